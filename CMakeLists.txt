@@ -1,0 +1,20 @@
+cmake_minimum_required(VERSION 3.21)
+project(hutch VERSION 0.1.0 LANGUAGES C)
+
+set(CMAKE_C_STANDARD 17)
+set(CMAKE_C_STANDARD_REQUIRED ON)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+set(CMAKE_C_VISIBILITY_PRESET hidden)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+
+include(cmake/Flags.cmake)
+find_package(PkgConfig REQUIRED)
+
+add_compile_definitions(_GNU_SOURCE HUTCH_VERSION="${PROJECT_VERSION}")
+include_directories(src include)
+
+include(cmake/Guest.cmake)
+include(cmake/Worker.cmake)
+include(cmake/Supervisor.cmake)
+include(cmake/Tests.cmake)

@@ -1,0 +1,28 @@
+# Each tests/unit/NAME.c is one cmocka program. Each tests/programs/NAME.c serves a black-box test.
+pkg_check_modules(cmocka IMPORTED_TARGET cmocka)
+enable_testing()
+add_custom_target(test_programs)
+
+function(add_test_program name source)
+  add_executable(${name} EXCLUDE_FROM_ALL ${source})
+  target_link_libraries(${name} PRIVATE hutch_fronts ${ARGN})
+  set_target_properties(${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
+  add_dependencies(test_programs ${name})
+endfunction()
+
+file(GLOB programs CONFIGURE_DEPENDS tests/programs/*.c)
+foreach(source IN LISTS programs)
+  cmake_path(GET source STEM name)
+  add_test_program(${name} ${source})
+endforeach()
+
+if(cmocka_FOUND)
+  file(GLOB units CONFIGURE_DEPENDS tests/unit/*.c)
+  foreach(source IN LISTS units)
+    cmake_path(GET source STEM name)
+    add_test_program(test_${name} ${source} PkgConfig::cmocka)
+    add_test(NAME ${name} COMMAND test_${name} WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
+    set_tests_properties(${name} PROPERTIES
+      TIMEOUT 120 ENVIRONMENT HUTCH_WORKER=${PROJECT_BINARY_DIR}/hutch-worker)
+  endforeach()
+endif()

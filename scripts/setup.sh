@@ -1,0 +1,111 @@
+#!/usr/bin/env bash
+# Installs what a job needs and does not have yet: system packages, conda-forge packages (into
+# .deps/) and npm packages. Usage: scripts/setup.sh build|demo|test|lint|bench
+set -euo pipefail
+cd "$(dirname "$0")/.."
+
+QUICKJS=quickjs=2025.09.13
+# The MCP conformance suite needs Node 22 or newer, and isolated-vm needs 24.
+RECENT_NODE=nodejs=24
+
+# One need a line: the jobs that have it, how to detect it, and its Debian package.
+NEEDS='
+build command:cc build-essential
+build command:c++ build-essential
+build command:cmake cmake
+build command:ninja ninja-build
+build command:pkg-config pkg-config
+build command:node nodejs
+build command:npm npm
+build library:libuv libuv1-dev
+build library:json-c libjson-c-dev
+build library:libseccomp libseccomp-dev
+build library:libcurl libcurl4-openssl-dev
+build library:libmicrohttpd libmicrohttpd-dev
+build library:sqlite3 libsqlite3-dev
+build library:libpq libpq-dev
+build library:icu-i18n libicu-dev
+build library:nettle nettle-dev
+build file:/usr/include/libstemmer.h libstemmer-dev
+test library:cmocka libcmocka-dev
+test command:git git
+test command:bwrap bubblewrap
+test command:ip iproute2
+lint library:cmocka libcmocka-dev
+lint command:clang-format clang-format
+lint command:clang-tidy clang-tidy
+lint command:shellcheck shellcheck
+'
+
+say() { echo "setup: $*" >&2; }
+fail() { say "$*"; exit 1; }
+
+present() {
+  case $1 in
+    command:*) PATH=$PATH:/usr/sbin:/sbin command -v "${1#*:}" >/dev/null ;;
+    library:*) pkg-config --exists "${1#*:}" 2>/dev/null ;;
+    file:*) compgen -G "${1#*:}" >/dev/null ;;
+  esac
+}
+
+as_root() {
+  if [ "$(id -u)" = 0 ]; then "$@"; else sudo "$@"; fi
+}
+
+install_system_packages() {
+  local job check package missing=()
+  while read -r job check package; do
+    if [ "$job" = build ] || [ "$job" = "$1" ]; then
+      present "$check" || missing+=("$package")
+    fi
+  done <<<"$NEEDS"
+  [ ${#missing[@]} -gt 0 ] || return 0
+
+  local advice="install these Debian packages, or your system's equivalents: ${missing[*]}"
+  present command:apt-get || fail "there is no apt-get here; $advice"
+  [ "$(id -u)" = 0 ] || present command:sudo || fail "not root, and there is no sudo; $advice"
+  say "installing with apt-get: ${missing[*]}"
+  as_root apt-get update -qq || say "apt-get update failed; trying the package lists at hand"
+  as_root env DEBIAN_FRONTEND=noninteractive \
+    apt-get install -qq -y --no-install-recommends "${missing[@]}" >/dev/null ||
+    fail "apt-get failed; $advice"
+}
+
+# install_conda FOLDER FILE-THAT-PROVES-IT PACKAGE...
+install_conda() {
+  local prefix=$PWD/.deps/$1 proof=$2 tool
+  shift 2
+  [ ! -e "$prefix/$proof" ] || return 0
+  tool=$(command -v micromamba || command -v mamba || command -v conda) ||
+    fail "$* comes from conda-forge: put micromamba, mamba or conda on PATH"
+  say "installing from conda-forge into ${prefix#"$PWD"/}: $*"
+  "$tool" create --quiet --yes --prefix "$prefix" --override-channels -c conda-forge "$@" >/dev/null
+}
+
+install_quickjs() {
+  if ! present 'file:/usr/include/quickjs/quickjs.h' ||
+    ! grep -q JS_SetModulePrivateValue /usr/include/quickjs/quickjs.h; then
+    install_conda quickjs include/quickjs/quickjs.h "$QUICKJS"
+  fi
+}
+
+# install_npm FOLDER [NPM-FLAG...]: again whenever the folder's lock file has changed.
+install_npm() {
+  local folder=$1 stamp=$1/node_modules/.installed-lock
+  shift
+  ! cmp -s "$folder/package-lock.json" "$stamp" || return 0
+  say "installing the npm packages of $folder/package-lock.json"
+  (cd "$folder" && npm ci --no-audit --no-fund --loglevel=error "$@" >/dev/null)
+  cp "$folder/package-lock.json" "$stamp"
+}
+
+job=${1:-build}
+install_system_packages "$job"
+install_quickjs
+install_npm . --ignore-scripts
+case $job in
+  test | bench) install_conda node bin/node "$RECENT_NODE" ;;
+esac
+if [ "$job" = bench ]; then
+  PATH=$PWD/.deps/node/bin:$PATH install_npm bench
+fi

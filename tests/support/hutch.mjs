@@ -1,0 +1,112 @@
+// Starts the built program as a user would, in a scratch home that goes when the test ends.
+import assert from 'node:assert/strict';
+import { spawn } from 'node:child_process';
+import { once } from 'node:events';
+import fs from 'node:fs';
+import os from 'node:os';
+import path from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { fileURLToPath } from 'node:url';
+
+export const root = fileURLToPath(new URL('../..', import.meta.url));
+export const program = process.env.HUTCH_BIN ?? path.join(root, 'build/hutch');
+
+/** The path of a program built from tests/programs/. */
+export const testProgram = (name) => path.join(path.dirname(program), 'tests', name);
+
+export class Scratch {
+  #children = [];
+
+  /** @param t the node:test context, whose end removes the folder and the processes. */
+  constructor(t) {
+    this.dir = fs.realpathSync(fs.mkdtempSync(path.join(os.tmpdir(), 'hutch-test-')));
+    this.env = {
+      ...process.env,
+      XDG_CONFIG_HOME: this.path('config'),
+      XDG_STATE_HOME: this.path('state'),
+      XDG_CACHE_HOME: this.path('cache'),
+    };
+    delete this.env.HUTCH_CONFIG;
+    t.after(() => this.#remove());
+  }
+
+  path(...parts) {
+    return path.join(this.dir, ...parts);
+  }
+
+  /** Writes text, bytes, or anything else as JSON. Returns the file's path. */
+  write(name, data) {
+    const file = this.path(name);
+    const raw = typeof data === 'string' || data instanceof Uint8Array;
+    fs.mkdirSync(path.dirname(file), { recursive: true });
+    fs.writeFileSync(file, raw ? data : JSON.stringify(data));
+    return file;
+  }
+
+  /** Starts hutch, or `options.command`. `options.env` adds to the environment. */
+  start(args, { command = program, env, ...options } = {}) {
+    const child = spawn(command, args, { cwd: this.dir, env: { ...this.env, ...env }, ...options });
+    child.stdin?.on('error', () => {});
+    this.#children.push(child);
+    return child;
+  }
+
+  /** Runs it to its end: `{ status, stdout, stderr }`. */
+  async exec(args, { stdin = '', ...options } = {}) {
+    const child = this.start(args, options);
+    child.stdin.end(stdin);
+    const text = async (stream) => Buffer.concat(await stream.toArray()).toString();
+    const [[status], stdout, stderr] = await Promise.all([
+      once(child, 'close'),
+      text(child.stdout),
+      text(child.stderr),
+    ]);
+    return { status, stdout, stderr };
+  }
+
+  /** The run result of `hutch run`. `config` is an object. */
+  async run(code, { config, flags = [], ...options } = {}) {
+    const configFlags = config ? ['--config', this.write('hutch.json', config)] : [];
+    const args = ['run', '--json', ...configFlags, ...flags, '-'];
+    const { stdout, stderr } = await this.exec(args, { stdin: code, ...options });
+    assert.ok(stdout, `no run result: ${stderr}`);
+    return JSON.parse(stdout);
+  }
+
+  /** The value of a run that must succeed. */
+  async value(code, options) {
+    const result = await this.run(code, options);
+    assert.equal(result.status, 'ok', JSON.stringify(result.error));
+    return result.value;
+  }
+
+  async #remove() {
+    const running = this.#children.filter((c) => c.pid && c.exitCode === null && !c.signalCode);
+    await Promise.all(running.map((child) => child.kill('SIGKILL') && once(child, 'exit')));
+    fs.rmSync(this.dir, { recursive: true, force: true, maxRetries: 5 });
+  }
+}
+
+/** Polls until `check` gives something truthy, and returns that. */
+export async function eventually(check, what = String(check)) {
+  for (const deadline = Date.now() + 30_000; Date.now() < deadline; await sleep(10)) {
+    const found = await check();
+    if (found) return found;
+  }
+  assert.fail(`gave up waiting for ${what}`);
+}
+
+/** The ids of a process's children, zombies included. */
+export function childrenOf(pid) {
+  const parentOf = (id) => {
+    try {
+      return Number(/\) \S (\d+)/.exec(fs.readFileSync(`/proc/${id}/stat`, 'utf8'))[1]);
+    } catch {
+      return 0;
+    }
+  };
+  return fs
+    .readdirSync('/proc')
+    .map(Number)
+    .filter((id) => id && parentOf(id) === pid);
+}
