@@ -1,0 +1,45 @@
+/*
+ * A buffered, non-blocking byte stream over a socket or a pair of pipes. Callbacks come only from
+ * the loop, never from inside one of these calls, and the owner may close the channel in them.
+ */
+#pragma once
+
+#include <uv.h>
+
+#include "base/error.h"
+#include "base/span.h"
+
+struct channel;
+
+/* Set either `on_data` or `on_line`. */
+struct channel_handler {
+    /* Gets all the input that is not yet consumed, and returns how much of it now is. */
+    size_t (*on_data)(void *owner, struct span input);
+    /* Gets each line, without its LF or CRLF. A last line needs no ending. */
+    void (*on_line)(void *owner, struct span line);
+    /* Gets the start of a line longer than `max_line`. The rest of that line is skipped. */
+    void (*on_long_line)(void *owner, struct span start);
+    size_t max_line;
+    /* Once, when no more input will come. `cause` is 0, or the errno of a failed read or write. */
+    void (*on_end)(void *owner, int cause);
+    /* Optional: a backlog has been written out. */
+    void (*on_drained)(void *owner);
+};
+
+/* Takes the descriptors, even on failure. They may be the same one, and either may be -1. */
+struct channel *channel_open(uv_loop_t *loop, int read_fd, int write_fd,
+                             const struct channel_handler *handler, void *owner,
+                             struct error *error);
+/* Ends it now, dropping any backlog. No callback follows. */
+void channel_close(struct channel *channel);
+/* The same, but first writes out the backlog in the background, for a few seconds at most. */
+void channel_close_when_drained(struct channel *channel);
+
+/* Writes the parts in order, at once if it can. A failure arrives later, as `on_end`. */
+void channel_write(struct channel *channel, const struct span *parts, size_t count);
+void channel_write_line(struct channel *channel, struct span line);
+/* Bytes that the other side has yet to take. The owner must bound them. */
+size_t channel_backlog(const struct channel *channel);
+
+/* Stops or resumes reading. What was read already is still delivered. */
+void channel_pause(struct channel *channel, bool paused);

@@ -1,0 +1,262 @@
+#include "base/scan.h"
+
+#include <errno.h>
+#include <locale.h>
+
+#include "base/utf8.h"
+
+static bool is_space(char byte)
+{
+    return byte == ' ' || byte == '\n' || byte == '\r' || byte == '\t';
+}
+
+const char *scan_skip_space(const char *at, const char *end)
+{
+    while (at < end && is_space(*at))
+        at++;
+    return at;
+}
+
+const char *scan_skip_string(const char *quote, const char *end)
+{
+    for (const char *at = quote + 1; at < end; at++) {
+        at = memchr(at, '"', (size_t)(end - at));
+        if (!at)
+            break;
+        const char *escapes = at;
+        while (escapes > quote && escapes[-1] == '\\')
+            escapes--;
+        if ((at - escapes) % 2 == 0)
+            return at + 1;
+    }
+    return end;
+}
+
+static const char *skip_container(const char *at, const char *end)
+{
+    size_t depth = 0;
+    while (at < end) {
+        if (*at == '"') {
+            at = scan_skip_string(at, end);
+            continue;
+        }
+        char byte = *at++;
+        if (byte == '{' || byte == '[')
+            depth++;
+        else if ((byte == '}' || byte == ']') && --depth == 0)
+            break;
+    }
+    return at;
+}
+
+static const char *skip_value(const char *at, const char *end)
+{
+    if (*at == '"')
+        return scan_skip_string(at, end);
+    if (*at == '{' || *at == '[')
+        return skip_container(at, end);
+    do
+        at++;
+    while (at < end && *at != ',' && *at != '}' && *at != ']' && !is_space(*at));
+    return at;
+}
+
+static struct span trim(struct span value)
+{
+    while (value.size && is_space(value.data[0]))
+        value = span_after(value, 1);
+    while (value.size && is_space(value.data[value.size - 1]))
+        value.size--;
+    return value;
+}
+
+enum scan_kind scan_kind(struct span value)
+{
+    value = trim(value);
+    if (value.size == 0)
+        return SCAN_ABSENT;
+    switch (value.data[0]) {
+    case '{':
+        return SCAN_OBJECT;
+    case '[':
+        return SCAN_ARRAY;
+    case '"':
+        return SCAN_STRING;
+    case 't':
+    case 'f':
+        return SCAN_BOOLEAN;
+    case 'n':
+        return SCAN_NULL;
+    default:
+        return SCAN_NUMBER;
+    }
+}
+
+struct scan_cursor scan_enter(struct span container)
+{
+    enum scan_kind kind = scan_kind(container);
+    if (kind != SCAN_ARRAY && kind != SCAN_OBJECT)
+        return (struct scan_cursor){0};
+    container = trim(container);
+    return (struct scan_cursor){container.data + 1, container.data + container.size};
+}
+
+bool scan_next_item(struct scan_cursor *cursor, struct span *item)
+{
+    if (!cursor->at)
+        return false;
+    const char *at = scan_skip_space(cursor->at, cursor->end);
+    if (at < cursor->end && (*at == ',' || *at == ':'))
+        at = scan_skip_space(at + 1, cursor->end);
+    if (at == cursor->end || *at == ']' || *at == '}')
+        return false;
+    cursor->at = skip_value(at, cursor->end);
+    *item = span_between(at, cursor->at);
+    return true;
+}
+
+bool scan_next_member(struct scan_cursor *cursor, struct span *key, struct span *value)
+{
+    return scan_next_item(cursor, key) && scan_next_item(cursor, value);
+}
+
+struct span scan_member(struct span object, const char *key)
+{
+    if (scan_kind(object) != SCAN_OBJECT)
+        return SPAN_NONE;
+    struct scan_cursor cursor = scan_enter(object);
+    struct span name, value;
+    while (scan_next_member(&cursor, &name, &value))
+        if (scan_is(name, key))
+            return value;
+    return SPAN_NONE;
+}
+
+/* What stands between a string's quotes; absent for any other value. */
+static struct span string_body(struct span value)
+{
+    value = trim(value);
+    if (value.size < 2 || value.data[0] != '"')
+        return SPAN_NONE;
+    return (struct span){value.data + 1, value.size - 2};
+}
+
+bool scan_is(struct span value, const char *text)
+{
+    struct span body = string_body(value);
+    if (!body.data)
+        return false;
+    if (!memchr(body.data, '\\', body.size))
+        return span_is(body, text);
+    AUTO_BUF struct buf decoded = {0};
+    return scan_string(value, &decoded) && !decoded.failed && span_is(buf_span(&decoded), text);
+}
+
+bool scan_is_true(struct span value)
+{
+    return span_equals(trim(value), SPAN("true"));
+}
+
+/* Takes one \uXXXX from the start of `rest`. */
+static bool take_code_unit(struct span *rest, uint32_t *unit)
+{
+    if (rest->size < 6 || !span_starts_with(*rest, SPAN("\\u")))
+        return false;
+    char digits[5] = {0};
+    memcpy(digits, rest->data + 2, 4);
+    *unit = (uint32_t)strtoul(digits, NULL, 16) & 0xFFFF;
+    *rest = span_after(*rest, 6);
+    return true;
+}
+
+/* Decodes the escape that starts `rest`, and returns what follows it. */
+static struct span unescape(struct span rest, struct buf *text)
+{
+    uint32_t unit, low;
+    if (take_code_unit(&rest, &unit)) {
+        struct span after_pair = rest;
+        if (unit >> 10 == 0x36 && take_code_unit(&after_pair, &low) && low >> 10 == 0x37) {
+            unit = 0x10000 + ((unit & 0x3FF) << 10 | (low & 0x3FF));
+            rest = after_pair;
+        }
+        utf8_append(text, unit);
+        return rest;
+    }
+    static const char letters[] = "bfnrt", meanings[] = "\b\f\n\r\t";
+    if (rest.size > 1) {
+        const char *letter = memchr(letters, rest.data[1], sizeof letters - 1);
+        buf_append_bytes(text, letter ? &meanings[letter - letters] : &rest.data[1], 1);
+    }
+    return span_after(rest, 2);
+}
+
+bool scan_string(struct span value, struct buf *text)
+{
+    struct span rest = string_body(value);
+    if (!rest.data)
+        return false;
+    buf_reserve(text, rest.size);
+    const char *escape;
+    while ((escape = memchr(rest.data, '\\', rest.size))) {
+        struct span plain = span_between(rest.data, escape);
+        buf_append(text, plain);
+        rest = unescape(span_after(rest, plain.size), text);
+    }
+    buf_append(text, rest);
+    return true;
+}
+
+char *scan_text(struct span value)
+{
+    AUTO_BUF struct buf text = {0};
+    if (!scan_string(value, &text) || strlen(buf_text(&text)) != text.size)
+        return NULL;
+    return buf_take(&text);
+}
+
+bool scan_integer(struct span value, int64_t *integer)
+{
+    char digits[24] = {0}, *end;
+    value = trim(value);
+    if (value.size == 0 || value.size >= sizeof digits)
+        return false;
+    memcpy(digits, value.data, value.size);
+    errno = 0;
+    long long parsed = strtoll(digits, &end, 10);
+    if (errno || end != digits + value.size)
+        return false;
+    *integer = parsed;
+    return true;
+}
+
+bool scan_number(struct span value, double *number)
+{
+    if (scan_kind(value) != SCAN_NUMBER)
+        return false;
+    /* A host program may have chosen a locale whose decimal sign is a comma. */
+    locale_t plain = newlocale(LC_ALL_MASK, "C", (locale_t)0);
+    AUTO_FREE char *digits = span_dup(value);
+    if (plain && digits)
+        *number = strtod_l(digits, NULL, plain);
+    if (plain)
+        freelocale(plain);
+    return plain && digits;
+}
+
+void scan_compact(struct span json, struct buf *out)
+{
+    if (json.size == 0)
+        return;
+    const char *end = json.data + json.size, *kept = json.data;
+    for (const char *at = kept; at < end;) {
+        if (*at == '"') {
+            at = scan_skip_string(at, end);
+        } else if (is_space(*at)) {
+            buf_append(out, span_between(kept, at));
+            kept = at = scan_skip_space(at, end);
+        } else {
+            at++;
+        }
+    }
+    buf_append(out, span_between(kept, end));
+}

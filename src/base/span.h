@@ -1,0 +1,64 @@
+/* A borrowed run of bytes. It may hold NUL and need not end with one. */
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdlib.h>
+#include <string.h>
+
+struct span {
+    const char *data; /* NULL means absent, which differs from empty */
+    size_t size;
+};
+
+#define SPAN(literal) ((struct span){"" literal, sizeof(literal) - 1})
+#define SPAN_NONE ((struct span){NULL, 0})
+
+/* The two arguments of printf's "%.*s". */
+#define SPAN_ARGS(span) (int)(span).size, (span).data ? (span).data : ""
+
+static inline struct span span_of(const char *text)
+{
+    return (struct span){text, text ? strlen(text) : 0};
+}
+
+static inline struct span span_between(const char *start, const char *end)
+{
+    return (struct span){start, (size_t)(end - start)};
+}
+
+/* All but the first `count` bytes. */
+static inline struct span span_after(struct span span, size_t count)
+{
+    if (count > span.size)
+        count = span.size;
+    return count ? (struct span){span.data + count, span.size - count} : span;
+}
+
+static inline bool span_starts_with(struct span span, struct span prefix)
+{
+    return span.size >= prefix.size &&
+           (prefix.size == 0 || memcmp(span.data, prefix.data, prefix.size) == 0);
+}
+
+static inline bool span_equals(struct span a, struct span b)
+{
+    return a.size == b.size && span_starts_with(a, b);
+}
+
+static inline bool span_is(struct span span, const char *text)
+{
+    return span_equals(span, span_of(text));
+}
+
+/* A NUL-terminated copy for the caller to free, or NULL if memory ran out. */
+static inline char *span_dup(struct span span)
+{
+    char *copy = malloc(span.size + 1);
+    if (!copy)
+        return NULL;
+    if (span.size)
+        memcpy(copy, span.data, span.size);
+    copy[span.size] = '\0';
+    return copy;
+}
