@@ -1,0 +1,56 @@
+/* The functions of one namespace. Built once, sealed, and then shared without change. */
+#pragma once
+
+#include "base/error.h"
+#include "base/span.h"
+
+enum tool_flag {
+    TOOL_GATED = 1 << 0,       /* by its own account it needs approval */
+    TOOL_DURABLE = 1 << 1,     /* it may have an effect, so a call is stored before it is sent */
+    TOOL_POSITIONAL = 1 << 2,  /* its input is the array of all its arguments */
+    TOOL_CLONES = 1 << 3,      /* its input and result keep their structured-clone types */
+    TOOL_FILE_OP = 1 << 4,     /* counted by maxFileOps, and not listed in the run result */
+    TOOL_CLIENT_SIDE = 1 << 5, /* the run's client answers it, by resuming the run */
+    TOOL_UNANNOTATED = 1 << 6, /* an MCP tool that says nothing of its effects */
+};
+
+struct tool {
+    char *name;          /* the provider's own */
+    char *ident;         /* what a guest calls it; dots nest it, and "" is the namespace itself */
+    char *description;   /* never NULL */
+    char *input_schema;  /* JSON Schema, or NULL */
+    char *output_schema; /* JSON Schema, or NULL */
+    unsigned flags;      /* tool_flag bits */
+    size_t position;     /* how many tools were added before it, for a provider's own table */
+};
+
+/* What catalog_add copies into a tool. */
+struct tool_spec {
+    struct span name, description, input_schema, output_schema;
+    unsigned flags;
+};
+
+enum tool_naming {
+    NAMING_FLAT,   /* any text becomes one identifier, as for MCP tools */
+    NAMING_DOTTED, /* dots part the name into a path, as for host functions */
+};
+
+struct catalog;
+
+/* With one reference. NULL if memory ran out. Cheap enough to make for a single run. */
+struct catalog *catalog_new(enum tool_naming naming);
+struct catalog *catalog_retain(struct catalog *catalog);
+void catalog_release(struct catalog *catalog);
+
+MUST_USE bool catalog_add(struct catalog *catalog, const struct tool_spec *spec,
+                          struct error *error);
+/* Adds one item of an MCP `tools` list, taking its flags from its annotations. */
+MUST_USE bool catalog_add_mcp(struct catalog *catalog, struct span tool, struct error *error);
+/* Drops repeated names and gives out the identifiers. Nothing may be added afterwards. */
+MUST_USE bool catalog_seal(struct catalog *catalog, struct error *error);
+
+/* For a sealed catalog. Tools keep the order in which they were added. */
+size_t catalog_count(const struct catalog *catalog);
+const struct tool *catalog_tool(const struct catalog *catalog, size_t index);
+/* By the provider's own name, or else by identifier. NULL if there is none. */
+const struct tool *catalog_find(const struct catalog *catalog, struct span name);

@@ -1,0 +1,50 @@
+/* A config file, checked and with its variables expanded. The config owns all that it points to. */
+#pragma once
+
+#include "pool/pool.h"
+#include "run/caps.h"
+#include "run/policy.h"
+
+/* Lists of strings end with NULL, and are never NULL themselves. */
+struct server_config {
+    char *name;
+    char *problem; /* if not NULL, why the server cannot be used */
+
+    /* On stdio. */
+    char **argv;        /* empty for a remote server */
+    char **environment; /* "NAME=value": a few harmless inherited ones, then the entry's own */
+    char *folder;       /* where it starts */
+
+    /* Over HTTP. */
+    char *url;      /* NULL for a local server */
+    char **headers; /* "Name: value" */
+
+    char *protocol; /* "legacy" or "modern" to skip detection; else NULL */
+    size_t max_in_flight;
+};
+
+struct config {
+    char *path;                    /* absolute; NULL if there is no file */
+    char *folder;                  /* where relative paths start */
+    struct server_config *servers; /* without the disabled ones */
+    size_t server_count;
+    struct caps caps;
+    struct policy policy;
+    struct pool_options pool;
+    char *store;    /* a path or a postgres:// URL; NULL for the default */
+    char **secrets; /* values that must never be shown: see config_redact */
+
+    /* Sections that their own providers and fronts read: valid JSON, or NULL if absent. */
+    char *network, *workspace, *modules, *tokens;
+};
+
+/* Reads `path`; if that is NULL, $HUTCH_CONFIG, or the user's own file, or else the defaults. */
+struct config *config_load(const char *path, struct error *error);
+/* The same from JSON that a program made, in which no variable is expanded. */
+struct config *config_from_json(struct span json, const char *folder, struct error *error);
+void config_free(struct config *config);
+
+struct buf;
+
+/* Appends `text` with each of the config's secrets replaced by a mark. */
+void config_redact(const struct config *config, struct span text, struct buf *out);

@@ -1,0 +1,90 @@
+#include "run/policy.h"
+
+#include "run/provider.h"
+
+/* The text `space.function`, or `space` alone, without the need to allocate it. */
+struct full_name {
+    struct span space, function;
+};
+
+static size_t name_size(const struct full_name *name)
+{
+    return name->space.size + (name->function.size ? 1 + name->function.size : 0);
+}
+
+static bool name_has(const struct full_name *name, size_t index, char letter)
+{
+    if (index < name->space.size)
+        return name->space.data[index] == letter;
+    if (index == name->space.size)
+        return letter == '.';
+    return name->function.data[index - name->space.size - 1] == letter;
+}
+
+static bool matches(const char *pattern, const struct full_name *name)
+{
+    const char *after_star = NULL;
+    size_t star_reach = 0;
+    for (size_t index = 0; index < name_size(name);) {
+        if (*pattern == '*') {
+            after_star = ++pattern;
+            star_reach = index;
+        } else if (*pattern && name_has(name, index, *pattern)) {
+            pattern++;
+            index++;
+        } else if (after_star) {
+            pattern = after_star;
+            index = ++star_reach;
+        } else {
+            return false;
+        }
+    }
+    return pattern[strspn(pattern, "*")] == '\0';
+}
+
+static bool any_matches(char *const *patterns, const struct provider *provider,
+                        const struct tool *tool)
+{
+    for (; patterns && *patterns; patterns++) {
+        for (unsigned spelling = 0; spelling < 4; spelling++) {
+            struct full_name name = {span_of(spelling & 1 ? provider->ident : provider->name),
+                                     span_of(spelling & 2 ? tool->ident : tool->name)};
+            if (matches(*patterns, &name))
+                return true;
+        }
+    }
+    return false;
+}
+
+enum policy_rule policy_judge(const struct policy *policy, const struct provider *provider,
+                              const struct tool *tool)
+{
+    bool limited = policy->only && provider->exposure == EXPOSE_IN_SDK;
+    if (any_matches(policy->deny, provider, tool) ||
+        (limited && !any_matches(policy->only, provider, tool)))
+        return POLICY_DENY;
+    if (any_matches(policy->require, provider, tool))
+        return POLICY_ASK;
+    bool gated = tool->flags & TOOL_GATED;
+    return gated && !any_matches(policy->allow, provider, tool) ? POLICY_ASK : POLICY_FREE;
+}
+
+/* Judges by the pattern's text before its first star, so it errs toward yes. */
+static bool may_reach(const char *pattern, struct span space)
+{
+    struct span fixed = {pattern, strcspn(pattern, "*")};
+    if (span_starts_with(fixed, space))
+        return fixed.size == space.size || pattern[space.size] == '.';
+    return pattern[fixed.size] == '*' && span_starts_with(space, fixed);
+}
+
+bool policy_hides(const struct policy *policy, const struct provider *provider)
+{
+    if (!policy->only || provider->exposure != EXPOSE_IN_SDK)
+        return false;
+    for (char *const *pattern = policy->only; *pattern; pattern++)
+        if (may_reach(*pattern, span_of(provider->name)) ||
+            may_reach(*pattern, span_of(provider->ident)))
+            return false;
+    return true;
+}

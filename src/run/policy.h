@@ -1,0 +1,27 @@
+/* Which functions a run may call, and which of them a person must approve. */
+#pragma once
+
+#include "catalog/catalog.h"
+
+struct provider;
+
+/* Each list ends with NULL, or is NULL. In a pattern such as `issues.create_*`, only * is special.
+ */
+struct policy {
+    char *const *require;
+    char *const *allow;
+    char *const *deny;
+    char *const *only; /* if not NULL, any `sdk` function that it does not match is denied */
+};
+
+enum policy_rule {
+    POLICY_FREE,
+    POLICY_ASK,
+    POLICY_DENY, /* neither listed nor callable */
+};
+
+/* A pattern may use the provider's own names or the guest's identifiers. */
+enum policy_rule policy_judge(const struct policy *policy, const struct provider *provider,
+                              const struct tool *tool);
+/* Whether `only` leaves the namespace out, so that a run does not even learn its name. */
+bool policy_hides(const struct policy *policy, const struct provider *provider);

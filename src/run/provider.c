@@ -1,0 +1,69 @@
+#include "run/provider.h"
+
+#include <stdio.h>
+
+void provider_init(struct provider *provider)
+{
+    provider->state = PROVIDER_STARTING;
+    provider->catalog = NULL;
+    provider->problem[0] = '\0';
+    list_init(&provider->watchers);
+}
+
+void provider_destroy(struct provider *provider)
+{
+    while (list_shift(&provider->watchers))
+        continue;
+    if (provider->catalog)
+        catalog_release(provider->catalog);
+    provider->catalog = NULL;
+}
+
+/* From a list of its own, so that a watcher may add or remove any other. */
+static void tell_watchers(struct provider *provider)
+{
+    struct list untold, *link;
+    list_init(&untold);
+    while ((link = list_shift(&provider->watchers)))
+        list_append(&untold, link);
+    while ((link = list_shift(&untold))) {
+        list_append(&provider->watchers, link);
+        struct provider_watcher *watcher = CONTAINER_OF(link, struct provider_watcher, link);
+        watcher->on_change(watcher);
+    }
+}
+
+void provider_publish(struct provider *provider, struct catalog *catalog)
+{
+    if (catalog && provider->catalog)
+        catalog_release(provider->catalog);
+    if (catalog)
+        provider->catalog = catalog;
+    provider->state = PROVIDER_UP;
+    provider->problem[0] = '\0';
+    tell_watchers(provider);
+}
+
+void provider_fail(struct provider *provider, const char *problem)
+{
+    provider->state = PROVIDER_DOWN;
+    snprintf(provider->problem, sizeof provider->problem, "%s", problem);
+    tell_watchers(provider);
+}
+
+void provider_restarting(struct provider *provider)
+{
+    provider->state = PROVIDER_STARTING;
+}
+
+void provider_watch(struct provider *provider, struct provider_watcher *watcher)
+{
+    list_append(&provider->watchers, &watcher->link);
+}
+
+bool provider_must_wait(struct provider *provider)
+{
+    if (provider->ops->wanted)
+        provider->ops->wanted(provider);
+    return !provider->catalog && provider->state == PROVIDER_STARTING;
+}

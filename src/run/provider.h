@@ -1,0 +1,119 @@
+/*
+ * The one interface between the broker and a source of capabilities. A provider is a namespace of
+ * functions: an MCP server, a group of host functions, the workspace. It embeds this struct, and
+ * outlives every run that was given it. Everything here happens on the loop's thread.
+ */
+#pragma once
+
+#include "base/list.h"
+#include "catalog/catalog.h"
+#include "wire/value.h"
+
+struct call;
+struct provider;
+
+struct provider_ops {
+    /* Starts a call, and settles it exactly once, now or later, unless it is cancelled first. */
+    void (*call)(struct provider *provider, struct call *call);
+    /* The run no longer wants the call. Forget it: it must not be touched after this returns. */
+    void (*cancel)(struct provider *provider, struct call *call);
+    /* Optional: someone waits for the catalog, so a provider that is down may try again. */
+    void (*wanted)(struct provider *provider);
+    /* Frees a provider that the supervisor owns. No call is open by then. */
+    void (*close)(struct provider *provider);
+    /* The size of what call_run_state gives, and optionally its destructor. */
+    size_t run_state_size;
+    void (*free_run_state)(struct provider *provider, void *state);
+};
+
+enum exposure {
+    EXPOSE_IN_SDK,    /* as `sdk.<ident>`, and as a global */
+    EXPOSE_AS_MODULE, /* to imports and to the guest's own built-ins, by `name` */
+};
+
+enum provider_state {
+    PROVIDER_STARTING,
+    PROVIDER_UP,
+    PROVIDER_DOWN,
+};
+
+struct provider {
+    /* Set by the provider before provider_init, and borrowed from it. */
+    const struct provider_ops *ops;
+    enum exposure exposure;
+    const char *name;  /* "my-files", "ws:git" */
+    const char *ident; /* "my_files"; for a module, the same as its name */
+    const char *about; /* for the model to read; may be NULL */
+
+    /* Changed only by the functions below. */
+    enum provider_state state;
+    struct catalog *catalog; /* the last good one; NULL until there is one */
+    char problem[512];       /* why it is down */
+    struct list watchers;
+};
+
+void provider_init(struct provider *provider);
+void provider_destroy(struct provider *provider);
+
+/* It is up, with this sealed catalog, whose reference it takes. NULL keeps the present one. */
+void provider_publish(struct provider *provider, struct catalog *catalog);
+/* It is down, and keeps its catalog. Guests and models will read `problem`: no secrets. */
+void provider_fail(struct provider *provider, const char *problem);
+/* It is starting again. Without a catalog, those who need one will wait. */
+void provider_restarting(struct provider *provider);
+
+/* Told after each provider_publish and provider_fail. End it with list_remove(&watcher->link). */
+struct provider_watcher {
+    struct list link;
+    void (*on_change)(struct provider_watcher *watcher);
+};
+
+void provider_watch(struct provider *provider, struct provider_watcher *watcher);
+/* Says that the catalog is needed. True if there is none yet, and one is worth waiting for. */
+bool provider_must_wait(struct provider *provider);
+
+/* What a provider can ask of a call, and do with it. All that it gets lasts until the call ends. */
+
+struct run_request;
+
+const struct tool *call_tool(const struct call *call);
+/* The JSON is valid, on one line, and repeats no key. It is empty if there was no argument. */
+struct value call_input(const struct call *call);
+/* The run's caps, tenant, policy and providers. */
+const struct run_request *call_request(const struct call *call);
+const char *call_run_id(const struct call *call);
+/* Milliseconds until the run's time is up. */
+double call_time_left(const struct call *call);
+
+/* A place for the provider's own record of the call. */
+void call_set_data(struct call *call, void *data);
+void *call_data(const struct call *call);
+/* Zeroed memory that this provider keeps for the rest of the run. NULL if memory ran out. */
+void *call_run_state(struct call *call);
+
+/* An exception for the guest. Only `message` is needed. */
+struct call_error {
+    const char *name; /* "Error" if NULL */
+    struct span message;
+    const char *code; /* such as "ENOENT" */
+    const char *path;
+    struct span data; /* JSON */
+};
+
+struct call_progress {
+    double progress;
+    double total; /* 0 if unknown */
+    struct span message;
+};
+
+/* These four end the call. Other calls may start from inside them; none is cancelled. */
+
+/* The JSON must be valid. Both parts are copied. */
+void call_resolve(struct call *call, struct value result);
+void call_reject(struct call *call, const struct call_error *error);
+/* call_reject with a name and a formatted message. */
+void call_fail(struct call *call, const char *name, const char *format, ...) PRINTF_LIKE(3, 4);
+/* The result is, or would be, past maxOutputBytes: this ends the run. */
+void call_overflow(struct call *call);
+
+void call_report_progress(struct call *call, const struct call_progress *progress);

@@ -1,0 +1,158 @@
+#include "run/result.h"
+
+#include <stdio.h>
+
+#include "base/emit.h"
+
+const char *run_status_name(enum run_status status)
+{
+    static const char *const names[] = {"ok", "error", "limit", "aborted", "pending"};
+    return names[status];
+}
+
+const char *run_limit_name(enum run_limit limit)
+{
+    static const char *const names[] = {NULL,  "timeout", "busy",   "memory",
+                                        "ops", "input",   "output", "crash"};
+    return names[limit];
+}
+
+const char *log_level_name(enum log_level level)
+{
+    static const char *const names[LOG_LEVEL_COUNT] = {"log", "info", "warn", "error", "debug"};
+    return names[level];
+}
+
+static const char *decision_name(enum call_decision decision)
+{
+    static const char *const names[] = {NULL, "approved", "rejected", "deferred", "replayed"};
+    return names[decision];
+}
+
+void call_id_format(char id[static CALL_ID_SIZE], const char *run_id, uint32_t seq)
+{
+    snprintf(id, CALL_ID_SIZE, "%.*s-%u", RUN_ID_SIZE - 1, run_id, seq);
+}
+
+static void emit_value_field(struct buf *out, const char *key, struct value value)
+{
+    emit_json_field(out, key, value.json.size ? value.json : SPAN("null"));
+    if (value.tagged)
+        emit_boolean_field(out, "tagged", true);
+}
+
+void log_entry_emit(struct buf *out, const struct log_entry *entry)
+{
+    buf_append_char(out, '{');
+    emit_text_field(out, "level", log_level_name(entry->level));
+    emit_string_field(out, "text", entry->text);
+    emit_json_field(out, "args", entry->arguments);
+    emit_decimal_field(out, "at", entry->at_ms);
+    buf_append_char(out, '}');
+}
+
+static void emit_call_identity(struct buf *out, const struct call_record *call)
+{
+    emit_integer_field(out, "seq", call->seq);
+    emit_text_field(out, "fn", call->fn);
+    emit_value_field(out, "input", call->input);
+}
+
+void call_record_emit(struct buf *out, const struct call_record *call)
+{
+    buf_append_char(out, '{');
+    emit_call_identity(out, call);
+    emit_boolean_field(out, "ok", call->outcome == CALL_SUCCEEDED);
+    emit_decimal_field(out, "at", call->at_ms);
+    emit_decimal_field(out, "ms", call->ms);
+    emit_text_field(out, "decision", decision_name(call->decision));
+    emit_text_field(out, "error", call->error);
+    if (call->outcome == CALL_UNFINISHED)
+        emit_boolean_field(out, "unfinished", true);
+    buf_append_char(out, '}');
+}
+
+void call_record_emit_pending(struct buf *out, const char *run_id, const struct call_record *call)
+{
+    char id[CALL_ID_SIZE];
+    call_id_format(id, run_id, call->seq);
+    buf_append_char(out, '{');
+    emit_text_field(out, "callId", id);
+    emit_call_identity(out, call);
+    emit_text_field(out, "kind", call->wait == WAIT_CLIENT ? "call" : "approval");
+    buf_append_char(out, '}');
+}
+
+static void emit_error(struct buf *out, const struct run_error *error)
+{
+    emit_key(out, "error");
+    buf_append_char(out, '{');
+    emit_string_field(out, "name", buf_span(&error->name));
+    emit_string_field(out, "message", buf_span(&error->message));
+    if (error->line)
+        emit_integer_field(out, "line", error->line);
+    if (error->column)
+        emit_integer_field(out, "column", error->column);
+    if (error->stack.size)
+        emit_string_field(out, "stack", buf_span(&error->stack));
+    buf_append_char(out, '}');
+}
+
+static void emit_pending(struct buf *out, const struct run_result *result)
+{
+    emit_json_field(out, "pending", SPAN("["));
+    LIST_EACH(link, &result->calls) {
+        const struct call_record *call = CONTAINER_OF(link, struct call_record, link);
+        if (call->wait == WAIT_NONE)
+            continue;
+        emit_item(out);
+        call_record_emit_pending(out, result->id, call);
+    }
+    buf_append_char(out, ']');
+}
+
+static void emit_history(struct buf *out, const struct run_result *result)
+{
+    emit_json_field(out, "logs", SPAN("["));
+    LIST_EACH(link, &result->logs) {
+        emit_item(out);
+        log_entry_emit(out, CONTAINER_OF(link, struct log_entry, link));
+    }
+    buf_append_char(out, ']');
+    emit_json_field(out, "calls", SPAN("["));
+    LIST_EACH(link, &result->calls) {
+        emit_item(out);
+        call_record_emit(out, CONTAINER_OF(link, struct call_record, link));
+    }
+    buf_append_char(out, ']');
+}
+
+static void emit_stats(struct buf *out, const struct run_stats *stats)
+{
+    emit_json_field(out, "stats", SPAN("{"));
+    emit_decimal_field(out, "ms", stats->ms);
+    emit_decimal_field(out, "cpuMs", stats->cpu_ms);
+    emit_integer_field(out, "memoryBytes", (int64_t)stats->memory_bytes);
+    emit_integer_field(out, "opsUsed", (int64_t)stats->ops_used);
+    if (stats->file_ops_used)
+        emit_integer_field(out, "fileOpsUsed", (int64_t)stats->file_ops_used);
+    emit_integer_field(out, "logsDropped", (int64_t)stats->logs_dropped);
+    buf_append_char(out, '}');
+}
+
+void run_result_emit(struct buf *out, const struct run_result *result)
+{
+    buf_append_char(out, '{');
+    emit_text_field(out, "runId", result->id);
+    emit_text_field(out, "status", run_status_name(result->status));
+    if (result->status == RUN_OK)
+        emit_value_field(out, "value", result->value);
+    else if (result->status == RUN_PENDING)
+        emit_pending(out, result);
+    else
+        emit_error(out, &result->error);
+    emit_text_field(out, "limit", run_limit_name(result->limit));
+    emit_history(out, result);
+    emit_stats(out, &result->stats);
+    buf_append_char(out, '}');
+}

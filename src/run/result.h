@@ -1,0 +1,117 @@
+/* What a run did, and how it ended. */
+#pragma once
+
+#include <stdint.h>
+
+#include "base/buf.h"
+#include "base/list.h"
+#include "wire/value.h"
+
+#define RUN_ID_SIZE 21  /* with its NUL */
+#define CALL_ID_SIZE 32 /* the run's id, a dash and the call's seq */
+
+enum run_status {
+    RUN_OK,
+    RUN_ERROR,
+    RUN_LIMIT,
+    RUN_ABORTED,
+    RUN_PENDING,
+};
+
+enum run_limit {
+    LIMIT_NONE,
+    LIMIT_TIMEOUT,
+    LIMIT_BUSY,
+    LIMIT_MEMORY,
+    LIMIT_OPS,
+    LIMIT_INPUT,
+    LIMIT_OUTPUT,
+    LIMIT_CRASH,
+};
+
+enum log_level {
+    LOG_LEVEL_LOG,
+    LOG_LEVEL_INFO,
+    LOG_LEVEL_WARN,
+    LOG_LEVEL_ERROR,
+    LOG_LEVEL_DEBUG,
+    LOG_LEVEL_COUNT,
+};
+
+struct log_entry {
+    struct list link;
+    enum log_level level;
+    double at_ms;
+    struct span text;
+    struct span arguments; /* a JSON array, if the request asked for it */
+};
+
+enum call_outcome {
+    CALL_NOT_SENT,
+    CALL_UNFINISHED, /* sent and not answered: it may have taken effect */
+    CALL_SUCCEEDED,
+    CALL_FAILED,
+};
+
+enum call_decision {
+    DECISION_NONE,
+    DECISION_APPROVED,
+    DECISION_REJECTED,
+    DECISION_DEFERRED,
+    DECISION_REPLAYED,
+};
+
+/* What a call waits for. */
+enum call_wait {
+    WAIT_NONE,
+    WAIT_APPROVAL,
+    WAIT_CLIENT, /* the result of a TOOL_CLIENT_SIDE function */
+};
+
+struct call_record {
+    struct list link;
+    uint32_t seq;       /* from 1 */
+    const char *fn;     /* `namespace.function`, as the guest spells it */
+    struct value input; /* exactly what is, or would be, sent */
+    bool has_effects;   /* its tool is gated or durable */
+    enum call_wait wait;
+    enum call_decision decision;
+    enum call_outcome outcome;
+    const char *error; /* the message, if it failed */
+    double at_ms;      /* when it was made, from the run's start */
+    double ms;         /* how long it was in flight */
+};
+
+struct run_error {
+    struct buf name, message, stack;
+    int64_t line, column; /* from 1; 0 if unknown */
+};
+
+struct run_stats {
+    double ms, cpu_ms;
+    uint64_t memory_bytes, ops_used, file_ops_used, logs_dropped;
+};
+
+struct run_result {
+    char id[RUN_ID_SIZE];
+    enum run_status status;
+    enum run_limit limit;
+    struct value value;     /* when ok: valid JSON on one line */
+    struct run_error error; /* when error, limit or aborted */
+    struct list logs;       /* of struct log_entry */
+    struct list calls;      /* of struct call_record; those that wait are the `pending` ones */
+    struct run_stats stats;
+};
+
+const char *run_status_name(enum run_status status);
+const char *run_limit_name(enum run_limit limit);
+const char *log_level_name(enum log_level level);
+void call_id_format(char id[static CALL_ID_SIZE], const char *run_id, uint32_t seq);
+
+/* The public JSON forms, each on one line. A tagged value or input has `"tagged": true` beside it.
+ */
+void run_result_emit(struct buf *out, const struct run_result *result);
+void log_entry_emit(struct buf *out, const struct log_entry *entry);
+void call_record_emit(struct buf *out, const struct call_record *call);
+/* As an item of `pending`. */
+void call_record_emit_pending(struct buf *out, const char *run_id, const struct call_record *call);

@@ -1,0 +1,69 @@
+/*
+ * The frames between the supervisor and a worker: a fixed header, then JSON, then raw bytes. Both
+ * ends come from one build and share one machine, so the header is in the machine's byte order.
+ * guest/core/frames.ts mirrors the numbers.
+ */
+#pragma once
+
+#include <stdint.h>
+
+#include "wire/value.h"
+
+enum frame_kind {
+    /* To a worker. */
+    FRAME_SETUP = 1,  /* bytes: a struct worker_setup. Always the first */
+    FRAME_START = 2,  /* json: the run's surroundings; bytes: its code */
+    FRAME_SETTLE = 3, /* id: a call; the value is its result, or with FRAME_IS_ERROR its error */
+    FRAME_REPLY = 4,  /* the same for a blocking call, or for a FRAME_LIST */
+    FRAME_TICK = 5,   /* the delay that FRAME_IDLE asked for is over */
+
+    /* From a worker. */
+    FRAME_READY = 16,  /* confined and warm; target: its CPU time so far, in microseconds */
+    FRAME_BROKEN = 17, /* bytes: why it could not be confined */
+    FRAME_LIST = 18,   /* target: a namespace whose functions it waits for */
+    FRAME_CALL = 19,   /* id: counts up from 1; target: a function; the value is the input */
+    FRAME_LOG = 20,    /* target: a log_level; bytes: the text; json: the arguments, if asked for */
+    FRAME_IDLE = 21,   /* id: frames handled so far; target: ms to its next timer, or FRAME_NEVER */
+    FRAME_USAGE = 22,  /* id: log lines dropped; target: most memory used, in KiB */
+    FRAME_DONE = 23,   /* the value is the result, or with FRAME_IS_ERROR what was thrown */
+    FRAME_OUT_OF_MEMORY = 24,
+    FRAME_NEEDS_FLAVOR = 25, /* target: the flavor of worker that can read this code */
+
+    FRAME_KIND_COUNT = 64,
+};
+
+enum frame_flag {
+    FRAME_IS_ERROR = 1,
+    FRAME_IS_TAGGED = 2,
+    FRAME_IS_BLOCKING = 4,
+    FRAME_HAS_BYTES = 8, /* tells empty bytes from none */
+};
+
+#define FRAME_NEVER UINT32_MAX
+/* The most that the JSON or the bytes of any frame may be. */
+#define FRAME_MAX_PART ((size_t)1 << 30)
+
+struct frame_header {
+    uint16_t kind;
+    uint16_t flags;
+    uint32_t id;
+    uint32_t target;
+    uint32_t json_size;
+    uint32_t bytes_size;
+};
+
+struct frame {
+    enum frame_kind kind;
+    unsigned flags; /* FRAME_IS_TAGGED and FRAME_HAS_BYTES follow from the value */
+    uint32_t id;
+    uint32_t target;
+    struct value value;
+};
+
+/* False until `input` holds a whole header. Judge its sizes before waiting for the rest. */
+bool frame_peek(struct span input, struct frame_header *header);
+size_t frame_size(const struct frame_header *header);
+/* `input` must hold the whole frame, which then points into it. */
+struct frame frame_parse(struct span input, const struct frame_header *header);
+
+struct frame_header frame_header_of(const struct frame *frame);

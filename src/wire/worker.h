@@ -1,0 +1,40 @@
+/* What the supervisor and hutch-worker agree on besides the frames. */
+#pragma once
+
+#include <stdint.h>
+
+/* A zygote's control socket, and then a worker's channel. */
+#define WORKER_FD 3
+
+/* What a zygote has loaded. Heavy parts have zygotes of their own, so plain runs do not pay. */
+enum flavor {
+    FLAVOR_PLAIN,
+    FLAVOR_TYPESCRIPT,
+    FLAVOR_WORKERS,
+    FLAVOR_COUNT,
+};
+
+/* The zygote's argument, and the name of the guest unit that it boots. */
+static inline const char *flavor_name(enum flavor flavor)
+{
+    static const char *const names[FLAVOR_COUNT] = {"plain", "typescript", "workers"};
+    return names[flavor];
+}
+
+#define WORKER_SEED_SIZE 32
+
+/* A worker binds itself to these, for good, before it reads any guest code. */
+struct worker_setup {
+    uint64_t memory_bytes;
+    uint64_t cpu_seconds; /* the kernel's backstop, should the supervisor stall; 0 for none */
+    uint8_t seed[WORKER_SEED_SIZE];
+};
+
+/*
+ * The supervisor asks a zygote for a worker with any one byte. A good answer comes with two
+ * descriptors: the worker's channel, then its pidfd.
+ */
+struct zygote_answer {
+    int32_t pid;       /* negative if there is no worker */
+    char problem[252]; /* and then why */
+};
