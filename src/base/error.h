@@ -6,10 +6,11 @@
 #include "base/attributes.h"
 
 enum error_kind {
-    ERROR_FAILED,  /* nothing that the caller can mend */
-    ERROR_INVALID, /* bad input, usage or config */
-    ERROR_BUSY,    /* worth trying again later */
-    ERROR_MISSING, /* the thing asked for does not exist */
+    ERROR_FAILED,   /* nothing that the caller can mend */
+    ERROR_INVALID,  /* bad input, usage or config */
+    ERROR_BUSY,     /* worth trying again later */
+    ERROR_MISSING,  /* the thing asked for does not exist */
+    ERROR_CONFLICT, /* it contradicts what was done before */
 };
 
 struct error {

@@ -10,11 +10,13 @@
 
 struct pool;
 struct run;
+struct store;
 
 /* What all the runs of one loop share. */
 struct run_context {
     uv_loop_t *loop;
     struct pool *pool;
+    struct store *store; /* NULL to store nothing: a pending run then cannot be resumed */
 };
 
 /* What happens to a call that needs approval. */
@@ -39,9 +41,17 @@ struct run_observer {
     void (*on_approval)(void *owner, const struct call_record *const *calls, size_t count);
     /* Exactly once, and last. The run is freed when it returns. */
     void (*on_done)(void *owner, const struct run_result *result);
+    /*
+     * In place of `on_done`, when the store rules out a resume, a `retry_of` or an idempotency key:
+     * run/stored.h has the kinds of error. If this is NULL, `on_done` gets it as a failed run.
+     */
+    void (*on_refused)(void *owner, const struct error *error);
 };
 
-/* run_start copies the code, the input and the list of providers. The rest must outlive the run. */
+/*
+ * run_start copies the code, the input, the list of providers, `origin`, `retry_of` and
+ * `idempotency_key`. The rest must outlive the run.
+ */
 struct run_request {
     struct span code;
     struct value input;
@@ -56,6 +66,20 @@ struct run_request {
     bool clone_value;   /* the final value keeps its structured-clone types */
     bool log_arguments; /* log entries also carry their arguments, as JSON */
 
+    /*
+     * A JSON object that is stored with the run, for the front that will resume it: its own name
+     * as `front`, and what it needs to set up the same providers again. No secrets. May be absent.
+     */
+    struct span origin;
+    /* A stored run of this tenant that has ended. Calls that succeeded there are not sent again. */
+    const char *retry_of;
+    /*
+     * If the tenant has a stored run with this key, nothing starts, and this acts as run_resume of
+     * that run: so take the id from the result. Other code, input or origin is an ERROR_CONFLICT.
+     */
+    const char *idempotency_key;
+    bool keep; /* store it even if it only reads */
+
     const struct run_observer *observer;
     void *owner;
 };
@@ -69,3 +93,5 @@ const char *run_id(const struct run *run);
 void run_abort(struct run *run);
 /* False if that call does not wait for approval. */
 bool run_decide(struct run *run, uint32_t seq, bool approve);
+/* From now on it is stored, as if its request had `keep`: for a run whose client stops waiting. */
+void run_keep(struct run *run);
