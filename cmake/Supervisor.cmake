@@ -2,10 +2,12 @@
 pkg_check_modules(supervisor_libraries REQUIRED IMPORTED_TARGET
   libuv json-c nettle libcurl libmicrohttpd sqlite3 libpq)
 find_library(stemmer_library stemmer REQUIRED)
+find_library(unistring_library unistring REQUIRED)
 
 sources_in(core_sources base wire pool catalog store run mcp config providers supervisor)
 add_library(hutch_core STATIC ${core_sources})
-target_link_libraries(hutch_core PUBLIC PkgConfig::supervisor_libraries ${stemmer_library} m sanitizers)
+target_link_libraries(hutch_core PUBLIC PkgConfig::supervisor_libraries ${stemmer_library}
+  ${unistring_library} m sanitizers)
 
 sources_in(front_sources front)
 list(FILTER front_sources EXCLUDE REGEX "/cli/main.c$")

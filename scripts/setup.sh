@@ -27,6 +27,7 @@ build library:libpq libpq-dev
 build library:icu-i18n libicu-dev
 build library:nettle nettle-dev
 build file:/usr/include/libstemmer.h libstemmer-dev
+build file:/usr/include/unictype.h libunistring-dev
 test library:cmocka libcmocka-dev
 test command:git git
 test command:bwrap bubblewrap

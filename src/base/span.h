@@ -3,6 +3,7 @@
 
 #include <stdbool.h>
 #include <stddef.h>
+#include <stdint.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -49,6 +50,23 @@ static inline bool span_equals(struct span a, struct span b)
 static inline bool span_is(struct span span, const char *text)
 {
     return span_equals(span, span_of(text));
+}
+
+/* Orders by bytes, as strcmp does. */
+static inline int span_compare(struct span a, struct span b)
+{
+    size_t shared = a.size < b.size ? a.size : b.size;
+    int order = shared ? memcmp(a.data, b.data, shared) : 0;
+    return order ? order : (a.size > b.size) - (a.size < b.size);
+}
+
+/* FNV-1a: the same in every release, and no defence against chosen input. */
+static inline uint64_t span_hash(struct span span)
+{
+    uint64_t hash = 0xCBF29CE484222325U;
+    for (size_t index = 0; index < span.size; index++)
+        hash = (hash ^ (unsigned char)span.data[index]) * 0x100000001B3U;
+    return hash;
 }
 
 /* A NUL-terminated copy for the caller to free, or NULL if memory ran out. */

@@ -3,6 +3,7 @@
 
 #include "base/error.h"
 #include "base/span.h"
+#include "catalog/names.h"
 
 enum tool_flag {
     TOOL_GATED = 1 << 0,       /* by its own account it needs approval */
@@ -18,6 +19,7 @@ struct tool {
     char *name;          /* the provider's own */
     char *ident;         /* what a guest calls it; dots nest it, and "" is the namespace itself */
     char *description;   /* never NULL */
+    char *title;         /* a short name for people, or NULL */
     char *input_schema;  /* JSON Schema, or NULL */
     char *output_schema; /* JSON Schema, or NULL */
     unsigned flags;      /* tool_flag bits */
@@ -28,11 +30,7 @@ struct tool {
 struct tool_spec {
     struct span name, description, input_schema, output_schema;
     unsigned flags;
-};
-
-enum tool_naming {
-    NAMING_FLAT,   /* any text becomes one identifier, as for MCP tools */
-    NAMING_DOTTED, /* dots part the name into a path, as for host functions */
+    struct span title;
 };
 
 struct catalog;
@@ -42,9 +40,10 @@ struct catalog *catalog_new(enum tool_naming naming);
 struct catalog *catalog_retain(struct catalog *catalog);
 void catalog_release(struct catalog *catalog);
 
+/* A schema must be valid JSON, or absent. A bad name is an ERROR_INVALID, and harms nothing. */
 MUST_USE bool catalog_add(struct catalog *catalog, const struct tool_spec *spec,
                           struct error *error);
-/* Adds one item of an MCP `tools` list, taking its flags from its annotations. */
+/* Adds one item of a valid MCP `tools` list, taking its flags from its annotations. */
 MUST_USE bool catalog_add_mcp(struct catalog *catalog, struct span tool, struct error *error);
 /* Drops repeated names and gives out the identifiers. Nothing may be added afterwards. */
 MUST_USE bool catalog_seal(struct catalog *catalog, struct error *error);

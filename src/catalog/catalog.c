@@ -1,0 +1,251 @@
+#include "catalog/catalog.h"
+
+#include <stdatomic.h>
+
+#include "base/scan.h"
+
+struct catalog {
+    atomic_size_t references;
+    enum tool_naming naming;
+    struct tool *tools;
+    size_t count, capacity;
+    const struct tool **by_name, **by_ident; /* sorted; one allocation, made by catalog_seal */
+};
+
+struct catalog *catalog_new(enum tool_naming naming)
+{
+    struct catalog *catalog = calloc(1, sizeof *catalog);
+    if (!catalog)
+        return NULL;
+    atomic_init(&catalog->references, 1);
+    catalog->naming = naming;
+    return catalog;
+}
+
+struct catalog *catalog_retain(struct catalog *catalog)
+{
+    atomic_fetch_add(&catalog->references, 1);
+    return catalog;
+}
+
+/* The name starts one allocation that holds all of a tool's texts but its identifier. */
+static void free_tool(struct tool *tool)
+{
+    free(tool->name);
+    free(tool->ident);
+}
+
+void catalog_release(struct catalog *catalog)
+{
+    if (!catalog || atomic_fetch_sub(&catalog->references, 1) > 1)
+        return;
+    for (size_t index = 0; index < catalog->count; index++)
+        free_tool(&catalog->tools[index]);
+    free(catalog->tools);
+    free(catalog->by_name);
+    free(catalog);
+}
+
+/* Copies `text` to `*room` and moves that on. A NUL would hide the rest, so it becomes a space. */
+static char *place_text(char **room, struct span text)
+{
+    char *copy = *room;
+    if (text.size)
+        memcpy(copy, text.data, text.size);
+    for (char *nul = copy; (nul = memchr(nul, '\0', text.size - (size_t)(nul - copy)));)
+        *nul = ' ';
+    copy[text.size] = '\0';
+    *room += text.size + 1;
+    return copy;
+}
+
+static char *place_optional(char **room, struct span text)
+{
+    return text.size ? place_text(room, text) : NULL;
+}
+
+static bool make_room(struct catalog *catalog)
+{
+    if (catalog->count < catalog->capacity)
+        return true;
+    size_t capacity = catalog->capacity ? catalog->capacity * 2 : 8;
+    struct tool *tools = reallocarray(catalog->tools, capacity, sizeof *tools);
+    if (!tools)
+        return false;
+    catalog->tools = tools;
+    catalog->capacity = capacity;
+    return true;
+}
+
+bool catalog_add(struct catalog *catalog, const struct tool_spec *spec, struct error *error)
+{
+    struct span name = spec->name;
+    if (name.size == 0 && catalog->naming == NAMING_FLAT)
+        return error_as(error, ERROR_INVALID, "a tool has no name");
+    if (name.size > NAME_MAX_BYTES || (name.size && memchr(name.data, '\0', name.size)))
+        return error_as(error, ERROR_INVALID, "a tool's name is over %d bytes, or holds a NUL",
+                        NAME_MAX_BYTES);
+
+    size_t size = name.size + spec->description.size + spec->title.size + spec->input_schema.size +
+                  spec->output_schema.size + 5;
+    char *room = make_room(catalog) ? malloc(size) : NULL;
+    if (!room)
+        return error_no_memory(error);
+    struct tool *tool = &catalog->tools[catalog->count];
+    *tool = (struct tool){.flags = spec->flags, .position = catalog->count++};
+    tool->name = place_text(&room, name);
+    tool->description = place_text(&room, spec->description);
+    tool->title = place_optional(&room, spec->title);
+    tool->input_schema = place_optional(&room, spec->input_schema);
+    tool->output_schema = place_optional(&room, spec->output_schema);
+    return true;
+}
+
+static unsigned flags_of(struct span annotations)
+{
+    struct span reads = scan_member(annotations, "readOnlyHint");
+    struct span destroys = scan_member(annotations, "destructiveHint");
+    bool says_reads = scan_kind(reads) == SCAN_BOOLEAN;
+    bool says_destroys = scan_kind(destroys) == SCAN_BOOLEAN;
+
+    if (scan_is_true(destroys) || (says_reads && !scan_is_true(reads) && !says_destroys))
+        return TOOL_GATED | TOOL_DURABLE;
+    if (scan_is_true(reads))
+        return 0;
+    return says_reads || says_destroys ? TOOL_DURABLE : TOOL_DURABLE | TOOL_UNANNOTATED;
+}
+
+static struct span schema_of(struct span tool, const char *key)
+{
+    struct span schema = scan_member(tool, key);
+    enum scan_kind kind = scan_kind(schema);
+    return kind == SCAN_OBJECT || kind == SCAN_BOOLEAN ? schema : SPAN_NONE;
+}
+
+bool catalog_add_mcp(struct catalog *catalog, struct span tool, struct error *error)
+{
+    AUTO_BUF struct buf name = {0}, description = {0}, title = {0};
+    struct span annotations = scan_member(tool, "annotations");
+    scan_string(scan_member(tool, "name"), &name);
+    scan_string(scan_member(tool, "description"), &description);
+    if (!scan_string(scan_member(tool, "title"), &title))
+        scan_string(scan_member(annotations, "title"), &title);
+    if (name.failed || description.failed || title.failed)
+        return error_no_memory(error);
+
+    struct tool_spec spec = {
+        .name = buf_span(&name),
+        .description = buf_span(&description),
+        .title = buf_span(&title),
+        .input_schema = schema_of(tool, "inputSchema"),
+        .output_schema = schema_of(tool, "outputSchema"),
+        .flags = flags_of(annotations),
+    };
+    return catalog_add(catalog, &spec, error);
+}
+
+static const struct tool *tool_at(const void *slot)
+{
+    return *(const struct tool *const *)slot;
+}
+
+static int compare_names(const void *first, const void *second)
+{
+    const struct tool *a = tool_at(first), *b = tool_at(second);
+    int order = strcmp(a->name, b->name);
+    return order ? order : (a->position > b->position) - (a->position < b->position);
+}
+
+static int compare_idents(const void *first, const void *second)
+{
+    return strcmp(tool_at(first)->ident, tool_at(second)->ident);
+}
+
+static void sort_tools(const struct catalog *catalog, const struct tool **sorted,
+                       int (*compare)(const void *, const void *))
+{
+    for (size_t index = 0; index < catalog->count; index++)
+        sorted[index] = &catalog->tools[index];
+    qsort(sorted, catalog->count, sizeof(struct tool *), compare);
+}
+
+/* Keeps the first tool of each name, and leaves `by_name` sorted. */
+static void drop_repeats(struct catalog *catalog)
+{
+    sort_tools(catalog, catalog->by_name, compare_names);
+    for (size_t index = catalog->count; index-- > 1;) {
+        struct tool *tool = &catalog->tools[catalog->by_name[index]->position];
+        if (strcmp(tool->name, catalog->by_name[index - 1]->name) == 0) {
+            free_tool(tool);
+            tool->name = NULL;
+        }
+    }
+    size_t added = catalog->count;
+    catalog->count = 0;
+    for (size_t index = 0; index < added; index++)
+        if (catalog->tools[index].name)
+            catalog->tools[catalog->count++] = catalog->tools[index];
+    if (catalog->count < added)
+        sort_tools(catalog, catalog->by_name, compare_names);
+}
+
+static bool give_idents(struct catalog *catalog, struct error *error)
+{
+    AUTO_FREE const char **names = calloc(catalog->count, sizeof *names);
+    AUTO_FREE char **idents = calloc(catalog->count, sizeof *idents);
+    if (!names || !idents)
+        return error_no_memory(error);
+    for (size_t index = 0; index < catalog->count; index++)
+        names[index] = catalog->tools[index].name;
+    if (!names_assign(names, catalog->count, catalog->naming, idents, error))
+        return false;
+    for (size_t index = 0; index < catalog->count; index++)
+        catalog->tools[index].ident = idents[index];
+    return true;
+}
+
+bool catalog_seal(struct catalog *catalog, struct error *error)
+{
+    if (catalog->count == 0)
+        return true;
+    catalog->by_name = calloc(catalog->count * 2, sizeof(struct tool *));
+    if (!catalog->by_name)
+        return error_no_memory(error);
+    catalog->by_ident = catalog->by_name + catalog->count;
+    drop_repeats(catalog);
+    if (!give_idents(catalog, error))
+        return false;
+    sort_tools(catalog, catalog->by_ident, compare_idents);
+    return true;
+}
+
+size_t catalog_count(const struct catalog *catalog)
+{
+    return catalog->count;
+}
+
+const struct tool *catalog_tool(const struct catalog *catalog, size_t index)
+{
+    return &catalog->tools[index];
+}
+
+static int seek_name(const void *wanted, const void *slot)
+{
+    return span_compare(*(const struct span *)wanted, span_of(tool_at(slot)->name));
+}
+
+static int seek_ident(const void *wanted, const void *slot)
+{
+    return span_compare(*(const struct span *)wanted, span_of(tool_at(slot)->ident));
+}
+
+const struct tool *catalog_find(const struct catalog *catalog, struct span name)
+{
+    if (catalog->count == 0)
+        return NULL;
+    size_t size = sizeof(struct tool *);
+    const void *slot = bsearch(&name, catalog->by_name, catalog->count, size, seek_name);
+    if (!slot)
+        slot = bsearch(&name, catalog->by_ident, catalog->count, size, seek_ident);
+    return slot ? tool_at(slot) : NULL;
+}
