@@ -1,0 +1,29 @@
+/*
+ * The API that a run would see, for a model or a person to read. Only a request's providers, policy
+ * and tenant matter here.
+ */
+#pragma once
+
+#include "catalog/view.h"
+#include "run/run.h"
+
+#define AUTO_VIEW __attribute__((cleanup(api_view_free)))
+
+/* The providers as they are now. The view borrows from them and from the request. */
+MUST_USE bool api_view(const struct run_request *request, struct view *view, struct error *error);
+void api_view_free(struct view *view);
+
+/* Appends a .d.ts file of everything that the run can call. */
+MUST_USE bool api_declare(const struct run_request *request, struct buf *out, struct error *error);
+
+struct api_wait;
+
+/*
+ * Calls `on_ready` once, from the loop, when no provider's first catalog is still on its way or
+ * `patience_ms` are over. The wait is freed by then. NULL if there is nothing to wait for, or no
+ * memory to wait with: go ahead at once.
+ */
+struct api_wait *api_wait_start(uv_loop_t *loop, const struct run_request *request,
+                                double patience_ms, void (*on_ready)(void *owner), void *owner);
+/* No callback follows. */
+void api_wait_cancel(struct api_wait *wait);
