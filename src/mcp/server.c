@@ -1,0 +1,319 @@
+#include "base/emit.h"
+#include "base/scan.h"
+#include "mcp/envelope.h"
+#include "mcp/server_internal.h"
+
+enum {
+    MAX_OPEN_REQUESTS = 4096,
+    MAX_BATCH = 256,
+};
+
+enum era {
+    LEGACY = 1,
+    MODERN = 2,
+};
+
+struct mcp_server *mcp_server_new(const struct mcp_server_options *options)
+{
+    struct mcp_server *server = malloc(sizeof *server);
+    if (!server)
+        return NULL;
+    *server = (struct mcp_server){.options = *options};
+    list_init(&server->requests);
+    return server;
+}
+
+void mcp_server_free(struct mcp_server *server)
+{
+    if (!server)
+        return;
+    server->options.outlet = NULL;
+    while (!list_empty(&server->requests))
+        mcp_request_cancel(CONTAINER_OF(server->requests.next, struct mcp_request, link));
+    free(server);
+}
+
+struct mcp_peer mcp_server_peer(const struct mcp_server *server)
+{
+    return server->options.peer;
+}
+
+bool mcp_server_busy(const struct mcp_server *server)
+{
+    LIST_EACH(link, &server->requests) {
+        if (!CONTAINER_OF(link, struct mcp_request, link)->subscription)
+            return true;
+    }
+    return false;
+}
+
+/* Completes what `initialize` and `server/discover` have in common, and replies. */
+static void introduce(struct mcp_request *request, struct buf *result)
+{
+    emit_json_field(result, "capabilities", SPAN("{\"tools\":{\"listChanged\":true}}"));
+    emit_text_field(result, "instructions", request->server->options.service->instructions);
+    buf_append_char(result, '}');
+    mcp_request_reply(request, result->failed ? SPAN_NONE : buf_span(result));
+}
+
+static void serve_initialize(struct mcp_request *request, struct span params)
+{
+    enum mcp_revision revision = mcp_revision_read(scan_member(params, "protocolVersion"));
+    if (!revision || mcp_is_modern(revision))
+        revision = MCP_NEWEST_LEGACY;
+    request->server->options.peer =
+        (struct mcp_peer){revision, mcp_can_elicit(scan_member(params, "capabilities"))};
+
+    AUTO_BUF struct buf result = {0};
+    buf_append_char(&result, '{');
+    emit_text_field(&result, "protocolVersion", mcp_revision_name(revision));
+    emit_json_field(&result, "serverInfo", MCP_IDENTITY);
+    introduce(request, &result);
+}
+
+static void serve_discover(struct mcp_request *request, struct span params)
+{
+    (void)params;
+    AUTO_BUF struct buf result = {0};
+    buf_append_char(&result, '{');
+    mcp_emit_modern_revisions(&result, "supportedVersions");
+    request->cacheable = true;
+    introduce(request, &result);
+}
+
+static void serve_ping(struct mcp_request *request, struct span params)
+{
+    (void)params;
+    mcp_request_reply(request, SPAN("{}"));
+}
+
+/* `subscription` is NULL for a legacy client, and `granted` is absent in all but the first notice.
+ */
+static void notify(struct mcp_server *server, const struct mcp_request *subscription,
+                   const char *method, struct span granted)
+{
+    AUTO_BUF struct buf message = {0};
+    jsonrpc_begin_notification(&message, method);
+    buf_append_char(&message, '{');
+    emit_json_field(&message, "notifications", granted);
+    if (subscription) {
+        emit_key(&message, "_meta");
+        buf_printf(&message, "{\"" MCP_META_SUBSCRIPTION "\":%s}", subscription->id);
+    }
+    buf_append_char(&message, '}');
+    jsonrpc_end(&message);
+    mcp_server_send(server, &message);
+}
+
+static void serve_listen(struct mcp_request *request, struct span params)
+{
+    struct span wanted = scan_member(params, "notifications");
+    if (scan_kind(wanted) != SCAN_OBJECT) {
+        mcp_request_fail(request, JSONRPC_INVALID_PARAMS, "\"notifications\" must be an object");
+        return;
+    }
+    bool wants_tools = scan_is_true(scan_member(wanted, "toolsListChanged"));
+    request->subscription = true;
+    notify(request->server, request, "notifications/subscriptions/acknowledged",
+           wants_tools ? SPAN("{\"toolsListChanged\":true}") : SPAN("{}"));
+    if (!wants_tools)
+        mcp_request_reply(request, SPAN("{}"));
+}
+
+void mcp_server_tools_changed(struct mcp_server *server)
+{
+    static const char method[] = "notifications/tools/list_changed";
+    if (server->options.peer.revision)
+        notify(server, NULL, method, SPAN_NONE);
+    LIST_EACH(link, &server->requests) {
+        const struct mcp_request *request = CONTAINER_OF(link, struct mcp_request, link);
+        if (request->subscription)
+            notify(server, request, method, SPAN_NONE);
+    }
+}
+
+static void serve_list(struct mcp_request *request, struct span params)
+{
+    (void)params;
+    const struct mcp_server_options *options = &request->server->options;
+    request->cacheable = true;
+    options->service->list_tools(options->owner, request);
+}
+
+static void serve_call(struct mcp_request *request, struct span params)
+{
+    AUTO_BUF struct buf name = {0};
+    AUTO_BUF struct buf state = {0};
+    struct mcp_tool_call call = {.arguments = scan_member(params, "arguments")};
+    if (!call.arguments.data || scan_kind(call.arguments) == SCAN_NULL)
+        call.arguments = SPAN("{}");
+    if (!scan_string(scan_member(params, "name"), &name) ||
+        scan_kind(call.arguments) != SCAN_OBJECT) {
+        mcp_request_fail(request, JSONRPC_INVALID_PARAMS,
+                         "tools/call takes a string \"name\" and an object \"arguments\"");
+        return;
+    }
+    call.name = buf_span(&name);
+    if (mcp_is_modern(request->peer.revision) &&
+        scan_string(scan_member(params, "requestState"), &state)) {
+        call.state = buf_span(&state);
+        call.answer = scan_member(scan_member(params, "inputResponses"), MCP_QUESTION_KEY);
+    }
+    const struct mcp_server_options *options = &request->server->options;
+    options->service->call_tool(options->owner, request, &call);
+}
+
+static const struct method {
+    const char *name;
+    unsigned eras;
+    void (*serve)(struct mcp_request *request, struct span params);
+} methods[] = {
+    {"tools/call", LEGACY | MODERN, serve_call}, {"tools/list", LEGACY | MODERN, serve_list},
+    {"initialize", LEGACY, serve_initialize},    {"ping", LEGACY, serve_ping},
+    {"server/discover", MODERN, serve_discover}, {"subscriptions/listen", MODERN, serve_listen},
+};
+
+static const struct method *find_method(struct span name, enum era era)
+{
+    for (size_t i = 0; i < COUNT_OF(methods); i++)
+        if ((methods[i].eras & era) && scan_is(name, methods[i].name))
+            return &methods[i];
+    return NULL;
+}
+
+/* Where a message came from, and so where its reply goes. */
+struct origin {
+    struct mcp_server *server;
+    struct mcp_batch *batch;
+    const struct mcp_routing *routing;
+};
+
+static void refuse(const struct origin *origin, struct span id, int status, int code,
+                   const char *why, struct span data)
+{
+    AUTO_BUF struct buf message = {0};
+    jsonrpc_write_error(&message, id, code, why, data);
+    mcp_server_reply(origin->server, origin->batch, &message, status);
+}
+
+static void take_request(const struct origin *origin, const struct jsonrpc_message *message)
+{
+    struct mcp_server *server = origin->server;
+    struct span id = message->id, meta = scan_member(message->params, "_meta");
+    struct mcp_peer peer = server->options.peer;
+    struct mcp_refusal refusal = {0};
+    if (!mcp_envelope_read(message, meta, origin->routing, &peer, &refusal)) {
+        refuse(origin, id, 400, refusal.code, refusal.error.message, buf_span(&refusal.data));
+        buf_free(&refusal.data);
+        return;
+    }
+    bool modern = mcp_is_modern(peer.revision);
+    const struct method *method = find_method(message->method, modern ? MODERN : LEGACY);
+    if (!method) {
+        refuse(origin, id, modern ? 404 : 200, JSONRPC_METHOD_NOT_FOUND, "Method not found",
+               SPAN_NONE);
+        return;
+    }
+    if (modern && origin->batch) {
+        refuse(origin, id, 400, JSONRPC_INVALID_REQUEST, "this revision has no batches", SPAN_NONE);
+        return;
+    }
+    struct mcp_request *request = server->request_count < MAX_OPEN_REQUESTS
+                                      ? mcp_request_new(server, origin->batch, id, meta)
+                                      : NULL;
+    if (!request) {
+        refuse(origin, id, 503, JSONRPC_INTERNAL_ERROR, "too many requests are open", SPAN_NONE);
+        return;
+    }
+    request->peer = peer;
+    method->serve(request, message->params);
+}
+
+static void take_cancellation(struct mcp_server *server, struct span id)
+{
+    LIST_EACH(link, &server->requests) {
+        struct mcp_request *request = CONTAINER_OF(link, struct mcp_request, link);
+        if (span_is(id, request->id)) {
+            mcp_request_cancel(request);
+            return;
+        }
+    }
+}
+
+static void take_answer(struct mcp_server *server, const struct jsonrpc_message *message)
+{
+    int64_t id;
+    if (!scan_integer(message->id, &id) || id == 0)
+        return;
+    LIST_EACH(link, &server->requests) {
+        struct mcp_request *request = CONTAINER_OF(link, struct mcp_request, link);
+        if (request->question_id == id) {
+            request->question_id = 0;
+            server->options.service->on_answer(server->options.owner, request, message->result);
+            return;
+        }
+    }
+}
+
+/* Takes valid JSON, and returns whether it calls for a reply. */
+static bool take_message(const struct origin *origin, struct span json)
+{
+    struct jsonrpc_message message;
+    struct error error;
+    if (!jsonrpc_read(json, &message, &error)) {
+        refuse(origin, message.id, 400, JSONRPC_INVALID_REQUEST, error.message, SPAN_NONE);
+        return true;
+    }
+    if (message.kind == JSONRPC_REQUEST)
+        take_request(origin, &message);
+    else if (message.kind != JSONRPC_NOTIFICATION)
+        take_answer(origin->server, &message);
+    else if (scan_is(message.method, "notifications/cancelled"))
+        take_cancellation(origin->server, scan_member(message.params, "requestId"));
+    return message.kind == JSONRPC_REQUEST;
+}
+
+static bool take_batch(struct origin *origin, struct span json)
+{
+    struct span item;
+    size_t count = 0;
+    for (struct scan_cursor items = scan_enter(json); scan_next_item(&items, &item);)
+        count++;
+    struct mcp_batch *batch = count && count <= MAX_BATCH ? malloc(sizeof *batch) : NULL;
+    if (!batch) {
+        refuse(origin, SPAN_NONE, 400, JSONRPC_INVALID_REQUEST,
+               count ? "the batch is too large" : "the batch is empty", SPAN_NONE);
+        return true;
+    }
+    *batch = (struct mcp_batch){.server = origin->server, .holds = 1};
+    origin->batch = batch;
+    bool needs_reply = false;
+    for (struct scan_cursor items = scan_enter(json); scan_next_item(&items, &item);)
+        needs_reply |= take_message(origin, item);
+    mcp_batch_release(batch);
+    return needs_reply;
+}
+
+bool mcp_server_receive(struct mcp_server *server, struct span text,
+                        const struct mcp_routing *routing)
+{
+    struct origin origin = {.server = server, .routing = routing};
+    struct error error;
+    bool blank = scan_kind(text) == SCAN_ABSENT;
+    if (blank && !routing)
+        return false;
+    if (!scan_validate(text, 0, &error)) {
+        refuse(&origin, jsonrpc_salvage(text).id, 400, JSONRPC_PARSE_ERROR, error.message,
+               SPAN_NONE);
+        return true;
+    }
+    return scan_kind(text) == SCAN_ARRAY ? take_batch(&origin, text) : take_message(&origin, text);
+}
+
+void mcp_server_refuse_long(struct mcp_server *server, struct span start, size_t limit)
+{
+    struct error error;
+    error_set(&error, "the message is longer than %zu bytes", limit);
+    refuse(&(struct origin){.server = server}, jsonrpc_salvage(start).id, 413,
+           JSONRPC_INVALID_REQUEST, error.message, SPAN_NONE);
+}

@@ -1,0 +1,109 @@
+/*
+ * The server half of MCP, for both eras and any transport. It answers the handshake, discovery,
+ * pings, subscriptions, batches and cancellation itself, and hands the tools to a service.
+ *
+ * One mcp_server stands for one stdio connection, or for one HTTP POST. No callback may close it.
+ */
+#pragma once
+
+#include "base/jsonrpc.h"
+#include "mcp/protocol.h"
+
+struct mcp_server;
+/* A request that the service has yet to answer. */
+struct mcp_request;
+
+/* Every span lasts only for the callback. */
+struct mcp_tool_call {
+    struct span name;      /* plain text */
+    struct span arguments; /* a JSON object; `{}` if the client sent none */
+    /* Set when a modern client calls again after mcp_request_need_input. Trust neither. */
+    struct span state;  /* plain text */
+    struct span answer; /* the elicitation's result, as JSON */
+};
+
+/* The service ends each request exactly once, now or later, unless it is cancelled first. */
+struct mcp_service {
+    void (*list_tools)(void *owner, struct mcp_request *request);
+    void (*call_tool)(void *owner, struct mcp_request *request, const struct mcp_tool_call *call);
+    /* The client gave up, or left. The request must not be touched after this returns. */
+    void (*cancel)(void *owner, struct mcp_request *request);
+    /* For mcp_request_elicit: the result as JSON, or absent if the client replied with an error. */
+    void (*on_answer)(void *owner, struct mcp_request *request, struct span answer);
+    const char *instructions; /* for the model; may be NULL */
+};
+
+/* Each message is JSON on one line, with no line ending. */
+struct mcp_outlet {
+    /* A notification, or a request to the client. */
+    void (*send)(void *transport, struct span message);
+    /* What answers one mcp_server_receive, with the status that HTTP would give it. */
+    void (*reply)(void *transport, struct span message, int status);
+};
+
+/* What a legacy client said in its handshake. */
+struct mcp_peer {
+    enum mcp_revision revision; /* MCP_REVISION_UNKNOWN until then */
+    bool can_elicit;
+};
+
+/* HTTP's MCP-Protocol-Version, Mcp-Method and Mcp-Name headers; NULL for one that was not sent. */
+struct mcp_routing {
+    const char *revision, *method, *name;
+};
+
+struct mcp_server_options {
+    const struct mcp_service *service;
+    void *owner;
+    const struct mcp_outlet *outlet;
+    void *transport;
+    struct mcp_peer peer; /* of a handshake that took place elsewhere; else zero */
+};
+
+/* NULL if memory ran out. */
+struct mcp_server *mcp_server_new(const struct mcp_server_options *options);
+/* Cancels the requests that are open, and sends nothing. */
+void mcp_server_free(struct mcp_server *server);
+
+/*
+ * Takes one message or batch, valid or not. `routing` is NULL unless it came over HTTP. Returns
+ * whether it calls for a reply, which comes during this call, or later, or never if it is
+ * cancelled.
+ */
+bool mcp_server_receive(struct mcp_server *server, struct span text,
+                        const struct mcp_routing *routing);
+/* Refuses a message that is longer than `limit` bytes, of which the transport kept the start. */
+void mcp_server_refuse_long(struct mcp_server *server, struct span start, size_t limit);
+
+/* Tells a legacy client, and each subscription of a modern one. */
+void mcp_server_tools_changed(struct mcp_server *server);
+/* Whether the service still owes an answer. Subscriptions do not count. */
+bool mcp_server_busy(const struct mcp_server *server);
+struct mcp_peer mcp_server_peer(const struct mcp_server *server);
+
+enum mcp_revision mcp_request_revision(const struct mcp_request *request);
+/* A place for the service's own record of the request. */
+void mcp_request_set_data(struct mcp_request *request, void *data);
+void *mcp_request_data(const struct mcp_request *request);
+
+/* Sent only if the client asked, and `progress` has risen. `total` may be 0, `message` absent. */
+void mcp_request_progress(struct mcp_request *request, double progress, double total,
+                          struct span message);
+
+/* Whether the client can show a form to a person. */
+bool mcp_request_can_elicit(const struct mcp_request *request);
+/*
+ * Asks a legacy client. `question` is the params of `elicitation/create`, as JSON on one line. The
+ * request stays open, and `on_answer` follows unless the request ends or asks again first.
+ */
+void mcp_request_elicit(struct mcp_request *request, struct span question);
+
+/* These three end the request. */
+
+/* `result` is a JSON object on one line, without `_meta`. What the era requires is added to it. */
+void mcp_request_reply(struct mcp_request *request, struct span result);
+/* With a jsonrpc_code, such as JSONRPC_INVALID_PARAMS for an unknown tool. */
+void mcp_request_fail(struct mcp_request *request, int code, const char *format, ...)
+    PRINTF_LIKE(3, 4);
+/* Asks a modern client, which may then call again with the answer and the text `state`. */
+void mcp_request_need_input(struct mcp_request *request, struct span question, struct span state);

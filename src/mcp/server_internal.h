@@ -1,0 +1,48 @@
+/* Shared by server.c, which reads a client's messages, and request.c, which answers them. */
+#pragma once
+
+#include "base/list.h"
+#include "mcp/server.h"
+
+/* The key of our one question in `inputRequests` and `inputResponses`. */
+#define MCP_QUESTION_KEY "question"
+
+struct mcp_server {
+    struct mcp_server_options options;
+    struct list requests;
+    size_t request_count;
+    int64_t last_question_id;
+};
+
+/* Collects the replies to a batch, which leave together. */
+struct mcp_batch {
+    struct mcp_server *server;
+    struct buf replies;
+    size_t holds; /* one for each open request, and one while the batch is being read */
+};
+
+struct mcp_request {
+    struct list link;
+    struct mcp_server *server;
+    struct mcp_batch *batch; /* or NULL */
+    struct mcp_peer peer;
+    char *id;             /* JSON */
+    char *progress_token; /* JSON, or NULL */
+    double progress;
+    int64_t question_id; /* of the elicitation that it waits for, or 0 */
+    bool cacheable;
+    bool subscription;
+    void *data;
+};
+
+/* NULL if memory ran out. `meta` is the `_meta` of its params. */
+struct mcp_request *mcp_request_new(struct mcp_server *server, struct mcp_batch *batch,
+                                    struct span id, struct span meta);
+/* Ends it with no reply, and tells the service if the request is the service's. */
+void mcp_request_cancel(struct mcp_request *request);
+
+/* Sends a notification or a request, unless writing it ran out of memory. */
+void mcp_server_send(struct mcp_server *server, const struct buf *message);
+void mcp_server_reply(struct mcp_server *server, struct mcp_batch *batch, const struct buf *message,
+                      int status);
+void mcp_batch_release(struct mcp_batch *batch);
