@@ -1,0 +1,379 @@
+#include <arpa/inet.h>
+
+#include "base/http_internal.h"
+
+enum {
+    CONNECT_TIMEOUT_MS = 15000,
+    MAX_HEAD = 256 * 1024,
+    MAX_UNTOLD = 1024 * 1024, /* of the body; past this, libcurl stops reading */
+};
+
+static bool allows(struct http_transfer *transfer, const struct sockaddr *address)
+{
+    const struct http_handler *handler = transfer->handler;
+    transfer->forbidden =
+        handler->allow_address && !handler->allow_address(transfer->owner, address);
+    return !transfer->forbidden;
+}
+
+static curl_socket_t on_open_socket(void *transfer, curlsocktype purpose, struct curl_sockaddr *to)
+{
+    (void)purpose;
+    if (!allows(transfer, &to->addr))
+        return CURL_SOCKET_BAD;
+    return socket(to->family, to->socktype | SOCK_CLOEXEC, to->protocol);
+}
+
+static bool allows_text(struct http_transfer *transfer, const char *address, int port)
+{
+    struct sockaddr_storage parsed;
+    if (!transfer->handler->allow_address)
+        return true;
+    return (uv_ip4_addr(address, port, (struct sockaddr_in *)&parsed) == 0 ||
+            uv_ip6_addr(address, port, (struct sockaddr_in6 *)&parsed) == 0) &&
+           allows(transfer, (const struct sockaddr *)&parsed);
+}
+
+/* A second call means that libcurl is about to repeat the request on another connection. */
+static int on_about_to_send(void *data, char *address, char *local_address, int port,
+                            int local_port)
+{
+    (void)local_address;
+    (void)local_port;
+    struct http_transfer *transfer = data;
+    transfer->not_resent = transfer->sent && transfer->at_most_once;
+    if (transfer->not_resent || !allows_text(transfer, address, port))
+        return CURL_PREREQFUNC_ABORT;
+    transfer->sent = true;
+    return CURL_PREREQFUNC_OK;
+}
+
+static size_t on_upload_wanted(char *room, size_t one, size_t size, void *data)
+{
+    (void)one;
+    struct http_transfer *transfer = data;
+    if (transfer->upload.failed)
+        return CURL_READFUNC_ABORT;
+    size_t left = http_transfer_backlog(transfer);
+    if (left == 0) {
+        transfer->upload_waits = !transfer->upload_ended;
+        return transfer->upload_waits ? CURL_READFUNC_PAUSE : 0;
+    }
+    size = size < left ? size : left;
+    memcpy(room, transfer->upload.data + transfer->uploaded, size);
+    transfer->uploaded += size;
+    if (transfer->uploaded > transfer->upload.size / 2) {
+        buf_remove(&transfer->upload, 0, transfer->uploaded);
+        transfer->uploaded = 0;
+    }
+    if (size == left && transfer->handler->on_drained) {
+        transfer->upload_drained = true;
+        http_client_note(transfer);
+    }
+    return size;
+}
+
+static size_t on_head_line(char *line, size_t one, size_t size, void *data)
+{
+    (void)one;
+    struct http_transfer *transfer = data;
+    if (transfer->head_complete) /* a trailer */
+        return size;
+    if (size && line[0] != '\r' && line[0] != '\n') {
+        buf_append_bytes(&transfer->head, line, size);
+        return transfer->head.failed || transfer->head.size > MAX_HEAD ? 0 : size;
+    }
+    long status = 0;
+    curl_easy_getinfo(transfer->easy, CURLINFO_RESPONSE_CODE, &status);
+    transfer->status = (int)status;
+    transfer->head_complete = status >= 200;
+    if (transfer->head_complete)
+        http_client_note(transfer);
+    else
+        buf_truncate(&transfer->head, 0);
+    return size;
+}
+
+static size_t on_body_bytes(char *bytes, size_t one, size_t size, void *data)
+{
+    (void)one;
+    struct http_transfer *transfer = data;
+    if (transfer->body.size >= MAX_UNTOLD) {
+        transfer->download_waits = true;
+        return CURL_WRITEFUNC_PAUSE;
+    }
+    buf_append_bytes(&transfer->body, bytes, size);
+    http_client_note(transfer);
+    return transfer->body.failed || !transfer->head_complete ? 0 : size;
+}
+
+static void tell_head(struct http_transfer *transfer)
+{
+    const char *line = buf_text(&transfer->head), *end = line + strcspn(line, "\r\n");
+    const char *reason = line;
+    for (int spaces = 0; spaces < 2 && reason < end; reason++)
+        spaces += *reason == ' ';
+    struct http_response response = {
+        .status = transfer->status,
+        .reason = span_between(reason, end),
+        .headers = span_after(buf_span(&transfer->head), (size_t)(end - line)),
+    };
+    transfer->head_told = true;
+    transfer->handler->on_head(transfer->owner, &response);
+}
+
+static void tell_end(struct http_transfer *transfer)
+{
+    struct http_failure failure = {.sent = transfer->sent, .forbidden = transfer->forbidden};
+    if (transfer->forbidden)
+        failure.message = "that address is not allowed";
+    else if (transfer->not_resent || transfer->outcome == CURLE_OK)
+        failure.message = "the connection closed without an answer";
+    else if (transfer->outcome == CURLE_WRITE_ERROR)
+        failure.message = "the response is malformed, or its headers are too large";
+    else if (transfer->problem[0])
+        failure.message = transfer->problem;
+    else
+        failure.message = curl_easy_strerror(transfer->outcome);
+    bool whole = transfer->outcome == CURLE_OK && transfer->head_complete;
+    transfer->end_told = true;
+    transfer->handler->on_end(transfer->owner, whole ? NULL : &failure);
+}
+
+/* Returns whether there was any news. */
+static bool tell_next(struct http_transfer *transfer)
+{
+    if (transfer->upload_drained) {
+        transfer->upload_drained = false;
+        transfer->handler->on_drained(transfer->owner);
+    } else if (transfer->head_complete && !transfer->head_told) {
+        tell_head(transfer);
+    } else if (!transfer->paused && transfer->head_told && transfer->body.size) {
+        transfer->handler->on_body(transfer->owner, buf_span(&transfer->body));
+        buf_truncate(&transfer->body, 0);
+    } else if (!transfer->paused && transfer->finished) {
+        tell_end(transfer);
+    } else {
+        return false;
+    }
+    return true;
+}
+
+static void resume_waiting(struct http_transfer *transfer)
+{
+    bool may_upload = transfer->upload_waits && (http_transfer_backlog(transfer) ||
+                                                 transfer->upload_ended || transfer->upload.failed);
+    bool may_download = transfer->download_waits && !transfer->paused;
+    if (transfer->finished || (!may_upload && !may_download))
+        return;
+    transfer->upload_waits &= !may_upload;
+    transfer->download_waits &= !may_download;
+    CURLcode status =
+        curl_easy_pause(transfer->easy, (transfer->upload_waits ? CURLPAUSE_SEND : 0) |
+                                            (transfer->download_waits ? CURLPAUSE_RECV : 0));
+    if (status != CURLE_OK) {
+        transfer->finished = true;
+        transfer->outcome = status;
+        http_client_note(transfer);
+    }
+}
+
+void http_transfer_tell(struct http_transfer *transfer)
+{
+    if (transfer->end_told)
+        return;
+    transfer->telling = true;
+    bool told = tell_next(transfer);
+    transfer->telling = false;
+    if (transfer->freed)
+        http_transfer_free(transfer);
+    else if (told)
+        http_client_note(transfer);
+    else
+        resume_waiting(transfer);
+}
+
+static bool add_line(struct http_transfer *transfer, const char *line, struct error *error)
+{
+    struct curl_slist *longer = curl_slist_append(transfer->headers, line);
+    if (longer)
+        transfer->headers = longer;
+    return longer || error_no_memory(error);
+}
+
+/* To libcurl, "Name:" leaves a header out, and "Name;" sends it empty. */
+static bool add_header(struct http_transfer *transfer, const char *header, struct error *error)
+{
+    struct span rest = span_of(header), name, value;
+    if (strpbrk(header, "\r\n") || !http_next_header(&rest, &name, &value) || !http_is_token(name))
+        return error_as(error, ERROR_INVALID, "a header has an invalid name, or a line break");
+    if (value.size)
+        return add_line(transfer, header, error);
+    AUTO_BUF struct buf empty = {0};
+    buf_printf(&empty, "%.*s;", SPAN_ARGS(name));
+    return empty.failed ? error_no_memory(error) : add_line(transfer, buf_text(&empty), error);
+}
+
+static bool set_headers(struct http_transfer *transfer, const char *const *headers,
+                        struct error *error)
+{
+    for (; headers && *headers; headers++)
+        if (!add_header(transfer, *headers, error))
+            return false;
+    if (!add_line(transfer, "Expect:", error) || !add_line(transfer, "Content-Type:", error))
+        return false;
+    curl_easy_setopt(transfer->easy, CURLOPT_HTTPHEADER, transfer->headers);
+    return true;
+}
+
+static bool set_body(struct http_transfer *transfer, const struct http_request *request,
+                     struct error *error)
+{
+    CURL *easy = transfer->easy;
+    if (request->streams_body) {
+        curl_easy_setopt(easy, CURLOPT_UPLOAD, 1L);
+        curl_easy_setopt(easy, CURLOPT_READFUNCTION, on_upload_wanted);
+        curl_easy_setopt(easy, CURLOPT_READDATA, transfer);
+    } else if (request->body.data) {
+        curl_easy_setopt(easy, CURLOPT_POSTFIELDSIZE_LARGE, (curl_off_t)request->body.size);
+        if (curl_easy_setopt(easy, CURLOPT_COPYPOSTFIELDS, request->body.data) != CURLE_OK)
+            return error_no_memory(error);
+    } else if (strcmp(request->method, "HEAD") == 0) {
+        curl_easy_setopt(easy, CURLOPT_NOBODY, 1L);
+    }
+    return curl_easy_setopt(easy, CURLOPT_CUSTOMREQUEST, request->method) == CURLE_OK ||
+           error_no_memory(error);
+}
+
+static bool set_connection(struct http_transfer *transfer, const struct http_request *request,
+                           struct error *error)
+{
+    CURL *easy = transfer->easy;
+    bool direct =
+        request->direct || transfer->handler->allow_address || http_url_is_loopback(transfer->url);
+    if (direct && curl_easy_setopt(easy, CURLOPT_PROXY, "") != CURLE_OK)
+        return error_no_memory(error);
+    const char *authorities = getenv("SSL_CERT_FILE");
+    if (authorities && *authorities)
+        curl_easy_setopt(easy, CURLOPT_CAINFO, authorities);
+    curl_easy_setopt(easy, CURLOPT_CURLU, transfer->url);
+    curl_easy_setopt(easy, CURLOPT_NOSIGNAL, 1L);
+#if CURL_AT_LEAST_VERSION(7, 87, 0)
+    /* Else cancelling would block the loop until a name lookup ends. */
+    curl_easy_setopt(easy, CURLOPT_QUICK_EXIT, 1L);
+#endif
+    curl_easy_setopt(easy, CURLOPT_CONNECTTIMEOUT_MS, (long)CONNECT_TIMEOUT_MS);
+    curl_easy_setopt(easy, CURLOPT_TCP_KEEPALIVE, 1L);
+    curl_easy_setopt(easy, CURLOPT_SUPPRESS_CONNECT_HEADERS, 1L);
+    curl_easy_setopt(easy, CURLOPT_USERAGENT, "hutch/" HUTCH_VERSION);
+    curl_easy_setopt(easy, CURLOPT_ACCEPT_ENCODING, request->decompress ? "" : NULL);
+    return true;
+}
+
+static void set_callbacks(struct http_transfer *transfer)
+{
+    CURL *easy = transfer->easy;
+    curl_easy_setopt(easy, CURLOPT_PRIVATE, transfer);
+    curl_easy_setopt(easy, CURLOPT_ERRORBUFFER, transfer->problem);
+    curl_easy_setopt(easy, CURLOPT_OPENSOCKETFUNCTION, on_open_socket);
+    curl_easy_setopt(easy, CURLOPT_OPENSOCKETDATA, transfer);
+    curl_easy_setopt(easy, CURLOPT_PREREQFUNCTION, on_about_to_send);
+    curl_easy_setopt(easy, CURLOPT_PREREQDATA, transfer);
+    curl_easy_setopt(easy, CURLOPT_HEADERFUNCTION, on_head_line);
+    curl_easy_setopt(easy, CURLOPT_HEADERDATA, transfer);
+    curl_easy_setopt(easy, CURLOPT_WRITEFUNCTION, on_body_bytes);
+    curl_easy_setopt(easy, CURLOPT_WRITEDATA, transfer);
+}
+
+static bool launch(struct http_transfer *transfer, const struct http_request *request,
+                   struct error *error)
+{
+    if (!http_is_token(span_of(request->method)))
+        return error_as(error, ERROR_INVALID, "invalid HTTP method");
+    transfer->url = http_url_parse(request->url, error);
+    if (!transfer->url)
+        return false;
+    transfer->easy = curl_easy_init();
+    if (!transfer->easy)
+        return error_no_memory(error);
+    set_callbacks(transfer);
+    if (!set_connection(transfer, request, error) ||
+        !set_headers(transfer, request->headers, error) || !set_body(transfer, request, error))
+        return false;
+    CURLMcode status = curl_multi_add_handle(transfer->client->multi, transfer->easy);
+    return status == CURLM_OK || error_set(error, "libcurl: %s", curl_multi_strerror(status));
+}
+
+struct http_transfer *http_transfer_start(struct http_client *client,
+                                          const struct http_request *request,
+                                          const struct http_handler *handler, void *owner,
+                                          struct error *error)
+{
+    if (!http_client_prepare(client, error))
+        return NULL;
+    struct http_transfer *transfer = malloc(sizeof *transfer);
+    if (!transfer) {
+        error_no_memory(error);
+        return NULL;
+    }
+    *transfer = (struct http_transfer){
+        .client = client,
+        .handler = handler,
+        .owner = owner,
+        /* What was streamed is gone, so it could not be sent again. */
+        .at_most_once = request->at_most_once || request->streams_body,
+    };
+    list_init(&transfer->link);
+    if (launch(transfer, request, error))
+        return transfer;
+    http_transfer_free(transfer);
+    return NULL;
+}
+
+void http_transfer_free(struct http_transfer *transfer)
+{
+    if (!transfer)
+        return;
+    if (transfer->easy) {
+        curl_multi_remove_handle(transfer->client->multi, transfer->easy);
+        curl_easy_cleanup(transfer->easy);
+        transfer->easy = NULL;
+    }
+    list_remove(&transfer->link);
+    /* The owner may still be reading what it was given. */
+    transfer->freed = true;
+    if (transfer->telling)
+        return;
+    curl_url_cleanup(transfer->url);
+    curl_slist_free_all(transfer->headers);
+    buf_free(&transfer->upload);
+    buf_free(&transfer->head);
+    buf_free(&transfer->body);
+    free(transfer);
+}
+
+void http_transfer_pause(struct http_transfer *transfer, bool paused)
+{
+    transfer->paused = paused;
+    if (!paused)
+        http_client_note(transfer);
+}
+
+void http_transfer_write(struct http_transfer *transfer, struct span bytes)
+{
+    if (transfer->finished)
+        return;
+    buf_append(&transfer->upload, bytes);
+    http_client_note(transfer);
+}
+
+void http_transfer_end_body(struct http_transfer *transfer)
+{
+    transfer->upload_ended = true;
+    http_client_note(transfer);
+}
+
+size_t http_transfer_backlog(const struct http_transfer *transfer)
+{
+    return transfer->upload.size - transfer->uploaded;
+}
