@@ -1,0 +1,51 @@
+/*
+ * Where runs are kept. All work on it is a job, done in a transaction on the store's own thread.
+ * Neither the thread nor the database exists until the first job.
+ */
+#pragma once
+
+#include <uv.h>
+
+#include "base/list.h"
+#include "store/database.h"
+
+#define STORE_DEFAULT_RETENTION_DAYS 7
+
+struct store;
+
+struct store_options {
+    const char *location;  /* a path or a postgres:// URL; NULL for the user's own file */
+    double retention_days; /* 0 for the default */
+};
+
+struct store *store_open(uv_loop_t *loop, const struct store_options *options, struct error *error);
+/* Jobs that were submitted still finish, and the loop then runs dry. NULL is ignored. */
+void store_close(struct store *store);
+int64_t store_retention_ms(const struct store *store);
+
+enum job_access {
+    JOB_READS,
+    JOB_CHANGES, /* at most one run, which exists */
+    JOB_HOLDS,   /* writes only a run of its own, so it may share a commit with others that do */
+    JOB_CREATES,
+};
+
+struct store_job {
+    enum job_access access;
+    /*
+     * On the store's thread. Failure undoes its changes. It is run again after an ERROR_BUSY, even
+     * if its commit did get through, so it must be safe to repeat.
+     */
+    bool (*work)(struct store_job *job, struct database *database, struct error *error);
+    /* On the loop, exactly once. `error` is NULL if the work is committed. */
+    void (*done)(struct store_job *job, const struct error *error);
+
+    /* The store's own. */
+    struct list link;
+    double submitted_ms;
+    bool failed;
+    struct error error;
+};
+
+/* Jobs are done in order. The job belongs to the store until `done`. */
+MUST_USE bool store_submit(struct store *store, struct store_job *job, struct error *error);
