@@ -5,7 +5,8 @@
 void provider_init(struct provider *provider)
 {
     provider->state = PROVIDER_STARTING;
-    provider->catalog = NULL;
+    provider->catalog = provider->remembered = NULL;
+    provider->refreshing = false;
     provider->problem[0] = '\0';
     list_init(&provider->watchers);
 }
@@ -17,12 +18,21 @@ void provider_destroy(struct provider *provider)
     if (provider->catalog)
         catalog_release(provider->catalog);
     provider->catalog = NULL;
+    provider_remember(provider, NULL);
+}
+
+void provider_remember(struct provider *provider, struct catalog *catalog)
+{
+    if (provider->remembered)
+        catalog_release(provider->remembered);
+    provider->remembered = catalog;
 }
 
 /* From a list of its own, so that a watcher may add or remove any other. */
 static void tell_watchers(struct provider *provider)
 {
     struct list untold, *link;
+    provider->refreshing = false;
     list_init(&untold);
     while ((link = list_shift(&provider->watchers)))
         list_append(&untold, link);
@@ -37,8 +47,10 @@ void provider_publish(struct provider *provider, struct catalog *catalog)
 {
     if (catalog && provider->catalog)
         catalog_release(provider->catalog);
-    if (catalog)
+    if (catalog) {
         provider->catalog = catalog;
+        provider_remember(provider, NULL);
+    }
     provider->state = PROVIDER_UP;
     provider->problem[0] = '\0';
     tell_watchers(provider);
@@ -56,6 +68,11 @@ void provider_restarting(struct provider *provider)
     provider->state = PROVIDER_STARTING;
 }
 
+void provider_refreshing(struct provider *provider)
+{
+    provider->refreshing = true;
+}
+
 void provider_watch(struct provider *provider, struct provider_watcher *watcher)
 {
     list_append(&provider->watchers, &watcher->link);
@@ -65,5 +82,5 @@ bool provider_must_wait(struct provider *provider)
 {
     if (provider->ops->wanted)
         provider->ops->wanted(provider);
-    return !provider->catalog && provider->state == PROVIDER_STARTING;
+    return provider->refreshing || (!provider->catalog && provider->state == PROVIDER_STARTING);
 }

@@ -48,7 +48,10 @@ struct provider {
     /* Changed only by the functions below. */
     enum provider_state state;
     struct catalog *catalog; /* the last good one; NULL until there is one */
-    char problem[512];       /* why it is down */
+    /* Until then, one from an earlier process, or NULL. It may be shown, but no run may use it. */
+    struct catalog *remembered;
+    bool refreshing;   /* `catalog` is known to be out of date, and the next one is moments away */
+    char problem[512]; /* why it is down */
     struct list watchers;
 };
 
@@ -61,6 +64,16 @@ void provider_publish(struct provider *provider, struct catalog *catalog);
 void provider_fail(struct provider *provider, const char *problem);
 /* It is starting again. Without a catalog, those who need one will wait. */
 void provider_restarting(struct provider *provider);
+/* Its catalog has changed. Those who need it will wait, so publish or fail within seconds. */
+void provider_refreshing(struct provider *provider);
+/* Sets `remembered`, taking the reference. */
+void provider_remember(struct provider *provider, struct catalog *catalog);
+
+/* The catalog for listings and searches, which should not wait. NULL if nothing is known. */
+static inline struct catalog *provider_known_catalog(const struct provider *provider)
+{
+    return provider->catalog ? provider->catalog : provider->remembered;
+}
 
 /* Told after each provider_publish and provider_fail. End it with list_remove(&watcher->link). */
 struct provider_watcher {
@@ -69,7 +82,7 @@ struct provider_watcher {
 };
 
 void provider_watch(struct provider *provider, struct provider_watcher *watcher);
-/* Says that the catalog is needed. True if there is none yet, and one is worth waiting for. */
+/* Says that the catalog is needed. True if a first or a newer one is worth waiting for. */
 bool provider_must_wait(struct provider *provider);
 
 /* What a provider can ask of a call, and do with it. All that it gets lasts until the call ends. */
