@@ -83,9 +83,8 @@ void call_record_emit_pending(struct buf *out, const char *run_id, const struct 
     buf_append_char(out, '}');
 }
 
-static void emit_error(struct buf *out, const struct run_error *error)
+void run_error_emit(struct buf *out, const struct run_error *error)
 {
-    emit_key(out, "error");
     buf_append_char(out, '{');
     emit_string_field(out, "name", buf_span(&error->name));
     emit_string_field(out, "message", buf_span(&error->message));
@@ -127,9 +126,9 @@ static void emit_history(struct buf *out, const struct run_result *result)
     buf_append_char(out, ']');
 }
 
-static void emit_stats(struct buf *out, const struct run_stats *stats)
+void run_stats_emit(struct buf *out, const struct run_stats *stats)
 {
-    emit_json_field(out, "stats", SPAN("{"));
+    buf_append_char(out, '{');
     emit_decimal_field(out, "ms", stats->ms);
     emit_decimal_field(out, "cpuMs", stats->cpu_ms);
     emit_integer_field(out, "memoryBytes", (int64_t)stats->memory_bytes);
@@ -140,19 +139,27 @@ static void emit_stats(struct buf *out, const struct run_stats *stats)
     buf_append_char(out, '}');
 }
 
+void run_result_emit_fields(struct buf *out, const struct run_result *result)
+{
+    if (result->status == RUN_OK) {
+        emit_value_field(out, "value", result->value);
+    } else if (result->status == RUN_PENDING) {
+        emit_pending(out, result);
+    } else {
+        emit_key(out, "error");
+        run_error_emit(out, &result->error);
+    }
+    emit_text_field(out, "limit", run_limit_name(result->limit));
+    emit_history(out, result);
+    emit_key(out, "stats");
+    run_stats_emit(out, &result->stats);
+}
+
 void run_result_emit(struct buf *out, const struct run_result *result)
 {
     buf_append_char(out, '{');
     emit_text_field(out, "runId", result->id);
     emit_text_field(out, "status", run_status_name(result->status));
-    if (result->status == RUN_OK)
-        emit_value_field(out, "value", result->value);
-    else if (result->status == RUN_PENDING)
-        emit_pending(out, result);
-    else
-        emit_error(out, &result->error);
-    emit_text_field(out, "limit", run_limit_name(result->limit));
-    emit_history(out, result);
-    emit_stats(out, &result->stats);
+    run_result_emit_fields(out, result);
     buf_append_char(out, '}');
 }

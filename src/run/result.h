@@ -111,6 +111,10 @@ void call_id_format(char id[static CALL_ID_SIZE], const char *run_id, uint32_t s
 /* The public JSON forms, each on one line. A tagged value or input has `"tagged": true` beside it.
  */
 void run_result_emit(struct buf *out, const struct run_result *result);
+/* The members that follow `runId` and `status`, for an object that the caller has opened. */
+void run_result_emit_fields(struct buf *out, const struct run_result *result);
+void run_error_emit(struct buf *out, const struct run_error *error);
+void run_stats_emit(struct buf *out, const struct run_stats *stats);
 void log_entry_emit(struct buf *out, const struct log_entry *entry);
 void call_record_emit(struct buf *out, const struct call_record *call);
 /* As an item of `pending`. */

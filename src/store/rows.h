@@ -1,6 +1,6 @@
 /*
  * What a job can do with the store's tables. The journal's entries and the answers are just bytes
- * here: run/journal.h gives them meaning.
+ * here: run/journal/entry.h gives them meaning.
  *
  * A running run has one holder, a process, which renews its lease by writing. Each time that a run
  * is taken it gets a new fence, and only a write that shows the present fence counts. So a holder

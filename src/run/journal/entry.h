@@ -1,0 +1,64 @@
+/*
+ * One entry of a run's journal, and its stored form. Every later release must read what this one
+ * writes: docs/store.md is the specification, and no letter or flag here ever changes its meaning.
+ */
+#pragma once
+
+#include <stdint.h>
+
+#include "base/buf.h"
+#include "wire/value.h"
+
+enum entry_kind {
+    /* Before the code starts. */
+    ENTRY_BEGIN = 'B',   /* json: the settings; bytes: the code */
+    ENTRY_INPUT = 'I',   /* the value of `input` */
+    ENTRY_EARLIER = 'R', /* name: the digest of a call of the run that is retried; its result */
+
+    /* What the guest did. */
+    ENTRY_CALL = 'C', /* name: the function; number: its seq, or 0 if it is not listed; its input */
+    ENTRY_LOG = 'L',  /* name: the level; bytes: the text; json: the arguments */
+    ENTRY_CLOCK = 'K', /* bytes: readings of the clock */
+
+    /* What the guest was given, in order. */
+    ENTRY_SETTLE = 'S', /* a call's result, or with ENTRY_IS_ERROR what it threw */
+    ENTRY_LIST = 'N',   /* name: a namespace; json: its functions, or the error */
+    ENTRY_TICK = 'T',   /* timers that were due could fire */
+
+    /* What the supervisor did. */
+    ENTRY_WAIT = 'W',  /* a call waits for approval, or with ENTRY_FROM_CLIENT for its result */
+    ENTRY_SEND = 'D',  /* a call is about to be sent */
+    ENTRY_FULL = 'X',  /* from here on only effects are recorded, so the run cannot be replayed */
+    ENTRY_USAGE = 'U', /* json: the stats so far */
+    ENTRY_END = 'E',   /* name: the status; the value, or in json the error and the limit */
+
+    /* Kept beside the journal, since others than the run's holder write it. */
+    ENTRY_ANSWER = 'A', /* number: a seq; a decision, or with ENTRY_FROM_CLIENT a result */
+};
+
+enum entry_flag {
+    ENTRY_IS_TAGGED = 1 << 0, /* these two follow from the value */
+    ENTRY_HAS_BYTES = 1 << 1,
+    ENTRY_IS_ERROR = 1 << 2,
+    ENTRY_HAS_EFFECTS = 1 << 3,
+    ENTRY_FROM_CLIENT = 1 << 4,
+    ENTRY_APPROVED = 1 << 5,
+    ENTRY_REJECTED = 1 << 6,
+    ENTRY_REPLAYED = 1 << 7,
+    ENTRY_VALUE_LOST = 1 << 8, /* it succeeded, but the journal had no room for its result */
+    ENTRY_UNKNOWN = 1 << 9,    /* it was sent, and may or may not have taken effect */
+};
+
+struct entry {
+    enum entry_kind kind;
+    unsigned flags;
+    uint32_t call; /* counts all the guest's calls, from 1 */
+    uint32_t number;
+    double at_ms; /* on the run's own clock, which stops while it waits */
+    struct span name;
+    struct value value;
+};
+
+void entry_append(struct buf *out, const struct entry *entry);
+/* Takes the first entry off `bytes`, and points into them. False at their end, or at damage. */
+bool entry_take(struct span *bytes, struct entry *entry);

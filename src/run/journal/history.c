@@ -1,0 +1,301 @@
+#include "run/journal/history.h"
+
+#include <stdio.h>
+
+#include "base/emit.h"
+#include "base/scan.h"
+
+static void free_parsed(struct history *history)
+{
+    for (size_t i = 0; i < history->call_count; i++) {
+        free(history->calls[i].fn);
+        free(history->calls[i].error);
+    }
+    free(history->calls);
+    free(history->listed);
+    free(history->logs);
+    buf_free(&history->result.error.name);
+    buf_free(&history->result.error.message);
+    buf_free(&history->result.error.stack);
+    *history = (struct history){.journal = history->journal, .answers = history->answers};
+}
+
+void history_free(struct history *history)
+{
+    free_parsed(history);
+    buf_free(&history->journal);
+    buf_free(&history->answers);
+}
+
+struct past_call *history_find(const struct history *history, uint32_t seq)
+{
+    return seq >= 1 && seq <= history->listed_count ? history->listed[seq - 1] : NULL;
+}
+
+const struct past_call *history_find_unknown(const struct history *history)
+{
+    for (size_t i = 0; i < history->call_count; i++) {
+        const struct past_call *call = &history->calls[i];
+        if ((call->made.flags & ENTRY_HAS_EFFECTS) && call->sent.kind && !call->settled.kind)
+            return call;
+    }
+    return NULL;
+}
+
+/* Its last wait, if the journal shows nothing of the call after that. Otherwise -1. */
+static int open_wait(const struct past_call *call)
+{
+    if (call->sent.kind || call->settled.kind)
+        return -1;
+    if (call->waited[FOR_CLIENT])
+        return FOR_CLIENT;
+    return call->waited[FOR_APPROVAL] ? FOR_APPROVAL : -1;
+}
+
+bool history_has_news(const struct history *history)
+{
+    for (size_t i = 0; i < history->listed_count; i++) {
+        int kind = open_wait(history->listed[i]);
+        if (kind >= 0 && history->listed[i]->answers[kind].kind)
+            return true;
+    }
+    return false;
+}
+
+void history_append_outcome(struct buf *journal, const struct run_result *result, double at_ms)
+{
+    AUTO_BUF struct buf json = {0};
+    run_stats_emit(&json, &result->stats);
+    entry_append(journal,
+                 &(struct entry){ENTRY_USAGE, .at_ms = at_ms, .value.json = buf_span(&json)});
+    if (result->status != RUN_PENDING) {
+        struct entry end = {ENTRY_END, .at_ms = at_ms, .value = result->value,
+                            .name = span_of(run_status_name(result->status))};
+        if (result->status != RUN_OK) {
+            buf_truncate(&json, 0);
+            buf_append_char(&json, '{');
+            emit_key(&json, "error");
+            run_error_emit(&json, &result->error);
+            emit_text_field(&json, "limit", run_limit_name(result->limit));
+            buf_append_char(&json, '}');
+            end.value = (struct value){buf_span(&json)};
+        }
+        entry_append(journal, &end);
+    }
+    journal->failed |= json.failed;
+}
+
+static uint64_t read_count(struct span json, const char *key)
+{
+    int64_t count = 0;
+    scan_integer(scan_member(json, key), &count);
+    return (uint64_t)count;
+}
+
+static void read_usage(struct run_stats *stats, struct span json)
+{
+    scan_number(scan_member(json, "ms"), &stats->ms);
+    scan_number(scan_member(json, "cpuMs"), &stats->cpu_ms);
+    stats->memory_bytes = read_count(json, "memoryBytes");
+    stats->ops_used = read_count(json, "opsUsed");
+    stats->file_ops_used = read_count(json, "fileOpsUsed");
+    stats->logs_dropped = read_count(json, "logsDropped");
+}
+
+static bool read_end(struct run_result *result, const struct entry *entry)
+{
+    result->status = RUN_OK;
+    while (result->status < RUN_PENDING && !span_is(entry->name, run_status_name(result->status)))
+        result->status++;
+    if (result->status == RUN_OK) {
+        result->value = entry->value;
+        return true;
+    }
+    struct span error = scan_member(entry->value.json, "error");
+    scan_string(scan_member(error, "name"), &result->error.name);
+    scan_string(scan_member(error, "message"), &result->error.message);
+    scan_string(scan_member(error, "stack"), &result->error.stack);
+    scan_integer(scan_member(error, "line"), &result->error.line);
+    scan_integer(scan_member(error, "column"), &result->error.column);
+    struct span limit = scan_member(entry->value.json, "limit");
+    for (enum run_limit each = LIMIT_TIMEOUT; each <= LIMIT_CRASH; each++)
+        if (scan_is(limit, run_limit_name(each)))
+            result->limit = each;
+    return result->status != RUN_PENDING;
+}
+
+static void read_log(struct history *history, const struct entry *entry)
+{
+    struct log_entry *log = &history->logs[history->log_count++];
+    *log = (struct log_entry){.at_ms = entry->at_ms, .text = entry->value.bytes};
+    if (entry->value.json.size)
+        log->arguments = entry->value.json;
+    for (enum log_level level = 0; level < LOG_LEVEL_COUNT; level++)
+        if (span_is(entry->name, log_level_name(level)))
+            log->level = level;
+    list_append(&history->result.logs, &log->link);
+}
+
+static bool read_call(struct history *history, const struct entry *entry)
+{
+    struct past_call *call = &history->calls[history->call_count++];
+    call->made = *entry;
+    if (entry->number)
+        history->listed[history->listed_count++] = call;
+    return entry->call == history->call_count &&
+           (!entry->number || entry->number == history->listed_count);
+}
+
+static bool read_call_event(struct history *history, const struct entry *entry)
+{
+    if (entry->call < 1 || entry->call > history->call_count)
+        return false;
+    struct past_call *call = &history->calls[entry->call - 1];
+    if (entry->kind == ENTRY_WAIT)
+        call->waited[wait_kind_of(entry)] = true;
+    else
+        *(entry->kind == ENTRY_SEND ? &call->sent : &call->settled) = *entry;
+    return true;
+}
+
+static bool read_entry(struct history *history, const struct entry *entry)
+{
+    if (entry->at_ms > history->elapsed_ms)
+        history->elapsed_ms = entry->at_ms;
+    switch (entry->kind) {
+    case ENTRY_BEGIN:
+        history->begin = *entry;
+        return true;
+    case ENTRY_INPUT:
+        history->input = *entry;
+        return true;
+    case ENTRY_CALL:
+        return read_call(history, entry);
+    case ENTRY_WAIT:
+    case ENTRY_SEND:
+    case ENTRY_SETTLE:
+        return read_call_event(history, entry);
+    case ENTRY_LOG:
+        read_log(history, entry);
+        return true;
+    case ENTRY_FULL:
+        history->is_full = true;
+        return true;
+    case ENTRY_USAGE:
+        read_usage(&history->result.stats, entry->value.json);
+        return true;
+    case ENTRY_END:
+        history->has_ended = true;
+        return read_end(&history->result, entry);
+    case ENTRY_EARLIER:
+    case ENTRY_CLOCK:
+    case ENTRY_LIST:
+    case ENTRY_TICK:
+        return true;
+    default:
+        return false;
+    }
+}
+
+static bool make_room(struct history *history)
+{
+    size_t calls = 1, logs = 1; /* calloc of nothing may give NULL */
+    struct entry entry;
+    for (struct span rest = buf_span(&history->journal); entry_take(&rest, &entry);) {
+        calls += entry.kind == ENTRY_CALL;
+        logs += entry.kind == ENTRY_LOG;
+    }
+    history->calls = calloc(calls, sizeof *history->calls);
+    history->listed = calloc(calls, sizeof(struct past_call *));
+    history->logs = calloc(logs, sizeof *history->logs);
+    return history->calls && history->listed && history->logs;
+}
+
+/* Fronts pass this JSON on as it is, so a damaged store must not be able to break their messages.
+ */
+static bool is_sound(const struct entry *entry)
+{
+    struct error ignored;
+    return !entry->value.json.size || scan_validate(entry->value.json, SCAN_ANY_BYTES, &ignored);
+}
+
+static bool read_entries(struct history *history)
+{
+    struct span journal = buf_span(&history->journal), answers = buf_span(&history->answers);
+    struct entry entry;
+    while (entry_take(&journal, &entry))
+        if (!is_sound(&entry) || !read_entry(history, &entry))
+            return false;
+    while (entry_take(&answers, &entry)) {
+        struct past_call *call = history_find(history, entry.number);
+        if (entry.kind != ENTRY_ANSWER || !call || !is_sound(&entry))
+            return false;
+        call->answers[wait_kind_of(&entry)] = entry;
+    }
+    return !journal.size && !answers.size && history->begin.kind;
+}
+
+static enum call_decision decision_of(const struct past_call *call)
+{
+    unsigned flags = call->sent.flags | call->settled.flags | call->answers[FOR_APPROVAL].flags;
+    if (flags & ENTRY_REPLAYED)
+        return DECISION_REPLAYED;
+    if (flags & ENTRY_REJECTED)
+        return DECISION_REJECTED;
+    if (flags & ENTRY_APPROVED)
+        return DECISION_APPROVED;
+    return call->waited[FOR_APPROVAL] ? DECISION_DEFERRED : DECISION_NONE;
+}
+
+static enum call_outcome outcome_of(const struct past_call *call)
+{
+    if (call->settled.flags & ENTRY_UNKNOWN)
+        return CALL_UNFINISHED;
+    if (call->settled.kind)
+        return call->settled.flags & ENTRY_IS_ERROR ? CALL_FAILED : CALL_SUCCEEDED;
+    return call->sent.kind ? CALL_UNFINISHED : CALL_NOT_SENT;
+}
+
+static bool fill_record(struct history *history, struct past_call *call)
+{
+    call->fn = span_dup(call->made.name);
+    if (call->settled.flags & ENTRY_IS_ERROR)
+        call->error = scan_text(scan_member(call->settled.value.json, "message"));
+    call->record = (struct call_record){
+        .seq = call->made.number,
+        .fn = call->fn,
+        .input = call->made.value,
+        .has_effects = call->made.flags & ENTRY_HAS_EFFECTS,
+        .decision = decision_of(call),
+        .outcome = outcome_of(call),
+        .error = call->error,
+        .at_ms = call->made.at_ms,
+        .ms = call->sent.kind && call->settled.kind ? call->settled.at_ms - call->sent.at_ms : 0,
+    };
+    int kind = open_wait(call);
+    if (kind >= 0 && !call->answers[kind].kind && !history->has_ended)
+        call->record.wait = kind == FOR_CLIENT ? WAIT_CLIENT : WAIT_APPROVAL;
+    list_append(&history->result.calls, &call->record.link);
+    return call->fn;
+}
+
+bool history_parse(struct history *history, const char *id, struct error *error)
+{
+    free_parsed(history);
+    struct run_result *result = &history->result;
+    snprintf(result->id, sizeof result->id, "%s", id);
+    result->status = RUN_PENDING;
+    list_init(&result->logs);
+    list_init(&result->calls);
+    if (history->journal.failed || history->answers.failed || !make_room(history))
+        return error_no_memory(error);
+    if (!read_entries(history))
+        return error_set(error, "the journal of run %s is damaged", id);
+    for (size_t i = 0; i < history->listed_count; i++)
+        if (!fill_record(history, history->listed[i]))
+            return error_no_memory(error);
+    /* A run that was interrupted has got further than its last stats say. */
+    if (result->stats.ops_used < history->listed_count && !history->has_ended)
+        result->stats.ops_used = history->listed_count;
+    return true;
+}

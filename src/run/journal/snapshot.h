@@ -1,0 +1,53 @@
+/* One stored run, inside a job on the store's thread: reading it, answering it and ending it. */
+#pragma once
+
+#include "run/journal/history.h"
+#include "run/stored.h"
+#include "store/rows.h"
+
+/* Which run a job is about, copied so that the job depends on no one. */
+struct run_key {
+    char id[RUN_ID_SIZE];
+    char *tenant; /* "" outside the server; NULL for any */
+};
+
+/* An id that no run could have is an ERROR_MISSING. */
+MUST_USE bool run_key_init(struct run_key *key, struct stored_scope scope, const char *id,
+                           struct error *error);
+void run_key_free(struct run_key *key);
+
+/* `{0}` is an empty one. */
+struct snapshot {
+    struct run_row row;
+    enum stored_state state;
+    struct history history; /* after snapshot_load */
+};
+
+void snapshot_free(struct snapshot *snapshot);
+
+MUST_USE bool snapshot_state_of(struct database *database, const struct run_row *row,
+                                enum stored_state *state, struct error *error);
+/* Reads the row and the state. A job that changes the run must `lock` it. */
+MUST_USE bool snapshot_find(struct snapshot *snapshot, struct database *database,
+                            const struct run_key *key, bool lock, struct error *error);
+MUST_USE bool snapshot_load(struct snapshot *snapshot, struct database *database,
+                            struct error *error);
+
+/* Appends an answer as an ENTRY_ANSWER. */
+void snapshot_encode_answer(struct buf *entries, const struct answer *answer);
+MUST_USE bool snapshot_encode_answers(struct buf *entries, const struct answers *answers,
+                                      struct error *error);
+/* Stores one, unless that call has its answer. */
+MUST_USE bool snapshot_add_answer(struct database *database, const char *id,
+                                  const struct entry *answer, struct error *error);
+/* For a loaded run. Checks encoded answers against its calls, and stores them unless it has ended.
+ */
+MUST_USE bool snapshot_answer(struct snapshot *snapshot, struct database *database,
+                              struct span answers, struct error *error);
+
+/* Ends a loaded run that has no holder. */
+MUST_USE bool snapshot_end(struct snapshot *snapshot, struct database *database,
+                           enum run_status status, const char *name, const char *message,
+                           int64_t retention_ms, struct error *error);
+MUST_USE bool snapshot_abort(struct snapshot *snapshot, struct database *database,
+                             int64_t retention_ms, struct error *error);
