@@ -1,0 +1,69 @@
+#include "base/texts.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+
+void texts_free(struct texts *texts)
+{
+    for (size_t i = 0; i < texts->count; i++)
+        free(texts->items[i]);
+    free(texts->items);
+    *texts = (struct texts){0};
+}
+
+static bool make_room(struct texts *texts)
+{
+    if (texts->count + 2 <= texts->capacity)
+        return true;
+    size_t capacity = texts->capacity ? texts->capacity * 2 : 16;
+    char **items = reallocarray(texts->items, capacity, sizeof *items);
+    if (!items)
+        return false;
+    texts->items = items;
+    texts->capacity = capacity;
+    return true;
+}
+
+void texts_take(struct texts *texts, char *text)
+{
+    if (!text || texts->failed || !make_room(texts)) {
+        texts->failed = true;
+        free(text);
+        return;
+    }
+    texts->items[texts->count++] = text;
+    texts->items[texts->count] = NULL;
+}
+
+void texts_printf(struct texts *texts, const char *format, ...)
+{
+    char *text;
+    va_list arguments;
+    va_start(arguments, format);
+    int size = vasprintf(&text, format, arguments);
+    va_end(arguments);
+    texts_take(texts, size < 0 ? NULL : text);
+}
+
+void texts_add_list(struct texts *texts, const char *const *list)
+{
+    for (; list && *list; list++)
+        texts_take(texts, strdup(*list));
+}
+
+void texts_add_all(struct texts *texts, const struct texts *more)
+{
+    texts_add_list(texts, (const char *const *)more->items);
+    texts->failed |= more->failed;
+}
+
+bool is_one_of(struct span text, const char *words)
+{
+    while (*words) {
+        size_t size = strcspn(words, " ");
+        if (span_equals(text, (struct span){words, size}))
+            return true;
+        words += size + (words[size] == ' ');
+    }
+    return false;
+}
