@@ -29,6 +29,8 @@ enum scan_kind {
 
 /* Whether `json` is exactly one value, with optional whitespace. `rules` are scan_rule bits. */
 MUST_USE bool scan_validate(struct span json, unsigned rules, struct error *error);
+/* The same, for a caller that words the error itself: what is wrong and where, or NULL. */
+const char *scan_find_fault(struct span json, unsigned rules, size_t *offset);
 
 enum scan_kind scan_kind(struct span value);
 

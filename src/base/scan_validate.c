@@ -208,17 +208,28 @@ static bool check_value(struct validator *validator)
     }
 }
 
+const char *scan_find_fault(struct span json, unsigned rules, size_t *offset)
+{
+    *offset = 0;
+    if (json.size == 0)
+        return "it is empty";
+    struct validator validator = {.at = json.data, .end = json.data + json.size, .rules = rules};
+    if (check_value(&validator)) {
+        validator.at = scan_skip_space(validator.at, validator.end);
+        if (validator.at != validator.end)
+            refuse(&validator, "more follows the value");
+    }
+    buf_free(&validator.keys);
+    buf_free(&validator.key_texts);
+    *offset = (size_t)(validator.at - json.data);
+    return validator.problem;
+}
+
 bool scan_validate(struct span json, unsigned rules, struct error *error)
 {
     if (json.size == 0)
         return error_as(error, ERROR_INVALID, "invalid JSON: it is empty");
-    struct validator validator = {.at = json.data, .end = json.data + json.size, .rules = rules};
-    if (check_value(&validator) && scan_skip_space(validator.at, validator.end) != validator.end)
-        refuse(&validator, "more follows the value");
-    buf_free(&validator.keys);
-    buf_free(&validator.key_texts);
-    if (!validator.problem)
-        return true;
-    return error_as(error, ERROR_INVALID, "invalid JSON at byte %td: %s", validator.at - json.data,
-                    validator.problem);
+    size_t offset;
+    const char *fault = scan_find_fault(json, rules, &offset);
+    return !fault || error_as(error, ERROR_INVALID, "invalid JSON at byte %zu: %s", offset, fault);
 }

@@ -20,12 +20,23 @@ void texts_free(struct texts *texts);
 
 /* Adds an allocated string, and takes it. NULL stands for a failed allocation. */
 void texts_take(struct texts *texts, char *text);
+void texts_add(struct texts *texts, struct span text);
 void texts_printf(struct texts *texts, const char *format, ...) PRINTF_LIKE(2, 3);
 /* Adds a copy of each string before the NULL. */
 void texts_add_list(struct texts *texts, const char *const *list);
 void texts_add_all(struct texts *texts, const struct texts *more);
 
 #define TEXTS_ADD(texts, ...) texts_add_list(texts, (const char *const[]){__VA_ARGS__, NULL})
+
+bool texts_contain(const struct texts *texts, struct span text);
+
+/* For lists of "NAME=value". Setting replaces an earlier value; an absent span removes it. */
+const char *texts_get(const struct texts *texts, struct span name);
+void texts_set(struct texts *texts, struct span name, struct span value);
+
+/* Hands over the array, which ends with NULL, and empties the list. NULL if the list had failed. */
+char **texts_release(struct texts *texts);
+void texts_free_array(char *const *items);
 
 /* Whether `text` is one of the space-separated `words`. */
 bool is_one_of(struct span text, const char *words);

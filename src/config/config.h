@@ -28,21 +28,29 @@ struct config {
     char *folder;                  /* where relative paths start */
     struct server_config *servers; /* without the disabled ones */
     size_t server_count;
+    char **skipped; /* "name: why", for each entry that was left out */
     struct caps caps;
     struct policy policy;
     struct pool_options pool;
     char *store;    /* a path or a postgres:// URL; NULL for the default */
     char **secrets; /* values that must never be shown: see config_redact */
 
-    /* Sections that their own providers and fronts read: valid JSON, or NULL if absent. */
+    /* Sections that their own providers and fronts read: valid JSON, or NULL if absent.
+     * base/fields.h reads them. */
     char *network, *workspace, *modules, *tokens;
 };
+
+/* The user's own file, under USER_CONFIG. */
+#define CONFIG_FILE_NAME "config.json"
 
 /* Reads `path`; if that is NULL, $HUTCH_CONFIG, or the user's own file, or else the defaults. */
 struct config *config_load(const char *path, struct error *error);
 /* The same from JSON that a program made, in which no variable is expanded. */
 struct config *config_from_json(struct span json, const char *folder, struct error *error);
 void config_free(struct config *config);
+
+/* `path` made absolute from the config's folder, with `~` expanded, for the caller to free. */
+char *config_resolve_path(const struct config *config, const char *path);
 
 struct buf;
 

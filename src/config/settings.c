@@ -1,0 +1,145 @@
+#include "config/settings.h"
+
+#include "base/nearest.h"
+#include "base/scan.h"
+#include "config/jsonc.h"
+#include "config/section.h"
+
+#define MAX_WORKERS 4096
+#define MAX_QUEUE 1000000
+
+static bool read_caps(struct config *config, struct span json, struct error *error)
+{
+    AUTO_FREE const char **keys = calloc(cap_count + 1, sizeof *keys);
+    if (!keys)
+        return error_no_memory(error);
+    for (size_t i = 0; i < cap_count; i++)
+        keys[i] = cap_table[i].key;
+    return section_check_keys(json, keys, error) && caps_read(&config->caps, json, error);
+}
+
+static bool read_patterns(struct span json, const char *key, char *const **patterns,
+                          struct error *error)
+{
+    AUTO_TEXTS struct texts list = {0};
+    if (!section_texts(json, key, &list, error))
+        return false;
+    *patterns = texts_release(&list);
+    return *patterns || error_no_memory(error);
+}
+
+static bool read_approval(struct config *config, struct span json, struct error *error)
+{
+    static const char *const keys[] = {"require", "allow", "deny", NULL};
+    return section_check_keys(json, keys, error) &&
+           read_patterns(json, "require", &config->policy.require, error) &&
+           read_patterns(json, "allow", &config->policy.allow, error) &&
+           read_patterns(json, "deny", &config->policy.deny, error);
+}
+
+static bool read_pool(struct config *config, struct span json, struct error *error)
+{
+    static const char *const keys[] = {"size", "max", "queue", "isolation", NULL};
+    struct pool_options *pool = &config->pool;
+    if (!section_check_keys(json, keys, error) ||
+        !section_count(json, "size", 0, MAX_WORKERS, &pool->size, error) ||
+        !section_count(json, "max", 1, MAX_WORKERS, &pool->max, error) ||
+        !section_count(json, "queue", 0, MAX_QUEUE, &pool->queue, error))
+        return false;
+    struct span isolation = jsonc_member(json, "isolation");
+    if (isolation.data && !scan_is(isolation, "destroy"))
+        return error_as(error, ERROR_INVALID, "\"isolation\" must be \"destroy\"");
+    if (pool->size <= pool->max)
+        return true;
+
+    /* A default gives way to the number that was chosen. */
+    if (!jsonc_member(json, "max").data)
+        pool->max = pool->size;
+    else if (!jsonc_member(json, "size").data)
+        pool->size = pool->max;
+    else
+        return error_as(error, ERROR_INVALID, "\"size\" must not be more than \"max\"");
+    return true;
+}
+
+static bool read_store(struct config *config, struct span json, struct error *error)
+{
+    if (!json.data)
+        return true;
+    AUTO_FREE char *text = scan_text(json);
+    bool is_postgres = span_starts_with(span_of(text), SPAN("postgres://")) ||
+                       span_starts_with(span_of(text), SPAN("postgresql://"));
+    if (!text || !*text || (!is_postgres && strstr(text, "://")))
+        return error_as(error, ERROR_INVALID, "it must be a file's path or a postgres:// URL");
+    config->store = is_postgres ? strdup(text) : config_resolve_path(config, text);
+    return config->store || error_no_memory(error);
+}
+
+static const struct section {
+    const char *key;
+    bool (*read)(struct config *config, struct span json, struct error *error);
+    size_t kept_at; /* without `read`: the member that keeps the JSON for its own reader */
+} sections[] = {
+    {"caps", read_caps},
+    {"approval", read_approval},
+    {"pool", read_pool},
+    {"store", read_store},
+    {"network", NULL, offsetof(struct config, network)},
+    {"workspace", NULL, offsetof(struct config, workspace)},
+    {"modules", NULL, offsetof(struct config, modules)},
+    {"tokens", NULL, offsetof(struct config, tokens)},
+};
+
+const char *settings_key(size_t index)
+{
+    return index < COUNT_OF(sections) ? sections[index].key : NULL;
+}
+
+static bool read_section(struct config *config, const struct section *section, struct span json,
+                         const struct variables *variables, struct error *error)
+{
+    AUTO_BUF struct buf expanded = {0};
+    if (json.data && !variables_expand_json(variables, json, &expanded, error))
+        return false;
+    if (section->read)
+        return section->read(config, json.data ? buf_span(&expanded) : SPAN_NONE, error);
+    if (json.data)
+        *(char **)(void *)((char *)config + section->kept_at) = buf_take(&expanded);
+    return true;
+}
+
+static bool check_spelling(const char *name, const char *key, struct error *error)
+{
+    if (strcmp(name, key) == 0 || nearest_distance(span_of(name), span_of(key)) > 1)
+        return true;
+    return error_as(error, ERROR_INVALID, "unknown key \"%s\"; did you mean \"%s\"?", name, key);
+}
+
+/* Other clients' keys are welcome, but an "aproval" or a second "approval" must not go unheeded. */
+static bool check_top_key(struct span root, const char *name, struct span value,
+                          struct error *error)
+{
+    for (size_t i = 0; i < COUNT_OF(sections); i++) {
+        if (!check_spelling(name, sections[i].key, error))
+            return false;
+        if (strcmp(name, sections[i].key) == 0 && scan_member(root, name).data != value.data)
+            return error_as(error, ERROR_INVALID, "\"%s\" is given twice", name);
+    }
+    return scan_kind(value) != SCAN_OBJECT || check_spelling(name, "mcpServers", error);
+}
+
+bool settings_read(struct config *config, struct span root, const struct variables *variables,
+                   struct error *error)
+{
+    struct span key, value;
+    for (struct scan_cursor cursor = scan_enter(root); scan_next_member(&cursor, &key, &value);) {
+        AUTO_FREE char *name = scan_text(key);
+        if (name && !check_top_key(root, name, value, error))
+            return false;
+    }
+    for (const struct section *section = sections; section < sections + COUNT_OF(sections);
+         section++)
+        if (!read_section(config, section, jsonc_member(root, section->key), variables, error))
+            return error_wrap(error, "%s", section->key);
+    return true;
+}

@@ -1,0 +1,220 @@
+#include "config/variables.h"
+
+#include <ctype.h>
+
+#include "base/emit.h"
+#include "base/scan.h"
+#include "config/paths.h"
+#include "config/secrets.h"
+
+#define MAX_NESTING 8
+
+/* ${source:name:-fallback}, in which only the name is required. */
+struct reference {
+    struct span source, name, fallback;
+    size_t size;
+};
+
+/* The text between the braces of the "${" that starts `text`. Absent if they are not closed. */
+static struct span enclosed(struct span text)
+{
+    size_t depth = 0;
+    for (size_t i = 1; i < text.size && depth <= MAX_NESTING; i++) {
+        depth += text.data[i] == '{';
+        if (text.data[i] == '}' && --depth == 0)
+            return span_between(text.data + 2, text.data + i);
+    }
+    return SPAN_NONE;
+}
+
+static bool is_identifier(struct span name)
+{
+    for (size_t i = 0; i < name.size; i++)
+        if (!isalnum((unsigned char)name.data[i]) && name.data[i] != '_')
+            return false;
+    return name.size && !isdigit((unsigned char)name.data[0]);
+}
+
+/* False for what is no client's syntax, such as a shell's ${1} or ${file%.txt}. */
+static bool parse_reference(struct span text, struct reference *reference)
+{
+    struct span name = span_starts_with(text, SPAN("${")) ? enclosed(text) : SPAN_NONE;
+    if (!name.data)
+        return false;
+    *reference = (struct reference){.size = name.size + 3};
+    const char *end = name.data + name.size, *dash = memmem(name.data, name.size, ":-", 2);
+    if (dash) {
+        reference->fallback = span_between(dash + 2, end);
+        end = dash;
+    }
+    const char *colon = memchr(name.data, ':', (size_t)(end - name.data));
+    reference->name = span_between(colon ? colon + 1 : name.data, end);
+    if (!colon)
+        return is_identifier(reference->name) || span_is(reference->name, "/");
+    reference->source = span_between(name.data, colon);
+    return is_one_of(reference->source, "env input config command workspaceFolder");
+}
+
+static const char *predefined(const struct variables *variables, struct span name)
+{
+    if (is_one_of(name, "workspaceFolder workspaceRoot cwd"))
+        return variables->workspace_folder;
+    if (span_is(name, "workspaceFolderBasename"))
+        return path_last_part(variables->workspace_folder);
+    if (span_is(name, "pathSeparator") || span_is(name, "/"))
+        return "/";
+    return span_is(name, "userHome") ? getenv("HOME") : NULL;
+}
+
+/* VS Code keeps the answers to its prompts to itself, so ${input:api-key} is HUTCH_INPUT_API_KEY.
+ */
+static void append_environment_name(struct buf *out, const struct reference *reference)
+{
+    if (!span_is(reference->source, "input")) {
+        buf_append(out, reference->name);
+        return;
+    }
+    buf_append_text(out, "HUTCH_INPUT_");
+    for (size_t i = 0; i < reference->name.size; i++) {
+        unsigned char letter = (unsigned char)reference->name.data[i];
+        buf_append_char(out, (char)(isalnum(letter) ? toupper(letter) : '_'));
+    }
+}
+
+static const char *look_up(const struct variables *variables, const struct buf *name)
+{
+    const char *value = getenv(buf_text(name));
+    if (!value && variables->fallbacks)
+        value = texts_get(variables->fallbacks, buf_span(name));
+    if (value)
+        secrets_note(variables->secrets, buf_span(name), span_of(value));
+    return value;
+}
+
+static bool append_value(const struct variables *variables, const struct reference *reference,
+                         struct buf *out, struct error *error)
+{
+    struct span source = reference->source;
+    if (source.data && !span_is(source, "env") && !span_is(source, "input"))
+        return error_as(error, ERROR_INVALID, "only the editor knows the variable ${%.*s:%.*s}",
+                        SPAN_ARGS(source), SPAN_ARGS(reference->name));
+    AUTO_BUF struct buf name = {0};
+    append_environment_name(&name, reference);
+    const char *value = source.data ? NULL : predefined(variables, reference->name);
+    if (!value)
+        value = look_up(variables, &name);
+    if (reference->fallback.data && (!value || !*value))
+        return variables_expand(variables, reference->fallback, out, error);
+    if (!value && span_is(source, "input"))
+        return error_as(error, ERROR_INVALID, "${input:%.*s} has no value; set the variable %s",
+                        SPAN_ARGS(reference->name), buf_text(&name));
+    if (!value)
+        return error_as(error, ERROR_INVALID, "the variable %s is not set", buf_text(&name));
+    buf_append_text(out, value);
+    return true;
+}
+
+static bool is_deferred(const struct variables *variables, const struct reference *reference)
+{
+    return variables->deferred && !reference->source.data && !reference->fallback.data &&
+           texts_get(variables->deferred, reference->name);
+}
+
+bool variables_expand(const struct variables *variables, struct span text, struct buf *out,
+                      struct error *error)
+{
+    while (text.size && !variables->off) {
+        struct reference reference;
+        size_t used = 1;
+        if (span_starts_with(text, SPAN("$${"))) {
+            buf_append_text(out, "${");
+            used = 3;
+        } else if (!parse_reference(text, &reference) || is_deferred(variables, &reference)) {
+            buf_append_char(out, text.data[0]);
+        } else if (append_value(variables, &reference, out, error)) {
+            used = reference.size;
+        } else {
+            return false;
+        }
+        text = span_after(text, used);
+    }
+    buf_append(out, text);
+    return !out->failed || error_no_memory(error);
+}
+
+/* Where a value stands in a section. */
+struct place {
+    struct span key;
+    bool in_headers;
+};
+
+static bool expand_value(const struct variables *variables, struct span json, struct place place,
+                         struct buf *out, struct error *error);
+
+static bool expand_string(const struct variables *variables, struct span json, struct place place,
+                          struct buf *out, struct error *error)
+{
+    AUTO_BUF struct buf text = {0}, expanded = {0};
+    scan_string(json, &text);
+    out->failed |= text.failed;
+    if (!variables_expand(variables, buf_span(&text), &expanded, error))
+        return false;
+    if (place.in_headers || secrets_is_telling_name(place.key))
+        secrets_note(variables->secrets, place.key, buf_span(&expanded));
+    secrets_note_url(variables->secrets, buf_span(&expanded));
+    emit_string(out, buf_span(&expanded));
+    return true;
+}
+
+static bool expand_object(const struct variables *variables, struct span json, struct place place,
+                          struct buf *out, struct error *error)
+{
+    AUTO_TEXTS struct texts seen = {0};
+    struct span key, value;
+    buf_append_char(out, '{');
+    for (struct scan_cursor cursor = scan_enter(json); scan_next_member(&cursor, &key, &value);) {
+        AUTO_BUF struct buf name = {0};
+        scan_string(key, &name);
+        if (texts_contain(&seen, buf_span(&name)))
+            return error_as(error, ERROR_INVALID, "%.*s is given twice", SPAN_ARGS(key));
+        texts_add(&seen, buf_span(&name));
+        emit_item(out);
+        buf_printf(out, "%.*s:", SPAN_ARGS(key));
+        struct place inner = {buf_span(&name), span_is(place.key, "headers")};
+        if (!expand_value(variables, value, inner, out, error))
+            return false;
+    }
+    buf_append_char(out, '}');
+    return true;
+}
+
+static bool expand_value(const struct variables *variables, struct span json, struct place place,
+                         struct buf *out, struct error *error)
+{
+    struct span item;
+    switch (scan_kind(json)) {
+    case SCAN_STRING:
+        return expand_string(variables, json, place, out, error);
+    case SCAN_OBJECT:
+        return expand_object(variables, json, place, out, error);
+    case SCAN_ARRAY:
+        buf_append_char(out, '[');
+        for (struct scan_cursor cursor = scan_enter(json); scan_next_item(&cursor, &item);) {
+            emit_item(out);
+            if (!expand_value(variables, item, place, out, error))
+                return false;
+        }
+        buf_append_char(out, ']');
+        return true;
+    default:
+        buf_append(out, json);
+        return true;
+    }
+}
+
+bool variables_expand_json(const struct variables *variables, struct span json, struct buf *out,
+                           struct error *error)
+{
+    return expand_value(variables, json, (struct place){SPAN(""), false}, out, error) &&
+           (!out->failed || error_no_memory(error));
+}
