@@ -1,6 +1,7 @@
 /* Expands the ${…} syntaxes of Claude Code, Cursor and VS Code: once, and with no shell. */
 #pragma once
 
+#include "base/buf.h"
 #include "base/error.h"
 #include "base/texts.h"
 
