@@ -3,6 +3,7 @@
 #include <stdatomic.h>
 
 #include "base/scan.h"
+#include "catalog/index.h"
 
 struct catalog {
     atomic_size_t references;
@@ -10,6 +11,7 @@ struct catalog {
     struct tool *tools;
     size_t count, capacity;
     const struct tool **by_name, **by_ident; /* sorted; one allocation, made by catalog_seal */
+    struct index *index;                     /* NULL until the first search */
 };
 
 struct catalog *catalog_new(enum tool_naming naming)
@@ -43,6 +45,7 @@ void catalog_release(struct catalog *catalog)
         free_tool(&catalog->tools[index]);
     free(catalog->tools);
     free(catalog->by_name);
+    index_free(catalog->index);
     free(catalog);
 }
 
@@ -219,6 +222,11 @@ bool catalog_seal(struct catalog *catalog, struct error *error)
     return true;
 }
 
+enum tool_naming catalog_naming(const struct catalog *catalog)
+{
+    return catalog->naming;
+}
+
 size_t catalog_count(const struct catalog *catalog)
 {
     return catalog->count;
@@ -248,4 +256,11 @@ const struct tool *catalog_find(const struct catalog *catalog, struct span name)
     if (!slot)
         slot = bsearch(&name, catalog->by_ident, catalog->count, size, seek_ident);
     return slot ? tool_at(slot) : NULL;
+}
+
+const struct index *catalog_index(struct catalog *catalog)
+{
+    if (!catalog->index)
+        catalog->index = index_build(catalog);
+    return catalog->index;
 }

@@ -34,6 +34,7 @@ struct tool_spec {
 };
 
 struct catalog;
+struct index;
 
 /* With one reference. NULL if memory ran out. Cheap enough to make for a single run. */
 struct catalog *catalog_new(enum tool_naming naming);
@@ -48,8 +49,13 @@ MUST_USE bool catalog_add_mcp(struct catalog *catalog, struct span tool, struct 
 /* Drops repeated names and gives out the identifiers. Nothing may be added afterwards. */
 MUST_USE bool catalog_seal(struct catalog *catalog, struct error *error);
 
+enum tool_naming catalog_naming(const struct catalog *catalog);
+
 /* For a sealed catalog. Tools keep the order in which they were added. */
 size_t catalog_count(const struct catalog *catalog);
 const struct tool *catalog_tool(const struct catalog *catalog, size_t index);
 /* By the provider's own name, or else by identifier. NULL if there is none. */
 const struct tool *catalog_find(const struct catalog *catalog, struct span name);
+
+/* Built on first use, on the loop's thread. NULL if memory ran out. */
+const struct index *catalog_index(struct catalog *catalog);

@@ -3,6 +3,9 @@
 
 #include "catalog/catalog.h"
 
+/* The module behind the guest's `hutch.search` and `hutch.describe`. */
+#define DISCOVERY_NAME "hutch"
+
 enum view_access {
     VIEW_FREE,
     VIEW_GATED, /* a person must approve each call */

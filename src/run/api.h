@@ -16,12 +16,15 @@ void api_view_free(struct view *view);
 /* Appends a .d.ts file of everything that the run can call. */
 MUST_USE bool api_declare(const struct run_request *request, struct buf *out, struct error *error);
 
+/* How long a model is kept waiting for a server that has yet to list its tools. */
+#define API_PATIENCE_MS 3000
+
 struct api_wait;
 
 /*
- * Calls `on_ready` once, from the loop, when no provider's first catalog is still on its way or
- * `patience_ms` are over. The wait is freed by then. NULL if there is nothing to wait for, or no
- * memory to wait with: go ahead at once.
+ * Calls `on_ready` once, from the loop, when each provider has a catalog to show or has failed, or
+ * when `patience_ms` are over. The wait is freed by then. NULL if there is nothing to wait for, or
+ * no memory to wait with: go ahead at once.
  */
 struct api_wait *api_wait_start(uv_loop_t *loop, const struct run_request *request,
                                 double patience_ms, void (*on_ready)(void *owner), void *owner);

@@ -10,6 +10,7 @@
 #include "wire/value.h"
 
 struct call;
+struct observed;
 struct provider;
 
 struct provider_ops {
@@ -41,9 +42,10 @@ struct provider {
     /* Set by the provider before provider_init, and borrowed from it. */
     const struct provider_ops *ops;
     enum exposure exposure;
-    const char *name;  /* "my-files", "ws:git" */
-    const char *ident; /* "my_files"; for a module, the same as its name */
-    const char *about; /* for the model to read; may be NULL */
+    const char *name;          /* "my-files", "ws:git" */
+    const char *ident;         /* "my_files"; for a module, the same as its name */
+    const char *about;         /* for the model to read; may be NULL */
+    struct observed *observed; /* the return types that it has learned; may be NULL */
 
     /* Changed only by the functions below. */
     enum provider_state state;

@@ -1,0 +1,19 @@
+/* Comments made from other people's text, which must not be able to end them. */
+#pragma once
+
+#include "base/buf.h"
+
+/*
+ * Appends `text` with its spaces collapsed and its invisible characters shown, cut to about `limit`
+ * bytes. With `keep_lines`, one newline stands for each run of space that had any.
+ */
+void comment_append_tidy(struct buf *out, struct span text, size_t limit, bool keep_lines);
+
+/* Appends tidy text as a JSDoc block on lines of its own. Empty text gives none. */
+void comment_append_block(struct buf *out, struct span tidy, unsigned level);
+
+/* Starts a line at that level of indentation. */
+void comment_indent(struct buf *out, unsigned level);
+
+/* Up to the end of the first sentence or paragraph. */
+struct span comment_first_sentence(struct span text);

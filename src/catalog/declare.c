@@ -1,0 +1,344 @@
+#include "catalog/declare.h"
+
+#include "base/emit.h"
+#include "base/scan.h"
+#include "catalog/comment.h"
+#include "catalog/schema.h"
+#include "catalog/typescript.h"
+
+#define MAX_PROBLEM_BYTES 300
+
+static const struct style {
+    size_t function_bytes, input_bytes, output_bytes; /* of each comment */
+    size_t enum_bytes;
+    unsigned input_depth, output_depth;
+    bool has_aliases;
+} styles[DETAIL_COUNT] = {
+    [DETAIL_FULL] = {8000, 4000, 4000, 64 * KIB, TYPESCRIPT_MAX_DEPTH, TYPESCRIPT_MAX_DEPTH, true},
+    [DETAIL_BRIEF] = {320, 160, 0, 2 * KIB, 6, 4, true},
+    [DETAIL_BARE] = {140, 0, 0, KIB, 6, 3, true},
+    [DETAIL_OUTLINE] = {100, 0, 0, 200, 1, 1, false},
+};
+
+/* Globals of a guest, or of the DOM and Node types that a compiler may load beside these. */
+static const char taken_globals[] =
+    " Array ArrayBuffer Atomics Audio BigInt Blob Boolean Buffer Cache Clipboard Comment Crypto "
+    "CSS "
+    "DataView Date Document Element Error Event File FileSystem FormData Function Geolocation "
+    "Headers History Image Infinity Intl Iterator JSON Location Map Math NaN Navigator Node "
+    "Notification Number Object Option Performance Promise Proxy Range Reflect RegExp Report "
+    "Request Response Screen Selection Set Storage String Symbol Text TextDecoder TextEncoder URL "
+    "URLSearchParams Uint8Array WeakMap WeakSet WebAssembly WebSocket Window Worker alert atob "
+    "blur "
+    "btoa caches clearInterval clearTimeout close closed confirm console crypto decodeURI document "
+    "encodeURI escape event exports external fetch focus frames global globalThis history hutch "
+    "indexedDB input isFinite isNaN length localStorage location module name navigator open opener "
+    "origin parent parseFloat parseInt performance print process prompt queueMicrotask require "
+    "scheduler screen scroll sdk self sessionStorage setInterval setTimeout status stop "
+    "structuredClone toolbar top unescape window ";
+
+static const char discovery_declaration[] =
+    "declare const hutch: {\n"
+    "  /** The functions that best match a task, best first. */\n"
+    "  search(query: string, limit?: number): { name: string; fn: string; description: string "
+    "}[];\n"
+    "  /** The declaration of a function, or the list of a namespace's functions. */\n"
+    "  describe(name: string): string;\n"
+    "};\n";
+
+struct page {
+    struct buf *out, *warnings;
+    const struct view *view;
+    const struct style *style;
+    struct aliases aliases;
+};
+
+/* A function, and the part of its path that is yet to be written. */
+struct leaf {
+    struct view_function function;
+    struct span path; /* absent once it has all been */
+};
+
+static void write_members(struct page *page, struct leaf *leaves, size_t count, unsigned level);
+
+static bool needs_input(struct span json)
+{
+    struct schema schema = schema_read(json);
+    struct scan_cursor required = scan_enter(schema.required);
+    struct span first;
+    return scan_next_item(&required, &first) || schema.ref.data || schema.all_of.data ||
+           schema.any_of.data || schema.one_of.data ||
+           (schema.type.data && !schema_has_type(&schema, "object"));
+}
+
+static void write_parameters(struct buf *out, const struct tool *tool,
+                             const struct typescript_options *options)
+{
+    struct span input = span_of(tool->input_schema);
+    if (!(tool->flags & TOOL_POSITIONAL)) {
+        buf_append_text(out, needs_input(input) ? "input: " : "input?: ");
+        typescript_append(out, input, options);
+        return;
+    }
+    /* Only an array type may follow the dots. */
+    struct schema schema = schema_read(input);
+    AUTO_BUF struct buf type = {0};
+    if (scan_is(schema.type, "array") && !schema.ref.data && !schema.all_of.data &&
+        !schema.any_of.data && !schema.one_of.data)
+        typescript_append(&type, input, options);
+    bool is_array = type.size && type.data[type.size - 1] == ']';
+    buf_printf(out, "...args: %s", is_array ? buf_text(&type) : "unknown[]");
+}
+
+/* Returns whether the result's type is one that was observed. */
+static bool write_signature(struct page *page, struct buf *out, struct view_function function,
+                            unsigned level, struct buf *warning)
+{
+    const struct style *style = page->style;
+    struct typescript_options options = {
+        .comment_bytes = style->input_bytes,
+        .enum_bytes = style->enum_bytes,
+        .depth = style->input_depth,
+        .level = level,
+        .aliases = style->has_aliases ? &page->aliases : NULL,
+        .warning = warning,
+    };
+    buf_append_char(out, '(');
+    write_parameters(out, function.tool, &options);
+
+    AUTO_BUF struct buf observed = {0};
+    if (!function.tool->output_schema && page->view->observed)
+        page->view->observed(page->view, function, &observed);
+    options.comment_bytes = observed.size ? 0 : style->output_bytes;
+    options.depth = style->output_depth;
+    buf_append_text(out, "): Promise<");
+    typescript_append(
+        out, observed.size ? buf_span(&observed) : span_of(function.tool->output_schema), &options);
+    buf_append_text(out, ">;\n");
+    return observed.size > 0;
+}
+
+static void add_remark(struct buf *comment, const char *remark)
+{
+    buf_printf(comment, "%s%s", comment->size ? "\n" : "", remark);
+}
+
+/* `head` is what stands before the parameters. */
+static void write_function(struct page *page, struct view_function function, struct span head,
+                           unsigned level)
+{
+    AUTO_BUF struct buf signature = {0}, comment = {0}, warning = {0};
+    bool observed = write_signature(page, &signature, function, level, &warning);
+
+    const struct tool *tool = function.tool;
+    struct span text = span_of(*tool->description ? tool->description : tool->title);
+    bool is_terse = page->style->input_bytes == 0;
+    comment_append_tidy(&comment, is_terse ? comment_first_sentence(text) : text,
+                        page->style->function_bytes, !is_terse);
+    if (view_judge(page->view, function) == VIEW_GATED)
+        buf_append_text(&comment, comment.size ? " (Needs approval.)" : "(Needs approval.)");
+    if (observed)
+        add_remark(&comment, "@returns A type observed in earlier results, and not promised.");
+    if (warning.size) {
+        add_remark(&comment, "Warning: ");
+        buf_append(&comment, buf_span(&warning));
+    }
+    if (warning.size && page->warnings) {
+        view_append_path(page->warnings, function);
+        buf_printf(page->warnings, ": %s\n", buf_text(&warning));
+    }
+    comment_append_block(page->out, buf_span(&comment), level);
+    comment_indent(page->out, level);
+    buf_append(page->out, head);
+    buf_append(page->out, buf_span(&signature));
+    page->out->failed = page->out->failed || signature.failed;
+}
+
+/*
+ * Brings the leaves that share the first one's next segment to the front, keeping their order, and
+ * takes that segment off them. Returns how many they are.
+ */
+static size_t take_branch(struct leaf *leaves, size_t count, struct span *segment)
+{
+    bool is_flat = catalog_naming(leaves[0].function.space->catalog) == NAMING_FLAT;
+    *segment = name_take_segment(&leaves[0].path);
+    size_t taken = 1;
+    for (size_t at = 1; at < count && !is_flat; at++) {
+        struct leaf leaf = leaves[at];
+        if (!leaf.path.data || !span_equals(name_take_segment(&leaf.path), *segment))
+            continue;
+        memmove(&leaves[taken + 1], &leaves[taken], (at - taken) * sizeof leaf);
+        leaves[taken++] = leaf;
+    }
+    return taken;
+}
+
+/* Writes `head(...)` for a lone function, or else `head: {...}`. */
+static void write_branch(struct page *page, struct span head, struct leaf *leaves, size_t count,
+                         unsigned level)
+{
+    if (count == 1 && !leaves[0].path.data) {
+        write_function(page, leaves[0].function, head, level);
+        return;
+    }
+    comment_indent(page->out, level);
+    buf_printf(page->out, "%.*s: {\n", SPAN_ARGS(head));
+    write_members(page, leaves, count, level + 1);
+    comment_indent(page->out, level);
+    buf_append_text(page->out, "};\n");
+}
+
+static void write_members(struct page *page, struct leaf *leaves, size_t count, unsigned level)
+{
+    for (size_t at = 0, taken; at < count; at += taken) {
+        struct span segment = SPAN("");
+        taken = leaves[at].path.data ? take_branch(leaves + at, count - at, &segment) : 1;
+        /* Without quotes, it would declare a constructor. */
+        write_branch(page, span_is(segment, "new") ? SPAN("\"new\"") : segment, leaves + at, taken,
+                     level);
+    }
+}
+
+static void write_exports(struct page *page, struct leaf *leaves, size_t count)
+{
+    for (size_t at = 0, taken; at < count; at += taken) {
+        struct span name = SPAN("default");
+        taken = leaves[at].path.data ? take_branch(leaves + at, count - at, &name) : 1;
+        bool is_function = taken == 1 && !leaves[at].path.data,
+             is_reserved = name_is_reserved(name);
+        AUTO_BUF struct buf head = {0};
+        buf_printf(&head, "%s%s %.*s%s", is_reserved ? "" : "export ",
+                   is_function ? "function" : "const", SPAN_ARGS(name), is_reserved ? "$" : "");
+        write_branch(page, buf_span(&head), leaves + at, taken, 1);
+        if (is_reserved)
+            buf_printf(page->out, "  export { %.*s$ as %.*s };\n", SPAN_ARGS(name),
+                       SPAN_ARGS(name));
+    }
+}
+
+static void write_about(struct page *page, const struct view_namespace *space, unsigned level)
+{
+    AUTO_BUF struct buf comment = {0};
+    comment_append_tidy(&comment, span_of(space->about), page->style->function_bytes * 2, true);
+    comment_append_block(page->out, buf_span(&comment), level);
+}
+
+static void write_namespace(struct page *page, const struct view_namespace *space,
+                            const struct selection *selection)
+{
+    AUTO_FREE struct leaf *leaves = calloc(selection->count + 1, sizeof *leaves);
+    page->out->failed = page->out->failed || !leaves;
+    size_t count = 0;
+    for (size_t at = 0; leaves && at < selection->count; at++) {
+        struct view_function function = selection->items[at];
+        const char *ident = function.tool->ident;
+        if (function.space == space)
+            leaves[count++] = (struct leaf){function, *ident ? span_of(ident) : SPAN_NONE};
+    }
+    write_about(page, space, space->is_module ? 0 : 1);
+    if (!space->is_module) {
+        write_branch(page, span_of(space->ident), leaves, count, 1);
+        return;
+    }
+    buf_append_text(page->out, "declare module ");
+    emit_string(page->out, span_of(space->name));
+    buf_append_text(page->out, " {\n");
+    write_exports(page, leaves, count);
+    buf_append_text(page->out, "}\n");
+}
+
+/* Writes each namespace of one kind where its first function stands. */
+static void write_selected(struct page *page, const struct selection *selection, bool modules)
+{
+    AUTO_FREE bool *written = calloc(page->view->count + 1, sizeof *written);
+    page->out->failed = page->out->failed || !written || selection->failed;
+    bool in_sdk = false;
+    for (size_t at = 0; written && at < selection->count; at++) {
+        const struct view_namespace *space = selection->items[at].space;
+        if (space->is_module != modules || written[space - page->view->namespaces])
+            continue;
+        written[space - page->view->namespaces] = true;
+        if (!modules && !in_sdk)
+            buf_append_text(page->out, "declare const sdk: {\n");
+        in_sdk = !modules;
+        write_namespace(page, space, selection);
+    }
+    if (in_sdk)
+        buf_append_text(page->out, "};\n");
+}
+
+static void finish(struct page *page)
+{
+    if (page->aliases.text.size)
+        buf_printf(page->out, "declare namespace " ALIAS_HOME " {\n%s}\n",
+                   buf_text(&page->aliases.text));
+    page->out->failed = page->out->failed || page->aliases.text.failed;
+    aliases_free(&page->aliases);
+}
+
+void declare_selection(struct buf *out, const struct view *view, const struct selection *selection,
+                       enum detail detail)
+{
+    struct page page = {.out = out, .view = view, .style = &styles[detail]};
+    write_selected(&page, selection, false);
+    write_selected(&page, selection, true);
+    finish(&page);
+}
+
+static void write_global(struct buf *out, const char *ident)
+{
+    AUTO_BUF struct buf word = {0};
+    buf_printf(&word, " %s ", ident);
+    if (!strstr(taken_globals, buf_text(&word)) && !name_is_reserved(span_of(ident)))
+        buf_printf(out, "declare const %s: typeof sdk.%s;\n", ident, ident);
+}
+
+/* A module without a catalog is served by the guest's built-ins, which have standard types. */
+static void write_module(struct page *page, const struct view_namespace *space,
+                         const struct selection *all)
+{
+    if (space->catalog)
+        write_namespace(page, space, all);
+    else if (strcmp(space->name, DISCOVERY_NAME) == 0)
+        buf_append_text(page->out, discovery_declaration);
+    else
+        write_about(page, space, 0);
+}
+
+void declare_view(struct buf *out, const struct view *view, struct buf *warnings)
+{
+    struct page page = {out, warnings, view, &styles[DETAIL_FULL]};
+    const struct view_namespace *end = view->namespaces + view->count, *space;
+    AUTO_SELECTION struct selection all = {0};
+    view_select(view, NULL, &all);
+    out->failed = out->failed || all.failed;
+
+    declare_problems(out, view, view->count);
+    buf_append_text(out, "declare const sdk: {\n");
+    for (space = view->namespaces; space < end; space++)
+        if (!space->is_module)
+            write_namespace(&page, space, &all);
+    buf_append_text(out, "};\n");
+    for (space = view->namespaces; space < end; space++)
+        if (!space->is_module)
+            write_global(out, space->ident);
+    for (space = view->namespaces; space < end; space++)
+        if (space->is_module)
+            write_module(&page, space, &all);
+    finish(&page);
+}
+
+void declare_problems(struct buf *out, const struct view *view, size_t most)
+{
+    size_t count = 0;
+    for (size_t at = 0; at < view->count; at++) {
+        const struct view_namespace *space = &view->namespaces[at];
+        if (!space->problem || count++ >= most)
+            continue;
+        buf_printf(out, "// %s is unavailable: ", space->ident);
+        comment_append_tidy(out, span_of(space->problem), MAX_PROBLEM_BYTES, false);
+        buf_append_char(out, '\n');
+    }
+    if (count > most)
+        buf_printf(out, "// %zu more namespaces are unavailable.\n", count - most);
+}

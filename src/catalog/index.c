@@ -1,0 +1,226 @@
+#include "catalog/index.h"
+
+#include "base/scan.h"
+#include "catalog/comment.h"
+#include "catalog/schema.h"
+
+#define MAX_FIELD_WORDS 400
+#define MAX_FIELD_BYTES (4 * KIB)
+#define MAX_PARAMETER_DEPTH 4
+
+enum field {
+    FIELD_NAME,
+    FIELD_TITLE,
+    FIELD_SUMMARY,
+    FIELD_DETAILS,
+    FIELD_PARAMETERS,
+    FIELD_CHOICES,
+    FIELD_PARAMETER_DETAILS,
+    FIELD_COUNT,
+};
+
+/* Lengths are judged by a fixed usual one, so that scores compare across catalogs. */
+static const struct {
+    float weight, usual_words, length_bias;
+} fields[FIELD_COUNT] = {
+    [FIELD_NAME] = {3.0F, 3, 0.4F},
+    [FIELD_TITLE] = {1.0F, 3, 0.4F},
+    [FIELD_SUMMARY] = {1.2F, 8, 0.5F},
+    [FIELD_DETAILS] = {0.6F, 25, 0.5F},
+    [FIELD_PARAMETERS] = {0.5F, 8, 0.4F},
+    [FIELD_CHOICES] = {1.0F, 8, 0.3F},
+    [FIELD_PARAMETER_DETAILS] = {0.25F, 40, 0.5F},
+};
+
+struct slot {
+    term term;
+    uint32_t first, count;
+};
+
+struct index {
+    struct slot *slots; /* open addressing, at most half full */
+    size_t slot_count, term_count;
+    struct posting *postings; /* from 1, since 0 ends a chain */
+    size_t posting_count, posting_capacity;
+};
+
+struct builder {
+    struct index *index;
+    struct splitter *splitter;
+    struct buf texts[FIELD_COUNT];
+    uint32_t tool;
+    bool failed;
+};
+
+static struct slot *find_slot(const struct index *index, term wanted)
+{
+    /* The table's address seeds it, so that a server cannot choose words that pile up. */
+    size_t at = (size_t)((wanted ^ (uintptr_t)index->slots) * 0x9E3779B97F4A7C15U >> 32);
+    for (;; at++) {
+        struct slot *slot = &index->slots[at & (index->slot_count - 1)];
+        if (slot->term == wanted || slot->term == 0)
+            return slot;
+    }
+}
+
+static bool grow_slots(struct index *index)
+{
+    struct index old = *index;
+    size_t count = old.slot_count ? old.slot_count * 2 : 256;
+    struct slot *slots = calloc(count, sizeof *slots);
+    if (!slots)
+        return false;
+    index->slots = slots;
+    index->slot_count = count;
+    for (size_t at = 0; at < old.slot_count; at++)
+        if (old.slots[at].term)
+            *find_slot(index, old.slots[at].term) = old.slots[at];
+    free(old.slots);
+    return true;
+}
+
+static bool make_room(struct index *index)
+{
+    if (index->posting_count + 1 >= index->posting_capacity) {
+        size_t capacity = index->posting_capacity ? index->posting_capacity * 2 : 256;
+        struct posting *postings = reallocarray(index->postings, capacity, sizeof *postings);
+        if (!postings)
+            return false;
+        index->postings = postings;
+        index->posting_capacity = capacity;
+    }
+    return index->term_count * 2 < index->slot_count || grow_slots(index);
+}
+
+static void post(struct builder *builder, term added, float frequency, float name_share)
+{
+    struct index *index = builder->index;
+    builder->failed = builder->failed || !make_room(index);
+    if (builder->failed)
+        return;
+    struct slot *slot = find_slot(index, added);
+    if (!slot->term) {
+        slot->term = added;
+        index->term_count++;
+    }
+    if (!slot->first || index->postings[slot->first].tool != builder->tool) {
+        index->postings[++index->posting_count] = (struct posting){builder->tool, slot->first};
+        slot->first = (uint32_t)index->posting_count;
+        slot->count++;
+    }
+    index->postings[slot->first].frequency += frequency;
+    index->postings[slot->first].name_share += name_share;
+}
+
+static void post_field(struct builder *builder, enum field field)
+{
+    struct word words[MAX_FIELD_WORDS];
+    size_t count =
+        splitter_split(builder->splitter, buf_span(&builder->texts[field]), words, COUNT_OF(words));
+    float length = 0, bias = fields[field].length_bias;
+    for (size_t at = 0; at < count; at++)
+        length += words[at].is_glue ? 0 : 1;
+    float frequency = fields[field].weight / (1 - bias + bias * length / fields[field].usual_words);
+    bool is_name = field == FIELD_NAME;
+
+    term previous = 0;
+    for (size_t at = 0; at < count; at++) {
+        if (words[at].is_glue) {
+            if (is_name)
+                post(builder, words[at].stem, frequency, 0);
+            continue;
+        }
+        post(builder, words[at].stem, frequency, is_name ? 1 / length : 0);
+        if (words[at].start && field <= FIELD_TITLE)
+            post(builder, words[at].start, frequency, 0);
+        if (previous && field != FIELD_PARAMETER_DETAILS)
+            post(builder, term_of_pair(previous, words[at].stem), frequency,
+                 is_name ? 2 / length : 0);
+        previous = words[at].stem;
+    }
+}
+
+static void gather_string(struct buf *text, struct span json)
+{
+    if (text->size < MAX_FIELD_BYTES && scan_string(json, text))
+        buf_append_char(text, ' ');
+}
+
+static void gather_parameters(struct builder *builder, struct span json, unsigned depth)
+{
+    if (!json.data || depth > MAX_PARAMETER_DEPTH)
+        return;
+    struct schema schema = schema_read(json);
+    struct span key, value;
+    gather_string(&builder->texts[FIELD_PARAMETER_DETAILS], schema.description);
+    gather_string(&builder->texts[FIELD_CHOICES], schema.constant);
+    for (struct scan_cursor cursor = scan_enter(schema.choices); scan_next_item(&cursor, &value);)
+        gather_string(&builder->texts[FIELD_CHOICES], value);
+    struct scan_cursor members = scan_enter(schema.properties);
+    while (scan_next_member(&members, &key, &value)) {
+        gather_string(&builder->texts[FIELD_PARAMETERS], key);
+        gather_parameters(builder, value, depth + 1);
+    }
+    struct scan_cursor options = scan_enter(schema.any_of.data ? schema.any_of : schema.one_of);
+    while (scan_next_item(&options, &value))
+        gather_parameters(builder, value, depth + 1);
+    gather_parameters(builder, schema.items, depth + 1);
+}
+
+static void post_tool(struct builder *builder, const struct tool *tool)
+{
+    struct span description = span_of(tool->description);
+    struct span summary = comment_first_sentence(description);
+    buf_append_text(&builder->texts[FIELD_NAME], tool->name);
+    buf_append(&builder->texts[FIELD_TITLE], span_of(tool->title));
+    buf_append(&builder->texts[FIELD_SUMMARY], summary);
+    buf_append(&builder->texts[FIELD_DETAILS],
+               span_between(summary.data + summary.size, description.data + description.size));
+    gather_parameters(builder, span_of(tool->input_schema), 0);
+    for (enum field field = 0; field < FIELD_COUNT; field++) {
+        post_field(builder, field);
+        builder->failed = builder->failed || builder->texts[field].failed;
+        buf_truncate(&builder->texts[field], 0);
+    }
+}
+
+struct index *index_build(const struct catalog *catalog)
+{
+    struct builder builder = {.index = calloc(1, sizeof(struct index)), .splitter = splitter_new()};
+    builder.failed = !builder.index || !builder.splitter || !make_room(builder.index);
+    for (; !builder.failed && builder.tool < catalog_count(catalog); builder.tool++)
+        post_tool(&builder, catalog_tool(catalog, builder.tool));
+
+    for (enum field field = 0; field < FIELD_COUNT; field++)
+        buf_free(&builder.texts[field]);
+    splitter_free(builder.splitter);
+    if (!builder.failed)
+        return builder.index;
+    index_free(builder.index);
+    return NULL;
+}
+
+void index_free(struct index *index)
+{
+    if (!index)
+        return;
+    free(index->slots);
+    free(index->postings);
+    free(index);
+}
+
+size_t index_count(const struct index *index, term wanted)
+{
+    return find_slot(index, wanted)->count;
+}
+
+const struct posting *index_first(const struct index *index, term wanted)
+{
+    uint32_t first = find_slot(index, wanted)->first;
+    return first ? &index->postings[first] : NULL;
+}
+
+const struct posting *index_next(const struct index *index, const struct posting *posting)
+{
+    return posting->next ? &index->postings[posting->next] : NULL;
+}

@@ -1,0 +1,115 @@
+#include "catalog/keys.h"
+
+#include "base/scan.h"
+
+#define MAX_NAME_BYTES 48
+#define MAX_NAME_DIGITS 3 /* sha256 */
+#define SEARCHED_BYTES (4 * KIB)
+/* So many values of one kind are a table, and no record. Records of text alone are common. */
+#define MANY_NUMBERS 8
+#define MANY_STRINGS 16
+
+static bool is_lower(char byte)
+{
+    return byte >= 'a' && byte <= 'z';
+}
+
+static bool is_upper(char byte)
+{
+    return byte >= 'A' && byte <= 'Z';
+}
+
+static bool is_digit(char byte)
+{
+    return byte >= '0' && byte <= '9';
+}
+
+/* Unlike an id, a date, a path, an address, a person's name or a ticker symbol. */
+static bool looks_like_field(struct span key)
+{
+    struct span name = {key.data + 1, key.size - 2};
+    /* Counts of votes. */
+    if (span_is(name, "+1") || span_is(name, "-1"))
+        return true;
+    if (name.size && strchr("$@_", name.data[0]))
+        name = span_after(name, 1);
+    if (name.size == 0 || name.size > MAX_NAME_BYTES || is_digit(name.data[0]))
+        return false;
+
+    size_t digits = 0, numbers = 0, lower = 0, upper = 0;
+    for (size_t at = 0; at < name.size; at++) {
+        char byte = name.data[at];
+        bool starts_number = is_digit(byte) && !is_digit(name.data[at - 1]);
+        if (starts_number && (name.data[at - 1] == '-' || name.data[at - 1] == '_'))
+            return false;
+        if (!is_lower(byte) && !is_upper(byte) && !is_digit(byte) && byte != '_' && byte != '-')
+            return false;
+        digits += is_digit(byte);
+        numbers += starts_number;
+        lower += is_lower(byte);
+        upper += is_upper(byte);
+    }
+    bool is_acronym = span_is(name, "ID") || span_is(name, "URL") || span_is(name, "URI");
+    return digits <= MAX_NAME_DIGITS && numbers <= 1 && (lower * 2 >= upper || upper <= 4) &&
+           (lower > 0 || is_acronym);
+}
+
+/* Whether the JSON has that string as a value, near its start. */
+static bool holds_string(struct span json, struct span string)
+{
+    struct span rest = {json.data, json.size < SEARCHED_BYTES ? json.size : SEARCHED_BYTES};
+    const char *at;
+    while (rest.size && (at = memmem(rest.data, rest.size, string.data, string.size))) {
+        rest = span_between(at + string.size, rest.data + rest.size);
+        const char *next = scan_skip_space(rest.data, json.data + json.size);
+        if (next == json.data + json.size || *next != ':')
+            return true;
+    }
+    return false;
+}
+
+/* Equal for objects with the same keys, in any order. 0 for an empty one, or any other value. */
+static uint64_t layout_of(struct span value)
+{
+    uint64_t layout = 0;
+    struct span key, item;
+    struct scan_cursor cursor = scan_enter(value);
+    while (scan_kind(value) == SCAN_OBJECT && scan_next_member(&cursor, &key, &item))
+        layout += span_hash(key);
+    return layout;
+}
+
+struct census {
+    size_t count, echoes; /* keys; those of them that the request or their own value repeats */
+    enum scan_kind kind;  /* of every value, or SCAN_ABSENT if they differ */
+    uint64_t layout;      /* of every value, or 0 if they differ */
+};
+
+static void count_member(struct census *census, struct span key, struct span value,
+                         struct span request)
+{
+    bool is_first = census->count++ == 0;
+    enum scan_kind kind = scan_kind(value);
+    census->kind = is_first || kind == census->kind ? kind : SCAN_ABSENT;
+    if (is_first || census->layout) {
+        uint64_t layout = layout_of(value);
+        census->layout = is_first || layout == census->layout ? layout : 0;
+    }
+    census->echoes +=
+        holds_string(request, key) || (kind == SCAN_OBJECT && holds_string(value, key));
+}
+
+bool keys_are_data(struct span object, struct span request)
+{
+    struct census census = {0};
+    struct span key, value;
+    for (struct scan_cursor cursor = scan_enter(object); scan_next_member(&cursor, &key, &value);) {
+        if (census.count == KEYS_MOST_FIELDS || !looks_like_field(key))
+            return true;
+        count_member(&census, key, value, request);
+    }
+    size_t many = census.kind == SCAN_STRING ? MANY_STRINGS : MANY_NUMBERS;
+    return (census.count > 0 && census.echoes == census.count) ||
+           (census.count > 1 && census.layout) ||
+           (census.count >= many && census.kind != SCAN_ABSENT);
+}

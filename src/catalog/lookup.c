@@ -1,0 +1,221 @@
+#include "catalog/lookup.h"
+
+#include "base/emit.h"
+#include "base/utf8.h"
+#include "catalog/comment.h"
+#include "catalog/declare.h"
+#include "catalog/search.h"
+
+#define MAX_PROBLEMS 10
+/* What is left for declarations, once the problems and a closing line have had their share. */
+#define BODY_BYTES (LOOKUP_MAX_BYTES - 5000)
+#define BYTES_PER_MATCH 1500
+#define LEAST_DECLARATION_BYTES 30
+#define BUILT_IN_ABOUT_BYTES 240
+
+static size_t quoted_size(const struct buf *text)
+{
+    AUTO_BUF struct buf quoted = {0};
+    emit_string(&quoted, buf_span(text));
+    return text->failed || quoted.failed ? SIZE_MAX : quoted.size - 2;
+}
+
+/* Appends the declarations in as much detail as fits, from `most` to `least`. */
+static bool declare_within(struct buf *out, const struct view *view, const struct selection *chosen,
+                           enum detail most, enum detail least, size_t size)
+{
+    for (enum detail detail = most; detail <= least; detail++) {
+        AUTO_BUF struct buf text = {0};
+        declare_selection(&text, view, chosen, detail);
+        if (quoted_size(&text) <= size) {
+            buf_append(out, buf_span(&text));
+            return true;
+        }
+    }
+    return false;
+}
+
+/* Appends a line for each function, with as much of its first sentence as there is room for. */
+static void list_functions(struct buf *out, const struct selection *chosen)
+{
+    size_t end = out->size + BODY_BYTES, room = BODY_BYTES / (chosen->count + 1);
+    for (size_t at = 0; at < chosen->count; at++) {
+        if (out->size > end) {
+            buf_printf(out, "// And %zu more: search by keywords.\n", chosen->count - at);
+            return;
+        }
+        struct span summary = comment_first_sentence(span_of(chosen->items[at].tool->description));
+        buf_append_text(out, "// ");
+        view_append_path(out, chosen->items[at]);
+        if (summary.size && room > 90) {
+            buf_append_text(out, ": ");
+            comment_append_tidy(out, summary, room < 160 ? room - 60 : 100, false);
+        }
+        buf_append_char(out, '\n');
+    }
+}
+
+static void describe_namespace(struct buf *out, const struct view *view,
+                               const struct view_namespace *space)
+{
+    AUTO_SELECTION struct selection all = {0};
+    view_select(view, space, &all);
+    if (all.count && all.count < 40 &&
+        declare_within(out, view, &all, DETAIL_BRIEF, DETAIL_BARE, BODY_BYTES / 2))
+        return;
+    buf_printf(out, "// %s", space->ident);
+    if (space->catalog)
+        buf_printf(out, " has %zu functions. Search for a name to see its declaration.", all.count);
+    buf_append_char(out, ' ');
+    comment_append_tidy(out, span_of(space->about), 1000, false);
+    buf_append_char(out, '\n');
+    list_functions(out, &all);
+}
+
+static void describe_matches(struct buf *out, const struct view *view, struct span query,
+                             size_t limit)
+{
+    AUTO_SELECTION struct selection found = {0};
+    search_rank(view, query, limit, &found);
+    out->failed = out->failed || found.failed;
+    if (found.count == 0) {
+        buf_append_text(out, "// No function matches. Try other words, or a namespace's name.\n");
+        lookup_overview(out, view, 3000);
+        return;
+    }
+    size_t size = (found.count + 2) * BYTES_PER_MATCH;
+    size = size < BODY_BYTES ? size : BODY_BYTES;
+    if (!declare_within(out, view, &found, DETAIL_BRIEF, DETAIL_OUTLINE, size))
+        list_functions(out, &found);
+    buf_append_text(out, "// Search for a function's exact name to see it in full.\n");
+    declare_problems(out, view, MAX_PROBLEMS);
+}
+
+/* Without the space and the call's parentheses that a model may put around a name. */
+static struct span trim_query(struct span query)
+{
+    while (query.size && strchr(" \t\r\n`", query.data[0]))
+        query = span_after(query, 1);
+    while (query.size && strchr(" \t\r\n`()", query.data[query.size - 1]))
+        query.size--;
+    return query;
+}
+
+void lookup_search(struct buf *out, const struct view *view, struct span query, size_t limit)
+{
+    query = trim_query(query);
+    const struct view_namespace *space = query.size ? view_find_namespace(view, query) : NULL;
+    AUTO_SELECTION struct selection named = {0};
+    view_select_named(view, query, &named);
+    named.count = named.count < limit ? named.count : limit;
+
+    if (query.size == 0 || span_is(query, "*")) {
+        lookup_overview(out, view, BODY_BYTES / 2);
+    } else if (space && (named.count == 0 || !*named.items[0].tool->ident)) {
+        describe_namespace(out, view, space);
+        declare_problems(out, view, MAX_PROBLEMS);
+    } else if (named.count) {
+        if (!declare_within(out, view, &named, DETAIL_FULL, DETAIL_OUTLINE, BODY_BYTES))
+            list_functions(out, &named);
+        declare_problems(out, view, MAX_PROBLEMS);
+    } else {
+        describe_matches(out, view, query, limit);
+    }
+}
+
+void lookup_search_json(struct buf *out, const struct view *view, struct span query, size_t limit)
+{
+    AUTO_SELECTION struct selection found = {0};
+    search_rank(view, trim_query(query), limit, &found);
+    out->failed = out->failed || found.failed;
+    buf_append_char(out, '[');
+    for (size_t at = 0; at < found.count; at++) {
+        AUTO_BUF struct buf path = {0};
+        view_append_path(&path, found.items[at]);
+        emit_item(out);
+        buf_append_char(out, '{');
+        emit_text_field(out, "name", found.items[at].tool->name);
+        emit_string_field(out, "fn", buf_span(&path));
+        emit_text_field(out, "description", found.items[at].tool->description);
+        buf_append_char(out, '}');
+    }
+    buf_append_char(out, ']');
+}
+
+/* What the guest's own built-ins offer, such as `fetch`. */
+static void list_built_ins(struct buf *out, const struct view *view)
+{
+    for (size_t at = 0; at < view->count; at++) {
+        const struct view_namespace *space = &view->namespaces[at];
+        if (!space->is_module || space->catalog || !space->about)
+            continue;
+        buf_append_text(out, "// ");
+        comment_append_tidy(out, span_of(space->about), BUILT_IN_ABOUT_BYTES, false);
+        buf_append_char(out, '\n');
+    }
+}
+
+/* One line of the index, with as many names of functions as fit in `room` bytes. */
+static void index_namespace(struct buf *line, const struct view *view,
+                            const struct view_namespace *space, size_t room)
+{
+    AUTO_SELECTION struct selection all = {0};
+    view_select(view, space, &all);
+    buf_append_text(line, space->is_module ? "module " : "");
+    comment_append_tidy(line, span_of(space->ident), NAME_MAX_BYTES, false);
+    if (space->catalog)
+        buf_printf(line, " (%zu%s)", all.count, space->problem ? ", unavailable" : "");
+    else
+        buf_append_text(line, " (unavailable)");
+
+    /* When not all fit, a spread of them says more than the first few, which often share a verb. */
+    size_t total = 0;
+    for (size_t at = 0; at < all.count; at++)
+        total += strlen(all.items[at].tool->ident) + 2;
+    room = room > line->size + 8 ? room - line->size - 8 : 0;
+    size_t wanted = total <= room ? all.count : all.count * room / total, shown = 0;
+    for (size_t at = 0, end = line->size + room; at < wanted; at++) {
+        const char *ident = all.items[at * all.count / wanted].tool->ident;
+        if (line->size + strlen(ident) + 2 <= end)
+            buf_printf(line, "%s%s", shown++ ? ", " : ": ", ident);
+    }
+    buf_append_text(line, shown && shown < all.count ? ", …\n" : "\n");
+}
+
+static void index_namespaces(struct buf *out, const struct view *view, size_t size)
+{
+    const size_t last_line = 80;
+    for (size_t at = 0; at < view->count; at++) {
+        const struct view_namespace *space = &view->namespaces[at];
+        if (space->is_module && !space->catalog)
+            continue;
+        size_t left = view->count - at, room = size > last_line ? size - last_line : 0;
+        AUTO_BUF struct buf line = {0};
+        index_namespace(&line, view, space, room / left);
+        if (quoted_size(&line) > room) {
+            buf_printf(out, "And up to %zu more namespaces.\n", left);
+            return;
+        }
+        buf_append(out, buf_span(&line));
+        size -= quoted_size(&line);
+    }
+}
+
+bool lookup_overview(struct buf *out, const struct view *view, size_t size)
+{
+    AUTO_BUF struct buf notes = {0};
+    list_built_ins(&notes, view);
+    declare_problems(&notes, view, 3);
+    if (quoted_size(&notes) > size / 2)
+        buf_truncate(&notes, 0);
+    size -= notes.size ? quoted_size(&notes) : 0;
+
+    AUTO_SELECTION struct selection all = {0};
+    view_select(view, NULL, &all);
+    bool fits = all.count * LEAST_DECLARATION_BYTES < size &&
+                declare_within(out, view, &all, DETAIL_FULL, DETAIL_BARE, size);
+    if (!fits)
+        index_namespaces(out, view, size);
+    buf_append(out, buf_span(&notes));
+    return fits;
+}

@@ -1,0 +1,30 @@
+/*
+ * Return types for tools that declare none, learned from their results. Each tenant's view of each
+ * tool is one small file in the user's cache folder, which may be deleted at any time.
+ */
+#pragma once
+
+#include "catalog/catalog.h"
+
+struct observed;
+struct observation;
+
+/*
+ * For one server. `identity` must be the same in every process; only its hash is kept. NULL if
+ * there is no cache folder or no memory: the other functions then do nothing.
+ */
+struct observed *observed_new(struct span identity);
+void observed_free(struct observed *observed);
+
+/*
+ * Call it for each result. It is mostly NULL, at no cost: the longer a tool's type stays the same,
+ * the fewer of its results are looked at. `tenant` may be NULL, and `input` is the call's JSON.
+ */
+struct observation *observed_begin(struct observed *observed, const char *tenant,
+                                   const struct tool *tool, struct span input);
+/* Does the work, so call it once the result is on its way. Frees the observation. */
+void observed_finish(struct observation *observation, struct span result);
+
+/* Appends the JSON Schema that was learned, if any. */
+void observed_append_schema(const struct observed *observed, const char *tenant,
+                            const struct tool *tool, struct buf *schema);

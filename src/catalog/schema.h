@@ -1,0 +1,36 @@
+/* Reading a JSON Schema that may be hostile: its keywords, and where its references lead. */
+#pragma once
+
+#include "base/buf.h"
+
+/* The keywords that bear on a type or its comment. Each is JSON, or absent. */
+struct schema {
+    struct span type, ref, constant, choices, any_of, one_of, all_of, nullable;
+    struct span properties, required, additional_properties, pattern_properties;
+    struct span items, prefix_items, additional_items, min_items, max_items;
+    struct span description, title, fallback, format, minimum, maximum, deprecated;
+};
+
+/* Anything but an object has no keywords. */
+struct schema schema_read(struct span json);
+
+/* Whether `type` is, or lists, that name. */
+bool schema_has_type(const struct schema *schema, const char *name);
+
+/* One whole schema. Work on it is paid from a budget that grows with its size, and no faster. */
+struct schema_document {
+    struct span root;
+    size_t budget; /* bytes that may yet be read */
+};
+
+/* The root is absent if the JSON is too large, or repeats a key. */
+struct schema_document schema_open(struct span json);
+/* False once the budget is spent. */
+bool schema_spend(struct schema_document *document, size_t bytes);
+
+/* What the JSON string `ref` points to, or an absent span. Appends the last step to `name`. */
+struct span schema_resolve(struct schema_document *document, struct span ref, struct buf *name);
+
+/* Equal for two parts, even of different documents, if they and all that they refer to are equal.
+ */
+uint64_t schema_fingerprint(struct schema_document *document, struct span part);

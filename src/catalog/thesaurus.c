@@ -1,0 +1,144 @@
+#include "catalog/thesaurus.h"
+
+#include <pthread.h>
+
+#define MAX_ENTRIES 1024
+
+/* The words of a line stand for one another. Those before a > only lead to those after it. */
+static const char *const lines[] = {
+    /* What is done. */
+    "get, read, fetch, retrieve, view, show, see, display, load, download, inspect, print",
+    "show, see, view, browse, enumerate, all, every, which, what, who, recent, history > list",
+    "what, who, when, why, where, how, check, open, details, info, look up > get, read",
+    "search, find, query, look up, lookup, look for, locate, discover, grep",
+    "create, add, new, make, insert, register",
+    "open, start, file, submit, post, publish, generate, set up, leave, put, book > create, add",
+    "update, edit, modify, change, set, patch, alter, replace, amend",
+    "create, add, update, edit, change, set, save, store, mark > write",
+    "save, store, upload > create, update, put",
+    "rename > move, title, name, update",
+    "delete, remove, erase, destroy, drop, discard, clear, purge, trash, throw away",
+    "run, execute, trigger, start, launch, invoke, dispatch, kick off",
+    "cancel, stop, abort, kill, terminate, halt",
+    "close, reopen, archive > state, status",
+    "send, post, publish, share, notify",
+    "reply, respond, answer",
+    "copy, duplicate, clone, fork",
+    "move, transfer, relocate",
+    "reorder, order, sort, prioritize, reprioritize, rank",
+    "subscribe, subscription, watch, follow",
+    "unsubscribe, mute, ignore, unwatch, silence",
+    "approve, accept, confirm",
+    "reject, decline, deny, dismiss",
+    "enable, disable, toggle, switch, turn",
+    "ask, request",
+    "navigate, visit, go, browse",
+    "click, press, tap",
+    "type, fill, enter, input",
+    "compress, zip, gzip",
+    "sum, add, total",
+    "merge, combine, join",
+    "link, connect, relate, relation, associate, attach",
+
+    /* What it is done to. */
+    "directory, folder, dir",
+    "repository, repo",
+    "project, codebase > repository",
+    "organization, org, company",
+    "pull request, pr, prs, merge request, mr",
+    "issue, ticket, bug",
+    "task, todo, card > issue, item",
+    "user, person, people, account, member, profile",
+    "someone, teammate, colleague, developer, who > user, member",
+    "me, myself, whoami, logged in, authenticated, current user",
+    "team, group",
+    "access, permission, role, collaborator",
+    "comment, note, remark",
+    "thread, conversation, discussion, forum",
+    "message, email, mail, chat, dm",
+    "notification, inbox",
+    "alert, warning, finding, alarm",
+    "vulnerability, vulnerable, cve, advisory, security",
+    "secret, credential, password, token",
+    "workflow, pipeline, ci, build, job",
+    "log, output",
+    "label, tag",
+    "image, picture, photo, screenshot, media",
+    "document, doc, page",
+    "content, body, text, description, source",
+    "database, db",
+    "row, record, entry, item",
+    "column, field, property, attribute",
+    "event, meeting, appointment",
+    "customer, client, contact",
+    "payment, charge, transaction",
+    "environment, env",
+    "configuration, config, setting, preference",
+    "information, info, details, metadata",
+    "state, status",
+    "error, failure, fail, exception, crash",
+    "url, link, address, website",
+    "reaction, emoji, thumbs",
+    "tree, structure, hierarchy",
+    "child, sub, nested",
+    "version, release, revision",
+    "kubernetes, k8s",
+
+    /* Which of them. */
+    "latest, newest, last, recent",
+    "multiple, several, many, batch, bulk",
+    "pending, draft, unfinished",
+    "small, tiny, little",
+    "size, space, large, big",
+};
+
+struct entry {
+    term term;
+    uint16_t line;
+    bool leads, is_reached;
+};
+
+static struct entry entries[MAX_ENTRIES];
+static size_t entry_count;
+static pthread_once_t once = PTHREAD_ONCE_INIT;
+
+static void read_line(struct splitter *splitter, uint16_t line)
+{
+    const char *arrow = strchr(lines[line], '>');
+    for (const char *at = lines[line]; *at && entry_count < MAX_ENTRIES; at += strspn(at, ",>")) {
+        struct span phrase = {at, strcspn(at, ",>")};
+        struct word words[2];
+        size_t count = splitter_split(splitter, phrase, words, COUNT_OF(words));
+        if (count)
+            entries[entry_count++] = (struct entry){
+                .term = count == 1 ? words[0].stem : term_of_pair(words[0].stem, words[1].stem),
+                .line = line,
+                .leads = !arrow || at < arrow,
+                .is_reached = !arrow || at > arrow,
+            };
+        at += phrase.size;
+    }
+}
+
+static void read_lines(void)
+{
+    struct splitter *splitter = splitter_new();
+    for (size_t line = 0; splitter && line < COUNT_OF(lines); line++)
+        read_line(splitter, (uint16_t)line);
+    splitter_free(splitter);
+}
+
+size_t thesaurus_find(term wanted, term *others, size_t capacity)
+{
+    pthread_once(&once, read_lines);
+    size_t count = 0;
+    for (size_t at = 0; at < entry_count; at++) {
+        if (entries[at].term != wanted || !entries[at].leads)
+            continue;
+        for (const struct entry *other = entries; other < entries + entry_count; other++)
+            if (other->line == entries[at].line && other->is_reached && other->term != wanted &&
+                count < capacity)
+                others[count++] = other->term;
+    }
+    return count;
+}

@@ -1,0 +1,86 @@
+#include "providers/discovery.h"
+
+#include "base/emit.h"
+#include "base/scan.h"
+#include "catalog/lookup.h"
+#include "run/api.h"
+
+struct discovery {
+    struct provider provider;
+    uv_loop_t *loop;
+};
+
+static void answer(void *owner)
+{
+    struct call *call = owner;
+    struct error error;
+    AUTO_VIEW struct view view = {0};
+    AUTO_BUF struct buf query = {0}, text = {0}, json = {0};
+    struct span input = call_input(call).json, given_limit = scan_member(input, "limit");
+    int64_t limit = LOOKUP_DEFAULT_LIMIT;
+
+    if (!scan_string(scan_member(input, "query"), &query)) {
+        call_fail(call, "TypeError", "hutch.%s takes a string", call_tool(call)->name);
+        return;
+    }
+    if (given_limit.data && (!scan_integer(given_limit, &limit) || limit < 1)) {
+        call_fail(call, "TypeError", "the limit of hutch.search must be a whole number above 0");
+        return;
+    }
+    json.failed = !api_view(call_request(call), &view, &error);
+    if (strcmp(call_tool(call)->name, "search") == 0) {
+        lookup_search_json(&json, &view, buf_span(&query), (size_t)limit);
+    } else {
+        lookup_search(&text, &view, buf_span(&query), (size_t)limit);
+        emit_string(&json, buf_span(&text));
+    }
+    if (json.failed || text.failed)
+        call_fail(call, "Error", "out of memory");
+    else
+        call_resolve(call, (struct value){.json = buf_span(&json)});
+}
+
+static void start(struct provider *provider, struct call *call)
+{
+    struct discovery *discovery = CONTAINER_OF(provider, struct discovery, provider);
+    struct api_wait *wait =
+        api_wait_start(discovery->loop, call_request(call), API_PATIENCE_MS, answer, call);
+    call_set_data(call, wait);
+    if (!wait)
+        answer(call);
+}
+
+static void cancel(struct provider *provider, struct call *call)
+{
+    (void)provider;
+    api_wait_cancel(call_data(call));
+}
+
+static void close_discovery(struct provider *provider)
+{
+    provider_destroy(provider);
+    free(CONTAINER_OF(provider, struct discovery, provider));
+}
+
+static const struct provider_ops ops = {.call = start, .cancel = cancel, .close = close_discovery};
+
+struct provider *discovery_open(uv_loop_t *loop, struct error *error)
+{
+    struct discovery *discovery = malloc(sizeof *discovery);
+    struct catalog *catalog = catalog_new(NAMING_FLAT);
+    bool made = (discovery && catalog) || error_no_memory(error);
+    if (!made || !catalog_add(catalog, &(struct tool_spec){.name = SPAN("search")}, error) ||
+        !catalog_add(catalog, &(struct tool_spec){.name = SPAN("describe")}, error) ||
+        !catalog_seal(catalog, error)) {
+        catalog_release(catalog);
+        free(discovery);
+        return NULL;
+    }
+    *discovery = (struct discovery){
+        .provider = {&ops, EXPOSE_AS_MODULE, .name = DISCOVERY_NAME, .ident = DISCOVERY_NAME},
+        .loop = loop,
+    };
+    provider_init(&discovery->provider);
+    provider_publish(&discovery->provider, catalog);
+    return &discovery->provider;
+}

@@ -1,0 +1,143 @@
+#include "run/api.h"
+
+#include "base/timer.h"
+#include "catalog/declare.h"
+#include "catalog/observed.h"
+
+static enum view_access judge(const struct view *view, struct view_function function)
+{
+    const struct run_request *request = view->owner;
+    enum policy_rule rule = policy_judge(&request->policy, function.space->source, function.tool);
+    if (rule == POLICY_DENY)
+        return VIEW_HIDDEN;
+    return rule == POLICY_ASK ? VIEW_GATED : VIEW_FREE;
+}
+
+static void append_observed(const struct view *view, struct view_function function,
+                            struct buf *schema)
+{
+    const struct run_request *request = view->owner;
+    const struct provider *provider = function.space->source;
+    observed_append_schema(provider->observed, request->tenant, function.tool, schema);
+}
+
+static struct view_namespace namespace_of(const struct provider *provider)
+{
+    struct view_namespace space = {
+        .name = provider->name,
+        .ident = provider->ident,
+        .about = provider->about,
+        .catalog = provider_known_catalog(provider),
+        .is_module = provider->exposure == EXPOSE_AS_MODULE,
+        .source = provider,
+    };
+    if (provider->state == PROVIDER_DOWN)
+        space.problem = provider->problem;
+    else if (!space.catalog)
+        space.problem = "it is still starting";
+    /* The other modules serve the guest's built-ins, and no program calls their functions. */
+    if (space.is_module && !span_starts_with(span_of(provider->name), SPAN("ws:")))
+        space.catalog = NULL;
+    return space;
+}
+
+bool api_view(const struct run_request *request, struct view *view, struct error *error)
+{
+    *view = (struct view){.judge = judge, .observed = append_observed, .owner = request};
+    view->namespaces = calloc(request->provider_count + 1, sizeof *view->namespaces);
+    if (!view->namespaces)
+        return error_no_memory(error);
+    for (size_t at = 0; at < request->provider_count; at++)
+        if (!policy_hides(&request->policy, request->providers[at]))
+            view->namespaces[view->count++] = namespace_of(request->providers[at]);
+    return true;
+}
+
+void api_view_free(struct view *view)
+{
+    free(view->namespaces);
+    *view = (struct view){0};
+}
+
+bool api_declare(const struct run_request *request, struct buf *out, struct error *error)
+{
+    AUTO_VIEW struct view view = {0};
+    if (!api_view(request, &view, error))
+        return false;
+    declare_view(out, &view, NULL);
+    return !out->failed || error_no_memory(error);
+}
+
+struct awaited {
+    struct provider_watcher watcher;
+    struct api_wait *wait;
+};
+
+struct api_wait {
+    struct timer *timer;
+    void (*on_ready)(void *owner);
+    void *owner;
+    size_t count, left;
+    struct awaited awaited[];
+};
+
+/* A provider's first word, whether a catalog or a failure, is all that is waited for. */
+static void on_change(struct provider_watcher *watcher)
+{
+    struct api_wait *wait = CONTAINER_OF(watcher, struct awaited, watcher)->wait;
+    list_remove(&watcher->link);
+    if (--wait->left == 0)
+        timer_start(wait->timer, 0);
+}
+
+static void on_timer(void *owner)
+{
+    struct api_wait *wait = owner;
+    void (*on_ready)(void *) = wait->on_ready;
+    void *waiter = wait->owner;
+    api_wait_cancel(wait);
+    on_ready(waiter);
+}
+
+static bool is_awaited(struct provider *provider)
+{
+    return provider_must_wait(provider) && (provider->catalog || !provider->remembered);
+}
+
+struct api_wait *api_wait_start(uv_loop_t *loop, const struct run_request *request,
+                                double patience_ms, void (*on_ready)(void *owner), void *owner)
+{
+    struct api_wait *wait =
+        calloc(1, sizeof *wait + request->provider_count * sizeof *wait->awaited);
+    if (!wait)
+        return NULL;
+    wait->on_ready = on_ready;
+    wait->owner = owner;
+    wait->timer = timer_new(loop, on_timer, wait);
+    for (size_t at = 0; wait->timer && at < request->provider_count; at++) {
+        struct provider *provider = request->providers[at];
+        if (policy_hides(&request->policy, provider) || !is_awaited(provider))
+            continue;
+        struct awaited *awaited = &wait->awaited[wait->count++];
+        *awaited = (struct awaited){.watcher.on_change = on_change, .wait = wait};
+        provider_watch(provider, &awaited->watcher);
+        wait->left++;
+    }
+    if (wait->count == 0 || patience_ms <= 0) {
+        api_wait_cancel(wait);
+        return NULL;
+    }
+    timer_start(wait->timer, patience_ms);
+    return wait;
+}
+
+void api_wait_cancel(struct api_wait *wait)
+{
+    if (!wait)
+        return;
+    for (size_t at = 0; at < wait->count; at++)
+        list_remove(&wait->awaited[at].watcher.link);
+    if (wait->timer)
+        timer_free(wait->timer);
+    free(wait);
+}
