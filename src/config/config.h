@@ -32,8 +32,9 @@ struct config {
     struct caps caps;
     struct policy policy;
     struct pool_options pool;
-    char *store;    /* a path or a postgres:// URL; NULL for the default */
-    char **secrets; /* values that must never be shown: see config_redact */
+    char *store;           /* a path or a postgres:// URL; NULL for the default */
+    double retention_days; /* of stored runs; 0 for the default */
+    char **secrets;        /* values that must never be shown: see config_redact */
 
     /* Sections that their own providers and fronts read: valid JSON, or NULL if absent.
      * base/fields.h reads them. */

@@ -7,6 +7,7 @@
 
 #define MAX_WORKERS 4096
 #define MAX_QUEUE 1000000
+#define MAX_RETENTION_DAYS 36500
 
 static bool read_caps(struct config *config, struct span json, struct error *error)
 {
@@ -62,7 +63,7 @@ static bool read_pool(struct config *config, struct span json, struct error *err
     return true;
 }
 
-static bool read_store(struct config *config, struct span json, struct error *error)
+static bool read_store_location(struct config *config, struct span json, struct error *error)
 {
     if (!json.data)
         return true;
@@ -73,6 +74,21 @@ static bool read_store(struct config *config, struct span json, struct error *er
         return error_as(error, ERROR_INVALID, "it must be a file's path or a postgres:// URL");
     config->store = is_postgres ? strdup(text) : config_resolve_path(config, text);
     return config->store || error_no_memory(error);
+}
+
+static bool read_store(struct config *config, struct span json, struct error *error)
+{
+    static const char *const keys[] = {"location", "retentionDays", NULL};
+    if (scan_kind(json) != SCAN_OBJECT)
+        return read_store_location(config, json, error);
+    if (!section_check_keys(json, keys, error))
+        return false;
+    struct span days = jsonc_member(json, "retentionDays");
+    if (days.data && !(scan_number(days, &config->retention_days) && config->retention_days > 0 &&
+                       config->retention_days <= MAX_RETENTION_DAYS))
+        return error_as(error, ERROR_INVALID, "\"retentionDays\" must be above 0, and at most %d",
+                        MAX_RETENTION_DAYS);
+    return read_store_location(config, jsonc_member(json, "location"), error);
 }
 
 static const struct section {

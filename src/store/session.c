@@ -9,11 +9,6 @@
 #define FIRST_PATIENCE_MS 2500
 #define SWEEP_EVERY_MS 600000
 
-static struct store_job *job_of(struct list *link)
-{
-    return CONTAINER_OF(link, struct store_job, link);
-}
-
 void session_end(struct session *session)
 {
     database_close(session->database);
@@ -33,7 +28,7 @@ static bool connect_for(struct session *session, struct list *jobs, struct error
         return true;
     bool create = false;
     LIST_EACH(link, jobs)
-        create |= job_of(link)->access == JOB_CREATES;
+        create |= store_job_of(link)->access == JOB_CREATES;
     session->database = database_open(session->location, session->holder, create, error);
     if (!session->database || !schema_prepare(session->database, error)) {
         session_end(session);
@@ -60,7 +55,7 @@ static bool transact(struct session *session, struct list *first, const struct l
 {
     struct database *database = session->database;
     const struct database_driver *driver = database->driver;
-    bool reads = job_of(first)->access == JOB_READS;
+    bool reads = store_job_of(first)->access == JOB_READS;
     if (!database_do(database, reads ? driver->begin_reading : driver->begin_writing, error)) {
         if (database_is_postgres(session->location))
             session_end(session);
@@ -68,7 +63,7 @@ static bool transact(struct session *session, struct list *first, const struct l
     }
     bool ok = true;
     for (struct list *link = first; ok && link != end; link = link->next)
-        ok = job_of(link)->work(job_of(link), database, error);
+        ok = store_job_of(link)->work(store_job_of(link), database, error);
     if (ok && database_do(database, "COMMIT", error))
         return true;
     struct error ignored;
@@ -106,7 +101,7 @@ void session_attempt(struct session *session, struct list *jobs)
     LIST_EACH(link, jobs) {
         if (part_them)
             ok = connect_for(session, jobs, &error) && transact(session, link, link->next, &error);
-        set_outcome(session, job_of(link), ok, &error);
+        set_outcome(session, store_job_of(link), ok, &error);
     }
     if (session->database && session->database->is_stand_in)
         session_end(session);

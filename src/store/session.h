@@ -11,6 +11,11 @@ struct session {
     double next_sweep_ms;
 };
 
+static inline struct store_job *store_job_of(struct list *link)
+{
+    return CONTAINER_OF(link, struct store_job, link);
+}
+
 /* Tries each job of the list, in one commit if it can, and sets its `failed` and `error`. */
 void session_attempt(struct session *session, struct list *jobs);
 /* Whether the job failed in a way that may pass, and has not yet waited too long. */

@@ -9,6 +9,7 @@
 #include "base/list.h"
 #include "store/database.h"
 
+#define STORE_FILE_NAME "store.db" /* the default, under USER_STATE */
 #define STORE_DEFAULT_RETENTION_DAYS 7
 
 struct store;
