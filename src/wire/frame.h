@@ -21,7 +21,7 @@ enum frame_kind {
     FRAME_READY = 16,  /* confined and warm; target: its CPU time so far, in microseconds */
     FRAME_BROKEN = 17, /* bytes: why it could not be confined */
     FRAME_LIST = 18,   /* target: a namespace whose functions it waits for */
-    FRAME_CALL = 19,   /* id: counts up from 1; target: a function; the value is the input */
+    FRAME_CALL = 19,   /* id: for the answer to quote; target: a function; the value: its input */
     FRAME_LOG = 20,    /* target: a log_level; bytes: the text; json: the arguments, if asked for */
     FRAME_IDLE = 21,   /* id: frames handled so far; target: ms to its next timer, or FRAME_NEVER */
     FRAME_USAGE = 22,  /* id: log lines dropped; target: most memory used, in KiB */

@@ -1,0 +1,55 @@
+// Bundles each guest/**/NAME.unit.ts into FOLDER/NAME.js. Usage: node bundle.mjs FOLDER
+import fs from 'node:fs';
+import path from 'node:path';
+import { fileURLToPath } from 'node:url';
+import { build } from 'esbuild';
+
+const guest = fileURLToPath(new URL('..', import.meta.url));
+const output = process.argv[2];
+const SUFFIX = '.unit.ts';
+
+/** An import of another unit stays an import, which the worker resolves when this unit loads. */
+const keepUnitsApart = {
+  name: 'units',
+  setup(bundler) {
+    bundler.onResolve({ filter: /\.unit\.ts$/ }, (found) =>
+      found.kind === 'entry-point'
+        ? undefined
+        : { path: path.basename(found.path, SUFFIX), external: true },
+    );
+  },
+};
+
+/** The core has state, so a second copy of one of its files inside another unit is a fault. */
+function refuseCopiesOfCore(outputs) {
+  for (const [file, { inputs }] of Object.entries(outputs)) {
+    const copied = Object.keys(inputs).find((input) => input.startsWith('core/'));
+    if (copied && path.basename(file) !== 'core.js') {
+      throw new Error(`${path.basename(file)} bundles ${copied}: import core/core.unit.ts instead`);
+    }
+  }
+}
+
+fs.rmSync(output, { recursive: true, force: true });
+const { metafile } = await build({
+  absWorkingDir: guest,
+  entryPoints: fs
+    .readdirSync(guest, { recursive: true })
+    .filter((file) => file.endsWith(SUFFIX))
+    .map((file) => ({ in: file, out: path.basename(file, SUFFIX) })),
+  outdir: output,
+  bundle: true,
+  format: 'cjs',
+  platform: 'browser',
+  target: 'es2023',
+  minifySyntax: true,
+  legalComments: 'none',
+  banner: {
+    js: '(function (module, loadUnit, loadNatives) { "use strict"; var require = loadUnit;',
+  },
+  footer: { js: '})' },
+  plugins: [keepUnitsApart],
+  metafile: true,
+  logLevel: 'warning',
+});
+refuseCopiesOfCore(metafile.outputs);

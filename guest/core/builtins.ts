@@ -1,0 +1,28 @@
+// Built-ins as they were at boot, whatever the program does to them later.
+
+export const { BigInt, Error, Map, Promise, Proxy, String, TypeError } = globalThis;
+export const { create, defineProperty, hasOwn, keys, setPrototypeOf } = Object;
+export const { apply } = Reflect;
+
+/** A table without a prototype, whose methods nobody can replace because it has none. */
+export const newTable = <Value>(): Record<string | number, Value | undefined> => create(null);
+
+/** Defines a property as the standard ones are: writable, configurable and not enumerable. */
+export function defineHidden(target: object, key: PropertyKey, value: unknown): void {
+  defineProperty(target, key, descriptor({ value, writable: true, configurable: true }));
+}
+
+/** Defines a property as an assignment would, but past any setter or frozen prototype. */
+export function defineVisible(target: object, key: PropertyKey, value: unknown): void {
+  const fields = { value, writable: true, configurable: true, enumerable: true };
+  defineProperty(target, key, descriptor(fields));
+}
+
+/** Keeps additions to Object.prototype, such as `get`, from being read as part of a descriptor. */
+export const descriptor = (fields: PropertyDescriptor): PropertyDescriptor =>
+  setPrototypeOf(fields, null);
+
+/** A method as a function of its receiver. */
+export const unbind = <Self, Args extends unknown[], Result>(
+  method: (this: Self, ...args: Args) => Result,
+): ((self: Self, ...args: Args) => Result) => Function.prototype.call.bind(method);

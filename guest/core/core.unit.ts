@@ -1,0 +1,35 @@
+// What every worker boots with, and all that other units may use of it.
+import { BigInt, defineHidden } from './builtins.ts';
+import { console } from './console.ts';
+import { host } from './host.ts';
+import { handleFrame, trackRejection } from './loop.ts';
+import { loadModule, resolveModule } from './modules.ts';
+import { rehearse } from './rehearsal.ts';
+import * as timers from './timers.ts';
+import { toPlain } from './values.ts';
+
+export { defineHidden } from './builtins.ts';
+export { FrameFlag, FrameKind } from './frames.ts';
+export { defineLazyGlobals } from './globals.ts';
+export { host, type Frame } from './host.ts';
+export { onFrame, onTurnEnd, onUncaught, reportUncaught } from './loop.ts';
+export { addModuleSource, type ModuleSource } from './modules.ts';
+export { capability, capabilityNames, type Capability } from './namespaces.ts';
+export { addRehearsal } from './rehearsal.ts';
+export { serveOneRun } from './run.ts';
+export { timers };
+
+host.setHooks({
+  handleFrame,
+  rehearse,
+  trackRejection,
+  toPlain,
+  toBigInt: BigInt,
+  resolveModule,
+  loadModule,
+});
+
+// The engine's generator was seeded in the zygote, so every worker would repeat it.
+Math.random = host.random;
+defineHidden(globalThis, 'console', console);
+for (const [name, value] of Object.entries(timers)) defineHidden(globalThis, name, value);

@@ -1,0 +1,31 @@
+// Properties that cost nothing until they are first read.
+import { defineProperty, descriptor } from './builtins.ts';
+
+/** Once read or assigned, it is an ordinary property. */
+export function defineLazy(
+  target: object,
+  key: string,
+  make: () => unknown,
+  enumerable = false,
+): void {
+  const set = (value: unknown): void => {
+    defineProperty(
+      target,
+      key,
+      descriptor({ value, writable: true, configurable: true, enumerable }),
+    );
+  };
+  const get = (): unknown => {
+    const value = make();
+    set(value);
+    return value;
+  };
+  defineProperty(target, key, descriptor({ get, set, configurable: true, enumerable }));
+}
+
+/** Makes each name a global that is the unit's export of that name. */
+export function defineLazyGlobals(unit: string, names: string[]): void {
+  for (const name of names) {
+    defineLazy(globalThis, name, () => loadUnit<Record<string, unknown>>(unit)[name]);
+  }
+}

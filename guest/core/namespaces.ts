@@ -1,0 +1,136 @@
+// `sdk`, and the providers that are reached by name. A namespace's functions are fetched on first
+// touch, so a run waits only for the servers that it uses.
+import { defineHidden, defineVisible, Error, hasOwn, keys, newTable, unbind } from './builtins.ts';
+import { call, callSync, fillError, ToolFlag, type CallResult, type Tool } from './calls.ts';
+import { FrameFlag, FrameKind } from './frames.ts';
+import { defineLazy } from './globals.ts';
+import { host, type Bytes } from './host.ts';
+
+/** `name` is left out where it equals `ident`. */
+type ListedTool = [index: number, flags: number, ident: string, name?: string];
+
+/** As src/run/namespaces.c writes it. A few small namespaces bring their tools along. */
+export interface NamespaceInfo {
+  ident: string;
+  name?: string;
+  module?: true;
+  tools?: ListedTool[];
+}
+
+/** A provider that is exposed as a module, such as the workspace. */
+export interface Capability {
+  readonly functions: Record<string, Tool | undefined>;
+  call(name: string, input?: unknown, bytes?: Bytes): Promise<CallResult>;
+  callSync(name: string, input?: unknown, bytes?: Bytes): CallResult;
+  /** The function as a program would call it. */
+  bind(name: string): (...args: unknown[]) => Promise<unknown>;
+}
+
+type Branch = Record<string, unknown>;
+
+const indexOf = unbind(String.prototype.indexOf);
+const slice = unbind(String.prototype.slice);
+const moduleProviders = newTable<() => Capability>();
+
+function listTools(info: NamespaceInfo, position: number): ListedTool[] {
+  if (info.tools) return info.tools;
+  host.send(FrameKind.List, FrameFlag.Blocking, 0, position);
+  const reply = host.awaitReply();
+  if (reply.flags & FrameFlag.Error) throw fillError(new Error(), reply);
+  return (info.tools = reply.value as ListedTool[]);
+}
+
+function bind(tool: Tool, name: string): (...args: unknown[]) => Promise<unknown> {
+  const positional = tool.flags & ToolFlag.Positional;
+  return { [name]: (...args: unknown[]) => call(tool, positional ? args : args[0]) }[name];
+}
+
+/** Puts a function at a dotted path. One that is also a parent takes over its children. */
+function graft(parent: Branch, path: string, tool: Tool): unknown {
+  const dot = indexOf(path, '.');
+  const key = dot < 0 ? path : slice(path, 0, dot);
+  const present = hasOwn(parent, key) ? (parent[key] as Branch) : undefined;
+  if (dot >= 0) {
+    // A function's own `name` and `length` are no branches.
+    const branch = typeof present === 'object' || typeof present === 'function' ? present : {};
+    defineVisible(parent, key, branch);
+    return graft(branch, slice(path, dot + 1), tool);
+  }
+  const leaf = bind(tool, key);
+  const children = typeof present === 'object' ? keys(present) : [];
+  for (let i = 0; i < children.length; i++) defineVisible(leaf, children[i], present![children[i]]);
+  defineVisible(parent, key, leaf);
+  return leaf;
+}
+
+function buildNamespace(tools: ListedTool[]): unknown {
+  const holder: Branch = { root: {} };
+  for (let i = 0; i < tools.length; i++) {
+    const { 0: index, 1: flags, 2: ident, 3: name } = tools[i];
+    const leaf = graft(holder, ident ? `root.${ident}` : 'root', { index, flags });
+    if (name && !hasOwn(holder.root as Branch, name))
+      defineHidden(holder.root as Branch, name, leaf);
+  }
+  return holder.root;
+}
+
+/** Stands in for a server that is down: any function on it fails with the reason. */
+function unavailable(reason: Error): object {
+  const fail = async (): Promise<never> => {
+    const error = new Error(reason.message);
+    defineHidden(error, 'name', reason.name);
+    throw error;
+  };
+  const isProbe = (key: string | symbol): boolean =>
+    typeof key === 'symbol' || key === 'then' || key === 'toJSON' || key in {};
+  return new Proxy({}, { get: (target, key) => (isProbe(key) ? Reflect.get(target, key) : fail) });
+}
+
+function openNamespace(info: NamespaceInfo, position: number): unknown {
+  try {
+    return buildNamespace(listTools(info, position));
+  } catch (reason) {
+    return unavailable(reason as Error);
+  }
+}
+
+function openCapability(info: NamespaceInfo, position: number): Capability {
+  const functions = newTable<Tool>();
+  const tools = listTools(info, position);
+  for (let i = 0; i < tools.length; i++) {
+    functions[tools[i][3] ?? tools[i][2]] = { index: tools[i][0], flags: tools[i][1] };
+  }
+  const find = (name: string): Tool => {
+    if (functions[name]) return functions[name];
+    throw new Error(`${info.ident} has no function ${name}, or it is denied`);
+  };
+  return {
+    functions,
+    call: async (name, input, bytes) => call(find(name), input, bytes, true) as Promise<CallResult>,
+    callSync: (name, input, bytes) => callSync(find(name), input, bytes),
+    bind: (name) => bind(find(name), name),
+  };
+}
+
+function installNamespace(sdk: Branch, info: NamespaceInfo, position: number): void {
+  let opened: unknown;
+  if (info.module) {
+    moduleProviders[info.ident] = () => (opened ??= openCapability(info, position)) as Capability;
+    return;
+  }
+  const get = (): unknown => (opened ??= openNamespace(info, position));
+  defineLazy(sdk, info.ident, get, true);
+  if (info.name && !hasOwn(sdk, info.name)) defineLazy(sdk, info.name, get);
+  if (!(info.ident in globalThis)) defineLazy(globalThis, info.ident, get);
+}
+
+/** Call it after every other global is defined: a namespace never replaces one. */
+export function installNamespaces(namespaces: NamespaceInfo[]): void {
+  const sdk: Branch = {};
+  defineHidden(globalThis, 'sdk', sdk);
+  for (let i = 0; i < namespaces.length; i++) installNamespace(sdk, namespaces[i], i);
+}
+
+/** Undefined if this run was not given it. */
+export const capability = (name: string): Capability | undefined => moduleProviders[name]?.();
+export const capabilityNames = (): string[] => keys(moduleProviders);

@@ -1,0 +1,24 @@
+// What a worker does while it waits for its run, so that the engine's code is mapped by then.
+// A rehearsal leaves nothing behind that a program could see.
+import { host } from './host.ts';
+
+const SAMPLE = `(async function (rows) {
+  const kept = (await rows).filter((row) => row.total > 0.5 && \`\${row.id}\` !== 'x');
+  return { kept: kept.map(({ id }) => id), made: new Error().message };
+})`;
+
+const rehearsals: (() => void)[] = [
+  () => {
+    const sample = host.evaluate(SAMPLE, 'rehearsal') as (rows: unknown) => Promise<unknown>;
+    void sample(host.throughJson([{ id: 'a', total: 1.5 }])).then(host.isPlain);
+  },
+];
+
+export function addRehearsal(rehearsal: () => void): void {
+  rehearsals.push(rehearsal);
+}
+
+export function rehearse(): void {
+  for (const rehearsal of rehearsals) rehearsal();
+  host.runJobs();
+}

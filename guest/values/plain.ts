@@ -1,0 +1,20 @@
+// What stands for a value that leaves as JSON, where JSON has no form of its own for it.
+import { toBase64 } from './base64.ts';
+
+function fromMap(map: Map<unknown, unknown>): unknown {
+  const pairs = [...map];
+  return pairs.every(([key]) => typeof key === 'string') ? Object.fromEntries(pairs) : pairs;
+}
+
+export function toPlain(value: object): unknown {
+  if (value instanceof ArrayBuffer) return toBase64(new Uint8Array(value));
+  if (ArrayBuffer.isView(value)) {
+    return toBase64(new Uint8Array(value.buffer, value.byteOffset, value.byteLength));
+  }
+  if ('toJSON' in value && typeof value.toJSON === 'function') return value.toJSON();
+  if (value instanceof Map) return fromMap(value);
+  if (value instanceof Set) return [...value];
+  if (value instanceof Error) return { name: value.name, message: value.message };
+  const boxed = [Number, String, Boolean, BigInt].some((box) => value instanceof box);
+  return boxed ? value.valueOf() : value;
+}

@@ -1,0 +1,29 @@
+/*
+ * The engine's allocator. Small blocks are cut one after another from large chunks and recycled by
+ * size, which keeps a young heap on few pages; large blocks are mappings of their own. Nothing is
+ * given back at the end: a worker just exits.
+ */
+#pragma once
+
+#include <stddef.h>
+
+struct arena_limits {
+    size_t growth;          /* bytes that it may take beyond those it has now */
+    void (*on_tight)(void); /* now and then, once most of that is used */
+    void (*on_spent)(void); /* instead of failing an allocation; must not return */
+};
+
+void arena_limit(const struct arena_limits *limits);
+
+/* As malloc, realloc and free. Blocks are aligned to 16 bytes. */
+void *arena_allocate(size_t size);
+void *arena_resize(void *block, size_t size);
+void arena_free(void *block);
+size_t arena_usable_size(const void *block);
+
+/* The most memory that it has held at once. */
+size_t arena_peak(void);
+size_t arena_mapped(void);
+
+/* After a fork: takes the page faults of a small run ahead of time. */
+void arena_touch(void);

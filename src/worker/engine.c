@@ -1,0 +1,119 @@
+#include "worker/engine.h"
+
+#include "worker/arena.h"
+#include "worker/codec.h"
+#include "worker/hooks.h"
+#include "worker/modules.h"
+#include "worker/port.h"
+#include "worker/units.h"
+
+/* Well inside the real stack, and about as many frames as Node allows. */
+#define GUEST_STACK_BYTES (4 * MIB)
+/* Reference counts free all but cycles, so a run that stays below this never needs a collection. */
+#define FIRST_COLLECTION_BYTES (32 * MIB)
+
+static JSRuntime *runtime;
+static JSContext *context;
+
+/* The engine paces its collector by `malloc_size`. */
+static void *engine_resize(JSMallocState *state, void *block, size_t size)
+{
+    state->malloc_size -= arena_usable_size(block);
+    if (size == 0) {
+        arena_free(block);
+        return NULL;
+    }
+    block = arena_resize(block, size);
+    state->malloc_size += arena_usable_size(block);
+    return block;
+}
+
+static void *engine_allocate(JSMallocState *state, size_t size)
+{
+    void *block = arena_allocate(size);
+    state->malloc_size += arena_usable_size(block);
+    return block;
+}
+
+static void engine_free(JSMallocState *state, void *block)
+{
+    state->malloc_size -= arena_usable_size(block);
+    arena_free(block);
+}
+
+static void track_rejection(JSContext *js, JSValueConst promise, JSValueConst reason,
+                            JS_BOOL handled, void *unused)
+{
+    (void)unused;
+    JSValue arguments[] = {promise, reason, JS_NewBool(js, handled)};
+    JSValue outcome = hook_call(js, HOOK_TRACK_REJECTION, COUNT_OF(arguments), arguments);
+    /* Only a full stack fails the hook, and the engine expects no exception from here. */
+    JS_FreeValue(js, JS_IsException(outcome) ? JS_GetException(js) : outcome);
+}
+
+/* Frees the outcome of a call into the guest runtime, which catches all that a guest throws. */
+static bool succeeded(JSValue outcome, struct error *error)
+{
+    if (!JS_IsException(outcome)) {
+        JS_FreeValue(context, outcome);
+        return true;
+    }
+    const char *message = JS_ToCString(context, JS_GetException(context));
+    return error_set(error, "the guest runtime failed: %s", message ? message : "no reason given");
+}
+
+bool engine_boot(const char *unit, struct error *error)
+{
+    static const JSMallocFunctions allocator = {engine_allocate, engine_free, engine_resize,
+                                                arena_usable_size};
+    runtime = JS_NewRuntime2(&allocator, NULL);
+    context = runtime ? JS_NewContext(runtime) : NULL;
+    if (!context)
+        return error_no_memory(error);
+    JS_SetMaxStackSize(runtime, GUEST_STACK_BYTES);
+    JS_SetHostPromiseRejectionTracker(runtime, track_rejection, NULL);
+    modules_install(runtime);
+    codec_prepare(context);
+    port_prepare();
+    if (!succeeded(units_load(context, unit), error) ||
+        !succeeded(hook_call(context, HOOK_REHEARSE, 0, NULL), error))
+        return false;
+    JS_RunGC(runtime);
+    JS_SetGCThreshold(runtime, arena_peak() + FIRST_COLLECTION_BYTES);
+    return true;
+}
+
+void engine_rehearse(void)
+{
+    struct error error;
+    if (!succeeded(hook_call(context, HOOK_REHEARSE, 0, NULL), &error))
+        port_exit_broken(error.message);
+}
+
+/* A collection cannot start inside an allocation; this makes the next new object start one. */
+static void collect_soon(void)
+{
+    JS_SetGCThreshold(runtime, 0);
+}
+
+void engine_limit_memory(size_t bytes)
+{
+    arena_limit(&(struct arena_limits){
+        .growth = bytes,
+        .on_tight = collect_soon,
+        .on_spent = port_exit_out_of_memory,
+    });
+}
+
+void engine_handle_next_frame(void)
+{
+    struct error error;
+    struct frame frame = port_peek();
+    JSValue decoded = codec_decode_frame(context, &frame);
+    port_consume();
+    JSValue outcome =
+        JS_IsException(decoded) ? decoded : hook_call(context, HOOK_FRAME, 1, &decoded);
+    if (!succeeded(outcome, &error))
+        port_exit_broken(error.message);
+    JS_FreeValue(context, decoded);
+}

@@ -1,0 +1,14 @@
+/* The worker's one QuickJS context, and the guest runtime inside it. */
+#pragma once
+
+#include "base/error.h"
+
+/* In the zygote: makes the context and loads a flavor's unit. */
+MUST_USE bool engine_boot(const char *unit, struct error *error);
+
+/* In a fresh worker: goes through the motions of a run, so that the real one finds its pages. */
+void engine_rehearse(void);
+/* Past this much more memory the worker exits. The guest gets no exception to catch. */
+void engine_limit_memory(size_t bytes);
+/* Waits for a frame and gives it to the guest runtime. */
+void engine_handle_next_frame(void);

@@ -1,0 +1,44 @@
+#include "worker/natives/natives.h"
+
+static const struct native_group *const groups[] = {
+    &natives_host,
+};
+
+JSValue natives_load(JSContext *js, NATIVE_ARGUMENTS)
+{
+    const char *name = JS_ToCString(js, argv[0]);
+    if (!name)
+        return JS_EXCEPTION;
+    size_t index = 0;
+    while (index < COUNT_OF(groups) && strcmp(groups[index]->name, name) != 0)
+        index++;
+    JS_FreeCString(js, name);
+    if (index == COUNT_OF(groups))
+        return JS_ThrowInternalError(js, "there is no such group of natives");
+    JSValue object = JS_NewObjectProto(js, JS_NULL);
+    JS_SetPropertyFunctionList(js, object, groups[index]->functions, (int)groups[index]->count);
+    return object;
+}
+
+bool natives_get_bytes(JSContext *js, JSValueConst value, struct span *bytes)
+{
+    static JSClassID array_buffer_class;
+    if (!array_buffer_class) {
+        JSValue sample = JS_NewArrayBufferCopy(js, NULL, 0);
+        array_buffer_class = JS_GetClassID(sample);
+        JS_FreeValue(js, sample);
+    }
+
+    size_t offset = 0, size = SIZE_MAX, whole;
+    JSValue buffer = JS_GetClassID(value) == array_buffer_class
+                         ? JS_DupValue(js, value)
+                         : JS_GetTypedArrayBuffer(js, value, &offset, &size, NULL);
+    const uint8_t *data = JS_IsException(buffer) ? NULL : JS_GetArrayBuffer(js, &whole, buffer);
+    JS_FreeValue(js, buffer);
+    if (!data)
+        return false;
+    *bytes = span_after((struct span){(const char *)data, whole}, offset);
+    if (size < bytes->size)
+        bytes->size = size;
+    return true;
+}

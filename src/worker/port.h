@@ -1,0 +1,28 @@
+/* A worker's end of its channel. It blocks, and exits the worker when the channel closes. */
+#pragma once
+
+#include "wire/frame.h"
+
+/* Queues a frame. It goes with the next flush, at the latest when the worker waits. */
+void port_send(const struct frame *frame);
+void port_flush(void);
+
+/* Whether a frame is here already, so that port_peek would not wait. */
+bool port_has_frame(void);
+/* Waits for the next frame, or for the next FRAME_REPLY. It is valid until port_consume. */
+struct frame port_peek(void);
+struct frame port_peek_reply(void);
+/* Removes the frame last peeked at. */
+void port_consume(void);
+uint32_t port_consumed_count(void);
+
+/* Queues a FRAME_USAGE if there is news. */
+void port_report_usage(void);
+void port_count_dropped_log(void);
+
+/* Allocates nothing. */
+_Noreturn void port_exit_out_of_memory(void);
+_Noreturn void port_exit_broken(const char *why);
+
+/* In the zygote: makes the buffers, so that each worker need not. */
+void port_prepare(void);

@@ -1,0 +1,66 @@
+#include "worker/serve.h"
+
+#include <malloc.h>
+
+#include "base/clock.h"
+#include "worker/arena.h"
+#include "worker/clock.h"
+#include "worker/engine.h"
+#include "worker/entropy.h"
+#include "worker/port.h"
+
+/* From the linker. */
+extern const char __executable_start[], _end[];
+
+static size_t mapped_bytes(void)
+{
+    struct mallinfo2 heap = mallinfo2();
+    return (size_t)((uintptr_t)_end - (uintptr_t)__executable_start) + heap.arena + heap.hblkhd +
+           arena_mapped();
+}
+
+static void await_setup(size_t mapped)
+{
+    struct worker_setup setup;
+    struct error error;
+    struct frame frame = port_peek();
+    if (frame.kind != FRAME_SETUP || frame.value.bytes.size != sizeof setup)
+        port_exit_broken("the first frame was not a setup");
+    memcpy(&setup, frame.value.bytes.data, sizeof setup);
+    port_consume();
+
+    if (!confine_run(&setup, mapped, &error))
+        port_exit_broken(error.message);
+    engine_limit_memory(setup.memory_bytes);
+    entropy_seed(setup.seed);
+    guest_clock_start();
+}
+
+static void report_idle(void)
+{
+    port_report_usage();
+    port_send(&(struct frame){
+        .kind = FRAME_IDLE,
+        .id = port_consumed_count(),
+        .target = guest_clock_alarm_delay(),
+    });
+}
+
+_Noreturn void serve_as_worker(const struct confinement *confinement, int channel)
+{
+    struct error error;
+    arena_touch();
+    if (!confine_worker(confinement, channel, &error))
+        port_exit_broken(error.message);
+    engine_rehearse();
+    size_t mapped = mapped_bytes();
+
+    double cpu_us = clock_read_ms(CLOCK_PROCESS_CPUTIME_ID) * 1000;
+    port_send(&(struct frame){.kind = FRAME_READY, .target = (uint32_t)cpu_us});
+    await_setup(mapped);
+    for (;;) {
+        engine_handle_next_frame();
+        if (!port_has_frame())
+            report_idle();
+    }
+}
