@@ -37,3 +37,11 @@ static inline int take_fd(int *fd)
     *fd = -1;
     return taken;
 }
+
+/* Moves a pointer out of an AUTO_FREE variable. */
+static inline void *take_pointer(void *variable)
+{
+    void *taken = *(void **)variable;
+    *(void **)variable = NULL;
+    return taken;
+}

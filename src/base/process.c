@@ -89,7 +89,7 @@ struct process *process_spawn(uv_loop_t *loop, const struct process_options *opt
     }
     struct process *process = process_adopt(loop, pid, pidfd, on_exit, owner, error);
     if (process)
-        process->leads_group = true;
+        process->leads_group = !options->spares_group;
     return process;
 }
 

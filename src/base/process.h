@@ -21,6 +21,7 @@ struct process_options {
     /* What becomes the child's descriptors 0, 1, 2...; -1 is /dev/null. They stay the caller's. */
     const int *fds;
     size_t fd_count;
+    bool spares_group; /* signals, and its exit, leave the rest of its process group alone */
 };
 
 struct process_exit {

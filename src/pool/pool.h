@@ -25,7 +25,7 @@ struct pool_stats {
 };
 
 struct pool *pool_open(uv_loop_t *loop, const struct pool_options *options, struct error *error);
-/* Every lease must be released first. */
+/* Every lease must be released first. Not from inside a lease's callback. */
 void pool_close(struct pool *pool);
 struct pool_stats pool_stats(const struct pool *pool);
 

@@ -1,0 +1,156 @@
+#include "pool/worker.h"
+
+#include <errno.h>
+#include <signal.h>
+#include <stdio.h>
+
+#include "base/channel.h"
+#include "base/clock.h"
+
+#define MAX_BROKEN_BYTES 1024
+#define FRAMES_PER_WRITE 4
+
+static void kill_for(struct worker *worker, struct span problem)
+{
+    snprintf(worker->problem, sizeof worker->problem, "%.*s", SPAN_ARGS(problem));
+    process_signal(worker->process, SIGKILL);
+}
+
+static bool admit(struct worker *worker, const struct frame_header *header)
+{
+    if (header->kind == FRAME_BROKEN)
+        return header->json_size == 0 && header->bytes_size <= MAX_BROKEN_BYTES;
+    if (!worker->ready)
+        return header->kind == FRAME_READY && frame_size(header) == sizeof *header;
+    return worker->user->admit(worker->user_owner, header);
+}
+
+static void deliver(struct worker *worker, const struct frame *frame)
+{
+    if (frame->kind == FRAME_BROKEN) {
+        kill_for(worker, frame->value.bytes.size ? frame->value.bytes : SPAN("it gave up"));
+    } else if (worker->ready) {
+        worker->user->on_frame(worker->user_owner, frame);
+    } else {
+        worker->ready = true;
+        worker->cpu_ms_when_ready = frame->target / 1000.0;
+        worker->handler->on_ready(worker);
+    }
+}
+
+static size_t on_data(void *owner, struct span input)
+{
+    struct worker *worker = owner;
+    struct span rest = input;
+    worker->has_spoken = worker->ready;
+    for (struct frame_header header; !worker->problem[0] && frame_peek(rest, &header);) {
+        if (worker->ready && !worker->user)
+            return input.size;
+        if (!admit(worker, &header))
+            kill_for(worker, SPAN("it sent a frame out of turn, or of a wrong size"));
+        if (worker->problem[0] || rest.size < frame_size(&header))
+            break;
+        struct frame frame = frame_parse(rest, &header);
+        rest = span_after(rest, frame_size(&header));
+        deliver(worker, &frame);
+    }
+    return worker->problem[0] ? input.size : input.size - rest.size;
+}
+
+static void report_if_gone(struct worker *worker)
+{
+    if (!worker->channel_ended || !worker->exited)
+        return;
+    char why[sizeof worker->problem + 32], ending[64];
+    if (worker->problem[0])
+        snprintf(why, sizeof why, "the worker failed: %s", worker->problem);
+    else if (worker->ending.signal == SIGSYS)
+        snprintf(why, sizeof why, "the worker was killed for a forbidden system call");
+    else
+        snprintf(why, sizeof why, "the worker %s", process_describe_exit(worker->ending, ending));
+
+    /* The kernel reports either error only if the worker had not read all that we wrote. */
+    bool unread = worker->channel_error == EPIPE || worker->channel_error == ECONNRESET;
+    enum lease_loss loss = unread && !worker->has_spoken ? LOSS_UNUSED : LOSS_CRASH;
+    worker->handler->on_gone(worker, worker->ready ? loss : LOSS_NO_WORKER, why);
+}
+
+static void on_channel_end(void *owner, int cause)
+{
+    struct worker *worker = owner;
+    worker->channel_ended = true;
+    worker->channel_error = cause;
+    process_signal(worker->process, SIGKILL);
+    report_if_gone(worker);
+}
+
+static void on_process_exit(void *owner, struct process_exit ending)
+{
+    struct worker *worker = owner;
+    worker->exited = true;
+    worker->ending = ending;
+    report_if_gone(worker);
+}
+
+struct worker *worker_open(uv_loop_t *loop, pid_t pid, int channel, int pidfd,
+                           const struct worker_handler *handler, struct error *error)
+{
+    static const struct channel_handler on_channel = {.on_data = on_data, .on_end = on_channel_end};
+    AUTO_CLOSE int fd = channel;
+    AUTO_FREE struct worker *worker = calloc(1, sizeof *worker);
+    struct process *process = process_adopt(loop, pid, pidfd, on_process_exit, worker, error);
+    if (!process)
+        return NULL;
+    if (!worker) {
+        error_no_memory(error);
+    } else if (clock_getcpuclockid(pid, &worker->cpu_clock) != 0) {
+        error_set(error, "cannot read a worker's CPU time");
+    } else {
+        worker->channel = channel_open(loop, take_fd(&fd), channel, &on_channel, worker, error);
+    }
+    if (!worker || !worker->channel) {
+        process_free(process);
+        return NULL;
+    }
+    list_init(&worker->link);
+    worker->handler = handler;
+    worker->process = process;
+    return take_pointer(&worker);
+}
+
+void worker_close(struct worker *worker)
+{
+    list_remove(&worker->link);
+    process_free(worker->process);
+    channel_close(worker->channel);
+    free(worker);
+}
+
+void worker_send(struct worker *worker, const struct frame *frames, size_t count)
+{
+    struct frame_header headers[FRAMES_PER_WRITE];
+    struct span parts[FRAMES_PER_WRITE * 3];
+    size_t held = 0;
+    for (size_t i = 0; i < count; i++) {
+        headers[held] = frame_header_of(&frames[i]);
+        parts[held * 3] = (struct span){(const char *)&headers[held], sizeof *headers};
+        parts[held * 3 + 1] = frames[i].value.json;
+        parts[held * 3 + 2] = frames[i].value.bytes;
+        if (++held == FRAMES_PER_WRITE || i + 1 == count) {
+            channel_write(worker->channel, parts, held * 3);
+            held = 0;
+        }
+    }
+}
+
+double worker_cpu_ms(const struct worker *worker)
+{
+    /* Once it is reaped, its id and so its clock may be another process's. */
+    double total = worker->exited ? 0 : clock_read_ms(worker->cpu_clock);
+    return total > worker->cpu_ms_when_ready ? total - worker->cpu_ms_when_ready : 0;
+}
+
+bool worker_faulted(const struct worker *worker)
+{
+    return worker->ending.signal != 0 && worker->ending.signal != SIGKILL;
+}

@@ -1,0 +1,50 @@
+/* The supervisor's side of one worker: its process, and the frames on its channel. */
+#pragma once
+
+#include <uv.h>
+
+#include "base/list.h"
+#include "base/process.h"
+#include "pool/pool.h"
+
+struct line;
+struct worker;
+
+/* How a worker tells the pool what becomes of it. Called from the loop only. */
+struct worker_handler {
+    void (*on_ready)(struct worker *worker);
+    /* It is dead, and all that it wrote has been delivered. */
+    void (*on_gone)(struct worker *worker, enum lease_loss loss, const char *why);
+};
+
+struct worker {
+    /* The pool's. */
+    struct list link;
+    struct line *line;
+    struct lease *lease;
+
+    /* Who gets its frames. Without a handler they are dropped. */
+    const struct lease_handler *user;
+    void *user_owner;
+
+    const struct worker_handler *handler;
+    struct process *process;
+    struct channel *channel;
+    clockid_t cpu_clock;
+    double cpu_ms_when_ready;
+    bool ready, has_spoken, channel_ended, exited;
+    int channel_error;
+    struct process_exit ending;
+    char problem[256]; /* why we killed it, or why it gave up */
+};
+
+/* Takes both descriptors, and kills the process on failure. */
+struct worker *worker_open(uv_loop_t *loop, pid_t pid, int channel, int pidfd,
+                           const struct worker_handler *handler, struct error *error);
+/* Kills it. Not from inside one of its frames. */
+void worker_close(struct worker *worker);
+
+void worker_send(struct worker *worker, const struct frame *frames, size_t count);
+double worker_cpu_ms(const struct worker *worker);
+/* Whether a fault or the filter ended it, as happens when someone probes for a way out. */
+bool worker_faulted(const struct worker *worker);
