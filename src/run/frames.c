@@ -1,0 +1,193 @@
+/* Everything that a worker can ask of its run is in the table here. The worker may be hostile. */
+#include "run/state.h"
+
+#include "base/emit.h"
+#include "base/scan.h"
+#include "base/timer.h"
+
+#define MAX_ERROR_BYTES (1 * MIB)
+
+static bool is_valid(struct run *run, struct span json, unsigned rules)
+{
+    struct error error;
+    if (json.size == 0 || scan_validate(json, rules, &error))
+        return true;
+    error_wrap(&error, "the worker sent a malformed frame");
+    run_crash(run, error.message);
+    return false;
+}
+
+static void on_list(struct run *run, const struct frame *frame)
+{
+    run->phase = PHASE_BLOCKED;
+    run->blocked_by_call = false;
+    namespaces_list(run, frame->target);
+}
+
+static void on_call(struct run *run, const struct frame *frame)
+{
+    const struct function *function = namespaces_function(run, frame->target);
+    if (!function || (frame->value.tagged && !(function->tool->flags & TOOL_CLONES))) {
+        run_crash(run, "the worker made a call that it was not given");
+        return;
+    }
+    /* With a repeated key, the approver and the server might read different values. */
+    if (!is_valid(run, frame->value.json, SCAN_UNIQUE_KEYS))
+        return;
+    if (frame->flags & FRAME_IS_BLOCKING) {
+        run->phase = PHASE_BLOCKED;
+        run->blocked_by_call = true;
+    }
+    broker_accept(run, function, frame);
+    run_review(run);
+}
+
+static void on_log(struct run *run, const struct frame *frame)
+{
+    if (frame->target >= LOG_LEVEL_COUNT)
+        run_crash(run, "the worker logged at an unknown level");
+    else if (is_valid(run, frame->value.json, 0))
+        logs_add(run, frame->target, frame->value.bytes, frame->value.json);
+}
+
+static void on_idle(struct run *run, const struct frame *frame)
+{
+    if (frame->id != run->frames_sent)
+        return;
+    run->idle = true;
+    if (frame->target == FRAME_NEVER)
+        timer_stop(run->tick_timer);
+    else
+        timer_start(run->tick_timer, frame->target);
+    run_review(run);
+}
+
+static void on_usage(struct run *run, const struct frame *frame)
+{
+    run->logs_dropped_there = frame->id;
+    run->result.stats.memory_bytes = (uint64_t)frame->target * KIB;
+}
+
+static void on_done(struct run *run, const struct frame *frame)
+{
+    if (frame->value.tagged && !run->request.clone_value)
+        run_crash(run, "the worker sent tags that were not asked for");
+    else if (!is_valid(run, frame->value.json, 0))
+        return;
+    else if (frame->flags & FRAME_IS_ERROR)
+        run_throw(run, frame->value.json);
+    else
+        run_return(run, frame->value);
+}
+
+static void on_out_of_memory(struct run *run, const struct frame *frame)
+{
+    (void)frame;
+    run_exceed(run, LIMIT_MEMORY);
+}
+
+static void on_needs_flavor(struct run *run, const struct frame *frame)
+{
+    if (run->has_spoken || run->flavor != FLAVOR_PLAIN || frame->target != FLAVOR_TYPESCRIPT)
+        run_crash(run, "the worker asked for another worker out of turn");
+    else
+        start_over(run, frame->target);
+}
+
+enum size_rule {
+    SIZE_NONE,
+    SIZE_INPUT,
+    SIZE_OUTPUT,
+    SIZE_LOG,
+};
+
+static const struct permission {
+    unsigned phases;
+    enum size_rule size;
+    bool is_from_code; /* so the code has begun to run, and must never start again */
+    void (*handle)(struct run *run, const struct frame *frame);
+} permissions[FRAME_KIND_COUNT] = {
+    [FRAME_LIST] = {PHASE_RUNNING, SIZE_NONE, true, on_list},
+    [FRAME_CALL] = {PHASE_RUNNING, SIZE_INPUT, true, on_call},
+    [FRAME_LOG] = {PHASE_RUNNING, SIZE_LOG, true, on_log},
+    [FRAME_IDLE] = {PHASE_RUNNING, SIZE_NONE, true, on_idle},
+    [FRAME_DONE] = {PHASE_RUNNING, SIZE_OUTPUT, true, on_done},
+    [FRAME_NEEDS_FLAVOR] = {PHASE_RUNNING, SIZE_NONE, false, on_needs_flavor},
+    [FRAME_USAGE] = {PHASE_RUNNING | PHASE_BLOCKED, SIZE_NONE, false, on_usage},
+    [FRAME_OUT_OF_MEMORY] = {PHASE_RUNNING | PHASE_BLOCKED, SIZE_NONE, false, on_out_of_memory},
+};
+
+static size_t size_allowed(const struct caps *caps, enum size_rule rule, unsigned flags)
+{
+    switch (rule) {
+    case SIZE_INPUT:
+        return (size_t)caps->max_input_bytes;
+    case SIZE_OUTPUT:
+        return flags & FRAME_IS_ERROR ? MAX_ERROR_BYTES : (size_t)caps->max_output_bytes;
+    case SIZE_LOG: /* three bytes a character for the text, and six for the arguments */
+        return (size_t)caps->max_log_chars * 9 + KIB;
+    default:
+        return 0;
+    }
+}
+
+bool frames_admit(void *owner, const struct frame_header *header)
+{
+    struct run *run = owner;
+    if (header->kind >= FRAME_KIND_COUNT || !(permissions[header->kind].phases & run->phase))
+        return false;
+    enum size_rule rule = permissions[header->kind].size;
+    if (frame_size(header) - sizeof *header <=
+        size_allowed(&run->request.caps, rule, header->flags))
+        return true;
+    if (rule != SIZE_NONE)
+        run_exceed(run, rule == SIZE_INPUT ? LIMIT_INPUT : LIMIT_OUTPUT);
+    return false;
+}
+
+void frames_handle(void *owner, const struct frame *frame)
+{
+    struct run *run = owner;
+    run->has_spoken |= permissions[frame->kind].is_from_code;
+    permissions[frame->kind].handle(run, frame);
+}
+
+void frames_send(struct run *run, const struct frame *frame)
+{
+    if (!run_has_worker(run))
+        return;
+    /* Results that a busy worker leaves unread would otherwise pile up on our side. */
+    if (lease_backlog(run->lease) > (size_t)run->request.caps.memory_mb * MIB) {
+        run_exceed(run, LIMIT_MEMORY);
+        return;
+    }
+    lease_send(run->lease, frame, 1);
+    run->frames_sent++;
+    run->idle = false;
+    if (frame->kind == FRAME_REPLY)
+        run->phase = PHASE_RUNNING;
+}
+
+void frames_send_error(struct run *run, enum frame_kind kind, uint32_t id,
+                       const struct call_error *error)
+{
+    AUTO_BUF struct buf json = {0};
+    buf_append_char(&json, '{');
+    emit_text_field(&json, "name", error->name ? error->name : "Error");
+    emit_string_field(&json, "message", error->message);
+    emit_text_field(&json, "code", error->code);
+    emit_text_field(&json, "path", error->path);
+    emit_json_field(&json, "data", error->data);
+    buf_append_char(&json, '}');
+    if (json.failed)
+        run_exceed(run, LIMIT_MEMORY);
+    else if (json.size > (size_t)run->request.caps.max_output_bytes + 4 * KIB)
+        run_exceed(run, LIMIT_OUTPUT);
+    else
+        frames_send(run, &(struct frame){kind, FRAME_IS_ERROR, id, .value.json = buf_span(&json)});
+}
+
+void frames_send_tick(void *owner)
+{
+    frames_send(owner, &(struct frame){.kind = FRAME_TICK});
+}

@@ -1,0 +1,66 @@
+/* Wall time and CPU time, as the kernel counts them. The worker has no say in either. */
+#include "run/state.h"
+
+#include "base/clock.h"
+#include "base/timer.h"
+
+/* Near its CPU cap, a worker that mostly sleeps is looked at no more often than this. */
+#define MIN_CPU_CHECK_MS 5
+
+double watchdog_time_left(const struct run *run)
+{
+    double left = run->deadline - (run->paused_at ? run->paused_at : clock_steady_ms());
+    return left > 0 ? left : 0;
+}
+
+/* Until the deadline; or, while the clock is stopped, until the person has taken too long. */
+static double time_to_wait(const struct run *run)
+{
+    if (!run->paused_at)
+        return watchdog_time_left(run);
+    return run->paused_at + (double)run->request.caps.approval_timeout_ms - clock_steady_ms();
+}
+
+void watchdog_arm(struct run *run)
+{
+    if (run->phase == PHASE_ENDED)
+        return;
+    double delay = time_to_wait(run);
+    if (run->phase != PHASE_DRAINING) {
+        /* One thread cannot use CPU time faster than wall time passes. */
+        double cpu_left = (double)run->request.caps.busy_ms - run->result.stats.cpu_ms;
+        if (cpu_left < MIN_CPU_CHECK_MS)
+            cpu_left = MIN_CPU_CHECK_MS;
+        delay = cpu_left < delay ? cpu_left : delay;
+    }
+    timer_start(run->watchdog, delay);
+}
+
+void watchdog_check(struct run *run)
+{
+    if (run_has_worker(run)) {
+        run->result.stats.cpu_ms = lease_cpu_ms(run->lease);
+        if (run->result.stats.cpu_ms >= (double)run->request.caps.busy_ms)
+            run_exceed(run, LIMIT_BUSY);
+    }
+    if (run->phase != PHASE_ENDED && time_to_wait(run) <= 0) {
+        if (run->paused_at)
+            approvals_expire(run);
+        else if (run->phase == PHASE_DRAINING)
+            run_end(run, broker_has(run, STAGE_DEFERRED) ? RUN_PENDING : run->result.status);
+        else
+            run_exceed(run, LIMIT_TIMEOUT);
+    }
+    watchdog_arm(run);
+}
+
+void watchdog_set_paused(struct run *run, bool paused)
+{
+    if (paused == (run->paused_at != 0))
+        return;
+    double now = clock_steady_ms();
+    if (!paused)
+        run->deadline += now - run->paused_at;
+    run->paused_at = paused ? now : 0;
+    watchdog_arm(run);
+}
