@@ -1,0 +1,102 @@
+#include "front/cli/ask.h"
+
+#include <fcntl.h>
+#include <strings.h>
+#include <termios.h>
+
+#include "base/channel.h"
+#include "base/utf8.h"
+
+struct asker {
+    struct channel *terminal;
+    int fd;
+    bool hung_up;
+    struct run *run;
+    struct buf seqs; /* of uint32_t: the calls of the open question */
+};
+
+void ask_describe_call(struct buf *out, const struct call_record *call)
+{
+    utf8_append_visible(out, span_of(call->fn));
+    buf_append_char(out, '(');
+    utf8_append_visible(out, call->input.json);
+    buf_append_char(out, ')');
+    if (call->input.bytes.size) {
+        buf_printf(out, " with %zu bytes: ", call->input.bytes.size);
+        utf8_append_visible(out, call->input.bytes);
+    }
+}
+
+static void answer(struct asker *asker, bool approve)
+{
+    /* Taken first, because the last decision may raise the next question. */
+    AUTO_BUF struct buf seqs = asker->seqs;
+    asker->seqs = (struct buf){0};
+    for (size_t i = 0; i < seqs.size / sizeof(uint32_t); i++)
+        run_decide(asker->run, ((const uint32_t *)(void *)seqs.data)[i], approve);
+}
+
+static void on_line(void *owner, struct span line)
+{
+    answer(owner, line.size && line.size <= 3 && strncasecmp(line.data, "yes", line.size) == 0);
+}
+
+static void on_end(void *owner, int cause)
+{
+    (void)cause;
+    struct asker *asker = owner;
+    asker->hung_up = true;
+    answer(asker, false);
+}
+
+struct asker *asker_open(uv_loop_t *loop, struct error *error)
+{
+    static const struct channel_handler handler = {
+        .on_line = on_line, .on_long_line = on_line, .max_line = 256, .on_end = on_end};
+    AUTO_FREE struct asker *asker = calloc(1, sizeof *asker);
+    int fd = asker ? open("/dev/tty", O_RDWR | O_CLOEXEC | O_NOCTTY) : -1;
+    if (fd < 0) {
+        error_as(error, ERROR_INVALID,
+                 "there is no terminal to ask on; use --approve all, none or later");
+        return NULL;
+    }
+    asker->fd = fd;
+    asker->terminal = channel_open(loop, fd, fd, &handler, asker, error);
+    if (!asker->terminal)
+        return NULL;
+    channel_pause(asker->terminal, true);
+    return take_pointer(&asker);
+}
+
+void asker_close(struct asker *asker)
+{
+    if (!asker)
+        return;
+    channel_close(asker->terminal);
+    buf_free(&asker->seqs);
+    free(asker);
+}
+
+void asker_ask(struct asker *asker, struct run *run, const struct call_record *const *calls,
+               size_t count)
+{
+    AUTO_BUF struct buf question = {0};
+    asker->run = run;
+    buf_truncate(&asker->seqs, 0);
+    buf_append_text(&question, "\nThe program wants to call:\n");
+    for (size_t i = 0; i < count; i++) {
+        buf_append_bytes(&asker->seqs, &calls[i]->seq, sizeof calls[i]->seq);
+        buf_append_text(&question, "  ");
+        ask_describe_call(&question, calls[i]);
+        buf_append_char(&question, '\n');
+    }
+    buf_append_text(&question, count == 1 ? "Approve? [y/N] " : "Approve all of them? [y/N] ");
+    if (question.failed || asker->hung_up) {
+        answer(asker, false);
+        return;
+    }
+    /* What was typed before the question is no answer to it. */
+    tcflush(asker->fd, TCIFLUSH);
+    channel_write(asker->terminal, (struct span[]){buf_span(&question)}, 1);
+    channel_pause(asker->terminal, false);
+}

@@ -1,0 +1,183 @@
+#include "front/cli/command.h"
+
+#include <errno.h>
+#include <getopt.h>
+#include <inttypes.h>
+#include <stdarg.h>
+#include <stdio.h>
+
+#include "base/file.h"
+#include "base/log.h"
+#include "base/scan.h"
+
+#define MAX_FLAGS 64
+/* What getopt returns for a long flag is this plus the flag's index. */
+#define FIRST_LONG_FLAG 256
+
+struct flag_set {
+    struct flag flags[MAX_FLAGS];
+    size_t count;
+};
+
+static void collect_flags(const struct command *command, struct flag_set *set)
+{
+    set->count = 0;
+    for (const struct flag *flag = command->flags; flag && flag->name; flag++)
+        set->flags[set->count++] = *flag;
+    if (command->takes_config)
+        set->flags[set->count++] = (struct flag){
+            "config", "FILE", "The config (default: $HUTCH_CONFIG, or your own if you have one)"};
+    for (size_t i = 0; command->takes_caps && i < cap_count; i++)
+        set->flags[set->count++] = (struct flag){cap_table[i].flag, "N", cap_table[i].summary};
+    set->flags[set->count++] = (struct flag){"help", NULL, "Show this help", 'h'};
+}
+
+static int print_help(const struct command *command, const struct flag_set *set)
+{
+    AUTO_BUF struct buf text = {0};
+    buf_printf(&text, "Usage: hutch %s [FLAG...]%s%s\n\n%s.\n\n", command->name,
+               command->arguments ? " " : "", command->arguments ? command->arguments : "",
+               command->summary);
+    for (const struct flag *flag = set->flags; flag < set->flags + set->count; flag++) {
+        char spelling[64], letter[] = {'-', flag->letter, ',', '\0'};
+        snprintf(spelling, sizeof spelling, "--%s %s", flag->name, flag->value ? flag->value : "");
+        buf_printf(&text, "  %-3s %-26s %s", flag->letter ? letter : "", spelling, flag->help);
+        const struct cap_info *cap = cap_find(span_of(flag->name));
+        if (cap)
+            buf_printf(&text, " (default: %" PRId64 ")", cap->initial);
+        buf_append_char(&text, '\n');
+    }
+    return command_print(&text);
+}
+
+static const struct flag *find_flag(const struct flag_set *set, int code)
+{
+    if (code >= FIRST_LONG_FLAG)
+        return &set->flags[code - FIRST_LONG_FLAG];
+    for (size_t i = 0; i < set->count; i++)
+        if (set->flags[i].letter == code)
+            return &set->flags[i];
+    return NULL;
+}
+
+static int parse(struct invocation *invocation, const struct flag_set *set, int argc, char **argv)
+{
+    struct option options[MAX_FLAGS + 1] = {0};
+    char letters[2 * MAX_FLAGS + 2] = ":";
+    for (size_t i = 0; i < set->count; i++) {
+        const struct flag *flag = &set->flags[i];
+        options[i] = (struct option){flag->name, flag->value ? required_argument : no_argument,
+                                     NULL, FIRST_LONG_FLAG + (int)i};
+        if (flag->letter)
+            snprintf(letters + strlen(letters), 3, "%c%s", flag->letter, flag->value ? ":" : "");
+    }
+    for (int code; (code = getopt_long(argc, argv, letters, options, NULL)) != -1;) {
+        const struct flag *flag = find_flag(set, code);
+        if (code == ':')
+            return command_misused(invocation, "%s needs a value", argv[optind - 1]);
+        if (!flag && optopt && optopt < FIRST_LONG_FLAG)
+            return command_misused(invocation, "there is no flag -%c", optopt);
+        if (!flag)
+            return command_misused(invocation, "there is no flag %s", argv[optind - 1]);
+        invocation->flags[invocation->flag_count++] =
+            (struct given_flag){flag->name, optarg ? optarg : ""};
+    }
+    invocation->arguments = argv + optind;
+    invocation->argument_count = (size_t)(argc - optind);
+    return EXIT_OK;
+}
+
+int command_main(const struct command *command, int argc, char **argv)
+{
+    struct flag_set set;
+    collect_flags(command, &set);
+    /* Letters can share one argument, so only the total length bounds the number of flags. */
+    size_t most_flags = 1;
+    for (int i = 0; i < argc; i++)
+        most_flags += strlen(argv[i]);
+    AUTO_FREE struct given_flag *given = calloc(most_flags, sizeof *given);
+    struct invocation invocation = {.command = command, .flags = given};
+    if (!given)
+        return command_fail(&(struct error){.message = "out of memory"});
+
+    int status = parse(&invocation, &set, argc, argv);
+    if (status != EXIT_OK)
+        return status;
+    if (invocation_flag(&invocation, "help"))
+        return print_help(command, &set);
+    if (invocation.argument_count < command->least_arguments)
+        return command_misused(&invocation, "%s needs %s", command->name, command->arguments);
+    if (invocation.argument_count > command->most_arguments)
+        return command_misused(&invocation, "unexpected argument %s",
+                               invocation.arguments[command->most_arguments]);
+    return command->main(&invocation);
+}
+
+const char *invocation_flag(const struct invocation *invocation, const char *name)
+{
+    for (size_t i = invocation->flag_count; i > 0; i--)
+        if (strcmp(invocation->flags[i - 1].name, name) == 0)
+            return invocation->flags[i - 1].value;
+    return NULL;
+}
+
+bool invocation_number(const struct invocation *invocation, const char *name, int64_t least,
+                       int64_t most, int64_t *number, struct error *error)
+{
+    const char *text = invocation_flag(invocation, name);
+    if (!text || (scan_integer(span_of(text), number) && *number >= least && *number <= most))
+        return true;
+    return error_as(error, ERROR_INVALID,
+                    "--%s must be a whole number from %" PRId64 " to %" PRId64 ", not \"%s\"", name,
+                    least, most, text);
+}
+
+static bool apply_cap_flags(const struct invocation *invocation, struct caps *caps,
+                            struct error *error)
+{
+    for (const struct cap_info *cap = cap_table; cap < cap_table + cap_count; cap++) {
+        int64_t value = cap_get(caps, cap);
+        if (!invocation_number(invocation, cap->flag, cap->least, cap->most, &value, error) ||
+            !cap_set(caps, cap, value, error))
+            return false;
+    }
+    return true;
+}
+
+struct config *invocation_config(const struct invocation *invocation, struct error *error)
+{
+    struct config *config = config_load(invocation_flag(invocation, "config"), error);
+    if (config && apply_cap_flags(invocation, &config->caps, error))
+        return config;
+    if (config)
+        config_free(config);
+    error->kind = ERROR_INVALID;
+    return NULL;
+}
+
+int command_fail(const struct error *error)
+{
+    log_notice("%s", error->message);
+    return error->kind == ERROR_INVALID ? EXIT_USAGE : EXIT_ERROR;
+}
+
+int command_misused(const struct invocation *invocation, const char *format, ...)
+{
+    char problem[512];
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(problem, sizeof problem, format, arguments);
+    va_end(arguments);
+    log_notice("%s; try `hutch %s --help`", problem, invocation->command->name);
+    return EXIT_USAGE;
+}
+
+int command_print(const struct buf *text)
+{
+    if (text->failed)
+        errno = ENOMEM;
+    else if (file_write_fd(STDOUT_FILENO, buf_span(text)) || errno == EPIPE)
+        return EXIT_OK;
+    log_notice("cannot write the output: %s", strerror(errno));
+    return EXIT_ERROR;
+}

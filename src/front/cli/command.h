@@ -1,0 +1,66 @@
+/* A subcommand: what it accepts, and what it was given. Each has a file of its own. */
+#pragma once
+
+#include "config/config.h"
+
+enum exit_status {
+    EXIT_OK = 0,
+    EXIT_ERROR = 1,
+    EXIT_USAGE = 2, /* also a bad config */
+    EXIT_LIMIT = 3,
+    EXIT_PENDING = 4,
+    EXIT_ABORTED = 130,
+};
+
+struct flag {
+    const char *name;  /* without its dashes */
+    const char *value; /* what its value is called, or NULL if it takes none */
+    const char *help;
+    char letter; /* its short form, or 0 */
+};
+
+struct invocation;
+
+struct command {
+    const char *name;
+    const char *arguments; /* for the usage line; may be NULL */
+    const char *summary;
+    const struct flag *flags; /* ends with a NULL name; may be NULL */
+    size_t least_arguments, most_arguments;
+    bool takes_config; /* adds --config */
+    bool takes_caps;   /* adds a flag for each cap */
+    int (*main)(const struct invocation *invocation);
+};
+
+struct given_flag {
+    const char *name;
+    const char *value; /* "" for a flag that takes none */
+};
+
+struct invocation {
+    const struct command *command;
+    char **arguments;
+    size_t argument_count;
+    struct given_flag *flags; /* in the order given */
+    size_t flag_count;
+};
+
+/* Parses `argv`, which starts with the command's name, and runs the command or prints its help. */
+int command_main(const struct command *command, int argc, char **argv);
+
+/* The value that the flag was last given, or NULL. */
+const char *invocation_flag(const struct invocation *invocation, const char *name);
+/* Leaves `number` alone if the flag was not given. */
+MUST_USE bool invocation_number(const struct invocation *invocation, const char *name,
+                                int64_t least, int64_t most, int64_t *number, struct error *error);
+/* The config that --config or the environment names, with the caps that the flags set. */
+struct config *invocation_config(const struct invocation *invocation, struct error *error);
+
+/* These print the problem on stderr, and return the exit status that goes with it. */
+int command_fail(const struct error *error);
+int command_misused(const struct invocation *invocation, const char *format, ...) PRINTF_LIKE(2, 3);
+
+struct buf;
+
+/* Writes to stdout, and returns EXIT_OK or, with a message, EXIT_ERROR. */
+int command_print(const struct buf *text);

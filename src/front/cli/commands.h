@@ -1,0 +1,12 @@
+/* Every subcommand, in the order of `hutch --help`. NAME.c defines `command_NAME`. */
+#pragma once
+
+#include "front/cli/command.h"
+
+/* clang-format off */
+#define EACH_COMMAND(X) \
+    X(run)
+/* clang-format on */
+
+#define DECLARE_COMMAND(name) extern const struct command command_##name;
+EACH_COMMAND(DECLARE_COMMAND)

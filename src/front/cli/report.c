@@ -1,0 +1,101 @@
+#include "front/cli/report.h"
+
+#include "base/file.h"
+#include "base/scan.h"
+#include "base/utf8.h"
+#include "front/cli/ask.h"
+#include "front/cli/command.h"
+
+/* On a terminal, a guest's escape sequences could fake a question, or hide part of a real one. */
+static void append_guest_text(struct buf *out, struct span text, int fd)
+{
+    if (!isatty(fd)) {
+        buf_append(out, text);
+        return;
+    }
+    while (text.size) {
+        size_t size = 0;
+        while (size < text.size && text.data[size] != '\n' && text.data[size] != '\t')
+            size++;
+        utf8_append_visible(out, (struct span){text.data, size});
+        if (size < text.size)
+            buf_append_char(out, text.data[size]);
+        text = span_after(text, size + 1);
+    }
+}
+
+void report_log(const struct log_entry *entry)
+{
+    AUTO_BUF struct buf line = {0};
+    append_guest_text(&line, entry->text, STDERR_FILENO);
+    buf_append_char(&line, '\n');
+    file_write_fd(STDERR_FILENO, buf_span(&line));
+}
+
+static void describe_error(struct buf *out, const struct run_error *error)
+{
+    AUTO_BUF struct buf text = {0};
+    buf_append(&text, buf_span(&error->name));
+    buf_append_text(&text, ": ");
+    buf_append(&text, buf_span(&error->message));
+    if (error->line)
+        buf_printf(&text, "\n    at line %lld", (long long)error->line);
+    if (error->line && error->column)
+        buf_printf(&text, ", column %lld", (long long)error->column);
+    append_guest_text(out, buf_span(&text), STDERR_FILENO);
+    buf_append_char(out, '\n');
+}
+
+static void describe_calls(struct buf *out, const struct run_result *result)
+{
+    LIST_EACH(link, &result->calls) {
+        const struct call_record *call = CONTAINER_OF(link, struct call_record, link);
+        bool took_effect =
+            result->status != RUN_OK && call->has_effects && call->outcome == CALL_SUCCEEDED;
+        const char *label = call->wait != WAIT_NONE            ? "waiting"
+                            : call->outcome == CALL_UNFINISHED ? "unfinished"
+                            : took_effect                      ? "already done"
+                                                               : NULL;
+        if (!label)
+            continue;
+        buf_printf(out, "hutch: %s: ", label);
+        ask_describe_call(out, call);
+        buf_append_char(out, '\n');
+    }
+}
+
+static void print_remarks(const struct run_result *result)
+{
+    AUTO_BUF struct buf text = {0};
+    if (result->stats.logs_dropped)
+        buf_printf(&text, "hutch: %llu more log lines were dropped\n",
+                   (unsigned long long)result->stats.logs_dropped);
+    if (result->status != RUN_OK && result->status != RUN_PENDING)
+        describe_error(&text, &result->error);
+    describe_calls(&text, result);
+    if (result->status == RUN_PENDING)
+        buf_printf(&text, "hutch: to go on, run `hutch approve %s` or `hutch reject %s`\n",
+                   result->id, result->id);
+    file_write_fd(STDERR_FILENO, buf_span(&text));
+}
+
+int report_result(const struct run_result *result, bool as_json)
+{
+    static const int statuses[] = {
+        [RUN_OK] = EXIT_OK,           [RUN_ERROR] = EXIT_ERROR,     [RUN_LIMIT] = EXIT_LIMIT,
+        [RUN_ABORTED] = EXIT_ABORTED, [RUN_PENDING] = EXIT_PENDING,
+    };
+    AUTO_BUF struct buf out = {0}, text = {0};
+    if (as_json)
+        run_result_emit(&out, result);
+    else
+        print_remarks(result);
+    if (!as_json && result->status == RUN_OK) {
+        bool is_string = scan_string(result->value.json, &text);
+        append_guest_text(&out, is_string ? buf_span(&text) : result->value.json, STDOUT_FILENO);
+    }
+    if (as_json || result->status == RUN_OK)
+        buf_append_char(&out, '\n');
+    out.failed |= text.failed;
+    return command_print(&out) == EXIT_OK ? statuses[result->status] : EXIT_ERROR;
+}

@@ -1,0 +1,64 @@
+#include "front/cli/session.h"
+
+#include <signal.h>
+
+static void on_signal(uv_signal_t *handle, int number)
+{
+    struct session *session = handle->data;
+    /* Stopping restores the default action. Our children die with us either way. */
+    uv_signal_stop(&session->interrupt);
+    uv_signal_stop(&session->terminate);
+    if (session->on_signal)
+        session->on_signal(session->owner);
+    else
+        raise(number);
+}
+
+static void listen_for(struct session *session, uv_signal_t *handle, int number)
+{
+    uv_signal_init(&session->loop, handle);
+    handle->data = session;
+    uv_signal_start(handle, on_signal, number);
+}
+
+bool session_open(struct session *session, struct config *config, struct error *error)
+{
+    *session = (struct session){.config = config};
+    int status = uv_loop_init(&session->loop);
+    if (status != 0) {
+        config_free(config);
+        return error_set(error, "cannot start the event loop: %s", uv_strerror(status));
+    }
+    listen_for(session, &session->interrupt, SIGINT);
+    listen_for(session, &session->terminate, SIGTERM);
+    session->supervisor = supervisor_open(&session->loop, config, error);
+    if (session->supervisor)
+        return true;
+    session_close(session);
+    return false;
+}
+
+void session_run(struct session *session)
+{
+    while (!session->stopped && uv_run(&session->loop, UV_RUN_DEFAULT))
+        continue;
+    session->stopped = false;
+}
+
+void session_stop(struct session *session)
+{
+    session->stopped = true;
+    uv_stop(&session->loop);
+}
+
+void session_close(struct session *session)
+{
+    if (session->supervisor)
+        supervisor_close(session->supervisor);
+    uv_close((uv_handle_t *)&session->interrupt, NULL);
+    uv_close((uv_handle_t *)&session->terminate, NULL);
+    while (uv_run(&session->loop, UV_RUN_DEFAULT))
+        continue;
+    uv_loop_close(&session->loop);
+    config_free(session->config);
+}

@@ -1,0 +1,66 @@
+#include "supervisor/supervisor.h"
+
+#include "providers/discovery.h"
+#include "store/store.h"
+
+bool supervisor_add(struct supervisor *supervisor, struct provider *provider, struct error *error)
+{
+    if (!provider)
+        return false;
+    struct provider **providers = reallocarray(
+        supervisor->providers, supervisor->provider_count + 1, sizeof(struct provider *));
+    if (!providers) {
+        provider->ops->close(provider);
+        return error_no_memory(error);
+    }
+    providers[supervisor->provider_count++] = provider;
+    supervisor->providers = providers;
+    return true;
+}
+
+static bool open_parts(struct supervisor *supervisor, struct error *error)
+{
+    struct run_context *context = &supervisor->context;
+    const struct config *config = supervisor->config;
+    context->pool = pool_open(context->loop, &config->pool, error);
+    if (!context->pool)
+        return false;
+    context->store = store_open(context->loop, &(struct store_options){config->store}, error);
+    return context->store &&
+           supervisor_add(supervisor, discovery_open(context->loop, error), error);
+}
+
+struct supervisor *supervisor_open(uv_loop_t *loop, const struct config *config,
+                                   struct error *error)
+{
+    struct supervisor *supervisor = malloc(sizeof *supervisor);
+    if (!supervisor) {
+        error_no_memory(error);
+        return NULL;
+    }
+    *supervisor = (struct supervisor){.config = config, .context.loop = loop};
+    if (open_parts(supervisor, error))
+        return supervisor;
+    supervisor_close(supervisor);
+    return NULL;
+}
+
+void supervisor_close(struct supervisor *supervisor)
+{
+    for (size_t i = supervisor->provider_count; i > 0; i--)
+        supervisor->providers[i - 1]->ops->close(supervisor->providers[i - 1]);
+    free(supervisor->providers);
+    store_close(supervisor->context.store);
+    pool_close(supervisor->context.pool);
+    free(supervisor);
+}
+
+struct run_request supervisor_request(const struct supervisor *supervisor)
+{
+    return (struct run_request){
+        .caps = supervisor->config->caps,
+        .policy = supervisor->config->policy,
+        .providers = supervisor->providers,
+        .provider_count = supervisor->provider_count,
+    };
+}
