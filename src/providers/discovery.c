@@ -44,7 +44,7 @@ static void start(struct provider *provider, struct call *call)
 {
     struct discovery *discovery = CONTAINER_OF(provider, struct discovery, provider);
     struct api_wait *wait =
-        api_wait_start(discovery->loop, call_request(call), API_PATIENCE_MS, answer, call);
+        api_wait_start(discovery->loop, call_request(call), API_SEARCH_PATIENCE, answer, call);
     call_set_data(call, wait);
     if (!wait)
         answer(call);

@@ -1,5 +1,8 @@
 #include "run/api.h"
 
+#include <math.h>
+
+#include "base/clock.h"
 #include "base/timer.h"
 #include "catalog/declare.h"
 #include "catalog/observed.h"
@@ -69,25 +72,51 @@ bool api_declare(const struct run_request *request, struct buf *out, struct erro
 }
 
 struct awaited {
-    struct provider_watcher watcher;
+    struct provider_watcher watcher; /* in no list once its provider has spoken */
+    const struct provider *provider;
     struct api_wait *wait;
 };
 
 struct api_wait {
+    const struct run_request *request;
+    struct api_patience patience;
     struct timer *timer;
     void (*on_ready)(void *owner);
     void *owner;
-    size_t count, left;
+    size_t count;
     struct awaited awaited[];
 };
 
-/* A provider's first word, whether a catalog or a failure, is all that is waited for. */
+/* Since when there has been something to show. */
+static double first_catalog_ms(const struct run_request *request)
+{
+    double first = INFINITY;
+    for (size_t at = 0; at < request->provider_count; at++) {
+        const struct provider *provider = request->providers[at];
+        if (provider->exposure == EXPOSE_IN_SDK && provider_known_catalog(provider) &&
+            !policy_hides(&request->policy, provider))
+            first = fmin(first, provider->since_ms);
+    }
+    return first;
+}
+
+static double time_left_ms(const struct api_wait *wait)
+{
+    double first = first_catalog_ms(wait->request), now = clock_steady_ms(), end = now;
+    for (const struct awaited *each = wait->awaited; each < wait->awaited + wait->count; each++) {
+        double start = each->provider->since_ms;
+        if (!list_empty(&each->watcher.link))
+            end = fmax(end, fmin(start + wait->patience.most_ms,
+                                 fmax(start, first) + wait->patience.straggler_ms));
+    }
+    return end - now;
+}
+
 static void on_change(struct provider_watcher *watcher)
 {
     struct api_wait *wait = CONTAINER_OF(watcher, struct awaited, watcher)->wait;
     list_remove(&watcher->link);
-    if (--wait->left == 0)
-        timer_start(wait->timer, 0);
+    timer_start(wait->timer, time_left_ms(wait));
 }
 
 static void on_timer(void *owner)
@@ -99,35 +128,34 @@ static void on_timer(void *owner)
     on_ready(waiter);
 }
 
-static bool is_awaited(struct provider *provider)
+static bool is_awaited(const struct api_wait *wait, struct provider *provider)
 {
-    return provider_must_wait(provider) && (provider->catalog || !provider->remembered);
+    return !policy_hides(&wait->request->policy, provider) && provider_must_wait(provider) &&
+           (wait->patience.needs_fresh || provider->catalog || !provider->remembered);
 }
 
 struct api_wait *api_wait_start(uv_loop_t *loop, const struct run_request *request,
-                                double patience_ms, void (*on_ready)(void *owner), void *owner)
+                                struct api_patience patience, void (*on_ready)(void *owner),
+                                void *owner)
 {
-    struct api_wait *wait =
-        calloc(1, sizeof *wait + request->provider_count * sizeof *wait->awaited);
+    struct api_wait *wait = malloc(sizeof *wait + request->provider_count * sizeof *wait->awaited);
     if (!wait)
         return NULL;
-    wait->on_ready = on_ready;
-    wait->owner = owner;
-    wait->timer = timer_new(loop, on_timer, wait);
+    *wait = (struct api_wait){request, patience, timer_new(loop, on_timer, wait), on_ready, owner};
     for (size_t at = 0; wait->timer && at < request->provider_count; at++) {
         struct provider *provider = request->providers[at];
-        if (policy_hides(&request->policy, provider) || !is_awaited(provider))
+        if (!is_awaited(wait, provider))
             continue;
         struct awaited *awaited = &wait->awaited[wait->count++];
-        *awaited = (struct awaited){.watcher.on_change = on_change, .wait = wait};
+        *awaited = (struct awaited){{.on_change = on_change}, provider, wait};
         provider_watch(provider, &awaited->watcher);
-        wait->left++;
     }
-    if (wait->count == 0 || patience_ms <= 0) {
+    double left_ms = time_left_ms(wait);
+    if (left_ms <= 0) {
         api_wait_cancel(wait);
         return NULL;
     }
-    timer_start(wait->timer, patience_ms);
+    timer_start(wait->timer, left_ms);
     return wait;
 }
 

@@ -16,17 +16,24 @@ void api_view_free(struct view *view);
 /* Appends a .d.ts file of everything that the run can call. */
 MUST_USE bool api_declare(const struct run_request *request, struct buf *out, struct error *error);
 
-/* How long a model is kept waiting for a server that has yet to list its tools. */
-#define API_PATIENCE_MS 3000
+/* How long a provider has to list its tools. Its time runs from its start, not from the wait's. */
+struct api_patience {
+    double most_ms;
+    double straggler_ms; /* the most once another namespace has its catalog */
+    bool needs_fresh;    /* a catalog remembered from an earlier process will not do */
+};
+
+#define API_SEARCH_PATIENCE ((struct api_patience){.most_ms = 10000, .straggler_ms = 1500})
 
 struct api_wait;
 
 /*
- * Calls `on_ready` once, from the loop, when each provider has a catalog to show or has failed, or
- * when `patience_ms` are over. The wait is freed by then. NULL if there is nothing to wait for, or
- * no memory to wait with: go ahead at once.
+ * Calls `on_ready` once, from the loop, when each provider has a catalog, has failed or is out of
+ * time. The wait is freed by then. NULL if there is nothing to wait for, or no memory to wait
+ * with: go ahead at once. The request must outlive the wait.
  */
 struct api_wait *api_wait_start(uv_loop_t *loop, const struct run_request *request,
-                                double patience_ms, void (*on_ready)(void *owner), void *owner);
+                                struct api_patience patience, void (*on_ready)(void *owner),
+                                void *owner);
 /* No callback follows. */
 void api_wait_cancel(struct api_wait *wait);

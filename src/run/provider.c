@@ -2,12 +2,15 @@
 
 #include <stdio.h>
 
+#include "base/clock.h"
+
 void provider_init(struct provider *provider)
 {
     provider->state = PROVIDER_STARTING;
     provider->catalog = provider->remembered = NULL;
     provider->refreshing = false;
     provider->problem[0] = '\0';
+    provider->since_ms = clock_steady_ms();
     list_init(&provider->watchers);
 }
 
@@ -23,6 +26,8 @@ void provider_destroy(struct provider *provider)
 
 void provider_remember(struct provider *provider, struct catalog *catalog)
 {
+    if (!provider->catalog)
+        provider->since_ms = clock_steady_ms();
     if (provider->remembered)
         catalog_release(provider->remembered);
     provider->remembered = catalog;
@@ -70,6 +75,8 @@ void provider_restarting(struct provider *provider)
 
 void provider_refreshing(struct provider *provider)
 {
+    if (!provider->refreshing)
+        provider->since_ms = clock_steady_ms();
     provider->refreshing = true;
 }
 

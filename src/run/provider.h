@@ -54,6 +54,7 @@ struct provider {
     struct catalog *remembered;
     bool refreshing;   /* `catalog` is known to be out of date, and the next one is moments away */
     char problem[512]; /* why it is down */
+    double since_ms;   /* when it was made, or last began a refresh or got its first catalog */
     struct list watchers;
 };
 
