@@ -1,6 +1,7 @@
 #include "supervisor/supervisor.h"
 
 #include "providers/discovery.h"
+#include "providers/mcp/mcp.h"
 #include "store/store.h"
 
 bool supervisor_add(struct supervisor *supervisor, struct provider *provider, struct error *error)
@@ -18,6 +19,27 @@ bool supervisor_add(struct supervisor *supervisor, struct provider *provider, st
     return true;
 }
 
+static bool open_servers(struct supervisor *supervisor, struct error *error)
+{
+    const struct config *config = supervisor->config;
+    size_t count = config->server_count;
+    AUTO_FREE const char **names = calloc(count + 1, sizeof *names);
+    AUTO_FREE char **idents = calloc(count + 1, sizeof *idents);
+    if (!names || !idents)
+        return error_no_memory(error);
+    for (size_t i = 0; i < count; i++)
+        names[i] = config->servers[i].name;
+    bool opened = names_assign(names, count, NAMING_FLAT, idents, error);
+    for (size_t i = 0; i < count; i++) {
+        opened = opened && supervisor_add(supervisor,
+                                          mcp_provider_open(supervisor->context.loop, config,
+                                                            &config->servers[i], idents[i], error),
+                                          error);
+        free(idents[i]);
+    }
+    return opened;
+}
+
 static bool open_parts(struct supervisor *supervisor, struct error *error)
 {
     struct run_context *context = &supervisor->context;
@@ -26,7 +48,7 @@ static bool open_parts(struct supervisor *supervisor, struct error *error)
     if (!context->pool)
         return false;
     context->store = store_open(context->loop, &(struct store_options){config->store}, error);
-    return context->store &&
+    return context->store && open_servers(supervisor, error) &&
            supervisor_add(supervisor, discovery_open(context->loop, error), error);
 }
 

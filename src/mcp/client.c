@@ -1,0 +1,187 @@
+#include "base/emit.h"
+#include "base/jsonrpc.h"
+#include "base/timer.h"
+#include "mcp/client_internal.h"
+
+enum {
+    SOUND_REPLY_MS = 1000
+};
+
+bool mcp_client_is_modern(const struct mcp_client *client)
+{
+    return mcp_is_modern(client->revision);
+}
+
+bool mcp_client_needs_headers(const struct mcp_client *client)
+{
+    return mcp_client_is_modern(client) && client->transport->remote;
+}
+
+bool mcp_client_offers_tools(const struct mcp_client *client)
+{
+    return client->offers_tools;
+}
+
+void mcp_client_allow_size(struct mcp_client *client, size_t bytes)
+{
+    if (bytes > client->transport->max_message)
+        client->transport->max_message = bytes;
+}
+
+void mcp_client_tell(struct mcp_client *client, const char *method, const struct buf *text)
+{
+    struct error ignored;
+    struct mcp_outgoing message = {buf_span(text), .method = method, .revision = client->revision};
+    if (!text->failed)
+        client->transport->ops->send(client->transport, &message, &ignored);
+}
+
+struct mcp_pending *mcp_pending_find(struct mcp_client *client, int64_t id)
+{
+    LIST_EACH(link, &client->pending) {
+        struct mcp_pending *pending = CONTAINER_OF(link, struct mcp_pending, link);
+        if (pending->id == id)
+            return pending;
+    }
+    return NULL;
+}
+
+static void free_pending(struct mcp_pending *pending, bool answered)
+{
+    struct mcp_transport *transport = pending->client->transport;
+    if (transport->remote)
+        transport->ops->forget(transport, pending->id, answered);
+    list_remove(&pending->link);
+    timer_free(pending->timer);
+    buf_free(&pending->garbled);
+    free(pending);
+}
+
+void mcp_pending_resolve(struct mcp_pending *pending, struct span result)
+{
+    struct mcp_pending ended = *pending;
+    if (ended.client->ready)
+        ended.client->renewals = 0;
+    free_pending(pending, true);
+    ended.handler->on_result(ended.owner, result);
+}
+
+void mcp_pending_fail(struct mcp_pending *pending, const struct mcp_failure *failure)
+{
+    struct mcp_pending ended = *pending;
+    if (failure->fault == MCP_SILENT)
+        mcp_pending_cancel(pending);
+    else
+        free_pending(pending, failure->fault == MCP_REFUSED);
+    ended.handler->on_failure(ended.owner, failure);
+}
+
+void mcp_pending_cancel(struct mcp_pending *pending)
+{
+    if (!pending)
+        return;
+    /* Over modern HTTP, hanging up says it. */
+    struct mcp_client *client = pending->client;
+    if (client->ready && !mcp_client_needs_headers(client)) {
+        static const char method[] = "notifications/cancelled";
+        AUTO_BUF struct buf text = {0};
+        jsonrpc_begin_notification(&text, method);
+        buf_printf(&text, "{\"requestId\":%lld}", (long long)pending->id);
+        jsonrpc_end(&text);
+        mcp_client_tell(client, method, &text);
+    }
+    free_pending(pending, false);
+}
+
+static void on_overdue(void *owner)
+{
+    struct mcp_pending *pending = owner;
+    struct mcp_failure failure = {MCP_SILENT, "it did not answer in time"};
+    AUTO_FREE char *problem = pending->garbled.size ? buf_take(&pending->garbled) : NULL;
+    if (problem)
+        failure = (struct mcp_failure){MCP_MALFORMED, problem};
+    mcp_pending_fail(pending, &failure);
+}
+
+static bool set_deadline(struct mcp_pending *pending, double delay_ms)
+{
+    if (!pending->timer)
+        pending->timer = timer_new(pending->client->loop, on_overdue, pending);
+    if (pending->timer)
+        timer_start(pending->timer, delay_ms);
+    return pending->timer != NULL;
+}
+
+void mcp_pending_suspect(struct mcp_pending *pending, const char *problem)
+{
+    if (pending->garbled.size)
+        return;
+    buf_printf(&pending->garbled, "its reply is malformed: %s", problem);
+    set_deadline(pending, SOUND_REPLY_MS);
+}
+
+static void write_request(struct buf *out, const struct mcp_pending *pending,
+                          const struct mcp_query *query)
+{
+    enum mcp_revision revision = pending->client->revision;
+    jsonrpc_begin_request(out, pending->id, query->method);
+    buf_append_char(out, '{');
+    buf_append(out, query->members);
+    if (mcp_is_modern(revision) || pending->handler->on_progress) {
+        emit_key(out, "_meta");
+        buf_append_char(out, '{');
+        if (pending->handler->on_progress)
+            emit_integer_field(out, "progressToken", pending->id);
+        if (mcp_is_modern(revision)) {
+            emit_text_field(out, MCP_META_REVISION, mcp_revision_name(revision));
+            emit_json_field(out, MCP_META_CAPABILITIES, SPAN("{}"));
+            emit_json_field(out, MCP_META_CLIENT, MCP_IDENTITY);
+        }
+        buf_append_char(out, '}');
+    }
+    buf_append_char(out, '}');
+    jsonrpc_end(out);
+}
+
+static bool send_request(struct mcp_pending *pending, const struct mcp_query *query,
+                         struct error *error)
+{
+    const struct mcp_client *client = pending->client;
+    AUTO_BUF struct buf text = {0};
+    write_request(&text, pending, query);
+    if (text.failed || (query->timeout_ms > 0 && !set_deadline(pending, query->timeout_ms)))
+        return error_no_memory(error);
+    struct mcp_outgoing message = {buf_span(&text), pending->id, query->method, client->revision,
+                                   query->headers};
+    return client->transport->ops->send(client->transport, &message, error);
+}
+
+struct mcp_pending *mcp_client_ask(struct mcp_client *client, const struct mcp_query *query,
+                                   const struct mcp_reply_handler *handler, void *owner,
+                                   struct error *error)
+{
+    struct mcp_pending *pending = malloc(sizeof *pending);
+    if (!pending) {
+        error_no_memory(error);
+        return NULL;
+    }
+    *pending = (struct mcp_pending){
+        .client = client, .id = ++client->last_id, .handler = handler, .owner = owner};
+    list_append(&client->pending, &pending->link);
+    if (send_request(pending, query, error))
+        return pending;
+    free_pending(pending, false);
+    return NULL;
+}
+
+void mcp_client_close(struct mcp_client *client)
+{
+    if (!client)
+        return;
+    LIST_EACH(link, &client->pending)
+        free_pending(CONTAINER_OF(link, struct mcp_pending, link), false);
+    client->transport->ops->close(client->transport, client->used);
+    client->transport = NULL;
+    /* Whoever called the owner may still be looking at it. */
+    timer_start(client->timer, 0);
+}

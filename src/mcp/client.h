@@ -1,0 +1,67 @@
+/*
+ * The client half of MCP: one connection to one server, in whichever era that speaks. Callbacks
+ * come only from the loop, and may make any of these calls.
+ */
+#pragma once
+
+#include "mcp/transport.h"
+
+struct mcp_client;
+/* A request that has been sent. It ends before `on_result` or `on_failure` is called. */
+struct mcp_pending;
+
+enum mcp_era_choice {
+    MCP_DETECT_ERA,
+    MCP_LEGACY_ONLY,
+    MCP_MODERN_ONLY,
+};
+
+struct mcp_client_observer {
+    /* Requests may be sent from now on. */
+    void (*on_ready)(void *owner);
+    /* The session has expired, so send nothing until the next `on_ready`. */
+    void (*on_renewing)(void *owner);
+    void (*on_tools_changed)(void *owner);
+    /* It is of no more use, and its requests will not end: call mcp_client_close now. */
+    void (*on_closed)(void *owner, const struct mcp_failure *failure);
+};
+
+struct mcp_query {
+    const char *method;
+    struct span members; /* of its params, as JSON on one line without braces; may be empty */
+    const char *const *headers; /* Mcp-Name and Mcp-Param-*, ending with NULL; or NULL */
+    double timeout_ms;          /* 0 for none */
+};
+
+struct mcp_reply_handler {
+    /* `result` is a valid JSON object. */
+    void (*on_result)(void *owner, struct span result);
+    void (*on_failure)(void *owner, const struct mcp_failure *failure);
+    /* Optional; asks the server for progress. Gets the notification's params. */
+    void (*on_progress)(void *owner, struct span params);
+};
+
+/* Takes the transport, even on failure, and begins to connect. */
+struct mcp_client *mcp_client_open(uv_loop_t *loop, struct mcp_transport *transport,
+                                   enum mcp_era_choice era,
+                                   const struct mcp_client_observer *observer, void *owner,
+                                   struct error *error);
+/* Ends its requests too. No callback follows. */
+void mcp_client_close(struct mcp_client *client);
+
+/* These three are for a client that has been ready. */
+bool mcp_client_is_modern(const struct mcp_client *client);
+/* Whether requests must carry Mcp-Name and Mcp-Param-* headers. */
+bool mcp_client_needs_headers(const struct mcp_client *client);
+/* Whether the server said that it has tools. Some have them without saying so. */
+bool mcp_client_offers_tools(const struct mcp_client *client);
+
+/* Raises the limit on one message from the server, which starts at 32 MiB. */
+void mcp_client_allow_size(struct mcp_client *client, size_t bytes);
+
+/* NULL means that nothing was sent. */
+struct mcp_pending *mcp_client_ask(struct mcp_client *client, const struct mcp_query *query,
+                                   const struct mcp_reply_handler *handler, void *owner,
+                                   struct error *error);
+/* Tells the server, and ignores a reply that still comes. NULL is harmless. */
+void mcp_pending_cancel(struct mcp_pending *pending);

@@ -1,0 +1,57 @@
+/* Shared by client.c (requests), client_open.c (the handshake) and client_receive.c. */
+#pragma once
+
+#include "base/list.h"
+#include "mcp/client.h"
+
+/* What has been tried so far, to connect. */
+struct mcp_opening {
+    enum mcp_revision offered;
+    unsigned attempts;
+    bool discovered, initialized, fell_back;
+    /* Why the handshake failed, which says more than the failures of what is tried after it. */
+    struct buf summary, detail;
+};
+
+struct mcp_client {
+    uv_loop_t *loop;
+    struct mcp_transport *transport; /* NULL once closed */
+    const struct mcp_client_observer *observer;
+    void *owner;
+    /* To begin, to stop waiting for an endpoint, to subscribe again, and at last to free it. */
+    struct timer *timer;
+    struct list pending;
+    int64_t last_id;
+
+    enum mcp_era_choice era;
+    enum mcp_revision revision;
+    struct mcp_opening opening;
+    bool ready, used, offers_tools;
+    unsigned renewals;      /* of the session, since one last answered a request */
+    unsigned subscriptions; /* that have ended */
+};
+
+struct mcp_pending {
+    struct list link;
+    struct mcp_client *client;
+    int64_t id;
+    const struct mcp_reply_handler *handler;
+    void *owner;
+    struct timer *timer; /* NULL until it needs one */
+    struct buf garbled;  /* what is wrong with a message that bore its id */
+};
+
+/* `text` is a whole notification or reply. A failure to send it is not worth a report. */
+void mcp_client_tell(struct mcp_client *client, const char *method, const struct buf *text);
+
+/* NULL if no such request is open. */
+struct mcp_pending *mcp_pending_find(struct mcp_client *client, int64_t id);
+void mcp_pending_resolve(struct mcp_pending *pending, struct span result);
+void mcp_pending_fail(struct mcp_pending *pending, const struct mcp_failure *failure);
+/* Fails it shortly, unless that was only noise and a sound reply follows. */
+void mcp_pending_suspect(struct mcp_pending *pending, const char *problem);
+
+/* Events of the transport, and notifications. `client` is the mcp_client. */
+void mcp_client_on_message(void *client, struct span text);
+void mcp_client_on_failure(void *client, int64_t id, const struct mcp_failure *failure);
+void mcp_client_on_subscribed(struct mcp_client *client);

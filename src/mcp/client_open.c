@@ -1,0 +1,322 @@
+/*
+ * Finds the server's era, and connects.
+ *
+ * Over HTTP the modern probe goes first, as the specification says. On stdio the handshake does:
+ * some legacy servers exit or hang on any other first message, and silence cannot be told from a
+ * slow start. A server that is only modern refuses the handshake, and is then probed.
+ */
+#include "base/emit.h"
+#include "base/jsonrpc.h"
+#include "base/scan.h"
+#include "base/timer.h"
+#include "mcp/client_internal.h"
+
+enum {
+    HANDSHAKE_MS = 180000, /* `npx` or `docker run` may have to download the server first */
+    PROBE_MS = 10000,      /* for the probe, while the handshake is yet to be tried */
+    MAX_ATTEMPTS = 8,
+    MAX_RENEWALS = 2,
+    FIRST_MAX_MESSAGE = 32 * 1024 * 1024,
+};
+
+static void initialize(struct mcp_client *client);
+static void discover(struct mcp_client *client);
+static void subscribe(struct mcp_client *client);
+
+static void on_closed(void *owner, const struct mcp_failure *failure)
+{
+    const struct mcp_client *client = owner;
+    const struct mcp_opening *opening = &client->opening;
+    struct mcp_failure first = {MCP_REFUSED, buf_text(&opening->summary),
+                                buf_span(&opening->detail)};
+    bool first_says_more = opening->summary.size && failure->fault != MCP_DENIED;
+    client->observer->on_closed(client->owner, first_says_more ? &first : failure);
+}
+
+static void keep_failure(struct mcp_opening *opening, const struct mcp_failure *failure)
+{
+    if (opening->summary.size)
+        return;
+    buf_append_text(&opening->summary, failure->summary);
+    buf_append(&opening->detail, failure->detail);
+}
+
+static void forget_failure(struct mcp_opening *opening)
+{
+    buf_free(&opening->summary);
+    buf_free(&opening->detail);
+}
+
+static void become_ready(void *owner)
+{
+    struct mcp_client *client = owner;
+    forget_failure(&client->opening);
+    client->ready = client->used = true;
+    client->observer->on_ready(client->owner);
+}
+
+static void attempt(struct mcp_client *client, const struct mcp_query *query,
+                    const struct mcp_reply_handler *handler)
+{
+    struct error error;
+    if (++client->opening.attempts > MAX_ATTEMPTS)
+        error_set(&error, "it keeps redirecting us, or refusing the revisions that it offers");
+    else if (mcp_client_ask(client, query, handler, client, &error))
+        return;
+    on_closed(client, &(struct mcp_failure){MCP_UNREACHABLE, error.message});
+}
+
+/* The newest that we know in a list of names, up to `most`. */
+static enum mcp_revision newest_in(struct span list, enum mcp_revision most)
+{
+    enum mcp_revision newest = MCP_REVISION_UNKNOWN;
+    struct span name;
+    for (struct scan_cursor names = scan_enter(list); scan_next_item(&names, &name);) {
+        enum mcp_revision revision = mcp_revision_read(name);
+        if (revision > newest && revision <= most)
+            newest = revision;
+    }
+    return newest;
+}
+
+static struct span supported_by(const struct mcp_failure *failure)
+{
+    return scan_member(scan_member(failure->error, "data"), "supported");
+}
+
+static struct span tool_capability(struct span result)
+{
+    return scan_member(scan_member(result, "capabilities"), "tools");
+}
+
+static bool fall_back(struct mcp_client *client, const struct mcp_failure *failure)
+{
+    struct error ignored;
+    if (client->opening.fell_back ||
+        (failure->status != 400 && failure->status != 404 && failure->status != 405))
+        return false;
+    client->opening.fell_back = true;
+    timer_start(client->timer, PROBE_MS);
+    return client->transport->ops->fall_back(client->transport, &ignored);
+}
+
+static void on_endpoint(void *owner)
+{
+    struct mcp_client *client = owner;
+    if (client->ready || !timer_running(client->timer))
+        return;
+    timer_stop(client->timer);
+    forget_failure(&client->opening);
+    initialize(client);
+}
+
+static void on_handshake_failure(void *owner, const struct mcp_failure *failure)
+{
+    struct mcp_client *client = owner;
+    struct mcp_opening *opening = &client->opening;
+    enum mcp_revision older = newest_in(supported_by(failure), opening->offered - 1);
+    if (older)
+        opening->offered = older;
+    if (older || failure->fault == MCP_RESEND) {
+        initialize(client);
+        return;
+    }
+    keep_failure(opening, failure);
+    if (failure->fault == MCP_REFUSED && client->era == MCP_DETECT_ERA && !opening->discovered)
+        discover(client);
+    else if (!fall_back(client, failure))
+        on_closed(client, failure);
+}
+
+static void on_handshake(void *owner, struct span result)
+{
+    static const char method[] = "notifications/initialized";
+    struct mcp_client *client = owner;
+    struct span name = scan_member(result, "protocolVersion");
+    /* The draft before the first revision does not differ from it in what we use. */
+    enum mcp_revision revision =
+        scan_is(name, "2024-10-07") ? MCP_2024_11_05 : mcp_revision_read(name);
+    if (!revision || mcp_is_modern(revision)) {
+        on_handshake_failure(
+            client,
+            &(struct mcp_failure){MCP_REFUSED, "it speaks no revision of MCP that we know", name});
+        return;
+    }
+    client->revision = revision;
+    client->offers_tools = tool_capability(result).data != NULL;
+
+    AUTO_BUF struct buf text = {0};
+    jsonrpc_begin_notification(&text, method);
+    buf_append(&text, SPAN("{}"));
+    jsonrpc_end(&text);
+    mcp_client_tell(client, method, &text);
+    /* Over HTTP, a request could overtake that message. */
+    if (!client->transport->remote)
+        become_ready(client);
+}
+
+static void initialize(struct mcp_client *client)
+{
+    static const struct mcp_reply_handler handler = {on_handshake, on_handshake_failure};
+    AUTO_BUF struct buf members = {0};
+    emit_text_field(&members, "protocolVersion", mcp_revision_name(client->opening.offered));
+    emit_json_field(&members, "capabilities", SPAN("{}"));
+    emit_json_field(&members, "clientInfo", MCP_IDENTITY);
+    client->revision = MCP_REVISION_UNKNOWN;
+    client->opening.initialized = true;
+    attempt(client,
+            &(struct mcp_query){"initialize", buf_span(&members), .timeout_ms = HANDSHAKE_MS},
+            &handler);
+}
+
+static bool may_turn_to_handshake(const struct mcp_client *client)
+{
+    return client->era == MCP_DETECT_ERA && !client->opening.initialized;
+}
+
+static void on_probe_failure(void *owner, const struct mcp_failure *failure)
+{
+    struct mcp_client *client = owner;
+    /* Silence may have been a slow start, so the probe is still worth another try. */
+    client->opening.discovered = failure->fault != MCP_SILENT;
+    if (failure->fault == MCP_RESEND || mcp_is_modern(newest_in(supported_by(failure), MCP_NEWEST)))
+        discover(client);
+    else if (failure->fault != MCP_DENIED && failure->fault != MCP_UNREACHABLE &&
+             may_turn_to_handshake(client))
+        initialize(client);
+    else
+        on_closed(client, failure);
+}
+
+static void on_discovery(void *owner, struct span result)
+{
+    struct mcp_client *client = owner;
+    struct span offered = scan_member(result, "supportedVersions");
+    client->revision = newest_in(offered, MCP_NEWEST);
+    if (!mcp_is_modern(client->revision)) {
+        on_probe_failure(client, &(struct mcp_failure){MCP_REFUSED,
+                                                       "it offers no modern revision that we know",
+                                                       offered});
+        return;
+    }
+    client->offers_tools = tool_capability(result).data != NULL;
+    if (scan_is_true(scan_member(tool_capability(result), "listChanged")))
+        subscribe(client);
+    become_ready(client);
+}
+
+static void discover(struct mcp_client *client)
+{
+    static const struct mcp_reply_handler handler = {on_discovery, on_probe_failure};
+    double patience = may_turn_to_handshake(client) ? PROBE_MS : HANDSHAKE_MS;
+    client->revision = MCP_NEWEST;
+    attempt(client, &(struct mcp_query){"server/discover", .timeout_ms = patience}, &handler);
+}
+
+static void on_subscription_end(void *owner, struct span result)
+{
+    (void)result;
+    struct mcp_client *client = owner;
+    timer_start(client->timer, mcp_back_off_ms(++client->subscriptions));
+}
+
+static void on_subscription_failure(void *client, const struct mcp_failure *failure)
+{
+    if (failure->fault != MCP_REFUSED)
+        on_subscription_end(client, SPAN_NONE);
+}
+
+static void subscribe(struct mcp_client *client)
+{
+    static const struct mcp_reply_handler handler = {on_subscription_end, on_subscription_failure};
+    const struct mcp_query query = {"subscriptions/listen",
+                                    SPAN("\"notifications\":{\"toolsListChanged\":true}")};
+    struct error ignored;
+    if (!mcp_client_ask(client, &query, &handler, client, &ignored))
+        on_subscription_end(client, SPAN_NONE);
+}
+
+/* The count is not reset, or a server that ends each subscription at once would keep us busy. */
+void mcp_client_on_subscribed(struct mcp_client *client)
+{
+    if (client->subscriptions)
+        client->observer->on_tools_changed(client->owner);
+}
+
+static void on_expired(void *owner)
+{
+    struct mcp_client *client = owner;
+    client->ready = false;
+    client->opening.attempts = 0;
+    if (++client->renewals > MAX_RENEWALS) {
+        on_closed(client, &(struct mcp_failure){MCP_LOST, "it forgets each session at once"});
+        return;
+    }
+    client->observer->on_renewing(client->owner);
+    if (client->transport)
+        initialize(client);
+}
+
+static void begin(struct mcp_client *client)
+{
+    bool probe_first = client->era == MCP_MODERN_ONLY ||
+                       (client->era == MCP_DETECT_ERA && client->transport->remote);
+    if (probe_first)
+        discover(client);
+    else
+        initialize(client);
+}
+
+static void on_timer(void *owner)
+{
+    struct mcp_client *client = owner;
+    if (!client->transport) {
+        forget_failure(&client->opening);
+        timer_free(client->timer);
+        free(client);
+    } else if (client->ready) {
+        subscribe(client);
+    } else if (client->opening.fell_back) {
+        on_closed(client, &(struct mcp_failure){MCP_SILENT, "it named no endpoint"});
+    } else {
+        begin(client);
+    }
+}
+
+struct mcp_client *mcp_client_open(uv_loop_t *loop, struct mcp_transport *transport,
+                                   enum mcp_era_choice era,
+                                   const struct mcp_client_observer *observer, void *owner,
+                                   struct error *error)
+{
+    static const struct mcp_transport_events events = {
+        .on_message = mcp_client_on_message,
+        .on_failure = mcp_client_on_failure,
+        .on_closed = on_closed,
+        .on_initialized = become_ready,
+        .on_endpoint = on_endpoint,
+        .on_expired = on_expired,
+    };
+    struct mcp_client *client = malloc(sizeof *client);
+    struct timer *timer = client ? timer_new(loop, on_timer, client) : NULL;
+    if (!timer) {
+        free(client);
+        transport->ops->close(transport, false);
+        error_no_memory(error);
+        return NULL;
+    }
+    *client = (struct mcp_client){
+        .loop = loop,
+        .transport = transport,
+        .observer = observer,
+        .owner = owner,
+        .timer = timer,
+        .era = era,
+        .opening = {.offered = MCP_NEWEST_LEGACY},
+    };
+    list_init(&client->pending);
+    transport->events = &events;
+    transport->owner = client;
+    transport->max_message = FIRST_MAX_MESSAGE;
+    timer_start(timer, 0);
+    return client;
+}

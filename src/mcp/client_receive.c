@@ -1,0 +1,147 @@
+/* What a server sends: replies, its own requests, notifications, and noise. */
+#include "base/jsonrpc.h"
+#include "base/scan.h"
+#include "base/utf8.h"
+#include "mcp/client_internal.h"
+
+/* Our ids are integers, but some servers turn them into strings. */
+static struct mcp_pending *find_by_json(struct mcp_client *client, struct span json)
+{
+    int64_t id;
+    if (scan_kind(json) == SCAN_STRING && json.size > 2)
+        json = (struct span){json.data + 1, json.size - 2};
+    return scan_integer(json, &id) ? mcp_pending_find(client, id) : NULL;
+}
+
+static void refuse(struct mcp_pending *pending, const struct jsonrpc_message *reply, int status)
+{
+    struct error summary;
+    AUTO_BUF struct buf detail = {0};
+    error_set(&summary, "it answered with error %lld", (long long)jsonrpc_error_code(reply));
+    if (!scan_string(scan_member(reply->error, "message"), &detail) &&
+        !scan_string(reply->error, &detail))
+        buf_append(&detail, reply->error);
+    mcp_pending_fail(pending, &(struct mcp_failure){MCP_REFUSED, summary.message, buf_span(&detail),
+                                                    reply->error, status});
+}
+
+static void take_reply(struct mcp_client *client, const struct jsonrpc_message *reply)
+{
+    static const struct mcp_failure shapeless = {MCP_MALFORMED, "its result is not an object"};
+    struct mcp_pending *pending = find_by_json(client, reply->id);
+    if (pending && reply->kind == JSONRPC_ERROR)
+        refuse(pending, reply, 0);
+    else if (pending && scan_kind(reply->result) == SCAN_OBJECT)
+        mcp_pending_resolve(pending, reply->result);
+    else if (pending)
+        mcp_pending_fail(pending, &shapeless);
+}
+
+/* We declare no capabilities, so that all a server may ask is whether we are there. */
+static void take_request(struct mcp_client *client, const struct jsonrpc_message *request)
+{
+    AUTO_BUF struct buf reply = {0};
+    if (scan_is(request->method, "ping")) {
+        jsonrpc_begin_result(&reply, request->id);
+        buf_append(&reply, SPAN("{}"));
+        jsonrpc_end(&reply);
+    } else {
+        jsonrpc_write_error(&reply, request->id, JSONRPC_METHOD_NOT_FOUND, "Method not found",
+                            SPAN_NONE);
+    }
+    mcp_client_tell(client, NULL, &reply);
+}
+
+static void take_notification(struct mcp_client *client, const struct jsonrpc_message *notice)
+{
+    if (scan_is(notice->method, "notifications/progress")) {
+        const struct mcp_pending *pending =
+            find_by_json(client, scan_member(notice->params, "progressToken"));
+        if (pending && pending->handler->on_progress)
+            pending->handler->on_progress(pending->owner, notice->params);
+    } else if (client->ready && scan_is(notice->method, "notifications/tools/list_changed")) {
+        client->observer->on_tools_changed(client->owner);
+    } else if (client->ready &&
+               scan_is(notice->method, "notifications/subscriptions/acknowledged")) {
+        mcp_client_on_subscribed(client);
+    }
+}
+
+static bool mentions(struct span text, struct span word)
+{
+    return memmem(text.data, text.size, word.data, word.size) != NULL;
+}
+
+/* Most such lines are a log that went to stdout, whose "id" is none of ours. */
+static void take_garbage(struct mcp_client *client, struct span text, const char *problem)
+{
+    struct jsonrpc_message found = jsonrpc_salvage(text);
+    struct mcp_pending *pending = found.method.data ? NULL : find_by_json(client, found.id);
+    if (pending && (mentions(text, SPAN("\"jsonrpc\"")) || scan_member(text, "result").data))
+        mcp_pending_suspect(pending, problem);
+}
+
+static void take_message(struct mcp_client *client, struct span json)
+{
+    struct jsonrpc_message message;
+    struct error error;
+    if (!jsonrpc_read(json, &message, &error))
+        take_garbage(client, json, error.message);
+    else if (message.kind == JSONRPC_REQUEST)
+        take_request(client, &message);
+    else if (message.kind == JSONRPC_NOTIFICATION)
+        take_notification(client, &message);
+    else
+        take_reply(client, &message);
+}
+
+/* As a client in JavaScript would read it: with no byte order mark, and U+FFFD for a bad byte. */
+static void mend_encoding(struct span text, struct buf *mended)
+{
+    uint32_t code_point;
+    for (size_t size; text.size; text = span_after(text, size ? size : 1)) {
+        size = utf8_decode(text, &code_point);
+        if (size == 0 || utf8_is_surrogate(code_point))
+            utf8_append(mended, UTF8_REPLACEMENT);
+        else if (code_point != 0xFEFF || mended->size)
+            buf_append_bytes(mended, text.data, size);
+    }
+}
+
+void mcp_client_on_message(void *owner, struct span text)
+{
+    struct mcp_client *client = owner;
+    struct error error;
+    AUTO_BUF struct buf mended = {0};
+    if (!scan_validate(text, 0, &error)) {
+        mend_encoding(text, &mended);
+        text = buf_span(&mended);
+        if (!scan_validate(text, 0, &error)) {
+            take_garbage(client, text, error.message);
+            return;
+        }
+    }
+    if (scan_kind(text) != SCAN_ARRAY) {
+        take_message(client, text);
+        return;
+    }
+    struct span item;
+    struct scan_cursor batch = scan_enter(text);
+    while (client->transport && scan_next_item(&batch, &item))
+        take_message(client, item);
+}
+
+void mcp_client_on_failure(void *owner, int64_t id, const struct mcp_failure *failure)
+{
+    struct mcp_pending *pending = mcp_pending_find(owner, id);
+    if (!pending)
+        return;
+    /* Over HTTP it is known which request an error is for, even if the error names none. */
+    struct jsonrpc_message body;
+    struct error ignored;
+    if ((failure->fault == MCP_BAD_STATUS || failure->fault == MCP_MALFORMED) &&
+        jsonrpc_parse(failure->detail, 0, &body, &ignored) == 0 && body.kind == JSONRPC_ERROR)
+        refuse(pending, &body, failure->status);
+    else
+        mcp_pending_fail(pending, failure);
+}

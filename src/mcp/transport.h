@@ -1,0 +1,87 @@
+/*
+ * How the client half reaches a server: a child process on stdio, or a URL. Events come only from
+ * the loop, and the transport may be closed inside them.
+ */
+#pragma once
+
+#include <stdint.h>
+#include <uv.h>
+
+#include "base/process.h"
+#include "mcp/protocol.h"
+
+enum mcp_fault {
+    MCP_REFUSED,     /* the server answered with a JSON-RPC error */
+    MCP_BAD_STATUS,  /* or with an HTTP error, and no more */
+    MCP_MALFORMED,   /* or with something that is not MCP */
+    MCP_TOO_LONG,    /* or with more than `max_message` bytes */
+    MCP_SILENT,      /* no answer came in time */
+    MCP_LOST,        /* no answer can come any more, though the request may have arrived */
+    MCP_UNREACHABLE, /* the request was not sent */
+    MCP_DENIED,      /* the server wants other credentials */
+    MCP_RESEND,      /* it was turned away unread, and may succeed if it is sent again */
+};
+
+/* Lasts for the callback. Both texts may hold secrets. */
+struct mcp_failure {
+    enum mcp_fault fault;
+    const char *summary; /* "it exited with status 1" */
+    struct span detail;  /* the server's own words: the end of its stderr, or a response's body */
+    struct span error;   /* for MCP_REFUSED, the error as JSON */
+    int status;          /* HTTP's, or 0 */
+};
+
+struct mcp_outgoing {
+    struct span text;
+    int64_t id;                 /* 0 unless it is a request */
+    const char *method;         /* NULL for a reply */
+    enum mcp_revision revision; /* unknown during the handshake */
+    const char *const *headers; /* more for HTTP, ending with NULL; or NULL */
+};
+
+struct mcp_transport_events {
+    /* Whatever the server sent as one message: it is not yet validated. */
+    void (*on_message)(void *owner, struct span text);
+    /* That request will get no reply. */
+    void (*on_failure)(void *owner, int64_t id, const struct mcp_failure *failure);
+    void (*on_closed)(void *owner, const struct mcp_failure *failure);
+
+    /* Over HTTP only. */
+    void (*on_initialized)(void *owner); /* `notifications/initialized` has been delivered */
+    void (*on_endpoint)(void *owner);    /* `fall_back` has worked */
+    void (*on_expired)(void *owner);     /* the server has forgotten the session */
+};
+
+struct mcp_transport {
+    const struct mcp_transport_ops *ops;
+    bool remote;
+    size_t max_message;
+    const struct mcp_transport_events *events; /* set by the client; NULL once closed */
+    void *owner;
+};
+
+struct mcp_transport_ops {
+    /* False means that nothing was sent. */
+    bool (*send)(struct mcp_transport *transport, const struct mcp_outgoing *message,
+                 struct error *error);
+    /* Ends the connection in the background, within seconds; sooner if it was never `used`. */
+    void (*close)(struct mcp_transport *transport, bool used);
+
+    /* Over HTTP only. The request has its reply, or else is not wanted any more. */
+    void (*forget)(struct mcp_transport *transport, int64_t id, bool answered);
+    /* Over HTTP only. Tries the HTTP+SSE transport of 2024-11-05, which ends in an event. */
+    bool (*fall_back)(struct mcp_transport *transport, struct error *error);
+};
+
+/* Starts the program. The options' descriptors are ignored. */
+struct mcp_transport *mcp_stdio_open(uv_loop_t *loop, const struct process_options *options,
+                                     struct error *error);
+/* Sends nothing yet. `headers` ends with NULL, and is copied. */
+struct mcp_transport *mcp_http_open(uv_loop_t *loop, const char *url, const char *const *headers,
+                                    struct error *error);
+
+/* The wait before the next try, after that many failures in a row: from 0.1 to 30 seconds. */
+static inline double mcp_back_off_ms(unsigned failures)
+{
+    return failures == 0 ? 0 : failures > 5 ? 30000 : 25 << (2 * failures);
+}

@@ -1,0 +1,319 @@
+#include <stdio.h>
+
+#include "base/emit.h"
+#include "base/scan.h"
+#include "base/timer.h"
+#include "catalog/observed.h"
+#include "mcp/param_headers.h"
+#include "providers/mcp/explain.h"
+#include "providers/mcp/unwrap.h"
+#include "providers/mcp/upstream.h"
+#include "run/run.h"
+
+enum {
+    MAX_ROUNDS = 16
+};
+
+struct upstream_call {
+    struct list link; /* in `queued`, or while it has a request, in `sent` */
+    struct upstream *upstream;
+    struct call *call;
+    struct mcp_pending *pending;
+    struct buf continuation; /* members of the params that a modern server has asked for */
+    unsigned rounds;
+    bool resent;
+};
+
+static struct upstream_call *call_at(struct list *link)
+{
+    return CONTAINER_OF(link, struct upstream_call, link);
+}
+
+static void detach(struct upstream_call *record)
+{
+    if (record->pending)
+        record->upstream->sent_count--;
+    record->pending = NULL;
+    list_remove(&record->link);
+}
+
+/* Frees the record, and returns its call for settling. */
+static struct call *release(struct upstream_call *record)
+{
+    struct call *call = record->call;
+    detach(record);
+    buf_free(&record->continuation);
+    free(record);
+    return call;
+}
+
+/* It keeps its turn, ahead of the calls that have not been sent at all. */
+static void send_again(struct upstream_call *record)
+{
+    detach(record);
+    list_append(record->upstream->queued.next, &record->link);
+}
+
+/* `sent` tells the guest whether the call may have taken effect. */
+static void reject(struct upstream_call *record, bool sent, const char *problem)
+{
+    AUTO_BUF struct buf message = {0};
+    buf_printf(&message,
+               sent ? "server \"%s\" failed during the call, which may have taken effect: %s"
+                    : "server \"%s\" is unavailable, so the call was not made: %s",
+               record->upstream->provider.name, problem);
+    call_reject(release(record), &(struct call_error){sent ? "ServerError" : "ServerUnavailable",
+                                                      buf_span(&message)});
+}
+
+void calls_lose_sent(struct upstream *upstream)
+{
+    while (!list_empty(&upstream->sent))
+        reject(call_at(upstream->sent.next), true, upstream->provider.problem);
+}
+
+/* From a list of its own, since each rejection may queue another call. */
+void calls_refuse_queued(struct upstream *upstream)
+{
+    struct list refused, *link;
+    list_init(&refused);
+    while ((link = list_shift(&upstream->queued)))
+        list_append(&refused, link);
+    while (!list_empty(&refused))
+        reject(call_at(refused.next), false, upstream->provider.problem);
+}
+
+/* Servers like to quote the token that they refuse. Data that does so is left out whole. */
+static void throw_tool_error(struct upstream_call *record, struct span text, const char *code,
+                             struct span data)
+{
+    const struct config *config = record->upstream->config;
+    AUTO_BUF struct buf message = {0}, compact = {0}, redacted = {0};
+    config_redact(config, text.size ? text : SPAN("the tool failed, and gave no reason"), &message);
+    scan_compact(data, &compact);
+    config_redact(config, buf_span(&compact), &redacted);
+    struct call_error error = {.name = "ToolError", .message = buf_span(&message), .code = code};
+    if (compact.size && !compact.failed && span_equals(buf_span(&compact), buf_span(&redacted)))
+        error.data = buf_span(&compact);
+    call_reject(release(record), &error);
+}
+
+/* Nobody is here to fill in a form, and we declare no capability that allows other questions. */
+static bool dismiss_questions(struct buf *out, struct span questions)
+{
+    struct span key, question;
+    emit_key(out, "inputResponses");
+    buf_append_char(out, '{');
+    for (struct scan_cursor at = scan_enter(questions); scan_next_member(&at, &key, &question);) {
+        if (!scan_is(scan_member(question, "method"), "elicitation/create"))
+            return false;
+        emit_item(out);
+        buf_append(out, key);
+        buf_append(out, SPAN(":{\"action\":\"cancel\"}"));
+    }
+    buf_append_char(out, '}');
+    return true;
+}
+
+static void continue_call(struct upstream_call *record, const struct tool_result *result)
+{
+    struct buf *members = &record->continuation;
+    buf_free(members);
+    if (scan_kind(result->request_state) == SCAN_STRING)
+        emit_json_field(members, "requestState", result->request_state);
+    bool answered = scan_kind(result->input_requests) != SCAN_OBJECT ||
+                    dismiss_questions(members, result->input_requests);
+    if (answered && members->size && !members->failed && ++record->rounds <= MAX_ROUNDS)
+        send_again(record);
+    else
+        throw_tool_error(record,
+                         SPAN("the tool needs input from a person or a model, which hutch "
+                              "does not pass on"),
+                         NULL, SPAN_NONE);
+}
+
+static void resolve(struct upstream_call *record, struct span data)
+{
+    const struct call *call = record->call;
+    struct observation *observation =
+        observed_begin(record->upstream->provider.observed, call_request(call)->tenant,
+                       call_tool(call), call_input(call).json);
+    call_resolve(release(record), (struct value){.json = data});
+    if (observation)
+        observed_finish(observation, data);
+}
+
+static void settle(struct upstream_call *record, const struct tool_result *result)
+{
+    AUTO_BUF struct buf storage = {0};
+    if (result->is_error) {
+        tool_result_text(result, &storage);
+        throw_tool_error(record, buf_span(&storage), NULL, result->structured);
+        return;
+    }
+    struct span data = tool_result_data(result, &storage);
+    if (data.data)
+        resolve(record, data);
+    else if (storage.failed)
+        call_overflow(release(record));
+    else
+        reject(record, true, "the \"content\" of its result is not a list");
+}
+
+static void on_result(void *owner, struct span json)
+{
+    struct upstream_call *record = owner;
+    struct upstream *upstream = record->upstream;
+    struct tool_result result = tool_result_read(json);
+    upstream_trust(upstream);
+    if (result.needs_input)
+        continue_call(record, &result);
+    else
+        settle(record, &result);
+    calls_dispatch(upstream);
+}
+
+static void on_refusal(struct upstream_call *record, const struct mcp_failure *failure)
+{
+    char code[24];
+    int64_t number = 0;
+    scan_integer(scan_member(failure->error, "code"), &number);
+    snprintf(code, sizeof code, "%lld", (long long)number);
+    upstream_trust(record->upstream);
+    throw_tool_error(record, failure->detail, code, scan_member(failure->error, "data"));
+}
+
+static bool may_have_run(const struct mcp_failure *failure)
+{
+    bool turned_away = failure->fault == MCP_BAD_STATUS && failure->status < 500;
+    return !turned_away && failure->fault != MCP_UNREACHABLE && failure->fault != MCP_DENIED &&
+           failure->fault != MCP_RESEND;
+}
+
+static void on_failure(void *owner, const struct mcp_failure *failure)
+{
+    struct upstream_call *record = owner;
+    struct upstream *upstream = record->upstream;
+    if (failure->fault == MCP_RESEND && !record->resent) {
+        record->resent = true;
+        send_again(record);
+    } else if (failure->fault == MCP_REFUSED) {
+        on_refusal(record, failure);
+    } else if (failure->fault == MCP_TOO_LONG) {
+        call_overflow(release(record));
+    } else {
+        AUTO_BUF struct buf problem = {0};
+        explain_failure(upstream->config, failure, &problem);
+        detach(record);
+        upstream_weigh(upstream, failure);
+        reject(record, may_have_run(failure), buf_text(&problem));
+    }
+    if (upstream->unresponsive)
+        upstream_doubt(upstream);
+    calls_dispatch(upstream);
+}
+
+static void on_progress(void *owner, struct span params)
+{
+    const struct upstream_call *record = owner;
+    struct call_progress progress = {0};
+    AUTO_BUF struct buf message = {0};
+    if (!scan_number(scan_member(params, "progress"), &progress.progress))
+        return;
+    scan_number(scan_member(params, "total"), &progress.total);
+    if (scan_string(scan_member(params, "message"), &message))
+        progress.message = buf_span(&message);
+    call_report_progress(record->call, &progress);
+}
+
+static struct span arguments_of(const struct call *call)
+{
+    struct span json = call_input(call).json;
+    return json.size == 0 || scan_kind(json) == SCAN_NULL ? SPAN("{}") : json;
+}
+
+static bool send_call(struct upstream_call *record, const struct tool *tool, struct error *error)
+{
+    static const struct mcp_reply_handler handler = {on_result, on_failure, on_progress};
+    struct mcp_client *client = record->upstream->client;
+    struct span arguments = arguments_of(record->call);
+    AUTO_BUF struct buf members = {0};
+    buf_append(&members, buf_span(&record->continuation));
+    emit_text_field(&members, "name", tool->name);
+    emit_json_field(&members, "arguments", arguments);
+    AUTO_TEXTS struct texts headers = {0};
+    if (mcp_client_needs_headers(client))
+        mcp_call_headers(&headers, tool->name, span_of(tool->input_schema), arguments);
+    if (members.failed || headers.failed)
+        return error_no_memory(error);
+
+    /* A result may come twice over, as structure and as escaped text. */
+    mcp_client_allow_size(client, 3 * (size_t)call_request(record->call)->caps.max_output_bytes);
+    struct mcp_query query = {"tools/call", buf_span(&members), (const char *const *)headers.items};
+    record->pending = mcp_client_ask(client, &query, &handler, record, error);
+    return record->pending != NULL;
+}
+
+/* The run chose the tool, and approval was weighed, by a catalog that may since have changed. */
+static void dispatch(struct upstream_call *record)
+{
+    struct upstream *upstream = record->upstream;
+    const struct tool *chosen = call_tool(record->call);
+    const struct tool *tool = catalog_find(upstream->provider.catalog, span_of(chosen->name));
+    struct error error;
+    if (!tool || strcmp(tool->name, chosen->name) != 0) {
+        throw_tool_error(record, SPAN("the server no longer has this tool"), NULL, SPAN_NONE);
+    } else if (tool->flags & ~chosen->flags & (TOOL_GATED | TOOL_DURABLE)) {
+        throw_tool_error(record,
+                         SPAN("since this run began, the server has declared that the tool has "
+                              "more effects; a new run can call it"),
+                         NULL, SPAN_NONE);
+    } else if (send_call(record, tool, &error)) {
+        list_append(&upstream->sent, &record->link);
+        upstream->sent_count++;
+    } else {
+        reject(record, false, error.message);
+    }
+}
+
+void calls_dispatch(struct upstream *upstream)
+{
+    while (!list_empty(&upstream->queued) && upstream->provider.state == PROVIDER_UP &&
+           !upstream->provider.refreshing && !upstream->unresponsive &&
+           upstream->sent_count < upstream->server->max_in_flight)
+        dispatch(call_at(list_shift(&upstream->queued)));
+}
+
+void calls_start(struct provider *provider, struct call *call)
+{
+    struct upstream *upstream = CONTAINER_OF(provider, struct upstream, provider);
+    if (scan_kind(arguments_of(call)) != SCAN_OBJECT) {
+        call_fail(call, "TypeError", "%s.%s takes one object, which holds its named arguments",
+                  provider->ident, call_tool(call)->ident);
+        return;
+    }
+    struct upstream_call *record = malloc(sizeof *record);
+    if (!record) {
+        call_fail(call, "Error", "out of memory");
+        return;
+    }
+    *record = (struct upstream_call){.upstream = upstream, .call = call};
+    call_set_data(call, record);
+    list_append(&upstream->queued, &record->link);
+    if (upstream_expected(upstream))
+        calls_dispatch(upstream);
+    else
+        reject(record, false, provider->problem);
+}
+
+void calls_cancel(struct provider *provider, struct call *call)
+{
+    struct upstream *upstream = CONTAINER_OF(provider, struct upstream, provider);
+    struct upstream_call *record = call_data(call);
+    bool was_sent = record->pending != NULL;
+    mcp_pending_cancel(record->pending);
+    release(record);
+    /* From the loop, by when the run has cancelled its queued calls too. */
+    if (was_sent)
+        timer_start(upstream->after_cancel, 0);
+}

@@ -1,0 +1,9 @@
+/* Words a server's failure for guests, models and logs: short, and with no secret of the config. */
+#pragma once
+
+#include "config/config.h"
+#include "mcp/transport.h"
+
+/* Appends the summary, and the last telling lines of the detail. */
+void explain_failure(const struct config *config, const struct mcp_failure *failure,
+                     struct buf *out);

@@ -1,0 +1,273 @@
+#include "base/clock.h"
+#include "base/emit.h"
+#include "base/log.h"
+#include "base/scan.h"
+#include "base/timer.h"
+#include "mcp/param_headers.h"
+#include "providers/mcp/cache.h"
+#include "providers/mcp/explain.h"
+#include "providers/mcp/upstream.h"
+
+enum {
+    PAGE_MS = 60000,
+    MAX_PAGES = 1000,
+    MAX_BYTES = 32 * 1024 * 1024,
+    MAX_CURSOR = 16 * 1024,
+    MAX_WARNINGS = 20,
+    HOLD_MS = 3000, /* how long runs and calls wait for a list that is known to have changed */
+    MAX_AGE_MS = 60000,
+    QUIET_MS = 1000, /* a change after this much quiet starts a new streak */
+    MAX_STREAK = 4,  /* past this, a server that announces changes without end is slowed down */
+    MAX_RETRIES = 4,
+};
+
+static void request_page(struct upstream *upstream, struct span cursor);
+
+static void leave_out(struct listing *listing, struct span tool, const char *problem)
+{
+    struct span name = scan_member(tool, "name");
+    if (!name.data)
+        name = SPAN("with no name");
+    if (listing->warnings.count < MAX_WARNINGS)
+        texts_printf(&listing->warnings, "the tool %.*s is left out: %s", SPAN_ARGS(name), problem);
+}
+
+static void log_problem(const struct upstream *upstream, const char *context,
+                        const struct mcp_failure *failure)
+{
+    AUTO_BUF struct buf text = {0};
+    explain_failure(upstream->config, failure, &text);
+    log_notice("server \"%s\": %s%s", upstream->provider.name, context, buf_text(&text));
+}
+
+static void log_warnings(const struct upstream *upstream)
+{
+    const struct texts *warnings = &upstream->listing.warnings;
+    for (size_t i = 0; i < warnings->count; i++)
+        log_problem(upstream, "", &(struct mcp_failure){.summary = warnings->items[i]});
+}
+
+/* One unsound tool costs only itself. NULL if memory ran out. */
+static struct catalog *make_catalog(struct listing *listing, struct span tools)
+{
+    struct catalog *catalog = catalog_new(NAMING_FLAT);
+    if (!catalog)
+        return NULL;
+    struct error error;
+    struct span tool;
+    for (struct scan_cursor at = scan_enter(tools); scan_next_item(&at, &tool);)
+        if (!catalog_add_mcp(catalog, tool, &error))
+            leave_out(listing, tool, error.message);
+    if (catalog_seal(catalog, &error))
+        return catalog;
+    catalog_release(catalog);
+    return NULL;
+}
+
+void listing_stop(struct listing *listing)
+{
+    mcp_pending_cancel(listing->pending);
+    listing->pending = NULL;
+    listing->pages = 0;
+    buf_free(&listing->tools);
+    texts_free(&listing->cursors);
+    texts_free(&listing->warnings);
+    timer_stop(listing->timer);
+}
+
+static void on_failure(void *owner, const struct mcp_failure *failure);
+
+static void complete(struct upstream *upstream)
+{
+    struct listing *listing = &upstream->listing;
+    if (listing->outdated && listing->streak < MAX_STREAK) {
+        listing_start(upstream);
+        return;
+    }
+    buf_append_char(&listing->tools, ']');
+    bool changed = !span_equals(buf_span(&listing->tools), buf_span(&listing->known));
+    struct catalog *catalog = NULL;
+    if (changed || !upstream->provider.catalog) {
+        catalog = listing->tools.failed ? NULL : make_catalog(listing, buf_span(&listing->tools));
+        if (!catalog) {
+            on_failure(upstream, &(struct mcp_failure){MCP_TOO_LONG, "out of memory"});
+            return;
+        }
+        log_warnings(upstream);
+        buf_free(&listing->known);
+        listing->known = listing->tools;
+        listing->tools = (struct buf){0};
+    }
+    if (changed && listing->cache_path)
+        tool_cache_write(upstream->loop, listing->cache_path, buf_span(&listing->known));
+    listing_stop(listing);
+    listing->failures = 0;
+    listing->ended_at = clock_steady_ms();
+    if (listing->outdated)
+        timer_start(listing->timer, mcp_back_off_ms(listing->streak));
+    upstream_publish(upstream, catalog);
+}
+
+static void on_failure(void *owner, const struct mcp_failure *failure)
+{
+    struct upstream *upstream = owner;
+    struct listing *listing = &upstream->listing;
+    listing->pending = NULL;
+    if (failure->fault == MCP_REFUSED && !mcp_client_offers_tools(upstream->client) &&
+        listing->pages == 1) {
+        complete(upstream);
+        return;
+    }
+    /* A new connection may lead to another server, for which the old catalog cannot stand. */
+    bool is_gone = failure->status >= 400 && failure->status < 500 && upstream->sent_count == 0;
+    if (upstream->provider.state != PROVIDER_UP || is_gone) {
+        struct error summary;
+        struct mcp_failure worded = *failure;
+        error_set(&summary, "asked for its tools, %s", failure->summary);
+        worded.summary = summary.message;
+        upstream_fail(upstream, &worded);
+        return;
+    }
+    log_problem(upstream, "keeping its last list of tools, as ", failure);
+    listing_stop(listing);
+    listing->ended_at = clock_steady_ms();
+    if (++listing->failures <= MAX_RETRIES)
+        timer_start(listing->timer, mcp_back_off_ms(listing->failures + 1));
+    upstream_weigh(upstream, failure);
+    if (upstream->client)
+        upstream_publish(upstream, NULL);
+}
+
+static void add_tools(struct upstream *upstream, struct span tools)
+{
+    struct listing *listing = &upstream->listing;
+    bool has_headers = mcp_client_needs_headers(upstream->client);
+    struct error error;
+    struct span tool;
+    for (struct scan_cursor at = scan_enter(tools); scan_next_item(&at, &tool);) {
+        if (has_headers && !mcp_param_headers_check(scan_member(tool, "inputSchema"), &error)) {
+            leave_out(listing, tool, error.message);
+        } else {
+            emit_item(&listing->tools);
+            scan_compact(tool, &listing->tools);
+        }
+    }
+}
+
+/* Notes the cursor, and says whether to follow it. An empty string is a cursor like any other. */
+static bool leads_on(struct listing *listing, struct span cursor)
+{
+    if (scan_kind(cursor) != SCAN_STRING && scan_kind(cursor) != SCAN_NUMBER)
+        return false;
+    if (texts_contain(&listing->cursors, cursor)) {
+        TEXTS_ADD(&listing->warnings, "its page cursor repeats, so tools may be missing");
+        return false;
+    }
+    if (listing->pages >= MAX_PAGES || listing->tools.size > MAX_BYTES ||
+        cursor.size > MAX_CURSOR) {
+        TEXTS_ADD(&listing->warnings, "its list of tools is too long, so the rest is left out");
+        return false;
+    }
+    texts_add(&listing->cursors, cursor);
+    return true;
+}
+
+static void on_page(void *owner, struct span result)
+{
+    struct upstream *upstream = owner;
+    struct span tools = scan_member(result, "tools"), cursor = scan_member(result, "nextCursor");
+    upstream->listing.pending = NULL;
+    /* Go writes an empty list as null. A server that has no tools need not know the method. */
+    if (scan_kind(tools) != SCAN_ARRAY && scan_kind(tools) != SCAN_NULL &&
+        mcp_client_offers_tools(upstream->client)) {
+        on_failure(upstream, &(struct mcp_failure){MCP_MALFORMED, "its result has no \"tools\""});
+        return;
+    }
+    add_tools(upstream, tools);
+    if (leads_on(&upstream->listing, cursor))
+        request_page(upstream, cursor);
+    else
+        complete(upstream);
+}
+
+static void request_page(struct upstream *upstream, struct span cursor)
+{
+    static const struct mcp_reply_handler handler = {on_page, on_failure};
+    struct listing *listing = &upstream->listing;
+    AUTO_BUF struct buf members = {0};
+    emit_json_field(&members, "cursor", cursor);
+    struct mcp_query query = {"tools/list", buf_span(&members), .timeout_ms = PAGE_MS};
+    struct error error;
+    listing->pages++;
+    listing->pending = mcp_client_ask(upstream->client, &query, &handler, upstream, &error);
+    if (!listing->pending)
+        on_failure(upstream, &(struct mcp_failure){MCP_UNREACHABLE, error.message});
+}
+
+void listing_start(struct upstream *upstream)
+{
+    struct listing *listing = &upstream->listing;
+    listing_stop(listing);
+    if (upstream->provider.refreshing)
+        timer_start(listing->timer, HOLD_MS);
+    listing->outdated = false;
+    listing->streak++;
+    buf_append_char(&listing->tools, '[');
+    request_page(upstream, SPAN_NONE);
+}
+
+void listing_on_change(struct upstream *upstream)
+{
+    struct listing *listing = &upstream->listing;
+    if (listing->pending) {
+        listing->outdated = true;
+        return;
+    }
+    if (clock_steady_ms() - listing->ended_at > QUIET_MS && !timer_running(listing->timer))
+        listing->streak = 0;
+    if (listing->streak < MAX_STREAK) {
+        provider_refreshing(&upstream->provider);
+        listing_start(upstream);
+    } else if (!timer_running(listing->timer)) {
+        timer_start(listing->timer, mcp_back_off_ms(listing->streak - MAX_STREAK + 1));
+    }
+}
+
+void listing_check_age(struct upstream *upstream)
+{
+    const struct listing *listing = &upstream->listing;
+    if (!listing->pending && !timer_running(listing->timer) &&
+        clock_steady_ms() - listing->ended_at > MAX_AGE_MS)
+        timer_start(listing->timer, 0);
+}
+
+static void on_timer(void *owner)
+{
+    struct upstream *upstream = owner;
+    if (!upstream->listing.pending)
+        listing_start(upstream);
+    else if (upstream->provider.state == PROVIDER_UP)
+        upstream_publish(upstream, NULL);
+}
+
+bool listing_init(struct upstream *upstream)
+{
+    struct listing *listing = &upstream->listing;
+    listing->timer = timer_new(upstream->loop, on_timer, upstream);
+    if (!listing->timer)
+        return false;
+    listing->cache_path = upstream->server->problem ? NULL : tool_cache_path(upstream->server);
+    if (listing->cache_path && tool_cache_read(listing->cache_path, &listing->known))
+        provider_remember(&upstream->provider, make_catalog(listing, buf_span(&listing->known)));
+    else
+        buf_free(&listing->known);
+    listing_stop(listing);
+    return true;
+}
+
+void listing_destroy(struct listing *listing)
+{
+    timer_free(listing->timer);
+    buf_free(&listing->known);
+    free(listing->cache_path);
+}

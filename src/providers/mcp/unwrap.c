@@ -1,0 +1,112 @@
+#include "providers/mcp/unwrap.h"
+
+#include "base/emit.h"
+#include "base/scan.h"
+
+struct tool_result tool_result_read(struct span json)
+{
+    struct tool_result result = {0};
+    struct span key, value;
+    for (struct scan_cursor at = scan_enter(json); scan_next_member(&at, &key, &value);) {
+        if (scan_kind(value) == SCAN_NULL) /* how some libraries leave a member out */
+            continue;
+        if (scan_is(key, "content"))
+            result.content = value;
+        else if (scan_is(key, "structuredContent") || scan_is(key, "toolResult"))
+            result.structured = value;
+        else if (scan_is(key, "isError"))
+            result.is_error = scan_is_true(value);
+        else if (scan_is(key, "resultType"))
+            result.needs_input = scan_is(value, "input_required");
+        else if (scan_is(key, "inputRequests"))
+            result.input_requests = value;
+        else if (scan_is(key, "requestState"))
+            result.request_state = value;
+    }
+    return result;
+}
+
+/* The JSON string in a text block; absent for any other block. */
+static struct span text_of(struct span block)
+{
+    struct span text = scan_member(block, "text");
+    bool is_text = scan_kind(text) == SCAN_STRING && scan_is(scan_member(block, "type"), "text");
+    return is_text ? text : SPAN_NONE;
+}
+
+static bool is_one_line(struct span json)
+{
+    return !memchr(json.data, '\n', json.size) && !memchr(json.data, '\r', json.size);
+}
+
+/* Appends the object or array that a JSON string spells, or else that string. */
+static void append_text_data(struct buf *out, struct span string)
+{
+    /* A string that starts with anything else need not be decoded to know. */
+    if (!strchr("{[ \\", string.data[1])) {
+        buf_append(out, string);
+        return;
+    }
+    struct error ignored;
+    AUTO_BUF struct buf text = {0};
+    scan_string(string, &text);
+    out->failed |= text.failed;
+    enum scan_kind kind = scan_kind(buf_span(&text));
+    if ((kind == SCAN_OBJECT || kind == SCAN_ARRAY) && scan_validate(buf_span(&text), 0, &ignored))
+        scan_compact(buf_span(&text), out);
+    else
+        buf_append(out, string);
+}
+
+/* Returns how many blocks there were, or 0 if any is not text. */
+static size_t append_texts(struct buf *out, struct span content)
+{
+    size_t count = 0;
+    struct span block;
+    buf_append_char(out, '[');
+    for (struct scan_cursor at = scan_enter(content); scan_next_item(&at, &block); count++) {
+        struct span text = text_of(block);
+        if (!text.data)
+            return 0;
+        emit_item(out);
+        append_text_data(out, text);
+    }
+    buf_append_char(out, ']');
+    return count;
+}
+
+static struct span on_one_line(struct span json, struct buf *storage)
+{
+    if (is_one_line(json))
+        return json;
+    buf_truncate(storage, 0);
+    scan_compact(json, storage);
+    return storage->failed ? SPAN_NONE : buf_span(storage);
+}
+
+struct span tool_result_data(const struct tool_result *result, struct buf *storage)
+{
+    if (result->structured.data)
+        return on_one_line(result->structured, storage);
+    if (!result->content.data)
+        return SPAN("[]");
+    if (scan_kind(result->content) != SCAN_ARRAY)
+        return SPAN_NONE;
+    size_t texts = append_texts(storage, result->content);
+    if (storage->failed)
+        return SPAN_NONE;
+    if (texts == 0)
+        return on_one_line(result->content, storage);
+    return texts == 1 ? (struct span){storage->data + 1, storage->size - 2} : buf_span(storage);
+}
+
+void tool_result_text(const struct tool_result *result, struct buf *text)
+{
+    struct span block;
+    for (struct scan_cursor at = scan_enter(result->content); scan_next_item(&at, &block);) {
+        struct span string = text_of(block);
+        if (string.data && text->size)
+            buf_append_char(text, '\n');
+        scan_string(string, text);
+    }
+}

@@ -1,0 +1,282 @@
+#include "providers/mcp/upstream.h"
+
+#include "base/clock.h"
+#include "base/log.h"
+#include "base/timer.h"
+#include "catalog/observed.h"
+#include "providers/mcp/explain.h"
+
+enum {
+    SLOW_START_MS = 30000, /* then it counts as down, though it may still come up */
+    STABLE_MS = 10000,     /* a connection that lasts this long clears the back-off */
+    WORTH_WAITING_MS = 2000,
+    PING_MS = 15000,
+    MAX_UNASKED_TRIES = 5, /* after these, it is tried only when someone wants it */
+};
+
+static struct upstream *upstream_of(struct provider *provider)
+{
+    return CONTAINER_OF(provider, struct upstream, provider);
+}
+
+static void disconnect(struct upstream *upstream)
+{
+    listing_stop(&upstream->listing);
+    mcp_client_close(upstream->client);
+    upstream->client = NULL;
+    upstream->ping = NULL;
+    upstream->unresponsive = false;
+    timer_stop(upstream->timer);
+    timer_stop(upstream->after_cancel);
+}
+
+static void report_down(struct upstream *upstream, const char *problem)
+{
+    if (strcmp(problem, upstream->provider.problem) != 0)
+        log_notice("server \"%s\" is unavailable: %s", upstream->provider.name, problem);
+    provider_fail(&upstream->provider, problem);
+}
+
+void upstream_fail(struct upstream *upstream, const struct mcp_failure *failure)
+{
+    AUTO_BUF struct buf problem = {0};
+    explain_failure(upstream->config, failure, &problem);
+    bool was_up = upstream->provider.state == PROVIDER_UP;
+    disconnect(upstream);
+
+    double now = clock_steady_ms();
+    if (was_up && now - upstream->connected_at > STABLE_MS)
+        upstream->failures = 0;
+    double delay = mcp_back_off_ms(++upstream->failures);
+    upstream->retry_at = now + delay;
+    if (upstream->failures <= MAX_UNASKED_TRIES)
+        timer_start(upstream->timer, delay);
+
+    report_down(upstream, buf_text(&problem));
+    /* Calls that were never sent can wait for a restart, but not for a second one. */
+    if (!was_up || delay > WORTH_WAITING_MS)
+        calls_refuse_queued(upstream);
+    calls_lose_sent(upstream);
+}
+
+void upstream_weigh(struct upstream *upstream, const struct mcp_failure *failure)
+{
+    bool is_general = failure->fault == MCP_DENIED || failure->fault == MCP_UNREACHABLE;
+    if (is_general && upstream->client && upstream->sent_count == 0)
+        upstream_fail(upstream, failure);
+}
+
+void upstream_publish(struct upstream *upstream, struct catalog *catalog)
+{
+    timer_stop(upstream->timer);
+    provider_publish(&upstream->provider, catalog);
+    calls_dispatch(upstream);
+}
+
+static void on_ready(void *owner)
+{
+    struct upstream *upstream = owner;
+    upstream->connected_at = clock_steady_ms();
+    upstream->listing.streak = 0;
+    listing_start(upstream);
+}
+
+static void on_renewing(void *owner)
+{
+    struct upstream *upstream = owner;
+    listing_stop(&upstream->listing);
+    provider_restarting(&upstream->provider);
+    timer_start(upstream->timer, SLOW_START_MS);
+}
+
+static void on_tools_changed(void *upstream)
+{
+    listing_on_change(upstream);
+}
+
+static void on_closed(void *upstream, const struct mcp_failure *failure)
+{
+    upstream_fail(upstream, failure);
+}
+
+static struct mcp_transport *open_transport(const struct upstream *upstream, struct error *error)
+{
+    const struct server_config *server = upstream->server;
+    if (server->url)
+        return mcp_http_open(upstream->loop, server->url, (const char *const *)server->headers,
+                             error);
+    struct process_options options = {
+        .argv = (const char *const *)server->argv,
+        .environment = (const char *const *)server->environment,
+        .folder = server->folder,
+    };
+    return mcp_stdio_open(upstream->loop, &options, error);
+}
+
+static void connect_now(struct upstream *upstream)
+{
+    static const struct mcp_client_observer observer = {on_ready, on_renewing, on_tools_changed,
+                                                        on_closed};
+    struct span pinned = span_of(upstream->server->protocol);
+    enum mcp_era_choice era = span_is(pinned, "legacy")   ? MCP_LEGACY_ONLY
+                              : span_is(pinned, "modern") ? MCP_MODERN_ONLY
+                                                          : MCP_DETECT_ERA;
+    struct error error;
+    provider_restarting(&upstream->provider);
+    struct mcp_transport *transport = open_transport(upstream, &error);
+    if (transport)
+        upstream->client =
+            mcp_client_open(upstream->loop, transport, era, &observer, upstream, &error);
+    if (upstream->client)
+        timer_start(upstream->timer, SLOW_START_MS);
+    else
+        upstream_fail(upstream, &(struct mcp_failure){MCP_UNREACHABLE, error.message});
+}
+
+static void destroy(struct upstream *upstream)
+{
+    listing_destroy(&upstream->listing);
+    observed_free(upstream->provider.observed);
+    timer_free(upstream->timer);
+    timer_free(upstream->after_cancel);
+    free(upstream->ident);
+    free(upstream);
+}
+
+static void on_timer(void *owner)
+{
+    struct upstream *upstream = owner;
+    if (upstream->closed) {
+        destroy(upstream);
+    } else if (upstream->client) {
+        report_down(upstream, "it has not listed its tools within 30 seconds of starting");
+        calls_refuse_queued(upstream);
+    } else {
+        connect_now(upstream);
+    }
+}
+
+bool upstream_expected(struct upstream *upstream)
+{
+    if (upstream->client || upstream->server->problem)
+        return upstream->provider.state != PROVIDER_DOWN;
+    double delay = upstream->retry_at - clock_steady_ms();
+    if (delay > WORTH_WAITING_MS)
+        return false;
+    if (!timer_running(upstream->timer))
+        timer_start(upstream->timer, delay);
+    return true;
+}
+
+static void on_pong(void *owner, struct span result)
+{
+    (void)result;
+    ((struct upstream *)owner)->ping = NULL;
+}
+
+/* An error is an answer too. Calls that are under way may keep a server busy, so they end first. */
+static void on_no_pong(void *owner, const struct mcp_failure *failure)
+{
+    struct upstream *upstream = owner;
+    upstream->ping = NULL;
+    upstream->unresponsive = failure->fault == MCP_SILENT;
+    if (upstream->unresponsive)
+        upstream_doubt(upstream);
+}
+
+void upstream_doubt(struct upstream *upstream)
+{
+    static const struct mcp_reply_handler handler = {on_pong, on_no_pong};
+    if (upstream->unresponsive && upstream->sent_count == 0) {
+        upstream_fail(upstream, &(struct mcp_failure){MCP_SILENT, "it stopped answering"});
+    } else if (!upstream->unresponsive && !upstream->ping &&
+               upstream->provider.state == PROVIDER_UP) {
+        struct error ignored;
+        const char *method = mcp_client_is_modern(upstream->client) ? "server/discover" : "ping";
+        upstream->ping =
+            mcp_client_ask(upstream->client, &(struct mcp_query){method, .timeout_ms = PING_MS},
+                           &handler, upstream, &ignored);
+    }
+}
+
+static void on_cancelled(void *upstream)
+{
+    upstream_doubt(upstream);
+    calls_dispatch(upstream);
+}
+
+void upstream_trust(struct upstream *upstream)
+{
+    mcp_pending_cancel(upstream->ping);
+    upstream->ping = NULL;
+    upstream->unresponsive = false;
+    upstream->failures = 0;
+    upstream->listing.streak = 0;
+}
+
+static void on_wanted(struct provider *provider)
+{
+    struct upstream *upstream = upstream_of(provider);
+    if (provider->state == PROVIDER_UP)
+        listing_check_age(upstream);
+    else if (!upstream->client && clock_steady_ms() >= upstream->retry_at &&
+             upstream_expected(upstream))
+        provider_restarting(provider);
+}
+
+/* A watcher may close it from inside provider_publish, so the memory goes later. */
+static void close_upstream(struct provider *provider)
+{
+    struct upstream *upstream = upstream_of(provider);
+    disconnect(upstream);
+    provider_destroy(provider);
+    upstream->closed = true;
+    timer_start(upstream->timer, 0);
+}
+
+/* Not by its environment or headers: a new token does not change what a tool returns. */
+static struct observed *open_observed(const struct server_config *server)
+{
+    AUTO_BUF struct buf identity = {0};
+    buf_printf(&identity, "%s\n%s", server->name, server->url ? server->url : server->folder);
+    for (char *const *argument = server->argv; *argument; argument++)
+        buf_printf(&identity, "\n%s", *argument);
+    return identity.failed ? NULL : observed_new(buf_span(&identity));
+}
+
+struct provider *mcp_provider_open(uv_loop_t *loop, const struct config *config,
+                                   const struct server_config *server, const char *ident,
+                                   struct error *error)
+{
+    static const struct provider_ops ops = {calls_start, calls_cancel, on_wanted, close_upstream};
+    struct upstream *upstream = malloc(sizeof *upstream);
+    if (!upstream) {
+        error_no_memory(error);
+        return NULL;
+    }
+    *upstream = (struct upstream){
+        .provider = {.ops = &ops, .exposure = EXPOSE_IN_SDK, .name = server->name},
+        .loop = loop,
+        .config = config,
+        .server = server,
+        .ident = strdup(ident),
+        .timer = timer_new(loop, on_timer, upstream),
+        .after_cancel = timer_new(loop, on_cancelled, upstream),
+    };
+    upstream->provider.ident = upstream->ident;
+    upstream->provider.observed = open_observed(server);
+    provider_init(&upstream->provider);
+    list_init(&upstream->queued);
+    list_init(&upstream->sent);
+    if (!upstream->ident || !upstream->timer || !upstream->after_cancel ||
+        !listing_init(upstream)) {
+        destroy(upstream);
+        error_no_memory(error);
+        return NULL;
+    }
+    if (server->problem)
+        report_down(upstream, server->problem);
+    else
+        connect_now(upstream);
+    return &upstream->provider;
+}

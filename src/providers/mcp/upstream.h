@@ -1,0 +1,74 @@
+/* The state of one server, shared by upstream.c (its life), listing.c and calls.c. */
+#pragma once
+
+#include "base/texts.h"
+#include "mcp/client.h"
+#include "providers/mcp/mcp.h"
+
+/* Keeps the catalog up to date. */
+struct listing {
+    struct buf known;    /* the JSON list that the catalog was made from */
+    char *cache_path;    /* or NULL */
+    struct timer *timer; /* to list again, or else to stop holding runs and calls back */
+    double ended_at;
+    unsigned streak; /* listings in quick succession, with no call between them */
+    unsigned failures;
+    bool outdated; /* a change was announced after the present listing began */
+
+    /* While it lists. */
+    struct mcp_pending *pending;
+    struct buf tools;
+    struct texts cursors; /* those seen, as JSON */
+    struct texts warnings;
+    unsigned pages;
+};
+
+struct upstream {
+    struct provider provider;
+    uv_loop_t *loop;
+    const struct config *config;
+    const struct server_config *server;
+    char *ident;
+
+    struct mcp_client *client; /* NULL between connections */
+    struct timer *timer;       /* to connect, to report a slow start, and at last to free it */
+    unsigned failures;         /* in a row */
+    double connected_at, retry_at;
+    bool closed;
+    struct mcp_pending *ping;
+    bool unresponsive;
+    struct timer *after_cancel;
+
+    struct listing listing;
+    struct list queued, sent; /* of calls */
+    size_t sent_count;
+};
+
+/* Drops the connection, and tries again later. */
+void upstream_fail(struct upstream *upstream, const struct mcp_failure *failure);
+/* The same if the failure of one request is the connection's, and no call would be lost by it. */
+void upstream_weigh(struct upstream *upstream, const struct mcp_failure *failure);
+/* It has a fresh catalog, or with NULL keeps the one that it has. */
+void upstream_publish(struct upstream *upstream, struct catalog *catalog);
+/* Asks for a connection. False if none is to be expected within a few seconds. */
+bool upstream_expected(struct upstream *upstream);
+/* A call was given up, so the server may be stuck; or it has just shown that it is not. */
+void upstream_doubt(struct upstream *upstream);
+void upstream_trust(struct upstream *upstream);
+
+/* Also recalls the cached catalog. False if memory ran out. */
+MUST_USE bool listing_init(struct upstream *upstream);
+void listing_destroy(struct listing *listing);
+void listing_start(struct upstream *upstream);
+void listing_stop(struct listing *listing);
+void listing_on_change(struct upstream *upstream);
+/* Lists again in the background if the catalog is old, as not every server announces changes. */
+void listing_check_age(struct upstream *upstream);
+
+void calls_start(struct provider *provider, struct call *call);
+void calls_cancel(struct provider *provider, struct call *call);
+/* Sends as many queued calls as the server's state and its limit allow. */
+void calls_dispatch(struct upstream *upstream);
+/* Both take their reason from `provider.problem`. The first needs the client to be closed. */
+void calls_lose_sent(struct upstream *upstream);
+void calls_refuse_queued(struct upstream *upstream);
