@@ -1,0 +1,39 @@
+/* Asking a person, by MCP elicitation, about the calls that a pending run waits for. */
+#pragma once
+
+#include <nettle/hmac.h>
+
+#include "run/answers.h"
+
+#define CONSENT_MAX_CALLS 64
+
+/* The calls of one question. */
+struct consent {
+    char run_id[RUN_ID_SIZE];
+    uint32_t seqs[CONSENT_MAX_CALLS];
+    size_t count;
+};
+
+/*
+ * Appends the params of `elicitation/create`. False if no call waits for approval, or if the first
+ * is too long to show whole. Calls that do not fit are left for the next question.
+ */
+MUST_USE bool consent_ask(struct consent *consent, const struct run_result *result,
+                          struct buf *question);
+
+/* Adds what an elicitation's result decides: nothing, if the person only dismissed it. */
+MUST_USE bool consent_read_answer(const struct consent *consent, struct span answer,
+                                  struct answers *answers, struct error *error);
+
+/* A modern client carries the question's state between two calls, so it is signed. */
+struct consent_key {
+    struct hmac_sha256_ctx hmac;
+};
+
+MUST_USE bool consent_key_make(struct consent_key *key, struct span secret, const char *tenant,
+                               struct error *error);
+void consent_seal(const struct consent *consent, const struct consent_key *key, double life_ms,
+                  struct buf *state);
+/* False if `state` names no run. One that is forged or too old names its run, and no calls. */
+MUST_USE bool consent_unseal(struct consent *consent, const struct consent_key *key,
+                             struct span state);

@@ -1,0 +1,16 @@
+/* A gateway on a pair of descriptors, one message to a line. */
+#pragma once
+
+#include "front/gateway/gateway.h"
+
+struct gateway_lines;
+
+/*
+ * Serves until the input ends, and then calls `on_end` with the options' owner. By then every run
+ * has ended, and the server is gone. It takes the descriptors, even on failure.
+ */
+struct gateway_lines *gateway_lines_open(const struct gateway_options *options, int input,
+                                         int output, void (*on_end)(void *owner),
+                                         struct error *error);
+/* Ends it without waiting for what the client has asked. `on_end` follows. Safe to repeat. */
+void gateway_lines_stop(struct gateway_lines *lines);

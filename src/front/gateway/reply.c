@@ -1,0 +1,255 @@
+#include "front/gateway/reply.h"
+
+#include <inttypes.h>
+#include <stdarg.h>
+#include <stdio.h>
+
+#include "base/emit.h"
+#include "base/scan.h"
+#include "base/utf8.h"
+#include "front/gateway/cut.h"
+#include "front/gateway/media.h"
+
+/* In characters. The parts that have no room of their own share what is left of the first. */
+#define REPLY_ROOM 24000
+#define LEAST_LOG_ROOM 4000
+#define MESSAGE_ROOM 6000
+#define STACK_ROOM 1000
+#define CALLS_ROOM 4000
+#define INPUT_ROOM 200
+#define NOTE_ROOM 200
+
+enum part {
+    PART_MAIN,
+    PART_LOGS,
+    PART_NOTES,
+    PART_COUNT,
+};
+
+struct reply {
+    struct buf parts[PART_COUNT];
+    struct media media;
+    bool is_error;
+};
+
+void reply_with(struct mcp_request *request, const struct buf *result)
+{
+    if (result->failed)
+        mcp_request_fail(request, JSONRPC_INTERNAL_ERROR, "out of memory");
+    else
+        mcp_request_reply(request, buf_span(result));
+}
+
+static void append_text_block(struct buf *out, const struct buf *text)
+{
+    emit_item(out);
+    buf_append_text(out, "{\"type\":\"text\"");
+    emit_string_field(out, "text", buf_span(text));
+    buf_append_char(out, '}');
+}
+
+/* Frees the reply. */
+static void send_reply(struct mcp_request *request, struct reply *reply)
+{
+    AUTO_BUF struct buf json = {.failed = reply->media.blocks.failed};
+    buf_append_text(&json, "{\"content\":[");
+    for (enum part part = 0; part < PART_COUNT; part++) {
+        if (part == PART_MAIN || reply->parts[part].size)
+            append_text_block(&json, &reply->parts[part]);
+        json.failed = json.failed || reply->parts[part].failed;
+        buf_free(&reply->parts[part]);
+    }
+    buf_append(&json, buf_span(&reply->media.blocks));
+    buf_free(&reply->media.blocks);
+    buf_append_text(&json, reply->is_error ? "],\"isError\":true}" : "]}");
+    reply_with(request, &json);
+}
+
+void reply_text(struct mcp_request *request, const struct buf *text)
+{
+    struct reply reply = {.parts[PART_MAIN].failed = text->failed};
+    cut_text(&reply.parts[PART_MAIN], buf_span(text), REPLY_ROOM);
+    send_reply(request, &reply);
+}
+
+void reply_error(struct mcp_request *request, const char *format, ...)
+{
+    char text[sizeof(struct error)];
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(text, sizeof text, format, arguments);
+    va_end(arguments);
+    struct reply reply = {.is_error = true};
+    buf_printf(&reply.parts[PART_MAIN], "Error: %s", text);
+    send_reply(request, &reply);
+}
+
+void reply_still_running(struct mcp_request *request, const char *run_id)
+{
+    struct reply reply = {0};
+    buf_printf(&reply.parts[PART_MAIN],
+               "Run %s is still running. Do not execute it again: call resume with "
+               "{\"runId\":\"%s\"} to wait for its outcome.",
+               run_id, run_id);
+    send_reply(request, &reply);
+}
+
+typedef bool call_test(const struct call_record *call);
+
+static bool took_effect(const struct call_record *call)
+{
+    return call->has_effects && call->outcome == CALL_SUCCEEDED;
+}
+
+static bool may_have_taken_effect(const struct call_record *call)
+{
+    return call->has_effects && call->outcome == CALL_UNFINISHED;
+}
+
+static bool only_read(const struct call_record *call)
+{
+    return !call->has_effects && call->outcome == CALL_SUCCEEDED;
+}
+
+static bool was_rejected(const struct call_record *call)
+{
+    return call->decision == DECISION_REJECTED;
+}
+
+static bool waits(const struct call_record *call)
+{
+    return call->wait != WAIT_NONE;
+}
+
+/* Appends the heading and a line for each call that passes the test, if any does. */
+static size_t list_calls(struct buf *out, const struct run_result *result, call_test *test,
+                         const char *heading, size_t room)
+{
+    size_t count = 0, left_out = 0, end = out->size + room;
+    LIST_EACH(link, &result->calls) {
+        const struct call_record *call = CONTAINER_OF(link, struct call_record, link);
+        if (!test(call))
+            continue;
+        if (count++ == 0)
+            buf_printf(out, "%s%s", out->size ? "\n\n" : "", heading);
+        if (out->size > end) {
+            left_out++;
+            continue;
+        }
+        buf_printf(out, "\n- %.*s(", SPAN_ARGS(utf8_prefix(span_of(call->fn), INPUT_ROOM)));
+        cut_json(out, call->input.json, INPUT_ROOM);
+        buf_append_text(out, call->decision == DECISION_REPLAYED ? ") (replayed)" : ")");
+    }
+    if (left_out)
+        buf_printf(out, "\n- and %zu more", left_out);
+    return count;
+}
+
+static void list_unfinished(struct buf *out, const struct run_result *result)
+{
+    list_calls(
+        out, result, may_have_taken_effect,
+        "Calls that were sent and never answered, and so may have taken effect:", CALLS_ROOM / 2);
+}
+
+static void write_failure(struct buf *out, const struct run_result *result)
+{
+    const struct run_error *error = &result->error;
+    cut_text(out, error->name.size ? buf_span(&error->name) : SPAN("Error"), CUT_LEAST_ROOM);
+    buf_append_text(out, ": ");
+    cut_text(out, buf_span(&error->message), MESSAGE_ROOM);
+    if (error->line)
+        buf_printf(out, "\nAt line %" PRId64 ", column %" PRId64 ".", error->line, error->column);
+    if (result->status == RUN_LIMIT)
+        buf_printf(out, "\nThe run hit its %s limit.", run_limit_name(result->limit));
+    /* With one frame, the stack says no more than the line does. */
+    const char *frame = strstr(buf_text(&error->stack), "    at ");
+    if (frame && strstr(frame + 1, "    at ")) {
+        buf_append_char(out, '\n');
+        cut_text(out, span_of(frame), STACK_ROOM);
+    }
+
+    size_t succeeded =
+        list_calls(out, result, took_effect, "Calls that had already taken effect:", CALLS_ROOM);
+    list_unfinished(out, result);
+    succeeded += list_calls(out, result, only_read, "Calls that only read:", CALLS_ROOM / 8);
+    if (succeeded)
+        buf_printf(
+            out,
+            "\n\nExecute the corrected program with {\"retryOf\":\"%s\"}, and the calls that "
+            "succeeded will not be sent again.",
+            result->id);
+}
+
+static void write_pending(struct buf *out, const struct run_result *result, const char *command)
+{
+    buf_printf(out, "Run %s is pending. It has not finished, and you cannot approve it.",
+               result->id);
+    list_calls(out, result, waits, "These calls wait for a person's approval:", CALLS_ROOM);
+    list_calls(out, result, took_effect, "Calls that have already taken effect:", CALLS_ROOM);
+    buf_printf(out,
+               "\n\nAsk the user to run `%s %s` in a terminal. Once they have, call resume with "
+               "{\"runId\":\"%s\"}. Do not execute the program again.",
+               command ? command : "hutch approve", result->id, result->id);
+}
+
+static void write_logs(struct buf *out, const struct run_result *result)
+{
+    LIST_EACH(link, &result->logs) {
+        const struct log_entry *entry = CONTAINER_OF(link, struct log_entry, link);
+        buf_append_text(out, out->size ? "\n" : "Logs:\n");
+        if (entry->level != LOG_LEVEL_LOG)
+            buf_printf(out, "[%s] ", log_level_name(entry->level));
+        buf_append(out, entry->text);
+    }
+    if (result->stats.logs_dropped)
+        buf_printf(out, "%s[%" PRIu64 " more log lines were dropped]", out->size ? "\n" : "",
+                   result->stats.logs_dropped);
+}
+
+static bool write_value(struct reply *reply, struct span json, size_t room)
+{
+    AUTO_BUF struct buf whole = {0};
+    struct buf *out = &reply->parts[PART_MAIN];
+    bool is_string = scan_string(json, &whole);
+    if (!is_string)
+        media_lift(&reply->media, json.size ? json : SPAN("null"), &whole);
+    out->failed = whole.failed;
+    return !whole.failed && (is_string ? cut_text : cut_json)(out, buf_span(&whole), room);
+}
+
+static size_t length_of(const struct buf *text, size_t most)
+{
+    return cut_length(buf_span(text), most);
+}
+
+void reply_result(struct mcp_request *request, const struct run_result *result,
+                  const char *approve_command)
+{
+    struct reply reply = {
+        .media.takes_audio = mcp_request_revision(request) > MCP_2024_11_05,
+        .is_error = result->status != RUN_OK && result->status != RUN_PENDING,
+    };
+    struct buf *first = &reply.parts[PART_MAIN], *notes = &reply.parts[PART_NOTES];
+    AUTO_BUF struct buf logs = {0};
+    write_logs(&logs, result);
+
+    size_t room = REPLY_ROOM - NOTE_ROOM;
+    bool is_cut = false;
+    if (result->status == RUN_PENDING) {
+        write_pending(first, result, approve_command);
+    } else if (reply.is_error) {
+        write_failure(first, result);
+    } else {
+        list_unfinished(notes, result);
+        list_calls(notes, result, was_rejected, "Calls that were not approved:", CALLS_ROOM / 4);
+        room -= length_of(notes, room);
+        is_cut = write_value(&reply, result->value.json, room - length_of(&logs, LEAST_LOG_ROOM));
+    }
+    is_cut |= cut_text(&reply.parts[PART_LOGS], buf_span(&logs), room - length_of(first, room));
+    if (is_cut)
+        buf_printf(notes,
+                   "%sThis reply was cut to %d characters. Filter or summarise in the program.",
+                   notes->size ? "\n\n" : "", REPLY_ROOM);
+    send_reply(request, &reply);
+}

@@ -1,0 +1,16 @@
+/* What the gateway's tools say to a model. Each of these ends the request. */
+#pragma once
+
+#include "mcp/server.h"
+#include "run/result.h"
+
+/* `result` is whole JSON. */
+void reply_with(struct mcp_request *request, const struct buf *result);
+void reply_text(struct mcp_request *request, const struct buf *text);
+/* As a result with `isError`, which a model gets to read, unlike a JSON-RPC error. */
+void reply_error(struct mcp_request *request, const char *format, ...) PRINTF_LIKE(2, 3);
+
+/* `approve_command` may be NULL. */
+void reply_result(struct mcp_request *request, const struct run_result *result,
+                  const char *approve_command);
+void reply_still_running(struct mcp_request *request, const char *run_id);
