@@ -1,6 +1,7 @@
 // What every worker boots with, and all that other units may use of it.
 import { BigInt, defineHidden } from './builtins.ts';
 import { console } from './console.ts';
+import { hutch } from './discovery.ts';
 import { host } from './host.ts';
 import { handleFrame, trackRejection } from './loop.ts';
 import { loadModule, resolveModule } from './modules.ts';
@@ -32,4 +33,5 @@ host.setHooks({
 // The engine's generator was seeded in the zygote, so every worker would repeat it.
 Math.random = host.random;
 defineHidden(globalThis, 'console', console);
+defineHidden(globalThis, 'hutch', hutch);
 for (const [name, value] of Object.entries(timers)) defineHidden(globalThis, name, value);

@@ -5,7 +5,10 @@
 
 /* clang-format off */
 #define EACH_COMMAND(X) \
-    X(run)
+    X(run) \
+    X(mcp) \
+    X(types) \
+    X(search)
 /* clang-format on */
 
 #define DECLARE_COMMAND(name) extern const struct command command_##name;

@@ -1,0 +1,93 @@
+/* hutch mcp */
+#include <fcntl.h>
+
+#include "front/cli/commands.h"
+#include "front/cli/session.h"
+#include "front/gateway/lines.h"
+
+struct service {
+    struct session session;
+    struct gateway_lines *lines;
+};
+
+static void on_end(void *owner)
+{
+    struct service *service = owner;
+    service->lines = NULL;
+    session_stop(&service->session);
+}
+
+static void on_signal(void *owner)
+{
+    struct service *service = owner;
+    if (service->lines)
+        gateway_lines_stop(service->lines);
+}
+
+/* The person's shell must find the same store, so a config that moves it has to be named. */
+static void write_approve_command(struct buf *out, const struct config *config)
+{
+    buf_append_text(out, "hutch approve");
+    if (!config->store || !config->path)
+        return;
+    buf_append_text(out, " --config '");
+    for (const char *at = config->path; *at; at++)
+        buf_append(out, *at == '\'' ? SPAN("'\\''") : (struct span){at, 1});
+    buf_append_char(out, '\'');
+}
+
+static bool serve(struct service *service, int64_t patience_ms, struct error *error)
+{
+    AUTO_BUF struct buf approve_command = {0};
+    write_approve_command(&approve_command, service->session.config);
+    struct gateway_options options = {
+        .context = &service->session.supervisor->context,
+        .request = supervisor_request(service->session.supervisor),
+        .patience_ms = (double)patience_ms,
+        .may_elicit = true,
+        .approve_command = approve_command.data,
+        .owner = service,
+    };
+    options.request.origin = SPAN("{\"front\":\"mcp\"}");
+    /* Copies, so that nothing opened later can take the place of a standard stream. */
+    AUTO_CLOSE int input = fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0);
+    AUTO_CLOSE int output = fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 0);
+    if (input < 0 || output < 0)
+        return error_errno(error, "cannot use stdin and stdout");
+    service->lines = gateway_lines_open(&options, take_fd(&input), take_fd(&output), on_end, error);
+    if (!service->lines)
+        return false;
+    session_run(&service->session);
+    return true;
+}
+
+static int mcp_main(const struct invocation *invocation)
+{
+    struct error error;
+    struct service service = {0};
+    int64_t patience_ms = GATEWAY_PATIENCE_MS;
+    if (!invocation_number(invocation, "patience-ms", 1, INT32_MAX, &patience_ms, &error))
+        return command_fail(&error);
+    struct config *config = invocation_config(invocation, &error);
+    if (!config || !session_open(&service.session, config, &error))
+        return command_fail(&error);
+    service.session.on_signal = on_signal;
+    service.session.owner = &service;
+    int status = serve(&service, patience_ms, &error) ? EXIT_OK : command_fail(&error);
+    session_close(&service.session);
+    return status;
+}
+
+const struct command command_mcp = {
+    .name = "mcp",
+    .summary = "Serve the code-mode gateway, as an MCP server on stdio",
+    .flags =
+        (const struct flag[]){
+            {"patience-ms", "N",
+             "How long execute waits before it leaves a run to resume (default: 50000)"},
+            {0},
+        },
+    .takes_config = true,
+    .takes_caps = true,
+    .main = mcp_main,
+};
