@@ -7,17 +7,19 @@
 #include "catalog/typescript.h"
 
 #define MAX_PROBLEM_BYTES 300
+#define FULL_DEPTH 24
 
 static const struct style {
     size_t function_bytes, input_bytes, output_bytes; /* of each comment */
     size_t enum_bytes;
     unsigned input_depth, output_depth;
-    bool has_aliases;
+    bool input_aliases, output_aliases;
 } styles[DETAIL_COUNT] = {
-    [DETAIL_FULL] = {8000, 4000, 4000, 64 * KIB, TYPESCRIPT_MAX_DEPTH, TYPESCRIPT_MAX_DEPTH, true},
-    [DETAIL_BRIEF] = {320, 160, 0, 2 * KIB, 6, 4, true},
-    [DETAIL_BARE] = {140, 0, 0, KIB, 6, 3, true},
-    [DETAIL_OUTLINE] = {100, 0, 0, 200, 1, 1, false},
+    [DETAIL_FULL] = {8000, 4000, 4000, 64 * KIB, FULL_DEPTH, FULL_DEPTH, true, true},
+    [DETAIL_BRIEF] = {320, 160, 0, 2 * KIB, 6, 5, true, true},
+    [DETAIL_SHALLOW] = {240, 120, 0, 2 * KIB, 6, 2, true, false},
+    [DETAIL_BARE] = {140, 0, 0, KIB, 6, 2, true, false},
+    [DETAIL_OUTLINE] = {100, 0, 0, 200, 1, 1, false, false},
 };
 
 /* Globals of a guest, or of the DOM and Node types that a compiler may load beside these. */
@@ -100,7 +102,7 @@ static bool write_signature(struct page *page, struct buf *out, struct view_func
         .enum_bytes = style->enum_bytes,
         .depth = style->input_depth,
         .level = level,
-        .aliases = style->has_aliases ? &page->aliases : NULL,
+        .aliases = style->input_aliases ? &page->aliases : NULL,
         .warning = warning,
     };
     buf_append_char(out, '(');
@@ -111,6 +113,7 @@ static bool write_signature(struct page *page, struct buf *out, struct view_func
         page->view->observed(page->view, function, &observed);
     options.comment_bytes = observed.size ? 0 : style->output_bytes;
     options.depth = style->output_depth;
+    options.aliases = style->output_aliases ? &page->aliases : NULL;
     buf_append_text(out, "): Promise<");
     typescript_append(
         out, observed.size ? buf_span(&observed) : span_of(function.tool->output_schema), &options);

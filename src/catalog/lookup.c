@@ -111,6 +111,7 @@ void lookup_search(struct buf *out, const struct view *view, struct span query, 
 
     if (query.size == 0 || span_is(query, "*")) {
         lookup_overview(out, view, BODY_BYTES / 2);
+        buf_append_text(out, out->size ? "" : "// There are no functions to call.\n");
     } else if (space && (named.count == 0 || !*named.items[0].tool->ident)) {
         describe_namespace(out, view, space);
         declare_problems(out, view, MAX_PROBLEMS);

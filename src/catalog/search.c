@@ -85,6 +85,17 @@ static void match_synonyms(struct ranking *ranking, term wanted, float rarity)
         match_term(ranking, others[at], WORTH_SYNONYM, rarity);
 }
 
+/* A word that is rare here says less if a synonym is common, as "read" does beside "get". */
+static float rarity_of_meaning(const struct ranking *ranking, term wanted)
+{
+    term others[MAX_SYNONYMS];
+    size_t count = thesaurus_find(wanted, others, COUNT_OF(others));
+    float own = rarity_of(ranking, wanted), least = own;
+    for (size_t at = 0; at < count; at++)
+        least = fminf(least, rarity_of(ranking, others[at]));
+    return sqrtf(own * least);
+}
+
 /* Each word of the query counts once for a tool, by the best of the ways in which it matches. */
 static void bank_matches(struct ranking *ranking, bool covers_name)
 {
@@ -100,7 +111,7 @@ static void match_words(struct ranking *ranking)
     term previous = 0;
     for (size_t at = 0; at < ranking->word_count; at++) {
         struct word word = ranking->words[at];
-        float rarity = rarity_of(ranking, word.stem);
+        float rarity = rarity_of_meaning(ranking, word.stem);
         match_term(ranking, word.stem, word.is_glue ? WORTH_GLUE : 1, rarity);
         if (word.start && !word.is_glue)
             match_term(ranking, word.start, WORTH_START, rarity);

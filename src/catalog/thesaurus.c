@@ -65,6 +65,7 @@ static const char *const lines[] = {
     "label, tag",
     "image, picture, photo, screenshot, media",
     "document, doc, page",
+    "readme, json, yaml, csv, pdf, markdown, txt, script > file",
     "content, body, text, description, source",
     "database, db",
     "row, record, entry, item",

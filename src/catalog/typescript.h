@@ -8,7 +8,6 @@
 
 /* The namespace that the aliases are declared in. */
 #define ALIAS_HOME "sdk"
-#define TYPESCRIPT_MAX_DEPTH 24
 
 struct typescript_options {
     size_t comment_bytes;    /* the most for each property; with 0, a type takes one line */
