@@ -21,6 +21,11 @@ const char *call_run_id(const struct call *call)
     return run_id(call->run);
 }
 
+uint32_t call_seq(const struct call *call)
+{
+    return call->record.seq;
+}
+
 double call_time_left(const struct call *call)
 {
     return watchdog_time_left(call->run);

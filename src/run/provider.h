@@ -98,6 +98,7 @@ struct value call_input(const struct call *call);
 /* The run's caps, tenant, policy and providers. */
 const struct run_request *call_request(const struct call *call);
 const char *call_run_id(const struct call *call);
+uint32_t call_seq(const struct call *call);
 /* Milliseconds until the run's time is up. */
 double call_time_left(const struct call *call);
 

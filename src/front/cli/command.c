@@ -132,8 +132,7 @@ bool invocation_number(const struct invocation *invocation, const char *name, in
                     least, most, text);
 }
 
-static bool apply_cap_flags(const struct invocation *invocation, struct caps *caps,
-                            struct error *error)
+bool invocation_caps(const struct invocation *invocation, struct caps *caps, struct error *error)
 {
     for (const struct cap_info *cap = cap_table; cap < cap_table + cap_count; cap++) {
         int64_t value = cap_get(caps, cap);
@@ -147,7 +146,7 @@ static bool apply_cap_flags(const struct invocation *invocation, struct caps *ca
 struct config *invocation_config(const struct invocation *invocation, struct error *error)
 {
     struct config *config = config_load(invocation_flag(invocation, "config"), error);
-    if (config && apply_cap_flags(invocation, &config->caps, error))
+    if (config && invocation_caps(invocation, &config->caps, error))
         return config;
     if (config)
         config_free(config);

@@ -53,6 +53,9 @@ const char *invocation_flag(const struct invocation *invocation, const char *nam
 /* Leaves `number` alone if the flag was not given. */
 MUST_USE bool invocation_number(const struct invocation *invocation, const char *name,
                                 int64_t least, int64_t most, int64_t *number, struct error *error);
+/* Sets the caps that the flags name. */
+MUST_USE bool invocation_caps(const struct invocation *invocation, struct caps *caps,
+                              struct error *error);
 /* The config that --config or the environment names, with the caps that the flags set. */
 struct config *invocation_config(const struct invocation *invocation, struct error *error);
 

@@ -7,6 +7,8 @@
 #define EACH_COMMAND(X) \
     X(run) \
     X(mcp) \
+    X(rpc) \
+    X(ipc) \
     X(types) \
     X(search)
 /* clang-format on */

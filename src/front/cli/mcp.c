@@ -1,6 +1,4 @@
 /* hutch mcp */
-#include <fcntl.h>
-
 #include "front/cli/commands.h"
 #include "front/cli/session.h"
 #include "front/gateway/lines.h"
@@ -49,12 +47,10 @@ static bool serve(struct service *service, int64_t patience_ms, struct error *er
         .owner = service,
     };
     options.request.origin = SPAN("{\"front\":\"mcp\"}");
-    /* Copies, so that nothing opened later can take the place of a standard stream. */
-    AUTO_CLOSE int input = fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0);
-    AUTO_CLOSE int output = fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 0);
-    if (input < 0 || output < 0)
-        return error_errno(error, "cannot use stdin and stdout");
-    service->lines = gateway_lines_open(&options, take_fd(&input), take_fd(&output), on_end, error);
+    int input, output;
+    if (!session_copy_stdio(&input, &output, error))
+        return false;
+    service->lines = gateway_lines_open(&options, input, output, on_end, error);
     if (!service->lines)
         return false;
     session_run(&service->session);

@@ -1,5 +1,6 @@
 #include "front/cli/session.h"
 
+#include <fcntl.h>
 #include <signal.h>
 
 static void on_signal(uv_signal_t *handle, int number)
@@ -31,6 +32,8 @@ bool session_open(struct session *session, struct config *config, struct error *
     }
     listen_for(session, &session->interrupt, SIGINT);
     listen_for(session, &session->terminate, SIGTERM);
+    if (!config)
+        return true;
     session->supervisor = supervisor_open(&session->loop, config, error);
     if (session->supervisor)
         return true;
@@ -61,4 +64,15 @@ void session_close(struct session *session)
         continue;
     uv_loop_close(&session->loop);
     config_free(session->config);
+}
+
+bool session_copy_stdio(int *input, int *output, struct error *error)
+{
+    AUTO_CLOSE int reading = fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0);
+    AUTO_CLOSE int writing = fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 0);
+    if (reading < 0 || writing < 0)
+        return error_errno(error, "cannot use stdin and stdout");
+    *input = take_fd(&reading);
+    *output = take_fd(&writing);
+    return true;
 }

@@ -16,10 +16,16 @@ struct session {
     bool stopped;
 };
 
-/* Takes the config, even on failure. After a failure there is nothing to close. */
+/*
+ * Takes the config, even on failure; without one it opens no supervisor. After a failure there is
+ * nothing to close.
+ */
 MUST_USE bool session_open(struct session *session, struct config *config, struct error *error);
 /* Runs the loop until session_stop is called. It may be run again. */
 void session_run(struct session *session);
 void session_stop(struct session *session);
 /* Every run must be done. Waits for the child processes to end. */
 void session_close(struct session *session);
+
+/* Copies of stdin and stdout to serve on, so that nothing opened later takes a standard number. */
+MUST_USE bool session_copy_stdio(int *input, int *output, struct error *error);

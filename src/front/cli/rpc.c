@@ -1,0 +1,59 @@
+/* hutch rpc */
+#include "front/rpc/rpc.h"
+
+#include "front/cli/commands.h"
+#include "front/cli/session.h"
+
+struct service {
+    struct session session;
+    const struct invocation *invocation;
+    struct rpc *rpc;
+};
+
+static struct config *load_config(void *owner, struct error *error)
+{
+    const struct service *service = owner;
+    return invocation_config(service->invocation, error);
+}
+
+static void on_closed(void *owner)
+{
+    struct service *service = owner;
+    service->rpc = NULL;
+    session_stop(&service->session);
+}
+
+static void on_signal(void *owner)
+{
+    const struct service *service = owner;
+    if (service->rpc)
+        rpc_stop(service->rpc);
+}
+
+static int rpc_main(const struct invocation *invocation)
+{
+    struct error error;
+    struct service service = {.invocation = invocation};
+    /* The supervisor is opened later, since the client may bring the config. */
+    if (!session_open(&service.session, NULL, &error))
+        return command_fail(&error);
+    service.session.on_signal = on_signal;
+    service.session.owner = &service;
+
+    struct rpc_options options = {
+        .load_config = load_config, .on_closed = on_closed, .owner = &service};
+    if (session_copy_stdio(&options.read_fd, &options.write_fd, &error))
+        service.rpc = rpc_open(&service.session.loop, &options, &error);
+    int status = service.rpc ? EXIT_OK : command_fail(&error);
+    if (service.rpc)
+        session_run(&service.session);
+    session_close(&service.session);
+    return status;
+}
+
+const struct command command_rpc = {
+    .name = "rpc",
+    .summary = "Serve JSON-RPC on stdio, for SDKs: many runs, with the caller's functions",
+    .takes_config = true,
+    .main = rpc_main,
+};

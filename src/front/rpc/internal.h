@@ -1,0 +1,60 @@
+/* What the parts of the RPC server share. */
+#pragma once
+
+#include "base/channel.h"
+#include "base/jsonrpc.h"
+#include "base/timer.h"
+#include "front/rpc/rpc.h"
+#include "providers/host.h"
+#include "providers/host_tickets.h"
+
+struct rpc {
+    uv_loop_t *loop;
+    struct rpc_options options;
+    struct channel *channel;
+    struct buf out; /* the message being written */
+    struct config *config;
+    struct supervisor *supervisor; /* opened by the first request */
+    struct list sets;              /* of struct named_set */
+    struct list jobs;              /* of struct rpc_job */
+    struct host_tickets tickets;
+    struct timer *closer;
+    bool stopping;
+};
+
+/* A request that is answered later: a run, or a wait for the servers' catalogs. */
+struct rpc_job {
+    struct list link;
+    struct rpc *rpc;
+    struct buf id; /* the request's, as JSON */
+    struct host_set *set;
+    struct provider **providers;
+    struct run_request request;
+    struct run_observer observer;
+    struct run *run;
+    struct api_wait *wait;
+};
+
+/* A method answers its request, now or later, or returns false to have it refused. */
+typedef bool rpc_method(struct rpc *rpc, const struct jsonrpc_message *message,
+                        struct error *error);
+
+/* server.c */
+/* Sends what is in `out`, and empties it. */
+void rpc_send(struct rpc *rpc);
+/* Ends the object of params or of a result, ends the message and sends it. */
+void rpc_send_object(struct rpc *rpc);
+void rpc_send_null(struct rpc *rpc, struct span id);
+void rpc_send_error(struct rpc *rpc, struct span id, const struct error *error);
+void rpc_close_if_done(struct rpc *rpc);
+
+/* functions.c */
+rpc_method rpc_define, rpc_forget;
+/* With a reference for the caller. `functions` names a set, or lists one, or is absent. */
+struct host_set *rpc_resolve_set(struct rpc *rpc, struct span functions, struct error *error);
+void rpc_forget_all(struct rpc *rpc);
+void rpc_settle_call(struct rpc *rpc, const struct jsonrpc_message *reply);
+
+/* jobs.c */
+rpc_method rpc_run, rpc_resume, rpc_describe, rpc_cancel, rpc_decide;
+void rpc_abort_all(struct rpc *rpc);

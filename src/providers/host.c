@@ -1,0 +1,296 @@
+#include "providers/host.h"
+
+#include <stdatomic.h>
+
+#include "base/scan.h"
+
+enum {
+    MAX_NAMESPACES = 4096
+};
+
+struct host_namespace {
+    struct provider provider;
+    struct host_set *set;
+    char *name, *ident;
+    struct catalog *draft; /* until the set is sealed */
+    struct buf functions;  /* of struct host_function, by the tool's position */
+};
+
+struct host_set {
+    atomic_size_t references;
+    const struct host_ops *ops;
+    void *owner;
+    struct host_namespace **spaces;
+    size_t count;
+    bool sealed;
+};
+
+static struct host_function *functions_of(const struct host_namespace *space)
+{
+    return (struct host_function *)(void *)space->functions.data;
+}
+
+static size_t function_count(const struct host_namespace *space)
+{
+    return space->functions.size / sizeof(struct host_function);
+}
+
+static void start_call(struct provider *provider, struct call *call)
+{
+    struct host_namespace *space = CONTAINER_OF(provider, struct host_namespace, provider);
+    const struct host_function *function = &functions_of(space)[call_tool(call)->position];
+    space->set->ops->call(space->set->owner, function, call);
+}
+
+static void cancel_call(struct provider *provider, struct call *call)
+{
+    struct host_set *set = CONTAINER_OF(provider, struct host_namespace, provider)->set;
+    if (set->ops)
+        set->ops->cancel(set->owner, call);
+}
+
+static const struct provider_ops namespace_ops = {.call = start_call, .cancel = cancel_call};
+
+static void free_namespace(struct host_namespace *space)
+{
+    for (size_t index = 0; index < function_count(space); index++)
+        free(functions_of(space)[index].name);
+    buf_free(&space->functions);
+    catalog_release(space->draft);
+    provider_destroy(&space->provider);
+    free(space->name);
+    free(space->ident);
+    free(space);
+}
+
+struct host_set *host_set_new(const struct host_ops *ops, void *owner)
+{
+    struct host_set *set = malloc(sizeof *set);
+    if (set)
+        *set = (struct host_set){.references = 1, .ops = ops, .owner = owner};
+    return set;
+}
+
+struct host_set *host_set_retain(struct host_set *set)
+{
+    atomic_fetch_add(&set->references, 1);
+    return set;
+}
+
+void host_set_release(struct host_set *set)
+{
+    if (!set || atomic_fetch_sub(&set->references, 1) > 1)
+        return;
+    for (size_t index = 0; index < set->count; index++)
+        free_namespace(set->spaces[index]);
+    free(set->spaces);
+    free(set);
+}
+
+static struct host_namespace *find_namespace(const struct host_set *set, struct span ident)
+{
+    /* From the end, since the functions of a namespace mostly come together. */
+    for (size_t index = set->count; index-- > 0;)
+        if (span_is(ident, set->spaces[index]->ident))
+            return set->spaces[index];
+    return NULL;
+}
+
+static struct host_namespace *add_namespace(struct host_set *set, const struct host_place *place,
+                                            enum tool_naming naming)
+{
+    struct host_namespace **spaces =
+        reallocarray(set->spaces, set->count + 1, sizeof(struct host_namespace *));
+    if (!spaces)
+        return NULL;
+    set->spaces = spaces;
+    struct host_namespace *space = malloc(sizeof *space);
+    if (!space)
+        return NULL;
+    *space = (struct host_namespace){
+        .set = set,
+        .name = span_dup(place->space),
+        .ident = span_dup(place->ident),
+        .draft = catalog_new(naming),
+    };
+    space->provider =
+        (struct provider){.ops = &namespace_ops, .name = space->name, .ident = space->ident};
+    provider_init(&space->provider);
+    if (!space->name || !space->ident || !space->draft) {
+        free_namespace(space);
+        return NULL;
+    }
+    return spaces[set->count++] = space;
+}
+
+static bool add_function(struct host_set *set, const struct host_place *place,
+                         enum tool_naming naming, const struct tool_spec *spec, void *data,
+                         struct error *error)
+{
+    if (set->sealed)
+        return error_as(error, ERROR_INVALID, "a set of functions cannot change once it is used");
+    struct host_namespace *space = find_namespace(set, place->ident);
+    if (!space && set->count == MAX_NAMESPACES)
+        return error_as(error, ERROR_INVALID, "there may be %d namespaces at most", MAX_NAMESPACES);
+    if (!space)
+        space = add_namespace(set, place, naming);
+
+    struct host_function function = {span_dup(place->name), data};
+    bool has_room = space && function.name && buf_reserve(&space->functions, sizeof function);
+    if (!has_room || !catalog_add(space->draft, spec, error)) {
+        free(function.name);
+        return has_room ? false : error_no_memory(error);
+    }
+    buf_append_bytes(&space->functions, &function, sizeof function);
+    return true;
+}
+
+bool host_set_add_flat(struct host_set *set, const struct host_place *place,
+                       const struct tool_spec *spec, struct error *error)
+{
+    return add_function(set, place, NAMING_FLAT, spec, NULL, error);
+}
+
+static unsigned flag_named(struct span key)
+{
+    static const struct {
+        const char *key;
+        unsigned flags;
+    } switches[] = {
+        {"approval", TOOL_GATED | TOOL_DURABLE},
+        {"durable", TOOL_DURABLE},
+        {"positional", TOOL_POSITIONAL},
+        {"clone", TOOL_CLONES},
+    };
+    for (size_t index = 0; index < COUNT_OF(switches); index++)
+        if (scan_is(key, switches[index].key))
+            return switches[index].flags;
+    return 0;
+}
+
+/* Strict, since a misspelt `approval` would leave a function unguarded. */
+static bool read_option(struct span key, struct span value, struct tool_spec *spec,
+                        struct buf *description, struct error *error)
+{
+    enum scan_kind kind = scan_kind(value);
+    const char *wanted = NULL;
+    if (flag_named(key)) {
+        spec->flags |= scan_is_true(value) ? flag_named(key) : 0;
+        wanted = kind == SCAN_BOOLEAN ? NULL : "true or false";
+    } else if (scan_is(key, "description")) {
+        wanted = scan_string(value, description) ? NULL : "a string";
+    } else if (scan_is(key, "input") || scan_is(key, "output")) {
+        *(scan_is(key, "input") ? &spec->input_schema : &spec->output_schema) = value;
+        wanted = kind == SCAN_OBJECT || kind == SCAN_BOOLEAN ? NULL : "a JSON Schema";
+    } else if (!scan_is(key, "name")) {
+        return error_as(error, ERROR_INVALID, "there is no option named %.*s", SPAN_ARGS(key));
+    }
+    return !wanted || error_as(error, ERROR_INVALID, "%.*s must be %s", SPAN_ARGS(key), wanted);
+}
+
+bool host_set_add(struct host_set *set, struct span name, struct span options, unsigned flags,
+                  void *data, struct error *error)
+{
+    if (!name_check_dotted(name, error))
+        return false;
+    if (options.data && scan_kind(options) != SCAN_OBJECT)
+        return error_as(error, ERROR_INVALID, "a function's options must be an object");
+
+    AUTO_BUF struct buf description = {0}, ident = {0};
+    struct tool_spec spec = {.name = name, .flags = flags};
+    struct scan_cursor cursor = scan_enter(options);
+    struct span key, value;
+    while (scan_next_member(&cursor, &key, &value))
+        if (scan_kind(value) != SCAN_NULL && !read_option(key, value, &spec, &description, error))
+            return error_wrap(error, "function %.*s", SPAN_ARGS(name));
+    struct span space = name_take_segment(&spec.name);
+    name_append_identifier(&ident, space, NAMING_DOTTED);
+    if (description.failed || ident.failed)
+        return error_no_memory(error);
+    spec.description = buf_span(&description);
+
+    struct host_place place = {.space = space, .ident = buf_span(&ident), .name = name};
+    const struct host_namespace *other = find_namespace(set, place.ident);
+    if (other && !span_is(space, other->name))
+        return error_as(error, ERROR_INVALID, "the namespaces %s and %.*s would both be sdk.%s",
+                        other->name, SPAN_ARGS(space), other->ident);
+    return add_function(set, &place, NAMING_DOTTED, &spec, data, error);
+}
+
+/* A catalog keeps the first of two tools with one name, which may be the one without a gate. */
+static bool refuse_repeats(const struct host_namespace *space, struct error *error)
+{
+    const struct catalog *catalog = space->provider.catalog;
+    size_t kept = 0;
+    while (kept < catalog_count(catalog) && catalog_tool(catalog, kept)->position == kept)
+        kept++;
+    if (kept == function_count(space))
+        return true;
+    return error_as(error, ERROR_INVALID, "function %s is defined twice",
+                    functions_of(space)[kept].name);
+}
+
+bool host_set_seal(struct host_set *set, struct error *error)
+{
+    set->sealed = true;
+    for (size_t index = 0; index < set->count; index++) {
+        struct host_namespace *space = set->spaces[index];
+        if (!space->draft)
+            continue;
+        if (!catalog_seal(space->draft, error))
+            return false;
+        provider_publish(&space->provider, space->draft);
+        space->draft = NULL;
+    }
+    return true;
+}
+
+bool host_set_check(const struct host_set *set, struct error *error)
+{
+    for (size_t index = 0; index < set->count; index++)
+        if (!refuse_repeats(set->spaces[index], error))
+            return false;
+    return true;
+}
+
+bool host_set_read(struct host_set *set, struct span list, unsigned flags, struct error *error)
+{
+    if (scan_kind(list) != SCAN_ARRAY)
+        return error_as(error, ERROR_INVALID, "functions must be an array");
+    struct scan_cursor cursor = scan_enter(list);
+    struct span item;
+    while (scan_next_item(&cursor, &item)) {
+        AUTO_FREE char *name = scan_text(scan_member(item, "name"));
+        if (!name)
+            return error_as(error, ERROR_INVALID, "each function must be an object with a name");
+        if (!host_set_add(set, span_of(name), item, flags, NULL, error))
+            return false;
+    }
+    return host_set_seal(set, error) && host_set_check(set, error);
+}
+
+struct provider **host_set_offer(const struct host_set *set, struct run_request *request,
+                                 struct error *error)
+{
+    size_t present = request->provider_count;
+    for (size_t index = 0; index < present; index++) {
+        const struct provider *other = request->providers[index];
+        if (other->exposure == EXPOSE_IN_SDK && find_namespace(set, span_of(other->ident))) {
+            error_as(error, ERROR_INVALID, "the namespace %s is taken by a configured server",
+                     other->ident);
+            return NULL;
+        }
+    }
+    struct provider **providers = calloc(present + set->count + 1, sizeof(struct provider *));
+    if (!providers) {
+        error_no_memory(error);
+        return NULL;
+    }
+    for (size_t index = 0; index < present; index++)
+        providers[index] = request->providers[index];
+    for (size_t index = 0; index < set->count; index++)
+        providers[present + index] = &set->spaces[index]->provider;
+    request->providers = providers;
+    request->provider_count = present + set->count;
+    return providers;
+}

@@ -1,0 +1,58 @@
+/*
+ * Functions that the embedding program answers. A set groups them into namespaces, each of which
+ * is a provider. It is built once, sealed, and then serves any number of runs.
+ */
+#pragma once
+
+#include "run/run.h"
+
+struct host_set;
+
+/* A function, as its set's owner knows it. */
+struct host_function {
+    char *name; /* whole: "orders.list" */
+    void *data;
+};
+
+/* As in provider_ops. Not needed if every function is TOOL_CLIENT_SIDE. */
+struct host_ops {
+    void (*call)(void *owner, const struct host_function *function, struct call *call);
+    void (*cancel)(void *owner, struct call *call);
+};
+
+/* With one reference. NULL if memory ran out. */
+struct host_set *host_set_new(const struct host_ops *ops, void *owner);
+struct host_set *host_set_retain(struct host_set *set);
+void host_set_release(struct host_set *set);
+
+/*
+ * Adds `sdk.<name>`: the name's first segment is its namespace. `options` is absent, or a valid
+ * JSON object: {description, input, output, approval, durable, positional, clone}. `flags` are
+ * tool_flag bits to add to those.
+ */
+MUST_USE bool host_set_add(struct host_set *set, struct span name, struct span options,
+                           unsigned flags, void *data, struct error *error);
+/* Adds a valid JSON array of such options, each with its `name`, then seals and checks. */
+MUST_USE bool host_set_read(struct host_set *set, struct span list, unsigned flags,
+                            struct error *error);
+
+/* For protocols whose names are any text. A set holds these or dotted names, never both. */
+struct host_place {
+    struct span space, ident; /* the namespace's own name, and what a guest calls it */
+    struct span name;         /* the function's whole name */
+};
+
+MUST_USE bool host_set_add_flat(struct host_set *set, const struct host_place *place,
+                                const struct tool_spec *spec, struct error *error);
+
+/* Nothing may be added afterwards. Of two functions with one name, the first is kept. */
+MUST_USE bool host_set_seal(struct host_set *set, struct error *error);
+/* Refuses a sealed set in which a name was given twice. */
+MUST_USE bool host_set_check(const struct host_set *set, struct error *error);
+
+/*
+ * Adds a sealed set's namespaces to a request's providers. Returns the longer list, for the caller
+ * to free once the request is done with, or NULL: a namespace that is taken is an ERROR_INVALID.
+ */
+struct provider **host_set_offer(const struct host_set *set, struct run_request *request,
+                                 struct error *error);
