@@ -1,0 +1,77 @@
+/** What the core asks of a place where code runs: a child process, a server, a page's own worker. */
+import type { CloneHooks } from '../../../guest/values/clone.ts';
+import type { Thrown } from './errors.ts';
+import type { Functions } from './functions.ts';
+import type { CallRecord, Caps, LogEntry, PendingCall, RunResult } from './types.ts';
+import type { Packed } from './values.ts';
+
+/** As docs/rpc.md has it: its value or input is still packed. */
+export type Wire<T> = T & { tagged?: boolean };
+
+export type ApprovalMode = 'deny' | 'pause' | 'later';
+
+export interface StartRequest {
+  code: string;
+  input?: unknown;
+  tagged?: boolean;
+  caps?: Caps;
+  approval?: ApprovalMode;
+  retryOf?: string;
+  clone: boolean;
+}
+
+export interface Decisions {
+  approve?: readonly string[];
+  reject?: readonly string[];
+}
+
+export interface ResumeRequest extends Decisions {
+  runId: string;
+  approval?: ApprovalMode;
+}
+
+export interface WireCall {
+  runId: string;
+  seq: number;
+  /** The name that the function was defined with. */
+  fn: string;
+  timeLeftMs: number;
+  input?: unknown;
+  tagged?: boolean;
+}
+
+/** One of these is called once, perhaps before `call` returns, unless the call is cancelled. */
+export interface Responder {
+  /** May throw, if the value cannot be sent. `reject` then follows. */
+  resolve(result: Packed): void;
+  reject(thrown: Thrown): void;
+}
+
+/** The caller's side of one run, for an engine to report to. None of it throws. */
+export interface RunHost {
+  readonly functions: Functions;
+  /** Which of `log` and `callEnded` anyone listens to. */
+  readonly events: readonly ('log' | 'callEnded')[];
+  call(call: WireCall, responder: Responder): { cancel(): void };
+  log(entry: LogEntry): void;
+  callEnded(call: Wire<CallRecord>): void;
+  /** Decides on every call of the batch. */
+  approve(batch: Wire<PendingCall>[]): Promise<Decisions>;
+  /** The result of a run whose engine was lost, from what this side has seen of it. */
+  crashed(why: string): Wire<RunResult>;
+}
+
+export interface EngineRun {
+  /** Rejects with a HutchError if the run cannot begin. */
+  result: Promise<Wire<RunResult>>;
+  abort(): void;
+}
+
+export interface Engine {
+  readonly hooks: CloneHooks;
+  run(request: StartRequest, host: RunHost): EngineRun;
+  resume(request: ResumeRequest, host: RunHost): EngineRun;
+  describe(functions: Functions): Promise<string>;
+  /** Ends every run as aborted, and resolves once all is gone. */
+  dispose(): Promise<void>;
+}

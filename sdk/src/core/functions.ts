@@ -1,0 +1,174 @@
+/** The host's functions: checking their definitions, and calling one with a guest's input. */
+import { HutchError, checkKeys } from './errors.ts';
+import { compileCheck, describeIssues, isStandard, toJsonSchema } from './schema.ts';
+import type { Check, Schema, Verdict } from './schema.ts';
+
+export interface CallContext {
+  /** Aborted when the run no longer waits for this call. */
+  readonly signal: AbortSignal;
+  /** When the run's time is up, in milliseconds since 1970. */
+  readonly deadline: number;
+  readonly runId: string;
+  /** The same on every attempt at this call of this run: fit for an idempotency key. */
+  readonly callId: string;
+}
+
+/** What a guest passes has no type until a schema has checked it. Annotate it as you see fit. */
+// eslint-disable-next-line @typescript-eslint/no-explicit-any
+type Untyped = any;
+
+export type HostFunction = (this: CallContext, input: Untyped, context: CallContext) => unknown;
+
+interface DefinitionOptions {
+  /** A person must approve each call. */
+  approval?: boolean;
+  /** It has an effect, so each call is stored before it is sent and is never sent twice. */
+  durable?: boolean;
+  description?: string;
+  /** Checked before the call. For a positional function, it describes the array of arguments. */
+  input?: Schema;
+  /** For the declarations only. */
+  output?: Schema;
+}
+
+interface SingleDefinition extends DefinitionOptions {
+  call: HostFunction;
+  positional?: false;
+}
+
+/** It gets all the guest's arguments, and its context as `this`. */
+interface PositionalDefinition extends DefinitionOptions {
+  call: (this: CallContext, ...args: Untyped[]) => unknown;
+  positional: true;
+}
+
+export type FunctionDefinition = SingleDefinition | PositionalDefinition;
+
+/** By dotted name: `orders.list` becomes `sdk.orders.list`. */
+export type FunctionMap = Readonly<Record<string, HostFunction | FunctionDefinition>>;
+
+/** A function as an engine knows it. */
+export interface FunctionSpec extends Omit<DefinitionOptions, 'input' | 'output'> {
+  name: string;
+  input?: unknown;
+  output?: unknown;
+  positional?: boolean;
+  /** Its input keeps its structured-clone types. */
+  clone: boolean;
+}
+
+const SWITCHES = ['approval', 'durable', 'positional'] as const;
+const DEFINITION_KEYS = new Set(['call', 'description', 'input', 'output', ...SWITCHES]);
+const FORBIDDEN_PARTS = new Set(['', '__proto__', 'constructor', 'prototype']);
+
+export function isFunctionName(name: string): boolean {
+  return !name.split('.').some((part) => FORBIDDEN_PARTS.has(part));
+}
+
+function findFault(definition: FunctionDefinition): string | undefined {
+  if (typeof definition.call !== 'function') return 'call must be a function';
+  if (typeof (definition.description ?? '') !== 'string') return 'description must be a string';
+  for (const key of SWITCHES) {
+    if (typeof (definition[key] ?? false) !== 'boolean') return `${key} must be true or false`;
+  }
+  for (const key of ['input', 'output'] as const) {
+    const schema = definition[key] ?? true;
+    const isJsonSchema =
+      typeof schema === 'boolean' || (typeof schema === 'object' && !Array.isArray(schema));
+    if (!isJsonSchema && !isStandard(schema)) return `${key} must be a JSON or Standard Schema`;
+  }
+}
+
+export class DefinedFunction {
+  readonly name: string;
+  readonly definition: Readonly<FunctionDefinition>;
+  /** A JSON Schema can vouch only for JSON, so such a function's input comes as JSON. */
+  readonly clones: boolean;
+  #check: Check | undefined;
+
+  constructor(name: string, given: HostFunction | FunctionDefinition) {
+    const definition = typeof given === 'function' ? { call: given } : given;
+    checkKeys(definition, DEFINITION_KEYS, 'InvalidFunction', `function "${name}"`);
+    const fault = isFunctionName(name)
+      ? findFault(definition)
+      : 'no part of a name may be empty, __proto__, constructor or prototype';
+    if (fault) throw new HutchError('InvalidFunction', `function "${name}": ${fault}`);
+    this.name = name;
+    this.definition = { ...definition };
+    this.clones = definition.input == null || isStandard(definition.input);
+  }
+
+  get spec(): FunctionSpec {
+    const { description, approval, durable, positional, input, output } = this.definition;
+    return {
+      name: this.name,
+      description,
+      approval,
+      durable,
+      positional,
+      clone: this.clones,
+      input: toJsonSchema(input, 'input'),
+      output: toJsonSchema(output, 'output'),
+    };
+  }
+
+  /** Returns or throws what the function does. No promise is made unless one of them makes it. */
+  invoke(input: unknown, context: CallContext): unknown {
+    if (this.definition.input == null) return this.#call(input, context);
+    const check = (this.#check ??= compileCheck(this.definition.input));
+    const conclude = (verdict: Verdict): unknown => {
+      // `orders.list()` is how one writes `orders.list({})`.
+      if (verdict.issues && input === undefined) return this.invoke({}, context);
+      if (!verdict.issues) return this.#call(verdict.value, context);
+      const message = `bad input for ${this.name}: ${describeIssues(verdict.issues)}`;
+      throw Object.assign(new TypeError(message), { code: 'INVALID_INPUT' });
+    };
+    const verdict = check(input);
+    if (!(verdict instanceof Promise)) return conclude(verdict);
+    return verdict.then((settled) => {
+      context.signal.throwIfAborted();
+      return conclude(settled);
+    });
+  }
+
+  #call(input: unknown, context: CallContext): unknown {
+    const { call, positional } = this.definition;
+    if (!positional) return Reflect.apply(call, context, [input, context]);
+    if (!Array.isArray(input)) throw new TypeError(`${this.name} takes a list of arguments`);
+    return Reflect.apply(call, context, input);
+  }
+}
+
+/** A checked, unchanging set of functions. Make one with `defineFunctions`. */
+export class Functions {
+  readonly #byName = new Map<string, DefinedFunction>();
+  #signature: string | undefined;
+
+  constructor(map: FunctionMap) {
+    if (Object.prototype.toString.call(map) !== '[object Object]') {
+      throw new HutchError('InvalidFunction', 'functions must be an object, keyed by name');
+    }
+    for (const [name, given] of Object.entries(map)) {
+      this.#byName.set(name, new DefinedFunction(name, given));
+    }
+  }
+
+  get size(): number {
+    return this.#byName.size;
+  }
+
+  get(name: string): DefinedFunction | undefined {
+    return this.#byName.get(name);
+  }
+
+  /** A JSON array of FunctionSpec. Sets that differ only in their closures share one. */
+  get signature(): string {
+    return (this.#signature ??= JSON.stringify(Array.from(this.#byName.values(), (fn) => fn.spec)));
+  }
+}
+
+const NONE = new Functions({});
+
+export function defineFunctions(map: FunctionMap | Functions = NONE): Functions {
+  return map instanceof Functions ? map : new Functions(map);
+}

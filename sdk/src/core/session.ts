@@ -1,0 +1,88 @@
+/** The caller's side of one run: its functions, its listeners and its approver. */
+import type { CloneHooks } from '../../../guest/values/clone.ts';
+import { askAbout } from './approvals.ts';
+import type { Decisions, Responder, RunHost, Wire, WireCall } from './engine.ts';
+import { defineFunctions, type Functions } from './functions.ts';
+import { HostCall } from './host-call.ts';
+import { localResult, unpackCall } from './result.ts';
+import type { CallRecord, LogEntry, PendingCall, RunResult, SharedRunOptions } from './types.ts';
+
+function report(error: unknown): void {
+  console.error('hutch: a listener failed:', error);
+}
+
+/** A listener's fault must not cost the run its result. */
+function notify<T>(listener: ((event: T) => unknown) | undefined, event: T): void {
+  try {
+    const outcome = listener?.(event);
+    if (outcome instanceof Promise) outcome.catch(report);
+  } catch (error) {
+    report(error);
+  }
+}
+
+export class Session implements RunHost {
+  readonly functions: Functions;
+  readonly events: ('log' | 'callEnded')[] = [];
+  readonly #options: SharedRunOptions;
+  readonly #hooks: CloneHooks;
+  readonly #startedAt = performance.now();
+  readonly #calls: HostCall[] = [];
+  readonly #logs: LogEntry[] = [];
+  #runId: string | undefined;
+  #ending: AbortController | undefined;
+  /** Batches are asked about one after another. */
+  #asking: Promise<unknown> | undefined;
+
+  constructor(options: SharedRunOptions, hooks: CloneHooks, runId?: string) {
+    this.functions = defineFunctions(options.functions);
+    this.#options = options;
+    this.#hooks = hooks;
+    this.#runId = runId;
+    if (options.onLog) this.events.push('log');
+    if (options.onCall) this.events.push('callEnded');
+  }
+
+  call(wire: WireCall, responder: Responder): HostCall {
+    const call = new HostCall(wire, responder, this.#hooks);
+    this.#runId = wire.runId;
+    this.#calls.push(call);
+    call.start(this.functions);
+    return call;
+  }
+
+  log(entry: LogEntry): void {
+    this.#logs.push(entry);
+    notify(this.#options.onLog, entry);
+  }
+
+  callEnded(call: Wire<CallRecord>): void {
+    notify(this.#options.onCall, unpackCall(call, this.#hooks));
+  }
+
+  approve(batch: Wire<PendingCall>[]): Promise<Decisions> {
+    const { signal } = (this.#ending ??= new AbortController());
+    this.#runId ??= batch[0]?.callId.replace(/-\d+$/, '');
+    const decisions = Promise.resolve(this.#asking)
+      .then(() => askAbout(batch, this.#options.approval, signal, this.#hooks))
+      .catch(() => ({ reject: batch.map((call) => call.callId) }));
+    this.#asking = decisions;
+    return decisions;
+  }
+
+  crashed(message: string): Wire<RunResult> {
+    const error = { name: 'SandboxLimit', message };
+    const result = localResult({ status: 'limit', limit: 'crash', error }, this.#runId);
+    result.logs = this.#logs;
+    result.calls = this.#calls.map((call) => call.record(this.#startedAt));
+    result.stats.ms = performance.now() - this.#startedAt;
+    result.stats.opsUsed = this.#calls.length;
+    return result;
+  }
+
+  /** Tells those who still work for the run that it is over. */
+  end(): void {
+    for (const call of this.#calls) call.cancel();
+    this.#ending?.abort();
+  }
+}

@@ -1,0 +1,129 @@
+/** The public types that every platform shares. */
+import type { Functions, FunctionMap } from './functions.ts';
+
+export interface Caps {
+  /** Wall time, calls included, waits for a person excluded. */
+  timeoutMs?: number;
+  /** CPU time. */
+  busyMs?: number;
+  memoryMb?: number;
+  /** Calls. The one past the cap is not sent. */
+  maxOps?: number;
+  maxFileOps?: number;
+  /** The code, and each call's arguments. */
+  maxInputBytes?: number;
+  /** Each call's result, and the final value. */
+  maxOutputBytes?: number;
+  maxConcurrentOps?: number;
+  maxLogLines?: number;
+  maxLogChars?: number;
+  /** How long `onApproval` may take before its calls are rejected. */
+  approvalTimeoutMs?: number;
+}
+
+export interface LogEntry {
+  level: 'log' | 'info' | 'warn' | 'error' | 'debug';
+  text: string;
+  /** Milliseconds from the run's start. */
+  at: number;
+}
+
+export interface CallRecord {
+  seq: number;
+  fn: string;
+  input: unknown;
+  ok: boolean;
+  at: number;
+  ms: number;
+  decision?: 'approved' | 'rejected' | 'deferred' | 'replayed';
+  error?: string;
+  /** It was sent and never answered, so it may have taken effect. */
+  unfinished?: true;
+}
+
+export interface PendingCall {
+  callId: string;
+  seq: number;
+  fn: string;
+  input: unknown;
+  kind: 'approval' | 'call';
+}
+
+export interface RunError {
+  name: string;
+  message: string;
+  line?: number;
+  column?: number;
+  stack?: string;
+}
+
+export interface RunStats {
+  ms: number;
+  cpuMs: number;
+  memoryBytes: number;
+  opsUsed: number;
+  fileOpsUsed?: number;
+  logsDropped: number;
+}
+
+export type Limit = 'timeout' | 'busy' | 'memory' | 'ops' | 'input' | 'output' | 'crash';
+
+export type RunOutcome<T = unknown> =
+  | { status: 'ok'; value: T }
+  | { status: 'error' | 'aborted'; error: RunError }
+  | { status: 'limit'; limit: Limit; error: RunError }
+  | { status: 'pending'; pending: PendingCall[] };
+
+export type RunResult<T = unknown> = RunOutcome<T> & {
+  runId: string;
+  logs: LogEntry[];
+  calls: CallRecord[];
+  stats: RunStats;
+};
+
+export interface ApprovalRequest extends PendingCall {
+  /** The call as text for a person: its exact arguments, with control characters made visible. */
+  readonly display: string;
+}
+
+export interface ApprovalContext {
+  /** The gated calls that are outstanding together. Each is asked about in turn. */
+  batch: readonly ApprovalRequest[];
+  /** Aborted once the answer is no longer wanted. */
+  signal: AbortSignal;
+}
+
+export type Decision = 'approve' | 'reject';
+
+export type Approval =
+  | { mode: 'deny' | 'later' }
+  | {
+      mode: 'pause';
+      /** Anything but 'approve', an exception included, rejects the call. */
+      onApproval(call: ApprovalRequest, context: ApprovalContext): Decision | Promise<Decision>;
+    };
+
+export interface SharedRunOptions {
+  functions?: Functions | FunctionMap;
+  approval?: Approval;
+  signal?: AbortSignal;
+  onLog?(entry: LogEntry): void;
+  /** A call has ended, one way or another. */
+  onCall?(call: CallRecord): void;
+}
+
+export interface RunOptions extends SharedRunOptions {
+  code: string;
+  input?: unknown;
+  caps?: Caps;
+  /** A failed run's id. Calls that succeeded there return what they returned, and are not sent. */
+  retryOf?: string;
+  /** `false` makes the value leave as JSON, as it would for a model. */
+  clone?: boolean;
+}
+
+export interface ResumeOptions extends SharedRunOptions {
+  /** The `callId`s of pending calls. */
+  approve?: readonly string[];
+  reject?: readonly string[];
+}

@@ -1,0 +1,176 @@
+/** The methods of docs/rpc.md, for the life of one child process. */
+import type { EngineRun, RunHost, Wire, WireCall } from '../core/engine.ts';
+import { HutchError, type HutchErrorName } from '../core/errors.ts';
+import type { Functions } from '../core/functions.ts';
+import type { CallRecord, LogEntry, PendingCall, RunResult } from '../core/types.ts';
+import { Connection, Disconnection, Refusal } from './connection.ts';
+import type { Launch } from './options.ts';
+
+const PROTOCOL = 1;
+/** Sets of functions that the program keeps for us. Past this, the oldest is forgotten. */
+const KEPT_SETS = 256;
+
+const INVALID = -32602;
+const BUSY = -32001;
+const MISSING = -32002;
+const CONFLICT = -32003;
+
+interface DefinedSet {
+  name: string;
+  /** Set before any later request is answered. */
+  refusal?: HutchError;
+}
+
+interface EventParams extends WireCall {
+  run: number;
+  id: number;
+  log: LogEntry;
+  call: Wire<CallRecord>;
+  calls: Wire<PendingCall>[];
+}
+
+/** `invalid` is the name for a fault in the request itself. */
+function toHutchError(error: unknown, invalid: HutchErrorName): HutchError {
+  const names: Record<number, HutchErrorName> = {
+    [INVALID]: invalid,
+    [CONFLICT]: invalid,
+    [BUSY]: 'SandboxBusy',
+    [MISSING]: invalid === 'InvalidConfig' ? invalid : 'UnknownRun',
+  };
+  const name = error instanceof Refusal ? names[error.code] : undefined;
+  return new HutchError(name ?? 'SandboxUnavailable', (error as Error).message);
+}
+
+export class Client {
+  /** Rejects with a HutchError if the program cannot be used. */
+  readonly ready: Promise<void>;
+  readonly #connection: Connection;
+  readonly #sets = new Map<string, DefinedSet>();
+  readonly #runs = new Map<number, RunHost>();
+  readonly #calls = new Map<number, { cancel(): void }>();
+  #lastSet = 0;
+  #failure: HutchError | undefined;
+
+  /** Requests need not wait for `ready`: the program reads them in order. */
+  constructor(launch: Launch) {
+    this.#connection = new Connection(launch, (method, params, id) =>
+      this.#onMessage(method, params as EventParams, id),
+    );
+    this.ready = this.#initialize(launch);
+  }
+
+  get isUsable(): boolean {
+    return !this.#failure && !this.#connection.isLost;
+  }
+
+  start(method: 'run' | 'resume', request: object, host: RunHost): EngineRun {
+    const set = this.#define(host.functions);
+    const events = host.events.length ? host.events : undefined;
+    const params = JSON.stringify({ functions: set?.name, events, ...request });
+    const { id, reply } = this.#connection.request<Wire<RunResult>>(method, params);
+    this.#runs.set(id, host);
+    const result = reply.then(
+      (outcome) => {
+        this.#runs.delete(id);
+        return outcome;
+      },
+      async (error: unknown) => {
+        this.#runs.delete(id);
+        await this.ready;
+        if (error instanceof Disconnection) return host.crashed(error.message);
+        throw set?.refusal ?? toHutchError(error, method === 'run' ? 'InvalidRun' : 'BadDecision');
+      },
+    );
+    return { result, abort: () => this.#connection.notify('cancel', { run: id }) };
+  }
+
+  async describe(functions: Functions): Promise<string> {
+    const params = `{"functions":${functions.signature}}`;
+    const { reply } = this.#connection.request<{ declarations: string }>('describe', params);
+    try {
+      return (await reply).declarations;
+    } catch (error) {
+      await this.ready;
+      throw toHutchError(error, 'InvalidFunction');
+    }
+  }
+
+  close(): Promise<void> {
+    return this.#connection.close();
+  }
+
+  async #initialize({ initialize }: Launch): Promise<void> {
+    try {
+      const { reply } = this.#connection.request<{ protocol: number }>('initialize', initialize);
+      const { protocol } = await reply;
+      if (protocol !== PROTOCOL) throw new Error(`the hutch program speaks protocol ${protocol}`);
+    } catch (error) {
+      this.#failure = toHutchError(error, 'InvalidConfig');
+      if (error instanceof Disconnection && error.message.includes('ENOENT')) {
+        this.#failure.message += '. Put hutch on PATH, or set HUTCH_BIN to its path';
+      }
+      await this.close();
+      throw this.#failure;
+    }
+  }
+
+  /** A set is sent once, and from then on named. */
+  #define(functions: Functions): DefinedSet | undefined {
+    if (functions.size === 0) return undefined;
+    const { signature } = functions;
+    const known = this.#sets.get(signature);
+    if (known) return known;
+
+    if (this.#sets.size === KEPT_SETS) {
+      const [[oldest, { name }]] = this.#sets;
+      this.#sets.delete(oldest);
+      this.#connection.notify('forget', { name });
+    }
+    const set: DefinedSet = { name: String(++this.#lastSet) };
+    this.#sets.set(signature, set);
+    const params = `{"name":"${set.name}","functions":${signature}}`;
+    this.#connection.request('define', params).reply.catch((error: unknown) => {
+      set.refusal = toHutchError(error, 'InvalidFunction');
+      this.#sets.delete(signature);
+    });
+    return set;
+  }
+
+  #onMessage(method: string, params: EventParams, id: number | undefined): void {
+    if (method === 'cancelCall') {
+      this.#calls.get(params.id)?.cancel();
+      this.#calls.delete(params.id);
+      return;
+    }
+    const { run } = params;
+    const host = this.#runs.get(run);
+    if (!host) return;
+    if (method === 'call') this.#call(host, params, id as number);
+    else if (method === 'log') host.log(params.log);
+    else if (method === 'callEnded') host.callEnded(params.call);
+    else if (method === 'approval') void this.#ask(host, run, params.calls);
+  }
+
+  async #ask(host: RunHost, run: number, calls: Wire<PendingCall>[]): Promise<void> {
+    this.#connection.notify('decide', { run, ...(await host.approve(calls)) });
+  }
+
+  #call(host: RunHost, wire: WireCall, id: number): void {
+    let isOpen = true;
+    const close = (): void => {
+      isOpen = false;
+      this.#calls.delete(id);
+    };
+    const call = host.call(wire, {
+      resolve: (result) => {
+        this.#connection.respond(id, result);
+        close();
+      },
+      reject: (thrown) => {
+        this.#connection.respondWithError(id, thrown);
+        close();
+      },
+    });
+    if (isOpen) this.#calls.set(id, call);
+  }
+}

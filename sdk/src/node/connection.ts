@@ -1,0 +1,148 @@
+/** One `hutch rpc` child process: JSON-RPC, a message a line, on its standard streams. */
+import { spawn, type ChildProcess } from 'node:child_process';
+import type { Socket } from 'node:net';
+import type { Thrown } from '../core/errors.ts';
+import { parseJson } from '../core/json.ts';
+import type { Launch } from './options.ts';
+
+const NEWLINE = 0x0a;
+/** How long a child that was told to stop may take over its servers and its store. */
+const EXIT_PATIENCE_MS = 10_000;
+
+/** The program refused a request. */
+export class Refusal extends Error {
+  readonly code: number;
+
+  constructor(code: number, message: string) {
+    super(message);
+    this.code = code;
+  }
+}
+
+/** The program has gone, or never started. */
+export class Disconnection extends Error {}
+
+interface Message {
+  id?: number;
+  method?: string;
+  params?: unknown;
+  result?: unknown;
+  error?: { code: number; message: string };
+}
+
+type Listener = (method: string, params: unknown, id: number | undefined) => void;
+
+/** Params are given as JSON text, so that a caller can splice in what it has serialised before. */
+export class Connection {
+  readonly #child: ChildProcess;
+  readonly #input: Socket;
+  readonly #output: Socket;
+  readonly #listener: Listener;
+  readonly #waiting = new Map<number, { resolve(result: never): void; reject(e: Error): void }>();
+  readonly #exited: Promise<void>;
+  #partial: Buffer[] = [];
+  #lastId = 0;
+  #loss: Disconnection | undefined;
+  #isClosing = false;
+
+  constructor(launch: Launch, listener: Listener) {
+    this.#listener = listener;
+    // Detached, so that Ctrl-C is the application's to handle. It exits when its input closes.
+    this.#child = spawn(launch.program, launch.args, {
+      cwd: launch.folder,
+      stdio: ['pipe', 'pipe', 'inherit'],
+      detached: true,
+    });
+    this.#input = this.#child.stdin as Socket;
+    this.#output = this.#child.stdout as Socket;
+    this.#exited = new Promise((resolve) => {
+      this.#child.on('error', (error) => resolve(this.#lose(`could not start: ${error.message}`)));
+      this.#child.on('close', (status, signal) =>
+        resolve(this.#lose(signal ? `was killed by ${signal}` : `exited with status ${status}`)),
+      );
+    });
+    // Either is followed by 'close', which knows more.
+    this.#input?.on('error', () => {});
+    this.#output?.on('error', () => {});
+    this.#output?.on('data', (chunk: Buffer) => this.#receive(chunk));
+  }
+
+  get isLost(): boolean {
+    return this.#loss !== undefined;
+  }
+
+  request<T>(method: string, params: string): { id: number; reply: Promise<T> } {
+    const id = ++this.#lastId;
+    const reply = new Promise<T>((resolve, reject) => {
+      if (this.#loss) return reject(this.#loss);
+      this.#send(`"id":${id},"method":"${method}","params":${params}`);
+      if (this.#waiting.set(id, { resolve, reject }).size === 1) this.#holdNodeOpen(true);
+    });
+    return { id, reply };
+  }
+
+  notify(method: string, params: object): void {
+    this.#send(`"method":"${method}","params":${JSON.stringify(params)}`);
+  }
+
+  respond(id: number, result: object): void {
+    this.#send(`"id":${id},"result":${JSON.stringify(result)}`);
+  }
+
+  respondWithError(id: number, { message, ...data }: Thrown): void {
+    this.#send(`"id":${id},"error":${JSON.stringify({ code: -32000, message, data })}`);
+  }
+
+  async close(): Promise<void> {
+    this.#isClosing = true;
+    this.#input?.end();
+    const timer = setTimeout(() => this.#child.kill('SIGKILL'), EXIT_PATIENCE_MS);
+    await this.#exited;
+    clearTimeout(timer);
+  }
+
+  /** A stream with nothing queued writes at once, before this returns. */
+  #send(members: string): void {
+    if (!this.#loss && !this.#isClosing) this.#input?.write(`{"jsonrpc":"2.0",${members}}\n`);
+  }
+
+  #holdNodeOpen(hold: boolean): void {
+    const action = hold ? 'ref' : 'unref';
+    this.#child[action]();
+    this.#output?.[action]();
+  }
+
+  #receive(chunk: Buffer): void {
+    let start = 0;
+    try {
+      for (let end; (end = chunk.indexOf(NEWLINE, start)) >= 0; start = end + 1) {
+        const line = this.#partial.length
+          ? Buffer.concat([...this.#partial.splice(0), chunk.subarray(start, end)]).toString()
+          : chunk.toString('utf8', start, end);
+        this.#dispatch(parseJson(line) as Message);
+      }
+    } catch (error) {
+      this.#lose(`sent a message that cannot be read: ${(error as Error).message}`);
+      this.#output.destroy();
+      this.#child.kill('SIGKILL');
+      return;
+    }
+    if (start < chunk.length) this.#partial.push(chunk.subarray(start));
+  }
+
+  #dispatch({ id, method, params, result, error }: Message): void {
+    if (method !== undefined) return this.#listener(method, params, id);
+    const waiter = this.#waiting.get(id as number);
+    if (!waiter) return;
+    this.#waiting.delete(id as number);
+    if (this.#waiting.size === 0) this.#holdNodeOpen(false);
+    if (error) waiter.reject(new Refusal(error.code, error.message));
+    else waiter.resolve(result as never);
+  }
+
+  #lose(what: string): void {
+    this.#loss ??= new Disconnection(`the hutch program ${what}`);
+    for (const waiter of this.#waiting.values()) waiter.reject(this.#loss);
+    this.#waiting.clear();
+  }
+}

@@ -1,0 +1,53 @@
+/** The engine for Node: the hutch program as a child, started again whenever it has died. */
+import { Buffer } from 'node:buffer';
+import type { CloneHooks } from '../../../guest/values/clone.ts';
+import type { Engine, EngineRun, ResumeRequest, RunHost, StartRequest } from '../core/engine.ts';
+import type { Functions } from '../core/functions.ts';
+import { Client } from './client.ts';
+import type { Launch } from './options.ts';
+
+export class ChildEngine implements Engine {
+  readonly hooks: CloneHooks = {
+    toBase64: (bytes) =>
+      Buffer.from(bytes.buffer, bytes.byteOffset, bytes.length).toString('base64'),
+    fromBase64: (text) => Buffer.from(text, 'base64'),
+  };
+  readonly #launch: Launch;
+  #client: Client;
+
+  static async start(launch: Launch): Promise<ChildEngine> {
+    const engine = new ChildEngine(launch);
+    await engine.#client.ready;
+    return engine;
+  }
+
+  private constructor(launch: Launch) {
+    this.#launch = launch;
+    this.#client = new Client(launch);
+  }
+
+  run(request: StartRequest, host: RunHost): EngineRun {
+    return this.#liveClient().start('run', request, host);
+  }
+
+  resume(request: ResumeRequest, host: RunHost): EngineRun {
+    return this.#liveClient().start('resume', request, host);
+  }
+
+  describe(functions: Functions): Promise<string> {
+    return this.#liveClient().describe(functions);
+  }
+
+  dispose(): Promise<void> {
+    return this.#client.close();
+  }
+
+  #liveClient(): Client {
+    if (!this.#client.isUsable) {
+      this.#client = new Client(this.#launch);
+      // The request that follows reports the failure.
+      this.#client.ready.catch(() => {});
+    }
+    return this.#client;
+  }
+}

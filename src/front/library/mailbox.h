@@ -1,0 +1,36 @@
+/* A queue between threads, with a descriptor that is readable while it holds anything. */
+#pragma once
+
+#include <pthread.h>
+
+#include "base/error.h"
+#include "base/list.h"
+
+/* Embedded in what is sent. */
+struct letter {
+    struct list link;
+    void (*deliver)(struct letter *letter);
+};
+
+struct mailbox {
+    pthread_mutex_t lock;
+    struct list letters;
+    int fd;
+    bool closed;
+};
+
+/* It must be destroyed even if this fails. */
+MUST_USE bool mailbox_init(struct mailbox *mailbox, struct error *error);
+/* It must be empty. */
+void mailbox_destroy(struct mailbox *mailbox);
+
+/* False if it is closed; the letter then stays the sender's. */
+bool mailbox_post(struct mailbox *mailbox, struct letter *letter,
+                  void (*deliver)(struct letter *letter));
+/* Takes no more letters. Those that it holds are still delivered. */
+void mailbox_close(struct mailbox *mailbox);
+
+/* Delivers the letters that are there now, in order, on this thread. */
+void mailbox_deliver(struct mailbox *mailbox);
+/* Delivers letters as they come, until one has set `*done`. */
+void mailbox_deliver_until(struct mailbox *mailbox, const bool *done);

@@ -1,0 +1,232 @@
+/* The host's side of a run. */
+#include "base/scan.h"
+#include "front/library/internal.h"
+
+struct decision {
+    struct letter letter;
+    struct hutch_run *run;
+    uint32_t seq;
+    bool approve;
+};
+
+struct hutch_run *library_run_retain(struct hutch_run *run)
+{
+    atomic_fetch_add(&run->references, 1);
+    return run;
+}
+
+void library_run_release(struct hutch_run *run)
+{
+    if (atomic_fetch_sub(&run->references, 1) > 1)
+        return;
+    hutch_functions_free(run->functions);
+    sandbox_release(run->sandbox);
+    free(run->subject);
+    free(run->options);
+    free(run->value);
+    free(run->result);
+    free(run);
+}
+
+static bool check_arguments(const hutch *sandbox, const char *subject, const char *options,
+                            struct error *error)
+{
+    if (!sandbox || !subject)
+        return error_as(error, ERROR_INVALID, "a run needs a sandbox, and code or an id");
+    if (!scan_validate(span_of(options), 0, error))
+        return error_wrap(error, "the run's options");
+    return scan_kind(span_of(options)) == SCAN_OBJECT ||
+           error_as(error, ERROR_INVALID, "the run's options must be an object");
+}
+
+static hutch_run *new_run(hutch *sandbox, const char *subject, hutch_functions *functions,
+                          const char *options, struct error *error)
+{
+    if (!check_arguments(sandbox, subject, options, error) ||
+        !functions_claim(functions, sandbox, error))
+        return NULL;
+    struct hutch_run *run = malloc(sizeof *run);
+    if (!run) {
+        hutch_functions_free(functions);
+        error_no_memory(error);
+        return NULL;
+    }
+    *run = (struct hutch_run){
+        .references = 1,
+        .sandbox = sandbox_retain(sandbox),
+        .functions = functions,
+        .subject = strdup(subject),
+        .options = strdup(options),
+        .status = HUTCH_RUNNING,
+    };
+    if (run->subject && run->options)
+        return run;
+    library_run_release(run);
+    error_no_memory(error);
+    return NULL;
+}
+
+hutch_run *hutch_run_new(hutch *sandbox, const char *code, hutch_functions *functions,
+                         const char *options, hutch_error *error)
+{
+    struct error cause;
+    struct hutch_run *run = new_run(sandbox, code, functions, options ? options : "{}", &cause);
+    if (!run)
+        library_report(error, &cause);
+    return run;
+}
+
+hutch_run *hutch_run_resume(hutch *sandbox, const char *run_id, hutch_functions *functions,
+                            const char *answers, hutch_error *error)
+{
+    struct hutch_run *run = hutch_run_new(sandbox, run_id, functions, answers, error);
+    if (run)
+        run->resumes = true;
+    return run;
+}
+
+void hutch_run_on_log(hutch_run *run, hutch_log_callback *callback)
+{
+    run->on_log = callback;
+}
+
+void hutch_run_on_approval(hutch_run *run, hutch_approval_callback *callback)
+{
+    run->on_approval = callback;
+}
+
+void hutch_run_set_data(hutch_run *run, void *data)
+{
+    run->data = data;
+}
+
+void *hutch_run_data(const hutch_run *run)
+{
+    return run->data;
+}
+
+void library_run_deliver_outcome(struct letter *letter)
+{
+    struct hutch_run *run = CONTAINER_OF(letter, struct hutch_run, done_letter);
+    run->done = true;
+    run->status = run->outcome;
+    if (run->on_done && !run->abandoned)
+        run->on_done(run);
+    library_run_release(run);
+}
+
+/* The reference that this takes comes back with the outcome. */
+static void begin(struct hutch_run *run, struct mailbox *to_host)
+{
+    struct hutch *sandbox = sandbox_retain(run->sandbox);
+    run->to_host = to_host;
+    library_run_retain(run);
+    if (!mailbox_post(&sandbox->to_loop, &run->start_letter, library_launch)) {
+        struct error error;
+        error_set(&error, "the sandbox is closed");
+        library_refuse(run, &error);
+    }
+    sandbox_release(sandbox);
+}
+
+void hutch_run_start(hutch_run *run, hutch_done_callback *on_done)
+{
+    if (atomic_exchange(&run->begun, true))
+        return;
+    run->on_done = on_done;
+    begin(run, &run->sandbox->to_host);
+}
+
+hutch_status hutch_run_wait(hutch_run *run)
+{
+    if (atomic_exchange(&run->begun, true))
+        return run->status;
+    struct mailbox mailbox;
+    struct error error;
+    if (mailbox_init(&mailbox, &error)) {
+        begin(run, &mailbox);
+        mailbox_deliver_until(&mailbox, &run->done);
+    } else {
+        library_report(&run->error, &error);
+        run->status = HUTCH_REFUSED;
+    }
+    mailbox_destroy(&mailbox);
+    return run->status;
+}
+
+static void abort_run(struct letter *letter)
+{
+    struct hutch_run *run = CONTAINER_OF(letter, struct hutch_run, cancel_letter);
+    if (run->run)
+        run_abort(run->run);
+    library_run_release(run);
+}
+
+void hutch_run_cancel(hutch_run *run)
+{
+    if (atomic_exchange(&run->cancelled, true) || run->status != HUTCH_RUNNING)
+        return;
+    if (!mailbox_post(&run->sandbox->to_loop, &library_run_retain(run)->cancel_letter, abort_run))
+        library_run_release(run);
+}
+
+static void free_decision(struct decision *decision)
+{
+    library_run_release(decision->run);
+    free(decision);
+}
+
+static void decide(struct letter *letter)
+{
+    struct decision *decision = CONTAINER_OF(letter, struct decision, letter);
+    if (decision->run->run)
+        run_decide(decision->run->run, decision->seq, decision->approve);
+    free_decision(decision);
+}
+
+bool hutch_run_decide(hutch_run *run, uint32_t seq, bool approve)
+{
+    struct decision *decision = malloc(sizeof *decision);
+    if (!decision)
+        return false;
+    *decision = (struct decision){.run = library_run_retain(run), .seq = seq, .approve = approve};
+    if (!mailbox_post(&run->sandbox->to_loop, &decision->letter, decide))
+        free_decision(decision);
+    return true;
+}
+
+hutch_status hutch_run_status(const hutch_run *run)
+{
+    return run->status;
+}
+
+const char *hutch_run_id(const hutch_run *run)
+{
+    return run->status != HUTCH_RUNNING && run->id[0] ? run->id : NULL;
+}
+
+const char *hutch_run_value(const hutch_run *run)
+{
+    return run->status == HUTCH_OK ? run->value : NULL;
+}
+
+const hutch_error *hutch_run_error(const hutch_run *run)
+{
+    hutch_status status = run->status;
+    bool is_fine = status == HUTCH_OK || status == HUTCH_PENDING || status == HUTCH_RUNNING;
+    return is_fine ? NULL : &run->error;
+}
+
+const char *hutch_run_result(const hutch_run *run)
+{
+    return run->status != HUTCH_RUNNING ? run->result : NULL;
+}
+
+void hutch_run_free(hutch_run *run)
+{
+    if (!run)
+        return;
+    run->abandoned = true;
+    hutch_run_cancel(run);
+    library_run_release(run);
+}

@@ -1,0 +1,208 @@
+/* The sandbox and its thread. */
+#include <fcntl.h>
+#include <semaphore.h>
+#include <signal.h>
+
+#include "front/library/internal.h"
+
+/* What hutch_open waits for. It lives on that thread's stack. */
+struct opening {
+    struct hutch *sandbox;
+    sem_t finished;
+    bool ok;
+    struct error error;
+};
+
+bool library_report(hutch_error *public_error, const struct error *error)
+{
+    static const hutch_error_kind kinds[] = {
+        [ERROR_FAILED] = HUTCH_FAILED,     [ERROR_INVALID] = HUTCH_INVALID,
+        [ERROR_BUSY] = HUTCH_BUSY,         [ERROR_MISSING] = HUTCH_MISSING,
+        [ERROR_CONFLICT] = HUTCH_CONFLICT,
+    };
+    if (public_error) {
+        public_error->kind = kinds[error->kind];
+        snprintf(public_error->message, sizeof public_error->message, "%s", error->message);
+    }
+    return false;
+}
+
+struct hutch *sandbox_retain(struct hutch *sandbox)
+{
+    atomic_fetch_add(&sandbox->references, 1);
+    return sandbox;
+}
+
+void sandbox_release(struct hutch *sandbox)
+{
+    if (atomic_fetch_sub(&sandbox->references, 1) > 1)
+        return;
+    mailbox_destroy(&sandbox->to_loop);
+    mailbox_destroy(&sandbox->to_host);
+    if (sandbox->config)
+        config_free(sandbox->config);
+    free(sandbox);
+}
+
+bool sandbox_begin_task(struct hutch *sandbox, struct task *task, struct error *error)
+{
+    if (sandbox->closing)
+        return error_set(error, "the sandbox is closed");
+    list_append(&sandbox->tasks, &task->link);
+    return true;
+}
+
+void sandbox_end_task(struct hutch *sandbox, struct task *task)
+{
+    list_remove(&task->link);
+    if (sandbox->closing && sandbox->closer)
+        timer_start(sandbox->closer, 0);
+}
+
+/* Leaves the loop with nothing to do, once no task is left. */
+static void shut_down(void *owner)
+{
+    struct hutch *sandbox = owner;
+    if (!list_empty(&sandbox->tasks))
+        return;
+    mailbox_close(&sandbox->to_loop);
+    mailbox_deliver(&sandbox->to_loop);
+    if (sandbox->supervisor)
+        supervisor_close(sandbox->supervisor);
+    watch_free(sandbox->mail_watch);
+    timer_free(sandbox->closer);
+    sandbox->closer = NULL;
+}
+
+static void begin_closing(struct letter *letter)
+{
+    struct hutch *sandbox = CONTAINER_OF(letter, struct hutch, close_letter);
+    sandbox->closing = true;
+    LIST_EACH(link, &sandbox->tasks) {
+        struct task *task = CONTAINER_OF(link, struct task, link);
+        task->abort(task);
+    }
+    timer_start(sandbox->closer, 0);
+}
+
+static void on_mail(void *owner, int events)
+{
+    struct hutch *sandbox = owner;
+    (void)events;
+    mailbox_deliver(&sandbox->to_loop);
+}
+
+static bool set_up(struct hutch *sandbox, struct error *error)
+{
+    sandbox->closer = timer_new(&sandbox->loop, shut_down, sandbox);
+    if (!sandbox->closer)
+        return error_no_memory(error);
+    /* The watch closes its own copy, while other threads may still hold the mailbox. */
+    int fd = fcntl(sandbox->to_loop.fd, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
+    if (fd < 0)
+        return error_errno(error, "cannot copy a descriptor");
+    sandbox->mail_watch = watch_new(&sandbox->loop, fd, on_mail, sandbox, error);
+    if (!sandbox->mail_watch)
+        return false;
+    watch_for(sandbox->mail_watch, UV_READABLE);
+    sandbox->supervisor = supervisor_open(&sandbox->loop, sandbox->config, error);
+    return sandbox->supervisor != NULL;
+}
+
+/* Child processes die with the thread that started them, so all of them start from this one. */
+static void *run_loop(void *argument)
+{
+    struct opening *opening = argument;
+    struct hutch *sandbox = opening->sandbox;
+    pthread_setname_np(pthread_self(), "hutch");
+
+    int status = uv_loop_init(&sandbox->loop);
+    if (status != 0)
+        error_set(&opening->error, "cannot make an event loop: %s", uv_strerror(status));
+    opening->ok = status == 0 && set_up(sandbox, &opening->error);
+    if (!opening->ok)
+        shut_down(sandbox);
+    sem_post(&opening->finished);
+
+    if (status == 0) {
+        uv_run(&sandbox->loop, UV_RUN_DEFAULT);
+        uv_loop_close(&sandbox->loop);
+    }
+    return NULL;
+}
+
+/* With every signal blocked: the host's handlers never run there, and SIGPIPE harms nobody. */
+static int start_thread(struct opening *opening)
+{
+    sigset_t all, before;
+    sigfillset(&all);
+    pthread_sigmask(SIG_SETMASK, &all, &before);
+    int status = pthread_create(&opening->sandbox->thread, NULL, run_loop, opening);
+    pthread_sigmask(SIG_SETMASK, &before, NULL);
+    return status;
+}
+
+static bool open_sandbox(struct opening *opening, const char *config)
+{
+    struct hutch *sandbox = opening->sandbox;
+    struct error *error = &opening->error;
+    bool has_inbox = mailbox_init(&sandbox->to_loop, error);
+    if (!mailbox_init(&sandbox->to_host, error) || !has_inbox)
+        return false;
+    AUTO_FREE char *folder = getcwd(NULL, 0);
+    sandbox->config =
+        config_from_json(span_of(config ? config : "{}"), folder ? folder : "/", error);
+    if (!sandbox->config)
+        return false;
+
+    sem_init(&opening->finished, 0, 0);
+    int status = start_thread(opening);
+    while (status == 0 && sem_wait(&opening->finished) != 0)
+        continue;
+    sem_destroy(&opening->finished);
+    if (status != 0) {
+        errno = status;
+        return error_errno(error, "cannot start a thread");
+    }
+    if (!opening->ok)
+        pthread_join(sandbox->thread, NULL);
+    return opening->ok;
+}
+
+hutch *hutch_open(const char *config, hutch_error *error)
+{
+    struct opening opening = {.sandbox = calloc(1, sizeof(struct hutch))};
+    struct hutch *sandbox = opening.sandbox;
+    if (sandbox) {
+        atomic_init(&sandbox->references, 1);
+        list_init(&sandbox->tasks);
+        if (open_sandbox(&opening, config))
+            return sandbox;
+        sandbox_release(sandbox);
+    } else {
+        error_no_memory(&opening.error);
+    }
+    library_report(error, &opening.error);
+    return NULL;
+}
+
+void hutch_close(hutch *sandbox)
+{
+    if (!sandbox)
+        return;
+    mailbox_post(&sandbox->to_loop, &sandbox->close_letter, begin_closing);
+    pthread_join(sandbox->thread, NULL);
+    mailbox_close(&sandbox->to_host);
+    mailbox_deliver(&sandbox->to_host);
+    sandbox_release(sandbox);
+}
+
+int hutch_fd(const hutch *sandbox)
+{
+    return sandbox->to_host.fd;
+}
+
+void hutch_dispatch(hutch *sandbox)
+{
+    mailbox_deliver(&sandbox->to_host);
+}
