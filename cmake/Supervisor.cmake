@@ -1,6 +1,6 @@
 # The trusted side: everything but the worker.
 pkg_check_modules(supervisor_libraries REQUIRED IMPORTED_TARGET
-  libuv json-c nettle libcurl libmicrohttpd sqlite3 libpq)
+  libuv json-c libseccomp nettle libcurl libmicrohttpd sqlite3 libpq)
 find_library(stemmer_library stemmer REQUIRED)
 find_library(unistring_library unistring REQUIRED)
 

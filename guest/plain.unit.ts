@@ -1,4 +1,6 @@
 // The boot heap of an ordinary worker.
+import { installCapabilities } from './capabilities/install.ts';
 import { serveOneRun } from './core/core.unit.ts';
 
+installCapabilities();
 serveOneRun();

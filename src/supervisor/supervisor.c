@@ -1,5 +1,6 @@
 #include "supervisor/supervisor.h"
 
+#include "providers/capabilities.h"
 #include "providers/discovery.h"
 #include "providers/mcp/mcp.h"
 #include "store/store.h"
@@ -40,10 +41,20 @@ static bool open_servers(struct supervisor *supervisor, struct error *error)
     return opened;
 }
 
+static bool add_capability(void *supervisor, struct provider *provider, struct error *error)
+{
+    return supervisor_add(supervisor, provider, error);
+}
+
 static bool open_parts(struct supervisor *supervisor, struct error *error)
 {
     struct run_context *context = &supervisor->context;
     const struct config *config = supervisor->config;
+    /* First, so that nothing is started or stored under a config that is then refused. */
+    supervisor->capabilities = capabilities_new(context->loop, config, error);
+    if (!supervisor->capabilities ||
+        !capabilities_open(supervisor->capabilities, add_capability, supervisor, error))
+        return false;
     context->pool = pool_open(context->loop, &config->pool, error);
     if (!context->pool)
         return false;
@@ -72,6 +83,7 @@ void supervisor_close(struct supervisor *supervisor)
     for (size_t i = supervisor->provider_count; i > 0; i--)
         supervisor->providers[i - 1]->ops->close(supervisor->providers[i - 1]);
     free(supervisor->providers);
+    capabilities_free(supervisor->capabilities);
     store_close(supervisor->context.store);
     pool_close(supervisor->context.pool);
     free(supervisor);

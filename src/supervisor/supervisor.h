@@ -4,11 +4,14 @@
 #include "config/config.h"
 #include "run/run.h"
 
+struct capabilities;
+
 struct supervisor {
     const struct config *config;
     struct run_context context;
     struct provider **providers;
     size_t provider_count;
+    struct capabilities *capabilities; /* what some of the providers share */
 };
 
 /* Starts the pool and the servers, and waits for neither. The config must outlive it. */

@@ -2,6 +2,7 @@
 #include <fcntl.h>
 
 #include "base/file.h"
+#include "front/cli/access.h"
 #include "front/cli/ask.h"
 #include "front/cli/commands.h"
 #include "front/cli/report.h"
@@ -112,7 +113,8 @@ static int run_main(const struct invocation *invocation)
     if (!config)
         return command_fail(&error);
     AUTO_BUF struct buf code = {0};
-    if (!read_code(invocation, &config->caps, &code, &error)) {
+    if (!access_apply_flags(invocation, config, &error) ||
+        !read_code(invocation, &config->caps, &code, &error)) {
         config_free(config);
         return command_fail(&error);
     }
@@ -141,6 +143,7 @@ const struct command command_run = {
             {"json", NULL, "Print only the run result, as JSON"},
             {"approve", "MODE", "ask, all, none or later (default: ask on a terminal, else none)"},
             {"freeze", NULL, "Freeze the built-in prototypes"},
+            ACCESS_FLAGS,
             {0},
         },
     .most_arguments = 1,

@@ -1,0 +1,15 @@
+/* The flags that give a run files and network, on top of what the config gives. */
+#pragma once
+
+#include "front/cli/command.h"
+
+/* clang-format off */
+#define ACCESS_FLAGS                                                      \
+    {"workspace", "DIR", "The folder that the program sees as /workspace"}, \
+    {"read-only", NULL, "Refuse every change to the workspace"},          \
+    {"allow-net", "HOST[:PORT]", "Let fetch reach this host; may be repeated"}
+/* clang-format on */
+
+/* Rewrites the config's `workspace` and `network` sections, which their providers then check. */
+MUST_USE bool access_apply_flags(const struct invocation *invocation, struct config *config,
+                                 struct error *error);

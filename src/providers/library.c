@@ -1,0 +1,90 @@
+#include "providers/library.h"
+
+#include "base/file.h"
+#include "providers/workspace/paths.h"
+
+#define MAX_SOURCE_SIZE (32 * MIB)
+#define MAX_NAME_SIZE 200
+
+/* What a guest already means by these. Names with a colon are reserved as well. */
+#define RESERVED_NAMES                                                                       \
+    "hutch sdk fetch fs assert async_hooks buffer child_process crypto diagnostics_channel " \
+    "events "                                                                                \
+    "http https module net os path process querystring stream string_decoder timers url util zlib"
+
+struct library {
+    struct module module;
+    char *name, *path, *description;
+    struct buf source;
+};
+
+static const struct field setting_fields[] = {
+    {"path", FIELD_TEXT, offsetof(struct library, path)},
+    {"source", FIELD_BYTES, offsetof(struct library, source)},
+    {"description", FIELD_TEXT, offsetof(struct library, description)},
+    {0},
+};
+
+static void give_source(struct module *module, struct call *call)
+{
+    call_resolve(call, (struct value){.bytes = buf_span(&((struct library *)module)->source)});
+}
+
+static const struct module_function functions[] = {{"source", give_source, TOOL_FILE_OP}, {0}};
+
+static void close_library(struct provider *provider)
+{
+    struct library *library = (struct library *)provider;
+    fields_free(setting_fields, library);
+    free(library->name);
+    module_free(&library->module);
+}
+
+/* Its one call settles at once, so there is never one to cancel. */
+static const struct provider_ops library_ops = {.call = module_dispatch, .close = close_library};
+
+static bool check_name(const char *name, struct error *error)
+{
+    if (!*name || *name == '.' || strpbrk(name, "/\\: \t\r\n") || strlen(name) > MAX_NAME_SIZE)
+        return error_as(
+            error, ERROR_INVALID,
+            "a library's name must be a plain word, without \"/\", \":\" or a leading dot");
+    return !is_one_of(span_of(name), RESERVED_NAMES) ||
+           error_as(error, ERROR_INVALID, "that name belongs to a built-in module");
+}
+
+static bool load(struct library *library, const struct config *config, struct span settings,
+                 struct error *error)
+{
+    if (scan_string(settings, &library->source))
+        return !library->source.failed || error_no_memory(error);
+    if (!fields_read(settings, setting_fields, library, error))
+        return false;
+    if (!library->path == (scan_kind(scan_member(settings, "source")) != SCAN_STRING))
+        return error_as(error, ERROR_INVALID, "give either \"path\" or \"source\"");
+    if (!library->path)
+        return true;
+    AUTO_FREE char *path = path_from_config(config, library->path);
+    if (!path)
+        return error_no_memory(error);
+    return file_read(path, MAX_SOURCE_SIZE, &library->source, error) ||
+           error_as(error, ERROR_INVALID, "%s", error->message);
+}
+
+struct provider *library_open(const struct module_context *context, const char *name,
+                              struct span settings, struct error *error)
+{
+    char *own_name = strdup(name);
+    struct library *library = module_new(sizeof *library, own_name, &library_ops, error);
+    if (!library) {
+        free(own_name);
+        return NULL;
+    }
+    library->name = own_name;
+    bool ready = (own_name || error_no_memory(error)) && check_name(name, error) &&
+                 load(library, context->config, settings, error);
+    buf_printf(&library->module.about, "A library: import from \"%s\". ", name);
+    buf_append_text(&library->module.about, library->description ? library->description : "");
+    return module_opened(&library->module,
+                         ready && module_publish(&library->module, functions, error));
+}

@@ -1,0 +1,175 @@
+#include "providers/network/fetch.h"
+
+#include "base/emit.h"
+#include "providers/module.h"
+#include "providers/network/outbound.h"
+#include "run/run.h"
+
+struct fetcher {
+    struct module module;
+    struct network_policy policy;
+    struct http_client *client;
+};
+
+struct exchange {
+    struct call *call;
+    struct outbound *outbound;
+    struct buf head, body;
+};
+
+struct options {
+    char *url, *method, *redirect;
+    struct texts headers;
+};
+
+static const struct field option_fields[] = {
+    {"url", FIELD_TEXT, offsetof(struct options, url), .required = true},
+    {"method", FIELD_TEXT, offsetof(struct options, method), .required = true},
+    {"headers", FIELD_TEXTS, offsetof(struct options, headers)},
+    {"redirect", FIELD_TEXT, offsetof(struct options, redirect)},
+    {0},
+};
+
+static void free_exchange(struct exchange *exchange)
+{
+    outbound_free(exchange->outbound);
+    buf_free(&exchange->head);
+    buf_free(&exchange->body);
+    free(exchange);
+}
+
+static void on_head(void *owner, const struct outbound_head *head)
+{
+    struct buf *json = &((struct exchange *)owner)->head;
+    buf_append_char(json, '{');
+    emit_integer_field(json, "status", head->response->status);
+    emit_string_field(json, "statusText", head->response->reason);
+    emit_text_field(json, "url", head->url);
+    emit_boolean_field(json, "redirected", head->redirected);
+    emit_key(json, "headers");
+    buf_append_char(json, '[');
+    for (struct span rest = head->response->headers, name, value;
+         http_next_header(&rest, &name, &value);) {
+        emit_item(json);
+        emit_string(json, name);
+        emit_item(json);
+        emit_string(json, value);
+    }
+    buf_append_text(json, "]}");
+}
+
+static void on_body(void *owner, struct span bytes)
+{
+    struct exchange *exchange = owner;
+    if (exchange->body.size + bytes.size <=
+        (size_t)call_request(exchange->call)->caps.max_output_bytes) {
+        buf_append(&exchange->body, bytes);
+        return;
+    }
+    call_overflow(exchange->call);
+    free_exchange(exchange);
+}
+
+static void on_end(void *owner, const char *problem)
+{
+    struct exchange *exchange = owner;
+    if (exchange->head.failed || exchange->body.failed)
+        problem = "out of memory";
+    if (problem)
+        call_fail(exchange->call, "TypeError", "fetch failed: %s", problem);
+    else
+        call_resolve(exchange->call,
+                     (struct value){buf_span(&exchange->head), buf_span(&exchange->body)});
+    free_exchange(exchange);
+}
+
+static const struct outbound_handler handler = {on_head, on_body, on_end};
+
+static bool send_request(struct fetcher *fetcher, struct exchange *exchange,
+                         const struct options *options, struct error *error)
+{
+    if (!(call_tool(exchange->call)->flags & TOOL_DURABLE) && !outbound_is_safe(options->method))
+        return error_set(error, "only GET, HEAD and OPTIONS count as reading");
+    struct span redirect = span_of(options->redirect);
+    struct outbound_request request = {
+        .method = options->method,
+        .url = options->url,
+        .headers = &options->headers,
+        .body = call_input(exchange->call).bytes,
+        .redirect = span_is(redirect, "manual")  ? REDIRECT_MANUAL
+                    : span_is(redirect, "error") ? REDIRECT_ERROR
+                                                 : REDIRECT_FOLLOW,
+    };
+    exchange->outbound =
+        outbound_start(fetcher->client, &fetcher->policy, &request, &handler, exchange, error);
+    return exchange->outbound != NULL;
+}
+
+static void start_fetch(struct module *module, struct call *call)
+{
+    struct exchange *exchange = calloc(1, sizeof *exchange);
+    if (!exchange) {
+        call_fail(call, "TypeError", "fetch failed: out of memory");
+        return;
+    }
+    exchange->call = call;
+    call_set_data(call, exchange);
+    struct options options = {0};
+    struct error error;
+    if (!fields_read(call_input(call).json, option_fields, &options, &error) ||
+        !send_request((struct fetcher *)module, exchange, &options, &error))
+        on_end(exchange, error.message);
+    fields_free(option_fields, &options);
+}
+
+/* Two, so that a request with an effect is stored before it is sent, and can need approval. */
+static const struct module_function functions[] = {
+    {"get", start_fetch, 0},
+    {"send", start_fetch, TOOL_DURABLE},
+    {0},
+};
+
+static void cancel_fetch(struct provider *provider, struct call *call)
+{
+    (void)provider;
+    free_exchange(call_data(call));
+}
+
+static void close_fetcher(struct provider *provider)
+{
+    struct fetcher *fetcher = (struct fetcher *)provider;
+    http_client_free(fetcher->client);
+    network_policy_free(&fetcher->policy);
+    module_free(&fetcher->module);
+}
+
+static const struct provider_ops fetch_ops = {
+    .call = module_dispatch, .cancel = cancel_fetch, .close = close_fetcher};
+
+static void describe(struct fetcher *fetcher)
+{
+    struct buf *about = &fetcher->module.about;
+    buf_append_text(about, "The global fetch reaches only these hosts:");
+    for (size_t i = 0; i < fetcher->policy.count; i++) {
+        const struct network_rule *rule = &fetcher->policy.rules[i];
+        buf_printf(about, "%s %s%s", i ? "," : "",
+                   strcmp(rule->entry, "*") == 0 ? "any public host" : rule->entry,
+                   rule->headers.count ? " (credentials are added for you)" : "");
+    }
+    buf_append_char(about, '.');
+}
+
+struct provider *fetch_open(uv_loop_t *loop, struct network_policy policy, struct error *error)
+{
+    struct fetcher *fetcher = module_new(sizeof *fetcher, "fetch", &fetch_ops, error);
+    if (!fetcher) {
+        network_policy_free(&policy);
+        return NULL;
+    }
+    fetcher->policy = policy;
+    fetcher->client = http_client_new(loop);
+    describe(fetcher);
+    return module_opened(&fetcher->module, fetcher->client
+                                               ? module_publish(&fetcher->module, functions, error)
+                                               : error_no_memory(error));
+}

@@ -1,0 +1,57 @@
+/*
+ * A guest's HTTP request, under a network policy. Each hop of a redirect is judged anew: its host
+ * first, and then the address that is really connected to. Bodies may stream both ways.
+ */
+#pragma once
+
+#include "base/http_client.h"
+#include "providers/network/policy.h"
+
+struct outbound;
+
+enum redirect_mode {
+    REDIRECT_FOLLOW,
+    REDIRECT_MANUAL, /* the redirect is the response */
+    REDIRECT_ERROR,
+};
+
+/* All of it is the guest's own, and is copied. */
+struct outbound_request {
+    const char *method, *url;
+    const struct texts *headers; /* name, value, name, value... */
+    struct span body;            /* absent for none */
+    bool streams_body;           /* such a body cannot follow a 307 or 308 */
+    enum redirect_mode redirect;
+};
+
+struct outbound_head {
+    const struct http_response *response;
+    const char *url; /* of the last hop */
+    bool redirected;
+};
+
+/* Callbacks come only from the loop, and may free the outbound. Bodies arrive decompressed. */
+struct outbound_handler {
+    void (*on_head)(void *owner, const struct outbound_head *head);
+    void (*on_body)(void *owner, struct span bytes);
+    /* Once, and last. `problem` is NULL if the whole response arrived; else a guest may read it. */
+    void (*on_end)(void *owner, const char *problem);
+    /* Optional: all of a streamed body so far has gone. */
+    void (*on_drained)(void *owner);
+};
+
+/* The client and the policy must outlive it. A guest may read the error. */
+struct outbound *outbound_start(struct http_client *client, const struct network_policy *policy,
+                                const struct outbound_request *request,
+                                const struct outbound_handler *handler, void *owner,
+                                struct error *error);
+/* Needed after `on_end` too. Before it, this cancels the request. */
+void outbound_free(struct outbound *outbound);
+
+/* The present hop, to pause or to write a streamed body to. NULL once none is under way. */
+struct http_transfer *outbound_transfer(const struct outbound *outbound);
+/* False once a redirect has made the rest of a streamed body needless. */
+bool outbound_wants_body(const struct outbound *outbound);
+
+/* Whether the method only reads, so that sending the request twice does no harm. */
+bool outbound_is_safe(const char *method);

@@ -1,0 +1,30 @@
+/*
+ * Blocking file work that the kernel keeps beneath a folder. No symbolic link is ever followed, so
+ * neither a link nor a race with a program that makes links can lead anywhere else. Paths are
+ * clean and relative, as path_fold gives them. A descriptor of -1 comes with a fault.
+ */
+#pragma once
+
+#include <stdatomic.h>
+
+#include "base/buf.h"
+#include "providers/workspace/fault.h"
+
+/* Opens a root by its path on the host, making it if it is missing, as a new tenant's is. */
+int beneath_open_root(const char *folder, struct fault *fault);
+
+int beneath_open(int root, const char *path, int flags, struct fault *fault);
+/* The same for a regular file alone, so that nothing waits on a FIFO or a device. */
+int beneath_open_file(int root, const char *path, int flags, struct fault *fault);
+/* Opens the folder that holds `path`, and points `name` at the last part. */
+int beneath_open_parent(int root, const char *path, const char **name, struct fault *fault);
+
+/* Gets each entry of a folder, and its DT_ type. Returns whether to go on. */
+typedef bool beneath_visitor(void *owner, int folder, const char *name, int type);
+/* False if the visitor stops it, and then the fault is the visitor's to set. */
+MUST_USE bool beneath_list(int root, const char *path, beneath_visitor *visit, void *owner,
+                           struct fault *fault);
+
+/* Removes `name` and all below it, until `cancelled`. What is gone already is no fault. */
+bool beneath_remove_tree(int parent, const char *name, const atomic_bool *cancelled,
+                         struct fault *fault);

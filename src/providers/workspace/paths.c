@@ -1,0 +1,107 @@
+#include "providers/workspace/paths.h"
+
+#include <ctype.h>
+#include <limits.h>
+#include <strings.h>
+
+/* Takes the next name off the front of `path`. False at the end. */
+static bool next_part(const char **path, struct span *part)
+{
+    *path += strspn(*path, "/");
+    *part = (struct span){*path, strcspn(*path, "/")};
+    *path += part->size;
+    return part->size > 0;
+}
+
+/* Adds `path` to an absolute path in which the root is the empty text. */
+static void walk(struct buf *absolute, const char *path)
+{
+    for (struct span part; next_part(&path, &part);) {
+        if (span_is(part, "..")) {
+            const char *text = buf_text(absolute), *slash = strrchr(text, '/');
+            buf_truncate(absolute, slash ? (size_t)(slash - text) : 0);
+        } else if (!span_is(part, ".")) {
+            buf_append_char(absolute, '/');
+            buf_append(absolute, part);
+        }
+    }
+}
+
+static bool fold(const char *given, struct buf *folded, struct fault *fault)
+{
+    if (!*given)
+        return fault_set(fault, ENOENT, NULL);
+    if (strnlen(given, PATH_MAX) == PATH_MAX)
+        return fault_set(fault, ENAMETOOLONG, NULL);
+    if (*given != '/')
+        buf_append_text(folded, GUEST_ROOT);
+    walk(folded, given);
+    if (!path_contains(GUEST_ROOT, buf_text(folded)))
+        return fault_set(fault, EACCES, "the path is outside " GUEST_ROOT);
+    if (folded->size == strlen(GUEST_ROOT))
+        buf_append_text(folded, "/.");
+    buf_remove(folded, 0, strlen(GUEST_ROOT "/"));
+    return !folded->failed || fault_set(fault, ENOMEM, NULL);
+}
+
+char *path_fold(const char *given, struct fault *fault)
+{
+    AUTO_BUF struct buf folded = {0};
+    return fold(given, &folded, fault) ? buf_take(&folded) : NULL;
+}
+
+bool path_enters_git(const char *path)
+{
+    /* FAT and SMB drop trailing dots and spaces, and git reads ".git.git" as a name for ".git". */
+    for (struct span part; next_part(&path, &part);) {
+        if (part.size < 4 || strncasecmp(part.data, ".git", 4) != 0)
+            continue;
+        struct span rest = span_after(part, 4);
+        if (strspn(rest.data, ". ") == rest.size || span_is(rest, ".git"))
+            return true;
+    }
+    return false;
+}
+
+bool path_contains(const char *outer, const char *inner)
+{
+    size_t size = strcmp(outer, "/") == 0 ? 0 : strlen(outer);
+    return strncmp(outer, inner, size) == 0 && (inner[size] == '/' || inner[size] == '\0');
+}
+
+char *path_settle(const char *path)
+{
+    AUTO_BUF struct buf settled = {0};
+    for (struct span part; next_part(&path, &part);) {
+        buf_printf(&settled, "/%.*s", SPAN_ARGS(part));
+        char real[PATH_MAX];
+        AUTO_FREE char *so_far =
+            strdup(realpath(buf_text(&settled), real) ? real : buf_text(&settled));
+        if (!so_far)
+            return NULL;
+        buf_truncate(&settled, 0);
+        walk(&settled, so_far);
+    }
+    if (settled.size == 0)
+        buf_append_char(&settled, '/');
+    return buf_take(&settled);
+}
+
+char *path_from_config(const struct config *config, const char *path)
+{
+    AUTO_FREE char *absolute = config_resolve_path(config, path);
+    return absolute ? path_settle(absolute) : NULL;
+}
+
+void path_append_tenant(struct buf *path, const char *tenant)
+{
+    buf_append_text(path, *tenant ? "/" : "/%");
+    for (const char *at = tenant; *at; at++) {
+        unsigned char byte = (unsigned char)*at;
+        if ((byte < 0x80 && isalnum(byte)) || byte == '-' || byte == '_' ||
+            (byte == '.' && at != tenant))
+            buf_append_char(path, *at);
+        else
+            buf_printf(path, "%%%02X", byte);
+    }
+}

@@ -1,0 +1,29 @@
+/* Paths as text: a guest's, which start at /workspace, and the host's own. */
+#pragma once
+
+#include "base/buf.h"
+#include "config/config.h"
+#include "providers/workspace/fault.h"
+
+#define GUEST_ROOT "/workspace"
+
+/*
+ * Folds a guest's path into a clean one from the root, such as "src/a.js", or "." for the root
+ * itself, for the caller to free. NULL if it leaves the root. This only makes for good errors:
+ * beneath.h is what confines.
+ */
+char *path_fold(const char *given, struct fault *fault);
+
+/* Whether any part of the path is ".git", in any case, as on a file system that folds case. */
+bool path_enters_git(const char *path);
+
+/* Whether `inner` is `outer` or lies below it. Both are absolute and clean. */
+bool path_contains(const char *outer, const char *inner);
+
+/* An absolute path with the links resolved in as much of it as exists, for the caller to free. */
+char *path_settle(const char *path);
+/* The same for a path that the config gives. */
+char *path_from_config(const struct config *config, const char *path);
+
+/* Appends "/" and the tenant's name, spelt so that any text is one harmless folder name. */
+void path_append_tenant(struct buf *path, const char *tenant);

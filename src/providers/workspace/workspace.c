@@ -1,0 +1,115 @@
+#include "providers/workspace/workspace.h"
+
+#include <sys/stat.h>
+
+#include "base/fields.h"
+#include "base/file.h"
+#include "providers/workspace/paths.h"
+
+#define DEFAULT_MAX_WRITE_BYTES ((int64_t)256 << 20)
+
+struct settings {
+    char *root, *access;
+    int64_t max_write_bytes;
+};
+
+static const struct field setting_fields[] = {
+    {"root", FIELD_TEXT, offsetof(struct settings, root), .required = true},
+    {"access", FIELD_TEXT, offsetof(struct settings, access)},
+    {"maxWriteBytes", FIELD_NUMBER, offsetof(struct settings, max_write_bytes)},
+    {0},
+};
+
+static bool apply_settings(struct workspace *workspace, const struct settings *settings,
+                           const struct config *config, struct error *error)
+{
+    struct span access = span_of(settings->access ? settings->access : "read-write");
+    if (!is_one_of(access, "read-write read-only read"))
+        return error_as(error, ERROR_INVALID, "\"access\" must be \"read-write\" or \"read-only\"");
+    if (!*settings->root)
+        return error_as(error, ERROR_INVALID, "\"root\" is empty");
+    workspace->read_only = !span_is(access, "read-write");
+    workspace->max_write_bytes = settings->max_write_bytes;
+    workspace->root = path_from_config(config, settings->root);
+    if (!workspace->root)
+        return error_no_memory(error);
+    struct stat info;
+    int cause = stat(workspace->root, &info) != 0 ? errno : S_ISDIR(info.st_mode) ? 0 : ENOTDIR;
+    return !cause ||
+           error_as(error, ERROR_INVALID, "cannot use %s: %s", workspace->root, strerror(cause));
+}
+
+/* A link inside the root counts even if it leads out, since a guest could put a file there. */
+static bool passes_through(const char *root, const char *path)
+{
+    AUTO_FREE char *prefix = strdup(path);
+    for (char *slash; prefix && (slash = strrchr(prefix, '/')); *slash = '\0') {
+        AUTO_FREE char *settled = path_settle(prefix);
+        if (!settled)
+            return true;
+        if (path_contains(root, settled) && !strstr(path + strlen(prefix), "/.."))
+            return true;
+    }
+    return !prefix || strcmp(root, "/") == 0;
+}
+
+bool workspace_exclude(struct workspace *workspace, const char *path, const char *what,
+                       struct error *error)
+{
+    if (!path)
+        return true;
+    if (passes_through(workspace->root, path))
+        return error_as(error, ERROR_INVALID,
+                        "the workspace %s contains %s, %s, which guests must not reach: choose a "
+                        "folder that does not",
+                        workspace->root, what, path);
+    texts_take(&workspace->private_paths, path_settle(path));
+    return !workspace->private_paths.failed || error_no_memory(error);
+}
+
+static bool exclude_own_files(struct workspace *workspace, const struct config *config,
+                              struct error *error)
+{
+    AUTO_FREE char *store = NULL;
+    if (!config->store)
+        store = file_user_path(USER_STATE, "");
+    else if (!strstr(config->store, "://") && strcmp(config->store, ":memory:") != 0)
+        store = config_resolve_path(config, config->store);
+    /* A config that a guest put there would be trusted by the next start. */
+    AUTO_FREE char *user_config = workspace->read_only ? NULL : file_user_path(USER_CONFIG, "");
+    return workspace_exclude(workspace, config->path, "the config", error) &&
+           workspace_exclude(workspace, store, "the store", error) &&
+           workspace_exclude(workspace, user_config, "the folder of the user's config", error);
+}
+
+bool workspace_read(struct workspace *workspace, const struct config *config, struct error *error)
+{
+    *workspace = (struct workspace){0};
+    if (!config->workspace)
+        return true;
+    struct settings settings = {.max_write_bytes = DEFAULT_MAX_WRITE_BYTES};
+    bool read = fields_read(span_of(config->workspace), setting_fields, &settings, error) &&
+                apply_settings(workspace, &settings, config, error);
+    fields_free(setting_fields, &settings);
+    return read ? exclude_own_files(workspace, config, error) : error_wrap(error, "workspace");
+}
+
+void workspace_free(struct workspace *workspace)
+{
+    free(workspace->root);
+    texts_free(&workspace->private_paths);
+}
+
+char *workspace_folder(const struct workspace *workspace, const char *tenant)
+{
+    AUTO_BUF struct buf folder = {0};
+    buf_append_text(&folder, workspace->root);
+    if (tenant)
+        path_append_tenant(&folder, tenant);
+    return buf_take(&folder);
+}
+
+bool workspace_is_writable(const struct workspace *workspace, struct fault *fault)
+{
+    return !workspace->read_only || fault_set(fault, EROFS, "the workspace is read-only");
+}
