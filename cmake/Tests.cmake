@@ -26,3 +26,13 @@ if(cmocka_FOUND)
       TIMEOUT 120 ENVIRONMENT HUTCH_WORKER=${PROJECT_BINARY_DIR}/hutch-worker)
   endforeach()
 endif()
+
+# These stand in for a taken-over worker and for a poorer kernel, so they link no supervisor.
+add_executable(stand_in EXCLUDE_FROM_ALL tests/stand_in/stand_in.c
+  src/worker/zygote.c src/worker/confine.c src/worker/filter.c src/worker/isolate.c)
+add_executable(without EXCLUDE_FROM_ALL tests/stand_in/without.c)
+foreach(name stand_in without)
+  target_link_libraries(${name} PRIVATE worker_base seccomp)
+  set_target_properties(${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
+  add_dependencies(test_programs ${name})
+endforeach()
