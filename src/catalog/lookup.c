@@ -11,7 +11,8 @@
 #define BODY_BYTES (LOOKUP_MAX_BYTES - 5000)
 #define BYTES_PER_MATCH 1500
 #define LEAST_DECLARATION_BYTES 30
-#define BUILT_IN_ABOUT_BYTES 240
+#define LAST_LINE_BYTES 64
+#define BUILT_IN_ABOUT_BYTES 500
 
 static size_t quoted_size(const struct buf *text)
 {
@@ -143,17 +144,33 @@ void lookup_search_json(struct buf *out, const struct view *view, struct span qu
     buf_append_char(out, ']');
 }
 
-/* What the guest's own built-ins offer, such as `fetch`. */
-static void list_built_ins(struct buf *out, const struct view *view)
+/* Appends `text` if it fits in `*size`, and takes its share of that. */
+static bool append_within(struct buf *out, const struct buf *text, size_t *size)
+{
+    size_t needed = quoted_size(text);
+    if (needed > *size)
+        return false;
+    buf_append(out, buf_span(text));
+    *size -= needed;
+    return true;
+}
+
+/* What the guest's built-ins offer, such as `fetch`, and what is down, as far as `size` allows. */
+static void write_notes(struct buf *out, const struct view *view, size_t size)
 {
     for (size_t at = 0; at < view->count; at++) {
         const struct view_namespace *space = &view->namespaces[at];
         if (!space->is_module || space->catalog || !space->about)
             continue;
-        buf_append_text(out, "// ");
-        comment_append_tidy(out, span_of(space->about), BUILT_IN_ABOUT_BYTES, false);
-        buf_append_char(out, '\n');
+        AUTO_BUF struct buf line = {0};
+        buf_append_text(&line, "// ");
+        comment_append_tidy(&line, span_of(space->about), BUILT_IN_ABOUT_BYTES, false);
+        buf_append_char(&line, '\n');
+        append_within(out, &line, &size);
     }
+    AUTO_BUF struct buf problems = {0};
+    declare_problems(&problems, view, 3);
+    append_within(out, &problems, &size);
 }
 
 /* One line of the index, with as many names of functions as fit in `room` bytes. */
@@ -183,33 +200,34 @@ static void index_namespace(struct buf *line, const struct view *view,
     buf_append_text(line, shown && shown < all.count ? ", …\n" : "\n");
 }
 
+static bool is_indexed(const struct view_namespace *space)
+{
+    return !space->is_module || space->catalog;
+}
+
 static void index_namespaces(struct buf *out, const struct view *view, size_t size)
 {
-    const size_t last_line = 80;
-    for (size_t at = 0; at < view->count; at++) {
-        const struct view_namespace *space = &view->namespaces[at];
-        if (space->is_module && !space->catalog)
+    size_t left = 0, room = size - LAST_LINE_BYTES;
+    for (size_t at = 0; at < view->count; at++)
+        left += is_indexed(&view->namespaces[at]);
+    for (const struct view_namespace *space = view->namespaces; left; space++) {
+        if (!is_indexed(space))
             continue;
-        size_t left = view->count - at, room = size > last_line ? size - last_line : 0;
         AUTO_BUF struct buf line = {0};
         index_namespace(&line, view, space, room / left);
-        if (quoted_size(&line) > room) {
-            buf_printf(out, "And up to %zu more namespaces.\n", left);
-            return;
-        }
-        buf_append(out, buf_span(&line));
-        size -= quoted_size(&line);
+        if (!append_within(out, &line, &room))
+            break;
+        left--;
     }
+    if (left)
+        buf_printf(out, "And %zu more namespaces.\n", left);
 }
 
 bool lookup_overview(struct buf *out, const struct view *view, size_t size)
 {
     AUTO_BUF struct buf notes = {0};
-    list_built_ins(&notes, view);
-    declare_problems(&notes, view, 3);
-    if (quoted_size(&notes) > size / 2)
-        buf_truncate(&notes, 0);
-    size -= notes.size ? quoted_size(&notes) : 0;
+    write_notes(&notes, view, size / 2);
+    size -= notes.failed ? 0 : quoted_size(&notes);
 
     AUTO_SELECTION struct selection all = {0};
     view_select(view, NULL, &all);

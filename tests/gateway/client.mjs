@@ -1,0 +1,70 @@
+// The official MCP clients, connected to `hutch mcp`.
+import * as v2 from '@modelcontextprotocol/client';
+import * as v2Stdio from '@modelcontextprotocol/client/stdio';
+import * as v1 from '@modelcontextprotocol/sdk/client/index.js';
+import * as v1Stdio from '@modelcontextprotocol/sdk/client/stdio.js';
+import {
+  ElicitRequestSchema,
+  ToolListChangedNotificationSchema,
+} from '@modelcontextprotocol/sdk/types.js';
+
+import { program } from '../support/hutch.mjs';
+
+/** "v1" and "v2" use the handshake, and "modern" is v2 without it. */
+export const kinds = ['v1', 'v2', 'modern'];
+
+const identity = { name: 'test', version: '1' };
+
+function makeClient(kind, { onElicit, onToolsChanged }) {
+  const capabilities = onElicit ? { elicitation: {} } : {};
+  if (kind === 'v1') {
+    const client = new v1.Client(identity, { capabilities });
+    if (onElicit) client.setRequestHandler(ElicitRequestSchema, ({ params }) => onElicit(params));
+    if (onToolsChanged)
+      client.setNotificationHandler(ToolListChangedNotificationSchema, onToolsChanged);
+    return client;
+  }
+  const client = new v2.Client(identity, {
+    capabilities,
+    versionNegotiation: kind === 'modern' ? { mode: { pin: '2026-07-28' } } : undefined,
+    listChanged: onToolsChanged && { tools: { onChanged: onToolsChanged, debounceMs: 0 } },
+  });
+  if (onElicit) client.setRequestHandler('elicitation/create', ({ params }) => onElicit(params));
+  return client;
+}
+
+/** Every text block of a reply. */
+export const allText = (reply) => reply.content.map((block) => block.text ?? '').join('\n');
+
+/** The id of the run that a reply tells the model to resume or retry. */
+export const runIdIn = (reply) => /"(?:runId|retryOf)":"(\w+)"/.exec(allText(reply))[1];
+
+export async function connect(
+  t,
+  scratch,
+  { kind = 'v1', config = {}, flags = [], ...handlers } = {},
+) {
+  const client = makeClient(kind, handlers);
+  const transport = new (kind === 'v1' ? v1Stdio : v2Stdio).StdioClientTransport({
+    command: program,
+    args: ['mcp', '--config', scratch.write('hutch.json', config), ...flags],
+    env: scratch.env,
+    stderr: 'ignore',
+  });
+  t.after(() => client.close());
+  await client.connect(transport);
+
+  const call = (name, input, options) => {
+    const params = { name, arguments: input };
+    return kind === 'v1'
+      ? client.callTool(params, undefined, options)
+      : client.callTool(params, options);
+  };
+  return {
+    client,
+    call,
+    execute: (code, options) => call('execute', { code }, options),
+    resume: (runId) => call('resume', { runId }),
+    search: async (query, limit) => allText(await call('search', { query, limit })),
+  };
+}
