@@ -11,7 +11,7 @@
 
 enum frame_kind {
     /* To a worker. */
-    FRAME_SETUP = 1,  /* bytes: a struct worker_setup. Always the first */
+    FRAME_SETUP = 1,  /* bytes: a struct worker_setup, then past clock readings. The first */
     FRAME_START = 2,  /* json: the run's surroundings; bytes: its code */
     FRAME_SETTLE = 3, /* id: a call; the value is its result, or with FRAME_IS_ERROR its error */
     FRAME_REPLY = 4,  /* the same for a blocking call, or for a FRAME_LIST */
@@ -28,6 +28,7 @@ enum frame_kind {
     FRAME_DONE = 23,   /* the value is the result, or with FRAME_IS_ERROR what was thrown */
     FRAME_OUT_OF_MEMORY = 24,
     FRAME_NEEDS_FLAVOR = 25, /* target: the flavor of worker that can read this code */
+    FRAME_CLOCK = 26,        /* bytes: the readings of its clock since the last of these */
 
     FRAME_KIND_COUNT = 64,
 };
@@ -42,6 +43,7 @@ enum frame_flag {
 #define FRAME_NEVER UINT32_MAX
 /* The most that the JSON or the bytes of any frame may be. */
 #define FRAME_MAX_PART ((size_t)1 << 30)
+#define FRAME_MAX_CLOCK 2048
 
 struct frame_header {
     uint16_t kind;

@@ -28,6 +28,7 @@ struct worker_setup {
     uint64_t memory_bytes;
     uint64_t cpu_seconds; /* the kernel's backstop, should the supervisor stall; 0 for none */
     uint8_t seed[WORKER_SEED_SIZE];
+    uint64_t reports_clock; /* not 0 to ask for FRAME_CLOCK */
 };
 
 /*

@@ -6,6 +6,7 @@
 #include "base/file.h"
 #include "wire/worker.h"
 #include "worker/arena.h"
+#include "worker/clock.h"
 
 #define BUFFER_BYTES (16 * KIB)
 #define KEPT_BYTES (1 * MIB)
@@ -52,6 +53,8 @@ static void queue(struct span bytes)
 
 void port_send(const struct frame *frame)
 {
+    if (frame->kind != FRAME_CLOCK)
+        guest_clock_report();
     struct frame_header header = frame_header_of(frame);
     queue((struct span){(const char *)&header, sizeof header});
     queue(frame->value.json);

@@ -24,16 +24,16 @@ static void await_setup(size_t mapped)
     struct worker_setup setup;
     struct error error;
     struct frame frame = port_peek();
-    if (frame.kind != FRAME_SETUP || frame.value.bytes.size != sizeof setup)
+    if (frame.kind != FRAME_SETUP || frame.value.bytes.size < sizeof setup)
         port_exit_broken("the first frame was not a setup");
     memcpy(&setup, frame.value.bytes.data, sizeof setup);
+    guest_clock_start(span_after(frame.value.bytes, sizeof setup), setup.reports_clock);
     port_consume();
 
     if (!confine_run(&setup, mapped, &error))
         port_exit_broken(error.message);
     engine_limit_memory(setup.memory_bytes);
     entropy_seed(setup.seed);
-    guest_clock_start();
 }
 
 static void report_idle(void)
