@@ -1,7 +1,8 @@
 # hutch-worker is static: each shared library would add mappings to every fork, and needs files.
+include(cmake/Icu.cmake)
 sources_in(worker_sources worker)
 add_executable(hutch-worker ${worker_sources} ${unit_table})
-target_link_libraries(hutch-worker PRIVATE worker_base quickjs seccomp nettle)
+target_link_libraries(hutch-worker PRIVATE worker_base quickjs seccomp nettle icu)
 target_link_options(hutch-worker PRIVATE -static-pie LINKER:--wrap=gettimeofday,--wrap=abort)
 
 # AddressSanitizer's runtime makes system calls that the filter forbids, so only traps go in here.

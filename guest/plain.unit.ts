@@ -1,6 +1,7 @@
 // The boot heap of an ordinary worker.
 import { installCapabilities } from './capabilities/install.ts';
 import { serveOneRun } from './core/core.unit.ts';
+import './intl/stubs.ts';
 
 installCapabilities();
 serveOneRun();

@@ -2,6 +2,10 @@
 
 static const struct native_group *const groups[] = {
     &natives_host,
+    &natives_intl_date,
+    &natives_intl_locale,
+    &natives_intl_number,
+    &natives_intl_text,
 };
 
 JSValue natives_load(JSContext *js, NATIVE_ARGUMENTS)

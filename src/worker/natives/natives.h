@@ -21,6 +21,8 @@ struct native_group {
 };
 
 extern const struct native_group natives_host;
+extern const struct native_group natives_intl_date, natives_intl_locale, natives_intl_number,
+    natives_intl_text;
 
 JSValue natives_load(JSContext *js, NATIVE_ARGUMENTS);
 

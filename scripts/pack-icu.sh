@@ -1,0 +1,43 @@
+#!/usr/bin/env bash
+# Makes the ICU data that is linked into the worker: the system's, less what Intl never reads, and
+# with the time zones of a recent release, since a distribution's ICU keeps those of its own year.
+# Other locale data cannot be renewed like that: its layout changes with ICU's code.
+# Usage: scripts/pack-icu.sh SYSTEM/libicudata.so RECENT/libicudata.so OUTPUT.c
+set -euo pipefail
+PATH=$PATH:/usr/sbin
+system_library=$(realpath "$1") recent_library=$(realpath "$2") output=$3
+
+UNUSED='\.(cnv|spp|cfu)$|^translit/|^(unames|cnvalias)\.icu$'
+RENEWED='^zone/|^(metaZones|timezoneTypes|windowsZones|zoneinfo64)\.res$'
+
+# unpack LIBRARY: prints the name of its package, such as icudt72, and writes that to NAMEl.dat.
+unpack() {
+  local version=${1##*.so.}
+  objcopy -O binary --only-section=.rodata "$1" "icudt${version%%.*}l.dat"
+  echo "icudt${version%%.*}"
+}
+
+work=$(mktemp -d)
+trap 'rm -rf "$work"' EXIT
+cd "$work"
+recent=$(unpack "$recent_library")
+system=$(unpack "$system_library")
+[ "${recent#icudt}" -gt "${system#icudt}" ] || recent=$system
+
+# One at a time, since icupkg has room for the names of only one package.
+mkdir -p items/{brkitr,coll,curr,lang,rbnf,region,unit,zone}
+icupkg --list "${system}l.dat" | grep -Ev "$UNUSED|$RENEWED" >kept.txt
+icupkg --list "${recent}l.dat" | grep -E "$RENEWED" >renewed.txt
+icupkg --destdir items --extract kept.txt "${system}l.dat"
+icupkg --destdir items --extract renewed.txt "${recent}l.dat"
+cat kept.txt renewed.txt >all.txt
+icupkg --type l --sourcedir items --add all.txt new "${system}l.dat"
+
+mkdir -p "$(dirname "$output")"
+mv "${system}l.dat" "${output%.c}.dat"
+# The checksum makes this file change with the data, which a compiler cache cannot see.
+cat >"$output" <<END
+__asm__(".section .rodata.icu, \"a\"\n.balign 16\n.globl ${system}_dat\n"
+        "${system}_dat: .incbin \"${output%.c}.dat\"\n.previous\n"
+        "/* $(cksum <"${output%.c}.dat") */");
+END
