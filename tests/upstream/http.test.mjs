@@ -1,0 +1,176 @@
+// Remote servers that misbehave. Those that behave are in sdk.test.mjs.
+import assert from 'node:assert/strict';
+import { describe, test } from 'node:test';
+
+import { eventually, Scratch } from '../support/hutch.mjs';
+import { bodyOf, caught, Gateway, listen } from './support.mjs';
+
+const json = { 'content-type': 'application/json' };
+const stream = { 'content-type': 'text/event-stream' };
+const resultFor = (id, result) => JSON.stringify({ jsonrpc: '2.0', id, result });
+const okFor = (id) => resultFor(id, { content: [{ type: 'text', text: 'ok' }] });
+
+/**
+ * A legacy server with sessions. `tools` maps a name to what answers its calls, and `intercept`
+ * may answer any request first, by returning something.
+ */
+async function remote(t, tools = {}, intercept = () => {}) {
+  const server = { seen: [], session: 1 };
+  const all = { ok: (response, id) => response.writeHead(200, json).end(okFor(id)), ...tools };
+  server.count = (what) => server.seen.filter((each) => each.what === what).length;
+  server.url = await listen(t, async (request, response) => {
+    const { id, method, params } = JSON.parse((await bodyOf(request)) || '{}');
+    const what = params?.name ?? method ?? request.method;
+    const reply = (result, more) =>
+      response.writeHead(200, { ...json, ...more }).end(resultFor(id, result));
+    server.seen.push({ what, headers: request.headers });
+    if (intercept(request, response, what)) return;
+    const session = request.headers['mcp-session-id'];
+    if (method === 'initialize') {
+      const hello = { protocolVersion: '2025-11-25', capabilities: { tools: {} } };
+      reply(hello, { 'mcp-session-id': `s${server.session}` });
+    } else if (!session) response.writeHead(400).end();
+    else if (request.method === 'GET') response.writeHead(405).end();
+    else if (session !== `s${server.session}`) response.writeHead(404).end();
+    else if (method === 'tools/list') reply({ tools: Object.keys(all).map((name) => ({ name })) });
+    else if (method === 'tools/call') all[params.name](response, id, server);
+    else response.writeHead(202).end();
+  });
+  return server;
+}
+
+/** What each expression gives or throws, in one run. */
+function outcomes(t, entry, expressions, options) {
+  const code = `return [${expressions.map(caught)}]`;
+  return new Scratch(t).value(code, { config: { mcpServers: { s: entry } }, ...options });
+}
+
+const forget = (response, id, server) => {
+  server.session++;
+  response.writeHead(200, json).end(okFor(id));
+};
+
+describe('a remote server', { concurrency: 3 }, () => {
+  test("gets the config's headers and its session, which is ended at last", async (t) => {
+    const server = await remote(t);
+    const headers = { Authorization: 'Bearer ${TOKEN}', Accept: 'text/html' };
+    const options = { env: { TOKEN: 'open-sesame' } };
+    assert.deepEqual(await outcomes(t, { url: server.url, headers }, ['s.ok()'], options), ['ok']);
+    const seen = server.seen.filter(({ what }) => what !== 'GET');
+    assert.deepEqual(
+      seen.map(({ what }) => what),
+      ['server/discover', 'initialize', 'notifications/initialized', 'tools/list', 'ok', 'DELETE'],
+    );
+    for (const { headers } of server.seen)
+      assert.equal(headers.authorization, 'Bearer open-sesame');
+    for (const { headers } of seen.slice(2)) {
+      assert.equal(headers['mcp-protocol-version'], '2025-11-25');
+      assert.equal(headers['mcp-session-id'], 's1');
+      assert.doesNotMatch(headers.accept, /html/);
+    }
+  });
+
+  test('that forgets the session gets one new handshake, and each call once more', async (t) => {
+    const server = await remote(t, { forget });
+    const calls = ['s.forget()', 'Promise.all([s.ok(), s.ok(), s.ok()])'];
+    assert.deepEqual(await outcomes(t, { url: server.url }, calls), ['ok', ['ok', 'ok', 'ok']]);
+    assert.equal(server.count('initialize'), 2);
+    assert.equal(server.count('ok'), 6);
+  });
+
+  test('that turns a call away each time is asked twice, and no more', async (t) => {
+    const lost = (response) => response.writeHead(400).end('No valid session ID provided');
+    const server = await remote(t, { lost });
+    const [first, second] = await outcomes(t, { url: server.url }, ['s.lost()', 's.ok()']);
+    assert.match(first, /^ServerUnavailable: .*400: No valid session/);
+    assert.equal(second, 'ok');
+    assert.equal(server.count('lost'), 2);
+  });
+
+  test('that forgets every session at once is given up', async (t) => {
+    const deny = (_, response, what) => what === 'tools/list' && response.writeHead(404).end();
+    const server = await remote(t, {}, deny);
+    assert.match((await outcomes(t, { url: server.url }, ['s.ok()']))[0], /forgets each session/);
+  });
+
+  test('that wants a token is named, with the way to give it one', async (t) => {
+    const refuse = (request, response) =>
+      response.writeHead(401).end(`bad token ${request.headers.authorization}`);
+    const server = await remote(t, {}, refuse);
+    const entry = { url: server.url, headers: { Authorization: 'Bearer sk-0123456789' } };
+    const [message] = await outcomes(t, entry, ['s.ok()']);
+    assert.match(message, /^ServerUnavailable: s .*401.*"headers".*Authorization.*mcp-remote/);
+    assert.doesNotMatch(message, /0123456789/);
+    assert.equal(server.count('initialize'), 0);
+  });
+
+  test('that may have got a call never gets it again', async (t) => {
+    const tools = {
+      hangs_up: (response) => response.socket.destroy(),
+      breaks: (response) => response.writeHead(200, stream).end(': nothing\n\n'),
+      fails: (response) => response.writeHead(502).end('<html>Bad Gateway</html>'),
+      babbles: (response) => response.writeHead(200, json).end('{"jsonrpc":'),
+      accepts: (response) => response.writeHead(202).end(),
+      strays: (response) => response.writeHead(200, json).end(okFor(9999)),
+    };
+    const server = await remote(t, tools);
+    const calls = Object.keys(tools).map((name) => `(await s.ok(), await s.${name}())`);
+    for (const message of await outcomes(t, { url: server.url }, calls))
+      assert.match(message, /^ServerError: server "s" .*may have taken effect/);
+    for (const name of Object.keys(tools)) assert.equal(server.count(name), 1, name);
+    assert.equal(server.count('initialize'), 1);
+  });
+
+  test('may cut its events anywhere, and leave the stream open', async (t) => {
+    const drips = async (response, id) => {
+      const lines = JSON.stringify(JSON.parse(okFor(id)), null, 1).split('\n');
+      const events = `: hi\r\rdata:\n\nevent: other\ndata: 1\n\ndata:${lines.join('\r\ndata: ')}\r\n\r\n`;
+      response.writeHead(200, { 'content-type': 'Text/Event-Stream; charset=utf-8' });
+      for (const byte of events) await new Promise((done) => response.write(byte, done));
+    };
+    const server = await remote(t, { drips });
+    assert.deepEqual(await outcomes(t, { url: server.url }, ['s.drips()']), ['ok']);
+  });
+
+  test('that sends a reply without end loses that run alone', async (t) => {
+    const floods = (type, start) => (response) => {
+      const more = (error) => error || response.write(Buffer.alloc(1 << 20, 'x'), more);
+      response.writeHead(200, type).write(start, more);
+    };
+    const server = await remote(t, { document: floods(json, '"'), event: floods(stream, 'data:') });
+    const caps = { maxOutputBytes: 100_000 };
+    const gateway = await Gateway.open(new Scratch(t), { s: { url: server.url } }, { caps });
+    for (const code of ['await s.document()', 'await s.event()']) {
+      const reply = await gateway.request('tools/call', { name: 'execute', arguments: { code } });
+      assert.match(reply.content[0].text, /maxOutputBytes/);
+    }
+    assert.equal(await gateway.value('await s.ok()'), 'ok');
+    await gateway.close();
+  });
+
+  test('is followed to another path, but not to another origin', async (t) => {
+    const moveTo = (location) => (request, response) =>
+      request.url === '/mcp' && response.writeHead(307, { location }).end();
+    const near = await remote(t, {}, moveTo('/mcp/'));
+    assert.deepEqual(await outcomes(t, { url: near.url }, ['s.ok()']), ['ok']);
+    const target = await remote(t);
+    const far = await remote(t, {}, moveTo(target.url));
+    assert.match((await outcomes(t, { url: far.url }, ['s.ok()']))[0], /another origin/);
+    assert.equal(target.seen.length, 0);
+  });
+
+  test('that is no MCP server says so', async (t) => {
+    const server = await remote(t, {}, (_, response) => response.writeHead(404).end('Not here'));
+    assert.match((await outcomes(t, { url: server.url }, ['s.ok()']))[0], /status 404: Not here/);
+  });
+
+  test('that goes away and comes back is found again', async (t) => {
+    let away = true;
+    const server = await remote(t, {}, (_, response) => away && response.socket.destroy());
+    const gateway = await Gateway.open(new Scratch(t), { s: { url: server.url } });
+    assert.match(await gateway.value(caught('s.ok()')), /^ServerUnavailable: .*connection/);
+    away = false;
+    await eventually(async () => (await gateway.value(caught('s.ok()'))) === 'ok');
+    await gateway.close();
+  });
+});
