@@ -22,6 +22,11 @@ bool mcp_client_offers_tools(const struct mcp_client *client)
     return client->offers_tools;
 }
 
+struct span mcp_client_instructions(const struct mcp_client *client)
+{
+    return buf_span(&client->instructions);
+}
+
 void mcp_client_allow_size(struct mcp_client *client, size_t bytes)
 {
     if (bytes > client->transport->max_message)

@@ -49,12 +49,14 @@ struct mcp_client *mcp_client_open(uv_loop_t *loop, struct mcp_transport *transp
 /* Ends its requests too. No callback follows. */
 void mcp_client_close(struct mcp_client *client);
 
-/* These three are for a client that has been ready. */
+/* These four are for a client that has been ready. */
 bool mcp_client_is_modern(const struct mcp_client *client);
 /* Whether requests must carry Mcp-Name and Mcp-Param-* headers. */
 bool mcp_client_needs_headers(const struct mcp_client *client);
 /* Whether the server said that it has tools. Some have them without saying so. */
 bool mcp_client_offers_tools(const struct mcp_client *client);
+/* What the server wants a model to know; may be empty. */
+struct span mcp_client_instructions(const struct mcp_client *client);
 
 /* Raises the limit on one message from the server, which starts at 32 MiB. */
 void mcp_client_allow_size(struct mcp_client *client, size_t bytes);

@@ -27,6 +27,7 @@ struct mcp_client {
     enum mcp_revision revision;
     struct mcp_opening opening;
     bool ready, used, offers_tools;
+    struct buf instructions;
     unsigned renewals;      /* of the session, since one last answered a request */
     unsigned subscriptions; /* that have ended */
 };

@@ -89,6 +89,13 @@ static struct span tool_capability(struct span result)
     return scan_member(scan_member(result, "capabilities"), "tools");
 }
 
+static void note_introduction(struct mcp_client *client, struct span result)
+{
+    client->offers_tools = tool_capability(result).data != NULL;
+    buf_free(&client->instructions);
+    scan_string(scan_member(result, "instructions"), &client->instructions);
+}
+
 static bool fall_back(struct mcp_client *client, const struct mcp_failure *failure)
 {
     struct error ignored;
@@ -143,7 +150,7 @@ static void on_handshake(void *owner, struct span result)
         return;
     }
     client->revision = revision;
-    client->offers_tools = tool_capability(result).data != NULL;
+    note_introduction(client, result);
 
     AUTO_BUF struct buf text = {0};
     jsonrpc_begin_notification(&text, method);
@@ -199,7 +206,7 @@ static void on_discovery(void *owner, struct span result)
                                                        offered});
         return;
     }
-    client->offers_tools = tool_capability(result).data != NULL;
+    note_introduction(client, result);
     if (scan_is_true(scan_member(tool_capability(result), "listChanged")))
         subscribe(client);
     become_ready(client);
@@ -272,6 +279,7 @@ static void on_timer(void *owner)
     struct mcp_client *client = owner;
     if (!client->transport) {
         forget_failure(&client->opening);
+        buf_free(&client->instructions);
         timer_free(client->timer);
         free(client);
     } else if (client->ready) {

@@ -1,3 +1,4 @@
+#include <math.h>
 #include <strings.h>
 
 #include "base/timer.h"
@@ -7,7 +8,7 @@ enum {
     MAX_ERROR_BODY = 64 * 1024,
     MAX_SESSION_ID = 8 * 1024,
     MAX_RESUMPTIONS = 3, /* in a row, that bring nothing */
-    MIN_RETRY_MS = 50,
+    DEFAULT_RETRY_MS = 1000,
     MAX_RETRY_MS = 60000,
 };
 
@@ -113,6 +114,13 @@ static void on_body(void *owner, struct span bytes)
                           &(struct mcp_failure){MCP_TOO_LONG, "it sent a reply that is too long"});
 }
 
+/* A server may set the pace at which it is polled, but one that says nothing is asked ever less. */
+static double retry_delay_ms(long wish_ms, unsigned fruitless)
+{
+    double wish = wish_ms ? fmin((double)wish_ms, MAX_RETRY_MS) : DEFAULT_RETRY_MS;
+    return fmax(wish, mcp_back_off_ms(fruitless));
+}
+
 /* A legacy stream that has ended goes on with a GET, which sends no message a second time. */
 static bool resume_later(struct exchange *exchange)
 {
@@ -122,12 +130,7 @@ static bool resume_later(struct exchange *exchange)
                        !mcp_is_modern(exchange->revision) && exchange->fruitless < MAX_RESUMPTIONS);
     if (!may_resume || remote->two_endpoints || exchange->generation != remote->generation)
         return false;
-    long wish = exchange->events.retry_ms;
-    wish = wish > MAX_RETRY_MS ? MAX_RETRY_MS : wish && wish < MIN_RETRY_MS ? MIN_RETRY_MS : wish;
-    /* A server that names a time may poll at that pace; but one that is gone is left in peace. */
-    double delay = mcp_back_off_ms(++exchange->fruitless);
-    if (wish && (exchange->fruitless == 1 || (double)wish > delay))
-        delay = (double)wish;
+    double delay = retry_delay_ms(exchange->events.retry_ms, ++exchange->fruitless);
     exchange->resumed = true;
     sse_restart(&exchange->events);
     buf_free(&exchange->body);

@@ -16,7 +16,7 @@
 //   log: PATH          gets `{"started": PID}`, and each line received
 //   catalog: TOOLS     is listed in place of `tools`; `pageSize` splits the list
 //   stuckCursor: TEXT  is the next cursor of every page
-//   failListing, announceAlways, stderrBytes, atStart: LINES, revision: NAME
+//   failListing, announceAlways, stderrBytes, atStart: LINES, revision: NAME, instructions: TEXT
 //   mute               reads, and never answers; `ignores: METHODS` does so for some
 //   exitUnlessGreeted  exits if anything comes before `initialize`
 //   stubborn           outlives its stdin, and ignores SIGTERM
@@ -75,7 +75,8 @@ function initialize(spec, { id }) {
   greeted = true;
   const protocolVersion = spec.revision ?? '2025-06-18';
   const serverInfo = { name: 'mock', version: '1' };
-  send({ id, result: { protocolVersion, capabilities: { tools: {} }, serverInfo } });
+  const { instructions } = spec;
+  send({ id, result: { protocolVersion, capabilities: { tools: {} }, serverInfo, instructions } });
 }
 
 function receive(line) {

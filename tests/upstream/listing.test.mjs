@@ -14,7 +14,7 @@ async function listed(t, spec) {
   const config = scratch.write('hutch.json', {
     mcpServers: { s: mockServer(scratch, spec).entry },
   });
-  const args = ['run', '--json', '--config', config, '-e', 'Object.keys(s)'];
+  const args = ['run', '--json', '--config', config, '-e', 'return Object.keys(s)'];
   const { stdout, stderr } = await scratch.exec(args);
   return { names: JSON.parse(stdout).value, stderr };
 }
@@ -24,7 +24,7 @@ async function cached(t, spec) {
   const scratch = new Scratch(t);
   const mock = mockServer(scratch, spec);
   const config = { mcpServers: { s: mock.entry } };
-  await scratch.value('Object.keys(s)', { config });
+  await scratch.value('return Object.keys(s)', { config });
   const folder = scratch.path('cache/hutch/tools');
   return { scratch, mock, config, file: `${folder}/${fs.readdirSync(folder)[0]}` };
 }
@@ -92,6 +92,14 @@ describe('a list of tools', { concurrency: 3 }, () => {
     assert.equal(mock.received('tools/call').length, 1);
   });
 
+  test("comes with the server's instructions", async (t) => {
+    const scratch = new Scratch(t);
+    const mock = mockServer(scratch, { tools: { a: {} }, instructions: 'Ids are */ opaque.' });
+    const gateway = await Gateway.open(scratch, { shop: mock.entry });
+    await gateway.value('await shop.a()');
+    assert.match(await gateway.search('shop'), /Ids are .* opaque/);
+  });
+
   test('that never comes holds up no search', async (t) => {
     const scratch = new Scratch(t);
     const gateway = await Gateway.open(scratch, {
@@ -128,7 +136,7 @@ describe('a list of tools', { concurrency: 3 }, () => {
   test('replaces a damaged cache', async (t) => {
     const { scratch, config, file } = await cached(t, { tools: { a: {} } });
     fs.writeFileSync(file, '[{"name":');
-    assert.deepEqual(await scratch.value('Object.keys(s)', { config }), ['a']);
+    assert.deepEqual(await scratch.value('return Object.keys(s)', { config }), ['a']);
     assert.equal(JSON.parse(fs.readFileSync(file))[0].name, 'a');
   });
 });

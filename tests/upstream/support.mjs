@@ -25,7 +25,7 @@ export class Gateway {
   #lastId = 0;
 
   static async open(scratch, mcpServers, config = {}) {
-    const file = scratch.write('gateway.json', { mcpServers, ...config });
+    const file = scratch.write('hutch.json', { mcpServers, ...config });
     const gateway = new Gateway(scratch.start(['mcp', '--config', file]));
     const clientInfo = { name: 'test', version: '1' };
     const hello = { protocolVersion: '2025-11-25', capabilities: {}, clientInfo };

@@ -1,5 +1,6 @@
 #include "providers/mcp/explain.h"
 
+#include "base/scan.h"
 #include "base/utf8.h"
 
 enum {
@@ -64,8 +65,11 @@ void explain_failure(const struct config *config, const struct mcp_failure *fail
     /* Secrets go before anything is cut, or half of one could stay. A web page says nothing. */
     if (failure->detail.size <= MAX_DETAIL && !span_starts_with(failure->detail, SPAN("<")) &&
         text.size < MAX_EXPLANATION) {
-        AUTO_BUF struct buf detail = {0};
-        config_redact(config, failure->detail, &detail);
+        struct error ignored;
+        AUTO_BUF struct buf json = {0}, detail = {0};
+        if (scan_validate(failure->detail, 0, &ignored))
+            scan_compact(failure->detail, &json);
+        config_redact(config, json.size ? buf_span(&json) : failure->detail, &detail);
         append_lines(&text, last_lines(buf_span(&detail), MAX_EXPLANATION - text.size));
     }
     buf_append(out, utf8_prefix(buf_span(&text), MAX_EXPLANATION));

@@ -3,6 +3,7 @@
 #include "base/clock.h"
 #include "base/log.h"
 #include "base/timer.h"
+#include "base/utf8.h"
 #include "catalog/observed.h"
 #include "providers/mcp/explain.h"
 
@@ -11,6 +12,7 @@ enum {
     STABLE_MS = 10000,     /* a connection that lasts this long clears the back-off */
     WORTH_WAITING_MS = 2000,
     PING_MS = 15000,
+    MAX_ABOUT = 2048,
     MAX_UNASKED_TRIES = 5, /* after these, it is tried only when someone wants it */
 };
 
@@ -73,9 +75,19 @@ void upstream_publish(struct upstream *upstream, struct catalog *catalog)
     calls_dispatch(upstream);
 }
 
+static void take_instructions(struct upstream *upstream)
+{
+    AUTO_BUF struct buf text = {0};
+    config_redact(upstream->config, mcp_client_instructions(upstream->client), &text);
+    free(upstream->about);
+    upstream->about = text.size ? span_dup(utf8_prefix(buf_span(&text), MAX_ABOUT)) : NULL;
+    upstream->provider.about = upstream->about;
+}
+
 static void on_ready(void *owner)
 {
     struct upstream *upstream = owner;
+    take_instructions(upstream);
     upstream->connected_at = clock_steady_ms();
     upstream->listing.streak = 0;
     listing_start(upstream);
@@ -140,6 +152,7 @@ static void destroy(struct upstream *upstream)
     timer_free(upstream->timer);
     timer_free(upstream->after_cancel);
     free(upstream->ident);
+    free(upstream->about);
     free(upstream);
 }
 

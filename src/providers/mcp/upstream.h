@@ -29,6 +29,7 @@ struct upstream {
     const struct config *config;
     const struct server_config *server;
     char *ident;
+    char *about;
 
     struct mcp_client *client; /* NULL between connections */
     struct timer *timer;       /* to connect, to report a slow start, and at last to free it */
