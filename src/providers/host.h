@@ -23,6 +23,7 @@ struct host_ops {
 /* With one reference. NULL if memory ran out. */
 struct host_set *host_set_new(const struct host_ops *ops, void *owner);
 struct host_set *host_set_retain(struct host_set *set);
+/* A run's reference may go in its `on_done`: the run does not touch these providers again. */
 void host_set_release(struct host_set *set);
 
 /*

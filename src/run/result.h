@@ -97,6 +97,7 @@ struct run_result {
     enum run_status status;
     enum run_limit limit;
     struct value value;     /* when ok: valid JSON on one line */
+    bool returned_nothing;  /* the value's `null` stands for `undefined` */
     struct run_error error; /* when error, limit or aborted */
     struct list logs;       /* of struct log_entry */
     struct list calls;      /* of struct call_record; those that wait are the `pending` ones */

@@ -101,6 +101,7 @@ void run_return(struct run *run, struct value value)
         return;
     }
     run->result.value = (struct value){.json = buf_span(&run->value), .tagged = value.tagged};
+    run->result.returned_nothing = value.json.size == 0;
     drain(run, RUN_OK);
 }
 

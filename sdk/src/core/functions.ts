@@ -44,8 +44,14 @@ interface PositionalDefinition extends DefinitionOptions {
 
 export type FunctionDefinition = SingleDefinition | PositionalDefinition;
 
+/** Naming `call` here keeps Function's own from hiding the types of a definition's parameters. */
+interface BareFunction extends HostFunction {
+  call?: object;
+  positional?: false;
+}
+
 /** By dotted name: `orders.list` becomes `sdk.orders.list`. */
-export type FunctionMap = Readonly<Record<string, HostFunction | FunctionDefinition>>;
+export type FunctionMap = Readonly<Record<string, BareFunction | FunctionDefinition>>;
 
 /** A function as an engine knows it. */
 export interface FunctionSpec extends Omit<DefinitionOptions, 'input' | 'output'> {
@@ -86,8 +92,8 @@ export class DefinedFunction {
   readonly clones: boolean;
   #check: Check | undefined;
 
-  constructor(name: string, given: HostFunction | FunctionDefinition) {
-    const definition = typeof given === 'function' ? { call: given } : given;
+  constructor(name: string, given: FunctionMap[string]) {
+    const definition: FunctionDefinition = typeof given === 'function' ? { call: given } : given;
     checkKeys(definition, DEFINITION_KEYS, 'InvalidFunction', `function "${name}"`);
     const fault = isFunctionName(name)
       ? findFault(definition)

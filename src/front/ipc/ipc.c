@@ -37,13 +37,6 @@ static bool send_message(struct ipc *ipc, struct buf *message)
     return !message->failed;
 }
 
-/* As in JSON.stringify, a member whose value is `undefined` is left out. */
-static void emit_value_field(struct buf *out, const char *key, struct span json)
-{
-    if (json.size)
-        emit_json_field(out, key, json);
-}
-
 static void close_ipc(void *owner)
 {
     struct ipc *ipc = owner;
@@ -95,7 +88,8 @@ static void on_done(void *owner, const struct run_result *result)
     if (result->status == RUN_OK) {
         AUTO_BUF struct buf message = {0};
         begin_message(&message, "result");
-        emit_value_field(&message, "data", result->value.json);
+        if (!result->returned_nothing)
+            emit_json_field(&message, "data", result->value.json);
         ipc->succeeded = finish(ipc, &message);
     } else if (ipc->fault.message[0]) {
         finish_with_error(ipc, span_of(ipc->fault.message));
@@ -145,7 +139,8 @@ static void send_call(void *owner, const struct host_function *function, struct 
     emit_key(&message, "id");
     buf_printf(&message, "\"" CALL_ID_PREFIX "%" PRId64 "\"", number);
     emit_text_field(&message, "toolName", function->name);
-    emit_value_field(&message, "params", call_input(call).json);
+    if (call_input(call).json.size)
+        emit_json_field(&message, "params", call_input(call).json);
     if (!send_message(ipc, &message))
         call_fail(host_tickets_redeem(&ipc->tickets, number), "Error", "out of memory");
 }

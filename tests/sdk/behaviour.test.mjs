@@ -1,0 +1,17 @@
+// The shared suite, on Node.
+import assert from 'node:assert/strict';
+import test from 'node:test';
+import * as hutch from 'hutch';
+import suite from './suite/index.mjs';
+import { openSandbox } from './support.mjs';
+
+for (const [group, cases] of Object.entries(suite)) {
+  test(group, async (t) => {
+    const sandbox = await openSandbox(t);
+    for (const [name, run] of Object.entries(cases)) {
+      await t.test(name, { timeout: 60_000 }, (t) =>
+        run({ hutch, sandbox, open: () => openSandbox(t), assert }),
+      );
+    }
+  });
+}

@@ -1,0 +1,70 @@
+import { latch, shop, valueOf } from './support.mjs';
+
+const CANCEL_ALL = `const ids = await orders.list();
+  return Promise.all(ids.map((id) => orders.cancel({ id }).catch((error) => error.name)))`;
+
+export default {
+  async 'a gated call is rejected by default'(t) {
+    const { cancelled, functions } = shop();
+    t.assert.deepEqual(await valueOf(t, CANCEL_ALL, functions), Array(3).fill('ApprovalRejected'));
+    t.assert.deepEqual(cancelled, []);
+  },
+
+  async 'pause asks about each call of a batch, and only "approve" approves'({ sandbox, assert }) {
+    const { cancelled, functions } = shop();
+    const sizes = [];
+    const onApproval = ({ input }, { batch }) => {
+      sizes.push(batch.length);
+      if (input.id === 3) throw new Error('the prompt broke');
+      return input.id === 1 ? 'approve' : true;
+    };
+    const result = await sandbox.run({
+      code: CANCEL_ALL,
+      functions,
+      approval: { mode: 'pause', onApproval },
+    });
+    assert.deepEqual(result.value, ['gone 1', 'ApprovalRejected', 'ApprovalRejected']);
+    assert.deepEqual([sizes, cancelled], [[3, 3, 3], [1]]);
+    assert.deepEqual(
+      result.calls.map((call) => call.decision),
+      [undefined, 'approved', 'rejected', 'rejected'],
+    );
+  },
+
+  async 'the person sees the arguments that are sent, with nothing hidden'(t) {
+    const { cancelled, functions } = shop();
+    let shown;
+    const onApproval = (call) => {
+      shown = call.display;
+      call.input.id = 'changed by the hook';
+      return 'approve';
+    };
+    const code = String.raw`const order = { id: "a\u202e\u001b" };
+      const call = orders.cancel(order); order.id = 'changed by the guest'; await call`;
+    await valueOf(t, code, functions, { approval: { mode: 'pause', onApproval } });
+    t.assert.equal(shown, String.raw`orders.cancel({"id":"a\u202e\u001b"})`);
+    t.assert.deepEqual(cancelled, ['a\u202e\u001b']);
+  },
+
+  async 'an abort ends the question'({ sandbox, assert }) {
+    const { cancelled, functions } = shop();
+    const controller = new AbortController();
+    const ended = latch();
+    let asked = 0;
+    const onApproval = async (_, { signal }) => {
+      asked++;
+      signal.addEventListener('abort', ended.resolve);
+      controller.abort();
+      return ended.then(() => 'approve');
+    };
+    const approval = { mode: 'pause', onApproval };
+    const result = await sandbox.run({
+      code: CANCEL_ALL,
+      functions,
+      approval,
+      signal: controller.signal,
+    });
+    await ended;
+    assert.deepEqual([result.status, asked, cancelled], ['aborted', 1, []]);
+  },
+};

@@ -1,0 +1,10 @@
+// The SDK's behaviour, whatever the platform. Nothing in this folder imports anything from outside
+// it. Each case is given `{ hutch, sandbox, open, assert }`: the package, a shared sandbox, a way
+// to open one of its own, and the API of node:assert/strict.
+import approvals from './approvals.mjs';
+import functions from './functions.mjs';
+import resume from './resume.mjs';
+import runs from './runs.mjs';
+import values from './values.mjs';
+
+export default { runs, functions, values, approvals, resume };
