@@ -1,6 +1,15 @@
 // `sdk`, and the providers that are reached by name. A namespace's functions are fetched on first
 // touch, so a run waits only for the servers that it uses.
-import { defineHidden, defineVisible, Error, hasOwn, keys, newTable, unbind } from './builtins.ts';
+import {
+  defineHidden,
+  defineVisible,
+  Error,
+  hasOwn,
+  keys,
+  newTable,
+  setPrototypeOf,
+  unbind,
+} from './builtins.ts';
 import { call, callSync, fillError, ToolFlag, type CallResult, type Tool } from './calls.ts';
 import { FrameFlag, FrameKind } from './frames.ts';
 import { defineLazy } from './globals.ts';
@@ -28,6 +37,7 @@ export interface Capability {
 
 type Branch = Record<string, unknown>;
 
+const objectPrototype = Object.prototype;
 const indexOf = unbind(String.prototype.indexOf);
 const slice = unbind(String.prototype.slice);
 const moduleProviders = newTable<() => Capability>();
@@ -63,7 +73,21 @@ function graft(parent: Branch, path: string, tool: Tool): unknown {
   return leaf;
 }
 
+/** The usual namespace, which has no dots. A table takes assignments, which cost far less. */
+function buildFlat(tools: ListedTool[]): object | undefined {
+  const table = newTable<unknown>();
+  for (let i = 0; i < tools.length; i++) {
+    const { 0: index, 1: flags, 2: ident, 3: name } = tools[i];
+    if (!ident || indexOf(ident, '.') >= 0) return undefined;
+    table[ident] = bind({ index, flags }, ident);
+    if (name) defineHidden(table, name, table[ident]);
+  }
+  return setPrototypeOf(table, objectPrototype);
+}
+
 function buildNamespace(tools: ListedTool[]): unknown {
+  const flat = buildFlat(tools);
+  if (flat) return flat;
   const holder: Branch = { root: {} };
   for (let i = 0; i < tools.length; i++) {
     const { 0: index, 1: flags, 2: ident, 3: name } = tools[i];
