@@ -73,6 +73,30 @@ static bool needs_input(struct span json)
            (schema.type.data && !schema_has_type(&schema, "object"));
 }
 
+/* For a closed tuple whose items all have a `title` that can name a parameter. Else false. */
+static bool write_named_parameters(struct buf *out, const struct schema *tuple,
+                                   const struct typescript_options *options)
+{
+    if (scan_kind(tuple->prefix_items) != SCAN_ARRAY || !span_is(tuple->items, "false"))
+        return false;
+    AUTO_BUF struct buf list = {0};
+    int64_t count = 0, least = INT64_MAX;
+    scan_integer(tuple->min_items, &least);
+    struct span item;
+    for (struct scan_cursor at = scan_enter(tuple->prefix_items); scan_next_item(&at, &item);) {
+        AUTO_FREE char *name = scan_text(scan_member(item, "title"));
+        if (!name || !*name || name[strspn(name, "abcdefghijklmnopqrstuvwxyz")] ||
+            name_is_reserved(span_of(name)) || strstr(buf_text(&list), name))
+            return false;
+        buf_printf(&list, "%s%s%s: ", count ? ", " : "", name, count < least ? "" : "?");
+        typescript_append(&list, item, options);
+        count++;
+    }
+    buf_append(out, buf_span(&list));
+    out->failed = out->failed || list.failed;
+    return true;
+}
+
 static void write_parameters(struct buf *out, const struct tool *tool,
                              const struct typescript_options *options)
 {
@@ -82,8 +106,11 @@ static void write_parameters(struct buf *out, const struct tool *tool,
         typescript_append(out, input, options);
         return;
     }
-    /* Only an array type may follow the dots. */
     struct schema schema = schema_read(input);
+    if (!strstr(input.data ? input.data : "", "$ref") &&
+        write_named_parameters(out, &schema, options))
+        return;
+    /* Only an array type may follow the dots. */
     AUTO_BUF struct buf type = {0};
     if (scan_is(schema.type, "array") && !schema.ref.data && !schema.all_of.data &&
         !schema.any_of.data && !schema.one_of.data)

@@ -3,6 +3,7 @@
 #include <stdatomic.h>
 
 #include "base/scan.h"
+#include "base/texts.h"
 
 enum {
     MAX_NAMESPACES = 4096
@@ -11,7 +12,7 @@ enum {
 struct host_namespace {
     struct provider provider;
     struct host_set *set;
-    char *name, *ident;
+    char *name, *ident, *about;
     struct catalog *draft; /* until the set is sealed */
     struct buf functions;  /* of struct host_function, by the tool's position */
 };
@@ -60,6 +61,7 @@ static void free_namespace(struct host_namespace *space)
     provider_destroy(&space->provider);
     free(space->name);
     free(space->ident);
+    free(space->about);
     free(space);
 }
 
@@ -135,7 +137,8 @@ static bool add_function(struct host_set *set, const struct host_place *place,
     if (!space)
         space = add_namespace(set, place, naming);
 
-    struct host_function function = {span_dup(place->name), data};
+    bool in_module = space && space->provider.exposure == EXPOSE_AS_MODULE;
+    struct host_function function = {span_dup(place->name), data, in_module ? space->name : NULL};
     bool has_room = space && function.name && buf_reserve(&space->functions, sizeof function);
     if (!has_room || !catalog_add(space->draft, spec, error)) {
         free(function.name);
@@ -188,6 +191,19 @@ static bool read_option(struct span key, struct span value, struct tool_spec *sp
     return !wanted || error_as(error, ERROR_INVALID, "%.*s must be %s", SPAN_ARGS(key), wanted);
 }
 
+/* The spec borrows from `options` and `description`. */
+static bool read_options(struct span options, struct tool_spec *spec, struct buf *description,
+                         struct error *error)
+{
+    struct scan_cursor cursor = scan_enter(options);
+    struct span key, value;
+    while (scan_next_member(&cursor, &key, &value))
+        if (scan_kind(value) != SCAN_NULL && !read_option(key, value, spec, description, error))
+            return error_wrap(error, "function %.*s", SPAN_ARGS(spec->name));
+    spec->description = buf_span(description);
+    return !description->failed || error_no_memory(error);
+}
+
 bool host_set_add(struct host_set *set, struct span name, struct span options, unsigned flags,
                   void *data, struct error *error)
 {
@@ -198,16 +214,12 @@ bool host_set_add(struct host_set *set, struct span name, struct span options, u
 
     AUTO_BUF struct buf description = {0}, ident = {0};
     struct tool_spec spec = {.name = name, .flags = flags};
-    struct scan_cursor cursor = scan_enter(options);
-    struct span key, value;
-    while (scan_next_member(&cursor, &key, &value))
-        if (scan_kind(value) != SCAN_NULL && !read_option(key, value, &spec, &description, error))
-            return error_wrap(error, "function %.*s", SPAN_ARGS(name));
+    if (!read_options(options, &spec, &description, error))
+        return false;
     struct span space = name_take_segment(&spec.name);
     name_append_identifier(&ident, space, NAMING_DOTTED);
-    if (description.failed || ident.failed)
+    if (ident.failed)
         return error_no_memory(error);
-    spec.description = buf_span(&description);
 
     struct host_place place = {.space = space, .ident = buf_span(&ident), .name = name};
     const struct host_namespace *other = find_namespace(set, place.ident);
@@ -269,15 +281,61 @@ bool host_set_read(struct host_set *set, struct span list, unsigned flags, struc
     return host_set_seal(set, error) && host_set_check(set, error);
 }
 
+static bool read_export(struct host_set *set, struct span module, struct span options,
+                        struct error *error)
+{
+    AUTO_FREE char *name = scan_text(scan_member(options, "name"));
+    AUTO_BUF struct buf description = {0};
+    struct tool_spec spec = {.name = span_of(name)};
+    if (!name || !*name || is_one_of(spec.name, "default then"))
+        return error_as(error, ERROR_INVALID, "each function needs a name, not default or then");
+    return read_options(options, &spec, &description, error) &&
+           host_set_add_flat(set, &(struct host_place){module, module, spec.name}, &spec, error);
+}
+
+static bool read_module(struct host_set *set, struct span json, struct error *error)
+{
+    AUTO_FREE char *text = scan_text(scan_member(json, "name"));
+    struct span name = span_of(text), functions = scan_member(json, "functions"), item;
+    if (!span_is(name, "fetch") && !(span_starts_with(name, SPAN("ws:")) && name.size > 3))
+        return error_as(error, ERROR_INVALID, "a module's name must start with ws:, or be fetch");
+    if (find_namespace(set, name) || set->count == MAX_NAMESPACES ||
+        scan_kind(functions) != SCAN_ARRAY)
+        return error_as(error, ERROR_INVALID, "module %s must come once, with its functions", text);
+
+    struct host_namespace *space =
+        add_namespace(set, &(struct host_place){name, name}, NAMING_FLAT);
+    if (!space)
+        return error_no_memory(error);
+    space->provider.exposure = EXPOSE_AS_MODULE;
+    space->provider.about = space->about = scan_text(scan_member(json, "description"));
+    for (struct scan_cursor cursor = scan_enter(functions); scan_next_item(&cursor, &item);)
+        if (!read_export(set, name, item, error))
+            return error_wrap(error, "module %s", text);
+    return true;
+}
+
+bool host_set_read_modules(struct host_set *set, struct span list, struct error *error)
+{
+    if (scan_kind(list) != SCAN_ARRAY)
+        return error_as(error, ERROR_INVALID, "modules must be an array");
+    struct span item;
+    for (struct scan_cursor cursor = scan_enter(list); scan_next_item(&cursor, &item);)
+        if (!read_module(set, item, error))
+            return false;
+    return host_set_seal(set, error) && host_set_check(set, error);
+}
+
 struct provider **host_set_offer(const struct host_set *set, struct run_request *request,
                                  struct error *error)
 {
     size_t present = request->provider_count;
     for (size_t index = 0; index < present; index++) {
         const struct provider *other = request->providers[index];
-        if (other->exposure == EXPOSE_IN_SDK && find_namespace(set, span_of(other->ident))) {
-            error_as(error, ERROR_INVALID, "the namespace %s is taken by a configured server",
-                     other->ident);
+        const struct host_namespace *ours = find_namespace(set, span_of(other->ident));
+        if (ours && ours->provider.exposure == other->exposure) {
+            error_as(error, ERROR_INVALID, "the namespace %s is taken by a configured %s",
+                     other->ident, other->exposure == EXPOSE_IN_SDK ? "server" : "module");
             return NULL;
         }
     }

@@ -12,6 +12,7 @@ struct host_set;
 struct host_function {
     char *name; /* whole: "orders.list" */
     void *data;
+    const char *module; /* NULL for a function under `sdk`; else `name` is the export's */
 };
 
 /* As in provider_ops. Not needed if every function is TOOL_CLIENT_SIDE. */
@@ -36,6 +37,12 @@ MUST_USE bool host_set_add(struct host_set *set, struct span name, struct span o
 /* Adds a valid JSON array of such options, each with its `name`, then seals and checks. */
 MUST_USE bool host_set_read(struct host_set *set, struct span list, unsigned flags,
                             struct error *error);
+
+/*
+ * The same for modules, from `[{name, description?, functions}]`. A name is `ws:` and a word, for
+ * guests to import, or `fetch`, to answer the global of that name.
+ */
+MUST_USE bool host_set_read_modules(struct host_set *set, struct span list, struct error *error);
 
 /* For protocols whose names are any text. A set holds these or dotted names, never both. */
 struct host_place {

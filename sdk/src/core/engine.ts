@@ -1,7 +1,7 @@
 /** What the core asks of a place where code runs: a child process, a server, a page's own worker. */
 import type { CloneHooks } from '../../../guest/values/clone.ts';
 import type { Thrown } from './errors.ts';
-import type { Functions } from './functions.ts';
+import type { FunctionLookup, Functions, FunctionSpec } from './functions.ts';
 import type { CallRecord, Caps, LogEntry, PendingCall, RunResult } from './types.ts';
 import type { Packed } from './values.ts';
 
@@ -35,9 +35,17 @@ export interface WireCall {
   seq: number;
   /** The name that the function was defined with. */
   fn: string;
+  /** Set if the function is a module's. */
+  module?: string;
   timeLeftMs: number;
   input?: unknown;
   tagged?: boolean;
+}
+
+/** A module that the caller answers for all of a sandbox's runs. */
+export interface DefinedModule {
+  spec: { name: string; description?: string; functions: FunctionSpec[] };
+  functions: FunctionLookup;
 }
 
 /** One of these is called once, perhaps before `call` returns, unless the call is cancelled. */
@@ -52,7 +60,8 @@ export interface RunHost {
   readonly functions: Functions;
   /** Which of `log` and `callEnded` anyone listens to. */
   readonly events: readonly ('log' | 'callEnded')[];
-  call(call: WireCall, responder: Responder): { cancel(): void };
+  /** `module` has the function, if it is not one of the run's own. */
+  call(call: WireCall, responder: Responder, module?: FunctionLookup): { cancel(): void };
   log(entry: LogEntry): void;
   callEnded(call: Wire<CallRecord>): void;
   /** Decides on every call of the batch. */

@@ -25,16 +25,19 @@ export interface Thrown {
   name?: string;
   message: string;
   code?: string;
+  /** From a module's function alone. */
+  path?: string;
 }
 
-export function describeThrown(thrown: unknown): Thrown {
+export function describeThrown(thrown: unknown, withPath = false): Thrown {
   try {
     if (typeof thrown !== 'object' || thrown === null) return { message: String(thrown) };
-    const { name, message, code } = thrown as Record<string, unknown>;
+    const { name, message, code, path } = thrown as Record<string, unknown>;
     return {
       name: typeof name === 'string' ? name : undefined,
       message: typeof message === 'string' ? message : 'the host function failed',
       code: typeof code === 'string' || typeof code === 'number' ? String(code) : undefined,
+      ...(withPath && typeof path === 'string' && { path }),
     };
   } catch {
     return { message: 'the host function failed' };

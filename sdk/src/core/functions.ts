@@ -145,6 +145,10 @@ export class DefinedFunction {
   }
 }
 
+export interface FunctionLookup {
+  get(name: string): DefinedFunction | undefined;
+}
+
 /** A checked, unchanging set of functions. Make one with `defineFunctions`. */
 export class Functions {
   readonly #byName = new Map<string, DefinedFunction>();

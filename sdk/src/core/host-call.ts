@@ -2,7 +2,7 @@
 import type { CloneHooks } from '../../../guest/values/clone.ts';
 import type { Responder, WireCall } from './engine.ts';
 import { describeThrown } from './errors.ts';
-import type { CallContext, Functions } from './functions.ts';
+import type { CallContext, FunctionLookup } from './functions.ts';
 import type { CallRecord } from './types.ts';
 import { pack, unpack } from './values.ts';
 
@@ -50,7 +50,7 @@ export class HostCall {
     return this.#controller.signal;
   }
 
-  start(functions: Functions): void {
+  start(functions: FunctionLookup): void {
     const wire = this.#wire;
     try {
       const fn = functions.get(wire.fn);
@@ -101,7 +101,7 @@ export class HostCall {
   #reject(thrown: unknown): void {
     if (this.#state !== 'open') return;
     this.#end('failed');
-    this.#responder.reject(describeThrown(thrown));
+    this.#responder.reject(describeThrown(thrown, this.#wire.module !== undefined));
   }
 
   #end(state: 'succeeded' | 'failed'): void {

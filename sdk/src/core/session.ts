@@ -2,7 +2,7 @@
 import type { CloneHooks } from '../../../guest/values/clone.ts';
 import { askAbout } from './approvals.ts';
 import type { Decisions, Responder, RunHost, Wire, WireCall } from './engine.ts';
-import { defineFunctions, type Functions } from './functions.ts';
+import { defineFunctions, type FunctionLookup, type Functions } from './functions.ts';
 import { HostCall } from './host-call.ts';
 import { localResult, unpackCall } from './result.ts';
 import type { CallRecord, LogEntry, PendingCall, RunResult, SharedRunOptions } from './types.ts';
@@ -43,11 +43,11 @@ export class Session implements RunHost {
     if (options.onCall) this.events.push('callEnded');
   }
 
-  call(wire: WireCall, responder: Responder): HostCall {
+  call(wire: WireCall, responder: Responder, module?: FunctionLookup): HostCall {
     const call = new HostCall(wire, responder, this.#hooks);
     this.#runId = wire.runId;
     this.#calls.push(call);
-    call.start(this.functions);
+    call.start(module ?? this.functions);
     return call;
   }
 

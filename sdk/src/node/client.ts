@@ -1,5 +1,5 @@
 /** The methods of docs/rpc.md, for the life of one child process. */
-import type { EngineRun, RunHost, Wire, WireCall } from '../core/engine.ts';
+import type { EngineRun, Responder, RunHost, Wire, WireCall } from '../core/engine.ts';
 import { HutchError, type HutchErrorName } from '../core/errors.ts';
 import type { Functions } from '../core/functions.ts';
 import type { CallRecord, LogEntry, PendingCall, RunResult } from '../core/types.ts';
@@ -45,6 +45,7 @@ export class Client {
   /** Rejects with a HutchError if the program cannot be used. */
   readonly ready: Promise<void>;
   readonly #connection: Connection;
+  readonly #modules: Launch['modules'];
   readonly #sets = new Map<string, DefinedSet>();
   readonly #runs = new Map<number, RunHost>();
   readonly #calls = new Map<number, { cancel(): void }>();
@@ -53,6 +54,7 @@ export class Client {
 
   /** Requests need not wait for `ready`: the program reads them in order. */
   constructor(launch: Launch) {
+    this.#modules = launch.modules;
     this.#connection = new Connection(launch, (method, params, id) =>
       this.#onMessage(method, params as EventParams, id),
     );
@@ -161,7 +163,7 @@ export class Client {
       isOpen = false;
       this.#calls.delete(id);
     };
-    const call = host.call(wire, {
+    const responder: Responder = {
       resolve: (result) => {
         this.#connection.respond(id, result);
         close();
@@ -170,7 +172,9 @@ export class Client {
         this.#connection.respondWithError(id, thrown);
         close();
       },
-    });
+    };
+    const module = this.#modules.find(({ spec }) => spec.name === wire.module);
+    const call = host.call(wire, responder, module?.functions);
     if (isOpen) this.#calls.set(id, call);
   }
 }

@@ -13,15 +13,17 @@ export class ChildEngine implements Engine {
     fromBase64: (text) => Buffer.from(text, 'base64'),
   };
   readonly #launch: Launch;
+  readonly #onDispose: (() => Promise<void>) | undefined;
   #client: Client;
 
-  static async start(launch: Launch): Promise<ChildEngine> {
-    const engine = new ChildEngine(launch);
+  static async start(launch: Launch, onDispose?: () => Promise<void>): Promise<ChildEngine> {
+    const engine = new ChildEngine(launch, onDispose);
     await engine.#client.ready;
     return engine;
   }
 
-  private constructor(launch: Launch) {
+  private constructor(launch: Launch, onDispose?: () => Promise<void>) {
+    this.#onDispose = onDispose;
     this.#launch = launch;
     this.#client = new Client(launch);
   }
@@ -38,8 +40,9 @@ export class ChildEngine implements Engine {
     return this.#liveClient().describe(functions);
   }
 
-  dispose(): Promise<void> {
-    return this.#client.close();
+  async dispose(): Promise<void> {
+    await this.#client.close();
+    await this.#onDispose?.();
   }
 
   #liveClient(): Client {

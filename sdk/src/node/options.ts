@@ -2,22 +2,26 @@
 import fs from 'node:fs';
 import path from 'node:path';
 import { fileURLToPath } from 'node:url';
-import { HutchError, checkKeys } from '../core/errors.ts';
+import type { DefinedModule } from '../core/engine.ts';
+import { HutchError } from '../core/errors.ts';
 import type { Caps } from '../core/types.ts';
+import type { FetchHandler, Modules, NetworkOptions, WorkspaceOptions } from '../modules/types.ts';
 
-/** All but the first two are the sections of a config file, in which no `${VARIABLE}` expands. */
+/** All but the first three are the sections of a config file, in which no `${VARIABLE}` expands. */
 export interface SandboxOptions {
   /** The hutch program. By default $HUTCH_BIN, the package's own, or the one on PATH. */
   program?: string;
   /** A config file to read, in place of the sections below. */
   configFile?: string;
+  /** Decides on each of a guest's requests. */
+  fetch?: FetchHandler;
   caps?: Caps;
   pool?: { size?: number; max?: number; queue?: number; isolation?: string };
   mcpServers?: Record<string, object>;
   approval?: { require?: string[]; allow?: string[]; deny?: string[] };
-  network?: object;
-  workspace?: { root: string; access?: string };
-  modules?: Record<string, unknown>;
+  network?: NetworkOptions;
+  workspace?: WorkspaceOptions;
+  modules?: Modules;
   /** A SQLite file's path, or a postgres:// URL. */
   store?: string;
 }
@@ -29,10 +33,12 @@ export interface Launch {
   folder: string;
   /** The params of `initialize`. They go down the pipe, since arguments are public. */
   initialize: string;
+  /** Those that this side answers. */
+  modules: readonly DefinedModule[];
 }
 
 const SECTIONS = ['caps', 'pool', 'mcpServers', 'approval', 'network', 'workspace', 'modules'];
-const OPTION_KEYS = new Set(['program', 'configFile', 'store', ...SECTIONS]);
+export const OPTION_KEYS = new Set(['program', 'configFile', 'fetch', 'store', ...SECTIONS]);
 
 /** A published package has it in dist/bin; a checkout has it in build/. */
 function findProgram(): string {
@@ -54,8 +60,8 @@ function refuseNonJson(key: string, value: unknown): unknown {
   return value;
 }
 
-export function toLaunch(options: SandboxOptions): Launch {
-  checkKeys(options, OPTION_KEYS, 'InvalidConfig', "a sandbox's options");
+export function toLaunch(options: SandboxOptions, modules: DefinedModule[] = []): Launch {
+  const specs = modules.map(({ spec }) => spec);
   const { program = findProgram(), configFile, ...config } = options;
   const folder = process.cwd();
   if (configFile === undefined) {
@@ -63,11 +69,18 @@ export function toLaunch(options: SandboxOptions): Launch {
       program,
       args: ['rpc'],
       folder,
-      initialize: JSON.stringify({ config }, refuseNonJson),
+      initialize: JSON.stringify({ config, modules: specs }, refuseNonJson),
+      modules,
     };
   }
   if (Object.values(config).some((section) => section !== undefined)) {
     throw new HutchError('InvalidConfig', 'give either configFile or the sections, not both');
   }
-  return { program, args: ['rpc', '--config', path.resolve(configFile)], folder, initialize: '{}' };
+  return {
+    program,
+    args: ['rpc', '--config', path.resolve(configFile)],
+    folder,
+    initialize: JSON.stringify({ modules: specs }),
+    modules,
+  };
 }

@@ -28,6 +28,7 @@ static void send_call(void *owner, const struct host_function *function, struct 
     emit_text_field(out, "runId", call_run_id(call));
     emit_integer_field(out, "seq", call_seq(call));
     emit_text_field(out, "fn", function->name);
+    emit_text_field(out, "module", function->module);
     emit_integer_field(out, "timeLeftMs", (int64_t)call_time_left(call));
     if (input.json.size)
         emit_json_field(out, "input", input.json);
@@ -72,6 +73,7 @@ static void reject(struct call *call, struct span error)
     struct span details = scan_member(error, "data");
     AUTO_FREE char *name = scan_text(scan_member(details, "name"));
     AUTO_FREE char *code = scan_text(scan_member(details, "code"));
+    AUTO_FREE char *path = scan_text(scan_member(details, "path"));
     AUTO_BUF struct buf message = {0};
     if (!scan_string(scan_member(error, "message"), &message))
         buf_append_text(&message, "the host function failed");
@@ -79,6 +81,7 @@ static void reject(struct call *call, struct span error)
         .name = name,
         .message = buf_span(&message),
         .code = code,
+        .path = path,
         .data = scan_member(details, "data"),
     };
     call_reject(call, &thrown);
@@ -95,9 +98,23 @@ void rpc_settle_call(struct rpc *rpc, const struct jsonrpc_message *reply)
         reject(call, reply->error);
 }
 
+static const struct host_ops ops = {.call = send_call, .cancel = cancel_call};
+
+bool rpc_define_modules(struct rpc *rpc, struct span modules, struct error *error)
+{
+    rpc->base = supervisor_request(rpc->supervisor);
+    if (scan_kind(modules) <= SCAN_NULL)
+        return true;
+    rpc->modules = host_set_new(&ops, rpc);
+    if (!rpc->modules)
+        return error_no_memory(error);
+    if (host_set_read_modules(rpc->modules, modules, error))
+        rpc->providers = host_set_offer(rpc->modules, &rpc->base, error);
+    return rpc->providers != NULL;
+}
+
 static struct host_set *read_set(struct rpc *rpc, struct span list, struct error *error)
 {
-    static const struct host_ops ops = {.call = send_call, .cancel = cancel_call};
     struct host_set *set = host_set_new(&ops, rpc);
     if (set ? host_set_read(set, list, 0, error) : error_no_memory(error))
         return set;
@@ -170,6 +187,8 @@ void rpc_forget_all(struct rpc *rpc)
 {
     LIST_EACH(link, &rpc->sets)
         free_set(CONTAINER_OF(link, struct named_set, link));
+    host_set_release(rpc->modules);
+    free(rpc->providers);
 }
 
 struct host_set *rpc_resolve_set(struct rpc *rpc, struct span functions, struct error *error)

@@ -15,8 +15,11 @@ struct rpc {
     struct buf out; /* the message being written */
     struct config *config;
     struct supervisor *supervisor; /* opened by the first request */
-    struct list sets;              /* of struct named_set */
-    struct list jobs;              /* of struct rpc_job */
+    struct run_request base;       /* with the config's providers, and the client's modules */
+    struct host_set *modules;
+    struct provider **providers;
+    struct list sets; /* of struct named_set */
+    struct list jobs; /* of struct rpc_job */
     struct host_tickets tickets;
     struct timer *closer;
     bool stopping;
@@ -52,6 +55,8 @@ void rpc_close_if_done(struct rpc *rpc);
 rpc_method rpc_define, rpc_forget;
 /* With a reference for the caller. `functions` names a set, or lists one, or is absent. */
 struct host_set *rpc_resolve_set(struct rpc *rpc, struct span functions, struct error *error);
+/* Fills in `base`. `modules` is the list that `initialize` gave, or absent. */
+MUST_USE bool rpc_define_modules(struct rpc *rpc, struct span modules, struct error *error);
 void rpc_forget_all(struct rpc *rpc);
 void rpc_settle_call(struct rpc *rpc, const struct jsonrpc_message *reply);
 

@@ -92,7 +92,7 @@ static struct rpc_job *new_job(struct rpc *rpc, const struct jsonrpc_message *me
     }
     *job = (struct rpc_job){
         .rpc = rpc,
-        .request = supervisor_request(rpc->supervisor),
+        .request = rpc->base,
         .observer = {.on_approval = on_approval, .on_done = on_done, .on_refused = on_refused},
     };
     job->request.observer = &job->observer;

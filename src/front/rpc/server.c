@@ -112,7 +112,7 @@ static bool open_supervisor(struct rpc *rpc, struct span params, struct error *e
         rpc->config = config;
     else if (config)
         config_free(config);
-    return rpc->supervisor != NULL;
+    return rpc->supervisor && rpc_define_modules(rpc, scan_member(params, "modules"), error);
 }
 
 static bool initialize(struct rpc *rpc, const struct jsonrpc_message *message, struct error *error)

@@ -225,7 +225,8 @@ static void start_delete(struct module *module, struct call *call)
 #define NAME_INPUT SCHEMA({"type": "array", "minItems": 1, "items": false, "prefixItems": [ \
     {"title": "name", "type": "string"}]})
 
-#define ARTIFACT SCHEMA({"title": "Artifact", "type": "object",                           \
+#define ARTIFACT SCHEMA({"$ref": "#/$defs/Artifact", "$defs": {"Artifact": {              \
+    "type": "object",                                                                     \
     "required": ["id", "name", "description", "defaultBranch", "createdAt", "updatedAt",  \
                  "lastPushAt", "source", "readOnly", "remote"],                           \
     "properties": {                                                                       \
@@ -238,7 +239,7 @@ static void start_delete(struct module *module, struct call *call)
         "lastPushAt": {"type": ["string", "null"]},                                       \
         "source": {"type": ["string", "null"]},                                           \
         "readOnly": {"type": "boolean"},                                                  \
-        "remote": {"type": "string"}}})
+        "remote": {"type": "string"}}}}})
 
 static const struct module_function functions[] = {
     {
