@@ -194,8 +194,8 @@ static void drop_repeats(struct catalog *catalog)
 
 static bool give_idents(struct catalog *catalog, struct error *error)
 {
-    AUTO_FREE const char **names = calloc(catalog->count, sizeof *names);
-    AUTO_FREE char **idents = calloc(catalog->count, sizeof *idents);
+    AUTO_FREE const char **names = calloc(catalog->count + 1, sizeof *names);
+    AUTO_FREE char **idents = calloc(catalog->count + 1, sizeof *idents);
     if (!names || !idents)
         return error_no_memory(error);
     for (size_t index = 0; index < catalog->count; index++)

@@ -8,6 +8,9 @@
 
 #define MAX_PROBLEM_BYTES 300
 #define FULL_DEPTH 24
+/* In bytes read. A selection is declared while a model waits, so its schemas share a budget. */
+#define SCHEMA_BUDGET (64 * MIB)
+#define SELECTION_BUDGET (256 * MIB)
 
 static const struct style {
     size_t function_bytes, input_bytes, output_bytes; /* of each comment */
@@ -52,6 +55,7 @@ struct page {
     struct buf *out, *warnings;
     const struct view *view;
     const struct style *style;
+    size_t budget; /* for each schema */
     struct aliases aliases;
 };
 
@@ -126,6 +130,7 @@ static bool write_signature(struct page *page, struct buf *out, struct view_func
     const struct style *style = page->style;
     struct typescript_options options = {
         .comment_bytes = style->input_bytes,
+        .budget = page->budget,
         .enum_bytes = style->enum_bytes,
         .depth = style->input_depth,
         .level = level,
@@ -309,7 +314,9 @@ static void finish(struct page *page)
 void declare_selection(struct buf *out, const struct view *view, const struct selection *selection,
                        enum detail detail)
 {
-    struct page page = {.out = out, .view = view, .style = &styles[detail]};
+    size_t share = SELECTION_BUDGET / (selection->count * 2 + 1);
+    struct page page = {out, NULL, view, &styles[detail],
+                        share < SCHEMA_BUDGET ? share : SCHEMA_BUDGET};
     write_selected(&page, selection, false);
     write_selected(&page, selection, true);
     finish(&page);
@@ -337,7 +344,7 @@ static void write_module(struct page *page, const struct view_namespace *space,
 
 void declare_view(struct buf *out, const struct view *view, struct buf *warnings)
 {
-    struct page page = {out, warnings, view, &styles[DETAIL_FULL]};
+    struct page page = {out, warnings, view, &styles[DETAIL_FULL], SCHEMA_BUDGET};
     const struct view_namespace *end = view->namespaces + view->count, *space;
     AUTO_SELECTION struct selection all = {0};
     view_select(view, NULL, &all);

@@ -73,13 +73,14 @@ bool schema_has_type(const struct schema *schema, const char *name)
     return scan_is(schema->type, name);
 }
 
-struct schema_document schema_open(struct span json)
+struct schema_document schema_open(struct span json, size_t most_budget)
 {
     struct error ignored;
     if (json.size > MAX_SCHEMA_BYTES ||
         !scan_validate(json, SCAN_UNIQUE_KEYS | SCAN_ANY_BYTES, &ignored))
         return (struct schema_document){0};
-    return (struct schema_document){json, json.size * BUDGET_PER_BYTE};
+    size_t budget = json.size * BUDGET_PER_BYTE;
+    return (struct schema_document){json, budget < most_budget ? budget : most_budget};
 }
 
 bool schema_spend(struct schema_document *document, size_t bytes)

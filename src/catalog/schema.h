@@ -24,7 +24,7 @@ struct schema_document {
 };
 
 /* The root is absent if the JSON is too large, or repeats a key. */
-struct schema_document schema_open(struct span json);
+struct schema_document schema_open(struct span json, size_t most_budget);
 /* False once the budget is spent. */
 bool schema_spend(struct schema_document *document, size_t bytes);
 

@@ -11,6 +11,7 @@
 
 struct typescript_options {
     size_t comment_bytes;    /* the most for each property; with 0, a type takes one line */
+    size_t budget;           /* the most bytes of the schema that may be read, over and over */
     size_t enum_bytes;       /* a longer list of values gives way to their type */
     unsigned depth;          /* objects nested deeper lose their members */
     unsigned level;          /* of indentation, for the line that the type starts on */

@@ -72,7 +72,7 @@ struct container {
 
 static bool read_container(struct container *container, struct span json, size_t room)
 {
-    size_t capacity = room / 2;
+    size_t capacity = room / 2 + 1;
     *container =
         (struct container){scan_kind(json) == SCAN_OBJECT, calloc(capacity, sizeof(struct member))};
     struct scan_cursor cursor = scan_enter(json);
