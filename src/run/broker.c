@@ -43,15 +43,12 @@ static bool count_call(struct run *run, const struct tool *tool)
     return false;
 }
 
-/* Copies the call's name and input. The JSON loses its whitespace: a newline could end a message.
- */
+/* After the name, which the storage has. The JSON loses its whitespace: a newline could end a
+ * message. */
 static bool keep_input(struct call *call, struct value input)
 {
     struct buf *storage = &call->storage;
-    const char *function = call->function.tool->ident;
-    buf_append_text(storage, call->function.namespace->provider->ident);
-    buf_append_text(storage, *function ? "." : "");
-    buf_append_bytes(storage, function, strlen(function) + 1);
+    buf_append_char(storage, '\0');
     size_t json_at = storage->size;
     scan_compact(input.json, storage);
     size_t bytes_at = storage->size;
@@ -77,32 +74,66 @@ static void free_call(struct call *call)
     free(call);
 }
 
+/* Takes a call whose storage has its name. False, with the call freed, if there is no room for it.
+ */
+static bool enter_call(struct call *call, struct value input, bool is_listed)
+{
+    struct run *run = call->run;
+    list_init(&call->record.link);
+    list_init(&call->stage_link);
+    /* What we hold for a run counts against its memory too, or a thousand calls could fill ours. */
+    if (!keep_input(call, input) ||
+        (run->held_bytes += held_by(call)) > (size_t)run->request.caps.memory_mb * MIB) {
+        free_call(call);
+        return false;
+    }
+    if (is_listed)
+        list_append(&run->result.calls, &call->record.link);
+    return true;
+}
+
 static struct call *new_call(struct run *run, const struct function *function,
                              const struct frame *frame)
 {
     struct call *call = malloc(sizeof *call);
     if (!call)
         return NULL;
+    const struct tool *tool = function->tool;
     *call = (struct call){
         .record = {.seq = ++run->last_seq,
-                   .has_effects = function->gated || (function->tool->flags & TOOL_DURABLE),
+                   .has_effects = function->gated || (tool->flags & TOOL_DURABLE),
                    .at_ms = run_elapsed(run)},
         .run = run,
         .function = *function,
         .reply_id = frame->id,
         .blocking = frame->flags & FRAME_IS_BLOCKING,
     };
-    list_init(&call->record.link);
-    list_init(&call->stage_link);
-    /* What we hold for a run counts against its memory too, or a thousand calls could fill ours. */
-    if (!keep_input(call, frame->value) ||
-        (run->held_bytes += held_by(call)) > (size_t)run->request.caps.memory_mb * MIB) {
-        free_call(call);
-        return NULL;
+    buf_append_text(&call->storage, function->namespace->provider->ident);
+    buf_append_text(&call->storage, *tool->ident ? "." : "");
+    buf_append_text(&call->storage, tool->ident);
+    bool is_listed = function->gated || !(tool->flags & TOOL_FILE_OP);
+    return enter_call(call, frame->value, is_listed) ? call : NULL;
+}
+
+bool broker_restore(struct run *run, const struct call_record *record,
+                    const struct function *function, bool is_listed)
+{
+    struct call *call = malloc(sizeof *call);
+    if (!call)
+        return false;
+    *call = (struct call){.record = *record, .run = run};
+    if (record->error)
+        call->record.error = call->error =
+            span_dup(utf8_prefix(span_of(record->error), MAX_RECORDED_ERROR));
+    buf_append_text(&call->storage, record->fn);
+    if (!enter_call(call, record->input, is_listed))
+        return false;
+    if (function) {
+        call->function = *function;
+        call->record.has_effects |= function->gated || (function->tool->flags & TOOL_DURABLE);
+        broker_move(call, STAGE_DEFERRED);
     }
-    if (function->gated || !(function->tool->flags & TOOL_FILE_OP))
-        list_append(&run->result.calls, &call->record.link);
-    return call;
+    return true;
 }
 
 void broker_accept(struct run *run, const struct function *function, const struct frame *frame)
@@ -110,9 +141,22 @@ void broker_accept(struct run *run, const struct function *function, const struc
     if (!count_call(run, function->tool))
         return;
     struct call *call = new_call(run, function, frame);
-    if (!call)
+    if (!call) {
         run_exceed(run, LIMIT_MEMORY);
-    else if (function->gated)
+        return;
+    }
+    record_call(call);
+    broker_route(call);
+}
+
+void broker_route(struct call *call)
+{
+    if (call->function.is_absent)
+        call_fail(call, "UnknownFunction", "%s is not available since the run was resumed",
+                  call->record.fn);
+    else if (retry_answer(call))
+        return;
+    else if (call->function.gated && call->record.decision != DECISION_APPROVED)
         approvals_gate(call);
     else
         broker_release(call);
@@ -123,14 +167,42 @@ void broker_release(struct call *call)
     bool for_client = call->function.tool->flags & TOOL_CLIENT_SIDE;
     call->record.wait = for_client ? WAIT_CLIENT : WAIT_NONE;
     broker_move(call, for_client ? STAGE_DEFERRED : STAGE_QUEUED);
+    if (for_client)
+        record_step(call, ENTRY_WAIT);
     broker_dispatch(call->run);
 }
 
-static bool may_dispatch(const struct run *run)
+static bool has_turn_to_give(const struct run *run)
 {
-    return run->phase != PHASE_ENDED && broker_has(run, STAGE_QUEUED) &&
+    return broker_has(run, STAGE_QUEUED) &&
            (run->in_flight < (size_t)run->request.caps.max_concurrent_ops ||
             first_call(run, STAGE_QUEUED)->blocking);
+}
+
+/* A call that may have an effect is stored first: were we to die, it must not be sent twice. */
+static void give_turn(struct call *call)
+{
+    broker_move(call, STAGE_STORING);
+    call->has_turn = true;
+    call->run->in_flight++;
+    record_step(call, ENTRY_SEND);
+    if (call->record.has_effects)
+        call->ticket = keep_now(call->run);
+}
+
+static bool has_call_to_send(const struct run *run)
+{
+    return broker_has(run, STAGE_STORING) &&
+           keep_has_reached(run, first_call(run, STAGE_STORING)->ticket);
+}
+
+static void send_call(struct call *call)
+{
+    struct provider *provider = call->function.namespace->provider;
+    broker_move(call, STAGE_IN_FLIGHT);
+    call->record.outcome = CALL_UNFINISHED;
+    call->sent_at = clock_steady_ms();
+    provider->ops->call(provider, call);
 }
 
 void broker_dispatch(struct run *run)
@@ -139,14 +211,13 @@ void broker_dispatch(struct run *run)
     if (run->dispatching)
         return;
     run->dispatching = true;
-    while (may_dispatch(run)) {
-        struct call *call = first_call(run, STAGE_QUEUED);
-        struct provider *provider = call->function.namespace->provider;
-        broker_move(call, STAGE_IN_FLIGHT);
-        run->in_flight++;
-        call->record.outcome = CALL_UNFINISHED;
-        call->sent_at = clock_steady_ms();
-        provider->ops->call(provider, call);
+    while (run->phase != PHASE_ENDED) {
+        if (has_call_to_send(run))
+            send_call(first_call(run, STAGE_STORING));
+        else if (has_turn_to_give(run))
+            give_turn(first_call(run, STAGE_QUEUED));
+        else
+            break;
     }
     run->dispatching = false;
 }
@@ -156,13 +227,12 @@ static void close_call(struct call *call, enum call_outcome outcome)
 {
     struct run *run = call->run;
     list_remove(&call->stage_link);
-    if (call->record.outcome == CALL_UNFINISHED) {
-        run->in_flight--;
+    run->in_flight -= call->has_turn;
+    if (call->stage == STAGE_IN_FLIGHT)
         call->record.ms = clock_steady_ms() - call->sent_at;
-    }
     call->record.outcome = outcome;
     call->record.wait = WAIT_NONE;
-    if (list_empty(&call->record.link)) {
+    if (!call_is_listed(call)) {
         run->held_bytes -= held_by(call);
         free_call(call);
     } else if (run->request.observer->on_call) {
@@ -185,23 +255,34 @@ void broker_abandon(struct run *run, enum call_stage stage)
         struct provider *provider = call->function.namespace->provider;
         if (stage == STAGE_IN_FLIGHT && provider->ops->cancel)
             provider->ops->cancel(provider, call);
+        if (stage == STAGE_STORING)
+            record_step(call, ENTRY_RECALL);
         close_call(call, call->record.outcome);
     }
 }
 
 void broker_free(struct run *run)
 {
+    LIST_EACH(link, &run->stages[STAGE_DEFERRED]) {
+        struct call *call = CONTAINER_OF(link, struct call, stage_link);
+        if (!call_is_listed(call))
+            free_call(call);
+    }
     LIST_EACH(link, &run->result.calls)
         free_call(CONTAINER_OF(link, struct call, record.link));
 }
 
-static enum frame_kind answer_kind(const struct call *call)
+static void tell_guest(const struct call *call, unsigned entry_flags, struct value value)
 {
-    return call->blocking ? FRAME_REPLY : FRAME_SETTLE;
+    record_outcome(call, entry_flags, value);
+    frames_send(call->run, &(struct frame){call->blocking ? FRAME_REPLY : FRAME_SETTLE,
+                                           entry_flags & ENTRY_IS_ERROR ? FRAME_IS_ERROR : 0,
+                                           call->reply_id, .value = value});
 }
 
 void call_overflow(struct call *call)
 {
+    record_outcome(call, ENTRY_VALUE_LOST, (struct value){0});
     run_exceed(call->run, LIMIT_OUTPUT);
     settle(call, CALL_SUCCEEDED);
 }
@@ -212,14 +293,16 @@ void call_resolve(struct call *call, struct value result)
         call_overflow(call);
         return;
     }
-    frames_send(call->run,
-                &(struct frame){answer_kind(call), .id = call->reply_id, .value = result});
+    tell_guest(call, 0, result);
     settle(call, CALL_SUCCEEDED);
 }
 
 void call_reject(struct call *call, const struct call_error *error)
 {
-    frames_send_error(call->run, answer_kind(call), call->reply_id, error);
+    AUTO_BUF struct buf json = {0};
+    unsigned flags = ENTRY_IS_ERROR | (error->is_in_doubt ? ENTRY_UNKNOWN : 0);
+    bool fits = frames_encode_error(call->run, error, &json);
+    tell_guest(call, flags, (struct value){fits ? buf_span(&json) : SPAN_NONE});
     call->record.error = call->error = span_dup(utf8_prefix(error->message, MAX_RECORDED_ERROR));
     settle(call, call->record.outcome == CALL_NOT_SENT ? CALL_NOT_SENT : CALL_FAILED);
 }

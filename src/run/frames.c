@@ -21,7 +21,8 @@ static void on_list(struct run *run, const struct frame *frame)
 {
     run->phase = PHASE_BLOCKED;
     run->blocked_by_call = false;
-    namespaces_list(run, frame->target);
+    if (!run->replay.is_on || !replay_match_failed_list(run, frame->target))
+        namespaces_list(run, frame->target);
 }
 
 static void on_call(struct run *run, const struct frame *frame)
@@ -38,7 +39,10 @@ static void on_call(struct run *run, const struct frame *frame)
         run->phase = PHASE_BLOCKED;
         run->blocked_by_call = true;
     }
-    broker_accept(run, function, frame);
+    if (run->replay.is_on)
+        replay_match_call(run, function, frame);
+    else
+        broker_accept(run, function, frame);
     run_review(run);
 }
 
@@ -46,6 +50,8 @@ static void on_log(struct run *run, const struct frame *frame)
 {
     if (frame->target >= LOG_LEVEL_COUNT)
         run_crash(run, "the worker logged at an unknown level");
+    else if (run->replay.logs_to_skip)
+        run->replay.logs_to_skip--;
     else if (is_valid(run, frame->value.json, 0))
         logs_add(run, frame->target, frame->value.bytes, frame->value.json);
 }
@@ -54,6 +60,10 @@ static void on_idle(struct run *run, const struct frame *frame)
 {
     if (frame->id != run->frames_sent)
         return;
+    if (run->replay.is_on) {
+        replay_diverge(run, "came to a halt");
+        return;
+    }
     run->idle = true;
     if (frame->target == FRAME_NEVER)
         timer_stop(run->tick_timer);
@@ -68,12 +78,19 @@ static void on_usage(struct run *run, const struct frame *frame)
     run->result.stats.memory_bytes = (uint64_t)frame->target * KIB;
 }
 
+static void on_clock(struct run *run, const struct frame *frame)
+{
+    record_event(run, (struct entry){ENTRY_CLOCK, .value.bytes = frame->value.bytes});
+}
+
 static void on_done(struct run *run, const struct frame *frame)
 {
     if (frame->value.tagged && !run->request.clone_value)
         run_crash(run, "the worker sent tags that were not asked for");
     else if (!is_valid(run, frame->value.json, 0))
         return;
+    else if (run->replay.is_on)
+        replay_diverge(run, "ended");
     else if (frame->flags & FRAME_IS_ERROR)
         run_throw(run, frame->value.json);
     else
@@ -99,6 +116,7 @@ enum size_rule {
     SIZE_INPUT,
     SIZE_OUTPUT,
     SIZE_LOG,
+    SIZE_CLOCK,
 };
 
 static const struct permission {
@@ -113,6 +131,7 @@ static const struct permission {
     [FRAME_IDLE] = {PHASE_RUNNING, SIZE_NONE, true, on_idle},
     [FRAME_DONE] = {PHASE_RUNNING, SIZE_OUTPUT, true, on_done},
     [FRAME_NEEDS_FLAVOR] = {PHASE_RUNNING, SIZE_NONE, false, on_needs_flavor},
+    [FRAME_CLOCK] = {PHASE_RUNNING, SIZE_CLOCK, false, on_clock},
     [FRAME_USAGE] = {PHASE_RUNNING | PHASE_BLOCKED, SIZE_NONE, false, on_usage},
     [FRAME_OUT_OF_MEMORY] = {PHASE_RUNNING | PHASE_BLOCKED, SIZE_NONE, false, on_out_of_memory},
 };
@@ -126,6 +145,8 @@ static size_t size_allowed(const struct caps *caps, enum size_rule rule, unsigne
         return flags & FRAME_IS_ERROR ? MAX_ERROR_BYTES : (size_t)caps->max_output_bytes;
     case SIZE_LOG: /* three bytes a character for the text, and six for the arguments */
         return (size_t)caps->max_log_chars * 9 + KIB;
+    case SIZE_CLOCK:
+        return FRAME_MAX_CLOCK;
     default:
         return 0;
     }
@@ -140,7 +161,7 @@ bool frames_admit(void *owner, const struct frame_header *header)
     if (frame_size(header) - sizeof *header <=
         size_allowed(&run->request.caps, rule, header->flags))
         return true;
-    if (rule != SIZE_NONE)
+    if (rule != SIZE_NONE && rule != SIZE_CLOCK)
         run_exceed(run, rule == SIZE_INPUT ? LIMIT_INPUT : LIMIT_OUTPUT);
     return false;
 }
@@ -168,26 +189,23 @@ void frames_send(struct run *run, const struct frame *frame)
         run->phase = PHASE_RUNNING;
 }
 
-void frames_send_error(struct run *run, enum frame_kind kind, uint32_t id,
-                       const struct call_error *error)
+bool frames_encode_error(struct run *run, const struct call_error *error, struct buf *json)
 {
-    AUTO_BUF struct buf json = {0};
-    buf_append_char(&json, '{');
-    emit_text_field(&json, "name", error->name ? error->name : "Error");
-    emit_string_field(&json, "message", error->message);
-    emit_text_field(&json, "code", error->code);
-    emit_text_field(&json, "path", error->path);
-    emit_json_field(&json, "data", error->data);
-    buf_append_char(&json, '}');
-    if (json.failed)
-        run_exceed(run, LIMIT_MEMORY);
-    else if (json.size > (size_t)run->request.caps.max_output_bytes + 4 * KIB)
-        run_exceed(run, LIMIT_OUTPUT);
-    else
-        frames_send(run, &(struct frame){kind, FRAME_IS_ERROR, id, .value.json = buf_span(&json)});
+    buf_append_char(json, '{');
+    emit_text_field(json, "name", error->name ? error->name : "Error");
+    emit_string_field(json, "message", error->message);
+    emit_text_field(json, "code", error->code);
+    emit_text_field(json, "path", error->path);
+    emit_json_field(json, "data", error->data);
+    buf_append_char(json, '}');
+    if (!json->failed && json->size <= (size_t)run->request.caps.max_output_bytes + 4 * KIB)
+        return true;
+    run_exceed(run, json->failed ? LIMIT_MEMORY : LIMIT_OUTPUT);
+    return false;
 }
 
 void frames_send_tick(void *owner)
 {
+    record_event(owner, (struct entry){ENTRY_TICK});
     frames_send(owner, &(struct frame){.kind = FRAME_TICK});
 }

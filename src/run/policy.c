@@ -56,8 +56,8 @@ static bool any_matches(char *const *patterns, const struct provider *provider,
     return false;
 }
 
-enum policy_rule policy_judge(const struct policy *policy, const struct provider *provider,
-                              const struct tool *tool)
+static enum policy_rule judge_alone(const struct policy *policy, const struct provider *provider,
+                                    const struct tool *tool)
 {
     bool limited = policy->only && provider->exposure == EXPOSE_IN_SDK;
     if (any_matches(policy->deny, provider, tool) ||
@@ -67,6 +67,17 @@ enum policy_rule policy_judge(const struct policy *policy, const struct provider
         return POLICY_ASK;
     bool gated = tool->flags & TOOL_GATED;
     return gated && !any_matches(policy->allow, provider, tool) ? POLICY_ASK : POLICY_FREE;
+}
+
+enum policy_rule policy_judge(const struct policy *policy, const struct provider *provider,
+                              const struct tool *tool)
+{
+    enum policy_rule strictest = POLICY_FREE;
+    for (; policy; policy = policy->also) {
+        enum policy_rule rule = judge_alone(policy, provider, tool);
+        strictest = rule > strictest ? rule : strictest;
+    }
+    return strictest;
 }
 
 /* Judges by the pattern's text before its first star, so it errs toward yes. */
@@ -80,6 +91,8 @@ static bool may_reach(const char *pattern, struct span space)
 
 bool policy_hides(const struct policy *policy, const struct provider *provider)
 {
+    if (policy->also && policy_hides(policy->also, provider))
+        return true;
     if (!policy->only || provider->exposure != EXPOSE_IN_SDK)
         return false;
     for (char *const *pattern = policy->only; *pattern; pattern++)

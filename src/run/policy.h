@@ -12,6 +12,7 @@ struct policy {
     char *const *allow;
     char *const *deny;
     char *const *only; /* if not NULL, any `sdk` function that it does not match is denied */
+    const struct policy *also; /* if not NULL it holds too, and the stricter of the two wins */
 };
 
 enum policy_rule {

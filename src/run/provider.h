@@ -115,6 +115,7 @@ struct call_error {
     const char *code; /* such as "ENOENT" */
     const char *path;
     struct span data; /* JSON */
+    bool is_in_doubt; /* the call may have taken effect even so, so a retry must not repeat it */
 };
 
 struct call_progress {

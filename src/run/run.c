@@ -17,13 +17,18 @@ double run_elapsed(const struct run *run)
     return clock_steady_ms() - run->started_at;
 }
 
-static void free_run(struct run *run)
+void run_free(struct run *run)
 {
     lease_release(run->lease);
     timer_free(run->watchdog);
     timer_free(run->tick_timer);
     broker_free(run);
+    lists_free(run);
     namespaces_close(run);
+    keep_free(run);
+    resume_free(run);
+    buf_free(&run->replay.replies);
+    buf_free(&run->earlier);
     logs_free(run);
     buf_free(&run->result.error.name);
     buf_free(&run->result.error.message);
@@ -33,22 +38,42 @@ static void free_run(struct run *run)
     free(run);
 }
 
-static void deliver_result(struct run *run)
+void run_update_stats(struct run *run)
 {
-    for (enum call_stage stage = 0; stage < STAGE_COUNT; stage++)
-        if (stage != STAGE_DEFERRED || run->result.status != RUN_PENDING)
-            broker_abandon(run, stage);
     run->result.stats.ms = run_elapsed(run);
     run->result.stats.logs_dropped = run->logs_dropped_here + run->logs_dropped_there;
-    run->request.observer->on_done(run->request.owner, &run->result);
-    free_run(run);
+}
+
+static void abandon_calls(struct run *run)
+{
+    for (enum call_stage stage = 0; stage < STAGE_COUNT && !run->is_turned_away; stage++)
+        if (stage != STAGE_DEFERRED || run->result.status != RUN_PENDING)
+            broker_abandon(run, stage);
+}
+
+void run_deliver(struct run *run)
+{
+    abandon_calls(run); /* those of a pending run that could not be stored */
+    if (!run->opening || !resume_deliver(run))
+        run->request.observer->on_done(run->request.owner, &run->result);
+    run_free(run);
+}
+
+static void conclude(struct run *run)
+{
+    abandon_calls(run);
+    run_update_stats(run);
+    if (!keep_to_the_end(run))
+        run_deliver(run);
 }
 
 static void on_watchdog(void *owner)
 {
     struct run *run = owner;
     if (run->phase == PHASE_ENDED)
-        deliver_result(run);
+        conclude(run);
+    else if (run->phase == PHASE_OPENING)
+        resume_on_timer(run);
     else
         watchdog_check(run);
 }
@@ -70,7 +95,17 @@ static void dismiss_worker(struct run *run, bool may_be_busy)
 /* The result is delivered from the loop, so that no caller has the run freed under it. */
 void run_end(struct run *run, enum run_status status)
 {
+    if (status == RUN_PENDING && run->journal.is_full) {
+        char message[256];
+        snprintf(message, sizeof message,
+                 "The run cannot wait to be resumed, since it has read and written more than the "
+                 "%zu bytes that can be replayed (a quarter of memoryMb)",
+                 record_limit(run));
+        run_overrule(run, RUN_ERROR, "JournalFull", message);
+        return;
+    }
     dismiss_worker(run, true);
+    run->is_turned_away |= run->phase == PHASE_OPENING;
     run->result.status = status;
     run->phase = PHASE_ENDED;
     timer_start(run->watchdog, 0);
@@ -86,8 +121,7 @@ static void drain(struct run *run, enum run_status status)
     dismiss_worker(run, false);
     run->result.status = status;
     run->phase = PHASE_DRAINING;
-    run->deadline = (run->paused_at ? run->paused_at : clock_steady_ms()) + GRACE_MS;
-    watchdog_arm(run);
+    watchdog_set_time_left(run, GRACE_MS);
     run_review(run);
 }
 
@@ -118,7 +152,7 @@ void run_throw(struct run *run, struct span report)
     scan_integer(scan_member(report, "column"), &error->column);
 
     /* A program that has failed starts nothing more; but we wait to learn what it did start. */
-    for (enum call_stage stage = 0; stage < STAGE_IN_FLIGHT; stage++)
+    for (enum call_stage stage = 0; stage < STAGE_STORING; stage++)
         broker_abandon(run, stage);
     if (has_outcome(run))
         return;
@@ -126,12 +160,15 @@ void run_throw(struct run *run, struct span report)
     drain(run, RUN_ERROR);
 }
 
-static void end_with_error(struct run *run, enum run_status status, const char *name,
-                           const char *message)
+void run_overrule(struct run *run, enum run_status status, const char *name, const char *message)
 {
     struct run_error *error = &run->result.error;
     buf_truncate(&error->name, 0);
     buf_truncate(&error->message, 0);
+    buf_truncate(&error->stack, 0);
+    error->line = error->column = 0;
+    if (status != RUN_LIMIT)
+        run->result.limit = LIMIT_NONE;
     buf_append_text(&error->name, name);
     buf_append_text(&error->message, message);
     run_end(run, status);
@@ -145,7 +182,7 @@ void run_fail(struct run *run, const char *name, const char *format, ...)
     vsnprintf(message, sizeof message, format, arguments);
     va_end(arguments);
     if (!has_outcome(run))
-        end_with_error(run, RUN_ERROR, name, message);
+        run_overrule(run, RUN_ERROR, name, message);
 }
 
 static void end_at_limit(struct run *run, enum run_limit limit, const char *message)
@@ -153,7 +190,7 @@ static void end_at_limit(struct run *run, enum run_limit limit, const char *mess
     if (has_outcome(run))
         return;
     run->result.limit = limit;
-    end_with_error(run, RUN_LIMIT, "SandboxLimit", message);
+    run_overrule(run, RUN_LIMIT, "SandboxLimit", message);
 }
 
 void run_exceed(struct run *run, enum run_limit limit)
@@ -184,17 +221,39 @@ void run_crash(struct run *run, const char *why)
 
 void run_abort(struct run *run)
 {
+    if (run->phase == PHASE_OPENING && resume_defer_abort(run))
+        return;
     if (run->phase == PHASE_DRAINING)
         run_end(run, run->result.status);
     else if (run->phase != PHASE_ENDED)
-        end_with_error(run, RUN_ABORTED, "AbortError", "The run was aborted");
+        run_overrule(run, RUN_ABORTED, "AbortError", "The run was aborted");
 }
 
 /* Whether the guest will make no further call until something is sent to it. */
 static bool is_at_rest(const struct run *run)
 {
+    if (run->replay.is_on || run->is_taking_answers)
+        return false;
     return run->phase == PHASE_DRAINING || (run->phase == PHASE_RUNNING && run->idle) ||
            (run->phase == PHASE_BLOCKED && run->blocked_by_call);
+}
+
+/* Whether a call is on its way, and needs nobody's word to get further. */
+static bool has_calls_under_way(const struct run *run)
+{
+    for (enum call_stage stage = STAGE_DECIDED; stage < STAGE_COUNT; stage++)
+        if (broker_has(run, stage))
+            return true;
+    return false;
+}
+
+void run_park(struct run *run)
+{
+    if (!run_has_worker(run) || !is_at_rest(run) || has_calls_under_way(run) ||
+        timer_running(run->tick_timer) || !replay_is_possible(run))
+        return;
+    dismiss_worker(run, false);
+    run->phase = PHASE_PARKED;
 }
 
 void run_review(struct run *run)
@@ -202,7 +261,7 @@ void run_review(struct run *run)
     if (is_at_rest(run))
         approvals_ask(run);
     if (!is_at_rest(run) || broker_has(run, STAGE_GATED) || broker_has(run, STAGE_ASKED) ||
-        broker_has(run, STAGE_QUEUED) || broker_has(run, STAGE_IN_FLIGHT))
+        has_calls_under_way(run))
         return;
     if (broker_has(run, STAGE_DEFERRED))
         run_end(run, RUN_PENDING);
@@ -213,17 +272,31 @@ void run_review(struct run *run)
                  "The code waits for a promise that can never settle: no call or timer is left");
 }
 
-static bool copy_request(struct run *run, struct error *error)
+/* Moves a span into the run's copies, which have room for it. An absent one stays so. */
+static void copy_span(struct run *run, struct span *span)
+{
+    const char *copy = run->copies.data + run->copies.size;
+    buf_append(&run->copies, *span);
+    if (span->data)
+        span->data = copy;
+}
+
+bool run_copy_request(struct run *run, struct error *error)
 {
     struct run_request *request = &run->request;
     if (request->input.json.size && !scan_validate(request->input.json, 0, error))
         return error_wrap(error, "the run's input");
-    buf_append(&run->copies, request->code);
-    buf_append(&run->copies, request->input.json);
-    if (run->copies.failed)
+    if (request->origin.size && !scan_validate(request->origin, SCAN_ANY_BYTES, error))
+        return error_wrap(error, "the run's origin");
+    buf_free(&run->copies);
+    if (!buf_reserve(&run->copies,
+                     request->code.size + request->input.json.size + request->origin.size + 1))
         return error_no_memory(error);
-    request->code.data = buf_text(&run->copies);
-    request->input.json.data = request->code.data + request->code.size;
+    request->code.data = request->code.data ? request->code.data : "";
+    request->input.json.data = request->input.json.size ? request->input.json.data : NULL;
+    copy_span(run, &request->code);
+    copy_span(run, &request->input.json);
+    copy_span(run, &request->origin);
     return true;
 }
 
@@ -233,26 +306,35 @@ static bool draw_identity(struct run *run, struct error *error)
            random_fill(run->seed, sizeof run->seed, error);
 }
 
-static bool begin(struct run *run, struct error *error)
+bool run_launch(struct run *run, struct error *error)
 {
-    const struct run_request *request = &run->request;
-    if (!run->watchdog || !run->tick_timer)
-        return error_no_memory(error);
-    if (!draw_identity(run, error) || !namespaces_open(run, error))
-        return false;
-    size_t most = (size_t)request->caps.max_input_bytes;
-    if (request->code.size > most || request->input.json.size > most) {
-        run_exceed(run, LIMIT_INPUT);
-        return true;
-    }
-    if (!copy_request(run, error) || !start_claim_worker(run, FLAVOR_PLAIN, error))
+    run->deadline = clock_steady_ms() + (double)run->request.caps.timeout_ms;
+    if (!start_claim_worker(run, FLAVOR_PLAIN, error))
         return false;
     watchdog_arm(run);
     return true;
 }
 
-struct run *run_start(const struct run_context *context, const struct run_request *request,
-                      struct error *error)
+static bool begin(struct run *run, struct error *error)
+{
+    struct run_request *request = &run->request;
+    if (!draw_identity(run, error))
+        return false;
+    size_t most = (size_t)request->caps.max_input_bytes;
+    if (request->code.size > most || request->input.json.size > most) {
+        run->is_turned_away = true;
+        run_exceed(run, LIMIT_INPUT);
+        return true;
+    }
+    if (!run_copy_request(run, error))
+        return false;
+    if (request->retry_of || request->idempotency_key)
+        return resume_open_new(run, error);
+    return run_launch(run, error);
+}
+
+struct run *run_new(const struct run_context *context, const struct run_request *request,
+                    struct error *error)
 {
     struct run *run = malloc(sizeof *run);
     if (!run) {
@@ -267,14 +349,25 @@ struct run *run_start(const struct run_context *context, const struct run_reques
         .tick_timer = timer_new(context->loop, frames_send_tick, run),
         .started_at = clock_steady_ms(),
     };
-    run->deadline = run->started_at + (double)request->caps.timeout_ms;
+    list_init(&run->absent_tools);
     list_init(&run->result.logs);
     list_init(&run->result.calls);
     for (enum call_stage stage = 0; stage < STAGE_COUNT; stage++)
         list_init(&run->stages[stage]);
-    if (begin(run, error))
+    if (((run->watchdog && run->tick_timer) || error_no_memory(error)) &&
+        namespaces_open(run, &request->policy, error))
         return run;
-    free_run(run);
+    run_free(run);
+    return NULL;
+}
+
+struct run *run_start(const struct run_context *context, const struct run_request *request,
+                      struct error *error)
+{
+    struct run *run = run_new(context, request, error);
+    if (!run || begin(run, error))
+        return run;
+    run_free(run);
     return NULL;
 }
 

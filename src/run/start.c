@@ -35,33 +35,50 @@ static void send_program(void *owner)
     struct worker_setup setup = {
         .memory_bytes = (uint64_t)caps->memory_mb * MIB,
         .cpu_seconds = (uint64_t)caps->busy_ms / 1000 + 3,
+        .reports_clock = run->context->store != NULL,
     };
     memcpy(setup.seed, run->seed, sizeof setup.seed);
 
-    AUTO_BUF struct buf surroundings = {0};
+    AUTO_BUF struct buf surroundings = {0}, setup_and_clock = {0};
     emit_surroundings(run, &surroundings);
-    if (surroundings.failed || run->functions.failed) {
+    buf_append_bytes(&setup_and_clock, &setup, sizeof setup);
+    replay_append_clock(run, &setup_and_clock);
+    if (setup_and_clock.failed || surroundings.failed || run->functions.failed) {
         run_exceed(run, LIMIT_MEMORY);
         return;
     }
     struct frame frames[] = {
-        {.kind = FRAME_SETUP, .value.bytes = {(const char *)&setup, sizeof setup}},
+        {.kind = FRAME_SETUP, .value.bytes = buf_span(&setup_and_clock)},
         {.kind = FRAME_START, .value = {buf_span(&surroundings), run->request.code}},
     };
     lease_send(run->lease, frames, COUNT_OF(frames));
     run->frames_sent = COUNT_OF(frames);
     run->phase = PHASE_RUNNING;
+    run->idle = false;
+    if (run->journal.entries.size)
+        replay_begin(run);
+}
+
+static void do_without_worker(struct run *run, const struct error *error)
+{
+    if (run->replay.is_resuming)
+        resume_refuse(run, error);
+    else
+        run_fail(run, "SandboxUnavailable", "%s", error->message);
 }
 
 static void on_worker_lost(void *owner, enum lease_loss loss, const char *why)
 {
     struct run *run = owner;
-    if (loss == LOSS_UNUSED)
+    if (loss == LOSS_UNUSED) {
         start_over(run, run->flavor);
-    else if (loss == LOSS_NO_WORKER)
-        run_fail(run, "SandboxUnavailable", "%s", why);
-    else
+    } else if (loss == LOSS_NO_WORKER) {
+        struct error error;
+        error_set(&error, "%s", why);
+        do_without_worker(run, &error);
+    } else {
         run_crash(run, why);
+    }
 }
 
 bool start_claim_worker(struct run *run, enum flavor flavor, struct error *error)
@@ -83,7 +100,12 @@ void start_over(struct run *run, enum flavor flavor)
     struct error error;
     lease_release(run->lease);
     run->lease = NULL;
-    namespaces_reset(run);
     if (!start_claim_worker(run, flavor, &error))
-        run_fail(run, "SandboxUnavailable", "%s", error.message);
+        do_without_worker(run, &error);
+}
+
+void start_again(struct run *run)
+{
+    run->workers_tried = 0;
+    start_over(run, run->flavor);
 }

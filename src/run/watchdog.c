@@ -6,11 +6,19 @@
 
 /* Near its CPU cap, a worker that mostly sleeps is looked at no more often than this. */
 #define MIN_CPU_CHECK_MS 5
+/* How long a run that waits for a person keeps its worker. */
+#define PARK_AFTER_MS 2000
 
 double watchdog_time_left(const struct run *run)
 {
     double left = run->deadline - (run->paused_at ? run->paused_at : clock_steady_ms());
     return left > 0 ? left : 0;
+}
+
+void watchdog_set_time_left(struct run *run, double left_ms)
+{
+    run->deadline = (run->paused_at ? run->paused_at : clock_steady_ms()) + left_ms;
+    watchdog_arm(run);
 }
 
 /* Until the deadline; or, while the clock is stopped, until the person has taken too long. */
@@ -33,6 +41,8 @@ void watchdog_arm(struct run *run)
             cpu_left = MIN_CPU_CHECK_MS;
         delay = cpu_left < delay ? cpu_left : delay;
     }
+    if (run->paused_at && run_has_worker(run) && delay > PARK_AFTER_MS)
+        delay = PARK_AFTER_MS;
     timer_start(run->watchdog, delay);
 }
 
@@ -50,6 +60,8 @@ void watchdog_check(struct run *run)
             run_end(run, broker_has(run, STAGE_DEFERRED) ? RUN_PENDING : run->result.status);
         else
             run_exceed(run, LIMIT_TIMEOUT);
+    } else if (run->paused_at) {
+        run_park(run);
     }
     watchdog_arm(run);
 }

@@ -3,6 +3,7 @@
 #include <stdio.h>
 
 #define SWEEP_BATCH 200
+#define MAX_PART_SIZE (8 * MIB)
 
 #define SELECT_RUN                                                                                 \
     "SELECT id, status, fingerprint, tenant, preview, created_ms, updated_ms, {now} - updated_ms," \
@@ -100,14 +101,20 @@ bool rows_ask_to_cancel(struct database *database, const char *id, struct error 
     return database_run(database, &update, error);
 }
 
-bool rows_add_part(struct database *database, struct run_row *row, struct span entries,
-                   struct error *error)
+bool rows_add_to_journal(struct database *database, struct run_row *row, struct span entries,
+                         struct error *error)
 {
-    struct statement insert = {
-        "INSERT INTO hutch_journal (run_id, part, entries) VALUES ($1, $2, $3)",
-        {SQL_TEXT(row->id), SQL_INTEGER(row->parts++), SQL_BYTES(entries)},
-    };
-    return database_run(database, &insert, error);
+    for (; entries.size; entries = span_after(entries, MAX_PART_SIZE)) {
+        struct span part = {entries.data,
+                            entries.size < MAX_PART_SIZE ? entries.size : MAX_PART_SIZE};
+        struct statement insert = {
+            "INSERT INTO hutch_journal (run_id, part, entries) VALUES ($1, $2, $3)",
+            {SQL_TEXT(row->id), SQL_INTEGER(row->parts++), SQL_BYTES(part)},
+        };
+        if (!database_run(database, &insert, error))
+            return false;
+    }
+    return true;
 }
 
 static void append_bytes(void *owner, const struct cell *cells)

@@ -52,9 +52,9 @@ MUST_USE bool rows_update(struct database *database, const struct run_row *row,
 /* Sets `cancelled` alone, for the holder to find. */
 MUST_USE bool rows_ask_to_cancel(struct database *database, const char *id, struct error *error);
 
-/* Adds a part to the journal and counts it in `row`, which must then be updated. */
-MUST_USE bool rows_add_part(struct database *database, struct run_row *row, struct span entries,
-                            struct error *error);
+/* Adds parts to the journal and counts them in `row`, which must then be updated. */
+MUST_USE bool rows_add_to_journal(struct database *database, struct run_row *row,
+                                  struct span entries, struct error *error);
 MUST_USE bool rows_read_journal(struct database *database, const char *id, struct buf *entries,
                                 struct error *error);
 

@@ -58,7 +58,8 @@ static bool open_parts(struct supervisor *supervisor, struct error *error)
     context->pool = pool_open(context->loop, &config->pool, error);
     if (!context->pool)
         return false;
-    context->store = store_open(context->loop, &(struct store_options){config->store}, error);
+    context->store = store_open(
+        context->loop, &(struct store_options){config->store, config->retention_days}, error);
     return context->store && open_servers(supervisor, error) &&
            supervisor_add(supervisor, discovery_open(context->loop, error), error);
 }

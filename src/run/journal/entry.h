@@ -16,24 +16,25 @@ enum entry_kind {
     ENTRY_EARLIER = 'R', /* name: the digest of a call of the run that is retried; its result */
 
     /* What the guest did. */
-    ENTRY_CALL = 'C', /* name: the function; number: its seq, or 0 if it is not listed; its input */
-    ENTRY_LOG = 'L',  /* name: the level; bytes: the text; json: the arguments */
+    ENTRY_CALL = 'C',  /* name: the function; number: its namespace; the value: its input */
+    ENTRY_LOG = 'L',   /* name: the level; bytes: the text; json: the arguments */
     ENTRY_CLOCK = 'K', /* bytes: readings of the clock */
 
-    /* What the guest was given, in order. */
-    ENTRY_SETTLE = 'S', /* a call's result, or with ENTRY_IS_ERROR what it threw */
-    ENTRY_LIST = 'N',   /* name: a namespace; json: its functions, or the error */
+    /* What the guest was given. */
+    ENTRY_SETTLE = 'S', /* a call's result or error; number: the ENTRY_EARLIER used, from 1 */
+    ENTRY_LIST = 'N',   /* number: a namespace; json: its functions, or the error */
     ENTRY_TICK = 'T',   /* timers that were due could fire */
 
     /* What the supervisor did. */
-    ENTRY_WAIT = 'W',  /* a call waits for approval, or with ENTRY_FROM_CLIENT for its result */
-    ENTRY_SEND = 'D',  /* a call is about to be sent */
-    ENTRY_FULL = 'X',  /* from here on only effects are recorded, so the run cannot be replayed */
-    ENTRY_USAGE = 'U', /* json: the stats so far */
-    ENTRY_END = 'E',   /* name: the status; the value, or in json the error and the limit */
+    ENTRY_WAIT = 'W',   /* a call waits for approval, or with ENTRY_FROM_CLIENT for its result */
+    ENTRY_SEND = 'D',   /* a call is about to be sent */
+    ENTRY_RECALL = 'Z', /* and then it was not */
+    ENTRY_FULL = 'X',   /* from here on only effects are recorded, so the run cannot be replayed */
+    ENTRY_USAGE = 'U',  /* json: the stats so far; number: the ms that count toward the timeout */
+    ENTRY_END = 'E',    /* name: the status; the value, or in json the error and the limit */
 
     /* Kept beside the journal, since others than the run's holder write it. */
-    ENTRY_ANSWER = 'A', /* number: a seq; a decision, or with ENTRY_FROM_CLIENT a result */
+    ENTRY_ANSWER = 'A', /* a call's decision, or with ENTRY_FROM_CLIENT its result */
 };
 
 enum entry_flag {
@@ -47,14 +48,15 @@ enum entry_flag {
     ENTRY_REPLAYED = 1 << 7,
     ENTRY_VALUE_LOST = 1 << 8, /* it succeeded, but the journal had no room for its result */
     ENTRY_UNKNOWN = 1 << 9,    /* it was sent, and may or may not have taken effect */
+    ENTRY_IS_LISTED = 1 << 10, /* in the run result */
 };
 
 struct entry {
     enum entry_kind kind;
     unsigned flags;
-    uint32_t call; /* counts all the guest's calls, from 1 */
+    uint32_t call; /* a call's seq */
     uint32_t number;
-    double at_ms; /* on the run's own clock, which stops while it waits */
+    double at_ms; /* from the run's start, without the time that it spent pending */
     struct span name;
     struct value value;
 };

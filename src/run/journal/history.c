@@ -12,7 +12,6 @@ static void free_parsed(struct history *history)
         free(history->calls[i].error);
     }
     free(history->calls);
-    free(history->listed);
     free(history->logs);
     buf_free(&history->result.error.name);
     buf_free(&history->result.error.message);
@@ -27,23 +26,29 @@ void history_free(struct history *history)
     buf_free(&history->answers);
 }
 
+static int compare_with_call(const void *seq, const void *call)
+{
+    uint32_t wanted = *(const uint32_t *)seq, found = ((const struct past_call *)call)->made.call;
+    return (wanted > found) - (wanted < found);
+}
+
 struct past_call *history_find(const struct history *history, uint32_t seq)
 {
-    return seq >= 1 && seq <= history->listed_count ? history->listed[seq - 1] : NULL;
+    return bsearch(&seq, history->calls, history->call_count, sizeof *history->calls,
+                   compare_with_call);
 }
 
 const struct past_call *history_find_unknown(const struct history *history)
 {
     for (size_t i = 0; i < history->call_count; i++) {
         const struct past_call *call = &history->calls[i];
-        if ((call->made.flags & ENTRY_HAS_EFFECTS) && call->sent.kind && !call->settled.kind)
+        if ((call->sent.flags & ENTRY_HAS_EFFECTS) && !call->settled.kind)
             return call;
     }
     return NULL;
 }
 
-/* Its last wait, if the journal shows nothing of the call after that. Otherwise -1. */
-static int open_wait(const struct past_call *call)
+int past_call_open_wait(const struct past_call *call)
 {
     if (call->sent.kind || call->settled.kind)
         return -1;
@@ -52,36 +57,30 @@ static int open_wait(const struct past_call *call)
     return call->waited[FOR_APPROVAL] ? FOR_APPROVAL : -1;
 }
 
-bool history_has_news(const struct history *history)
-{
-    for (size_t i = 0; i < history->listed_count; i++) {
-        int kind = open_wait(history->listed[i]);
-        if (kind >= 0 && history->listed[i]->answers[kind].kind)
-            return true;
-    }
-    return false;
-}
-
-void history_append_outcome(struct buf *journal, const struct run_result *result, double at_ms)
+void history_append_usage(struct buf *journal, const struct run_stats *stats, double used_ms)
 {
     AUTO_BUF struct buf json = {0};
-    run_stats_emit(&json, &result->stats);
+    run_stats_emit(&json, stats);
     entry_append(journal,
-                 &(struct entry){ENTRY_USAGE, .at_ms = at_ms, .value.json = buf_span(&json)});
-    if (result->status != RUN_PENDING) {
-        struct entry end = {ENTRY_END, .at_ms = at_ms, .value = result->value,
-                            .name = span_of(run_status_name(result->status))};
-        if (result->status != RUN_OK) {
-            buf_truncate(&json, 0);
-            buf_append_char(&json, '{');
-            emit_key(&json, "error");
-            run_error_emit(&json, &result->error);
-            emit_text_field(&json, "limit", run_limit_name(result->limit));
-            buf_append_char(&json, '}');
-            end.value = (struct value){buf_span(&json)};
-        }
-        entry_append(journal, &end);
+                 &(struct entry){ENTRY_USAGE, .number = used_ms > 0 ? (uint32_t)used_ms : 0,
+                                 .at_ms = stats->ms, .value.json = buf_span(&json)});
+    journal->failed |= json.failed;
+}
+
+void history_append_end(struct buf *journal, const struct run_result *result)
+{
+    AUTO_BUF struct buf json = {0};
+    struct entry end = {ENTRY_END, .at_ms = result->stats.ms,
+                        .name = span_of(run_status_name(result->status)), .value = result->value};
+    if (result->status != RUN_OK) {
+        buf_append_char(&json, '{');
+        emit_key(&json, "error");
+        run_error_emit(&json, &result->error);
+        emit_text_field(&json, "limit", run_limit_name(result->limit));
+        buf_append_char(&json, '}');
+        end.value = (struct value){buf_span(&json)};
     }
+    entry_append(journal, &end);
     journal->failed |= json.failed;
 }
 
@@ -138,23 +137,22 @@ static void read_log(struct history *history, const struct entry *entry)
 
 static bool read_call(struct history *history, const struct entry *entry)
 {
-    struct past_call *call = &history->calls[history->call_count++];
-    call->made = *entry;
-    if (entry->number)
-        history->listed[history->listed_count++] = call;
-    return entry->call == history->call_count &&
-           (!entry->number || entry->number == history->listed_count);
+    uint32_t last_seq = history->call_count ? history->calls[history->call_count - 1].made.call : 0;
+    history->calls[history->call_count++].made = *entry;
+    return entry->call > last_seq;
 }
 
 static bool read_call_event(struct history *history, const struct entry *entry)
 {
-    if (entry->call < 1 || entry->call > history->call_count)
+    struct past_call *call = history_find(history, entry->call);
+    if (!call)
         return false;
-    struct past_call *call = &history->calls[entry->call - 1];
     if (entry->kind == ENTRY_WAIT)
         call->waited[wait_kind_of(entry)] = true;
+    else if (entry->kind == ENTRY_SETTLE)
+        call->settled = *entry;
     else
-        *(entry->kind == ENTRY_SEND ? &call->sent : &call->settled) = *entry;
+        call->sent = entry->kind == ENTRY_SEND ? *entry : (struct entry){0};
     return true;
 }
 
@@ -173,6 +171,7 @@ static bool read_entry(struct history *history, const struct entry *entry)
         return read_call(history, entry);
     case ENTRY_WAIT:
     case ENTRY_SEND:
+    case ENTRY_RECALL:
     case ENTRY_SETTLE:
         return read_call_event(history, entry);
     case ENTRY_LOG:
@@ -183,6 +182,7 @@ static bool read_entry(struct history *history, const struct entry *entry)
         return true;
     case ENTRY_USAGE:
         read_usage(&history->result.stats, entry->value.json);
+        history->used_ms = entry->number;
         return true;
     case ENTRY_END:
         history->has_ended = true;
@@ -206,9 +206,8 @@ static bool make_room(struct history *history)
         logs += entry.kind == ENTRY_LOG;
     }
     history->calls = calloc(calls, sizeof *history->calls);
-    history->listed = calloc(calls, sizeof(struct past_call *));
     history->logs = calloc(logs, sizeof *history->logs);
-    return history->calls && history->listed && history->logs;
+    return history->calls && history->logs;
 }
 
 /* Fronts pass this JSON on as it is, so a damaged store must not be able to break their messages.
@@ -227,7 +226,7 @@ static bool read_entries(struct history *history)
         if (!is_sound(&entry) || !read_entry(history, &entry))
             return false;
     while (entry_take(&answers, &entry)) {
-        struct past_call *call = history_find(history, entry.number);
+        struct past_call *call = history_find(history, entry.call);
         if (entry.kind != ENTRY_ANSWER || !call || !is_sound(&entry))
             return false;
         call->answers[wait_kind_of(&entry)] = entry;
@@ -249,20 +248,23 @@ static enum call_decision decision_of(const struct past_call *call)
 
 static enum call_outcome outcome_of(const struct past_call *call)
 {
-    if (call->settled.flags & ENTRY_UNKNOWN)
-        return CALL_UNFINISHED;
-    if (call->settled.kind)
-        return call->settled.flags & ENTRY_IS_ERROR ? CALL_FAILED : CALL_SUCCEEDED;
-    return call->sent.kind ? CALL_UNFINISHED : CALL_NOT_SENT;
+    if (!call->settled.kind)
+        return call->sent.kind ? CALL_UNFINISHED : CALL_NOT_SENT;
+    if (!(call->settled.flags & ENTRY_IS_ERROR))
+        return CALL_SUCCEEDED;
+    return call->sent.kind || call->answers[FOR_CLIENT].kind ? CALL_FAILED : CALL_NOT_SENT;
 }
 
 static bool fill_record(struct history *history, struct past_call *call)
 {
+    bool is_listed = call->made.flags & ENTRY_IS_LISTED;
+    if (!is_listed && call->settled.kind)
+        return true;
     call->fn = span_dup(call->made.name);
     if (call->settled.flags & ENTRY_IS_ERROR)
         call->error = scan_text(scan_member(call->settled.value.json, "message"));
     call->record = (struct call_record){
-        .seq = call->made.number,
+        .seq = call->made.call,
         .fn = call->fn,
         .input = call->made.value,
         .has_effects = call->made.flags & ENTRY_HAS_EFFECTS,
@@ -272,10 +274,11 @@ static bool fill_record(struct history *history, struct past_call *call)
         .at_ms = call->made.at_ms,
         .ms = call->sent.kind && call->settled.kind ? call->settled.at_ms - call->sent.at_ms : 0,
     };
-    int kind = open_wait(call);
+    int kind = past_call_open_wait(call);
     if (kind >= 0 && !call->answers[kind].kind && !history->has_ended)
         call->record.wait = kind == FOR_CLIENT ? WAIT_CLIENT : WAIT_APPROVAL;
-    list_append(&history->result.calls, &call->record.link);
+    if (is_listed)
+        list_append(&history->result.calls, &call->record.link);
     return call->fn;
 }
 
@@ -291,11 +294,8 @@ bool history_parse(struct history *history, const char *id, struct error *error)
         return error_no_memory(error);
     if (!read_entries(history))
         return error_set(error, "the journal of run %s is damaged", id);
-    for (size_t i = 0; i < history->listed_count; i++)
-        if (!fill_record(history, history->listed[i]))
+    for (size_t i = 0; i < history->call_count; i++)
+        if (!fill_record(history, &history->calls[i]))
             return error_no_memory(error);
-    /* A run that was interrupted has got further than its last stats say. */
-    if (result->stats.ops_used < history->listed_count && !history->has_ended)
-        result->stats.ops_used = history->listed_count;
     return true;
 }

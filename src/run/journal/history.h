@@ -19,7 +19,7 @@ struct past_call {
     bool waited[WAIT_KINDS];
     struct entry answers[WAIT_KINDS];
 
-    struct call_record record; /* if it is listed */
+    struct call_record record; /* if it is listed, or has no outcome */
     char *fn, *error;
 };
 
@@ -28,13 +28,11 @@ struct history {
     struct buf journal, answers;
 
     struct entry begin, input;
-    struct past_call *calls; /* by number, from 1 at index 0 */
+    struct past_call *calls; /* by rising seq */
     size_t call_count;
-    struct past_call **listed; /* by seq, likewise */
-    size_t listed_count;
     struct log_entry *logs;
     size_t log_count;
-    double elapsed_ms;
+    double elapsed_ms, used_ms; /* the second counts toward the timeout */
     bool is_full, has_ended;
     struct run_result result; /* RUN_PENDING until it has ended */
 };
@@ -47,14 +45,14 @@ void history_free(struct history *history);
 struct past_call *history_find(const struct history *history, uint32_t seq);
 /* The first call with effects that was sent and has no outcome, or NULL. */
 const struct past_call *history_find_unknown(const struct history *history);
-/* Whether a call that the run stopped for has its answer by now. */
-bool history_has_news(const struct history *history);
+/* The call's last wait, if the journal shows nothing of it after that. Otherwise -1. */
+int past_call_open_wait(const struct past_call *call);
 
 static inline int wait_kind_of(const struct entry *entry)
 {
     return entry->flags & ENTRY_FROM_CLIENT ? FOR_CLIENT : FOR_APPROVAL;
 }
 
-/* Appends the entries from which history_parse gets a result's stats and, unless pending, its end.
- */
-void history_append_outcome(struct buf *journal, const struct run_result *result, double at_ms);
+/* The entries from which history_parse gets a result's stats, and its end. */
+void history_append_usage(struct buf *journal, const struct run_stats *stats, double used_ms);
+void history_append_end(struct buf *journal, const struct run_result *result);

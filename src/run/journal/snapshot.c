@@ -87,7 +87,7 @@ void snapshot_encode_answer(struct buf *entries, const struct answer *answer)
         [ANSWER_RESULT] = ENTRY_FROM_CLIENT,
         [ANSWER_ERROR] = ENTRY_FROM_CLIENT | ENTRY_IS_ERROR,
     };
-    struct entry entry = {ENTRY_ANSWER, flags[answer->kind], .number = answer->seq};
+    struct entry entry = {ENTRY_ANSWER, flags[answer->kind], .call = answer->seq};
     AUTO_BUF struct buf json = {0};
     if (entry.flags & ENTRY_FROM_CLIENT) {
         scan_compact(answer->value.json, &json);
@@ -114,7 +114,7 @@ bool snapshot_add_answer(struct database *database, const char *id, const struct
     const char *kind = wait_kind_of(answer) == FOR_CLIENT ? "call" : "approval";
     return bytes.failed
                ? error_no_memory(error)
-               : rows_add_answer(database, id, answer->number, kind, buf_span(&bytes), error);
+               : rows_add_answer(database, id, answer->call, kind, buf_span(&bytes), error);
 }
 
 static bool is_same_answer(const struct entry *a, const struct entry *b)
@@ -130,11 +130,11 @@ static bool check_agreement(const struct past_call *call, const struct entry *an
         const struct entry *first = &call->answers[FOR_CLIENT];
         return !first->kind || is_same_answer(first, answer) ||
                error_as(error, ERROR_CONFLICT, "call %u (%s) already has another result",
-                        answer->number, call->fn);
+                        answer->call, call->fn);
     }
     bool approves = answer->flags & ENTRY_APPROVED;
     return call->record.decision != (approves ? DECISION_REJECTED : DECISION_APPROVED) ||
-           error_as(error, ERROR_CONFLICT, "call %u (%s) was already %s", answer->number, call->fn,
+           error_as(error, ERROR_CONFLICT, "call %u (%s) was already %s", answer->call, call->fn,
                     approves ? "rejected" : "approved");
 }
 
@@ -144,10 +144,10 @@ static bool check_answers(const struct history *history, struct span answers, bo
 {
     for (struct entry answer; entry_take(&answers, &answer);) {
         int kind = wait_kind_of(&answer);
-        const struct past_call *call = history_find(history, answer.number);
+        const struct past_call *call = history_find(history, answer.call);
         if (!call || !call->waited[kind])
             return error_as(error, ERROR_INVALID, "call %u of run %s does not wait for %s",
-                            answer.number, history->result.id,
+                            answer.call, history->result.id,
                             kind == FOR_CLIENT ? "a result" : "approval");
         if (!check_agreement(call, &answer, error))
             return false;
@@ -184,20 +184,21 @@ bool snapshot_end(struct snapshot *snapshot, struct database *database, enum run
     buf_append_text(&result->error.name, name);
     buf_append_text(&result->error.message, message);
     size_t old_size = history->journal.size;
-    history_append_outcome(&history->journal, result, history->elapsed_ms);
+    history_append_end(&history->journal, result);
 
     struct run_row *row = &snapshot->row;
     snprintf(row->status, sizeof row->status, "%s", run_status_name(status));
     row->fence = 0;
     snapshot->state = STORED_ENDED;
     return history_parse(history, row->id, error) &&
-           rows_add_part(database, row, span_after(buf_span(&history->journal), old_size), error) &&
+           rows_add_to_journal(database, row, span_after(buf_span(&history->journal), old_size),
+                               error) &&
            rows_update(database, row, retention_ms, error);
 }
 
 bool snapshot_abort(struct snapshot *snapshot, struct database *database, int64_t retention_ms,
                     struct error *error)
 {
-    return snapshot_end(snapshot, database, RUN_ABORTED, "AbortError", "The run was cancelled.",
+    return snapshot_end(snapshot, database, RUN_ABORTED, "AbortError", "The run was cancelled",
                         retention_ms, error);
 }
