@@ -52,7 +52,7 @@ void mcp_pending_fail(struct mcp_pending *pending, const struct mcp_failure *fai
 /* Fails it shortly, unless that was only noise and a sound reply follows. */
 void mcp_pending_suspect(struct mcp_pending *pending, const char *problem);
 
-/* Events of the transport, and notifications. `client` is the mcp_client. */
-void mcp_client_on_message(void *client, struct span text);
-void mcp_client_on_failure(void *client, int64_t id, const struct mcp_failure *failure);
+/* Events of the transport, and notifications. `owner` is the mcp_client. */
+void mcp_client_on_message(void *owner, struct span text);
+void mcp_client_on_failure(void *owner, int64_t id, const struct mcp_failure *failure);
 void mcp_client_on_subscribed(struct mcp_client *client);

@@ -34,6 +34,6 @@ for (const [revision, scenarios] of Object.entries(required)) {
       env: { HUTCH_BIN: program },
     });
     assert.equal(status, 0, stdout + stderr);
-    for (const name of scenarios) assert.ok(stdout.includes(`✓ ${name}: `), `${name}: ${stdout}`);
+    for (const name of scenarios) assert.match(stdout, new RegExp(`✓ ${name}: [1-9]`));
   });
 }
