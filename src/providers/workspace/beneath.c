@@ -70,7 +70,7 @@ static int type_of(int folder, const struct dirent *entry)
     struct stat info;
     if (entry->d_type == DT_UNKNOWN &&
         fstatat(folder, entry->d_name, &info, AT_SYMLINK_NOFOLLOW) == 0)
-        return IFTODT(info.st_mode);
+        return (int)IFTODT(info.st_mode);
     return entry->d_type;
 }
 
