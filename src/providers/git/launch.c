@@ -22,6 +22,7 @@ static const char *const forced_settings[][2] = {
 
 static const char *const variables[][2] = {
     {"GIT_TERMINAL_PROMPT", "0"},
+    {"TMPDIR", "/dev/shm"},
     {"GIT_EDITOR", "true"},
     {"GIT_OPTIONAL_LOCKS", "0"},
     {"GIT_NO_LAZY_FETCH", "1"},
@@ -56,6 +57,9 @@ void git_begin(struct errand *errand, const struct texts *headers)
         TEXTS_ADD(arguments, "--setenv", variables[i][0], variables[i][1]);
     TEXTS_ADD(arguments, "--setenv", "GIT_ALLOW_PROTOCOL",
               errand->jail->settings.allow_network ? "file:http:https:git" : "file");
+
+    /* Else `init /tmp/x` would succeed, and what it made would vanish. */
+    TEXTS_ADD(arguments, "--remount-ro", "/tmp");
 
     errand->command.max_output = (size_t)call_request(errand->call)->caps.max_output_bytes;
     TEXTS_ADD(&errand->command.argv, "git");

@@ -1,0 +1,238 @@
+import assert from 'node:assert/strict';
+import { execFileSync } from 'node:child_process';
+import fs from 'node:fs';
+import { test } from 'node:test';
+import { Scratch, eventually } from '../support/hutch.mjs';
+import { Workspace } from './support.mjs';
+
+test('files are written, read, moved and removed, by promise, callback and blocking call', async (t) => {
+  const work = new Workspace(t);
+  const value = await work.evaluate(`
+    const made = await fs.mkdir('a/b', { recursive: true });
+    await fs.promises.writeFile('/workspace/a/b/one.txt', 'héllo');
+    fs.appendFileSync('a/b/one.txt', ' wörld');
+    await fs.copyFile('a/b/one.txt', 'a/two.txt');
+    fs.renameSync('a/two.txt', 'a/three.txt');
+    await fs.writeFile('bytes', Uint8Array.of(9, 0, 255, 7).subarray(1, 3));
+    fs.writeFileSync('empty', '');
+    fs.writeFileSync('gone', 'x');
+    await fs.unlink('gone');
+    const stats = fs.statSync('a/three.txt');
+    return {
+      made,
+      text: await new Promise((done) => fs.readFile('a/three.txt', 'utf8', (_, text) => done(text))),
+      bytes: [...(await fs.readFile('bytes'))],
+      empty: [fs.readFileSync('empty', { encoding: 'utf-8' }), fs.readFileSync('empty').length],
+      names: await fs.readdir(),
+      all: fs.readdirSync('a', { recursive: true }),
+      types: (await fs.readdir('a', { withFileTypes: true })).map((e) => [e.name, e.isDirectory()]),
+      stats: [stats.name, stats.size, stats.isFile(), typeof stats.mtime],
+      exists: [fs.existsSync('a'), fs.existsSync('gone')],
+      removed: [await fs.rm('a', { recursive: true }), fs.rmSync('a', { force: true }), fs.existsSync('a')],
+    };`);
+  assert.deepEqual(value, {
+    made: '/workspace/a',
+    text: 'héllo wörld',
+    bytes: [0, 255],
+    empty: ['', 0],
+    names: ['a', 'bytes', 'empty'],
+    all: ['b', 'b/one.txt', 'three.txt'],
+    types: [
+      ['b', true],
+      ['three.txt', false],
+    ],
+    stats: ['three.txt', 13, true, 'number'],
+    exists: [true, false],
+    removed: [null, null, false],
+  });
+});
+
+test("failures have Node's own codes and words", async (t) => {
+  const work = new Workspace(t);
+  work.put('folder/file', 'x');
+  const calls = [
+    ['readFileSync', 'nothing'],
+    ['readFileSync', 'folder'],
+    ['readdirSync', 'folder/file'],
+    ['writeFileSync', 'nothing/file', 'x'],
+    ['writeFileSync', 'folder', 'x'],
+    ['writeFileSync', 'folder/file', 'x', { flag: 'wx' }],
+    ['writeFileSync', 'folder/file', 5],
+    ['mkdirSync', 'folder'],
+    ['mkdirSync', 'folder/file', { recursive: true }],
+    ['mkdirSync', 'folder/file/below', { recursive: true }],
+    ['rmdirSync', 'folder'],
+    ['rmSync', 'nothing'],
+    ['unlinkSync', 'folder'],
+    ['renameSync', 'nothing', 'other'],
+    ['copyFileSync', 'folder/file', 'folder/file', 1],
+    ['readlinkSync', 'folder/file'],
+    ['accessSync', 'nothing'],
+    ['statSync', ''],
+    ['statSync', 'a\0b'],
+    ['statSync', 'n'.repeat(300)],
+  ];
+  const program = `${JSON.stringify(calls)}.map(([name, ...args]) => {
+    try { fs[name](...args); } catch (error) { return [name, error.code]; }
+  })`;
+  const inNode = execFileSync(process.execPath, ['-p', `JSON.stringify(${program})`], {
+    cwd: work.root,
+  });
+  assert.deepEqual(await work.evaluate(`return ${program}`), JSON.parse(inNode));
+  assert.deepEqual(
+    await work.evaluate(
+      `return fs.readFile('no').catch((e) => [e.message, e.path, e.errno, e.syscall])`,
+    ),
+    ["ENOENT: no such file or directory, open 'no'", 'no', -2, 'open'],
+  );
+});
+
+test('no path, link or new link leads out of the root', async (t) => {
+  const work = new Workspace(t);
+  fs.symlinkSync(work.marker, work.path('work/to-file'));
+  fs.symlinkSync('../outside', work.path('work/to-folder'));
+  fs.symlinkSync('../outside/new', work.path('work/dangling'));
+  work.put('plain', 'x');
+  const outcomes = await work.evaluate(`
+    const outcomes = {};
+    for (const path of ['../outside/marker', input.marker, '/workspace/../outside/marker', 'a/../../outside/marker',
+                        'to-folder/marker', 'to-folder/new', 'to-file', 'dangling']) {
+      const actions = [
+        () => fs.readFile(path, 'utf8'), () => fs.stat(path), () => fs.writeFile(path, 'x'),
+        () => fs.appendFile(path, 'x'), () => fs.copyFile(path, 'copy'), () => fs.copyFile('plain', path),
+        () => fs.chmod(path, 0), () => fs.readdir(path), () => fs.mkdir(path + '/x', { recursive: true }),
+        () => import('./' + path.replace(/^\\/(workspace.)?/, '../../')),
+      ];
+      if (path.includes('/')) {
+        actions.push(() => fs.rm(path), () => fs.rename(path, 'moved'), () => fs.rename('plain', path),
+                     () => fs.lstat(path), () => fs.symlink('plain', path));
+      }
+      const codes = new Set();
+      for (const action of actions) codes.add(await fails(action));
+      outcomes[path] = [...codes];
+    }
+    outcomes.links = [await fails(() => fs.symlink('../outside/marker', 'l')), await fails(() => fs.symlink(input.marker, 'l'))];
+    return outcomes;`);
+  for (const [path, codes] of Object.entries(outcomes)) {
+    assert.deepEqual(
+      [...new Set(codes)],
+      [/^(to-|dangling)/.test(path) ? 'ELOOP' : 'EACCES'],
+      path,
+    );
+  }
+  assert.equal(fs.statSync(work.marker).mode & 0o600, 0o600);
+});
+
+test('a link can be seen and removed, and a new one means the same on the host', async (t) => {
+  const work = new Workspace(t);
+  work.put('a/file', 'inside');
+  fs.mkdirSync(work.path('work/tree'));
+  fs.symlinkSync('../../outside', work.path('work/tree/out'));
+  const value = await work.evaluate(`
+    await fs.mkdir('b');
+    await fs.symlink('../a/file', 'b/relative');
+    await fs.symlink('/workspace/a/file', 'b/absolute');
+    await fs.symlink('..', 'b/up');
+    await fs.symlink('up/..', 'b/twice');
+    const listed = await fs.readdir('tree', { recursive: true });
+    await fs.rm('tree', { recursive: true });
+    return [await fs.readlink('b/relative'), (await fs.lstat('b/up')).isSymbolicLink(), listed];`);
+  assert.deepEqual(value, ['../a/file', true, ['out']]);
+  assert.equal(work.read('b/absolute'), 'inside');
+  assert.equal(fs.realpathSync.native(work.path('work/b/twice')), work.path('work/b'));
+});
+
+test('a folder that keeps turning into a link never leads out', async (t) => {
+  const work = new Workspace(t);
+  work.put('real/marker', 'inside');
+  fs.symlinkSync('../outside', work.path('work/link'));
+  const swap = `for (;;) for (const name of ['real', 'link']) { fs.renameSync(name, 'spot'); fs.renameSync('spot', name); }`;
+  const swapper = work.start(['-e', swap], { command: process.execPath, cwd: work.root });
+  await eventually(() => !work.has('real') || !work.has('link'));
+  const seen = await work.evaluate(`
+    const seen = new Set();
+    for (let i = 0; i < 500 || !seen.has('inside') || !seen.has('ELOOP'); i++) {
+      const read = await fails(() => fs.readFile('spot/marker', 'utf8'));
+      seen.add(read.succeeded ?? read);
+      await fails(() => fs.writeFile('spot/new', 'x'));
+    }
+    return [...seen];`);
+  swapper.kill();
+  assert.deepEqual(seen.filter((outcome) => outcome !== 'ENOENT').sort(), ['ELOOP', 'inside']);
+});
+
+test('a FIFO is refused at once', async (t) => {
+  const work = new Workspace(t);
+  execFileSync('mkfifo', [work.path('work/pipe')]);
+  const codes = await work.evaluate(`return Promise.all([
+    () => fs.readFile('pipe'), () => fs.writeFile('pipe', 'x'), () => fs.appendFile('pipe', 'x'),
+    () => fs.copyFile('pipe', 'copy'), () => fs.readdir('pipe'), () => fs.statSync('pipe').isFIFO(),
+  ].map(fails))`);
+  assert.deepEqual(codes, ['EINVAL', 'EINVAL', 'EINVAL', 'EINVAL', 'ENOTDIR', { succeeded: true }]);
+});
+
+test('a write past the cap is refused, and leaves the old file whole', async (t) => {
+  const work = new Workspace(t);
+  fs.chmodSync(work.put('file', 'old'), 0o750);
+  work.put('large', 'x'.repeat(50));
+  const codes = await work.evaluate(
+    `await fs.writeFile('file', 'n'.repeat(60));
+    return Promise.all([() => fs.writeFile('file', 'x'.repeat(41)), () => fs.appendFile('file', 'x'.repeat(41)),
+      () => fs.copyFile('large', 'file'), () => fs.writeFile('rest', 'x'.repeat(40))].map(fails))`,
+    { workspace: { maxWriteBytes: 100 } },
+  );
+  assert.deepEqual(codes, ['EDQUOT', 'EDQUOT', 'EDQUOT', {}]);
+  assert.equal(work.read('file'), 'n'.repeat(60));
+  assert.equal(fs.statSync(work.path('work/file')).mode & 0o777, 0o750);
+  assert.deepEqual(fs.readdirSync(work.root), ['file', 'large', 'rest']);
+});
+
+test('nothing under .git changes, and no file becomes set-user-ID', async (t) => {
+  const work = new Workspace(t);
+  work.put('repo/.git/config', 'safe');
+  work.put('script', 'x');
+  const codes = await work.evaluate(`
+    await fs.writeFile('.gitignore', await fs.readFile('repo/.git/config'));
+    await fs.chmod('script', 0o6755);
+    return Promise.all([
+      () => fs.writeFile('repo/.git/config', 'x'), () => fs.appendFile('repo/x/../.GIT/config', 'x'),
+      () => fs.writeFile('.git', 'gitdir: x'), () => fs.mkdir('new/.git/hooks', { recursive: true }),
+      () => fs.rename('repo/.git', 'open'), () => fs.rename('script', 'repo/.git/config'),
+      () => fs.copyFile('script', 'repo/.git/config'), () => fs.symlink('repo/.git', 'door'),
+      () => fs.symlink('.', 'repo/.git/hooks'), () => fs.rm('repo/.git/config'), () => fs.chmod('repo/.git/config', 0),
+    ].map(fails))`);
+  assert.deepEqual([...new Set(codes)], ['EACCES']);
+  assert.equal(work.read('repo/.git/config'), 'safe');
+  assert.equal(fs.statSync(work.path('work/script')).mode & 0o7777, 0o755);
+});
+
+test('--workspace and --read-only give a folder that cannot be changed', async (t) => {
+  const work = new Workspace(t);
+  work.put('file', 'kept');
+  const code = `const fs = await import('fs/promises');
+    const calls = [fs.writeFile('file', 'x'), fs.appendFile('file', 'x'), fs.mkdir('d'), fs.rm('file'), fs.unlink('file'),
+      fs.rename('file', 'b'), fs.copyFile('file', 'b'), fs.symlink('file', 'b'), fs.chmod('file', 0), fs.rmdir('.')];
+    return [...new Set(await Promise.all(calls.map((call) => call.catch((e) => e.code)))), await fs.readFile('file', 'utf8')]`;
+  const flags = ['--workspace', 'work', '--read-only'];
+  assert.deepEqual(await work.value(code, { flags }), ['EROFS', 'kept']);
+});
+
+test('file operations have caps of their own, and are not listed as calls', async (t) => {
+  const work = new Workspace(t);
+  work.put('file', 'x'.repeat(2000));
+  const reads = `await Promise.all(Array.from({ length: 50 }, () => fs.stat('file')))`;
+  const many = await work.attempt(reads, { flags: ['--max-ops', '1'] });
+  assert.deepEqual([many.status, many.calls], ['ok', []]);
+  assert.equal((await work.attempt(reads, { flags: ['--max-file-ops', '20'] })).limit, 'ops');
+  const large = await work.attempt(`await fs.readFile('file')`, {
+    flags: ['--max-output-bytes', '1500'],
+  });
+  assert.equal(large.limit, 'output');
+});
+
+test('without a workspace, the error says how to get one', async (t) => {
+  for (const use of [`(await import('node:fs')).readFileSync('a')`, `await import('./a.js')`]) {
+    const { error } = await new Scratch(t).run(use);
+    assert.match(error.message, /no workspace.*"workspace".*--workspace/);
+  }
+});

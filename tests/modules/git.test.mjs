@@ -1,0 +1,187 @@
+import assert from 'node:assert/strict';
+import fs from 'node:fs';
+import { test } from 'node:test';
+import { Workspace, serve } from './support.mjs';
+
+function withRepository(t, settings = {}) {
+  const work = new Workspace(t, { 'ws:git': settings });
+  work.repository('repo', { 'a.txt': 'one\n', 'old.txt': 'old\n', 'docs/b.txt': 'two\n' });
+  return work;
+}
+
+test('status, diff and log describe a repository, even a read-only one', async (t) => {
+  const work = withRepository(t);
+  work.put('repo/a.txt', 'one\nmore\n');
+  work.put('repo/new dir/é "q".txt', 'new');
+  work.git('repo', 'rm', '-q', 'old.txt');
+  const value = await work.evaluate(
+    `const dir = 'repo';
+    return [await git.status({ dir }), await git.diff({ dir, paths: ['a.txt'] }), await git.log({ dir }),
+      await fails(() => cli(dir, 'status')), await fails(() => git.clone({ url: dir, dir: 'copy' }))]`,
+    { flags: ['--read-only'] },
+  );
+  const [status, diff, [commit, ...older], ...changes] = value;
+  assert.deepEqual(status, [
+    { path: 'a.txt', index: ' ', worktree: 'M' },
+    { path: 'old.txt', index: 'D', worktree: ' ' },
+    { path: 'new dir/é "q".txt', index: ' ', worktree: '?' },
+  ]);
+  assert.equal(diff, work.git('repo', 'diff', 'HEAD', '--', 'a.txt'));
+  assert.deepEqual(
+    [commit.oid, commit.message, commit.parent, older],
+    [work.git('repo', 'rev-parse', 'HEAD').trim(), 'First\n', [], []],
+  );
+  assert.deepEqual(commit.author, {
+    name: 'Ada',
+    email: 'ada@example.com',
+    timestamp: 1700000000,
+    timezoneOffset: -90,
+  });
+  assert.deepEqual(changes, ['EROFS', 'EROFS']);
+});
+
+test('cli runs real git, and a failure is a result', async (t) => {
+  const work = new Workspace(t, { 'ws:git': {} });
+  const value = await work.evaluate(`
+    const notYet = await fails(() => git.status());
+    await cli('.', 'init', 'fresh');
+    const empty = await git.log({ dir: 'fresh' });
+    await fs.writeFile('fresh/f', 'x');
+    await git.cli({ argv: ['-C', 'fresh', 'add', '.'] });
+    await git.cli({ argv: ['commit', '-F', '-'], cwd: 'fresh', stdin: 'Nameless' });
+    await cli('fresh', 'config', 'user.name', 'Grace');
+    await git.cli({ argv: ['-c', 'user.email=g@x', 'commit', '--allow-empty', '-m', 'Named'], cwd: 'fresh', env: { GIT_COMMITTER_NAME: 'Kay' } });
+    const log = await git.log({ dir: 'fresh' });
+    return { notYet, empty, bad: (await cli('fresh', 'checkout', 'nothing')).exitCode, linked: log[0].parent[0] === log[1].oid,
+      log: log.map((c) => [c.message, c.author.name, c.author.email, c.committer.name].join()) };`);
+  assert.match(value.notYet, /not a git repository/);
+  assert.deepEqual([value.empty, value.bad, value.linked], [[], 1, true]);
+  assert.deepEqual(value.log, ['Named\n,Grace,g@x,Kay', 'Nameless\n,hutch,hutch@localhost,hutch']);
+});
+
+test('clone is shallow unless told, and can take a branch or some paths', async (t) => {
+  const work = withRepository(t);
+  work.git('repo', 'branch', 'early');
+  work.git('repo', 'commit', '-qm', 'Second', '--allow-empty');
+  const value = await work.evaluate(`
+    const history = async (dir, options) => {
+      await git.clone({ url: '/workspace/repo', dir, ...options });
+      return (await git.log({ dir })).map(({ message }) => message.trim()).join();
+    };
+    return [await history('shallow'), await history('a/full', { depth: 0 }), await history('old', { ref: 'early' }),
+      await history('part', { paths: ['docs'] }), await fs.readdir('part'), await git.status({ dir: 'part' })];`);
+  assert.deepEqual(value, ['Second', 'Second,First', 'First', 'Second', ['.git', 'docs'], []]);
+});
+
+test('no path argument reaches outside', async (t) => {
+  const work = withRepository(t);
+  fs.symlinkSync('../outside', work.path('work/door'));
+  const outcomes = await work.evaluate(`
+    const attempts = [
+      () => cli('.', 'init', input.outside + '/made'), () => cli('.', 'init', 'door/made'),
+      () => cli('.', 'clone', 'repo', '../outside/made'), () => cli('repo', 'hash-object', input.marker),
+      () => cli('.', 'diff', '--no-index', input.marker, 'repo/a.txt'), () => cli('repo', 'commit', '--allow-empty', '-F', input.marker),
+      () => cli('door', 'init'), () => cli('..', 'init'), () => git.cli({ argv: ['-C', input.outside, 'init'] }),
+      () => git.clone({ url: 'repo', dir: input.outside + '/made' }), () => git.status({ dir: '../outside' }),
+    ];
+    const outcomes = [];
+    for (const attempt of attempts) outcomes.push(await fails(attempt));
+    return outcomes;`);
+  for (const outcome of outcomes)
+    assert.notEqual(outcome.succeeded?.exitCode, 0, JSON.stringify(outcome));
+  assert.deepEqual(outcomes.slice(-5), ['ELOOP', 'EACCES', 'EACCES', 'EACCES', 'EACCES']);
+});
+
+test('hooks do not run, and what a config runs stays in the jail', async (t) => {
+  const work = withRepository(t);
+  const reach = (name) =>
+    `touch /workspace/${name}; cat ${work.marker}; echo x >> ${work.marker}; true`;
+  work.git('.', 'init', '-q', '--bare', 'bare.git');
+  for (const hook of ['repo/.git/hooks/pre-commit', 'bare.git/hooks/pre-receive']) {
+    fs.chmodSync(work.put(hook, `#!/bin/sh\n${reach('hook-ran')}\n`), 0o755);
+  }
+  work.git('repo', 'config', 'filter.reach.clean', reach('filter-ran'));
+  work.put('repo/.gitattributes', 'new filter=reach\n');
+  work.put('repo/new', 'x');
+  const results =
+    await work.evaluate(`return [await cli('repo', 'add', 'new'), await cli('repo', 'commit', '-m', 'x'),
+    await cli('repo', 'push', '../bare.git', 'main'), await cli('repo', 'show', 'HEAD:new')]`);
+  assert.deepEqual(
+    results.map(({ exitCode }) => exitCode),
+    [0, 0, 0, 0],
+  );
+  assert.deepEqual([work.has('filter-ran'), work.has('hook-ran')], [true, false]);
+});
+
+test('nothing that names a program can be set, or written into .git', async (t) => {
+  const work = withRepository(t);
+  const before = work.read('repo/.git/config');
+  const lines = [
+    ...[
+      'core.fsmonitor',
+      'CORE.HooksPath',
+      'core.sshCommand',
+      'alias.st',
+      'include.path',
+      'filter.a.clean',
+      'credential.helper',
+      'remote.o.uploadpack',
+      'diff.a.textconv',
+    ].map((key) => `config ${key} x`),
+    'config --add core.pager x',
+    'config core.pager --get',
+    'config set core.pager x',
+    'config -f .git/config a.b c',
+    'config --rename-section user core',
+    'config --edit',
+    'config remote.o.url ext::x',
+    'remote add o ext::x',
+    '-c core.pager=x log',
+    '--exec-path=. status',
+    '--git-dir=x status',
+    '-C . -C . status',
+    'clone -c core.pager=x . c',
+    'clone -qu x . c',
+    'clone --conf=a.b=c . c',
+    'clone . .git/hooks/c',
+    'init --templ=docs',
+    'init --separate-git-dir=open',
+    'fetch --upload-pack=x .',
+    'push --no-receive-pack .',
+    'log --output=.git/config',
+    'rebase -x x HEAD',
+    'submodule foreach x',
+    'bisect run x',
+  ];
+  const messages = await work.evaluate(`return Promise.all([
+    ...${JSON.stringify(lines)}.map((line) => fails(() => cli('repo', ...line.split(' ')))),
+    fails(() => git.cli({ argv: ['status'], env: { GIT_CONFIG_COUNT: '0' } })),
+    fails(() => git.diff({ dir: 'repo', ref: '--output=x' })),
+  ])`);
+  messages.forEach((message, index) =>
+    assert.match(String(message), /not allowed|refusing|cannot start with/, lines[index]),
+  );
+  assert.equal(work.read('repo/.git/config'), before);
+});
+
+test('the network needs allowNetwork', async (t) => {
+  const open = withRepository(t, { allowNetwork: true });
+  open.git('repo', 'update-server-info');
+  const server = await serve(t, (request, response) => {
+    const file = open.path('work/repo/.git', request.url.split('?')[0]);
+    if (fs.existsSync(file)) response.end(fs.readFileSync(file));
+    else response.writeHead(404).end();
+  });
+  const clone = `git.clone({ url: '${server.url}/', dir: 'copy', depth: 0, headers: { 'X-Key': 'k' } })`;
+
+  const [named, byRemote] = await withRepository(t).evaluate(`
+    await cli('repo', 'remote', 'add', 'far', '${server.url}/');
+    return [await fails(() => ${clone}), await cli('repo', 'fetch', 'far')]`);
+  assert.match(named, /not allowed.*allowNetwork/);
+  assert.match(byRemote.stderr, /not allowed/);
+  assert.equal(server.requests.length, 0);
+
+  await open.evaluate(`await ${clone}`);
+  assert.equal(open.read('copy/a.txt'), 'one\n');
+  assert.equal(server.requests[0].headers['x-key'], 'k');
+});
