@@ -69,9 +69,7 @@ static void report_if_gone(struct worker *worker)
     else
         snprintf(why, sizeof why, "the worker %s", process_describe_exit(worker->ending, ending));
 
-    /* The kernel reports either error only if the worker had not read all that we wrote. */
-    bool unread = worker->channel_error == EPIPE || worker->channel_error == ECONNRESET;
-    enum lease_loss loss = unread && !worker->has_spoken ? LOSS_UNUSED : LOSS_CRASH;
+    enum lease_loss loss = worker->died_unused ? LOSS_UNUSED : LOSS_CRASH;
     worker->handler->on_gone(worker, worker->ready ? loss : LOSS_NO_WORKER, why);
 }
 
@@ -79,7 +77,9 @@ static void on_channel_end(void *owner, int cause)
 {
     struct worker *worker = owner;
     worker->channel_ended = true;
-    worker->channel_error = cause;
+    /* The kernel reports either error only if the worker had not read all that we wrote. */
+    bool left_unread = cause == EPIPE || cause == ECONNRESET;
+    worker->died_unused = !worker->was_written_to || (left_unread && !worker->has_spoken);
     process_signal(worker->process, SIGKILL);
     report_if_gone(worker);
 }
@@ -131,6 +131,7 @@ void worker_send(struct worker *worker, const struct frame *frames, size_t count
     struct frame_header headers[FRAMES_PER_WRITE];
     struct span parts[FRAMES_PER_WRITE * 3];
     size_t held = 0;
+    worker->was_written_to = true;
     for (size_t i = 0; i < count; i++) {
         headers[held] = frame_header_of(&frames[i]);
         parts[held * 3] = (struct span){(const char *)&headers[held], sizeof *headers};

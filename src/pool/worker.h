@@ -32,8 +32,7 @@ struct worker {
     struct channel *channel;
     clockid_t cpu_clock;
     double cpu_ms_when_ready;
-    bool ready, has_spoken, channel_ended, exited;
-    int channel_error;
+    bool ready, was_written_to, has_spoken, channel_ended, exited, died_unused;
     struct process_exit ending;
     char problem[256]; /* why we killed it, or why it gave up */
 };

@@ -67,7 +67,12 @@ static void read_more(size_t wanted)
     char *room = buf_reserve(&port.input, wanted);
     if (!room)
         port_exit_out_of_memory();
-    ssize_t got = read(WORKER_FD, room, port.input.capacity - port.input.size - 1);
+    /*
+     * A worker that is killed in its sleep still finishes the read that it is in. So the very first
+     * read takes one byte: the rest, left unread, tells the supervisor that no code has started.
+     */
+    bool is_first = port.consumed == 0 && port.input.size == 0;
+    ssize_t got = read(WORKER_FD, room, is_first ? 1 : port.input.capacity - port.input.size - 1);
     if (got > 0)
         buf_commit(&port.input, (size_t)got);
     else if (got == 0 || errno != EINTR)
