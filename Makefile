@@ -32,6 +32,7 @@ format:
 
 bench: all
 	@scripts/setup.sh bench
+	@cmake --build build --target bench-driver
 	.deps/node/bin/node bench/main.mjs $(BENCH)
 
 clean:

@@ -110,5 +110,5 @@ case $job in
   test | bench) install_conda node bin/node "$RECENT_NODE" ;;
 esac
 if [ "$job" = bench ]; then
-  PATH=$PWD/.deps/node/bin:$PATH install_npm bench
+  PATH=$PWD/.deps/node/bin:$PATH install_npm bench --ignore-scripts
 fi
