@@ -2,6 +2,10 @@
 import { installCapabilities } from './capabilities/install.ts';
 import { serveOneRun } from './core/core.unit.ts';
 import './intl/stubs.ts';
+import { installNodeModules } from './node/install.ts';
+import { installWebApis } from './web/install.ts';
 
+installWebApis();
+installNodeModules();
 installCapabilities();
 serveOneRun();

@@ -20,6 +20,24 @@ const keepUnitsApart = {
   },
 };
 
+/** What a package gets in place of a dependency that is heavy, or that only Node has. */
+const STAND_INS = {
+  tr46: './web/url/lazy-idna.ts',
+  'node:path': 'path-browserify',
+  'node:querystring': 'unenv/node/querystring',
+};
+
+const useStandIns = {
+  name: 'stand-ins',
+  setup(bundler) {
+    bundler.onResolve({ filter: /^[a-z]/ }, ({ path: name, importer, kind }) =>
+      importer.includes('node_modules') && Object.hasOwn(STAND_INS, name)
+        ? bundler.resolve(STAND_INS[name], { kind, resolveDir: guest })
+        : undefined,
+    );
+  },
+};
+
 /** The core has state, so a second copy of one of its files inside another unit is a fault. */
 function refuseCopiesOfCore(outputs) {
   for (const [file, { inputs }] of Object.entries(outputs)) {
@@ -48,7 +66,7 @@ const { metafile } = await build({
     js: '(function (module, loadUnit, loadNatives) { "use strict"; var require = loadUnit;',
   },
   footer: { js: '})' },
-  plugins: [keepUnitsApart],
+  plugins: [keepUnitsApart, useStandIns],
   metafile: true,
   logLevel: 'warning',
 });

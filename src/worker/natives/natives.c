@@ -1,6 +1,8 @@
 #include "worker/natives/natives.h"
 
 static const struct native_group *const groups[] = {
+    &natives_bytes,
+    &natives_hashes,
     &natives_host,
     &natives_intl_date,
     &natives_intl_locale,

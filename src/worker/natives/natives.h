@@ -20,6 +20,8 @@ struct native_group {
     size_t count;
 };
 
+extern const struct native_group natives_bytes;
+extern const struct native_group natives_hashes;
 extern const struct native_group natives_host;
 extern const struct native_group natives_intl_date, natives_intl_locale, natives_intl_number,
     natives_intl_text;

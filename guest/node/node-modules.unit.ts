@@ -1,0 +1,25 @@
+// Which of Node's modules there are. Each is the default export of a unit, or a part of that.
+
+type Exports = Record<string, unknown>;
+
+const MODULES: Record<string, [unit: string, part?: string]> = {
+  buffer: ['node-buffer'],
+  path: ['node-path'],
+  'path/posix': ['node-path'],
+};
+
+const PREFIX = 'node:';
+
+export function resolve(specifier: string): string | undefined {
+  const name = specifier.startsWith(PREFIX) ? specifier.slice(PREFIX.length) : specifier;
+  return Object.hasOwn(MODULES, name) ? PREFIX + name : undefined;
+}
+
+export function load(name: string): object {
+  const [unit, part] = MODULES[name.slice(PREFIX.length)];
+  const whole = loadUnit<{ default: Exports }>(unit).default;
+  const exports = part ? (whole[part] as Exports) : whole;
+  return { ...exports, default: exports };
+}
+
+export const list = (): string[] => Object.keys(MODULES).map((name) => PREFIX + name);

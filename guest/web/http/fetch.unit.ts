@@ -1,0 +1,38 @@
+// fetch, Request and Response, and what a transport needs in order to carry them.
+import { Request, signalOf, type RequestInit } from './request.ts';
+import type { Response } from './response.ts';
+
+export { isStream, takeBody, type Content } from './body.ts';
+export { receivedRequest, Request, signalOf } from './request.ts';
+export { receivedResponse, Response } from './response.ts';
+
+/** Gets a request of its own. `fetch` itself rejects when the request's signal aborts. */
+export type Transport = (request: Request) => Response | Promise<Response>;
+
+let transport: Transport = (request) => {
+  throw new TypeError(
+    `Network access is not allowed, so ${request.url} cannot be fetched. Use the functions of ` +
+      '`sdk`, or ask whoever runs this sandbox to allow the host with --allow-net.',
+  );
+};
+
+export function setTransport(replacement: Transport): void {
+  transport = replacement;
+}
+
+export async function fetch(input: unknown, init?: RequestInit): Promise<Response> {
+  const request = new Request(input, init);
+  if (request.integrity) throw new TypeError('The integrity option is not supported');
+  const signal = signalOf(request);
+  if (!signal) return transport(request);
+
+  signal.throwIfAborted();
+  const { promise: aborted, reject } = Promise.withResolvers<never>();
+  const onAbort = (): void => reject(signal.reason);
+  signal.addEventListener('abort', onAbort);
+  try {
+    return await Promise.race([transport(request), aborted]);
+  } finally {
+    signal.removeEventListener('abort', onAbort);
+  }
+}
