@@ -88,11 +88,15 @@ struct capabilities *capabilities_new(uv_loop_t *loop, const struct config *conf
                                       struct error *error)
 {
     struct capabilities *capabilities = calloc(1, sizeof *capabilities);
-    if (capabilities)
-        capabilities->context = (struct module_context){.loop = loop, .config = config};
-    else
+    if (!capabilities) {
         error_no_memory(error);
-    return capabilities;
+        return NULL;
+    }
+    capabilities->context = (struct module_context){.loop = loop, .config = config};
+    if (workspace_read(&capabilities->context.workspace, config, error))
+        return capabilities;
+    capabilities_free(capabilities);
+    return NULL;
 }
 
 bool capabilities_open(struct capabilities *capabilities, capability_taker *take, void *owner,
@@ -102,8 +106,7 @@ bool capabilities_open(struct capabilities *capabilities, capability_taker *take
     const struct config *config = context->config;
     capabilities->take = take;
     capabilities->owner = owner;
-    return workspace_read(&context->workspace, config, error) &&
-           (!context->workspace.root || add(capabilities, files_open(context, error), error)) &&
+    return (!context->workspace.root || add(capabilities, files_open(context, error), error)) &&
            open_modules(capabilities, span_of(config->modules), error) &&
            open_network(capabilities, span_of(config->network), error);
 }

@@ -12,6 +12,7 @@ struct capabilities;
 /* Takes a provider, even on failure. NULL is a failure whose error is set already. */
 typedef bool capability_taker(void *owner, struct provider *provider, struct error *error);
 
+/* Reads the `workspace` section, and refuses a folder that holds the config or the store. */
 struct capabilities *capabilities_new(uv_loop_t *loop, const struct config *config,
                                       struct error *error);
 /* Hands each provider to `take`. Bad settings are an ERROR_INVALID. */

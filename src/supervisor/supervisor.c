@@ -50,10 +50,9 @@ static bool open_parts(struct supervisor *supervisor, struct error *error)
 {
     struct run_context *context = &supervisor->context;
     const struct config *config = supervisor->config;
-    /* First, so that nothing is started or stored under a config that is then refused. */
+    /* First, so that nothing is started or stored under a workspace that is then refused. */
     supervisor->capabilities = capabilities_new(context->loop, config, error);
-    if (!supervisor->capabilities ||
-        !capabilities_open(supervisor->capabilities, add_capability, supervisor, error))
+    if (!supervisor->capabilities)
         return false;
     context->pool = pool_open(context->loop, &config->pool, error);
     if (!context->pool)
@@ -61,6 +60,7 @@ static bool open_parts(struct supervisor *supervisor, struct error *error)
     context->store = store_open(
         context->loop, &(struct store_options){config->store, config->retention_days}, error);
     return context->store && open_servers(supervisor, error) &&
+           capabilities_open(supervisor->capabilities, add_capability, supervisor, error) &&
            supervisor_add(supervisor, discovery_open(context->loop, error), error);
 }
 
