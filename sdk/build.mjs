@@ -1,4 +1,4 @@
-// Builds the package into dist/.
+// Builds the package into dist/. With --pack it adds what a tarball must carry besides.
 import { execFileSync } from 'node:child_process';
 import fs from 'node:fs';
 import { createRequire } from 'node:module';
@@ -29,3 +29,8 @@ await build({
 const tsc = createRequire(import.meta.url).resolve('typescript/bin/tsc');
 const flags = ['--noCheck', '--noEmit', 'false', '--emitDeclarationOnly', '--outDir', 'dist/types'];
 execFileSync(process.execPath, [tsc, ...flags], { stdio: 'inherit' });
+
+if (process.argv.includes('--pack')) {
+  for (const name of ['hutch', 'hutch-worker']) fs.cpSync(`../build/${name}`, `dist/bin/${name}`);
+  fs.cpSync('../LICENSE', 'dist/LICENSE');
+}

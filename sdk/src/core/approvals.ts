@@ -28,25 +28,57 @@ function toRequest(call: Wire<PendingCall>, hooks: CloneHooks): ApprovalRequest 
   return { ...unpackCall(call, hooks), display };
 }
 
-/** One call at a time, as a prompt needs. */
-export async function askAbout(
-  calls: Wire<PendingCall>[],
-  approval: Approval | undefined,
-  signal: AbortSignal,
-  hooks: CloneHooks,
-): Promise<Decisions> {
-  const ids = calls.map((call) => call.callId);
-  const approved = new Set<string>();
-  const batch = calls.map((call) => toRequest(call, hooks));
-  for (const [index, call] of batch.entries()) {
-    if (signal.aborted || approval?.mode !== 'pause') break;
-    try {
-      if ((await approval.onApproval(call, { batch, signal })) === 'approve') {
-        approved.add(ids[index]);
+/** Asks about one call at a time, as a prompt needs, and one batch after another. */
+export class Approver {
+  readonly #approval: Approval | undefined;
+  readonly #hooks: CloneHooks;
+  /** Each call that waits, by `seq`, with what ends the questions about its batch. */
+  readonly #waiting = new Map<number, AbortController>();
+  #turn: Promise<unknown> = Promise.resolve();
+
+  constructor(approval: Approval | undefined, hooks: CloneHooks) {
+    this.#approval = approval;
+    this.#hooks = hooks;
+  }
+
+  async ask(calls: Wire<PendingCall>[]): Promise<Decisions> {
+    const controller = new AbortController();
+    const { signal } = controller;
+    const approved = new Set<string>();
+    for (const { seq } of calls) this.#waiting.set(seq, controller);
+
+    // A hook that never answers must not hold up the batches behind it.
+    const cancelled = new Promise((resolve) => signal.addEventListener('abort', resolve));
+    const asked = this.#turn.then(() => this.#askEach(calls, signal, approved));
+    await (this.#turn = Promise.race([asked, cancelled]).catch(() => {}));
+
+    for (const { seq } of calls) this.#waiting.delete(seq);
+    const reject = calls.map(({ callId }) => callId).filter((id) => !approved.has(id));
+    return { approve: [...approved], reject };
+  }
+
+  cancel(seq: number): void {
+    this.#waiting.get(seq)?.abort();
+  }
+
+  cancelAll(): void {
+    for (const controller of this.#waiting.values()) controller.abort();
+  }
+
+  async #askEach(
+    calls: Wire<PendingCall>[],
+    signal: AbortSignal,
+    approved: Set<string>,
+  ): Promise<void> {
+    const batch = calls.map((call) => toRequest(call, this.#hooks));
+    for (const [index, call] of batch.entries()) {
+      if (signal.aborted || this.#approval?.mode !== 'pause') return;
+      try {
+        const decision = await this.#approval.onApproval(call, { batch, signal });
+        if (decision === 'approve' && !signal.aborted) approved.add(calls[index].callId);
+      } catch {
+        // A hook that fails has approved nothing.
       }
-    } catch {
-      // A hook that fails has approved nothing.
     }
   }
-  return { approve: [...approved], reject: ids.filter((id) => !approved.has(id)) };
 }

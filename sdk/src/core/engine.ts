@@ -66,6 +66,8 @@ export interface RunHost {
   callEnded(call: Wire<CallRecord>): void;
   /** Decides on every call of the batch. */
   approve(batch: Wire<PendingCall>[]): Promise<Decisions>;
+  /** That call was rejected without its answer, so its batch is asked about no further. */
+  cancelApproval(seq: number): void;
   /** The result of a run whose engine was lost, from what this side has seen of it. */
   crashed(why: string): Wire<RunResult>;
 }

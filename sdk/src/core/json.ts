@@ -1,7 +1,8 @@
 /** JSON text in which an integer beyond 2^53 means a BigInt. */
 import { MAX_BIGINT_DIGITS } from '../../../guest/values/decode.ts';
 
-const MAY_HOLD_BIGINT = /(?:^|[\s:,[])-?\d{16}/;
+/** The digits come first, which lets the search skip ahead. A long fraction does not count. */
+const MAY_HOLD_BIGINT = /\d{16}(?<![.\d]\d{16})/;
 
 export function parseJson(text: string): unknown {
   if (!MAY_HOLD_BIGINT.test(text)) return JSON.parse(text);

@@ -1,6 +1,6 @@
 /** The caller's side of one run: its functions, its listeners and its approver. */
 import type { CloneHooks } from '../../../guest/values/clone.ts';
-import { askAbout } from './approvals.ts';
+import { Approver } from './approvals.ts';
 import type { Decisions, Responder, RunHost, Wire, WireCall } from './engine.ts';
 import { defineFunctions, type FunctionLookup, type Functions } from './functions.ts';
 import { HostCall } from './host-call.ts';
@@ -30,9 +30,7 @@ export class Session implements RunHost {
   readonly #calls: HostCall[] = [];
   readonly #logs: LogEntry[] = [];
   #runId: string | undefined;
-  #ending: AbortController | undefined;
-  /** Batches are asked about one after another. */
-  #asking: Promise<unknown> | undefined;
+  #approver: Approver | undefined;
 
   constructor(options: SharedRunOptions, hooks: CloneHooks, runId?: string) {
     this.functions = defineFunctions(options.functions);
@@ -61,13 +59,13 @@ export class Session implements RunHost {
   }
 
   approve(batch: Wire<PendingCall>[]): Promise<Decisions> {
-    const { signal } = (this.#ending ??= new AbortController());
     this.#runId ??= batch[0]?.callId.replace(/-\d+$/, '');
-    const decisions = Promise.resolve(this.#asking)
-      .then(() => askAbout(batch, this.#options.approval, signal, this.#hooks))
-      .catch(() => ({ reject: batch.map((call) => call.callId) }));
-    this.#asking = decisions;
-    return decisions;
+    this.#approver ??= new Approver(this.#options.approval, this.#hooks);
+    return this.#approver.ask(batch);
+  }
+
+  cancelApproval(seq: number): void {
+    this.#approver?.cancel(seq);
   }
 
   crashed(message: string): Wire<RunResult> {
@@ -83,6 +81,6 @@ export class Session implements RunHost {
   /** Tells those who still work for the run that it is over. */
   end(): void {
     for (const call of this.#calls) call.cancel();
-    this.#ending?.abort();
+    this.#approver?.cancelAll();
   }
 }

@@ -8,11 +8,15 @@ export interface Packed {
   tagged?: boolean;
 }
 
-/** `seen` stops at the first object that is met twice, which plain JSON would copy. */
+/** Apart from isPlainObject, so that it can be inlined: most values are leaves. */
 function isPlain(value: unknown, seen: Set<object>, depth: number): boolean {
   if (typeof value === 'string' || typeof value === 'boolean' || value === null) return true;
   if (typeof value === 'number') return isPlainNumber(value);
-  if (typeof value !== 'object' || depth >= MAX_DEPTH) return false;
+  return typeof value === 'object' && depth < MAX_DEPTH && isPlainObject(value, seen, depth);
+}
+
+/** `seen` stops at the first object that is met twice, which plain JSON would copy. */
+function isPlainObject(value: object, seen: Set<object>, depth: number): boolean {
   if (seen.size === seen.add(value).size) return false;
 
   const prototype: unknown = Object.getPrototypeOf(value);

@@ -150,6 +150,7 @@ export class Client {
     if (method === 'call') this.#call(host, params, id as number);
     else if (method === 'log') host.log(params.log);
     else if (method === 'callEnded') host.callEnded(params.call);
+    else if (method === 'cancelApproval') host.cancelApproval(params.seq);
     else if (method === 'approval') void this.#ask(host, run, params.calls);
   }
 

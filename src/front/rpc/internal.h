@@ -36,6 +36,7 @@ struct rpc_job {
     struct run_observer observer;
     struct run *run;
     struct api_wait *wait;
+    bool reports_calls, has_asked;
 };
 
 /* A method answers its request, now or later, or returns false to have it refused. */

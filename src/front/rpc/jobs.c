@@ -37,13 +37,20 @@ static void on_log(void *owner, const struct log_entry *entry)
 static void on_call(void *owner, const struct call_record *call)
 {
     struct rpc_job *job = owner;
-    call_record_emit(begin_event(job, "callEnded", "call"), call);
-    rpc_send_object(job->rpc);
+    if (job->has_asked && call->decision == DECISION_REJECTED) {
+        emit_integer(begin_event(job, "cancelApproval", "seq"), call->seq);
+        rpc_send_object(job->rpc);
+    }
+    if (job->reports_calls) {
+        call_record_emit(begin_event(job, "callEnded", "call"), call);
+        rpc_send_object(job->rpc);
+    }
 }
 
 static void on_approval(void *owner, const struct call_record *const *calls, size_t count)
 {
     struct rpc_job *job = owner;
+    job->has_asked = true;
     struct buf *out = begin_event(job, "approval", "calls");
     buf_append_char(out, '[');
     for (size_t index = 0; index < count; index++) {
@@ -93,7 +100,10 @@ static struct rpc_job *new_job(struct rpc *rpc, const struct jsonrpc_message *me
     *job = (struct rpc_job){
         .rpc = rpc,
         .request = rpc->base,
-        .observer = {.on_approval = on_approval, .on_done = on_done, .on_refused = on_refused},
+        .observer = {.on_call = on_call,
+                     .on_approval = on_approval,
+                     .on_done = on_done,
+                     .on_refused = on_refused},
     };
     job->request.observer = &job->observer;
     job->request.owner = job;
@@ -122,7 +132,7 @@ static bool read_events(struct rpc_job *job, struct span params, struct error *e
         if (scan_is(event, "log"))
             job->observer.on_log = on_log;
         else if (scan_is(event, "callEnded"))
-            job->observer.on_call = on_call;
+            job->reports_calls = true;
         else
             known = false;
     }

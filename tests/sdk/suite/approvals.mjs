@@ -46,6 +46,16 @@ export default {
     t.assert.deepEqual(cancelled, ['a\u202e\u001b']);
   },
 
+  async 'a question that goes unanswered is withdrawn, and the next is asked'(t) {
+    const signals = [];
+    const onApproval = (_, { signal }) => (signals.push(signal), latch());
+    const options = { approval: { mode: 'pause', onApproval }, caps: { approvalTimeoutMs: 500 } };
+    const functions = { ...shop().functions, withdrawn: () => signals.map((s) => s.aborted) };
+    const code = `for (const id of [1, 2]) await orders.cancel({ id }).catch(() => {});
+      return await withdrawn()`;
+    t.assert.deepEqual(await valueOf(t, code, functions, options), [true, true]);
+  },
+
   async 'an abort ends the question'({ sandbox, assert }) {
     const { cancelled, functions } = shop();
     const controller = new AbortController();
