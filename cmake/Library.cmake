@@ -40,6 +40,7 @@ configure_package_config_file(cmake/hutch-config.cmake.in hutch-config.cmake
 write_basic_package_version_file(hutch-config-version.cmake COMPATIBILITY SameMajorVersion)
 
 install(TARGETS libhutch libhutch_static)
+install(TARGETS hutch-worker DESTINATION libexec/hutch)
 install(FILES include/hutch.h TYPE INCLUDE)
 install(FILES ${PROJECT_BINARY_DIR}/hutch.pc DESTINATION ${CMAKE_INSTALL_LIBDIR}/pkgconfig)
 install(FILES ${PROJECT_BINARY_DIR}/hutch-config.cmake ${PROJECT_BINARY_DIR}/hutch-config-version.cmake

@@ -34,7 +34,8 @@ let lastId = 0;
 
 function send(tool: Tool, flags: number, input: unknown, bytes: Bytes | undefined): number {
   const id = ++lastId;
-  const deliver = tool.flags & ToolFlag.Clones ? sendCloned : host.send;
+  // No argument is sent as no JSON, which spares the run loading the codec.
+  const deliver = tool.flags & ToolFlag.Clones && input !== undefined ? sendCloned : host.send;
   deliver(FrameKind.Call, flags, id, tool.index, input, bytes);
   return id;
 }

@@ -37,7 +37,7 @@ test('if the program dies, runs end as a crash and the next starts it again', as
     result.calls.map(({ fn, input, ok, unfinished }) => [fn, input, ok, unfinished]),
     [
       ['send', 1n, true, undefined],
-      ['die', undefined, false, true],
+      ['die', null, false, true],
     ],
   );
   assert.equal((await sandbox.run({ code: 'return await send()', functions })).value, 'sent');
