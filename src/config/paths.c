@@ -54,8 +54,7 @@ char *path_project_of(const char *folder)
     return is_settings ? parent_of(folder) : strdup(folder);
 }
 
-/* hutch's own folder, Cursor's, or a VS Code profile. */
-static bool is_user_wide(const char *folder)
+bool path_is_user_wide(const char *folder)
 {
     AUTO_FREE char *own = file_user_path(USER_CONFIG, "");
     AUTO_FREE char *cursor = path_resolve("/", "~/.cursor");
@@ -66,6 +65,6 @@ static bool is_user_wide(const char *folder)
 
 char *path_workspace_of(const char *folder)
 {
-    char *current = is_user_wide(folder) ? realpath(".", NULL) : NULL;
+    char *current = path_is_user_wide(folder) ? realpath(".", NULL) : NULL;
     return current ? current : path_project_of(folder);
 }

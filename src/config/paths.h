@@ -9,7 +9,9 @@ char *path_resolve(const char *folder, const char *path);
 char *path_folder_of(const char *file);
 /* Where the servers of a config in `folder` start: the project, for `.vscode` and `.cursor`. */
 char *path_project_of(const char *folder);
-/* ${workspaceFolder}: the project, or the current folder if the config serves all of a user's. */
+/* Whether a config there serves all projects: it is hutch's own, Cursor's or a VS Code profile. */
+bool path_is_user_wide(const char *folder);
+/* ${workspaceFolder}: the project, or the current folder if the config is user-wide. */
 char *path_workspace_of(const char *folder);
 
 /* The part after the last slash, borrowed from `path`. */

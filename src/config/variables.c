@@ -8,6 +8,7 @@
 #include "config/secrets.h"
 
 #define MAX_NESTING 8
+#define FOLDER_VARIABLES "workspaceFolder workspaceRoot cwd"
 
 /* ${source:name:-fallback}, in which only the name is required. */
 struct reference {
@@ -57,7 +58,7 @@ static bool parse_reference(struct span text, struct reference *reference)
 
 static const char *predefined(const struct variables *variables, struct span name)
 {
-    if (is_one_of(name, "workspaceFolder workspaceRoot cwd"))
+    if (is_one_of(name, FOLDER_VARIABLES))
         return variables->workspace_folder;
     if (span_is(name, "workspaceFolderBasename"))
         return path_last_part(variables->workspace_folder);
@@ -140,6 +141,43 @@ bool variables_expand(const struct variables *variables, struct span text, struc
     }
     buf_append(out, text);
     return !out->failed || error_no_memory(error);
+}
+
+void variables_list_for_editor(struct span text, struct texts *settings)
+{
+    for (struct reference reference; text.size; text = span_after(text, 1)) {
+        if (!parse_reference(text, &reference) || !is_one_of(reference.source, "env input"))
+            continue;
+        AUTO_BUF struct buf name = {0};
+        append_environment_name(&name, &reference);
+        texts_set(settings, buf_span(&name), (struct span){text.data, reference.size});
+    }
+}
+
+/* As the inside of a JSON string. */
+static void append_escaped(struct buf *out, const char *text)
+{
+    size_t start = out->size;
+    emit_string(out, span_of(text));
+    if (out->failed)
+        return;
+    buf_truncate(out, out->size - 1);
+    buf_remove(out, start, 1);
+}
+
+void variables_pin_workspace(struct span json, const char *workspace_folder, struct buf *out)
+{
+    const struct variables variables = {.workspace_folder = workspace_folder};
+    while (json.size) {
+        struct reference reference;
+        bool pinned = parse_reference(json, &reference) && !reference.source.data &&
+                      is_one_of(reference.name, FOLDER_VARIABLES " workspaceFolderBasename");
+        if (pinned)
+            append_escaped(out, predefined(&variables, reference.name));
+        else
+            buf_append_char(out, json.data[0]);
+        json = span_after(json, pinned ? reference.size : 1);
+    }
 }
 
 /* Where a value stands in a section. */

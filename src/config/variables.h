@@ -24,3 +24,8 @@ MUST_USE bool variables_expand(const struct variables *variables, struct span te
  */
 MUST_USE bool variables_expand_json(const struct variables *variables, struct span json,
                                     struct buf *out, struct error *error);
+
+/* Sets "NAME=${…}" for each variable in `text` that an editor would have to pass to hutch. */
+void variables_list_for_editor(struct span text, struct texts *settings);
+/* Appends JSON in which the workspace's variables, and no others, are expanded. */
+void variables_pin_workspace(struct span json, const char *workspace_folder, struct buf *out);

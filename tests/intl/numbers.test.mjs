@@ -33,7 +33,7 @@ const DIGITS = [
     .map((roundingMode) => ({ roundingMode, maximumFractionDigits: 0 })),
   ...['never', 'always', 'exceptZero', 'negative'].map((signDisplay) => ({ signDisplay })),
   ...[false, true, 'min2', 'always'].map((useGrouping) => ({ useGrouping })),
-  { notation: 'engineering' },
+  { notation: 'engineering', maximumFractionDigits: 2, minimumFractionDigits: 0 },
   { numberingSystem: 'arab' },
 ];
 

@@ -10,7 +10,9 @@
     X(rpc) \
     X(ipc) \
     X(types) \
-    X(search)
+    X(search) \
+    X(init) \
+    X(doctor)
 /* clang-format on */
 
 #define DECLARE_COMMAND(name) extern const struct command command_##name;

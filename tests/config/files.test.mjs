@@ -1,0 +1,109 @@
+// Finding a config, reading its text, and checking hutch's own sections.
+import assert from 'node:assert/strict';
+import { test } from 'node:test';
+import { Scratch } from '../support/hutch.mjs';
+
+const LOGS = 'console.log(1); console.log(2); console.log(3)';
+const linesKept = async (scratch, options) => (await scratch.run(LOGS, options)).logs.length;
+
+async function refusal(scratch, content) {
+  const file = scratch.write('bad.json', content);
+  const { status, stdout, stderr } = await scratch.exec(['run', '--config', file, '-e', '1']);
+  assert.deepEqual([status, stdout], [2, ''], stderr);
+  assert.ok(stderr.includes(file), stderr);
+  return stderr;
+}
+
+test('a config is read as editors save it', async (t) => {
+  const scratch = new Scratch(t);
+  const text = `// "é😀"
+    { "note": "// /* ,} \\" ", /* a, */ "list": [1, [],],
+      "caps":\u00a0{ "maxLogLines": 2, // why
+      }, } // end`;
+  const little = (content) => Buffer.from(content, 'utf16le');
+  const forms = [
+    text,
+    `\ufeff${text}`,
+    text.replaceAll('\n', '\r\n'),
+    text.replaceAll('\n', '\r'),
+    little(text),
+    little(`\ufeff${text}`),
+    little(text).swap16(),
+    little(`\ufeff${text}`).swap16(),
+  ];
+  for (const form of forms) {
+    const flags = ['--config', scratch.write('saved.json', form)];
+    assert.equal(await linesKept(scratch, { flags }), 2);
+  }
+});
+
+test('a syntax error gives the line and column, and quotes nothing', async (t) => {
+  const scratch = new Scratch(t);
+  const cases = [
+    ['{\r\n  /* é */ "a": "s3cret" "b": 1}', /line 2, column 25: expected ',' or '}'/],
+    [Buffer.from('\ufeff{\n"a": s3cret}', 'utf16le'), /line 2, column 6: expected a value/],
+    ['{"a": "C:\\Users"}', /column 10: .*backslash/],
+    ['{“a”: 1}', /column 2: .*straight double quotes/],
+    ['{"a": 1 /* open', /column 9: a comment is not closed/],
+    ['{"a": [,]}', /column 8/],
+    ['{"a": {', /ends too early/],
+    [Buffer.from('{"a": "é"}', 'latin1'), /column 8: .*UTF-8/],
+    ['', /empty/],
+    ['[]', /must be a JSON object/],
+    ['['.repeat(1e5), /nested too deeply/],
+  ];
+  for (const [content, message] of cases) {
+    const stderr = await refusal(scratch, content);
+    assert.match(stderr, message);
+    assert.doesNotMatch(stderr, /s3cret/);
+  }
+});
+
+test("a slip in hutch's own sections is named", async (t) => {
+  const scratch = new Scratch(t);
+  const cases = [
+    [{ caps: { timeout: 5 } }, /caps: unknown key "timeout"; did you mean "timeoutMs"/],
+    [{ caps: { busyMs: '5' } }, /busyMs must be a whole number/],
+    [{ approval: { dney: [] } }, /"dney"; did you mean "deny"/],
+    [{ approval: { deny: 'a.*' } }, /"deny" must be a list/],
+    [{ aproval: {} }, /"aproval"; did you mean "approval"/],
+    [{ mcp_servers: {} }, /did you mean "mcpServers"/],
+    [{ mcpServers: [] }, /"mcpServers" must be an object/],
+    [{ pool: { workers: 1 } }, /"workers"; the keys are size, max/],
+    [{ pool: { size: 3, max: 2 } }, /"size" must not be more than "max"/],
+    [{ pool: { isolation: 'reset' } }, /"isolation" must be "destroy"/],
+    [{ store: 'mysql://db' }, /store: .*postgres:/],
+    [{ tokens: [{ token: '${NO_SUCH}' }] }, /tokens: the variable NO_SUCH is not set/],
+    ['{"approval": {"deny": ["a.*"], "deny": []}}', /"deny" is given twice/],
+    ['{"approval": {"deny": ["a.*"]}, "approval": {}}', /"approval" is given twice/],
+  ];
+  for (const [content, message] of cases) assert.match(await refusal(scratch, content), message);
+});
+
+test("other clients' keys are ignored", async (t) => {
+  const config = {
+    $schema: 'x',
+    inputs: [],
+    globalShortcut: '',
+    tools: {},
+    model: 'm',
+    caps: null,
+  };
+  assert.equal(await linesKept(new Scratch(t), { config }), 3);
+});
+
+test("the flag wins over the variable, and that over the user's own file", async (t) => {
+  const scratch = new Scratch(t);
+  const keeping = (name, maxLogLines) => scratch.write(name, { caps: { maxLogLines } });
+  for (const name of ['hutch.json', '.mcp.json', 'config.json']) keeping(name, 0);
+  assert.equal(await linesKept(scratch), 3, 'the current folder is never trusted');
+  keeping('config/hutch/config.json', 2);
+  assert.equal(await linesKept(scratch), 2);
+  const env = { HUTCH_CONFIG: keeping('named.json', 1) };
+  assert.equal(await linesKept(scratch, { env }), 1);
+  assert.equal(await linesKept(scratch, { env, flags: ['--config', 'hutch.json'] }), 0);
+
+  const missing = await scratch.exec(['run', '-e', '1'], { env: { HUTCH_CONFIG: 'gone.json' } });
+  assert.equal(missing.status, 2);
+  assert.match(missing.stderr, /gone\.json: No such file/);
+});
