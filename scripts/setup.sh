@@ -5,6 +5,8 @@ set -euo pipefail
 cd "$(dirname "$0")/.."
 
 QUICKJS=quickjs=2025.09.13
+# Only for its time zones: see scripts/pack-icu.sh.
+RECENT_ICU=icu=78
 # The MCP conformance suite needs Node 22 or newer, and isolated-vm needs 24.
 RECENT_NODE=nodejs=24
 
@@ -105,6 +107,7 @@ install_npm() {
 job=${1:-build}
 install_system_packages "$job"
 install_quickjs
+install_conda icu lib/libicudata.so "$RECENT_ICU"
 install_npm . --ignore-scripts
 case $job in
   test | bench) install_conda node bin/node "$RECENT_NODE" ;;
