@@ -13,13 +13,11 @@ enum {
 #define SEPARATOR " | "
 
 /* Leaves out stack frames, which are indented, and the lone brackets that close them. */
-static void list_telling_lines(struct span text, struct texts *lines)
+static void list_telling_lines(const struct buf *text, struct texts *lines)
 {
-    while (text.size) {
-        const char *ending = memchr(text.data, '\n', text.size);
-        struct span line = ending ? span_between(text.data, ending) : text;
-        text = span_after(text, line.size + 1);
-        line.size -= line.size && line.data[line.size - 1] == '\r';
+    for (size_t at = 0; at < text->size;) {
+        struct span line = {text->data + at, strcspn(text->data + at, "\r\n")};
+        at += line.size + 1;
         if (line.size < 2 || line.data[0] == ' ' || line.data[0] == '\t')
             continue;
         AUTO_BUF struct buf visible = {0};
@@ -29,7 +27,7 @@ static void list_telling_lines(struct span text, struct texts *lines)
 }
 
 /* A program says last why it gave up, so it is the first lines that go if not all fit. */
-static void append_last_lines(struct buf *out, struct span text)
+static void append_last_lines(struct buf *out, const struct buf *text)
 {
     AUTO_TEXTS struct texts lines = {0};
     list_telling_lines(text, &lines);
@@ -55,7 +53,7 @@ void explain_failure(const struct config *config, const struct mcp_failure *fail
         if (scan_validate(failure->detail, 0, &ignored))
             scan_compact(failure->detail, &json);
         config_redact(config, json.size ? buf_span(&json) : failure->detail, &detail);
-        append_last_lines(&text, buf_span(&detail));
+        append_last_lines(&text, &detail);
     }
     buf_append(out, utf8_prefix(buf_span(&text), MAX_EXPLANATION));
 }
