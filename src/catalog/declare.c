@@ -266,9 +266,12 @@ static void write_namespace(struct page *page, const struct view_namespace *spac
     size_t count = 0;
     for (size_t at = 0; leaves && at < selection->count; at++) {
         struct view_function function = selection->items[at];
-        const char *ident = function.tool->ident;
-        if (function.space == space)
-            leaves[count++] = (struct leaf){function, *ident ? span_of(ident) : SPAN_NONE};
+        if (function.space != space)
+            continue;
+        /* A module exports a function under its own name, even if that is a reserved word. */
+        bool keeps_name = space->is_module && name_is_member(span_of(function.tool->name));
+        const char *ident = keeps_name ? function.tool->name : function.tool->ident;
+        leaves[count++] = (struct leaf){function, *ident ? span_of(ident) : SPAN_NONE};
     }
     write_about(page, space, space->is_module ? 0 : 1);
     if (!space->is_module) {

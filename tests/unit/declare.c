@@ -5,7 +5,7 @@ static void assert_declares(struct view_namespace space, const struct tool_spec 
                             size_t count, const char *wanted)
 {
     struct error error;
-    space.catalog = catalog_new(NAMING_DOTTED);
+    space.catalog = catalog_new(space.is_module ? NAMING_FLAT : NAMING_DOTTED);
     for (size_t at = 0; at < count; at++)
         assert_true(catalog_add(space.catalog, &specs[at], &error));
     assert_true(catalog_seal(space.catalog, &error));
