@@ -10,6 +10,7 @@
 #define SHAPE_FLAGS (TOOL_POSITIONAL | TOOL_CLONES)
 
 struct absent_provider {
+    struct list link;
     struct provider provider;
     char *name, *ident;
 };
@@ -68,7 +69,7 @@ static void free_absent_provider(struct absent_provider *absent)
     free(absent);
 }
 
-static struct provider *new_absent_provider(struct span stored)
+static struct provider *new_absent_provider(struct run *run, struct span stored)
 {
     struct absent_provider *absent = calloc(1, sizeof *absent);
     if (!absent)
@@ -80,13 +81,11 @@ static struct provider *new_absent_provider(struct span stored)
     provider->ident = absent->ident = scan_text(scan_member(stored, "ident"));
     provider_init(provider);
     provider_fail(provider, "the run was resumed without it");
-    if (provider->name && provider->ident)
-        return provider;
-    free_absent_provider(absent);
-    return NULL;
+    list_append(&run->absent_providers, &absent->link);
+    return provider->name && provider->ident ? provider : NULL;
 }
 
-static struct provider *find_provider(const struct run *run, struct span stored)
+static struct provider *find_provider(struct run *run, struct span stored)
 {
     for (size_t i = 0; i < run->namespace_count; i++) {
         struct provider *provider = run->providers[i];
@@ -95,7 +94,7 @@ static struct provider *find_provider(const struct run *run, struct span stored)
             scan_is(scan_member(stored, "ident"), provider->ident))
             return provider;
     }
-    return new_absent_provider(stored);
+    return new_absent_provider(run, stored);
 }
 
 bool lists_restore_namespaces(struct run *run, struct span stored, struct error *error)
@@ -193,9 +192,8 @@ const struct function *lists_find_function(const struct run *run, const struct e
 
 void lists_free(struct run *run)
 {
-    for (size_t i = 0; i < run->namespace_count; i++)
-        if (run->providers[i]->ops == &absent_ops)
-            free_absent_provider(CONTAINER_OF(run->providers[i], struct absent_provider, provider));
+    for (struct list *link; (link = list_shift(&run->absent_providers));)
+        free_absent_provider(CONTAINER_OF(link, struct absent_provider, link));
     for (struct list *link; (link = list_shift(&run->absent_tools));) {
         struct absent_tool *absent = CONTAINER_OF(link, struct absent_tool, link);
         free(absent->tool.name);

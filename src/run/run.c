@@ -349,6 +349,7 @@ struct run *run_new(const struct run_context *context, const struct run_request 
         .tick_timer = timer_new(context->loop, frames_send_tick, run),
         .started_at = clock_steady_ms(),
     };
+    list_init(&run->absent_providers);
     list_init(&run->absent_tools);
     list_init(&run->result.logs);
     list_init(&run->result.calls);

@@ -39,7 +39,10 @@ struct run_observer {
                         const struct call_progress *progress);
     /* The gated calls that are outstanding together. Answer each with run_decide, now or later. */
     void (*on_approval)(void *owner, const struct call_record *const *calls, size_t count);
-    /* Exactly once, and last. The run is freed when it returns. */
+    /*
+     * Exactly once, and last. The run is freed when it returns, and touches no provider again
+     * unless that keeps a call_run_state: so an owner may free its own providers here.
+     */
     void (*on_done)(void *owner, const struct run_result *result);
     /*
      * In place of `on_done`, when the store rules out a resume, a `retry_of` or an idempotency key:

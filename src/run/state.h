@@ -115,7 +115,7 @@ struct run {
     struct provider **providers; /* the same, as the request lists them */
     size_t namespace_count;
     struct buf functions; /* of struct function */
-    struct list absent_tools;
+    struct list absent_providers, absent_tools;
 
     struct list stages[STAGE_COUNT]; /* the open calls */
     size_t in_flight;
