@@ -32,6 +32,7 @@ build file:/usr/include/libstemmer.h libstemmer-dev
 build file:/usr/include/unictype.h libunistring-dev
 test library:cmocka libcmocka-dev
 test command:git git
+test command:python3 python3
 test command:sqlite3 sqlite3
 test file:/usr/lib/postgresql/*/bin/initdb postgresql
 test command:bwrap bubblewrap
