@@ -49,10 +49,8 @@ function isText(encoding: Options['encoding']): boolean {
   throw invalid('VALUE', `The encoding '${encoding}' is not supported: use utf8, or a Buffer`);
 }
 
-function toBuffer(bytes: ArrayBuffer): Uint8Array {
-  const { Buffer } = globalThis as { Buffer?: { from(bytes: ArrayBuffer): Uint8Array } };
-  return Buffer ? Buffer.from(bytes) : new Uint8Array(bytes);
-}
+const toBuffer = (bytes: ArrayBuffer): unknown =>
+  loadUnit<typeof import('../node/buffer-class.unit.ts')>('buffer-class').Buffer.from(bytes);
 
 function write(path: unknown, content: unknown, options: Options, usualFlag: string): Request {
   if (typeof content === 'string') isText(options.encoding);

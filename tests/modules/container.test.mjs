@@ -201,6 +201,14 @@ test('where bubblewrap cannot start, nothing runs and the error says so', async 
   const message = await work.evaluate(`return fails(() => exec('touch made'))`, { env });
   assert.match(message, /cannot start.*No permissions.*hutch doctor/);
   assert.ok(!work.has('made'));
+
+  const needed = await work.exec(['doctor', '--config', 'hutch.json'], { env });
+  assert.equal(needed.status, 1);
+  assert.match(needed.stdout, /FAIL +bubblewrap.*No permissions.*To mend it, \w+/);
+  const unneeded = await work.exec(['doctor'], { env });
+  assert.equal(unneeded.status, 0);
+  assert.match(unneeded.stdout, /off +bubblewrap/);
+  assert.match((await work.exec(['doctor'])).stdout, /ok +bubblewrap/);
 });
 
 test('a bwrap inside the workspace is not taken for the real one', async (t) => {

@@ -1,4 +1,5 @@
 // fetch, Request and Response, and what a transport needs in order to carry them.
+import { sendToHost } from '../../capabilities/transport.ts';
 import { Request, signalOf, type RequestInit } from './request.ts';
 import type { Response } from './response.ts';
 
@@ -9,12 +10,7 @@ export { receivedResponse, Response } from './response.ts';
 /** Gets a request of its own. `fetch` itself rejects when the request's signal aborts. */
 export type Transport = (request: Request) => Response | Promise<Response>;
 
-let transport: Transport = (request) => {
-  throw new TypeError(
-    `Network access is not allowed, so ${request.url} cannot be fetched. Use the functions of ` +
-      '`sdk`, or ask whoever runs this sandbox to allow the host with --allow-net.',
-  );
-};
+let transport: Transport = sendToHost;
 
 export function setTransport(replacement: Transport): void {
   transport = replacement;

@@ -69,6 +69,8 @@ const BACKEND_KEYS = new Set([
   'onCall',
 ]);
 
+const NEWLINE = 0x0a;
+
 const JAVASCRIPT_TEXT =
   '`command` is JavaScript or TypeScript: a module whose default export does the work, or the ' +
   'body of an async function. It is given `input`, and what it returns is `result`. It has no ' +
@@ -134,6 +136,9 @@ function keepEnd(result: ExecResult, stream: 'stdout' | 'stderr', limits: Limits
   const earlier = result.truncated?.[stream];
   if (start === 0 && lines.length <= limits.maxLines && !earlier) return text;
 
+  // From the start of a line, unless the last one alone is too long.
+  const lineEnd = start ? bytes.indexOf(NEWLINE, start - 1) : -1;
+  if (lineEnd >= 0 && lineEnd < bytes.length - 1) start = lineEnd + 1;
   const kept = new TextDecoder().decode(bytes.subarray(start));
   const total = earlier?.totalLines ?? lines.length;
   const first = total - kept.split(/(?<=\n)/).length + 1;

@@ -93,7 +93,9 @@ async function defineAll(
   const defined: DefinedModule[] = [];
   for (const [name, given] of entries) {
     const factory = typeof given === 'function' ? (given as ModuleFactory) : undefined;
-    const exports = factory ? await factory(services) : given;
+    const made = factory ? factory(services) : given;
+    // Only a real promise: awaiting would call an export named `then`.
+    const exports: unknown = made instanceof Promise ? await made : made;
     if (factory && exports === undefined) continue;
     checkExports(name, exports);
     defined.push(defineModule(name, exports, surroundings, factory?.description));

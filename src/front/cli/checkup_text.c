@@ -33,6 +33,15 @@ static void append_outcome(struct buf *out, struct span outcome)
     append_string(out, ": ", scan_member(outcome, "problem"));
 }
 
+static void append_jail(struct buf *out, struct span jail)
+{
+    const char *failure = scan_is_true(scan_member(jail, "required")) ? "FAIL" : "off";
+    append_verdict(out, scan_is_true(scan_member(jail, "ok")) ? "ok" : failure);
+    buf_append_text(out, "bubblewrap, for ws:container and ws:git");
+    append_string(out, ": ", scan_member(jail, "problem"));
+    buf_append_char(out, '\n');
+}
+
 static void append_server(struct buf *out, struct span server)
 {
     append_outcome(out, server);
@@ -80,6 +89,7 @@ void checkup_append_text(struct buf *out, struct span report)
     append_lines(out, report, "protections", append_protection);
     buf_append_text(out, "\nParts\n");
     append_lines(out, report, "parts", append_outcome);
+    append_jail(out, scan_member(report, "jail"));
     buf_append_text(out, "\nServers\n");
     if (span_is(scan_member(report, "servers"), "[]"))
         buf_append_text(out, "  None. `hutch init FILE` imports those of an MCP client.\n");

@@ -3,6 +3,7 @@
 #include "front/cli/checkup.h"
 #include "front/cli/commands.h"
 #include "front/cli/session.h"
+#include "providers/jail/probe.h"
 #include "run/api.h"
 #include "run/stored.h"
 
@@ -69,6 +70,20 @@ static void check_store(struct doctor *doctor)
         report_part(doctor, "store", error.message);
 }
 
+/* Shown whatever the config, since an SDK's modules are in none. */
+static void check_jail(struct doctor *doctor, const struct config *config)
+{
+    struct error error;
+    bool works = probe_jail(config, &error), required = probe_is_needed(config);
+    emit_key(&doctor->report, "jail");
+    buf_append_char(&doctor->report, '{');
+    emit_boolean_field(&doctor->report, "ok", works);
+    emit_boolean_field(&doctor->report, "required", required);
+    emit_text_field(&doctor->report, "problem", works ? NULL : error.message);
+    buf_append_char(&doctor->report, '}');
+    doctor->healthy &= works || !required;
+}
+
 static void on_servers_settled(void *owner)
 {
     session_stop(owner);
@@ -92,6 +107,7 @@ static bool examine(struct doctor *doctor, struct config *config, double wait_ms
     buf_append_text(report, "{\"version\":\"" HUTCH_VERSION "\"");
     emit_text_field(report, "config", config->path);
     doctor->healthy = checkup_protections(report);
+    check_jail(doctor, config);
     if (!session_open(&doctor->session, config, error))
         return false;
     buf_append_text(report, ",\"parts\":[");

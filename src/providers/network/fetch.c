@@ -1,6 +1,7 @@
 #include "providers/network/fetch.h"
 
 #include "base/emit.h"
+#include "base/utf8.h"
 #include "providers/module.h"
 #include "providers/network/outbound.h"
 #include "run/run.h"
@@ -38,12 +39,22 @@ static void free_exchange(struct exchange *exchange)
     free(exchange);
 }
 
+/* To `Headers`, each byte is one character. */
+static void emit_byte_string(struct buf *json, struct span bytes)
+{
+    AUTO_BUF struct buf text = {0};
+    for (size_t i = 0; i < bytes.size; i++)
+        utf8_append(&text, (unsigned char)bytes.data[i]);
+    emit_string(json, buf_span(&text));
+}
+
 static void on_head(void *owner, const struct outbound_head *head)
 {
     struct buf *json = &((struct exchange *)owner)->head;
     buf_append_char(json, '{');
     emit_integer_field(json, "status", head->response->status);
-    emit_string_field(json, "statusText", head->response->reason);
+    emit_key(json, "statusText");
+    emit_byte_string(json, head->response->reason);
     emit_text_field(json, "url", head->url);
     emit_boolean_field(json, "redirected", head->redirected);
     emit_key(json, "headers");
@@ -53,7 +64,7 @@ static void on_head(void *owner, const struct outbound_head *head)
         emit_item(json);
         emit_string(json, name);
         emit_item(json);
-        emit_string(json, value);
+        emit_byte_string(json, value);
     }
     buf_append_text(json, "]}");
 }

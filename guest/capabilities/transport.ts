@@ -1,0 +1,47 @@
+// Carries `fetch` to the host: src/providers/network/fetch.c, or an SDK's handler.
+import { capability, type Capability } from '../core/core.unit.ts';
+import { isStream, takeBody } from '../web/http/body.ts';
+import type { Request } from '../web/http/request.ts';
+import { receivedResponse, Response } from '../web/http/response.ts';
+
+interface Reply {
+  status: number;
+  statusText: string;
+  url: string;
+  redirected: boolean;
+  /** Name, value, name, value... */
+  headers: string[];
+  body?: Uint8Array;
+}
+
+/** TOOL_CLONES: such a provider has its bodies inside the value, and not beside it. */
+const CLONES = 8;
+const SAFE_METHODS = ['GET', 'HEAD', 'OPTIONS'];
+
+async function exchange(network: Capability, request: Request): Promise<Reply> {
+  const { url, method, redirect } = request;
+  const name = SAFE_METHODS.includes(method) ? 'get' : 'send';
+  const head = { url, method, redirect, headers: [...request.headers.entries()].flat() };
+  const content = takeBody(request);
+  const isInline = (network.functions[name]?.flags ?? 0) & CLONES;
+  const needsBytes = isStream(content) || (isInline && content !== null);
+  const body = needsBytes
+    ? new Uint8Array(await new Response(content).arrayBuffer())
+    : (content ?? undefined);
+  if (isInline) return (await network.call(name, { ...head, body })).value as Reply;
+  const { value, bytes } = await network.call(name, head, body);
+  return { ...(value as Reply), body: bytes && new Uint8Array(bytes) };
+}
+
+export async function sendToHost(request: Request): Promise<Response> {
+  const network = capability('fetch');
+  if (!network) {
+    throw new TypeError(
+      `Network access is not allowed, so ${request.url} cannot be fetched. Use the functions of ` +
+        '`sdk`, or ask whoever runs this sandbox to allow the host with --allow-net.',
+    );
+  }
+  const { headers: flat, body, ...head } = await exchange(network, request);
+  const headers = flat.flatMap((name, index) => (index % 2 ? [] : [[name, flat[index + 1]]]));
+  return receivedResponse({ ...head, headers }, body ?? null);
+}
