@@ -74,7 +74,10 @@ static void copy_entry(const struct importer *importer, const struct entry *entr
         variables_pin_workspace(entry->json, importer->project, &pinned);
     import->json.failed |= pinned.failed;
     emit_key(&import->json, entry->name);
-    copy_members(importer, buf_span(&pinned));
+    if (scan_kind(entry->json) == SCAN_OBJECT)
+        copy_members(importer, buf_span(&pinned));
+    else
+        buf_append(&import->json, entry->json);
     import->server_count++;
 }
 

@@ -36,7 +36,10 @@ test('the printed entry serves the imported servers from any folder', async (t) 
   const filledIn = { ...scratch.env, HUTCH_INPUT_API_KEY: 'typed', TOKEN: 'set' };
   const client = new Client({ name: 'editor', version: '1' });
   await client.connect(new StdioClientTransport({ ...entry, env: filledIn, cwd: '/' }));
-  const reply = await client.callTool({ name: 'execute', arguments: { code: 'await s.report()' } });
+  const reply = await client.callTool({
+    name: 'execute',
+    arguments: { code: 'return s.report()' },
+  });
   await client.close();
   const report = JSON.parse(reply.content[0].text);
   assert.deepEqual(

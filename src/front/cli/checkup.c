@@ -138,7 +138,7 @@ bool checkup_servers(struct buf *report, const struct supervisor *supervisor)
     bool all_up = true;
     emit_key(report, "servers");
     buf_append_char(report, '[');
-    /* The servers are the first providers, in the config's order. */
+    /* The supervisor adds the servers first, in the config's order. */
     for (size_t i = 0; i < config->server_count; i++)
         all_up &= emit_server(report, &config->policy, supervisor->providers[i]);
     buf_append_text(report, "],\"skipped\":[");
