@@ -30,13 +30,49 @@ function keyOf(locales: unknown, options: unknown): string | undefined {
   return key;
 }
 
-/** Remembers what `make` gave for recent locales and options. */
+type Table = Record<string, unknown>;
+
+/** A copy of plain options, and their number. */
+interface Snapshot {
+  values: Table;
+  count: number;
+}
+
+function isUnchanged(options: unknown, snapshot: Snapshot | undefined): boolean {
+  if (!snapshot || !options) return !snapshot && options === undefined;
+  if (Object.getPrototypeOf(options) !== Object.prototype) return false;
+  let count = 0;
+  for (const name in options) {
+    const value = (options as Table)[name];
+    if (value === undefined) continue;
+    if (value !== snapshot.values[name]) return false;
+    count++;
+  }
+  return count === snapshot.count;
+}
+
+function takeSnapshot(options: Table): Snapshot {
+  const count = Object.values(options).filter((value) => value !== undefined).length;
+  return { values: { ...options }, count };
+}
+
+/** Remembers what `make` gave for recent locales and options; the last needs not even a key. */
 export function memoByOptions<Value>(
   make: (locales: unknown, options: unknown) => Value,
 ): (locales: unknown, options: unknown) => Value {
   const remember = memo<Value>();
-  return (locales, options) => {
+  let last: { locales: unknown; snapshot?: Snapshot; value: Value } | undefined;
+
+  function lookUp(locales: unknown, options: unknown): Value {
     const key = keyOf(locales, options);
-    return key === undefined ? make(locales, options) : remember(key, () => make(locales, options));
-  };
+    if (key === undefined) return make(locales, options);
+    const value = remember(key, () => make(locales, options));
+    last = { locales, snapshot: options ? takeSnapshot(options as Table) : undefined, value };
+    return value;
+  }
+
+  return (locales, options) =>
+    last && last.locales === locales && isUnchanged(options, last.snapshot)
+      ? last.value
+      : lookUp(locales, options);
 }

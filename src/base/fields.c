@@ -1,5 +1,7 @@
 #include "base/fields.h"
 
+#include "base/nearest.h"
+
 #define LARGEST_NUMBER 9007199254740991.0
 #define SHOWN_KEY_SIZE 80
 
@@ -75,15 +77,30 @@ static bool read_value(struct span value, enum field_kind kind, void *target)
     return false;
 }
 
-static bool refuse_key(struct span key, const struct field *fields, struct error *error)
+bool fields_refuse_key(struct span key, const char *const *keys, struct error *error)
 {
-    AUTO_BUF struct buf known = {0};
-    for (const struct field *field = fields; field->key; field++)
-        buf_printf(&known, "%s%s", field == fields ? "" : ", ", field->key);
+    AUTO_BUF struct buf name = {0}, known = {0};
+    scan_string(key, &name);
+    const char *meant = nearest_name(buf_span(&name), keys);
     if (key.size > SHOWN_KEY_SIZE)
         key.size = SHOWN_KEY_SIZE;
-    return error_as(error, ERROR_INVALID, "unknown key %.*s; the keys are %s", SPAN_ARGS(key),
-                    buf_text(&known));
+    if (meant)
+        return error_as(error, ERROR_INVALID, "unknown key %.*s; did you mean \"%s\"?",
+                        SPAN_ARGS(key), meant);
+    for (; *keys; keys++)
+        buf_printf(&known, "%s%s", known.size ? ", " : "; the keys are ", *keys);
+    return error_as(error, ERROR_INVALID, "unknown key %.*s%s", SPAN_ARGS(key), buf_text(&known));
+}
+
+static bool refuse_key(struct span key, const struct field *fields, struct error *error)
+{
+    AUTO_TEXTS struct texts keys = {0};
+    for (; fields->key; fields++)
+        texts_add(&keys, span_of(fields->key));
+    if (keys.failed)
+        return error_no_memory(error);
+    const char *const *known = keys.items ? (const char *const *)keys.items : &fields->key;
+    return fields_refuse_key(key, known, error);
 }
 
 bool fields_read(struct span object, const struct field *fields, void *target, struct error *error)

@@ -1,22 +1,8 @@
 #include "config/section.h"
 
-#include "base/nearest.h"
+#include "base/fields.h"
 #include "base/scan.h"
 #include "config/jsonc.h"
-
-static bool refuse_key(struct span key, const char *const *keys, struct error *error)
-{
-    AUTO_BUF struct buf text = {0};
-    scan_string(key, &text);
-    const char *meant = nearest_name(buf_span(&text), keys);
-    if (meant)
-        return error_as(error, ERROR_INVALID, "unknown key %.*s; did you mean \"%s\"?",
-                        SPAN_ARGS(key), meant);
-    buf_truncate(&text, 0);
-    for (; *keys; keys++)
-        buf_printf(&text, "%s%s", text.size ? ", " : "; the keys are ", *keys);
-    return error_as(error, ERROR_INVALID, "unknown key %.*s%s", SPAN_ARGS(key), buf_text(&text));
-}
 
 bool section_check_keys(struct span object, const char *const *keys, struct error *error)
 {
@@ -29,7 +15,7 @@ bool section_check_keys(struct span object, const char *const *keys, struct erro
         while (*known && !scan_is(key, *known))
             known++;
         if (!*known)
-            return refuse_key(key, keys, error);
+            return fields_refuse_key(key, keys, error);
         if (scan_member(object, *known).data != value.data)
             return error_as(error, ERROR_INVALID, "\"%s\" is given twice", *known);
     }

@@ -188,12 +188,20 @@ static bool add_words(struct reader *reader, const char *line)
     return true;
 }
 
+static struct span without_blanks(const char *text)
+{
+    struct span rest = span_of(text + strspn(text, " "));
+    while (rest.size && rest.data[rest.size - 1] == ' ')
+        rest.size--;
+    return rest;
+}
+
 /* Cursor lets `command` be a whole command line, which only the disk tells from a spaced path. */
 static bool read_command(struct reader *reader)
 {
     AUTO_FREE char *command = NULL;
     if (!section_text(reader->json, "command", &command, reader->error) ||
-        !add_word(reader, span_of(command)))
+        !add_word(reader, without_blanks(command)))
         return false;
     if (reader->argv.failed)
         return error_no_memory(reader->error);

@@ -80,6 +80,14 @@ test("a slip in hutch's own sections is named", async (t) => {
   for (const [content, message] of cases) assert.match(await refusal(scratch, content), message);
 });
 
+test("a provider's section gets the same help", async (t) => {
+  const scratch = new Scratch(t);
+  const file = scratch.write('bad.json', { network: { alow: [] } });
+  const { status, stderr } = await scratch.exec(['run', '--config', file, '-e', '1']);
+  assert.equal(status, 2);
+  assert.match(stderr, /network: unknown key "alow"; did you mean "allow"/);
+});
+
 test("other clients' keys are ignored", async (t) => {
   const config = {
     $schema: 'x',

@@ -32,7 +32,13 @@ test('a server gets its envFile, its env and little else, in its cwd', async (t)
   const lines = ['\ufeff# note', 'export A=1', 'B = two words # why', 'C="x\\ny" # z', "D='a\nb'"];
   scratch.write('sub/work/.env', [...lines, 'E=pa#ss=', 'F=file', 'G='].join('\r\n'));
   const env = { F: 'entry', PORT: 80, TERM: null };
-  const s = { ...reporter('${env:A}'), cwd: 'work', envFile: './work/.env', env };
+  const s = {
+    ...reporter('${env:A}'),
+    command: ` ${process.execPath} `,
+    cwd: 'work',
+    envFile: './work/.env',
+    env,
+  };
   const file = scratch.write('sub/mcp.json', { mcpServers: { s } });
   const report = await reportOf(scratch, file, { env: { OUTER_SECRET: 'x', TERM: 'dumb' } });
   const wanted = { A: '1', B: 'two words', C: 'x\ny', D: 'a\nb', E: 'pa#ss=', F: 'entry', G: '' };

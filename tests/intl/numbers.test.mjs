@@ -40,7 +40,9 @@ const DIGITS = [
 test('every style, in many locales', (t) =>
   assertSameAsNode(
     t,
-    combine([...LOCALES.filter((locale) => locale !== 'en-GB'), 'nl', 'ko', 'th'], STYLES),
+    combine([...LOCALES, 'nl', 'ko', 'th'], STYLES).filter(
+      ([locale, { notation }]) => locale !== 'en-GB' || notation !== 'compact',
+    ),
     (locale, options) =>
       [0, 1, -1234.5, 0.256, 98765432.1].map(new Intl.NumberFormat(locale, options).format),
   ));

@@ -32,9 +32,14 @@ test('sorting', (t) =>
 test('options that change between calls are heeded', (t) =>
   assertSameAsNode(t, [[]], () => {
     const options = {};
-    return [true, false, 'false', undefined].map((numeric) =>
-      '10'.localeCompare('9', undefined, Object.assign(options, { numeric })),
-    );
+    const compare = (given) => '10'.localeCompare('9', undefined, given);
+    return [
+      [true, false, 'false', undefined].map((numeric) =>
+        compare(Object.assign(options, { numeric })),
+      ),
+      [{ numeric: true }, {}, { numeric: true }, { other: undefined }, undefined].map(compare),
+      [{}, Object.create({ numeric: true })].map(compare),
+    ];
   }));
 
 test('letter case', (t) =>
