@@ -1,0 +1,348 @@
+/*
+ * libmicrohttpd pulls: it calls `step` as a request arrives and `read_body` as a response leaves.
+ * Whenever the owner has nothing for it, the connection is suspended until the owner has.
+ */
+#include <strings.h>
+#include <sys/epoll.h>
+
+#include "base/http_server_internal.h"
+#include "base/watch.h"
+
+enum {
+    /* A body must arrive at this rate, once the timeout has passed. */
+    SLOWEST_BYTES_PER_MS = 4,
+    BLOCK_BYTES = 32 * 1024,
+};
+
+struct http_exchange {
+    struct http_connection *connection;
+    const struct http_exchange_handler *handler; /* NULL unless an owner waits for news */
+    void *owner;
+    struct http_incoming request;
+    struct buf target, headers, body;
+    size_t received;
+    bool announced, complete;
+    bool paused, suspended, broken;
+
+    int status;
+    struct MHD_Response *response;
+    struct buf output;
+    size_t output_sent;
+    bool output_ended;
+};
+
+static void suspend(struct http_exchange *exchange)
+{
+    struct http_connection *connection = exchange->connection;
+    struct epoll_event hangup = {.events = EPOLLRDHUP | EPOLLONESHOT, .data.ptr = connection};
+    int set = watch_fd(connection->server->hangups);
+    if (epoll_ctl(set, EPOLL_CTL_MOD, connection->fd, &hangup) != 0)
+        epoll_ctl(set, EPOLL_CTL_ADD, connection->fd, &hangup);
+    connection->deadline_ms = 0;
+    exchange->suspended = true;
+    MHD_suspend_connection(connection->handle);
+}
+
+static void resume(struct http_exchange *exchange)
+{
+    if (!exchange->suspended)
+        return;
+    exchange->suspended = false;
+    if (!exchange->complete)
+        http_connection_expect(exchange->connection);
+    MHD_resume_connection(exchange->connection->handle);
+    http_server_wake(exchange->connection->server);
+}
+
+static void tell_gone(struct http_exchange *exchange)
+{
+    const struct http_exchange_handler *handler = exchange->handler;
+    exchange->handler = NULL;
+    if (handler)
+        handler->on_gone(exchange->owner);
+}
+
+/* Makes the next step fail. The owner hears of it when libmicrohttpd frees the exchange. */
+static void break_off(struct http_exchange *exchange)
+{
+    exchange->broken = true;
+    shutdown(exchange->connection->fd, SHUT_RDWR);
+    resume(exchange);
+}
+
+void http_exchange_drop(struct http_exchange *exchange)
+{
+    break_off(exchange);
+    tell_gone(exchange);
+}
+
+void http_exchange_hang_up(struct http_exchange *exchange)
+{
+    if (exchange->suspended)
+        http_exchange_drop(exchange);
+}
+
+void *http_exchange_new(void *server, const char *target, struct MHD_Connection *handle)
+{
+    struct http_connection *connection =
+        MHD_get_connection_info(handle, MHD_CONNECTION_INFO_SOCKET_CONTEXT)->socket_context;
+    struct http_exchange *exchange = connection ? calloc(1, sizeof *exchange) : NULL;
+    if (!exchange)
+        return NULL;
+    (void)server;
+    exchange->connection = connection;
+    connection->exchange = exchange;
+    buf_append_text(&exchange->target, target ? target : "");
+    return exchange;
+}
+
+void http_exchange_free(void *server, struct MHD_Connection *handle, void **state,
+                        enum MHD_RequestTerminationCode reason)
+{
+    (void)server, (void)handle, (void)reason;
+    struct http_exchange *exchange = take_pointer(state);
+    if (!exchange)
+        return;
+    tell_gone(exchange);
+    exchange->connection->exchange = NULL;
+    exchange->connection->server->under_way -= exchange->announced;
+    http_connection_expect(exchange->connection);
+    if (exchange->response)
+        MHD_destroy_response(exchange->response);
+    buf_free(&exchange->target);
+    buf_free(&exchange->headers);
+    buf_free(&exchange->body);
+    buf_free(&exchange->output);
+    free(exchange);
+}
+
+static enum MHD_Result note_header(void *headers, enum MHD_ValueKind kind, const char *name,
+                                   const char *value)
+{
+    (void)kind;
+    buf_printf(headers, "%s: %s\n", name, value ? value : "");
+    return MHD_YES;
+}
+
+static void refuse_as_too_large(struct http_exchange *exchange)
+{
+    const char *json = exchange->connection->server->options.too_large_json;
+    http_exchange_respond(exchange, MHD_HTTP_CONTENT_TOO_LARGE,
+                          json ? SPAN("Content-Type: application/json\n")
+                               : SPAN("Content-Type: text/plain\n"),
+                          json ? span_of(json) : SPAN("The request's body is too large.\n"));
+}
+
+static void announce(struct http_exchange *exchange, const char *method)
+{
+    struct http_server *server = exchange->connection->server;
+    exchange->announced = true;
+    server->under_way++;
+    MHD_get_connection_values(exchange->connection->handle, MHD_HEADER_KIND, note_header,
+                              &exchange->headers);
+    struct span target = buf_span(&exchange->target), headers = buf_span(&exchange->headers);
+    const char *mark = strchr(target.data, '?');
+    struct span length = http_find_header(headers, "Content-Length");
+    int64_t size = length.data ? strtoll(length.data, NULL, 10) : 0;
+    if (http_find_header(headers, "Transfer-Encoding").data)
+        size = -1;
+    exchange->request = (struct http_incoming){
+        .method = method,
+        .target = target.data,
+        .path = mark ? span_between(target.data, mark) : target,
+        .query = mark ? span_of(mark + 1) : SPAN_NONE,
+        .headers = headers,
+        .has_body = size != 0,
+        .body_size = size,
+    };
+    if (exchange->target.failed || exchange->headers.failed)
+        break_off(exchange);
+    else if (size > 0 && (uint64_t)size > server->options.max_body_bytes)
+        refuse_as_too_large(exchange);
+    else
+        server->options.on_request(server->owner, exchange, &exchange->request);
+}
+
+static void take_upload(struct http_exchange *exchange, struct span bytes)
+{
+    size_t limit = exchange->connection->server->options.max_body_bytes;
+    exchange->received += bytes.size;
+    exchange->connection->deadline_ms += (double)bytes.size / SLOWEST_BYTES_PER_MS;
+    if (exchange->received > limit) {
+        /* No answer can go before the body ends, so a little more of it is read and ignored. */
+        tell_gone(exchange);
+        if (!exchange->response)
+            refuse_as_too_large(exchange);
+        if (exchange->received - limit > 16 * MIB || !exchange->output_ended)
+            break_off(exchange);
+    } else if (exchange->handler && exchange->handler->on_body) {
+        exchange->handler->on_body(exchange->owner, bytes);
+    } else if (exchange->handler) {
+        buf_append(&exchange->body, bytes);
+        if (exchange->body.failed)
+            break_off(exchange);
+    }
+}
+
+static enum MHD_Result send_response(struct http_exchange *exchange)
+{
+    struct http_connection *connection = exchange->connection;
+    connection->deadline_ms = 0;
+    exchange->complete = true;
+    if (connection->server->draining)
+        MHD_add_response_header(exchange->response, "Connection", "close");
+    return MHD_queue_response(connection->handle, (unsigned)exchange->status, exchange->response);
+}
+
+enum MHD_Result http_exchange_step(void *server, struct MHD_Connection *handle, const char *path,
+                                   const char *method, const char *version, const char *upload,
+                                   size_t *upload_size, void **state)
+{
+    (void)server, (void)handle, (void)path, (void)version;
+    struct http_exchange *exchange = *state;
+    if (!exchange || exchange->broken)
+        return MHD_NO;
+    if (!exchange->announced) {
+        announce(exchange, method);
+        /* To answer at this step closes the connection, which only an unwanted body is worth. */
+        bool refused = exchange->request.has_body && exchange->response && !exchange->handler;
+        return refused ? send_response(exchange) : MHD_YES;
+    }
+    if (exchange->paused && exchange->handler && !exchange->complete) {
+        suspend(exchange);
+        return MHD_YES;
+    }
+    if (*upload_size) {
+        take_upload(exchange, (struct span){upload, *upload_size});
+        *upload_size = 0;
+        return MHD_YES;
+    }
+    if (!exchange->complete) {
+        exchange->complete = true;
+        if (exchange->handler && exchange->handler->on_end)
+            exchange->handler->on_end(exchange->owner, buf_span(&exchange->body));
+    }
+    if (exchange->broken)
+        return MHD_NO;
+    if (exchange->response)
+        return send_response(exchange);
+    suspend(exchange);
+    return MHD_YES;
+}
+
+void http_exchange_attach(struct http_exchange *exchange,
+                          const struct http_exchange_handler *handler, void *owner)
+{
+    exchange->handler = handler;
+    exchange->owner = owner;
+}
+
+void http_exchange_pause(struct http_exchange *exchange, bool paused)
+{
+    exchange->paused = paused;
+    if (!paused && !exchange->complete)
+        resume(exchange);
+}
+
+static bool is_framing(const char *name)
+{
+    return strcasecmp(name, "Content-Length") == 0 || strcasecmp(name, "Transfer-Encoding") == 0 ||
+           strcasecmp(name, "Connection") == 0;
+}
+
+static bool add_headers(struct MHD_Response *response, struct span headers)
+{
+    struct span name, value;
+    while (http_next_header(&headers, &name, &value)) {
+        AUTO_FREE char *name_text = span_dup(name);
+        /* libmicrohttpd refuses an empty value. */
+        AUTO_FREE char *value_text = span_dup(value.size ? value : SPAN(" "));
+        if (!name_text || !value_text || !http_is_token(name))
+            return false;
+        if (!is_framing(name_text) &&
+            MHD_add_response_header(response, name_text, value_text) != MHD_YES)
+            return false;
+    }
+    return true;
+}
+
+static void set_response(struct http_exchange *exchange, int status, struct span headers,
+                         struct MHD_Response *response)
+{
+    exchange->status = status;
+    exchange->response = response;
+    if (!response || !add_headers(response, headers))
+        break_off(exchange);
+    resume(exchange);
+}
+
+void http_exchange_respond(struct http_exchange *exchange, int status, struct span headers,
+                           struct span body)
+{
+    exchange->handler = NULL;
+    exchange->output_ended = true;
+    buf_append(&exchange->output, body);
+    set_response(exchange, status, headers,
+                 exchange->output.failed
+                     ? NULL
+                     : MHD_create_response_from_buffer(body.size, exchange->output.data,
+                                                       MHD_RESPMEM_PERSISTENT));
+}
+
+static ssize_t read_body(void *owner, uint64_t position, char *into, size_t room)
+{
+    (void)position;
+    struct http_exchange *exchange = owner;
+    struct span waiting = span_after(buf_span(&exchange->output), exchange->output_sent);
+    if (exchange->broken)
+        return MHD_CONTENT_READER_END_WITH_ERROR;
+    if (waiting.size == 0 && exchange->output_ended)
+        return MHD_CONTENT_READER_END_OF_STREAM;
+    if (waiting.size == 0) {
+        suspend(exchange);
+        return 0;
+    }
+    size_t size = waiting.size < room ? waiting.size : room;
+    memcpy(into, waiting.data, size);
+    exchange->output_sent += size;
+    if (exchange->output_sent >= waiting.size - size) {
+        buf_remove(&exchange->output, 0, exchange->output_sent);
+        exchange->output_sent = 0;
+    }
+    if (size == waiting.size && exchange->handler && exchange->handler->on_drained)
+        exchange->handler->on_drained(exchange->owner);
+    return (ssize_t)size;
+}
+
+void http_exchange_begin(struct http_exchange *exchange, int status, struct span headers)
+{
+    set_response(exchange, status, headers,
+                 MHD_create_response_from_callback(MHD_SIZE_UNKNOWN, BLOCK_BYTES, read_body,
+                                                   exchange, NULL));
+}
+
+void http_exchange_write(struct http_exchange *exchange, struct span bytes)
+{
+    buf_append(&exchange->output, bytes);
+    if (exchange->output.failed)
+        break_off(exchange);
+    resume(exchange);
+}
+
+size_t http_exchange_backlog(const struct http_exchange *exchange)
+{
+    return exchange->output.size - exchange->output_sent;
+}
+
+void http_exchange_end(struct http_exchange *exchange)
+{
+    exchange->handler = NULL;
+    exchange->output_ended = true;
+    resume(exchange);
+}
+
+void http_exchange_abort(struct http_exchange *exchange)
+{
+    exchange->handler = NULL;
+    break_off(exchange);
+}

@@ -1,0 +1,96 @@
+/*
+ * An HTTP/1.1 server on the loop, by libmicrohttpd. Callbacks come only from the loop, never from
+ * inside one of these calls, and may make any of them.
+ */
+#pragma once
+
+#include <uv.h>
+
+#include "base/error.h"
+#include "base/http_client.h" /* for the header functions */
+#include "base/span.h"
+
+struct http_server;
+/*
+ * One request and its response. The owner holds it from `on_request` until it calls respond, end
+ * or abort, or gets `on_gone`. After that it must not be used, and no callback follows.
+ */
+struct http_exchange;
+
+/* Lasts as long as the exchange. */
+struct http_incoming {
+    const char *method;
+    const char *target;  /* as it was sent: "/a%20b?c=d" */
+    struct span path;    /* the target up to its "?", not decoded */
+    struct span query;   /* what follows the "?"; absent if there is none */
+    struct span headers; /* for http_next_header and http_find_header */
+    bool has_body;
+    int64_t body_size; /* -1 if it was not declared */
+};
+
+struct http_server_options {
+    const char *host; /* an address or a name */
+    int port;         /* 0 for any that is free */
+    /* A larger body is answered with 413. 0 means 1 MiB. */
+    size_t max_body_bytes;
+    /* Further clients wait to be accepted. 0 means 512. */
+    unsigned max_connections;
+    /* How long a client may stay silent, or take over a request's head. 0 means 30 seconds. */
+    unsigned timeout_seconds;
+    /* The head has arrived. Answer now, or call http_exchange_attach and answer later. */
+    void (*on_request)(void *owner, struct http_exchange *exchange,
+                       const struct http_incoming *request);
+    /* Optional: the JSON body of the server's own 413. */
+    const char *too_large_json;
+};
+
+struct http_exchange_handler {
+    /* Optional: takes the body piece by piece. Without it the body is gathered. */
+    void (*on_body)(void *owner, struct span bytes);
+    /* Optional: the request is complete. `body` is what was gathered, and lasts as the exchange. */
+    void (*on_end)(void *owner, struct span body);
+    /* Optional: all that http_exchange_write was given has gone. */
+    void (*on_drained)(void *owner);
+    /* The client has left, was too slow or sent too much, or the server is being freed. */
+    void (*on_gone)(void *owner);
+};
+
+/* An address that is taken is an ERROR_CONFLICT. The options' strings must outlive the server. */
+struct http_server *http_server_open(uv_loop_t *loop, const struct http_server_options *options,
+                                     void *owner, struct error *error);
+/* Closes every connection, with `on_gone` for those still held. Not from the server's callbacks. */
+void http_server_free(struct http_server *server);
+int http_server_port(const struct http_server *server);
+/* "http://127.0.0.1:8787", by the address that was bound. */
+const char *http_server_url(const struct http_server *server);
+bool http_server_is_loopback(const struct http_server *server);
+/* Stops accepting. `on_done` comes once no request is under way, and may free the server. */
+void http_server_drain(struct http_server *server, void (*on_done)(void *owner));
+
+/* May be repeated, to hand the exchange on. */
+void http_exchange_attach(struct http_exchange *exchange,
+                          const struct http_exchange_handler *handler, void *owner);
+/* Stops or resumes `on_body` and `on_end`. The client is held back meanwhile. */
+void http_exchange_pause(struct http_exchange *exchange, bool paused);
+
+/*
+ * `headers` are "Name: value" lines, each ended by "\n"; those about framing are ignored. All is
+ * copied. A response given in `on_request` goes without the body being read. One given while the
+ * body arrives waits for its end.
+ */
+void http_exchange_respond(struct http_exchange *exchange, int status, struct span headers,
+                           struct span body);
+
+/* A streamed response: begin, any number of writes, then end. The owner must bound the backlog. */
+void http_exchange_begin(struct http_exchange *exchange, int status, struct span headers);
+void http_exchange_write(struct http_exchange *exchange, struct span bytes);
+size_t http_exchange_backlog(const struct http_exchange *exchange);
+void http_exchange_end(struct http_exchange *exchange);
+/* Breaks the connection, so that the client knows that the response is not whole. */
+void http_exchange_abort(struct http_exchange *exchange);
+
+/*
+ * Whether a Host header is an IP address, `localhost` or a name below it. A web page can point any
+ * other name at this machine, and so read what a server on loopback answers.
+ */
+bool http_host_is_literal(struct span host);

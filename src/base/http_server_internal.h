@@ -1,0 +1,53 @@
+/* Shared by http_server.c, which ties libmicrohttpd to the loop, and http_exchange.c. */
+#pragma once
+
+#include <microhttpd.h>
+#include <netinet/in.h>
+
+#include "base/buf.h"
+#include "base/http_server.h"
+#include "base/list.h"
+
+struct http_server {
+    struct http_server_options options;
+    void *owner;
+    struct MHD_Daemon *daemon;
+    struct watch *activity; /* libmicrohttpd's epoll set */
+    struct watch *hangups;  /* our own, since it does not watch a connection that is suspended */
+    struct timer *timeouts, *sweep;
+    uv_idle_t soon;
+    struct list connections;
+    size_t under_way;
+    bool draining;
+    void (*on_done)(void *owner);
+    int port;
+    bool loopback;
+    char url[INET6_ADDRSTRLEN + 16];
+};
+
+struct http_connection {
+    struct list link;
+    struct http_server *server;
+    struct MHD_Connection *handle;
+    int fd;
+    double deadline_ms;             /* for what the client has yet to send; 0 for none */
+    struct http_exchange *exchange; /* or NULL */
+};
+
+/* Has libmicrohttpd run before the loop next waits. */
+void http_server_wake(struct http_server *server);
+/* Starts the time that the client has for its next move. */
+void http_connection_expect(struct http_connection *connection);
+
+/* libmicrohttpd's callbacks. */
+void *http_exchange_new(void *server, const char *target, struct MHD_Connection *handle);
+enum MHD_Result http_exchange_step(void *server, struct MHD_Connection *handle, const char *path,
+                                   const char *method, const char *version, const char *upload,
+                                   size_t *upload_size, void **state);
+void http_exchange_free(void *server, struct MHD_Connection *handle, void **state,
+                        enum MHD_RequestTerminationCode reason);
+
+/* Breaks the exchange off, and tells its owner. */
+void http_exchange_drop(struct http_exchange *exchange);
+/* The client has closed its side. */
+void http_exchange_hang_up(struct http_exchange *exchange);
