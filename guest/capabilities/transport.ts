@@ -1,7 +1,7 @@
 // Carries `fetch` to the host: src/providers/network/fetch.c, or an SDK's handler.
 import { capability, type Capability } from '../core/core.unit.ts';
 import { isStream, takeBody } from '../web/http/body.ts';
-import type { Request } from '../web/http/request.ts';
+import { signalOf, type Request } from '../web/http/request.ts';
 import { receivedResponse, Response } from '../web/http/response.ts';
 
 interface Reply {
@@ -18,10 +18,12 @@ interface Reply {
 const CLONES = 8;
 const SAFE_METHODS = ['GET', 'HEAD', 'OPTIONS'];
 
-async function exchange(network: Capability, request: Request): Promise<Reply> {
+let lastTicket = 0;
+
+async function exchange(network: Capability, request: Request, ticket?: number): Promise<Reply> {
   const { url, method, redirect } = request;
   const name = SAFE_METHODS.includes(method) ? 'get' : 'send';
-  const head = { url, method, redirect, headers: [...request.headers.entries()].flat() };
+  const head = { url, method, redirect, ticket, headers: [...request.headers.entries()].flat() };
   const content = takeBody(request);
   const isInline = (network.functions[name]?.flags ?? 0) & CLONES;
   const needsBytes = isStream(content) || (isInline && content !== null);
@@ -33,6 +35,20 @@ async function exchange(network: Capability, request: Request): Promise<Reply> {
   return { ...(value as Reply), body: bytes && new Uint8Array(bytes) };
 }
 
+/** `fetch` itself rejects on an abort. This stops the request too, where the host can. */
+async function abortable(network: Capability, request: Request): Promise<Reply> {
+  const signal = signalOf(request);
+  if (!signal || !network.functions.abort) return exchange(network, request);
+  const ticket = ++lastTicket;
+  const abort = (): void => void network.call('abort', ticket).catch(() => {});
+  signal.addEventListener('abort', abort);
+  try {
+    return await exchange(network, request, ticket);
+  } finally {
+    signal.removeEventListener('abort', abort);
+  }
+}
+
 export async function sendToHost(request: Request): Promise<Response> {
   const network = capability('fetch');
   if (!network) {
@@ -41,7 +57,7 @@ export async function sendToHost(request: Request): Promise<Response> {
         '`sdk`, or ask whoever runs this sandbox to allow the host with --allow-net.',
     );
   }
-  const { headers: flat, body, ...head } = await exchange(network, request);
+  const { headers: flat, body, ...head } = await abortable(network, request);
   const headers = flat.flatMap((name, index) => (index % 2 ? [] : [[name, flat[index + 1]]]));
   return receivedResponse({ ...head, headers }, body ?? null);
 }

@@ -15,7 +15,7 @@ enum field_kind {
 };
 
 /* A table ends with `{0}`. */
-struct field {
+struct field { /* NOLINT(clang-analyzer-optin.performance.Padding): in the order of a row */
     const char *key;
     enum field_kind kind;
     size_t offset;

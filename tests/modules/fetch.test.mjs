@@ -138,6 +138,29 @@ test('a response is bounded in size and in time', async (t) => {
   assert.equal(await limitOf('/slow', '--timeout-ms', '300'), 'timeout');
 });
 
+test('an aborted request is stopped', async (t) => {
+  let close;
+  const closed = new Promise((resolve) => (close = resolve));
+  let arrive;
+  const arrived = new Promise((resolve) => (arrive = resolve));
+  const server = await serve(t, async ({ url }, response) => {
+    if (url === '/slow') return arrive(response.on('close', close));
+    await (url === '/arrived' ? arrived : closed);
+    response.end('ok');
+  });
+  const value = await fetching(
+    t,
+    [server.host],
+    `const stopper = new AbortController();
+    const slow = text('${server.url}/slow', { signal: stopper.signal });
+    await text('${server.url}/arrived');
+    stopper.abort();
+    return [await slow, await text('${server.url}/closed')];`,
+  );
+  assert.match(value[0], /^AbortError/);
+  assert.equal(value[1], 'ok');
+});
+
 test('a request with an effect can be made to need approval', async (t) => {
   const server = await serve(t);
   const config = { network: { allow: [server.host] }, approval: { require: ['fetch.send'] } };

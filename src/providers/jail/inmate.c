@@ -152,11 +152,15 @@ static void open_gate(struct inmate *inmate)
 {
     const struct jail *jail = inmate->jail;
     pid_t init = inmate->init;
+    /* bubblewrap may yet have to write /etc/passwd. */
+    int64_t file_size = jail->workspace->max_write_bytes;
+    if (file_size < (int64_t)sizeof users)
+        file_size = sizeof users;
     setpriority(PRIO_PROCESS, (id_t)init, NICENESS);
     bool limited = lower_limit(init, RLIMIT_CORE, 0) &&
                    lower_limit(init, RLIMIT_DATA, jail->settings.memory_mb * (int64_t)MIB) &&
                    lower_limit(init, RLIMIT_NPROC, jail->settings.max_processes) &&
-                   lower_limit(init, RLIMIT_FSIZE, jail->workspace->max_write_bytes);
+                   lower_limit(init, RLIMIT_FSIZE, file_size);
     if (limited) {
         close(take_fd(&inmate->gate));
         timer_start(inmate->census, CENSUS_INTERVAL_MS);

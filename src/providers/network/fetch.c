@@ -10,10 +10,13 @@ struct fetcher {
     struct module module;
     struct network_policy policy;
     struct http_client *client;
+    struct list exchanges;
 };
 
 struct exchange {
+    struct list link;
     struct call *call;
+    int64_t ticket; /* by which its run can abort it; 0 for none */
     struct outbound *outbound;
     struct buf head, body;
 };
@@ -21,6 +24,7 @@ struct exchange {
 struct options {
     char *url, *method, *redirect;
     struct texts headers;
+    int64_t ticket;
 };
 
 static const struct field option_fields[] = {
@@ -28,11 +32,13 @@ static const struct field option_fields[] = {
     {"method", FIELD_TEXT, offsetof(struct options, method), .required = true},
     {"headers", FIELD_TEXTS, offsetof(struct options, headers)},
     {"redirect", FIELD_TEXT, offsetof(struct options, redirect)},
+    {"ticket", FIELD_NUMBER, offsetof(struct options, ticket)},
     {0},
 };
 
 static void free_exchange(struct exchange *exchange)
 {
+    list_remove(&exchange->link);
     outbound_free(exchange->outbound);
     buf_free(&exchange->head);
     buf_free(&exchange->body);
@@ -111,6 +117,7 @@ static bool send_request(struct fetcher *fetcher, struct exchange *exchange,
                     : span_is(redirect, "error") ? REDIRECT_ERROR
                                                  : REDIRECT_FOLLOW,
     };
+    exchange->ticket = options->ticket;
     exchange->outbound =
         outbound_start(fetcher->client, &fetcher->policy, &request, &handler, exchange, error);
     return exchange->outbound != NULL;
@@ -124,6 +131,7 @@ static void start_fetch(struct module *module, struct call *call)
         return;
     }
     exchange->call = call;
+    list_append(&((struct fetcher *)module)->exchanges, &exchange->link);
     call_set_data(call, exchange);
     struct options options = {0};
     struct error error;
@@ -133,10 +141,28 @@ static void start_fetch(struct module *module, struct call *call)
     fields_free(option_fields, &options);
 }
 
-/* Two, so that a request with an effect is stored before it is sent, and can need approval. */
+/* Else a request that the guest has given up on would keep its place among the calls in flight. */
+static void abort_fetch(struct module *module, struct call *call)
+{
+    int64_t ticket = 0;
+    scan_integer(call_input(call).json, &ticket);
+    LIST_EACH(link, &((struct fetcher *)module)->exchanges) {
+        struct exchange *exchange = CONTAINER_OF(link, struct exchange, link);
+        if (ticket && exchange->ticket == ticket &&
+            call_request(exchange->call) == call_request(call)) {
+            on_end(exchange, "it was aborted");
+            break;
+        }
+    }
+    call_resolve(call, (struct value){0});
+}
+
+/* `get` and `send` are two, so that a request with an effect is stored before it is sent, and can
+ * need approval. */
 static const struct module_function functions[] = {
     {"get", start_fetch, 0},
     {"send", start_fetch, TOOL_DURABLE},
+    {"abort", abort_fetch, TOOL_FILE_OP},
     {0},
 };
 
@@ -177,6 +203,7 @@ struct provider *fetch_open(uv_loop_t *loop, struct network_policy policy, struc
         network_policy_free(&policy);
         return NULL;
     }
+    list_init(&fetcher->exchanges);
     fetcher->policy = policy;
     fetcher->client = http_client_new(loop);
     describe(fetcher);
