@@ -2,9 +2,11 @@
 import { installCapabilities } from './capabilities/install.ts';
 import { serveOneRun } from './core/core.unit.ts';
 import './intl/stubs.ts';
+import { installLanguage } from './language/install.ts';
 import { installNodeModules } from './node/install.ts';
 import { installWebApis } from './web/install.ts';
 
+installLanguage();
 installWebApis();
 installNodeModules();
 installCapabilities();

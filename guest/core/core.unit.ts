@@ -2,22 +2,42 @@
 import { BigInt, defineHidden } from './builtins.ts';
 import { console } from './console.ts';
 import { hutch } from './discovery.ts';
+import { explainError } from './errors.ts';
 import { host } from './host.ts';
 import { handleFrame, trackRejection } from './loop.ts';
 import { loadModule, resolveModule } from './modules.ts';
+import { CATCH_HOOK } from './program.ts';
 import { rehearse } from './rehearsal.ts';
 import * as timers from './timers.ts';
 import { toPlain } from './values.ts';
 
 export { defineHidden } from './builtins.ts';
+export { indentLogs, writeLog } from './console.ts';
+export { errors, explainError, type ErrorReport } from './errors.ts';
 export { FrameFlag, FrameKind } from './frames.ts';
-export { defineLazyGlobals } from './globals.ts';
+export { defineLazy, defineLazyGlobals } from './globals.ts';
 export { host, type Frame } from './host.ts';
+export { language, type CompiledModule } from './language.ts';
 export { onFrame, onTurnEnd, onUncaught, reportUncaught } from './loop.ts';
-export { addModuleSource, type ModuleSource } from './modules.ts';
-export { capability, capabilityNames, type Capability } from './namespaces.ts';
+export { addModuleSource, moduleContent, resolveModule, type ModuleSource } from './modules.ts';
+export {
+  capability,
+  capabilityNames,
+  knownFunctions,
+  namespaceNames,
+  type Capability,
+} from './namespaces.ts';
+export {
+  compileProgram,
+  currentProgram,
+  isSyntaxErrorIn,
+  mayHaveTypeArguments,
+  PROGRAM_FILE,
+  setProgramReader,
+  type Start,
+} from './program.ts';
 export { addRehearsal } from './rehearsal.ts';
-export { serveOneRun } from './run.ts';
+export { exitRun, serveOneRun } from './run.ts';
 export { timers };
 
 host.setHooks({
@@ -34,4 +54,5 @@ host.setHooks({
 Math.random = host.random;
 defineHidden(globalThis, 'console', console);
 defineHidden(globalThis, 'hutch', hutch);
+defineHidden(globalThis, CATCH_HOOK, explainError);
 for (const [name, value] of Object.entries(timers)) defineHidden(globalThis, name, value);

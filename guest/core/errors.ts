@@ -1,5 +1,5 @@
-// What the run result says of something that was thrown.
-import { Error, String } from './builtins.ts';
+// What the run result says of something that was thrown. The work is in language/errors.unit.ts.
+import { Error, String, unbind } from './builtins.ts';
 
 export interface ErrorReport {
   name: string;
@@ -9,9 +9,47 @@ export interface ErrorReport {
   stack?: string;
 }
 
+type Unit = typeof import('../language/errors.unit.ts');
+
+/** At six bytes of JSON each, three such texts stay well within the size of an error's frame. */
+const MAX_CHARS = 32768;
+const slice = unbind(String.prototype.slice);
+let unit: Unit | undefined;
+
+export const errors = (): Unit => (unit ??= loadUnit<Unit>('errors'));
+
+/** Gives an error the message and the stack that Node would have. Never throws. */
+export function explainError(thrown: unknown): void {
+  try {
+    if (thrown instanceof Error) errors().explain(thrown);
+  } catch {
+    // It stays as the engine made it.
+  }
+}
+
+function cut(text: string): string {
+  if (text.length <= MAX_CHARS) return text;
+  return `${slice(text, 0, MAX_CHARS)}… (${text.length - MAX_CHARS} more characters)`;
+}
+
+/** For a program that has broken the built-ins which a full report needs. */
+function bareReport(thrown: unknown): ErrorReport {
+  try {
+    if (!(thrown instanceof Error)) return { name: 'Error', message: String(thrown) };
+    return { name: String(thrown.name), message: String(thrown.message) };
+  } catch {
+    return { name: 'Error', message: 'Something was thrown that cannot be turned into text' };
+  }
+}
+
 export function describeError(thrown: unknown): ErrorReport {
-  if (!(thrown instanceof Error)) return { name: 'Error', message: String(thrown) };
-  const place = /program:(\d+):(\d+)/.exec(thrown.stack ?? '');
-  const { name, message, stack } = thrown;
-  return { name, message, line: Number(place?.[1]), column: Number(place?.[2]), stack };
+  let report;
+  try {
+    report = errors().report(thrown);
+  } catch {
+    report = bareReport(thrown);
+  }
+  const { name, message, line, column, stack } = report;
+  const fields = { name: cut(name), message: cut(message), stack: stack && cut(stack) };
+  return { __proto__: null, ...fields, line, column } as ErrorReport;
 }

@@ -1,5 +1,8 @@
 // Properties that cost nothing until they are first read.
-import { defineProperty, descriptor } from './builtins.ts';
+import { descriptor } from './builtins.ts';
+
+/** It does not throw, so a property of an object that has since been frozen can still be read. */
+const { defineProperty } = Reflect;
 
 /** Once read or assigned, it is an ordinary property. */
 export function defineLazy(

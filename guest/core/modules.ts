@@ -1,10 +1,14 @@
 // Where imports come from.
-import { Error, newTable } from './builtins.ts';
+import { defineVisible, Error, newTable } from './builtins.ts';
+import type { CompiledModule } from './language.ts';
 
 export interface ModuleSource {
   /** The module's full name, or undefined if the specifier is not this source's. */
   resolve(specifier: string, referrer: string): string | undefined;
-  /** The module's source text, or an object whose own properties are its exports. */
+  /**
+   * The module's source text, or an object whose own properties are its exports. Text may be
+   * TypeScript unless the name ends in `js`. `require` gives an object's `default`, if it has one.
+   */
   load(name: string): string | object;
   /** What can be imported from here, for an error message. */
   list(): string[];
@@ -12,6 +16,7 @@ export interface ModuleSource {
 
 const sources: ModuleSource[] = [];
 const sourceOf = newTable<ModuleSource>();
+const contents = newTable<string | object>();
 
 /** Sources are asked in the order in which they were added. */
 export function addModuleSource(source: ModuleSource): void {
@@ -25,8 +30,19 @@ export function resolveModule(specifier: string, referrer: string): string {
     sourceOf[name] = sources[i];
     return name;
   }
-  const known = sources.flatMap((source) => source.list());
-  throw new Error(`Cannot find module '${specifier}'. These can be imported: ${known.join(', ')}`);
+  const known = sources.flatMap((source) => source.list()).join(', ');
+  const error = new Error(`Cannot find module '${specifier}'. These can be imported: ${known}`);
+  defineVisible(error, 'code', 'ERR_MODULE_NOT_FOUND');
+  throw error;
 }
 
-export const loadModule = (name: string): string | object => sourceOf[name]!.load(name);
+/** What the source of a resolved name gave for it. */
+export const moduleContent = (name: string): string | object =>
+  (contents[name] ??= sourceOf[name]!.load(name));
+
+export function loadModule(name: string): CompiledModule | object {
+  const content = moduleContent(name);
+  if (typeof content !== 'string') return content;
+  type Unit = typeof import('../language/sources.unit.ts');
+  return loadUnit<Unit>('sources').compileSource(content, name);
+}

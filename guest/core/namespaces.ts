@@ -1,16 +1,19 @@
 // `sdk`, and the providers that are reached by name. A namespace's functions are fetched on first
 // touch, so a run waits only for the servers that it uses.
 import {
+  create,
   defineHidden,
   defineVisible,
   Error,
   hasOwn,
   keys,
   newTable,
+  Proxy,
   setPrototypeOf,
   unbind,
 } from './builtins.ts';
 import { call, callSync, fillError, ToolFlag, type CallResult, type Tool } from './calls.ts';
+import { errors } from './errors.ts';
 import { FrameFlag, FrameKind } from './frames.ts';
 import { defineLazy } from './globals.ts';
 import { host, type Bytes } from './host.ts';
@@ -37,10 +40,30 @@ export interface Capability {
 
 type Branch = Record<string, unknown>;
 
-const objectPrototype = Object.prototype;
+const { get: getProperty } = Reflect;
 const indexOf = unbind(String.prototype.indexOf);
 const slice = unbind(String.prototype.slice);
 const moduleProviders = newTable<() => Capability>();
+let infos: NamespaceInfo[] = [];
+
+/** Asked by the language itself, or by every object. */
+const isProbe = (key: string | symbol): boolean =>
+  typeof key === 'symbol' || key === 'then' || key === 'toJSON' || key in {};
+
+/** The prototype of `sdk` and of each namespace, and so what hears of names that they lack. */
+const fallback: object = new Proxy(
+  {},
+  setPrototypeOf(
+    {
+      get: (target: object, key: string, holder: object): unknown =>
+        isProbe(key)
+          ? getProperty(target, key, holder)
+          : errors().readUnknown(holder, key, holder === sdk),
+    },
+    null,
+  ),
+);
+const sdk: Branch = create(fallback);
 
 function listTools(info: NamespaceInfo, position: number): ListedTool[] {
   if (info.tools) return info.tools;
@@ -62,7 +85,8 @@ function graft(parent: Branch, path: string, tool: Tool): unknown {
   const present = hasOwn(parent, key) ? (parent[key] as Branch) : undefined;
   if (dot >= 0) {
     // A function's own `name` and `length` are no branches.
-    const branch = typeof present === 'object' || typeof present === 'function' ? present : {};
+    const branch =
+      typeof present === 'object' || typeof present === 'function' ? present : create(fallback);
     defineVisible(parent, key, branch);
     return graft(branch, slice(path, dot + 1), tool);
   }
@@ -82,13 +106,13 @@ function buildFlat(tools: ListedTool[]): object | undefined {
     table[ident] = bind({ index, flags }, ident);
     if (name) defineHidden(table, name, table[ident]);
   }
-  return setPrototypeOf(table, objectPrototype);
+  return setPrototypeOf(table, fallback);
 }
 
 function buildNamespace(tools: ListedTool[]): unknown {
   const flat = buildFlat(tools);
   if (flat) return flat;
-  const holder: Branch = { root: {} };
+  const holder: Branch = { root: create(fallback) };
   for (let i = 0; i < tools.length; i++) {
     const { 0: index, 1: flags, 2: ident, 3: name } = tools[i];
     const leaf = graft(holder, ident ? `root.${ident}` : 'root', { index, flags });
@@ -105,8 +129,6 @@ function unavailable(reason: Error): object {
     defineHidden(error, 'name', reason.name);
     throw error;
   };
-  const isProbe = (key: string | symbol): boolean =>
-    typeof key === 'symbol' || key === 'then' || key === 'toJSON' || key in {};
   return new Proxy({}, { get: (target, key) => (isProbe(key) ? Reflect.get(target, key) : fail) });
 }
 
@@ -136,7 +158,7 @@ function openCapability(info: NamespaceInfo, position: number): Capability {
   };
 }
 
-function installNamespace(sdk: Branch, info: NamespaceInfo, position: number): void {
+function installNamespace(info: NamespaceInfo, position: number): void {
   let opened: unknown;
   if (info.module) {
     moduleProviders[info.ident] = () => (opened ??= openCapability(info, position)) as Capability;
@@ -150,9 +172,21 @@ function installNamespace(sdk: Branch, info: NamespaceInfo, position: number): v
 
 /** Call it after every other global is defined: a namespace never replaces one. */
 export function installNamespaces(namespaces: NamespaceInfo[]): void {
-  const sdk: Branch = {};
+  infos = namespaces;
   defineHidden(globalThis, 'sdk', sdk);
-  for (let i = 0; i < namespaces.length; i++) installNamespace(sdk, namespaces[i], i);
+  for (let i = 0; i < namespaces.length; i++) installNamespace(namespaces[i], i);
+}
+
+export const namespaceNames = (): string[] =>
+  infos.filter((info) => !info.module).map((info) => info.ident);
+
+/** Paths from `sdk`, for a suggestion. It is worth waiting for one server, but not for them all. */
+export function knownFunctions(): string[] {
+  const names = namespaceNames();
+  if (names.length === 1) void sdk[names[0]];
+  return infos.flatMap(({ ident, module, tools = [] }) =>
+    module ? [] : tools.map((tool) => `sdk.${ident}${tool[2] && '.'}${tool[2]}`),
+  );
 }
 
 /** Undefined if this run was not given it. */

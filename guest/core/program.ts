@@ -1,9 +1,166 @@
-// From the text that a model wrote to a promise of its value.
+// From the text that a model wrote to a function that runs it. docs/guest.md lists the shapes.
+import { Part, type Outline } from '../language/parts.ts';
+import { apply } from './builtins.ts';
 import { host } from './host.ts';
+import { language } from './language.ts';
 
 export const PROGRAM_FILE = 'program';
+/** The global that each `catch` clause shows its error to first. */
+export const CATCH_HOOK = '$caught';
 
-export function startProgram(code: string): Promise<unknown> {
-  const body = host.evaluate(`(async function () {${code}\n})`, PROGRAM_FILE);
-  return (body as () => Promise<unknown>)();
+export type Start = (input: unknown) => Promise<unknown>;
+type Insertion = [at: number, text: string];
+
+/** What it takes to trace a place in the compiled source back to the text as given. */
+export interface Program {
+  /** JavaScript, on the same lines as the text. */
+  code: string;
+  outline: Outline;
+  /** What the engine was given: `code` with the insertions, which are in order. */
+  source: string;
+  insertions: Insertion[];
+}
+
+let program: Program | undefined;
+
+export const currentProgram = (): Program | undefined => program;
+
+/** Whether the engine could not parse that file itself, rather than one that it imports. */
+export const isSyntaxErrorIn = (file: string, thrown: unknown): boolean =>
+  thrown instanceof SyntaxError && (thrown as { fileName?: string }).fileName === file;
+
+function insert(code: string, insertions: Insertion[]): string {
+  let source = '';
+  let copied = 0;
+  for (let i = 0; i < insertions.length; i++) {
+    source += code.slice(copied, (copied = insertions[i][0])) + insertions[i][1];
+  }
+  return source + code.slice(copied);
+}
+
+const resultOf = (value: unknown, input: unknown): unknown =>
+  typeof value === 'function' ? apply(value, undefined, [input]) : value;
+
+function compileModule(source: string, isBody: boolean): Start {
+  const module = language.compileModule(source, PROGRAM_FILE);
+  return async (input) => {
+    await language.runModule(module);
+    const main = language.exportsOf(module).default;
+    return isBody ? (main as () => unknown)() : resultOf(main, input);
+  };
+}
+
+/** A body's `import` and `export` statements, blanked, and the imports again for after its end. */
+function liftImports(code: string, outline: Outline): [body: string, imports: string] {
+  let body = '';
+  let imports = '';
+  for (let i = 0; i < outline.length; i += 3) {
+    if (outline[i] !== Part.Import && outline[i] !== Part.Export) continue;
+    const text = code.slice(outline[i + 1], outline[i + 2]);
+    body += `${code.slice(body.length, outline[i + 1])};${text.slice(1).replace(/[^\n]/g, ' ')}`;
+    if (outline[i] === Part.Import) imports += `\n${text}`;
+  }
+  return [body + code.slice(body.length), imports];
+}
+
+function compileBody(base: Program, isModule: boolean, returnAt: number | undefined): Start {
+  const { code, outline } = base;
+  const opening = isModule ? 'export default async function () {' : '(async function () {';
+  const insertions: Insertion[] = [[0, opening]];
+  if (returnAt !== undefined) insertions.push([returnAt, 'return ']);
+  if (base.insertions.length) {
+    for (const insertion of base.insertions) insertions.push(insertion);
+    insertions.sort((a, b) => a[0] - b[0]);
+  }
+  if (!isModule) {
+    program = { code, outline, insertions, source: `${insert(code, insertions)}\n})` };
+    const body = host.evaluate(program.source, PROGRAM_FILE) as () => Promise<unknown>;
+    return () => body();
+  }
+  const [body, imports] = liftImports(code, outline);
+  program = { code, outline, insertions, source: `${insert(body, insertions)}\n}${imports}` };
+  return compileModule(program.source, true);
+}
+
+/** Whether the declaration at `start` is of a `main` that nothing else names. */
+const isUncalledMain = (code: string, start: number): boolean =>
+  code.slice(start, code.indexOf('(', start)).trimEnd().endsWith(' main') &&
+  code.split('main').length === 2;
+
+/** Throws what the engine does. Runs nothing. */
+export function compileProgram(code: string, outline: Outline): Start {
+  const base: Program = { code, outline, source: code, insertions: [] };
+  let statements = 0;
+  let last = Part.Statement;
+  let lastStart = 0;
+  let isModule = false;
+  let hasDefault = false;
+  for (let i = 0; i < outline.length; i += 3) {
+    const kind: Part = outline[i];
+    if (kind < Part.Import) {
+      statements++;
+      last = kind;
+      lastStart = outline[i + 1];
+    } else if (kind === Part.Catch) {
+      // Optional, since a program may send the source of a function elsewhere to be run.
+      const name = code.slice(outline[i + 1], code.indexOf(')', outline[i + 1]));
+      base.insertions.push([outline[i + 2], `globalThis.${CATCH_HOOK}?.(${name});`]);
+    } else if (kind !== Part.TypeArguments) {
+      isModule = true;
+      hasDefault ||= kind === Part.DefaultExport;
+    }
+  }
+
+  if (hasDefault) {
+    program = { ...base, source: insert(code, base.insertions) };
+    return compileModule(program.source, false);
+  }
+  if (last === Part.Expression) return compileBody(base, isModule, lastStart);
+  if (
+    last === Part.FunctionExpression ||
+    (last === Part.FunctionDeclaration && (statements === 1 || isUncalledMain(code, lastStart)))
+  ) {
+    const start = compileBody(base, isModule, lastStart);
+    return async (input) => resultOf(await start(input), input);
+  }
+  if (last === Part.Block) {
+    try {
+      // As in Node's REPL, `{ total, count }` is meant as an object.
+      return compileBody(base, isModule, lastStart);
+    } catch (thrown) {
+      if (!isSyntaxErrorIn(PROGRAM_FILE, thrown)) throw thrown;
+    }
+  }
+  return compileBody(base, isModule, undefined);
+}
+
+/** Only the last part can be of this kind. */
+export const mayHaveTypeArguments = (outline: Outline): boolean =>
+  outline[outline.length - 3] === Part.TypeArguments;
+
+/** Undefined unless it is surely JavaScript. */
+function readJavaScript(code: string): Start | undefined {
+  const outline = language.outline(code);
+  if (!outline || mayHaveTypeArguments(outline)) return undefined;
+  try {
+    return compileProgram(code, outline);
+  } catch (thrown) {
+    if (isSyntaxErrorIn(PROGRAM_FILE, thrown)) return undefined;
+    throw thrown;
+  }
+}
+
+let read = readJavaScript;
+
+/** For a flavor that can read more. */
+export function setProgramReader(reader: (code: string) => Start): void {
+  read = reader;
+}
+
+/** Undefined if it takes the `typescript` flavor to read the text, or to say what is wrong. */
+export function readProgram(text: string): Start | undefined {
+  const mayBeWrapped =
+    text[0] === '#' || text[0] === '\uFEFF' || text.includes('```') || text.includes('~~~');
+  type Unit = typeof import('../language/unwrap.unit.ts');
+  return read(mayBeWrapped ? loadUnit<Unit>('unwrap').unwrap(text) : text);
 }

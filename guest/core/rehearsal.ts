@@ -1,6 +1,7 @@
 // What a worker does while it waits for its run, so that the engine's code is mapped by then.
 // A rehearsal leaves nothing behind that a program could see.
 import { host } from './host.ts';
+import { language } from './language.ts';
 
 const SAMPLE = `(async function (rows) {
   const kept = (await rows).filter((row) => row.total > 0.5 && \`\${row.id}\` !== 'x');
@@ -9,6 +10,7 @@ const SAMPLE = `(async function (rows) {
 
 const rehearsals: (() => void)[] = [
   () => {
+    language.outline(SAMPLE);
     const sample = host.evaluate(SAMPLE, 'rehearsal') as (rows: unknown) => Promise<unknown>;
     void sample(host.throughJson([{ id: 'a', total: 1.5 }])).then(host.isPlain);
   },

@@ -6,8 +6,10 @@ import { FrameFlag, FrameKind } from './frames.ts';
 import { host, type Frame } from './host.ts';
 import { onFrame, onTurnEnd, onUncaught } from './loop.ts';
 import { installNamespaces, type NamespaceInfo } from './namespaces.ts';
-import { startProgram } from './program.ts';
+import { readProgram } from './program.ts';
 import { sendCloned, untag } from './values.ts';
+
+type Freeze = typeof import('../language/freeze.unit.ts');
 
 /** As src/run/start.c writes it. */
 interface Surroundings extends LogSettings {
@@ -17,6 +19,9 @@ interface Surroundings extends LogSettings {
   cloneValue?: true;
   namespaces: NamespaceInfo[];
 }
+
+/** `FLAVOR_TYPESCRIPT` of src/wire/worker.h. */
+const TYPESCRIPT_FLAVOR = 1;
 
 let cloneValue = false;
 /** Held until the turn ends, because an unhandled rejection in the same turn fails the run. */
@@ -40,14 +45,31 @@ function deliverValue(): void {
   }
 }
 
+/** Ends the run here and now, with that error or without a value. */
+export function exitRun(error: Error | undefined): never {
+  if (error) fail(error);
+  returned = { value: undefined };
+  deliverValue();
+  host.flush();
+  // No reply will come: the supervisor ends this worker.
+  for (;;) host.awaitReply();
+}
+
 async function start(frame: Frame): Promise<void> {
   try {
     const surroundings = frame.value as Surroundings;
     cloneValue = surroundings.cloneValue === true;
     configureConsole(surroundings);
-    defineHidden(globalThis, 'input', untag(surroundings.input, surroundings.inputTagged === true));
+    const input = untag(surroundings.input, surroundings.inputTagged === true);
+    defineHidden(globalThis, 'input', input);
     installNamespaces(surroundings.namespaces);
-    returned = { value: await startProgram(host.decodeText(frame.bytes!)) };
+    const run = readProgram(host.decodeText(frame.bytes!));
+    if (!run) {
+      host.send(FrameKind.NeedsFlavor, FrameFlag.None, 0, TYPESCRIPT_FLAVOR);
+      return;
+    }
+    if (surroundings.freeze) loadUnit<Freeze>('freeze').freezePrototypes();
+    returned = { value: await run(input) };
   } catch (thrown) {
     fail(thrown);
   }

@@ -11,7 +11,8 @@ interface Timer {
   /** When it was last scheduled among all timers, which breaks ties. */
   order: number;
   due: number;
-  interval: number | undefined;
+  delay: number;
+  repeats: boolean;
   callback: Callback;
   args: unknown[];
 }
@@ -49,7 +50,7 @@ function dropFirst(): void {
 }
 
 function nextDue(): number {
-  while (heapSize && !live[heap[0].id]) dropFirst();
+  while (heapSize && live[heap[0].id] !== heap[0]) dropFirst();
   return heapSize ? heap[0].due : Infinity;
 }
 
@@ -57,29 +58,62 @@ function endBatch(): void {
   batchTime = undefined;
 }
 
-function schedule(timer: Timer, delay: number): void {
+/** A timer that is scheduled again is a new record, which leaves any earlier one stale. */
+function schedule(settings: Timer): void {
   if (batchTime === undefined) {
     batchTime = host.now();
     host.enqueueJob(endBatch);
   }
-  timer.due = batchTime + delay;
-  timer.order = ++lastOrder;
+  const timer = { ...settings, due: batchTime + settings.delay, order: ++lastOrder };
+  live[timer.id] = timer;
   push(timer);
   host.setAlarm(nextDue());
 }
 
-function start(callback: Callback, delay: number, repeats: boolean, args: unknown[]): number {
+/** What Node gives for a timer. It converts to the number that a browser would. */
+class Timeout {
+  readonly #timer: Timer;
+  #hasRef = true;
+
+  constructor(timer: Timer) {
+    this.#timer = timer;
+  }
+
+  /** No timer holds a run, so this and `unref` change nothing else. */
+  ref(): this {
+    this.#hasRef = true;
+    return this;
+  }
+
+  unref(): this {
+    this.#hasRef = false;
+    return this;
+  }
+
+  hasRef(): boolean {
+    return this.#hasRef;
+  }
+
+  refresh(): this {
+    schedule(this.#timer);
+    return this;
+  }
+
+  [Symbol.toPrimitive](): number {
+    return this.#timer.id;
+  }
+}
+
+function start(callback: Callback, delay: number, repeats: boolean, args: unknown[]): Timeout {
   if (typeof callback !== 'function') throw new TypeError('The callback must be a function');
-  const interval = repeats ? delay : undefined;
-  const timer: Timer = { id: ++lastId, order: 0, due: 0, interval, callback, args };
-  live[timer.id] = timer;
-  schedule(timer, delay);
-  return timer.id;
+  const timer: Timer = { id: ++lastId, order: 0, due: 0, delay, repeats, callback, args };
+  schedule(timer);
+  return new Timeout(timer);
 }
 
 function fire(timer: Timer): void {
-  if (timer.interval === undefined) delete live[timer.id];
-  else schedule(timer, timer.interval);
+  if (timer.repeats) schedule(timer);
+  else delete live[timer.id];
   apply(timer.callback, undefined, timer.args);
 }
 
@@ -99,19 +133,19 @@ function toDelay(delay: unknown): number {
   return ms >= 1 && ms <= MAX_DELAY ? ms : 1;
 }
 
-export function setTimeout(callback: Callback, delay?: number, ...args: unknown[]): number {
+export function setTimeout(callback: Callback, delay?: number, ...args: unknown[]): Timeout {
   return start(callback, toDelay(delay), false, args);
 }
 
-export function setInterval(callback: Callback, delay?: number, ...args: unknown[]): number {
+export function setInterval(callback: Callback, delay?: number, ...args: unknown[]): Timeout {
   return start(callback, toDelay(delay), true, args);
 }
 
-export function setImmediate(callback: Callback, ...args: unknown[]): number {
+export function setImmediate(callback: Callback, ...args: unknown[]): Timeout {
   return start(callback, 0, false, args);
 }
 
-export function clearTimeout(id: number | undefined): void {
+export function clearTimeout(id: Timeout | number | undefined): void {
   delete live[+(id as number)];
   host.setAlarm(nextDue());
 }

@@ -55,31 +55,17 @@ static JSModuleDef *from_exports(JSContext *js, const char *name, JSValueConst e
     return list_exports(js, module, false) == 0 ? module : NULL;
 }
 
-static JSModuleDef *from_source(JSContext *js, const char *name, JSValueConst source)
-{
-    size_t size;
-    const char *text = JS_ToCStringLen(js, &size, source);
-    if (!text)
-        return NULL;
-    JSValue compiled =
-        JS_Eval(js, text, size, name, JS_EVAL_TYPE_MODULE | JS_EVAL_FLAG_COMPILE_ONLY);
-    JS_FreeCString(js, text);
-    if (JS_IsException(compiled))
-        return NULL;
-    /* The context keeps a reference of its own. */
-    JS_FreeValue(js, compiled);
-    return JS_VALUE_GET_PTR(compiled);
-}
-
 static JSModuleDef *load(JSContext *js, const char *name, void *unused)
 {
     (void)unused;
     JSValue argument = JS_NewString(js, name);
     JSValue content = hook_call(js, HOOK_LOAD_MODULE, 1, &argument);
     JSModuleDef *module = NULL;
-    if (!JS_IsException(content))
-        module =
-            JS_IsString(content) ? from_source(js, name, content) : from_exports(js, name, content);
+    /* The context keeps a reference of its own to a compiled module. */
+    if (JS_VALUE_GET_TAG(content) == JS_TAG_MODULE)
+        module = JS_VALUE_GET_PTR(content);
+    else if (!JS_IsException(content))
+        module = from_exports(js, name, content);
     JS_FreeValue(js, content);
     JS_FreeValue(js, argument);
     return module;

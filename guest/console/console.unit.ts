@@ -1,0 +1,88 @@
+// What the console does with objects and format strings, and its rarer methods.
+import { errors, host, indentLogs, writeLog } from '../core/core.unit.ts';
+import { Level } from './levels.ts';
+import { printSmall } from './small.ts';
+import { drawTable } from './table.ts';
+
+const inspector = (): typeof import('./inspect.unit.ts') => loadUnit('inspect');
+
+export const show = (value: unknown): string => printSmall(value) ?? inspector().inspect(value);
+
+export function format(args: unknown[]): string {
+  if (typeof args[0] === 'string' && args[0].includes('%')) return inspector().format(...args);
+  return args.map((value) => (typeof value === 'string' ? value : show(value))).join(' ');
+}
+
+function asData(value: unknown): unknown {
+  try {
+    return typeof value === 'function' ? show(value) : (host.throughJson([value]) as unknown[])[0];
+  } catch {
+    return show(value);
+  }
+}
+
+/** Copies of the arguments that can be sent, or undefined if they might pass `maxBytes`. */
+export function asJson(args: unknown[], maxBytes: number): unknown[] | undefined {
+  const copies = args.map(asData);
+  const text = JSON.stringify(copies, (_, item) => (typeof item === 'bigint' ? `${item}` : item));
+  return text.length * 3 <= maxBytes ? copies : undefined;
+}
+
+function showCell(value: unknown): string {
+  if (Object(value) !== value) return show(value);
+  const isLarge = !Array.isArray(value) && Object.keys(value as object).length > 2;
+  const options = { depth: isLarge ? -1 : 0, maxArrayLength: 3, breakLength: Infinity };
+  return inspector().inspect(value, options);
+}
+
+const counts = new Map<string, number>();
+const starts = new Map<string, number>();
+
+function logElapsed(label: string, extra: unknown[]): void {
+  const start = starts.get(label);
+  if (start === undefined) return writeLog(Level.Warn, [`No such label '${label}'`]);
+  const ms = host.now() - start;
+  const elapsed = ms >= 1000 ? `${(ms / 1000).toFixed(3)}s` : `${Number(ms.toFixed(3))}ms`;
+  writeLog(Level.Log, [`${label}: ${elapsed}` + (extra.length ? ` ${format(extra)}` : '')]);
+}
+
+function group(...label: unknown[]): void {
+  if (label.length) writeLog(Level.Log, label);
+  indentLogs(1);
+}
+
+export const methods = {
+  assert(condition: unknown, ...args: unknown[]): void {
+    if (condition) return;
+    writeLog(Level.Warn, [args.length ? `Assertion failed: ${format(args)}` : 'Assertion failed']);
+  },
+  clear(): void {},
+  count(label: unknown = 'default'): void {
+    const count = (counts.get(`${label}`) ?? 0) + 1;
+    counts.set(`${label}`, count);
+    writeLog(Level.Log, [`${label}: ${count}`]);
+  },
+  countReset: (label: unknown = 'default'): void => void counts.delete(`${label}`),
+  dir(value: unknown, options?: object): void {
+    writeLog(Level.Log, [inspector().inspect(value, { ...options, colors: false })]);
+  },
+  dirxml: (...args: unknown[]): void => writeLog(Level.Log, args),
+  group,
+  groupCollapsed: group,
+  groupEnd: (): void => indentLogs(-1),
+  table(data: unknown, columns?: string[]): void {
+    const isTable = typeof data === 'object' && data !== null;
+    writeLog(Level.Log, [isTable ? drawTable(data, columns, showCell) : data]);
+  },
+  time: (label: unknown = 'default'): void => void starts.set(`${label}`, host.now()),
+  timeEnd(label: unknown = 'default'): void {
+    logElapsed(`${label}`, []);
+    starts.delete(`${label}`);
+  },
+  timeLog: (label: unknown = 'default', ...args: unknown[]): void => logElapsed(`${label}`, args),
+  trace(...args: unknown[]): void {
+    const trace = { name: 'Trace', message: format(args), stack: '' };
+    errors().captureStackTrace(trace);
+    writeLog(Level.Error, [trace.stack]);
+  },
+};

@@ -1,0 +1,22 @@
+// The types of src/worker/natives/language.c.
+import type { Outline } from '../language/parts.ts';
+
+/** The engine's own record, which is no JavaScript value: only pass it on. */
+export type CompiledModule = { readonly compiled: unique symbol };
+
+interface Language {
+  /** Undefined if it takes a full parser, as it does when brackets do not match. */
+  outline(source: string): Outline | undefined;
+  /** Also loads all that it imports. Runs none of it. */
+  compileModule(source: string, name: string): CompiledModule;
+  runModule(module: CompiledModule): Promise<void>;
+  exportsOf(module: CompiledModule): Record<string, unknown>;
+  /** Throws the reason of a promise that is rejected. */
+  isFulfilled(promise: Promise<unknown>): boolean;
+  /** Freezes it, but lets objects that inherit from it be assigned properties of the same names. */
+  freezePrototype(prototype: object): void;
+  /** As src/base/nearest.h counts it. */
+  distance(a: string, b: string): number;
+}
+
+export const language = loadNatives<Language>('language');

@@ -1,0 +1,71 @@
+// A full parser of JavaScript, for errors and for programs that the outline gives up on.
+import { parse, type AnyNode, type Options, type Program } from 'acorn';
+import { Part, type Outline } from './parts.ts';
+
+/** Bodies and modules alike. */
+const OPTIONS: Options = {
+  ecmaVersion: 'latest',
+  allowReturnOutsideFunction: true,
+  allowAwaitOutsideFunction: true,
+  allowImportExportEverywhere: true,
+};
+
+/** A SyntaxError from here has its offset as `pos`. */
+export const parseProgram = (code: string): Program => parse(code, OPTIONS);
+
+export const childrenOf = (node: AnyNode): AnyNode[] =>
+  Object.values(node)
+    .flat()
+    .filter((child) => typeof child?.type === 'string');
+
+function kindOf(node: AnyNode, code: string): Part {
+  switch (node.type) {
+    case 'BlockStatement':
+      return Part.Block;
+    case 'FunctionDeclaration':
+      return Part.FunctionDeclaration;
+    case 'ExpressionStatement': {
+      const { type, start } = node.expression;
+      const inParentheses = code[node.start] === '(' && start > node.start;
+      const isFunction = type === 'ArrowFunctionExpression' || inParentheses;
+      return isFunction ? Part.FunctionExpression : Part.Expression;
+    }
+    case 'ImportDeclaration':
+    case 'ExportAllDeclaration':
+      return Part.Import;
+    case 'ExportDefaultDeclaration':
+      return Part.DefaultExport;
+    case 'ExportNamedDeclaration': {
+      const names = node.specifiers.map(({ exported }) => 'name' in exported && exported.name);
+      return names.includes('default')
+        ? Part.DefaultExport
+        : node.source
+          ? Part.Import
+          : Part.Export;
+    }
+    default:
+      return Part.Statement;
+  }
+}
+
+function catchesIn(node: AnyNode, code: string): Outline {
+  const inner = childrenOf(node).flatMap((child) => catchesIn(child, code));
+  if (node.type !== 'CatchClause' || node.param?.type !== 'Identifier') return inner;
+  const { start, end } = node.param;
+  return code[end] === ')' ? [Part.Catch, start, node.body.start + 1, ...inner] : inner;
+}
+
+/** What src/worker/outline/ gives where it does not give up. */
+export function outline(code: string): Outline {
+  const program = parseProgram(code);
+  const partsOf = (node: AnyNode): Outline => {
+    if (node.type === 'EmptyStatement') return [];
+    if (node.type !== 'ExportNamedDeclaration' || !node.declaration) {
+      return [kindOf(node, code), node.start, node.end];
+    }
+    return [Part.Export, node.start, node.declaration.start, ...partsOf(node.declaration)];
+  };
+  return program.body
+    .flatMap(partsOf)
+    .concat(code.includes('catch') ? catchesIn(program, code) : []);
+}

@@ -1,0 +1,40 @@
+// As much of Node's `process` as scripts use in passing. None of it tells of the host.
+import { Level } from '../console/levels.ts';
+import { exitRun, host, writeLog } from '../core/core.unit.ts';
+
+function output(level: Level): object {
+  return {
+    isTTY: false,
+    write(chunk: string | Uint8Array): boolean {
+      const text = typeof chunk === 'string' ? chunk : host.decodeText(chunk);
+      writeLog(level, ['%s', text.endsWith('\n') ? text.slice(0, -1) : text]);
+      return true;
+    },
+  };
+}
+
+const nanoseconds = (): number => Math.round(host.now() * 1e6);
+
+function hrtime([seconds, nanos] = [0, 0]): [number, number] {
+  const elapsed = nanoseconds() - seconds * 1e9 - nanos;
+  return [Math.floor(elapsed / 1e9), elapsed % 1e9];
+}
+hrtime.bigint = (): bigint => BigInt(nanoseconds());
+
+export const process = {
+  env: {},
+  argv: ['hutch', 'program'],
+  platform: 'linux',
+  versions: {},
+  stdout: output(Level.Log),
+  stderr: output(Level.Error),
+  hrtime,
+  uptime: (): number => host.now() / 1000,
+  cwd: (): string => '/workspace',
+  nextTick(callback: (...args: unknown[]) => void, ...args: unknown[]): void {
+    host.enqueueJob(() => callback(...args));
+  },
+  exit(code = 0): never {
+    return exitRun(code ? new Error(`The program called process.exit(${code})`) : undefined);
+  },
+};
