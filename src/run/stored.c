@@ -11,7 +11,6 @@
 #include "store/store.h"
 
 #define DEFAULT_PAGE 50
-#define MAX_PAGE 1000
 #define CURSOR_SIZE 48
 
 struct stored_query {
@@ -243,8 +242,8 @@ static bool set_cursor(struct stored_query *query, const char *after, struct err
 static bool set_filter(struct stored_query *query, struct stored_scope scope,
                        const struct stored_filter *filter, struct error *error)
 {
-    if (filter->limit > MAX_PAGE)
-        return error_as(error, ERROR_INVALID, "limit must be at most %d", MAX_PAGE);
+    if (filter->limit > STORED_MAX_PAGE)
+        return error_as(error, ERROR_INVALID, "limit must be at most %d", STORED_MAX_PAGE);
     if (!set_status(query, filter->status, error) || !set_cursor(query, filter->after, error))
         return false;
     if (!scope.every_tenant && !(query->key.tenant = strdup(scope.tenant ? scope.tenant : "")))

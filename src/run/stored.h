@@ -65,10 +65,12 @@ struct stored_run {
     const struct run_result *result;
 };
 
+#define STORED_MAX_PAGE 1000
+
 struct stored_filter {
     const char *status; /* as in a summary; NULL for any */
     const char *after;  /* the `next` of the page before; NULL for the first */
-    size_t limit;       /* 0 for 50; at most 1000 */
+    size_t limit;       /* 0 for 50 */
 };
 
 struct stored_page {

@@ -1,4 +1,4 @@
-/* Every subcommand, in the order of `hutch --help`. NAME.c defines `command_NAME`. */
+/* Every subcommand, in the order of `hutch --help`. NAME.c mostly defines `command_NAME`. */
 #pragma once
 
 #include "front/cli/command.h"
@@ -11,6 +11,11 @@
     X(ipc) \
     X(types) \
     X(search) \
+    X(runs) \
+    X(show) \
+    X(approve) \
+    X(reject) \
+    X(cancel) \
     X(init) \
     X(doctor)
 /* clang-format on */

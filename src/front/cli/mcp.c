@@ -1,5 +1,6 @@
 /* hutch mcp */
 #include "front/cli/commands.h"
+#include "front/cli/origin.h"
 #include "front/cli/session.h"
 #include "front/gateway/lines.h"
 
@@ -22,22 +23,11 @@ static void on_signal(void *owner)
         gateway_lines_stop(service->lines);
 }
 
-/* The person's shell must find the same store, so a config that moves it has to be named. */
-static void write_approve_command(struct buf *out, const struct config *config)
-{
-    buf_append_text(out, "hutch approve");
-    if (!config->store || !config->path)
-        return;
-    buf_append_text(out, " --config '");
-    for (const char *at = config->path; *at; at++)
-        buf_append(out, *at == '\'' ? SPAN("'\\''") : (struct span){at, 1});
-    buf_append_char(out, '\'');
-}
-
 static bool serve(struct service *service, int64_t patience_ms, struct error *error)
 {
     AUTO_BUF struct buf approve_command = {0};
-    write_approve_command(&approve_command, service->session.config);
+    buf_append_text(&approve_command, "hutch approve");
+    origin_append_config_flag(&approve_command, service->session.config);
     struct gateway_options options = {
         .context = &service->session.supervisor->context,
         .request = supervisor_request(service->session.supervisor),

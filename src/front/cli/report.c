@@ -73,9 +73,6 @@ static void print_remarks(const struct run_result *result)
     if (result->status != RUN_OK && result->status != RUN_PENDING)
         describe_error(&text, &result->error);
     describe_calls(&text, result);
-    if (result->status == RUN_PENDING)
-        buf_printf(&text, "hutch: to go on, run `hutch approve %s` or `hutch reject %s`\n",
-                   result->id, result->id);
     file_write_fd(STDERR_FILENO, buf_span(&text));
 }
 

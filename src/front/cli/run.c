@@ -3,47 +3,14 @@
 
 #include "base/file.h"
 #include "front/cli/access.h"
-#include "front/cli/ask.h"
 #include "front/cli/commands.h"
-#include "front/cli/report.h"
-#include "front/cli/session.h"
+#include "front/cli/follow.h"
+#include "front/cli/origin.h"
 
-struct job {
-    struct session session;
-    struct run *run;
-    struct asker *asker;
-    bool as_json;
-    int status;
+struct program {
+    const struct invocation *invocation;
+    struct buf code, origin;
 };
-
-static void on_log(void *owner, const struct log_entry *entry)
-{
-    const struct job *job = owner;
-    if (!job->as_json)
-        report_log(entry);
-}
-
-static void on_approval(void *owner, const struct call_record *const *calls, size_t count)
-{
-    struct job *job = owner;
-    asker_ask(job->asker, job->run, calls, count);
-}
-
-static void on_done(void *owner, const struct run_result *result)
-{
-    struct job *job = owner;
-    job->run = NULL;
-    asker_close(take_pointer(&job->asker));
-    job->status = report_result(result, job->as_json);
-    session_stop(&job->session);
-}
-
-static void on_signal(void *owner)
-{
-    struct job *job = owner;
-    if (job->run)
-        run_abort(job->run);
-}
 
 static bool choose_approval(const char *word, enum approval_mode *mode, struct error *error)
 {
@@ -79,24 +46,15 @@ static bool read_code(const struct invocation *invocation, const struct caps *ca
     return code->size > most;
 }
 
-static bool start(struct job *job, const struct invocation *invocation, struct span code,
-                  struct error *error)
+static struct run *start(const struct run_context *context, struct run_request *request,
+                         const void *subject, struct error *error)
 {
-    static const struct run_observer observer = {
-        .on_log = on_log, .on_approval = on_approval, .on_done = on_done};
-    struct supervisor *supervisor = job->session.supervisor;
-    struct run_request request = supervisor_request(supervisor);
-    if (!choose_approval(invocation_flag(invocation, "approve"), &request.approval, error))
-        return false;
-    if (request.approval == APPROVAL_PAUSE && !(job->asker = asker_open(&job->session.loop, error)))
-        return false;
-    request.code = code;
-    request.input.json = span_of(invocation_flag(invocation, "input"));
-    request.freeze = invocation_flag(invocation, "freeze");
-    request.observer = &observer;
-    request.owner = job;
-    job->run = run_start(&supervisor->context, &request, error);
-    return job->run != NULL;
+    const struct program *program = subject;
+    request->code = buf_span(&program->code);
+    request->origin = buf_span(&program->origin);
+    request->input.json = span_of(invocation_flag(program->invocation, "input"));
+    request->freeze = invocation_flag(program->invocation, "freeze");
+    return run_start(context, request, error);
 }
 
 static int run_main(const struct invocation *invocation)
@@ -108,28 +66,23 @@ static int run_main(const struct invocation *invocation)
         return command_misused(invocation, "give a file, -e CODE, or - to read stdin");
 
     struct error error;
-    struct job job = {.as_json = invocation_flag(invocation, "json")};
     struct config *config = invocation_config(invocation, &error);
     if (!config)
         return command_fail(&error);
-    AUTO_BUF struct buf code = {0};
-    if (!access_apply_flags(invocation, config, &error) ||
-        !read_code(invocation, &config->caps, &code, &error)) {
+    struct program program = {invocation};
+    struct follow_options options = {
+        .as_json = invocation_flag(invocation, "json"), .launch = start, .subject = &program};
+    origin_emit(&program.origin, invocation, config);
+    bool is_ready =
+        access_apply_flags(invocation, config, &error) &&
+        choose_approval(invocation_flag(invocation, "approve"), &options.approval, &error) &&
+        read_code(invocation, &config->caps, &program.code, &error);
+    if (!is_ready)
         config_free(config);
-        return command_fail(&error);
-    }
-    config->pool.size = 0; /* no second run will come */
-    if (!session_open(&job.session, config, &error))
-        return command_fail(&error);
-    job.session.on_signal = on_signal;
-    job.session.owner = &job;
-    if (start(&job, invocation, buf_span(&code), &error))
-        session_run(&job.session);
-    else
-        job.status = command_fail(&error);
-    asker_close(job.asker);
-    session_close(&job.session);
-    return job.status;
+    int status = is_ready ? follow_run(config, &options) : command_fail(&error);
+    buf_free(&program.code);
+    buf_free(&program.origin);
+    return status;
 }
 
 const struct command command_run = {

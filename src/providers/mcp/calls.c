@@ -62,8 +62,9 @@ static void reject(struct upstream_call *record, bool sent, const char *problem)
                sent ? "server \"%s\" failed during the call, which may have taken effect: %s"
                     : "server \"%s\" is unavailable, so the call was not made: %s",
                record->upstream->provider.name, problem);
-    call_reject(release(record), &(struct call_error){sent ? "ServerError" : "ServerUnavailable",
-                                                      buf_span(&message)});
+    struct call_error error = {sent ? "ServerError" : "ServerUnavailable", buf_span(&message),
+                               .is_in_doubt = sent};
+    call_reject(release(record), &error);
 }
 
 void calls_lose_sent(struct upstream *upstream)

@@ -1,0 +1,237 @@
+/* hutch approve, and hutch reject */
+#include <stdio.h>
+#include <strings.h>
+#include <termios.h>
+
+#include "base/file.h"
+#include "base/log.h"
+#include "base/scan.h"
+#include "front/cli/ask.h"
+#include "front/cli/commands.h"
+#include "front/cli/follow.h"
+#include "front/cli/ledger.h"
+#include "front/cli/origin.h"
+
+struct review {
+    struct ledger ledger;
+    const struct invocation *invocation;
+    enum answer_kind verdict;
+    char id[CALL_ID_SIZE];
+
+    struct answers answers; /* for the calls that were named, or else for all that wait */
+    struct buf listing;     /* the calls among those that do wait */
+    size_t waiting;
+    struct config *config; /* to go on with, if the run came from `hutch run` */
+};
+
+static const char *verb_of(const struct review *review)
+{
+    return review->verdict == ANSWER_APPROVE ? "approved" : "rejected";
+}
+
+static bool name_call(struct review *review, const char *word, struct error *error)
+{
+    int64_t seq;
+    if (!scan_integer(span_of(word), &seq) || seq < 1 || seq > UINT32_MAX)
+        return error_as(error, ERROR_INVALID, "\"%s\" is not the number of a call", word);
+    return answers_add(&review->answers, (struct answer){(uint32_t)seq, review->verdict}, error);
+}
+
+/* The first may be a call's id, which is its run's id, a dash and its number. */
+static bool read_arguments(struct review *review, struct error *error)
+{
+    const struct invocation *invocation = review->invocation;
+    const char *id = invocation->arguments[0];
+    bool is_call_id = strlen(id) > RUN_ID_SIZE && id[RUN_ID_SIZE - 1] == '-';
+    snprintf(review->id, is_call_id ? RUN_ID_SIZE : sizeof review->id, "%s", id);
+    if (is_call_id && !name_call(review, id + RUN_ID_SIZE, error))
+        return false;
+    for (size_t i = 1; i < invocation->argument_count; i++)
+        if (!name_call(review, invocation->arguments[i], error))
+            return false;
+    return true;
+}
+
+static bool is_named(const struct review *review, uint32_t seq)
+{
+    for (size_t i = 0; i < review->answers.count; i++)
+        if (review->answers.items[i].seq == seq)
+            return true;
+    return false;
+}
+
+/* Only calls that are shown get an answer. Those that were named are left for the store to judge.
+ */
+static bool choose_calls(struct review *review, const struct stored_run *run, struct error *error)
+{
+    bool takes_all = review->answers.count == 0;
+    const struct call_record *last_decided = NULL;
+    LIST_EACH(link, &run->result->calls) {
+        const struct call_record *call = CONTAINER_OF(link, struct call_record, link);
+        if (call->decision == DECISION_APPROVED || call->decision == DECISION_REJECTED)
+            last_decided = call;
+        if (call->wait != WAIT_APPROVAL || !(takes_all || is_named(review, call->seq)))
+            continue;
+        review->waiting++;
+        buf_printf(&review->listing, "%5u  ", call->seq);
+        ask_describe_call(&review->listing, call);
+        buf_append_char(&review->listing, '\n');
+        if (takes_all &&
+            !answers_add(&review->answers, (struct answer){call->seq, review->verdict}, error))
+            return false;
+    }
+    if (review->waiting || !takes_all)
+        return !review->listing.failed || error_no_memory(error);
+    /* The command may be a repeat; or the way to take up a run whose process died. */
+    bool approves = review->verdict == ANSWER_APPROVE;
+    bool is_repeat = last_decided && (last_decided->decision == DECISION_APPROVED) == approves;
+    bool is_stalled =
+        run->summary.state == STORED_INTERRUPTED || run->summary.state == STORED_PENDING;
+    return (is_repeat && run->result->status != RUN_ABORTED) ||
+           (approves && is_stalled && origin_is_command_line(run->origin)) ||
+           error_set(error, "no call of run %s waits for approval; its status is %s", review->id,
+                     run->summary.status);
+}
+
+static void on_read(void *owner, const struct stored_run *run, const struct error *error)
+{
+    struct review *review = owner;
+    struct ledger *ledger = &review->ledger;
+    if (!ledger_take(ledger, error))
+        return;
+    ledger->has_failed = !choose_calls(review, run, &ledger->error);
+    if (ledger->has_failed || !origin_is_command_line(run->origin))
+        return;
+    review->config = origin_config(run->origin, review->invocation, ledger->config, &ledger->error);
+    ledger->has_failed = !review->config;
+}
+
+static bool is_agreed(const struct review *review)
+{
+    tcflush(STDIN_FILENO, TCIFLUSH); /* what was typed before the question is no answer to it */
+    fputs(review->waiting == 1 ? "Approve? [y/N] " : "Approve all of them? [y/N] ", stderr);
+    char line[64];
+    size_t size = fgets(line, sizeof line, stdin) ? strcspn(line, "\r\n") : 0;
+    return size && size <= 3 && strncasecmp(line, "yes", size) == 0;
+}
+
+/* Shows what would be decided. False if it is not to be. */
+static bool confirm(struct review *review, struct error *error)
+{
+    if (!review->answers.count)
+        return true;
+    if (review->waiting) {
+        fprintf(stderr, "Run %s wants to call:\n", review->id);
+        if (!file_write_fd(STDERR_FILENO, buf_span(&review->listing)))
+            return error_errno(error, "cannot show the calls");
+    }
+    if (review->verdict == ANSWER_REJECT || invocation_flag(review->invocation, "yes"))
+        return true;
+    /* Such a call might begin to wait before the answer is stored, and be approved unseen. */
+    if (review->waiting < review->answers.count)
+        return error_as(error, ERROR_INVALID, "not every call that you named waits for approval");
+    if (!isatty(STDIN_FILENO))
+        return error_as(error, ERROR_INVALID,
+                        "there is no terminal to ask on; in a script, approve with --yes");
+    return is_agreed(review) || error_set(error, "nothing was approved, and the run still waits");
+}
+
+static void on_recorded(void *owner, const struct stored_run *run, const struct error *error)
+{
+    struct review *review = owner;
+    struct ledger *ledger = &review->ledger;
+    if (!ledger_take(ledger, error))
+        return;
+    size_t count = review->answers.count;
+    if (run->result->status == RUN_ABORTED)
+        ledger->has_failed = !error_set(&ledger->error, "run %s was cancelled", review->id);
+    else if (!count)
+        log_notice("no call of run %s waits for approval", review->id);
+    else
+        log_notice("%s %zu call%s%s", verb_of(review), count, count == 1 ? "" : "s",
+                   review->config || run->summary.state != STORED_PENDING
+                       ? ""
+                       : "; the run goes on when the program that started it resumes it");
+}
+
+static bool decide(struct review *review)
+{
+    struct ledger *ledger = &review->ledger;
+    const struct run_context *context = &ledger->context;
+    struct error *error = &ledger->error;
+    if (!ledger_await(ledger,
+                      stored_read(context, EVERY_TENANT, review->id, on_read, review, error)))
+        return false;
+    ledger->has_failed = !confirm(review, error);
+    return !ledger->has_failed &&
+           ledger_await(ledger, stored_answer(context, EVERY_TENANT, review->id, &review->answers,
+                                              on_recorded, review, error));
+}
+
+static struct run *resume(const struct run_context *context, struct run_request *request,
+                          const void *id, struct error *error)
+{
+    return run_resume(context, request, id, NULL, error);
+}
+
+static int review_run(const struct invocation *invocation, enum answer_kind verdict)
+{
+    struct review review = {.invocation = invocation, .verdict = verdict};
+    struct error *error = &review.ledger.error;
+    if (!ledger_open(&review.ledger, invocation))
+        return command_fail(error);
+    review.ledger.has_failed = !read_arguments(&review, error) || !decide(&review);
+    answers_free(&review.answers);
+    buf_free(&review.listing);
+    int status = ledger_close(&review.ledger);
+    if (!review.config)
+        return status;
+    if (status != EXIT_OK) {
+        config_free(review.config);
+        return status;
+    }
+    /* A person who is here anyway is asked about the calls that follow, too. */
+    bool asks =
+        isatty(STDIN_FILENO) && isatty(STDERR_FILENO) && !invocation_flag(invocation, "yes");
+    struct follow_options options = {asks ? APPROVAL_PAUSE : APPROVAL_LATER,
+                                     invocation_flag(invocation, "json"), resume, review.id};
+    return follow_run(review.config, &options);
+}
+
+static int approve_main(const struct invocation *invocation)
+{
+    return review_run(invocation, ANSWER_APPROVE);
+}
+
+static int reject_main(const struct invocation *invocation)
+{
+    return review_run(invocation, ANSWER_REJECT);
+}
+
+static const struct flag flags[] = {
+    {"yes", NULL, "Ask nothing: for scripts", 'y'},
+    {"json", NULL, "If the run goes on here, print only its result, as JSON"},
+    {0},
+};
+
+const struct command command_approve = {
+    .name = "approve",
+    .arguments = "ID [CALL...]",
+    .summary = "Show the calls that a run waits for, and approve all or some of them",
+    .flags = flags,
+    .least_arguments = 1,
+    .most_arguments = SIZE_MAX,
+    .takes_config = true,
+    .main = approve_main,
+};
+
+const struct command command_reject = {
+    .name = "reject",
+    .arguments = "ID [CALL...]",
+    .summary = "Reject all or some of the calls that a run waits for",
+    .flags = flags,
+    .least_arguments = 1,
+    .most_arguments = SIZE_MAX,
+    .takes_config = true,
+    .main = reject_main,
+};
