@@ -23,7 +23,7 @@ const keepUnitsApart = {
 /** What a package gets in place of a dependency that is heavy, or that only Node has. */
 const STAND_INS = {
   tr46: './web/url/lazy-idna.ts',
-  'node:path': 'path-browserify',
+  'node:path': './node/path-for-packages.ts',
   'node:querystring': 'unenv/node/querystring',
 };
 

@@ -3,9 +3,20 @@
 type Exports = Record<string, unknown>;
 
 const MODULES: Record<string, [unit: string, part?: string]> = {
+  assert: ['node-assert'],
+  'assert/strict': ['node-assert', 'strict'],
   buffer: ['node-buffer'],
+  crypto: ['node-crypto'],
+  events: ['node-events'],
   path: ['node-path'],
   'path/posix': ['node-path'],
+  querystring: ['node-querystring'],
+  string_decoder: ['node-string-decoder'],
+  timers: ['node-timers'],
+  'timers/promises': ['node-timers', 'promises'],
+  url: ['node-url'],
+  util: ['node-util'],
+  'util/types': ['node-util', 'types'],
 };
 
 const PREFIX = 'node:';

@@ -1,0 +1,69 @@
+// What cannot be compared with Node 20: what it lacks, and what hutch does otherwise on purpose.
+import assert from 'node:assert/strict';
+import test from 'node:test';
+import { Scratch } from '../support/hutch.mjs';
+
+const MESSAGE_OF = 'const messageOf = async (run) => { try { await run(); } catch (e) { return `${e.name}: ${e.message}`; } };';
+
+test('Uint8Array has base64 and hex', async (t) => {
+  const value = await new Scratch(t).value(`
+    const from = (text, options) => { try { return Uint8Array.fromBase64(text, options).toHex(); } catch (e) { return e.name; } };
+    const bytes = Uint8Array.fromHex('fbff');
+    return [
+      [bytes.toBase64(), bytes.toBase64({ alphabet: 'base64url', omitPadding: true })],
+      [from(' +/ 8= '), from('+/8'), from('-_8', { alphabet: 'base64url' }), from('Zm9vYg', { lastChunkHandling: 'stop-before-partial' })],
+      [from('-_8'), from('A'), from('AA='), from('+/8', { lastChunkHandling: 'strict' }), from('+/9=', { lastChunkHandling: 'strict' })],
+      from('', { alphabet: 'other' }),
+      [new Uint8Array(4).setFromBase64('Zm9v YmFy'), new Uint8Array(1).setFromHex('aabb')],
+    ];`);
+  assert.deepEqual(value, [
+    ['+/8=', '-_8'], ['fbff', 'fbff', 'fbff', '666f6f'], Array(5).fill('SyntaxError'), 'TypeError',
+    [{ read: 4, written: 3 }, { read: 2, written: 1 }],
+  ]);
+});
+
+test('latin1 is windows-1252, and self is the global object', async (t) => {
+  const code = 'return [new TextDecoder("latin1").decode(Uint8Array.of(0x80, 0x81, 0x99, 0x9f)), self === globalThis]';
+  assert.deepEqual(await new Scratch(t).value(code), ['€\x81™Ÿ', true]);
+});
+
+test('what is not supported throws, and says so', async (t) => {
+  const messages = await new Scratch(t).value(`${MESSAGE_OF}
+    const { createHash } = await import('crypto');
+    const { EventEmitter } = await import('events');
+    return Promise.all([
+      () => new TextDecoder('shift_jis'),
+      () => crypto.subtle.importKey('raw', new Uint8Array(16), 'AES-GCM', false, ['encrypt']),
+      () => crypto.subtle.deriveBits(),
+      () => createHash('shake128'),
+      () => new EventEmitter({ captureRejections: true }),
+      () => fetch('https://a.invalid/', { integrity: 'sha256-x' }),
+    ].map(messageOf));`);
+  for (const message of messages) assert.match(message, /not supported/);
+});
+
+test('fetch says how to allow the network, and import what there is', async (t) => {
+  const [fetched, imported] = await new Scratch(t).value(`${MESSAGE_OF}
+    return Promise.all([() => fetch('https://a.invalid/'), () => import('node:net')].map(messageOf));`);
+  assert.match(fetched, /not allowed.*--allow-net/);
+  assert.match(imported, /node:net.*node:buffer.*node:util/);
+});
+
+test("a listener's exception fails the run", async (t) => {
+  const { error } = await new Scratch(t).run(`
+    const target = new EventTarget();
+    target.addEventListener('x', () => { throw new RangeError('from a listener'); });
+    target.dispatchEvent(new Event('x'));
+    await new Promise((resolve) => setTimeout(resolve));`);
+  assert.equal(error.message, 'from a listener');
+});
+
+test('heavy units load only for what needs them', async (t) => {
+  const scratch = new Scratch(t);
+  const memoryOf = async (code) => (await scratch.run(code)).stats.memoryBytes;
+  const [ascii, unicode, text, stream] = await Promise.all(
+    ['new URL("HTTP://a.test/../")', 'new URL("http://ü.test")', 'await new Response("a").text()', 'new Response("a").body.locked'].map(memoryOf),
+  );
+  assert.ok(unicode - ascii > 500_000, `${ascii} and ${unicode}`);
+  assert.ok(stream - text > 100_000, `${text} and ${stream}`);
+});
