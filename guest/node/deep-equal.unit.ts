@@ -38,12 +38,19 @@ class Comparison {
   #equalContents(a: object, other: object): boolean {
     const b = other as never;
     if (Array.isArray(a)) return a.length === (b as unknown[]).length;
-    if (a instanceof Date || BOXES.some((box) => a instanceof box)) return Object.is(a.valueOf(), other.valueOf());
+    if (a instanceof Date || BOXES.some((box) => a instanceof box))
+      return Object.is(a.valueOf(), other.valueOf());
     if (a instanceof RegExp || tagOf(a) === 'URL') return `${a}` === `${b}`;
-    if (a instanceof Error) return a.name === (b as Error).name && a.message === (b as Error).message && this.equal(a.cause, (b as Error).cause);
+    if (a instanceof Error)
+      return (
+        a.name === (b as Error).name &&
+        a.message === (b as Error).message &&
+        this.equal(a.cause, (b as Error).cause)
+      );
     if (isBufferSource(a)) return native.compare(viewOf(a), viewOf(b)) === 0;
     if (a instanceof Map || a instanceof Set) return this.#equalCollections(a, b);
-    if (/^(Headers|URLSearchParams|FormData)$/.test(tagOf(a) ?? '')) return this.equal(Array.from(a as []), Array.from(b));
+    if (/^(Headers|URLSearchParams|FormData)$/.test(tagOf(a) ?? ''))
+      return this.equal(Array.from(a as []), Array.from(b));
     return true;
   }
 
@@ -72,9 +79,13 @@ class Comparison {
 
   #equalFields(a: Fields, b: Fields): boolean {
     const keys = this.#keysOf(a);
-    return keys.length === this.#keysOf(b).length && keys.every((key) => propertyIsEnumerable.call(b, key) && this.equal(a[key], b[key]));
+    return (
+      keys.length === this.#keysOf(b).length &&
+      keys.every((key) => propertyIsEnumerable.call(b, key) && this.equal(a[key], b[key]))
+    );
   }
 }
 
 export const isDeepEqual = (a: unknown, b: unknown): boolean => new Comparison(false).equal(a, b);
-export const isDeepStrictEqual = (a: unknown, b: unknown): boolean => new Comparison(true).equal(a, b);
+export const isDeepStrictEqual = (a: unknown, b: unknown): boolean =>
+  new Comparison(true).equal(a, b);

@@ -19,8 +19,18 @@ const show = (value: unknown): string => inspect(value, { depth: 8 });
 class AssertionError extends Error {
   constructor({ message, actual, expected, operator }: Failure) {
     super(message ?? `${show(actual)} ${operator} ${show(expected)}`);
-    Object.defineProperty(this, 'name', { value: 'AssertionError', writable: true, configurable: true });
-    Object.assign(this, { generatedMessage: !message, code: 'ERR_ASSERTION', actual, expected, operator });
+    Object.defineProperty(this, 'name', {
+      value: 'AssertionError',
+      writable: true,
+      configurable: true,
+    });
+    Object.assign(this, {
+      generatedMessage: !message,
+      code: 'ERR_ASSERTION',
+      actual,
+      expected,
+      operator,
+    });
   }
 }
 
@@ -31,10 +41,16 @@ function raise(message: Message, failure: Failure): never {
   throw Object.assign(error, { generatedMessage: message === undefined });
 }
 
-function comparison(operator: string, holds: (a: unknown, b: unknown) => boolean, wording?: string, sign?: string) {
+function comparison(
+  operator: string,
+  holds: (a: unknown, b: unknown) => boolean,
+  wording?: string,
+  sign?: string,
+) {
   return (actual: unknown, expected: unknown, message?: Message): void => {
     if (holds(actual, expected)) return;
-    const generated = wording && `Expected values to be ${wording}:\n\n${show(actual)} ${sign} ${show(expected)}\n`;
+    const generated =
+      wording && `Expected values to be ${wording}:\n\n${show(actual)} ${sign} ${show(expected)}\n`;
     raise(message, { actual, expected, operator, message: generated });
   };
 }
@@ -53,7 +69,9 @@ function isExpected(thrown: unknown, expected: unknown): boolean {
   if (expected instanceof RegExp) return expected.test(String(thrown));
   if (typeof expected === 'function') {
     if (expected.prototype && thrown instanceof expected) return true;
-    return expected !== Error && !(expected.prototype instanceof Error) && expected(thrown) === true;
+    return (
+      expected !== Error && !(expected.prototype instanceof Error) && expected(thrown) === true
+    );
   }
   const keys = Object.keys(expected as object);
   if (expected instanceof Error) keys.push('name', 'message');
@@ -64,19 +82,33 @@ function isExpected(thrown: unknown, expected: unknown): boolean {
   });
 }
 
-function demandFailure(operator: string, outcome: Outcome, expected: unknown, message: Message): void {
+function demandFailure(
+  operator: string,
+  outcome: Outcome,
+  expected: unknown,
+  message: Message,
+): void {
   if (typeof expected === 'string') return demandFailure(operator, outcome, undefined, expected);
   if (!outcome) {
     const name = (expected as Error | undefined)?.name;
     const missing = `Missing expected ${operator === 'throws' ? 'exception' : 'rejection'}`;
-    raise(undefined, { expected, operator, message: `${missing}${name ? ` (${name})` : ''}${message ? `: ${message}` : '.'}` });
+    raise(undefined, {
+      expected,
+      operator,
+      message: `${missing}${name ? ` (${name})` : ''}${message ? `: ${message}` : '.'}`,
+    });
   }
   if (!expected || isExpected(outcome.thrown, expected)) return;
   const generated = `The error is expected to match ${show(expected)}. Received:\n\n${show(outcome.thrown)}\n`;
   raise(message, { actual: outcome.thrown, expected, operator, message: generated });
 }
 
-function demandSuccess(operator: string, outcome: Outcome, expected: unknown, message: Message): void {
+function demandSuccess(
+  operator: string,
+  outcome: Outcome,
+  expected: unknown,
+  message: Message,
+): void {
   if (typeof expected === 'string') return demandSuccess(operator, outcome, undefined, expected);
   if (!outcome) return;
   const actual = outcome.thrown as Error | undefined;
@@ -98,13 +130,22 @@ function attempt(run: () => unknown): Outcome {
 
 function settle(work: Promise<unknown> | (() => Promise<unknown>)): Promise<Outcome> {
   const promise = typeof work === 'function' ? work() : work;
-  if (typeof promise?.then !== 'function') throw wrongType('promiseFn', 'a Promise, or return one', promise);
-  return promise.then(() => undefined, (thrown) => ({ thrown }));
+  if (typeof promise?.then !== 'function')
+    throw wrongType('promiseFn', 'a Promise, or return one', promise);
+  return promise.then(
+    () => undefined,
+    (thrown) => ({ thrown }),
+  );
 }
 
 function ok(actual: unknown, message?: Message): void {
   if (actual) return;
-  raise(message, { actual, expected: true, operator: '==', message: 'The expression evaluated to a falsy value' });
+  raise(message, {
+    actual,
+    expected: true,
+    operator: '==',
+    message: 'The expression evaluated to a falsy value',
+  });
 }
 
 const methods = {
@@ -113,11 +154,26 @@ const methods = {
   equal: comparison('==', looselyEqual),
   notEqual: comparison('!=', (a, b) => !looselyEqual(a, b)),
   strictEqual: comparison('strictEqual', Object.is, 'strictly equal', '!=='),
-  notStrictEqual: comparison('notStrictEqual', (a, b) => !Object.is(a, b), 'strictly unequal', '==='),
+  notStrictEqual: comparison(
+    'notStrictEqual',
+    (a, b) => !Object.is(a, b),
+    'strictly unequal',
+    '===',
+  ),
   deepEqual: comparison('deepEqual', isDeepEqual, 'loosely deep-equal', '!='),
-  notDeepEqual: comparison('notDeepEqual', (a, b) => !isDeepEqual(a, b), 'loosely deep-unequal', '=='),
+  notDeepEqual: comparison(
+    'notDeepEqual',
+    (a, b) => !isDeepEqual(a, b),
+    'loosely deep-unequal',
+    '==',
+  ),
   deepStrictEqual: comparison('deepStrictEqual', isDeepStrictEqual, 'strictly deep-equal', '!=='),
-  notDeepStrictEqual: comparison('notDeepStrictEqual', (a, b) => !isDeepStrictEqual(a, b), 'strictly deep-unequal', '==='),
+  notDeepStrictEqual: comparison(
+    'notDeepStrictEqual',
+    (a, b) => !isDeepStrictEqual(a, b),
+    'strictly deep-unequal',
+    '===',
+  ),
   match: matching('match', true, 'did not match'),
   doesNotMatch: matching('doesNotMatch', false, 'was expected to not match'),
   fail: (message?: Message): never => raise(message, { operator: 'fail', message: 'Failed' }),
@@ -126,10 +182,14 @@ const methods = {
     const message = `ifError got unwanted exception: ${(actual as Error).message ?? show(actual)}`;
     raise(undefined, { actual, expected: null, operator: 'ifError', message });
   },
-  throws: (run: () => unknown, expected?: unknown, message?: Message) => demandFailure('throws', attempt(run), expected, message),
-  doesNotThrow: (run: () => unknown, expected?: unknown, message?: Message) => demandSuccess('doesNotThrow', attempt(run), expected, message),
-  rejects: async (work: Promise<unknown>, expected?: unknown, message?: Message) => demandFailure('rejects', await settle(work), expected, message),
-  doesNotReject: async (work: Promise<unknown>, expected?: unknown, message?: Message) => demandSuccess('doesNotReject', await settle(work), expected, message),
+  throws: (run: () => unknown, expected?: unknown, message?: Message) =>
+    demandFailure('throws', attempt(run), expected, message),
+  doesNotThrow: (run: () => unknown, expected?: unknown, message?: Message) =>
+    demandSuccess('doesNotThrow', attempt(run), expected, message),
+  rejects: async (work: Promise<unknown>, expected?: unknown, message?: Message) =>
+    demandFailure('rejects', await settle(work), expected, message),
+  doesNotReject: async (work: Promise<unknown>, expected?: unknown, message?: Message) =>
+    demandSuccess('doesNotReject', await settle(work), expected, message),
 };
 
 const strict = Object.assign(ok.bind(undefined), methods, {

@@ -18,7 +18,13 @@ function listen(source: Source, name: string, listener: (...args: unknown[]) => 
 }
 
 /** Listens for an event and for what ends the wait for it. */
-function watch(source: Source, name: string, signal: AbortSignal | undefined, onEvent: (args: unknown[]) => void, onFailure: (error: unknown) => void): (() => void)[] {
+function watch(
+  source: Source,
+  name: string,
+  signal: AbortSignal | undefined,
+  onEvent: (args: unknown[]) => void,
+  onFailure: (error: unknown) => void,
+): (() => void)[] {
   if (signal?.aborted) throw abortError(signal.reason);
   const stops = [listen(source, name, (...args) => onEvent(args))];
   if ('on' in source && name !== 'error') stops.push(listen(source, 'error', onFailure));
@@ -28,15 +34,21 @@ function watch(source: Source, name: string, signal: AbortSignal | undefined, on
 
 function once(source: Source, name: string, { signal }: Options = {}): Promise<unknown[]> {
   return new Promise((resolve, reject) => {
-    const finishing = <Value>(settle: (value: Value) => void) => (value: Value) => {
-      for (const stop of stops) stop();
-      settle(value);
-    };
+    const finishing =
+      <Value>(settle: (value: Value) => void) =>
+      (value: Value) => {
+        for (const stop of stops) stop();
+        settle(value);
+      };
     const stops = watch(source, name, signal, finishing(resolve), finishing(reject));
   });
 }
 
-function on(source: Source, name: string, { signal, close = [] }: Options = {}): AsyncGenerator<unknown[]> {
+function on(
+  source: Source,
+  name: string,
+  { signal, close = [] }: Options = {},
+): AsyncGenerator<unknown[]> {
   const queue: unknown[][] = [];
   let ending: { error?: unknown } | undefined;
   let wake = (): void => {};
@@ -82,5 +94,7 @@ Object.defineProperty(EventEmitter.prototype, 'constructor', { value: CheckedEmi
 export default Object.assign(CheckedEmitter, {
   EventEmitter: CheckedEmitter,
   getEventListeners: (emitter: EventEmitter, name: string) => emitter.listeners(name),
-  on, once, setMaxListeners,
+  on,
+  once,
+  setMaxListeners,
 });

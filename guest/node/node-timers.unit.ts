@@ -5,7 +5,11 @@ import { abortError } from './errors.ts';
 
 type Options = { signal?: AbortSignal };
 
-function wait<Value>(start: (done: () => void) => number, value: Value, { signal }: Options = {}): Promise<Value> {
+function wait<Value>(
+  start: (done: () => void) => number,
+  value: Value,
+  { signal }: Options = {},
+): Promise<Value> {
   return new Promise((resolve, reject) => {
     if (signal?.aborted) throw abortError(signal.reason);
     const onAbort = (): void => {
@@ -35,6 +39,15 @@ const promises = {
   },
 };
 
-const { clearImmediate, clearInterval, clearTimeout, setImmediate, setInterval, setTimeout } = timers;
+const { clearImmediate, clearInterval, clearTimeout, setImmediate, setInterval, setTimeout } =
+  timers;
 
-export default { clearImmediate, clearInterval, clearTimeout, setImmediate, setInterval, setTimeout, promises };
+export default {
+  clearImmediate,
+  clearInterval,
+  clearTimeout,
+  setImmediate,
+  setInterval,
+  setTimeout,
+  promises,
+};

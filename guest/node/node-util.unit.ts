@@ -19,7 +19,9 @@ function promisify(original: Callable & { [CUSTOM]?: Callable }): unknown {
   }
   function promisified(this: unknown, ...args: unknown[]): Promise<unknown> {
     return new Promise((resolve, reject) => {
-      original.call(this, ...args, (error: unknown, value: unknown) => (error ? reject(error) : resolve(value)));
+      original.call(this, ...args, (error: unknown, value: unknown) =>
+        error ? reject(error) : resolve(value),
+      );
     });
   }
   defineHidden(promisified, CUSTOM, promisified);
@@ -32,10 +34,18 @@ function callbackify(original: (...args: unknown[]) => Promise<unknown>): Callab
   return function (this: unknown, ...args: unknown[]): void {
     const callback = args.pop() as Callable;
     checkFunction('callback', callback);
-    const later = (...outcome: unknown[]): void => timers.queueMicrotask(() => callback.apply(this, outcome));
+    const later = (...outcome: unknown[]): void =>
+      timers.queueMicrotask(() => callback.apply(this, outcome));
     original.apply(this, args).then(
       (value) => later(null, value),
-      (reason) => later(reason || withCode('ERR_FALSY_VALUE_REJECTION', new Error('Promise was rejected with falsy value'))),
+      (reason) =>
+        later(
+          reason ||
+            withCode(
+              'ERR_FALSY_VALUE_REJECTION',
+              new Error('Promise was rejected with falsy value'),
+            ),
+        ),
     );
   };
 }
@@ -46,8 +56,17 @@ function inherits(child: Callable, parent: Callable): void {
 }
 
 export default {
-  callbackify, format, formatWithOptions, inherits, inspect, isDeepStrictEqual, promisify, stripVTControlCharacters,
-  TextDecoder, TextEncoder, types,
+  callbackify,
+  format,
+  formatWithOptions,
+  inherits,
+  inspect,
+  isDeepStrictEqual,
+  promisify,
+  stripVTControlCharacters,
+  TextDecoder,
+  TextEncoder,
+  types,
   // As in Node without NODE_DEBUG, and with --no-deprecation.
   debuglog: () => Object.assign(() => {}, { enabled: false }),
   deprecate: (original: Callable) => original,

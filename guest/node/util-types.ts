@@ -6,12 +6,33 @@ type Test = (value: unknown) => boolean;
 
 const BOXES = { BigInt, Boolean, Number, String, Symbol };
 const CLASSES = {
-  ArrayBuffer, BigInt64Array, BigUint64Array, DataView, Date, Float32Array, Float64Array, Int16Array, Int32Array,
-  Int8Array, Map, Promise, RegExp, Set, SharedArrayBuffer, Uint16Array, Uint32Array, Uint8Array, Uint8ClampedArray,
-  WeakMap, WeakSet,
+  ArrayBuffer,
+  BigInt64Array,
+  BigUint64Array,
+  DataView,
+  Date,
+  Float32Array,
+  Float64Array,
+  Int16Array,
+  Int32Array,
+  Int8Array,
+  Map,
+  Promise,
+  RegExp,
+  Set,
+  SharedArrayBuffer,
+  Uint16Array,
+  Uint32Array,
+  Uint8Array,
+  Uint8ClampedArray,
+  WeakMap,
+  WeakSet,
 };
 
-const tagged = (...tags: string[]): Test => (value) => tags.includes(tagOf(value)!);
+const tagged =
+  (...tags: string[]): Test =>
+  (value) =>
+    tags.includes(tagOf(value)!);
 
 export const types: Record<string, Test> = {
   isAnyArrayBuffer,
@@ -26,5 +47,7 @@ export const types: Record<string, Test> = {
   isSetIterator: tagged('Set Iterator'),
   isTypedArray: (value) => ArrayBuffer.isView(value) && !(value instanceof DataView),
 };
-for (const [name, type] of Object.entries(CLASSES)) types[`is${name}`] = (value) => value instanceof type;
-for (const [name, type] of Object.entries(BOXES)) types[`is${name}Object`] = (value) => value instanceof type;
+for (const [name, type] of Object.entries(CLASSES))
+  types[`is${name}`] = (value) => value instanceof type;
+for (const [name, type] of Object.entries(BOXES))
+  types[`is${name}Object`] = (value) => value instanceof type;

@@ -1,4 +1,4 @@
-// Digests, on src/worker/natives/hashes.c. A hash goes by the name that nettle gives it.
+// Digests, on src/worker/natives/hashes.c. A hash goes by the name that Node gives it.
 
 interface Natives {
   digest(hash: string, data: Uint8Array): ArrayBuffer;

@@ -36,7 +36,7 @@ function hashOf(parameters: HmacParameters): string {
   return nameOf(parameters.hash, HASHES);
 }
 
-const nettleName = (hash: string): string => `sha${hash.slice(4)}`;
+const nativeName = (hash: string): string => `sha${hash.slice(4)}`;
 
 interface Key {
   secret: ByteArray;
@@ -117,12 +117,12 @@ function authenticate(
   const { secret, hash, usages } = keyOf(key);
   if (!usages.includes(usage))
     throw domException(`Unable to use this key to ${usage}`, 'InvalidAccessError');
-  return hashes.hmac(nettleName(hash), secret, viewOf(data));
+  return hashes.hmac(nativeName(hash), secret, viewOf(data));
 }
 
 class SubtleCrypto {
   async digest(algorithm: Algorithm, data: BufferSource): Promise<ArrayBuffer> {
-    return hashes.digest(nettleName(nameOf(algorithm, HASHES)), viewOf(data));
+    return hashes.digest(nativeName(nameOf(algorithm, HASHES)), viewOf(data));
   }
 
   async generateKey(

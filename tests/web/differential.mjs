@@ -6,7 +6,8 @@ import { Scratch } from '../support/hutch.mjs';
 /** A value as JSON that keeps what JSON would lose. It runs on both sides. */
 function describe(value) {
   if (typeof value === 'string') return value.isWellFormed() ? value : `wtf16:${escape(value)}`;
-  if (typeof value !== 'object' || value === null) return `${typeof value}:${Object.is(value, -0) ? '-0' : String(value)}`;
+  if (typeof value !== 'object' || value === null)
+    return `${typeof value}:${Object.is(value, -0) ? '-0' : String(value)}`;
   if (value instanceof ArrayBuffer) return `ArrayBuffer:${new Uint8Array(value).join()}`;
   if (ArrayBuffer.isView(value)) return `${value.constructor.name}:${Array.from(value).join()}`;
   if (value instanceof Error) return `${value.name}:${value.message}`;

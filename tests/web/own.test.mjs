@@ -3,7 +3,8 @@ import assert from 'node:assert/strict';
 import test from 'node:test';
 import { Scratch } from '../support/hutch.mjs';
 
-const MESSAGE_OF = 'const messageOf = async (run) => { try { await run(); } catch (e) { return `${e.name}: ${e.message}`; } };';
+const MESSAGE_OF =
+  'const messageOf = async (run) => { try { await run(); } catch (e) { return `${e.name}: ${e.message}`; } };';
 
 test('Uint8Array has base64 and hex', async (t) => {
   const value = await new Scratch(t).value(`
@@ -17,14 +18,27 @@ test('Uint8Array has base64 and hex', async (t) => {
       [new Uint8Array(4).setFromBase64('Zm9v YmFy'), new Uint8Array(1).setFromHex('aabb')],
     ];`);
   assert.deepEqual(value, [
-    ['+/8=', '-_8'], ['fbff', 'fbff', 'fbff', '666f6f'], Array(5).fill('SyntaxError'), 'TypeError',
-    [{ read: 4, written: 3 }, { read: 2, written: 1 }],
+    ['+/8=', '-_8'],
+    ['fbff', 'fbff', 'fbff', '666f6f'],
+    Array(5).fill('SyntaxError'),
+    'TypeError',
+    [
+      { read: 4, written: 3 },
+      { read: 2, written: 1 },
+    ],
   ]);
 });
 
 test('latin1 is windows-1252, and self is the global object', async (t) => {
-  const code = 'return [new TextDecoder("latin1").decode(Uint8Array.of(0x80, 0x81, 0x99, 0x9f)), self === globalThis]';
+  const code =
+    'return [new TextDecoder("latin1").decode(Uint8Array.of(0x80, 0x81, 0x99, 0x9f)), self === globalThis]';
   assert.deepEqual(await new Scratch(t).value(code), ['€\x81™Ÿ', true]);
+});
+
+test('assigning a malformed port leaves the old one', async (t) => {
+  const code =
+    'const url = new URL("https://a.test:8/"); url.port = "x"; url.host = "b.test:/"; return url.href';
+  assert.equal(await new Scratch(t).value(code), 'https://b.test:8/');
 });
 
 test('what is not supported throws, and says so', async (t) => {
@@ -62,7 +76,12 @@ test('heavy units load only for what needs them', async (t) => {
   const scratch = new Scratch(t);
   const memoryOf = async (code) => (await scratch.run(code)).stats.memoryBytes;
   const [ascii, unicode, text, stream] = await Promise.all(
-    ['new URL("HTTP://a.test/../")', 'new URL("http://ü.test")', 'await new Response("a").text()', 'new Response("a").body.locked'].map(memoryOf),
+    [
+      'new URL("HTTP://a.test/../")',
+      'new URL("http://ü.test")',
+      'await new Response("a").text()',
+      'new Response("a").body.locked',
+    ].map(memoryOf),
   );
   assert.ok(unicode - ascii > 500_000, `${ascii} and ${unicode}`);
   assert.ok(stream - text > 100_000, `${text} and ${stream}`);

@@ -5,7 +5,26 @@
 
 #include "worker/natives/natives.h"
 
-/* Room for the state of any hash that nettle has. SHA-3's is the largest. */
+static const struct {
+    const char *name;
+    const struct nettle_hash *hash;
+} hashes[] = {
+    {"md5", &nettle_md5},
+    {"ripemd160", &nettle_ripemd160},
+    {"sha1", &nettle_sha1},
+    {"sha224", &nettle_sha224},
+    {"sha256", &nettle_sha256},
+    {"sha384", &nettle_sha384},
+    {"sha512", &nettle_sha512},
+    {"sha512-224", &nettle_sha512_224},
+    {"sha512-256", &nettle_sha512_256},
+    {"sha3-224", &nettle_sha3_224},
+    {"sha3-256", &nettle_sha3_256},
+    {"sha3-384", &nettle_sha3_384},
+    {"sha3-512", &nettle_sha3_512},
+};
+
+/* Room for the state of any of them. SHA3-224's is the largest. */
 union state {
     struct sha512_ctx sha2;
     struct sha3_224_ctx sha3;
@@ -17,11 +36,12 @@ static const struct nettle_hash *find_hash(JSContext *js, JSValueConst value)
     const char *name = JS_ToCString(js, value);
     if (!name)
         return NULL;
-    const struct nettle_hash *hash = nettle_lookup_hash(name);
+    size_t index = 0;
+    while (index < COUNT_OF(hashes) && strcmp(hashes[index].name, name) != 0)
+        index++;
     JS_FreeCString(js, name);
-    if (hash && hash->context_size <= sizeof(union state) &&
-        hash->digest_size <= SHA512_DIGEST_SIZE)
-        return hash;
+    if (index < COUNT_OF(hashes))
+        return hashes[index].hash;
     JS_ThrowInternalError(js, "there is no such hash");
     return NULL;
 }
