@@ -89,6 +89,7 @@ function CheckedEmitter(this: EventEmitter, options?: { captureRejections?: bool
   EventEmitter.init.call(this);
 }
 Object.defineProperties(CheckedEmitter, Object.getOwnPropertyDescriptors(EventEmitter));
+Object.defineProperty(CheckedEmitter, 'name', { value: 'EventEmitter' });
 Object.defineProperty(EventEmitter.prototype, 'constructor', { value: CheckedEmitter });
 
 export default Object.assign(CheckedEmitter, {

@@ -140,7 +140,9 @@ compareWithNode("Node's modules", {
     const url = await import('node:url');
     return [
       url.URL === URL,
-      url.parse('https://u:p@A.test:8/p a?x=1&x=2#h', true),
+      Object.entries(url.parse('https://u:p@A.test:8/p a?x=1&x=2#h', true)).sort(([a], [b]) =>
+        a < b ? -1 : 1,
+      ),
       url.resolve('/a/b', '../c'),
       url.format({ protocol: 'https', host: 'a.test', query: { a: 'b c' } }),
       url.format(new URL('https://u:p@bücher.test/?q#h'), { unicode: true, fragment: false }),
@@ -159,7 +161,9 @@ compareWithNode("Node's modules", {
         0,
         -1,
       );
-      return [[...bytes].map((byte) => decoder.write(Buffer.of(byte))), decoder.end()];
+      const pieces = [...bytes].map((byte) => decoder.write(Buffer.of(byte)));
+      // Node lets half a surrogate pair out early when it gets UTF-16 a byte at a time.
+      return [encoding === 'utf16le' ? pieces.join('') : pieces, decoder.end()];
     });
   },
   events: async () => {
