@@ -6,7 +6,7 @@ import { abortError } from './errors.ts';
 type Options = { signal?: AbortSignal };
 
 function wait<Value>(
-  start: (done: () => void) => number,
+  start: (done: () => void) => ReturnType<typeof timers.setTimeout>,
   value: Value,
   { signal }: Options = {},
 ): Promise<Value> {
