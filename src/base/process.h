@@ -9,7 +9,7 @@
 
 #include "base/error.h"
 
-#define PROCESS_MAX_FDS 8
+#define PROCESS_MAX_FDS 16
 
 struct process;
 

@@ -73,6 +73,32 @@ static void describe_namespace(struct buf *out, const struct view *view,
     list_functions(out, &all);
 }
 
+/* Appends `text` if it fits in `*size`, and takes its share of that. */
+static bool append_within(struct buf *out, const struct buf *text, size_t *size)
+{
+    size_t needed = quoted_size(text);
+    if (needed > *size)
+        return false;
+    buf_append(out, buf_span(text));
+    *size -= needed;
+    return true;
+}
+
+/* What the guest's built-ins offer, such as `fetch`. They have no functions to be found by. */
+static void write_built_ins(struct buf *out, const struct view *view, size_t *size)
+{
+    for (size_t at = 0; at < view->count; at++) {
+        const struct view_namespace *space = &view->namespaces[at];
+        if (!space->is_module || space->catalog || !space->about)
+            continue;
+        AUTO_BUF struct buf line = {0};
+        buf_append_text(&line, "// ");
+        comment_append_tidy(&line, span_of(space->about), BUILT_IN_ABOUT_BYTES, false);
+        buf_append_char(&line, '\n');
+        append_within(out, &line, size);
+    }
+}
+
 static void describe_matches(struct buf *out, const struct view *view, struct span query,
                              size_t limit)
 {
@@ -89,6 +115,7 @@ static void describe_matches(struct buf *out, const struct view *view, struct sp
     if (!declare_within(out, view, &found, DETAIL_BRIEF, DETAIL_OUTLINE, size))
         list_functions(out, &found);
     buf_append_text(out, "// Search for a function's exact name to see it in full.\n");
+    write_built_ins(out, view, &(size_t){2 * BUILT_IN_ABOUT_BYTES});
     declare_problems(out, view, MAX_PROBLEMS);
 }
 
@@ -144,30 +171,10 @@ void lookup_search_json(struct buf *out, const struct view *view, struct span qu
     buf_append_char(out, ']');
 }
 
-/* Appends `text` if it fits in `*size`, and takes its share of that. */
-static bool append_within(struct buf *out, const struct buf *text, size_t *size)
-{
-    size_t needed = quoted_size(text);
-    if (needed > *size)
-        return false;
-    buf_append(out, buf_span(text));
-    *size -= needed;
-    return true;
-}
-
-/* What the guest's built-ins offer, such as `fetch`, and what is down, as far as `size` allows. */
+/* The built-ins and what is down, as far as `size` allows. */
 static void write_notes(struct buf *out, const struct view *view, size_t size)
 {
-    for (size_t at = 0; at < view->count; at++) {
-        const struct view_namespace *space = &view->namespaces[at];
-        if (!space->is_module || space->catalog || !space->about)
-            continue;
-        AUTO_BUF struct buf line = {0};
-        buf_append_text(&line, "// ");
-        comment_append_tidy(&line, span_of(space->about), BUILT_IN_ABOUT_BYTES, false);
-        buf_append_char(&line, '\n');
-        append_within(out, &line, &size);
-    }
+    write_built_ins(out, view, &size);
     AUTO_BUF struct buf problems = {0};
     declare_problems(&problems, view, 3);
     append_within(out, &problems, &size);

@@ -87,7 +87,7 @@ test('the model is told of just the modules that are configured', async (t) => {
   assert.doesNotMatch(text, /ws:container|writeFile|sesame/);
 
   const found = await work.exec(['search', '--config', work.path('c.json'), 'commit history']);
-  assert.match(found.stdout, /function log\(/);
+  assert.match(found.stdout, /function log\([^]*node:fs/);
   const { error } = await work.run(`await import('ws:container')`, { config });
   assert.match(error.message, /Cannot find module 'ws:container'.*ws:git, tax/);
 });

@@ -122,6 +122,7 @@ test('there is no network unless it is allowed', async (t) => {
   const code = `return (await exec(${JSON.stringify(request)})).stdout`;
   assert.equal(await container(t).evaluate(code), '');
   assert.equal(server.requests.length, 0);
+  assert.match((await container(t).evaluate(`return exec('cat /etc/hosts')`)).stdout, /localhost/);
   assert.equal(await container(t, { allowNetwork: true }).evaluate(code), 'ok');
 });
 

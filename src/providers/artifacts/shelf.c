@@ -24,6 +24,9 @@ static const struct {
     const char *folder, *mount;
 } places[] = {{"writable", "/artifacts"}, {"read-only", "/artifacts-read-only"}};
 
+/* For removals that are not to be cut short. */
+static const atomic_bool never;
+
 /* A path within the shelf, which the bound on names keeps short. */
 struct path {
     char text[256];
@@ -99,7 +102,7 @@ static bool sweep_entry(void *owner, int staging, const char *name, int type)
     struct stat info;
     if (fstatat(staging, name, &info, AT_SYMLINK_NOFOLLOW) == 0 &&
         time(NULL) - info.st_ctime > STAGING_LIFE_SECONDS)
-        beneath_remove_tree(staging, name, &(atomic_bool){false}, owner);
+        beneath_remove_tree(staging, name, &never, owner);
     return true;
 }
 
@@ -191,7 +194,6 @@ bool shelf_publish(const char *folder, const struct artifact *artifact, struct f
     AUTO_CLOSE int shelf = open_shelf(folder, fault);
     if (shelf < 0)
         return false;
-    static const atomic_bool never = false;
     struct path staged = path_of("staging", artifact->id, "");
     struct path place = path_of(places[artifact->read_only].folder, artifact->name, ".git");
     if (claim_name(shelf, artifact, fault)) {

@@ -12,6 +12,7 @@
 #include "providers/jail/census.h"
 
 #define CENSUS_INTERVAL_MS 50
+#define MIN_FILE_SIZE 64
 #define NICENESS 10
 #define EXIT_TIMED_OUT 124
 #define EXIT_KILLED (128 + SIGKILL)
@@ -26,10 +27,12 @@ enum {
     FD_ARGUMENTS, /* not on the command line, where any user could read a secret among them */
     FD_FILTER,
     FD_USERS,
+    FD_HOSTS, /* last, since a jail with the host's network has the host's file instead */
     FD_COUNT,
 };
 
 static const char users[] = "hutch:x:1000:1000:hutch:/tmp:/bin/sh\n";
+static const char hosts[] = "127.0.0.1 localhost hutch\n::1 localhost\n";
 
 struct stream {
     struct inmate *inmate;
@@ -152,10 +155,10 @@ static void open_gate(struct inmate *inmate)
 {
     const struct jail *jail = inmate->jail;
     pid_t init = inmate->init;
-    /* bubblewrap may yet have to write /etc/passwd. */
+    /* bubblewrap may yet have to write the files of /etc. */
     int64_t file_size = jail->workspace->max_write_bytes;
-    if (file_size < (int64_t)sizeof users)
-        file_size = sizeof users;
+    if (file_size < MIN_FILE_SIZE)
+        file_size = MIN_FILE_SIZE;
     setpriority(PRIO_PROCESS, (id_t)init, NICENESS);
     bool limited = lower_limit(init, RLIMIT_CORE, 0) &&
                    lower_limit(init, RLIMIT_DATA, jail->settings.memory_mb * (int64_t)MIB) &&
@@ -249,6 +252,8 @@ static bool open_arguments(const struct jail *jail, const struct command *comman
     texts_add_all(&all, &jail->arguments);
     texts_add_all(&all, &command->arguments);
     TEXTS_ADD(&all, "--json-status-fd", "3", "--block-fd", "4", "--seccomp", "6");
+    if (!jail->settings.allow_network)
+        TEXTS_ADD(&all, "--ro-bind-data", "8", "/etc/hosts");
     TEXTS_ADD(&all, "--ro-bind-data", "7", "/etc/passwd", "--remount-ro", "/");
     AUTO_BUF struct buf joined = {0};
     for (size_t i = 0; i < all.count; i++)
@@ -269,7 +274,8 @@ static bool open_descriptors(struct inmate *inmate, const struct command *comman
            open_pipe(&fds[FD_GATE], &inmate->gate, error) &&
            open_arguments(inmate->jail, command, &fds[FD_ARGUMENTS], error) &&
            open_sealed(buf_span(&inmate->jail->filter), &fds[FD_FILTER], error) &&
-           open_sealed(span_of(users), &fds[FD_USERS], error);
+           open_sealed(span_of(users), &fds[FD_USERS], error) &&
+           open_sealed(span_of(hosts), &fds[FD_HOSTS], error);
 }
 
 static bool launch(struct inmate *inmate, const struct command *command, struct error *error)
@@ -283,9 +289,12 @@ static bool launch(struct inmate *inmate, const struct command *command, struct 
     if (argv.failed || !inmate->deadline || !inmate->census)
         return error_no_memory(error);
 
-    int fds[FD_COUNT] = {-1, -1, -1, -1, -1, -1, -1, -1};
-    struct process_options options = {
-        .argv = (const char *const *)argv.items, .folder = "/", .fds = fds, .fd_count = FD_COUNT};
+    int fds[FD_COUNT] = {-1, -1, -1, -1, -1, -1, -1, -1, -1};
+    struct process_options options = {.argv = (const char *const *)argv.items,
+                                      .folder = "/",
+                                      .fds = fds,
+                                      .fd_count =
+                                          jail->settings.allow_network ? FD_HOSTS : FD_COUNT};
     if (open_descriptors(inmate, command, fds, error))
         inmate->bubblewrap =
             process_spawn(jail->loop, &options, on_exit_of_bubblewrap, inmate, error);

@@ -87,13 +87,23 @@ static void on_body(void *owner, struct span bytes)
     free_exchange(exchange);
 }
 
+static void reject(const struct exchange *exchange, const char *problem)
+{
+    AUTO_BUF struct buf message = {0};
+    buf_printf(&message, "fetch failed: %s", problem);
+    bool is_in_doubt = (call_tool(exchange->call)->flags & TOOL_DURABLE) && exchange->outbound &&
+                       outbound_was_sent(exchange->outbound);
+    call_reject(exchange->call,
+                &(struct call_error){"TypeError", buf_span(&message), .is_in_doubt = is_in_doubt});
+}
+
 static void on_end(void *owner, const char *problem)
 {
     struct exchange *exchange = owner;
     if (exchange->head.failed || exchange->body.failed)
         problem = "out of memory";
     if (problem)
-        call_fail(exchange->call, "TypeError", "fetch failed: %s", problem);
+        reject(exchange, problem);
     else
         call_resolve(exchange->call,
                      (struct value){buf_span(&exchange->head), buf_span(&exchange->body)});

@@ -36,6 +36,7 @@ struct outbound {
     struct destination destination;
     struct address refused;
     unsigned redirects;
+    bool never_arrived;
 
     struct destination origin;
     const struct network_rule *origin_rule;
@@ -153,6 +154,7 @@ static void on_end(void *owner, const struct http_failure *failure)
 {
     struct outbound *outbound = owner;
     const char *problem = failure ? failure->message : NULL;
+    outbound->never_arrived = failure && !failure->sent;
     struct error error;
     if (failure && failure->forbidden) {
         char text[INET6_ADDRSTRLEN];
@@ -335,6 +337,11 @@ void outbound_free(struct outbound *outbound)
 struct http_transfer *outbound_transfer(const struct outbound *outbound)
 {
     return outbound->transfer;
+}
+
+bool outbound_was_sent(const struct outbound *outbound)
+{
+    return outbound->redirects > 0 || !outbound->never_arrived;
 }
 
 bool outbound_wants_body(const struct outbound *outbound)

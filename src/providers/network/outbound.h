@@ -53,5 +53,8 @@ struct http_transfer *outbound_transfer(const struct outbound *outbound);
 /* False once a redirect has made the rest of a streamed body needless. */
 bool outbound_wants_body(const struct outbound *outbound);
 
+/* After a failure: whether a server may have got the request even so. */
+bool outbound_was_sent(const struct outbound *outbound);
+
 /* Whether the method only reads, so that sending the request twice does no harm. */
 bool outbound_is_safe(const char *method);

@@ -256,7 +256,7 @@ static void describe(struct files *files)
     bool read_only = files->workspace->read_only;
     buf_printf(
         about,
-        "node:fs has Node's file functions, also from node:fs/promises and as ...Sync forms, on "
+        "Node's file functions, from node:fs and node:fs/promises, also as ...Sync forms, on "
         "the %s folder " GUEST_ROOT ", where relative paths and imports start:",
         read_only ? "read-only" : "writable");
     for (size_t i = 0; i < COUNT_OF(kinds); i++)
