@@ -20,8 +20,8 @@ static const char execute_description[] =
     "than running many.\n"
     "- A call gives its data, already parsed if it is JSON, and throws if the tool fails. If a "
     "result's type is unknown, return a small sample first. Return image blocks to see them.\n"
-    "- Nothing is kept between runs. It is not Node: no require, process, npm packages, files or "
-    "network, except as listed below. Timers, URL, TextEncoder, crypto and Intl work.\n";
+    "- Nothing is kept between runs. It is not Node: no npm packages, subprocesses, environment, "
+    "files or network, except as listed below. Timers, URL, Buffer, crypto and Intl work.\n";
 
 static const char resume_description[] =
     "Collects the outcome of a run that was slow, or that waited for a person's approval. It "
