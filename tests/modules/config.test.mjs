@@ -99,3 +99,20 @@ test("the config's approval rules reach a module's functions", async (t) => {
   assert.equal(error.name, 'ApprovalRejected');
   assert.ok(!work.has('made'));
 });
+
+test('a run that is resumed in another process repeats no change, and sees what it saw', async (t) => {
+  const work = new Workspace(t, { 'ws:container': {} });
+  const paused = await work.attempt(
+    `fs.appendFileSync('log', 'sync ');
+    await fs.appendFile('log', 'async ');
+    const seen = await fs.readFile('log', 'utf8');
+    await exec('printf command >> log');
+    return seen;`,
+    { config: { approval: { require: ['ws:container.exec'] } }, flags: ['--approve', 'later'] },
+  );
+  assert.equal(paused.status, 'pending');
+  work.put('log', `${work.read('log')}edited `);
+  const { stdout, stderr } = await work.exec(['approve', '--yes', paused.runId]);
+  assert.equal(stdout.trim(), 'sync async', stderr);
+  assert.equal(work.read('log'), 'sync async edited command');
+});
