@@ -21,9 +21,10 @@ test('relative imports load workspace files, each once', async (t) => {
   work.put('data.json', { n: 21 });
   const code = `
     import { readFileSync } from 'node:fs';
+    import { resolve } from 'node:path';
     import { twice, data } from './lib';
     import { count } from './lib/../count.js';
-    export default () => [twice(data.n), count, loads, readFileSync('data.json').toString()];`;
+    export default () => [twice(data.n), count, loads, readFileSync(resolve('data.json')).toString()];`;
   assert.deepEqual(await work.value(code, { config: { workspace } }), [42, 1, 1, '{"n":21}']);
   const { error } = await work.run(`import './none.js';`, { config: { workspace } });
   assert.match(error.message, /Cannot find module '\.\/none\.js'/);
