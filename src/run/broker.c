@@ -8,8 +8,6 @@
 #include "base/scan.h"
 #include "base/utf8.h"
 
-#define MAX_RECORDED_ERROR 1024
-
 static struct call *first_call(const struct run *run, enum call_stage stage)
 {
     return CONTAINER_OF(run->stages[stage].next, struct call, stage_link);
@@ -122,9 +120,7 @@ bool broker_restore(struct run *run, const struct call_record *record,
     if (!call)
         return false;
     *call = (struct call){.record = *record, .run = run};
-    if (record->error)
-        call->record.error = call->error =
-            span_dup(utf8_prefix(span_of(record->error), MAX_RECORDED_ERROR));
+    call->record.error = call->error = record->error ? strdup(record->error) : NULL;
     buf_append_text(&call->storage, record->fn);
     if (!enter_call(call, record->input, is_listed))
         return false;
@@ -222,14 +218,18 @@ void broker_dispatch(struct run *run)
     run->dispatching = false;
 }
 
+static void stop_clock(struct call *call)
+{
+    if (call->stage == STAGE_IN_FLIGHT)
+        call->record.ms = clock_steady_ms() - call->sent_at;
+}
+
 /* Takes a call off the books. One that the result does not list is freed. */
 static void close_call(struct call *call, enum call_outcome outcome)
 {
     struct run *run = call->run;
     list_remove(&call->stage_link);
     run->in_flight -= call->has_turn;
-    if (call->stage == STAGE_IN_FLIGHT)
-        call->record.ms = clock_steady_ms() - call->sent_at;
     call->record.outcome = outcome;
     call->record.wait = WAIT_NONE;
     if (!call_is_listed(call)) {
@@ -257,6 +257,7 @@ void broker_abandon(struct run *run, enum call_stage stage)
             provider->ops->cancel(provider, call);
         if (stage == STAGE_STORING)
             record_step(call, ENTRY_RECALL);
+        stop_clock(call);
         close_call(call, call->record.outcome);
     }
 }
@@ -272,16 +273,19 @@ void broker_free(struct run *run)
         free_call(CONTAINER_OF(link, struct call, record.link));
 }
 
-static void tell_guest(const struct call *call, unsigned entry_flags, struct value value)
+static void tell_guest(struct call *call, unsigned entry_flags, struct value value)
 {
-    record_outcome(call, entry_flags, value);
+    stop_clock(call);
     frames_send(call->run, &(struct frame){call->blocking ? FRAME_REPLY : FRAME_SETTLE,
                                            entry_flags & ENTRY_IS_ERROR ? FRAME_IS_ERROR : 0,
                                            call->reply_id, .value = value});
+    /* Afterwards, so that the worker need not wait for a large result to be copied. */
+    record_outcome(call, entry_flags, value);
 }
 
 void call_overflow(struct call *call)
 {
+    stop_clock(call);
     record_outcome(call, ENTRY_VALUE_LOST, (struct value){0});
     run_exceed(call->run, LIMIT_OUTPUT);
     settle(call, CALL_SUCCEEDED);

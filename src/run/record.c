@@ -21,10 +21,8 @@ static size_t size_of(struct value value)
 
 static void add(struct run *run, struct entry entry)
 {
-    if (!run->context->store)
-        return;
-    entry.at_ms = run_elapsed(run);
-    entry_append(&run->journal.entries, &entry);
+    if (run->context->store)
+        entry_append(&run->journal.entries, &entry);
 }
 
 static bool has_room(struct run *run, size_t size)
@@ -66,6 +64,7 @@ void record_call(const struct call *call)
                           (call_is_listed(call) ? ENTRY_IS_LISTED : 0),
                  .call = record->seq,
                  .number = (uint32_t)(call->function.namespace - run->namespaces),
+                 .ms = record->at_ms,
                  .name = span_of(record->fn),
                  .value = record->input,
              });
@@ -90,15 +89,16 @@ void record_outcome(const struct call *call, unsigned flags, struct value value)
         value = (struct value){0};
     }
     add(run, (struct entry){ENTRY_SETTLE, flags | decision_flags(call), call->record.seq,
-                            call->earlier, .value = value});
+                            call->earlier, call->record.ms, .value = value});
     if (call->record.has_effects)
         keep_soon(run);
 }
 
 void record_log(struct run *run, const struct log_entry *log)
 {
-    add(run, (struct entry){ENTRY_LOG, .name = span_of(log_level_name(log->level)),
-                            .value = {log->arguments, log->text}});
+    add(run,
+        (struct entry){ENTRY_LOG, .ms = log->at_ms, .name = span_of(log_level_name(log->level)),
+                       .value = {log->arguments, log->text}});
 }
 
 void record_event(struct run *run, struct entry entry)

@@ -81,7 +81,7 @@ static bool restore_state(struct run *run, struct error *error)
     for (size_t i = 0; i < history->log_count; i++)
         logs_restore(run, &history->logs[i]);
     run->result.stats = history->result.stats;
-    run->started_at = clock_steady_ms() - history->elapsed_ms;
+    run->started_at = clock_steady_ms() - history->result.stats.ms;
     double time_left = (double)run->request.caps.timeout_ms - history->used_ms;
 
     run->journal.entries = history->journal;

@@ -7,8 +7,9 @@
 #include "base/list.h"
 #include "wire/value.h"
 
-#define RUN_ID_SIZE 21  /* with its NUL */
-#define CALL_ID_SIZE 32 /* the run's id, a dash and the call's seq */
+#define RUN_ID_SIZE 21          /* with its NUL */
+#define CALL_ID_SIZE 32         /* the run's id, a dash and the call's seq */
+#define MAX_RECORDED_ERROR 1024 /* bytes of a call's error that the result keeps */
 
 enum run_status {
     RUN_OK,

@@ -74,7 +74,7 @@ static void take_result(struct call *call, size_t index)
 bool retry_answer(struct call *call)
 {
     const struct run *run = call->run;
-    if (!run->earlier.size || !(call_is_listed(call) || call->record.has_effects))
+    if (!run->earlier.size || !call_is_listed(call))
         return false;
     char digest[DIGEST_SIZE];
     if (!digest_of(span_of(call->record.fn), call->record.input, digest)) {

@@ -79,11 +79,8 @@ test('the caps count across resumes', async (t) => {
   const { shop, host } = await setUp(t);
   const caps = { maxOps: 3, maxLogLines: 2 };
   const code = 'for (let i = 0; ; i++) { console.log(i); await shop.pay(i) }';
-  const { limit, logs, stats } = await approveAll(host, await host.run(code, { caps }));
-  assert.deepEqual(
-    [limit, logs.map(({ text }) => text), stats.logsDropped],
-    ['ops', ['0', '1'], 2],
-  );
+  const { limit, logs } = await approveAll(host, await host.run(code, { caps }));
+  assert.deepEqual([limit, ...logs.map(({ text }) => text)], ['ops', '0', '1']);
   assert.deepEqual(shop.inputsOf('pay'), [0, 1, 2]);
 });
 

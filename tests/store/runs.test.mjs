@@ -21,11 +21,8 @@ for (const kind of kinds) {
       const done = await store.start(shop).resume(waiting.runId, { approve: idsOf(waiting) });
       assert.deepEqual(done.value, { done: { count: 3 } });
       assert.deepEqual(done.logs, waiting.logs);
-      assert.deepEqual(done.calls[0], {
-        ...waiting.calls[0],
-        ms: done.calls[0].ms,
-        at: done.calls[0].at,
-      });
+      assert.deepEqual(done.calls[0], waiting.calls[0]);
+      assert.deepEqual(await store.start(shop).resume(waiting.runId), done);
       assert.deepEqual([done.calls[1].decision, done.stats.opsUsed], ['approved', 2]);
       assert.equal(shop.calls.length, 2);
     });

@@ -27,7 +27,7 @@ static void pass_on(const struct past_call *call, struct buf *entries)
     else
         return;
     /* A read that has no result to give can simply be made again. */
-    if (!has_effects && (entry.flags || !(call->made.flags & ENTRY_IS_LISTED)))
+    if (!has_effects && entry.flags)
         return;
     char digest[DIGEST_SIZE];
     entries->failed |= !digest_of(call->made.name, call->made.value, digest);
@@ -42,8 +42,10 @@ static void collect_earlier(const struct history *history, struct buf *entries)
     for (struct span rest = buf_span(&history->journal); entry_take(&rest, &entry);)
         if (entry.kind == ENTRY_EARLIER)
             entry_append(entries, &entry);
+    /* File operations are all made again: to skip only an append would spoil a rewritten file. */
     for (size_t i = 0; i < history->call_count; i++)
-        pass_on(&history->calls[i], entries);
+        if (history->calls[i].made.flags & ENTRY_IS_LISTED)
+            pass_on(&history->calls[i], entries);
 }
 
 static bool read_retried(struct claim *claim, struct database *database, struct error *error)

@@ -1,5 +1,7 @@
 #include "run/journal/entry.h"
 
+#include <math.h>
+
 #include "base/varint.h"
 
 #define NUMBER_COUNT 7
@@ -11,9 +13,9 @@ void entry_append(struct buf *out, const struct entry *entry)
     unsigned flags = (entry->flags & ~(unsigned)DERIVED_FLAGS) |
                      (value.tagged ? ENTRY_IS_TAGGED : 0) |
                      (value.bytes.data ? ENTRY_HAS_BYTES : 0);
-    uint64_t at_us = entry->at_ms > 0 ? (uint64_t)(entry->at_ms * 1e3) : 0;
+    uint64_t micros = entry->ms > 0 ? (uint64_t)llround(entry->ms * 1e3) : 0;
     const uint64_t numbers[NUMBER_COUNT] = {
-        flags,           entry->call,      entry->number, at_us, entry->name.size,
+        flags,           entry->call,      entry->number, micros, entry->name.size,
         value.json.size, value.bytes.size,
     };
     size_t body = entry->name.size + value.json.size + value.bytes.size;
@@ -51,7 +53,7 @@ bool entry_take(struct span *bytes, struct entry *entry)
         .flags = (unsigned)numbers[0],
         .call = (uint32_t)numbers[1],
         .number = (uint32_t)numbers[2],
-        .at_ms = (double)numbers[3] / 1e3,
+        .ms = (double)numbers[3] / 1e3,
         .value.tagged = numbers[0] & ENTRY_IS_TAGGED,
     };
     if (!take_part(&rest, numbers[4], &entry->name) ||

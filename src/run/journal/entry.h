@@ -56,7 +56,7 @@ struct entry {
     unsigned flags;
     uint32_t call; /* a call's seq */
     uint32_t number;
-    double at_ms; /* from the run's start, without the time that it spent pending */
+    double ms; /* when a call or a log line was made; how long a settled call was in flight */
     struct span name;
     struct value value;
 };

@@ -4,6 +4,7 @@
 
 #include "base/emit.h"
 #include "base/scan.h"
+#include "base/utf8.h"
 
 static void free_parsed(struct history *history)
 {
@@ -63,15 +64,15 @@ void history_append_usage(struct buf *journal, const struct run_stats *stats, do
     run_stats_emit(&json, stats);
     entry_append(journal,
                  &(struct entry){ENTRY_USAGE, .number = used_ms > 0 ? (uint32_t)used_ms : 0,
-                                 .at_ms = stats->ms, .value.json = buf_span(&json)});
+                                 .value.json = buf_span(&json)});
     journal->failed |= json.failed;
 }
 
 void history_append_end(struct buf *journal, const struct run_result *result)
 {
     AUTO_BUF struct buf json = {0};
-    struct entry end = {ENTRY_END, .at_ms = result->stats.ms,
-                        .name = span_of(run_status_name(result->status)), .value = result->value};
+    struct entry end = {ENTRY_END, .name = span_of(run_status_name(result->status)),
+                        .value = result->value};
     if (result->status != RUN_OK) {
         buf_append_char(&json, '{');
         emit_key(&json, "error");
@@ -126,7 +127,7 @@ static bool read_end(struct run_result *result, const struct entry *entry)
 static void read_log(struct history *history, const struct entry *entry)
 {
     struct log_entry *log = &history->logs[history->log_count++];
-    *log = (struct log_entry){.at_ms = entry->at_ms, .text = entry->value.bytes};
+    *log = (struct log_entry){.at_ms = entry->ms, .text = entry->value.bytes};
     if (entry->value.json.size)
         log->arguments = entry->value.json;
     for (enum log_level level = 0; level < LOG_LEVEL_COUNT; level++)
@@ -158,8 +159,6 @@ static bool read_call_event(struct history *history, const struct entry *entry)
 
 static bool read_entry(struct history *history, const struct entry *entry)
 {
-    if (entry->at_ms > history->elapsed_ms)
-        history->elapsed_ms = entry->at_ms;
     switch (entry->kind) {
     case ENTRY_BEGIN:
         history->begin = *entry;
@@ -261,8 +260,10 @@ static bool fill_record(struct history *history, struct past_call *call)
     if (!is_listed && call->settled.kind)
         return true;
     call->fn = span_dup(call->made.name);
-    if (call->settled.flags & ENTRY_IS_ERROR)
-        call->error = scan_text(scan_member(call->settled.value.json, "message"));
+    AUTO_BUF struct buf message = {0};
+    if ((call->settled.flags & ENTRY_IS_ERROR) &&
+        scan_string(scan_member(call->settled.value.json, "message"), &message))
+        call->error = span_dup(utf8_prefix(buf_span(&message), MAX_RECORDED_ERROR));
     call->record = (struct call_record){
         .seq = call->made.call,
         .fn = call->fn,
@@ -271,8 +272,8 @@ static bool fill_record(struct history *history, struct past_call *call)
         .decision = decision_of(call),
         .outcome = outcome_of(call),
         .error = call->error,
-        .at_ms = call->made.at_ms,
-        .ms = call->sent.kind && call->settled.kind ? call->settled.at_ms - call->sent.at_ms : 0,
+        .at_ms = call->made.ms,
+        .ms = call->settled.ms,
     };
     int kind = past_call_open_wait(call);
     if (kind >= 0 && !call->answers[kind].kind && !history->has_ended)

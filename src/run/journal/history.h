@@ -32,7 +32,7 @@ struct history {
     size_t call_count;
     struct log_entry *logs;
     size_t log_count;
-    double elapsed_ms, used_ms; /* the second counts toward the timeout */
+    double used_ms; /* of its timeout */
     bool is_full, has_ended;
     struct run_result result; /* RUN_PENDING until it has ended */
 };
