@@ -2,7 +2,7 @@
 import assert from 'node:assert/strict';
 import test from 'node:test';
 
-import { CONFLICT, Host, Shop, idsOf, openStore } from '../store/support.mjs';
+import { CONFLICT, Shop, idsOf, openStore } from '../store/support.mjs';
 import { eventually } from '../support/hutch.mjs';
 
 async function setUp(t) {
@@ -126,7 +126,7 @@ test('a run that has read too much to replay goes on, but cannot wait', async (t
 test('a paused run gives up its worker, and goes on when it is answered', async (t) => {
   const [store, shop] = [await openStore(t, 'sqlite'), new Shop()];
   const config = store.scratch.write('one.json', { store: store.location, pool: { max: 1 } });
-  const host = new Host(store.scratch.start(['rpc', '--config', config]), shop);
+  const host = store.start(shop, config);
   const asked = nextMessage(host, 'approval');
   const code = `console.log('once'); const n = Math.random(); await shop.list();
     return [n, await Promise.allSettled([shop.pay(n), shop.pay(2)])]`;

@@ -1,4 +1,5 @@
 // Both kinds of store behind one face, and a `hutch rpc` process that can be killed at any moment.
+import assert from 'node:assert/strict';
 import { execFile } from 'node:child_process';
 import { once } from 'node:events';
 import { createInterface } from 'node:readline';
@@ -17,6 +18,8 @@ export const postgres = () => (server ??= Postgres.create());
 
 /** A new, empty store, and the means to use it. `settings` go into the config's `store`. */
 export async function openStore(t, kind, settings = {}) {
+  const hosts = [];
+  t.after(() => Promise.all(hosts.map((host) => host.stop())));
   const scratch = new Scratch(t);
   const isFile = kind === 'sqlite';
   const location = isFile ? scratch.path('runs.db') : await (await postgres()).newDatabase();
@@ -33,7 +36,10 @@ export async function openStore(t, kind, settings = {}) {
     sql: isFile ? sqlite : async (text) => (await postgres()).sql(location, text),
     show: async (id) => JSON.parse((await hutch('show', '--json', id)).stdout),
     runs: async (...args) => JSON.parse((await hutch('runs', '--json', ...args)).stdout),
-    start: (shop) => new Host(scratch.start(['rpc', '--config', config]), shop),
+    start(shop, file = config) {
+      hosts.push(new Host(scratch.start(['rpc', '--config', file]), shop));
+      return hosts.at(-1);
+    },
   };
 }
 
@@ -97,6 +103,13 @@ export class Host {
   kill() {
     this.child.kill('SIGKILL');
     return this.gone;
+  }
+
+  /** Unless it was killed it must end well, which under the sanitizers means with no leak. */
+  async stop() {
+    this.child.stdin.end();
+    await this.gone;
+    if (!this.child.killed) assert.equal(this.child.exitCode, 0);
   }
 
   #ask(method, params) {
