@@ -43,10 +43,10 @@ void *call_data(const struct call *call)
 
 void *call_run_state(struct call *call)
 {
-    struct namespace *namespace = call->function.namespace;
-    if (!namespace->state)
-    namespace->state = calloc(1, namespace->provider->ops->run_state_size);
-    return namespace->state;
+    struct namespace *space = call->function.namespace;
+    if (!space->state)
+        space->state = calloc(1, space->provider->ops->run_state_size);
+    return space->state;
 }
 
 void call_report_progress(struct call *call, const struct call_progress *progress)

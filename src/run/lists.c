@@ -20,11 +20,11 @@ struct absent_tool {
     struct tool tool;
 };
 
-static void emit_list(const struct namespace *namespace, struct buf *out)
+static void emit_list(const struct namespace *space, struct buf *out)
 {
     buf_append_char(out, '[');
-    for (size_t i = 0; i < namespace->function_count; i++) {
-        const struct tool *tool = namespace_function(namespace, i)->tool;
+    for (size_t i = 0; i < space->function_count; i++) {
+        const struct tool *tool = namespace_function(space, i)->tool;
         emit_item(out);
         buf_append_char(out, '{');
         emit_text_field(out, "name", tool->name);
@@ -42,15 +42,15 @@ static void emit_list(const struct namespace *namespace, struct buf *out)
 void lists_record(struct run *run, struct buf *entries)
 {
     for (uint32_t i = 0; i < run->namespace_count; i++) {
-        struct namespace *namespace = &run->namespaces[i];
-        if (!namespace->is_granted || namespace->is_recorded)
+        struct namespace *space = &run->namespaces[i];
+        if (!space->is_granted || space->is_recorded)
             continue;
         AUTO_BUF struct buf json = {0};
-        emit_list(namespace, &json);
+        emit_list(space, &json);
         entry_append(entries,
                      &(struct entry){ENTRY_LIST, .number = i, .value.json = buf_span(&json)});
         entries->failed |= json.failed;
-        namespace->is_recorded = true;
+        space->is_recorded = true;
     }
 }
 
@@ -127,23 +127,22 @@ static const struct tool *new_absent_tool(struct run *run, struct span stored, u
     return absent->tool.name && absent->tool.ident ? &absent->tool : NULL;
 }
 
-static bool restore_function(struct namespace *namespace, struct span stored)
+static bool restore_function(struct namespace *space, struct span stored)
 {
-    struct run *run = namespace->run;
+    struct run *run = space->run;
     unsigned shape = (scan_is_true(scan_member(stored, "positional")) ? TOOL_POSITIONAL : 0) |
                      (scan_is_true(scan_member(stored, "clones")) ? TOOL_CLONES : 0);
     AUTO_BUF struct buf name = {0};
     scan_string(scan_member(stored, "name"), &name);
-    const struct tool *tool =
-        namespace->catalog ? catalog_find(namespace->catalog, buf_span(&name)) : NULL;
+    const struct tool *tool = space->catalog ? catalog_find(space->catalog, buf_span(&name)) : NULL;
     bool is_same = tool && span_is(buf_span(&name), tool->name) &&
                    scan_is(scan_member(stored, "ident"), tool->ident) &&
                    (tool->flags & SHAPE_FLAGS) == shape;
     enum policy_rule rule =
-        is_same ? policy_judge(&run->request.policy, namespace->provider, tool) : POLICY_DENY;
+        is_same ? policy_judge(&run->request.policy, space->provider, tool) : POLICY_DENY;
     if (rule == POLICY_DENY && !(tool = new_absent_tool(run, stored, shape)))
         return false;
-    namespaces_add(&(struct function){namespace, tool, rule == POLICY_ASK, rule == POLICY_DENY});
+    namespaces_add(&(struct function){space, tool, rule == POLICY_ASK, rule == POLICY_DENY});
     return true;
 }
 
@@ -156,14 +155,14 @@ struct namespace *lists_namespace_of(const struct run *run, const struct entry *
 bool lists_restore(struct run *run, struct span journal, struct error *error)
 {
     for (struct entry entry; entry_take(&journal, &entry);) {
-        struct namespace *namespace = lists_namespace_of(run, &entry);
-        if (!namespace || namespace->is_granted)
+        struct namespace *space = lists_namespace_of(run, &entry);
+        if (!space || space->is_granted)
             continue;
-        namespaces_begin_grant(namespace);
-        namespace->is_recorded = true;
+        namespaces_begin_grant(space);
+        space->is_recorded = true;
         struct span item;
         for (struct scan_cursor at = scan_enter(entry.value.json); scan_next_item(&at, &item);)
-            if (!restore_function(namespace, item))
+            if (!restore_function(space, item))
                 return error_no_memory(error);
     }
     return !run->functions.failed || error_no_memory(error);
@@ -171,11 +170,11 @@ bool lists_restore(struct run *run, struct span journal, struct error *error)
 
 bool lists_is_function_of(const struct function *function, const struct entry *call)
 {
-    const struct namespace *namespace = function->namespace;
-    if (namespace - namespace->run->namespaces != call->number)
+    const struct namespace *space = function->namespace;
+    if (space - space->run->namespaces != call->number)
         return false;
     /* The name is the namespace's, and then a dot and the function's unless that is empty. */
-    return span_is(span_after(call->name, strlen(namespace->provider->ident) + 1),
+    return span_is(span_after(call->name, strlen(space->provider->ident) + 1),
                    function->tool->ident);
 }
 
@@ -183,10 +182,10 @@ const struct function *lists_find_function(const struct run *run, const struct e
 {
     if (call->number >= run->namespace_count)
         return NULL;
-    const struct namespace *namespace = &run->namespaces[call->number];
-    for (size_t i = 0; i < namespace->function_count; i++)
-        if (lists_is_function_of(namespace_function(namespace, i), call))
-            return namespace_function(namespace, i);
+    const struct namespace *space = &run->namespaces[call->number];
+    for (size_t i = 0; i < space->function_count; i++)
+        if (lists_is_function_of(namespace_function(space, i), call))
+            return namespace_function(space, i);
     return NULL;
 }
 

@@ -21,9 +21,9 @@ bool namespaces_open(struct run *run, const struct policy *policy, struct error 
         struct provider *provider = request->providers[i];
         if (policy && policy_hides(policy, provider))
             continue;
-        struct namespace *namespace = &run->namespaces[run->namespace_count];
-        *namespace = (struct namespace){.run = run, .provider = provider};
-        list_init(&namespace->watcher.link);
+        struct namespace *space = &run->namespaces[run->namespace_count];
+        *space = (struct namespace){.run = run, .provider = provider};
+        list_init(&space->watcher.link);
         run->providers[run->namespace_count++] = provider;
     }
     request->providers = run->providers;
@@ -34,13 +34,13 @@ bool namespaces_open(struct run *run, const struct policy *policy, struct error 
 void namespaces_close(struct run *run)
 {
     for (size_t i = 0; i < run->namespace_count; i++) {
-        struct namespace *namespace = &run->namespaces[i];
-        list_remove(&namespace->watcher.link);
-        if (namespace->catalog)
-            catalog_release(namespace->catalog);
-        if (namespace->state && namespace->provider->ops->free_run_state)
-        namespace->provider->ops->free_run_state(namespace->provider, namespace->state);
-        free(namespace->state);
+        struct namespace *space = &run->namespaces[i];
+        list_remove(&space->watcher.link);
+        if (space->catalog)
+            catalog_release(space->catalog);
+        if (space->state && space->provider->ops->free_run_state)
+            space->provider->ops->free_run_state(space->provider, space->state);
+        free(space->state);
     }
     buf_free(&run->functions);
     free(run->namespaces);
@@ -59,12 +59,12 @@ const struct function *namespaces_function(const struct run *run, uint32_t index
     return index < function_count(run) ? &functions[index] : NULL;
 }
 
-void namespaces_begin_grant(struct namespace *namespace)
+void namespaces_begin_grant(struct namespace *space)
 {
-    struct catalog *catalog = namespace->provider->catalog;
-    namespace->catalog = catalog ? catalog_retain(catalog) : NULL;
-    namespace->first_function = function_count(namespace->run);
-    namespace->is_granted = true;
+    struct catalog *catalog = space->provider->catalog;
+    space->catalog = catalog ? catalog_retain(catalog) : NULL;
+    space->first_function = function_count(space->run);
+    space->is_granted = true;
 }
 
 void namespaces_add(const struct function *function)
@@ -74,28 +74,28 @@ void namespaces_add(const struct function *function)
     function->namespace->function_count += !functions->failed;
 }
 
-static void grant(struct namespace *namespace)
+static void grant(struct namespace *space)
 {
-    const struct policy *policy = &namespace->run->request.policy;
-    namespaces_begin_grant(namespace);
-    for (size_t i = 0; i < catalog_count(namespace->catalog); i++) {
-        const struct tool *tool = catalog_tool(namespace->catalog, i);
-        enum policy_rule rule = policy_judge(policy, namespace->provider, tool);
+    const struct policy *policy = &space->run->request.policy;
+    namespaces_begin_grant(space);
+    for (size_t i = 0; i < catalog_count(space->catalog); i++) {
+        const struct tool *tool = catalog_tool(space->catalog, i);
+        enum policy_rule rule = policy_judge(policy, space->provider, tool);
         if (rule != POLICY_DENY)
-            namespaces_add(&(struct function){namespace, tool, rule == POLICY_ASK});
+            namespaces_add(&(struct function){space, tool, rule == POLICY_ASK});
     }
 }
 
 /* Writes the `ListedTool`s of a granted namespace. */
-static void emit_list(struct namespace *namespace, struct buf *out)
+static void emit_list(struct namespace *space, struct buf *out)
 {
-    namespace->is_listed = true;
+    space->is_listed = true;
     buf_append_char(out, '[');
-    for (size_t i = 0; i < namespace->function_count; i++) {
-        const struct tool *tool = namespace_function(namespace, i)->tool;
+    for (size_t i = 0; i < space->function_count; i++) {
+        const struct tool *tool = namespace_function(space, i)->tool;
         emit_item(out);
         buf_append_char(out, '[');
-        emit_integer(out, (int64_t)(namespace->first_function + i));
+        emit_integer(out, (int64_t)(space->first_function + i));
         emit_item(out);
         emit_integer(out, tool->flags);
         emit_item(out);
@@ -121,8 +121,8 @@ void namespaces_emit(struct run *run, struct buf *out)
 {
     buf_append_char(out, '[');
     for (size_t i = 0; i < run->namespace_count; i++) {
-        struct namespace *namespace = &run->namespaces[i];
-        const struct provider *provider = namespace->provider;
+        struct namespace *space = &run->namespaces[i];
+        const struct provider *provider = space->provider;
         emit_item(out);
         buf_append_char(out, '{');
         emit_text_field(out, "ident", provider->ident);
@@ -130,58 +130,58 @@ void namespaces_emit(struct run *run, struct buf *out)
             emit_text_field(out, "name", provider->name);
         if (provider->exposure == EXPOSE_AS_MODULE)
             emit_boolean_field(out, "module", true);
-        if (!namespace->is_granted && goes_with_start(run, provider)) {
-            namespace->goes_with_start = true;
-            grant(namespace);
+        if (!space->is_granted && goes_with_start(run, provider)) {
+            space->goes_with_start = true;
+            grant(space);
         }
-        namespace->is_listed = false;
-        if (namespace->goes_with_start) {
+        space->is_listed = false;
+        if (space->goes_with_start) {
             emit_key(out, "tools");
-            emit_list(namespace, out);
+            emit_list(space, out);
         }
         buf_append_char(out, '}');
     }
     buf_append_char(out, ']');
 }
 
-static void send_list(struct namespace *namespace)
+static void send_list(struct namespace *space)
 {
-    struct run *run = namespace->run;
+    struct run *run = space->run;
     AUTO_BUF struct buf json = {0};
-    emit_list(namespace, &json);
+    emit_list(space, &json);
     if (json.failed || run->functions.failed)
         run_exceed(run, LIMIT_MEMORY);
     else
         frames_send(run, &(struct frame){FRAME_REPLY, .value.json = buf_span(&json)});
 }
 
-static void refuse_list(struct namespace *namespace)
+static void refuse_list(struct namespace *space)
 {
-    const struct provider *provider = namespace->provider;
-    struct run *run = namespace->run;
+    const struct provider *provider = space->provider;
+    struct run *run = space->run;
     AUTO_BUF struct buf text = {0}, json = {0};
     buf_printf(&text, "%s is unavailable: %s", provider->name, provider->problem);
     if (!frames_encode_error(run, &(struct call_error){"ServerUnavailable", buf_span(&text)},
                              &json))
         return;
     struct value value = {buf_span(&json)};
-    uint32_t index = (uint32_t)(namespace - run->namespaces);
+    uint32_t index = (uint32_t)(space - run->namespaces);
     record_event(run, (struct entry){ENTRY_LIST, ENTRY_IS_ERROR, .number = index, .value = value});
     frames_send(run, &(struct frame){FRAME_REPLY, FRAME_IS_ERROR, .value = value});
 }
 
 static void answer_list(struct provider_watcher *watcher)
 {
-    struct namespace *namespace = CONTAINER_OF(watcher, struct namespace, watcher);
+    struct namespace *space = CONTAINER_OF(watcher, struct namespace, watcher);
     list_remove(&watcher->link);
-    if (!run_has_worker(namespace->run))
+    if (!run_has_worker(space->run))
         return;
-    if (!namespace->provider->catalog) {
-        refuse_list(namespace);
+    if (!space->provider->catalog) {
+        refuse_list(space);
         return;
     }
-    grant(namespace);
-    send_list(namespace);
+    grant(space);
+    send_list(space);
 }
 
 void namespaces_list(struct run *run, uint32_t index)
@@ -190,14 +190,14 @@ void namespaces_list(struct run *run, uint32_t index)
         run_crash(run, "the worker asked for a list out of turn");
         return;
     }
-    struct namespace *namespace = &run->namespaces[index];
-    namespace->watcher.on_change = answer_list;
-    if (namespace->is_granted)
-        send_list(namespace);
+    struct namespace *space = &run->namespaces[index];
+    space->watcher.on_change = answer_list;
+    if (space->is_granted)
+        send_list(space);
     else if (run->replay.is_on)
         replay_diverge(run, "used another namespace");
-    else if (provider_must_wait(namespace->provider))
-        provider_watch(namespace->provider, &namespace->watcher);
+    else if (provider_must_wait(space->provider))
+        provider_watch(space->provider, &space->watcher);
     else
-        answer_list(&namespace->watcher);
+        answer_list(&space->watcher);
 }

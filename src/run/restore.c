@@ -129,12 +129,11 @@ void restore_begin(struct run *run)
     }
     struct entry entry;
     for (struct span rest = buf_span(&history_of(run)->journal); entry_take(&rest, &entry);) {
-        struct namespace *namespace = lists_namespace_of(run, &entry);
-        if (!namespace || !list_empty(&namespace->watcher.link) ||
-            !provider_must_wait(namespace->provider))
+        struct namespace *space = lists_namespace_of(run, &entry);
+        if (!space || !list_empty(&space->watcher.link) || !provider_must_wait(space->provider))
             continue;
-        namespace->watcher.on_change = on_catalog;
-        provider_watch(namespace->provider, &namespace->watcher);
+        space->watcher.on_change = on_catalog;
+        provider_watch(space->provider, &space->watcher);
     }
     run->opening->is_restoring = true;
     timer_start(run->watchdog, is_awaiting_catalogs(run) ? CATALOG_PATIENCE_MS : 0);

@@ -22,7 +22,7 @@ static bool work_to_resume(struct store_job *job, struct database *database, str
     return claim_resume(&opening_of(job)->claim, database, error);
 }
 
-static void on_verdict(struct store_job *job, const struct error *error);
+static void on_verdict(struct store_job *job, const struct error *failure);
 
 static bool submit(struct opening *opening, struct store_job job, struct error *error)
 {

@@ -9,22 +9,33 @@
 /* How long a run that waits for a person keeps its worker. */
 #define PARK_AFTER_MS 2000
 
+static bool is_paused(const struct run *run)
+{
+    return run->paused_at > 0;
+}
+
+/* The time on the run's own clock, which stands still during a pause. */
+static double own_time(const struct run *run)
+{
+    return is_paused(run) ? run->paused_at : clock_steady_ms();
+}
+
 double watchdog_time_left(const struct run *run)
 {
-    double left = run->deadline - (run->paused_at ? run->paused_at : clock_steady_ms());
+    double left = run->deadline - own_time(run);
     return left > 0 ? left : 0;
 }
 
 void watchdog_set_time_left(struct run *run, double left_ms)
 {
-    run->deadline = (run->paused_at ? run->paused_at : clock_steady_ms()) + left_ms;
+    run->deadline = own_time(run) + left_ms;
     watchdog_arm(run);
 }
 
 /* Until the deadline; or, while the clock is stopped, until the person has taken too long. */
 static double time_to_wait(const struct run *run)
 {
-    if (!run->paused_at)
+    if (!is_paused(run))
         return watchdog_time_left(run);
     return run->paused_at + (double)run->request.caps.approval_timeout_ms - clock_steady_ms();
 }
@@ -41,7 +52,7 @@ void watchdog_arm(struct run *run)
             cpu_left = MIN_CPU_CHECK_MS;
         delay = cpu_left < delay ? cpu_left : delay;
     }
-    if (run->paused_at && run_has_worker(run) && delay > PARK_AFTER_MS)
+    if (is_paused(run) && run_has_worker(run) && delay > PARK_AFTER_MS)
         delay = PARK_AFTER_MS;
     timer_start(run->watchdog, delay);
 }
@@ -54,13 +65,13 @@ void watchdog_check(struct run *run)
             run_exceed(run, LIMIT_BUSY);
     }
     if (run->phase != PHASE_ENDED && time_to_wait(run) <= 0) {
-        if (run->paused_at)
+        if (is_paused(run))
             approvals_expire(run);
         else if (run->phase == PHASE_DRAINING)
             run_end(run, broker_has(run, STAGE_DEFERRED) ? RUN_PENDING : run->result.status);
         else
             run_exceed(run, LIMIT_TIMEOUT);
-    } else if (run->paused_at) {
+    } else if (is_paused(run)) {
         run_park(run);
     }
     watchdog_arm(run);
@@ -68,7 +79,7 @@ void watchdog_check(struct run *run)
 
 void watchdog_set_paused(struct run *run, bool paused)
 {
-    if (paused == (run->paused_at != 0))
+    if (paused == is_paused(run))
         return;
     double now = clock_steady_ms();
     if (!paused)

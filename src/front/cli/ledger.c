@@ -4,7 +4,8 @@
 
 bool ledger_open(struct ledger *ledger, const struct invocation *invocation)
 {
-    *ledger = (struct ledger){.context.loop = &ledger->loop};
+    *ledger = (struct ledger){.context.loop = &ledger->loop,
+                              .as_json = invocation_flag(invocation, "json")};
     struct config *config = ledger->config = invocation_config(invocation, &ledger->error);
     if (!config)
         return false;

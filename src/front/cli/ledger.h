@@ -8,6 +8,7 @@ struct ledger {
     uv_loop_t loop;
     struct config *config;
     struct run_context context;
+    bool as_json; /* --json was given */
     bool is_answered, has_failed;
     struct error error;
     int status; /* for the command to exit with */

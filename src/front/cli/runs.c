@@ -63,40 +63,34 @@ static void append_json(struct buf *out, const struct stored_page *page)
     buf_append_text(out, "]\n");
 }
 
-struct listing {
-    struct ledger ledger;
-    bool as_json;
-};
-
 static void on_page(void *owner, const struct stored_page *page, const struct error *error)
 {
-    struct listing *listing = owner;
-    if (!ledger_take(&listing->ledger, error))
+    struct ledger *ledger = owner;
+    if (!ledger_take(ledger, error))
         return;
     AUTO_BUF struct buf out = {0};
-    (listing->as_json ? append_json : append_table)(&out, page);
-    listing->ledger.status = command_print(&out);
+    (ledger->as_json ? append_json : append_table)(&out, page);
+    ledger->status = command_print(&out);
     if (page->next)
         log_notice("for older runs, add --after %s", page->next);
-    else if (!page->count && !listing->as_json)
+    else if (!page->count && !ledger->as_json)
         log_notice("no stored runs");
 }
 
 static int runs_main(const struct invocation *invocation)
 {
-    struct listing listing = {.as_json = invocation_flag(invocation, "json")};
-    struct ledger *ledger = &listing.ledger;
+    struct ledger ledger;
     int64_t limit = 0;
-    if (!invocation_number(invocation, "limit", 1, STORED_MAX_PAGE, &limit, &ledger->error) ||
-        !ledger_open(ledger, invocation))
-        return command_fail(&ledger->error);
+    if (!invocation_number(invocation, "limit", 1, STORED_MAX_PAGE, &limit, &ledger.error) ||
+        !ledger_open(&ledger, invocation))
+        return command_fail(&ledger.error);
     const char *tenant = invocation_flag(invocation, "tenant");
     struct stored_scope scope = {tenant, .every_tenant = !tenant};
     struct stored_filter filter = {invocation_flag(invocation, "status"),
                                    invocation_flag(invocation, "after"), (size_t)limit};
-    ledger_await(ledger,
-                 stored_list(&ledger->context, scope, &filter, on_page, &listing, &ledger->error));
-    return ledger_close(ledger);
+    ledger_await(&ledger,
+                 stored_list(&ledger.context, scope, &filter, on_page, &ledger, &ledger.error));
+    return ledger_close(&ledger);
 }
 
 const struct command command_runs = {

@@ -93,31 +93,25 @@ static void append_text(struct buf *out, const struct stored_run *run)
     append_section(out, "Error", buf_span(&error));
 }
 
-struct showing {
-    struct ledger ledger;
-    bool as_json;
-};
-
 static void on_run(void *owner, const struct stored_run *run, const struct error *error)
 {
-    struct showing *showing = owner;
-    if (!ledger_take(&showing->ledger, error))
+    struct ledger *ledger = owner;
+    if (!ledger_take(ledger, error))
         return;
     AUTO_BUF struct buf out = {0};
-    (showing->as_json ? stored_run_emit : append_text)(&out, run);
-    buf_append_text(&out, showing->as_json ? "\n" : "");
-    showing->ledger.status = command_print(&out);
+    (ledger->as_json ? stored_run_emit : append_text)(&out, run);
+    buf_append_text(&out, ledger->as_json ? "\n" : "");
+    ledger->status = command_print(&out);
 }
 
 static int show_main(const struct invocation *invocation)
 {
-    struct showing showing = {.as_json = invocation_flag(invocation, "json")};
-    struct ledger *ledger = &showing.ledger;
-    if (!ledger_open(ledger, invocation))
-        return command_fail(&ledger->error);
-    ledger_await(ledger, stored_read(&ledger->context, EVERY_TENANT, invocation->arguments[0],
-                                     on_run, &showing, &ledger->error));
-    return ledger_close(ledger);
+    struct ledger ledger;
+    if (!ledger_open(&ledger, invocation))
+        return command_fail(&ledger.error);
+    ledger_await(&ledger, stored_read(&ledger.context, EVERY_TENANT, invocation->arguments[0],
+                                      on_run, &ledger, &ledger.error));
+    return ledger_close(&ledger);
 }
 
 const struct command command_show = {
