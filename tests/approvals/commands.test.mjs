@@ -130,6 +130,14 @@ test("a gateway's run outlives its session, and approve leaves it for `resume`",
   assert.equal(allText(await second.resume(runId)), '{"wiped":true}');
 });
 
+test('run --retry-of does not repeat what the failed run did', async (t) => {
+  const { scratch, config, sent } = setUp(t);
+  const run = (code, ...flags) => scratch.run(code, { config, flags });
+  const { runId } = await run('await s.wipe({ n: 1 }); oops', '--approve', 'all');
+  const { value } = await run('return s.wipe({ n: 1 })', '--retry-of', runId);
+  assert.deepEqual([value, sent()], [{ wiped: true }, [{ n: 1 }]]);
+});
+
 test('the hint names the config when that moves the store', async (t) => {
   const { scratch, config, hutch } = setUp(t, { store: './elsewhere.db' });
   const file = scratch.write('hutch.json', config);

@@ -54,6 +54,7 @@ static struct run *start(const struct run_context *context, struct run_request *
     request->origin = buf_span(&program->origin);
     request->input.json = span_of(invocation_flag(program->invocation, "input"));
     request->freeze = invocation_flag(program->invocation, "freeze");
+    request->retry_of = invocation_flag(program->invocation, "retry-of");
     return run_start(context, request, error);
 }
 
@@ -95,6 +96,7 @@ const struct command command_run = {
             {"input", "JSON", "What the program sees as `input`"},
             {"json", NULL, "Print only the run result, as JSON"},
             {"approve", "MODE", "ask, all, none or later (default: ask on a terminal, else none)"},
+            {"retry-of", "ID", "A failed run, whose calls that succeeded are not sent again"},
             {"freeze", NULL, "Freeze the built-in prototypes"},
             ACCESS_FLAGS,
             {0},
