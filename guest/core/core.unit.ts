@@ -18,7 +18,7 @@ export { FrameFlag, FrameKind } from './frames.ts';
 export { defineLazy, defineLazyGlobals } from './globals.ts';
 export { host, type Frame } from './host.ts';
 export { language, type CompiledModule } from './language.ts';
-export { onFrame, onTurnEnd, onUncaught, reportUncaught } from './loop.ts';
+export { forgiveTwinRejections, onFrame, onTurnEnd, onUncaught, reportUncaught } from './loop.ts';
 export { addModuleSource, moduleContent, resolveModule, type ModuleSource } from './modules.ts';
 export {
   capability,

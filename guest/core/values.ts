@@ -1,10 +1,14 @@
 // Values on their way out of the guest and into it.
+import { explainError } from './errors.ts';
 import { FrameFlag } from './frames.ts';
 import { host, type Bytes } from './host.ts';
 
 type Values = typeof import('../values/values.unit.ts');
 
-export const toPlain = (value: object): unknown => loadUnit<Values>('values').toPlain(value);
+export function toPlain(value: object): unknown {
+  explainError(value);
+  return loadUnit<Values>('values').toPlain(value);
+}
 
 /** Sends a value with its structured-clone types. Most values need no tags for that. */
 export function sendCloned(

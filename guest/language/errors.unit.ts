@@ -12,12 +12,15 @@ import { placeAt, type Place } from './place.ts';
 import * as stacks from './stack.ts';
 import type { StackFrame } from './stack.ts';
 
-export { setColumnMap } from './stack.ts';
+export { setTypedText } from './stack.ts';
 export { readUnknown } from './suggest.ts';
 
 const MAX_CAUSES = 5;
 
-/** For each error that has been explained, a way to the frames that a user should see. */
+/**
+ * For each error that has been explained, a way to the frames that a user should see. The engine
+ * never frees an entry whose value refers to its key, so a trace must not hold its error.
+ */
 const traces = new WeakMap<object, () => StackFrame[]>();
 
 const inspect = (value: unknown): string =>
@@ -30,9 +33,9 @@ function setTrace(error: object, trace: () => StackFrame[]): void {
 }
 
 /** An error's stack starts in the constructors of its class, where Node's starts at `new`. */
-function withoutConstructors(frames: StackFrame[], error: object): StackFrame[] {
+function withoutConstructors(frames: StackFrame[], errorClass: { name: string }): StackFrame[] {
   const classes: string[] = [];
-  for (let kind = error.constructor; kind?.name; kind = Object.getPrototypeOf(kind)) {
+  for (let kind = errorClass; kind?.name; kind = Object.getPrototypeOf(kind)) {
     classes.push(kind.name);
   }
   const first = frames.findIndex(
@@ -46,8 +49,10 @@ export function explain(error: Error): void {
   const { stack } = error;
   // Else the program has set it.
   if (typeof stack !== 'string' || (stack && !stack.startsWith('    at '))) return;
-  const readFrames = (): StackFrame[] => stacks.parseStack(stack);
-  setTrace(error, () => stacks.visibleFrames(withoutConstructors(readFrames(), error)));
+  let frames: StackFrame[] | undefined;
+  const readFrames = (): StackFrame[] => (frames ??= stacks.parseStack(stack));
+  const kind = error.constructor;
+  setTrace(error, () => stacks.visibleFrames(withoutConstructors(readFrames(), kind)));
   const message = reword(error, readFrames);
   if (message) error.message = message;
 }
@@ -55,7 +60,8 @@ export function explain(error: Error): void {
 export function captureStackTrace(target: object, above?: { name: string }): void {
   const frames = stacks.parseStack(new Error().stack!);
   const skipped = frames.findIndex(({ name }) => name === above?.name) + 1;
-  setTrace(target, () => stacks.visibleFrames(withoutConstructors(frames.slice(skipped), target)));
+  const kind = target.constructor;
+  setTrace(target, () => stacks.visibleFrames(withoutConstructors(frames.slice(skipped), kind)));
 }
 
 /** Where in the program's JavaScript the engine found a syntax error. */

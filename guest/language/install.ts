@@ -1,5 +1,6 @@
 // What the engine lacks of the language and of Node's globals. All but stubs load on first use.
 import { defineHidden, defineLazyGlobals, errors, explainError } from '../core/core.unit.ts';
+import { mendBuiltIns } from './mends.ts';
 
 declare const InternalError: ErrorConstructor;
 
@@ -28,20 +29,22 @@ function alignErrors(): void {
   });
 }
 
-function nameTheTimeZone(): void {
-  for (const name of ['toString', 'toTimeString'] as const) {
-    const bare = Date.prototype[name];
-    defineHidden(Date.prototype, name, function (this: Date) {
-      const text = bare.call(this);
-      return text === 'Invalid Date' ? text : `${text} (Coordinated Universal Time)`;
+/** `catch` clauses do the same through the core's CATCH_HOOK. */
+function explainCaughtRejections(): void {
+  defineHidden(Promise.prototype, 'catch', function (this: Promise<unknown>, handle: unknown) {
+    if (typeof handle !== 'function') return this.then();
+    return this.then(undefined, (reason) => {
+      explainError(reason);
+      return handle(reason);
     });
-  }
+  });
 }
 
 export function installLanguage(): void {
   addRecentBuiltIns();
   alignErrors();
-  nameTheTimeZone();
+  explainCaughtRejections();
+  mendBuiltIns();
   defineHidden(globalThis, 'global', globalThis);
   defineLazyGlobals('sources', ['require']);
   defineLazyGlobals('process', ['process']);

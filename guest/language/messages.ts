@@ -2,15 +2,18 @@
 import type { AnyNode } from 'acorn';
 import { currentProgram, moduleContent, namespaceNames } from '../core/core.unit.ts';
 import { nodesAt, spell } from './sites.ts';
-import { isInGuestCode, isInProgram, sourceOffset, type StackFrame } from './stack.ts';
+import { isInGuestCode, isInProgram, sourceOffset, typedText, type StackFrame } from './stack.ts';
 import { explainUndefined } from './suggest.ts';
+import { findIterated, findPattern, type Culprit } from './unpacking.ts';
 
 interface Failure {
   error: Error;
   /** The built-in that threw, if one did. */
   builtIn: string | undefined;
-  /** The nodes around the program's part in it, the innermost first. This loads the parser. */
-  nodes(): (AnyNode | undefined)[];
+  /** The program's own frame, unless the failure was in a module that it imports. */
+  site: StackFrame | undefined;
+  /** The nodes around it, the innermost first. This loads the parser. */
+  nodes(): AnyNode[];
 }
 
 type Rewording = string | ((failure: Failure, ...groups: string[]) => string | undefined);
@@ -24,42 +27,30 @@ function notAFunction({ builtIn, nodes }: Failure): string | undefined {
   return `${callee} is not a ${node.type === 'NewExpression' ? 'constructor' : 'function'}`;
 }
 
-/** The engine names no place for these, only the statement or expression before. */
-function operands(
-  nodes: Failure['nodes'],
-  pick: (node: AnyNode) => AnyNode | null | undefined | false,
-): string | undefined {
-  const statement = nodes().find((node) => /Statement|Declaration/.test(node!.type));
-  if (!statement) return undefined;
-  const { childrenOf } = loadUnit<typeof import('./parser.unit.ts')>('parser');
-  const search = (node: AnyNode): AnyNode[] => {
-    const inner = childrenOf(node).filter(({ type }) => !/Statement|Function/.test(type));
-    const picked = pick(node);
-    return [...(picked ? [picked] : []), ...inner.flatMap(search)];
-  };
-  return search(statement).map(spell).join(' or ') || undefined;
+function blame({ site }: Failure, culprit: Culprit | undefined): string | undefined {
+  if (site && culprit) site.offset = culprit.offset;
+  return culprit?.name;
 }
 
-function notIterable({ builtIn, nodes }: Failure): string {
-  if (builtIn) return `The argument of ${builtIn} is not iterable`;
-  const names = operands(nodes, (node) => {
-    if (node.type === 'ForOfStatement') return node.right;
-    if (node.type === 'SpreadElement') return node.argument;
-    return node.type === 'VariableDeclarator' && node.id.type === 'ArrayPattern' && node.init;
-  });
-  return `${names ?? 'The value'} is not iterable`;
+const nextPattern = ({ site, nodes }: Failure, type: string): Culprit | undefined =>
+  site && findPattern(nodes(), type, sourceOffset(site));
+
+function notIterable(failure: Failure): string {
+  if (failure.builtIn) return `The argument of ${failure.builtIn} is not iterable`;
+  const culprit = findIterated(failure.nodes()) ?? nextPattern(failure, 'ArrayPattern');
+  return `${blame(failure, culprit) ?? 'The value'} is not iterable`;
 }
 
-function notAnObject({ builtIn, nodes }: Failure): string {
-  if (builtIn) return 'Cannot convert undefined or null to object';
-  const names = operands(
-    nodes,
-    (node) => node.type === 'VariableDeclarator' && node.id.type === 'ObjectPattern' && node.init,
-  );
-  return `Cannot destructure ${names ? `'${names}'` : 'a value'} as it is undefined or null`;
+function notAnObject(failure: Failure): string {
+  if (failure.builtIn) return 'Cannot convert undefined or null to object';
+  const name = blame(failure, nextPattern(failure, 'ObjectPattern'));
+  return `Cannot destructure ${name ? `'${name}'` : 'a value'} as it is undefined or null`;
 }
 
 function notDefined({ error, nodes }: Failure, name: string): string {
+  if (typedText()?.includes(`namespace ${name} `)) {
+    return `${name} is not defined. A TypeScript namespace can hold only types here: use an object.`;
+  }
   const [node, user] = nodes();
   return explainUndefined(error, name, user?.type === 'CallExpression' && user.callee === node);
 }
@@ -127,11 +118,13 @@ export function reword(error: Error, readFrames: () => StackFrame[]): string | u
   if (!pattern || currentProgram()?.code.includes(message)) return undefined;
   if (typeof rewording === 'string') return message.replace(pattern, rewording);
 
-  const site = frames.find(isInGuestCode);
+  const caller = frames.find(isInGuestCode);
+  const site = caller && isInProgram(caller) ? caller : undefined;
   const failure: Failure = {
     error,
+    site,
     builtIn: frames[0]?.file === 'native' ? frames[0].name : undefined,
-    nodes: () => (site && isInProgram(site) ? nodesAt(sourceOffset(site)) : []),
+    nodes: () => (site ? nodesAt(sourceOffset(site)) : []),
   };
   return rewording!(failure, ...pattern.exec(message)!.slice(1));
 }

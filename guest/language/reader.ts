@@ -8,7 +8,7 @@ import {
   type Start,
 } from '../core/core.unit.ts';
 import { placeAt, type Place } from './place.ts';
-import { mapColumns, stripTypes } from './strip.unit.ts';
+import { stripTypes } from './strip.unit.ts';
 
 const parser = (): typeof import('./parser.unit.ts') => loadUnit('parser');
 
@@ -19,6 +19,16 @@ interface Complaint extends Place {
 /** The token that a parser stopped at, near enough for a message. */
 const tokenAt = (code: string, at: number): string | undefined =>
   /^(?:[\p{ID_Continue}$]+|\S)/u.exec(code.slice(at, at + 40).trimStart())?.[0];
+
+const NO_USING = 'A `using` declaration is not supported: use try and finally';
+
+/** For the faults that a parser sees only as a stray name after these words. */
+function adviceAt(code: string, { line, column }: Place): string | undefined {
+  const text = code.split('\n', line)[line - 1];
+  const before = text.slice(0, column - 1).trimEnd();
+  if (before.endsWith('using') || text.startsWith('using ', column - 1)) return NO_USING;
+  return before.endsWith('await') ? 'await is only valid in async functions and at the top level' : undefined;
+}
 
 /** Rethrows all but a parser's SyntaxError. */
 function complaintOf(thrown: unknown, code: string): Complaint {
@@ -70,12 +80,12 @@ const isBefore = (a: Place, b: Place): boolean => (a.line - b.line || a.column -
 export function readTypeScript(text: string): Start {
   const stripped = stripOrComplain(text);
   const code = typeof stripped === 'string' ? stripped : text;
-  if (code !== text) errors().setColumnMap(() => mapColumns(text));
+  if (code !== text) errors().setTypedText(text);
   const outcome = compileOrComplain(code);
   if (typeof outcome === 'function') return outcome;
 
   // Where neither language fits, the one that got further is the one that was meant.
   const complaint =
     typeof stripped !== 'string' && isBefore(outcome, stripped) ? stripped : outcome;
-  throw errors().syntaxError(complaint.message, complaint);
+  throw errors().syntaxError(adviceAt(code, complaint) ?? complaint.message, complaint);
 }

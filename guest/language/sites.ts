@@ -5,7 +5,7 @@ import { currentProgram } from '../core/core.unit.ts';
 /** Parsing more would spend the run's time on the wording of an error. */
 const MAX_PARSED_CHARS = 100_000;
 
-const parser = (): typeof import('./parser.unit.ts') => loadUnit('parser');
+export const parser = (): typeof import('./parser.unit.ts') => loadUnit('parser');
 let tree: AnyNode | null | undefined;
 const paths = new Map<number, AnyNode[]>();
 

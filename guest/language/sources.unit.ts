@@ -1,5 +1,6 @@
 // Modules that come as text, and `require`.
 import {
+  forgiveTwinRejections,
   host,
   isSyntaxErrorIn,
   language,
@@ -38,8 +39,10 @@ function compileEither<Result>(
   return compile(strip(text, name));
 }
 
-export const compileSource = (text: string, name: string): CompiledModule =>
-  compileEither(text, name, (code) => language.compileModule(code, name));
+export function compileSource(text: string, name: string): CompiledModule {
+  forgiveTwinRejections();
+  return compileEither(text, name, (code) => language.compileModule(code, name));
+}
 
 function isCommonJs(text: string, name: string): boolean {
   if (/\.c[jt]s$/.test(name)) return true;

@@ -7,6 +7,8 @@ export interface StackFrame extends Place {
   name: string;
   /** `native` for a built-in, and `<input>` for text that was parsed or evaluated. */
   file: string;
+  /** In the compiled source, where that is known better than the engine says. */
+  offset?: number;
 }
 
 type ColumnMap = (line: number, column: number) => number;
@@ -17,12 +19,14 @@ const MAX_FRAMES_SHOWN = 10;
 const FRAME = /^ {4}at (?:(.*?) \()?(?:(native)|(.+):(\d+):(\d+))\)?$/;
 const UNNAMED = ['', '<anonymous>', '<eval>', 'default'];
 
-let makeColumnMap: (() => ColumnMap) | undefined;
+let typed: string | undefined;
 let columnMap: ColumnMap | undefined;
 
-/** For a program whose types were stripped. The map is made when an error first needs it. */
-export function setColumnMap(make: () => ColumnMap): void {
-  makeColumnMap = make;
+/** The text as given, for a program whose types were stripped. */
+export const typedText = (): string | undefined => typed;
+
+export function setTypedText(text: string): void {
+  typed = text;
 }
 
 /** The runtime's own frames have no place, and so drop out. */
@@ -42,7 +46,7 @@ export const isInGuestCode = ({ file }: StackFrame): boolean =>
 
 /** Where a frame of the program is in the compiled source. */
 export const sourceOffset = (frame: StackFrame): number =>
-  offsetOfEnginePlace(currentProgram()!.source, frame);
+  frame.offset ?? offsetOfEnginePlace(currentProgram()!.source, frame);
 
 /** From the compiled source to the JavaScript that it was made of. Undefined past its end. */
 export function codePlace(offset: number): Place | undefined {
@@ -55,8 +59,9 @@ export function codePlace(offset: number): Place | undefined {
 
 /** From the JavaScript to the text as given. */
 export function textPlace({ line, column }: Place): Place {
-  columnMap ??= makeColumnMap?.();
-  return { line, column: columnMap?.(line, column) ?? column };
+  if (typed === undefined) return { line, column };
+  columnMap ??= loadUnit<typeof import('./strip.unit.ts')>('strip').mapColumns(typed);
+  return { line, column: columnMap(line, column) };
 }
 
 function traceBack(frame: StackFrame): StackFrame {

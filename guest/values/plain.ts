@@ -6,6 +6,9 @@ function fromMap(map: Map<unknown, unknown>): unknown {
   return pairs.every(([key]) => typeof key === 'string') ? Object.fromEntries(pairs) : pairs;
 }
 
+/** Such as `map.keys()`, which would otherwise leave as an empty object. */
+const isIterator = (value: object): boolean => 'next' in value && Symbol.iterator in value;
+
 export function toPlain(value: object): unknown {
   if (value instanceof ArrayBuffer) return toBase64(new Uint8Array(value));
   if (ArrayBuffer.isView(value)) {
@@ -13,7 +16,7 @@ export function toPlain(value: object): unknown {
   }
   if ('toJSON' in value && typeof value.toJSON === 'function') return value.toJSON();
   if (value instanceof Map) return fromMap(value);
-  if (value instanceof Set) return [...value];
+  if (value instanceof Set || isIterator(value)) return [...(value as Iterable<unknown>)];
   if (value instanceof Error) return { name: value.name, message: value.message };
   const boxed = [Number, String, Boolean, BigInt].some((box) => value instanceof box);
   return boxed ? value.valueOf() : value;

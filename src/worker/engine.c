@@ -7,8 +7,8 @@
 #include "worker/port.h"
 #include "worker/units.h"
 
-/* Well inside the real stack, and about as many frames as Node allows. */
-#define GUEST_STACK_BYTES (4 * MIB)
+/* About 4,500 calls. The last MiB of the real stack is for C code that does not check. */
+#define GUEST_STACK_BYTES (7 * MIB)
 /* Reference counts free all but cycles, so a run that stays below this never needs a collection. */
 #define FIRST_COLLECTION_BYTES (32 * MIB)
 

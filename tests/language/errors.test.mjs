@@ -35,6 +35,9 @@ test('an error names its cause, and its place in the text as given', (t) =>
     ['const r = {};\n\nconst all = [...r]', 'TypeError', 'r is not iterable', 3],
     ['const r = {};\nconst { a } = r.data', 'TypeError', /destructure 'r.data'/, 2],
     ['let u;\n\nconst { a } = u', 'TypeError', /destructure 'u'/, 3],
+    ['String(1);\nfor (const [k] of [1]) {}', 'TypeError', /not iterable/, 2, 12],
+    ['[null].map(\n({ a }) => a)', 'TypeError', /destructure/, 2, 2],
+    ['/(a)/.test("a") && RegExp.$1', 'TypeError', /not supported/, 1],
     ['const c = 1;\nc = 2', 'TypeError', /Assignment to constant variable/, 2],
     ['1 +\n  nope', 'ReferenceError', 'nope is not defined', 2, 3],
     ['\nJSON.parse("<html>")', 'SyntaxError', /Unexpected token '<'.*not valid JSON/, 2, 6],
@@ -43,7 +46,7 @@ test('an error names its cause, and its place in the text as given', (t) =>
     ['class E extends Error {\n  name = "E"\n}\nthrow new E("m")', 'E', 'm', 4, 7],
     ['throw Object.freeze(new Error("cold"))', 'Error', 'cold', 1],
     ['setTimeout(() => {\n  null.x\n}); await new Promise(() => {})', 'TypeError', /'x'/, 2],
-    ['\nawait shop.get_order()', 'ToolError', 'no such order', 2, 12],
+    ['\nawait shop.get_order()', 'Error', 'no such order', 2, 12],
     ['\nimport x from "left-pad"; x', 'Error', /Cannot find module 'left-pad'.*node:path/, 2],
     ['\nimport { nope } from "path"', 'SyntaxError', /export named 'nope'.*join/, 2],
     ['\nrequire("child_process")', 'Error', /Cannot find module/, 2],
@@ -62,7 +65,7 @@ test('a syntax error is placed rightly in both languages', (t) =>
     ['if (1) {\n  f()\n', 'SyntaxError', /Unexpected end of input/, 3],
     ['f()\n}', 'SyntaxError', /Unexpected token '}'/, 2, 1],
     ['\nconst s = "open', 'SyntaxError', /Unterminated string/, 2, 11],
-    ['import { a b } from "path"\nreturn 1\n', 'SyntaxError', /'b'/, 1, 12],
+    ['import { a } form "path"\nreturn a\n', 'SyntaxError', /'form'/, 1, 14],
     ['function f() {\n  await g()\n}\nf()', 'SyntaxError', /await.*async/, 2],
     ['export default 1\nreturn 2', 'SyntaxError', /return/, 2],
     ['\nusing r = null', 'SyntaxError', /using/, 2],
@@ -126,4 +129,10 @@ test('a caught error is worded and traced in the same way', async (t) => {
   assert.deepEqual(await value(overflow), ['RangeError', true]);
   const source = await value('String(() => { try { null.x } catch (e) { return "elsewhere" } })');
   assert.equal(eval(source)(), 'elsewhere');
+});
+
+test('caught errors are not kept', async (t) => {
+  const { value } = await openRunner(t, { caps: { memoryMb: 16 } });
+  const code = 'let n = 0; while (n < 20000) try { JSON.parse("x") } catch (e) { n++ }\nn';
+  assert.equal(await value(code), 20000);
 });

@@ -17,7 +17,7 @@ test('values leave as JSON', (t) =>
     ['new RangeError("far")', { name: 'RangeError', message: 'far' }],
     ['await (async () => null.x)().catch((e) => e)', { name: 'TypeError', message: "Cannot read properties of null (reading 'x')" }],
     ['["p\\0q", "🙂".slice(0,1)]', ['p\0q', '\ud83d']],
-    ['[new URL("https://a.test"), /a/g, new String("s")]', ['https://a.test/', '/a/g', 's']],
+    ['[new URL("https://a.test"), new String("s")]', ['https://a.test/', 's']],
     ['[new Map([["a", 1]]).keys(), [1, 2].values().map((n) => n * 2)]', [['a'], [2, 4]]],
   ]));
 

@@ -1,0 +1,75 @@
+// Where the engine's built-ins would silently give another answer than Node's.
+import { defineHidden } from '../core/core.unit.ts';
+
+type Compare = (a: unknown, b: unknown) => number;
+
+interface SortNatives {
+  /** False, with nothing done, if the array has holes or `undefined`. */
+  sortDense(array: unknown[], length: number, compare: Compare): boolean;
+}
+
+const { apply } = Reflect;
+
+function replace(target: object, methods: Record<string, unknown>): void {
+  for (const name in methods) defineHidden(target, name, methods[name]);
+}
+
+function mendSorting(): void {
+  const { sortDense } = loadNatives<SortNatives>('sort');
+  const { from, isArray } = Array;
+  const engineSort = Array.prototype.sort;
+  function sort(this: unknown[], compare?: Compare): unknown[] {
+    const isSorted =
+      typeof compare === 'function' && isArray(this) && sortDense(this, this.length, compare);
+    return isSorted ? this : apply(engineSort, this, [compare]);
+  }
+  replace(Array.prototype, {
+    sort,
+    toSorted(this: unknown[], compare?: Compare) {
+      return apply(sort, from(this), [compare]);
+    },
+  });
+}
+
+function mendNumbers(): void {
+  const { asUintN } = BigInt;
+  const { cbrt, round } = Math;
+  replace(BigInt, {
+    asUintN(bits: number, value: bigint) {
+      const cut = asUintN(bits, value);
+      return cut < 0n ? cut + (1n << BigInt(bits)) : cut;
+    },
+  });
+  replace(Math, {
+    cbrt(value: number) {
+      const root = cbrt(value);
+      return round(root) ** 3 === value ? round(root) : root;
+    },
+  });
+}
+
+function nameTheTimeZone(): void {
+  for (const name of ['toString', 'toTimeString'] as const) {
+    const bare = Date.prototype[name];
+    defineHidden(Date.prototype, name, function (this: Date) {
+      const text = apply(bare, this, []);
+      return text === 'Invalid Date' ? text : `${text} (Coordinated Universal Time)`;
+    });
+  }
+}
+
+function refuseLastMatch(): void {
+  const get = (): never => {
+    throw new TypeError('RegExp.$1 and its like are not supported: use what exec or match gives');
+  };
+  for (const name of ['$1', '$2', '$3', 'lastMatch']) {
+    Object.defineProperty(RegExp, name, { get, configurable: true });
+  }
+}
+
+export function mendBuiltIns(): void {
+  mendSorting();
+  mendNumbers();
+  nameTheTimeZone();
+  refuseLastMatch();
+}
