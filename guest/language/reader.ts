@@ -27,7 +27,9 @@ function adviceAt(code: string, { line, column }: Place): string | undefined {
   const text = code.split('\n', line)[line - 1];
   const before = text.slice(0, column - 1).trimEnd();
   if (before.endsWith('using') || text.startsWith('using ', column - 1)) return NO_USING;
-  return before.endsWith('await') ? 'await is only valid in async functions and at the top level' : undefined;
+  return before.endsWith('await')
+    ? 'await is only valid in async functions and at the top level'
+    : undefined;
 }
 
 /** Rethrows all but a parser's SyntaxError. */

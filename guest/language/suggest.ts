@@ -75,6 +75,9 @@ export function readUnknown(holder: object, key: string, isSdk: boolean): undefi
 /** Words a ReferenceError. `isCalled` if the name stands before parentheses. */
 export function explainUndefined(error: Error, name: string, isCalled: boolean): string {
   const message = `${name} is not defined`;
+  if (name === 'module' || name === 'exports') {
+    return `${message}. A program gives its value by return, or by export default.`;
+  }
   const namespaces = namespaceNames();
   const tools = isCalled ? nearest(name, knownFunctions(), 1) : [];
   if (tools.length) {

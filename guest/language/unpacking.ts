@@ -34,7 +34,10 @@ export function findPattern(nodes: AnyNode[], type: string, offset: number): Cul
 export function findIterated(nodes: AnyNode[]): Culprit | undefined {
   for (let i = 0; i + 1 < nodes.length && !/Statement|Declaration/.test(nodes[i].type); i++) {
     const [node, parent] = [nodes[i], nodes[i + 1]];
-    if (parent.type === 'SpreadElement' || (parent.type === 'ForOfStatement' && parent.right === node)) {
+    if (
+      parent.type === 'SpreadElement' ||
+      (parent.type === 'ForOfStatement' && parent.right === node)
+    ) {
       return { name: spell(node), offset: node.start };
     }
   }

@@ -33,14 +33,20 @@ const texts = ({ logs }) => logs.map(({ text }) => text);
 
 test('arguments are printed as Node prints them', async (t) => {
   const { run } = await openRunner(t);
-  await eachRow(ARGUMENTS.map((list) => [list]), async (list) =>
-    assert.deepEqual(texts(await run(`console.log(${list})`)), [format(...eval(`[${list}]`))]),
+  await eachRow(
+    ARGUMENTS.map((list) => [list]),
+    async (list) =>
+      assert.deepEqual(texts(await run(`console.log(${list})`)), [format(...eval(`[${list}]`))]),
   );
 });
 
 test('an error is printed with its stack, its fields and its cause', async (t) => {
   const { run } = await openRunner(t);
-  const [text] = texts(await run('console.error({ e: Object.assign(new TypeError("a", { cause: new Error("b") }), { code: 1 }) })'));
+  const [text] = texts(
+    await run(
+      'console.error({ e: Object.assign(new TypeError("a", { cause: new Error("b") }), { code: 1 }) })',
+    ),
+  );
   assert.match(text, /e: TypeError: a\n +at program:1:34 \{\n +code: 1,\n +\[cause\]: Error: b\n/);
 });
 
@@ -58,7 +64,10 @@ test('the rest of the console', async (t) => {
     console.time("t"); console.timeEnd("t")`);
   assert.match(logs.pop().text, /^t: [\d.]+m?s$/);
   assert.equal(
-    logs.map(({ level, text }) => `${level}:\n${text}`).join('\n').replaceAll('log:\n', ''),
+    logs
+      .map(({ level, text }) => `${level}:\n${text}`)
+      .join('\n')
+      .replaceAll('log:\n', ''),
     `g
 info:
   a
@@ -91,7 +100,11 @@ Trace: here
 test('small plain data does not load the inspector', async (t) => {
   const { run } = await openRunner(t);
   const heap = async (code) => (await run(code)).stats.memoryBytes;
-  const [none, small, full] = [await heap('1'), await heap('console.log({ a: [1] })'), await heap('console.log(new Map())')];
+  const [none, small, full] = [
+    await heap('1'),
+    await heap('console.log({ a: [1] })'),
+    await heap('console.log(new Map())'),
+  ];
   assert.ok(small - none < (full - none) / 4, `${none}, ${small}, ${full}`);
 });
 
@@ -106,5 +119,8 @@ test('arguments that JSON cannot hold, or that are too large, never fail a run',
   const { stdout } = await new Scratch(t).exec(['ipc', '--max-log-chars', '500'], { stdin });
   const [, first, ...rest] = stdout.trim().split('\n').map(JSON.parse);
   assert.match(first.data[0], /Circular/);
-  assert.deepEqual(rest.map(({ type }) => type), ['log', 'log', 'log', 'result']);
+  assert.deepEqual(
+    rest.map(({ type }) => type),
+    ['log', 'log', 'log', 'result'],
+  );
 });

@@ -52,14 +52,17 @@ test('there are at least 150 programs', () => {
 for (const { name, programs } of files) {
   test(name, async (t) => {
     const { value } = await openRunner(t, { input: orders, clone: true });
-    await eachRow(programs.map((code) => [code]), async (code) => {
-      const inNode = new AsyncFunction('input', 'shop', 'require', code);
-      const expected = await inNode(structuredClone(orders), openShop(), createRequire(folder));
-      assert.notEqual(expected, undefined);
-      const functions = Object.fromEntries(
-        Object.entries(openShop()).map(([key, call]) => [`shop.${key}`, call]),
-      );
-      assert.deepEqual(await value(code, { functions }), structuredClone(expected));
-    });
+    await eachRow(
+      programs.map((code) => [code]),
+      async (code) => {
+        const inNode = new AsyncFunction('input', 'shop', 'require', code);
+        const expected = await inNode(structuredClone(orders), openShop(), createRequire(folder));
+        assert.notEqual(expected, undefined);
+        const functions = Object.fromEntries(
+          Object.entries(openShop()).map(([key, call]) => [`shop.${key}`, call]),
+        );
+        assert.deepEqual(await value(code, { functions }), structuredClone(expected));
+      },
+    );
   });
 }

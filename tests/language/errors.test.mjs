@@ -23,7 +23,13 @@ test('an error names its cause, and its place in the text as given', (t) =>
     ['throw new RangeError("too far")', 'RangeError', 'too far', 1, 7],
     ['type A=1;\n\nnull.x', 'TypeError', "Cannot read properties of null (reading 'x')", 3, 6],
     ['const o: { a?: any } = {}; const n: number = o.a.b', 'TypeError', /reading 'b'/, 1, 50],
-    ['enum E {\n  A,\n}\nclass C {\n  constructor(\n    public a: E,\n  ) {}\n}\nnull.x', 'TypeError', /'x'/, 9, 6],
+    [
+      'enum E {\n  A,\n}\nclass C {\n  constructor(\n    public a: E,\n  ) {}\n}\nnull.x',
+      'TypeError',
+      /'x'/,
+      9,
+      6,
+    ],
     ['```js\n"🙂"; null.x\n```', 'TypeError', /'x'/, 2, 12],
     ['import "path"; try {} catch (e) {} null.x', 'TypeError', /'x'/, 1, 41],
     ['export default () => {\n  null.x\n}', 'TypeError', /'x'/, 2, 8],
@@ -51,6 +57,7 @@ test('an error names its cause, and its place in the text as given', (t) =>
     ['\nimport { nope } from "path"', 'SyntaxError', /export named 'nope'.*join/, 2],
     ['\nrequire("child_process")', 'Error', /Cannot find module/, 2],
     ['namespace N { export const a = 1 }\nN.a', 'ReferenceError', /namespace/, 2],
+    ['module.exports = 1', 'ReferenceError', /export default/, 1],
     ['process.exit(3)', 'Error', /process.exit\(3\)/, 1],
   ]));
 
@@ -77,14 +84,28 @@ test('what is thrown need not be an error', (t) =>
     ['throw null', 'Error', 'null'],
     ['throw { code: 7 }', 'Error', '{ code: 7 }'],
     ['throw { name: "Late", message: "by an hour" }', 'Late', 'by an hour'],
-    ['throw new Proxy({}, { get() { throw 1 }, getPrototypeOf() { throw 1 } })', 'Error', /cannot be turned into text/],
+    [
+      'throw new Proxy({}, { get() { throw 1 }, getPrototypeOf() { throw 1 } })',
+      'Error',
+      /cannot be turned into text/,
+    ],
     ['throw new Error("\\0".repeat(3e6))', 'Error', /more characters\)$/, 1],
-    ['String.prototype.split = Array.prototype.map = null; throw new RangeError("still")', 'RangeError', 'still'],
+    [
+      'String.prototype.split = Array.prototype.map = null; throw new RangeError("still")',
+      'RangeError',
+      'still',
+    ],
   ]));
 
 test('an unknown function gets the nearest real names', (t) =>
   checkErrors(t, [
-    ['await sdk.shop.listOrders()', 'UnknownFunction', /Did you mean sdk.shop.list_orders\?/, 1, 16],
+    [
+      'await sdk.shop.listOrders()',
+      'UnknownFunction',
+      /Did you mean sdk.shop.list_orders\?/,
+      1,
+      16,
+    ],
     ['shop["fetch_order"]()', 'UnknownFunction', /shop.get_order/, 1],
     ['shop.zzz()', 'UnknownFunction', /shop has: .*list_orders/, 1],
     ['sdk.shops.list_orders()', 'UnknownFunction', /Did you mean sdk.shop\?/, 1],
@@ -99,8 +120,20 @@ test('an unknown name is undefined until it is called', async (t) => {
   const { value } = await openRunner(t, { functions });
   const probes = `const { nope } = shop;
     [typeof shop.nope, 'nope' in shop, shop.nope?.() ?? 0, sdk.nope?.f() ?? 0, String(shop.nope), typeof nope, typeof (await shop), Object.keys(mail)]`;
-  assert.deepEqual(await value(probes), ['undefined', false, 0, 0, 'undefined', 'undefined', 'object', ['send']]);
-  assert.equal(await value('try { await shop.nope() } catch (e) { return e.name }'), 'UnknownFunction');
+  assert.deepEqual(await value(probes), [
+    'undefined',
+    false,
+    0,
+    0,
+    'undefined',
+    'undefined',
+    'object',
+    ['send'],
+  ]);
+  assert.equal(
+    await value('try { await shop.nope() } catch (e) { return e.name }'),
+    'UnknownFunction',
+  );
 });
 
 test("a stack has the program's frames alone, and its causes", async (t) => {
@@ -125,7 +158,8 @@ test('a caught error is worded and traced in the same way', async (t) => {
     await value('try { input.go() } catch (e) { return e.stack }', { input: {} }),
     'TypeError: input.go is not a function\n    at program:1:13',
   );
-  const overflow = 'const f = () => f() + 1; try { f() } catch (e) { return [e.name, e instanceof RangeError] }';
+  const overflow =
+    'const f = () => f() + 1; try { f() } catch (e) { return [e.name, e instanceof RangeError] }';
   assert.deepEqual(await value(overflow), ['RangeError', true]);
   const source = await value('String(() => { try { null.x } catch (e) { return "elsewhere" } })');
   assert.equal(eval(source)(), 'elsewhere');

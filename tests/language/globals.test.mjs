@@ -13,9 +13,15 @@ test('values leave as JSON', (t) =>
     ['({ u: undefined, a: [undefined, NaN, -Infinity], f() {} })', { a: [null, null, null] }],
     ['[new Date(0), new Date(NaN)]', ['1970-01-01T00:00:00.000Z', null]],
     ['[new Set([1]), new Map([["a", new Set()]]), new Map([[1, 2]])]', [[1], { a: [] }, [[1, 2]]]],
-    ['[5n, Uint8Array.of(7, 9), Buffer.from("hi"), new ArrayBuffer(1)]', [5, 'Bwk=', 'aGk=', 'AA==']],
+    [
+      '[5n, Uint8Array.of(7, 9), Buffer.from("hi"), new ArrayBuffer(1)]',
+      [5, 'Bwk=', 'aGk=', 'AA=='],
+    ],
     ['new RangeError("far")', { name: 'RangeError', message: 'far' }],
-    ['await (async () => null.x)().catch((e) => e)', { name: 'TypeError', message: "Cannot read properties of null (reading 'x')" }],
+    [
+      'await (async () => null.x)().catch((e) => e)',
+      { name: 'TypeError', message: "Cannot read properties of null (reading 'x')" },
+    ],
     ['["p\\0q", "🙂".slice(0,1)]', ['p\0q', '\ud83d']],
     ['[new URL("https://a.test"), new String("s")]', ['https://a.test/', 's']],
     ['[new Map([["a", 1]]).keys(), [1, 2].values().map((n) => n * 2)]', [['a'], [2, 4]]],
@@ -27,17 +33,32 @@ test('the globals that models expect are there', (t) =>
     ['await new Promise(r=>setTimeout(r)); return 1', 1],
     ['new Date(0).toLocaleTimeString("de",{timeZone:"Asia/Tokyo"})', '09:00:00'],
     ['[Object.keys(s), typeof await s]', [['echo'], 'object']],
-    ['await Array.fromAsync((async function* () { yield 1; yield 2 })(), async (n, i) => n + i)', [1, 3]],
+    [
+      'await Array.fromAsync((async function* () { yield 1; yield 2 })(), async (n, i) => n + i)',
+      [1, 3],
+    ],
     ['await Array.fromAsync({ length: 1, 0: Promise.resolve(4) })', [4]],
     ['[typeof Symbol.dispose, typeof Symbol.asyncDispose]', ['symbol', 'symbol']],
-    ['const o = { name: "N", message: "m" }; function f() { Error.captureStackTrace(o, f) }\nf(); o.stack', 'N: m\n    at program:2:1'],
+    [
+      'const o = { name: "N", message: "m" }; function f() { Error.captureStackTrace(o, f) }\nf(); o.stack',
+      'N: m\n    at program:2:1',
+    ],
     ['Object.groupBy([1, 2, 3], (n) => n % 2)', { 0: [2], 1: [1, 3] }],
     ['new Set([1, 2]).intersection(new Set([2, 3]))', [2]],
     ['const { promise, resolve } = Promise.withResolvers(); resolve(1); promise', 1],
-    ['[process.env, await new Promise((r) => process.nextTick(r, 2)), typeof process.hrtime.bigint()]', [{}, 2, 'bigint']],
+    [
+      '[process.env, await new Promise((r) => process.nextTick(r, 2)), typeof process.hrtime.bigint()]',
+      [{}, 2, 'bigint'],
+    ],
     ['try { process.exit(0) } finally { for (;;); }', null],
-    ['const t = setTimeout(() => { throw 1 }, 1).unref(); clearTimeout(+t); await new Promise((r) => setTimeout(r, 5)); t.hasRef()', false],
-    ['let n = 0; await new Promise((r) => { const t = setTimeout(() => (++n < 3 ? t.refresh() : r()), 1) }); n', 3],
+    [
+      'const t = setTimeout(() => { throw 1 }, 1).unref(); clearTimeout(+t); await new Promise((r) => setTimeout(r, 5)); t.hasRef()',
+      false,
+    ],
+    [
+      'let n = 0; await new Promise((r) => { const t = setTimeout(() => (++n < 3 ? t.refresh() : r()), 1) }); n',
+      3,
+    ],
   ]));
 
 test('--freeze keeps prototypes as they are, and lets own objects override them', async (t) => {
@@ -68,6 +89,22 @@ test('--freeze keeps prototypes as they are, and lets own objects override them'
       structuredClone([1]), "a-b".replace(/-/g, "+"), require("path").sep] as const`;
   const { value, error, logs } = await new Scratch(t).run(code, { flags: ['--freeze'] });
   assert.equal(error, undefined);
-  assert.deepEqual(value, [[], true, 'E: m', 'own', ['keys'], '/b', '61', '1,000', 1, [1], 'a+b', '/']);
-  assert.match(logs[0].text, /^Map\(1\) \{ 1 => \[ \{ a: Set\(0\) \{\} \} \] \} \[Function: Old\] RangeError: r\n/);
+  assert.deepEqual(value, [
+    [],
+    true,
+    'E: m',
+    'own',
+    ['keys'],
+    '/b',
+    '61',
+    '1,000',
+    1,
+    [1],
+    'a+b',
+    '/',
+  ]);
+  assert.match(
+    logs[0].text,
+    /^Map\(1\) \{ 1 => \[ \{ a: Set\(0\) \{\} \} \] \} \[Function: Old\] RangeError: r\n/,
+  );
 });

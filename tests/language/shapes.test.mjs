@@ -98,13 +98,25 @@ const TYPESCRIPT = [
   ['const id = (x) => x; [id<Array<string>>("a"), id<1 | 2>(2)]', ['a', 2]],
   ['const tag = (s) => s[0]; `${tag<string>`t`}`', 't'],
   ['const a = 1, b = 2, c = 0; a < b && b > (c)', true],
-  ['enum Level { Low, High = 5, Top }\nconst enum K { A = "a" }\n[Level.Top, Level[0], K.A]', [6, 'Low', 'a']],
-  ['class P { z: number = 1; constructor(public x: number, private readonly y = 2) {} }\nnew P(7)', { z: 1, x: 7, y: 2 }],
-  ['abstract class A<T> { abstract f(): T }\nclass B extends A<number> { override f() { return 1 } }\nnew B().f()', 1],
+  [
+    'enum Level { Low, High = 5, Top }\nconst enum K { A = "a" }\n[Level.Top, Level[0], K.A]',
+    [6, 'Low', 'a'],
+  ],
+  [
+    'class P { z: number = 1; constructor(public x: number, private readonly y = 2) {} }\nnew P(7)',
+    { z: 1, x: 7, y: 2 },
+  ],
+  [
+    'abstract class A<T> { abstract f(): T }\nclass B extends A<number> { override f() { return 1 } }\nnew B().f()',
+    1,
+  ],
   ['const o = { a: 1 } satisfies object; o!.a', 1],
   ['import type { X } from "nowhere";\nimport { type Y, sep } from "path";\nreturn sep as X', '/'],
   ['type In = { n: number };\nasync ({ n }: In): Promise<number> => n', 6],
-  ['function f(a: string): string;\nfunction f(a: any) { return a }\ndeclare const z: 1;\nf("o")\ntype T = 1', 'o'],
+  [
+    'function f(a: string): string;\nfunction f(a: any) { return a }\ndeclare const z: 1;\nf("o")\ntype T = 1',
+    'o',
+  ],
   ['export interface I {}\nexport default async function <T>(x: T) { return x }', input],
   ['try { throw 1 } catch (e: unknown) { return e }', 1],
 ];
@@ -128,13 +140,24 @@ test('JavaScript stays on the plain worker, whose heap is the smaller', async (t
   const { run } = await openRunner(t, { input });
   const heap = async (code) => (await run(code)).stats.memoryBytes;
   const typed = await heap('1 as number');
-  const plain = ['return 1', 'let i = 0; while (i < 2 && 3 > (i)) i++; i', 'async () => 1', 'export default 1', `${FENCE}js\n1\n${FENCE}`];
+  const plain = [
+    'return 1',
+    'let i = 0; while (i < 2 && 3 > (i)) i++; i',
+    'async () => 1',
+    'export default 1',
+    `${FENCE}js\n1\n${FENCE}`,
+  ];
   for (const code of plain) assert.ok((await heap(code)) < typed / 2, code);
 });
 
 test('code runs once, and not at all if any of it is malformed', async (t) => {
   const { run } = await openRunner(t);
-  for (const code of ['console.log(1)', 'console.log(1 as number)', 'console.log(1); JSON.parse("{")', 'console.log(1); eval("(")']) {
+  for (const code of [
+    'console.log(1)',
+    'console.log(1 as number)',
+    'console.log(1); JSON.parse("{")',
+    'console.log(1); eval("(")',
+  ]) {
     assert.equal((await run(code)).logs.length, 1, code);
   }
   const malformed = [
@@ -146,10 +169,13 @@ test('code runs once, and not at all if any of it is malformed', async (t) => {
     'import { nope } from "node:path"; console.log(1)',
     'import { nope } from "node:path"; console.log(1); export default 1',
   ];
-  await eachRow(malformed.map((code) => [code]), async (code) => {
-    const { error, logs } = await run(code);
-    assert.deepEqual([error?.name, logs], ['SyntaxError', []]);
-  });
+  await eachRow(
+    malformed.map((code) => [code]),
+    async (code) => {
+      const { error, logs } = await run(code);
+      assert.deepEqual([error?.name, logs], ['SyntaxError', []]);
+    },
+  );
 });
 
 test('deep nesting is an error or a value, never a crash', async (t) => {
@@ -174,11 +200,18 @@ test('modules from files: TypeScript, CommonJS, and each evaluated once', async 
   };
   for (const [name, text] of Object.entries(files)) scratch.write(`work/${name}`, text);
   const modules = { lib: { path: scratch.write('lib.ts', 'export default (n: number) => n + 1') } };
-  const { value, error } = await openRunner(t, {}, { workspace: { root: scratch.path('work') }, modules });
+  const { value, error } = await openRunner(
+    t,
+    {},
+    { workspace: { root: scratch.path('work') }, modules },
+  );
   await eachRow(
     [
       ['import { twice } from "./typed.ts"; import next from "lib"; twice(next(1))', 4],
-      ['import "./once.js"; [require("./once.js").a, require("./lib/nested.js").a, loads]', [1, 1, 1]],
+      [
+        'import "./once.js"; [require("./once.js").a, require("./lib/nested.js").a, loads]',
+        [1, 1, 1],
+      ],
       ['require("./lib/common.js")', { b: 2 }],
       ['try { await import("./throws.js") } catch (e) { return e.message }', 'at load'],
       ['try { require("./throws.js") } catch (e) { return e.message }', 'at load'],

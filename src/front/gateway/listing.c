@@ -21,7 +21,8 @@ static const char execute_description[] =
     "- A call gives its data, already parsed if it is JSON, and throws if the tool fails. If a "
     "result's type is unknown, return a small sample first. Return image blocks to see them.\n"
     "- Nothing is kept between runs. It is not Node: no npm packages, subprocesses, environment, "
-    "files or network, except as listed below. Timers, URL, Buffer, crypto and Intl work.\n";
+    "files or network, except as listed below. Timers, URL, Buffer, crypto and Intl work. "
+    "Local time is UTC, and recursion ends at 4,000 deep.\n";
 
 static const char resume_description[] =
     "Collects the outcome of a run that was slow, or that waited for a person's approval. It "
