@@ -7,20 +7,27 @@ export const { apply } = Reflect;
 /** A table without a prototype, whose methods nobody can replace because it has none. */
 export const newTable = <Value>(): Record<string | number, Value | undefined> => create(null);
 
-/** Defines a property as the standard ones are: writable, configurable and not enumerable. */
-export function defineHidden(target: object, key: PropertyKey, value: unknown): void {
-  defineProperty(target, key, descriptor({ value, writable: true, configurable: true }));
-}
-
-/** Defines a property as an assignment would, but past any setter or frozen prototype. */
-export function defineVisible(target: object, key: PropertyKey, value: unknown): void {
-  const fields = { value, writable: true, configurable: true, enumerable: true };
-  defineProperty(target, key, descriptor(fields));
-}
-
 /** Keeps additions to Object.prototype, such as `get`, from being read as part of a descriptor. */
 export const descriptor = (fields: PropertyDescriptor): PropertyDescriptor =>
   setPrototypeOf(fields, null);
+
+/** One descriptor serves every call, since making one costs more than the definition. */
+function makeDefiner(
+  fields: PropertyDescriptor,
+): (target: object, key: PropertyKey, value: unknown) => void {
+  const shared = descriptor({ value: undefined, writable: true, configurable: true, ...fields });
+  return (target, key, value) => {
+    shared.value = value;
+    defineProperty(target, key, shared);
+    shared.value = undefined;
+  };
+}
+
+/** Defines a property as the standard ones are: writable, configurable and not enumerable. */
+export const defineHidden = makeDefiner({});
+
+/** Defines a property as an assignment would, but past any setter or frozen prototype. */
+export const defineVisible = makeDefiner({ enumerable: true });
 
 /** A method as a function of its receiver. */
 export const unbind = <Self, Args extends unknown[], Result>(

@@ -15,7 +15,7 @@ export type Bytes = string | ArrayBuffer | ArrayBufferView;
 
 interface Hooks {
   handleFrame(frame: Frame): void;
-  rehearse(): void;
+  rehearse(sample: Frame): void;
   trackRejection(promise: Promise<unknown>, reason: unknown, handled: boolean): void;
   /** What stands in JSON for an object that has `toJSON`, or is no ordinary object or array. */
   toPlain(value: object): unknown;
@@ -49,6 +49,13 @@ interface Host {
   enqueueJob(job: () => void): void;
   /** Runs a script in the global scope. */
   evaluate(source: string, fileName: string): unknown;
+  /** Defines a property that costs nothing until it is read or assigned, and is then ordinary. */
+  defineLazy(
+    target: object,
+    key: string,
+    make: (key: string) => unknown,
+    enumerable?: boolean,
+  ): void;
   /** Milliseconds since `timeOrigin`. */
   now(): number;
   timeOrigin(): number;

@@ -1,6 +1,6 @@
 // What a worker does while it waits for its run, so that the engine's code is mapped by then.
 // A rehearsal leaves nothing behind that a program could see.
-import { host } from './host.ts';
+import { host, type Frame } from './host.ts';
 import { language } from './language.ts';
 
 const SAMPLE = `(async function (rows) {
@@ -8,11 +8,12 @@ const SAMPLE = `(async function (rows) {
   return { kept: kept.map(({ id }) => id), made: new Error().message };
 })`;
 
-const rehearsals: (() => void)[] = [
-  () => {
+const rehearsals: ((frame: Frame) => void)[] = [
+  (frame) => {
+    host.decodeText(frame.bytes!);
     language.outline(SAMPLE);
     const sample = host.evaluate(SAMPLE, 'rehearsal') as (rows: unknown) => Promise<unknown>;
-    void sample(host.throughJson([{ id: 'a', total: 1.5 }])).then(host.isPlain);
+    void sample(host.throughJson(frame.value)).then(host.isPlain);
   },
 ];
 
@@ -20,7 +21,7 @@ export function addRehearsal(rehearsal: () => void): void {
   rehearsals.push(rehearsal);
 }
 
-export function rehearse(): void {
-  for (const rehearsal of rehearsals) rehearsal();
+export function rehearse(frame: Frame): void {
+  for (const rehearsal of rehearsals) rehearsal(frame);
   host.runJobs();
 }

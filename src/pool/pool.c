@@ -367,7 +367,8 @@ struct lease *pool_lease(struct pool *pool, enum flavor flavor, const struct lea
     *lease = (struct lease){.line = line, .handler = handler, .owner = owner};
     list_init(&lease->link);
     if (line->idle.count) {
-        struct worker *worker = first_worker(&line->idle);
+        /* The newest, whose pages are the likeliest to be in a cache still. */
+        struct worker *worker = CONTAINER_OF(line->idle.items.previous, struct worker, link);
         dequeue(&line->idle, &worker->link);
         assign(lease, worker);
         pool->stats.warm_starts++;

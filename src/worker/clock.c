@@ -54,7 +54,8 @@ void guest_clock_start(struct span past, bool record)
         *(pair.count ? &steps : &date_ms) += pair.advance;
     double elapsed_ms = (double)steps / STEPS_PER_MS;
     guest.steady_origin = clock_steady_ms() - elapsed_ms;
-    guest.jump_ms = (uint64_t)fmax(0, clock_epoch_ms() - elapsed_ms - (double)date_ms);
+    double jump_ms = clock_epoch_ms() - elapsed_ms - (double)date_ms;
+    guest.jump_ms = jump_ms > 0 ? (uint64_t)jump_ms : 0;
 }
 
 static double elapsed(void)

@@ -11,6 +11,7 @@
 #define GUEST_STACK_BYTES (7 * MIB)
 /* Reference counts free all but cycles, so a run that stays below this never needs a collection. */
 #define FIRST_COLLECTION_BYTES (32 * MIB)
+#define TOUCHED_STACK_BYTES (28 * KIB)
 
 static JSRuntime *runtime;
 static JSContext *context;
@@ -62,6 +63,15 @@ static bool succeeded(JSValue outcome, struct error *error)
     return error_set(error, "the guest runtime failed: %s", message ? message : "no reason given");
 }
 
+static JSValue rehearse(void)
+{
+    struct frame sample = {.value = {SPAN("[{\"id\":\"a\",\"total\":1.5}]"), SPAN("text")}};
+    JSValue frame = codec_decode_frame(context, &sample);
+    JSValue outcome = hook_call(context, HOOK_REHEARSE, 1, &frame);
+    JS_FreeValue(context, frame);
+    return outcome;
+}
+
 bool engine_boot(const char *unit, struct error *error)
 {
     static const JSMallocFunctions allocator = {engine_allocate, engine_free, engine_resize,
@@ -75,18 +85,26 @@ bool engine_boot(const char *unit, struct error *error)
     modules_install(runtime);
     codec_prepare(context);
     port_prepare();
-    if (!succeeded(units_load(context, unit), error) ||
-        !succeeded(hook_call(context, HOOK_REHEARSE, 0, NULL), error))
+    if (!succeeded(units_load(context, unit), error) || !succeeded(rehearse(), error))
         return false;
     JS_RunGC(runtime);
     JS_SetGCThreshold(runtime, arena_peak() + FIRST_COLLECTION_BYTES);
     return true;
 }
 
+/* The parser recurses deeply enough to reach pages of the stack that nothing else has. */
+__attribute__((noinline)) static void touch_stack(void)
+{
+    volatile char room[TOUCHED_STACK_BYTES];
+    for (size_t i = sizeof room; i > 0; i -= KIB)
+        room[i - 1] = 0;
+}
+
 void engine_rehearse(void)
 {
     struct error error;
-    if (!succeeded(hook_call(context, HOOK_REHEARSE, 0, NULL), &error))
+    touch_stack();
+    if (!succeeded(rehearse(), &error))
         port_exit_broken(error.message);
 }
 

@@ -23,6 +23,7 @@ static const struct rule {
     /* The channel. */
     {SCMP_SYS(read), {IS(0, WORKER_FD)}},
     {SCMP_SYS(write), {IS(0, WORKER_FD)}},
+    {SCMP_SYS(pselect6), {IS(0, WORKER_FD + 1)}},
 
     /* Private memory that is never executable, at addresses of the kernel's choosing. */
     {SCMP_SYS(mmap), {IS(0, 0), IS(2, PROT_READ | PROT_WRITE), IS(3, MAP_PRIVATE | MAP_ANONYMOUS)}},

@@ -1,6 +1,7 @@
 #include "worker/port.h"
 
 #include <errno.h>
+#include <sys/select.h>
 
 #include "base/buf.h"
 #include "base/file.h"
@@ -9,6 +10,7 @@
 #include "worker/clock.h"
 
 #define BUFFER_BYTES (16 * KIB)
+#define TOUCHED_BYTES (2 * KIB)
 #define KEPT_BYTES (1 * MIB)
 /* A worker that is killed cannot report, so a flood of dropped lines is reported as it goes. */
 #define DROPS_PER_REPORT 4096
@@ -21,6 +23,12 @@ static struct {
     uint32_t dropped_logs;
     struct frame last_usage;
 } port;
+
+void port_touch(void)
+{
+    memset(port.input.data, 0, TOUCHED_BYTES);
+    memset(port.output.data, 0, TOUCHED_BYTES);
+}
 
 void port_prepare(void)
 {
@@ -61,18 +69,27 @@ void port_send(const struct frame *frame)
     queue(frame->value.bytes);
 }
 
+/*
+ * Sleeping in read would do, but for two things. The kernel wakes such a sleeper for nothing each
+ * time the supervisor takes what we wrote. And a worker that is killed there still finishes the
+ * read, whereas input left unread tells the supervisor that no code has started.
+ */
+static void await_input(void)
+{
+    fd_set readable;
+    FD_ZERO(&readable);
+    FD_SET(WORKER_FD, &readable);
+    pselect(WORKER_FD + 1, &readable, NULL, NULL, NULL, NULL);
+}
+
 static void read_more(size_t wanted)
 {
     port_flush();
     char *room = buf_reserve(&port.input, wanted);
     if (!room)
         port_exit_out_of_memory();
-    /*
-     * A worker that is killed in its sleep still finishes the read that it is in. So the very first
-     * read takes one byte: the rest, left unread, tells the supervisor that no code has started.
-     */
-    bool is_first = port.consumed == 0 && port.input.size == 0;
-    ssize_t got = read(WORKER_FD, room, is_first ? 1 : port.input.capacity - port.input.size - 1);
+    await_input();
+    ssize_t got = read(WORKER_FD, room, port.input.capacity - port.input.size - 1);
     if (got > 0)
         buf_commit(&port.input, (size_t)got);
     else if (got == 0 || errno != EINTR)

@@ -26,3 +26,5 @@ _Noreturn void port_exit_broken(const char *why);
 
 /* In the zygote: makes the buffers, so that each worker need not. */
 void port_prepare(void);
+/* In a fresh worker: takes the buffers' first page faults ahead of time. */
+void port_touch(void);

@@ -50,6 +50,7 @@ _Noreturn void serve_as_worker(const struct confinement *confinement, int channe
 {
     struct error error;
     arena_touch();
+    port_touch();
     if (!confine_worker(confinement, channel, &error))
         port_exit_broken(error.message);
     engine_rehearse();

@@ -18,7 +18,7 @@ test('two workers are warm before any run, and each serves one', async (t) => {
   const warm = await settle(2);
   await run('globalThis.left = 1');
   assert.equal((await run('return typeof left')).value, 'undefined');
-  await eventually(() => !warm.some(isAlive));
+  await eventually(() => !warm.every(isAlive));
   await settle(2);
 });
 

@@ -18,6 +18,7 @@ struct hutch {
     struct config *config;
     pthread_t thread;
     struct mailbox to_loop, to_host;
+    _Atomic(struct mailbox *) spare_mailbox; /* for the next hutch_run_wait; may be NULL */
     struct letter close_letter;
 
     /* The loop's alone. */

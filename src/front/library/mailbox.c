@@ -2,6 +2,7 @@
 
 #include <poll.h>
 #include <sys/eventfd.h>
+#include <time.h>
 
 bool mailbox_init(struct mailbox *mailbox, struct error *error)
 {
@@ -15,24 +16,47 @@ bool mailbox_init(struct mailbox *mailbox, struct error *error)
 
 void mailbox_destroy(struct mailbox *mailbox)
 {
+    while (mailbox->ringing)
+        nanosleep(&(struct timespec){.tv_nsec = 1000}, NULL);
     if (mailbox->fd >= 0)
         close(mailbox->fd);
     pthread_mutex_destroy(&mailbox->lock);
 }
 
-/* All under the lock: once the letter can be taken, its reader may destroy the mailbox. */
+struct mailbox *mailbox_new(struct error *error)
+{
+    struct mailbox *mailbox = malloc(sizeof *mailbox);
+    if (mailbox ? mailbox_init(mailbox, error) : error_no_memory(error))
+        return mailbox;
+    mailbox_free(mailbox);
+    return NULL;
+}
+
+void mailbox_free(struct mailbox *mailbox)
+{
+    if (mailbox)
+        mailbox_destroy(mailbox);
+    free(mailbox);
+}
+
 bool mailbox_post(struct mailbox *mailbox, struct letter *letter,
                   void (*deliver)(struct letter *letter))
 {
     pthread_mutex_lock(&mailbox->lock);
     bool open = !mailbox->closed;
-    if (open && list_empty(&mailbox->letters))
-        eventfd_write(mailbox->fd, 1);
+    bool must_ring = open && list_empty(&mailbox->letters);
     if (open) {
         letter->deliver = deliver;
         list_append(&mailbox->letters, &letter->link);
     }
+    mailbox->ringing += must_ring;
     pthread_mutex_unlock(&mailbox->lock);
+
+    /* Outside the lock: the reader often takes over this core at once, and would find it held. */
+    if (must_ring) {
+        eventfd_write(mailbox->fd, 1);
+        mailbox->ringing--;
+    }
     return open;
 }
 

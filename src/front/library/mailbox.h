@@ -2,6 +2,7 @@
 #pragma once
 
 #include <pthread.h>
+#include <stdatomic.h>
 
 #include "base/error.h"
 #include "base/list.h"
@@ -17,12 +18,16 @@ struct mailbox {
     struct list letters;
     int fd;
     bool closed;
+    atomic_uint ringing; /* senders that have posted, and have yet to write to `fd` */
 };
 
 /* It must be destroyed even if this fails. */
 MUST_USE bool mailbox_init(struct mailbox *mailbox, struct error *error);
 /* It must be empty. */
 void mailbox_destroy(struct mailbox *mailbox);
+/* The same, on the heap. */
+struct mailbox *mailbox_new(struct error *error);
+void mailbox_free(struct mailbox *mailbox);
 
 /* False if it is closed; the letter then stays the sender's. */
 bool mailbox_post(struct mailbox *mailbox, struct letter *letter,

@@ -141,16 +141,18 @@ hutch_status hutch_run_wait(hutch_run *run)
 {
     if (atomic_exchange(&run->begun, true))
         return run->status;
-    struct mailbox mailbox;
     struct error error;
-    if (mailbox_init(&mailbox, &error)) {
-        begin(run, &mailbox);
-        mailbox_deliver_until(&mailbox, &run->done);
-    } else {
+    struct mailbox *mailbox = atomic_exchange(&run->sandbox->spare_mailbox, NULL);
+    if (!mailbox)
+        mailbox = mailbox_new(&error);
+    if (!mailbox) {
         library_report(&run->error, &error);
         run->status = HUTCH_REFUSED;
+        return run->status;
     }
-    mailbox_destroy(&mailbox);
+    begin(run, mailbox);
+    mailbox_deliver_until(mailbox, &run->done);
+    mailbox_free(atomic_exchange(&run->sandbox->spare_mailbox, mailbox));
     return run->status;
 }
 

@@ -39,6 +39,7 @@ void sandbox_release(struct hutch *sandbox)
         return;
     mailbox_destroy(&sandbox->to_loop);
     mailbox_destroy(&sandbox->to_host);
+    mailbox_free(sandbox->spare_mailbox);
     if (sandbox->config)
         config_free(sandbox->config);
     free(sandbox);

@@ -152,6 +152,39 @@ static JSValue count_dropped_log(JSContext *js, NATIVE_ARGUMENTS)
     return JS_UNDEFINED;
 }
 
+enum lazy_part {
+    LAZY_TARGET,
+    LAZY_KEY,
+    LAZY_MAKE,
+    LAZY_PARTS,
+};
+
+/* Both accessors of a lazy property. Only the setter is called with an argument. */
+static JSValue settle_lazy(JSContext *js, NATIVE_ARGUMENTS, int flags, JSValue *parts)
+{
+    JSValue value = argc ? JS_DupValue(js, argv[0])
+                         : JS_Call(js, parts[LAZY_MAKE], JS_UNDEFINED, 1, &parts[LAZY_KEY]);
+    if (JS_IsException(value))
+        return value;
+    /* This fails without an exception on an object that has since been frozen. */
+    JSAtom key = JS_ValueToAtom(js, parts[LAZY_KEY]);
+    JS_DefinePropertyValue(js, parts[LAZY_TARGET], key, JS_DupValue(js, value),
+                           flags | JS_PROP_WRITABLE);
+    JS_FreeAtom(js, key);
+    return value;
+}
+
+static JSValue define_lazy(JSContext *js, NATIVE_ARGUMENTS)
+{
+    int flags = JS_PROP_CONFIGURABLE | (JS_ToBool(js, argv[LAZY_PARTS]) ? JS_PROP_ENUMERABLE : 0);
+    JSValue accessor = JS_NewCFunctionData(js, settle_lazy, 0, flags, LAZY_PARTS, argv);
+    JSAtom key = JS_ValueToAtom(js, argv[LAZY_KEY]);
+    int status = JS_DefinePropertyGetSet(js, argv[LAZY_TARGET], key, accessor,
+                                         JS_DupValue(js, accessor), flags);
+    JS_FreeAtom(js, key);
+    return status < 0 ? JS_EXCEPTION : JS_UNDEFINED;
+}
+
 static const JSCFunctionListEntry functions[] = {
     JS_CFUNC_DEF("setHooks", 1, set_hooks),
     JS_CFUNC_DEF("send", 6, send),
@@ -163,6 +196,7 @@ static const JSCFunctionListEntry functions[] = {
     JS_CFUNC_DEF("runJobs", 0, run_jobs),
     JS_CFUNC_DEF("enqueueJob", 1, enqueue_job),
     JS_CFUNC_DEF("evaluate", 2, evaluate),
+    JS_CFUNC_DEF("defineLazy", 4, define_lazy),
     JS_CFUNC_DEF("now", 0, now),
     JS_CFUNC_DEF("timeOrigin", 0, time_origin),
     JS_CFUNC_DEF("setAlarm", 1, set_alarm),
