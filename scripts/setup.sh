@@ -37,6 +37,7 @@ test command:sqlite3 sqlite3
 test file:/usr/lib/postgresql/*/bin/initdb postgresql
 test command:bwrap bubblewrap
 test command:ip iproute2
+test command:chromium chromium
 lint library:cmocka libcmocka-dev
 lint command:clang-format clang-format
 lint command:clang-tidy clang-tidy

@@ -2,6 +2,7 @@
 import { execFileSync } from 'node:child_process';
 import fs from 'node:fs';
 import { createRequire } from 'node:module';
+import path from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { build } from 'esbuild';
 
@@ -9,6 +10,45 @@ const folder = fileURLToPath(new URL('.', import.meta.url));
 process.chdir(folder);
 const { exports } = JSON.parse(fs.readFileSync('package.json', 'utf8'));
 const sourceOf = (entry) => entry.default.replace(/^\.\/dist\/(.*)\.js$/, './src/$1.ts');
+
+/** A script for a browser's Worker. The core that it runs asks for two globals: see platform.ts. */
+async function bundleScript(entry, options) {
+  const { outputFiles } = await build({
+    entryPoints: [entry],
+    absWorkingDir: folder,
+    bundle: true,
+    write: false,
+    platform: 'browser',
+    target: 'es2023',
+    minify: true,
+    logLevel: 'warning',
+    ...options,
+  });
+  return outputFiles[0].text;
+}
+
+const SCRIPTS = {
+  'main.ts': { format: 'iife', inject: ['./src/browser/worker/platform.ts'] },
+  // As a unit of the native guest is: a function that is given the core, and holds no copy of it.
+  'typescript.ts': {
+    format: 'cjs',
+    external: ['*/core.unit.ts'],
+    banner: { js: '(function (loadUnit) { "use strict"; var require = () => loadUnit("core");' },
+    footer: { js: '})' },
+  },
+};
+
+/** An import that ends in `?script` gives that file's bundle as text. */
+const scriptsAsText = {
+  name: 'scripts',
+  setup(bundler) {
+    bundler.onLoad({ filter: /\/browser\/worker\// }, async ({ path: file, suffix }) =>
+      suffix === '?script'
+        ? { contents: await bundleScript(file, SCRIPTS[path.basename(file)]), loader: 'text' }
+        : undefined,
+    );
+  },
+};
 
 fs.rmSync('dist', { recursive: true, force: true });
 await build({
@@ -21,6 +61,7 @@ await build({
   packages: 'external',
   format: 'esm',
   platform: 'neutral',
+  plugins: [scriptsAsText],
   target: 'es2023',
   logLevel: 'warning',
 });

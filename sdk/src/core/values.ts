@@ -34,10 +34,12 @@ function isPlainObject(value: object, seen: Set<object>, depth: number): boolean
   return true;
 }
 
+export const isPlainValue = (value: unknown): boolean => isPlain(value, new Set(), 0);
+
 /** Throws a CloneError for what cannot cross. */
 export function pack(value: unknown, hooks: CloneHooks): Packed {
   if (value === undefined) return {};
-  if (isPlain(value, new Set(), 0)) return { value };
+  if (isPlainValue(value)) return { value };
   return { value: toTagged(value, hooks), tagged: true };
 }
 

@@ -1,0 +1,13 @@
+/** `hutch/browser`: the SDK, wholly in the page. docs/browser.md says what holds a guest there. */
+import { Sandbox } from '../core/sandbox.ts';
+import { PageEngine } from './engine.ts';
+import { readOptions, type SandboxOptions } from './options.ts';
+
+export * from '../core/index.ts';
+export { FRAME_HTML } from './frame.ts';
+export type { SandboxOptions };
+
+/** Rejects unless this page can start a Worker that is cut off from it and from the network. */
+export async function createSandbox(options: SandboxOptions = {}): Promise<Sandbox> {
+  return new Sandbox(await PageEngine.start(readOptions(options)));
+}

@@ -1,0 +1,27 @@
+/** Values as the page holds them: as text, so that no reader can change what another gets. */
+import { parseJson } from '../core/json.ts';
+import type { Packed } from '../core/values.ts';
+import type { Json } from './messages.ts';
+
+export const toJson = ({ value, tagged }: Packed): Json => ({
+  text: JSON.stringify(value),
+  tagged,
+});
+
+/** A fresh copy. Throws if the text is not JSON. */
+export const valueOf = ({ text }: Json): unknown =>
+  text === undefined ? undefined : parseJson(text);
+
+/** A fresh copy under that key, as a run result has it. */
+export function fieldsOf<Key extends string>(key: Key, json: Json): Record<Key, unknown> {
+  return { [key]: valueOf(json) ?? null, ...(json.tagged && { tagged: true }) } as Record<
+    Key,
+    unknown
+  >;
+}
+
+/** Whether it takes more than that in UTF-8. Only a text near the limit is encoded. */
+export function isLarger(text: string | undefined, bytes: number): boolean {
+  if (text === undefined || text.length * 3 <= bytes) return false;
+  return text.length > bytes || new TextEncoder().encode(text).length > bytes;
+}

@@ -1,0 +1,37 @@
+/** A guest keeps to the log caps itself; they are applied again here, since it may not. */
+import type { Caps, LogEntry } from '../core/types.ts';
+
+/** By the numbers of guest/console/levels.ts. */
+const LEVELS = ['log', 'info', 'warn', 'error', 'debug'] as const;
+
+export class Logs {
+  readonly entries: LogEntry[] = [];
+  readonly #caps: Required<Caps>;
+  #chars = 0;
+  #droppedHere = 0;
+  #droppedThere = 0;
+
+  constructor(caps: Required<Caps>) {
+    this.#caps = caps;
+  }
+
+  get dropped(): number {
+    return this.#droppedHere + this.#droppedThere;
+  }
+
+  /** Gives a copy of the entry, unless it is dropped. */
+  add(level: number, text: string, at: number): LogEntry | undefined {
+    this.#chars += text.length;
+    if (this.entries.length >= this.#caps.maxLogLines || this.#chars > this.#caps.maxLogChars) {
+      this.#droppedHere++;
+      return undefined;
+    }
+    const entry = { level: LEVELS[level] ?? 'log', text, at };
+    this.entries.push(entry);
+    return { ...entry };
+  }
+
+  hearDropped(count: number): void {
+    this.#droppedThere = count;
+  }
+}

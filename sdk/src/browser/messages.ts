@@ -1,0 +1,85 @@
+/** What passes between the page and a Worker. Values go as JSON text, which can be measured. */
+import type { Thrown } from '../core/errors.ts';
+
+export interface Json {
+  /** Absent for `undefined`. */
+  text?: string;
+  tagged?: boolean;
+}
+
+/** `NamespaceInfo` of guest/core/namespaces.ts. */
+export interface ListedNamespace {
+  ident: string;
+  name?: string;
+  tools: [index: number, flags: number, ident: string, name?: string][];
+}
+
+export interface Start {
+  kind: 'start';
+  code: string;
+  input: Json;
+  clone: boolean;
+  namespaces: ListedNamespace[];
+  maxLogLines: number;
+  maxLogChars: number;
+}
+
+export type ToWorker =
+  | Start
+  | { kind: 'check' }
+  | { kind: 'ping'; nonce: string }
+  | { kind: 'typescript'; script: string }
+  | { kind: 'resolve'; seq: number; value: Json }
+  | { kind: 'reject'; seq: number; error: Thrown };
+
+/** What the Worker has counted. The page takes it as a lower bound. */
+export interface Usage {
+  busyMs: number;
+  logsDropped: number;
+}
+
+export type FromWorker =
+  | { kind: 'ready' }
+  | { kind: 'failed'; why: string }
+  | { kind: 'pong'; nonce: string }
+  | { kind: 'needsTypescript' }
+  | { kind: 'log'; level: number; text: string }
+  | { kind: 'call'; seq: number; index: number; input: Json }
+  /** It makes no more calls until something happens. `settled` counts the answers that it has had. */
+  | ({ kind: 'rest'; settled: number } & Usage)
+  | ({ kind: 'returned'; value: Json } & Usage)
+  | ({ kind: 'threw'; report: Json } & Usage);
+
+type Test = (field: unknown) => boolean;
+
+const isString: Test = (field) => typeof field === 'string';
+const isCount: Test = (field) => Number.isSafeInteger(field) && (field as number) >= 0;
+const isJson: Test = (field) => {
+  const { text = '', tagged = false } = Object(field);
+  return Object(field) === field && isString(text) && typeof tagged === 'boolean';
+};
+const USAGE = { busyMs: Number.isFinite, logsDropped: isCount };
+
+const FIELDS: Record<FromWorker['kind'], Record<string, Test>> = {
+  ready: {},
+  failed: { why: isString },
+  pong: { nonce: isString },
+  needsTypescript: {},
+  log: { level: isCount, text: isString },
+  call: { seq: isCount, index: isCount, input: isJson },
+  rest: { settled: isCount, ...USAGE },
+  returned: { value: isJson, ...USAGE },
+  threw: { report: isJson, ...USAGE },
+};
+
+/** A guest may have taken its Worker over, so anything else is a failure. */
+export function readMessage(data: unknown): FromWorker {
+  const message = Object(data);
+  const isWellFormed =
+    isString(message.kind) &&
+    Object.hasOwn(FIELDS, message.kind) &&
+    Object.entries(FIELDS[message.kind as FromWorker['kind']]).every(([key, test]) =>
+      test(message[key]),
+    );
+  return isWellFormed ? message : { kind: 'failed', why: 'it sent a malformed message' };
+}

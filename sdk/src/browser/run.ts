@@ -1,0 +1,342 @@
+/** One run, as the page sees it. Every cap is kept here, whatever its Worker does or says. */
+import { namespacesOf, type Namespace } from '../core/declarations/names.ts';
+import type {
+  ApprovalMode,
+  EngineRun,
+  ResumeRequest,
+  RunHost,
+  StartRequest,
+  Wire,
+} from '../core/engine.ts';
+import type { FunctionSpec } from '../core/functions.ts';
+import { randomHex } from '../core/json.ts';
+import type { Caps, Limit, RunOutcome, RunResult } from '../core/types.ts';
+import { Broker, type Brokered } from './broker.ts';
+import { toPending, toRecord } from './call.ts';
+import type { FramedWorker } from './frame.ts';
+import { fieldsOf, isLarger, toJson, valueOf } from './json.ts';
+import { Logs } from './logs.ts';
+import type { FromWorker, Json, ListedNamespace, Start, ToWorker } from './messages.ts';
+import { ABORTED, crashed, exceeded, limited, thrown, type Failure } from './outcomes.ts';
+import type { Lease, Pool } from './pool.ts';
+import { Watchdog } from './watchdog.ts';
+
+type Ending = Failure | { status: 'ok'; value: Json };
+
+interface Surroundings {
+  caps: Required<Caps>;
+  pool: Pool;
+  retried: Run | undefined;
+  onEnd(run: Run): void;
+}
+
+/** For the calls that are still in flight when the code is done. */
+const GRACE_MS = 2000;
+/** `ToolFlag` of guest/core/calls.ts. */
+const POSITIONAL = 4;
+const CLONES = 8;
+
+function listNamespace({ name, ident, members }: Namespace): ListedNamespace {
+  return {
+    ident,
+    name: name === ident ? undefined : name,
+    tools: members.map(({ index, spec, name, ident }) => {
+      const flags = (spec.positional ? POSITIONAL : 0) | (spec.clone ? CLONES : 0);
+      return [index, flags, ident, name === ident ? undefined : name];
+    }),
+  };
+}
+
+export class Run implements Brokered, Lease {
+  readonly runId = randomHex(10);
+  readonly caps: Required<Caps>;
+  host: RunHost | undefined;
+  mode: ApprovalMode;
+  readonly #surroundings: Surroundings;
+  readonly #start: Start;
+  readonly #specs: FunctionSpec[];
+  readonly #broker: Broker;
+  readonly #logs: Logs;
+  readonly #watchdog = new Watchdog();
+  readonly #startedAt = performance.now();
+  #waiters: { resolve(result: Wire<RunResult>): void; reject(error: unknown): void }[] = [];
+  #worker: FramedWorker | undefined;
+  #answersSent = 0;
+  #isAtRest = false;
+  #hasTypescript = false;
+  #isReviewing = false;
+  #needsReview = false;
+  /** How the code ended. Its calls may go on for a while. */
+  #ending: Ending | undefined;
+  #graceEndsAt = Infinity;
+  #pendingSince = Infinity;
+  #endedAt: number | undefined;
+
+  /** Throws a HutchError if the functions cannot be offered. */
+  constructor(request: StartRequest, host: RunHost, surroundings: Surroundings) {
+    const { maxLogLines, maxLogChars } = (this.caps = surroundings.caps);
+    this.#surroundings = { ...surroundings, retried: undefined };
+    this.host = host;
+    this.mode = request.approval ?? 'deny';
+    this.#specs = JSON.parse(host.functions.signature);
+    this.#broker = new Broker(this, surroundings.retried && surroundings.retried.#broker);
+    this.#logs = new Logs(this.caps);
+    this.#start = {
+      kind: 'start',
+      code: request.code,
+      input: toJson({ value: request.input, tagged: request.tagged }),
+      clone: request.clone,
+      namespaces: namespacesOf(host.functions).map(listNamespace),
+      maxLogLines,
+      maxLogChars,
+    };
+  }
+
+  get isOver(): boolean {
+    return this.#endedAt !== undefined;
+  }
+
+  get isPending(): boolean {
+    return !this.host && !this.isOver;
+  }
+
+  /** Whether a resume or a retry could follow. */
+  get isWorthKeeping(): boolean {
+    return this.#ending?.status !== 'ok' || this.#pendingSince !== Infinity;
+  }
+
+  begin(): EngineRun {
+    const handle = this.#wait();
+    const { code, input } = this.#start;
+    if ([code, input.text].some((text) => isLarger(text, this.caps.maxInputBytes)))
+      this.exceed('input');
+    else this.#surroundings.pool.request(this);
+    return handle;
+  }
+
+  /** A resume that races with another shares its outcome. */
+  resume(request: ResumeRequest, host: RunHost): EngineRun {
+    const applyDecisions = this.#broker.checkDecisions(request);
+    if (this.isOver) return { result: Promise.resolve(this.#result()), abort() {} };
+    const handle = this.#wait();
+    if (!this.host) {
+      this.host = host;
+      // The earlier caller's `onApproval` is gone.
+      this.mode = request.approval ?? 'later';
+    }
+    applyDecisions();
+    this.review();
+    return handle;
+  }
+
+  grant(worker: FramedWorker): void {
+    const start = (): void => {
+      if (this.isOver) return;
+      this.#worker = worker;
+      worker.listen((message) => this.#hear(message));
+      worker.send(this.#start);
+      this.#watchdog.start(worker, () => this.#checkClocks());
+    };
+    worker.ready.then(start, (error: Error) => {
+      for (const waiter of this.#waiters.splice(0)) waiter.reject(error);
+      this.end(crashed(error.message));
+    });
+  }
+
+  now(): number {
+    return (this.#endedAt ?? performance.now()) - this.#startedAt;
+  }
+
+  timeLeftMs(): number {
+    return this.caps.timeoutMs - this.#watchdog.elapsedMs;
+  }
+
+  answer(message: ToWorker): void {
+    this.#answersSent++;
+    this.#isAtRest = false;
+    this.#worker?.send(message);
+  }
+
+  exceed(limit: Exclude<Limit, 'crash'>): void {
+    this.end(exceeded(limit, this.caps));
+  }
+
+  /** A host function may answer at once, so a review can be asked for in the middle of one. */
+  review(): void {
+    this.#needsReview = true;
+    if (this.#isReviewing) return;
+    this.#isReviewing = true;
+    try {
+      while (this.#needsReview && this.host && !this.isOver) {
+        this.#needsReview = false;
+        this.#broker.advance();
+        if (this.host && !this.#needsReview) this.#settleDown(this.host);
+      }
+    } finally {
+      this.#isReviewing = false;
+    }
+  }
+
+  end(ending: Ending): void {
+    if (this.isOver) return;
+    this.#ending = ending;
+    this.#endedAt = performance.now();
+    this.#watchdog.stop();
+    this.#dismissWorker();
+    this.#broker.close();
+    this.#surroundings.onEnd(this);
+    this.#deliver();
+  }
+
+  #wait(): EngineRun {
+    const result = new Promise<Wire<RunResult>>((resolve, reject) => {
+      this.#waiters.push({ resolve, reject });
+    });
+    return { result, abort: () => this.end(ABORTED) };
+  }
+
+  #deliver(): void {
+    this.host = undefined;
+    for (const waiter of this.#waiters.splice(0)) waiter.resolve(this.#result());
+  }
+
+  #dismissWorker(): void {
+    const limit = this.#ending?.status === 'limit' && this.#ending.limit;
+    this.#worker = undefined;
+    this.#watchdog.forgetWorker();
+    this.#surroundings.pool.release(
+      this,
+      limit === 'busy' || limit === 'timeout' || limit === 'crash',
+    );
+  }
+
+  /** Asks, pauses or ends, if nothing else can happen first. */
+  #settleDown(host: RunHost): void {
+    const broker = this.#broker;
+    const isAtRest = this.#isAtRest || this.#ending !== undefined;
+    if (isAtRest) broker.ask(host);
+    const isAsking = broker.at('asked').length > 0;
+    this.#watchdog.setPaused(isAsking);
+    if (!isAtRest || isAsking || broker.at('gated', 'queued', 'sent').length > 0) return;
+    if (broker.at('deferred').length > 0) {
+      this.#watchdog.setPaused(true);
+      this.#pendingSince = performance.now();
+      this.#deliver();
+    } else if (this.#ending) {
+      this.end(this.#ending);
+    }
+  }
+
+  #checkClocks(): void {
+    const { approvalTimeoutMs, busyMs } = this.caps;
+    if (this.isPending && performance.now() - this.#pendingSince > approvalTimeoutMs) {
+      const message = `The run was not resumed within ${approvalTimeoutMs} ms (approvalTimeoutMs)`;
+      this.end(limited('timeout', message));
+    } else if (this.#ending) {
+      if (this.#watchdog.elapsedMs > this.#graceEndsAt) this.end(this.#ending);
+    } else if (this.#worker?.isPresent === false) {
+      this.end(crashed('its frame was taken out of the page'));
+    } else if (this.#watchdog.busyMs > busyMs) {
+      this.exceed('busy');
+    } else if (this.timeLeftMs() < 0) {
+      this.exceed('timeout');
+    }
+  }
+
+  #hear(message: FromWorker): void {
+    if (!this.#worker) return;
+    if ('busyMs' in message && ['rest', 'returned', 'threw'].includes(message.kind)) {
+      this.#watchdog.hearUsage(message.busyMs);
+      this.#logs.hearDropped(message.logsDropped);
+    }
+    try {
+      this.#obey(message);
+    } catch (fault) {
+      this.end(crashed((fault as Error).message));
+    }
+  }
+
+  /** Throws at whatever a sound Worker would not send. */
+  #obey(message: FromWorker): void {
+    switch (message.kind) {
+      case 'pong':
+        return this.#watchdog.hearPong(message.nonce);
+      case 'log': {
+        const entry = this.#logs.add(message.level, message.text, this.now());
+        return entry && this.host?.log(entry);
+      }
+      case 'call':
+        return this.#hearCall(message.seq, message.index, message.input);
+      case 'rest':
+        this.#isAtRest = message.settled === this.#answersSent;
+        return this.review();
+      case 'needsTypescript':
+        return this.#sendTypescript();
+      case 'returned':
+        return this.#hearValue(message.value);
+      case 'threw':
+        return this.#drain(thrown(message.report));
+      default:
+        throw new Error(message.kind === 'failed' ? message.why : 'it spoke out of turn');
+    }
+  }
+
+  #hearCall(seq: number, index: number, { text, tagged }: Json): void {
+    const spec = this.#specs[index];
+    if (!spec || seq !== this.#broker.calls.length + 1 || (tagged && !spec.clone)) {
+      throw new Error('it made a call that it cannot make');
+    }
+    this.#isAtRest = false;
+    this.#broker.admit(spec, { text, tagged });
+    this.review();
+  }
+
+  #hearValue({ text, tagged }: Json): void {
+    if (isLarger(text, this.caps.maxOutputBytes)) return this.exceed('output');
+    if (tagged && !this.#start.clone) throw new Error('it sent tags that nobody asked for');
+    valueOf({ text });
+    this.#drain({ status: 'ok', value: { text, tagged } });
+  }
+
+  #sendTypescript(): void {
+    if (this.#hasTypescript) throw new Error('it asked for TypeScript twice');
+    this.#hasTypescript = true;
+    import('./worker/typescript.ts?script').then(
+      ({ default: script }) => this.#worker?.send({ kind: 'typescript', script }),
+      (error) => this.end(crashed(`TypeScript could not be loaded: ${error}`)),
+    );
+  }
+
+  #drain(ending: Ending): void {
+    this.#ending = ending;
+    this.#graceEndsAt = Math.min(this.#watchdog.elapsedMs + GRACE_MS, this.caps.timeoutMs);
+    this.#dismissWorker();
+    if (ending.status !== 'ok') this.#broker.dropUnsent();
+    this.review();
+  }
+
+  #outcome(): RunOutcome {
+    const ending = this.isOver ? this.#ending : undefined;
+    if (!ending) return { status: 'pending', pending: this.#broker.at('deferred').map(toPending) };
+    if (ending.status === 'ok') return { status: 'ok', ...fieldsOf('value', ending.value) };
+    return { ...ending, error: { ...ending.error } };
+  }
+
+  /** Built anew for each caller, who may change it. */
+  #result(): Wire<RunResult> {
+    const { calls } = this.#broker;
+    return {
+      runId: this.runId,
+      ...this.#outcome(),
+      logs: this.#logs.entries.map((entry) => ({ ...entry })),
+      calls: calls.map(toRecord),
+      stats: {
+        ms: this.now(),
+        cpuMs: this.#watchdog.busyMs,
+        memoryBytes: 0,
+        opsUsed: calls.length,
+        logsDropped: this.#logs.dropped,
+      },
+    };
+  }
+}

@@ -1,0 +1,49 @@
+// What guest/core asks of src/worker/, made from what a browser has. build.mjs gives `loadNatives`
+// and `loadUnit` to every file of the Worker.
+import { newTable } from '../../../../guest/core/builtins.ts';
+import { FrameFlag, FrameKind } from '../../../../guest/core/frames.ts';
+import { parseJson } from '../../core/json.ts';
+import { isPlainValue } from '../../core/values.ts';
+import { writeJson } from './json.ts';
+import { evaluate, language } from './language.ts';
+import { beginTurn, countDroppedLog, now, post, usage } from './link.ts';
+
+function send(
+  kind: number,
+  flags: number,
+  id: number,
+  target: number,
+  value?: unknown,
+  text?: string,
+): void {
+  if (kind === FrameKind.Log) return post({ kind: 'log', level: target, text: text! });
+  const json = { text: writeJson(value), tagged: (flags & FrameFlag.Tagged) !== 0 };
+  if (kind === FrameKind.Call) {
+    beginTurn();
+    post({ kind: 'call', seq: id, index: target, input: json });
+  } else if (flags & FrameFlag.Error) {
+    post({ kind: 'threw', report: json, ...usage() });
+  } else {
+    post({ kind: 'returned', value: json, ...usage() });
+  }
+}
+
+const nothing = (): void => {};
+
+/** The rest of `Host` serves blocking calls and the core's timers, and a Worker uses neither. */
+const host = {
+  send,
+  evaluate,
+  now,
+  countDroppedLog,
+  random: Math.random,
+  isPlain: isPlainValue,
+  throughJson: (value: unknown): unknown => parseJson(writeJson(value) ?? 'null'),
+  setHooks: nothing,
+  flush: nothing,
+  runJobs: nothing,
+};
+
+export const units = newTable<unknown>();
+export const loadUnit = (name: string): unknown => units[name];
+export const loadNatives = (name: 'host' | 'language'): unknown => ({ host, language })[name];

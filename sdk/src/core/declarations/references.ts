@@ -1,0 +1,78 @@
+/** Where a schema's `$ref`s lead, and the type aliases that stand for those parts. */
+import { prefix } from './comments.ts';
+import { RESERVED, toIdentifier } from './names.ts';
+
+export interface Alias {
+  name: string;
+  state: 'named' | 'being written' | 'written';
+}
+
+export interface Reference {
+  target: unknown;
+  alias: Alias;
+}
+
+const MAX_HINT_BYTES = 64;
+
+function unescapeStep(step: string): string {
+  const plain = step.replace(/~[01]/g, (escape) => (escape === '~0' ? '~' : '/'));
+  try {
+    return decodeURIComponent(plain);
+  } catch {
+    return plain;
+  }
+}
+
+/** The part that it points to, if any, and the last step there. */
+function resolve(root: unknown, ref: unknown): [target: unknown, name: string] {
+  if (typeof ref !== 'string' || !/^#(\/|$)/.test(ref)) return [undefined, ''];
+  const steps = ref.split('/').slice(1).map(unescapeStep);
+  const follow = (parent: unknown, step: string): unknown =>
+    Object(parent) === parent && Object.hasOwn(parent as object, step)
+      ? (parent as Record<string, unknown>)[step]
+      : undefined;
+  return [steps.reduce(follow, root), steps.at(-1) ?? ''];
+}
+
+/** Equal for two parts, even of different schemas, if they and all that they refer to are equal. */
+function fingerprint(root: unknown, part: unknown): string {
+  const reached = new Set([part]);
+  const noteRefs = (key: string, value: unknown): unknown => {
+    if (key === '$ref') reached.add(resolve(root, value)[0]);
+    return value;
+  };
+  let text = '';
+  for (const each of reached) text += JSON.stringify(each, noteRefs);
+  return text;
+}
+
+/** The aliases of one file. */
+export class Aliases {
+  /** Their declarations. */
+  text = '';
+  readonly #byFingerprint = new Map<string, Alias>();
+  readonly #names: Set<string>;
+
+  constructor(taken: string[]) {
+    this.#names = new Set(['Record', ...taken]);
+  }
+
+  find(root: unknown, ref: unknown): Reference | undefined {
+    const [target, hint] = resolve(root, ref);
+    if (target === undefined) return undefined;
+    const key = JSON.stringify(hint) + fingerprint(root, target);
+    const alias = this.#byFingerprint.get(key) ?? { name: this.#claim(hint), state: 'named' };
+    this.#byFingerprint.set(key, alias);
+    return { target, alias };
+  }
+
+  /** A capital keeps a name clear of TypeScript's own, which are all in lower case. */
+  #claim(hint: string): string {
+    const word = toIdentifier(prefix(hint, MAX_HINT_BYTES) || 'Root');
+    const stem = word.replace(/^[a-z]/, (c) => c.toUpperCase()) + (RESERVED.has(word) ? '_' : '');
+    let name = stem;
+    for (let number = 2; this.#names.has(name); number++) name = `${stem}${number}`;
+    this.#names.add(name);
+    return name;
+  }
+}

@@ -1,0 +1,32 @@
+import { openSdkPage } from '../support/browser.mjs';
+
+/** Runs in the page. */
+async function runCase([file, group, name]) {
+  const [hutch, assert, { default: suite }] = await Promise.all(
+    ['hutch/browser', '/tests/browser/assert.mjs', file].map((url) => import(url)),
+  );
+  const opened = [];
+  const open = async (options) => opened[opened.push(await hutch.createSandbox(options)) - 1];
+  globalThis.sandbox ??= await hutch.createSandbox();
+  try {
+    await suite[group][name]({ hutch, sandbox: globalThis.sandbox, open, assert });
+  } finally {
+    await Promise.all(opened.map((sandbox) => sandbox.dispose()));
+  }
+}
+
+/** Runs each case of a suite in one page, as a subtest. `file` is its path from the project's root. */
+export async function runSuite(t, browser, file) {
+  const page = await openSdkPage(t, browser);
+  const faults = [];
+  page.on('pageerror', (error) => faults.push(error));
+  const { default: suite } = await import(`../..${file}`);
+  for (const [group, cases] of Object.entries(suite)) {
+    for (const name of Object.keys(cases)) {
+      await t.test(`${group}: ${name}`, { timeout: 60_000 }, async () => {
+        await page.evaluate(runCase, [file, group, name]);
+        if (faults.length) throw faults.splice(0)[0];
+      });
+    }
+  }
+}
