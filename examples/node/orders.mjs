@@ -17,7 +17,7 @@ const functions = defineFunctions({
 });
 
 const sandbox = await createSandbox();
-console.log(await sandbox.describe(functions)); // what the model reads
+console.log(sandbox.describe(functions)); // what the model reads
 
 const result = await sandbox.run({
   // What the model wrote.

@@ -39,7 +39,7 @@ test("a host module's own functions are its exports, and speak JSON", async (t) 
     Object.fromEntries(Array.from({ length: 999 }, (_, i) => ['key' + i, undefined])))`;
   assert.equal(await valueOf(sandbox, padded, { caps: { maxInputBytes: 300 } }), null);
   assert.match(
-    await sandbox.describe(),
+    sandbox.describe(),
     /declare module "ws:orders"[^]*Does nothing[^]*function nothing/,
   );
 });
@@ -145,7 +145,7 @@ test('a factory builds on git, artifacts and the runtime, which the guest need n
     (await sandbox.run({ code: `await import('ws:absent')` })).error.message,
     /Cannot find module/,
   );
-  const declarations = await sandbox.describe();
+  const declarations = sandbox.describe();
   assert.match(declarations, /Publishes the site/);
   assert.doesNotMatch(declarations, /module "ws:(git|container|absent)"/);
 });

@@ -105,7 +105,7 @@ test('MCP servers and host functions work side by side', async (t) => {
   const code = 'return await demo.echo({ message: await word() })';
   const functions = { word: () => 'hello' };
   assert.match((await sandbox.run({ code, functions })).value, /hello/);
-  assert.match(await sandbox.describe(functions), /echo[^]*word/);
+  assert.match(sandbox.describe(functions), /echo[^]*word/);
   await assert.rejects(sandbox.run({ code, functions: { 'demo.echo': () => 1 } }), /demo is taken/);
 });
 
@@ -138,7 +138,7 @@ test('a zod schema checks the input and gives the declaration', async (t) => {
   const { value } = await sandbox.run({ code, functions });
   assert.equal(value[0], 10);
   assert.match(value[1], /limit: .*expected number/);
-  assert.match(await sandbox.describe(functions), /limit\?: number[^]*Promise<string\[\]>/);
+  assert.match(sandbox.describe(functions), /limit\?: number[^]*Promise<string\[\]>/);
 });
 
 test('the declarations of the package serve a strict project', async (t) => {

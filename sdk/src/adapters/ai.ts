@@ -73,7 +73,7 @@ export async function createCodeTool(
 ): Promise<Tool<CodeToolInput, ToolOutput>> {
   const { sandbox, description = DESCRIPTION, maxChars = 24_000, onResult, ...shared } = options;
   const functions = defineFunctions(shared.functions);
-  const types = await sandbox.describe(functions);
+  const types = sandbox.describe(functions);
   return tool<CodeToolInput, ToolOutput>({
     description: description.replaceAll('{{types}}', () => types),
     inputSchema: jsonSchema<CodeToolInput>(JSON.parse(JSON.stringify(INPUT_SCHEMA))),

@@ -63,7 +63,7 @@ export class PageEngine implements Engine {
     return this.#find(request.runId).resume(request, host);
   }
 
-  async describe(functions: Functions): Promise<string> {
+  describe(functions: Functions): string {
     return declareFunctions(functions);
   }
 

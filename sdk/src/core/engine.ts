@@ -82,7 +82,7 @@ export interface Engine {
   readonly hooks: CloneHooks;
   run(request: StartRequest, host: RunHost): EngineRun;
   resume(request: ResumeRequest, host: RunHost): EngineRun;
-  describe(functions: Functions): Promise<string>;
+  describe(functions: Functions): string;
   /** Ends every run as aborted, and resolves once all is gone. */
   dispose(): Promise<void>;
 }

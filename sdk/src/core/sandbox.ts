@@ -46,7 +46,7 @@ export class Sandbox {
   }
 
   /** TypeScript declarations of all that a run with these functions can call, for the model. */
-  async describe(functions?: Functions | FunctionMap): Promise<string> {
+  describe(functions?: Functions | FunctionMap): string {
     this.#checkOpen();
     return this.#engine.describe(defineFunctions(functions));
   }

@@ -83,20 +83,20 @@ function containerText(declarations: string): string | undefined {
   return /^\/\*\* (.*) \*\/\ndeclare module "ws:container"/m.exec(declarations)?.[1];
 }
 
-async function openBackend(id: string, given: ExecBackend, shared?: Sandbox): Promise<Backend> {
+function openBackend(id: string, given: ExecBackend, shared?: Sandbox): Backend {
   checkKeys(given, BACKEND_KEYS, 'InvalidConfig', `the backend "${id}"`);
   const { kind, sandbox = shared, description, ...settings } = given;
   if (!Object.hasOwn(runners, kind)) throw refuse(`"${id}" needs the kind javascript or shell`);
   if (!sandbox) throw refuse(`"${id}" needs a sandbox`);
-  const declarations = await sandbox.describe(settings.functions);
+  const declarations = sandbox.describe(settings.functions);
   const own =
     kind === 'shell' ? containerText(declarations) : `${JAVASCRIPT_TEXT}\n${declarations}`;
   if (!own) throw refuse(`"${id}" needs a sandbox with the module ws:container`);
   return { id, kind, sandbox, settings, text: description ? `${description} ${own}` : own };
 }
 
-async function usualBackends(sandbox?: Sandbox): Promise<Record<string, ExecBackend>> {
-  const hasShell = sandbox && containerText(await sandbox.describe());
+function usualBackends(sandbox?: Sandbox): Record<string, ExecBackend> {
+  const hasShell = sandbox && containerText(sandbox.describe());
   return { javascript: { kind: 'javascript' }, ...(hasShell && { shell: { kind: 'shell' } }) };
 }
 
@@ -163,9 +163,9 @@ export async function createExecTool(options: ExecToolOptions): Promise<ExecTool
   if (![maxBytes, maxLines].every((limit) => Number.isInteger(limit) && limit > 0)) {
     throw refuse('maxBytes and maxLines must be whole numbers above 0');
   }
-  const given = Object.entries(options.backends ?? (await usualBackends(sandbox)));
+  const given = Object.entries(options.backends ?? usualBackends(sandbox));
   if (given.length === 0) throw refuse('there must be a backend');
-  const all = await Promise.all(given.map(([id, backend]) => openBackend(id, backend, sandbox)));
+  const all = given.map(([id, backend]) => openBackend(id, backend, sandbox));
   const ids = all.map(({ id }) => id).join(', ');
   const find = (wanted: unknown): Backend | undefined => all.find(({ id }) => id === wanted);
   const usual = defaultBackend === undefined && all.length === 1 ? all[0] : find(defaultBackend);

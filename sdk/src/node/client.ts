@@ -86,13 +86,12 @@ export class Client {
     return { result, abort: () => this.#connection.notify('cancel', { run: id }) };
   }
 
-  async describe(functions: Functions): Promise<string> {
+  describe(functions: Functions): string {
     const params = `{"functions":${functions.signature}}`;
-    const { reply } = this.#connection.request<{ declarations: string }>('describe', params);
     try {
-      return (await reply).declarations;
+      return this.#connection.requestSync<{ declarations: string }>('describe', params)
+        .declarations;
     } catch (error) {
-      await this.ready;
       throw toHutchError(error, 'InvalidFunction');
     }
   }

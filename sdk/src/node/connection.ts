@@ -3,6 +3,7 @@ import { spawn, type ChildProcess } from 'node:child_process';
 import type { Socket } from 'node:net';
 import type { Thrown } from '../core/errors.ts';
 import { parseJson } from '../core/json.ts';
+import { exchange, Hangup } from './blocking.ts';
 import type { Launch } from './options.ts';
 
 const NEWLINE = 0x0a;
@@ -37,6 +38,7 @@ export class Connection {
   readonly #child: ChildProcess;
   readonly #input: Socket;
   readonly #output: Socket;
+  readonly #aside: Socket | undefined;
   readonly #listener: Listener;
   readonly #waiting = new Map<number, { resolve(result: never): void; reject(e: Error): void }>();
   readonly #exited: Promise<void>;
@@ -48,13 +50,18 @@ export class Connection {
   constructor(launch: Launch, listener: Listener) {
     this.#listener = listener;
     // Detached, so that Ctrl-C is the application's to handle. It exits when its input closes.
-    this.#child = spawn(launch.program, launch.args, {
+    this.#child = spawn(launch.program, [...launch.args, '--describe-fd', '3'], {
       cwd: launch.folder,
-      stdio: ['pipe', 'pipe', 'inherit'],
+      stdio: ['pipe', 'pipe', 'inherit', 'pipe'],
       detached: true,
     });
     this.#input = this.#child.stdin as Socket;
     this.#output = this.#child.stdout as Socket;
+    this.#aside = this.#child.stdio?.[3] as Socket | undefined;
+    this.#aside
+      ?.on('error', () => {})
+      .resume()
+      .unref();
     this.#exited = new Promise((resolve) => {
       this.#child.on('error', (error) => resolve(this.#lose(`could not start: ${error.message}`)));
       this.#child.on('close', (status, signal) =>
@@ -81,6 +88,24 @@ export class Connection {
     return { id, reply };
   }
 
+  /** Blocks until the reply comes. The program takes only `describe` this way. */
+  requestSync<T>(method: string, params: string): T {
+    let line;
+    try {
+      line = exchange(
+        this.#aside,
+        `{"jsonrpc":"2.0","id":1,"method":"${method}","params":${params}}`,
+      );
+    } catch (error) {
+      this.#lose(error instanceof Hangup ? 'has gone' : 'does not answer');
+      this.#child.kill('SIGKILL');
+      throw error;
+    }
+    const { result, error } = JSON.parse(line) as Message;
+    if (error) throw new Refusal(error.code, error.message);
+    return result as T;
+  }
+
   notify(method: string, params: object): void {
     this.#send(`"method":"${method}","params":${JSON.stringify(params)}`);
   }
@@ -96,6 +121,7 @@ export class Connection {
   async close(): Promise<void> {
     this.#isClosing = true;
     this.#input?.end();
+    this.#aside?.destroy();
     const timer = setTimeout(() => this.#child.kill('SIGKILL'), EXIT_PATIENCE_MS);
     await this.#exited;
     clearTimeout(timer);
@@ -110,6 +136,7 @@ export class Connection {
     const action = hold ? 'ref' : 'unref';
     this.#child[action]();
     this.#output?.[action]();
+    this.#aside?.[action]();
   }
 
   #receive(chunk: Buffer): void {

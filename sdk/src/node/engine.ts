@@ -36,8 +36,15 @@ export class ChildEngine implements Engine {
     return this.#liveClient().start('resume', request, host);
   }
 
-  describe(functions: Functions): Promise<string> {
-    return this.#liveClient().describe(functions);
+  describe(functions: Functions): string {
+    const client = this.#liveClient();
+    try {
+      return client.describe(functions);
+    } catch (error) {
+      if (client.isUsable) throw error;
+      // The child had died, and the event loop had yet to hear of it.
+      return this.#liveClient().describe(functions);
+    }
   }
 
   async dispose(): Promise<void> {

@@ -12,7 +12,8 @@ struct rpc {
     uv_loop_t *loop;
     struct rpc_options options;
     struct channel *channel;
-    struct buf out; /* the message being written */
+    struct channel *aside; /* NULL unless the client gave a socket for `describe` */
+    struct buf out;        /* the message being written */
     struct config *config;
     struct supervisor *supervisor; /* opened by the first request */
     struct run_request base;       /* with the config's providers, and the client's modules */
@@ -29,7 +30,8 @@ struct rpc {
 struct rpc_job {
     struct list link;
     struct rpc *rpc;
-    struct buf id; /* the request's, as JSON */
+    struct channel *channel; /* that the request came on */
+    struct buf id;           /* the request's, as JSON */
     struct host_set *set;
     struct provider **providers;
     struct run_request request;
@@ -51,6 +53,14 @@ void rpc_send_object(struct rpc *rpc);
 void rpc_send_null(struct rpc *rpc, struct span id);
 void rpc_send_error(struct rpc *rpc, struct span id, const struct error *error);
 void rpc_close_if_done(struct rpc *rpc);
+/* The same as those above, on either channel. */
+void rpc_send_on(struct rpc *rpc, struct channel *channel);
+void rpc_send_error_on(struct rpc *rpc, struct channel *channel, struct span id,
+                       const struct error *error);
+
+/* aside.c */
+/* Only once the config is settled, so that no request can overtake `initialize`. */
+MUST_USE bool rpc_open_aside(struct rpc *rpc, struct error *error);
 
 /* functions.c */
 rpc_method rpc_define, rpc_forget;
@@ -63,4 +73,6 @@ void rpc_settle_call(struct rpc *rpc, const struct jsonrpc_message *reply);
 
 /* jobs.c */
 rpc_method rpc_run, rpc_resume, rpc_describe, rpc_cancel, rpc_decide;
+MUST_USE bool rpc_describe_on(struct rpc *rpc, struct channel *channel,
+                              const struct jsonrpc_message *message, struct error *error);
 void rpc_abort_all(struct rpc *rpc);

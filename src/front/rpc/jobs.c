@@ -6,6 +6,8 @@
 #include "run/api.h"
 #include "run/stored.h"
 
+#define BLOCKED_CLIENT_PATIENCE_MS 5000
+
 static void free_job(struct rpc_job *job)
 {
     list_remove(&job->link);
@@ -74,7 +76,7 @@ static void on_done(void *owner, const struct run_result *result)
 static void on_refused(void *owner, const struct error *error)
 {
     struct rpc_job *job = owner;
-    rpc_send_error(job->rpc, buf_span(&job->id), error);
+    rpc_send_error_on(job->rpc, job->channel, buf_span(&job->id), error);
     free_job(job);
 }
 
@@ -82,7 +84,7 @@ static struct rpc_job *find_job(struct rpc *rpc, struct span id)
 {
     LIST_EACH(link, &rpc->jobs) {
         struct rpc_job *job = CONTAINER_OF(link, struct rpc_job, link);
-        if (span_equals(buf_span(&job->id), id))
+        if (job->channel == rpc->channel && span_equals(buf_span(&job->id), id))
             return job;
     }
     return NULL;
@@ -99,6 +101,7 @@ static struct rpc_job *new_job(struct rpc *rpc, const struct jsonrpc_message *me
     }
     *job = (struct rpc_job){
         .rpc = rpc,
+        .channel = rpc->channel,
         .request = rpc->base,
         .observer = {.on_call = on_call,
                      .on_approval = on_approval,
@@ -217,20 +220,31 @@ static void send_declarations(void *owner)
     jsonrpc_begin_result(&job->rpc->out, buf_span(&job->id));
     buf_append_char(&job->rpc->out, '{');
     emit_string_field(&job->rpc->out, "declarations", buf_span(&text));
-    rpc_send_object(job->rpc);
+    buf_append_char(&job->rpc->out, '}');
+    jsonrpc_end(&job->rpc->out);
+    rpc_send_on(job->rpc, job->channel);
     free_job(job);
 }
 
-bool rpc_describe(struct rpc *rpc, const struct jsonrpc_message *message, struct error *error)
+bool rpc_describe_on(struct rpc *rpc, struct channel *channel,
+                     const struct jsonrpc_message *message, struct error *error)
 {
     struct rpc_job *job = new_job(rpc, message, error);
     if (!job)
         return false;
-    job->wait =
-        api_wait_start(rpc->loop, &job->request, API_SEARCH_PATIENCE, send_declarations, job);
+    struct api_patience patience = API_SEARCH_PATIENCE;
+    if (channel == rpc->aside)
+        patience.most_ms = BLOCKED_CLIENT_PATIENCE_MS;
+    job->channel = channel;
+    job->wait = api_wait_start(rpc->loop, &job->request, patience, send_declarations, job);
     if (!job->wait)
         send_declarations(job);
     return true;
+}
+
+bool rpc_describe(struct rpc *rpc, const struct jsonrpc_message *message, struct error *error)
+{
+    return rpc_describe_on(rpc, rpc->channel, message, error);
 }
 
 static void abort_job(struct rpc_job *job)

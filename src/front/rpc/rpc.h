@@ -7,6 +7,7 @@ struct rpc;
 
 struct rpc_options {
     int read_fd, write_fd; /* taken */
+    int describe_fd;       /* taken: a socket that serves `describe` too, or -1 */
     /* Gives the config, for the server to own, if the client sends none. */
     struct config *(*load_config)(void *owner, struct error *error);
     /* The server has freed itself. The loop runs dry, once its child processes are gone. */

@@ -26,6 +26,10 @@ static void finish_closing(void *owner)
         config_free(rpc->config);
     rpc_forget_all(rpc);
     channel_close_when_drained(rpc->channel);
+    if (rpc->aside)
+        channel_close_when_drained(rpc->aside);
+    if (rpc->options.describe_fd >= 0)
+        close(rpc->options.describe_fd);
     timer_free(rpc->closer);
     buf_free(&rpc->out);
     struct rpc_options options = rpc->options;
@@ -46,10 +50,10 @@ void rpc_stop(struct rpc *rpc)
     rpc_close_if_done(rpc);
 }
 
-void rpc_send(struct rpc *rpc)
+void rpc_send_on(struct rpc *rpc, struct channel *channel)
 {
-    if (!rpc->out.failed && channel_backlog(rpc->channel) <= MAX_BACKLOG) {
-        channel_write_line(rpc->channel, buf_span(&rpc->out));
+    if (!rpc->out.failed && channel_backlog(channel) <= MAX_BACKLOG) {
+        channel_write_line(channel, buf_span(&rpc->out));
     } else if (!rpc->stopping) {
         /* A client that missed a message would wait for ever. */
         log_notice("closing: %s", rpc->out.failed ? "out of memory" : "the client does not read");
@@ -58,6 +62,11 @@ void rpc_send(struct rpc *rpc)
     if (rpc->out.failed || rpc->out.capacity > 2 * MIB)
         buf_free(&rpc->out);
     buf_truncate(&rpc->out, 0);
+}
+
+void rpc_send(struct rpc *rpc)
+{
+    rpc_send_on(rpc, rpc->channel);
 }
 
 void rpc_send_object(struct rpc *rpc)
@@ -83,7 +92,8 @@ static void refuse(struct rpc *rpc, struct span id, int code, const char *messag
     rpc_send(rpc);
 }
 
-void rpc_send_error(struct rpc *rpc, struct span id, const struct error *error)
+void rpc_send_error_on(struct rpc *rpc, struct channel *channel, struct span id,
+                       const struct error *error)
 {
     static const int codes[] = {
         [ERROR_FAILED] = JSONRPC_INTERNAL_ERROR,
@@ -92,7 +102,13 @@ void rpc_send_error(struct rpc *rpc, struct span id, const struct error *error)
         [ERROR_MISSING] = CODE_MISSING,
         [ERROR_CONFLICT] = CODE_CONFLICT,
     };
-    refuse(rpc, id, codes[error->kind], error->message);
+    jsonrpc_write_error(&rpc->out, id, codes[error->kind], error->message, SPAN_NONE);
+    rpc_send_on(rpc, channel);
+}
+
+void rpc_send_error(struct rpc *rpc, struct span id, const struct error *error)
+{
+    rpc_send_error_on(rpc, rpc->channel, id, error);
 }
 
 static struct config *choose_config(struct rpc *rpc, struct span params, struct error *error)
@@ -112,7 +128,8 @@ static bool open_supervisor(struct rpc *rpc, struct span params, struct error *e
         rpc->config = config;
     else if (config)
         config_free(config);
-    return rpc->supervisor && rpc_define_modules(rpc, scan_member(params, "modules"), error);
+    return rpc->supervisor && rpc_define_modules(rpc, scan_member(params, "modules"), error) &&
+           rpc_open_aside(rpc, error);
 }
 
 static bool initialize(struct rpc *rpc, const struct jsonrpc_message *message, struct error *error)

@@ -121,7 +121,7 @@ export default {
   },
 
   async 'describe declares the functions'({ sandbox, assert }) {
-    const text = await sandbox.describe({
+    const text = sandbox.describe({
       'orders.cancel': {
         call() {},
         description: 'Cancels an order.',

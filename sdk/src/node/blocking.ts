@@ -1,0 +1,51 @@
+/** A request and its reply with no turn of the event loop between them, on a child's socket. */
+import fs from 'node:fs';
+import type { Socket } from 'node:net';
+
+/** Far more than the program waits for its servers. */
+const PATIENCE_MS = 30_000;
+const NEWLINE = 0x0a;
+
+/** The other end is closed. */
+export class Hangup extends Error {}
+
+/** Node's sockets never block, so this waits by napping between tries. */
+function transfer(attempt: () => number, deadline: number): number {
+  const pillow = new Int32Array(new SharedArrayBuffer(4));
+  for (let napMs = 0.05; performance.now() < deadline; napMs = Math.min(napMs * 2, 5)) {
+    try {
+      const bytes = attempt();
+      if (bytes > 0) return bytes;
+    } catch (error) {
+      if ((error as NodeJS.ErrnoException).code === 'EAGAIN') {
+        Atomics.wait(pillow, 0, 0, napMs);
+        continue;
+      }
+    }
+    throw new Hangup('the hutch program has gone');
+  }
+  throw new Error(`the hutch program did not answer in ${PATIENCE_MS} ms`);
+}
+
+/** Sends a line, and gives the next one. After a failure the socket is of no further use. */
+export function exchange(socket: Socket | undefined, line: string): string {
+  // Node has no public way to a socket's descriptor.
+  const fd = (socket as { _handle?: { fd: number } } | undefined)?._handle?.fd;
+  if (fd === undefined) throw new Hangup('the hutch program has gone');
+  const deadline = performance.now() + PATIENCE_MS;
+  const request = Buffer.from(`${line}\n`);
+  for (let sent = 0; sent < request.length;) {
+    sent += transfer(() => fs.writeSync(fd, request, sent), deadline);
+  }
+  const chunks: Buffer[] = [];
+  while (chunks.at(-1)?.at(-1) !== NEWLINE) {
+    const chunk = Buffer.allocUnsafe(64 * 1024);
+    chunks.push(
+      chunk.subarray(
+        0,
+        transfer(() => fs.readSync(fd, chunk), deadline),
+      ),
+    );
+  }
+  return Buffer.concat(chunks).toString();
+}
