@@ -22,4 +22,12 @@ export default typescript.config(
       globals: { sdk: 'readonly', hutch: 'readonly', input: 'readonly' },
     },
   },
+  {
+    // What the playground shows in its editors.
+    files: ['playground/examples/*.js'],
+    languageOptions: {
+      parser: typescript.parser,
+      globals: { defineFunctions: 'readonly', sleep: 'readonly' },
+    },
+  },
 );

@@ -14,10 +14,12 @@ export function parseJson(text: string): unknown {
   );
 }
 
-export function stringifyJson(value: unknown): string {
+export function stringifyJson(value: unknown, indent?: number): string {
   const mark = randomHex(16);
-  const text = JSON.stringify(value ?? null, (_, item: unknown) =>
-    typeof item === 'bigint' ? mark + item : item,
+  const text = JSON.stringify(
+    value ?? null,
+    (_, item: unknown) => (typeof item === 'bigint' ? mark + item : item),
+    indent,
   );
   return text.replace(new RegExp(`"${mark}(-?\\d+)"`, 'g'), '$1');
 }

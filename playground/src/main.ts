@@ -1,0 +1,68 @@
+/** The page's frame: its two views, the theme and the token. */
+import { Playground } from './play/page.ts';
+import { RunsPage } from './runs/page.ts';
+import { byId } from './shared/dom.ts';
+import { recall, remember } from './shared/memory.ts';
+import { server } from './shared/server.ts';
+
+/** An approver's link has its token in the fragment, which no server is sent. */
+function takeTokenFromLink(): void {
+  const token = new URLSearchParams(location.hash.slice(1)).get('token');
+  if (token === null) return;
+  history.replaceState(null, '', '#runs');
+  if (server.isPresent && /^[!-~]+$/.test(token)) server.token = token;
+}
+
+/** A link chooses the view and nothing else: it carries no code, and starts no run. */
+function showView(runs: RunsPage | undefined): void {
+  const shown = runs && location.hash === '#runs' ? 'runs' : 'playground';
+  for (const view of ['playground', 'runs']) {
+    byId(`${view}-page`).hidden = view !== shown;
+    byId(`${view}-link`).ariaCurrent = view === shown ? 'page' : null;
+  }
+  document.title = `hutch ${shown}`;
+  runs?.refresh();
+}
+
+function setUpTheme(): void {
+  const toggle = byId('theme-button');
+  const systemIsDark = matchMedia('(prefers-color-scheme: dark)');
+  let chosen = recall('theme');
+  const isDark = (): boolean => (chosen ? chosen === 'dark' : systemIsDark.matches);
+  const apply = (): void => {
+    if (chosen) document.documentElement.dataset.theme = chosen;
+    toggle.ariaPressed = String(isDark());
+  };
+  toggle.onclick = () => {
+    remember('theme', (chosen = isDark() ? 'light' : 'dark'));
+    apply();
+  };
+  systemIsDark.onchange = apply;
+  apply();
+}
+
+function setUpTokenDialog(): void {
+  const dialog = byId<HTMLDialogElement>('token-dialog');
+  const field = byId<HTMLInputElement>('token');
+  byId('token-button').onclick = () => {
+    field.placeholder = server.token ? 'A token is in use' : '';
+    dialog.returnValue = '';
+    dialog.showModal();
+  };
+  dialog.onclose = () => {
+    if (dialog.returnValue === 'forget') server.token = undefined;
+    if (dialog.returnValue === 'use' && field.value.trim()) server.token = field.value.trim();
+    field.value = '';
+  };
+}
+
+takeTokenFromLink();
+setUpTheme();
+setUpTokenDialog();
+new Playground();
+const runs = server.isPresent ? new RunsPage() : undefined;
+showView(runs);
+addEventListener('hashchange', () => {
+  takeTokenFromLink();
+  showView(runs);
+});

@@ -1,0 +1,77 @@
+/** The hutch server that served this page, if one did, and the token for it. */
+import type { RunResult } from 'hutch/browser';
+import { parseJson } from '../../../sdk/src/core/json.ts';
+import { recall, remember } from './memory.ts';
+
+export interface RunSummary {
+  runId: string;
+  status: string;
+  tenant?: string;
+  createdAt: string;
+  updatedAt: string;
+  preview: string;
+}
+
+/** Its status may also be `running` or `interrupted`. Values are as they cross the wire. */
+export type StoredRun = RunResult & Omit<RunSummary, 'status' | 'preview'> & { code: string };
+
+export class ServerError extends Error {
+  override readonly name = 'ServerError';
+  /** 0 if there was no reply. */
+  readonly status: number;
+
+  constructor(status: number, message: string) {
+    super(message);
+    this.status = status;
+  }
+}
+
+async function explain(response: Response): Promise<string> {
+  if (response.status === 401) return 'The server needs a valid token. Choose Token, above.';
+  const problem = (await response.json().catch(() => ({}))) as { detail?: string };
+  return `The server refused: ${problem.detail ?? `status ${response.status}`}`;
+}
+
+/** It sends a `token` event when that changes. */
+class Server extends EventTarget {
+  readonly isPresent = 'server' in document.documentElement.dataset;
+  /** Relative to the page, so that a proxy may put both under a path. */
+  readonly url = new URL('.', location.href);
+  #token = recall('token');
+
+  get token(): string | undefined {
+    return this.#token;
+  }
+
+  set token(token: string | undefined) {
+    this.#token = token;
+    remember('token', token);
+    this.dispatchEvent(new Event('token'));
+  }
+
+  /** Rejects with a ServerError. */
+  async request(method: string, path: string, body?: object): Promise<string> {
+    const headers = {
+      ...(this.#token && { authorization: `Bearer ${this.#token}` }),
+      ...(body && { 'content-type': 'application/json' }),
+    };
+    const options = { method, headers, body: JSON.stringify(body), cache: 'no-store' } as const;
+    const response = await fetch(new URL(path, this.url), options).catch(() => {
+      throw new ServerError(0, 'The server cannot be reached.');
+    });
+    if (!response.ok) throw new ServerError(response.status, await explain(response));
+    return response.text();
+  }
+
+  async listRuns(query: string): Promise<{ runs: RunSummary[]; next?: string }> {
+    return JSON.parse(await this.request('GET', `v1/runs?${query}`));
+  }
+
+  async readRun(runId: string): Promise<StoredRun> {
+    return parseJson(await this.request('GET', runPath(runId))) as StoredRun;
+  }
+}
+
+export const runPath = (runId: string): string => `v1/runs/${encodeURIComponent(runId)}`;
+
+export const server = new Server();

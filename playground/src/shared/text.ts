@@ -1,0 +1,44 @@
+/** Values, times and untrusted text, as a person should see them. */
+import { inspect } from 'node-inspect-extracted';
+import { element } from './dom.ts';
+
+/** Whatever draws nothing, passes for a space, or reorders its neighbours. */
+export const INVISIBLE =
+  /(?![\n\t ])[\p{Cc}\p{Cf}\p{Z}\p{Default_Ignorable_Code_Point}\u2800\ufff9-\ufffc]/gu;
+const INVISIBLE_RUNS = new RegExp(`((?:${INVISIBLE.source})+)`, 'u');
+
+function escapeUnits(text: string): string {
+  return text.replace(/[^]/g, (unit) => `\\u${unit.charCodeAt(0).toString(16).padStart(4, '0')}`);
+}
+
+/** The text, with each invisible character as a marked escape. */
+export function revealed(text: string): DocumentFragment {
+  const fragment = new DocumentFragment();
+  for (const [index, part] of text.split(INVISIBLE_RUNS).entries()) {
+    if (part) fragment.append(index % 2 ? element('mark', escapeUnits(part)) : part);
+  }
+  return fragment;
+}
+
+export function formatValue(value: unknown): string {
+  return inspect(value, { depth: 8, breakLength: 60, maxArrayLength: 200 });
+}
+
+export function formatBriefly(value: unknown): string {
+  const options = { compact: true, breakLength: Infinity, maxArrayLength: 8, maxStringLength: 80 };
+  return inspect(value, options).slice(0, 200);
+}
+
+export function formatMs(ms: number): string {
+  if (ms === 0) return '0 ms';
+  if (ms >= 1000) return `${Number((ms / 1000).toPrecision(3))} s`;
+  return `${Number(ms.toFixed(ms < 1 ? 2 : ms < 10 ? 1 : 0))} ms`;
+}
+
+export function plural(count: number, noun: string): string {
+  return `${count.toLocaleString('en')} ${noun}${count === 1 ? '' : 's'}`;
+}
+
+export function messageOf(thrown: unknown): string {
+  return thrown instanceof Error ? thrown.message : formatBriefly(thrown);
+}
