@@ -25,6 +25,10 @@ let program: Program | undefined;
 
 export const currentProgram = (): Program | undefined => program;
 
+export function forgetProgram(): void {
+  program = undefined;
+}
+
 /** Whether the engine could not parse that file itself, rather than one that it imports. */
 export const isSyntaxErrorIn = (file: string, thrown: unknown): boolean =>
   thrown instanceof SyntaxError && (thrown as { fileName?: string }).fileName === file;

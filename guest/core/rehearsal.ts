@@ -1,19 +1,19 @@
 // What a worker does while it waits for its run, so that the engine's code is mapped by then.
 // A rehearsal leaves nothing behind that a program could see.
 import { host, type Frame } from './host.ts';
-import { language } from './language.ts';
+import { forgetProgram, readProgram } from './program.ts';
 
-const SAMPLE = `(async function (rows) {
-  const kept = (await rows).filter((row) => row.total > 0.5 && \`\${row.id}\` !== 'x');
+const SAMPLE = `const limit = 0.5;
+async (rows) => {
+  const kept = (await rows).filter((row) => row.total > limit && \`\${row.id}\` !== 'x');
   return { kept: kept.map(({ id }) => id), made: new Error().message };
-})`;
+}`;
 
 const rehearsals: ((frame: Frame) => void)[] = [
   (frame) => {
     host.decodeText(frame.bytes!);
-    language.outline(SAMPLE);
-    const sample = host.evaluate(SAMPLE, 'rehearsal') as (rows: unknown) => Promise<unknown>;
-    void sample(host.throughJson(frame.value)).then(host.isPlain);
+    void readProgram(SAMPLE)!(host.throughJson(frame.value)).then(host.isPlain);
+    forgetProgram();
   },
 ];
 

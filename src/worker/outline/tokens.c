@@ -202,7 +202,7 @@ static enum token_kind skip_token(struct lexer *lexer, bool starts_line)
     if (c == '{' && lexer->on_catch)
         report_catch(lexer);
     if (c == '(' || c == '[' || c == '{') {
-        skip_group(lexer, c == '(' ? ')' : c == '[' ? ']' : '}');
+        skip_group(lexer, strchr("()[]{}", c)[1]);
         return TOKEN_GROUP;
     }
     skip_operator(lexer);
