@@ -1,0 +1,84 @@
+/* What MCP clients send to the server half, and tool results. Each line of the input is a message.
+ */
+#include "fuzz.h"
+#include "mcp/server.h"
+#include "providers/mcp/unwrap.h"
+
+#define QUESTION SPAN("{\"message\":\"Go on?\"}")
+#define NO_CONTENT SPAN("{\"content\":[]}")
+
+static void list_tools(void *owner, struct mcp_request *request)
+{
+    (void)owner;
+    mcp_request_reply(request, SPAN("{\"tools\":[]}"));
+}
+
+/* The tool "wait" never answers, and "ask" asks the client first. */
+static void call_tool(void *owner, struct mcp_request *request, const struct mcp_tool_call *call)
+{
+    (void)owner;
+    REQUIRE(scan_kind(call->arguments) == SCAN_OBJECT);
+    mcp_request_progress(request, 1, 2, call->name);
+    if (span_is(call->name, "wait"))
+        return;
+    if (!span_is(call->name, "ask") || !mcp_request_can_elicit(request) || call->answer.data)
+        mcp_request_reply(request, NO_CONTENT);
+    else if (mcp_is_modern(mcp_request_revision(request)))
+        mcp_request_need_input(request, QUESTION, call->state.data ? call->state : SPAN("state"));
+    else
+        mcp_request_elicit(request, QUESTION);
+}
+
+static void cancel(void *owner, struct mcp_request *request)
+{
+    (void)owner;
+    (void)request;
+}
+
+static void on_answer(void *owner, struct mcp_request *request, struct span answer)
+{
+    (void)owner;
+    mcp_request_fail(request, JSONRPC_INTERNAL_ERROR, "%.*s", SPAN_ARGS(answer));
+}
+
+static void check_message(void *transport, struct span message)
+{
+    (void)transport;
+    struct error error;
+    struct jsonrpc_message parsed;
+    REQUIRE(fuzz_is_json_line(message, 0));
+    REQUIRE(scan_kind(message) == SCAN_ARRAY || jsonrpc_read(message, &parsed, &error));
+}
+
+static void check_reply(void *transport, struct span message, int status)
+{
+    REQUIRE(status >= 200 && status < 600);
+    check_message(transport, message);
+}
+
+static void unwrap(struct span json)
+{
+    if (!fuzz_is_json(json, 0) || scan_kind(json) != SCAN_OBJECT)
+        return;
+    AUTO_BUF struct buf storage = {0}, text = {0};
+    struct tool_result result = tool_result_read(json);
+    struct span data = tool_result_data(&result, &storage);
+    REQUIRE(!data.data || fuzz_is_json(data, 0));
+    tool_result_text(&result, &text);
+}
+
+FUZZ_TARGET(input)
+{
+    static const struct mcp_service service = {list_tools, call_tool, cancel, on_answer};
+    static const struct mcp_outlet outlet = {check_message, check_reply};
+    struct mcp_server *server =
+        mcp_server_new(&(struct mcp_server_options){.service = &service, .outlet = &outlet});
+    while (input.size) {
+        struct span message = fuzz_take(&input, '\n');
+        mcp_server_receive(server, message, NULL);
+        mcp_server_refuse_long(server, message, message.size);
+        mcp_server_tools_changed(server);
+        unwrap(message);
+    }
+    mcp_server_free(server);
+}
