@@ -4,7 +4,7 @@ PRESET ?= release
 BUILD := $(if $(filter release,$(PRESET)),build,build/$(PRESET))
 TESTS ?= $(sort $(shell find tests -name '*.test.mjs'))
 
-.PHONY: all demo test lint format bench clean
+.PHONY: all demo test lint format bench fuzz soak clean
 
 all:
 	@scripts/setup.sh build
@@ -34,6 +34,18 @@ bench: all
 	@scripts/setup.sh bench
 	@cmake --build build --target bench-driver
 	.deps/node/bin/node bench/main.mjs $(BENCH)
+
+# FUZZ names targets of tests/fuzz/; without it, each has its turn.
+FUZZ_SECONDS ?= 600
+fuzz:
+	@scripts/setup.sh fuzz
+	@cmake --preset fuzz --log-level=WARNING
+	@cmake --build build/fuzz --target fuzzers
+	tests/fuzz/run.sh $(FUZZ_SECONDS) $(FUZZ)
+
+SOAK_RUNS ?= 200000
+soak: all
+	HUTCH_BIN=$(CURDIR)/$(BUILD)/hutch node tests/soak/main.mjs $(SOAK_RUNS)
 
 clean:
 	rm -rf build

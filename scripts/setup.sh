@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # Installs what a job needs and does not have yet: system packages, conda-forge packages (into
-# .deps/) and npm packages. Usage: scripts/setup.sh build|demo|test|lint|bench
+# .deps/) and npm packages. Usage: scripts/setup.sh build|demo|test|lint|bench|fuzz
 set -euo pipefail
 cd "$(dirname "$0")/.."
 
@@ -42,6 +42,8 @@ lint library:cmocka libcmocka-dev
 lint command:clang-format clang-format
 lint command:clang-tidy clang-tidy
 lint command:shellcheck shellcheck
+fuzz command:clang clang
+fuzz file:/usr/lib/llvm-*/lib/clang/*/lib/linux/libclang_rt.fuzzer-*.a libclang-rt-dev
 '
 
 say() { echo "setup: $*" >&2; }
