@@ -1,15 +1,17 @@
-// Builds the package into dist/. With --pack it adds what a tarball must carry besides.
+// Builds the package into dist/. packaging/npm.mjs makes the tarball.
 import { execFileSync } from 'node:child_process';
 import fs from 'node:fs';
 import { createRequire } from 'node:module';
 import path from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { build } from 'esbuild';
+import { listBundled } from '../packaging/bundled.mjs';
 
 const folder = fileURLToPath(new URL('.', import.meta.url));
 process.chdir(folder);
 const { exports } = JSON.parse(fs.readFileSync('package.json', 'utf8'));
 const sourceOf = (entry) => entry.default.replace(/^\.\/dist\/(.*)\.js$/, './src/$1.ts');
+const bundled = listBundled(path.join(folder, 'dist/bundled.json'));
 
 /** A script for a browser's Worker. The core that it runs asks for two globals: see platform.ts. */
 async function bundleScript(entry, options) {
@@ -21,6 +23,7 @@ async function bundleScript(entry, options) {
     platform: 'browser',
     target: 'es2023',
     minify: true,
+    plugins: [bundled],
     logLevel: 'warning',
     ...options,
   });
@@ -70,8 +73,3 @@ await build({
 const tsc = createRequire(import.meta.url).resolve('typescript/bin/tsc');
 const flags = ['--noCheck', '--noEmit', 'false', '--emitDeclarationOnly', '--outDir', 'dist/types'];
 execFileSync(process.execPath, [tsc, ...flags], { stdio: 'inherit' });
-
-if (process.argv.includes('--pack')) {
-  for (const name of ['hutch', 'hutch-worker']) fs.cpSync(`../build/${name}`, `dist/bin/${name}`);
-  fs.cpSync('../LICENSE', 'dist/LICENSE');
-}

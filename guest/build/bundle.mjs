@@ -3,6 +3,7 @@ import fs from 'node:fs';
 import path from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { build } from 'esbuild';
+import { listBundled } from '../../packaging/bundled.mjs';
 
 const guest = fileURLToPath(new URL('..', import.meta.url));
 const output = process.argv[2];
@@ -66,7 +67,7 @@ const { metafile } = await build({
     js: '(function (module, loadUnit, loadNatives) { "use strict"; var require = loadUnit;',
   },
   footer: { js: '})' },
-  plugins: [keepUnitsApart, useStandIns],
+  plugins: [keepUnitsApart, useStandIns, listBundled(path.join(output, 'bundled.json'))],
   metafile: true,
   logLevel: 'warning',
 });

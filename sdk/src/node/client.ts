@@ -4,6 +4,7 @@ import { HutchError, type HutchErrorName } from '../core/errors.ts';
 import type { Functions } from '../core/functions.ts';
 import type { CallRecord, LogEntry, PendingCall, RunResult } from '../core/types.ts';
 import { Connection, Disconnection, Refusal } from './connection.ts';
+import { adviceOn } from './diagnose.ts';
 import type { Launch } from './options.ts';
 
 const PROTOCOL = 1;
@@ -100,16 +101,14 @@ export class Client {
     return this.#connection.close();
   }
 
-  async #initialize({ initialize }: Launch): Promise<void> {
+  async #initialize({ program, initialize }: Launch): Promise<void> {
     try {
       const { reply } = this.#connection.request<{ protocol: number }>('initialize', initialize);
       const { protocol } = await reply;
       if (protocol !== PROTOCOL) throw new Error(`the hutch program speaks protocol ${protocol}`);
     } catch (error) {
       this.#failure = toHutchError(error, 'InvalidConfig');
-      if (error instanceof Disconnection && error.message.includes('ENOENT')) {
-        this.#failure.message += '. Put hutch on PATH, or set HUTCH_BIN to its path';
-      }
+      if (error instanceof Disconnection) this.#failure.message += adviceOn(program, error.message);
       await this.close();
       throw this.#failure;
     }

@@ -1,0 +1,74 @@
+// Collects the licences of all that is linked or bundled into hutch, from the copies that were used.
+// Usage: node notices.mjs OUTPUT WORKER-LINK-MAP QUICKJS-HEADER RECENT-ICU-PREFIX BUNDLE-LIST...
+import fs from 'node:fs';
+import path from 'node:path';
+import { fileURLToPath } from 'node:url';
+import { ownerOf } from './system.mjs';
+
+const root = fileURLToPath(new URL('..', import.meta.url));
+const [output, linkMap, quickjsHeader, icuPrefix, ...bundleLists] = process.argv.slice(2);
+const read = (...parts) => fs.readFileSync(path.resolve(...parts), 'utf8');
+const unique = (items) => [...new Set(items)].sort();
+
+/** cmake/PackageStaged.cmake looks for these words, and then makes no package. */
+const NOT_FOUND = 'LICENCE NOT FOUND: add it before you pass this build on.';
+
+/** Its conda package has no licence file, but its header starts with the text. */
+function quickjs() {
+  const [, comment] = /^\/\*\n([^]*?)\*\//.exec(read(quickjsHeader));
+  return { title: 'QuickJS', text: comment.replace(/^ \* ?/gm, '') };
+}
+
+function timeZones() {
+  const [version] = fs.readdirSync(`${icuPrefix}/share/icu`).filter((name) => /^\d/.test(name));
+  const text = read(icuPrefix, 'share/icu', version, 'LICENSE');
+  return { title: `ICU ${version}, for its time zones`, text };
+}
+
+/** The system's archives from which the linker took a member. The build's own have relative paths. */
+function systemLibraries() {
+  const paths = unique(read(linkMap).match(/(?<=^|\s)\/\S+\.a(?=\()/gm));
+  const archives = unique(paths.map((file) => fs.realpathSync(file)));
+  const entries = new Map();
+  for (const archive of archives.filter((file) => !file.endsWith('/libquickjs.a'))) {
+    const owner = ownerOf(archive);
+    const title = owner ? `${owner.source} ${owner.version}` : path.basename(archive);
+    const text = owner && fs.existsSync(owner.copyright) ? read(owner.copyright) : NOT_FOUND;
+    entries.set(title, { title, text });
+  }
+  return [...entries.values()];
+}
+
+/** Debian's files only point to the longer licences. The LGPL 3 adds to the GPL 3, so needs it. */
+function commonLicences(libraries) {
+  const pointers = libraries.flatMap(
+    ({ text }) => text.match(/\/usr\/share\/common-licenses\/[\w.-]*\w/g) ?? [],
+  );
+  if (pointers.length > 0) pointers.push('/usr/share/common-licenses/GPL-3');
+  const files = pointers.filter((file) => fs.existsSync(file)).map((file) => fs.realpathSync(file));
+  return unique(files).map((file) => ({ title: path.basename(file), text: read(file) }));
+}
+
+function npmPackage(place) {
+  const { name, version } = JSON.parse(read(root, place, 'package.json'));
+  const texts = fs
+    .readdirSync(path.join(root, place))
+    .filter((file) => /^(licen[cs]e|copying|notice)/i.test(file))
+    .map((file) => read(root, place, file));
+  return { title: `${name} ${version} (npm)`, text: texts.join('\n') || NOT_FOUND };
+}
+
+const libraries = systemLibraries();
+const bundled = unique(bundleLists.flatMap((file) => JSON.parse(read(file)))).map(npmPackage);
+const parts = [quickjs(), timeZones(), ...libraries, ...bundled];
+const rule = '='.repeat(80);
+const notices = [
+  read(root, 'packaging/notices.txt'),
+  parts.map(({ title }) => `  ${title}\n`).join(''),
+  ...[...parts, ...commonLicences(libraries)].map(
+    ({ title, text }) => `${rule}\n${title}\n${rule}\n\n${text.trim()}\n`,
+  ),
+];
+
+fs.mkdirSync(path.dirname(output), { recursive: true });
+fs.writeFileSync(output, notices.join('\n'));
