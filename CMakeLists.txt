@@ -21,6 +21,7 @@ include(cmake/Library.cmake)
 include(cmake/Sdk.cmake)
 include(cmake/Tests.cmake)
 include(cmake/Fuzz.cmake)
+include(cmake/Faults.cmake)
 
 add_executable(bench-driver EXCLUDE_FROM_ALL bench/driver.c)
 target_link_libraries(bench-driver PRIVATE libhutch sanitizers)

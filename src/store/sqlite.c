@@ -159,10 +159,13 @@ static bool announce(struct sqlite *sqlite, struct error *error)
 
 static bool connect_to(struct sqlite *sqlite, const char *path, struct error *error)
 {
-    /* Each commit is synced: a call is sent only once its record would survive a power cut. */
+    /*
+     * Each commit is synced: a call is sent only once its record would survive a power cut. Pages
+     * are seldom read again, so a larger cache would only make the process grow.
+     */
     static const char settings[] = "PRAGMA auto_vacuum = FULL; PRAGMA journal_mode = WAL;"
                                    "PRAGMA synchronous = FULL; PRAGMA foreign_keys = ON;"
-                                   "PRAGMA journal_size_limit = 4194304";
+                                   "PRAGMA journal_size_limit = 4194304; PRAGMA cache_size = -256";
     int flags = SQLITE_OPEN_READWRITE | SQLITE_OPEN_NOMUTEX;
     return (sqlite3_open_v2(path, &sqlite->handle, flags, NULL) == SQLITE_OK &&
             sqlite3_busy_timeout(sqlite->handle, LOCK_WAIT_MS) == SQLITE_OK &&

@@ -1,5 +1,6 @@
 #include "front/cli/ledger.h"
 
+#include "base/loop.h"
 #include "store/store.h"
 
 bool ledger_open(struct ledger *ledger, const struct invocation *invocation)
@@ -11,11 +12,8 @@ bool ledger_open(struct ledger *ledger, const struct invocation *invocation)
         return false;
     struct store_options options = {config->store, config->retention_days};
     ledger->context.store = store_open(&ledger->loop, &options, &ledger->error);
-    int status = ledger->context.store ? uv_loop_init(&ledger->loop) : 0;
-    if (status == 0 && ledger->context.store)
+    if (ledger->context.store && loop_init(&ledger->loop, &ledger->error))
         return true;
-    if (status != 0)
-        error_set(&ledger->error, "cannot start the event loop: %s", uv_strerror(status));
     store_close(ledger->context.store);
     config_free(config);
     return false;

@@ -7,12 +7,14 @@
 struct service {
     struct session session;
     struct gateway_lines *lines;
+    bool succeeded;
 };
 
-static void on_end(void *owner)
+static void on_end(void *owner, bool succeeded)
 {
     struct service *service = owner;
     service->lines = NULL;
+    service->succeeded = succeeded;
     session_stop(&service->session);
 }
 
@@ -44,7 +46,7 @@ static bool serve(struct service *service, int64_t patience_ms, struct error *er
     if (!service->lines)
         return false;
     session_run(&service->session);
-    return true;
+    return service->succeeded || error_no_memory(error);
 }
 
 static int mcp_main(const struct invocation *invocation)

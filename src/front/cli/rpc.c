@@ -10,6 +10,7 @@ struct service {
     struct session session;
     const struct invocation *invocation;
     struct rpc *rpc;
+    int status;
 };
 
 static struct config *load_config(void *owner, struct error *error)
@@ -18,10 +19,11 @@ static struct config *load_config(void *owner, struct error *error)
     return invocation_config(service->invocation, error);
 }
 
-static void on_closed(void *owner)
+static void on_closed(void *owner, bool succeeded)
 {
     struct service *service = owner;
     service->rpc = NULL;
+    service->status = succeeded ? EXIT_OK : EXIT_ERROR;
     session_stop(&service->session);
 }
 
@@ -59,11 +61,12 @@ static int rpc_main(const struct invocation *invocation)
 
     if (session_copy_stdio(&options.read_fd, &options.write_fd, &error))
         service.rpc = rpc_open(&service.session.loop, &options, &error);
-    int status = service.rpc ? EXIT_OK : command_fail(&error);
     if (service.rpc)
         session_run(&service.session);
+    else
+        service.status = command_fail(&error);
     session_close(&service.session);
-    return status;
+    return service.status;
 }
 
 const struct command command_rpc = {

@@ -3,6 +3,8 @@
 #include <fcntl.h>
 #include <signal.h>
 
+#include "base/loop.h"
+
 static void on_signal(uv_signal_t *handle, int number)
 {
     struct session *session = handle->data;
@@ -25,10 +27,9 @@ static void listen_for(struct session *session, uv_signal_t *handle, int number)
 bool session_open(struct session *session, struct config *config, struct error *error)
 {
     *session = (struct session){.config = config};
-    int status = uv_loop_init(&session->loop);
-    if (status != 0) {
+    if (!loop_init(&session->loop, error)) {
         config_free(config);
-        return error_set(error, "cannot start the event loop: %s", uv_strerror(status));
+        return false;
     }
     listen_for(session, &session->interrupt, SIGINT);
     listen_for(session, &session->terminate, SIGTERM);

@@ -1,5 +1,7 @@
 #include "front/gateway/lines.h"
 
+#include <errno.h>
+
 #include "base/channel.h"
 #include "base/scan.h"
 #include "base/timer.h"
@@ -14,7 +16,8 @@ struct gateway_lines {
     struct mcp_server *server; /* NULL once it is stopping */
     struct gateway *gateway;
     struct timer *timer; /* runs only after the input has ended */
-    void (*on_end)(void *owner);
+    bool has_failed;
+    gateway_lines_callback *on_end;
     void *owner;
 };
 
@@ -58,6 +61,7 @@ static void on_drained(void *owner)
 static void on_input_end(void *owner, int cause)
 {
     struct gateway_lines *lines = owner;
+    lines->has_failed = cause == ENOMEM;
     timer_start(lines->timer, !cause && mcp_server_busy(lines->server) ? LAST_ANSWERS_MS : 0);
 }
 
@@ -76,7 +80,7 @@ static void on_gateway_closed(void *owner)
     struct gateway_lines lines = *(struct gateway_lines *)owner;
     free(owner);
     if (lines.on_end)
-        lines.on_end(lines.owner);
+        lines.on_end(lines.owner, !lines.has_failed);
 }
 
 static void close_transport(struct gateway_lines *lines)
@@ -114,7 +118,7 @@ static bool open_parts(struct gateway_lines *lines, struct gateway_options optio
 }
 
 struct gateway_lines *gateway_lines_open(const struct gateway_options *options, int input,
-                                         int output, void (*on_end)(void *owner),
+                                         int output, gateway_lines_callback *on_end,
                                          struct error *error)
 {
     struct gateway_lines *lines = calloc(1, sizeof *lines);

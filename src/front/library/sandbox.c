@@ -3,6 +3,7 @@
 #include <semaphore.h>
 #include <signal.h>
 
+#include "base/loop.h"
 #include "front/library/internal.h"
 
 /* What hutch_open waits for. It lives on that thread's stack. */
@@ -117,15 +118,13 @@ static void *run_loop(void *argument)
     struct hutch *sandbox = opening->sandbox;
     pthread_setname_np(pthread_self(), "hutch");
 
-    int status = uv_loop_init(&sandbox->loop);
-    if (status != 0)
-        error_set(&opening->error, "cannot make an event loop: %s", uv_strerror(status));
-    opening->ok = status == 0 && set_up(sandbox, &opening->error);
+    bool has_loop = loop_init(&sandbox->loop, &opening->error);
+    opening->ok = has_loop && set_up(sandbox, &opening->error);
     if (!opening->ok)
         shut_down(sandbox);
     sem_post(&opening->finished);
 
-    if (status == 0) {
+    if (has_loop) {
         uv_run(&sandbox->loop, UV_RUN_DEFAULT);
         uv_loop_close(&sandbox->loop);
     }

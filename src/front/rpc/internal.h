@@ -23,7 +23,7 @@ struct rpc {
     struct list jobs; /* of struct rpc_job */
     struct host_tickets tickets;
     struct timer *closer;
-    bool stopping;
+    bool stopping, has_failed;
 };
 
 /* A request that is answered later: a run, or a wait for the servers' catalogs. */

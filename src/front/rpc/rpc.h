@@ -11,7 +11,7 @@ struct rpc_options {
     /* Gives the config, for the server to own, if the client sends none. */
     struct config *(*load_config)(void *owner, struct error *error);
     /* The server has freed itself. The loop runs dry, once its child processes are gone. */
-    void (*on_closed)(void *owner);
+    void (*on_closed)(void *owner, bool succeeded);
     void *owner;
 };
 

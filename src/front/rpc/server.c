@@ -1,4 +1,6 @@
 /* The connection: reading lines, choosing the method, and closing in order. */
+#include <errno.h>
+
 #include "base/emit.h"
 #include "base/log.h"
 #include "base/scan.h"
@@ -33,8 +35,9 @@ static void finish_closing(void *owner)
     timer_free(rpc->closer);
     buf_free(&rpc->out);
     struct rpc_options options = rpc->options;
+    bool succeeded = !rpc->has_failed;
     free(rpc);
-    options.on_closed(options.owner);
+    options.on_closed(options.owner, succeeded);
 }
 
 /* From the loop, since the caller may be in the middle of a run's callback. */
@@ -50,14 +53,20 @@ void rpc_stop(struct rpc *rpc)
     rpc_close_if_done(rpc);
 }
 
+static void give_up(struct rpc *rpc, const char *why)
+{
+    log_notice("closing: %s", why);
+    rpc->has_failed = true;
+    rpc_stop(rpc);
+}
+
 void rpc_send_on(struct rpc *rpc, struct channel *channel)
 {
     if (!rpc->out.failed && channel_backlog(channel) <= MAX_BACKLOG) {
         channel_write_line(channel, buf_span(&rpc->out));
     } else if (!rpc->stopping) {
         /* A client that missed a message would wait for ever. */
-        log_notice("closing: %s", rpc->out.failed ? "out of memory" : "the client does not read");
-        rpc_stop(rpc);
+        give_up(rpc, rpc->out.failed ? "out of memory" : "the client does not read");
     }
     if (rpc->out.failed || rpc->out.capacity > 2 * MIB)
         buf_free(&rpc->out);
@@ -235,8 +244,10 @@ static void on_long_line(void *rpc, struct span start)
 
 static void on_end(void *rpc, int cause)
 {
-    (void)cause;
-    rpc_stop(rpc);
+    if (cause == ENOMEM)
+        give_up(rpc, "out of memory");
+    else
+        rpc_stop(rpc);
 }
 
 struct rpc *rpc_open(uv_loop_t *loop, const struct rpc_options *options, struct error *error)

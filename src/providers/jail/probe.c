@@ -1,5 +1,6 @@
 #include "providers/jail/probe.h"
 
+#include "base/loop.h"
 #include "providers/jail/inmate.h"
 
 #define PATIENCE_MS 10000
@@ -53,9 +54,8 @@ static bool try_jail(const struct jail *jail, struct error *error)
 bool probe_jail(const struct config *config, struct error *error)
 {
     uv_loop_t loop;
-    int status = uv_loop_init(&loop);
-    if (status != 0)
-        return error_set(error, "cannot start an event loop: %s", uv_strerror(status));
+    if (!loop_init(&loop, error))
+        return false;
     const struct module_context context = {.loop = &loop, .config = config};
     struct jail jail = {.settings = JAIL_DEFAULTS};
     bool passed = jail_prepare(&jail, &context, error) && try_jail(&jail, error);
