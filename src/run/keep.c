@@ -127,6 +127,11 @@ void run_keep(struct run *run)
         keep_now(run);
 }
 
+bool run_is_stored(const struct run *run)
+{
+    return run->journal.hold != NULL;
+}
+
 static bool is_worth_keeping(const struct run *run)
 {
     enum run_status status = run->result.status;

@@ -56,10 +56,19 @@ static bool any_matches(char *const *patterns, const struct provider *provider,
     return false;
 }
 
+/* A client's own functions give it nothing that it lacks. A namespace has only those, or none. */
+static bool is_subject_to_only(const struct provider *provider)
+{
+    const struct catalog *catalog = provider->catalog;
+    return provider->exposure == EXPOSE_IN_SDK &&
+           !(catalog && catalog_count(catalog) &&
+             catalog_tool(catalog, 0)->flags & TOOL_CLIENT_SIDE);
+}
+
 static enum policy_rule judge_alone(const struct policy *policy, const struct provider *provider,
                                     const struct tool *tool)
 {
-    bool limited = policy->only && provider->exposure == EXPOSE_IN_SDK;
+    bool limited = policy->only && is_subject_to_only(provider);
     if (any_matches(policy->deny, provider, tool) ||
         (limited && !any_matches(policy->only, provider, tool)))
         return POLICY_DENY;
@@ -93,7 +102,7 @@ bool policy_hides(const struct policy *policy, const struct provider *provider)
 {
     if (policy->also && policy_hides(policy->also, provider))
         return true;
-    if (!policy->only || provider->exposure != EXPOSE_IN_SDK)
+    if (!policy->only || !is_subject_to_only(provider))
         return false;
     for (char *const *pattern = policy->only; *pattern; pattern++)
         if (may_reach(*pattern, span_of(provider->name)) ||

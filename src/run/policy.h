@@ -11,7 +11,8 @@ struct policy {
     char *const *require;
     char *const *allow;
     char *const *deny;
-    char *const *only; /* if not NULL, any `sdk` function that it does not match is denied */
+    /* If not NULL, any `sdk` function that it does not match is denied, but for a client's own. */
+    char *const *only;
     const struct policy *also; /* if not NULL it holds too, and the stricter of the two wins */
 };
 

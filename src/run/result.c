@@ -51,17 +51,12 @@ void log_entry_emit(struct buf *out, const struct log_entry *entry)
     buf_append_char(out, '}');
 }
 
-static void emit_call_identity(struct buf *out, const struct call_record *call)
-{
-    emit_integer_field(out, "seq", call->seq);
-    emit_text_field(out, "fn", call->fn);
-    emit_value_field(out, "input", call->input);
-}
-
 void call_record_emit(struct buf *out, const struct call_record *call)
 {
     buf_append_char(out, '{');
-    emit_call_identity(out, call);
+    emit_integer_field(out, "seq", call->seq);
+    emit_text_field(out, "fn", call->fn);
+    emit_value_field(out, "input", call->input);
     emit_boolean_field(out, "ok", call->outcome == CALL_SUCCEEDED);
     emit_decimal_field(out, "at", call->at_ms);
     emit_decimal_field(out, "ms", call->ms);
@@ -78,7 +73,11 @@ void call_record_emit_pending(struct buf *out, const char *run_id, const struct 
     call_id_format(id, run_id, call->seq);
     buf_append_char(out, '{');
     emit_text_field(out, "callId", id);
-    emit_call_identity(out, call);
+    emit_integer_field(out, "seq", call->seq);
+    emit_text_field(out, "fn", call->fn);
+    /* A client that makes the call must be able to tell no argument from null. */
+    if (call->wait != WAIT_CLIENT || call->input.json.size)
+        emit_value_field(out, "input", call->input);
     emit_text_field(out, "kind", call->wait == WAIT_CLIENT ? "call" : "approval");
     buf_append_char(out, '}');
 }

@@ -54,6 +54,8 @@ static void abandon_calls(struct run *run)
 void run_deliver(struct run *run)
 {
     abandon_calls(run); /* those of a pending run that could not be stored */
+    if (run->watch)
+        run->context->monitor->on_end(run->watch, &run->result);
     if (!run->opening || !resume_deliver(run))
         run->request.observer->on_done(run->request.owner, &run->result);
     run_free(run);
@@ -306,12 +308,20 @@ static bool draw_identity(struct run *run, struct error *error)
            random_fill(run->seed, sizeof run->seed, error);
 }
 
+static void tell_monitor(struct run *run)
+{
+    const struct run_context *context = run->context;
+    if (context->monitor)
+        run->watch = context->monitor->on_start(context->monitor_owner, run, &run->request);
+}
+
 bool run_launch(struct run *run, struct error *error)
 {
     run->deadline = clock_steady_ms() + (double)run->request.caps.timeout_ms;
     if (!start_claim_worker(run, FLAVOR_PLAIN, error))
         return false;
     watchdog_arm(run);
+    tell_monitor(run);
     return true;
 }
 
@@ -323,7 +333,9 @@ static bool begin(struct run *run, struct error *error)
     size_t most = (size_t)request->caps.max_input_bytes;
     if (request->code.size > most || request->input.json.size > most) {
         run->is_turned_away = true;
+        request->code = request->input.json = request->origin = SPAN_NONE; /* not copied */
         run_exceed(run, LIMIT_INPUT);
+        tell_monitor(run);
         return true;
     }
     if (!run_copy_request(run, error))

@@ -12,11 +12,26 @@ struct pool;
 struct run;
 struct store;
 
+struct run_request;
+
+/*
+ * Hears of each stretch of a run that this process carries out, whichever front began it. A stored
+ * result that is only reported is not one. It may not call into the run.
+ */
+struct run_monitor {
+    /* Returns what the other two are given, or NULL to hear no more. All lasts until `on_end`. */
+    void *(*on_start)(void *owner, struct run *run, const struct run_request *request);
+    void (*on_call)(void *watch, const struct call_record *call);
+    void (*on_end)(void *watch, const struct run_result *result);
+};
+
 /* What all the runs of one loop share. */
 struct run_context {
     uv_loop_t *loop;
     struct pool *pool;
     struct store *store; /* NULL to store nothing: a pending run then cannot be resumed */
+    const struct run_monitor *monitor; /* optional */
+    void *monitor_owner;
 };
 
 /* What happens to a call that needs approval. */
@@ -98,3 +113,5 @@ void run_abort(struct run *run);
 bool run_decide(struct run *run, uint32_t seq, bool approve);
 /* From now on it is stored, as if its request had `keep`: for a run whose client stops waiting. */
 void run_keep(struct run *run);
+/* Whether it is in the store, or on its way there. */
+bool run_is_stored(const struct run *run);

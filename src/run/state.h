@@ -97,6 +97,7 @@ struct run {
     struct buf copies; /* the code, the input and the origin */
     struct buf value;
     uint8_t seed[WORKER_SEED_SIZE];
+    void *watch; /* the monitor's, or NULL */
 
     struct lease *lease;
     enum flavor flavor;
