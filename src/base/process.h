@@ -22,6 +22,11 @@ struct process_options {
     const int *fds;
     size_t fd_count;
     bool spares_group; /* signals, and its exit, leave the rest of its process group alone */
+    /*
+     * It stays in our session, and only leads a group. Where the kernel schedules by session
+     * (sched_autogroup), a nice value counts against the same session's processes alone.
+     */
+    bool shares_session;
 };
 
 struct process_exit {

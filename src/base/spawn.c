@@ -76,7 +76,8 @@ static const char *become_program(const struct launch *launch)
 {
     const struct process_options *options = launch->options;
     static const char *const no_environment[] = {NULL};
-    if (setsid() < 0 || prctl(PR_SET_PDEATHSIG, SIGKILL) != 0 || getppid() != launch->parent)
+    if ((options->shares_session ? setpgid(0, 0) : setsid()) < 0 ||
+        prctl(PR_SET_PDEATHSIG, SIGKILL) != 0 || getppid() != launch->parent)
         return "tie its life to ours";
     if (!place_descriptors(options))
         return "pass its descriptors";

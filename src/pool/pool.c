@@ -215,7 +215,7 @@ static bool request_worker(struct line *line)
             zygote_open(pool->loop, pool->worker_path, line->flavor, &handler, line, &error);
     if (!line->zygote)
         note_failure(line, error.message);
-    return line->zygote && zygote_request(line->zygote);
+    return line->zygote && zygote_request(line->zygote, pool->options.niceness);
 }
 
 /* A lease that waits matters more than another flavor's warm worker. */

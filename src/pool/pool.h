@@ -15,6 +15,7 @@ struct pool_options {
     size_t max;              /* workers alive at once */
     size_t queue;            /* leases that may wait once `max` workers are taken */
     const char *worker_path; /* NULL to look beside this program or library */
+    uint8_t niceness;        /* how much lower a worker's CPU priority is than ours */
 };
 
 #define POOL_DEFAULTS ((struct pool_options){.size = 2, .max = 64, .queue = 1024})

@@ -103,6 +103,7 @@ struct zygote *zygote_open(uv_loop_t *loop, const char *worker_path, enum flavor
         .fds = (int[]){-1, -1, -1, [WORKER_FD] = their_end},
         .fd_count = WORKER_FD + 1,
         .spares_group = true,
+        .shares_session = true,
     };
     zygote->process = process_spawn(loop, &options, NULL, NULL, error);
     if (!zygote->process) {
@@ -124,9 +125,9 @@ void zygote_close(struct zygote *zygote)
     shutdown(watch_fd(zygote->control), SHUT_WR);
 }
 
-bool zygote_request(struct zygote *zygote)
+bool zygote_request(struct zygote *zygote, uint8_t niceness)
 {
-    bool sent = send(watch_fd(zygote->control), "", 1, MSG_NOSIGNAL | MSG_DONTWAIT) == 1;
+    bool sent = send(watch_fd(zygote->control), &niceness, 1, MSG_NOSIGNAL | MSG_DONTWAIT) == 1;
     zygote->requested += sent;
     return sent;
 }

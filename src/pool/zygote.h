@@ -22,7 +22,7 @@ struct zygote *zygote_open(uv_loop_t *loop, const char *worker_path, enum flavor
 void zygote_close(struct zygote *zygote);
 
 /* False if it cannot take another request just now. */
-bool zygote_request(struct zygote *zygote);
+bool zygote_request(struct zygote *zygote, uint8_t niceness);
 /* Requests that are not answered yet, and all requests so far. */
 size_t zygote_open_requests(const struct zygote *zygote);
 size_t zygote_total_requests(const struct zygote *zygote);

@@ -32,8 +32,8 @@ struct worker_setup {
 };
 
 /*
- * The supervisor asks a zygote for a worker with any one byte. A good answer comes with two
- * descriptors: the worker's channel, then its pidfd.
+ * The supervisor asks a zygote for a worker with one byte, which is added to the worker's nice
+ * value. A good answer comes with two descriptors: the worker's channel, then its pidfd.
  */
 struct zygote_answer {
     int32_t pid;       /* negative if there is no worker */

@@ -4,6 +4,7 @@
 #include <signal.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/resource.h>
 #include <sys/socket.h>
 #include <sys/syscall.h>
 #include <time.h>
@@ -46,7 +47,7 @@ static void send_problem(const struct error *error)
  * The worker becomes the supervisor's child, not ours. So the supervisor learns how it ended, and
  * a zygote can die or retire while its workers run on.
  */
-static bool fork_worker(const struct confinement *confinement, struct error *error)
+static bool fork_worker(const struct confinement *confinement, int niceness, struct error *error)
 {
     int ends[2], new_pidfd = -1;
     if (socketpair(AF_UNIX, SOCK_STREAM, 0, ends) != 0)
@@ -55,8 +56,12 @@ static bool fork_worker(const struct confinement *confinement, struct error *err
     AUTO_CLOSE int worker_end = ends[1];
 
     long pid = syscall(SYS_clone, CLONE_PARENT | CLONE_PIDFD | SIGCHLD, NULL, &new_pidfd, NULL, 0);
-    if (pid == 0)
+    if (pid == 0) {
+        /* The worker's alone, so that guests which spin do not hold up the next fork. */
+        if (niceness)
+            setpriority(PRIO_PROCESS, 0, getpriority(PRIO_PROCESS, 0) + niceness);
         serve_as_worker(confinement, worker_end);
+    }
     if (pid < 0)
         return error_errno(error, "cannot fork a worker");
     AUTO_CLOSE int pidfd = new_pidfd;
@@ -81,8 +86,8 @@ int zygote_main(enum flavor flavor)
     struct confinement confinement;
     bool prepared = prepare(flavor, &confinement, &error);
     /* An unprepared zygote still answers, so that its problem reaches whoever asks. */
-    for (char request; read(WORKER_FD, &request, 1) == 1;)
-        if (!prepared || !fork_worker(&confinement, &error))
+    for (uint8_t niceness; read(WORKER_FD, &niceness, 1) == 1;)
+        if (!prepared || !fork_worker(&confinement, niceness, &error))
             send_problem(&error);
     return prepared ? 0 : 1;
 }
