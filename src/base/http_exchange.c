@@ -128,7 +128,7 @@ static void refuse_as_too_large(struct http_exchange *exchange)
 {
     const char *json = exchange->connection->server->options.too_large_json;
     http_exchange_respond(exchange, MHD_HTTP_CONTENT_TOO_LARGE,
-                          json ? SPAN("Content-Type: application/json\n")
+                          json ? SPAN("Content-Type: application/problem+json\n")
                                : SPAN("Content-Type: text/plain\n"),
                           json ? span_of(json) : SPAN("The request's body is too large.\n"));
 }
@@ -154,6 +154,7 @@ static void announce(struct http_exchange *exchange, const char *method)
         .headers = headers,
         .has_body = size != 0,
         .body_size = size,
+        .is_surplus = exchange->connection->is_spare,
     };
     if (exchange->target.failed || exchange->headers.failed)
         break_off(exchange);
@@ -189,7 +190,7 @@ static enum MHD_Result send_response(struct http_exchange *exchange)
     struct http_connection *connection = exchange->connection;
     connection->deadline_ms = 0;
     exchange->complete = true;
-    if (connection->server->draining)
+    if (connection->server->draining || connection->is_spare)
         MHD_add_response_header(exchange->response, "Connection", "close");
     return MHD_queue_response(connection->handle, (unsigned)exchange->status, exchange->response);
 }

@@ -13,6 +13,7 @@
 
 enum {
     SWEEP_MS = 1000,
+    SPARE_TIMEOUT_MS = 1000,
     /* Bounds a request's head, and is the most that one read or write moves. */
     CONNECTION_BYTES = 64 * 1024,
 };
@@ -68,6 +69,18 @@ static void on_hangups(void *owner, int events)
     }
 }
 
+/* Only a request that is still arriving has a deadline, so this cuts into no response. */
+static void time_out(const struct http_connection *connection)
+{
+    static const char reply[] =
+        "HTTP/1.1 408 Request Timeout\r\nConnection: close\r\n"
+        "Content-Type: application/problem+json\r\n\r\n"
+        "{\"title\":\"Request Timeout\",\"status\":408,\"detail\":\"the request came too slowly\"}";
+    if (connection->exchange)
+        send(connection->fd, reply, sizeof reply - 1, MSG_NOSIGNAL | MSG_DONTWAIT);
+    shutdown(connection->fd, SHUT_RDWR);
+}
+
 /* libmicrohttpd times only silence, which a client can break with a byte now and then. */
 static void sweep(void *owner)
 {
@@ -76,7 +89,7 @@ static void sweep(void *owner)
     LIST_EACH(link, &server->connections) {
         struct http_connection *connection = CONTAINER_OF(link, struct http_connection, link);
         if (connection->deadline_ms > 0 && connection->deadline_ms < now)
-            shutdown(connection->fd, SHUT_RDWR);
+            time_out(connection);
     }
     if (!list_empty(&server->connections))
         timer_start(server->sweep, SWEEP_MS);
@@ -84,7 +97,9 @@ static void sweep(void *owner)
 
 void http_connection_expect(struct http_connection *connection)
 {
-    connection->deadline_ms = clock_steady_ms() + connection->server->options.timeout_seconds * 1e3;
+    double timeout_ms = connection->server->options.timeout_seconds * 1e3;
+    connection->deadline_ms =
+        clock_steady_ms() + (connection->is_spare ? SPARE_TIMEOUT_MS : timeout_ms);
 }
 
 static struct http_connection *connection_new(struct http_server *server,
@@ -97,6 +112,8 @@ static struct http_connection *connection_new(struct http_server *server,
         return NULL;
     }
     *connection = (struct http_connection){.server = server, .handle = handle, .fd = fd};
+    connection->is_spare = server->regular_count >= server->options.max_connections;
+    server->regular_count += !connection->is_spare;
     list_append(&server->connections, &connection->link);
     http_connection_expect(connection);
     if (!timer_running(server->sweep))
@@ -113,6 +130,7 @@ static void on_connection(void *owner, struct MHD_Connection *handle, void **sta
         *state = connection_new(server, handle);
     } else if (connection) {
         epoll_ctl(watch_fd(server->hangups), EPOLL_CTL_DEL, connection->fd, NULL);
+        server->regular_count -= !connection->is_spare;
         list_remove(&connection->link);
         free(connection);
     }
@@ -180,8 +198,10 @@ static bool start_daemon(struct http_server *server, uv_loop_t *loop, struct err
     note_address(server, fd);
     struct MHD_OptionItem settings[] = {
         {MHD_OPTION_LISTEN_SOCKET, fd, NULL},
-        {MHD_OPTION_CONNECTION_LIMIT, server->options.max_connections, NULL},
-        {MHD_OPTION_CONNECTION_TIMEOUT, server->options.timeout_seconds, NULL},
+        {MHD_OPTION_CONNECTION_LIMIT,
+         server->options.max_connections + server->options.spare_connections, NULL},
+        /* A little later than the sweep, which tells the client why. */
+        {MHD_OPTION_CONNECTION_TIMEOUT, server->options.timeout_seconds + 2, NULL},
         {MHD_OPTION_CONNECTION_MEMORY_LIMIT, CONNECTION_BYTES, NULL},
         {MHD_OPTION_NOTIFY_CONNECTION, (intptr_t)on_connection, server},
         {MHD_OPTION_URI_LOG_CALLBACK, (intptr_t)http_exchange_new, server},

@@ -26,6 +26,7 @@ struct http_incoming {
     struct span headers; /* for http_next_header and http_find_header */
     bool has_body;
     int64_t body_size; /* -1 if it was not declared */
+    bool is_surplus;   /* it came on a spare connection */
 };
 
 struct http_server_options {
@@ -35,12 +36,15 @@ struct http_server_options {
     size_t max_body_bytes;
     /* Further clients wait to be accepted. 0 means 512. */
     unsigned max_connections;
+    /* This many more are accepted even so, briefly and for one request, so as to be told why not.
+     */
+    unsigned spare_connections;
     /* How long a client may stay silent, or take over a request's head. 0 means 30 seconds. */
     unsigned timeout_seconds;
     /* The head has arrived. Answer now, or call http_exchange_attach and answer later. */
     void (*on_request)(void *owner, struct http_exchange *exchange,
                        const struct http_incoming *request);
-    /* Optional: the JSON body of the server's own 413. */
+    /* Optional: the problem+json body of the server's own 413. */
     const char *too_large_json;
 };
 

@@ -17,6 +17,7 @@ struct http_server {
     struct timer *timeouts, *sweep;
     uv_idle_t soon;
     struct list connections;
+    size_t regular_count; /* of the connections that are not spare */
     size_t under_way;
     bool draining;
     void (*on_done)(void *owner);
@@ -30,6 +31,7 @@ struct http_connection {
     struct http_server *server;
     struct MHD_Connection *handle;
     int fd;
+    bool is_spare;
     double deadline_ms;             /* for what the client has yet to send; 0 for none */
     struct http_exchange *exchange; /* or NULL */
 };

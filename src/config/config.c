@@ -189,6 +189,7 @@ void config_free(struct config *config)
     free(config->workspace);
     free(config->modules);
     free(config->tokens);
+    free(config->http);
     free(config->folder);
     free(config->path);
     free(config);

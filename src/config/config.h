@@ -38,7 +38,7 @@ struct config {
 
     /* Sections that their own providers and fronts read: valid JSON, or NULL if absent.
      * base/fields.h reads them. */
-    char *network, *workspace, *modules, *tokens;
+    char *network, *workspace, *modules, *tokens, *http;
 };
 
 /* The user's own file, under USER_CONFIG. */

@@ -104,6 +104,7 @@ static const struct section {
     {"workspace", NULL, offsetof(struct config, workspace)},
     {"modules", NULL, offsetof(struct config, modules)},
     {"tokens", NULL, offsetof(struct config, tokens)},
+    {"http", NULL, offsetof(struct config, http)},
 };
 
 const char *settings_key(size_t index)
