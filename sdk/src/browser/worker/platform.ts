@@ -1,6 +1,6 @@
 // What guest/core asks of src/worker/, made from what a browser has. build.mjs gives `loadNatives`
 // and `loadUnit` to every file of the Worker.
-import { newTable } from '../../../../guest/core/builtins.ts';
+import { descriptor, newTable } from '../../../../guest/core/builtins.ts';
 import { FrameFlag, FrameKind } from '../../../../guest/core/frames.ts';
 import { parseJson } from '../../core/json.ts';
 import { isPlainValue } from '../../core/values.ts';
@@ -28,12 +28,37 @@ function send(
   }
 }
 
+/** It does not throw, so a property of an object that has since been frozen can still be read. */
+const { defineProperty } = Reflect;
+
+function defineLazy(
+  target: object,
+  key: string,
+  make: (key: string) => unknown,
+  enumerable = false,
+): void {
+  const set = (value: unknown): void => {
+    defineProperty(
+      target,
+      key,
+      descriptor({ value, writable: true, configurable: true, enumerable }),
+    );
+  };
+  const get = (): unknown => {
+    const value = make(key);
+    set(value);
+    return value;
+  };
+  defineProperty(target, key, descriptor({ get, set, configurable: true, enumerable }));
+}
+
 const nothing = (): void => {};
 
 /** The rest of `Host` serves blocking calls and the core's timers, and a Worker uses neither. */
 const host = {
   send,
   evaluate,
+  defineLazy,
   now,
   countDroppedLog,
   random: Math.random,
