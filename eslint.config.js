@@ -27,7 +27,12 @@ export default typescript.config(
     files: ['playground/examples/*.js'],
     languageOptions: {
       parser: typescript.parser,
-      globals: { defineFunctions: 'readonly', sleep: 'readonly' },
+      globals: {
+        sdk: 'readonly',
+        input: 'readonly',
+        defineFunctions: 'readonly',
+        sleep: 'readonly',
+      },
     },
   },
 );

@@ -1,10 +1,10 @@
 /** The programs that come with the page. */
-import approval from '../../examples/approval.ts?text';
-import busyLoop from '../../examples/busy-loop.ts?text';
-import callCap from '../../examples/call-cap.ts?text';
-import escapeAttempt from '../../examples/escape-attempt.ts?text';
-import happyPath from '../../examples/happy-path.ts?text';
-import parallelCalls from '../../examples/parallel-calls.ts?text';
+import approval from '../../examples/approval.js?text';
+import busyLoop from '../../examples/busy-loop.js?text';
+import callCap from '../../examples/call-cap.js?text';
+import escapeAttempt from '../../examples/escape-attempt.js?text';
+import happyPath from '../../examples/happy-path.js?text';
+import parallelCalls from '../../examples/parallel-calls.js?text';
 import thrownError from '../../examples/thrown-error.ts?text';
 
 export { default as HOST_CODE } from '../../examples/host.js?text';

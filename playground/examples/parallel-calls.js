@@ -7,7 +7,7 @@ const places = await Promise.all(
 );
 console.log(`tracked ${places.length} orders at once`);
 
-const byPlace: Record<string, number[]> = {};
+const byPlace = {};
 places.forEach(({ place }, index) => {
   (byPlace[place] ??= []).push(orders[index].id);
 });

@@ -4,7 +4,7 @@ const open = await sdk.orders.list({ status: 'open' });
 const stale = open.filter((order) => order.days > 30);
 console.log(`${stale.length} of ${open.length} open orders are stale`);
 
-async function cancel(id: number, days: number): Promise<string> {
+async function cancel(id, days) {
   try {
     const reason = `open for ${days} days`;
     const { refunded } = await sdk.orders.cancel({ id, reason });

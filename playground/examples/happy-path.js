@@ -3,7 +3,7 @@
 const open = await sdk.orders.list({ status: 'open' });
 console.log(`${open.length} open orders`);
 
-const owed: Record<string, number> = {};
+const owed = {};
 for (const { customer, total } of open) {
   owed[customer] = (owed[customer] ?? 0) + total;
 }

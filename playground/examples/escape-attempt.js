@@ -11,7 +11,7 @@ const attempts = {
   hostScope: () => sdk.orders.get.constructor('return sleep')(),
 };
 
-const found: Record<string, string> = {};
+const found = {};
 for (const [name, attempt] of Object.entries(attempts)) {
   try {
     const loot = await attempt();
