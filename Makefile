@@ -3,8 +3,11 @@
 PRESET ?= release
 BUILD := $(if $(filter release,$(PRESET)),build,build/$(PRESET))
 TESTS ?= $(sort $(shell find tests -name '*.test.mjs'))
+PREFIX ?= /usr/local
+# Where setup puts a Node if the system has none that is recent enough.
+export PATH := $(CURDIR)/.deps/bin:$(PATH)
 
-.PHONY: all demo test lint format bench fuzz soak clean
+.PHONY: all demo install uninstall package test-install test lint format bench fuzz soak clean
 
 all:
 	@scripts/setup.sh build
@@ -13,6 +16,25 @@ all:
 
 demo: all
 	$(BUILD)/hutch run --config examples/files/hutch.json examples/files/report.js
+
+# After `make`, these need no set-up, whose tools sudo's PATH may lack. Nor do they leave a manifest
+# that is root's in the build folder.
+install: $(if $(wildcard $(BUILD)/hutch),,all)
+	@cmake --build $(BUILD)
+	umask 022 && cmake --install $(BUILD) --strip --prefix "$(PREFIX)"
+	@rm -f $(BUILD)/install_manifest.txt
+
+uninstall: $(if $(wildcard $(BUILD)/hutch),,all)
+	packaging/uninstall.sh $(BUILD) "$(PREFIX)"
+
+package: all
+	@scripts/setup.sh package
+	@packaging/package.sh $(BUILD) $(BUILD)/packages
+
+# It builds a clone from nothing, which takes minutes. `make test` tries the packages.
+test-install:
+	@scripts/setup.sh test
+	node --test --test-reporter=spec tests/install/clone.slow.mjs
 
 test:
 	@scripts/setup.sh test

@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # Installs what a job needs and does not have yet: system packages, conda-forge packages (into
-# .deps/) and npm packages. Usage: scripts/setup.sh build|demo|test|lint|bench|fuzz
+# .deps/) and npm packages. Usage: scripts/setup.sh build|package|test|lint|bench|fuzz
 set -euo pipefail
 cd "$(dirname "$0")/.."
 
@@ -9,6 +9,7 @@ QUICKJS=quickjs=2025.09.13
 RECENT_ICU=icu=78
 # The MCP conformance suite needs Node 22 or newer, and isolated-vm needs 24.
 RECENT_NODE=nodejs=24
+OLDEST_NODE=20
 
 # One need a line: the jobs that have it, how to detect it, and its Debian package.
 NEEDS='
@@ -17,8 +18,6 @@ build command:c++ build-essential
 build command:cmake cmake
 build command:ninja ninja-build
 build command:pkg-config pkg-config
-build command:node nodejs
-build command:npm npm
 build library:libuv libuv1-dev
 build library:json-c libjson-c-dev
 build library:libseccomp libseccomp-dev
@@ -27,18 +26,23 @@ build library:libmicrohttpd libmicrohttpd-dev
 build library:sqlite3 libsqlite3-dev
 build library:libpq libpq-dev
 build library:icu-i18n libicu-dev
+build command:icupkg icu-devtools
 build library:nettle nettle-dev
 build file:/usr/include/libstemmer.h libstemmer-dev
 build file:/usr/include/unictype.h libunistring-dev
-test library:cmocka libcmocka-dev
-test command:git git
+package,test command:dpkg-shlibdeps dpkg-dev
+package,test command:file file
+test,lint library:cmocka libcmocka-dev
+test,lint command:git git
 test command:python3 python3
 test command:sqlite3 sqlite3
 test file:/usr/lib/postgresql/*/bin/initdb postgresql
 test command:bwrap bubblewrap
 test command:ip iproute2
+test command:groff groff-base
+test command:zsh zsh
+test command:fish fish
 test command:chromium chromium
-lint library:cmocka libcmocka-dev
 lint command:clang-format clang-format
 lint command:clang-tidy clang-tidy
 lint command:shellcheck shellcheck
@@ -64,7 +68,7 @@ as_root() {
 install_system_packages() {
   local job check package missing=()
   while read -r job check package; do
-    if [ "$job" = build ] || [ "$job" = "$1" ]; then
+    if [ "$job" = build ] || [[ ,$job, == *,$1,* ]]; then
       present "$check" || missing+=("$package")
     fi
   done <<<"$NEEDS"
@@ -98,6 +102,22 @@ install_quickjs() {
   fi
 }
 
+# Debian 12 has only Node 18. The Makefile puts .deps/bin first on PATH.
+install_node() {
+  local version tool
+  PATH=$PWD/.deps/bin:$PATH
+  version=$(node --version 2>/dev/null) || version=
+  if [[ $version =~ ^v([0-9]+) ]] && [ "${BASH_REMATCH[1]}" -ge $OLDEST_NODE ] && present command:npm; then
+    return
+  fi
+  say "hutch is built with Node $OLDEST_NODE or newer and its npm, but PATH has ${version:-no Node};" \
+    "using one of its own in .deps/"
+  install_conda node bin/node "$RECENT_NODE"
+  mkdir -p .deps/bin
+  for tool in node npm npx; do ln -sf "../node/bin/$tool" .deps/bin/; done
+  hash -r
+}
+
 # install_npm FOLDER [NPM-FLAG...]: again whenever the folder's lock file has changed.
 install_npm() {
   local folder=$1 stamp=$1/node_modules/.installed-lock
@@ -110,6 +130,7 @@ install_npm() {
 
 job=${1:-build}
 install_system_packages "$job"
+install_node
 install_quickjs
 install_conda icu lib/libicudata.so "$RECENT_ICU"
 install_npm . --ignore-scripts
