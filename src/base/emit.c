@@ -1,4 +1,5 @@
 #include "base/emit.h"
+#include <time.h>
 
 #include "base/utf8.h"
 
@@ -130,4 +131,15 @@ void emit_decimal_field(struct buf *out, const char *key, double number)
 void emit_boolean_field(struct buf *out, const char *key, bool boolean)
 {
     emit_json_field(out, key, boolean ? SPAN("true") : SPAN("false"));
+}
+
+void emit_time_field(struct buf *out, const char *key, int64_t epoch_ms)
+{
+    time_t seconds = epoch_ms / 1000;
+    struct tm parts = {0};
+    char text[64];
+    gmtime_r(&seconds, &parts);
+    strftime(text, sizeof text, "%FT%T", &parts);
+    emit_key(out, key);
+    buf_printf(out, "\"%s.%03dZ\"", text, (int)(epoch_ms % 1000));
 }

@@ -26,3 +26,5 @@ void emit_json_field(struct buf *out, const char *key, struct span json);
 void emit_integer_field(struct buf *out, const char *key, int64_t integer);
 void emit_decimal_field(struct buf *out, const char *key, double number);
 void emit_boolean_field(struct buf *out, const char *key, bool boolean);
+/* In ISO 8601, from milliseconds since 1970. */
+void emit_time_field(struct buf *out, const char *key, int64_t epoch_ms);

@@ -235,9 +235,12 @@ static void close_call(struct call *call, enum call_outcome outcome)
     if (!call_is_listed(call)) {
         run->held_bytes -= held_by(call);
         free_call(call);
-    } else if (run->request.observer->on_call) {
-        run->request.observer->on_call(run->request.owner, &call->record);
+        return;
     }
+    if (run->watch)
+        run->context->monitor->on_call(run->watch, &call->record);
+    if (run->request.observer->on_call)
+        run->request.observer->on_call(run->request.owner, &call->record);
 }
 
 static void settle(struct call *call, enum call_outcome outcome)

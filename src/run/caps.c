@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 
+#include "base/emit.h"
 #include "base/scan.h"
 #include "wire/frame.h"
 
@@ -101,4 +102,12 @@ void caps_lower_to(struct caps *caps, const struct caps *ceiling)
         if (cap_get(caps, &cap_table[i]) > most)
             *slot(caps, &cap_table[i]) = most;
     }
+}
+
+void caps_emit(struct buf *out, const struct caps *caps)
+{
+    buf_append_char(out, '{');
+    for (const struct cap_info *cap = cap_table; cap < cap_table + cap_count; cap++)
+        emit_integer_field(out, cap->key, cap_get(caps, cap));
+    buf_append_char(out, '}');
 }

@@ -3,8 +3,8 @@
 
 #include <stdint.h>
 
+#include "base/buf.h"
 #include "base/error.h"
-#include "base/span.h"
 
 struct caps {
     int64_t timeout_ms;
@@ -43,3 +43,5 @@ MUST_USE bool cap_set(struct caps *caps, const struct cap_info *cap, int64_t val
 MUST_USE bool caps_read(struct caps *caps, struct span json, struct error *error);
 /* Lowers each cap to at most the ceiling's. */
 void caps_lower_to(struct caps *caps, const struct caps *ceiling);
+/* Every cap, as a JSON object. */
+void caps_emit(struct buf *out, const struct caps *caps);

@@ -23,7 +23,13 @@ const char *log_level_name(enum log_level level)
     return names[level];
 }
 
-static const char *decision_name(enum call_decision decision)
+const char *call_outcome_name(enum call_outcome outcome)
+{
+    static const char *const names[] = {"not_sent", "unfinished", "succeeded", "failed"};
+    return names[outcome];
+}
+
+const char *call_decision_name(enum call_decision decision)
 {
     static const char *const names[] = {NULL, "approved", "rejected", "deferred", "replayed"};
     return names[decision];
@@ -60,7 +66,7 @@ void call_record_emit(struct buf *out, const struct call_record *call)
     emit_boolean_field(out, "ok", call->outcome == CALL_SUCCEEDED);
     emit_decimal_field(out, "at", call->at_ms);
     emit_decimal_field(out, "ms", call->ms);
-    emit_text_field(out, "decision", decision_name(call->decision));
+    emit_text_field(out, "decision", call_decision_name(call->decision));
     emit_text_field(out, "error", call->error);
     if (call->outcome == CALL_UNFINISHED)
         emit_boolean_field(out, "unfinished", true);

@@ -108,6 +108,9 @@ struct run_result {
 const char *run_status_name(enum run_status status);
 const char *run_limit_name(enum run_limit limit);
 const char *log_level_name(enum log_level level);
+const char *call_outcome_name(enum call_outcome outcome);
+/* NULL for DECISION_NONE. */
+const char *call_decision_name(enum call_decision decision);
 void call_id_format(char id[static CALL_ID_SIZE], const char *run_id, uint32_t seq);
 
 /* The public JSON forms, each on one line. A tagged value or input has `"tagged": true` beside it.

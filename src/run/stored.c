@@ -3,7 +3,6 @@
 
 #include <inttypes.h>
 #include <stdio.h>
-#include <time.h>
 
 #include "base/emit.h"
 #include "base/scan.h"
@@ -265,17 +264,6 @@ struct stored_query *stored_list(const struct run_context *context, struct store
     query->job = (struct store_job){JOB_READS, list_runs, deliver_page};
     query->on_page = done;
     return submit_if(set_filter(query, scope, filter, error), context->store, query, error);
-}
-
-static void emit_time_field(struct buf *out, const char *key, int64_t epoch_ms)
-{
-    time_t seconds = epoch_ms / 1000;
-    struct tm parts = {0};
-    char text[64];
-    gmtime_r(&seconds, &parts);
-    strftime(text, sizeof text, "%FT%T", &parts);
-    emit_key(out, key);
-    buf_printf(out, "\"%s.%03dZ\"", text, (int)(epoch_ms % 1000));
 }
 
 static void emit_heading(struct buf *out, const struct stored_summary *summary)

@@ -76,7 +76,7 @@ struct stored_filter {
 struct stored_page {
     const struct stored_summary *runs; /* newest first */
     size_t count;
-    const char *next; /* NULL on the last page */
+    const char *next; /* NULL on the last page; else "CREATED_MS-ID" of the last run looked at */
 };
 
 /* Called once, from the loop, with one of the two. Both are borrowed. */

@@ -7,6 +7,7 @@
 #define EACH_COMMAND(X) \
     X(run) \
     X(mcp) \
+    X(serve) \
     X(rpc) \
     X(ipc) \
     X(types) \

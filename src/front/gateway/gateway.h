@@ -21,7 +21,7 @@ struct gateway_options {
     double patience_ms;
     /* Whether the person at the client may approve calls, when the client can ask them. */
     bool may_elicit;
-    /* What a person runs to decide otherwise, without the run's id. NULL for "hutch approve". */
+    /* What a person runs to decide otherwise, without the run's id. NULL for the Runs page. */
     const char *approve_command;
     /* Signs what a client is to hand back. Replicas need the same one. If absent, a random one. */
     struct span secret;

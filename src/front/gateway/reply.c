@@ -187,10 +187,14 @@ static void write_pending(struct buf *out, const struct run_result *result, cons
                result->id);
     list_calls(out, result, waits, "These calls wait for a person's approval:", CALLS_ROOM);
     list_calls(out, result, took_effect, "Calls that have already taken effect:", CALLS_ROOM);
-    buf_printf(out,
-               "\n\nAsk the user to run `%s %s` in a terminal. Once they have, call resume with "
-               "{\"runId\":\"%s\"}. Do not execute the program again.",
-               command ? command : "hutch approve", result->id, result->id);
+    if (command)
+        buf_printf(out, "\n\nAsk the user to run `%s %s` in a terminal.", command, result->id);
+    else
+        buf_append_text(out, "\n\nAsk the user to approve them on the hutch server's Runs page.");
+    buf_printf(
+        out,
+        " Once they have, call resume with {\"runId\":\"%s\"}. Do not execute the program again.",
+        result->id);
 }
 
 static void write_logs(struct buf *out, const struct run_result *result)

@@ -10,7 +10,7 @@ void reply_text(struct mcp_request *request, const struct buf *text);
 /* As a result with `isError`, which a model gets to read, unlike a JSON-RPC error. */
 void reply_error(struct mcp_request *request, const char *format, ...) PRINTF_LIKE(2, 3);
 
-/* `approve_command` may be NULL. */
+/* `approve_command` is as in gateway_options. */
 void reply_result(struct mcp_request *request, const struct run_result *result,
                   const char *approve_command);
 void reply_still_running(struct mcp_request *request, const char *run_id);

@@ -12,14 +12,6 @@ static const char *const approval_names[] = {
     [APPROVAL_LATER] = "later",
 };
 
-static void emit_caps(struct buf *out, const struct caps *caps)
-{
-    emit_json_field(out, "caps", SPAN("{"));
-    for (const struct cap_info *cap = cap_table; cap < cap_table + cap_count; cap++)
-        emit_integer_field(out, cap->key, cap_get(caps, cap));
-    buf_append_char(out, '}');
-}
-
 static void emit_patterns(struct buf *out, const char *key, char *const *patterns)
 {
     if (!patterns)
@@ -68,7 +60,8 @@ void settings_append(struct buf *journal, const struct run_request *request,
     emit_boolean_field(&json, "freeze", request->freeze);
     emit_boolean_field(&json, "cloneValue", request->clone_value);
     emit_boolean_field(&json, "logArguments", request->log_arguments);
-    emit_caps(&json, &request->caps);
+    emit_key(&json, "caps");
+    caps_emit(&json, &request->caps);
     emit_policy(&json, &request->policy);
     emit_namespaces(&json, request);
     if (request->origin.size) {

@@ -1,0 +1,204 @@
+#include "front/http/audit.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <poll.h>
+
+#include "base/clock.h"
+#include "base/emit.h"
+#include "base/file.h"
+#include "base/lane.h"
+#include "base/timer.h"
+
+#define GATHER_MS 20
+#define MAX_BACKLOG (16 * MIB)
+#define READER_PATIENCE_MS 1000
+
+struct audit {
+    int fd; /* -1 if it is off */
+    struct lane *lane;
+    struct timer *timer;
+    struct buf gathered;
+    uint64_t lost;
+    atomic_bool is_closing;
+
+    /* The lane's, while it has the chore. */
+    struct chore chore;
+    struct buf batch;
+    size_t written;
+    bool is_writing;
+};
+
+static struct audit *audit_of(struct chore *chore)
+{
+    return CONTAINER_OF(chore, struct audit, chore);
+}
+
+static bool await_reader(struct audit *audit)
+{
+    struct pollfd room = {audit->fd, POLLOUT};
+    while (poll(&room, 1, READER_PATIENCE_MS) <= 0)
+        if (audit->is_closing)
+            return false;
+    return true;
+}
+
+/* A pipe that has room takes PIPE_BUF bytes at once, and mixes nobody else's into them. */
+static struct span next_lines(struct span rest)
+{
+    const char *end = rest.size > PIPE_BUF ? memrchr(rest.data, '\n', PIPE_BUF) : NULL;
+    if (end)
+        return span_between(rest.data, end + 1);
+    return (struct span){rest.data, rest.size < PIPE_BUF ? rest.size : PIPE_BUF};
+}
+
+static void write_batch(struct chore *chore)
+{
+    struct audit *audit = audit_of(chore);
+    while (audit->written < audit->batch.size && await_reader(audit)) {
+        struct span lines = next_lines(span_after(buf_span(&audit->batch), audit->written));
+        if (!file_write_fd(audit->fd, lines))
+            return;
+        audit->written += lines.size;
+    }
+}
+
+static void finish_batch(struct chore *chore);
+
+static void advance(void *owner)
+{
+    struct audit *audit = owner;
+    if (audit->is_writing)
+        return;
+    if (audit->gathered.size) {
+        audit->batch = audit->gathered;
+        audit->gathered = (struct buf){0};
+        audit->written = 0;
+        audit->is_writing = true;
+        audit->chore = (struct chore){write_batch, finish_batch};
+        lane_add(audit->lane, &audit->chore);
+    } else if (audit->is_closing) {
+        lane_close(audit->lane);
+    }
+}
+
+static void finish_batch(struct chore *chore)
+{
+    struct audit *audit = audit_of(chore);
+    for (size_t at = audit->written; at < audit->batch.size; at++)
+        audit->lost += audit->batch.data[at] == '\n';
+    buf_free(&audit->batch);
+    audit->is_writing = false;
+    if (audit->is_closing)
+        advance(audit);
+    else if (audit->gathered.size)
+        timer_start(audit->timer, GATHER_MS);
+}
+
+static void destroy(void *owner)
+{
+    struct audit *audit = owner;
+    if (audit->fd >= 0)
+        close(audit->fd);
+    timer_free(audit->timer);
+    buf_free(&audit->gathered);
+    free(audit);
+}
+
+static int open_target(const char *target)
+{
+    if (*target == '/')
+        return open(target, O_WRONLY | O_APPEND | O_CREAT | O_CLOEXEC, 0600);
+    return fcntl(strcmp(target, "stderr") == 0 ? STDERR_FILENO : STDOUT_FILENO, F_DUPFD_CLOEXEC, 0);
+}
+
+struct audit *audit_open(uv_loop_t *loop, const char *target, struct error *error)
+{
+    struct audit *audit = malloc(sizeof *audit);
+    if (!audit) {
+        error_no_memory(error);
+        return NULL;
+    }
+    *audit = (struct audit){.fd = -1};
+    if (strcmp(target, "off") == 0)
+        return audit;
+    if ((audit->fd = open_target(target)) < 0)
+        error_as(error, ERROR_INVALID, "http: cannot write audit lines to %s: %s", target,
+                 strerror(errno));
+    else if ((audit->timer = timer_new(loop, advance, audit)) || error_no_memory(error))
+        audit->lane = lane_open(loop, destroy, audit, error);
+    if (audit->lane)
+        return audit;
+    destroy(audit);
+    return NULL;
+}
+
+void audit_close(struct audit *audit)
+{
+    if (audit && audit->lane) {
+        audit->is_closing = true;
+        timer_stop(audit->timer);
+        advance(audit);
+    } else if (audit) {
+        destroy(audit);
+    }
+}
+
+uint64_t audit_lines_lost(const struct audit *audit)
+{
+    return audit->lost;
+}
+
+static void begin_line(struct buf *line, const char *event, const struct grant *grant,
+                       const char *run_id)
+{
+    buf_append_char(line, '{');
+    emit_time_field(line, "time", (int64_t)clock_epoch_ms());
+    emit_text_field(line, "event", event);
+    emit_text_field(line, "runId", run_id);
+    emit_text_field(line, "tenant", grant->tenant);
+    emit_text_field(line, "caller", grant->name);
+}
+
+static void end_line(struct audit *audit, struct buf *line)
+{
+    buf_append(line, SPAN("}\n"));
+    if (line->failed || audit->gathered.size > MAX_BACKLOG ||
+        !buf_reserve(&audit->gathered, line->size)) {
+        audit->gathered.failed = false;
+        audit->lost++;
+        return;
+    }
+    buf_append(&audit->gathered, buf_span(line));
+    if (!audit->is_writing && !timer_running(audit->timer))
+        timer_start(audit->timer, GATHER_MS);
+}
+
+void audit_call(struct audit *audit, const struct grant *grant, const char *run_id,
+                const struct call_record *call)
+{
+    if (!audit->lane)
+        return;
+    AUTO_BUF struct buf line = {0};
+    begin_line(&line, "call", grant, run_id);
+    emit_integer_field(&line, "seq", call->seq);
+    emit_text_field(&line, "fn", call->fn);
+    emit_text_field(&line, "outcome", call_outcome_name(call->outcome));
+    emit_text_field(&line, "decision", call_decision_name(call->decision));
+    emit_decimal_field(&line, "ms", call->ms);
+    end_line(audit, &line);
+}
+
+void audit_run(struct audit *audit, const struct grant *grant, const struct run_result *result)
+{
+    if (!audit->lane)
+        return;
+    AUTO_BUF struct buf line = {0};
+    begin_line(&line, "run", grant, result->id);
+    emit_text_field(&line, "status", run_status_name(result->status));
+    emit_text_field(&line, "limit", run_limit_name(result->limit));
+    emit_key(&line, "stats");
+    run_stats_emit(&line, &result->stats);
+    end_line(audit, &line);
+}
