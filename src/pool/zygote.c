@@ -4,6 +4,7 @@
 #include <string.h>
 #include <sys/socket.h>
 
+#include "base/file.h"
 #include "base/process.h"
 #include "base/spawn.h"
 #include "base/watch.h"
@@ -13,6 +14,8 @@ struct zygote {
     struct process *process;
     struct watch *control;
     size_t requested, answered;
+    struct buf announced; /* the pid_t of each worker that it has handed over */
+    bool has_ended;
     const struct zygote_handler *handler;
     void *owner;
 };
@@ -51,6 +54,7 @@ static void on_answer(void *owner, int events)
         return;
 
     if (size != sizeof answer) {
+        zygote->has_ended = true;
         zygote->handler->on_failure(zygote->owner, "the zygote died");
     } else if (answer.pid <= 0) {
         answer.problem[sizeof answer.problem - 1] = '\0';
@@ -60,6 +64,7 @@ static void on_answer(void *owner, int events)
         zygote->handler->on_failure(zygote->owner, "too many open files");
     } else {
         zygote->answered++;
+        buf_append_bytes(&zygote->announced, &answer.pid, sizeof(pid_t));
         zygote->handler->on_worker(zygote->owner, answer.pid, take_fd(&channel), take_fd(&pidfd));
     }
 }
@@ -72,12 +77,43 @@ static void discard_worker(void *owner, pid_t pid, int channel, int pidfd)
     process_free(process_adopt(zygote->loop, pid, pidfd, NULL, NULL, &ignored));
 }
 
+static bool was_announced(const struct zygote *zygote, pid_t pid)
+{
+    const pid_t *pids = (const void *)zygote->announced.data;
+    for (size_t i = 0; i < zygote->answered; i++)
+        if (pids[i] == pid)
+            return true;
+    return false;
+}
+
+/*
+ * A zygote that fails between a fork and its answer leaves us a child that we were never told of,
+ * which would stay a zombie. It is in the zygote's process group, as all its workers are.
+ */
+static void reap_strays(const struct zygote *zygote)
+{
+    struct error ignored;
+    AUTO_BUF struct buf children = {0};
+    if (zygote->announced.failed ||
+        !file_read("/proc/thread-self/children", MIB, &children, &ignored))
+        return;
+    pid_t group = process_id(zygote->process), child;
+    for (char *at = children.data; at && (child = (pid_t)strtol(at, &at, 10)) > 0;)
+        if (child != group && getpgid(child) == group && !was_announced(zygote, child))
+            spawn_abort(child);
+}
+
 static void finish_closing(void *owner, const char *why)
 {
     (void)why;
     struct zygote *zygote = owner;
+    if (!zygote->has_ended)
+        return;
     watch_free(zygote->control);
+    if (zygote_open_requests(zygote))
+        reap_strays(zygote);
     process_free(zygote->process);
+    buf_free(&zygote->announced);
     free(zygote);
 }
 
