@@ -61,6 +61,7 @@ static void describe_namespace(struct buf *out, const struct view *view,
 {
     AUTO_SELECTION struct selection all = {0};
     view_select(view, space, &all);
+    out->failed |= all.failed;
     if (all.count && all.count < 40 &&
         declare_within(out, view, &all, DETAIL_BRIEF, DETAIL_BARE, BODY_BYTES / 2))
         return;
@@ -77,6 +78,7 @@ static void describe_namespace(struct buf *out, const struct view *view,
 static bool append_within(struct buf *out, const struct buf *text, size_t *size)
 {
     size_t needed = quoted_size(text);
+    out->failed |= needed == SIZE_MAX;
     if (needed > *size)
         return false;
     buf_append(out, buf_span(text));
@@ -135,6 +137,7 @@ void lookup_search(struct buf *out, const struct view *view, struct span query, 
     const struct view_namespace *space = query.size ? view_find_namespace(view, query) : NULL;
     AUTO_SELECTION struct selection named = {0};
     view_select_named(view, query, &named);
+    out->failed |= named.failed;
     named.count = named.count < limit ? named.count : limit;
 
     if (query.size == 0 || span_is(query, "*")) {
@@ -186,6 +189,7 @@ static void index_namespace(struct buf *line, const struct view *view,
 {
     AUTO_SELECTION struct selection all = {0};
     view_select(view, space, &all);
+    line->failed |= all.failed;
     buf_append_text(line, space->is_module ? "module " : "");
     comment_append_tidy(line, span_of(space->ident), NAME_MAX_BYTES, false);
     if (space->catalog)
@@ -234,10 +238,14 @@ bool lookup_overview(struct buf *out, const struct view *view, size_t size)
 {
     AUTO_BUF struct buf notes = {0};
     write_notes(&notes, view, size / 2);
-    size -= notes.failed ? 0 : quoted_size(&notes);
-
+    size_t noted = quoted_size(&notes);
     AUTO_SELECTION struct selection all = {0};
     view_select(view, NULL, &all);
+    if (noted == SIZE_MAX || all.failed) {
+        out->failed = true;
+        return false;
+    }
+    size -= noted;
     bool fits = all.count * LEAST_DECLARATION_BYTES < size &&
                 declare_within(out, view, &all, DETAIL_FULL, DETAIL_BARE, size);
     if (!fits)

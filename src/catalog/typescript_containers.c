@@ -144,6 +144,7 @@ enum form writer_object(struct writer *writer, struct buf *out, const struct sch
     while (has_properties && scan_next_member(&cursor, &key, &value)) {
         AUTO_BUF struct buf name = {0};
         scan_string(key, &name);
+        out->failed |= name.failed;
         write_property(&members, buf_span(&name), value,
                        is_listed(writer, schema->required, buf_text(&name)));
     }

@@ -44,9 +44,11 @@ struct splitter {
 struct splitter *splitter_new(void)
 {
     struct splitter *splitter = calloc(1, sizeof *splitter);
-    if (splitter && (splitter->stemmer = sb_stemmer_new("english", "UTF_8")))
+    /* With room for the longest word, splitting cannot fail. */
+    if (splitter && buf_reserve(&splitter->spelling, MAX_WORD_BYTES + sizeof(uint32_t)) &&
+        (splitter->stemmer = sb_stemmer_new("english", "UTF_8")))
         return splitter;
-    free(splitter);
+    splitter_free(splitter);
     return NULL;
 }
 

@@ -70,8 +70,8 @@ static bool deny_disabled_tools(struct config *config, const struct entries *ent
     AUTO_TEXTS struct texts denied = {0};
     for (char *const *pattern = config->policy.deny; *pattern; pattern++)
         texts_add(&denied, span_of(*pattern));
-    for (const struct entry *entry = entries->items; entry < entries->items + entries->count;
-         entry++) {
+    for (size_t at = 0; at < entries->count; at++) {
+        const struct entry *entry = &entries->items[at];
         AUTO_TEXTS struct texts tools = {0};
         if (!section_texts(entry->json, "disabledTools", &tools, error) ||
             !section_texts(entry->json, "excludeTools", &tools, error))

@@ -27,9 +27,10 @@ enum mcp_revision mcp_revision_named(struct span name)
 
 enum mcp_revision mcp_revision_read(struct span json)
 {
-    AUTO_BUF struct buf name = {0};
-    scan_string(json, &name);
-    return mcp_revision_named(buf_span(&name));
+    enum mcp_revision revision = MCP_NEWEST;
+    while (revision && !scan_is(json, revision_names[revision]))
+        revision--;
+    return revision;
 }
 
 static bool looks_encoded(struct span text)

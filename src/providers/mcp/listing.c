@@ -55,10 +55,14 @@ static struct catalog *make_catalog(struct listing *listing, struct span tools)
         return NULL;
     struct error error;
     struct span tool;
-    for (struct scan_cursor at = scan_enter(tools); scan_next_item(&at, &tool);)
-        if (!catalog_add_mcp(catalog, tool, &error))
-            leave_out(listing, tool, error.message);
-    if (catalog_seal(catalog, &error))
+    bool has_memory = true;
+    for (struct scan_cursor at = scan_enter(tools); has_memory && scan_next_item(&at, &tool);) {
+        if (catalog_add_mcp(catalog, tool, &error))
+            continue;
+        has_memory = error.kind == ERROR_INVALID;
+        leave_out(listing, tool, error.message);
+    }
+    if (has_memory && catalog_seal(catalog, &error))
         return catalog;
     catalog_release(catalog);
     return NULL;
