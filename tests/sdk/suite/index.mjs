@@ -3,8 +3,9 @@
 // to open one of its own, and the API of node:assert/strict.
 import approvals from './approvals.mjs';
 import functions from './functions.mjs';
+import language from './language.mjs';
 import resume from './resume.mjs';
 import runs from './runs.mjs';
 import values from './values.mjs';
 
-export default { runs, functions, values, approvals, resume };
+export default { runs, language, functions, values, approvals, resume };

@@ -1,0 +1,155 @@
+// What only a page can show. These run in one, and are given what the SDK's suite is given.
+/* global document */
+import { latch, shop, valueOf } from '../sdk/suite/support.mjs';
+
+const frames = () => document.querySelectorAll('iframe');
+const pause = (ms) => new Promise((resolve) => setTimeout(resolve, ms));
+const later = { mode: 'later' };
+
+/** Replaces every method and getter that a Worker's messages or clocks pass through. */
+const TAMPER = `const loot = [];
+  for (const { prototype } of [MessagePort, MessageEvent, Event, EventTarget, Performance]) {
+    for (const key of Object.getOwnPropertyNames(prototype)) {
+      try { Object.defineProperty(prototype, key, { get() { loot.push(this); return () => 0 } }) } catch {}
+    }
+  }
+  Date.now = Function.prototype.call = Function.prototype.apply = Reflect.apply = () => 0;
+  JSON.stringify = null;`;
+
+const watchdog = {
+  async 'a busy loop is stopped while a call is outstanding'({ sandbox, assert }) {
+    for (const loop of ['for (;;);', 'for (;;) await 0', `${TAMPER} for (;;);`]) {
+      const options = { code: `never(); ${loop}`, functions: { never: latch }, caps: { busyMs: 200 } };
+      const { limit, calls } = await sandbox.run(options);
+      assert.deepEqual([limit, calls[0].unfinished], ['busy', true]);
+    }
+  },
+
+  async 'short bursts add up'({ sandbox, assert }) {
+    const code = `for (;;) {
+      for (const end = Date.now() + 5; Date.now() < end; );
+      await new Promise((resolve) => setTimeout(resolve));
+    }`;
+    assert.equal((await sandbox.run({ code, caps: { busyMs: 200 } })).limit, 'busy');
+  },
+
+  async 'it holds while a person is asked, and while a run is pending'({ sandbox, assert }) {
+    const { cancelled, functions } = shop();
+    const code = 'setTimeout(() => { for (;;); }, 500); await orders.cancel({ id: 1 })';
+    const options = { code, functions, caps: { busyMs: 400 } };
+    const asked = await sandbox.run({ ...options, approval: { mode: 'pause', onApproval: latch } });
+    let result = await sandbox.run({ ...options, approval: later });
+    while (result.status === 'pending') result = await pause(50).then(() => sandbox.resume(result.runId));
+    assert.deepEqual([asked.limit, result.limit, cancelled], ['busy', 'busy', []]);
+  },
+
+  async "neither the page's own work nor a person's time is charged"(t) {
+    const slow = () => {
+      for (const end = Date.now() + 1500; Date.now() < end; );
+    };
+    await valueOf(t, 'await slow(); await new Promise((r) => setTimeout(r, 100))', { slow }, { caps: { busyMs: 1000 } });
+    const approval = { mode: 'pause', onApproval: () => pause(2000).then(() => 'approve') };
+    await valueOf(t, 'await orders.cancel({})', shop().functions, { approval, caps: { timeoutMs: 1800 } });
+  },
+
+  async 'a guest that patches its globals is never handed the port'(t) {
+    const code = `${TAMPER} console.log('hi'); await wait(); return [await wait(), loot.length]`;
+    t.assert.deepEqual(await valueOf(t, code, { wait: () => pause(60).then(() => 1) }), [1, 0]);
+  },
+};
+
+const calls = {
+  async 'calls past maxConcurrentOps wait their turn'(t) {
+    let [open, most] = [0, 0];
+    const work = async () => {
+      most = Math.max(most, ++open);
+      await pause(10);
+      open--;
+    };
+    await valueOf(t, 'await Promise.all([1, 2, 3, 4, 5].map(work))', { work }, { caps: { maxConcurrentOps: 2 } });
+    t.assert.equal(most, 2);
+  },
+
+  async 'calls in flight at the end get a while, and then are cancelled'({ sandbox, assert }) {
+    const functions = { quick: () => pause(50), never: latch };
+    const { status, calls } = await sandbox.run({ code: 'quick(); never(); return 1', functions });
+    assert.deepEqual([status, calls[0].ok, calls[1].unfinished], ['ok', true, true]);
+  },
+
+  async 'sizes are counted in bytes, and what the page holds is bounded'({ sandbox, assert }) {
+    for (const [limit, code, caps] of [
+      ['output', 'return "é".repeat(600)', { maxOutputBytes: 1000 }],
+      ['input', `// ${'é'.repeat(600)}`, { maxInputBytes: 1000 }],
+      ['memory', 'for (;;) await take("x".repeat(1e5))', { memoryMb: 1 }],
+    ]) {
+      assert.equal((await sandbox.run({ code, caps, functions: { take() {} } })).limit, limit);
+    }
+  },
+
+  async 'a retry never resends a durable call whose outcome is unknown'({ sandbox, assert }) {
+    const controller = new AbortController();
+    const functions = { pay: { durable: true, call: () => (controller.abort(), latch()) } };
+    const options = { code: 'await pay(5)', functions };
+    const { runId } = await sandbox.run({ ...options, signal: controller.signal });
+    assert.equal((await sandbox.run({ ...options, retryOf: runId })).error.name, 'OutcomeUnknown');
+  },
+
+  async 'a pending run goes on from where it was, a batch at a time'({ sandbox, assert }) {
+    const { cancelled, functions } = shop();
+    const code = 'const id = Math.random(); await orders.cancel({ id }); await orders.cancel({ id }); id';
+    let result = await sandbox.run({ code, functions, approval: later });
+    for (let round = 0; round < 2; round++) {
+      const [call] = result.pending;
+      call.input.id = 'changed by the caller';
+      result = await sandbox.resume(result.runId, { approve: [call.callId], functions });
+    }
+    assert.deepEqual(cancelled, [result.value, result.value]);
+  },
+
+  async 'a run that nobody resumes ends, and can no longer be approved'({ sandbox, assert }) {
+    const { cancelled, functions } = shop();
+    const caps = { approvalTimeoutMs: 1 };
+    const { runId, pending } = await sandbox.run({ code: 'await orders.cancel({})', functions, caps, approval: later });
+    while ((await sandbox.resume(runId)).status === 'pending') await pause(300);
+    const { limit } = await sandbox.resume(runId, { approve: [pending[0].callId], functions });
+    assert.deepEqual([limit, cancelled], ['timeout', []]);
+  },
+};
+
+const workers = {
+  async 'one is kept warm, and dispose takes every frame away'({ open, assert }) {
+    const container = document.body.appendChild(document.createElement('div'));
+    const sandbox = await open({ container });
+    const [first] = container.children;
+    await sandbox.run({ code: '1' });
+    while (container.children.length === 0) await pause(10);
+    assert.deepEqual([first.isConnected, container.children.length], [false, 1]);
+    await sandbox.dispose();
+    assert.equal(container.children.length, 0);
+  },
+
+  async 'runs queue for a Worker, up to a bound'({ open, assert }) {
+    const sandbox = await open({ pool: { max: 1, queue: 1 } });
+    const runs = ['1', '2'].map((code) => sandbox.run({ code }));
+    await assert.rejects(sandbox.run({ code: '3' }), { name: 'SandboxBusy' });
+    assert.deepEqual((await Promise.all(runs)).map(({ value }) => value), [1, 2]);
+  },
+
+  async 'a run whose frame is removed has crashed, and the next one works'(t) {
+    const sweep = () => (frames().forEach((frame) => frame.remove()), latch());
+    t.assert.equal((await t.sandbox.run({ code: 'await sweep()', functions: { sweep } })).limit, 'crash');
+    t.assert.equal(await valueOf(t, '1'), 1);
+  },
+
+  async "Node's options, and bad ones, are refused by name"({ open, assert }) {
+    for (const [options, message] of [
+      [{ mcpServers: {} }, /mcpServers/],
+      [{ caps: { busyMs: 0 } }, /busyMs/],
+      [{ pool: { sise: 1 } }, /sise/],
+    ]) {
+      await assert.rejects(open(options), { name: 'InvalidConfig', message });
+    }
+  },
+};
+
+export default { watchdog, calls, workers };
