@@ -19,7 +19,11 @@ const TAMPER = `const loot = [];
 const watchdog = {
   async 'a busy loop is stopped while a call is outstanding'({ sandbox, assert }) {
     for (const loop of ['for (;;);', 'for (;;) await 0', `${TAMPER} for (;;);`]) {
-      const options = { code: `never(); ${loop}`, functions: { never: latch }, caps: { busyMs: 200 } };
+      const options = {
+        code: `never(); ${loop}`,
+        functions: { never: latch },
+        caps: { busyMs: 200 },
+      };
       const { limit, calls } = await sandbox.run(options);
       assert.deepEqual([limit, calls[0].unfinished], ['busy', true]);
     }
@@ -39,17 +43,26 @@ const watchdog = {
     const options = { code, functions, caps: { busyMs: 400 } };
     const asked = await sandbox.run({ ...options, approval: { mode: 'pause', onApproval: latch } });
     let result = await sandbox.run({ ...options, approval: later });
-    while (result.status === 'pending') result = await pause(50).then(() => sandbox.resume(result.runId));
+    while (result.status === 'pending')
+      result = await pause(50).then(() => sandbox.resume(result.runId));
     assert.deepEqual([asked.limit, result.limit, cancelled], ['busy', 'busy', []]);
   },
 
   async "neither the page's own work nor a person's time is charged"(t) {
     const slow = () => {
-      for (const end = Date.now() + 1500; Date.now() < end; );
+      for (const end = Date.now() + 1500; Date.now() < end;);
     };
-    await valueOf(t, 'await slow(); await new Promise((r) => setTimeout(r, 100))', { slow }, { caps: { busyMs: 1000 } });
+    await valueOf(
+      t,
+      'await slow(); await new Promise((r) => setTimeout(r, 100))',
+      { slow },
+      { caps: { busyMs: 1000 } },
+    );
     const approval = { mode: 'pause', onApproval: () => pause(2000).then(() => 'approve') };
-    await valueOf(t, 'await orders.cancel({})', shop().functions, { approval, caps: { timeoutMs: 1800 } });
+    await valueOf(t, 'await orders.cancel({})', shop().functions, {
+      approval,
+      caps: { timeoutMs: 1800 },
+    });
   },
 
   async 'a guest that patches its globals is never handed the port'(t) {
@@ -66,7 +79,12 @@ const calls = {
       await pause(10);
       open--;
     };
-    await valueOf(t, 'await Promise.all([1, 2, 3, 4, 5].map(work))', { work }, { caps: { maxConcurrentOps: 2 } });
+    await valueOf(
+      t,
+      'await Promise.all([1, 2, 3, 4, 5].map(work))',
+      { work },
+      { caps: { maxConcurrentOps: 2 } },
+    );
     t.assert.equal(most, 2);
   },
 
@@ -96,7 +114,8 @@ const calls = {
 
   async 'a pending run goes on from where it was, a batch at a time'({ sandbox, assert }) {
     const { cancelled, functions } = shop();
-    const code = 'const id = Math.random(); await orders.cancel({ id }); await orders.cancel({ id }); id';
+    const code =
+      'const id = Math.random(); await orders.cancel({ id }); await orders.cancel({ id }); id';
     let result = await sandbox.run({ code, functions, approval: later });
     for (let round = 0; round < 2; round++) {
       const [call] = result.pending;
@@ -109,7 +128,12 @@ const calls = {
   async 'a run that nobody resumes ends, and can no longer be approved'({ sandbox, assert }) {
     const { cancelled, functions } = shop();
     const caps = { approvalTimeoutMs: 1 };
-    const { runId, pending } = await sandbox.run({ code: 'await orders.cancel({})', functions, caps, approval: later });
+    const { runId, pending } = await sandbox.run({
+      code: 'await orders.cancel({})',
+      functions,
+      caps,
+      approval: later,
+    });
     while ((await sandbox.resume(runId)).status === 'pending') await pause(300);
     const { limit } = await sandbox.resume(runId, { approve: [pending[0].callId], functions });
     assert.deepEqual([limit, cancelled], ['timeout', []]);
@@ -132,12 +156,18 @@ const workers = {
     const sandbox = await open({ pool: { max: 1, queue: 1 } });
     const runs = ['1', '2'].map((code) => sandbox.run({ code }));
     await assert.rejects(sandbox.run({ code: '3' }), { name: 'SandboxBusy' });
-    assert.deepEqual((await Promise.all(runs)).map(({ value }) => value), [1, 2]);
+    assert.deepEqual(
+      (await Promise.all(runs)).map(({ value }) => value),
+      [1, 2],
+    );
   },
 
   async 'a run whose frame is removed has crashed, and the next one works'(t) {
     const sweep = () => (frames().forEach((frame) => frame.remove()), latch());
-    t.assert.equal((await t.sandbox.run({ code: 'await sweep()', functions: { sweep } })).limit, 'crash');
+    t.assert.equal(
+      (await t.sandbox.run({ code: 'await sweep()', functions: { sweep } })).limit,
+      'crash',
+    );
     t.assert.equal(await valueOf(t, '1'), 1);
   },
 

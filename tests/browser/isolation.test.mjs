@@ -50,7 +50,10 @@ const runIn = (page, run, options) =>
       const functions = { secret: call, gated: { call, approval: true } };
       try {
         const sandbox = await createSandbox(options);
-        return { ...(await sandbox.run({ ...run, functions }).finally(() => sandbox.dispose())), called };
+        return {
+          ...(await sandbox.run({ ...run, functions }).finally(() => sandbox.dispose())),
+          called,
+        };
       } catch ({ name, message }) {
         return { name, message };
       }
@@ -83,16 +86,21 @@ test('the walls of hutch/browser', async (t) => {
     let connections = 0;
     const { url, server } = await listen(t, (request, response) => {
       seen.add(request.url.slice(1));
-      response.writeHead(200, { 'access-control-allow-origin': '*', 'content-type': 'text/javascript' }).end();
+      response
+        .writeHead(200, { 'access-control-allow-origin': '*', 'content-type': 'text/javascript' })
+        .end();
     });
     server.on('connection', () => connections++);
 
     const { value, error } = await runIn(page, { code: REACH_OUT, input: url });
     assert.deepEqual([error, value, connections], [undefined, [], 0]);
 
-    await page.evaluate((script) => {
-      globalThis.control = new globalThis.Worker(URL.createObjectURL(new Blob([script])));
-    }, `(${REACH_OUT})(${JSON.stringify(url)})`);
+    await page.evaluate(
+      (script) => {
+        globalThis.control = new globalThis.Worker(URL.createObjectURL(new Blob([script])));
+      },
+      `(${REACH_OUT})(${JSON.stringify(url)})`,
+    );
     await eventually(() => seen.size === WAYS.length);
     assert.deepEqual([...seen].sort(), WAYS);
   });
@@ -112,16 +120,25 @@ test('the walls of hutch/browser', async (t) => {
     );
   });
 
-  await t.test('TypeScript is fetched only when a program needs it, and from the same site', async (t) => {
-    const fresh = await openSdkPage(t, browser);
-    const urls = [];
-    fresh.on('request', (request) => request.url().startsWith('blob:') || urls.push(request.url()));
-    await runIn(fresh, { code: '1' });
-    const before = urls.length;
-    assert.equal((await runIn(fresh, { code: '1 as number' })).value, 1);
-    assert.equal(urls.length, before + 1);
-    assert.deepEqual(urls.filter((url) => !url.startsWith(fresh.url())), []);
-  });
+  await t.test(
+    'TypeScript is fetched only when a program needs it, and from the same site',
+    async (t) => {
+      const fresh = await openSdkPage(t, browser);
+      const urls = [];
+      fresh.on(
+        'request',
+        (request) => request.url().startsWith('blob:') || urls.push(request.url()),
+      );
+      await runIn(fresh, { code: '1' });
+      const before = urls.length;
+      assert.equal((await runIn(fresh, { code: '1 as number' })).value, 1);
+      assert.equal(urls.length, before + 1);
+      assert.deepEqual(
+        urls.filter((url) => !url.startsWith(fresh.url())),
+        [],
+      );
+    },
+  );
 
   await t.test('nothing runs in a frame that lacks the policy', async () => {
     const { name, message } = await runIn(page, { code: '1' }, { frameUrl: '/lax.html' });
@@ -130,7 +147,9 @@ test('the walls of hutch/browser', async (t) => {
   });
 
   await t.test('a page with a strict policy is told to give a frameUrl, which works', async (t) => {
-    const headers = { 'content-security-policy': "default-src 'self'; script-src 'self' 'nonce-test'" };
+    const headers = {
+      'content-security-policy': "default-src 'self'; script-src 'self' 'nonce-test'",
+    };
     const strict = await openSdkPage(t, browser, { pages, headers });
     assert.match((await runIn(strict, { code: '1' }, { bootTimeoutMs: 500 })).message, /frameUrl/);
     assert.equal((await runIn(strict, { code: '1' }, { frameUrl: '/frame.html' })).value, 1);
@@ -167,7 +186,10 @@ test('the walls of hutch/browser', async (t) => {
       [[{ kind: 'rest', settled: 0, busyMs: -1e9, logsDropped: 0 }], 'busy', [], 0],
     ]) {
       const result = await runIn(page, { code: '', input, caps }, { frameUrl: '/rogue.html' });
-      assert.deepEqual([result.limit ?? result.status, result.called, result.logs.length], expected);
+      assert.deepEqual(
+        [result.limit ?? result.status, result.called, result.logs.length],
+        expected,
+      );
     }
   });
 });

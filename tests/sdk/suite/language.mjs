@@ -15,7 +15,10 @@ export default {
     ]) {
       t.assert.deepEqual([code, await valueOf(t, code, undefined, { input: 1 })], [code, 2]);
     }
-    t.assert.deepEqual(await valueOf(t, 'const a = 1;\n{ a: a, b: `${{}}`.length }'), { a: 1, b: 15 });
+    t.assert.deepEqual(await valueOf(t, 'const a = 1;\n{ a: a, b: `${{}}`.length }'), {
+      a: 1,
+      b: 15,
+    });
   },
 
   async 'TypeScript runs, and wins where both readings parse'(t) {
@@ -32,7 +35,12 @@ export default {
       ['export default () => {\n  throw new Error();\n}', 'Error', 2, 9],
       ['```\n\nawait fail()\n```', 'Error', 3, 7],
       ['\nconst = 1', 'SyntaxError', 2, 7],
-      ['setTimeout(() => {\n  throw new Error() });\nawait new Promise((r) => setTimeout(r, 9e4))', 'Error', 2, 9],
+      [
+        'setTimeout(() => {\n  throw new Error() });\nawait new Promise((r) => setTimeout(r, 9e4))',
+        'Error',
+        2,
+        9,
+      ],
       ['Promise.reject(new Error()); return 1', 'Error', 1, 16],
     ]) {
       const { error } = await sandbox.run({ code, functions });
@@ -59,7 +67,10 @@ export default {
   },
 
   async 'a cycle cannot leave as JSON'({ sandbox, assert }) {
-    const { error } = await sandbox.run({ code: 'const a = { b: [] }; a.b.push(a); a', clone: false });
+    const { error } = await sandbox.run({
+      code: 'const a = { b: [] }; a.b.push(a); a',
+      clone: false,
+    });
     assert.equal(error.name, 'CloneError');
     assert.match(error.message, /\.b\[0\]/);
   },

@@ -1,7 +1,8 @@
 // What guest/core asks of src/worker/, made from what a browser has. build.mjs gives `loadNatives`
 // and `loadUnit` to every file of the Worker.
-import { descriptor, newTable } from '../../../../guest/core/builtins.ts';
+import { defineProperty, descriptor, newTable } from '../../../../guest/core/builtins.ts';
 import { FrameFlag, FrameKind } from '../../../../guest/core/frames.ts';
+import type { host as nativeHost } from '../../../../guest/core/host.ts';
 import { parseJson } from '../../core/json.ts';
 import { isPlainValue } from '../../core/values.ts';
 import { writeJson } from './json.ts';
@@ -28,8 +29,7 @@ function send(
   }
 }
 
-/** It does not throw, so a property of an object that has since been frozen can still be read. */
-const { defineProperty } = Reflect;
+const nothing = (): void => {};
 
 function defineLazy(
   target: object,
@@ -37,28 +37,24 @@ function defineLazy(
   make: (key: string) => unknown,
   enumerable = false,
 ): void {
-  const set = (value: unknown): void => {
-    defineProperty(
-      target,
-      key,
-      descriptor({ value, writable: true, configurable: true, enumerable }),
-    );
-  };
+  const define = (fields: PropertyDescriptor): void =>
+    void defineProperty(target, key, descriptor({ ...fields, configurable: true, enumerable }));
+  const set = (value: unknown): void => define({ value, writable: true });
   const get = (): unknown => {
     const value = make(key);
     set(value);
     return value;
   };
-  defineProperty(target, key, descriptor({ get, set, configurable: true, enumerable }));
+  define({ get, set });
 }
 
-const nothing = (): void => {};
+/** These serve blocking calls, the core's timers and the web's APIs, and a Worker uses none of those. */
+type Unused = 'awaitReply' | 'decodeText' | 'enqueueJob' | 'fillRandom' | 'setAlarm' | 'timeOrigin';
 
-/** The rest of `Host` serves blocking calls and the core's timers, and a Worker uses neither. */
-const host = {
+const host: Omit<typeof nativeHost, Unused> = {
+  defineLazy,
   send,
   evaluate,
-  defineLazy,
   now,
   countDroppedLog,
   random: Math.random,
