@@ -13,13 +13,17 @@ const { exports } = JSON.parse(fs.readFileSync('package.json', 'utf8'));
 const sourceOf = (entry) => entry.default.replace(/^\.\/dist\/(.*)\.js$/, './src/$1.ts');
 const bundled = listBundled(path.join(folder, 'dist/bundled.json'));
 
+/** The folders of the packages that those scripts hold, whose licences must travel with them. */
+const embedded = new Map();
+
 /** A script for a browser's Worker. The core that it runs asks for two globals: see platform.ts. */
 async function bundleScript(entry, options) {
-  const { outputFiles } = await build({
+  const { outputFiles, metafile } = await build({
     entryPoints: [entry],
     absWorkingDir: folder,
     bundle: true,
     write: false,
+    metafile: true,
     platform: 'browser',
     target: 'es2023',
     minify: true,
@@ -27,6 +31,10 @@ async function bundleScript(entry, options) {
     logLevel: 'warning',
     ...options,
   });
+  for (const input of Object.keys(metafile.inputs)) {
+    const [packageFolder, name] = /^.*node_modules\/((?:@[^/]+\/)?[^/]+)/.exec(input) ?? [];
+    if (name) embedded.set(name, packageFolder);
+  }
   return outputFiles[0].text;
 }
 
@@ -36,8 +44,10 @@ const SCRIPTS = {
   'typescript.ts': {
     format: 'cjs',
     external: ['*/core.unit.ts'],
-    banner: { js: '(function (loadUnit) { "use strict"; var require = () => loadUnit("core");' },
-    footer: { js: '})' },
+    banner: {
+      js: '(function (loadUnit) { "use strict"; var module = {}, require = () => loadUnit("core");',
+    },
+    footer: { js: 'return module.exports })' },
   },
 };
 

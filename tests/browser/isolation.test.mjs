@@ -35,7 +35,7 @@ const LOOK_AROUND = `const attempt = async (look) => { try { return await look()
     present: ['document', 'window', 'parent', 'top', 'localStorage', 'sessionStorage', 'cookieStore',
       'navigator', 'Worker', 'SharedWorker', 'BroadcastChannel', 'RTCPeerConnection', 'postMessage', 'pageSecret']
       .filter((name) => name in globalThis),
-    databases: await attempt(() => indexedDB.databases()),
+    databases: await attempt(() => indexedDB.open('hunter2')),
     caches: await attempt(() => caches.keys()),
     viaFunction: await attempt(() => secret.constructor('return document.cookie')()),
   }`;
@@ -112,7 +112,8 @@ test('the walls of hutch/browser', async (t) => {
       await new Promise((resolve) => (indexedDB.open('hunter2').onsuccess = resolve));
       await caches.open('hunter2');
     });
-    const { value } = await runIn(page, { code: LOOK_AROUND });
+    const { value, error } = await runIn(page, { code: LOOK_AROUND });
+    assert.equal(error, undefined);
     assert.match(value.caches, /^(Security|Reference)Error$/);
     assert.deepEqual(
       [value.origin, value.present, value.databases, value.viaFunction],
@@ -179,7 +180,7 @@ test('the walls of hutch/browser', async (t) => {
       [[call(1, 2), done], 'crash', [], 0],
       [[call(1, 0, '{'), done], 'crash', [], 0],
       [[{ ...call(1, 1), decision: 'approved', stage: 'queued' }, done], 'ok', [], 0],
-      [[log, log, done, call(1, 0)], 'ok', [], 1],
+      [[log, { ...log }, done, call(1, 0)], 'ok', [], 1],
       [[{ ...done, value: { text: JSON.stringify('x'.repeat(200)) } }], 'output', [], 0],
       [[{ kind: 'constructor' }, done], 'crash', [], 0],
       [[null, done], 'crash', [], 0],

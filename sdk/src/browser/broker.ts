@@ -119,7 +119,7 @@ export class Broker {
       }
     }
     return () => {
-      for (const call of this.at('deferred')) {
+      for (const call of this.at('deferred', 'gated', 'asked')) {
         if (answers.has(call)) this.#decide(call, answers.get(call) === 'approved', REFUSED);
       }
     };

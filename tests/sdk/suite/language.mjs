@@ -58,6 +58,19 @@ export default {
     assert.deepEqual([logs.map(({ text }) => text), stats.logsDropped], [expected, 4]);
   },
 
+  async "a logged stack has the program's frames alone"({ sandbox, assert }) {
+    const { logs } = await sandbox.run({
+      code: 'console.log(new Error("e"));\nconsole.trace("t")',
+    });
+    assert.match(logs[0].text, /^Error: e\n {4}at program:1:13$/);
+    assert.match(logs[1].text, /^Trace: t\n {4}at program:2:9$/);
+  },
+
+  async 'a guest can make a UUID'(t) {
+    const uuid = /^[\da-f]{8}-[\da-f]{4}-4[\da-f]{3}-[89ab][\da-f]{3}-[\da-f]{12}$/;
+    t.assert.match(await valueOf(t, 'crypto.randomUUID()'), uuid);
+  },
+
   async 'microtasks run between timers, and a timer does not hold the run'(t) {
     const code = `const seen = []; setInterval(() => {}, 5);
       setTimeout(() => Promise.resolve().then(() => seen.push(1)));

@@ -43,6 +43,8 @@ export const errors: typeof shared = {
     const error = new Error();
     restate(error);
     defineHidden(target, 'stack', error.stack);
+    restated.add(target);
+    shared.explain(target as Error);
   },
   /** A browser's own message already names the function that is missing. */
   readUnknown: () => undefined,

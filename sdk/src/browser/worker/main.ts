@@ -52,7 +52,8 @@ async function compile(code: string): Promise<core.Start> {
   if (program) return program;
   post({ kind: 'needsTypescript' });
   const script = await new Promise<string>((resolve) => (onTypescript = resolve));
-  (evaluate(script, 'typescript') as (load: typeof loadUnit) => void)(loadUnit);
+  const boot = evaluate(script, 'typescript') as (load: typeof loadUnit) => object;
+  Object.assign(units, boot(loadUnit));
   return readProgram(code)!;
 }
 
@@ -98,6 +99,15 @@ function onUncaught(event: Event, thrown: unknown): void {
 
 Object.assign(units, { console, core, errors, inspect, parser, unwrap, values });
 prepareGlobals();
+// So that the console shows an error with the program's frames alone.
+core.defineHidden(
+  Error.prototype,
+  Symbol.for('nodejs.util.inspect.custom'),
+  function (this: Error) {
+    core.explainError(this);
+    return this;
+  },
+);
 core.onUncaught(fail);
 addEventListener('error', (event) => onUncaught(event, event.error));
 addEventListener('unhandledrejection', (event) => onUncaught(event, event.reason));

@@ -1,6 +1,6 @@
 // What guest/core asks of src/worker/, made from what a browser has. build.mjs gives `loadNatives`
 // and `loadUnit` to every file of the Worker.
-import { defineProperty, descriptor, newTable } from '../../../../guest/core/builtins.ts';
+import { descriptor, newTable } from '../../../../guest/core/builtins.ts';
 import { FrameFlag, FrameKind } from '../../../../guest/core/frames.ts';
 import type { host as nativeHost } from '../../../../guest/core/host.ts';
 import { parseJson } from '../../core/json.ts';
@@ -30,6 +30,9 @@ function send(
 }
 
 const nothing = (): void => {};
+
+/** It does not throw, so a property of an object that has since been frozen can still be read. */
+const { defineProperty } = Reflect;
 
 function defineLazy(
   target: object,

@@ -1,6 +1,7 @@
 // The Worker's globals, as a guest should find them.
 import { defineHidden } from '../../../../guest/core/builtins.ts';
 import { TAKEN_GLOBALS } from '../../core/declarations/names.ts';
+import { randomHex } from '../../core/json.ts';
 import { timed } from './link.ts';
 
 /** Taken before the core puts its own in their place. */
@@ -28,7 +29,15 @@ export function makeRoomFor(ident: string): void {
   if (!TAKEN_GLOBALS.has(ident) && !(ident in {})) remove(ident, Object.getPrototypeOf(globalThis));
 }
 
+/** A browser may keep its own for secure contexts, and not count this as one. */
+function randomUUID(): string {
+  const digits = randomHex(16);
+  const variant = '89ab'[parseInt(digits[16], 16) % 4];
+  return digits.replace(/(.{8})(.{4}).(.{3}).(.{3})/, `$1-$2-4$3-${variant}$4-`);
+}
+
 export function prepareGlobals(): void {
+  if (!crypto.randomUUID) defineHidden(crypto, 'randomUUID', randomUUID);
   for (const name of REMOVED) remove(name, globalThis);
   const timeout = timed(setTimeout);
   const globals = {

@@ -2,4 +2,6 @@
 import { setProgramReader } from '../../../../guest/core/core.unit.ts';
 import { readTypeScript } from '../../../../guest/language/reader.ts';
 
+export * as strip from '../../../../guest/language/strip.unit.ts';
+
 setProgramReader(readTypeScript);
