@@ -10,7 +10,8 @@
 #include "base/descriptors.h"
 
 #define NOBODY 65534
-#define STACK_BYTES (8 * MIB)
+/* Enough for as deep a recursion as Node allows. */
+#define STACK_BYTES (20 * MIB)
 /* Address space that is mapped ahead of use: the arena's open chunk, and malloc's. */
 #define SLACK_BYTES (4 * MIB)
 

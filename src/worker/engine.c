@@ -1,5 +1,7 @@
 #include "worker/engine.h"
 
+#include <sys/resource.h>
+
 #include "worker/arena.h"
 #include "worker/codec.h"
 #include "worker/hooks.h"
@@ -7,8 +9,6 @@
 #include "worker/port.h"
 #include "worker/units.h"
 
-/* About 4,500 calls. The last MiB of the real stack is for C code that does not check. */
-#define GUEST_STACK_BYTES (7 * MIB)
 /* Reference counts free all but cycles, so a run that stays below this never needs a collection. */
 #define FIRST_COLLECTION_BYTES (32 * MIB)
 #define TOUCHED_STACK_BYTES (28 * KIB)
@@ -72,6 +72,14 @@ static JSValue rehearse(void)
     return outcome;
 }
 
+/* The last eighth of the real stack is for C code that does not check. */
+static size_t guest_stack_bytes(void)
+{
+    struct rlimit limit = {.rlim_cur = MIB};
+    getrlimit(RLIMIT_STACK, &limit);
+    return limit.rlim_cur / 8 * 7;
+}
+
 bool engine_boot(const char *unit, struct error *error)
 {
     static const JSMallocFunctions allocator = {engine_allocate, engine_free, engine_resize,
@@ -80,7 +88,7 @@ bool engine_boot(const char *unit, struct error *error)
     context = runtime ? JS_NewContext(runtime) : NULL;
     if (!context)
         return error_no_memory(error);
-    JS_SetMaxStackSize(runtime, GUEST_STACK_BYTES);
+    JS_SetMaxStackSize(runtime, guest_stack_bytes());
     JS_SetHostPromiseRejectionTracker(runtime, track_rejection, NULL);
     modules_install(runtime);
     codec_prepare(context);

@@ -22,7 +22,7 @@ static const char execute_description[] =
     "result's type is unknown, return a small sample first. Return image blocks to see them.\n"
     "- Nothing is kept between runs. It is not Node: no npm packages, subprocesses, environment, "
     "files or network, except as listed below. Timers, URL, Buffer, crypto and Intl work. "
-    "Local time is UTC, and recursion ends at 4,000 deep.\n";
+    "Local time is UTC.\n";
 
 static const char resume_description[] =
     "Collects the outcome of a run that was slow, or that waited for a person's approval. It "
