@@ -2,8 +2,8 @@
  * Drives hutch through its C API, and prints the measurement as JSON. The host function's answer
  * comes on stdin.
  *
- *     bench-driver CODE EXPECTED latency RUNS GAP-MS
- *     bench-driver CODE EXPECTED throughput LANES SECONDS
+ *     bench-driver CODE EXPECTED latency RUNS GAP-MS [CONFIG]
+ *     bench-driver CODE EXPECTED throughput LANES SECONDS [CONFIG]
  */
 #include <hutch.h>
 #include <poll.h>
@@ -97,13 +97,13 @@ static void measure_throughput(long lanes, double seconds)
 int main(int argc, char **argv)
 {
     char *answer = NULL;
-    if (argc != 6 || getdelim(&answer, &(size_t){0}, '\0', stdin) < 0)
+    if (argc < 6 || getdelim(&answer, &(size_t){0}, '\0', stdin) < 0)
         fail("see the top of bench/driver.c for the usage");
     code = argv[1];
     expected = argv[2];
 
     hutch_error error = {.message = "out of memory"};
-    sandbox = hutch_open(NULL, &error);
+    sandbox = hutch_open(argv[6], &error);
     functions = sandbox ? hutch_functions_new(sandbox) : NULL;
     if (!functions ||
         !hutch_functions_add(functions, "orders.list", NULL, list_orders, answer, &error))

@@ -9,6 +9,7 @@ import { built } from './paths.mjs';
 export const LABELS = {
   hutch: 'hutch, Node SDK',
   'hutch-c': 'hutch, C API',
+  'hutch-reset': 'hutch, C API, reset isolation',
   'quickjs-emscripten': 'quickjs-emscripten',
   'isolated-vm': 'isolated-vm',
   workerd: 'workerd Worker Loader',
@@ -31,11 +32,18 @@ async function openInNode(name) {
   };
 }
 
-function openInC() {
+const C_CONFIGS = { 'hutch-c': {}, 'hutch-reset': { pool: { isolation: 'reset' } } };
+
+function openInC(config) {
   async function measure({ job: name, runs, lanes, seconds }) {
     const { code, answer, expected } = await loadJob(name);
     const load = runs ? ['latency', runs, GAP_MS] : ['throughput', lanes, seconds];
-    const running = promisify(execFile)(built('bench-driver'), [code, expected, ...load]);
+    const running = promisify(execFile)(built('bench-driver'), [
+      code,
+      expected,
+      ...load,
+      JSON.stringify(config),
+    ]);
     running.child.stdin.end(JSON.stringify(answer));
     return JSON.parse((await running).stdout);
   }
@@ -47,7 +55,7 @@ export async function withContestants(names, work) {
   const contestants = new Map();
   try {
     for (const name of names)
-      contestants.set(name, name === 'hutch-c' ? openInC() : await openInNode(name));
+      contestants.set(name, name in C_CONFIGS ? openInC(C_CONFIGS[name]) : await openInNode(name));
     return await work(contestants);
   } finally {
     for (const contestant of contestants.values()) await contestant.close();

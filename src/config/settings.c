@@ -48,8 +48,9 @@ static bool read_pool(struct config *config, struct span json, struct error *err
         !section_count(json, "queue", 0, MAX_QUEUE, &pool->queue, error))
         return false;
     struct span isolation = jsonc_member(json, "isolation");
-    if (isolation.data && !scan_is(isolation, "destroy"))
-        return error_as(error, ERROR_INVALID, "\"isolation\" must be \"destroy\"");
+    pool->resets = scan_is(isolation, "reset");
+    if (isolation.data && !pool->resets && !scan_is(isolation, "destroy"))
+        return error_as(error, ERROR_INVALID, "\"isolation\" must be \"destroy\" or \"reset\"");
     if (pool->size <= pool->max)
         return true;
 

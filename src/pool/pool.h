@@ -16,6 +16,7 @@ struct pool_options {
     size_t queue;            /* leases that may wait once `max` workers are taken */
     const char *worker_path; /* NULL to look beside this program or library */
     uint8_t niceness;        /* how much lower a worker's CPU priority is than ours */
+    bool resets;             /* `isolation: "reset"`: see pool_lease_among */
 };
 
 #define POOL_DEFAULTS ((struct pool_options){.size = 2, .max = 64, .queue = 1024})
@@ -52,9 +53,20 @@ struct lease_handler {
 /* Claims a worker. NULL with ERROR_BUSY if the queue is full. */
 struct lease *pool_lease(struct pool *pool, enum flavor flavor, const struct lease_handler *handler,
                          void *owner, struct error *error);
+/*
+ * For a pool that resets. The worker may have served earlier leases that gave the same `kin`, and
+ * after lease_release_clean it may serve later ones. Their setups must have the same limits.
+ */
+struct lease *pool_lease_among(struct pool *pool, enum flavor flavor, const char *kin,
+                               const struct lease_handler *handler, void *owner,
+                               struct error *error);
+bool pool_resets(const struct pool *pool);
+
 bool lease_is_ready(const struct lease *lease);
 /* Gives up the claim and destroys the worker. */
 void lease_release(struct lease *lease);
+/* The same, from the frame that brought a run's value. */
+void lease_release_clean(struct lease *lease);
 
 /* For a ready lease. The frames go in one write, and the first ever sent is FRAME_SETUP. */
 void lease_send(struct lease *lease, const struct frame *frames, size_t count);

@@ -21,7 +21,9 @@ static bool admit(struct worker *worker, const struct frame_header *header)
     if (header->kind == FRAME_BROKEN)
         return header->json_size == 0 && header->bytes_size <= MAX_BROKEN_BYTES;
     if (!worker->ready)
-        return header->kind == FRAME_READY && frame_size(header) == sizeof *header;
+        /* A frame that it has not read would be taken for the next run's. */
+        return header->kind == FRAME_READY && frame_size(header) == sizeof *header &&
+               header->id == worker->frames_sent;
     return worker->user->admit(worker->user_owner, header);
 }
 
@@ -33,7 +35,11 @@ static void deliver(struct worker *worker, const struct frame *frame)
         worker->user->on_frame(worker->user_owner, frame);
     } else {
         worker->ready = true;
-        worker->cpu_ms_when_ready = frame->target / 1000.0;
+        worker->has_spoken = false;
+        worker->frames_sent = 0;
+        /* Once it has run guest code, its own word is worth nothing. */
+        worker->cpu_ms_when_ready =
+            worker->kin ? clock_read_ms(worker->cpu_clock) : frame->target / 1000.0;
         worker->handler->on_ready(worker);
     }
 }
@@ -79,7 +85,7 @@ static void on_channel_end(void *owner, int cause)
     worker->channel_ended = true;
     /* The kernel reports either error only if the worker had not read all that we wrote. */
     bool left_unread = cause == EPIPE || cause == ECONNRESET;
-    worker->died_unused = !worker->was_written_to || (left_unread && !worker->has_spoken);
+    worker->died_unused = !worker->frames_sent || (left_unread && !worker->has_spoken);
     process_signal(worker->process, SIGKILL);
     report_if_gone(worker);
 }
@@ -123,7 +129,13 @@ void worker_close(struct worker *worker)
     list_remove(&worker->link);
     process_free(worker->process);
     channel_close(worker->channel);
+    free(worker->kin);
     free(worker);
+}
+
+void worker_await_restoration(struct worker *worker)
+{
+    worker->ready = false;
 }
 
 void worker_send(struct worker *worker, const struct frame *frames, size_t count)
@@ -131,7 +143,7 @@ void worker_send(struct worker *worker, const struct frame *frames, size_t count
     struct frame_header headers[FRAMES_PER_WRITE];
     struct span parts[FRAMES_PER_WRITE * 3];
     size_t held = 0;
-    worker->was_written_to = true;
+    worker->frames_sent += (uint32_t)count;
     for (size_t i = 0; i < count; i++) {
         headers[held] = frame_header_of(&frames[i]);
         parts[held * 3] = (struct span){(const char *)&headers[held], sizeof *headers};

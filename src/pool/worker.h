@@ -22,6 +22,8 @@ struct worker {
     struct list link;
     struct line *line;
     struct lease *lease;
+    bool is_spent;
+    char *kin; /* of the runs that it has served; NULL if it is new */
 
     /* Who gets its frames. Without a handler they are dropped. */
     const struct lease_handler *user;
@@ -32,7 +34,8 @@ struct worker {
     struct channel *channel;
     clockid_t cpu_clock;
     double cpu_ms_when_ready;
-    bool ready, was_written_to, has_spoken, channel_ended, exited, died_unused;
+    uint32_t frames_sent; /* since it was ready */
+    bool ready, has_spoken, channel_ended, exited, died_unused;
     struct process_exit ending;
     char problem[256]; /* why we killed it, or why it gave up */
 };
@@ -44,6 +47,8 @@ struct worker *worker_open(uv_loop_t *loop, pid_t pid, int channel, int pidfd,
 void worker_close(struct worker *worker);
 
 void worker_send(struct worker *worker, const struct frame *frames, size_t count);
+/* If its next frame says that it has restored its boot image, `on_ready` is called again. */
+void worker_await_restoration(struct worker *worker);
 double worker_cpu_ms(const struct worker *worker);
 /* Whether a fault or the filter ended it, as happens when someone probes for a way out. */
 bool worker_faulted(const struct worker *worker);

@@ -119,7 +119,7 @@ static void finish_closing(void *owner, const char *why)
 
 static const struct zygote_handler closing_handler = {discard_worker, finish_closing};
 
-struct zygote *zygote_open(uv_loop_t *loop, const char *worker_path, enum flavor flavor,
+struct zygote *zygote_open(uv_loop_t *loop, const struct zygote_launch *launch,
                            const struct zygote_handler *handler, void *owner, struct error *error)
 {
     int ends[2];
@@ -135,7 +135,8 @@ struct zygote *zygote_open(uv_loop_t *loop, const char *worker_path, enum flavor
         return NULL;
 
     struct process_options options = {
-        .argv = (const char *[]){worker_path, flavor_name(flavor), NULL},
+        .argv = (const char *[]){launch->worker_path, flavor_name(launch->flavor),
+                                 launch->keeps_image ? WORKER_KEEP_IMAGE : NULL, NULL},
         .fds = (int[]){-1, -1, -1, [WORKER_FD] = their_end},
         .fd_count = WORKER_FD + 1,
         .spares_group = true,

@@ -16,7 +16,13 @@ struct zygote_handler {
     void (*on_failure)(void *owner, const char *why);
 };
 
-struct zygote *zygote_open(uv_loop_t *loop, const char *worker_path, enum flavor flavor,
+struct zygote_launch {
+    const char *worker_path;
+    enum flavor flavor;
+    bool keeps_image; /* so that its workers can restore themselves */
+};
+
+struct zygote *zygote_open(uv_loop_t *loop, const struct zygote_launch *launch,
                            const struct zygote_handler *handler, void *owner, struct error *error);
 /* Its workers live on. */
 void zygote_close(struct zygote *zygote);

@@ -80,16 +80,25 @@ static void on_watchdog(void *owner)
         watchdog_check(run);
 }
 
-static void dismiss_worker(struct run *run, bool may_be_busy)
+enum worker_condition {
+    WORKER_MAY_BE_BUSY,
+    WORKER_AT_REST,
+    WORKER_HAS_RETURNED,
+};
+
+static void dismiss_worker(struct run *run, enum worker_condition condition)
 {
     if (!run->lease)
         return;
     double cpu_ms = lease_is_ready(run->lease) ? lease_cpu_ms(run->lease) : 0;
     if (cpu_ms > run->result.stats.cpu_ms)
         run->result.stats.cpu_ms = cpu_ms;
-    if (may_be_busy)
+    if (condition == WORKER_MAY_BE_BUSY)
         lease_kill(run->lease);
-    lease_release(run->lease);
+    if (condition == WORKER_HAS_RETURNED)
+        lease_release_clean(run->lease);
+    else
+        lease_release(run->lease);
     run->lease = NULL;
     timer_stop(run->tick_timer);
 }
@@ -106,7 +115,7 @@ void run_end(struct run *run, enum run_status status)
         run_overrule(run, RUN_ERROR, "JournalFull", message);
         return;
     }
-    dismiss_worker(run, true);
+    dismiss_worker(run, WORKER_MAY_BE_BUSY);
     run->is_turned_away |= run->phase == PHASE_OPENING;
     run->result.status = status;
     run->phase = PHASE_ENDED;
@@ -120,7 +129,7 @@ static bool has_outcome(const struct run *run)
 
 static void drain(struct run *run, enum run_status status)
 {
-    dismiss_worker(run, false);
+    dismiss_worker(run, status == RUN_OK ? WORKER_HAS_RETURNED : WORKER_AT_REST);
     run->result.status = status;
     run->phase = PHASE_DRAINING;
     watchdog_set_time_left(run, GRACE_MS);
@@ -254,7 +263,7 @@ void run_park(struct run *run)
     if (!run_has_worker(run) || !is_at_rest(run) || has_calls_under_way(run) ||
         timer_running(run->tick_timer) || !replay_is_possible(run))
         return;
-    dismiss_worker(run, false);
+    dismiss_worker(run, WORKER_AT_REST);
     run->phase = PHASE_PARKED;
 }
 

@@ -34,7 +34,8 @@ static void send_program(void *owner)
     const struct caps *caps = &run->request.caps;
     struct worker_setup setup = {
         .memory_bytes = (uint64_t)caps->memory_mb * MIB,
-        .cpu_seconds = (uint64_t)caps->busy_ms / 1000 + 3,
+        /* The kernel's count would run on from one run of a worker to the next. */
+        .cpu_seconds = pool_resets(run->context->pool) ? 0 : (uint64_t)caps->busy_ms / 1000 + 3,
         .reports_clock = run->context->store != NULL,
     };
     memcpy(setup.seed, run->seed, sizeof setup.seed);
@@ -81,6 +82,13 @@ static void on_worker_lost(void *owner, enum lease_loss loss, const char *why)
     }
 }
 
+/* Which runs may follow each other on one worker. Its memory limit can never be raised again. */
+static void describe_kin(const struct run_request *request, struct buf *kin)
+{
+    emit_integer(kin, request->caps.memory_mb);
+    emit_text_field(kin, "tenant", request->tenant);
+}
+
 bool start_claim_worker(struct run *run, enum flavor flavor, struct error *error)
 {
     static const struct lease_handler handler = {send_program, frames_admit, frames_handle,
@@ -89,7 +97,12 @@ bool start_claim_worker(struct run *run, enum flavor flavor, struct error *error
         return error_set(error, "one worker after another died before the code could start");
     run->phase = PHASE_WAITING;
     run->flavor = flavor;
-    run->lease = pool_lease(run->context->pool, flavor, &handler, run, error);
+    AUTO_BUF struct buf kin = {0};
+    if (pool_resets(run->context->pool))
+        describe_kin(&run->request, &kin);
+    if (kin.failed)
+        return error_no_memory(error);
+    run->lease = pool_lease_among(run->context->pool, flavor, buf_text(&kin), &handler, run, error);
     if (run->lease && lease_is_ready(run->lease))
         send_program(run);
     return run->lease != NULL;

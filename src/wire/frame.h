@@ -18,7 +18,7 @@ enum frame_kind {
     FRAME_TICK = 5,   /* the delay that FRAME_IDLE asked for is over */
 
     /* From a worker. */
-    FRAME_READY = 16,  /* confined and warm; target: its CPU time so far, in microseconds */
+    FRAME_READY = 16,  /* confined and warm; id: frames read since the last; target: its CPU µs */
     FRAME_BROKEN = 17, /* bytes: why it could not be confined */
     FRAME_LIST = 18,   /* target: a namespace whose functions it waits for */
     FRAME_CALL = 19,   /* id: for the answer to quote; target: a function; the value: its input */

@@ -21,6 +21,9 @@ static inline const char *flavor_name(enum flavor flavor)
     return names[flavor];
 }
 
+/* The zygote's optional second argument: see worker/image.h. */
+#define WORKER_KEEP_IMAGE "keep-image"
+
 #define WORKER_SEED_SIZE 32
 
 /* A worker binds itself to these, for good, before it reads any guest code. */

@@ -10,8 +10,9 @@
 #define HEADER sizeof(size_t)
 #define GRAIN ((size_t)16)
 #define PAGE (4 * KIB)
-#define FINE_LIMIT ((size_t)512) /* up to here, a size class for each grain; then four a doubling \
-                                  */
+#define FINE_LIMIT                                                                 \
+    ((size_t)512) /* up to here, a size class for each grain; then four a doubling \
+                   */
 #define SMALL_LIMIT (256 * KIB)
 #define CLASS_COUNT 72
 #define CHUNK (2 * MIB)
@@ -194,6 +195,12 @@ size_t arena_peak(void)
 size_t arena_mapped(void)
 {
     return arena.mapped;
+}
+
+char *arena_single_stretch(size_t *size)
+{
+    *size = arena.mapped == CHUNK ? (size_t)(arena.next - arena.first_chunk) : 0;
+    return *size ? arena.first_chunk : NULL;
 }
 
 void arena_touch(void)

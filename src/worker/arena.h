@@ -24,6 +24,8 @@ size_t arena_usable_size(const void *block);
 /* The most memory that it has held at once. */
 size_t arena_peak(void);
 size_t arena_mapped(void);
+/* All that it has ever handed out and still holds, if that lies in its first chunk; else NULL. */
+char *arena_single_stretch(size_t *size);
 
 /* After a fork: takes the page faults of a small run ahead of time. */
 void arena_touch(void);

@@ -9,9 +9,10 @@ int main(int argc, char **argv)
 {
     if (argc == 2 && strcmp(argv[1], "probe") == 0)
         return probe_main();
-    for (enum flavor flavor = 0; argc == 2 && flavor < FLAVOR_COUNT; flavor++)
+    bool keeps_image = argc == 3 && strcmp(argv[2], WORKER_KEEP_IMAGE) == 0;
+    for (enum flavor flavor = 0; argc == 2 + keeps_image && flavor < FLAVOR_COUNT; flavor++)
         if (strcmp(argv[1], flavor_name(flavor)) == 0)
-            return zygote_main(flavor);
+            return zygote_main(flavor, keeps_image);
     fputs("hutch-worker is started by hutch. Try `hutch --help`.\n", stderr);
     return 2;
 }

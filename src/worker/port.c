@@ -21,6 +21,7 @@ static struct {
     size_t peeked_at, peeked_size; /* the frame last peeked at */
     uint32_t consumed;
     uint32_t dropped_logs;
+    bool has_returned;
     struct frame last_usage;
 } port;
 
@@ -63,6 +64,7 @@ void port_send(const struct frame *frame)
 {
     if (frame->kind != FRAME_CLOCK)
         guest_clock_report();
+    port.has_returned = frame->kind == FRAME_DONE && !(frame->flags & FRAME_IS_ERROR);
     struct frame_header header = frame_header_of(frame);
     queue((struct span){(const char *)&header, sizeof header});
     queue(frame->value.json);
@@ -154,6 +156,11 @@ void port_consume(void)
 uint32_t port_consumed_count(void)
 {
     return port.consumed;
+}
+
+bool port_has_returned(void)
+{
+    return port.has_returned;
 }
 
 void port_report_usage(void)

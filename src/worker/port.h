@@ -15,6 +15,8 @@ struct frame port_peek_reply(void);
 /* Removes the frame last peeked at. */
 void port_consume(void);
 uint32_t port_consumed_count(void);
+/* Whether the last frame sent was a run's value. */
+bool port_has_returned(void);
 
 /* Queues a FRAME_USAGE if there is news. */
 void port_report_usage(void);

@@ -7,6 +7,7 @@
 #include "worker/clock.h"
 #include "worker/engine.h"
 #include "worker/entropy.h"
+#include "worker/image.h"
 #include "worker/port.h"
 
 /* From the linker. */
@@ -46,6 +47,27 @@ static void report_idle(void)
     });
 }
 
+static void report_ready(void)
+{
+    double cpu_us = clock_read_ms(CLOCK_PROCESS_CPUTIME_ID) * 1000;
+    port_send(
+        &(struct frame){FRAME_READY, .id = port_consumed_count(), .target = (uint32_t)cpu_us});
+    port_flush();
+}
+
+/* Mostly this never returns: the supervisor kills the worker when the run is over. */
+static void serve_until_restorable(size_t mapped)
+{
+    await_setup(mapped);
+    for (;;) {
+        engine_handle_next_frame();
+        if (port_has_returned() && image_can_restore())
+            return;
+        if (!port_has_frame())
+            report_idle();
+    }
+}
+
 _Noreturn void serve_as_worker(const struct confinement *confinement, int channel)
 {
     struct error error;
@@ -56,12 +78,11 @@ _Noreturn void serve_as_worker(const struct confinement *confinement, int channe
     engine_rehearse();
     size_t mapped = mapped_bytes();
 
-    double cpu_us = clock_read_ms(CLOCK_PROCESS_CPUTIME_ID) * 1000;
-    port_send(&(struct frame){.kind = FRAME_READY, .target = (uint32_t)cpu_us});
-    await_setup(mapped);
+    report_ready();
     for (;;) {
-        engine_handle_next_frame();
-        if (!port_has_frame())
-            report_idle();
+        serve_until_restorable(mapped);
+        /* In one write with the value. The next run's frames can wait for the few microseconds. */
+        report_ready();
+        image_restore();
     }
 }

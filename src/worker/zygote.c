@@ -12,6 +12,7 @@
 #include "base/descriptors.h"
 #include "worker/confine.h"
 #include "worker/engine.h"
+#include "worker/image.h"
 #include "worker/serve.h"
 
 static bool send_worker(pid_t pid, int channel, int pidfd)
@@ -80,11 +81,11 @@ static bool prepare(enum flavor flavor, struct confinement *confinement, struct 
     return confine_zygote(confinement, error) && engine_boot(flavor_name(flavor), error);
 }
 
-int zygote_main(enum flavor flavor)
+int zygote_main(enum flavor flavor, bool keeps_image)
 {
     struct error error;
     struct confinement confinement;
-    bool prepared = prepare(flavor, &confinement, &error);
+    bool prepared = prepare(flavor, &confinement, &error) && (!keeps_image || image_take(&error));
     /* An unprepared zygote still answers, so that its problem reaches whoever asks. */
     for (uint8_t niceness; read(WORKER_FD, &niceness, 1) == 1;)
         if (!prepared || !fork_worker(&confinement, niceness, &error))

@@ -26,14 +26,14 @@ export async function open(t, options = {}, worker = '') {
 
   const isFiltered = (child) =>
     statusOf(child, 'Seccomp_filters') > statusOf(pid, 'Seccomp_filters');
-  const leadsSession = (child) => Number(statusOf(child, 'NSsid')) === child;
+  const leadsGroup = (child) => Number(statusOf(child, 'NSpgid')) === child;
   const workers = () => childrenOf(pid).filter(isAlive).filter(isFiltered);
   return {
     sandbox,
     pid,
     run: (code, more) => sandbox.run({ code, ...more }),
     workers,
-    zygotes: () => childrenOf(pid).filter(isAlive).filter(leadsSession),
+    zygotes: () => childrenOf(pid).filter(isAlive).filter(leadsGroup),
     /** Waits until there are exactly that many workers, and returns them. */
     settle: (count) =>
       eventually(() => {

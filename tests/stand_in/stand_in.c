@@ -95,5 +95,5 @@ _Noreturn void serve_as_worker(const struct confinement *confinement, int channe
 
 int main(void)
 {
-    return zygote_main(FLAVOR_PLAIN);
+    return zygote_main(FLAVOR_PLAIN, false);
 }

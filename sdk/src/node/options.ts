@@ -16,7 +16,7 @@ export interface SandboxOptions {
   /** Decides on each of a guest's requests. */
   fetch?: FetchHandler;
   caps?: Caps;
-  pool?: { size?: number; max?: number; queue?: number; isolation?: string };
+  pool?: { size?: number; max?: number; queue?: number; isolation?: 'destroy' | 'reset' };
   mcpServers?: Record<string, object>;
   approval?: { require?: string[]; allow?: string[]; deny?: string[] };
   network?: NetworkOptions;
