@@ -1,3 +1,4 @@
+/// <reference lib="esnext.disposable" preserve="true" />
 import { checkApproval } from './approvals.ts';
 import type { Engine, EngineRun } from './engine.ts';
 import { HutchError, checkKeys } from './errors.ts';
