@@ -7,7 +7,7 @@ PREFIX ?= /usr/local
 # Where setup puts a Node if the system has none that is recent enough.
 export PATH := $(CURDIR)/.deps/bin:$(PATH)
 
-.PHONY: all demo install uninstall package test-install test lint format bench fuzz soak clean
+.PHONY: all demo playground install uninstall package test-install test lint format bench fuzz soak clean
 
 all:
 	@scripts/setup.sh build
@@ -16,6 +16,10 @@ all:
 
 demo: all
 	$(BUILD)/hutch run --config examples/files/hutch.json examples/files/report.js
+
+playground: all
+	@cp $(BUILD)/share/NOTICES $(BUILD)/playground/site/NOTICES.txt
+	@echo "The static playground is in $(BUILD)/playground/site: open its index.html"
 
 # After `make`, these need no set-up, whose tools sudo's PATH may lack. Nor do they leave a manifest
 # that is root's in the build folder.

@@ -13,7 +13,8 @@ add_custom_command(
 # The linker and the bundler say what went in, so no list here can fall behind.
 set(worker_map ${PROJECT_BINARY_DIR}/hutch-worker.map)
 target_link_options(hutch-worker PRIVATE LINKER:-Map=${worker_map})
-set(bundle_lists ${PROJECT_BINARY_DIR}/guest/bundled.json ${PROJECT_SOURCE_DIR}/sdk/dist/bundled.json)
+set(bundle_lists ${PROJECT_BINARY_DIR}/guest/bundled.json ${PROJECT_SOURCE_DIR}/sdk/dist/bundled.json
+  ${playground}/bundled.json)
 add_custom_command(
   OUTPUT ${share}/NOTICES
   COMMAND ${node_program} ${packaging}/notices.mjs ${share}/NOTICES ${worker_map}

@@ -4,7 +4,7 @@ const attempts = {
   page: () => world.document.title,
   cookies: () => world.document.cookie,
   storage: () => world.sessionStorage.length,
-  database: () => world.indexedDB.databases(),
+  database: () => world.indexedDB.open('notes'),
   environment: () => world.process.env.HOME,
   files: () => import('node:fs').then((fs) => fs.readdirSync('/')),
   network: () => fetch(input.page, { mode: 'no-cors' }),

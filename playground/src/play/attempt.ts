@@ -124,6 +124,6 @@ export class Attempt {
 /** Whether someone has decided on the Runs page, or with `hutch approve`. */
 async function hasMovedOn(waiting: PendingResult): Promise<boolean> {
   const now = await server.readRun(waiting.runId).catch(() => waiting);
-  if (now.status !== 'pending') return true;
+  if ('truncated' in now || now.status !== 'pending') return true;
   return idsOf(now.pending.filter(({ kind }) => kind === 'approval')) !== idsOf(waiting.pending);
 }

@@ -11,7 +11,7 @@ import {
   pane,
   statusBadge,
 } from '../shared/report.ts';
-import { server, type RunSummary, type StoredRun } from '../shared/server.ts';
+import { server, type RunRecord, type RunSummary, type StoredRun } from '../shared/server.ts';
 import { codeBlock } from '../shared/syntax.ts';
 import { messageOf, revealed } from '../shared/text.ts';
 
@@ -27,27 +27,32 @@ function facts({ runId, tenant, createdAt }: RunSummary | StoredRun): HTMLElemen
   );
 }
 
-function codePane({ code }: StoredRun): HTMLElement {
-  const made = pane('Code', codeBlock(code, 'program'));
+function codePane(code: string, title = 'Code'): HTMLElement {
+  const made = pane(title, codeBlock(code, 'program'));
   made.classList.add('source-code');
   return made;
 }
 
 /** Undefined if it waits only for its client's functions. */
-export function waitingCard(run: StoredRun, decide: Decide): HTMLElement | undefined {
+export function waitingCard(run: RunRecord, decide: Decide): HTMLElement | undefined {
+  if ('truncated' in run) return undefined;
   const calls =
     run.status === 'pending' ? run.pending.filter(({ kind }) => kind === 'approval') : [];
   if (!calls.length) return undefined;
   const card = element(
     'article.card',
     element('div.card-head', statusBadge(run.status), element('h3', headline(run)), facts(run)),
-    element('div.split', codePane(run), pane('Exact arguments', approvalList(calls, decide))),
+    element('div.split', codePane(run.code), pane('Exact arguments', approvalList(calls, decide))),
   );
   card.ariaLabel = `Run ${run.runId}`;
   return card;
 }
 
-function report(run: StoredRun): HTMLElement[] {
+function report(run: RunRecord): HTMLElement[] {
+  if ('truncated' in run) {
+    const why = run.status === 'running' ? 'It has not ended yet.' : 'It was too large to keep.';
+    return [codePane(run.preview, 'Start of the code'), pane('Outcome', element('p.none', why))];
+  }
   const trace = element(
     'div',
     outcomePane(run),
@@ -55,7 +60,7 @@ function report(run: StoredRun): HTMLElement[] {
     consolePane(run.logs.map(guestLine), run.stats.logsDropped),
     pane('Used', figures(run)),
   );
-  return [codePane(run), trace];
+  return [codePane(run.code), trace];
 }
 
 /** Reads the whole run once it is opened. */

@@ -1,7 +1,7 @@
 /** The runs that wait for a person, and that person's decisions. */
 import type { Decisions } from '../shared/approvals.ts';
 import { announce, arrange, byId, setNotice } from '../shared/dom.ts';
-import { ServerError, runPath, server, type RunSummary } from '../shared/server.ts';
+import { runPath, server, type RunSummary } from '../shared/server.ts';
 import { messageOf, plural } from '../shared/text.ts';
 import { versionOf, waitingCard } from './views.ts';
 
@@ -68,11 +68,7 @@ export class WaitingRuns {
         `${approve ? 'Approved' : 'Rejected'} ${plural((approve ?? reject).length, 'call')}`,
       );
     } catch (thrown) {
-      const mayNot = thrown instanceof ServerError && thrown.status === 403;
-      const advice = mayNot
-        ? ' Open the approver link that hutch serve printed, or choose Token.'
-        : '';
-      setNotice(byId('decision-notice'), messageOf(thrown).replace(/\.?$/, '.') + advice);
+      setNotice(byId('decision-notice'), messageOf(thrown));
       byId('decision-notice').scrollIntoView({ block: 'nearest' });
       for (const button of buttons) button.disabled = false;
     }

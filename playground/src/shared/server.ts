@@ -15,6 +15,19 @@ export interface RunSummary {
 /** Its status may also be `running` or `interrupted`. Values are as they cross the wire. */
 export type StoredRun = RunResult & Omit<RunSummary, 'status' | 'preview'> & { code: string };
 
+/** A run that is not in the store has only its summary while it runs, or if it was large. */
+export type RunRecord = StoredRun | (RunSummary & { truncated: true });
+
+export const APPROVER_ADVICE =
+  'To decide, open the link that hutch serve printed, or choose Token and give an approver’s.';
+
+export interface Status {
+  /** Whether this token may approve calls. */
+  approve: boolean;
+  pool: Record<'idle' | 'busy' | 'queued' | 'warmStarts' | 'coldStarts', number>;
+  latencyMs: { p50?: number; p99?: number };
+}
+
 export class ServerError extends Error {
   override readonly name = 'ServerError';
   /** 0 if there was no reply. */
@@ -27,9 +40,8 @@ export class ServerError extends Error {
 }
 
 async function explain(response: Response): Promise<string> {
-  if (response.status === 401) return 'The server needs a valid token. Choose Token, above.';
   const problem = (await response.json().catch(() => ({}))) as { detail?: string };
-  return `The server refused: ${problem.detail ?? `status ${response.status}`}`;
+  return `The server refused: ${problem.detail ?? `status ${response.status}`}.`;
 }
 
 /** It sends a `token` event when that changes. */
@@ -63,12 +75,16 @@ class Server extends EventTarget {
     return response.text();
   }
 
+  async readStatus(): Promise<Status> {
+    return JSON.parse(await this.request('GET', 'v1/status'));
+  }
+
   async listRuns(query: string): Promise<{ runs: RunSummary[]; next?: string }> {
     return JSON.parse(await this.request('GET', `v1/runs?${query}`));
   }
 
-  async readRun(runId: string): Promise<StoredRun> {
-    return parseJson(await this.request('GET', runPath(runId))) as StoredRun;
+  async readRun(runId: string): Promise<RunRecord> {
+    return parseJson(await this.request('GET', runPath(runId))) as RunRecord;
   }
 }
 

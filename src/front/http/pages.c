@@ -2,6 +2,17 @@
 
 #include "front/http/routes.h"
 
+/* As in playground/build.mjs. Nothing may frame a page that has an Approve button. */
+#define PAGE_POLICY                                                                   \
+    "default-src 'none'; script-src 'self' blob:; style-src 'self'; img-src 'self'; " \
+    "frame-src 'self'; connect-src 'self'; base-uri 'none'; form-action 'none'; "     \
+    "frame-ancestors 'none'"
+
+/* The browser sandbox's frame brings the rest of its policy, and never gets this server's origin.
+ */
+#define FRAME_PATH "/frame.html"
+#define FRAME_POLICY "sandbox allow-scripts; frame-ancestors 'self'"
+
 /* "/runs" is "/runs.html", and a folder is its "index.html". */
 static const struct page *find_page(struct span path)
 {
@@ -24,11 +35,10 @@ bool page_exists(struct span path)
 void route_page(struct visit *visit)
 {
     const struct page *page = find_page(visit->incoming->path);
-    /* No other site may frame a page that has an Approve button. */
     buf_printf(&visit->headers,
                "ETag: %s\nCache-Control: no-cache\nReferrer-Policy: no-referrer\n"
-               "Content-Security-Policy: frame-ancestors 'self'\n",
-               page->tag);
+               "Content-Security-Policy: %s\n",
+               page->tag, strcmp(page->path, FRAME_PATH) == 0 ? FRAME_POLICY : PAGE_POLICY);
     if (span_is(visit_header(visit, "If-None-Match"), page->tag))
         visit_reply(visit, 304, NULL, SPAN(""));
     else

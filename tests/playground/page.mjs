@@ -1,0 +1,98 @@
+// The playground as a person uses it: by the roles and names that a screen reader would give.
+import assert from 'node:assert/strict';
+import { eventually } from '../support/hutch.mjs';
+
+export class Page {
+  /** Every URL that answered the page or its frames. */
+  requests = [];
+
+  /** The test fails if the page throws, or breaks its own content security policy. */
+  static async open(t, browser, url, options) {
+    const page = new Page(await browser.newPage(options));
+    const faults = [];
+    page.tab.on('response', (response) => page.requests.push(response.url()));
+    page.tab.on('pageerror', (error) => faults.push(error.message));
+    await page.tab.exposeFunction('reportViolation', (what) => faults.push(what));
+    // Chromium's own editing tries to add inline styles, and then no script is the source.
+    await page.tab.addInitScript(`addEventListener('securitypolicyviolation', (event) => {
+      const isEditing = event.violatedDirective === 'style-src-attr' && !event.sourceFile;
+      if (window === top && !isEditing) reportViolation(event.violatedDirective);
+    })`);
+    t.after(async () => {
+      await page.tab.close();
+      assert.deepEqual(faults, []);
+    });
+    await page.tab.goto(url);
+    return page;
+  }
+
+  constructor(tab) {
+    this.tab = tab;
+    this.output = tab.getByRole('region', { name: 'Outcome' });
+  }
+
+  button(name, within = this.tab) {
+    return within.getByRole('button', { name, exact: true });
+  }
+
+  pane(name) {
+    return this.output.getByRole('region', { name, exact: true });
+  }
+
+  /** The text of each item of a pane's list, on one line. */
+  async items(name) {
+    const texts = await this.pane(name).getByRole('listitem').allInnerTexts();
+    return texts.map((text) => text.replace(/\s+/g, ' ').trim());
+  }
+
+  async value() {
+    return (await this.pane('Result').locator('pre').textContent()).replace(/\s+/g, ' ');
+  }
+
+  /** Waits for the run to end or to wait, and gives its status. */
+  async settled() {
+    return eventually(async () => {
+      const status = await this.output.getAttribute('data-status');
+      return status !== 'running' && status;
+    });
+  }
+
+  async expect(status) {
+    const found = await this.settled();
+    if (found !== status) assert.fail(`not ${status}: ${await this.output.innerText()}`);
+  }
+
+  async pick(example, status = 'ok') {
+    await this.button(example).click();
+    await this.expect(status);
+  }
+
+  async showEditor(name) {
+    await this.tab.getByRole('tab', { name }).click();
+    return this.tab.getByRole('tabpanel').getByRole('textbox');
+  }
+
+  async type(name, code) {
+    await (await this.showEditor(name)).press('Control+a');
+    await this.tab.keyboard.insertText(code);
+  }
+
+  /** Types a program and starts it from the keyboard. */
+  async run(code, status = 'ok') {
+    await this.type('Agent’s code', code);
+    await this.tab.keyboard.press('Control+Enter');
+    if (status) await this.expect(status);
+  }
+
+  setCap(label, value) {
+    return this.tab.getByRole('spinbutton', { name: label }).fill(String(value));
+  }
+
+  runIn(place) {
+    return this.tab.getByRole('radio', { name: place }).check();
+  }
+
+  markedLine() {
+    return this.tab.getByRole('tabpanel').locator('.error-line').innerText();
+  }
+}

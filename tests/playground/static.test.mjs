@@ -1,0 +1,121 @@
+// The playground as plain files, with no server at all.
+import assert from 'node:assert/strict';
+import path from 'node:path';
+import test from 'node:test';
+import { pathToFileURL } from 'node:url';
+import { launchBrowser } from '../support/browser.mjs';
+import { eventually, program } from '../support/hutch.mjs';
+import examples from './examples.mjs';
+import { Page } from './page.mjs';
+
+const folder = `${pathToFileURL(path.join(path.dirname(program), 'playground/site'))}/`;
+const url = `${folder}index.html`;
+const MARKUP = '<img src=x id=planted>';
+
+test('the static playground', async (t) => {
+  const browser = await launchBrowser(t);
+  const page = await Page.open(t, browser, `${url}#code=return%201&host=alert(1)&token=secret`);
+  const { tab } = page;
+
+  await t.test('a link starts nothing, and there is no server to choose', async () => {
+    assert.ok(await page.button('Run this program').isVisible());
+    assert.doesNotMatch(tab.url(), /secret/);
+    assert.ok(await tab.getByRole('radio', { name: 'hutch server' }).isDisabled());
+    assert.equal(await tab.getByRole('link', { name: 'Runs' }).count(), 0);
+  });
+
+  await t.test('every example is checked', async () => {
+    const chips = tab.getByRole('group', { name: 'Examples' }).getByRole('button');
+    assert.deepEqual(await chips.allInnerTexts(), Object.keys(examples));
+  });
+
+  for (const [title, check] of Object.entries(examples)) await t.test(title, () => check(page));
+
+  await t.test('Stop ends a run, and one that waits', async () => {
+    await page.run(
+      'console.log("napping"); await new Promise((wake) => setTimeout(wake, 1e6))',
+      null,
+    );
+    await page.pane('Console').getByText('napping').waitFor();
+    await page.button('Stop').click();
+    await page.expect('aborted');
+
+    await page.run('await orders.cancel({ id: 1041, reason: "" })', 'pending');
+    await tab.keyboard.press('Control+.');
+    await page.output.getByText('stopped while it waited').waitFor();
+    assert.ok(await page.button('Stop').isDisabled());
+  });
+
+  await t.test('an edited example keeps its edits, and waits for Run', async () => {
+    await page.type('Agent’s code', 'return "edited"');
+    await page.pick('Happy path');
+    await page.button('Escape attempt').click();
+    assert.match(await page.value(), /owed/);
+    await tab.reload();
+    assert.equal(await (await page.showEditor('Agent’s code')).innerText(), 'return "edited"');
+    await page.button('Reset').click();
+    assert.match(await (await page.showEditor('Agent’s code')).innerText(), /attempts/);
+  });
+
+  await t.test("a guest's text stays text, with its invisible characters shown", async () => {
+    await page.run(
+      `const text = '${MARKUP}\\u202e\\u{e0041}\\u00a0';
+      console.log(text);
+      await orders.cancel({ id: 1041, reason: text });
+      throw Object.assign(new Error(text), { name: text })`,
+      'pending',
+    );
+    const shown = `${MARKUP}\\u202e\\udb40\\udc41\\u00a0`;
+    assert.equal(
+      await page.output.locator('.approvals pre').textContent(),
+      `{\n  "id": 1041,\n  "reason": "${shown}"\n}`,
+    );
+    await page.button('Approve call 1').click();
+    await page.expect('error');
+    assert.equal(await page.pane('Error').locator('p').textContent(), `${shown} line 4\n${shown}`);
+    assert.deepEqual(await page.items('Console'), [
+      `agent ${shown}`,
+      `host cancelled order 1041: ${shown}`,
+    ]);
+    assert.equal(await tab.locator('#planted').count(), 0);
+  });
+
+  await t.test("the host's code can be changed, and the API follows it", async () => {
+    await page.type(
+      'Host functions',
+      'return { "math.twice": { description: "Doubles.", call: (n) => 2n * n } }',
+    );
+    await tab.getByRole('tab', { name: 'Host functions' }).press('ArrowRight');
+    const api = tab.getByRole('textbox', { name: 'The API that the model reads' });
+    await eventually(async () => /Doubles\.[^]*twice\(/.test(await api.innerText()));
+    await page.run('return new Map([["twice", await math.twice(21n)]])');
+    assert.equal(await page.value(), "Map(1) { 'twice' => 42n }");
+  });
+
+  await t.test("a fault in the host's code is marked there", async () => {
+    for (const line of ['const = 1;', 'missing();']) {
+      await page.type('Host functions', `// first\n${line}\nreturn {}`);
+      await page.run('return 1', 'error');
+      assert.match(await page.output.innerText(), /The host’s code failed/);
+      assert.equal(await page.markedLine(), line);
+    }
+  });
+
+  await t.test('it fits a phone, and the theme can be changed', async () => {
+    await tab.setViewportSize({ width: 360, height: 720 });
+    assert.equal(await tab.evaluate('document.documentElement.scrollWidth'), 360);
+    const background = () => tab.evaluate('getComputedStyle(document.body).backgroundColor');
+    const light = await background();
+    await page.button('Dark theme').click();
+    assert.notEqual(await background(), light);
+  });
+
+  await t.test('nothing was loaded from elsewhere', () => {
+    assert.deepEqual(
+      page.requests.filter(
+        (request) => !request.startsWith(folder) && !request.startsWith('blob:'),
+      ),
+      [],
+    );
+  });
+});
