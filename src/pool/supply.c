@@ -192,7 +192,8 @@ static bool request_worker(struct line *line)
         line->zygote = zygote_open(pool->loop, &launch, &handler, line, &error);
     if (!line->zygote)
         note_failure(line, error.message);
-    return line->zygote && zygote_request(line->zygote, pool->options.niceness);
+    struct zygote_request request = {pool->options.niceness, line->waiting.count > 0};
+    return line->zygote && zygote_request(line->zygote, request);
 }
 
 /* A lease that waits matters more than another flavor's warm worker. */

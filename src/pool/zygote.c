@@ -162,9 +162,10 @@ void zygote_close(struct zygote *zygote)
     shutdown(watch_fd(zygote->control), SHUT_WR);
 }
 
-bool zygote_request(struct zygote *zygote, uint8_t niceness)
+bool zygote_request(struct zygote *zygote, struct zygote_request request)
 {
-    bool sent = send(watch_fd(zygote->control), &niceness, 1, MSG_NOSIGNAL | MSG_DONTWAIT) == 1;
+    bool sent =
+        send(watch_fd(zygote->control), &request, sizeof request, MSG_NOSIGNAL | MSG_DONTWAIT) > 0;
     zygote->requested += sent;
     return sent;
 }

@@ -28,7 +28,7 @@ struct zygote *zygote_open(uv_loop_t *loop, const struct zygote_launch *launch,
 void zygote_close(struct zygote *zygote);
 
 /* False if it cannot take another request just now. */
-bool zygote_request(struct zygote *zygote, uint8_t niceness);
+bool zygote_request(struct zygote *zygote, struct zygote_request request);
 /* Requests that are not answered yet, and all requests so far. */
 size_t zygote_open_requests(const struct zygote *zygote);
 size_t zygote_total_requests(const struct zygote *zygote);

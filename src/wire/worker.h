@@ -34,10 +34,12 @@ struct worker_setup {
     uint64_t reports_clock; /* not 0 to ask for FRAME_CLOCK */
 };
 
-/*
- * The supervisor asks a zygote for a worker with one byte, which is added to the worker's nice
- * value. A good answer comes with two descriptors: the worker's channel, then its pidfd.
- */
+struct zygote_request {
+    uint8_t niceness;   /* added to the worker's nice value */
+    uint8_t is_awaited; /* a run waits already, so warming up would only delay it */
+};
+
+/* A good answer comes with two descriptors: the worker's channel, then its pidfd. */
 struct zygote_answer {
     int32_t pid;       /* negative if there is no worker */
     char problem[252]; /* and then why */

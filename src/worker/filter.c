@@ -59,6 +59,13 @@ static int add_rules(scmp_filter_ctx context)
     return status;
 }
 
+/*
+ * A harmless load of an argument, to go first. To learn which calls are always allowed, the kernel
+ * runs a new filter for every system call until it meets one: a tenth of the cost of a worker.
+ */
+static const struct sock_filter opening =
+    BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(struct seccomp_data, args));
+
 static int export_program(scmp_filter_ctx context, struct filter *filter)
 {
     int ends[2];
@@ -66,13 +73,15 @@ static int export_program(scmp_filter_ctx context, struct filter *filter)
         return -errno;
     int status = seccomp_export_bpf(context, ends[1]);
     close(ends[1]);
-    ssize_t size = read(ends[0], filter->program, sizeof filter->program);
+    size_t room = sizeof filter->program - sizeof opening;
+    ssize_t size = read(ends[0], filter->program + 1, room);
     close(ends[0]);
     if (status != 0)
         return status;
-    if (size <= 0 || (size_t)size == sizeof filter->program)
+    if (size <= 0 || (size_t)size == room)
         return -E2BIG;
-    filter->length = (unsigned short)((size_t)size / sizeof filter->program[0]);
+    filter->program[0] = opening;
+    filter->length = (unsigned short)(1 + (size_t)size / sizeof opening);
     return 0;
 }
 

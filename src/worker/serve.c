@@ -68,14 +68,18 @@ static void serve_until_restorable(size_t mapped)
     }
 }
 
-_Noreturn void serve_as_worker(const struct confinement *confinement, int channel)
+_Noreturn void serve_as_worker(const struct confinement *confinement, int channel, bool warms_up)
 {
     struct error error;
-    arena_touch();
-    port_touch();
+    if (warms_up) {
+        arena_touch();
+        port_touch();
+    }
     if (!confine_worker(confinement, channel, &error))
         port_exit_broken(error.message);
-    engine_rehearse();
+    /* Behind the filter, as all of the engine's work is. */
+    if (warms_up)
+        engine_rehearse();
     size_t mapped = mapped_bytes();
 
     report_ready();

@@ -3,4 +3,4 @@
 
 #include "worker/confine.h"
 
-_Noreturn void serve_as_worker(const struct confinement *confinement, int channel);
+_Noreturn void serve_as_worker(const struct confinement *confinement, int channel, bool warms_up);

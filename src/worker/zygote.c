@@ -48,7 +48,8 @@ static void send_problem(const struct error *error)
  * The worker becomes the supervisor's child, not ours. So the supervisor learns how it ended, and
  * a zygote can die or retire while its workers run on.
  */
-static bool fork_worker(const struct confinement *confinement, int niceness, struct error *error)
+static bool fork_worker(const struct confinement *confinement, struct zygote_request request,
+                        struct error *error)
 {
     int ends[2], new_pidfd = -1;
     if (socketpair(AF_UNIX, SOCK_STREAM, 0, ends) != 0)
@@ -59,9 +60,9 @@ static bool fork_worker(const struct confinement *confinement, int niceness, str
     long pid = syscall(SYS_clone, CLONE_PARENT | CLONE_PIDFD | SIGCHLD, NULL, &new_pidfd, NULL, 0);
     if (pid == 0) {
         /* The worker's alone, so that guests which spin do not hold up the next fork. */
-        if (niceness)
-            setpriority(PRIO_PROCESS, 0, getpriority(PRIO_PROCESS, 0) + niceness);
-        serve_as_worker(confinement, worker_end);
+        if (request.niceness)
+            setpriority(PRIO_PROCESS, 0, getpriority(PRIO_PROCESS, 0) + request.niceness);
+        serve_as_worker(confinement, worker_end, !request.is_awaited);
     }
     if (pid < 0)
         return error_errno(error, "cannot fork a worker");
@@ -87,8 +88,9 @@ int zygote_main(enum flavor flavor, bool keeps_image)
     struct confinement confinement;
     bool prepared = prepare(flavor, &confinement, &error) && (!keeps_image || image_take(&error));
     /* An unprepared zygote still answers, so that its problem reaches whoever asks. */
-    for (uint8_t niceness; read(WORKER_FD, &niceness, 1) == 1;)
-        if (!prepared || !fork_worker(&confinement, niceness, &error))
+    for (struct zygote_request request;
+         read(WORKER_FD, &request, sizeof request) == sizeof request;)
+        if (!prepared || !fork_worker(&confinement, request, &error))
             send_problem(&error);
     return prepared ? 0 : 1;
 }

@@ -77,8 +77,9 @@ static void make_call(char *words)
     send_frame(FRAME_DONE, json);
 }
 
-_Noreturn void serve_as_worker(const struct confinement *confinement, int channel)
+_Noreturn void serve_as_worker(const struct confinement *confinement, int channel, bool warms_up)
 {
+    (void)warms_up;
     struct error error;
     if (!confine_worker(confinement, channel, &error))
         _exit(1);
