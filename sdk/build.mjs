@@ -79,6 +79,12 @@ await build({
   logLevel: 'warning',
 });
 
+for (const [name, from] of embedded) {
+  for (const file of fs.readdirSync(from).filter((each) => /^licen[cs]e/i.test(each))) {
+    fs.cpSync(path.join(from, file), `dist/licenses/${name}/${file}`);
+  }
+}
+
 // The linter checks the types; this only writes the declarations.
 const tsc = createRequire(import.meta.url).resolve('typescript/bin/tsc');
 const flags = ['--noCheck', '--noEmit', 'false', '--emitDeclarationOnly', '--outDir', 'dist/types'];

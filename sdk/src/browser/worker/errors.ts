@@ -11,11 +11,10 @@ const restated = new WeakSet<object>();
 function restateFrame([, name, otherName, isModule, row, column]: string[]): string {
   const line = Number(row) - (isModule ? 1 : 0);
   // The shared code counts columns in code points.
-  const before = currentProgram()
-    ?.source.split('\n', line)
-    [line - 1]?.slice(0, Number(column) - 1);
+  const lines = currentProgram()?.source.split('\n', line) ?? [];
+  const before = lines[line - 1]?.slice(0, Number(column) - 1) ?? '';
   const shown = (name ?? otherName ?? '').replace(/^(eval|\$out\.default)$/, '');
-  return `    at ${shown || '<anonymous>'} (${PROGRAM_FILE}:${line}:${[...(before ?? '')].length + 1})\n`;
+  return `    at ${shown || '<anonymous>'} (${PROGRAM_FILE}:${line}:${[...before].length + 1})\n`;
 }
 
 /** Leaves only the program's frames in the stack, as the native engine would write them. */

@@ -1,7 +1,6 @@
 /** Comments made from other people's text, which must not be able to end them. */
 
 const INVISIBLE =
-  // eslint-disable-next-line no-misleading-character-class
   /[\p{Cc}\p{Cs}\xad\u061c\u180e\u200b-\u200f\u2028-\u202e\u2060-\u206f\ufeff\ufff9-\ufffb\u{e0000}-\u{e01ef}]/gu;
 
 export const byteLength = (text: string): number => new TextEncoder().encode(text).length;
