@@ -30,6 +30,23 @@ enum frame_kind {
     FRAME_NEEDS_FLAVOR = 25, /* target: the flavor of worker that can read this code */
     FRAME_CLOCK = 26,        /* bytes: the readings of its clock since the last of these */
 
+    /*
+     * Long-lived workers, whose side of this is guest/workers/rpc/protocol.ts. A message's JSON is
+     * `[references, invocation, operation, payload, settings]`: loader/peer.h has the details.
+     */
+    FRAME_REQUEST = 32, /* a message. id: for the answer. target: a handle; or to it, an export */
+    FRAME_ANSWER = 33,  /* a message. id: the request */
+    FRAME_CANCEL = 34,  /* id: a request whose answer is no longer wanted */
+    FRAME_RELEASE = 35, /* target: a handle that it gives up; or to it, an export that none holds */
+    FRAME_LOAD = 36,    /* a message with a worker's code. target: the number that it is to have */
+    FRAME_INVOKE = 37,  /* a request to an entrypoint. target: a worker's number, or 0 for itself */
+    FRAME_UNLOAD = 38,  /* target: a worker that it gives up; or to it, one that it should */
+    FRAME_STARTED = 39, /* its modules have run; or with FRAME_IS_ERROR, bytes: why not */
+    FRAME_ENTER = 40,   /* id: the invocation that its CPU time is now spent on */
+    FRAME_LEAVE = 41,   /* id: an invocation that is over; json: what its tails are to be told */
+    FRAME_EXPIRE = 42,  /* to it. id: an invocation that must end now */
+    FRAME_MODULE = 43,  /* bytes: a file that it waits for; with target 1, a package */
+
     FRAME_KIND_COUNT = 64,
 };
 

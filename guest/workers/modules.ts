@@ -1,0 +1,145 @@
+// A worker's modules: those that it was loaded with, or a parent's files, and `cloudflare:*`.
+import {
+  addModuleSource,
+  host,
+  language,
+  resolveModule,
+  type CompiledModule,
+} from '../core/core.unit.ts';
+import { WorkerEntrypoint, worker } from './entrypoints.ts';
+import { session } from './platform.ts';
+import { Entrypoint } from './rpc/dispatch.ts';
+import type { Incoming } from './rpc/messages.ts';
+import type { ModuleKind, Start } from './rpc/protocol.ts';
+import { RpcPromise, RpcProperty, RpcStub, RpcTarget, ServiceStub } from './rpc/stubs.ts';
+
+export interface Module {
+  kind: ModuleKind;
+  content: string | ArrayBuffer;
+}
+
+type Files = typeof import('./files.unit.ts');
+type CommonJs = (module: object, exports: unknown, require: (name: string) => unknown) => void;
+
+const COMMON_JS = 'hutch:commonjs';
+
+const modules = new Map<string, Module>();
+const compiled = new Set<string>();
+const required = new Map<string, { exports: unknown }>();
+let readsFiles = false;
+
+/** It can be extended, since libraries do so whether or not it is used. */
+class DurableObject extends Entrypoint {}
+
+const BUILT_IN: Record<string, () => object> = {
+  'cloudflare:workers': () => ({
+    DurableObject,
+    RpcPromise,
+    RpcProperty,
+    RpcStub,
+    RpcTarget,
+    ServiceStub,
+    WorkerEntrypoint,
+    env: worker.env,
+    exports: worker.stubs,
+    waitUntil: (promise: unknown) => session.requireScope('waitUntil').waitUntil(promise),
+  }),
+  'cloudflare:sockets': () => ({
+    connect() {
+      throw new Error('hutch gives workers no TCP sockets.');
+    },
+  }),
+  [COMMON_JS]: () => ({ valueOf }),
+};
+
+/** Undefined if it leads above the root. */
+function join(referrer: string, specifier: string): string | undefined {
+  const parts = specifier[0] === '/' ? [] : referrer.split('/').slice(0, -1);
+  for (const part of specifier.split('/')) {
+    if (part === '..' && parts.pop() === undefined) return undefined;
+    if (part !== '..' && part !== '.' && part !== '') parts.push(part);
+  }
+  return parts.join('/');
+}
+
+function resolve(specifier: string, referrer: string): string | undefined {
+  if (Object.hasOwn(BUILT_IN, specifier)) return specifier;
+  const name = join(referrer, specifier);
+  if (readsFiles) return loadUnit<Files>('files').find(specifier, name, modules, session.features);
+  return name !== undefined && modules.has(name) ? name : undefined;
+}
+
+function requireModule(specifier: string, referrer: string): unknown {
+  const name = resolveModule(String(specifier), referrer);
+  if (modules.has(name) && modules.get(name)!.kind !== 'js') return valueOf(name);
+  type Sources = typeof import('../language/sources.unit.ts');
+  const path = modules.has(name) ? `/${name}` : name;
+  const all = loadUnit<Sources>('sources').importNow(path, referrer) as object;
+  return 'default' in all ? all.default : all;
+}
+
+/** The default export of a module that is no ES module. */
+function valueOf(name: string): unknown {
+  const known = required.get(name);
+  if (known) return known.exports;
+  const { kind, content } = modules.get(name)!;
+  const exports: unknown =
+    kind === 'json' ? JSON.parse(content as string) : kind === 'cjs' ? {} : content;
+  const module = { exports };
+  required.set(name, module);
+  if (kind !== 'cjs') return exports;
+  const source = `(function (module, exports, require) {${content as string}\n})`;
+  try {
+    const body = host.evaluate(source, name) as CommonJs;
+    body(module, exports, (specifier) => requireModule(specifier, name));
+  } catch (thrown) {
+    required.delete(name);
+    throw thrown;
+  }
+  return module.exports;
+}
+
+function compile(name: string): CompiledModule {
+  const { kind, content } = modules.get(name)!;
+  compiled.add(name);
+  // By way of an ES module, so that it runs in its turn, and only if it is imported.
+  const source =
+    kind === 'js'
+      ? (content as string)
+      : `import { valueOf } from '${COMMON_JS}'; export default valueOf(${JSON.stringify(name)});`;
+  return language.compileModule(source, name);
+}
+
+export function installModules(): void {
+  addModuleSource({
+    resolve,
+    load: (name) => (Object.hasOwn(BUILT_IN, name) ? BUILT_IN[name]() : compile(name)),
+    list: () => ['cloudflare:workers', ...[...modules.keys()].slice(0, 20)],
+  });
+}
+
+/** A syntax error fails the start even there, though an import that is missing does not. */
+function checkUnimported(): void {
+  for (const [name, { kind }] of modules) {
+    try {
+      if (kind === 'js' && !compiled.has(name)) compile(name);
+    } catch (thrown) {
+      if (thrown instanceof SyntaxError) throw thrown;
+    }
+  }
+}
+
+/** Gives the main module's exports, once it has run. */
+export async function runModules(from: Incoming, start: Start): Promise<Record<string, unknown>> {
+  readsFiles = !start.modules;
+  for (const [name, kind, content] of start.modules ?? []) {
+    const module = { kind, content: typeof content === 'string' ? content : from.takeBytes(content) };
+    modules.set(join('', name) ?? name, module);
+  }
+  const name = resolve(`/${start.main}`, '');
+  if (name === undefined) throw new Error(`There is no main module named "${start.main}".`);
+  const main = compile(name);
+  if (modules.size > compiled.size) checkUnimported();
+  await language.runModule(main);
+  return language.exportsOf(main);
+}

@@ -1,0 +1,86 @@
+// The RPC's platform inside a worker, and the worker's one session.
+import { Level } from '../console/levels.ts';
+import { explainError, host, timers, writeLog } from '../core/core.unit.ts';
+import { utf8 } from '../web/bytes.ts';
+import {
+  receivedRequest,
+  receivedResponse,
+  Request,
+  Response,
+  signalOf,
+  takeBody,
+  type Content,
+} from '../web/http/fetch.unit.ts';
+import { NEWEST_FEATURES } from './rpc/features.ts';
+import { pairsOf, type Platform, type Signal } from './rpc/platform.ts';
+import { Session } from './rpc/session.ts';
+import { noteException } from './trace.ts';
+
+type Blobs = typeof import('../web/blob.unit.ts');
+
+// prettier-ignore
+const STATUS_TEXTS: Record<number, string> = {
+  200: 'OK', 201: 'Created', 202: 'Accepted', 204: 'No Content', 206: 'Partial Content',
+  301: 'Moved Permanently', 302: 'Found', 303: 'See Other', 304: 'Not Modified',
+  307: 'Temporary Redirect', 308: 'Permanent Redirect', 400: 'Bad Request', 401: 'Unauthorized',
+  402: 'Payment Required', 403: 'Forbidden', 404: 'Not Found', 405: 'Method Not Allowed',
+  406: 'Not Acceptable', 408: 'Request Timeout', 409: 'Conflict', 410: 'Gone',
+  412: 'Precondition Failed', 413: 'Payload Too Large', 415: 'Unsupported Media Type',
+  418: "I'm a teapot", 422: 'Unprocessable Entity', 429: 'Too Many Requests',
+  500: 'Internal Server Error', 501: 'Not Implemented', 502: 'Bad Gateway',
+  503: 'Service Unavailable', 504: 'Gateway Timeout',
+};
+
+export function reportError(thrown: unknown): void {
+  explainError(thrown);
+  noteException(session.scope, thrown);
+  writeLog(Level.Error, ['Uncaught', thrown]);
+}
+
+const platform: Platform = {
+  isHost: false,
+  send: host.send,
+  flush: host.flush,
+  isPlain: host.isPlain,
+  encodeText: utf8,
+  bytesOfBlob: (blob) => loadUnit<Blobs>('blob').bytesOf(blob as InstanceType<Blobs['Blob']>),
+  clearTimer: (timer) => timers.clearTimeout(timer as number),
+  report: reportError,
+
+  takeRequest(input, init) {
+    const isReady = input instanceof Request && init === undefined;
+    const request = isReady ? input : new Request(input, init as object | undefined);
+    return {
+      url: request.url,
+      method: request.method,
+      headers: [...request.headers.entries()].flat(),
+      content: takeBody(request),
+      redirect: request.redirect,
+      signal: signalOf(request) as Signal | undefined,
+    };
+  },
+
+  takeResponse(response) {
+    if (!(response instanceof Response)) return undefined;
+    const { status } = response;
+    return {
+      status,
+      statusText: response.statusText || (STATUS_TEXTS[status] ?? ''),
+      headers: [...response.headers.entries()].flat(),
+      content: takeBody(response),
+    };
+  },
+
+  makeRequest({ url, method, headers, redirect, content }, isImmutable) {
+    const init = { method, headers: pairsOf(headers), redirect };
+    const request = receivedRequest(url, init, content as Content);
+    return isImmutable ? request : new Request(request);
+  },
+
+  makeResponse({ status, statusText, headers, content, url = '', redirected = false }, isImmutable) {
+    const head = { status, statusText, headers: pairsOf(headers), url, redirected };
+    return isImmutable ? receivedResponse(head, content as Content) : new Response(content, head);
+  },
+};
+
+export const session = new Session(platform, NEWEST_FEATURES);

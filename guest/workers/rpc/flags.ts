@@ -1,0 +1,97 @@
+// The names of Cloudflare's compatibility flags, so that a misspelt one is an error here too. All
+// but those in features.ts are accepted and change nothing.
+
+/** Each also has a form with `no_` before it. */
+const NEGATED = `
+  brotli_content_encoding cache_api_compat_flags cache_api_request_cf_overrides_cache_rules
+  cf_botmanagement_default containers_pid_namespace cots_on_external_fetch
+  crypto_preserve_public_exponent diagnostics_channel_has_subscribers_getter
+  encoder_stream_spec_compliant_backpressure env_module_nullable_support
+  expose_global_message_channel fetch_iterable_type_support
+  fetch_iterable_type_support_override_adjustment fetch_redirect_error global_importscripts
+  global_navigator handle_cross_request_promise_resolution http_headers_getsetcookie
+  minimal_subrequests nodejs_als nodejs_compat nodejs_compat_v2 nodejs_process_version_24
+  nodejs_zlib pipe_to_backward_propagation queue_expose_error_codes queues_json_messages
+  request_cf_overrides_cache_rules request_signal_passthrough resizable_array_buffer_in_blob
+  rpc_dispose_cancels_call set_event_target_this spec_compliant_dispatch_exceptions
+  strict_compression_checks strict_crypto_checks throw_on_not_implemented_tls_options udp_ingress
+  unhandled_rejection_after_microtask_checkpoint unwrap_custom_thenables
+  upper_case_all_http_methods urlsearchparams_delete_has_value_arg wasm_source_url_support
+  web_socket_compression webcrypto_ed25519_spec_verify websocket_close_reason_byte_limit
+  websocket_standard_binary_type writable_stream_spec_compliant_writer
+`;
+
+/** Each has `enable_` or `disable_` before it. */
+const SWITCHED = `
+  ctx_exports email_sending_queuing fast_jsg_struct global_performance_classes navigator_language
+  nodejs_process_v2 request_signal streams_nodejs_v24_compat top_level_await_in_require
+  validate_workflow_entrypoint weak_ref nodejs_child_process_module nodejs_cluster_module
+  nodejs_console_module nodejs_dgram_module nodejs_domain_module nodejs_fs_module
+  nodejs_http2_module nodejs_http_modules nodejs_http_server_modules nodejs_inspector_module
+  nodejs_os_module nodejs_perf_hooks_module nodejs_punycode_module nodejs_readline_module
+  nodejs_repl_module nodejs_sqlite_module nodejs_stream_wrap_module nodejs_trace_events_module
+  nodejs_tty_module nodejs_v8_module nodejs_vm_module nodejs_wasi_module
+  nodejs_worker_threads_module
+`;
+
+const OTHERS = `
+  add_nodejs_compat_eol add_nodejs_compat_eol_v22 add_nodejs_compat_eol_v23
+  add_nodejs_compat_eol_v24 allow_custom_ports allow_eval_during_startup allow_importable_env
+  allow_irrevocable_stub_storage assets_navigation_has_no_effect
+  assets_navigation_prefers_asset_serving auto_grpc_convert
+  bind_asynclocalstorage_snapshot_to_request blob_legacy_mime_type blob_standard_mime_type
+  cache_no_cache_disabled cache_no_cache_enabled cache_option_disabled cache_option_enabled
+  cache_option_overrides_cache_control cache_option_preserves_cache_control cache_reload_disabled
+  capture_async_api_throws delete_all_deletes_alarm delete_all_preserves_alarm
+  disable_text_decoder_cjk_decoder disable_text_decoder_replace_surrogates
+  disallow_eval_during_startup disallow_importable_env do_not_capture_async_api_throws
+  do_not_set_tostring_tag do_not_strip_bom_in_read_all_text dont_substitute_null_on_type_error
+  durable_object_alarms durable_object_fetch_allows_relative_url
+  durable_object_fetch_requires_full_url durable_object_io_tasks_do_not_prevent_eviction
+  durable_object_io_tasks_prevent_eviction dynamic_dispatch_treat_exceptions_as_500
+  dynamic_dispatch_tunnel_exceptions enable_nodejs_global_timers enhanced_error_serialization
+  export_commonjs_default export_commonjs_namespace fetch_invalid_response_legacy_error
+  fetch_invalid_response_type_error fetch_legacy_url fetch_refuses_unknown_protocols
+  fetch_standard_url fetch_treats_unknown_protocols_as_http fetcher_has_get_put_delete
+  fetcher_no_get_put_delete formdata_parser_converts_files_to_strings
+  formdata_parser_supports_files global_fetch_private_origin global_fetch_strictly_public
+  html_rewriter_treats_esi_include_as_void_tag ignore_custom_ports
+  ignore_unrecognized_import_assertion immutable_api_prototypes
+  internal_stream_byob_return_undefined internal_stream_byob_return_view
+  internal_writable_stream_abort_clears_queue internal_writable_stream_abort_does_not_clear_queue
+  legacy_error_serialization legacy_module_registry mutable_api_prototypes new_module_registry
+  no_nodejs_global_timers no_precise_timers no_rpc no_spec_compliant_property_attributes
+  no_temporal nodejs_compat_do_not_populate_process_env nodejs_compat_populate_process_env
+  non_pedantic_wpt nonclass_entrypoint_reuses_ctx_across_invocations pedantic_wpt
+  queue_consumer_no_wait_for_wait_until queue_consumer_wait_for_wait_until
+  r2_internal_beta_bindings r2_list_honor_include r2_public_beta_bindings remove_nodejs_compat_eol
+  remove_nodejs_compat_eol_v22 remove_nodejs_compat_eol_v23 remove_nodejs_compat_eol_v24
+  require_returns_default_export require_returns_namespace response_redirect_url_original
+  response_redirect_url_standard retain_authorization_on_cross_origin_redirect
+  rpc_params_dup_stubs rpc_params_transfer_stubs set_forwardable_email_full_headers
+  set_forwardable_email_single_headers set_tostring_tag streams_auto_allocate_chunk_size_default
+  streams_byob_reader_detaches_buffer streams_byob_reader_does_not_detach_buffer
+  streams_disable_constructors streams_enable_constructors
+  strip_authorization_on_cross_origin_redirect strip_bom_in_read_all_text
+  substitute_null_on_type_error tcp_sockets_support text_decoder_cjk_decoder
+  text_decoder_replace_surrogates throw_on_unrecognized_import_assertion
+  transformstream_disable_standard_constructor transformstream_enable_standard_constructor
+  unique_ctx_per_invocation url_original url_standard urlpattern_original urlpattern_standard
+  vectorize_query_metadata_optional vectorize_query_original wasm_esm_integration_builtins
+  web_socket_auto_reply_to_close web_socket_manual_reply_to_close webcrypto_modern_algorithms
+  websocket_legacy_url_and_extensions websocket_standard_url_and_extensions
+  workers_api_getters_setters_on_instance workers_api_getters_setters_on_prototype
+  workflows_disable_fast_engine_creation workflows_enable_fast_engine_creation
+  workflows_preserve_non_retryable_error_message workflows_replace_non_retryable_error_message
+`;
+
+function lists(names: string, name: string): boolean {
+  return names.includes(` ${name} `) || names.includes(` ${name}\n`);
+}
+
+export function isKnownFlag(flag: string): boolean {
+  if (!/^\w+$/.test(flag)) return false;
+  if (lists(NEGATED, flag.replace(/^no_/, '')) || lists(OTHERS, flag)) return true;
+  const switched = /^(?:en|dis)able_(.*)/.exec(flag);
+  return switched !== null && lists(SWITCHED, switched[1]);
+}

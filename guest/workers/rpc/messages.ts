@@ -1,0 +1,103 @@
+// What travels beside a payload: references to objects, and bytes.
+import type { Extent, Operation } from './protocol.ts';
+import type { Import, Scope } from './scope.ts';
+import type { Session } from './session.ts';
+
+/** Something of ours that others may hold a stub for. */
+export interface Target {
+  /** Each call to a service begins an invocation. Other targets stay in the one that sent them. */
+  isService?: boolean;
+  /** Gives the payload of the answer. */
+  serve(operation: Operation, request: Incoming, answer: Outgoing): Promise<object>;
+  /** Nobody holds it any more. */
+  release?(): void;
+}
+
+export class Outgoing {
+  readonly references: (Import | Target)[] = [];
+  /** The stubs that were put in it. */
+  readonly stubs: Disposable[] = [];
+  readonly #parts: Uint8Array[] = [];
+  #size = 0;
+
+  constructor(readonly session: Session) {}
+
+  /** Its place among the references. */
+  refer(object: Import | Target): number {
+    return this.references.push(object) - 1;
+  }
+
+  attach(bytes: Uint8Array): Extent {
+    this.#parts.push(bytes);
+    this.#size += bytes.length;
+    return [this.#size - bytes.length, bytes.length];
+  }
+
+  get size(): number {
+    return this.#size;
+  }
+
+  get bytes(): Uint8Array | undefined {
+    return this.#parts.length > 1 ? this.snapshot() : this.#parts[0];
+  }
+
+  /** Copies the bytes, for a message that is sent later. */
+  snapshot(): Uint8Array | undefined {
+    if (this.#parts.length === 0) return undefined;
+    const whole = new Uint8Array(this.#size);
+    let at = 0;
+    for (const part of this.#parts.splice(0)) {
+      whole.set(part, at);
+      at += part.length;
+    }
+    this.#parts.push(whole);
+    return whole;
+  }
+
+  disposeStubs(): void {
+    for (const stub of this.stubs) stub[Symbol.dispose]();
+  }
+}
+
+/** It may come from a hostile worker. */
+export class Incoming {
+  /** The stubs that were taken out of it. */
+  readonly stubs: Disposable[] = [];
+  #bytesLeft: number;
+
+  constructor(
+    readonly session: Session,
+    readonly scope: Scope | undefined,
+    readonly payload: unknown,
+    readonly imports: (Import | undefined)[],
+    readonly bytes: ArrayBuffer | undefined,
+  ) {
+    this.#bytesLeft = bytes?.byteLength ?? 0;
+  }
+
+  takeImport(index: unknown): Import {
+    const imported = typeof index === 'number' ? this.imports[index] : undefined;
+    if (!imported) throw new Error('An RPC message names a stub that it does not hold.');
+    this.imports[index as number] = undefined;
+    return imported;
+  }
+
+  /** No more can be taken than was sent, or a small message could fill the receiver's memory. */
+  takeBytes([offset, size]: Extent): ArrayBuffer {
+    const { bytes = new ArrayBuffer(0) } = this;
+    const isWithin = offset >= 0 && size >= 0 && offset + size <= bytes.byteLength;
+    if (!Number.isInteger(offset) || !Number.isInteger(size) || !isWithin || size > this.#bytesLeft)
+      throw new Error('An RPC message names bytes that it does not hold.');
+    this.#bytesLeft -= size;
+    return size > 0 && size === bytes.byteLength ? bytes : bytes.slice(offset, offset + size);
+  }
+
+  disposeStubs(): void {
+    for (const stub of this.stubs) stub[Symbol.dispose]();
+  }
+
+  /** Gives up the handles that the payload made no use of. */
+  finish(): void {
+    for (const imported of this.imports) imported?.release();
+  }
+}

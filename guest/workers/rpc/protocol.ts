@@ -1,0 +1,102 @@
+// What peers of the broker say to each other. src/wire/frame.h and src/loader/peer.h have the rest.
+// This folder runs both in a worker and in the SDK, so it uses only the language and a Platform.
+
+export const enum Kind {
+  Start = 2,
+  Request = 32,
+  Answer = 33,
+  Cancel = 34,
+  Release = 35,
+  Load = 36,
+  Invoke = 37,
+  Unload = 38,
+  Started = 39,
+  Enter = 40,
+  Leave = 41,
+  Expire = 42,
+  Module = 43,
+}
+
+export const IS_ERROR = 1;
+
+export const enum Operation {
+  Fetch,
+  Call,
+  Get,
+  Read,
+}
+
+export interface RpcFrame {
+  kind: number;
+  flags: number;
+  id: number;
+  target: number;
+  value: unknown;
+  bytes: ArrayBuffer | undefined;
+}
+
+export type Message = [references: number[], invocation: number, Operation, payload: unknown];
+
+/** A value: nothing for `undefined`, plain JSON, or a tagged tree. */
+export type Packed = [] | [json: unknown] | [tree: unknown, tagged: 1];
+
+/** A part of the message's bytes. */
+export type Extent = [offset: number, size: number];
+
+/** One of these, or none for no body. A stream is a place in the message's references. */
+export interface BodyPayload {
+  text?: string;
+  bytes?: Extent;
+  stream?: number;
+}
+
+export interface RequestPayload extends BodyPayload {
+  url: string;
+  method: string;
+  /** Name, value, name, value... */
+  headers: string[];
+}
+
+export interface ResponsePayload extends BodyPayload {
+  status: number;
+  statusText: string;
+  headers: string[];
+}
+
+export interface CallPayload {
+  path: string[];
+  args?: Packed;
+}
+
+/** Added to a request that goes to a worker's entrypoints. */
+export interface EntryPayload {
+  entry?: string;
+  props?: Packed;
+}
+
+export interface Failure {
+  name: string;
+  message: string;
+  /** What was thrown, if it is more than that. */
+  value?: Packed;
+}
+
+export interface Limits {
+  cpuMs?: number;
+  subRequests?: number;
+}
+
+export type ModuleKind = 'js' | 'cjs' | 'text' | 'data' | 'json';
+
+/** The payload of a worker's first frame. */
+export interface Start {
+  date: string;
+  flags: string[];
+  main: string;
+  /** Absent for a parent that reads its modules from files. */
+  modules?: [name: string, ModuleKind, content: string | Extent][];
+  env: Packed;
+  hasTails?: boolean;
+  /** The names of a parent's loader bindings. */
+  loaders?: string[];
+}

@@ -1,0 +1,102 @@
+// Invocations, and the handles and timers that end with them.
+import type { Session } from './session.ts';
+import { Kind } from './protocol.ts';
+
+/** A handle in this peer's table, which the broker keeps. */
+export class Import {
+  #users = 1;
+
+  /** Without a scope it is a binding, which lasts as long as the worker. */
+  constructor(
+    readonly session: Session,
+    readonly handle: number,
+    readonly scope: Scope | undefined,
+  ) {
+    scope?.adopt(this);
+  }
+
+  get isLive(): boolean {
+    return this.#users > 0;
+  }
+
+  retain(): this {
+    this.#users++;
+    return this;
+  }
+
+  release(): void {
+    if (this.scope && this.#users > 0 && --this.#users === 0) this.#giveUp();
+  }
+
+  revoke(): void {
+    if (this.#users > 0) this.#giveUp();
+  }
+
+  #giveUp(): void {
+    this.#users = 0;
+    this.scope?.forget(this);
+    this.session.platform.send(Kind.Release, 0, 0, this.handle);
+  }
+}
+
+/** One invocation. It ends once nothing holds it: a request, `waitUntil`, or a stub it returned. */
+export class Scope {
+  holds = 0;
+  /** The broker has been told that it is over. A call to one of its exports may still wake it. */
+  hasLeft = false;
+  /** Set by whoever serves it: what its tails are told. */
+  trace: { outcome: string } | undefined;
+  /** Once it has ended: the last invocation that had begun by then. */
+  outlivedBy = 0;
+  readonly imports = new Set<Import>();
+  readonly requests = new Set<number>();
+  timers: Set<unknown> | undefined;
+
+  constructor(
+    readonly session: Session,
+    readonly id: number,
+  ) {}
+
+  adopt(imported: Import): void {
+    this.imports.add(imported);
+  }
+
+  forget(imported: Import): void {
+    this.imports.delete(imported);
+  }
+
+  waitUntil(promise: unknown): void {
+    this.session.hold(this);
+    Promise.resolve(promise)
+      .catch(this.session.platform.report)
+      .finally(() => this.session.release(this));
+  }
+
+  get hasLeftovers(): boolean {
+    return this.imports.size > 0 || this.requests.size > 0 || Boolean(this.timers?.size);
+  }
+
+  dropLeftovers(): void {
+    for (const id of this.requests) this.session.cancel(id);
+    for (const imported of this.imports) imported.revoke();
+    this.timers?.forEach((timer) => this.session.platform.clearTimer(timer));
+    this.timers = undefined;
+  }
+}
+
+/** The host's own code runs outside of any invocation, so what it drops is left to the collector. */
+export class HostScope extends Scope {
+  readonly #collected = new FinalizationRegistry<number>((handle) =>
+    this.session.platform.send(Kind.Release, 0, 0, handle),
+  );
+
+  override adopt(imported: Import): void {
+    this.#collected.register(imported, imported.handle, imported);
+  }
+
+  override forget(imported: Import): void {
+    this.#collected.unregister(imported);
+  }
+
+  override waitUntil(): void {}
+}

@@ -1,0 +1,297 @@
+// One peer's side of the broker: the requests that it has made, and those that it serves.
+import { packFailure, unpackFailure } from './errors.ts';
+import type { Features } from './features.ts';
+import { Incoming, Outgoing, type Target } from './messages.ts';
+import type { Platform, Signal } from './platform.ts';
+import { IS_ERROR, Kind, type Message, type Operation, type RpcFrame } from './protocol.ts';
+import { HostScope, Import, Scope } from './scope.ts';
+
+export interface Request<Result> {
+  operation: Operation;
+  message: Outgoing;
+  payload: object;
+  read(answer: Incoming): Result;
+  signal?: Signal;
+}
+
+/** Where a request goes. */
+export interface Address {
+  readonly session: Session;
+  ask<Result>(request: Request<Result>): Promise<Result>;
+}
+
+interface Asked {
+  scope: Scope;
+  request: Request<unknown>;
+  resolve(result: unknown): void;
+  reject(reason: unknown): void;
+}
+
+interface Export {
+  target: Target;
+  scope: Scope | undefined;
+  /** It was returned to a caller, so its invocation goes on for as long as they hold it. */
+  holdsScope: boolean;
+}
+
+const STALLED =
+  "The worker's code hung: it waits for a promise that can never settle, so it cannot answer.";
+
+export class Session {
+  /** Serves requests to the worker's entrypoints. */
+  entrypoints: Target | undefined;
+  /** Hears of each worker that the broker has evicted, by its number. */
+  readonly evictions = new Map<number, () => void>();
+  lastWorker = 0;
+
+  readonly #asked = new Map<number, Asked>();
+  readonly #serving = new Map<number, Scope>();
+  readonly #exports = new Map<number, Export>();
+  readonly #live = new Set<Scope>();
+  readonly #hostScope: Scope | undefined;
+  #ended: Scope[] = [];
+  #current: Scope | undefined;
+  #lastScope = 0;
+  #lastId = 0;
+  #mustAnnounce = false;
+
+  constructor(
+    readonly platform: Platform,
+    public features: Features,
+  ) {
+    if (platform.isHost) this.#hostScope = new HostScope(this, 0);
+  }
+
+  /**
+   * The invocation that the code now running is taken to belong to: the one that the turn began
+   * with. A promise that one invocation settles for another blurs that, hence `#sweep`.
+   */
+  get scope(): Scope | undefined {
+    if (this.#hostScope) return this.#hostScope;
+    return this.#current?.holds ? this.#current : this.#live.values().next().value;
+  }
+
+  get isWaiting(): boolean {
+    return this.#asked.size > 0;
+  }
+
+  requireScope(what: string): Scope {
+    const { scope } = this;
+    if (scope) return scope;
+    throw new Error(`${what} is allowed only while a request is handled, not in global scope.`);
+  }
+
+  /** The broker bills the oldest invocation for CPU time, unless it is told of another. */
+  enter(scope: Scope): void {
+    if (scope === this.#current || this.#hostScope) return;
+    this.#current = scope;
+    if (this.#live.size < 2 && !scope.hasLeft && !this.#mustAnnounce) return;
+    this.#mustAnnounce = scope.hasLeft;
+    this.platform.send(Kind.Enter, 0, scope.id, 0);
+    this.platform.flush();
+  }
+
+  hold(scope: Scope): void {
+    if (scope !== this.#hostScope && scope.holds++ === 0) this.#live.add(scope);
+  }
+
+  release(scope: Scope): void {
+    if (scope.holds > 0 && --scope.holds === 0) this.#end(scope);
+  }
+
+  #end(scope: Scope): void {
+    this.#live.delete(scope);
+    scope.outlivedBy = this.#lastScope;
+    if (scope.hasLeftovers) this.#ended.push(scope);
+    if (this.#ended.length > 0) this.#sweep();
+    if (!scope.hasLeft) this.platform.send(Kind.Leave, 0, scope.id, 0, scope.trace);
+    scope.hasLeft = true;
+  }
+
+  /** What an invocation left behind may be in use by any that ran beside it, so it waits for those. */
+  #sweep(): void {
+    const oldest = this.#hostScope ? undefined : this.#live.values().next().value;
+    this.#ended = this.#ended.filter((scope) => {
+      if (scope.holds > 0) return false;
+      if (oldest && oldest.id <= scope.outlivedBy) return true;
+      scope.dropLeftovers();
+      return false;
+    });
+  }
+
+  #nextId(): number {
+    return (this.#lastId = (this.#lastId % 0x7fffffff) + 1);
+  }
+
+  #export(target: Target, scope: Scope | undefined, isAnswer: boolean): number {
+    const id = this.#nextId();
+    if (target.isService) {
+      this.#exports.set(id, { target, scope: undefined, holdsScope: false });
+      return -2 * id - 1;
+    }
+    this.#exports.set(id, { target, scope, holdsScope: isAnswer });
+    if (isAnswer) this.hold(scope!);
+    return -2 * id;
+  }
+
+  /** The references of a message that is about to be sent. */
+  referencesOf({ references }: Outgoing, scope?: Scope, isAnswer = false): number[] {
+    return references.map((object) =>
+      object instanceof Import ? object.handle : this.#export(object, scope, isAnswer),
+    );
+  }
+
+  /** `target` is a handle, or with `Kind.Invoke` a worker's number. */
+  ask<Result>(
+    kind: Kind,
+    target: number,
+    request: Request<Result>,
+    settings?: object,
+    scope = this.requireScope('A call to another worker'),
+  ): Promise<Result> {
+    const { message, signal } = request;
+    if (signal?.aborted) return Promise.reject(signal.reason as Error);
+    const id = this.#nextId();
+    const head = [this.referencesOf(message, scope), scope.id, request.operation, request.payload];
+    if (settings) head.push(settings);
+    const answered = new Promise<Result>((resolve, reject) => {
+      this.#asked.set(id, { scope, request, resolve: resolve as Asked['resolve'], reject });
+    });
+    scope.requests.add(id);
+    this.platform.send(kind, 0, id, target, head, message.bytes);
+    if (!this.features.keepsPassedStubs) message.disposeStubs();
+    if (!signal) return answered;
+
+    const abort = (): void => this.cancel(id)?.reject(signal.reason);
+    signal.addEventListener('abort', abort);
+    return answered.finally(() => signal.removeEventListener('abort', abort));
+  }
+
+  #takeAsked(id: number): Asked | undefined {
+    const asked = this.#asked.get(id);
+    this.#asked.delete(id);
+    asked?.scope.requests.delete(id);
+    return asked;
+  }
+
+  /** Its promise is left unsettled, since nobody is there to catch a rejection. */
+  cancel(id: number): Asked | undefined {
+    const asked = this.#takeAsked(id);
+    if (asked) this.platform.send(Kind.Cancel, 0, id, 0);
+    return asked;
+  }
+
+  /** The broker has gone. */
+  failAll(reason: Error): void {
+    for (const id of [...this.#asked.keys()]) this.#takeAsked(id)?.reject(reason);
+  }
+
+  open(frame: RpcFrame, scope: Scope | undefined): Incoming {
+    const message = frame.value as Message;
+    const imports = message[0].map((handle) => new Import(this, handle, scope));
+    return new Incoming(this, scope, message[3], imports, frame.bytes);
+  }
+
+  receive(frame: RpcFrame): void {
+    switch (frame.kind as Kind) {
+      case Kind.Request:
+        return void this.#serve(frame);
+      case Kind.Answer:
+        return this.#onAnswer(frame);
+      case Kind.Cancel:
+        return this.#onCancel(frame.id);
+      case Kind.Release:
+        return this.#onRelease(frame.target);
+      case Kind.Unload:
+        return this.evictions.get(frame.target)?.();
+      case Kind.Expire:
+        return this.#onExpire(frame.id);
+    }
+  }
+
+  #onAnswer(frame: RpcFrame): void {
+    const asked = this.#takeAsked(frame.id);
+    if (!asked) return this.open(frame, new Scope(this, 0)).finish();
+    if (asked.scope.holds > 0) this.enter(asked.scope);
+    const answer = this.open(frame, asked.scope);
+    try {
+      if (frame.flags & IS_ERROR) asked.reject(unpackFailure(answer));
+      else asked.resolve(asked.request.read(answer));
+    } catch (malformed) {
+      asked.reject(malformed);
+    }
+    answer.finish();
+  }
+
+  async #serve(frame: RpcFrame): Promise<void> {
+    const { id } = frame;
+    const [, invocation, operation] = frame.value as Message;
+    const exported = this.#exports.get(frame.target);
+    const scope = exported?.scope ?? new Scope(this, (this.#lastScope = invocation));
+    this.#serving.set(id, scope);
+    this.hold(scope);
+    this.enter(scope);
+    const request = this.open(frame, scope);
+    const answer = new Outgoing(this);
+    try {
+      const target = exported ? exported.target : this.entrypoints!;
+      this.#answer(id, 0, answer, await target.serve(operation, request, answer));
+    } catch (thrown) {
+      this.#fail(id, thrown);
+    }
+    answer.disposeStubs();
+    request.disposeStubs();
+    request.finish();
+    if (this.#serving.delete(id)) this.release(scope);
+  }
+
+  #answer(id: number, flags: number, answer: Outgoing, payload: object): void {
+    const scope = this.#serving.get(id);
+    if (scope) {
+      const head = [this.referencesOf(answer, scope, true), scope.id, 0, payload];
+      this.platform.send(Kind.Answer, flags, id, 0, head, answer.bytes);
+    } else {
+      for (const object of answer.references) if (!(object instanceof Import)) object.release?.();
+    }
+  }
+
+  #fail(id: number, thrown: unknown): void {
+    const [message, failure] = packFailure(this, thrown);
+    this.#answer(id, IS_ERROR, message, failure);
+  }
+
+  #onCancel(id: number): void {
+    const scope = this.#serving.get(id);
+    if (!scope) return;
+    if (scope.trace && scope.holds === 1) scope.trace.outcome = 'canceled';
+    this.#serving.delete(id);
+    this.release(scope);
+  }
+
+  #onRelease(id: number): void {
+    const exported = this.#exports.get(id);
+    if (!exported) return;
+    this.#exports.delete(id);
+    const { target, scope, holdsScope } = exported;
+    if (scope?.holds) this.enter(scope);
+    try {
+      target.release?.();
+    } catch (thrown) {
+      this.platform.report(thrown);
+    }
+    if (holdsScope) this.release(scope!);
+  }
+
+  #onExpire(invocation: number): void {
+    const scope = [...this.#live].find(({ id }) => id === invocation);
+    if (!scope) return;
+    for (const [id, served] of this.#serving) {
+      if (served !== scope) continue;
+      if (scope.trace) scope.trace.outcome = 'exception';
+      this.#fail(id, new Error(STALLED));
+      this.#serving.delete(id);
+    }
+    scope.holds = 0;
+    this.#end(scope);
+  }
+}

@@ -1,0 +1,117 @@
+// The objects through which code reaches another worker. Each is a Proxy over a Remote.
+import { cannotClone } from './errors.ts';
+import type { Target } from './messages.ts';
+import { ignore, isObject } from './platform.ts';
+import { LocalRemote, PendingRemote } from './remotes.ts';
+import type { Import } from './scope.ts';
+import type { Session } from './session.ts';
+
+export interface Remote {
+  readonly isService?: boolean;
+  /** Calls what is at the path; or without `args`, reads it. Never throws. */
+  call(path: string[], args?: unknown[]): Promise<unknown>;
+  fetch?(input: unknown, init?: unknown): Promise<object>;
+  /** What stands for it in a message. Throws if it cannot be sent. */
+  reference?(session: Session): Import | Target;
+  dup?(): Remote;
+  dispose?(): void;
+}
+
+const enum Role {
+  Stub,
+  Service,
+  /** A property of a stub or of a result, or a result itself: it can be awaited, or gone into. */
+  Path,
+}
+
+interface State {
+  role: Role;
+  remote: Remote;
+  path: string[];
+  /** What it settles to, once that has been asked for. */
+  value?: Promise<unknown>;
+  /** For `ctx.exports.Name`, which can be called. */
+  bind?(options: unknown): object;
+}
+
+const STATE = Symbol('state');
+type Holder = { [STATE]: State };
+
+/** Instances cross RPC by reference, and show only what their class declares. */
+export class RpcTarget {}
+
+export class RpcStub {
+  constructor(target: object) {
+    if (!isObject(target))
+      throw new TypeError('An RpcStub is made from a function or an object.');
+    return makeStub(new LocalRemote(target));
+  }
+}
+export class RpcPromise {}
+export class RpcProperty {}
+export class ServiceStub {}
+
+export const stateOf = (value: object): Readonly<State> | undefined => (value as Holder)[STATE];
+
+/** What is behind a stub that is about to be sent. */
+export function remoteOf(value: object): Remote | undefined {
+  const state = stateOf(value);
+  if (state?.role === Role.Path) throw cannotClone('An RPC promise cannot be sent: await it first.');
+  return state?.remote;
+}
+
+function ownMember(state: State, key: string | symbol): unknown {
+  const { role, remote } = state;
+  if (role === Role.Path) {
+    if (key === Symbol.dispose) return () => void state.value?.then(disposeOf, ignore);
+    if (key !== 'then' && key !== 'catch' && key !== 'finally') return undefined;
+    const value = (state.value ??= remote.call(state.path));
+    return (value[key] as () => unknown).bind(value);
+  }
+  if (role === Role.Service) return key === 'fetch' ? remote.fetch!.bind(remote) : undefined;
+  if (key === 'dup') return () => makeStub(remote.dup!());
+  return key === Symbol.dispose ? () => remote.dispose!() : undefined;
+}
+
+export function disposeOf(value: unknown): void {
+  if (isObject(value)) (value as Partial<Disposable>)[Symbol.dispose]?.();
+}
+
+const HANDLER: ProxyHandler<Holder> = {
+  get(holder, key) {
+    const state = holder[STATE];
+    if (key === STATE) return state;
+    const own = ownMember(state, key);
+    if (own || typeof key === 'symbol' || key === 'then' || key === 'toJSON') return own;
+    if (key in Object.prototype) return (Object.prototype as Record<string, unknown>)[key];
+    return callable({ role: Role.Path, remote: state.remote, path: [...state.path, key] });
+  },
+
+  apply(holder, _self, args) {
+    const { remote, path, bind } = holder[STATE];
+    if (bind) return bind(args[0]);
+    const value = remote.call(path, args);
+    // A caller that only goes further into the result hears of a failure there.
+    value.catch(ignore);
+    return callable({ role: Role.Path, remote: new PendingRemote(value), path: [], value });
+  },
+
+  getPrototypeOf({ [STATE]: { role, path } }) {
+    if (role === Role.Path) return (path.length > 0 ? RpcProperty : RpcPromise).prototype;
+    return (role === Role.Stub ? RpcStub : ServiceStub).prototype;
+  },
+};
+
+function callable(state: State): object {
+  const holder = (() => {}) as unknown as Holder;
+  holder[STATE] = state;
+  return new Proxy(holder, HANDLER);
+}
+
+export const makeStub = (remote: Remote): Disposable =>
+  callable({ role: Role.Stub, remote, path: [] }) as Disposable;
+
+export function makeService(remote: Remote, bind?: State['bind']): object {
+  const state: State = { role: Role.Service, remote, path: [], bind };
+  return bind ? callable(state) : new Proxy({ [STATE]: state }, HANDLER);
+}

@@ -1,0 +1,69 @@
+// What a worker's tails are told of each invocation.
+import { host } from '../core/core.unit.ts';
+import type { Scope } from './rpc/scope.ts';
+
+export interface Trace {
+  outcome: string;
+  event: Record<string, unknown> | null;
+  eventTimestamp: number;
+  entrypoint?: string;
+  scriptName: null;
+  truncated: boolean;
+  logs: { level: string; message: unknown[]; timestamp: number }[];
+  exceptions: { name: string; message: string; timestamp: number }[];
+}
+
+const MAX_CHARS = 256 * 1024;
+/** What each entry counts for besides its text. */
+const ENTRY_CHARS = 64;
+const charsLeft = new WeakMap<Trace, number>();
+
+export function beginTrace(scope: Scope, entry: string, event: Trace['event']): Trace {
+  const trace: Trace = {
+    outcome: 'ok',
+    event,
+    eventTimestamp: Date.now(),
+    entrypoint: entry === 'default' ? undefined : entry,
+    scriptName: null,
+    truncated: false,
+    logs: [],
+    exceptions: [],
+  };
+  charsLeft.set(trace, MAX_CHARS);
+  return (scope.trace = trace);
+}
+
+function hasRoom(trace: Trace, chars: number): boolean {
+  const left = charsLeft.get(trace)! - chars - ENTRY_CHARS;
+  charsLeft.set(trace, left);
+  trace.truncated = left < 0;
+  return left >= 0;
+}
+
+function toJson(value: unknown): unknown {
+  try {
+    if (value instanceof Error || typeof value === 'function') return String(value);
+    return typeof value === 'bigint' ? String(value) : (host.throughJson(value) ?? null);
+  } catch {
+    return Object.prototype.toString.call(value);
+  }
+}
+
+export function noteLog(scope: Scope | undefined, level: string, args: unknown[]): void {
+  const trace = scope?.trace as Trace | undefined;
+  if (!trace || trace.truncated) return;
+  const message = args.map(toJson);
+  const { length } = JSON.stringify(message, (_, value: unknown) =>
+    typeof value === 'bigint' ? String(value) : value,
+  );
+  if (hasRoom(trace, length)) trace.logs.push({ level, message, timestamp: Date.now() });
+}
+
+export function noteException(scope: Scope | undefined, thrown: unknown): void {
+  const trace = scope?.trace as Trace | undefined;
+  if (!trace) return;
+  const name = thrown instanceof Error ? String(thrown.name) : 'Error';
+  const message = String(thrown instanceof Error ? thrown.message : toJson(thrown));
+  if (hasRoom(trace, name.length + message.length))
+    trace.exceptions.push({ name, message, timestamp: Date.now() });
+}

@@ -1,0 +1,92 @@
+#include "loader/object.h"
+
+#include <math.h>
+#include <stdarg.h>
+#include <stdio.h>
+
+#include "base/emit.h"
+#include "base/scan.h"
+
+struct object *object_retain(struct object *object)
+{
+    if (object)
+        object->references++;
+    return object;
+}
+
+void object_release(struct object *object)
+{
+    if (object && --object->references == 0)
+        object->type->destroy(object);
+}
+
+void object_request(struct object *object, struct request *request, const struct message *message)
+{
+    request->on_cancel = NULL;
+    /* An answer that comes at once may take the caller's reference with it. */
+    object_retain(object);
+    object->type->request(object, request, message);
+    object_release(object);
+}
+
+static void ignore_answer(struct request *request, const struct message *answer)
+{
+    (void)answer;
+    free(request);
+}
+
+void object_notify(struct object *object, const struct message *message, unsigned depth)
+{
+    struct request *request = malloc(sizeof *request);
+    if (!request)
+        return;
+    *request = (struct request){.on_answer = ignore_answer, .limits = NO_LIMITS, .depth = depth};
+    object_request(object, request, message);
+}
+
+void request_answer(struct request *request, const struct message *answer)
+{
+    request->on_cancel = NULL;
+    request->on_answer(request, answer);
+}
+
+void request_fail(struct request *request, const char *format, ...)
+{
+    char text[2048];
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(text, sizeof text, format, arguments);
+    va_end(arguments);
+
+    AUTO_BUF struct buf json = {0};
+    buf_append_text(&json, "{\"name\":\"Error\"");
+    emit_text_field(&json, "message", text);
+    buf_append_char(&json, '}');
+    struct span payload =
+        json.failed ? SPAN("{\"name\":\"Error\",\"message\":\"out of memory\"}") : buf_span(&json);
+    request_answer(request, &(struct message){.failed = true, .payload = payload});
+}
+
+void request_cancel(struct request *request)
+{
+    void (*on_cancel)(struct request *) = request->on_cancel;
+    request->on_cancel = NULL;
+    if (on_cancel)
+        on_cancel(request);
+}
+
+struct limits limits_lower(struct limits limits, struct span json)
+{
+    struct limits given = limits;
+    scan_number(scan_member(json, "cpuMs"), &given.cpu_ms);
+    scan_number(scan_member(json, "subRequests"), &given.subrequests);
+    return (struct limits){fmin(limits.cpu_ms, given.cpu_ms),
+                           fmin(limits.subrequests, given.subrequests)};
+}
+
+void message_describe_failure(const struct message *answer, struct error *error)
+{
+    AUTO_FREE char *name = scan_text(scan_member(answer->payload, "name"));
+    AUTO_FREE char *message = scan_text(scan_member(answer->payload, "message"));
+    error_set(error, "%s: %s", name ? name : "Error", message ? message : "");
+}

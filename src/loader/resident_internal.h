@@ -1,0 +1,68 @@
+/* Shared by loader.c and the resident*.c files. */
+#pragma once
+
+#include "loader/resident.h"
+
+enum resident_phase {
+    RESIDENT_COLD,
+    RESIDENT_WAITING, /* for room, or for the pool */
+    RESIDENT_STARTING,
+    RESIDENT_SERVING,
+    RESIDENT_STOPPING,
+};
+
+enum outcome {
+    OUTCOME_EVICTED,
+    OUTCOME_CPU,
+    OUTCOME_MEMORY,
+    OUTCOME_CRASH,
+    OUTCOME_START_FAILED, /* for good: it is never started again */
+};
+
+struct resident {
+    struct object object;
+    struct list link;
+    struct peer peer;
+    struct resident_plan plan;
+    char name[64];
+    char *failure;   /* why it cannot start */
+    struct buf code; /* what `plan.start` points into */
+    struct object **objects;
+
+    enum resident_phase phase;
+    struct lease *lease;
+    struct buf unsent; /* frames, until the lease is ready */
+    uint32_t frames_sent;
+    const char *doom; /* why it is to be stopped, from the loop */
+    size_t logged_bytes;
+
+    struct timer *tick, *watchdog;
+    double watchdog_due, called_at;
+    struct invocation *running; /* who pays for CPU time; NULL for the allowance */
+    double cpu_seen_ms, allowance_ms;
+};
+
+/* resident.c */
+bool resident_is_quiet(const struct resident *resident);
+void resident_lease(struct resident *resident);
+void resident_send(void *resident, const struct frame *frame);
+/* Ends its process, and fails its requests with `why`. Not from inside a call to the peer. */
+void resident_stop(struct resident *resident, enum outcome outcome, const char *why);
+void resident_free(struct resident *resident);
+void resident_tell_tails(struct resident *resident, struct span trace, unsigned depth);
+
+/* resident_frames.c */
+bool resident_admit(void *resident, const struct frame_header *header);
+void resident_on_frame(void *resident, const struct frame *frame);
+
+/* resident_watch.c */
+/* Bills the CPU time since the last call. False if that was too much, and it has been stopped. */
+MUST_USE bool resident_bill(struct resident *resident);
+void resident_watch(void *resident);
+/* Has resident_watch run by the time that a limit could be passed. */
+void resident_arm(struct resident *resident);
+void resident_watch_soon(struct resident *resident);
+/* It waits for nothing that could ever come. */
+void resident_on_stall(struct resident *resident);
+void resident_on_opened(void *resident, struct invocation *invocation);
+void resident_on_closed(void *resident, struct invocation *invocation);
