@@ -12,7 +12,7 @@ import * as timers from './timers.ts';
 import { toPlain } from './values.ts';
 
 export { defineHidden } from './builtins.ts';
-export { indentLogs, writeLog } from './console.ts';
+export { configureConsole, indentLogs, writeLog } from './console.ts';
 export { errors, explainError, type ErrorReport } from './errors.ts';
 export { FrameFlag, FrameKind } from './frames.ts';
 export { defineLazy, defineLazyGlobals } from './globals.ts';

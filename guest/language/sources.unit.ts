@@ -53,7 +53,7 @@ function isCommonJs(text: string, name: string): boolean {
 }
 
 /** Goes through an importer, so that the engine evaluates the module once however it is reached. */
-function importNow(specifier: string, referrer: string): unknown {
+export function importNow(specifier: string, referrer: string): unknown {
   const source = `import * as all from ${JSON.stringify(specifier)}; export { all };`;
   const importer = language.compileModule(source, `${referrer}#require`);
   const evaluated = language.runModule(importer);

@@ -8,12 +8,14 @@
 #include "base/utf8.h"
 
 #define HIGH_WATER_BYTES (256 * KIB)
+#define MAX_CHUNK_BYTES (1 * MIB)
 
 struct body_source {
     struct object object;
     const struct body_source_handler *handler; /* NULL once the body has ended */
     void *owner;
     struct buf unread;
+    size_t taken; /* of that */
     struct request *reader;
     char *problem;
     bool failed, paused;
@@ -98,23 +100,34 @@ static void set_paused(struct body_source *source, bool paused)
     source->paused = paused;
 }
 
+static void answer_reader(struct body_source *source)
+{
+    struct request *reader = take_pointer(&source->reader);
+    struct span chunk = span_after(buf_span(&source->unread), source->taken);
+    chunk.size = chunk.size < MAX_CHUNK_BYTES ? chunk.size : MAX_CHUNK_BYTES;
+    /* A copy, since the answer may lead to more being written. */
+    AUTO_BUF struct buf copy = {0};
+    buf_append(&copy, chunk);
+    source->taken += chunk.size;
+    if (source->taken >= source->unread.size / 2) {
+        buf_remove(&source->unread, 0, source->taken);
+        source->taken = 0;
+    }
+    struct span payload = chunk.size ? SPAN("{}") : SPAN("{\"done\":true}");
+    if (source->unread.failed || copy.failed || (source->failed && !chunk.size))
+        request_fail(reader, "%s", source->problem ? source->problem : "out of memory");
+    else
+        request_answer(reader, &(struct message){.payload = payload, .bytes = buf_span(&copy)});
+}
+
 /* The source may be gone when this returns. */
 static void feed_reader(struct body_source *source)
 {
-    if (!source->reader || (source->handler && !source->unread.size)) {
-        set_paused(source, source->unread.size > HIGH_WATER_BYTES);
-        return;
-    }
-    struct request *reader = take_pointer(&source->reader);
-    AUTO_BUF struct buf chunk = source->unread;
-    source->unread = (struct buf){0};
-    set_paused(source, false);
-    if (chunk.failed || (source->failed && !chunk.size))
-        request_fail(reader, "%s", source->problem ? source->problem : "out of memory");
-    else
-        request_answer(reader, &(struct message){.payload = chunk.size ? SPAN("{}")
-                                                                       : SPAN("{\"done\":true}"),
-                                                 .bytes = buf_span(&chunk)});
+    object_retain(&source->object);
+    if (source->reader && (!source->handler || source->unread.size || source->unread.failed))
+        answer_reader(source);
+    set_paused(source, source->unread.size - source->taken > HIGH_WATER_BYTES);
+    object_release(&source->object);
 }
 
 static void on_read_cancelled(struct request *request)

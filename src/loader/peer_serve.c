@@ -24,6 +24,7 @@ struct exported {
 struct duty {
     struct peer *peer;
     struct invocation *invocation; /* NULL for what the host exported outside of any */
+    bool is_own;
 };
 
 struct invocation *peer_invocation(const struct peer *peer, uint32_t id)
@@ -89,6 +90,10 @@ static struct duty discharge(struct request *request)
     table_take(&duty.peer->serving, request->entry.id);
     if (duty.invocation)
         duty.invocation->requests--;
+    if (!duty.is_own) {
+        duty.peer->serving_others--;
+        duty.peer->served_other_at = clock_steady_ms();
+    }
     return duty;
 }
 
@@ -114,6 +119,8 @@ static bool deliver(struct duty duty, uint32_t export, struct request *request,
         table_take(&peer->serving, request->entry.id);
         return false;
     }
+    duty.is_own = request->cause && request->cause->peer == peer;
+    peer->serving_others += !duty.is_own;
     *kept = duty;
     request->callee = take_pointer(&kept);
     request->on_cancel = on_cancel;

@@ -52,6 +52,8 @@ static void on_leave(struct resident *resident, const struct frame *frame)
         resident_tell_tails(resident, frame->value.json, invocation->depth);
     }
     on_rpc(resident, frame);
+    if (resident->running && resident->running->left)
+        resident_bill_the_oldest(resident);
 }
 
 static void on_started(struct resident *resident, const struct frame *frame)

@@ -58,6 +58,8 @@ void resident_on_frame(void *resident, const struct frame *frame);
 /* resident_watch.c */
 /* Bills the CPU time since the last call. False if that was too much, and it has been stopped. */
 MUST_USE bool resident_bill(struct resident *resident);
+/* The one that paid is over. */
+void resident_bill_the_oldest(struct resident *resident);
 void resident_watch(void *resident);
 /* Has resident_watch run by the time that a limit could be passed. */
 void resident_arm(struct resident *resident);

@@ -14,6 +14,7 @@ enum {
     LINGER_MS = 30000,
     /* And how much longer, once it has been told to end. */
     GRACE_MS = 30000,
+    HELD_MS = 10 * 60 * 1000,
     MAX_WAIT_FOR_ROOM_MS = 10000,
 };
 
@@ -84,22 +85,31 @@ void resident_on_opened(void *owner, struct invocation *invocation)
     resident->logged_bytes = 0;
     if (resident->phase == RESIDENT_SERVING)
         resident->allowance_ms = ALLOWANCE_MS;
-    if (!resident->running) {
+    if (!resident->running || resident->running->left) {
         resident->running = invocation;
         resident_arm(resident);
     }
 }
 
+void resident_bill_the_oldest(struct resident *resident)
+{
+    resident->running = NULL;
+    LIST_EACH(link, &resident->peer.invocations) {
+        struct invocation *invocation = CONTAINER_OF(link, struct invocation, link);
+        if (!invocation->left) {
+            resident->running = invocation;
+            break;
+        }
+    }
+    resident_arm(resident);
+}
+
 void resident_on_closed(void *owner, struct invocation *invocation)
 {
     struct resident *resident = owner;
-    struct list *open = &resident->peer.invocations;
-    if (resident->running == invocation) {
-        resident->running =
-            list_empty(open) ? NULL : CONTAINER_OF(open->next, struct invocation, link);
-        resident_arm(resident);
-    }
-    if (!list_empty(open))
+    if (resident->running == invocation)
+        resident_bill_the_oldest(resident);
+    if (!list_empty(&resident->peer.invocations))
         return;
     resident->called_at = clock_steady_ms();
     loader_review(resident->peer.loader);
@@ -144,11 +154,14 @@ static void expire_the_lingering(struct resident *resident, double now)
 
 static bool is_unwanted(const struct resident *resident, double now)
 {
-    if (!list_empty(&resident->peer.invocations))
-        return false;
-    return !resident->object.references ||
-           (resident->plan.holder &&
-            now - resident->called_at > resident->peer.loader->options.idle_ms);
+    const struct peer *peer = &resident->peer;
+    bool is_wanted = resident->object.references;
+    if (list_empty(&peer->invocations))
+        return !is_wanted ||
+               (resident->plan.holder && now - resident->called_at > peer->loader->options.idle_ms);
+    /* Stubs keep their worker, but not for ever: it may be the one that holds them. */
+    return (peer->rank == PEER_CHILD || !is_wanted) && !peer->serving_others &&
+           now - peer->served_other_at > HELD_MS;
 }
 
 void resident_watch(void *owner)

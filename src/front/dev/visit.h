@@ -1,0 +1,12 @@
+/* One HTTP request on its way to a Worker's fetch handler, and the response on its way back. */
+#pragma once
+
+#include "base/http_server.h"
+#include "loader/object.h"
+
+/* It looks after itself from here on. `host` has been checked. */
+void visit_begin(struct object *worker, struct http_exchange *exchange,
+                 const struct http_incoming *request, struct span host);
+
+/* Answers with plain text. */
+void visit_refuse(struct http_exchange *exchange, int status, const char *text);
