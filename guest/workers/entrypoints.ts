@@ -81,7 +81,12 @@ function instantiate(entry: string, ctx: ExecutionContext): Fields {
   throw new Error(`The worker has no entrypoint named ${JSON.stringify(entry)}.`);
 }
 
-function callMethod(receiver: Fields, ctx: ExecutionContext, path: string[], args?: unknown[]): unknown {
+function callMethod(
+  receiver: Fields,
+  ctx: ExecutionContext,
+  path: string[],
+  args?: unknown[],
+): unknown {
   if (NOT_CALLABLE.includes(path[0]))
     throw new TypeError(`"${path[0]}" is a reserved method, which cannot be called over RPC.`);
   if (receiver instanceof Entrypoint || !args || path.length !== 1)
@@ -117,7 +122,8 @@ async function serveEntrypoint(
     const ctx = new ExecutionContext(scope, props ?? {});
     const receiver = instantiate(entry, ctx);
     if (operation !== Operation.Fetch) {
-      const call = (path: string[], args?: unknown[]): unknown => callMethod(receiver, ctx, path, args);
+      const call = (path: string[], args?: unknown[]): unknown =>
+        callMethod(receiver, ctx, path, args);
       return await serveCall(operation, request, answer, call);
     }
     if (typeof receiver.fetch !== 'function')
@@ -195,7 +201,8 @@ export function adoptExports(exports: Fields): void {
     const exported = exports[entry];
     if (typeof exported === 'object' ? !exported : !isEntrypointClass(exported)) continue;
     worker.stubs[entry] = makeService(new OwnEntrypoint(entry, undefined, false), (options) => {
-      if (!isObject(options)) throw new TypeError(`ctx.exports.${entry} takes options: {} will do.`);
+      if (!isObject(options))
+        throw new TypeError(`ctx.exports.${entry} takes options: {} will do.`);
       const props = copyProps(checkProps(session, options as EntrypointOptions));
       return makeService(new OwnEntrypoint(entry, props, true));
     });

@@ -119,5 +119,7 @@ export function traceConsole(): void {
 
 export function endStartUp(): void {
   hasStarted = true;
-  defineHidden(globalThis, 'eval', (code: unknown) => (typeof code === 'string' ? refuseCode() : code));
+  defineHidden(globalThis, 'eval', (code: unknown) =>
+    typeof code === 'string' ? refuseCode() : code,
+  );
 }

@@ -133,7 +133,10 @@ function checkUnimported(): void {
 export async function runModules(from: Incoming, start: Start): Promise<Record<string, unknown>> {
   readsFiles = !start.modules;
   for (const [name, kind, content] of start.modules ?? []) {
-    const module = { kind, content: typeof content === 'string' ? content : from.takeBytes(content) };
+    const module = {
+      kind,
+      content: typeof content === 'string' ? content : from.takeBytes(content),
+    };
     modules.set(join('', name) ?? name, module);
   }
   const name = resolve(`/${start.main}`, '');

@@ -77,7 +77,10 @@ const platform: Platform = {
     return isImmutable ? request : new Request(request);
   },
 
-  makeResponse({ status, statusText, headers, content, url = '', redirected = false }, isImmutable) {
+  makeResponse(
+    { status, statusText, headers, content, url = '', redirected = false },
+    isImmutable,
+  ) {
     const head = { status, statusText, headers: pairsOf(headers), url, redirected };
     return isImmutable ? receivedResponse(head, content as Content) : new Response(content, head);
   },

@@ -60,7 +60,14 @@ function receive(frame: Frame): void {
 export function serveAsWorker(): void {
   session.entrypoints = entrypoints;
   onFrame(Kind.Start, (frame) => void startWorker(frame));
-  for (const kind of [Kind.Request, Kind.Answer, Kind.Cancel, Kind.Release, Kind.Unload, Kind.Expire])
+  for (const kind of [
+    Kind.Request,
+    Kind.Answer,
+    Kind.Cancel,
+    Kind.Release,
+    Kind.Unload,
+    Kind.Expire,
+  ])
     onFrame(kind, receive);
   onUncaught((thrown) => {
     try {

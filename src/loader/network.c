@@ -121,8 +121,8 @@ static bool start(struct fetch *fetch, struct span payload, const struct body *b
         return error_set(error, "%d others are under way", MAX_FETCHES);
     if (!method || !url || body->text.failed || !body_read_headers(payload, &headers))
         return error_set(error, "the request is malformed");
-    struct outbound_request request = {method, url, &headers, body->bytes, body->stream != NULL,
-                                       REDIRECT_MANUAL};
+    struct outbound_request request = {
+        method, url, &headers, body->bytes, body->stream != NULL, REDIRECT_MANUAL};
     fetch->outbound =
         outbound_start(network->client, &network->policy, &request, &handler, fetch, error);
     return fetch->outbound != NULL;

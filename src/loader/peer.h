@@ -53,7 +53,7 @@ struct peer {
     struct table handles, workers; /* of struct handle */
     struct table asked;            /* the requests that it has made */
     size_t asked_bytes;
-    struct table serving; /* the requests that it is to answer */
+    struct table serving;   /* the requests that it is to answer */
     size_t serving_others;  /* those of them that it did not make itself */
     double served_other_at; /* when the last such ended */
     struct table invocation_ids;

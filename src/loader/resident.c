@@ -63,8 +63,8 @@ static void on_ready(void *owner)
     struct resident *resident = owner;
     const struct loader_options *options = &resident->peer.loader->options;
     bool is_child = resident->peer.rank == PEER_CHILD;
-    struct worker_setup setup = {
-        .memory_bytes = is_child ? options->child_memory_bytes : options->parent_memory_bytes};
+    struct worker_setup setup = {.memory_bytes = is_child ? options->child_memory_bytes
+                                                          : options->parent_memory_bytes};
     struct error error;
     if (!random_fill(setup.seed, sizeof setup.seed, &error)) {
         resident->doom = "The worker could not be given a seed.";

@@ -16,7 +16,12 @@ type Module = NonNullable<Start['modules']>[number];
 export interface Load {
   message: Outgoing;
   start: Start;
-  settings: { outbound: 'none' | 'inherit' | 'stub'; tails: number; limits?: Limits; name?: string };
+  settings: {
+    outbound: 'none' | 'inherit' | 'stub';
+    tails: number;
+    limits?: Limits;
+    name?: string;
+  };
 }
 
 const MAX_MODULE_BYTES = 64 << 20;
@@ -78,7 +83,9 @@ function kindOf(name: string, module: unknown): string {
       `The module "${name}" needs a name that ends in .js, or a type, as in { js: "..." }.`,
     );
   }
-  const kinds = isObject(module) ? KINDS.filter((kind) => (module as Fields)[kind] !== undefined) : [];
+  const kinds = isObject(module)
+    ? KINDS.filter((kind) => (module as Fields)[kind] !== undefined)
+    : [];
   if (kinds.length === 1) return kinds[0];
   throw new TypeError(`The module "${name}" must have exactly one of: ${KINDS.join(', ')}.`);
 }
@@ -122,7 +129,8 @@ function hostTarget(method: 'fetch' | 'tail', given: unknown): Target | undefine
   const handler = typeof given === 'function' ? given : (given as Fields | null)?.[method];
   if (typeof handler !== 'function') return undefined;
   const call = (argument: unknown): unknown => handler.call(given, argument);
-  if (method === 'tail') return { ...new LocalRemote({ tail: call }).takeTarget(), isService: true };
+  if (method === 'tail')
+    return { ...new LocalRemote({ tail: call }).takeTarget(), isService: true };
   return {
     isService: true,
     async serve(operation, request, answer) {

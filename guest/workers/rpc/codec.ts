@@ -17,7 +17,17 @@ type Tagged = [tag: string, payload: unknown];
 type View = [kind: string, buffer: ArrayBuffer, offset: number, length: number];
 type ViewType = new (buffer: ArrayBuffer, offset: number, length: number) => object;
 
-const COPIED = new Set(['Array', 'Date', 'RegExp', 'Map', 'Set', 'Number', 'String', 'Boolean', 'BigInt']);
+const COPIED = new Set([
+  'Array',
+  'Date',
+  'RegExp',
+  'Map',
+  'Set',
+  'Number',
+  'String',
+  'Boolean',
+  'BigInt',
+]);
 
 const kindOf = (value: object): string => Object.prototype.toString.call(value).slice(8, -1);
 
@@ -140,7 +150,9 @@ export function pack(out: Outgoing, value: unknown, purpose: Purpose): Packed {
   try {
     return [toTagged(value, { encode: (object) => encode(out, object, purpose) }), 1];
   } catch (thrown) {
-    throw (thrown as Error)?.name === 'CloneError' ? cannotClone((thrown as Error).message) : thrown;
+    throw (thrown as Error)?.name === 'CloneError'
+      ? cannotClone((thrown as Error).message)
+      : thrown;
   }
 }
 

@@ -26,7 +26,8 @@ function memberOf(holder: unknown, name: string): unknown {
     // Not `prototype`, `caller` and the like.
     isVisible = Object.prototype.propertyIsEnumerable.call(holder, name);
   } else {
-    isVisible = isOwn && (Object.getPrototypeOf(holder) === Object.prototype || Array.isArray(holder));
+    isVisible =
+      isOwn && (Object.getPrototypeOf(holder) === Object.prototype || Array.isArray(holder));
   }
   if (!isVisible) throw lacks(name);
   return (holder as Fields)[name];

@@ -10,7 +10,15 @@ type Fields = Record<string, unknown>;
 export type ErrorParts = [name: string, message: string, fields: Fields, isDom: boolean];
 
 const TYPES = new Map<string, ErrorConstructor>(
-  Object.entries({ Error, EvalError, RangeError, ReferenceError, SyntaxError, TypeError, URIError }),
+  Object.entries({
+    Error,
+    EvalError,
+    RangeError,
+    ReferenceError,
+    SyntaxError,
+    TypeError,
+    URIError,
+  }),
 );
 /** The engine gives errors these of its own accord. */
 const NOT_SENT = ['name', 'message', 'stack', 'fileName', 'lineNumber', 'columnNumber'];

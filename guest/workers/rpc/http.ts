@@ -39,13 +39,17 @@ function readBody(from: Incoming, { text, bytes, stream }: BodyPayload): Content
 }
 
 export function writeRequest(out: Outgoing, parts: RequestParts): RequestPayload {
-  const payload = { url: parts.url, method: parts.method, headers: parts.headers };
+  const payload: RequestPayload = { url: parts.url, method: parts.method, headers: parts.headers };
   writeBody(out, payload, parts.content);
   return payload;
 }
 
 export function writeResponse(out: Outgoing, parts: ResponseParts): ResponsePayload {
-  const payload = { status: parts.status, statusText: parts.statusText, headers: parts.headers };
+  const payload: ResponsePayload = {
+    status: parts.status,
+    statusText: parts.statusText,
+    headers: parts.headers,
+  };
   writeBody(out, payload, parts.content);
   return payload;
 }
@@ -105,7 +109,11 @@ function declareLength({ session }: Address, request: RequestParts): void {
   const { content } = request;
   if (content === null || isStream(content)) return;
   const { length } = typeof content === 'string' ? session.platform.encodeText(content) : content;
-  request.headers = [...without(request.headers, ['content-length']), 'content-length', `${length}`];
+  request.headers = [
+    ...without(request.headers, ['content-length']),
+    'content-length',
+    `${length}`,
+  ];
 }
 
 /** Each hop of a redirect goes to the same address. */

@@ -124,7 +124,8 @@ class WorkerStub {
   }
 
   getEntrypoint(name?: string | null, options?: EntrypointOptions): object {
-    if (options !== undefined && !isObject(options)) throw new TypeError('options must be an object.');
+    if (options !== undefined && !isObject(options))
+      throw new TypeError('options must be an object.');
     const worker = this.#worker;
     const props = checkProps(worker.session(), options);
     const entry = String(name ?? 'default');
@@ -158,7 +159,8 @@ export class WorkerLoader {
   }
 
   get(id: string | null | undefined, getCode: () => unknown): WorkerStub {
-    if (typeof getCode !== 'function') throw new TypeError('get needs a function that gives the code.');
+    if (typeof getCode !== 'function')
+      throw new TypeError('get needs a function that gives the code.');
     const name = id === null || id === undefined ? undefined : String(id);
     return new WorkerStub(
       new Worker(this.#session, () => {

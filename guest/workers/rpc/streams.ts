@@ -52,7 +52,12 @@ export function importReadable(imported: Import): Readable {
       let chunk: Uint8Array | undefined;
       try {
         const message = new Outgoing(imported.session);
-        chunk = await remote.ask({ operation: Operation.Read, message, payload: {}, read: readChunk });
+        chunk = await remote.ask({
+          operation: Operation.Read,
+          message,
+          payload: {},
+          read: readChunk,
+        });
       } finally {
         if (!chunk) remote.dispose();
       }

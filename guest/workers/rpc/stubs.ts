@@ -42,8 +42,7 @@ export class RpcTarget {}
 
 export class RpcStub {
   constructor(target: object) {
-    if (!isObject(target))
-      throw new TypeError('An RpcStub is made from a function or an object.');
+    if (!isObject(target)) throw new TypeError('An RpcStub is made from a function or an object.');
     return makeStub(new LocalRemote(target));
   }
 }
@@ -56,7 +55,8 @@ export const stateOf = (value: object): Readonly<State> | undefined => (value as
 /** What is behind a stub that is about to be sent. */
 export function remoteOf(value: object): Remote | undefined {
   const state = stateOf(value);
-  if (state?.role === Role.Path) throw cannotClone('An RPC promise cannot be sent: await it first.');
+  if (state?.role === Role.Path)
+    throw cannotClone('An RPC promise cannot be sent: await it first.');
   return state?.remote;
 }
 
@@ -77,12 +77,18 @@ export function disposeOf(value: unknown): void {
   if (isObject(value)) (value as Partial<Disposable>)[Symbol.dispose]?.();
 }
 
+function classOf({ role, path }: State): { prototype: object } {
+  if (role === Role.Path) return path.length > 0 ? RpcProperty : RpcPromise;
+  return role === Role.Stub ? RpcStub : ServiceStub;
+}
+
 const HANDLER: ProxyHandler<Holder> = {
   get(holder, key) {
     const state = holder[STATE];
     if (key === STATE) return state;
     const own = ownMember(state, key);
     if (own || typeof key === 'symbol' || key === 'then' || key === 'toJSON') return own;
+    if (key === 'constructor') return classOf(state);
     if (key in Object.prototype) return (Object.prototype as Record<string, unknown>)[key];
     return callable({ role: Role.Path, remote: state.remote, path: [...state.path, key] });
   },
@@ -96,10 +102,7 @@ const HANDLER: ProxyHandler<Holder> = {
     return callable({ role: Role.Path, remote: new PendingRemote(value), path: [], value });
   },
 
-  getPrototypeOf({ [STATE]: { role, path } }) {
-    if (role === Role.Path) return (path.length > 0 ? RpcProperty : RpcPromise).prototype;
-    return (role === Role.Stub ? RpcStub : ServiceStub).prototype;
-  },
+  getPrototypeOf: (holder) => classOf(holder[STATE]).prototype,
 };
 
 function callable(state: State): object {

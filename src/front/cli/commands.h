@@ -8,6 +8,7 @@
     X(run) \
     X(mcp) \
     X(serve) \
+    X(dev) \
     X(rpc) \
     X(ipc) \
     X(types) \

@@ -15,7 +15,7 @@ struct bundler {
     bundler_callback *on_done;
     void *owner;
     char *folder;
-    int messages;          /* a file in memory */
+    int messages;           /* a file in memory */
     struct texts temporary; /* a folder, then the bundle and the list of inputs in it */
 };
 
@@ -93,9 +93,9 @@ static bool make_temporary(struct bundler *bundler, struct error *error)
 static bool spawn(struct bundler *bundler, uv_loop_t *loop, const char *main, struct error *error)
 {
     /* Node's modules may also be imported without their prefix. */
-    static const char *const externals[] = {
-        "cloudflare:*", "node:*", "assert",      "buffer",         "crypto", "events",
-        "path",         "timers", "querystring", "string_decoder", "url",    "util"};
+    static const char *const externals[] = {"cloudflare:*", "node:*",         "assert", "buffer",
+                                            "crypto",       "events",         "path",   "timers",
+                                            "querystring",  "string_decoder", "url",    "util"};
     AUTO_TEXTS struct texts argv = {0};
     texts_take(&argv, bundler_find(bundler->folder));
     texts_printf(&argv, "./%s", main);

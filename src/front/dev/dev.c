@@ -4,7 +4,7 @@
 #include <strings.h>
 
 #include "front/dev/project.h"
-#include "front/dev/visit.h"
+#include "front/dev/relay.h"
 #include "loader/network.h"
 
 #define MAX_BODY_BYTES (128 * MIB)
@@ -43,13 +43,13 @@ static void on_request(void *owner, struct http_exchange *exchange,
     struct object *worker = project_worker(dev->project, &problem);
     struct span host = http_find_header(request->headers, "Host");
     if (!is_our_host(dev, host))
-        visit_refuse(exchange, 403, "This Host is not allowed. See `hutch dev --allow-host`.");
+        relay_refuse(exchange, 403, "This Host is not allowed. See `hutch dev --allow-host`.");
     else if (request->target[0] != '/')
-        visit_refuse(exchange, 400, "The request's target must be a path.");
+        relay_refuse(exchange, 400, "The request's target must be a path.");
     else if (!worker)
-        visit_refuse(exchange, 500, problem);
+        relay_refuse(exchange, 500, problem);
     else
-        visit_begin(worker, exchange, request, host);
+        relay_begin(worker, exchange, request, host);
 }
 
 static void on_ready(void *owner)

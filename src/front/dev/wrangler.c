@@ -11,9 +11,9 @@
 
 #define USED_KEYS "name main compatibility_date compatibility_flags vars worker_loaders limits"
 /* These concern deployment or wrangler itself, so a Worker runs the same without them. */
-#define HARMLESS_KEYS                                                                             \
+#define HARMLESS_KEYS                                                                              \
     "$schema account_id compliance_region dev env keep_names keep_vars logpush migrations minify " \
-    "observability placement preview_urls route routes send_metrics tsconfig upload_source_maps " \
+    "observability placement preview_urls route routes send_metrics tsconfig upload_source_maps "  \
     "workers_dev"
 
 const char *wrangler_find(struct error *error)
@@ -22,7 +22,8 @@ const char *wrangler_find(struct error *error)
     for (size_t i = 0; i < COUNT_OF(names); i++)
         if (access(names[i], F_OK) == 0)
             return names[i];
-    error_as(error, ERROR_INVALID, "there is no wrangler.json or wrangler.jsonc here; see --config");
+    error_as(error, ERROR_INVALID,
+             "there is no wrangler.json or wrangler.jsonc here; see --config");
     return NULL;
 }
 

@@ -14,9 +14,10 @@ const THROWER = `
   fetch(request) { this[new URL(request.url).pathname.slice(1)](); }
   async relay(fn) { try { await fn(); } catch (e) { return [e.name, e.message, e.n]; } }`;
 
+const fieldsOf = (error) => (error instanceof DOMException ? error.remote : { ...error });
 const show = (error) =>
   error instanceof Error
-    ? [error.constructor.name, error.name, error.message, { ...error }, error.cause?.message]
+    ? [error.constructor.name, error.name, error.message, fieldsOf(error), error.cause?.message]
     : ['not an error', error];
 const caught = (promise) => promise.then(() => 'no error', show);
 
@@ -29,7 +30,8 @@ export default probing((env) => {
     probes[`${name}, by fetch`] = () => caught(now.fetch(`https://a.test/${name}`));
     probes[`${name}, from an old worker`] = () => caught(old[name]());
   }
-  const first = (callback) => env.LOADER.get('failing', callback).getEntrypoint().fetch('http://a/');
+  const first = (callback) =>
+    env.LOADER.get('failing', callback).getEntrypoint().fetch('http://a/');
   const start = (...parts) =>
     env.LOADER.load(code(...parts))
       .getEntrypoint()

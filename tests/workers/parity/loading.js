@@ -4,14 +4,22 @@ const ANSWER = 'export default { fetch: () => Response.json(value ?? null) };';
 
 export default probing((env) => {
   const run = async (...parts) =>
-    (await env.LOADER.load(code(...parts)).getEntrypoint().fetch('http://a/')).json();
+    (
+      await env.LOADER.load(code(...parts))
+        .getEntrypoint()
+        .fetch('http://a/')
+    ).json();
   const loads = (fields, modules) => () => typeof env.LOADER.load(code('', fields, modules));
   const importing = (specifier, modules) => () =>
-    run(`export { default } from './lib/main.js';`, {}, {
-      'lib/main.js': `import value from '${specifier}'; ${ANSWER}`,
-      'x.js': 'export default "root"',
-      ...modules,
-    });
+    run(
+      `export { default } from './lib/main.js';`,
+      {},
+      {
+        'lib/main.js': `import value from '${specifier}'; ${ANSWER}`,
+        'x.js': 'export default "root"',
+        ...modules,
+      },
+    );
   const atStartUp = (expression) => () =>
     run(`let value; try { value = ${expression}; } catch (e) { value = e.name; } ${ANSWER}`);
   const inHandler = (expression, fields) => () =>
@@ -23,11 +31,21 @@ export default probing((env) => {
     above: importing('../x.js'),
     aboveRoot: importing('../../x.js'),
     noGuessing: importing('../x'),
-    namedFromCommonJs: () => run(`import { value } from './a'; ${ANSWER}`, {}, { a: { cjs: 'exports.value = 1' } }),
-    commonJs: importing('./a', { 'lib/a': { cjs: 'module.exports = [require("./t"), this === exports, typeof module]' }, 'lib/t': { text: 't' } }),
+    namedFromCommonJs: () =>
+      run(`import { value } from './a'; ${ANSWER}`, {}, { a: { cjs: 'exports.value = 1' } }),
+    commonJs: importing('./a', {
+      'lib/a': { cjs: 'module.exports = [require("./t"), this === exports, typeof module]' },
+      'lib/t': { text: 't' },
+    }),
     requiredModule: importing('./a', { 'lib/a': { cjs: 'module.exports = require("../x.js")' } }),
-    dataView: () => run(`import d from './d'; const value = [...new Uint8Array(d)]; ${ANSWER}`, {}, { d: { data: new Uint8Array([1, 2, 3]).subarray(1) } }),
-    dottedName: () => run(`import value from './a.js'; ${ANSWER}`, {}, { './a.js': 'export default 1' }),
+    dataView: () =>
+      run(
+        `import d from './d'; const value = [...new Uint8Array(d)]; ${ANSWER}`,
+        {},
+        { d: { data: new Uint8Array([1, 2, 3]).subarray(1) } },
+      ),
+    dottedName: () =>
+      run(`import value from './a.js'; ${ANSWER}`, {}, { './a.js': 'export default 1' }),
     mjs: loads({}, { 'a.mjs': '' }),
     ts: loads({}, { 'a.ts': '' }),
     future: loads({ compatibilityDate: '2999-01-01' }),
@@ -59,11 +77,17 @@ export default probing((env) => {
     asyncFunction: inHandler('typeof (async () => {}).constructor("return 1")'),
     isFunction: inHandler('[(() => {}) instanceof Function, (() => {}).constructor === Function]'),
     process: inHandler('[typeof process, typeof Buffer, typeof global, typeof setImmediate]'),
-    processByFlag: inHandler('[typeof process, typeof Buffer]', { compatibilityFlags: ['nodejs_compat'] }),
+    processByFlag: inHandler('[typeof process, typeof Buffer]', {
+      compatibilityFlags: ['nodejs_compat'],
+    }),
     processByDate: inHandler('typeof process', { compatibilityDate: '2026-08-04' }),
-    nodeModule: inHandler('(await import("node:path")).join("a", "b")', { compatibilityFlags: ['nodejs_compat'] }),
+    nodeModule: inHandler('(await import("node:path")).join("a", "b")', {
+      compatibilityFlags: ['nodejs_compat'],
+    }),
     noNodeModule: inHandler('typeof (await import("node:path"))'),
     connect: inHandler('(await import("cloudflare:sockets")).connect("a.test:1").opened'),
-    globals: inHandler('[navigator.userAgent, await scheduler.wait(1), typeof IdentityTransformStream]'),
+    globals: inHandler(
+      '[navigator.userAgent, await scheduler.wait(1), typeof IdentityTransformStream]',
+    ),
   };
 });

@@ -72,7 +72,13 @@ export default probing((env, ctx) => {
     webSocketClose: () => worker.webSocketClose(),
     async kinds() {
       const box = await worker.box();
-      return [typeof box, box instanceof RpcStub, typeof worker, typeof worker.then, typeof box.then];
+      return [
+        typeof box,
+        box instanceof RpcStub,
+        typeof worker,
+        typeof worker.then,
+        typeof box.then,
+      ];
     },
     async disposer() {
       const counter = new Counter();
@@ -96,18 +102,21 @@ export default probing((env, ctx) => {
       return [await stub.next(), await worker.use(stub, 'next'), await stub.next()];
     },
     passedOn: () => worker.pass(new Counter(), () => {}),
-    passedOnByOldWorker: () => make({ compatibilityDate: '2025-06-01' }).pass(new Counter(), () => {}),
+    passedOnByOldWorker: () =>
+      make({ compatibilityDate: '2025-06-01' }).pass(new Counter(), () => {}),
     oldExports: () => make({ compatibilityDate: '2025-06-01' }).hasExports(),
     ownExports: () => worker.own(),
     childsService: async () => (await worker.give()).props(),
     serviceAsArgument: () => worker.use(inner, 'props'),
-    serviceInProps: () => make({ env: { BOUND: ctx.exports.Service({ props: { inner } }) } }).bound(),
+    serviceInProps: () =>
+      make({ env: { BOUND: ctx.exports.Service({ props: { inner } }) } }).bound(),
     uncalled: () => ctx.exports.Service.props(),
     uncalledInEnv: () => make({ env: { BOUND: ctx.exports.Service } }).props(),
     uncalledAsOutbound: () => make({ globalOutbound: ctx.exports.Service }).out(),
     noOptions: () => typeof ctx.exports.Service(),
     functionInProps: () => typeof ctx.exports.Service({ props: { fn() {} } }),
-    functionInBoundProps: () => make({ env: { A: ctx.exports.Service({ props: { fn() {} } }) } }).props(),
+    functionInBoundProps: () =>
+      make({ env: { A: ctx.exports.Service({ props: { fn() {} } }) } }).props(),
     entrypointInEnv: () => make({ env: { worker } }).props(),
     entrypointAsOutbound: () => make({ globalOutbound: worker }).props(),
     loaderInEnv: () => make({ env: { loader: env.LOADER } }).props(),

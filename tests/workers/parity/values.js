@@ -68,7 +68,9 @@ export default probing((env) => {
       return [[...headers], canChange({ headers })];
     },
     request: () =>
-      worker.request(new Request('https://a.test/p', { method: 'PUT', body: 'b', headers: { x: 1 } })),
+      worker.request(
+        new Request('https://a.test/p', { method: 'PUT', body: 'b', headers: { x: 1 } }),
+      ),
     async response() {
       const got = await worker.response();
       return [got.status, got.statusText, [...got.headers], canChange(got), await got.text()];

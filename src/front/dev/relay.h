@@ -5,8 +5,8 @@
 #include "loader/object.h"
 
 /* It looks after itself from here on. `host` has been checked. */
-void visit_begin(struct object *worker, struct http_exchange *exchange,
+void relay_begin(struct object *worker, struct http_exchange *exchange,
                  const struct http_incoming *request, struct span host);
 
 /* Answers with plain text. */
-void visit_refuse(struct http_exchange *exchange, int status, const char *text);
+void relay_refuse(struct http_exchange *exchange, int status, const char *text);

@@ -1,4 +1,4 @@
-#include "front/dev/visit.h"
+#include "front/dev/relay.h"
 
 #include "base/emit.h"
 #include "base/log.h"
@@ -9,7 +9,7 @@
 #define MAX_GATHERED_BYTES (1 * MIB)
 #define MAX_BACKLOG (256 * KIB)
 
-struct visit {
+struct relay {
     struct http_exchange *exchange;
     const struct http_incoming *incoming;
     struct span host;
@@ -20,7 +20,7 @@ struct visit {
     bool answered;
 };
 
-void visit_refuse(struct http_exchange *exchange, int status, const char *text)
+void relay_refuse(struct http_exchange *exchange, int status, const char *text)
 {
     AUTO_BUF struct buf body = {0};
     buf_printf(&body, "%s\n", text);
@@ -31,39 +31,39 @@ void visit_refuse(struct http_exchange *exchange, int status, const char *text)
 }
 
 /* The exchange is over, or is no longer ours. */
-static void visit_free(void *owner)
+static void relay_free(void *owner)
 {
-    struct visit *visit = owner;
-    body_source_end(take_pointer(&visit->upload), "The request ended before its body had come.");
-    request_cancel(&visit->request);
-    body_sink_close(&visit->download);
-    object_release(visit->worker);
-    free(visit);
+    struct relay *relay = owner;
+    body_source_end(take_pointer(&relay->upload), "The request ended before its body had come.");
+    request_cancel(&relay->request);
+    body_sink_close(&relay->download);
+    object_release(relay->worker);
+    free(relay);
 }
 
 static void on_chunk(struct body_sink *sink, struct span bytes)
 {
-    const struct visit *visit = CONTAINER_OF(sink, struct visit, download);
-    http_exchange_write(visit->exchange, bytes);
-    if (http_exchange_backlog(visit->exchange) < MAX_BACKLOG)
+    const struct relay *relay = CONTAINER_OF(sink, struct relay, download);
+    http_exchange_write(relay->exchange, bytes);
+    if (http_exchange_backlog(relay->exchange) < MAX_BACKLOG)
         body_sink_read(sink);
 }
 
 static void on_drained(void *owner)
 {
-    body_sink_read(&((struct visit *)owner)->download);
+    body_sink_read(&((struct relay *)owner)->download);
 }
 
 static void on_download_end(struct body_sink *sink, const char *problem)
 {
-    struct visit *visit = CONTAINER_OF(sink, struct visit, download);
+    struct relay *relay = CONTAINER_OF(sink, struct relay, download);
     if (problem) {
-        log_notice("the response to %s broke off: %s", visit->incoming->target, problem);
-        http_exchange_abort(visit->exchange);
+        log_notice("the response to %s broke off: %s", relay->incoming->target, problem);
+        http_exchange_abort(relay->exchange);
     } else {
-        http_exchange_end(visit->exchange);
+        http_exchange_end(relay->exchange);
     }
-    visit_free(visit);
+    relay_free(relay);
 }
 
 static bool read_head(const struct message *answer, int64_t *status, struct buf *headers)
@@ -79,36 +79,36 @@ static bool read_head(const struct message *answer, int64_t *status, struct buf 
 
 static void on_answer(struct request *request, const struct message *answer)
 {
-    struct visit *visit = CONTAINER_OF(request, struct visit, request);
+    struct relay *relay = CONTAINER_OF(request, struct relay, request);
     AUTO_BUF struct buf headers = {0};
     struct error error = {.message = "Error: The response is malformed."};
     int64_t status;
     if (answer->failed || !read_head(answer, &status, &headers)) {
         if (answer->failed)
             message_describe_failure(answer, &error);
-        visit_refuse(visit->exchange, 500, error.message);
-        visit_free(visit);
+        relay_refuse(relay->exchange, 500, error.message);
+        relay_free(relay);
         return;
     }
     struct body body = body_of(answer);
     if (body.stream) {
         /* No response leaves before the request is whole, read or not. */
-        visit->answered = true;
-        http_exchange_pause(visit->exchange, false);
-        http_exchange_begin(visit->exchange, (int)status, buf_span(&headers));
-        body_sink_open(&visit->download, body.stream);
+        relay->answered = true;
+        http_exchange_pause(relay->exchange, false);
+        http_exchange_begin(relay->exchange, (int)status, buf_span(&headers));
+        body_sink_open(&relay->download, body.stream);
     } else {
-        http_exchange_respond(visit->exchange, (int)status, buf_span(&headers), body.bytes);
-        visit_free(visit);
+        http_exchange_respond(relay->exchange, (int)status, buf_span(&headers), body.bytes);
+        relay_free(relay);
     }
     buf_free(&body.text);
 }
 
-static void call_worker(struct visit *visit, struct span body, struct object *stream)
+static void call_worker(struct relay *relay, struct span body, struct object *stream)
 {
-    const struct http_incoming *incoming = visit->incoming;
+    const struct http_incoming *incoming = relay->incoming;
     AUTO_BUF struct buf url = {0}, json = {0};
-    buf_printf(&url, "http://%.*s%s", SPAN_ARGS(visit->host), incoming->target);
+    buf_printf(&url, "http://%.*s%s", SPAN_ARGS(relay->host), incoming->target);
     buf_append_char(&json, '{');
     emit_string_field(&json, "url", buf_span(&url));
     emit_text_field(&json, "method", incoming->method);
@@ -120,9 +120,9 @@ static void call_worker(struct visit *visit, struct span body, struct object *st
     buf_append_char(&json, '}');
     struct message message = {OPERATION_FETCH, false, buf_span(&json), body, &stream, !!stream};
     if (url.failed || json.failed)
-        request_fail(&visit->request, "out of memory");
+        request_fail(&relay->request, "out of memory");
     else
-        object_request(visit->worker, &visit->request, &message);
+        object_request(relay->worker, &relay->request, &message);
 }
 
 static bool takes_body(const struct http_incoming *request)
@@ -132,61 +132,61 @@ static bool takes_body(const struct http_incoming *request)
 
 static void on_gathered(void *owner, struct span body)
 {
-    struct visit *visit = owner;
-    call_worker(visit, takes_body(visit->incoming) ? body : SPAN_NONE, NULL);
+    struct relay *relay = owner;
+    call_worker(relay, takes_body(relay->incoming) ? body : SPAN_NONE, NULL);
 }
 
 static void on_upload(void *owner, struct span bytes)
 {
-    const struct visit *visit = owner;
-    if (visit->upload)
-        body_source_write(visit->upload, bytes);
+    const struct relay *relay = owner;
+    if (relay->upload)
+        body_source_write(relay->upload, bytes);
 }
 
 static void on_upload_end(void *owner, struct span body)
 {
     (void)body;
-    body_source_end(take_pointer(&((struct visit *)owner)->upload), NULL);
+    body_source_end(take_pointer(&((struct relay *)owner)->upload), NULL);
 }
 
 static void on_pause(void *owner, bool paused)
 {
-    const struct visit *visit = owner;
-    http_exchange_pause(visit->exchange, paused && !visit->answered);
+    const struct relay *relay = owner;
+    http_exchange_pause(relay->exchange, paused && !relay->answered);
 }
 
 static void on_abandoned(void *owner)
 {
-    ((struct visit *)owner)->upload = NULL;
+    ((struct relay *)owner)->upload = NULL;
     on_pause(owner, false);
 }
 
-static void stream_upload(struct visit *visit)
+static void stream_upload(struct relay *relay)
 {
     static const struct http_exchange_handler handler = {on_upload, on_upload_end, on_drained,
-                                                         visit_free};
+                                                         relay_free};
     static const struct body_source_handler source_handler = {on_pause, on_abandoned};
     struct object *stream;
-    http_exchange_attach(visit->exchange, &handler, visit);
-    visit->upload = body_source_new(&source_handler, visit, &stream);
+    http_exchange_attach(relay->exchange, &handler, relay);
+    relay->upload = body_source_new(&source_handler, relay, &stream);
     if (stream)
-        call_worker(visit, SPAN_NONE, stream);
+        call_worker(relay, SPAN_NONE, stream);
     else
-        request_fail(&visit->request, "out of memory");
+        request_fail(&relay->request, "out of memory");
     object_release(stream);
 }
 
-void visit_begin(struct object *worker, struct http_exchange *exchange,
+void relay_begin(struct object *worker, struct http_exchange *exchange,
                  const struct http_incoming *request, struct span host)
 {
     static const struct http_exchange_handler gathering = {NULL, on_gathered, on_drained,
-                                                           visit_free};
-    struct visit *visit = malloc(sizeof *visit);
-    if (!visit) {
-        visit_refuse(exchange, 503, "hutch is out of memory.");
+                                                           relay_free};
+    struct relay *relay = malloc(sizeof *relay);
+    if (!relay) {
+        relay_refuse(exchange, 503, "hutch is out of memory.");
         return;
     }
-    *visit = (struct visit){
+    *relay = (struct relay){
         .exchange = exchange,
         .incoming = request,
         .host = host,
@@ -195,7 +195,7 @@ void visit_begin(struct object *worker, struct http_exchange *exchange,
         .download = {.on_chunk = on_chunk, .on_end = on_download_end},
     };
     if (takes_body(request) && (uint64_t)request->body_size > MAX_GATHERED_BYTES)
-        stream_upload(visit);
+        stream_upload(relay);
     else
-        http_exchange_attach(exchange, &gathering, visit);
+        http_exchange_attach(exchange, &gathering, relay);
 }
