@@ -13,17 +13,13 @@ const { exports } = JSON.parse(fs.readFileSync('package.json', 'utf8'));
 const sourceOf = (entry) => entry.default.replace(/^\.\/dist\/(.*)\.js$/, './src/$1.ts');
 const bundled = listBundled(path.join(folder, 'dist/bundled.json'));
 
-/** The folders of the packages that those scripts hold, whose licences must travel with them. */
-const embedded = new Map();
-
 /** A script for a browser's Worker. The core that it runs asks for two globals: see platform.ts. */
 async function bundleScript(entry, options) {
-  const { outputFiles, metafile } = await build({
+  const { outputFiles } = await build({
     entryPoints: [entry],
     absWorkingDir: folder,
     bundle: true,
     write: false,
-    metafile: true,
     platform: 'browser',
     target: 'es2023',
     minify: true,
@@ -31,10 +27,6 @@ async function bundleScript(entry, options) {
     logLevel: 'warning',
     ...options,
   });
-  for (const input of Object.keys(metafile.inputs)) {
-    const [packageFolder, name] = /^.*node_modules\/((?:@[^/]+\/)?[^/]+)/.exec(input) ?? [];
-    if (name) embedded.set(name, packageFolder);
-  }
   return outputFiles[0].text;
 }
 
@@ -78,12 +70,6 @@ await build({
   target: 'es2023',
   logLevel: 'warning',
 });
-
-for (const [name, from] of embedded) {
-  for (const file of fs.readdirSync(from).filter((each) => /^licen[cs]e/i.test(each))) {
-    fs.cpSync(path.join(from, file), `dist/licenses/${name}/${file}`);
-  }
-}
 
 // The linter checks the types; this only writes the declarations.
 const tsc = createRequire(import.meta.url).resolve('typescript/bin/tsc');
