@@ -49,13 +49,21 @@ function commonLicences(libraries) {
   return unique(files).map((file) => ({ title: path.basename(file), text: read(file) }));
 }
 
+/** For a package that has no licence file. The terms of the MIT licence are at hand in hutch's own. */
+function declaredLicence({ license, author }) {
+  if (license !== 'MIT' || !author) return NOT_FOUND;
+  const [terms] = /^Permission is hereby[^]*/m.exec(read(root, 'LICENSE'));
+  return `Its package.json names the MIT licence, and the author ${author.name ?? author}.\n\n${terms}`;
+}
+
 function npmPackage(place) {
-  const { name, version } = JSON.parse(read(root, place, 'package.json'));
+  const manifest = JSON.parse(read(root, place, 'package.json'));
   const texts = fs
     .readdirSync(path.join(root, place))
     .filter((file) => /^(licen[cs]e|copying|notice)/i.test(file))
     .map((file) => read(root, place, file));
-  return { title: `${name} ${version} (npm)`, text: texts.join('\n') || NOT_FOUND };
+  const text = texts.join('\n') || declaredLicence(manifest);
+  return { title: `${manifest.name} ${manifest.version} (npm)`, text };
 }
 
 const libraries = systemLibraries();

@@ -61,9 +61,7 @@ test('the packages', { skip }, async (t) => {
     const notices = read(home, 'moved/share/doc/hutch/NOTICES');
     const titles = Array.from(notices.matchAll(/^={80}\n([^\s,]+).*\n={80}$/gm), (m) => m[1]);
     const linked = ['QuickJS', 'ICU', 'icu', 'glibc', 'libseccomp', 'nettle', 'LGPL-2.1', 'LGPL-3'];
-    const bundled = Object.keys(JSON.parse(read(root, 'package.json')).dependencies).filter(
-      (name) => !(name in manifest.dependencies),
-    );
+    const bundled = Object.keys(JSON.parse(read(root, 'package.json')).dependencies);
     assert.deepEqual(
       [...linked, ...bundled].filter((name) => !titles.includes(name)),
       [],
