@@ -86,13 +86,15 @@ install_system_packages() {
 
 # install_conda FOLDER FILE-THAT-PROVES-IT PACKAGE...
 install_conda() {
-  local prefix=$PWD/.deps/$1 proof=$2 tool
+  local prefix=$PWD/.deps/$1 proof=$2 tool log
   shift 2
   [ ! -e "$prefix/$proof" ] || return 0
   tool=$(command -v micromamba || command -v mamba || command -v conda) ||
     fail "$* comes from conda-forge: put micromamba, mamba or conda on PATH"
   say "installing from conda-forge into ${prefix#"$PWD"/}: $*"
-  "$tool" create --quiet --yes --prefix "$prefix" --override-channels -c conda-forge "$@" >/dev/null
+  # With --quiet, micromamba would not even say why it failed.
+  log=$("$tool" create --yes --prefix "$prefix" --override-channels -c conda-forge "$@" 2>&1) ||
+    fail "${tool##*/} could not install $*:"$'\n'"$log"
 }
 
 install_quickjs() {
