@@ -1,13 +1,21 @@
-import type { Sandbox } from './core/sandbox.ts';
+import { Sandbox } from './core/sandbox.ts';
+import { ServerEngine, namesServer, type ServerOptions } from './http/engine.ts';
 import { startSandbox } from './modules/setup.ts';
 import type { SandboxOptions } from './node/options.ts';
 
 export * from './core/index.ts';
 export * from './modules/exec-tool.ts';
 export type * from './modules/types.ts';
-export type { SandboxOptions };
+export type { SandboxOptions, ServerOptions };
 
-/** Starts the hutch program as a child process. An idle sandbox does not keep Node alive. */
-export async function createSandbox(options: SandboxOptions = {}): Promise<Sandbox> {
-  return startSandbox(options);
+/**
+ * Starts the hutch program as a child process, or with a `url` uses that server. An idle sandbox
+ * does not keep Node alive.
+ */
+export async function createSandbox(
+  options: SandboxOptions | ServerOptions = {},
+): Promise<Sandbox> {
+  return namesServer(options)
+    ? new Sandbox(await ServerEngine.start(options))
+    : startSandbox(options);
 }

@@ -1,0 +1,153 @@
+/** The engine for a `hutch serve`, from Node or from a page. */
+import type { CloneHooks } from '../../../guest/values/clone.ts';
+import type {
+  ApprovalMode,
+  Engine,
+  EngineRun,
+  ResumeRequest,
+  RunHost,
+  StartRequest,
+} from '../core/engine.ts';
+import { declareFunctions } from '../core/declarations/index.ts';
+import { HutchError, checkKeys } from '../core/errors.ts';
+import type { Functions } from '../core/functions.ts';
+import type { Caps } from '../core/types.ts';
+import type { Limits } from './answers.ts';
+import { Connection, readAnswer, toHutchError } from './connection.ts';
+import { RemoteRun, type Plan } from './run.ts';
+
+export interface ServerOptions {
+  /** Of a `hutch serve`. In a page it may be relative. */
+  url: string | URL;
+  /** A bearer token of that server. */
+  token?: string;
+  /** For every run. They can only lower the server's. */
+  caps?: Caps;
+}
+
+interface Status extends Limits {
+  approve: boolean;
+}
+
+const OPTION_KEYS = new Set(['url', 'token', 'caps']);
+
+/** A `url` that is undefined counts, lest a missing setting run the code somewhere else. */
+export const namesServer = (options: unknown): options is ServerOptions =>
+  typeof options === 'object' && options !== null && 'url' in options;
+
+function connect({ url, token }: ServerOptions): Connection {
+  const page = (globalThis as { location?: Location }).location?.href;
+  const base = url && URL.canParse(url, page) ? new URL(url, page) : undefined;
+  if (!base || !/^https?:$/.test(base.protocol) || base.username || base.password) {
+    throw new HutchError('InvalidConfig', 'url must be an http or https URL, without a password');
+  }
+  if (token !== undefined && !(typeof token === 'string' && /^[!-~]+$/.test(token))) {
+    throw new HutchError('InvalidConfig', 'token must be ASCII text, without spaces');
+  }
+  return new Connection(base, token);
+}
+
+const readTypes = async (connection: Connection, signal?: AbortSignal): Promise<string> =>
+  (await connection.request('GET', 'v1/types', { signal })).text();
+
+function lower(ceiling: Required<Caps>, caps: Caps): Required<Caps> {
+  const entries = Object.entries(ceiling) as [keyof Caps, number][];
+  const lowered = entries.map(([key, most]) => [key, Math.min(most, caps[key] ?? most)]);
+  return Object.fromEntries(lowered) as Required<Caps>;
+}
+
+export class ServerEngine implements Engine {
+  readonly hooks: CloneHooks = {};
+  readonly #connection: Connection;
+  readonly #status: Status;
+  readonly #caps: Caps;
+  readonly #runs = new Set<RemoteRun>();
+  /** The last resume of each run. Two at once would both make the calls that it waits for. */
+  readonly #resumes = new Map<string, Promise<unknown>>();
+  readonly #disposal = new AbortController();
+  #types: string;
+  #refresh: Promise<void> | undefined;
+
+  /** Rejects unless the server answers, and takes the token. */
+  static async start(options: ServerOptions): Promise<ServerEngine> {
+    checkKeys(options, OPTION_KEYS, 'InvalidConfig', 'the options of a sandbox on a server');
+    const connection = connect(options);
+    try {
+      const status = (await readAnswer(await connection.request('GET', 'v1/status'))) as Status;
+      const { caps = {} } = options;
+      checkKeys(caps, new Set(Object.keys(status.caps)), 'InvalidConfig', 'caps');
+      for (const [name, cap = 0] of Object.entries(caps)) {
+        if (!Number.isInteger(cap))
+          throw new HutchError('InvalidConfig', `${name} must be a whole number`);
+      }
+      return new ServerEngine(connection, status, caps, await readTypes(connection));
+    } catch (error) {
+      throw toHutchError(error, 'InvalidConfig');
+    }
+  }
+
+  private constructor(connection: Connection, status: Status, caps: Caps, types: string) {
+    this.#types = types;
+    this.#connection = connection;
+    this.#status = status;
+    this.#caps = caps;
+  }
+
+  run(request: StartRequest, host: RunHost): EngineRun {
+    const given = Object.entries(request.caps ?? {}).filter(([, cap]) => cap !== undefined);
+    const caps: Caps = { ...this.#caps, ...Object.fromEntries(given) };
+    const { approval: mode = 'deny' } = request;
+    const fields = JSON.stringify({ ...request, caps, approval: mode === 'deny' ? mode : 'later' });
+    const { size, signature } = host.functions;
+    const body = size ? `{"functions":${signature},${fields.slice(1)}` : fields;
+    return this.#start(host, mode, caps, { body });
+  }
+
+  resume({ runId, approve, reject, approval }: ResumeRequest, host: RunHost): EngineRun {
+    if (!/^\w+$/.test(runId)) throw new HutchError('UnknownRun', `there is no run "${runId}"`);
+    const after = this.#resumes.get(runId);
+    const body = JSON.stringify({ approve, reject });
+    const run = this.#start(host, approval, this.#caps, { body, runId, after });
+    const over = Promise.allSettled([after, run.result]).then(() => {
+      if (this.#resumes.get(runId) === over) this.#resumes.delete(runId);
+    });
+    this.#resumes.set(runId, over);
+    return run;
+  }
+
+  /** With the server's tools as they were last read. It reads them again, for the next time. */
+  describe(functions: Functions): string {
+    this.#refresh ??= readTypes(this.#connection, this.#disposal.signal)
+      .then((types) => void (this.#types = types))
+      .catch(() => {})
+      .finally(() => (this.#refresh = undefined));
+    return declareFunctions(functions, this.#types);
+  }
+
+  async dispose(): Promise<void> {
+    this.#disposal.abort();
+    for (const run of this.#runs) run.abort();
+    await Promise.allSettled(Array.from(this.#runs, (run) => run.result));
+  }
+
+  #start(
+    host: RunHost,
+    mode: ApprovalMode | undefined,
+    caps: Caps,
+    first: Pick<Plan, 'body' | 'runId' | 'after'>,
+  ): RemoteRun {
+    const asks = mode === 'pause';
+    if (asks && !this.#status.approve) {
+      throw new HutchError(
+        'InvalidRun',
+        "the approval mode 'pause' needs a token that may approve",
+      );
+    }
+    const limits = { ...this.#status, caps: lower(this.#status.caps, caps) };
+    const run = new RemoteRun({ connection: this.#connection, host, limits, asks, ...first });
+    const forget = (): boolean => this.#runs.delete(run);
+    this.#runs.add(run);
+    run.result.then(forget, forget);
+    return run;
+  }
+}
