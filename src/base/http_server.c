@@ -136,6 +136,14 @@ static void on_connection(void *owner, struct MHD_Connection *handle, void **sta
     }
 }
 
+static bool is_loopback(const struct sockaddr *address)
+{
+    const struct sockaddr_in *v4 = (const void *)address;
+    const struct sockaddr_in6 *v6 = (const void *)address;
+    return address->sa_family == AF_INET6 ? IN6_IS_ADDR_LOOPBACK(&v6->sin6_addr)
+                                          : ntohl(v4->sin_addr.s_addr) >> 24 == IN_LOOPBACKNET;
+}
+
 static void note_address(struct http_server *server, int fd)
 {
     union {
@@ -149,8 +157,7 @@ static void note_address(struct http_server *server, int fd)
     getnameinfo(&address.any, size, host, sizeof host, NULL, 0, NI_NUMERICHOST);
     bool v6 = address.any.sa_family == AF_INET6;
     server->port = ntohs(v6 ? address.v6.sin6_port : address.v4.sin_port);
-    server->loopback = v6 ? IN6_IS_ADDR_LOOPBACK(&address.v6.sin6_addr)
-                          : ntohl(address.v4.sin_addr.s_addr) >> 24 == IN_LOOPBACKNET;
+    server->loopback = is_loopback(&address.any);
     snprintf(server->url, sizeof server->url, "http://%s%s%s:%d", v6 ? "[" : "", host,
              v6 ? "]" : "", server->port);
 }
@@ -182,8 +189,12 @@ static int open_socket(const struct http_server_options *options, struct error *
     const struct addrinfo *chosen = found;
     while (chosen && chosen->ai_family != AF_INET)
         chosen = chosen->ai_next;
-    int fd = listen_at(chosen ? chosen : found);
-    if (fd < 0)
+    chosen = chosen ? chosen : found;
+    int fd = -1;
+    if (options->why_only_loopback && !is_loopback(chosen->ai_addr))
+        error_as(error, ERROR_INVALID, "%s is not a loopback address: %s", options->host,
+                 options->why_only_loopback);
+    else if ((fd = listen_at(chosen)) < 0)
         error_as(error, errno == EADDRINUSE ? ERROR_CONFLICT : ERROR_INVALID,
                  "cannot listen on %s, port %s: %s", options->host, port, strerror(errno));
     freeaddrinfo(found);

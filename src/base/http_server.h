@@ -32,6 +32,8 @@ struct http_incoming {
 struct http_server_options {
     const char *host; /* an address or a name */
     int port;         /* 0 for any that is free */
+    /* Optional: an address beyond loopback is refused before it is bound, for this reason. */
+    const char *why_only_loopback;
     /* A larger body is answered with 413. 0 means 1 MiB. */
     size_t max_body_bytes;
     /* Further clients wait to be accepted. 0 means 512. */

@@ -121,6 +121,9 @@ static bool start_listening(struct service *service, struct error *error)
     struct http_server_options options = {
         .host = service->options.host,
         .port = service->options.port,
+        .why_only_loopback = service->anonymous
+                                 ? "anyone could run code here, unless the config has \"tokens\""
+                                 : NULL,
         .max_body_bytes = settings->max_body_bytes,
         .max_connections = (unsigned)settings->max_connections,
         .spare_connections = SPARE_CONNECTIONS,
@@ -129,13 +132,7 @@ static bool start_listening(struct service *service, struct error *error)
         .too_large_json = buf_text(&service->too_large),
     };
     service->server = http_server_open(service->supervisor->context.loop, &options, service, error);
-    if (!service->server)
-        return false;
-    return !service->anonymous || http_server_is_loopback(service->server) ||
-           error_as(error, ERROR_INVALID,
-                    "%s is not a loopback address, so anyone could run code here: add \"tokens\" "
-                    "to the config",
-                    options.host);
+    return service->server;
 }
 
 static bool open_parts(struct service *service, struct error *error)
