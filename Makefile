@@ -7,7 +7,7 @@ PREFIX ?= /usr/local
 # Where setup puts a Node if the system has none that is recent enough.
 export PATH := $(CURDIR)/.deps/bin:$(PATH)
 
-.PHONY: all demo playground install uninstall package test-install test lint format bench fuzz soak clean
+.PHONY: all demo playground install uninstall package test-install test lint format bench check-deploy fuzz soak clean
 
 all:
 	@scripts/setup.sh build
@@ -60,6 +60,11 @@ bench: all
 	@scripts/setup.sh bench
 	@cmake --build build --target bench-driver
 	.deps/node/bin/node bench/main.mjs $(BENCH)
+
+# Holds deploy/ against a real Kubernetes API server, which is too large a download for `make test`.
+check-deploy: all
+	@scripts/setup.sh deploy
+	node --test --test-reporter=spec tests/serve/deploy.slow.mjs
 
 # FUZZ names targets of tests/fuzz/; without it, each has its turn.
 FUZZ_SECONDS ?= 600

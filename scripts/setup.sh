@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # Installs what a job needs and does not have yet: system packages, conda-forge packages (into
-# .deps/) and npm packages. Usage: scripts/setup.sh build|package|test|lint|bench|fuzz
+# .deps/) and npm packages. Usage: scripts/setup.sh build|package|test|lint|bench|fuzz|deploy
 set -euo pipefail
 cd "$(dirname "$0")/.."
 
@@ -46,6 +46,7 @@ test command:chromium chromium
 lint command:clang-format clang-format
 lint command:clang-tidy clang-tidy
 lint command:shellcheck shellcheck
+deploy command:systemd-analyze systemd
 fuzz command:clang clang
 fuzz file:/usr/lib/llvm-*/lib/clang/*/lib/linux/libclang_rt.fuzzer-*.a libclang-rt-dev
 '
@@ -120,6 +121,20 @@ install_node() {
   hash -r
 }
 
+# Only unpacked, since to install the package is to start a system service on port 80.
+install_nginx() {
+  local prefix=$PWD/.deps/nginx
+  ! present command:nginx && [ ! -e "$prefix/usr/sbin/nginx" ] || return 0
+  present command:apt-get || fail "there is no apt-get here; install nginx"
+  say "unpacking Debian's nginx into .deps/nginx"
+  mkdir -p "$prefix"
+  (
+    cd "$prefix"
+    apt-get download -qq nginx 2>/dev/null || { as_root apt-get update -qq && apt-get download -qq nginx; }
+    dpkg-deb --extract nginx_*.deb . && rm nginx_*.deb
+  ) || fail "apt-get failed; install nginx"
+}
+
 # install_npm FOLDER [NPM-FLAG...]: again whenever the folder's lock file has changed.
 install_npm() {
   local folder=$1 stamp=$1/node_modules/.installed-lock
@@ -139,6 +154,10 @@ install_npm . --ignore-scripts
 case $job in
   test | bench) install_conda node bin/node "$RECENT_NODE" ;;
 esac
+[ "$job" != test ] || install_nginx
+if [ "$job" = deploy ]; then
+  install_conda kubernetes bin/kube-apiserver kubernetes-server kubernetes-client kustomize etcd
+fi
 if [ "$job" = bench ]; then
   PATH=$PWD/.deps/node/bin:$PATH install_npm bench --ignore-scripts
 fi
