@@ -1,7 +1,8 @@
-// The official MCP clients, connected to `hutch mcp`.
+// The official MCP clients, connected to `hutch mcp`, or to the `url` of a server.
 import * as v2 from '@modelcontextprotocol/client';
 import * as v2Stdio from '@modelcontextprotocol/client/stdio';
 import * as v1 from '@modelcontextprotocol/sdk/client/index.js';
+import * as v1Http from '@modelcontextprotocol/sdk/client/streamableHttp.js';
 import * as v1Stdio from '@modelcontextprotocol/sdk/client/stdio.js';
 import {
   ElicitRequestSchema,
@@ -39,18 +40,27 @@ export const allText = (reply) => reply.content.map((block) => block.text ?? '')
 /** The id of the run that a reply tells the model to resume or retry. */
 export const runIdIn = (reply) => /"(?:runId|retryOf)":"(\w+)"/.exec(allText(reply))[1];
 
+function overHttp(kind, url, token) {
+  const requestInit = { headers: { authorization: `Bearer ${token}` } };
+  return new (kind === 'v1' ? v1Http : v2).StreamableHTTPClientTransport(new URL(url), {
+    requestInit,
+  });
+}
+
 export async function connect(
   t,
   scratch,
-  { kind = 'v1', config = {}, flags = [], ...handlers } = {},
+  { kind = 'v1', config = {}, flags = [], url, token, ...handlers } = {},
 ) {
   const client = makeClient(kind, handlers);
-  const transport = new (kind === 'v1' ? v1Stdio : v2Stdio).StdioClientTransport({
-    command: program,
-    args: ['mcp', '--config', scratch.write('hutch.json', config), ...flags],
-    env: scratch.env,
-    stderr: 'ignore',
-  });
+  const transport = url
+    ? overHttp(kind, url, token)
+    : new (kind === 'v1' ? v1Stdio : v2Stdio).StdioClientTransport({
+        command: program,
+        args: ['mcp', '--config', scratch.write('hutch.json', config), ...flags],
+        env: scratch.env,
+        stderr: 'ignore',
+      });
   t.after(() => client.close());
   await client.connect(transport);
 

@@ -1,0 +1,215 @@
+// The /v1 routes. The client holds every reply against the OpenAPI description.
+import assert from 'node:assert/strict';
+import { test } from 'node:test';
+import { eventually } from '../support/hutch.mjs';
+import { assertProblem, callIds, checkSchema, Client, openapi, serve } from '../support/serve.mjs';
+import { BUSY, callsOf, linger, serveShop } from './support.mjs';
+
+const streaming = { headers: { accept: 'text/event-stream' } };
+const eventsIn = (text) =>
+  [...text.matchAll(/^event: (\w+)\ndata: (.*)\n\n/gm)].map(([, name, data]) => [
+    name,
+    JSON.parse(data),
+  ]);
+
+test('a run is 200 whatever the guest does, and bad requests are problems', async (t) => {
+  const server = await serve(t, { caps: { maxLogLines: 1, maxInputBytes: 1000 } });
+  assert.equal((await server.run('input.n * 2', { input: { n: 21 } })).value, 42);
+  assert.equal((await server.run('\nnull.x')).error.line, 2);
+  assert.equal((await server.run('for (;;);', { caps: { busyMs: 20 } })).limit, 'busy');
+  assert.equal((await server.run(' '.repeat(1001))).limit, 'input');
+  const raised = await server.run('console.log(1); console.log(2)', { caps: { maxLogLines: 5 } });
+  assert.equal(raised.logs.length, 1);
+  assert.ok(!(await server.scratch.exec(['runs'])).stdout.includes(raised.runId));
+
+  for (const [body, detail] of [
+    ['{"code":', /the body/],
+    ['[]', /object/],
+    [{}, /code/],
+    ['{"code":"1","code":"2"}', /key/],
+    [`{"code":"1","input":${'['.repeat(100_000)}`, /deep|nest/],
+    [{ code: '1', cpas: {} }, /cpas/],
+    [{ code: '1', caps: { timeout: 1 } }, /timeout/],
+    [{ code: '1', approval: 'all' }, /approval/],
+    [{ code: '1', functions: [{ name: 'a', aproval: true }] }, /aproval/],
+    [{ code: '1', functions: ['a', 'a'] }, /twice/],
+  ]) {
+    assertProblem(await server.post('/v1/runs', body), 400, detail);
+  }
+  assertProblem(await server.get('/v1/nothing'), 404);
+  assertProblem(await server.get(`/v1/runs/${'0'.repeat(20)}`), 404);
+  const wrongMethod = await server.send('PUT', '/v1/runs');
+  assertProblem(wrongMethod, 405);
+  assert.equal(wrongMethod.headers.allow, 'POST, GET');
+  await server.stop();
+});
+
+test('a stream tells of logs and calls while the run goes on', async (t) => {
+  const { server, agent } = await serveShop(t);
+  const code = 'console.log("a\\nb"); await shop.list(); await shop.hang()';
+  const response = await agent.open('POST', '/v1/runs', { body: { code }, ...streaming });
+  let text = '';
+  response.on('data', (chunk) => (text += chunk));
+  await eventually(() => eventsIn(text).length === 2);
+  assert.equal((await agent.get(response.headers.location)).body.status, 'running');
+  assert.equal((await agent.send('DELETE', response.headers.location)).status, 202);
+  await eventually(() => response.complete);
+
+  const events = eventsIn(text);
+  assert.deepEqual(
+    events.map(([name, data]) => `${name} ${data.text ?? data.fn ?? data.status}`),
+    ['log a\nb', 'call shop.list', 'call shop.hang', 'result aborted'],
+  );
+  const schemas = { log: 'LogEntry', call: 'Call', result: 'RunResult' };
+  for (const [name, data] of events)
+    checkSchema({ $ref: `#/components/schemas/${schemas[name]}` }, data);
+  assertProblem(await agent.post('/v1/runs', { code, retryOf: 'nothing' }, streaming), 404);
+  await server.stop();
+});
+
+test("the client's functions come back as pending, and resume is safe to repeat", async (t) => {
+  const { server, agent, reader } = await serveShop(t);
+  const code = `const [a, b] = await Promise.all([my_db.get({ id: 1 }), my_db.get()]);
+    return [a, b, await my_db.get(3).catch((e) => [e.message, e.code])]`;
+  for (const functions of [['my-db.get'], [{ name: 'my-db.get' }], { 'my-db.get': {} }]) {
+    const first = await reader.run(code, { functions });
+    const [one, two] = callIds(first);
+    assert.deepEqual(first.pending, [
+      { callId: one, seq: 1, fn: 'my_db.get', input: { id: 1 }, kind: 'call' },
+      { callId: two, seq: 2, fn: 'my_db.get', kind: 'call' },
+    ]);
+    assert.deepEqual(first.names, { 'my_db.get': 'my-db.get' });
+    const [callId] = callIds(
+      await reader.resume(first.runId, { results: { [one]: 'x', [two]: null } }),
+    );
+    const last = { results: [{ callId, error: { message: 'gone', code: 'E' } }] };
+    for (const result of await Promise.all([1, 2].map(() => reader.resume(first.runId, last)))) {
+      assert.deepEqual(result.value, ['x', null, ['gone', 'E']]);
+    }
+    const path = `/v1/runs/${first.runId}/resume`;
+    assertProblem(await reader.post(path, { results: { [one]: 'y' } }), 409, /another result/);
+    assertProblem(await reader.post(path, { result: {} }), 400, /result/);
+  }
+  for (const name of ['shop.list', 'shop', 'shop.other']) {
+    assertProblem(await agent.post('/v1/runs', { code, functions: [name] }), 400, /taken/);
+  }
+  const types = await agent.post('/v1/types', {
+    functions: { 'db.get': { description: 'Gets a row.' } },
+  });
+  assert.match(types.body, /Gets a row/);
+  assert.doesNotMatch((await agent.get('/v1/types')).body, /Gets a row/);
+  await server.stop();
+});
+
+test('an Idempotency-Key makes one run of many requests', async (t) => {
+  const { server, shop, agent, stranger } = await serveShop(t);
+  const keyed = { headers: { 'idempotency-key': 'k1' } };
+  const code = 'await shop.list(); return Math.random()';
+  const results = await Promise.all([1, 2, 3].map(() => agent.run(code, {}, keyed)));
+  results.push(await agent.run(code, {}, { headers: { 'idempotency-key': '"k1"' } }));
+  assert.equal(new Set(results.map(({ runId, value }) => `${runId} ${value}`)).size, 1);
+  assert.equal(callsOf(shop, 'list').length, 1);
+  assertProblem(await agent.post('/v1/runs', { code: '1' }, keyed), 409, /another request/);
+  assert.equal((await stranger.run('1', {}, keyed)).value, 1);
+  await server.stop();
+});
+
+test('a client that leaves aborts its run, unless it can come back for it', async (t) => {
+  const server = await serve(t);
+  const { leave } = linger(server);
+  await server.untilMetric(BUSY, 1);
+  leave();
+  await server.untilMetric('hutch_runs_total{status="aborted"}', 1);
+
+  const body = {
+    code: 'console.log(); await new Promise((done) => setTimeout(done, 300)); return 7',
+    keep: true,
+  };
+  const response = await server.open('POST', '/v1/runs', { body, ...streaming });
+  response.destroy();
+  assert.equal((await server.resume(response.headers.location.split('/').pop())).value, 7);
+  await server.stop();
+});
+
+test('the list has stored runs and recent ones, in one order and in pages', async (t) => {
+  const { server, agent, person } = await serveShop(t);
+  const ids = [];
+  for (let n = 0; n < 4; n++) {
+    ids.push(
+      (await agent.run(`return ${n}`)).runId,
+      (await agent.run('await shop.cancel({ id: 7 })')).runId,
+    );
+  }
+  const all = await agent.list();
+  assert.deepEqual(all.map(({ runId }) => runId).sort(), ids.toSorted());
+  assert.ok(all.every((run, at) => !at || run.createdAt <= all[at - 1].createdAt));
+  const paged = [];
+  for (let page = {}, query = ''; !query || page.next; query = `&after=${page.next}`) {
+    page = (await agent.get(`/v1/runs?limit=3${query}`)).body;
+    paged.push(...page.runs);
+  }
+  assert.deepEqual(paged, all);
+  for (const query of ['status=odd', 'limit=0', 'limit=1001', 'after=x', 'state=ok']) {
+    assertProblem(await agent.get(`/v1/runs?${query}`), 400);
+  }
+
+  const [waiting, ...others] = await person.list('?status=pending');
+  const { body } = await person.get(`/v1/runs/${waiting.runId}`);
+  assert.deepEqual(
+    [others.length, body.code, body.pending[0].input],
+    [3, 'await shop.cancel({ id: 7 })', { id: 7 }],
+  );
+  assert.equal((await person.send('DELETE', `/v1/runs/${waiting.runId}`)).body.status, 'aborted');
+  assert.equal((await person.get(`/v1/runs/${ids[2]}`)).body.value, 1);
+
+  const large = await agent.run('"x".repeat(100_000)');
+  assert.equal((await agent.get(`/v1/runs/${large.runId}`)).body.truncated, true);
+  const post = () =>
+    fetch(`${server.url}/v1/runs`, {
+      method: 'POST',
+      body: '{"code":""}',
+      headers: { authorization: `Bearer ${agent.token}` },
+    });
+  await Promise.all(Array.from({ length: 200 }, () => post().then((reply) => reply.text())));
+  assert.equal((await agent.list('?status=ok&limit=1000')).length, 200);
+  await server.stop();
+});
+
+test("a command's run takes a decision here, and is continued there", async (t) => {
+  const server = await serve(t);
+  const config = {
+    workspace: { root: 'work', access: 'read-write' },
+    approval: { require: ['*'] },
+  };
+  server.scratch.write('work/a', 'text');
+  const code = 'import fs from "node:fs/promises"; return await fs.readFile("a", "utf8")';
+  const waiting = await server.scratch.run(code, { config, flags: ['--approve', 'later'] });
+  const reply = await server
+    .as(server.approverToken)
+    .post(`/v1/runs/${waiting.runId}/resume`, { reject: callIds(waiting) });
+  assert.deepEqual(
+    [reply.status, reply.body.pending, reply.body.calls[0].decision],
+    [202, [], 'rejected'],
+  );
+  await server.stop();
+});
+
+test('the pages and the description are served, and every operation of it was tried', async (t) => {
+  const server = await serve(t);
+  const page = await server.get('/');
+  assert.equal(page.type, 'text/html');
+  assert.equal(
+    (await server.get('/', { headers: { 'if-none-match': page.headers.etag } })).status,
+    304,
+  );
+  assert.deepEqual((await server.get('/openapi.json')).body, openapi);
+  const { caps } = (await server.get('/v1/status')).body;
+  assert.deepEqual(Object.keys(caps), Object.keys(openapi.components.schemas.Caps.properties));
+  await Promise.all(['/healthz', '/readyz', '/metrics'].map((path) => server.get(path)));
+  await server.post('/mcp', { jsonrpc: '2.0', id: 1, method: 'ping' });
+
+  for (const { operationId, responses } of Object.values(openapi.paths).flatMap(Object.values)) {
+    if (responses) assert.ok(Client.checked.has(`${operationId} 200`), operationId);
+  }
+  await server.stop();
+});

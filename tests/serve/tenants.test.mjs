@@ -1,0 +1,154 @@
+// Tokens, what each may do and see, and who is kept out.
+import assert from 'node:assert/strict';
+import { test } from 'node:test';
+import { eventually, Scratch } from '../support/hutch.mjs';
+import { assertProblem, callIds, serve } from '../support/serve.mjs';
+import { callsOf, serveShop } from './support.mjs';
+
+test('only a token that may approve decides, and only for its tenant', async (t) => {
+  const { server, shop, agent, person, stranger } = await serveShop(t);
+  for (const authorization of [
+    'Bearer agent-of-',
+    'Bearer agent-of-aa',
+    'Bearer',
+    'Basic agent-of-a',
+    '',
+  ]) {
+    assertProblem(await server.get('/v1/runs', { headers: { authorization } }), 401);
+  }
+  for (const path of ['/v1/runs', '/v1/types', '/mcp']) {
+    const reply = await server.post(path, {});
+    assertProblem(reply, 401);
+    assert.match(reply.headers['www-authenticate'], /^Bearer/);
+  }
+  assert.equal(server.approverToken, undefined);
+
+  const code =
+    'return Promise.all([1, 2, 3].map((id) => shop.cancel({ id }).catch((e) => e.name)))';
+  const [waiting, recent] = [await agent.run(code), await agent.run('1')];
+  const [first, second, third] = callIds(waiting);
+  const resume = `/v1/runs/${waiting.runId}/resume`;
+  assertProblem(await agent.post(resume, { approve: [first] }), 403);
+  assertProblem(await agent.post(resume, { reject: [first] }), 403);
+  assertProblem(await agent.post(resume, { results: { [first]: 1 } }), 400);
+  assertProblem(await stranger.post(resume, { approve: [first] }), 404);
+  assertProblem(await stranger.post('/v1/runs', { code, retryOf: waiting.runId }), 404);
+  for (const { runId } of [waiting, recent]) {
+    assertProblem(await stranger.get(`/v1/runs/${runId}`), 404);
+    assertProblem(await stranger.send('DELETE', `/v1/runs/${runId}`), 404);
+  }
+  assert.deepEqual(await stranger.list(), []);
+  assert.equal((await stranger.get('/v1/status')).body.latencyMs.runs, 0);
+  assert.equal((await agent.resume(waiting.runId)).status, 'pending');
+  assert.deepEqual(callsOf(shop, 'cancel'), []);
+
+  assert.deepEqual(callIds(await person.resume(waiting.runId, { approve: [first] })), [
+    second,
+    third,
+  ]);
+  await person.resume(waiting.runId, { approve: [second], reject: [third] });
+  assert.deepEqual((await agent.resume(waiting.runId)).value, [{}, {}, 'ApprovalRejected']);
+  assert.deepEqual(callsOf(shop, 'cancel'), [{ id: 1 }, { id: 2 }]);
+  assert.deepEqual(
+    (await agent.run(code, { approval: 'deny' })).value,
+    Array(3).fill('ApprovalRejected'),
+  );
+  await server.stop();
+});
+
+test('a token keeps to its tools, and a tenant to its files and learned types', async (t) => {
+  const workspace = { root: new Scratch(t).dir, access: 'read-write' };
+  const { server, shop, agent, person, stranger, reader } = await serveShop(t, { workspace });
+  assert.deepEqual((await reader.run('Object.keys(shop)')).value, ['list']);
+  assert.doesNotMatch((await reader.get('/v1/types')).body, /cancel/);
+  // A wider token that resumes the run does not widen it.
+  const narrow = await reader.run('await wait(); await shop.hang()', { functions: ['wait', '*'] });
+  const resumed = await person.resume(narrow.runId, { results: { [callIds(narrow)[0]]: 1 } });
+  assert.deepEqual([resumed.status, callsOf(shop, 'hang')], ['error', []]);
+
+  const files = 'import fs from "node:fs/promises";';
+  await agent.run(`${files} await fs.writeFile("mine", "a")`);
+  assert.deepEqual((await person.run(`${files} return await fs.readdir(".")`)).value, ['mine']);
+  assert.deepEqual((await stranger.run(`${files} return await fs.readdir(".")`)).value, []);
+
+  await eventually(async () => {
+    await agent.run('await shop.list()');
+    return /secretField/.test((await person.get('/v1/types')).body);
+  });
+  assert.doesNotMatch((await stranger.get('/v1/types')).body, /secretField/);
+  await server.stop();
+});
+
+test('without tokens, only the link that was printed approves', async (t) => {
+  const server = await serve(t);
+  assert.ok(server.stderr().includes(`${server.url}/#token=${server.approverToken}`));
+  const waiting = await server.run('await f()', { functions: { f: { approval: true } } });
+  const decision = { approve: callIds(waiting) };
+  assertProblem(await server.post(`/v1/runs/${waiting.runId}/resume`, decision), 401, /printed/);
+  for (const token of ['wrong', '\t']) assertProblem(await server.as(token).get('/v1/runs'), 401);
+  const { pending } = await server.as(server.approverToken).resume(waiting.runId, decision);
+  assert.equal(pending[0].kind, 'call');
+  await server.stop();
+});
+
+test('a foreign page cannot drive the server, and a listed one can', async (t) => {
+  const server = await serve(t, { http: { hosts: ['hutch.test'], origins: ['https://app.test'] } });
+  const { host, port } = new URL(server.url);
+  const post = (headers, path = '/v1/runs') => server.post(path, { code: '1' }, { headers });
+  for (const headers of [
+    { host: `evil.test:${port}` },
+    { host: `evil.test:${port}`, origin: `http://evil.test:${port}` },
+    { host: 'localhost.evil.test' },
+    { origin: 'https://evil.test' },
+    { origin: 'http://127.0.0.1:1' },
+    { origin: 'https://app.test.evil.test' },
+    { origin: 'null' },
+  ]) {
+    for (const path of ['/v1/runs', '/mcp']) assertProblem(await post(headers, path), 403);
+  }
+  assert.deepEqual(await server.list(), []);
+  for (const headers of [
+    { origin: `http://${host}` },
+    { host: `localhost:${port}` },
+    { host: 'Hutch.test', origin: 'https://hutch.test' },
+  ]) {
+    assert.equal((await post(headers)).status, 200);
+  }
+  const origin = 'https://app.test';
+  assert.equal((await post({ origin })).headers['access-control-allow-origin'], origin);
+  const asking = { origin, 'access-control-request-headers': 'authorization' };
+  const { status, headers } = await server.send('OPTIONS', '/v1/runs', { headers: asking });
+  assert.deepEqual([status, headers['access-control-allow-headers']], [204, 'authorization']);
+  await server.stop();
+});
+
+test('a bad config is refused by name, and never shows a token', async (t) => {
+  const scratch = new Scratch(t);
+  const token = 'hunter2-hunter2';
+  for (const [config, message, flags = []] of [
+    [{}, /not a loopback.*tokens/, ['--host', '0.0.0.0']],
+    [{ tokens: [] }, /not a loopback/, ['--host', '0.0.0.0']],
+    [{ tokens: [{ token }] }, /tokens\[0\].*tenant/],
+    [{ tokens: [token] }, /tokens\[0\]/],
+    [{ tokens: { token } }, /array/],
+    [{ tokens: [{ token, tenant: 'a', tool: [] }] }, /tool/],
+    [{ tokens: [{ token, tenant: 'a', approve: 'no' }] }, /approve/],
+    [{ tokens: [1, 2].map((n) => ({ token, tenant: `t${n}` })) }, /same token/],
+    [{ http: { origins: ['*'] } }, /origins/],
+    [{ http: { maxBody: 1 } }, /maxBody/],
+    [{ http: { audit: 'no/such/folder' } }, /audit/],
+  ]) {
+    const file = scratch.write('hutch.json', config);
+    const { status, stderr } = await scratch.exec([
+      'serve',
+      '--port',
+      '0',
+      '--config',
+      file,
+      ...flags,
+    ]);
+    assert.equal(status, 2, stderr);
+    assert.match(stderr, message);
+    assert.ok(!stderr.includes(token));
+  }
+});
