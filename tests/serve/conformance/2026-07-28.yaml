@@ -35,3 +35,7 @@ server:
   - tools-call-mixed-content
   - tools-call-simple-text
   - tools-call-with-progress
+  # These only warn, for the same reasons.
+  - input-required-result-ignore-extra-params
+  - input-required-result-missing-input-response
+  - sep-2164-resource-not-found
