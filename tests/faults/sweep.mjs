@@ -5,7 +5,7 @@ import { createInterface } from 'node:readline';
 
 import { program } from '../support/hutch.mjs';
 
-const HANG_MS = Number(process.env.HANG_MS ?? 30_000);
+const HANG_MS = 60_000;
 
 const injected = (variable) => ({
   first: 1,

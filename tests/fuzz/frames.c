@@ -20,7 +20,8 @@ struct lease {
 };
 
 static uv_loop_t loop;
-static struct host_set *functions;
+/* A short list of functions goes with the start, but a worker must ask for a module's. */
+static struct host_set *functions, *modules;
 
 static struct trial {
     struct run *run; /* NULL once it is done */
@@ -199,7 +200,10 @@ static void set_up(void)
                             "{\"name\":\"a.gated\",\"approval\":true},{\"name\":\"a.denied\"},"
                             "{\"name\":\"b.slow\",\"positional\":true}]");
     struct error error;
+    struct span module = SPAN("[{\"name\":\"ws:m\",\"functions\":[{\"name\":\"slow\"}]}]");
     functions = host_set_new(&ops, NULL);
+    modules = host_set_new(&ops, NULL);
+    REQUIRE(host_set_read_modules(modules, module, &error));
     REQUIRE(uv_loop_init(&loop) == 0 && host_set_read(functions, list, 0, &error));
 }
 
@@ -224,7 +228,8 @@ static void start(uint32_t choice)
     trial = (struct trial){.approved = request.approval == APPROVAL_ALL ? UINT64_MAX : 0};
     struct error error;
     AUTO_FREE struct provider **providers = host_set_offer(functions, &request, &error);
-    trial.run = providers ? run_start(&context, &request, &error) : NULL;
+    AUTO_FREE struct provider **all = providers ? host_set_offer(modules, &request, &error) : NULL;
+    trial.run = all ? run_start(&context, &request, &error) : NULL;
     REQUIRE(trial.run);
 }
 

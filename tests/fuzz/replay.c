@@ -26,9 +26,10 @@ static size_t random_below(size_t bound)
 
 static void show_input(int signal_number)
 {
-    file_write_fd(STDERR_FILENO, SPAN("the input was:\n"));
-    file_write_fd(STDERR_FILENO, trying);
-    signal(signal_number, SIG_DFL);
+    static const char heading[] = "the input was:\n";
+    if (write(STDERR_FILENO, heading, sizeof heading - 1) < 0 ||
+        write(STDERR_FILENO, trying.data, trying.size) < 0)
+        _exit(signal_number);
 }
 
 /* The copy has no byte to spare, so that a sanitizer sees any read past its end. */
