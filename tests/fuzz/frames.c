@@ -31,10 +31,21 @@ static struct trial {
     uint64_t approved; /* a bit for each seq */
 } trial;
 
-struct lease *pool_lease(struct pool *pool, enum flavor flavor, const struct lease_handler *handler,
-                         void *owner, struct error *error)
+/* Every function of pool/pool.h that a run calls must be here, or the linker takes the real pool.
+ */
+
+bool pool_resets(const struct pool *pool)
 {
     (void)pool;
+    return false;
+}
+
+struct lease *pool_lease_among(struct pool *pool, enum flavor flavor, const char *kin,
+                               const struct lease_handler *handler, void *owner,
+                               struct error *error)
+{
+    (void)pool;
+    (void)kin;
     (void)error;
     REQUIRE(flavor < FLAVOR_COUNT && !trial.lease);
     trial.lease = malloc(sizeof *trial.lease);
@@ -52,6 +63,11 @@ void lease_release(struct lease *lease)
     if (lease)
         trial.lease = NULL;
     free(lease);
+}
+
+void lease_release_clean(struct lease *lease)
+{
+    lease_release(lease);
 }
 
 /* A worker's decoder trusts what it is sent. */
