@@ -22,6 +22,7 @@ struct rpc {
     struct list sets; /* of struct named_set */
     struct list jobs; /* of struct rpc_job */
     struct host_tickets tickets;
+    struct peer *workers; /* NULL until the client loads one */
     struct timer *closer;
     bool stopping, has_failed;
 };
@@ -76,3 +77,7 @@ rpc_method rpc_run, rpc_resume, rpc_describe, rpc_cancel, rpc_decide;
 MUST_USE bool rpc_describe_on(struct rpc *rpc, struct channel *channel,
                               const struct jsonrpc_message *message, struct error *error);
 void rpc_abort_all(struct rpc *rpc);
+
+/* workers.c */
+rpc_method rpc_workers;
+void rpc_close_workers(struct rpc *rpc);

@@ -22,6 +22,7 @@ static void finish_closing(void *owner)
     rpc_abort_all(rpc);
     if (!list_empty(&rpc->jobs))
         return;
+    rpc_close_workers(rpc);
     if (rpc->supervisor)
         supervisor_close(rpc->supervisor);
     if (rpc->config)
@@ -171,6 +172,7 @@ static const struct method {
     {"forget", rpc_forget},
     {"cancel", rpc_cancel},
     {"decide", rpc_decide},
+    {"workers", rpc_workers, .needs_supervisor = true},
 };
 
 static bool invoke(struct rpc *rpc, const struct method *method,

@@ -1,0 +1,120 @@
+/* The client as a peer of the loader's broker: its frames travel as `workers` notifications. */
+#include "base/base64.h"
+#include "base/emit.h"
+#include "base/scan.h"
+#include "front/rpc/internal.h"
+#include "loader/loader.h"
+#include "loader/network.h"
+#include "loader/peer.h"
+
+static void send_frame(void *owner, const struct frame *frame)
+{
+    struct rpc *rpc = owner;
+    struct buf *out = &rpc->out;
+    jsonrpc_begin_notification(out, "workers");
+    buf_append_char(out, '{');
+    emit_integer_field(out, "kind", frame->kind);
+    emit_integer_field(out, "flags", frame->flags);
+    emit_integer_field(out, "id", frame->id);
+    emit_integer_field(out, "target", frame->target);
+    if (frame->value.json.size) {
+        /* A worker's JSON may hold line breaks. */
+        emit_key(out, "value");
+        scan_compact(frame->value.json, out);
+    }
+    if (frame->value.bytes.size) {
+        buf_append_text(out, ",\"bytes\":\"");
+        base64_append(out, frame->value.bytes);
+        buf_append_char(out, '"');
+    }
+    rpc_send_object(rpc);
+}
+
+static size_t backlog(void *owner)
+{
+    return channel_backlog(((struct rpc *)owner)->channel);
+}
+
+static struct object *open_network(const struct rpc *rpc, struct error *error)
+{
+    struct network_policy policy = {0};
+    if (network_policy_read(&policy, span_of(rpc->config->network), error))
+        return network_object_new(rpc->loop, &policy, error);
+    network_policy_free(&policy);
+    return NULL;
+}
+
+static bool open_peer(struct rpc *rpc, struct error *error)
+{
+    static const struct peer_handler handler = {send_frame, backlog};
+    struct loader_options options = LOADER_DEFAULTS;
+    /* The other half is left for runs. */
+    options.max_children = rpc->config->pool.max > 1 ? rpc->config->pool.max / 2 : 1;
+    options.child_memory_bytes = (size_t)rpc->config->caps.memory_mb * MIB;
+    struct peer *peer = rpc->workers = malloc(sizeof *peer);
+    if (!peer)
+        return error_no_memory(error);
+    *peer = (struct peer){NULL, &handler, rpc, PEER_HOST, NO_LIMITS};
+    peer_init(peer);
+    if ((peer->outbound = open_network(rpc, error)) &&
+        (peer->loader = loader_open(rpc->loop, rpc->supervisor->context.pool, &options, error)))
+        return true;
+    rpc_close_workers(rpc);
+    return false;
+}
+
+static uint32_t number_of(struct span value)
+{
+    int64_t number = 0;
+    scan_integer(value, &number);
+    return (uint32_t)number;
+}
+
+static bool read_frame(struct span params, struct frame *frame, struct buf *bytes)
+{
+    struct span key, value;
+    for (struct scan_cursor cursor = scan_enter(params); scan_next_member(&cursor, &key, &value);) {
+        AUTO_BUF struct buf text = {0};
+        if (scan_is(key, "kind"))
+            frame->kind = number_of(value);
+        else if (scan_is(key, "flags"))
+            frame->flags = number_of(value);
+        else if (scan_is(key, "id"))
+            frame->id = number_of(value);
+        else if (scan_is(key, "target"))
+            frame->target = number_of(value);
+        else if (scan_is(key, "value"))
+            frame->value.json = value;
+        else if (!scan_is(key, "bytes") || !scan_string(value, &text) ||
+                 !base64_append_decoded(bytes, buf_span(&text)))
+            return false;
+    }
+    frame->value.bytes = buf_span(bytes);
+    return !bytes->failed;
+}
+
+bool rpc_workers(struct rpc *rpc, const struct jsonrpc_message *message, struct error *error)
+{
+    AUTO_BUF struct buf bytes = {0};
+    struct frame frame = {0};
+    if (!read_frame(message->params, &frame, &bytes))
+        return error_as(error, ERROR_INVALID, "the frame is malformed");
+    if ((!rpc->workers && !open_peer(rpc, error)) || !peer_receive(rpc->workers, &frame, error)) {
+        /* The client would wait for ever for what the frame was to bring about. */
+        rpc_stop(rpc);
+        return false;
+    }
+    rpc_send_null(rpc, message->id);
+    return true;
+}
+
+void rpc_close_workers(struct rpc *rpc)
+{
+    struct peer *peer = take_pointer(&rpc->workers);
+    if (!peer)
+        return;
+    peer_reset(peer, "The application has closed the sandbox.");
+    loader_close(peer->loader);
+    object_release(peer->outbound);
+    free(peer);
+}
