@@ -85,9 +85,11 @@ export class Session {
   enter(scope: Scope): void {
     if (scope === this.#current || this.#hostScope) return;
     this.#current = scope;
-    if (this.#live.size < 2 && !scope.hasLeft && !this.#mustAnnounce) return;
+    if (this.#live.size > 1 || scope.hasLeft || this.#mustAnnounce) {
+      this.platform.send(Kind.Enter, 0, scope.id, 0);
+    }
     this.#mustAnnounce = scope.hasLeft;
-    this.platform.send(Kind.Enter, 0, scope.id, 0);
+    // What was done for others must leave now, in case this one never yields.
     this.platform.flush();
   }
 

@@ -2,6 +2,7 @@
 import type { CloneHooks } from '../../../guest/values/clone.ts';
 import type { Thrown } from './errors.ts';
 import type { FunctionLookup, Functions, FunctionSpec } from './functions.ts';
+import type { WorkerLoader } from './loader.ts';
 import type { CallRecord, Caps, LogEntry, PendingCall, RunResult } from './types.ts';
 import type { Packed } from './values.ts';
 
@@ -80,6 +81,8 @@ export interface EngineRun {
 
 export interface Engine {
   readonly hooks: CloneHooks;
+  /** Absent where there are no long-lived workers. */
+  readonly loader?: WorkerLoader;
   run(request: StartRequest, host: RunHost): EngineRun;
   resume(request: ResumeRequest, host: RunHost): EngineRun;
   describe(functions: Functions): string;

@@ -8,6 +8,7 @@ export type {
   Functions,
   HostFunction,
 } from './functions.ts';
+export type * from './loader.ts';
 export { toToolOutput, type ToolOutput } from './result.ts';
 export type { Sandbox } from './sandbox.ts';
 export type { JsonSchema, Schema, StandardSchema } from './schema.ts';

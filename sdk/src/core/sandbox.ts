@@ -3,6 +3,7 @@ import { checkApproval } from './approvals.ts';
 import type { Engine, EngineRun } from './engine.ts';
 import { HutchError, checkKeys } from './errors.ts';
 import { defineFunctions, type FunctionMap, type Functions } from './functions.ts';
+import type { WorkerLoader } from './loader.ts';
 import { localResult, unpackResult } from './result.ts';
 import { Session } from './session.ts';
 import type { ResumeOptions, RunOptions, RunResult, SharedRunOptions } from './types.ts';
@@ -50,6 +51,13 @@ export class Sandbox {
   describe(functions?: Functions | FunctionMap): string {
     this.#checkOpen();
     return this.#engine.describe(defineFunctions(functions));
+  }
+
+  /** Warm, stateful workers, by Cloudflare's Worker Loader API. */
+  get loader(): WorkerLoader {
+    this.#checkOpen();
+    if (this.#engine.loader) return this.#engine.loader;
+    throw new HutchError('SandboxUnavailable', 'only a sandbox on a local hutch has a loader');
   }
 
   /** Ends the runs as aborted, and stops the workers and the servers. */

@@ -6,6 +6,7 @@ import type { CallRecord, LogEntry, PendingCall, RunResult } from '../core/types
 import { Connection, Disconnection, Refusal } from './connection.ts';
 import { adviceOn } from './diagnose.ts';
 import type { Launch } from './options.ts';
+import { WorkersLink, type WireFrame } from './workers.ts';
 
 const PROTOCOL = 1;
 /** Sets of functions that the program keeps for us. Past this, the oldest is forgotten. */
@@ -50,6 +51,7 @@ export class Client {
   readonly #sets = new Map<string, DefinedSet>();
   readonly #runs = new Map<number, RunHost>();
   readonly #calls = new Map<number, { cancel(): void }>();
+  #workers: WorkersLink | undefined;
   #lastSet = 0;
   #failure: HutchError | undefined;
 
@@ -57,9 +59,15 @@ export class Client {
   constructor(launch: Launch) {
     this.#modules = launch.modules;
     this.#connection = new Connection(launch, (method, params, id) =>
-      this.#onMessage(method, params as EventParams, id),
+      method === 'workers'
+        ? this.workers.receive(params as WireFrame)
+        : this.#onMessage(method, params as EventParams, id),
     );
     this.ready = this.#initialize(launch);
+  }
+
+  get workers(): WorkersLink {
+    return (this.#workers ??= new WorkersLink(this.#connection));
   }
 
   get isUsable(): boolean {

@@ -41,11 +41,12 @@ export class Connection {
   readonly #aside: Socket | undefined;
   readonly #listener: Listener;
   readonly #waiting = new Map<number, { resolve(result: never): void; reject(e: Error): void }>();
-  readonly #exited: Promise<void>;
+  readonly exited: Promise<void>;
   #partial: Buffer[] = [];
   #lastId = 0;
   #loss: Disconnection | undefined;
   #isClosing = false;
+  #isKeptAlive = false;
 
   constructor(launch: Launch, listener: Listener) {
     this.#listener = listener;
@@ -62,7 +63,7 @@ export class Connection {
       ?.on('error', () => {})
       .resume()
       .unref();
-    this.#exited = new Promise((resolve) => {
+    this.exited = new Promise((resolve) => {
       this.#child.on('error', (error) => resolve(this.#lose(`could not start: ${error.message}`)));
       this.#child.on('close', (status, signal) =>
         resolve(this.#lose(signal ? `was killed by ${signal}` : `exited with status ${status}`)),
@@ -110,6 +111,13 @@ export class Connection {
     this.#send(`"method":"${method}","params":${JSON.stringify(params)}`);
   }
 
+  /** Holds Node open for an answer that will come as a notification. */
+  keepAlive(isWanted: boolean): void {
+    if (isWanted === this.#isKeptAlive) return;
+    this.#isKeptAlive = isWanted;
+    this.#holdNodeOpen(isWanted || this.#isClosing || this.#waiting.size > 0);
+  }
+
   respond(id: number, result: object): void {
     this.#send(`"id":${id},"result":${JSON.stringify(result)}`);
   }
@@ -123,7 +131,7 @@ export class Connection {
     this.#input?.end();
     this.#aside?.destroy();
     const timer = setTimeout(() => this.#child.kill('SIGKILL'), EXIT_PATIENCE_MS);
-    await this.#exited;
+    await this.exited;
     clearTimeout(timer);
   }
 
@@ -162,7 +170,7 @@ export class Connection {
     const waiter = this.#waiting.get(id as number);
     if (!waiter) return;
     this.#waiting.delete(id as number);
-    if (this.#waiting.size === 0) this.#holdNodeOpen(false);
+    if (this.#waiting.size === 0) this.#holdNodeOpen(this.#isKeptAlive);
     if (error) waiter.reject(new Refusal(error.code, error.message));
     else waiter.resolve(result as never);
   }

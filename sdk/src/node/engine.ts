@@ -3,8 +3,10 @@ import { Buffer } from 'node:buffer';
 import type { CloneHooks } from '../../../guest/values/clone.ts';
 import type { Engine, EngineRun, ResumeRequest, RunHost, StartRequest } from '../core/engine.ts';
 import type { Functions } from '../core/functions.ts';
+import type * as types from '../core/loader.ts';
 import { Client } from './client.ts';
 import type { Launch } from './options.ts';
+import { WorkerLoader } from './workers.ts';
 
 export class ChildEngine implements Engine {
   readonly hooks: CloneHooks = {
@@ -12,9 +14,13 @@ export class ChildEngine implements Engine {
       Buffer.from(bytes.buffer, bytes.byteOffset, bytes.length).toString('base64'),
     fromBase64: (text) => Buffer.from(text, 'base64'),
   };
+  readonly loader = new WorkerLoader(
+    () => (this.#isDisposed ? this.#client : this.#liveClient()).workers.session,
+  ) as types.WorkerLoader;
   readonly #launch: Launch;
   readonly #onDispose: (() => Promise<void>) | undefined;
   #client: Client;
+  #isDisposed = false;
 
   static async start(launch: Launch, onDispose?: () => Promise<void>): Promise<ChildEngine> {
     const engine = new ChildEngine(launch, onDispose);
@@ -48,6 +54,7 @@ export class ChildEngine implements Engine {
   }
 
   async dispose(): Promise<void> {
+    this.#isDisposed = true;
     await this.#client.close();
     await this.#onDispose?.();
   }
