@@ -83,7 +83,13 @@ async function growth() {
     const children = childrenOf(server.pid);
     const descriptors = fs.readdirSync(`/proc/${server.pid}/fd`).length;
     const workersMib = children.reduce((sum, pid) => sum + proportionalMib(pid), 0);
-    rows.push([`${milestone}`, proportionalMib(server.pid), workersMib, descriptors, children.length]);
+    rows.push([
+      `${milestone}`,
+      proportionalMib(server.pid),
+      workersMib,
+      descriptors,
+      children.length,
+    ]);
   }
   await server.close();
   return rows;

@@ -78,7 +78,9 @@ test('HTTP', async (t) => {
 
   await t.test('refuses a Host that a web page could have rebound', async () => {
     const statusFor = async (host) =>
-      (await once(http.get(`${dev.url}/show`, { headers: { host }, agent: false }), 'response'))[0].resume().statusCode;
+      (
+        await once(http.get(`${dev.url}/show`, { headers: { host }, agent: false }), 'response')
+      )[0].resume().statusCode;
     assert.equal(await statusFor('rebound.example:8787'), 403);
     assert.equal(await statusFor('localhost:8787'), 200);
   });

@@ -156,7 +156,10 @@ test('a child that is killed rejects its callers, and the parent goes on', async
   // A worker lowers its own limit on memory when it is given code: 128 MiB, and the parent's 1024.
   const limitOf = (pid) =>
     Number(/address space +(\d+)/.exec(fs.readFileSync(`/proc/${pid}/limits`, 'utf8'))?.[1]);
-  process.kill(childrenOf(child.pid).find((pid) => limitOf(pid) < 2 ** 30), 'SIGKILL');
+  process.kill(
+    childrenOf(child.pid).find((pid) => limitOf(pid) < 2 ** 30),
+    'SIGKILL',
+  );
   const [message, pong] = await waiting;
   assert.match(message, /^The worker crashed/);
   assert.equal(pong, 'pong');

@@ -70,7 +70,10 @@ test('a Node application has warm workers', async (t) => {
     );
     const body = new Blob(['stre', 'amed']).stream();
     const response = await worker.fetch('http://a/', { method: 'POST', body });
-    assert.deepEqual([response.status, await response.text()], [201, 'https://api.test/x streamed']);
+    assert.deepEqual(
+      [response.status, await response.text()],
+      [201, 'https://api.test/x streamed'],
+    );
     await eventually(() => events.length);
     assert.deepEqual([events[0].outcome, events[0].logs[0].message], ['ok', ['seen']]);
   });
@@ -103,7 +106,10 @@ test('a stub outlives the program, and fails once the sandbox is disposed', asyn
     { LOADER: sandbox.loader },
     'wait() { return new Promise((resolve) => setTimeout(resolve, 1e6)); }',
   ).wait();
-  process.kill(childrenOf(process.pid).find((pid) => !before.includes(pid)), 'SIGKILL');
+  process.kill(
+    childrenOf(process.pid).find((pid) => !before.includes(pid)),
+    'SIGKILL',
+  );
   await assert.rejects(waiting, { name: 'SandboxUnavailable' });
   assert.equal(await visit(stub), 1);
   await sandbox.dispose();

@@ -16,7 +16,9 @@ export class Signer extends WorkerEntrypoint {
   async sign(text) {
     const bytes = (string) => new TextEncoder().encode(string);
     const hmac = { name: 'HMAC', hash: 'SHA-256' };
-    const key = await crypto.subtle.importKey('raw', bytes(this.ctx.props.key), hmac, false, ['sign']);
+    const key = await crypto.subtle.importKey('raw', bytes(this.ctx.props.key), hmac, false, [
+      'sign',
+    ]);
     return new Uint8Array(await crypto.subtle.sign(hmac, key, bytes(text))).toHex();
   }
 }
