@@ -100,3 +100,14 @@ test('a server that can make no worker does not start', async (t) => {
   assert.equal(status, 1);
   assert.match(stderr, /^hutch: cannot start a worker/);
 });
+
+test('a store that is out of reach is reported, and stops only the runs that need it', async (t) => {
+  const store = `postgres://hutch@/hutch?host=${new Scratch(t).dir}`;
+  const server = await serve(t, { store, pool: { isolation: 'reset' } });
+  const listing = server.get('/v1/runs');
+  for (const n of [1, 2]) assert.equal((await server.run(`${n}`)).value, n);
+  assertProblem(await listing, 503, /PostgreSQL/);
+  await eventually(() => /^hutch: cannot use the PostgreSQL store/m.test(server.stderr()));
+  assert.equal((await server.get('/readyz')).status, 200);
+  await server.stop();
+});

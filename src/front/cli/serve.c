@@ -6,6 +6,7 @@
 #include "front/cli/commands.h"
 #include "front/cli/session.h"
 #include "front/http/service.h"
+#include "run/stored.h"
 
 #define DEFAULT_PORT 8080
 /* The supervisor gets about nine times a guest's share of a core that both want. */
@@ -16,6 +17,22 @@ struct daemon {
     struct service *service;
     int status;
 };
+
+static void on_store_tried(void *owner, const struct stored_page *page, const struct error *error)
+{
+    (void)owner, (void)page;
+    if (error)
+        log_notice("%s", error->message);
+}
+
+/* Or a wrong URL would show only when the first run needs approval. Others can go on without. */
+static void try_store(const struct run_context *context)
+{
+    struct error error;
+    struct stored_filter one = {.limit = 1};
+    if (!stored_list(context, (struct stored_scope){0}, &one, on_store_tried, NULL, &error))
+        on_store_tried(NULL, NULL, &error);
+}
 
 static void on_ready(void *owner, const struct error *error)
 {
@@ -32,6 +49,8 @@ static void on_ready(void *owner, const struct error *error)
         fprintf(stderr, "Listening on %s\nTo approve calls, open %s/#token=%s\n", url, url, token);
     else
         fprintf(stderr, "Listening on %s\n", url);
+    if (daemon->session.config->store)
+        try_store(&daemon->session.supervisor->context);
 }
 
 static void on_closed(void *owner)
