@@ -1,5 +1,7 @@
 #include "run/policy.h"
 
+#include <uninorm.h>
+
 #include "run/provider.h"
 
 /* The text `space.function`, or `space` alone, without the need to allocate it. */
@@ -42,17 +44,52 @@ static bool matches(const char *pattern, const struct full_name *name)
     return pattern[strspn(pattern, "*")] == '\0';
 }
 
-static bool any_matches(char *const *patterns, const struct provider *provider,
-                        const struct tool *tool)
+static bool is_ascii(struct span text)
 {
-    for (; patterns && *patterns; patterns++) {
-        for (unsigned spelling = 0; spelling < 4; spelling++) {
-            struct full_name name = {span_of(spelling & 1 ? provider->ident : provider->name),
-                                     span_of(spelling & 2 ? tool->ident : tool->name)};
-            if (matches(*patterns, &name))
+    for (size_t at = 0; at < text.size; at++)
+        if ((unsigned char)text.data[at] >= 0x80)
+            return false;
+    return true;
+}
+
+/* In Unicode's form NFC, for the caller to free. The NUL passes through like any character. */
+static char *composed(const char *text)
+{
+    size_t size = 0;
+    return (char *)u8_normalize(UNINORM_NFC, (const uint8_t *)text, strlen(text) + 1, NULL, &size);
+}
+
+/* What a list of patterns does to a tool that it matches. */
+enum effect {
+    RESTRICTS,
+    PERMITS,
+};
+
+/* An é is one character or two, and nobody who writes a pattern can see which. */
+static bool matches_in_any_form(const char *pattern, const char *space, const char *function,
+                                enum effect effect)
+{
+    struct full_name name = {span_of(space), span_of(function)};
+    if (matches(pattern, &name))
+        return true;
+    if (is_ascii(name.space) && is_ascii(name.function))
+        return false;
+    AUTO_FREE char *nfc_pattern = composed(pattern);
+    AUTO_FREE char *nfc_space = composed(space);
+    AUTO_FREE char *nfc_function = composed(function);
+    if (!nfc_pattern || !nfc_space || !nfc_function)
+        return effect == RESTRICTS;
+    return matches(nfc_pattern, &(struct full_name){span_of(nfc_space), span_of(nfc_function)});
+}
+
+static bool any_matches(char *const *patterns, const struct provider *provider,
+                        const struct tool *tool, enum effect effect)
+{
+    for (; patterns && *patterns; patterns++)
+        for (unsigned spelling = 0; spelling < 4; spelling++)
+            if (matches_in_any_form(*patterns, spelling & 1 ? provider->ident : provider->name,
+                                    spelling & 2 ? tool->ident : tool->name, effect))
                 return true;
-        }
-    }
     return false;
 }
 
@@ -69,13 +106,13 @@ static enum policy_rule judge_alone(const struct policy *policy, const struct pr
                                     const struct tool *tool)
 {
     bool limited = policy->only && is_subject_to_only(provider);
-    if (any_matches(policy->deny, provider, tool) ||
-        (limited && !any_matches(policy->only, provider, tool)))
+    if (any_matches(policy->deny, provider, tool, RESTRICTS) ||
+        (limited && !any_matches(policy->only, provider, tool, PERMITS)))
         return POLICY_DENY;
-    if (any_matches(policy->require, provider, tool))
+    if (any_matches(policy->require, provider, tool, RESTRICTS))
         return POLICY_ASK;
     bool gated = tool->flags & TOOL_GATED;
-    return gated && !any_matches(policy->allow, provider, tool) ? POLICY_ASK : POLICY_FREE;
+    return gated && !any_matches(policy->allow, provider, tool, PERMITS) ? POLICY_ASK : POLICY_FREE;
 }
 
 enum policy_rule policy_judge(const struct policy *policy, const struct provider *provider,

@@ -22,7 +22,8 @@ enum policy_rule {
     POLICY_DENY, /* neither listed nor callable */
 };
 
-/* A pattern may use the provider's own names or the guest's identifiers. */
+/* A pattern may use the provider's own names or the guest's identifiers, in any Unicode normal
+ * form. */
 enum policy_rule policy_judge(const struct policy *policy, const struct provider *provider,
                               const struct tool *tool);
 /* Whether `only` leaves the namespace out, so that a run does not even learn its name. */

@@ -36,6 +36,18 @@ TEST(a_pattern_may_use_either_spelling)
     }
 }
 
+TEST(a_pattern_may_use_either_normal_form)
+{
+    char forms[][16] = {"caf\u00e9", "cafe\u0301"};
+    for (size_t i = 0; i < COUNT_OF(forms); i++) {
+        struct tool tool = {.name = forms[i], .ident = forms[i]};
+        struct policy policy = {.deny = PATTERNS(i ? "*.caf\u00e9" : "*.cafe\u0301")};
+        assert_int_equal(policy_judge(&policy, &server, &tool), POLICY_DENY);
+        policy.deny = PATTERNS("*.caf\u00e8");
+        assert_int_equal(policy_judge(&policy, &server, &tool), POLICY_FREE);
+    }
+}
+
 TEST(only_denies_and_hides_the_rest)
 {
     assert_int_equal(judge((struct policy){.only = PATTERNS("my_files.read*")}, 0), POLICY_DENY);
@@ -50,6 +62,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(deny_beats_require_which_beats_allow),
         cmocka_unit_test(a_pattern_may_use_either_spelling),
+        cmocka_unit_test(a_pattern_may_use_either_normal_form),
         cmocka_unit_test(only_denies_and_hides_the_rest),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
