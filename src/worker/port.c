@@ -12,8 +12,6 @@
 #define BUFFER_BYTES (16 * KIB)
 #define TOUCHED_BYTES (2 * KIB)
 #define KEPT_BYTES (1 * MIB)
-/* A worker that is killed cannot report, so a flood of dropped lines is reported as it goes. */
-#define DROPS_PER_REPORT 4096
 
 static struct {
     struct buf input, output;
@@ -177,7 +175,9 @@ void port_report_usage(void)
 
 void port_count_dropped_log(void)
 {
-    if (++port.dropped_logs % DROPS_PER_REPORT != 1)
+    /* The first at once, so that even a worker killed inside a built-in has said that it dropped
+     * some. */
+    if (++port.dropped_logs > 1)
         return;
     port_report_usage();
     port_flush();

@@ -98,4 +98,8 @@ test('logs past either cap are dropped and counted, even if the run is killed', 
     [killed.limit, killed.logs.length, killed.stats.logsDropped > 0],
     ['busy', 200, true],
   );
+
+  const flood = 'for (let i = 0; i < 1000; i++) console.log(i);';
+  const spinning = await run(`${flood} for (;;);`, { caps: { busyMs: 200 } });
+  assert.deepEqual([spinning.limit, spinning.stats.logsDropped], ['busy', 800]);
 });

@@ -145,9 +145,19 @@ static JSValue fill_random(JSContext *js, NATIVE_ARGUMENTS)
     return JS_UNDEFINED;
 }
 
+/* The engine calls it every few thousand steps. A worker that is killed has no last word. */
+static int report_dropped_logs(JSRuntime *runtime, void *unused)
+{
+    (void)unused;
+    JS_SetInterruptHandler(runtime, NULL, NULL);
+    port_report_usage();
+    port_flush();
+    return 0;
+}
+
 static JSValue count_dropped_log(JSContext *js, NATIVE_ARGUMENTS)
 {
-    (void)js;
+    JS_SetInterruptHandler(JS_GetRuntime(js), report_dropped_logs, NULL);
     port_count_dropped_log();
     return JS_UNDEFINED;
 }
