@@ -26,6 +26,7 @@ export interface NamespaceInfo {
   ident: string;
   name?: string;
   module?: true;
+  replacesGlobal?: true;
   tools?: ListedTool[];
 }
 
@@ -39,6 +40,7 @@ export interface Capability {
 }
 
 type Branch = Record<string, unknown>;
+type Bound = (...args: unknown[]) => Promise<unknown>;
 
 const { get: getProperty } = Reflect;
 const indexOf = unbind(String.prototype.indexOf);
@@ -73,9 +75,22 @@ function listTools(info: NamespaceInfo, position: number): ListedTool[] {
   return (info.tools = reply.value as ListedTool[]);
 }
 
-function bind(tool: Tool, name: string): (...args: unknown[]) => Promise<unknown> {
+function bind(tool: Tool, name: string): Bound {
   const positional = tool.flags & ToolFlag.Positional;
-  return { [name]: (...args: unknown[]) => call(tool, positional ? args : args[0]) }[name];
+  const bound = { [name]: (...args: unknown[]) => call(tool, positional ? args : args[0]) }[name];
+  return name === 'then' ? unlessAwaited(bound) : bound;
+}
+
+/** `await` takes whatever has a `then` for a promise. That must call no tool of this name. */
+function unlessAwaited(bound: Bound): Bound {
+  return function then(this: Branch, ...args: unknown[]) {
+    const { 0: resolve, 1: reject } = args;
+    if (typeof resolve !== 'function' || typeof reject !== 'function') return bound(...args);
+    this.then = undefined;
+    const nothing = resolve(this);
+    this.then = then;
+    return nothing;
+  };
 }
 
 /** Puts a function at a dotted path. One that is also a parent takes over its children. */
@@ -167,10 +182,10 @@ function installNamespace(info: NamespaceInfo, position: number): void {
   const get = (): unknown => (opened ??= openNamespace(info, position));
   defineLazy(sdk, info.ident, get, true);
   if (info.name && !hasOwn(sdk, info.name)) defineLazy(sdk, info.name, get);
-  if (!(info.ident in globalThis)) defineLazy(globalThis, info.ident, get);
+  if (info.replacesGlobal || !(info.ident in globalThis)) defineLazy(globalThis, info.ident, get);
 }
 
-/** Call it after every other global is defined: a namespace never replaces one. */
+/** Call it after every other global is defined: a namespace replaces one only if it says so. */
 export function installNamespaces(namespaces: NamespaceInfo[]): void {
   infos = namespaces;
   defineHidden(globalThis, 'sdk', sdk);

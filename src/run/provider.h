@@ -46,6 +46,7 @@ struct provider {
     const char *ident;         /* "my_files"; for a module, the same as its name */
     const char *about;         /* for the model to read; may be NULL */
     struct observed *observed; /* the return types that it has learned; may be NULL */
+    bool replaces_global;      /* it takes its global name even from a standard global */
 
     /* Changed only by the functions below. */
     enum provider_state state;

@@ -63,6 +63,11 @@ test('names', async (t) => {
   assert.deepEqual(last, { type: 'result', data: tools });
 });
 
+test('a namespace may be called fetch', async (t) => {
+  const options = { tools: ['fetch:fetch'], answer: () => ({ result: 'page' }) };
+  assert.equal((await converse(t, 'return fetch.fetch({})', options)).last.data, 'page');
+});
+
 test('calls overlap, and may be answered in any order', async (t) => {
   const open = [];
   const answer = (call, child) => {

@@ -202,6 +202,10 @@ static bool execute(struct ipc *ipc, struct span message, struct error *error)
     request.observer = &observer;
     request.owner = ipc;
     AUTO_FREE struct provider **providers = host_set_offer(ipc->tools, &request, error);
+    /* The protocol's guests have no fetch, and a much used server goes by that name. */
+    for (size_t at = 0; providers && at < request.provider_count; at++)
+        if (strcmp(providers[at]->ident, "fetch") == 0)
+            providers[at]->replaces_global = true;
     ipc->run = providers ? run_start(&ipc->supervisor->context, &request, error) : NULL;
     return ipc->run != NULL;
 }
