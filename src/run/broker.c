@@ -310,6 +310,7 @@ void call_reject(struct call *call, const struct call_error *error)
     unsigned flags = ENTRY_IS_ERROR | (error->is_in_doubt ? ENTRY_UNKNOWN : 0);
     bool fits = frames_encode_error(call->run, error, &json);
     tell_guest(call, flags, (struct value){fits ? buf_span(&json) : SPAN_NONE});
+    call->record.is_in_doubt = error->is_in_doubt;
     call->record.error = call->error = span_dup(utf8_prefix(error->message, MAX_RECORDED_ERROR));
     settle(call, call->record.outcome == CALL_NOT_SENT ? CALL_NOT_SENT : CALL_FAILED);
 }

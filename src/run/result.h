@@ -75,6 +75,7 @@ struct call_record {
     const char *fn;     /* `namespace.function`, as the guest spells it */
     struct value input; /* exactly what is, or would be, sent */
     bool has_effects;   /* its tool is gated or durable */
+    bool is_in_doubt;   /* it failed in such a way that it may still have taken effect */
     enum call_wait wait;
     enum call_decision decision;
     enum call_outcome outcome;

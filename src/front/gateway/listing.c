@@ -20,9 +20,12 @@ static const char execute_description[] =
     "than running many.\n"
     "- A call gives its data, already parsed if it is JSON, and throws if the tool fails. If a "
     "result's type is unknown, return a small sample first. Return image blocks to see them.\n"
-    "- Nothing is kept between runs. It is not Node: no npm packages, subprocesses, environment, "
-    "files or network, except as listed below. Timers, URL, Buffer, crypto and Intl work. "
-    "Local time is UTC.\n";
+    "- Nothing is kept between runs. Await every call: timers do not outlive the return, and an "
+    "unhandled rejection fails the run. Integers past 2^53 arrive as BigInt.\n"
+    "- It is not Node: no npm packages, subprocesses or environment, and files and fetch only if "
+    "configured. Timers, URL, Buffer, crypto, Intl, node:path and node:util work; `using` and "
+    "RegExp.$1 do not. Types are not checked. Time is UTC, the locale en-US. Tight loops are "
+    "slow, and a call takes at most 65,534 spread arguments.\n";
 
 static const char resume_description[] =
     "Collects the outcome of a run that was slow, or that waited for a person's approval. It "

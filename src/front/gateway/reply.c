@@ -103,7 +103,7 @@ static bool took_effect(const struct call_record *call)
 
 static bool may_have_taken_effect(const struct call_record *call)
 {
-    return call->has_effects && call->outcome == CALL_UNFINISHED;
+    return call->has_effects && (call->outcome == CALL_UNFINISHED || call->is_in_doubt);
 }
 
 static bool only_read(const struct call_record *call)

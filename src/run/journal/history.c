@@ -269,6 +269,7 @@ static bool fill_record(struct history *history, struct past_call *call)
         .fn = call->fn,
         .input = call->made.value,
         .has_effects = call->made.flags & ENTRY_HAS_EFFECTS,
+        .is_in_doubt = call->settled.flags & ENTRY_UNKNOWN,
         .decision = decision_of(call),
         .outcome = outcome_of(call),
         .error = call->error,
