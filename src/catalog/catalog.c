@@ -11,7 +11,11 @@ struct catalog {
     struct tool *tools;
     size_t count, capacity;
     const struct tool **by_name, **by_ident; /* sorted; one allocation, made by catalog_seal */
-    struct index *index;                     /* NULL until the first search */
+    struct index *index; /* NULL until the first search, or until `indexing` is done */
+    struct {
+        uv_work_t work; /* its data is set once it has begun */
+        struct index *index;
+    } indexing;
 };
 
 struct catalog *catalog_new(enum tool_naming naming)
@@ -263,4 +267,31 @@ const struct index *catalog_index(struct catalog *catalog)
     if (!catalog->index)
         catalog->index = index_build(catalog);
     return catalog->index;
+}
+
+static void build_index(uv_work_t *work)
+{
+    struct catalog *catalog = work->data;
+    catalog->indexing.index = index_build(catalog);
+}
+
+static void take_index(uv_work_t *work, int status)
+{
+    (void)status;
+    struct catalog *catalog = work->data;
+    if (catalog->index)
+        index_free(catalog->indexing.index); /* a search could not wait */
+    else
+        catalog->index = catalog->indexing.index;
+    catalog_release(catalog);
+}
+
+void catalog_index_ahead(struct catalog *catalog, uv_loop_t *loop)
+{
+    uv_work_t *work = &catalog->indexing.work;
+    if (catalog->index || work->data)
+        return;
+    work->data = catalog;
+    if (uv_queue_work(loop, work, build_index, take_index) == 0)
+        catalog_retain(catalog);
 }

@@ -1,6 +1,8 @@
 /* The functions of one namespace. Built once, sealed, and then shared without change. */
 #pragma once
 
+#include <uv.h>
+
 #include "base/error.h"
 #include "base/span.h"
 #include "catalog/names.h"
@@ -59,3 +61,5 @@ const struct tool *catalog_find(const struct catalog *catalog, struct span name)
 
 /* Built on first use, on the loop's thread. NULL if memory ran out. */
 const struct index *catalog_index(struct catalog *catalog);
+/* Has it built on the thread pool, so that the first search need not hold up the loop. */
+void catalog_index_ahead(struct catalog *catalog, uv_loop_t *loop);

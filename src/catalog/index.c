@@ -167,6 +167,16 @@ static void gather_parameters(struct builder *builder, struct span json, unsigne
     gather_parameters(builder, schema.items, depth + 1);
 }
 
+/* What a `$ref` leads to says as much of a tool as what is written in place. */
+static void gather_definitions(struct builder *builder, struct span json)
+{
+    struct span definitions = scan_member(json, "$defs"), name, value;
+    if (!definitions.data)
+        definitions = scan_member(json, "definitions");
+    for (struct scan_cursor at = scan_enter(definitions); scan_next_member(&at, &name, &value);)
+        gather_parameters(builder, value, 1);
+}
+
 static void post_tool(struct builder *builder, const struct tool *tool)
 {
     struct span description = span_of(tool->description);
@@ -177,6 +187,7 @@ static void post_tool(struct builder *builder, const struct tool *tool)
     buf_append(&builder->texts[FIELD_DETAILS],
                span_between(summary.data + summary.size, description.data + description.size));
     gather_parameters(builder, span_of(tool->input_schema), 0);
+    gather_definitions(builder, span_of(tool->input_schema));
     for (enum field field = 0; field < FIELD_COUNT; field++) {
         post_field(builder, field);
         builder->failed = builder->failed || builder->texts[field].failed;

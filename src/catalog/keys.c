@@ -1,5 +1,7 @@
 #include "catalog/keys.h"
 
+#include <strings.h>
+
 #include "base/scan.h"
 
 #define MAX_NAME_BYTES 48
@@ -8,6 +10,20 @@
 /* So many values of one kind are a table, and no record. Records of text alone are common. */
 #define MANY_NUMBERS 8
 #define MANY_STRINGS 16
+
+static const char field_words[] =
+    "account action active address after amount answer args at attributes author available "
+    "average base before body branch bytes category changed children city code color column "
+    "comment completed config content context cost count country created currency cursor data "
+    "date day default deleted description details done duration email enabled end entry error "
+    "event exists failed field file first format found from group has hash head height host href "
+    "id index info input is item key kind label language last lat latitude length level limit "
+    "line link list location login lon longitude match max message meta metadata method min mode "
+    "month more ms n name next node note number offset ok options order output owner page parent "
+    "path payload previous price priority properties qty quantity query rate reason record ref "
+    "remaining response result role row score sha size sku slug source start state stats status "
+    "stderr stdout subject success sum summary tag target text time timestamp title to token "
+    "total type unit updated uri url user username uuid value version weight width x y year";
 
 static bool is_lower(char byte)
 {
@@ -112,4 +128,52 @@ bool keys_are_data(struct span object, struct span request)
     return (census.count > 0 && census.echoes == census.count) ||
            (census.count > 1 && census.layout) ||
            (census.count >= many && census.kind != SCAN_ABSENT);
+}
+
+/* Takes the next run of letters, which ends where camelCase starts another. Empty at the end. */
+static struct span take_word(struct span *rest)
+{
+    while (rest->size && !is_lower(rest->data[0]) && !is_upper(rest->data[0]))
+        *rest = span_after(*rest, 1);
+    struct span word = {rest->data, 0};
+    while (word.size < rest->size && is_upper(word.data[word.size]))
+        word.size++;
+    while (word.size < rest->size && is_lower(word.data[word.size]))
+        word.size++;
+    *rest = span_after(*rest, word.size);
+    return word;
+}
+
+static bool has_word(struct span text, struct span wanted)
+{
+    for (struct span word; (word = take_word(&text)).size;)
+        if (word.size == wanted.size && strncasecmp(word.data, wanted.data, word.size) == 0)
+            return true;
+    return false;
+}
+
+static bool is_familiar(struct span key, enum scan_kind kind, struct span about)
+{
+    for (struct span word; (word = take_word(&key)).size;) {
+        bool names_a_list = kind == SCAN_ARRAY && word.data[word.size - 1] == 's';
+        if (names_a_list || has_word(span_of(field_words), word) || has_word(about, word))
+            return true;
+    }
+    return false;
+}
+
+bool keys_are_unfamiliar(struct span object, struct span about)
+{
+    size_t count = 0, familiar = 0;
+    enum scan_kind common = SCAN_NULL;
+    struct span key, value;
+    for (struct scan_cursor cursor = scan_enter(object); scan_next_member(&cursor, &key, &value);) {
+        enum scan_kind kind = scan_kind(value);
+        if (kind != SCAN_NULL && common != SCAN_NULL && kind != common)
+            return false;
+        common = kind == SCAN_NULL ? common : kind;
+        count++;
+        familiar += is_familiar(key, kind, about);
+    }
+    return count > 0 && familiar * 2 <= count;
 }

@@ -5,5 +5,16 @@
 
 #define KEYS_MOST_FIELDS 128
 
+/* Where an object came from. */
+struct key_clues {
+    struct span request; /* the JSON that it came in answer to */
+    struct span about;   /* the tool's name and description */
+};
+
 /* A guess, which errs toward yes. `request` is the JSON that the object came in answer to. */
 bool keys_are_data(struct span object, struct span request);
+/*
+ * Whether nothing speaks for a record: the values are all of one kind, as a map's are, and no more
+ * than half of the keys hold a word that is usual in fields, or that `about` has.
+ */
+bool keys_are_unfamiliar(struct span object, struct span about);

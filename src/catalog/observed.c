@@ -1,8 +1,12 @@
 #include "catalog/observed.h"
 
+#include <dirent.h>
 #include <nettle/sha2.h>
+#include <stdio.h>
 
+#include "base/cache_file.h"
 #include "base/file.h"
+#include "base/list.h"
 #include "base/scan.h"
 #include "base/utf8.h"
 #include "catalog/shape.h"
@@ -11,6 +15,10 @@
 #define MAX_FILE_BYTES (256 * KIB)
 #define MAX_RESULT_BYTES (4 * MIB)
 #define KEPT_INPUT_BYTES (4 * KIB)
+#define KEPT_ABOUT_BYTES (2 * KIB)
+#define MAX_TYPES 4096
+#define HASH_CHARS 24
+#define NAME_SIZE (HASH_CHARS + HASH_CHARS + sizeof ".json")
 #define PACE_COUNT 256
 #define EAGER_LOOKS 3
 #define LONGEST_PAUSE_BITS 10
@@ -22,18 +30,105 @@ struct pace {
     unsigned skip;       /* results to let pass before the next look */
 };
 
+/* What one tenant has seen of one tool. */
+struct type {
+    struct list link;
+    char name[NAME_SIZE]; /* of its file: the server's hash, then its own */
+    struct buf schema;
+    struct cache_file *file;
+};
+
 struct observed {
+    uv_loop_t *loop;
     char *folder;
-    struct sha256_ctx identity;
+    char server_hash[HASH_CHARS + 1];
+    struct list types;
+    size_t type_count;
     struct pace paces[PACE_COUNT];
 };
 
 struct observation {
+    struct observed *observed;
     struct pace *pace;
-    struct buf path, input;
+    char name[NAME_SIZE];
+    struct buf input, about;
 };
 
-struct observed *observed_new(struct span identity)
+static void write_hash(char text[static HASH_CHARS + 1], struct sha256_ctx *hash)
+{
+    uint8_t digest[HASH_CHARS / 2];
+    sha256_digest(hash, sizeof digest, digest);
+    for (size_t at = 0; at < sizeof digest; at++)
+        snprintf(text + 2 * at, 3, "%02x", digest[at]);
+}
+
+/* A tool whose input has changed is taken for a new one. */
+static void write_name(char name[static NAME_SIZE], const struct observed *observed,
+                       const char *tenant, const struct tool *tool)
+{
+    struct sha256_ctx hash;
+    sha256_init(&hash);
+    const char *parts[] = {tenant ? "tenant" : "", tenant ? tenant : "", tool->name,
+                           tool->input_schema ? tool->input_schema : ""};
+    for (size_t at = 0; at < COUNT_OF(parts); at++)
+        sha256_update(&hash, strlen(parts[at]) + 1, (const uint8_t *)parts[at]);
+    char own_hash[HASH_CHARS + 1];
+    write_hash(own_hash, &hash);
+    snprintf(name, NAME_SIZE, "%s%s.json", observed->server_hash, own_hash);
+}
+
+static struct type *find_type(const struct observed *observed, const char *name)
+{
+    LIST_EACH(link, &observed->types) {
+        struct type *type = CONTAINER_OF(link, struct type, link);
+        if (strcmp(type->name, name) == 0)
+            return type;
+    }
+    return NULL;
+}
+
+/* NULL if there is no room for it. */
+static struct type *add_type(struct observed *observed, const char name[static NAME_SIZE])
+{
+    AUTO_BUF struct buf path = {0};
+    buf_printf(&path, "%s/%s", observed->folder, name);
+    struct type *type = observed->type_count < MAX_TYPES ? calloc(1, sizeof *type) : NULL;
+    if (!type || path.failed || !(type->file = cache_file_new(observed->loop, buf_text(&path)))) {
+        free(type);
+        return NULL;
+    }
+    memcpy(type->name, name, NAME_SIZE);
+    list_append(&observed->types, &type->link);
+    observed->type_count++;
+    return type;
+}
+
+/* A file that is damaged is as good as empty. */
+static void read_schema(struct type *type)
+{
+    struct error ignored;
+    AUTO_BUF struct buf text = {0};
+    if (file_read(cache_file_path(type->file), MAX_FILE_BYTES, &text, &ignored) &&
+        scan_validate(buf_span(&text), SCAN_UNIQUE_KEYS, &ignored))
+        buf_append(&type->schema, buf_span(&text));
+}
+
+static void read_types(struct observed *observed)
+{
+    DIR *files = opendir(observed->folder);
+    if (!files)
+        return;
+    for (const struct dirent *file; (file = readdir(files));) {
+        bool is_ours = strlen(file->d_name) == NAME_SIZE - 1 &&
+                       memcmp(file->d_name, observed->server_hash, HASH_CHARS) == 0;
+        struct type *type = is_ours ? add_type(observed, file->d_name) : NULL;
+        if (type)
+            read_schema(type);
+    }
+    closedir(files);
+}
+
+struct observed *observed_new(uv_loop_t *loop, struct span identity)
 {
     char *folder = file_user_path(USER_CACHE, FOLDER);
     struct observed *observed = folder ? calloc(1, sizeof *observed) : NULL;
@@ -41,45 +136,29 @@ struct observed *observed_new(struct span identity)
         free(folder);
         return NULL;
     }
+    observed->loop = loop;
     observed->folder = folder;
-    sha256_init(&observed->identity);
-    sha256_update(&observed->identity, sizeof identity.size, (const uint8_t *)&identity.size);
-    sha256_update(&observed->identity, identity.size, (const uint8_t *)identity.data);
+    list_init(&observed->types);
+    struct sha256_ctx hash;
+    sha256_init(&hash);
+    sha256_update(&hash, identity.size, (const uint8_t *)identity.data);
+    write_hash(observed->server_hash, &hash);
+    read_types(observed);
     return observed;
 }
 
 void observed_free(struct observed *observed)
 {
-    if (observed)
-        free(observed->folder);
+    if (!observed)
+        return;
+    LIST_EACH(link, &observed->types) {
+        struct type *type = CONTAINER_OF(link, struct type, link);
+        cache_file_free(type->file);
+        buf_free(&type->schema);
+        free(type);
+    }
+    free(observed->folder);
     free(observed);
-}
-
-/* A tool whose input has changed is taken for a new one. */
-static void append_path(struct buf *path, const struct observed *observed, const char *tenant,
-                        const struct tool *tool)
-{
-    struct sha256_ctx hash = observed->identity;
-    const char *parts[] = {tenant ? "tenant" : "", tenant ? tenant : "", tool->name,
-                           tool->input_schema ? tool->input_schema : ""};
-    for (size_t at = 0; at < COUNT_OF(parts); at++)
-        sha256_update(&hash, strlen(parts[at]) + 1, (const uint8_t *)parts[at]);
-    uint8_t digest[SHA256_DIGEST_SIZE];
-    sha256_digest(&hash, sizeof digest, digest);
-    buf_printf(path, "%s/", observed->folder);
-    for (size_t at = 0; at < 16; at++)
-        buf_printf(path, "%02x", digest[at]);
-    buf_append_text(path, ".json");
-}
-
-/* A file that is missing or damaged is as good as empty. */
-static void read_schema(const struct buf *path, struct buf *schema)
-{
-    struct error ignored;
-    AUTO_BUF struct buf text = {0};
-    if (!path->failed && file_read(buf_text(path), MAX_FILE_BYTES, &text, &ignored) &&
-        scan_validate(buf_span(&text), SCAN_UNIQUE_KEYS, &ignored))
-        buf_append(schema, buf_span(&text));
 }
 
 struct observation *observed_begin(struct observed *observed, const char *tenant,
@@ -99,7 +178,10 @@ struct observation *observed_begin(struct observed *observed, const char *tenant
     if (!observation)
         return NULL;
     observation->pace = pace;
-    append_path(&observation->path, observed, tenant, tool);
+    observation->observed = observed;
+    write_name(observation->name, observed, tenant, tool);
+    buf_printf(&observation->about, "%s %.*s", tool->name,
+               SPAN_ARGS(utf8_prefix(span_of(tool->description), KEPT_ABOUT_BYTES)));
     buf_append(&observation->input, utf8_prefix(input, KEPT_INPUT_BYTES));
     return observation;
 }
@@ -107,14 +189,21 @@ struct observation *observed_begin(struct observed *observed, const char *tenant
 /* Whether the result taught anything that could be kept. */
 static bool learn(const struct observation *observation, struct span result)
 {
-    struct error ignored;
-    AUTO_BUF struct buf known = {0}, widened = {0};
-    if (result.size == 0 || result.size > MAX_RESULT_BYTES || observation->path.failed)
+    if (result.size == 0 || result.size > MAX_RESULT_BYTES || observation->input.failed)
         return false;
-    read_schema(&observation->path, &known);
-    shape_widen(&widened, buf_span(&known), result, buf_span(&observation->input));
-    return !widened.failed && !span_equals(buf_span(&known), buf_span(&widened)) &&
-           file_replace(buf_text(&observation->path), buf_span(&widened), &ignored);
+    struct type *type = find_type(observation->observed, observation->name);
+    if (!type && !(type = add_type(observation->observed, observation->name)))
+        return false;
+    AUTO_BUF struct buf widened = {0};
+    struct key_clues clues = {buf_span(&observation->input), buf_span(&observation->about)};
+    shape_widen(&widened, buf_span(&type->schema), result, &clues);
+    if (widened.failed || span_equals(buf_span(&type->schema), buf_span(&widened)))
+        return false;
+    cache_file_write(type->file, buf_span(&widened));
+    buf_free(&type->schema);
+    type->schema = widened;
+    widened = (struct buf){0};
+    return true;
 }
 
 void observed_finish(struct observation *observation, struct span result)
@@ -127,7 +216,7 @@ void observed_finish(struct observation *observation, struct span result)
     else if (pace->idle_looks < EAGER_LOOKS + LONGEST_PAUSE_BITS)
         pace->idle_looks++;
     pace->skip = pace->idle_looks > EAGER_LOOKS ? 1U << (pace->idle_looks - EAGER_LOOKS) : 0;
-    buf_free(&observation->path);
+    buf_free(&observation->about);
     buf_free(&observation->input);
     free(observation);
 }
@@ -135,9 +224,11 @@ void observed_finish(struct observation *observation, struct span result)
 void observed_append_schema(const struct observed *observed, const char *tenant,
                             const struct tool *tool, struct buf *schema)
 {
-    if (!observed)
+    if (!observed || list_empty(&observed->types))
         return;
-    AUTO_BUF struct buf path = {0};
-    append_path(&path, observed, tenant, tool);
-    read_schema(&path, schema);
+    char name[NAME_SIZE];
+    write_name(name, observed, tenant, tool);
+    const struct type *type = find_type(observed, name);
+    if (type)
+        buf_append(schema, buf_span(&type->schema));
 }

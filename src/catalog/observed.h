@@ -1,8 +1,11 @@
 /*
  * Return types for tools that declare none, learned from their results. Each tenant's view of each
- * tool is one small file in the user's cache folder, which may be deleted at any time.
+ * tool is one small file in the user's cache folder, which may be deleted at any time. The files
+ * are read once, at the start, and written in the background.
  */
 #pragma once
+
+#include <uv.h>
 
 #include "catalog/catalog.h"
 
@@ -13,7 +16,7 @@ struct observation;
  * For one server. `identity` must be the same in every process; only its hash is kept. NULL if
  * there is no cache folder or no memory: the other functions then do nothing.
  */
-struct observed *observed_new(struct span identity);
+struct observed *observed_new(uv_loop_t *loop, struct span identity);
 void observed_free(struct observed *observed);
 
 /*

@@ -2,7 +2,6 @@
 
 #include "base/emit.h"
 #include "base/scan.h"
-#include "catalog/keys.h"
 #include "catalog/schema.h"
 
 #define MAX_NODES 600
@@ -29,7 +28,7 @@ struct node {
 };
 
 struct tree {
-    struct span request;
+    const struct key_clues *clues;
     size_t count;
     struct node nodes[MAX_NODES];
 };
@@ -132,7 +131,8 @@ static void absorb_fields(struct tree *tree, struct node *node, struct span obje
 static void absorb_object(struct tree *tree, struct node *node, struct span object, unsigned depth)
 {
     node->is_map = node->is_map || count_fields(node) > KEYS_MOST_FIELDS ||
-                   keys_are_data(object, tree->request) || has_other_keys(node, object);
+                   keys_are_data(object, tree->clues->request) || has_other_keys(node, object) ||
+                   (!node->fields && keys_are_unfamiliar(object, tree->clues->about));
     if (!node->is_map) {
         absorb_fields(tree, node, object, depth);
         return;
@@ -207,14 +207,15 @@ static void emit_node(struct buf *out, const struct node *node)
     buf_append_char(out, '}');
 }
 
-void shape_widen(struct buf *schema, struct span known, struct span value, struct span request)
+void shape_widen(struct buf *schema, struct span known, struct span value,
+                 const struct key_clues *clues)
 {
     AUTO_FREE struct tree *tree = malloc(sizeof *tree);
     if (!tree) {
         schema->failed = true;
         return;
     }
-    tree->request = request;
+    tree->clues = clues;
     tree->count = 0;
     struct node *root = NULL;
     read_known(tree, node_at(tree, &root), known, 0);

@@ -2,10 +2,11 @@
 #pragma once
 
 #include "base/buf.h"
+#include "catalog/keys.h"
 
 /*
  * Appends a JSON Schema for both `value` and all that `known` stands for. `known` is an earlier
- * result of this function, or absent. `request` is the JSON that `value` answers: keys that merely
- * echo it are data. All three must be valid.
+ * result of this function, or absent. Both must be valid JSON.
  */
-void shape_widen(struct buf *schema, struct span known, struct span value, struct span request);
+void shape_widen(struct buf *schema, struct span known, struct span value,
+                 const struct key_clues *clues);

@@ -2,7 +2,7 @@
 
 #include <pthread.h>
 
-#define MAX_ENTRIES 1024
+#define MAX_ENTRIES 2048
 
 /* The words of a line stand for one another. Those before a > only lead to those after it. */
 static const char *const lines[] = {
@@ -39,6 +39,30 @@ static const char *const lines[] = {
     "sum, add, total",
     "merge, combine, join",
     "link, connect, relate, relation, associate, attach",
+    "fix, correct, tweak, adjust, revise, refresh, sync, bump, rewrite > update, edit",
+    "draw, design, compose, draft, produce, build, render, share > create, generate",
+    "put, archive, shift > move",
+    "walk, crawl, traverse, nested, deep > recursive, tree",
+    "exist, exists, stat, verify > get, info",
+    "say, repeat, echo",
+    "calculate, compute, count, addition, plus > sum, total",
+    "allow, permit, authorize, grant",
+    "assign, assignee, delegate, hand",
+    "compare, diff, difference",
+    "finish, complete, done, resolve",
+    "schedule, book, reserve",
+    "undo, revert, restore, roll back",
+    "wait, sleep, pause, delay",
+    "star, favorite, favourite, bookmark",
+    "leak, expose > secret",
+
+    /* What a shell calls it. */
+    "ls > list, directory",
+    "cat, head, tail > read",
+    "mkdir > create, directory",
+    "rm, rmdir > delete",
+    "mv > move",
+    "cp > copy",
 
     /* What it is done to. */
     "directory, folder, dir",
@@ -84,6 +108,15 @@ static const char *const lines[] = {
     "child, sub, nested",
     "version, release, revision",
     "kubernetes, k8s",
+    "document, readme, license, source > file, content",
+    "subfolder, subdirectory > directory",
+    "main, master, trunk > branch",
+    "dependency, package, library",
+    "key > secret, token",
+    "snippet, paste, gist",
+    "screen, page, mockup, ui, dashboard",
+    "variant, variation, alternative",
+    "color, colour",
 
     /* Which of them. */
     "latest, newest, last, recent",

@@ -20,7 +20,7 @@ struct server_config {
     char **headers; /* "Name: value" */
 
     char *protocol; /* "legacy" or "modern" to skip detection; else NULL */
-    size_t max_in_flight;
+    size_t max_in_flight, ping_timeout_ms;
 };
 
 struct config {

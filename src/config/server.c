@@ -12,6 +12,7 @@
 #include "config/section.h"
 
 #define DEFAULT_IN_FLIGHT 32
+#define DEFAULT_PING_TIMEOUT_MS 15000
 
 struct reader {
     struct span json;
@@ -267,6 +268,8 @@ static bool read_options(struct reader *reader)
         return refuse(reader, "protocol", "must be \"legacy\" or \"modern\"");
     return section_text(reader->json, "protocol", &server->protocol, reader->error) &&
            section_count(reader->json, "maxInFlight", 1, 65536, &server->max_in_flight,
+                         reader->error) &&
+           section_count(reader->json, "pingTimeoutMs", 1, INT32_MAX, &server->ping_timeout_ms,
                          reader->error);
 }
 
@@ -303,7 +306,8 @@ bool server_config_read(struct server_config *server, const struct entry *entry,
 {
     *server = (struct server_config){.name = strdup(entry->name),
                                      .folder = strdup(context->project),
-                                     .max_in_flight = DEFAULT_IN_FLIGHT};
+                                     .max_in_flight = DEFAULT_IN_FLIGHT,
+                                     .ping_timeout_ms = DEFAULT_PING_TIMEOUT_MS};
     if (!server->name || !server->folder)
         return false;
     struct error error;

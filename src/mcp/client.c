@@ -51,15 +51,50 @@ struct mcp_pending *mcp_pending_find(struct mcp_client *client, int64_t id)
     return NULL;
 }
 
+/* Not a subscription, which stays open: it has neither a deadline nor progress. */
+static bool is_doubted(const struct mcp_pending *pending)
+{
+    return pending->id <= pending->client->last_doubted_id && !pending->garbled.size &&
+           (pending->timer || pending->handler->on_progress);
+}
+
+static void assign_lost_replies(struct mcp_client *client)
+{
+    size_t doubted = 0;
+    LIST_EACH(link, &client->pending)
+        doubted += is_doubted(CONTAINER_OF(link, struct mcp_pending, link));
+    if (doubted > client->lost_replies)
+        return;
+    LIST_EACH(link, &client->pending) {
+        struct mcp_pending *pending = CONTAINER_OF(link, struct mcp_pending, link);
+        if (is_doubted(pending))
+            mcp_pending_suspect(pending, "it is invalid JSON, with no id that can be read");
+    }
+    client->lost_replies = 0;
+}
+
+void mcp_client_lose_reply(struct mcp_client *client)
+{
+    client->lost_replies++;
+    client->last_doubted_id = client->last_id;
+    assign_lost_replies(client);
+}
+
 static void free_pending(struct mcp_pending *pending, bool answered)
 {
-    struct mcp_transport *transport = pending->client->transport;
+    struct mcp_client *client = pending->client;
+    struct mcp_transport *transport = client->transport;
+    /* One that is given up may be the one whose reply was lost. */
+    if (client->lost_replies && !answered && is_doubted(pending))
+        client->lost_replies--;
     if (transport->remote)
         transport->ops->forget(transport, pending->id, answered);
     list_remove(&pending->link);
     timer_free(pending->timer);
     buf_free(&pending->garbled);
     free(pending);
+    if (client->lost_replies)
+        assign_lost_replies(client);
 }
 
 void mcp_pending_resolve(struct mcp_pending *pending, struct span result)

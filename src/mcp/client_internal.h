@@ -30,6 +30,9 @@ struct mcp_client {
     struct buf instructions;
     unsigned renewals;      /* of the session, since one last answered a request */
     unsigned subscriptions; /* that have ended */
+    /* So many requests, of those up to that id, were answered by lines whose id was unreadable. */
+    size_t lost_replies;
+    int64_t last_doubted_id;
 };
 
 struct mcp_pending {
@@ -51,6 +54,9 @@ void mcp_pending_resolve(struct mcp_pending *pending, struct span result);
 void mcp_pending_fail(struct mcp_pending *pending, const struct mcp_failure *failure);
 /* Fails it shortly, unless that was only noise and a sound reply follows. */
 void mcp_pending_suspect(struct mcp_pending *pending, const char *problem);
+
+/* A reply came, and it is not known to what: that shows once the other requests are answered. */
+void mcp_client_lose_reply(struct mcp_client *client);
 
 /* Events of the transport, and notifications. `owner` is the mcp_client. */
 void mcp_client_on_message(void *owner, struct span text);

@@ -72,6 +72,15 @@ static bool mentions(struct span text, struct span word)
     return memmem(text.data, text.size, word.data, word.size) != NULL;
 }
 
+/* The TypeScript SDK puts the id last, where damage to the result hides it. */
+static bool is_broken_result(struct span text)
+{
+    struct error ignored;
+    return scan_kind(text) == SCAN_OBJECT && !scan_validate(text, 0, &ignored) &&
+           mentions(text, SPAN("\"result\"")) &&
+           (mentions(text, SPAN("\"jsonrpc\"")) || mentions(text, SPAN("\"content\"")));
+}
+
 /* Most such lines are a log that went to stdout, whose "id" is none of ours. */
 static void take_garbage(struct mcp_client *client, struct span text, const char *problem)
 {
@@ -79,6 +88,9 @@ static void take_garbage(struct mcp_client *client, struct span text, const char
     struct mcp_pending *pending = found.method.data ? NULL : find_by_json(client, found.id);
     if (pending && (mentions(text, SPAN("\"jsonrpc\"")) || scan_member(text, "result").data))
         mcp_pending_suspect(pending, problem);
+    else if (!found.method.data && !found.id.data && !client->transport->remote &&
+             is_broken_result(text))
+        mcp_client_lose_reply(client);
 }
 
 static void take_message(struct mcp_client *client, struct span json)

@@ -34,5 +34,8 @@ test('a type is learned, widened, shown as observed, and holds no data', async (
   assert.equal(fs.statSync(file).mode & 0o077, 0);
 
   fs.writeFileSync(file, '{"type": [');
+  const abandoned = scratch.write('cache/hutch/observed-1/abandoned.json', {});
+  fs.utimesSync(abandoned, 0, 0);
   assert.match(await callAndDescribe(), /\{ id: null; note: string \}\[\]/);
+  assert.ok(!fs.existsSync(abandoned));
 });

@@ -65,8 +65,8 @@ static void describe(struct catalog *catalog, struct span query)
 static void use_value(struct span schema, struct span value)
 {
     AUTO_BUF struct buf first = {0}, second = {0};
-    shape_widen(&first, SPAN_NONE, schema, value);
-    shape_widen(&second, buf_span(&first), value, SPAN("{}"));
+    shape_widen(&first, SPAN_NONE, schema, &(struct key_clues){value, schema});
+    shape_widen(&second, buf_span(&first), value, &(struct key_clues){SPAN("{}")});
     REQUIRE(fuzz_is_json(buf_span(&second), 0));
 
     struct error error;

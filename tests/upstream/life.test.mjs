@@ -32,7 +32,11 @@ function setUp(t, spec, entry = {}) {
 
 describe('a server on stdio', { concurrency: 3 }, () => {
   test('that stops answering is restarted', async (t) => {
-    const { mock, open } = setUp(t, { tools: nums, ignores: ['tools/call', 'ping'] });
+    const { mock, open } = setUp(
+      t,
+      { tools: nums, ignores: ['tools/call', 'ping'] },
+      { pingTimeoutMs: 200 },
+    );
     const gateway = await open();
     const cancel = gateway.begin('await s.nums()');
     await eventually(() => mock.received('tools/call').length);
@@ -42,6 +46,24 @@ describe('a server on stdio', { concurrency: 3 }, () => {
     mock.become({ tools: nums });
     assert.deepEqual(await gateway.value('await s.nums()'), [4, 5]);
     assert.match(gateway.stderr, /stopped answering/);
+  });
+
+  test('that dies during a call has it reported, though the program caught the error', async (t) => {
+    const gateway = await setUp(t, { tools: { pay: { exit: 1 } } }).open();
+    const code = 'await s.pay().catch(() => {}); throw new Error("later")';
+    const reply = await gateway.request('tools/call', { name: 'execute', arguments: { code } });
+    assert.match(reply.content[0].text, /may have taken effect:\n- s\.pay/);
+  });
+
+  test('that quotes a secret in its progress has it removed', async (t) => {
+    const params = '{"progressToken":$ID,"progress":1,"message":"using tok-0123456789abcdef"}';
+    const before = [`{"jsonrpc":"2.0","method":"notifications/progress","params":${params}}`];
+    const entry = { env: { API_TOKEN: 'tok-0123456789abcdef' } };
+    const gateway = await setUp(t, { tools: { work: { before } } }, entry).open();
+    gateway.begin('await s.work()');
+    const isOurs = (notice) => notice.params?.message?.startsWith('using');
+    const notice = await eventually(() => gateway.notifications.find(isOurs));
+    assert.doesNotMatch(notice.params.message, /0123456789/);
   });
 
   for (const [quirk, spec] of Object.entries({

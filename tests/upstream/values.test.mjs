@@ -129,10 +129,27 @@ test('a reply that is a little odd is understood', (t) => {
 test('a malformed reply fails its own call, and names the cause', (t) =>
   checkRows(t, [
     [{ raw: '{"content":[NaN]}', idLast: true }, /^ServerError: server "s".*invalid JSON/],
+    [{ raw: '{"content":[{"text":"cut', idLast: true }, /^ServerError: .*no id that can be read/],
     [{ raw: 'null' }, /^ServerError: .*its result is not an object/],
     [{ raw: '{"content":"text"}' }, /^ServerError: .*"content" of its result is not a list/],
     [{ reply: [1] }, [1]],
   ]));
+
+test('a reply with no readable id fails the call that is left unanswered', async (t) => {
+  const tools = {
+    slow: { reply: [1], delayMs: 1200 },
+    broken: { raw: '{"content":["', idLast: true },
+  };
+  const code = 'return Promise.all([s.slow(), s.broken().catch((error) => error.name)])';
+  assert.deepEqual((await withMock(t, { tools }, code)).value, [[1], 'ServerError']);
+});
+
+test('awaiting a namespace calls nothing, even if it has a tool called then', async (t) => {
+  const code = 'return [(await s) === s, await s.then({})]';
+  const { value, mock } = await withMock(t, { tools: { then: { reply: [1] } } }, code);
+  assert.deepEqual(value, [true, [1]]);
+  assert.equal(mock.received('tools/call').length, 1);
+});
 
 test('a result past maxOutputBytes ends the run', async (t) => {
   const tools = { big: { bytes: 5000 } };

@@ -26,6 +26,10 @@ static void make_listing(const struct gateway *gateway, struct buf *listing)
     AUTO_VIEW struct view view = {0};
     listing->failed = !api_view(&gateway->options.request, &view, &error);
     listing_append(listing, &view);
+    /* A client that has the listing will search next. */
+    for (size_t at = 0; at < view.count; at++)
+        if (view.namespaces[at].catalog)
+            catalog_index_ahead(view.namespaces[at].catalog, gateway->options.context->loop);
 }
 
 static void free_inquiry(struct inquiry *inquiry)

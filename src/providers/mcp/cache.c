@@ -1,25 +1,13 @@
 #include "providers/mcp/cache.h"
 
-#include <dirent.h>
 #include <fcntl.h>
-#include <libgen.h>
 #include <nettle/sha2.h>
 #include <sys/stat.h>
-#include <time.h>
 
 #include "base/file.h"
 #include "base/scan.h"
 
-enum {
-    MAX_FILE = 64 * 1024 * 1024,
-    UNUSED_SECONDS = 30 * 24 * 60 * 60,
-};
-
-struct cache_write {
-    uv_work_t work;
-    char *path;
-    struct buf tools;
-};
+#define MAX_FILE (64 * MIB)
 
 /* With its NUL, so that no two entries give the same bytes. */
 static void hash_text(struct sha256_ctx *hash, const char *text)
@@ -37,7 +25,7 @@ static void hash_list(struct sha256_ctx *hash, char *const *texts)
     hash_text(hash, "end");
 }
 
-char *tool_cache_path(const struct server_config *server)
+struct cache_file *tool_cache_open(uv_loop_t *loop, const struct server_config *server)
 {
     struct sha256_ctx hash;
     sha256_init(&hash);
@@ -56,56 +44,17 @@ char *tool_cache_path(const struct server_config *server)
     for (size_t i = 0; i < sizeof digest; i++)
         buf_printf(&name, "%02x", digest[i]);
     buf_append_text(&name, ".json");
-    return name.failed ? NULL : file_user_path(USER_CACHE, buf_text(&name));
+    AUTO_FREE char *path = name.failed ? NULL : file_user_path(USER_CACHE, buf_text(&name));
+    return path ? cache_file_new(loop, path) : NULL;
 }
 
-bool tool_cache_read(const char *path, struct buf *tools)
+bool tool_cache_read(const struct cache_file *file, struct buf *tools)
 {
+    const char *path = cache_file_path(file);
     struct error ignored;
     if (!file_read(path, MAX_FILE, tools, &ignored) ||
         !scan_validate(buf_span(tools), 0, &ignored) || scan_kind(buf_span(tools)) != SCAN_ARRAY)
         return false;
     utimensat(AT_FDCWD, path, NULL, 0);
     return true;
-}
-
-static void remove_unused(const char *folder)
-{
-    DIR *files = opendir(folder);
-    if (!files)
-        return;
-    struct stat info;
-    for (const struct dirent *file; (file = readdir(files));)
-        if (fstatat(dirfd(files), file->d_name, &info, AT_SYMLINK_NOFOLLOW) == 0 &&
-            S_ISREG(info.st_mode) && info.st_mtime < time(NULL) - UNUSED_SECONDS)
-            unlinkat(dirfd(files), file->d_name, 0);
-    closedir(files);
-}
-
-static void write_file(uv_work_t *work)
-{
-    struct cache_write *job = work->data;
-    struct error ignored;
-    if (file_replace(job->path, buf_span(&job->tools), &ignored))
-        remove_unused(dirname(job->path));
-}
-
-static void free_job(uv_work_t *work, int status)
-{
-    (void)status;
-    struct cache_write *job = work->data;
-    buf_free(&job->tools);
-    free(job->path);
-    free(job);
-}
-
-void tool_cache_write(uv_loop_t *loop, const char *path, struct span tools)
-{
-    struct cache_write *job = malloc(sizeof *job);
-    if (!job)
-        return;
-    *job = (struct cache_write){.work.data = job, .path = strdup(path)};
-    buf_append(&job->tools, tools);
-    if (!job->path || job->tools.failed || uv_queue_work(loop, &job->work, write_file, free_job))
-        free_job(&job->work, 0);
 }

@@ -218,12 +218,14 @@ static void on_progress(void *owner, struct span params)
 {
     const struct upstream_call *record = owner;
     struct call_progress progress = {0};
-    AUTO_BUF struct buf message = {0};
+    AUTO_BUF struct buf message = {0}, redacted = {0};
     if (!scan_number(scan_member(params, "progress"), &progress.progress))
         return;
     scan_number(scan_member(params, "total"), &progress.total);
-    if (scan_string(scan_member(params, "message"), &message))
-        progress.message = buf_span(&message);
+    if (scan_string(scan_member(params, "message"), &message)) {
+        config_redact(record->upstream->config, buf_span(&message), &redacted);
+        progress.message = buf_span(&redacted);
+    }
     call_report_progress(record->call, &progress);
 }
 

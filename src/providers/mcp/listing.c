@@ -102,8 +102,8 @@ static void complete(struct upstream *upstream)
         listing->known = listing->tools;
         listing->tools = (struct buf){0};
     }
-    if (changed && listing->cache_path)
-        tool_cache_write(upstream->loop, listing->cache_path, buf_span(&listing->known));
+    if (changed && listing->cache)
+        cache_file_write(listing->cache, buf_span(&listing->known));
     listing_stop(listing);
     listing->failures = 0;
     listing->ended_at = clock_steady_ms();
@@ -260,8 +260,9 @@ bool listing_init(struct upstream *upstream)
     listing->timer = timer_new(upstream->loop, on_timer, upstream);
     if (!listing->timer)
         return false;
-    listing->cache_path = upstream->server->problem ? NULL : tool_cache_path(upstream->server);
-    if (listing->cache_path && tool_cache_read(listing->cache_path, &listing->known))
+    listing->cache =
+        upstream->server->problem ? NULL : tool_cache_open(upstream->loop, upstream->server);
+    if (listing->cache && tool_cache_read(listing->cache, &listing->known))
         provider_remember(&upstream->provider, make_catalog(listing, buf_span(&listing->known)));
     else
         buf_free(&listing->known);
@@ -273,5 +274,5 @@ void listing_destroy(struct listing *listing)
 {
     timer_free(listing->timer);
     buf_free(&listing->known);
-    free(listing->cache_path);
+    cache_file_free(listing->cache);
 }

@@ -11,7 +11,6 @@ enum {
     SLOW_START_MS = 30000, /* then it counts as down, though it may still come up */
     STABLE_MS = 10000,     /* a connection that lasts this long clears the back-off */
     WORTH_WAITING_MS = 2000,
-    PING_MS = 15000,
     MAX_ABOUT = 2048,
     MAX_UNASKED_TRIES = 5, /* after these, it is tried only when someone wants it */
 };
@@ -205,10 +204,10 @@ void upstream_doubt(struct upstream *upstream)
     } else if (!upstream->unresponsive && !upstream->ping &&
                upstream->provider.state == PROVIDER_UP) {
         struct error ignored;
-        const char *method = mcp_client_is_modern(upstream->client) ? "server/discover" : "ping";
-        upstream->ping =
-            mcp_client_ask(upstream->client, &(struct mcp_query){method, .timeout_ms = PING_MS},
-                           &handler, upstream, &ignored);
+        struct mcp_query query = {mcp_client_is_modern(upstream->client) ? "server/discover"
+                                                                         : "ping",
+                                  .timeout_ms = (double)upstream->server->ping_timeout_ms};
+        upstream->ping = mcp_client_ask(upstream->client, &query, &handler, upstream, &ignored);
     }
 }
 
@@ -248,13 +247,13 @@ static void close_upstream(struct provider *provider)
 }
 
 /* Not by its environment or headers: a new token does not change what a tool returns. */
-static struct observed *open_observed(const struct server_config *server)
+static struct observed *open_observed(uv_loop_t *loop, const struct server_config *server)
 {
     AUTO_BUF struct buf identity = {0};
     buf_printf(&identity, "%s\n%s", server->name, server->url ? server->url : server->folder);
     for (char *const *argument = server->argv; *argument; argument++)
         buf_printf(&identity, "\n%s", *argument);
-    return identity.failed ? NULL : observed_new(buf_span(&identity));
+    return identity.failed ? NULL : observed_new(loop, buf_span(&identity));
 }
 
 struct provider *mcp_provider_open(uv_loop_t *loop, const struct config *config,
@@ -277,7 +276,7 @@ struct provider *mcp_provider_open(uv_loop_t *loop, const struct config *config,
         .after_cancel = timer_new(loop, on_cancelled, upstream),
     };
     upstream->provider.ident = upstream->ident;
-    upstream->provider.observed = open_observed(server);
+    upstream->provider.observed = open_observed(loop, server);
     provider_init(&upstream->provider);
     list_init(&upstream->queued);
     list_init(&upstream->sent);

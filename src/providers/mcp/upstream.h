@@ -7,9 +7,9 @@
 
 /* Keeps the catalog up to date. */
 struct listing {
-    struct buf known;    /* the JSON list that the catalog was made from */
-    char *cache_path;    /* or NULL */
-    struct timer *timer; /* to list again, or else to stop holding runs and calls back */
+    struct buf known;         /* the JSON list that the catalog was made from */
+    struct cache_file *cache; /* or NULL */
+    struct timer *timer;      /* to list again, or else to stop holding runs and calls back */
     double ended_at;
     unsigned streak; /* listings in quick succession, with no call between them */
     unsigned failures;
