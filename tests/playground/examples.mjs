@@ -27,6 +27,9 @@ export default {
       .locator('.track i')
       .evaluateAll((bars) => bars.map((bar) => bar.getBoundingClientRect().toJSON()));
     assert.equal(tracks.length, 6);
+    // Each sleeps for at least 90 ms in the page.
+    for (const row of (await page.items('Calls')).slice(1))
+      assert.match(row, / (([89]\d|\d{3,}) ms|[\d.]+ s)$/);
     const lastStart = Math.max(...tracks.map((bar) => bar.left));
     assert.ok(
       tracks.every((bar) => bar.left > list.left && bar.right > lastStart),

@@ -1,14 +1,15 @@
 /** One press of Run: the program, each wait for a person, and the outcome. */
-import type { Caps, PendingCall, RunResult, SharedRunOptions } from 'hutch/browser';
+import type { Caps, RunResult, SharedRunOptions } from 'hutch/browser';
 import { pack } from '../../../sdk/src/core/values.ts';
 import { approvalList, type Decisions } from '../shared/approvals.ts';
 import { element } from '../shared/dom.ts';
 import { guestLine, pane } from '../shared/report.ts';
-import { runPath, server } from '../shared/server.ts';
+import { APPROVER_ADVICE, approvalsKey, runPath, server } from '../shared/server.ts';
 import { messageOf } from '../shared/text.ts';
 import { loadFunctions } from './host.ts';
 import type { Output } from './output.ts';
 import { sandboxAt, type Place } from './places.ts';
+import { Stopwatch } from './stopwatch.ts';
 
 export interface Request {
   code: string;
@@ -22,12 +23,11 @@ type PendingResult = Extract<RunResult, { status: 'pending' }>;
 const POLL_MS = 1000;
 const STOPPED = { name: 'AbortError', message: 'the run was stopped while it waited' };
 
-const idsOf = (calls: PendingCall[]): string => calls.map(({ callId }) => callId).join();
-
 export class Attempt {
   readonly #request: Request;
   readonly #output: Output;
   readonly #controller = new AbortController();
+  readonly #stopwatch = new Stopwatch();
 
   constructor(request: Request, output: Output) {
     this.#request = request;
@@ -49,14 +49,14 @@ export class Attempt {
       Promise.all([loading, sandboxAt(place)]),
     );
     const options: SharedRunOptions = {
-      functions,
+      functions: this.#stopwatch.watch(functions),
       approval: { mode: 'later' },
       signal: this.#controller.signal,
       onLog: (entry) => output.addLine(guestLine(entry)),
-      onCall: (call) => output.addCall(call),
+      onCall: (call) => output.addCall(this.#stopwatch.place(call)),
     };
     const input = { page: location.href.split('#')[0] };
-    let result = await sandbox.run({ code, input, caps, ...options });
+    let result = await this.#stopwatch.count(() => sandbox.run({ code, input, caps, ...options }));
     while (result.status === 'pending') result = await this.#resume(result, options);
     return result;
   }
@@ -79,11 +79,20 @@ export class Attempt {
       try {
         // The token may have changed meanwhile.
         const sandbox = await sandboxAt(this.#request.place);
-        return await sandbox.resume(waiting.runId, { ...decisions, ...options });
+        const resume = { ...decisions, ...options };
+        return await this.#stopwatch.count(() => sandbox.resume(waiting.runId, resume));
       } catch (thrown) {
-        refusal = messageOf(thrown);
+        refusal = (await this.#lacksRight()) ? APPROVER_ADVICE : messageOf(thrown);
       }
     }
+  }
+
+  async #lacksRight(): Promise<boolean> {
+    if (this.#request.place !== 'server') return false;
+    return server.readStatus().then(
+      ({ approve }) => !approve,
+      () => false,
+    );
   }
 
   /** Gives no decisions if they were made elsewhere, and undefined if the run was stopped. */
@@ -124,6 +133,5 @@ export class Attempt {
 /** Whether someone has decided on the Runs page, or with `hutch approve`. */
 async function hasMovedOn(waiting: PendingResult): Promise<boolean> {
   const now = await server.readRun(waiting.runId).catch(() => waiting);
-  if ('truncated' in now || now.status !== 'pending') return true;
-  return idsOf(now.pending.filter(({ kind }) => kind === 'approval')) !== idsOf(waiting.pending);
+  return approvalsKey(now) !== approvalsKey(waiting);
 }

@@ -39,7 +39,8 @@ const theme = EditorView.theme({
   '&.cm-focused': { outline: '2px solid var(--focus)', outlineOffset: '-2px' },
   '.cm-scroller': { fontFamily: 'var(--mono)', lineHeight: '1.7' },
   '.cm-content': { padding: '14px 0', caretColor: 'var(--ink)' },
-  '.cm-line': { padding: '0 16px 0 8px' },
+  // The rest of a wrapped line hangs.
+  '.cm-line': { padding: '0 12px 0 calc(8px + 4ch)', textIndent: '-4ch' },
   '.cm-gutters': { background: 'var(--surface)', color: 'var(--faint)', border: 'none' },
   '.cm-lineNumbers .cm-gutterElement': { padding: '0 8px 0 12px', minWidth: '40px' },
   '&.cm-focused .cm-matchingBracket': { background: 'var(--line)' },
@@ -51,6 +52,7 @@ const COMMON: Extension = [
   theme,
   errorLine,
   lineNumbers(),
+  EditorView.lineWrapping,
   highlightSpecialChars({ addSpecialChars: INVISIBLE }),
   typescriptLanguage,
   syntaxHighlighting(HighlightStyle.define(TOKEN_COLOURS)),
@@ -77,7 +79,7 @@ export class Editor {
   constructor(parent: HTMLElement, label: string, onChange?: (text: string) => void) {
     this.#extensions = [
       COMMON,
-      onChange ? EDITING : [EditorState.readOnly.of(true), EditorView.lineWrapping],
+      onChange ? EDITING : EditorState.readOnly.of(true),
       EditorView.contentAttributes.of({ 'aria-label': label }),
       EditorView.updateListener.of((update) => update.docChanged && onChange?.(this.text)),
     ];

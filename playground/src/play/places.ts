@@ -1,6 +1,6 @@
 /** Where a program can run: in this browser, or on the server. Both are the SDK's Sandbox. */
 import { createSandbox, type Sandbox } from 'hutch/browser';
-import { server } from '../shared/server.ts';
+import { TOKEN_ADVICE, needsToken, server } from '../shared/server.ts';
 
 export type Place = 'browser' | 'server';
 
@@ -9,9 +9,15 @@ const opened = new Map<Place, Promise<Sandbox>>();
 // A run that is under way keeps the sandbox that it has.
 server.addEventListener('token', () => opened.delete('server'));
 
+async function openServer(): Promise<Sandbox> {
+  await server.readStatus().catch((thrown) => {
+    throw needsToken(thrown) ? new Error(TOKEN_ADVICE) : thrown;
+  });
+  return createSandbox({ url: server.url, token: server.token });
+}
+
 function open(place: Place): Promise<Sandbox> {
-  if (place === 'server')
-    return createSandbox({ url: server.url.href, token: server.token } as never);
+  if (place === 'server') return openServer();
   // A frame with a URL of its own does not inherit the page's policy.
   return createSandbox({ frameUrl: 'frame.html' });
 }

@@ -6,8 +6,8 @@ import { Chart } from './chart.ts';
 
 /** Readings that are closer than this make a rate jump about. */
 const LEAST_GAP_MS = 500;
-/** After a longer gap, as when the page was hidden, a line starts afresh. */
-const MOST_GAP_MS = 5000;
+/** After a longer gap, as when the tab was hidden, a line starts afresh. */
+const MOST_GAP_MS = 10_000;
 
 const [TEAL, STRAW, RED] = ['var(--host)', 'var(--straw)', 'var(--bad)'];
 const formatCount = (count: number): string => Math.round(count).toLocaleString('en');

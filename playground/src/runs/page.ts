@@ -1,6 +1,6 @@
 /** The Runs page. It asks the server every second while it is shown, and now and then otherwise. */
 import { arrange, byId, setNotice } from '../shared/dom.ts';
-import { APPROVER_ADVICE, ServerError, server } from '../shared/server.ts';
+import { APPROVER_ADVICE, TOKEN_ADVICE, needsToken, server } from '../shared/server.ts';
 import { messageOf } from '../shared/text.ts';
 import { Charts } from './charts.ts';
 import { RecentRow } from './views.ts';
@@ -9,7 +9,6 @@ import { WaitingRuns } from './waiting.ts';
 const SHOWN_POLL_MS = 1000;
 const HIDDEN_POLL_MS = 5000;
 const MOST_RECENT = 30;
-const LOCKED = 'This server needs a valid token. Choose Token, above.';
 
 export class RunsPage {
   readonly #page = byId('runs-page');
@@ -36,16 +35,12 @@ export class RunsPage {
     clearTimeout(this.#timer);
     if (document.hidden) return;
     const isShown = !this.#page.hidden;
-    const parts = [
-      this.#waiting.refresh(),
-      isShown && this.#listRecent(),
-      isShown && this.#readStatus(),
-    ];
+    const parts = [this.#waiting.refresh(), isShown && this.#listRecent(), this.#readStatus()];
     const failure = (await Promise.allSettled(parts)).find((part) => part.status === 'rejected');
     // Only another token can help, and that refreshes the page.
-    const isLocked = failure?.reason instanceof ServerError && failure.reason.status === 401;
+    const isLocked = needsToken(failure?.reason);
     this.#page.toggleAttribute('data-locked', isLocked);
-    setNotice(byId('runs-notice'), isLocked ? LOCKED : failure && messageOf(failure.reason));
+    setNotice(byId('runs-notice'), isLocked ? TOKEN_ADVICE : failure && messageOf(failure.reason));
     if (isLocked) return;
     this.#timer = setTimeout(() => this.refresh(), isShown ? SHOWN_POLL_MS : HIDDEN_POLL_MS);
   }

@@ -1,4 +1,5 @@
 /** A stored run as the Runs page shows it: a card while it waits, and a row among the recent. */
+import { unpackResult } from '../../../sdk/src/core/result.ts';
 import { approvalList, type Decide } from '../shared/approvals.ts';
 import { element, fill } from '../shared/dom.ts';
 import {
@@ -11,7 +12,13 @@ import {
   pane,
   statusBadge,
 } from '../shared/report.ts';
-import { server, type RunRecord, type RunSummary, type StoredRun } from '../shared/server.ts';
+import {
+  awaitingApproval,
+  server,
+  type RunRecord,
+  type RunSummary,
+  type StoredRun,
+} from '../shared/server.ts';
 import { codeBlock } from '../shared/syntax.ts';
 import { messageOf, revealed } from '../shared/text.ts';
 
@@ -33,12 +40,8 @@ function codePane(code: string, title = 'Code'): HTMLElement {
   return made;
 }
 
-/** Undefined if it waits only for its client's functions. */
-export function waitingCard(run: RunRecord, decide: Decide): HTMLElement | undefined {
-  if ('truncated' in run) return undefined;
-  const calls =
-    run.status === 'pending' ? run.pending.filter(({ kind }) => kind === 'approval') : [];
-  if (!calls.length) return undefined;
+export function waitingCard(run: StoredRun, decide: Decide): HTMLElement {
+  const calls = awaitingApproval(run);
   const card = element(
     'article.card',
     element('div.card-head', statusBadge(run.status), element('h3', headline(run)), facts(run)),
@@ -55,7 +58,7 @@ function report(run: RunRecord): HTMLElement[] {
   }
   const trace = element(
     'div',
-    outcomePane(run),
+    outcomePane(unpackResult(run, {})) ?? pane('Outcome', element('p.none', headline(run))),
     callsPane(run.calls, run.stats.ms),
     consolePane(run.logs.map(guestLine), run.stats.logsDropped),
     pane('Used', figures(run)),

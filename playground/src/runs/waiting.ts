@@ -1,16 +1,21 @@
 /** The runs that wait for a person, and that person's decisions. */
 import type { Decisions } from '../shared/approvals.ts';
 import { announce, arrange, byId, setNotice } from '../shared/dom.ts';
-import { runPath, server, type RunSummary } from '../shared/server.ts';
+import { approvalsKey, runPath, server, type RunSummary } from '../shared/server.ts';
 import { messageOf, plural } from '../shared/text.ts';
 import { versionOf, waitingCard } from './views.ts';
 
 interface Entry {
   version: string;
-  card: HTMLElement | undefined;
+  readAt: number;
+  /** Of the calls on its card. */
+  key: string;
+  card?: HTMLElement;
 }
 
 const MOST_SHOWN = 100;
+/** A decision that is only stored, as one on a gateway's run is, does not change the summary. */
+const REREAD_MS = 10_000;
 
 export class WaitingRuns {
   /** In the order in which they were first seen, so that no newcomer moves a card under a finger. */
@@ -42,10 +47,19 @@ export class WaitingRuns {
   async #update(summary: RunSummary): Promise<void> {
     const { runId } = summary;
     const version = versionOf(summary);
-    if (this.#entries.get(runId)?.version === version) return;
+    const known = this.#entries.get(runId);
+    if (known?.version === version && performance.now() - known.readAt < REREAD_MS) return;
     const run = await server.readRun(runId);
-    const card = waitingCard(run, (decisions) => void this.#decide(runId, decisions, card!));
-    this.#entries.set(runId, { version, card });
+    const entry: Entry = { version, readAt: performance.now(), key: approvalsKey(run) };
+    if (entry.key === known?.key) {
+      entry.card = known.card;
+    } else if (entry.key && !('truncated' in run)) {
+      entry.card = waitingCard(
+        run,
+        (decisions) => void this.#decide(runId, decisions, entry.card!),
+      );
+    }
+    this.#entries.set(runId, entry);
   }
 
   #draw(): void {
@@ -72,6 +86,8 @@ export class WaitingRuns {
       byId('decision-notice').scrollIntoView({ block: 'nearest' });
       for (const button of buttons) button.disabled = false;
     }
+    const entry = this.#entries.get(runId);
+    if (entry) entry.readAt = -Infinity;
     this.#onDecided();
   }
 }

@@ -16,7 +16,9 @@ export function fill(parent: Element, ...children: Child[]): void {
 
 export function button(label: string, onClick: () => void, className = ''): HTMLButtonElement {
   const made = document.createElement('button');
-  return Object.assign(made, { type: 'button', textContent: label, className, onclick: onClick });
+  // The second half of a double click may land on a button that the first half put there.
+  made.onclick = (event) => void (event.detail <= 1 && onClick());
+  return Object.assign(made, { type: 'button', textContent: label, className });
 }
 
 export function byId<T extends HTMLElement = HTMLElement>(id: string): T {

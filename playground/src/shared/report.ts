@@ -45,6 +45,9 @@ export function headline(result: RunResult): string {
       const gated = result.pending.filter((call) => call.kind === 'approval').length;
       return gated ? `${plural(gated, 'call')} to approve` : 'Waiting for its client';
     }
+    default:
+      // A stored run may also be running, or interrupted.
+      return 'It has not ended';
   }
 }
 

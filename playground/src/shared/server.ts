@@ -1,5 +1,5 @@
 /** The hutch server that served this page, if one did, and the token for it. */
-import type { RunResult } from 'hutch/browser';
+import type { PendingCall, RunResult } from 'hutch/browser';
 import { parseJson } from '../../../sdk/src/core/json.ts';
 import { recall, remember } from './memory.ts';
 
@@ -19,7 +19,7 @@ export type StoredRun = RunResult & Omit<RunSummary, 'status' | 'preview'> & { c
 export type RunRecord = StoredRun | (RunSummary & { truncated: true });
 
 export const APPROVER_ADVICE =
-  'To decide, open the link that hutch serve printed, or choose Token and give an approver’s.';
+  'Deciding needs an approver’s token. Open the link that hutch serve printed, or choose Token.';
 
 export interface Status {
   /** Whether this token may approve calls. */
@@ -28,7 +28,9 @@ export interface Status {
   latencyMs: { p50?: number; p99?: number };
 }
 
-export class ServerError extends Error {
+export const TOKEN_ADVICE = 'This server needs a valid token. Choose Token, above.';
+
+class ServerError extends Error {
   override readonly name = 'ServerError';
   /** 0 if there was no reply. */
   readonly status: number;
@@ -38,6 +40,9 @@ export class ServerError extends Error {
     this.status = status;
   }
 }
+
+export const needsToken = (thrown: unknown): boolean =>
+  thrown instanceof ServerError && thrown.status === 401;
 
 async function explain(response: Response): Promise<string> {
   const problem = (await response.json().catch(() => ({}))) as { detail?: string };
@@ -87,6 +92,17 @@ class Server extends EventTarget {
     return parseJson(await this.request('GET', runPath(runId))) as RunRecord;
   }
 }
+
+/** A pending run may also wait for the results of its client's functions. */
+export function awaitingApproval(run: RunResult | RunRecord): PendingCall[] {
+  return 'pending' in run ? run.pending.filter(({ kind }) => kind === 'approval') : [];
+}
+
+/** Changes whenever a call joins or leaves those. */
+export const approvalsKey = (run: RunResult | RunRecord): string =>
+  awaitingApproval(run)
+    .map(({ callId }) => callId)
+    .join();
 
 export const runPath = (runId: string): string => `v1/runs/${encodeURIComponent(runId)}`;
 

@@ -21,7 +21,8 @@ export function revealed(text: string): DocumentFragment {
 }
 
 export function formatValue(value: unknown): string {
-  return inspect(value, { depth: 8, breakLength: 60, maxArrayLength: 200 });
+  const breakLength = innerWidth > 640 ? 60 : 36;
+  return inspect(value, { depth: 8, breakLength, maxArrayLength: 200 });
 }
 
 export function formatBriefly(value: unknown): string {

@@ -38,7 +38,7 @@ function row(call: CallRecord, spanMs: number): HTMLElement {
       badge(call),
     ),
     bar(call, spanMs),
-    element('span.time', call.ok || call.ms ? formatMs(call.ms) : ''),
+    element('span.time', call.ms ? formatMs(call.ms) : ''),
   );
   const made = element('details', summary);
   made.addEventListener('toggle', () => made.append(details(call)), { once: true });

@@ -1,0 +1,180 @@
+// The playground and the Runs page as `hutch serve` has them.
+import assert from 'node:assert/strict';
+import fs from 'node:fs';
+import test from 'node:test';
+import { connect, runIdIn } from '../gateway/client.mjs';
+import { launchBrowser } from '../support/browser.mjs';
+import { Scratch, eventually } from '../support/hutch.mjs';
+import { serve } from '../support/serve.mjs';
+import { referenceServer } from '../support/servers.mjs';
+import examples from './examples.mjs';
+import { Page } from './page.mjs';
+
+const goTo = (page, view) => page.tab.getByRole('link', { name: view }).click();
+const cardOf = (page, runId) => page.tab.getByRole('article', { name: `Run ${runId}` });
+
+async function useToken(page, token) {
+  await page.button('Token').click();
+  await page.tab.getByRole('dialog').getByRole('textbox').fill(token);
+  await page.button('Use token').click();
+}
+
+async function withoutTokens(t, browser) {
+  const scratch = new Scratch(t);
+  const config = { mcpServers: { files: referenceServer('filesystem', scratch.dir) } };
+  const server = await serve(t, config, { scratch });
+  const { url, approverToken } = server;
+  const page = await Page.open(t, browser, url);
+  const { tab } = page;
+  const write = (name, content) =>
+    `files.write_file(${JSON.stringify({ path: scratch.path(name), content })})`;
+
+  await t.test('the policy is strict, and the browser sandbox still works', async () => {
+    const policy = (await fetch(url)).headers.get('content-security-policy');
+    const own = await tab.locator('meta[http-equiv]').getAttribute('content');
+    assert.equal(policy, `${own}; frame-ancestors 'none'`);
+    assert.doesNotMatch(policy, /unsafe/);
+    await examples['Escape attempt'](page);
+  });
+
+  await t.test("a decision needs the approver's link, whose token stays out of URLs", async () => {
+    await page.runIn('hutch server');
+    await page.pick('Approval', 'pending');
+    await page.button('Approve all 2').click();
+    await page.output.getByRole('alert').getByText('token').waitFor();
+
+    await tab.goto(`${url}/#token=${approverToken}`);
+    await tab.waitForURL(`${url}/#runs`);
+    await tab.goBack();
+    await page.button('Approve all 2').click();
+    await page.expect('ok');
+    assert.deepEqual(
+      page.requests.filter((seen) => seen.includes(approverToken)),
+      [],
+    );
+  });
+
+  for (const [title, check] of Object.entries(examples)) await t.test(title, () => check(page));
+
+  await t.test("the server's MCP tools are there too", async () => {
+    const api = await page.showEditor('API');
+    await eventually(async () => /files: \{/.test(await api.innerText()));
+    await page.run(
+      `return [(await orders.get({ id: 1041 })).total, await files.list_allowed_directories()]`,
+    );
+    assert.ok((await page.value()).includes(scratch.dir));
+  });
+
+  await t.test(
+    'the Runs page decides on calls singly or together, and the run finishes',
+    async () => {
+      const writes = ['a', 'b', 'c'].map((name) => write(name, `<b id=planted>${name}\u202e`));
+      const code = `return (await Promise.allSettled([${writes}])).map(({ status }) => status)`;
+      const { runId } = await server.run(code);
+      await goTo(page, 'Runs');
+      const card = cardOf(page, runId);
+      assert.equal(
+        await card.getByRole('region', { name: 'Code' }).locator('pre').textContent(),
+        code.replaceAll('\u202e', '\\u202e'),
+      );
+      assert.match(
+        await card.getByRole('listitem').first().innerText(),
+        /"content": "<b id=planted>a\\u202e"/,
+      );
+      assert.equal(await tab.locator('#planted').count(), 0);
+
+      await page.button('Reject call 2', card).click();
+      await page.button('Approve all 2', card).click();
+      await card.waitFor({ state: 'detached' });
+      const row = tab
+        .getByRole('region', { name: 'Recent' })
+        .getByRole('group')
+        .filter({ hasText: runId });
+      await row.getByText('ok', { exact: true }).click();
+      await row.getByText("[ 'fulfilled', 'rejected', 'fulfilled' ]").waitFor();
+      assert.equal(fs.readFileSync(scratch.path('c'), 'utf8'), '<b id=planted>c\u202e');
+      assert.ok(!fs.existsSync(scratch.path('b')));
+    },
+  );
+
+  await t.test("a decision there also reaches the gateway's runs", async (t) => {
+    const gateway = await connect(t, scratch, { config });
+    const runId = runIdIn(await gateway.execute(`await ${write('d', 'from the gateway')}`));
+    await page.button('Approve call 1', cardOf(page, runId)).click();
+    await cardOf(page, runId).waitFor({ state: 'detached' });
+    await gateway.resume(runId);
+    assert.equal(fs.readFileSync(scratch.path('d'), 'utf8'), 'from the gateway');
+  });
+
+  await t.test("and the playground's own, which then goes on", async () => {
+    await goTo(page, 'Playground');
+    await page.pick('Approval', 'pending');
+    await goTo(page, 'Runs');
+    await page.button('Approve all 2', tab.getByRole('article')).click();
+    await goTo(page, 'Playground');
+    await page.pane('Result').getByText('1043: refunded $310').waitFor();
+  });
+
+  await t.test('Stop cancels a waiting run on the server', async () => {
+    await page.pick('Approval', 'pending');
+    await page.button('Stop').click();
+    await page.output.getByText('stopped while it waited').waitFor();
+    assert.deepEqual(await server.list('?status=pending'), []);
+  });
+
+  await t.test('the charts follow the server, and the page fits a phone', async () => {
+    await tab.setViewportSize({ width: 360, height: 720 });
+    await goTo(page, 'Runs');
+    await server.run('await new Promise((wake) => setTimeout(wake, 1000))');
+    await tab.getByText(/^[\d.]+ s p99$/).waitFor();
+    await tab
+      .getByRole('figure', { name: 'Workers' })
+      .getByText(/^[1-9]\d* warm$/)
+      .waitFor();
+    assert.equal(await tab.evaluate('document.documentElement.scrollWidth'), 360);
+    assert.deepEqual(
+      page.requests.filter((seen) => !/^blob:/.test(seen) && !seen.startsWith(url)),
+      [],
+    );
+  });
+}
+
+async function withTokens(t, browser) {
+  const [agent, approver, other] = ['agent', 'approver', 'other'].map((name) =>
+    name.padEnd(32, '-'),
+  );
+  const tokens = [
+    { token: agent, tenant: 'a' },
+    { token: approver, tenant: 'a', approve: true },
+    { token: other, tenant: 'b', approve: true },
+  ];
+  const server = (await serve(t, { tokens })).as(agent);
+  const functions = [{ name: 'pay', approval: true }];
+  const { runId } = await server.run('await pay()', { functions });
+  const page = await Page.open(t, browser, `${server.url}/#runs`);
+  const card = cardOf(page, runId);
+  await page.tab.getByText('needs a valid token').waitFor();
+
+  await useToken(page, agent);
+  await page.button('Reject call 1', card).click();
+  await page.tab.getByRole('alert').getByText('may not approve').waitFor();
+
+  await useToken(page, other);
+  await page.tab.getByText('No runs yet').waitFor();
+  assert.equal(await card.count(), 0);
+
+  await useToken(page, approver);
+  await page.button('Reject call 1', card).click();
+  await card.waitFor({ state: 'detached' });
+  await eventually(
+    async () => (await server.get(`/v1/runs/${runId}`)).body.error?.name === 'ApprovalRejected',
+  );
+}
+
+test('the served playground', async (t) => {
+  const browser = await launchBrowser(t);
+  await t.test('on a server without tokens', (t) => withoutTokens(t, browser));
+  await t.test("a token shows its tenant's runs, and decides only if it may", (t) =>
+    withTokens(t, browser),
+  );
+});
