@@ -76,7 +76,7 @@ fuzz:
 
 SOAK_RUNS ?= 200000
 soak: all
-	HUTCH_BIN=$(CURDIR)/$(BUILD)/hutch node tests/soak/main.mjs $(SOAK_RUNS)
+	HUTCH_BIN=$(CURDIR)/$(BUILD)/hutch node tests/soak/main.mjs $(SOAK_RUNS) $(ISOLATION)
 
 clean:
 	rm -rf build

@@ -4,7 +4,9 @@ import test from 'node:test';
 import { Scratch } from '../support/hutch.mjs';
 import { soak } from './soak.mjs';
 
-test('a short soak gives no wrong result, and leaks no process or descriptor', async (t) => {
-  const counts = await soak(new Scratch(t), { runs: 1500, judgesMemory: false, report() {} });
-  assert.ok(counts.kills > 0);
-});
+for (const isolation of ['destroy', 'reset']) {
+  test(`a short soak gives no wrong result, and leaks no process or descriptor: ${isolation}`, async (t) => {
+    const options = { runs: 1000, isolation, judgesMemory: false, report() {} };
+    assert.ok((await soak(new Scratch(t), options)).kills > 0);
+  });
+}

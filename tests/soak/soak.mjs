@@ -36,8 +36,8 @@ class Soak {
   #random = seededRandom();
   counts = { kills: 0, victims: 0 };
 
-  constructor(scratch) {
-    const config = scratch.write('hutch.json', { pool: POOL });
+  constructor(scratch, isolation) {
+    const config = scratch.write('hutch.json', { pool: { ...POOL, isolation } });
     this.child = scratch.start(['rpc', '--config', config], { stdio: ['pipe', 'pipe', 'inherit'] });
     this.exit = once(this.child, 'exit');
     createInterface({ input: this.child.stdout }).on('line', (line) => this.#receive(line));
@@ -120,8 +120,8 @@ class Soak {
 }
 
 /** Throws at a wrong result or at any growth. A short soak cannot judge memory. */
-export async function soak(scratch, { runs, judgesMemory, report }) {
-  const session = new Soak(scratch);
+export async function soak(scratch, { runs, isolation, judgesMemory, report }) {
+  const session = new Soak(scratch, isolation);
   let warm;
   for (let round = 1; round <= ROUNDS; round++) {
     const perRound = Math.ceil(runs / ROUNDS);
