@@ -150,6 +150,15 @@ test('nothing that names a program can be set, or written into .git', async (t) 
     'push --no-receive-pack .',
     'log --output=.git/config',
     'rebase -x x HEAD',
+    'rebase -s x/y HEAD',
+    'pull --rebase -qsx/y . main',
+    'cherry-pick --strategy=x/y HEAD',
+    'revert --strat x/y HEAD',
+    'symbolic-ref config refs/heads/main',
+    'symbolic-ref -m refs/why hooks/x refs/heads/main',
+    'symbolic-ref refs/x hooks/x',
+    'update-ref commondir HEAD',
+    'update-ref --stdin',
     'submodule foreach x',
     'bisect run x',
   ];
@@ -162,6 +171,31 @@ test('nothing that names a program can be set, or written into .git', async (t) 
     assert.match(String(message), /not allowed|refusing|cannot start with/, lines[index]),
   );
   assert.equal(work.read('repo/.git/config'), before);
+});
+
+test('refs can be set, and a merge can choose its strategy', async (t) => {
+  const results = await withRepository(t).evaluate(`return [
+    await cli('repo', 'update-ref', '-m', 'why', 'refs/heads/side', 'main'),
+    await cli('repo', 'symbolic-ref', 'HEAD', 'refs/heads/side'),
+    await cli('repo', 'merge', '-s', 'ours', 'main'),
+    await cli('repo', 'symbolic-ref', '--short', 'HEAD')]`);
+  for (const { exitCode, stderr } of results) assert.equal(exitCode, 0, stderr);
+  assert.equal(results.at(-1).stdout, 'side\n');
+});
+
+test('no repository is made under .git by way of a link', async (t) => {
+  const work = withRepository(t);
+  fs.symlinkSync('.git/hooks', work.path('work/repo/link'));
+  const codes = await work.evaluate(`return Promise.all([
+    () => git.clone({ url: 'repo', dir: 'repo/link/made' }),
+    () => cli('repo', 'clone', '.', 'link/made', '--quiet'),
+    () => cli('repo', 'clone', '.', 'new/../link/../made'),
+    () => cli('.', 'init', '/workspace/repo/link/made'),
+    () => cli('repo', 'init', '/proc/self/cwd/link/made'),
+    () => cli('repo', 'init', '/usr/../workspace/repo/link/made'),
+  ].map(fails))`);
+  assert.deepEqual(codes, ['ELOOP', 'ELOOP', 'ELOOP', 'ELOOP', 'EACCES', 'EACCES']);
+  assert.deepEqual([work.has('repo/.git/hooks/made'), work.has('repo/.git/made')], [false, false]);
 });
 
 test('the network needs allowNetwork', async (t) => {

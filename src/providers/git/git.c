@@ -256,6 +256,7 @@ static void start_clone(struct module *module, struct call *call)
         return;
     }
     free(given);
+    TEXTS_ADD(&errand->destinations, request->dir);
     struct error error;
     if (git_may_reach(errand->jail, request->url, &error) && guard_folder(request->dir, &error) &&
         guard_headers(&request->headers, &error))
@@ -304,6 +305,9 @@ static bool guard_cli(struct request *request, struct buf *folder, struct error 
     for (size_t i = line->subcommand; line->uses_remotes && i < request->argv.count; i++)
         if (!git_may_reach(request->errand.jail, request->argv.items[i], error))
             return false;
+    /* Only git knows which of the words is the new folder. */
+    for (size_t i = line->subcommand + 1; line->makes_repository && i < request->argv.count; i++)
+        TEXTS_ADD(&request->errand.destinations, request->argv.items[i]);
     if (!line->folder || *line->folder != '/')
         buf_append_text(folder, request->dir && *request->dir ? request->dir : ".");
     if (line->folder)

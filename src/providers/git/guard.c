@@ -5,6 +5,7 @@
 #include "providers/workspace/paths.h"
 
 #define REMOTE_SUBCOMMANDS "clone fetch ls-remote pull push"
+#define FOUNDING_SUBCOMMANDS "clone init"
 #define SUBCOMMANDS                                                                                \
     REMOTE_SUBCOMMANDS " add apply blame branch cat-file check-ignore checkout cherry-pick clean " \
                        "commit config describe diff for-each-ref grep hash-object init log "       \
@@ -28,6 +29,7 @@ static const char *const refused_options[] = {
     "bundle-uri",
     "open-files-in-pager",
     "build-fake-ancestor",
+    "strategy", /* "x/y" runs the file git-merge-x/y; `merge -s` checks the name itself */
 };
 
 /* Their one-letter forms, and the letters after which the rest of a word is a value. */
@@ -35,10 +37,12 @@ static const struct {
     const char *subcommand, *refused, *takes_value;
 } refused_letters[] = {
     {"clone", "uc", "boj"},
-    {"rebase", "x", "sX"},
+    {"rebase", "sx", "X"},
+    {"pull", "s", "X"},
     {"grep", "O", "ef"},
 };
 
+#define REF_OPTIONS "-d --delete -q --quiet --short --no-deref --create-reflog"
 #define CONFIG_QUERIES "--get --get-all --get-regexp --list -l --unset --unset-all --remove-section"
 #define CONFIG_MODIFIERS \
     "--local --add --replace-all --bool --int --null -z --name-only --show-origin --show-scope"
@@ -147,6 +151,30 @@ static bool guard_config(char *const *words, struct error *error)
            (guard_key(words[0], error) && guard_address(words[1], error));
 }
 
+/* To git, any file of a repository is a ref: "config" and "hooks/pre-commit" too. */
+static bool guard_ref(const char *name, struct error *error)
+{
+    return strcmp(name, "HEAD") == 0 || span_starts_with(span_of(name), SPAN("refs/")) ||
+           error_set(error, "the ref %.80s is not allowed: give HEAD or a name under refs/", name);
+}
+
+/* Of update-ref, which names a ref and then objects, and symbolic-ref, which names only refs. */
+static bool guard_refs(char *const *words, bool only_first, struct error *error)
+{
+    for (bool is_ref = true; *words; words++) {
+        if (strcmp(*words, "-m") == 0 && words[1]) {
+            words++;
+        } else if (**words != '-') {
+            if (is_ref && !guard_ref(*words, error))
+                return false;
+            is_ref = !only_first;
+        } else if (!is_one_of(span_of(*words), REF_OPTIONS)) {
+            return error_set(error, "the option %.80s is not allowed", *words);
+        }
+    }
+    return true;
+}
+
 /* git takes any unambiguous start of an option's name for the option, and "no-" undoes one. */
 static bool is_refused_long(const char *name)
 {
@@ -175,7 +203,7 @@ static bool guard_word(const char *subcommand, const char *word, struct error *e
     if (word[0] == '-' &&
         (word[1] == '-' ? is_refused_long(word + 2) : is_refused_short(subcommand, word + 1)))
         return error_set(error, "the option %.80s is not allowed", word);
-    if (is_one_of(span_of(subcommand), "init clone") && !guard_folder(word, error))
+    if (is_one_of(span_of(subcommand), FOUNDING_SUBCOMMANDS) && !guard_folder(word, error))
         return false;
     return !is_one_of(span_of(subcommand), "remote " REMOTE_SUBCOMMANDS) ||
            guard_address(word, error);
@@ -218,8 +246,11 @@ bool guard_command(const struct texts *argv, struct git_line *line, struct error
         return error_set(error, "git %.80s is not allowed; the subcommands are " SUBCOMMANDS,
                          subcommand);
     line->uses_remotes = is_one_of(span_of(subcommand), REMOTE_SUBCOMMANDS);
+    line->makes_repository = is_one_of(span_of(subcommand), FOUNDING_SUBCOMMANDS);
     if (strcmp(subcommand, "config") == 0)
         return guard_config(words, error);
+    if (is_one_of(span_of(subcommand), "update-ref symbolic-ref"))
+        return guard_refs(words, strcmp(subcommand, "update-ref") == 0, error);
     for (; *words; words++)
         if (!guard_word(subcommand, *words, error))
             return false;

@@ -1,6 +1,7 @@
 #include "providers/jail/errand.h"
 
 #include <fcntl.h>
+#include <limits.h>
 
 #include "providers/workspace/beneath.h"
 #include "providers/workspace/paths.h"
@@ -26,6 +27,7 @@ static void errand_free(struct errand *errand)
     command_free(&errand->command);
     fields_free(errand->fields, errand);
     buf_free(&errand->result);
+    texts_free(&errand->destinations);
     free(errand->subject);
     free(errand->storage);
     free(errand->workspace_folder);
@@ -140,6 +142,33 @@ void errand_run(struct errand *errand, errand_step *next)
         errand_reject(errand, &error);
 }
 
+/* A path outside the workspace is the jail's to refuse, unless it could lead back in unseen. */
+static bool may_return(const char *path)
+{
+    struct span top = span_of(path + strspn(path, "/."));
+    return strstr(path, "..") || span_starts_with(top, SPAN("proc/")) ||
+           span_starts_with(top, SPAN("dev/"));
+}
+
+/* Each step of the way is tried, since a ".." would hide the link before it. */
+static bool is_direct(int root, const char *start, const char *path, struct fault *fault)
+{
+    if (strlen(path) >= PATH_MAX)
+        return fault_set(fault, ENAMETOOLONG, NULL);
+    AUTO_BUF struct buf way = {0};
+    buf_append_text(&way, *path == '/' ? "" : start);
+    for (const char *rest = path; *(rest += strspn(rest, "/")); rest += strcspn(rest, "/")) {
+        buf_printf(&way, "/%.*s", (int)strcspn(rest, "/"), rest);
+        AUTO_FREE char *folded = path_fold(buf_text(&way), fault);
+        if (!folded)
+            return fault->code == EACCES && !may_return(path);
+        AUTO_CLOSE int step = beneath_open(root, folded, O_PATH, fault);
+        if (step < 0 && fault->code == ELOOP)
+            return false;
+    }
+    return !way.failed || fault_set(fault, ENOMEM, NULL);
+}
+
 static bool find_start_folder(struct errand *errand)
 {
     AUTO_CLOSE int root = beneath_open_root(errand->workspace_folder, &errand->fault);
@@ -147,7 +176,11 @@ static bool find_start_folder(struct errand *errand)
         return false;
     AUTO_CLOSE int folder =
         beneath_open(root, errand->start_folder, O_PATH | O_DIRECTORY, &errand->fault);
-    return folder >= 0;
+    const struct texts *destinations = &errand->destinations;
+    for (size_t i = 0; folder >= 0 && i < destinations->count && !errand->chore.cancelled; i++)
+        if (!is_direct(root, errand->start_folder, destinations->items[i], &errand->fault))
+            return false;
+    return folder >= 0 && (!destinations->failed || fault_set(&errand->fault, ENOMEM, NULL));
 }
 
 void errand_enter(struct errand *errand, const char *folder, errand_step *next)

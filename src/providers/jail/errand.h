@@ -26,6 +26,8 @@ struct errand {
     struct fault fault;
     char *subject; /* what a fault is about: a path or a name */
     char *storage; /* a folder of the host's, for the module's own work */
+    /* Paths from the start folder, which errand_enter refuses if they lead through a link. */
+    struct texts destinations;
 
     /* Private. */
     char *workspace_folder, *start_folder;
