@@ -1,6 +1,6 @@
 // The imports that the host provides: node:fs, ws:* modules, libraries and workspace files.
 import { capability, capabilityNames, host } from '../core/core.unit.ts';
-import { ROOT, workspace } from './workspace.ts';
+import { absolute, ROOT, workspace } from './workspace.ts';
 
 /** Providers that serve a built-in, and are not imported under their own name. */
 const INTERNAL = ['fetch', 'hutch', 'node:fs'];
@@ -9,16 +9,6 @@ const ENDINGS = ['', '.js', '.ts', '.mjs', '.mts', '.json', '/index.js', '/index
 
 const configured = (): string[] => capabilityNames().filter((name) => !INTERNAL.includes(name));
 const isPath = (specifier: string): boolean => /^\.{0,2}\/|^\.{1,2}$/.test(specifier);
-
-/** One spelling for each file, so that it is evaluated once. */
-function normalize(path: string): string {
-  const parts: string[] = [];
-  for (const part of path.split('/')) {
-    if (part === '..') parts.pop();
-    else if (part && part !== '.') parts.push(part);
-  }
-  return `/${parts.join('/')}`;
-}
 
 function isFile(path: string): boolean {
   try {
@@ -36,7 +26,7 @@ function findFile(specifier: string, referrer: string): string {
     throw new Error(`The library '${referrer}' cannot import the workspace file '${specifier}'`);
   }
   const folder = referrer.startsWith(`${ROOT}/`) ? `${referrer}/..` : ROOT;
-  const path = normalize(specifier.startsWith('/') ? specifier : `${folder}/${specifier}`);
+  const path = absolute(folder, specifier);
   // TypeScript has its files imported by the name that they would be compiled to.
   const candidates = [...ENDINGS.map((ending) => path + ending), path.replace(/js$/, 'ts')];
   const found = candidates.find(isFile);

@@ -8,9 +8,10 @@ type Callback = (error: unknown, result?: unknown) => void;
 
 /** The host sends `errno` and `syscall` as data, and Node has them on the error itself. */
 function rethrow(thrown: unknown): never {
-  const error = thrown as Error & { data?: object };
+  const error = thrown as Error & { data?: object; code?: string; syscall?: string };
   Object.assign(error, error.data);
   delete error.data;
+  if (error.code === 'EISDIR' && error.syscall === 'rm') error.code = 'ERR_FS_EISDIR';
   throw error;
 }
 

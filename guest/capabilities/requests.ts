@@ -1,6 +1,7 @@
 // Each of Node's file functions as a request to the host. fs.unit.ts decides how to wait for it.
 import { host } from '../core/core.unit.ts';
 import { Dirent, Stats, type RawStats } from './entries.ts';
+import { absolute, ROOT } from './workspace.ts';
 
 type Content = string | ArrayBuffer | ArrayBufferView;
 
@@ -22,6 +23,8 @@ interface Options {
 }
 
 export const constants = { F_OK: 0, X_OK: 1, W_OK: 2, R_OK: 4, COPYFILE_EXCL: 1 };
+
+const UTF8 = /^utf-?8$/i;
 
 const invalid = (code: string, message: string): TypeError =>
   Object.assign(new TypeError(message), { code: `ERR_INVALID_ARG_${code}` });
@@ -45,16 +48,21 @@ function modeOf(given: number | string | undefined): number | undefined {
 
 function isText(encoding: Options['encoding']): boolean {
   if (!encoding) return false;
-  if (/^utf-?8$/i.test(encoding)) return true;
+  if (UTF8.test(encoding)) return true;
   throw invalid('VALUE', `The encoding '${encoding}' is not supported: use utf8, or a Buffer`);
 }
 
-const toBuffer = (bytes: ArrayBuffer): unknown =>
-  loadUnit<typeof import('../node/buffer-class.unit.ts')>('buffer-class').Buffer.from(bytes);
+const toBuffer = (content: ArrayBuffer | string, encoding?: string): unknown =>
+  loadUnit<typeof import('../node/buffer-class.unit.ts')>('buffer-class').Buffer.from(
+    content,
+    encoding,
+  );
 
 function write(path: unknown, content: unknown, options: Options, usualFlag: string): Request {
-  if (typeof content === 'string') isText(options.encoding);
-  else if (!ArrayBuffer.isView(content) && !(content instanceof ArrayBuffer)) {
+  if (typeof content === 'string') {
+    if (options.encoding && !UTF8.test(options.encoding))
+      content = toBuffer(content, options.encoding);
+  } else if (!ArrayBuffer.isView(content) && !(content instanceof ArrayBuffer)) {
     throw invalid('TYPE', 'The data must be a string, a Buffer, a TypedArray or a DataView');
   }
   const flag = options.flag ?? usualFlag;
@@ -103,6 +111,11 @@ export const requests = {
   readlink: (path: unknown) => onPath('readlink', path),
   stat: (path: unknown) => describe('stat', path),
   lstat: (path: unknown) => describe('lstat', path),
+  /** No link is followed, so a path that can be reached is its own real one. */
+  realpath: (path: unknown): Request => ({
+    ...onPath('access', path),
+    finish: () => absolute(ROOT, pathOf(path)),
+  }),
   access: (path: unknown) => onPath('access', path),
 
   writeFile: (path: unknown, data: unknown, options?: Options | string) =>

@@ -3,6 +3,16 @@ import { capability, type Capability } from '../core/core.unit.ts';
 
 export const ROOT = '/workspace';
 
+/** The one spelling of a path, which starts at `folder` if it is relative. */
+export function absolute(folder: string, path: string): string {
+  const parts: string[] = [];
+  for (const part of (path.startsWith('/') ? path : `${folder}/${path}`).split('/')) {
+    if (part === '..') parts.pop();
+    else if (part && part !== '.') parts.push(part);
+  }
+  return `/${parts.join('/')}`;
+}
+
 export function workspace(): Capability {
   const files = capability('node:fs');
   if (files) return files;

@@ -236,3 +236,39 @@ test('without a workspace, the error says how to get one', async (t) => {
     assert.match(error.message, /no workspace.*"workspace".*--workspace/);
   }
 });
+
+test('a link cannot be moved to where it would lead out', async (t) => {
+  const work = new Workspace(t);
+  const outcomes = await work.evaluate(`
+    fs.mkdirSync('a/b/c', { recursive: true });
+    fs.symlinkSync('../../../outside/marker', 'a/b/c/link');
+    fs.mkdirSync('d/e', { recursive: true });
+    fs.symlinkSync('../near', 'd/e/link');
+    return [await fails(() => fs.rename('a/b/c/link', 'a/b/link')), await fails(() => fs.rename('a/b', 'b')),
+      await fails(() => fs.rename('a', 'z')), await fails(() => fs.rename('d/e', 'e'))];`);
+  assert.deepEqual(outcomes.slice(0, 2), ['EACCES', 'EACCES']);
+  assert.deepEqual(fs.readdirSync(work.root).sort(), ['d', 'e', 'z']);
+});
+
+test('a file is not changed through a hard link', async (t) => {
+  const work = new Workspace(t);
+  fs.linkSync(work.marker, work.path('work/shared'));
+  const { mode } = fs.statSync(work.marker);
+  const outcomes = await work.evaluate(`
+    const refusals = [await fails(() => fs.appendFile('shared', 'x')), await fails(() => fs.chmod('shared', 0o777))];
+    fs.writeFileSync('shared', 'own');
+    fs.appendFileSync('shared', '!');
+    return refusals;`);
+  assert.deepEqual(outcomes, ['EMLINK', 'EMLINK']);
+  assert.deepEqual([work.read('shared'), fs.statSync(work.marker).mode], ['own!', mode]);
+});
+
+test('text is written in any encoding, and realpath gives the one spelling', async (t) => {
+  const work = new Workspace(t);
+  const paths = await work.evaluate(`
+    fs.writeFileSync('a', 'aGk=', 'base64');
+    await fs.appendFile('a', '21', { encoding: 'hex' });
+    return [fs.realpathSync('./a'), await fs.realpath('.'), await fails(() => fs.realpath('b'))];`);
+  assert.deepEqual(paths, ['/workspace/a', '/workspace', 'ENOENT']);
+  assert.equal(work.read('a'), 'hi!');
+});

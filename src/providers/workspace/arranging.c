@@ -1,5 +1,7 @@
 /* The file operations that make, move and remove names. Each acts on one name in an open folder. */
+#include <dirent.h>
 #include <fcntl.h>
+#include <limits.h>
 #include <stdio.h>
 #include <sys/stat.h>
 
@@ -97,12 +99,64 @@ bool operation_make_link(struct operation *operation)
     return symlinkat(buf_text(&text), parent, name) == 0 || fault_errno(&operation->fault);
 }
 
+static int depth_of(const char *path)
+{
+    int depth = 0;
+    for (; (path = strchr(path, '/')); path++)
+        depth++;
+    return depth;
+}
+
+/* A look through what is about to move, at the depth that it will have. */
+struct move {
+    struct operation *operation;
+    int depth;
+};
+
+static bool link_stays_inside(const struct move *move, int folder, const char *name)
+{
+    char target[PATH_MAX] = "";
+    if (readlinkat(folder, name, target, sizeof target - 1) < 0)
+        return fault_errno(&move->operation->fault);
+    int depth = move->depth;
+    for (char *rest = target, *part; depth >= 0 && (part = strsep(&rest, "/"));)
+        depth -= strcmp(part, "..") == 0;
+    return depth >= 0 || fault_set(&move->operation->fault, EACCES,
+                                   "a symbolic link would then lead outside " GUEST_ROOT);
+}
+
+static bool entry_stays_inside(void *owner, int folder, const char *name, int type)
+{
+    const struct move *move = owner;
+    struct fault *fault = &move->operation->fault;
+    if (*move->operation->cancelled)
+        return fault_set(fault, ECANCELED, NULL);
+    if (type != DT_DIR)
+        return type != DT_LNK || link_stays_inside(move, folder, name);
+    if (move->depth >= BENEATH_MAX_DEPTH)
+        return fault_set(fault, ENAMETOOLONG, "the folders are nested too deeply");
+    struct move inner = {move->operation, move->depth + 1};
+    return beneath_list(folder, name, entry_stays_inside, &inner, fault);
+}
+
+/* A link that climbs with ".." would climb out of the root, if it were moved nearer to it. */
+static bool may_move(struct operation *operation, int folder, const char *name)
+{
+    struct move move = {operation, depth_of(operation->to)};
+    struct stat info;
+    if (move.depth >= depth_of(operation->path))
+        return true;
+    if (fstatat(folder, name, &info, AT_SYMLINK_NOFOLLOW) != 0)
+        return fault_errno(&operation->fault);
+    return entry_stays_inside(&move, folder, name, (int)IFTODT(info.st_mode));
+}
+
 bool operation_rename(struct operation *operation)
 {
     const char *old_name, *new_name;
     AUTO_CLOSE int from = open_parent(operation, operation->path, &old_name);
     AUTO_CLOSE int to = from < 0 ? -1 : open_parent(operation, operation->to, &new_name);
-    return to >= 0 &&
+    return to >= 0 && may_move(operation, from, old_name) &&
            (renameat(from, old_name, to, new_name) == 0 || fault_errno(&operation->fault));
 }
 
@@ -111,8 +165,11 @@ bool operation_chmod(struct operation *operation)
     if (operation->mode == NO_MODE)
         return fault_set(&operation->fault, EINVAL, "there is no mode");
     const char *name;
-    AUTO_CLOSE int parent =
-        operation_access(operation) ? open_parent(operation, operation->path, &name) : -1;
+    AUTO_CLOSE int file = beneath_open(operation->root, operation->path, O_PATH, &operation->fault);
+    struct stat info;
+    if (file < 0 || !beneath_may_alter(file, &info, &operation->fault))
+        return false;
+    AUTO_CLOSE int parent = open_parent(operation, operation->path, &name);
     /* Never set-user-ID: the file belongs to whoever runs hutch. */
     mode_t mode = (mode_t)operation->mode & 0777;
     return parent >= 0 && (fchmodat(parent, name, mode, AT_SYMLINK_NOFOLLOW) == 0 ||

@@ -6,9 +6,6 @@
 #include <sys/stat.h>
 #include <sys/syscall.h>
 
-/* Each level of a removal holds a descriptor. */
-#define MAX_REMOVAL_DEPTH 128
-
 int beneath_open_root(const char *folder, struct fault *fault)
 {
     int flags = O_PATH | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC;
@@ -65,6 +62,14 @@ int beneath_open_parent(int root, const char *path, const char **name, struct fa
     return -1;
 }
 
+bool beneath_may_alter(int fd, struct stat *info, struct fault *fault)
+{
+    if (fstat(fd, info) != 0)
+        return fault_errno(fault);
+    return S_ISDIR(info->st_mode) || info->st_nlink <= 1 ||
+           fault_set(fault, EMLINK, "the file has other hard links: replace it with writeFile");
+}
+
 static int type_of(int folder, const struct dirent *entry)
 {
     struct stat info;
@@ -118,7 +123,7 @@ static bool remove_entry(void *owner, int parent, const char *name, int type)
         return true;
     if (errno != EISDIR)
         return fault_errno(removal->fault);
-    if (removal->depth == MAX_REMOVAL_DEPTH)
+    if (removal->depth == BENEATH_MAX_DEPTH)
         return fault_set(removal->fault, ENAMETOOLONG, "the folders are nested too deeply");
 
     removal->depth++;

@@ -6,9 +6,13 @@
 #pragma once
 
 #include <stdatomic.h>
+#include <sys/stat.h>
 
 #include "base/buf.h"
 #include "providers/workspace/fault.h"
+
+/* Of a walk through folders, each level of which holds a descriptor. */
+#define BENEATH_MAX_DEPTH 128
 
 /* Opens a root by its path on the host, making it if it is missing, as a new tenant's is. */
 int beneath_open_root(const char *folder, struct fault *fault);
@@ -18,6 +22,9 @@ int beneath_open(int root, const char *path, int flags, struct fault *fault);
 int beneath_open_file(int root, const char *path, int flags, struct fault *fault);
 /* Opens the folder that holds `path`, and points `name` at the last part. */
 int beneath_open_parent(int root, const char *path, const char **name, struct fault *fault);
+
+/* Whether a change in place stays beneath: another name of the file could be anywhere. */
+MUST_USE bool beneath_may_alter(int fd, struct stat *info, struct fault *fault);
 
 /* Gets each entry of a folder, and its DT_ type. Returns whether to go on. */
 typedef bool beneath_visitor(void *owner, int folder, const char *name, int type);

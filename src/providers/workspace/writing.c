@@ -130,8 +130,8 @@ bool operation_append_file(struct operation *operation)
     int flags = O_WRONLY | O_APPEND | O_CREAT | (operation->exclusive ? O_EXCL : 0);
     AUTO_CLOSE int fd = beneath_open_file(operation->root, operation->path, flags, fault);
     struct stat before;
-    if (fd < 0 || fstat(fd, &before) != 0)
-        return fd >= 0 && fault_errno(fault);
+    if (fd < 0 || !beneath_may_alter(fd, &before, fault))
+        return false;
     if (file_write_fd(fd, buf_span(&operation->content)))
         return true;
     fault_errno(fault);
