@@ -106,9 +106,11 @@ bool capabilities_open(struct capabilities *capabilities, capability_taker *take
     const struct config *config = context->config;
     capabilities->take = take;
     capabilities->owner = owner;
-    return (!context->workspace.root || add(capabilities, files_open(context, error), error)) &&
-           open_modules(capabilities, span_of(config->modules), error) &&
-           open_network(capabilities, span_of(config->network), error);
+    if (context->workspace.root && !add(capabilities, files_open(context, error), error))
+        return false;
+    return (open_modules(capabilities, span_of(config->modules), error) &&
+            open_network(capabilities, span_of(config->network), error)) ||
+           (config->path && error_wrap(error, "%s", config->path));
 }
 
 void capabilities_free(struct capabilities *capabilities)

@@ -17,7 +17,7 @@ const REFUSED = [
   [{ workspace, store: 'work/to-outside/runs.db' }, /contains the store/],
   [{ workspace, modules: { 'ws:artifacts': { root: 'work/kept' } } }, /contains the artifacts/],
   [{ modules: { 'ws:git': {} } }, /"ws:git": it needs a workspace/],
-  [{ workspace, modules: { 'ws:gti': {} } }, /"ws:gti": no such module/],
+  [{ workspace, modules: { 'ws:gti': {} } }, /c\.json: modules: "ws:gti": no such module/],
   [{ workspace, modules: { 'ws:git': { allowNetwrok: true } } }, /unknown key "allowNetwrok"/],
   [{ workspace, modules: { 'ws:git': { allowNetwork: 'no' } } }, /must be true or false/],
   [{ workspace, modules: { 'ws:container': { memoryMb: 0 } } }, /"memoryMb" must be/],
@@ -27,7 +27,7 @@ const REFUSED = [
   [{ modules: { fs: 'export {}' } }, /built-in/],
   [{ modules: { lib: {} } }, /either "path" or "source"/],
   [{ modules: { lib: { path: 'nowhere.js' } } }, /cannot read .*nowhere\.js/],
-  [{ network: { alow: [] } }, /network: unknown key "alow"/],
+  [{ network: { alow: [] } }, /c\.json: network: unknown key "alow"/],
   [{ network: { allow: ['example.com/path'] } }, /is not a host/],
   [{ network: { allow: [{ host: 'example.com', header: {} }] } }, /unknown key "header"/],
   [{ network: { allow: [{ host: '*', headers: { a: 'b' } }] } }, /too wide/],
@@ -48,6 +48,15 @@ test('a bad setting is a usage error that names it', async (t) => {
     assert.equal(status, 2, JSON.stringify(config));
     assert.match(stderr, message);
   }
+});
+
+test('a bad --allow-net is not blamed on the config', async (t) => {
+  const work = new Workspace(t);
+  const flags = ['--config', work.write('c.json', {}), '--allow-net', 'a.test,b.test/path'];
+  const { status, stderr } = await work.exec(['run', ...flags, '-e', '1']);
+  assert.equal(status, 2);
+  assert.match(stderr, /--allow-net: "b\.test\/path" is not a host/);
+  assert.doesNotMatch(stderr, /c\.json/);
 });
 
 test('a workspace may not hold the default store, nor the place of a future config', async (t) => {

@@ -4,6 +4,7 @@
 
 #include "base/emit.h"
 #include "base/scan.h"
+#include "providers/network/policy.h"
 
 /* Starts an object with the members of `section` but one. The caller adds that one's value. */
 static void begin_section(struct buf *out, const char *section, const char *replaced)
@@ -48,6 +49,16 @@ static bool set_root(struct config *config, const char *folder, struct error *er
     return set_text(&config->workspace, "root", root, error);
 }
 
+/* Now, since a later complaint would blame the config. */
+static bool check_host(struct span host, struct error *error)
+{
+    struct network_policy policy = {0};
+    AUTO_FREE char *entry = span_dup(host);
+    bool is_good = entry ? network_policy_allow(&policy, entry, error) : error_no_memory(error);
+    network_policy_free(&policy);
+    return is_good || error_wrap(error, "--allow-net");
+}
+
 /* Each flag may list several, with commas. */
 static bool add_hosts(const struct invocation *invocation, struct config *config,
                       struct error *error)
@@ -65,6 +76,8 @@ static bool add_hosts(const struct invocation *invocation, struct config *config
             continue;
         for (const char *rest = invocation->flags[i].value; rest;) {
             struct span host = {rest, strcspn(rest, ",")};
+            if (!check_host(host, error))
+                return false;
             emit_item(&out);
             emit_string(&out, host);
             rest = rest[host.size] ? rest + host.size + 1 : NULL;
