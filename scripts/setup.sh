@@ -35,6 +35,7 @@ package,test command:file file
 test,lint library:cmocka libcmocka-dev
 test,lint command:git git
 test command:python3 python3
+test command:openssl openssl
 test command:sqlite3 sqlite3
 test file:/usr/lib/postgresql/*/bin/initdb postgresql
 test command:bwrap bubblewrap

@@ -1,4 +1,6 @@
 import assert from 'node:assert/strict';
+import { execFileSync } from 'node:child_process';
+import fs from 'node:fs';
 import { test } from 'node:test';
 import { gzipSync } from 'node:zlib';
 import { Scratch } from '../support/hutch.mjs';
@@ -169,4 +171,32 @@ test('a request with an effect can be made to need approval', async (t) => {
   assert.equal(read, 'ok');
   assert.match(change, /^ApprovalRejected/);
   assert.equal(server.requests.length, 1);
+});
+
+test('https needs a trusted certificate for that host, and keeps added headers to itself', async (t) => {
+  const home = new Scratch(t);
+  const request =
+    'req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -keyout key.pem -out cert.pem ' +
+    '-subj /CN=test -addext subjectAltName=IP:127.0.0.1';
+  execFileSync('openssl', request.split(' '), { cwd: home.dir, stdio: 'pipe' });
+  const [key, cert] = ['key.pem', 'cert.pem'].map((name) => fs.readFileSync(home.path(name)));
+  const [secure, plain] = [await serve(t, redirector, { key, cert }), await serve(t)];
+  const misnamed = `https://localhost:${secure.port}`;
+  const allow = [{ host: secure.url, headers: { 'X-Key': 'sesame' } }, misnamed, plain.host];
+
+  assert.match(await fetching(t, allow, `text('${secure.url}')`), /TypeError.*certificate/);
+  assert.equal(secure.requests.length, 0);
+
+  const [answer, redirected, wrongName, inTheClear] = await fetching(
+    t,
+    allow,
+    `return [await text('${secure.url}'), await text('${secure.url}/?to=${plain.url}'),
+      await text('${misnamed}'), await text('http://${secure.host}')]`,
+    { env: { SSL_CERT_FILE: home.path('cert.pem') } },
+  );
+  assert.deepEqual([answer, redirected], ['ok', 'ok']);
+  assert.match(wrongName, /TypeError.*certificate/);
+  assert.match(inTheClear, /not allowed/);
+  const keysAt = ({ requests }) => requests.map(({ headers }) => headers['x-key']);
+  assert.deepEqual([keysAt(secure), keysAt(plain)], [['sesame', 'sesame'], [undefined]]);
 });

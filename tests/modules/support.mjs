@@ -4,6 +4,7 @@ import { execFileSync } from 'node:child_process';
 import { once } from 'node:events';
 import fs from 'node:fs';
 import http from 'node:http';
+import https from 'node:https';
 import { Scratch } from '../support/hutch.mjs';
 
 export const SECRET = 'the-marker-was-read';
@@ -86,10 +87,13 @@ export class Workspace extends Scratch {
   }
 }
 
-/** An HTTP server on loopback: `{ url, host, requests }`. `answer` gets each request with its body. */
-export async function serve(t, answer = (_, response) => response.end('ok')) {
+/**
+ * A server on loopback: `{ url, host, requests }`. `answer` gets each request with its body.
+ * With `tls`, a key and a certificate, it speaks HTTPS.
+ */
+export async function serve(t, answer = (_, response) => response.end('ok'), tls = undefined) {
   const requests = [];
-  const server = http.createServer(async (request, response) => {
+  const server = (tls ? https : http).createServer({ ...tls }, async (request, response) => {
     request.body = Buffer.concat(await request.toArray());
     requests.push(request);
     answer(request, response);
@@ -97,7 +101,12 @@ export async function serve(t, answer = (_, response) => response.end('ok')) {
   await once(server.listen(0, '127.0.0.1'), 'listening');
   t.after(() => server.close().closeAllConnections());
   const { port } = server.address();
-  return { port, host: `127.0.0.1:${port}`, url: `http://127.0.0.1:${port}`, requests };
+  return {
+    port,
+    host: `127.0.0.1:${port}`,
+    url: `${tls ? 'https' : 'http'}://127.0.0.1:${port}`,
+    requests,
+  };
 }
 
 /** Redirects to the query's `to`, with its `status`; else answers "ok". */
