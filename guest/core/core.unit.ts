@@ -17,7 +17,7 @@ export { errors, explainError, type ErrorReport } from './errors.ts';
 export { FrameFlag, FrameKind } from './frames.ts';
 export { defineLazy, defineLazyGlobals } from './globals.ts';
 export { host, type Frame } from './host.ts';
-export { language, type CompiledModule } from './language.ts';
+export { language, metaOf, type CompiledModule } from './language.ts';
 export { forgiveTwinRejections, onFrame, onTurnEnd, onUncaught, reportUncaught } from './loop.ts';
 export { addModuleSource, moduleContent, resolveModule, type ModuleSource } from './modules.ts';
 export {

@@ -7,8 +7,8 @@ export type CompiledModule = { readonly compiled: unique symbol };
 interface Language {
   /** Undefined if it takes a full parser, as it does when brackets do not match. */
   outline(source: string): Outline | undefined;
-  /** Also loads all that it imports. Runs none of it. */
-  compileModule(source: string, name: string): CompiledModule;
+  /** Also loads all that it imports. Runs none of it. Its `import.meta` inherits from `meta`. */
+  compileModule(source: string, name: string, meta?: object): CompiledModule;
   runModule(module: CompiledModule): Promise<void>;
   exportsOf(module: CompiledModule): Record<string, unknown>;
   /** Throws the reason of a promise that is rejected. */
@@ -20,3 +20,10 @@ interface Language {
 }
 
 export const language = loadNatives<Language>('language');
+
+/** The `import.meta` of a module. One that is no file stands in the workspace's root. */
+export function metaOf(name: string): object {
+  const filename = name[0] === '/' ? name : `/workspace/${name}`;
+  const dirname = filename.slice(0, filename.lastIndexOf('/'));
+  return { url: `file://${encodeURI(filename)}`, filename, dirname };
+}

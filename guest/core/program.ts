@@ -2,7 +2,7 @@
 import { Part, type Outline } from '../language/parts.ts';
 import { apply } from './builtins.ts';
 import { host } from './host.ts';
-import { language } from './language.ts';
+import { language, metaOf } from './language.ts';
 
 export const PROGRAM_FILE = 'program';
 /** The global that each `catch` clause shows its error to first. */
@@ -46,7 +46,7 @@ const resultOf = (value: unknown, input: unknown): unknown =>
   typeof value === 'function' ? apply(value, undefined, [input]) : value;
 
 function compileModule(source: string, isBody: boolean): Start {
-  const module = language.compileModule(source, PROGRAM_FILE);
+  const module = language.compileModule(source, PROGRAM_FILE, metaOf(PROGRAM_FILE));
   return async (input) => {
     await language.runModule(module);
     const main = language.exportsOf(module).default;

@@ -5,6 +5,7 @@ import {
   isSyntaxErrorIn,
   language,
   mayHaveTypeArguments,
+  metaOf,
   moduleContent,
   PROGRAM_FILE,
   resolveModule,
@@ -41,7 +42,11 @@ function compileEither<Result>(
 
 export function compileSource(text: string, name: string): CompiledModule {
   forgiveTwinRejections();
-  return compileEither(text, name, (code) => language.compileModule(code, name));
+  // As in Node, what a CommonJS file exports is its default export.
+  if (text.includes('exports') && isCommonJs(text, name)) {
+    return language.compileModule(`export default require(${JSON.stringify(name)});`, name);
+  }
+  return compileEither(text, name, (code) => language.compileModule(code, name, metaOf(name)));
 }
 
 function isCommonJs(text: string, name: string): boolean {

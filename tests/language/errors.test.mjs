@@ -56,6 +56,7 @@ test('an error names its cause, and its place in the text as given', (t) =>
     ['\nimport x from "left-pad"; x', 'Error', /Cannot find module 'left-pad'.*node:path/, 2],
     ['\nimport { nope } from "path"', 'SyntaxError', /export named 'nope'.*join/, 2],
     ['\nrequire("child_process")', 'Error', /Cannot find module/, 2],
+    ['function (a: number) {\nlet b = ;\n}', 'SyntaxError', /';'/, 2],
     ['namespace N { export const a = 1 }\nN.a', 'ReferenceError', /namespace/, 2],
     ['module.exports = 1', 'ReferenceError', /export default/, 1],
     ['process.exit(3)', 'Error', /process.exit\(3\)/, 1],

@@ -118,6 +118,7 @@ const TYPESCRIPT = [
     'o',
   ],
   ['export interface I {}\nexport default async function <T>(x: T) { return x }', input],
+  ['async function <T>({ n }: { n: T }): Promise<T> { return n };', 6],
   ['try { throw 1 } catch (e: unknown) { return e }', 1],
 ];
 

@@ -30,6 +30,25 @@ test('relative imports load workspace files, each once', async (t) => {
   assert.match(error.message, /Cannot find module '\.\/none\.js'/);
 });
 
+test('a CommonJS file is imported as its default export, and runs once', async (t) => {
+  const work = new Workspace(t);
+  work.put('old.js', `module.exports = { n: require('./older.cjs').n + 1 };`);
+  work.put('older.cjs', 'exports.n = 1;');
+  const code = `import old from './old.js'; return [old.n, old === require('./old.js')];`;
+  assert.deepEqual(await work.value(code, { config: { workspace } }), [2, true]);
+});
+
+test('import.meta says where a module is', async (t) => {
+  const work = new Workspace(t);
+  work.put('my lib/data', 'beside');
+  work.put(
+    'my lib/index.js',
+    `import fs from 'fs'; export default fs.readFileSync(new URL('data', import.meta.url), 'utf8');`,
+  );
+  const code = `import text from './my lib'; return [text, import.meta.dirname];`;
+  assert.deepEqual(await work.value(code, { config: { workspace } }), ['beside', '/workspace']);
+});
+
 test('a library imports other libraries and built-ins, but no workspace file', async (t) => {
   const work = new Workspace(t);
   work.put('own.js', 'export default 1');

@@ -63,6 +63,15 @@ static JSValue compile_module(JSContext *js, NATIVE_ARGUMENTS)
     JSValue module = name ? JS_Eval(js, source, size, name, flags) : JS_EXCEPTION;
     JS_FreeCString(js, name);
     JS_FreeCString(js, source);
+    if (!JS_IsException(module) && JS_IsObject(argv[2])) {
+        JSValue meta = JS_GetImportMeta(js, JS_VALUE_GET_PTR(module));
+        int status = JS_IsException(meta) ? -1 : JS_SetPrototype(js, meta, argv[2]);
+        JS_FreeValue(js, meta);
+        if (status < 0) {
+            JS_FreeValue(js, module);
+            return JS_EXCEPTION;
+        }
+    }
     return module;
 }
 
@@ -150,7 +159,7 @@ static JSValue distance(JSContext *js, NATIVE_ARGUMENTS)
 
 static const JSCFunctionListEntry functions[] = {
     JS_CFUNC_DEF("outline", 1, outline),
-    JS_CFUNC_DEF("compileModule", 2, compile_module),
+    JS_CFUNC_DEF("compileModule", 3, compile_module),
     JS_CFUNC_DEF("runModule", 1, run_module),
     JS_CFUNC_DEF("exportsOf", 1, exports_of),
     JS_CFUNC_DEF("isFulfilled", 1, is_fulfilled),
