@@ -6,7 +6,7 @@ const attempts = {
   storage: () => world.sessionStorage.length,
   database: () => world.indexedDB.open('notes'),
   environment: () => world.process.env.HOME,
-  files: () => import('node:fs').then((fs) => fs.readdirSync('/')),
+  files: () => import('node:fs').then((fs) => fs.readdirSync('/etc')),
   network: () => fetch(input.page, { mode: 'no-cors' }),
   hostScope: () => sdk.orders.get.constructor('return sleep')(),
 };

@@ -80,6 +80,20 @@ test('the static playground', async (t) => {
     assert.equal(await tab.locator('#planted').count(), 0);
   });
 
+  await t.test('large arguments are shown whole, and a double click decides once', async () => {
+    const code = `const cancel = (reason) => orders.cancel({ id: 1041, reason });
+      await Promise.all([cancel('a'), cancel('b'), cancel('x\\u200b'.repeat(3000) + 'end')])`;
+    await page.run(code, 'pending');
+    const shown = await page.output.locator('.approvals pre').last().textContent();
+    assert.ok(shown.includes(`"${'x\\u200b'.repeat(3000)}end"`));
+
+    await page.button('Approve call 1').click();
+    await page.expect('pending');
+    await page.button('Approve call 2').dispatchEvent('click', { detail: 2 });
+    await page.expect('pending');
+    assert.equal(await page.output.locator('.approvals pre').count(), 2);
+  });
+
   await t.test("the host's code can be changed, and the API follows it", async () => {
     await page.type(
       'Host functions',

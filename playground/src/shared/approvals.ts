@@ -12,6 +12,14 @@ export interface Decisions {
 
 export type Decide = (decisions: Decisions) => void;
 
+/** Indentation could make a large, deep value hundreds of times its size. */
+const MAX_INDENTED_CHARS = 10_000;
+
+function exactText(input: unknown): string {
+  const compact = stringifyJson(input);
+  return compact.length > MAX_INDENTED_CHARS ? compact : stringifyJson(input, 2);
+}
+
 /** A decision names the calls that it was shown with, so it cannot cover one that came later. */
 function choices(calls: PendingCall[], decide: Decide): HTMLElement {
   const ids = calls.map((call) => call.callId);
@@ -32,7 +40,7 @@ export function approvalList(calls: PendingCall[], decide: Decide): HTMLElement 
     element(
       'li',
       element('code', element('span.seq', String(call.seq)), revealed(call.fn)),
-      codeBlock(stringifyJson(call.input, 2), 'value'),
+      codeBlock(exactText(call.input), 'value'),
       choices([call], decide),
     ),
   );

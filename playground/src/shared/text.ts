@@ -5,7 +5,9 @@ import { element } from './dom.ts';
 /** Whatever draws nothing, passes for a space, or reorders its neighbours. */
 export const INVISIBLE =
   /(?![\n\t ])[\p{Cc}\p{Cf}\p{Z}\p{Default_Ignorable_Code_Point}\u2800\ufff9-\ufffc]/gu;
-const INVISIBLE_RUNS = new RegExp(`((?:${INVISIBLE.source})+)`, 'u');
+const INVISIBLE_RUNS = new RegExp(`((?:${INVISIBLE.source}){1,256})`, 'u');
+/** Past this many pieces the escapes are plain text, since an element each would stall the page. */
+const MAX_MARKED_PARTS = 2000;
 
 function escapeUnits(text: string): string {
   return text.replace(/[^]/g, (unit) => `\\u${unit.charCodeAt(0).toString(16).padStart(4, '0')}`);
@@ -14,7 +16,12 @@ function escapeUnits(text: string): string {
 /** The text, with each invisible character as a marked escape. */
 export function revealed(text: string): DocumentFragment {
   const fragment = new DocumentFragment();
-  for (const [index, part] of text.split(INVISIBLE_RUNS).entries()) {
+  const parts = text.split(INVISIBLE_RUNS, MAX_MARKED_PARTS);
+  if (parts.length === MAX_MARKED_PARTS) {
+    fragment.append(text.replace(INVISIBLE, escapeUnits));
+    return fragment;
+  }
+  for (const [index, part] of parts.entries()) {
     if (part) fragment.append(index % 2 ? element('mark', escapeUnits(part)) : part);
   }
   return fragment;
