@@ -66,3 +66,11 @@ for (const { name, programs } of files) {
     );
   });
 }
+
+// Node 24 itself overflows here, so it cannot give the answer.
+test('a recursion as deep as Node 20 allows', async (t) => {
+  const { value } = await openRunner(t, { clone: true });
+  const code = `const depth = (n) => (n ? 1 + depth(n - 1) : 0);
+    return [depth(10000), Math.max(...Array.from({ length: 60000 }, (_, i) => i))];`;
+  assert.deepEqual(await value(code), [10000, 59999]);
+});
