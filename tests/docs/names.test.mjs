@@ -44,7 +44,7 @@ test('every command that is named exists, and takes the flags that it is given',
 
 /** The words of the product's code. Tests are left out: they spell things wrongly on purpose. */
 const sources = new Set(
-  ['src', 'include', 'guest', 'sdk/src', 'cmake', 'scripts', 'bench']
+  ['src', 'include', 'guest', 'sdk/src', 'cmake', 'scripts', 'bench', 'deploy']
     .flatMap(filesIn)
     .filter((name) => !name.endsWith('.md'))
     .flatMap((name) => read(name).match(/--[\w-]+|\w+/g) ?? []),
@@ -64,13 +64,19 @@ test("every flag that stands alone is hutch's, or known to be another program's"
   assert.deepEqual(faultsOf(unknown), []);
 });
 
-test('every limit, variable and C function that is named is in the code', () => {
+test('every limit, variable, metric and C function that is named is in the code', () => {
   const NAME = /\b(?:max[A-Z]\w+|[a-z]\w*(?:Ms|Mb|Bytes|Days)|HUTCH_[A-Z_]+|hutch_[a-z_]+)\b/g;
+  // A metric gets its prefix as it is printed, and the user names the variables of a config.
+  const metrics = read('src/front/http/metrics.c');
+  const isKnown = (name) =>
+    sources.has(name) ||
+    metrics.includes(`"${name.replace(/^hutch_/, '')}"`) ||
+    /^HUTCH_(INPUT_\w*|\w+_TOKEN)$/.test(name);
   const unknown = (page) =>
     page
       .all('codespan', 'code')
       .flatMap(({ text }) => text.match(NAME) ?? [])
-      .filter((name) => !sources.has(name) && !/^(HUTCH_INPUT_|hutch_$)/.test(name));
+      .filter((name) => !isKnown(name));
   assert.deepEqual(faultsOf(unknown), []);
 });
 
