@@ -13,6 +13,7 @@ import { median, percentile, printTable } from '../support/report.mjs';
 import { startWorkerd } from '../support/workerd.mjs';
 
 const RUNS = 300;
+const WARM_UP_RUNS = 3000;
 const MILESTONES = [1000, 5000, 10_000];
 
 /** The path is the child's id, and is part of its code, so no two children share any. */
@@ -58,6 +59,8 @@ async function visit({ url }, id) {
 async function latencies(start) {
   const server = await start(PARENT);
   let count = 0;
+  // For the compilers of the client and of the server.
+  for (let run = 0; run < WARM_UP_RUNS; run++) await visit(server, 'warm');
   const warm = await measureLatency(() => visit(server, 'warm'), RUNS);
   const fresh = await measureLatency(() => visit(server, `new${count++}`), RUNS);
   await server.close();

@@ -114,6 +114,7 @@ async function serveEntrypoint(
   operation: Operation,
   request: Incoming,
   answer: Outgoing,
+  isFromAbove = false,
 ): Promise<object> {
   const scope = request.scope!;
   configureConsole(LOG_LIMITS);
@@ -128,7 +129,7 @@ async function serveEntrypoint(
     }
     if (typeof receiver.fetch !== 'function')
       throw new Error(`The entrypoint ${JSON.stringify(entry)} has no fetch handler.`);
-    const received = receiveRequest(request);
+    const received = receiveRequest(request, isFromAbove);
     const response = sendResponse(
       answer,
       await (receiver instanceof Entrypoint
@@ -148,7 +149,8 @@ async function serveEntrypoint(
 export const entrypoints: Target = {
   serve(operation, request, answer) {
     const { entry = 'default', props } = request.payload as EntryPayload;
-    return serveEntrypoint(entry, props && unpack(request, props), operation, request, answer);
+    const given = props && unpack(request, props);
+    return serveEntrypoint(entry, given, operation, request, answer, true);
   },
 };
 

@@ -129,6 +129,11 @@ function checkUnimported(): void {
   }
 }
 
+export function forgetModules(): void {
+  modules.clear();
+  compiled.clear();
+}
+
 /** Gives the main module's exports, once it has run. */
 export async function runModules(from: Incoming, start: Start): Promise<Record<string, unknown>> {
   readsFiles = !start.modules;

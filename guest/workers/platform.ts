@@ -11,8 +11,9 @@ import {
   takeBody,
   type Content,
 } from '../web/http/fetch.unit.ts';
+import { flattenHeaders, makeImmutable, unflattenHeaders } from '../web/http/headers.unit.ts';
 import { NEWEST_FEATURES } from './rpc/features.ts';
-import { pairsOf, type Platform, type Signal } from './rpc/platform.ts';
+import type { Platform, Signal } from './rpc/platform.ts';
 import { Session } from './rpc/session.ts';
 import { noteException } from './trace.ts';
 
@@ -53,7 +54,7 @@ const platform: Platform = {
     return {
       url: request.url,
       method: request.method,
-      headers: [...request.headers.entries()].flat(),
+      headers: flattenHeaders(request.headers),
       content: takeBody(request),
       redirect: request.redirect,
       signal: signalOf(request) as Signal | undefined,
@@ -66,22 +67,22 @@ const platform: Platform = {
     return {
       status,
       statusText: response.statusText || (STATUS_TEXTS[status] ?? ''),
-      headers: [...response.headers.entries()].flat(),
+      headers: flattenHeaders(response.headers),
       content: takeBody(response),
     };
   },
 
-  makeRequest({ url, method, headers, redirect, content }, isImmutable) {
-    const init = { method, headers: pairsOf(headers), redirect };
-    const request = receivedRequest(url, init, content as Content);
-    return isImmutable ? request : new Request(request);
+  makeRequest(parts, isImmutable) {
+    const headers = unflattenHeaders(parts.headers, parts.hasCheckedHeaders);
+    if (isImmutable) makeImmutable(headers);
+    return receivedRequest(parts.url, parts, headers, parts.content as Content);
   },
 
   makeResponse(
     { status, statusText, headers, content, url = '', redirected = false },
     isImmutable,
   ) {
-    const head = { status, statusText, headers: pairsOf(headers), url, redirected };
+    const head = { status, statusText, headers: unflattenHeaders(headers), url, redirected };
     return isImmutable ? receivedResponse(head, content as Content) : new Response(content, head);
   },
 };

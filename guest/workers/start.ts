@@ -29,19 +29,24 @@ function describe(thrown: unknown): string {
   }
 }
 
+/** Runs the modules that a worker's first frame brings. */
+export async function loadWorker(frame: Frame): Promise<void> {
+  const message = session.open(frame, undefined);
+  const start = message.payload as Start;
+  session.features = featuresOf(start.date, start.flags);
+  configureConsole(LOG_LIMITS);
+  worker.env = (unpack(message, start.env) ?? {}) as Record<string, unknown>;
+  worker.isParent = start.loaders !== undefined;
+  worker.hasTails = start.hasTails === true;
+  for (const name of start.loaders ?? []) worker.env[name] = new WorkerLoader(() => session);
+  if (session.features.node) installNodeGlobals();
+  if (worker.hasTails) traceConsole();
+  adoptExports(await runModules(message, start));
+}
+
 async function startWorker(frame: Frame): Promise<void> {
   try {
-    const message = session.open(frame, undefined);
-    const start = message.payload as Start;
-    session.features = featuresOf(start.date, start.flags);
-    configureConsole(LOG_LIMITS);
-    worker.env = (unpack(message, start.env) ?? {}) as Record<string, unknown>;
-    worker.isParent = start.loaders !== undefined;
-    worker.hasTails = start.hasTails === true;
-    for (const name of start.loaders ?? []) worker.env[name] = new WorkerLoader(() => session);
-    if (session.features.node) installNodeGlobals();
-    if (worker.hasTails) traceConsole();
-    adoptExports(await runModules(message, start));
+    await loadWorker(frame);
   } catch (thrown) {
     return host.send(Kind.Started, IS_ERROR, 0, 0, undefined, describe(thrown));
   }

@@ -43,7 +43,7 @@ test('a Node application has warm workers', async (t) => {
         return [
           await api.twice(new Uint8Array([2])), await ledger.add(1, 2), when, await callback(1n),
           await api.fail().catch((error) => [error.name, error.code, error.request]),
-          await reached(ledger.secret), await reached(ledger.__proto__ && ledger.total()),
+          await reached(ledger.secret), await reached(ledger.total()),
           await reached(api.twice.call.call()), await reached(api.twice.prototype),
         ];
       }`,
@@ -76,6 +76,12 @@ test('a Node application has warm workers', async (t) => {
     );
     await eventually(() => events.length);
     assert.deepEqual([events[0].outcome, events[0].logs[0].message], ['ok', ['seen']]);
+  });
+
+  await t.test('whose results are promises that can be gone into', async () => {
+    const result = child(env, 'make() { return { a: { twice: (n) => n * 2 } }; }').make();
+    assert.ok(result instanceof Promise);
+    assert.equal(await result.a.twice(4), 8);
   });
 
   await t.test('which are stopped at their limits', async () => {

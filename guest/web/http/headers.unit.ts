@@ -16,6 +16,7 @@ function toValue(value: unknown): string {
 
 let lock: (headers: Headers) => void;
 let isLocked: (headers: Headers) => boolean;
+let valuesOf: (headers: Headers) => Map<string, string[]>;
 
 export class Headers {
   readonly #values = new Map<string, string[]>();
@@ -24,6 +25,7 @@ export class Headers {
   static {
     lock = (headers) => (headers.#immutable = true);
     isLocked = (headers) => headers.#immutable;
+    valuesOf = (headers) => headers.#values;
   }
 
   constructor(init?: Headers | PairsInit) {
@@ -90,3 +92,24 @@ export function makeImmutable(headers: Headers): Headers {
 /** A copy that is immutable if they are. */
 export const cloneHeaders = (headers: Headers): Headers =>
   isLocked(headers) ? makeImmutable(new Headers(headers)) : new Headers(headers);
+
+/** Name, value, name, value... */
+export function flattenHeaders(headers: Headers): string[] {
+  const flat: string[] = [];
+  valuesOf(headers).forEach((values, name) => {
+    if (name !== 'set-cookie') flat.push(name, values.length > 1 ? headers.get(name)! : values[0]);
+    else for (const cookie of values) flat.push(name, cookie);
+  });
+  return flat;
+}
+
+/** The reverse. With `isChecked` they came out of other Headers, and are taken as they are. */
+export function unflattenHeaders(flat: string[], isChecked?: boolean): Headers {
+  const headers = new Headers();
+  const values = valuesOf(headers);
+  for (let i = 0; i + 1 < flat.length; i += 2) {
+    if (isChecked && !values.has(flat[i])) values.set(flat[i], [flat[i + 1]]);
+    else headers.append(flat[i], flat[i + 1]);
+  }
+  return headers;
+}

@@ -2,7 +2,7 @@ import type { AbortSignal } from '../abort.unit.ts';
 import { defineInterface, showing, tagOf, toWellFormed, type PairsInit } from '../idl.ts';
 import { hrefOf, parse } from '../url/parts.ts';
 import { Body, fillBody, takeBody, teeBody, toContent, type Content } from './body.ts';
-import { cloneHeaders, Headers, isToken, makeImmutable } from './headers.unit.ts';
+import { cloneHeaders, Headers, isToken } from './headers.unit.ts';
 
 /** The options that are one of a few words. The first of each is its default. */
 const CHOICES = {
@@ -50,15 +50,17 @@ function mergeOptions(inherited: Options | undefined, init: Record<string, unkno
 
 /** The signal that the request was given, if any. Unlike `request.signal`, it makes none. */
 export let signalOf: (request: Request) => AbortSignal | undefined;
+let setRedirect: (request: Request, redirect: string) => void;
 
 export class Request extends Body {
   readonly #url: string;
   readonly #method: string;
-  readonly #options: Options | undefined;
+  #options: Options | undefined;
   #signal: AbortSignal | undefined;
 
   static {
     signalOf = (request) => request.#signal;
+    setRedirect = (request, redirect) => (request.#options = { redirect });
     for (const name of [...Object.keys(CHOICES), ...Object.keys(CARRIED)] as (keyof Options)[]) {
       const standard =
         CHOICES[name as keyof typeof CHOICES]?.[0] ?? CARRIED[name as keyof typeof CARRIED];
@@ -130,13 +132,15 @@ export class Request extends Body {
 }
 defineInterface(Request, 'Request', showing('method', 'url', 'headers', 'redirect', 'bodyUsed'));
 
-/** A request that came from elsewhere. Its headers are immutable, and `content` is not copied. */
+/** A request that came from elsewhere. Neither `headers` nor `content` is copied. */
 export function receivedRequest(
   url: string,
-  init: Omit<RequestInit, 'body'>,
+  { method, redirect }: { method: string; redirect: string },
+  headers: Headers,
   content: Content,
 ): Request {
-  const request = new Request(url, init);
-  fillBody(request, makeImmutable(request.headers), content);
+  const request = new Request(url, method === 'GET' ? undefined : { method });
+  setRedirect(request, redirect === 'manual' || redirect === 'error' ? redirect : 'follow');
+  fillBody(request, headers, method === 'GET' || method === 'HEAD' ? null : content);
   return request;
 }

@@ -19,7 +19,7 @@ export interface Parts {
 export const parser = (): typeof import('./url-parser.unit.ts') => loadUnit('url-parser');
 
 const NORMAL =
-  /^((https?:)\/\/((?:[a-z\d-]+\.)*[a-z][a-z\d-]*)(?::([1-9]\d{0,3}))?)(\/[\w!$%&'()*+,./:;=@~-]*)?(\?[\w!$%&()*+,./:;=?@[\]~-]*)?(#[\w!$%&'()*+,./:;=?@~-]*)?$/;
+  /^((https?:)\/\/((?:[a-z\d-]+\.)*[a-z][a-z\d-]*|127\.0\.0\.1)(?::([1-9]\d{0,4}))?)(\/[\w!$%&'()*+,./:;=@~-]*)?(\?[\w!$%&()*+,./:;=?@[\]~-]*)?(#[\w!$%&'()*+,./:;=?@~-]*)?$/;
 
 function splitNormal(input: string): Parts | undefined {
   const match = NORMAL.exec(input);
@@ -29,6 +29,7 @@ function splitNormal(input: string): Parts | undefined {
   const mayChange =
     port === '80' ||
     port === '443' ||
+    +port > 65535 ||
     hostname.includes('xn--') ||
     pathname.includes('/.') ||
     /%2e/i.test(pathname);

@@ -148,11 +148,11 @@ export async function fetchFrom(address: Address, input: unknown, init?: unknown
 }
 
 /** The Request for a handler. */
-export const receiveRequest = (from: Incoming): object =>
-  from.session.platform.makeRequest(
-    readRequest(from, from.payload as RequestPayload, 'manual'),
-    true,
-  );
+export function receiveRequest(from: Incoming, isTrusted = false): object {
+  const parts = readRequest(from, from.payload as RequestPayload, 'manual');
+  parts.hasCheckedHeaders = isTrusted;
+  return from.session.platform.makeRequest(parts, true);
+}
 
 /** The answer for what a handler returned. */
 export function sendResponse(answer: Outgoing, value: unknown): ResponsePayload {

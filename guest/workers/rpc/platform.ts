@@ -32,6 +32,8 @@ export interface RequestParts {
   /** Name, value, name, value... */
   headers: string[];
   content: Content;
+  /** They come from the supervisor or from the worker's own parent. */
+  hasCheckedHeaders?: boolean;
   redirect: string;
   signal?: Signal;
 }

@@ -99,7 +99,8 @@ const HANDLER: ProxyHandler<Holder> = {
     const value = remote.call(path, args);
     // A caller that only goes further into the result hears of a failure there.
     value.catch(ignore);
-    return callable({ role: Role.Path, remote: new PendingRemote(value), path: [], value });
+    const result: State = { role: Role.Path, remote: new PendingRemote(value), path: [], value };
+    return resultsArePromises ? asPromise(value, result) : callable(result);
   },
 
   getPrototypeOf: (holder) => classOf(holder[STATE]).prototype,
@@ -109,6 +110,27 @@ function callable(state: State): object {
   const holder = (() => {}) as unknown as Holder;
   holder[STATE] = state;
   return new Proxy(holder, HANDLER);
+}
+
+let resultsArePromises = false;
+
+/** Node's libraries expect a real promise. It can still be gone into, but not itself called. */
+export function makeResultsPromises(): void {
+  resultsArePromises = true;
+}
+
+function asPromise(value: Promise<unknown>, state: State): Promise<unknown> {
+  const members = new Proxy<Holder>(
+    { [STATE]: state },
+    {
+      get: (holder, key): unknown =>
+        key in Promise.prototype
+          ? Reflect.get(Promise.prototype, key)
+          : HANDLER.get!(holder, key, holder),
+      getPrototypeOf: () => Promise.prototype,
+    },
+  );
+  return Object.setPrototypeOf(value, members) as Promise<unknown>;
 }
 
 export const makeStub = (remote: Remote): Disposable =>

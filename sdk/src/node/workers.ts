@@ -10,6 +10,7 @@ import {
 } from '../../../guest/workers/rpc/platform.ts';
 import type { RpcFrame } from '../../../guest/workers/rpc/protocol.ts';
 import { Session } from '../../../guest/workers/rpc/session.ts';
+import { makeResultsPromises } from '../../../guest/workers/rpc/stubs.ts';
 import { HutchError } from '../core/errors.ts';
 import { isPlainValue } from '../core/values.ts';
 import type { Connection } from './connection.ts';
@@ -69,6 +70,7 @@ export class WorkersLink {
 
   constructor(connection: Connection) {
     this.#connection = connection;
+    makeResultsPromises();
     const platform: Platform = {
       ...HTTP,
       isHost: true,

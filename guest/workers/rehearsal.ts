@@ -1,0 +1,49 @@
+// A worker that waits to be loaded serves a made-up request, so that the pages which a real one
+// writes to are its own by then.
+import { host, type Frame } from '../core/core.unit.ts';
+import { worker } from './entrypoints.ts';
+import { forgetModules } from './modules.ts';
+import { session } from './platform.ts';
+import { Kind, Operation, type RequestPayload, type Start } from './rpc/protocol.ts';
+import { loadWorker } from './start.ts';
+
+const NAME = 'hutch:rehearsal';
+
+const START: Start = {
+  date: '2026-06-01',
+  flags: [],
+  main: NAME,
+  modules: [
+    [
+      NAME,
+      'js',
+      `let n = 0;
+      export default {
+        async fetch(request, env) {
+          const { pathname } = new URL(request.url);
+          return pathname ? new Response(\`\${++n}\`) : Response.json({ env });
+        },
+      };`,
+    ],
+  ],
+  env: [{ a: 1 }],
+};
+const REQUEST: RequestPayload = { url: 'https://a.test/b', method: 'GET', headers: ['a', 'b'] };
+
+function frameOf(kind: Kind, payload: object): Frame {
+  const value = host.throughJson([[], 1, Operation.Fetch, payload]);
+  return { kind, flags: 0, id: 1, target: 0, value, bytes: undefined };
+}
+
+export function rehearseRequest(): void {
+  const { platform } = session;
+  const { send } = platform;
+  platform.send = (_kind, _flags, _id, _target, value) => void host.throughJson(value);
+  void loadWorker(frameOf(Kind.Start, START));
+  host.runJobs();
+  session.receive(frameOf(Kind.Request, REQUEST));
+  host.runJobs();
+  platform.send = send;
+  forgetModules();
+  worker.stubs = {};
+}
