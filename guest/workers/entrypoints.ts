@@ -19,7 +19,7 @@ import { BrokeredRemote } from './rpc/remotes.ts';
 import type { Scope } from './rpc/scope.ts';
 import type { Request } from './rpc/session.ts';
 import { makeService, stateOf } from './rpc/stubs.ts';
-import { beginTrace, noteException, type Trace } from './trace.ts';
+import { beginTrace, type Trace } from './trace.ts';
 
 type Fields = Record<string, unknown>;
 
@@ -139,9 +139,11 @@ async function serveEntrypoint(
     if (trace) trace.event!.response = { status: response.status };
     return response;
   } catch (thrown) {
-    if (trace) trace.outcome = 'exception';
-    if (operation === Operation.Fetch) reportError(thrown);
-    else noteException(scope, thrown);
+    // What a method throws is its caller's to catch, and no failure of the worker's.
+    if (operation === Operation.Fetch) {
+      if (trace) trace.outcome = 'exception';
+      reportError(thrown);
+    }
     throw thrown;
   }
 }

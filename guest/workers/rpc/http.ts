@@ -123,6 +123,8 @@ export async function fetchFrom(address: Address, input: unknown, init?: unknown
   request.url = withoutFragment(request.url);
   declareLength(address, request);
   for (let hops = 0; hops <= MAX_REDIRECTS; hops++) {
+    if (!request.url.startsWith('https:') && !request.url.startsWith('http:'))
+      throw new TypeError(`Only http and https URLs can be fetched, not ${request.url}.`);
     const message = new Outgoing(session);
     const response = await address.ask({
       operation: Operation.Fetch,

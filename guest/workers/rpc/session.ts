@@ -49,7 +49,7 @@ export class Session {
   readonly #exports = new Map<number, Export>();
   readonly #live = new Set<Scope>();
   readonly #hostScope: Scope | undefined;
-  #ended: Scope[] = [];
+  readonly #ended = new Set<Scope>();
   #current: Scope | undefined;
   #lastScope = 0;
   #lastId = 0;
@@ -104,8 +104,8 @@ export class Session {
   #end(scope: Scope): void {
     this.#live.delete(scope);
     scope.outlivedBy = this.#lastScope;
-    if (scope.hasLeftovers) this.#ended.push(scope);
-    if (this.#ended.length > 0) this.#sweep();
+    if (scope.hasLeftovers) this.#ended.add(scope);
+    if (this.#ended.size > 0) this.#sweep();
     if (!scope.hasLeft) this.platform.send(Kind.Leave, 0, scope.id, 0, scope.trace);
     scope.hasLeft = true;
   }
@@ -113,12 +113,11 @@ export class Session {
   /** What an invocation left behind may be in use by any that ran beside it, so it waits for those. */
   #sweep(): void {
     const oldest = this.#hostScope ? undefined : this.#live.values().next().value;
-    this.#ended = this.#ended.filter((scope) => {
-      if (scope.holds > 0) return false;
-      if (oldest && oldest.id <= scope.outlivedBy) return true;
-      scope.dropLeftovers();
-      return false;
-    });
+    for (const scope of this.#ended) {
+      if (oldest && oldest.id <= scope.outlivedBy) return;
+      this.#ended.delete(scope);
+      if (scope.holds === 0) scope.dropLeftovers();
+    }
   }
 
   #nextId(): number {
@@ -236,7 +235,7 @@ export class Session {
     const request = this.open(frame, scope);
     const answer = new Outgoing(this);
     try {
-      const target = exported ? exported.target : this.entrypoints!;
+      const target = frame.target === 0 ? this.entrypoints! : exported!.target;
       this.#answer(id, 0, answer, await target.serve(operation, request, answer));
     } catch (thrown) {
       this.#fail(id, thrown);

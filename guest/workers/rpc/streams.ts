@@ -18,7 +18,7 @@ function toBytes(chunk: unknown): Uint8Array {
   if (chunk instanceof ArrayBuffer) return new Uint8Array(chunk);
   if (ArrayBuffer.isView(chunk))
     return new Uint8Array(chunk.buffer, chunk.byteOffset, chunk.byteLength);
-  throw new TypeError('A stream that leaves a worker must hold bytes.');
+  throw new TypeError('A stream that leaves a worker must hold bytes or text.');
 }
 
 /** Takes bytes too, for a body that is too large for one message. */
@@ -31,7 +31,9 @@ export function exportReadable(source: Readable | Uint8Array): Target {
       while (unsent.length === 0) {
         const step = await reader?.read();
         if (!step || step.done) return { done: true };
-        unsent = toBytes(step.value);
+        const { value } = step;
+        unsent =
+          typeof value === 'string' ? answer.session.platform.encodeText(value) : toBytes(value);
       }
       answer.attach(unsent.subarray(0, MAX_CHUNK_BYTES));
       unsent = unsent.subarray(MAX_CHUNK_BYTES);
