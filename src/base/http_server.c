@@ -187,9 +187,9 @@ static int open_socket(const struct http_server_options *options, struct error *
     }
     /* Of a name's addresses, the IPv4 one is the one that every client tries. */
     const struct addrinfo *chosen = found;
-    while (chosen && chosen->ai_family != AF_INET)
+    while (chosen->ai_family != AF_INET && chosen->ai_next)
         chosen = chosen->ai_next;
-    chosen = chosen ? chosen : found;
+    chosen = chosen->ai_family == AF_INET ? chosen : found;
     int fd = -1;
     if (options->why_only_loopback && !is_loopback(chosen->ai_addr))
         error_as(error, ERROR_INVALID, "%s is not a loopback address: %s", options->host,

@@ -45,12 +45,12 @@ test('a run is 200 whatever the guest does, and bad requests are problems', asyn
 });
 
 test('a stream tells of logs and calls while the run goes on', async (t) => {
-  const { server, agent } = await serveShop(t);
+  const { server, shop, agent } = await serveShop(t);
   const code = 'console.log("a\\nb"); await shop.list(); await shop.hang()';
   const response = await agent.open('POST', '/v1/runs', { body: { code }, ...streaming });
   let text = '';
   response.on('data', (chunk) => (text += chunk));
-  await eventually(() => eventsIn(text).length === 2);
+  await eventually(() => eventsIn(text).length === 2 && callsOf(shop, 'hang').length);
   assert.equal((await agent.get(response.headers.location)).body.status, 'running');
   assert.equal((await agent.send('DELETE', response.headers.location)).status, 202);
   await eventually(() => response.complete);

@@ -66,7 +66,7 @@ export class ServerEngine implements Engine {
   readonly #resumes = new Map<string, Promise<unknown>>();
   readonly #disposal = new AbortController();
   #types: string;
-  #refresh: Promise<void> | undefined;
+  #isReadingTypes = false;
 
   /** Rejects unless the server answers, and takes the token. */
   static async start(options: ServerOptions): Promise<ServerEngine> {
@@ -117,10 +117,7 @@ export class ServerEngine implements Engine {
 
   /** With the server's tools as they were last read. It reads them again, for the next time. */
   describe(functions: Functions): string {
-    this.#refresh ??= readTypes(this.#connection, this.#disposal.signal)
-      .then((types) => void (this.#types = types))
-      .catch(() => {})
-      .finally(() => (this.#refresh = undefined));
+    if (!this.#isReadingTypes) void this.#refreshTypes();
     return declareFunctions(functions, this.#types);
   }
 
@@ -128,6 +125,12 @@ export class ServerEngine implements Engine {
     this.#disposal.abort();
     for (const run of this.#runs) run.abort();
     await Promise.allSettled(Array.from(this.#runs, (run) => run.result));
+  }
+
+  async #refreshTypes(): Promise<void> {
+    this.#isReadingTypes = true;
+    this.#types = await readTypes(this.#connection, this.#disposal.signal).catch(() => this.#types);
+    this.#isReadingTypes = false;
   }
 
   #start(
