@@ -51,7 +51,11 @@ const sources = new Set(
 );
 
 /** Other programs' flags. Add one here if a page needs to name it outside a whole command. */
-const FOREIGN_FLAGS = ['exec', 'git-dir', 'max-old-space-size', 'upload-pack'];
+const FOREIGN_FLAGS = [
+  'max-old-space-size',
+  // Those of git that hutch refuses.
+  ...read('src/providers/git/guard.c').match(/(?<=")[a-z-]+(?=")/g),
+];
 
 test("every flag that stands alone is hutch's, or known to be another program's", () => {
   const unknown = (page) =>
