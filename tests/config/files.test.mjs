@@ -71,7 +71,7 @@ test("a slip in hutch's own sections is named", async (t) => {
     [{ mcpServers: [] }, /"mcpServers" must be an object/],
     [{ pool: { workers: 1 } }, /"workers"; the keys are size, max/],
     [{ pool: { size: 3, max: 2 } }, /"size" must not be more than "max"/],
-    [{ pool: { isolation: 'reset' } }, /"isolation" must be "destroy"/],
+    [{ pool: { isolation: 'reuse' } }, /"isolation" must be "destroy" or "reset"/],
     [{ store: 'mysql://db' }, /store: .*postgres:/],
     [{ tokens: [{ token: '${NO_SUCH}' }] }, /tokens: the variable NO_SUCH is not set/],
     ['{"approval": {"deny": ["a.*"], "deny": []}}', /"deny" is given twice/],
