@@ -178,8 +178,11 @@ static bool find_start_folder(struct errand *errand)
         beneath_open(root, errand->start_folder, O_PATH | O_DIRECTORY, &errand->fault);
     const struct texts *destinations = &errand->destinations;
     for (size_t i = 0; folder >= 0 && i < destinations->count && !errand->chore.cancelled; i++)
-        if (!is_direct(root, errand->start_folder, destinations->items[i], &errand->fault))
+        if (!is_direct(root, errand->start_folder, destinations->items[i], &errand->fault)) {
+            free(errand->subject);
+            errand->subject = strdup(destinations->items[i]);
             return false;
+        }
     return folder >= 0 && (!destinations->failed || fault_set(&errand->fault, ENOMEM, NULL));
 }
 
