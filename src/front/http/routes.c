@@ -95,14 +95,15 @@ void routes_take_request(void *owner, struct http_exchange *exchange,
     if (!visit || !guard_host_and_origin(visit))
         return;
     const struct route *route = find_route(visit);
-    if (!route)
+    if (!route) {
         answer_without_route(visit);
-    else if (route->flags & PROBE)
-        route->serve(visit);
-    else if (incoming->is_surplus)
+        return;
+    }
+    bool is_probe = route->flags & PROBE;
+    if (incoming->is_surplus && !is_probe)
         visit_refuse(visit, 503, "all %zu connections are taken (http.maxConnections)",
                      service->settings.max_connections);
-    else if (service->is_draining)
+    else if (service->is_draining && !is_probe)
         visit_refuse(visit, 503, "this server is shutting down");
     else if (route->flags & PUBLIC)
         route->serve(visit);
