@@ -1,6 +1,7 @@
 #include <math.h>
 #include <strings.h>
 
+#include "base/scan.h"
 #include "base/timer.h"
 #include "mcp/http_internal.h"
 
@@ -138,11 +139,24 @@ static bool resume_later(struct exchange *exchange)
     return true;
 }
 
+/* A body with a request's id comes from past the transport, where the call may have had effects. */
+static bool complains_of_session(const struct buf *body)
+{
+    static const char *const complaints[] = {
+        "session id",    "session-id",      "session not found", "unknown session",
+        "valid session", "session expired", "not initialized"};
+    if (scan_kind(scan_member(buf_span(body), "id")) == SCAN_NUMBER)
+        return false;
+    for (size_t i = 0; i < COUNT_OF(complaints); i++)
+        if (strcasestr(buf_text(body), complaints[i]))
+            return true;
+    return false;
+}
+
 /* 404 is the rule. Servers modelled on the SDKs' examples say it with a 400 and in words. */
 static bool session_expired(const struct exchange *exchange)
 {
     const struct remote *remote = exchange->remote;
-    const char *body = buf_text(&exchange->body);
     bool had_session = remote->session || exchange->generation != remote->generation;
     /* To a first GET, 404 only means that the server has no such route. */
     bool telling = exchange->purpose == LISTEN
@@ -150,8 +164,7 @@ static bool session_expired(const struct exchange *exchange)
                        : exchange->purpose == ASK && !exchange->opens_session;
     return had_session && telling &&
            (exchange->status == 404 ||
-            (exchange->status == 400 &&
-             (strcasestr(body, "session") || strcasestr(body, "not initialized"))));
+            (exchange->status == 400 && complains_of_session(&exchange->body)));
 }
 
 static void drop_session(struct remote *remote)

@@ -87,6 +87,15 @@ describe('a remote server', { concurrency: 3 }, () => {
     assert.equal(server.count('lost'), 2);
   });
 
+  test('whose tool fails with a 400 about some session is not asked again', async (t) => {
+    const error = { code: -32000, message: 'invalid session id for the shop' };
+    const pay = (response, id) =>
+      response.writeHead(400, json).end(JSON.stringify({ jsonrpc: '2.0', id, error }));
+    const server = await remote(t, { pay });
+    assert.match((await outcomes(t, { url: server.url }, ['s.pay()']))[0], /the shop/);
+    assert.equal(server.count('pay'), 1);
+  });
+
   test('that forgets every session at once is given up', async (t) => {
     const deny = (_, response, what) => what === 'tools/list' && response.writeHead(404).end();
     const server = await remote(t, {}, deny);
