@@ -174,7 +174,7 @@ bool resident_admit(void *owner, const struct frame_header *header)
            frame_size(header) - sizeof *header <= permission->size;
 }
 
-void resident_on_frame(void *resident, const struct frame *frame)
+void resident_on_frame(void *owner, const struct frame *frame)
 {
-    permissions[frame->kind].handle(resident, frame);
+    permissions[frame->kind].handle(owner, frame);
 }

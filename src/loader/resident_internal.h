@@ -45,26 +45,26 @@ struct resident {
 /* resident.c */
 bool resident_is_quiet(const struct resident *resident);
 void resident_lease(struct resident *resident);
-void resident_send(void *resident, const struct frame *frame);
+void resident_send(void *owner, const struct frame *frame);
 /* Ends its process, and fails its requests with `why`. Not from inside a call to the peer. */
 void resident_stop(struct resident *resident, enum outcome outcome, const char *why);
 void resident_free(struct resident *resident);
 void resident_tell_tails(struct resident *resident, struct span trace, unsigned depth);
 
 /* resident_frames.c */
-bool resident_admit(void *resident, const struct frame_header *header);
-void resident_on_frame(void *resident, const struct frame *frame);
+bool resident_admit(void *owner, const struct frame_header *header);
+void resident_on_frame(void *owner, const struct frame *frame);
 
 /* resident_watch.c */
 /* Bills the CPU time since the last call. False if that was too much, and it has been stopped. */
 MUST_USE bool resident_bill(struct resident *resident);
 /* The one that paid is over. */
 void resident_bill_the_oldest(struct resident *resident);
-void resident_watch(void *resident);
+void resident_watch(void *owner);
 /* Has resident_watch run by the time that a limit could be passed. */
 void resident_arm(struct resident *resident);
 void resident_watch_soon(struct resident *resident);
 /* It waits for nothing that could ever come. */
 void resident_on_stall(struct resident *resident);
-void resident_on_opened(void *resident, struct invocation *invocation);
-void resident_on_closed(void *resident, struct invocation *invocation);
+void resident_on_opened(void *owner, struct invocation *invocation);
+void resident_on_closed(void *owner, struct invocation *invocation);

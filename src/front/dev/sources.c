@@ -24,9 +24,10 @@ static uint64_t stamp_of(const char *path)
     struct stat status;
     if (stat(path, &status) != 0)
         return 0;
-    uint64_t facts[] = {status.st_ino, (uint64_t)status.st_size, (uint64_t)status.st_ctim.tv_sec,
-                        (uint64_t)status.st_ctim.tv_nsec};
-    return span_hash((struct span){(const char *)facts, sizeof facts});
+    /* Every write, and every rename onto the path, moves the time of the last change. */
+    uint64_t changed_ns =
+        (uint64_t)status.st_ctim.tv_sec * 1000000000U + (uint64_t)status.st_ctim.tv_nsec;
+    return (changed_ns * 31 + status.st_ino) * 31 + (uint64_t)status.st_size;
 }
 
 void sources_note(struct sources *sources, const char *path)

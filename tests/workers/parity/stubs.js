@@ -65,7 +65,7 @@ export default probing((env, ctx) => {
     missingInResult: async () => typeof (await worker.boxes().absent),
     callOfData: () => worker.box().inner.a(),
     method: async () => typeof (await worker.counts),
-    inherited: () => worker.box().hasOwnProperty('n'),
+    inherited: () => worker.box().toString === Object.prototype.toString,
     constructor: async () => typeof (await worker.use(new Counter(), 'constructor')),
     alarm: () => worker.alarm(),
     dup: () => worker.dup(),
