@@ -3,27 +3,33 @@
 #include "base/timer.h"
 #include "loader/resident_internal.h"
 
-bool loader_make_room(struct loader *loader, bool evict)
+static struct resident *find_idle_child(const struct loader *loader)
 {
-    if (loader->running_children < loader->options.max_children)
-        return true;
-    if (!evict)
-        return false;
     LIST_EACH(link, &loader->running) {
         struct resident *resident = CONTAINER_OF(link, struct resident, link);
-        if (resident->peer.rank == PEER_CHILD && resident_is_quiet(resident)) {
-            resident_stop(resident, OUTCOME_EVICTED, "The worker was evicted.");
-            return true;
-        }
+        if (resident->peer.rank == PEER_CHILD && resident_is_quiet(resident))
+            return resident;
     }
-    return false;
+    return NULL;
 }
 
-static void admit_the_waiting(void *owner)
+void loader_admit(struct loader *loader)
 {
-    struct loader *loader = owner;
-    while (!list_empty(&loader->waiting) && loader_make_room(loader, true))
+    while (!list_empty(&loader->waiting)) {
+        bool is_full = loader->running_children >= loader->options.max_children;
+        struct resident *evicted = is_full ? find_idle_child(loader) : NULL;
+        if (is_full && !evicted)
+            return;
+        /* In this order, so that the new one is at work while the other's holder is told. */
         resident_lease(CONTAINER_OF(loader->waiting.next, struct resident, link));
+        if (evicted)
+            resident_stop(evicted, OUTCOME_EVICTED, "The worker was evicted.");
+    }
+}
+
+static void admit_the_waiting(void *loader)
+{
+    loader_admit(loader);
 }
 
 void loader_review(struct loader *loader)

@@ -34,7 +34,7 @@ struct loader *loader_open(uv_loop_t *loop, struct pool *pool, const struct load
 /* Ends every worker, and fails their requests. Release all that was got from it first. */
 void loader_close(struct loader *loader);
 
-/* Whether a child may start now. With `evict`, one that has nothing to do makes way for it. */
-bool loader_make_room(struct loader *loader, bool evict);
-/* There may now be room for one that waits. */
+/* Starts the children that wait, as far as there is room or idle ones can make way. */
+void loader_admit(struct loader *loader);
+/* The same, soon. */
 void loader_review(struct loader *loader);

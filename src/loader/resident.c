@@ -117,22 +117,24 @@ void resident_lease(struct resident *resident)
         on_ready(resident);
 }
 
+/* From here until it has a process, frames for it are kept, to go in one write. */
 static void wake(struct resident *resident)
 {
-    struct loader *loader = resident->peer.loader;
     struct error error;
     resident->phase = RESIDENT_WAITING;
     resident->frames_sent = 1; /* the setup */
     if (!peer_send(&resident->peer, (struct frame){FRAME_START}, 0, &resident->plan.start, &error))
         resident->doom = "There is no memory for the worker.";
-    if (resident->peer.rank != PEER_CHILD ||
-        (list_empty(&loader->waiting) && loader_make_room(loader, true))) {
-        resident_lease(resident);
+}
+
+static void seek_process(struct resident *resident)
+{
+    if (resident->peer.rank == PEER_CHILD) {
+        move_to(resident, &resident->peer.loader->waiting);
+        loader_admit(resident->peer.loader);
     } else {
-        move_to(resident, &loader->waiting);
-        loader_review(loader);
+        resident_lease(resident);
     }
-    resident_arm(resident);
 }
 
 static void on_request(struct object *object, struct request *request,
@@ -145,11 +147,14 @@ static void on_request(struct object *object, struct request *request,
     }
     if (resident->phase != RESIDENT_WAITING)
         resident->called_at = clock_steady_ms();
-    if (resident->phase == RESIDENT_COLD)
+    bool was_cold = resident->phase == RESIDENT_COLD;
+    if (was_cold)
         wake(resident);
     else if (resident->lease)
         move_to(resident, &resident->peer.loader->running);
     peer_invoke(&resident->peer, request, message);
+    if (was_cold)
+        seek_process(resident);
 }
 
 void resident_tell_tails(struct resident *resident, struct span trace, unsigned depth)
@@ -336,9 +341,11 @@ struct object *resident_new(struct loader *loader, const struct resident_plan *p
         error_no_memory(error);
         return NULL;
     }
-    /* No warm worker is evicted for one that may never be called. */
-    if (!resident->failure && (plan->host || loader_make_room(loader, false)))
+    /* A child may never be called, so it waits for its first request. */
+    if (plan->host && !resident->failure) {
         wake(resident);
+        seek_process(resident);
+    }
     resident_arm(resident);
     return &resident->object;
 }

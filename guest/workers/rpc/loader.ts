@@ -2,7 +2,7 @@
 import { checkCode, checkLimits, packBindings, type Load } from './code.ts';
 import { cannotClone } from './errors.ts';
 import { ignore, isObject } from './platform.ts';
-import { Kind, type EntryPayload, type Limits } from './protocol.ts';
+import { Kind, Operation, type EntryPayload, type Limits } from './protocol.ts';
 import { Outgoing } from './messages.ts';
 import { BrokeredRemote } from './remotes.ts';
 import type { Request, Session } from './session.ts';
@@ -92,7 +92,8 @@ class EntrypointRemote extends BrokeredRemote {
     addressTo(request, this.entry, this.props);
     if (number) return session.ask(Kind.Invoke, number, request, this.limits);
     // The caller may change its arguments before they are sent.
-    request.payload = JSON.parse(JSON.stringify(request.payload)) as object;
+    if (request.operation !== Operation.Fetch || this.props !== undefined)
+      request.payload = JSON.parse(JSON.stringify(request.payload)) as object;
     request.message.snapshot();
     const scope = session.requireScope('A call to another worker');
     return sent!.then(() => session.ask(Kind.Invoke, loaded.number, request, this.limits, scope));
