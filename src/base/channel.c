@@ -68,7 +68,7 @@ static void end_input(struct channel *channel, int cause)
 
 static void deliver_line(struct channel *channel, struct span line)
 {
-    if (line.size && line.data[line.size - 1] == '\r')
+    if (span_equals(span_after(line, line.size - 1), SPAN("\r")))
         line.size--;
     if (channel->skipping_line)
         return;

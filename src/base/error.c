@@ -5,13 +5,14 @@
 #include <stdio.h>
 #include <string.h>
 
+/* `cause` may be empty. */
 PRINTF_LIKE(3, 0)
 static void compose(struct error *error, const char *cause, const char *format, va_list arguments)
 {
     /* Composed aside, since the arguments may point into the error itself. */
     char text[sizeof error->message];
     int size = vsnprintf(text, sizeof text, format, arguments);
-    if (cause && size >= 0 && (size_t)size < sizeof text)
+    if (*cause && size >= 0 && (size_t)size < sizeof text)
         snprintf(text + size, sizeof text - (size_t)size, ": %s", cause);
     memcpy(error->message, text, sizeof text);
 }
@@ -20,7 +21,7 @@ bool error_set(struct error *error, const char *format, ...)
 {
     va_list arguments;
     va_start(arguments, format);
-    compose(error, NULL, format, arguments);
+    compose(error, "", format, arguments);
     va_end(arguments);
     error->kind = ERROR_FAILED;
     return false;
@@ -30,7 +31,7 @@ bool error_as(struct error *error, enum error_kind kind, const char *format, ...
 {
     va_list arguments;
     va_start(arguments, format);
-    compose(error, NULL, format, arguments);
+    compose(error, "", format, arguments);
     va_end(arguments);
     error->kind = kind;
     return false;

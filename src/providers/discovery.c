@@ -68,8 +68,10 @@ struct provider *discovery_open(uv_loop_t *loop, struct error *error)
 {
     struct discovery *discovery = malloc(sizeof *discovery);
     struct catalog *catalog = catalog_new(NAMING_FLAT);
-    bool made = (discovery && catalog) || error_no_memory(error);
-    if (!made || !catalog_add(catalog, &(struct tool_spec){.name = SPAN("search")}, error) ||
+    if (!discovery || !catalog)
+        error_no_memory(error);
+    if (!discovery || !catalog ||
+        !catalog_add(catalog, &(struct tool_spec){.name = SPAN("search")}, error) ||
         !catalog_add(catalog, &(struct tool_spec){.name = SPAN("describe")}, error) ||
         !catalog_seal(catalog, error)) {
         catalog_release(catalog);
