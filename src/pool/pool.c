@@ -15,6 +15,8 @@ struct pool *pool_open(uv_loop_t *loop, const struct pool_options *options, stru
     }
     *pool = (struct pool){.loop = loop, .options = *options};
     list_init(&pool->spent);
+    uv_idle_init(loop, &pool->spinner);
+    pool->spinner.data = pool;
     for (enum flavor flavor = 0; flavor < FLAVOR_COUNT; flavor++)
         supply_init(&pool->lines[flavor], pool, flavor);
     error_no_memory(error);
@@ -29,6 +31,11 @@ struct pool *pool_open(uv_loop_t *loop, const struct pool_options *options, stru
     return pool;
 }
 
+static void on_closed(uv_handle_t *spinner)
+{
+    free(spinner->data);
+}
+
 void pool_close(struct pool *pool)
 {
     if (!pool)
@@ -37,7 +44,7 @@ void pool_close(struct pool *pool)
     timer_free(pool->tidy_timer);
     timer_free(pool->shrink_timer);
     free(pool->worker_path);
-    free(pool);
+    uv_close((uv_handle_t *)&pool->spinner, on_closed);
 }
 
 struct pool_stats pool_stats(const struct pool *pool)
@@ -88,6 +95,7 @@ bool lease_is_ready(const struct lease *lease)
 
 static void end_lease(struct lease *lease, bool may_return)
 {
+    uv_idle_stop(&lease->line->pool->spinner);
     if (lease->worker)
         supply_take_back(lease->worker, may_return);
     else if (!list_empty(&lease->link))
@@ -111,9 +119,20 @@ bool pool_resets(const struct pool *pool)
     return pool->options.resets;
 }
 
+static void on_spin(uv_idle_t *spinner)
+{
+    struct pool *pool = spinner->data;
+    if (!spin_continue(&pool->spin))
+        uv_idle_stop(spinner);
+}
+
 void lease_send(struct lease *lease, const struct frame *frames, size_t count)
 {
+    struct pool *pool = lease->line->pool;
     worker_send(lease->worker, frames, count);
+    /* With runs waiting for workers, the cores have better things to do. */
+    if (!pool_stats(pool).waiting && spin_start(&pool->spin))
+        uv_idle_start(&pool->spinner, on_spin);
 }
 
 size_t lease_backlog(const struct lease *lease)

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "base/list.h"
+#include "base/spin.h"
 #include "pool/pool.h"
 #include "pool/worker.h"
 
@@ -33,6 +34,8 @@ struct pool {
     struct list spent; /* released workers, which the next tidying kills */
     struct timer *tidy_timer, *shrink_timer;
     struct pool_stats stats;
+    uv_idle_t spinner; /* while it is active, the loop polls without sleeping */
+    struct spin spin;
 };
 
 struct lease {
@@ -68,5 +71,5 @@ void supply_serve(struct lease *lease);
 void supply_take_back(struct worker *worker, bool may_return);
 
 /* The pool's timers. Tidying kills spent workers and asks for new ones. */
-void supply_tidy(void *pool);
-void supply_shrink(void *pool);
+void supply_tidy(void *owner);
+void supply_shrink(void *owner);

@@ -48,6 +48,7 @@ bool mailbox_post(struct mailbox *mailbox, struct letter *letter,
     if (open) {
         letter->deliver = deliver;
         list_append(&mailbox->letters, &letter->link);
+        mailbox->has_letters = true;
     }
     mailbox->ringing += must_ring;
     pthread_mutex_unlock(&mailbox->lock);
@@ -74,6 +75,7 @@ void mailbox_deliver(struct mailbox *mailbox)
     list_init(&taken);
     pthread_mutex_lock(&mailbox->lock);
     eventfd_read(mailbox->fd, &count);
+    mailbox->has_letters = false;
     while ((link = list_shift(&mailbox->letters)))
         list_append(&taken, link);
     pthread_mutex_unlock(&mailbox->lock);
@@ -87,6 +89,9 @@ void mailbox_deliver(struct mailbox *mailbox)
 void mailbox_deliver_until(struct mailbox *mailbox, const bool *done)
 {
     while (!*done) {
+        spin_start(&mailbox->spin);
+        while (!mailbox->has_letters && spin_continue(&mailbox->spin))
+            continue;
         /* A signal of the host's only sends it round again. */
         poll(&(struct pollfd){.fd = mailbox->fd, .events = POLLIN}, 1, -1);
         mailbox_deliver(mailbox);

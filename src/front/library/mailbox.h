@@ -6,6 +6,7 @@
 
 #include "base/error.h"
 #include "base/list.h"
+#include "base/spin.h"
 
 /* Embedded in what is sent. */
 struct letter {
@@ -18,6 +19,8 @@ struct mailbox {
     struct list letters;
     int fd;
     bool closed;
+    atomic_bool has_letters;
+    struct spin spin;    /* the reader's */
     atomic_uint ringing; /* senders that have posted, and have yet to write to `fd` */
 };
 

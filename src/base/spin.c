@@ -1,0 +1,29 @@
+#include "base/spin.h"
+
+#include <sched.h>
+
+#include "base/clock.h"
+
+#define SPIN_MS 0.25
+/* A sleeper is let in at once, but one that yields to a busy process waits out its time slice. */
+#define LOST_CORE_MS 1.5
+#define REST_MS 100
+
+bool spin_start(struct spin *spin)
+{
+    double now = clock_steady_ms();
+    spin->until = now < spin->resting_until ? 0 : now + SPIN_MS;
+    return spin->until > 0;
+}
+
+bool spin_continue(struct spin *spin)
+{
+    double before = clock_steady_ms();
+    if (before >= spin->until)
+        return false;
+    sched_yield();
+    double after = clock_steady_ms();
+    if (after - before > LOST_CORE_MS)
+        spin->resting_until = after + REST_MS;
+    return true;
+}
