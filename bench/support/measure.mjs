@@ -1,5 +1,5 @@
 // The two ways to load a sandbox. `runOnce` does one run and checks its answer.
-import { setTimeout as sleep } from 'node:timers/promises';
+import { setImmediate as nextTurn, setTimeout as sleep } from 'node:timers/promises';
 
 export const GAP_MS = 3;
 
@@ -20,7 +20,10 @@ export async function measureThroughput(runOnce, lanes, seconds) {
   const start = performance.now();
   let runs = 0;
   const lane = async () => {
-    for (; performance.now() - start < seconds * 1000; runs++) await runOnce();
+    for (; performance.now() - start < seconds * 1000; runs++) {
+      await runOnce();
+      await nextTurn(); // or a sandbox in this thread would never get to its clean-up
+    }
   };
   await Promise.all(Array.from({ length: lanes }, lane));
   return (runs * 1000) / (performance.now() - start);
