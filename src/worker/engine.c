@@ -11,6 +11,8 @@
 
 /* Reference counts free all but cycles, so a run that stays below this never needs a collection. */
 #define FIRST_COLLECTION_BYTES (32 * MIB)
+/* A worker that lives on would keep all that it once held. */
+#define FIRST_COLLECTION_BYTES_IF_LASTING (2 * MIB)
 #define TOUCHED_STACK_BYTES (28 * KIB)
 
 static JSRuntime *runtime;
@@ -80,7 +82,7 @@ static size_t guest_stack_bytes(void)
     return limit.rlim_cur / 8 * 7;
 }
 
-bool engine_boot(const char *unit, struct error *error)
+bool engine_boot(enum flavor flavor, struct error *error)
 {
     static const JSMallocFunctions allocator = {engine_allocate, engine_free, engine_resize,
                                                 arena_usable_size};
@@ -93,10 +95,13 @@ bool engine_boot(const char *unit, struct error *error)
     modules_install(runtime);
     codec_prepare(context);
     port_prepare();
-    if (!succeeded(units_load(context, unit), error) || !succeeded(rehearse(), error))
+    if (!succeeded(units_load(context, flavor_name(flavor)), error) ||
+        !succeeded(rehearse(), error))
         return false;
     JS_RunGC(runtime);
-    JS_SetGCThreshold(runtime, arena_peak() + FIRST_COLLECTION_BYTES);
+    size_t room =
+        flavor == FLAVOR_WORKERS ? FIRST_COLLECTION_BYTES_IF_LASTING : FIRST_COLLECTION_BYTES;
+    JS_SetGCThreshold(runtime, arena_peak() + room);
     return true;
 }
 

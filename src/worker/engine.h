@@ -2,9 +2,10 @@
 #pragma once
 
 #include "base/error.h"
+#include "wire/worker.h"
 
 /* In the zygote: makes the context and loads a flavor's unit. */
-MUST_USE bool engine_boot(const char *unit, struct error *error);
+MUST_USE bool engine_boot(enum flavor flavor, struct error *error);
 
 /* In a fresh worker: goes through the motions of a run, so that the real one finds its pages. */
 void engine_rehearse(void);

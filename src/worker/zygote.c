@@ -79,7 +79,7 @@ static bool prepare(enum flavor flavor, struct confinement *confinement, struct 
     if (clearenv() != 0 || setenv("TZ", "UTC0", 1) != 0)
         return error_no_memory(error);
     tzset();
-    return confine_zygote(confinement, error) && engine_boot(flavor_name(flavor), error);
+    return confine_zygote(confinement, error) && engine_boot(flavor, error);
 }
 
 int zygote_main(enum flavor flavor, bool keeps_image)

@@ -18,9 +18,9 @@
 
 static char input[64 * KIB];
 
-bool engine_boot(const char *unit, struct error *error)
+bool engine_boot(enum flavor flavor, struct error *error)
 {
-    (void)unit;
+    (void)flavor;
     (void)error;
     return true;
 }
