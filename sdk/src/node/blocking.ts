@@ -1,9 +1,10 @@
-/** A request and its reply with no turn of the event loop between them, on a child's socket. */
+/** I/O on a child's socket that takes no turn of the event loop. */
 import fs from 'node:fs';
 import type { Socket } from 'node:net';
 
 /** Far more than the program waits for its servers. */
 const PATIENCE_MS = 30_000;
+const SHORT_TEXT = 16 * 1024;
 const NEWLINE = 0x0a;
 
 /** The other end is closed. */
@@ -27,10 +28,28 @@ function transfer(attempt: () => number, deadline: number): number {
   throw new Error(`the hutch program did not answer in ${PATIENCE_MS} ms`);
 }
 
+/** Node has no public way to a socket's descriptor. */
+const descriptorOf = (socket: Socket | undefined): number | undefined =>
+  (socket as { _handle?: { fd: number } } | undefined)?._handle?.fd;
+
+/** As `socket.write`, but a short text goes past the stream, which costs more than the write. */
+export function writeAtOnce(socket: Socket, text: string): void {
+  const fd = descriptorOf(socket);
+  let sent = 0;
+  if (fd !== undefined && text.length <= SHORT_TEXT && socket.writableLength === 0) {
+    try {
+      sent = fs.writeSync(fd, text);
+    } catch {
+      // The stream waits if the socket is full, and reports anything else.
+    }
+  }
+  if (sent === 0) socket.write(text);
+  else if (sent < Buffer.byteLength(text)) socket.write(Buffer.from(text).subarray(sent));
+}
+
 /** Sends a line, and gives the next one. After a failure the socket is of no further use. */
 export function exchange(socket: Socket | undefined, line: string): string {
-  // Node has no public way to a socket's descriptor.
-  const fd = (socket as { _handle?: { fd: number } } | undefined)?._handle?.fd;
+  const fd = descriptorOf(socket);
   if (fd === undefined) throw new Hangup('the hutch program has gone');
   const deadline = performance.now() + PATIENCE_MS;
   const request = Buffer.from(`${line}\n`);

@@ -3,7 +3,7 @@ import { spawn, type ChildProcess } from 'node:child_process';
 import type { Socket } from 'node:net';
 import type { Thrown } from '../core/errors.ts';
 import { parseJson } from '../core/json.ts';
-import { exchange, Hangup } from './blocking.ts';
+import { exchange, Hangup, writeAtOnce } from './blocking.ts';
 import type { Launch } from './options.ts';
 
 const NEWLINE = 0x0a;
@@ -135,9 +135,9 @@ export class Connection {
     clearTimeout(timer);
   }
 
-  /** A stream with nothing queued writes at once, before this returns. */
   #send(members: string): void {
-    if (!this.#loss && !this.#isClosing) this.#input?.write(`{"jsonrpc":"2.0",${members}}\n`);
+    if (this.#loss || this.#isClosing || !this.#input) return;
+    writeAtOnce(this.#input, `{"jsonrpc":"2.0",${members}}\n`);
   }
 
   #holdNodeOpen(hold: boolean): void {
