@@ -9,7 +9,7 @@ set_target_properties(quickjs PROPERTIES IMPORTED_LOCATION ${quickjs_archive}
 # The parts of src/base that need no event loop.
 add_library(worker_base STATIC
   src/base/buf.c src/base/descriptors.c src/base/emit.c src/base/error.c src/base/file.c
-  src/base/nearest.c src/base/scan.c src/base/utf8.c src/wire/frame.c)
+  src/base/nearest.c src/base/scan.c src/base/spin.c src/base/utf8.c src/wire/frame.c)
 
 add_executable(compile-units guest/build/compile.c)
 target_link_libraries(compile-units PRIVATE worker_base quickjs)

@@ -41,6 +41,7 @@ static const struct rule {
     {SCMP_SYS(prlimit64), {IS(0, 0)}},
     /* libc's run-once helper wakes waiters even where there is one thread. */
     {SCMP_SYS(futex), {IS(1, FUTEX_WAKE_PRIVATE)}},
+    {SCMP_SYS(sched_yield)},
     {SCMP_SYS(exit_group)},
 };
 

@@ -5,12 +5,15 @@
 
 #include "base/buf.h"
 #include "base/file.h"
+#include "base/spin.h"
 #include "wire/worker.h"
 #include "worker/arena.h"
 #include "worker/clock.h"
 
 #define BUFFER_BYTES (16 * KIB)
 #define TOUCHED_BYTES (2 * KIB)
+/* Spinning counts as the run's CPU time, so only its first waits do: a millisecond at most. */
+#define SPINS 4
 #define KEPT_BYTES (1 * MIB)
 
 static struct {
@@ -20,11 +23,14 @@ static struct {
     uint32_t consumed;
     uint32_t dropped_logs;
     bool has_returned;
+    unsigned spins_left;
+    struct spin spin;
     struct frame last_usage;
 } port;
 
-void port_touch(void)
+void port_warm_up(void)
 {
+    port.spins_left = SPINS;
     memset(port.input.data, 0, TOUCHED_BYTES);
     memset(port.output.data, 0, TOUCHED_BYTES);
 }
@@ -74,12 +80,23 @@ void port_send(const struct frame *frame)
  * time the supervisor takes what we wrote. And a worker that is killed there still finishes the
  * read, whereas input left unread tells the supervisor that no code has started.
  */
-static void await_input(void)
+static bool has_input_within(const struct timespec *patience)
 {
     fd_set readable;
     FD_ZERO(&readable);
     FD_SET(WORKER_FD, &readable);
-    pselect(WORKER_FD + 1, &readable, NULL, NULL, NULL, NULL);
+    return pselect(WORKER_FD + 1, &readable, NULL, NULL, patience, NULL) != 0;
+}
+
+static void await_input(void)
+{
+    if (port.consumed && port.spins_left) {
+        port.spins_left--;
+        for (spin_start(&port.spin); spin_continue(&port.spin);)
+            if (has_input_within(&(struct timespec){0}))
+                return;
+    }
+    has_input_within(NULL);
 }
 
 static void read_more(size_t wanted)

@@ -28,5 +28,5 @@ _Noreturn void port_exit_broken(const char *why);
 
 /* In the zygote: makes the buffers, so that each worker need not. */
 void port_prepare(void);
-/* In a fresh worker: takes the buffers' first page faults ahead of time. */
-void port_touch(void);
+/* In a fresh worker with time to spare: touches the buffers, and lets the first waits spin. */
+void port_warm_up(void);

@@ -73,7 +73,7 @@ _Noreturn void serve_as_worker(const struct confinement *confinement, int channe
     struct error error;
     if (warms_up) {
         arena_touch();
-        port_touch();
+        port_warm_up();
     }
     if (!confine_worker(confinement, channel, &error))
         port_exit_broken(error.message);

@@ -106,6 +106,6 @@ test('of all system calls, only the listed ones get through', async (t) => {
   for (const attempt of attempts) survivors.push((await run(attempt)).value?.call);
   // The kernel exempts its own tracing trampoline from filters, and libseccomp may not know its name.
   const named = survivors.filter((name) => name && name !== '?' && name !== 'uprobe');
-  assert.deepEqual(named.sort(), ['brk', 'munmap']);
-  assert.ok(survivors.filter(Boolean).length <= 3);
+  assert.deepEqual(named.sort(), ['brk', 'munmap', 'sched_yield']);
+  assert.ok(survivors.filter(Boolean).length <= 4);
 });
