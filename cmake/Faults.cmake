@@ -1,7 +1,4 @@
 # A copy of hutch in which tests/faults can make an allocation fail, or the disk fill up.
-if(NOT EXISTS ${PROJECT_SOURCE_DIR}/tests/faults/faulty.c)
-  return()
-endif()
 add_executable(hutch-faulty EXCLUDE_FROM_ALL src/front/cli/main.c tests/faults/faulty.c)
 target_link_libraries(hutch-faulty PRIVATE hutch_fronts)
 foreach(name malloc calloc realloc reallocarray strdup realpath)
