@@ -1,12 +1,13 @@
 // The boot heap of an ordinary worker.
 import { installCapabilities } from './capabilities/install.ts';
-import { serveOneRun } from './core/core.unit.ts';
+import { defineLazyGlobals, serveOneRun } from './core/core.unit.ts';
 import './intl/stubs.ts';
 import { installLanguage } from './language/install.ts';
 import { installNodeModules } from './node/install.ts';
 import { installWebApis } from './web/install.ts';
 
 installLanguage();
+defineLazyGlobals('common-js', ['module']);
 installWebApis();
 installNodeModules();
 installCapabilities();

@@ -31,13 +31,13 @@ export {
   compileProgram,
   currentProgram,
   isSyntaxErrorIn,
-  mayHaveTypeArguments,
+  needsFullReader,
   PROGRAM_FILE,
   setProgramReader,
   type Start,
 } from './program.ts';
 export { addRehearsal } from './rehearsal.ts';
-export { exitRun, serveOneRun } from './run.ts';
+export { exitRun, onProgramEnd, serveOneRun } from './run.ts';
 export { timers };
 
 host.setHooks({

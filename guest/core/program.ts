@@ -109,7 +109,7 @@ export function compileProgram(code: string, outline: Outline): Start {
       // Optional, since a program may send the source of a function elsewhere to be run.
       const name = code.slice(outline[i + 1], code.indexOf(')', outline[i + 1]));
       base.insertions.push([outline[i + 2], `globalThis.${CATCH_HOOK}?.(${name});`]);
-    } else if (kind !== Part.TypeArguments) {
+    } else if (kind !== Part.NotPlain) {
       isModule = true;
       hasDefault ||= kind === Part.DefaultExport;
     }
@@ -139,13 +139,13 @@ export function compileProgram(code: string, outline: Outline): Start {
 }
 
 /** Only the last part can be of this kind. */
-export const mayHaveTypeArguments = (outline: Outline): boolean =>
-  outline[outline.length - 3] === Part.TypeArguments;
+export const needsFullReader = (outline: Outline): boolean =>
+  outline[outline.length - 3] === Part.NotPlain;
 
 /** Undefined unless it is surely JavaScript. */
 function readJavaScript(code: string): Start | undefined {
   const outline = language.outline(code);
-  if (!outline || mayHaveTypeArguments(outline)) return undefined;
+  if (!outline || needsFullReader(outline)) return undefined;
   try {
     return compileProgram(code, outline);
   } catch (thrown) {

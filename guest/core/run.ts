@@ -27,6 +27,12 @@ let cloneValue = false;
 /** Held until the turn ends, because an unhandled rejection in the same turn fails the run. */
 let returned: { value: unknown } | undefined;
 let done = false;
+let conclude: ((value: unknown, input: unknown) => unknown) | undefined;
+
+/** Sets what makes the run's value out of the program's. */
+export function onProgramEnd(handler: typeof conclude): void {
+  conclude = handler;
+}
 
 function fail(thrown: unknown): void {
   if (done) return;
@@ -69,7 +75,8 @@ async function start(frame: Frame): Promise<void> {
       return;
     }
     if (surroundings.freeze) loadUnit<Freeze>('freeze').freezePrototypes();
-    returned = { value: await run(input) };
+    const value = await run(input);
+    returned = { value: conclude ? await conclude(value, input) : value };
   } catch (thrown) {
     fail(thrown);
   }

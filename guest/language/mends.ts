@@ -58,9 +58,12 @@ function nameTheTimeZone(): void {
   }
 }
 
+/** Until last-match.unit.ts loads, no match is recorded. */
 function refuseLastMatch(): void {
   const get = (): never => {
-    throw new TypeError('RegExp.$1 and its like are not supported: use what exec or match gives');
+    throw new TypeError(
+      'RegExp.$1 is supported only where the program itself spells it so: use what exec or match gives',
+    );
   };
   for (const name of ['$1', '$2', '$3', 'lastMatch']) {
     Object.defineProperty(RegExp, name, { get, configurable: true });

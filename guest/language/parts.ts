@@ -15,8 +15,8 @@ export const enum Part {
   DefaultExport,
   /** At any depth: from the name in `catch (name) {` to just past the brace. */
   Catch,
-  /** TypeScript may read the program differently. */
-  TypeArguments,
+  /** The program may have type arguments, or read `RegExp.$1`: only the full reader sees to those. */
+  NotPlain,
 }
 
 /** Three numbers for each part: its kind, its start and its end. */

@@ -4,7 +4,7 @@ import {
   host,
   isSyntaxErrorIn,
   language,
-  mayHaveTypeArguments,
+  needsFullReader,
   metaOf,
   moduleContent,
   PROGRAM_FILE,
@@ -33,7 +33,7 @@ function compileEither<Result>(
   if (/\.[cm]?js$/.test(name)) return compile(text);
   const outline = /\.[cm]?ts$/.test(name) ? undefined : language.outline(text);
   try {
-    if (outline && !mayHaveTypeArguments(outline)) return compile(text);
+    if (outline && !needsFullReader(outline)) return compile(text);
   } catch (thrown) {
     if (!isSyntaxErrorIn(name, thrown)) throw thrown;
   }
@@ -95,4 +95,7 @@ function requireFrom(referrer: string): Require {
 }
 
 const requireInProgram = requireFrom(PROGRAM_FILE);
+Object.defineProperty(requireInProgram, 'main', {
+  get: () => loadUnit<typeof import('./common-js.unit.ts')>('common-js').mainModule(),
+});
 export { requireInProgram as require };

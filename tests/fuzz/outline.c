@@ -5,7 +5,7 @@
 
 static void check_part(void *source, enum part_kind kind, struct span text)
 {
-    REQUIRE(kind <= PART_TYPE_ARGUMENTS && text.size <= ((struct span *)source)->size);
+    REQUIRE(kind <= PART_NOT_PLAIN && text.size <= ((struct span *)source)->size);
     REQUIRE(fuzz_is_within(text, *(struct span *)source));
 }
 

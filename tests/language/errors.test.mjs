@@ -43,7 +43,7 @@ test('an error names its cause, and its place in the text as given', (t) =>
     ['let u;\n\nconst { a } = u', 'TypeError', /destructure 'u'/, 3],
     ['String(1);\nfor (const [k] of [1]) {}', 'TypeError', /not iterable/, 2, 12],
     ['[null].map(\n({ a }) => a)', 'TypeError', /destructure/, 2, 2],
-    ['/(a)/.test("a") && RegExp.$1', 'TypeError', /not supported/, 1],
+    ['/(a)/.test("a") && RegExp["$" + 1]', 'TypeError', /supported only/, 1],
     ['const c = 1;\nc = 2', 'TypeError', /Assignment to constant variable/, 2],
     ['1 +\n  nope', 'ReferenceError', 'nope is not defined', 2, 3],
     ['\nJSON.parse("<html>")', 'SyntaxError', /Unexpected token '<'.*not valid JSON/, 2, 6],
@@ -58,7 +58,7 @@ test('an error names its cause, and its place in the text as given', (t) =>
     ['\nrequire("child_process")', 'Error', /Cannot find module/, 2],
     ['function (a: number) {\nlet b = ;\n}', 'SyntaxError', /';'/, 2],
     ['namespace N { export const a = 1 }\nN.a', 'ReferenceError', /namespace/, 2],
-    ['module.exports = 1', 'ReferenceError', /export default/, 1],
+    ['exports.run = 1', 'ReferenceError', /export default/, 1],
     ['process.exit(3)', 'Error', /process.exit\(3\)/, 1],
   ]));
 

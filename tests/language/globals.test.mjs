@@ -43,6 +43,7 @@ test('the globals that models expect are there', (t) =>
       'const o = { name: "N", message: "m" }; function f() { Error.captureStackTrace(o, f) }\nf(); o.stack',
       'N: m\n    at program:2:1',
     ],
+    ['/(a)/.test("a"); console.log({ key: new URL("https://b.test") }); RegExp.$1', 'a'],
     ['Object.groupBy([1, 2, 3], (n) => n % 2)', { 0: [2], 1: [1, 3] }],
     ['new Set([1, 2]).intersection(new Set([2, 3]))', [2]],
     ['const { promise, resolve } = Promise.withResolvers(); resolve(1); promise', 1],

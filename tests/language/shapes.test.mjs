@@ -71,6 +71,13 @@ const SHAPES = [
   ['import("node:path").then((path) => path.sep)', '/'],
   ['require("node:path") === (await import("path")).default', true],
 
+  ['module.exports = async ({ n }) => n * 7', 42],
+  ['module.exports = go;\nfunction go({ n }) { return n }', 6],
+  ['module.exports = { a: 1 }; let b', { a: 1 }],
+  ['module.exports = () => 1; return 2', 2],
+  ['if (require.main === module) return "main"', 'main'],
+  ['const go = () => { throw 1 }; if (require.main === module) 1; module.exports = go', null],
+
   ['const input = 1, sdk = 2, console = 3; return input + sdk + console', 6],
   ['undeclared = 4; undeclared', 4],
   ['"use strict"; try { undeclared = 4 } catch { return "strict" }', 'strict'],

@@ -222,7 +222,7 @@ bool outline_parse(struct span source, part_handler *on_part, void *owner)
         const char *end = parser.taken.text.data + parser.taken.text.size;
         on_part(owner, kind, span_between(start, end));
     }
-    if (parser.lexer.may_have_type_arguments)
-        on_part(owner, PART_TYPE_ARGUMENTS, source);
+    if (parser.lexer.needs_full_reader)
+        on_part(owner, PART_NOT_PLAIN, source);
     return !parser.lexer.gave_up;
 }

@@ -18,7 +18,7 @@ enum part_kind {
     PART_EXPORT,
     PART_DEFAULT_EXPORT,
     PART_CATCH,
-    PART_TYPE_ARGUMENTS,
+    PART_NOT_PLAIN,
 };
 
 typedef void part_handler(void *owner, enum part_kind kind, struct span text);

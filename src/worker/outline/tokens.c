@@ -177,6 +177,15 @@ static void report_catch(struct lexer *lexer)
         lexer->on_catch(lexer, span_between(name, lexer->at + 1));
 }
 
+/* A word after a dot. What `RegExp` tells of the last match is recorded only if it will be read. */
+static enum token_kind take_property(struct lexer *lexer, char initial)
+{
+    if ((initial == '$' || initial == 'l' || initial == 'r') &&
+        token_is(&lexer->level.recent[1], " RegExp "))
+        lexer->needs_full_reader = true;
+    return TOKEN_PROPERTY;
+}
+
 static enum token_kind skip_token(struct lexer *lexer, bool starts_line)
 {
     char c = *lexer->at;
@@ -188,7 +197,7 @@ static enum token_kind skip_token(struct lexer *lexer, bool starts_line)
     }
     if (is_word_byte(c)) {
         skip_word(lexer, false);
-        return token_is(lexer->level.recent, " . ") ? TOKEN_PROPERTY : TOKEN_WORD;
+        return token_is(lexer->level.recent, " . ") ? take_property(lexer, c) : TOKEN_WORD;
     }
     if (c == '"' || c == '\'' || c == '`') {
         skip_quoted(lexer);
@@ -218,7 +227,7 @@ static void watch_angles(struct lexer *lexer, const struct token *token)
     else if (token_is(token, " ; && || ? "))
         level->has_open_angle = false;
     else if (token_is(level->recent, " > "))
-        lexer->may_have_type_arguments |=
+        lexer->needs_full_reader |=
             token_is_group(token, '(') || token->kind == TOKEN_TEMPLATE || token->starts_line;
 }
 

@@ -35,7 +35,7 @@ struct lexer {
     void (*on_catch)(struct lexer *lexer, struct span clause);
 
     bool gave_up;
-    bool may_have_type_arguments; /* as in `f<T>(x)`, which is also two comparisons */
+    bool needs_full_reader; /* for `f<T>(x)`, which is also two comparisons, or for `RegExp.$1` */
 
     unsigned depth;
     struct lexer_level level;

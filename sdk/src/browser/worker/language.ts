@@ -49,7 +49,7 @@ function outline(code: string): Outline | undefined {
     try {
       const parts = read(code);
       const isAmbiguous = code.includes('<') && AFTER_TYPE_ARGUMENTS.test(code);
-      return parts && isAmbiguous ? [...parts, Part.TypeArguments, 0, 0] : parts;
+      return parts && isAmbiguous ? [...parts, Part.NotPlain, 0, 0] : parts;
     } catch {
       // The reader of TypeScript says what is wrong.
     }

@@ -1,0 +1,20 @@
+// `module`, for a program that is written as a CommonJS file.
+import { onProgramEnd } from '../core/core.unit.ts';
+
+const blank = {};
+export const module = { exports: blank as unknown };
+let hasRunItself = false;
+
+/** `require.main`. A program that asks whether it is the main module goes on to do its own work. */
+export function mainModule(): object {
+  hasRunItself = true;
+  return module;
+}
+
+onProgramEnd((value, input) => {
+  const { exports } = module;
+  const hasExported = exports !== blank || Object.keys(blank).length > 0;
+  if (!hasExported || (value !== undefined && value !== exports)) return value;
+  if (typeof exports !== 'function') return exports;
+  return hasRunItself ? undefined : exports(input);
+});
