@@ -9,8 +9,8 @@
 /* What a guest already means by these. Names with a colon are reserved as well. */
 #define RESERVED_NAMES                                                                       \
     "hutch sdk fetch fs assert async_hooks buffer child_process crypto diagnostics_channel " \
-    "events "                                                                                \
-    "http https module net os path process querystring stream string_decoder timers url util zlib"
+    "events http https module net os path process querystring stream string_decoder timers " \
+    "url util zlib"
 
 struct library {
     struct module module;

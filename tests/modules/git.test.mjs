@@ -1,12 +1,20 @@
 import assert from 'node:assert/strict';
 import fs from 'node:fs';
 import { test } from 'node:test';
+import { eventually } from '../support/hutch.mjs';
 import { Workspace, serve } from './support.mjs';
 
 function withRepository(t, settings = {}) {
   const work = new Workspace(t, { 'ws:git': settings });
   work.repository('repo', { 'a.txt': 'one\n', 'old.txt': 'old\n', 'docs/b.txt': 'two\n' });
   return work;
+}
+
+/** Git's plain HTTP protocol, for `repo`. */
+function serveRepository(work, request, response) {
+  const file = work.path('work/repo/.git', request.url.split('?')[0]);
+  if (fs.existsSync(file)) response.end(fs.readFileSync(file));
+  else response.writeHead(404).end();
 }
 
 test('status, diff and log describe a repository, even a read-only one', async (t) => {
@@ -144,6 +152,7 @@ test('nothing that names a program can be set, or written into .git', async (t) 
     'clone -qu x . c',
     'clone --conf=a.b=c . c',
     'clone . .git/hooks/c',
+    'clone --bran main .',
     'init --templ=docs',
     'init --separate-git-dir=open',
     'fetch --upload-pack=x .',
@@ -198,14 +207,75 @@ test('no repository is made under .git by way of a link', async (t) => {
   assert.deepEqual([work.has('repo/.git/hooks/made'), work.has('repo/.git/made')], [false, false]);
 });
 
+test('a clone takes its usual name, unless a link has it', async (t) => {
+  const work = withRepository(t);
+  fs.mkdirSync(work.path('work/repo/.git/empty'));
+  fs.symlinkSync('.git/empty', work.path('work/repo/repo'));
+  const [linked, ...made] = await work.evaluate(`await fs.mkdir('free'); return [
+    await fails(() => cli('repo', 'clone', '-qb', 'main', '/workspace/repo/')),
+    await cli('free', 'clone', '--depth', '1', '-q', 'file:///workspace/repo/.git'),
+    await cli('free', 'clone', '--bare', '--', '../repo')]`);
+  assert.equal(linked, 'ELOOP');
+  assert.deepEqual(fs.readdirSync(work.path('work/repo/.git/empty')), []);
+  for (const { exitCode, stderr } of made) assert.equal(exitCode, 0, stderr);
+  assert.deepEqual([work.has('free/repo/a.txt'), work.has('free/repo.git/HEAD')], [true, true]);
+});
+
+test('a bare repository with a link in it is not pushed to, or made afresh', async (t) => {
+  const work = withRepository(t);
+  work.git('.', 'init', '-q', '--bare', 'bare.git');
+  work.git('repo', 'remote', 'add', 'near', '../bare');
+  fs.rmdirSync(work.path('work/bare.git/refs/tags'));
+  fs.symlinkSync('../../repo/.git/hooks', work.path('work/bare.git/refs/tags'));
+  work.put('pointer', 'gitdir: bare.git\n');
+  const [init, ...pushes] = await work.evaluate(`return Promise.all([
+    fails(() => cli('bare.git', 'init', '--bare')),
+    ...['../bare.git/', 'near', '../pointer'].map((to) => cli('repo', 'push', to, 'main:refs/tags/made'))])`);
+  assert.equal(init, 'ELOOP');
+  for (const { stderr } of pushes) assert.match(stderr, /refusing a repository with a link/);
+  assert.equal(work.has('repo/.git/hooks/made'), false);
+});
+
+test('no link is made or moved while git writes, though other work goes on', async (t) => {
+  const work = withRepository(t, { allowNetwork: true });
+  work.git('repo', 'update-server-info');
+  fs.symlinkSync('repo/.git/hooks', work.path('work/link'));
+  let release;
+  const released = new Promise((resolve) => (release = resolve));
+  const server = await serve(t, async (request, response) => {
+    await released;
+    serveRepository(work, request, response);
+  });
+  const cloned = work.evaluate(`await git.clone({ url: '${server.url}/', dir: 'copy', depth: 0 })`);
+  await eventually(() => server.requests.length);
+  const changes = [
+    `fs.rename('link', 'copy/docs')`,
+    `fs.symlink('../link', 'copy/docs')`,
+    `cli('repo', 'checkout', '.')`,
+  ];
+  // Each of these runs is given up two seconds after it returns, and its change with it.
+  const waited = await Promise.all(
+    changes.map((change) =>
+      work.attempt(
+        `await fs.writeFile('other', ''); await cli('repo', 'log'); ${change}; return 1`,
+      ),
+    ),
+  );
+  assert.deepEqual(
+    waited.map(({ value }) => value),
+    [1, 1, 1],
+  );
+  assert.equal(waited[2].calls.at(-1).ok, false);
+  release();
+  await cloned;
+  assert.equal(work.read('copy/docs/b.txt'), 'two\n');
+  assert.deepEqual([work.has('link'), work.has('repo/.git/hooks/b.txt')], [true, false]);
+});
+
 test('the network needs allowNetwork', async (t) => {
   const open = withRepository(t, { allowNetwork: true });
   open.git('repo', 'update-server-info');
-  const server = await serve(t, (request, response) => {
-    const file = open.path('work/repo/.git', request.url.split('?')[0]);
-    if (fs.existsSync(file)) response.end(fs.readFileSync(file));
-    else response.writeHead(404).end();
-  });
+  const server = await serve(t, (request, response) => serveRepository(open, request, response));
   const clone = `git.clone({ url: '${server.url}/', dir: 'copy', depth: 0, headers: { 'X-Key': 'k' } })`;
 
   const [named, byRemote] = await withRepository(t).evaluate(`

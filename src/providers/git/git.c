@@ -4,19 +4,11 @@
 #include "providers/artifacts/shelf.h"
 #include "providers/git/guard.h"
 #include "providers/git/launch.h"
+#include "providers/git/links.h"
 #include "providers/git/parse.h"
 #include "providers/git/schemas.h"
 #include "providers/workspace/paths.h"
 #include "run/run.h"
-
-/*
- * The far side of a local push does not inherit our settings, and a guest may have written its
- * config and hooks. The last two let an artifact take a shallow clone, and note the time.
- */
-#define RECEIVE_PACK                                                                             \
-    "--receive-pack=git -c core.hooksPath=/dev/null -c core.fsmonitor=false "                    \
-    "-c core.alternateRefsCommand=true -c receive.denyCurrentBranch=refuse -c receive.autogc=0 " \
-    "-c receive.shallowUpdate=true -c receive.updateServerInfo=true receive-pack"
 
 struct git {
     struct module module;
@@ -234,6 +226,11 @@ static void run_clone(struct errand *errand)
     errand_run(errand, request->paths.count ? check_out_paths : report_clone);
 }
 
+static void await_clone(struct errand *errand)
+{
+    errand_do(errand, links_hold_still, run_clone);
+}
+
 static bool guard_headers(const struct texts *headers, struct error *error)
 {
     for (size_t i = 0; i < headers->count; i++)
@@ -260,7 +257,7 @@ static void start_clone(struct module *module, struct call *call)
     struct error error;
     if (git_may_reach(errand->jail, request->url, &error) && guard_folder(request->dir, &error) &&
         guard_headers(&request->headers, &error))
-        errand_enter(errand, NULL, run_clone);
+        errand_enter(errand, NULL, await_clone);
     else
         errand_reject(errand, &error);
 }
@@ -288,12 +285,17 @@ static void run_cli(struct errand *errand)
     git_begin(errand, NULL);
     for (size_t i = request->line.options_from; i < request->argv.count; i++)
         TEXTS_ADD(&errand->command.argv, words[i],
-                  pushes && i == request->line.subcommand ? RECEIVE_PACK : NULL);
+                  pushes && i == request->line.subcommand ? links_receive_pack : NULL);
     struct error error;
     if (jail_add_environment(&errand->command.arguments, &request->environment, &error))
         errand_run(errand, report_cli);
     else
         errand_reject(errand, &error);
+}
+
+static void await_cli(struct errand *errand)
+{
+    errand_do(errand, links_hold_still, run_cli);
 }
 
 static bool guard_cli(struct request *request, struct buf *folder, struct error *error)
@@ -305,9 +307,9 @@ static bool guard_cli(struct request *request, struct buf *folder, struct error 
     for (size_t i = line->subcommand; line->uses_remotes && i < request->argv.count; i++)
         if (!git_may_reach(request->errand.jail, request->argv.items[i], error))
             return false;
-    /* Only git knows which of the words is the new folder. */
-    for (size_t i = line->subcommand + 1; line->makes_repository && i < request->argv.count; i++)
-        TEXTS_ADD(&request->errand.destinations, request->argv.items[i]);
+    if (line->makes_repository && !links_find_destinations(&request->argv, line->subcommand,
+                                                           &request->errand.destinations, error))
+        return false;
     if (!line->folder || *line->folder != '/')
         buf_append_text(folder, request->dir && *request->dir ? request->dir : ".");
     if (line->folder)
@@ -323,7 +325,8 @@ static void start_cli(struct module *module, struct call *call)
     AUTO_BUF struct buf folder = {0};
     struct error error;
     if (guard_cli(request, &folder, &error))
-        errand_enter(&request->errand, folder.data, run_cli);
+        errand_enter(&request->errand, folder.data,
+                     request->line.writes_files ? await_cli : run_cli);
     else
         errand_reject(&request->errand, &error);
 }

@@ -5,14 +5,15 @@
 #include "providers/workspace/paths.h"
 
 #define REMOTE_SUBCOMMANDS "clone fetch ls-remote pull push"
-#define FOUNDING_SUBCOMMANDS "clone init"
-#define SUBCOMMANDS                                                                                \
-    REMOTE_SUBCOMMANDS " add apply blame branch cat-file check-ignore checkout cherry-pick clean " \
-                       "commit config describe diff for-each-ref grep hash-object init log "       \
-                       "ls-files ls-tree merge "                                                   \
-                       "merge-base rebase reflog remote reset restore rev-list rev-parse revert "  \
-                       "rm shortlog show "                                                         \
-                       "show-ref stash status switch symbolic-ref tag update-ref version"
+/* These write elsewhere than in the repository's own `.git`. */
+#define WRITING_SUBCOMMANDS                                                                       \
+    "apply checkout cherry-pick clean clone init merge pull push rebase reset restore revert rm " \
+    "stash switch"
+#define SUBCOMMANDS                                                                            \
+    WRITING_SUBCOMMANDS " add blame branch cat-file check-ignore commit config describe diff " \
+                        "fetch for-each-ref grep hash-object log ls-files ls-remote ls-tree "  \
+                        "merge-base reflog remote rev-list rev-parse shortlog show show-ref "  \
+                        "status symbolic-ref tag update-ref version"
 
 /* Each runs a program, moves the repository, or writes a file that could be a hook or a config. */
 static const char *const refused_options[] = {
@@ -203,7 +204,7 @@ static bool guard_word(const char *subcommand, const char *word, struct error *e
     if (word[0] == '-' &&
         (word[1] == '-' ? is_refused_long(word + 2) : is_refused_short(subcommand, word + 1)))
         return error_set(error, "the option %.80s is not allowed", word);
-    if (is_one_of(span_of(subcommand), FOUNDING_SUBCOMMANDS) && !guard_folder(word, error))
+    if (strcmp(subcommand, "init") == 0 && !guard_folder(word, error))
         return false;
     return !is_one_of(span_of(subcommand), "remote " REMOTE_SUBCOMMANDS) ||
            guard_address(word, error);
@@ -246,7 +247,8 @@ bool guard_command(const struct texts *argv, struct git_line *line, struct error
         return error_set(error, "git %.80s is not allowed; the subcommands are " SUBCOMMANDS,
                          subcommand);
     line->uses_remotes = is_one_of(span_of(subcommand), REMOTE_SUBCOMMANDS);
-    line->makes_repository = is_one_of(span_of(subcommand), FOUNDING_SUBCOMMANDS);
+    line->writes_files = is_one_of(span_of(subcommand), WRITING_SUBCOMMANDS);
+    line->makes_repository = is_one_of(span_of(subcommand), "clone init");
     if (strcmp(subcommand, "config") == 0)
         return guard_config(words, error);
     if (is_one_of(span_of(subcommand), "update-ref symbolic-ref"))

@@ -12,7 +12,7 @@ struct git_line {
     const char *folder;  /* of a leading -C, or NULL */
     size_t options_from; /* where git's other options start */
     size_t subcommand;   /* its index */
-    bool uses_remotes, makes_repository;
+    bool uses_remotes, writes_files, makes_repository;
 };
 
 /* `argv` comes without "git". */

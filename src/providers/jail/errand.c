@@ -1,7 +1,6 @@
 #include "providers/jail/errand.h"
 
 #include <fcntl.h>
-#include <limits.h>
 
 #include "providers/workspace/beneath.h"
 #include "providers/workspace/paths.h"
@@ -15,7 +14,7 @@ void *errand_new(struct call *call, const struct jail *jail, size_t size,
         call_fail(call, "Error", "out of memory");
         return NULL;
     }
-    *errand = (struct errand){.call = call, .jail = jail, .fields = fields};
+    *errand = (struct errand){.call = call, .jail = jail, .fields = fields, .turn = -1};
     call_set_data(call, errand);
     return errand;
 }
@@ -23,6 +22,7 @@ void *errand_new(struct call *call, const struct jail *jail, size_t size,
 static void errand_free(struct errand *errand)
 {
     inmate_free(errand->inmate);
+    close_at_scope_exit(&errand->turn);
     lane_close(errand->lane);
     command_free(&errand->command);
     fields_free(errand->fields, errand);
@@ -142,33 +142,6 @@ void errand_run(struct errand *errand, errand_step *next)
         errand_reject(errand, &error);
 }
 
-/* A path outside the workspace is the jail's to refuse, unless it could lead back in unseen. */
-static bool may_return(const char *path)
-{
-    struct span top = span_of(path + strspn(path, "/."));
-    return strstr(path, "..") || span_starts_with(top, SPAN("proc/")) ||
-           span_starts_with(top, SPAN("dev/"));
-}
-
-/* Each step of the way is tried, since a ".." would hide the link before it. */
-static bool is_direct(int root, const char *start, const char *path, struct fault *fault)
-{
-    if (strlen(path) >= PATH_MAX)
-        return fault_set(fault, ENAMETOOLONG, NULL);
-    AUTO_BUF struct buf way = {0};
-    buf_append_text(&way, *path == '/' ? "" : start);
-    for (const char *rest = path; *(rest += strspn(rest, "/")); rest += strcspn(rest, "/")) {
-        buf_printf(&way, "/%.*s", (int)strcspn(rest, "/"), rest);
-        AUTO_FREE char *folded = path_fold(buf_text(&way), fault);
-        if (!folded)
-            return fault->code == EACCES && !may_return(path);
-        AUTO_CLOSE int step = beneath_open(root, folded, O_PATH, fault);
-        if (step < 0 && fault->code == ELOOP)
-            return false;
-    }
-    return !way.failed || fault_set(fault, ENOMEM, NULL);
-}
-
 static bool find_start_folder(struct errand *errand)
 {
     AUTO_CLOSE int root = beneath_open_root(errand->workspace_folder, &errand->fault);
@@ -176,14 +149,7 @@ static bool find_start_folder(struct errand *errand)
         return false;
     AUTO_CLOSE int folder =
         beneath_open(root, errand->start_folder, O_PATH | O_DIRECTORY, &errand->fault);
-    const struct texts *destinations = &errand->destinations;
-    for (size_t i = 0; folder >= 0 && i < destinations->count && !errand->chore.cancelled; i++)
-        if (!is_direct(root, errand->start_folder, destinations->items[i], &errand->fault)) {
-            free(errand->subject);
-            errand->subject = strdup(destinations->items[i]);
-            return false;
-        }
-    return folder >= 0 && (!destinations->failed || fault_set(&errand->fault, ENOMEM, NULL));
+    return folder >= 0;
 }
 
 void errand_enter(struct errand *errand, const char *folder, errand_step *next)

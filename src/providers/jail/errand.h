@@ -24,13 +24,15 @@ struct errand {
     const struct outcome *outcome; /* of the last one */
     struct buf result;             /* JSON */
     struct fault fault;
-    char *subject; /* what a fault is about: a path or a name */
-    char *storage; /* a folder of the host's, for the module's own work */
-    /* Paths from the start folder, which errand_enter refuses if they lead through a link. */
-    struct texts destinations;
+    char *subject;             /* what a fault is about: a path or a name */
+    char *storage;             /* a folder of the host's, for the module's own work */
+    struct texts destinations; /* paths from the start folder that the command will write to */
+    int turn;                  /* from turn_take, or -1 */
+
+    /* Set by errand_enter: the root on the host, and the folded path within it. */
+    char *workspace_folder, *start_folder;
 
     /* Private. */
-    char *workspace_folder, *start_folder;
     struct lane *lane;
     struct chore chore;
     errand_work *work; /* not NULL while the lane has the chore */

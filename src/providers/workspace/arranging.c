@@ -8,10 +8,16 @@
 #include "base/emit.h"
 #include "providers/workspace/operation.h"
 #include "providers/workspace/paths.h"
+#include "providers/workspace/turn.h"
 
 static int open_parent(struct operation *operation, const char *path, const char **name)
 {
     return beneath_open_parent(operation->root, path, name, &operation->fault);
+}
+
+static int take_turn(struct operation *operation)
+{
+    return turn_take(operation->root, TURN_SHARED, operation->cancelled, &operation->fault);
 }
 
 static bool make_folder(struct operation *operation, const char *path)
@@ -76,7 +82,8 @@ static void append_route(struct buf *route, const char *link, const char *target
 bool operation_make_link(struct operation *operation)
 {
     const char *name, *given = operation->target;
-    AUTO_CLOSE int parent = open_parent(operation, operation->path, &name);
+    AUTO_CLOSE int turn = take_turn(operation);
+    AUTO_CLOSE int parent = turn < 0 ? -1 : open_parent(operation, operation->path, &name);
     if (parent < 0)
         return false;
     AUTO_BUF struct buf text = {0};
@@ -154,7 +161,8 @@ static bool may_move(struct operation *operation, int folder, const char *name)
 bool operation_rename(struct operation *operation)
 {
     const char *old_name, *new_name;
-    AUTO_CLOSE int from = open_parent(operation, operation->path, &old_name);
+    AUTO_CLOSE int turn = take_turn(operation);
+    AUTO_CLOSE int from = turn < 0 ? -1 : open_parent(operation, operation->path, &old_name);
     AUTO_CLOSE int to = from < 0 ? -1 : open_parent(operation, operation->to, &new_name);
     return to >= 0 && may_move(operation, from, old_name) &&
            (renameat(from, old_name, to, new_name) == 0 || fault_errno(&operation->fault));

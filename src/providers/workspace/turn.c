@@ -1,0 +1,22 @@
+#include "providers/workspace/turn.h"
+
+#include <fcntl.h>
+#include <sys/file.h>
+
+#include "providers/workspace/beneath.h"
+
+/* A blocking flock could not be cancelled. */
+#define RETRY_MICROSECONDS 2000
+
+int turn_take(int root, enum turn_kind kind, const atomic_bool *cancelled, struct fault *fault)
+{
+    AUTO_CLOSE int lock = beneath_open(root, ".", O_RDONLY | O_DIRECTORY, fault);
+    while (lock >= 0 && flock(lock, (kind == TURN_ALONE ? LOCK_EX : LOCK_SH) | LOCK_NB) != 0) {
+        if (errno != EWOULDBLOCK || *cancelled) {
+            fault_set(fault, *cancelled ? ECANCELED : errno, NULL);
+            return -1;
+        }
+        usleep(RETRY_MICROSECONDS);
+    }
+    return take_fd(&lock);
+}
