@@ -55,6 +55,7 @@ export interface RawStats {
   atimeMs: number;
   mtimeMs: number;
   ctimeMs: number;
+  birthtimeMs: number;
 }
 
 export class Stats extends Entry {

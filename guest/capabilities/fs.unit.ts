@@ -1,4 +1,5 @@
 // node:fs and node:fs/promises. Each function comes as a promise, with a callback, and as ...Sync.
+import { copyAsync, copySync } from './copy.ts';
 import { Dirent, Stats } from './entries.ts';
 import { constants, requests, type Request } from './requests.ts';
 import { workspace } from './workspace.ts';
@@ -70,3 +71,7 @@ for (const [name, prepare] of Object.entries(requests) as [string, Prepare][]) {
   fs[name] = withCallback(start);
   fs[`${name}Sync`] = blocking(prepare);
 }
+
+promises.cp = (...args: unknown[]) => copyAsync((name) => promises[name], args);
+fs.cp = withCallback(promises.cp as (...args: unknown[]) => Promise<unknown>);
+fs.cpSync = (...args: unknown[]) => copySync((name) => fs[`${name}Sync`], args);

@@ -29,7 +29,7 @@ const UTF8 = /^utf-?8$/i;
 const invalid = (code: string, message: string): TypeError =>
   Object.assign(new TypeError(message), { code: `ERR_INVALID_ARG_${code}` });
 
-function pathOf(given: unknown): string {
+export function pathOf(given: unknown): string {
   const url = given as { protocol?: unknown; pathname: string } | null | undefined;
   const path = url?.protocol === 'file:' ? decodeURIComponent(url.pathname) : given;
   if (typeof path !== 'string') throw invalid('TYPE', 'A path must be a string or a file: URL');

@@ -272,3 +272,47 @@ test('text is written in any encoding, and realpath gives the one spelling', asy
   assert.deepEqual(paths, ['/workspace/a', '/workspace', 'ENOENT']);
   assert.equal(work.read('a'), 'hi!');
 });
+
+test('cp copies files, folders and links, and fails with the codes of Node', async (t) => {
+  const work = new Workspace(t);
+  for (const name of ['a', 'deep/b', 'skipped']) work.put(`from/${name}`, name);
+  work.put('kept/a', 'old');
+  fs.symlinkSync('deep/b', work.path('work/from/link'));
+  const codes = await work.evaluate(`
+    await fs.promises.cp('from', 'new/all', { recursive: true, filter: async (path) => path !== 'from/skipped' });
+    fs.cpSync('from/', 'kept', { recursive: true, force: false });
+    await new Promise((done) => fs.cp('from/a', 'one', done));
+    fs.cpSync('from/deep/b', 'one');
+    return Promise.all([
+      ['from', 'x'], ['from', 'from/deep/x', { recursive: true }], ['one', './one'], ['from', 'one', { recursive: true }],
+      ['one', 'from'], ['from/a', 'one', { force: false, errorOnExist: true }], ['nothing', 'x'],
+      ['one', '.git/config'], ['one', input.marker], [input.marker, 'x'],
+    ].map((args) => fails(() => fs.cp(...args))));`);
+  assert.deepEqual(fs.readdirSync(work.path('work/new/all')), ['a', 'deep', 'link']);
+  assert.equal(fs.readlinkSync(work.path('work/new/all/link')), 'deep/b');
+  assert.deepEqual(
+    ['new/all/link', 'kept/a', 'kept/skipped', 'one'].map((name) => work.read(name)),
+    ['deep/b', 'old', 'skipped', 'deep/b'],
+  );
+  assert.deepEqual(codes, [
+    ...[
+      'EISDIR',
+      'CP_EINVAL',
+      'CP_EINVAL',
+      'CP_DIR_TO_NON_DIR',
+      'CP_NON_DIR_TO_DIR',
+      'CP_EEXIST',
+    ].map((code) => `ERR_FS_${code}`),
+    ...['ENOENT', 'EACCES', 'EACCES', 'EACCES'],
+  ]);
+});
+
+test('stat gives the times that Node gives', async (t) => {
+  const work = new Workspace(t);
+  const file = work.put('file', 'x');
+  fs.utimesSync(file, 1000, 2000);
+  const stats = await work.evaluate(`return fs.statSync('file')`);
+  const { birthtimeMs, ctimeMs } = fs.statSync(file);
+  assert.deepEqual([stats.atimeMs, stats.mtimeMs], [1e6, 2e6]);
+  assert.ok(Math.abs(stats.birthtimeMs - (birthtimeMs || ctimeMs)) < 0.01, `${stats.birthtimeMs}`);
+});

@@ -262,6 +262,7 @@ static void describe(struct files *files)
     for (size_t i = 0; i < COUNT_OF(kinds); i++)
         if (!read_only || !kinds[i].effects)
             buf_printf(about, "%s %s", i ? "," : "", kinds[i].name);
+    buf_append_text(about, read_only ? "" : ", cp");
     buf_append_text(about, ". No streams or file handles. Symbolic links are not followed.");
 }
 

@@ -95,7 +95,7 @@ bool operation_read_link(struct operation *operation)
     return true;
 }
 
-static void emit_time(struct buf *out, const char *key, struct timespec time)
+static void emit_time(struct buf *out, const char *key, struct statx_timestamp time)
 {
     emit_decimal_field(out, key, (double)time.tv_sec * 1e3 + (double)time.tv_nsec / 1e6);
 }
@@ -103,18 +103,20 @@ static void emit_time(struct buf *out, const char *key, struct timespec time)
 static bool describe(struct operation *operation, int flags)
 {
     AUTO_CLOSE int fd = beneath_open(operation->root, operation->path, flags, &operation->fault);
-    struct stat info;
-    if (fd < 0 || fstat(fd, &info) != 0)
+    struct statx info;
+    if (fd < 0 || statx(fd, "", AT_EMPTY_PATH, STATX_BASIC_STATS | STATX_BTIME, &info) != 0)
         return fd >= 0 && fault_errno(&operation->fault);
     struct buf *out = &operation->json;
     buf_append_char(out, '{');
-    emit_integer_field(out, "ino", (int64_t)(info.st_ino & (((ino_t)1 << 53) - 1)));
-    emit_integer_field(out, "mode", info.st_mode);
-    emit_integer_field(out, "nlink", (int64_t)info.st_nlink);
-    emit_integer_field(out, "size", info.st_size);
-    emit_time(out, "atimeMs", info.st_atim);
-    emit_time(out, "mtimeMs", info.st_mtim);
-    emit_time(out, "ctimeMs", info.st_ctim);
+    emit_integer_field(out, "ino", (int64_t)(info.stx_ino & (((uint64_t)1 << 53) - 1)));
+    emit_integer_field(out, "mode", info.stx_mode);
+    emit_integer_field(out, "nlink", info.stx_nlink);
+    emit_integer_field(out, "size", (int64_t)info.stx_size);
+    emit_time(out, "atimeMs", info.stx_atime);
+    emit_time(out, "mtimeMs", info.stx_mtime);
+    emit_time(out, "ctimeMs", info.stx_ctime);
+    /* Not every file system keeps it. */
+    emit_time(out, "birthtimeMs", info.stx_mask & STATX_BTIME ? info.stx_btime : info.stx_ctime);
     buf_append_char(out, '}');
     return true;
 }
