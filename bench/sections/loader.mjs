@@ -12,7 +12,8 @@ import { built } from '../support/paths.mjs';
 import { median, percentile, printTable } from '../support/report.mjs';
 import { startWorkerd } from '../support/workerd.mjs';
 
-const RUNS = 300;
+const ROUNDS = 10;
+const RUNS_PER_ROUND = 30;
 const WARM_UP_RUNS = 3000;
 const MILESTONES = [1000, 5000, 10_000];
 
@@ -56,15 +57,29 @@ async function visit({ url }, id) {
   if (answer !== id) throw new Error(`child ${id} answered ${answer}`);
 }
 
-async function latencies(start) {
-  const server = await start(PARENT);
+/** The servers take turns in short rounds, so that a drift of the machine hits them alike. */
+async function inRounds(servers, idOf) {
+  const samples = servers.map(() => []);
+  for (let round = 0; round < ROUNDS; round++) {
+    for (const [at, server] of servers.entries()) {
+      const visitNext = () => visit(server, idOf());
+      samples[at].push(...(await measureLatency(visitNext, RUNS_PER_ROUND)));
+    }
+  }
+  return samples.map((all) => [median(all), percentile(all, 0.99)]);
+}
+
+async function latencies() {
+  const servers = [await startHutch(PARENT), await startWorkerd(PARENT)];
   let count = 0;
   // For the compilers of the client and of the server.
-  for (let run = 0; run < WARM_UP_RUNS; run++) await visit(server, 'warm');
-  const warm = await measureLatency(() => visit(server, 'warm'), RUNS);
-  const fresh = await measureLatency(() => visit(server, `new${count++}`), RUNS);
-  await server.close();
-  return [fresh, warm].flatMap((samples) => [median(samples), percentile(samples, 0.99)]);
+  for (const server of servers) {
+    for (let run = 0; run < WARM_UP_RUNS; run++) await visit(server, 'warm');
+  }
+  const warm = await inRounds(servers, () => 'warm');
+  const fresh = await inRounds(servers, () => `new${count++}`);
+  for (const server of servers) await server.close();
+  return ['hutch dev', 'workerd'].map((name, at) => [name, ...fresh[at], ...warm[at]]);
 }
 
 /** A worker's own figure needs root; without that it counts as 0. */
@@ -102,10 +117,7 @@ export default async () => {
   printTable(
     'A request through the Worker Loader (ms)',
     ['', 'new child, median', 'p99', 'warm child, median', 'p99'],
-    [
-      ['hutch dev', ...(await latencies(startHutch))],
-      ['workerd', ...(await latencies(startWorkerd))],
-    ],
+    await latencies(),
   );
   printTable(
     'hutch dev after so many distinct ids',
