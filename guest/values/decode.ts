@@ -5,8 +5,9 @@ import type { CloneHooks } from './tags.ts';
 
 type Fields = Record<string, unknown>;
 
-/** These two cost far more than the text that asks for them. */
+/** These three cost far more than the text that asks for them. */
 const MAX_SPARSE_SLOTS = 1 << 22;
+const MAX_PATTERN_CHARS = 1 << 16;
 export const MAX_BIGINT_DIGITS = 10_000;
 
 const ERROR_TYPES = new Map<string, ErrorConstructor>(
@@ -38,15 +39,6 @@ function decodeBigInt(digits: unknown): bigint {
   throw cloneError(`a BigInt may have ${MAX_BIGINT_DIGITS} digits at most`);
 }
 
-function decodeRegExp(parts: unknown): RegExp {
-  if (!isPair(parts) || parts.some((part) => typeof part !== 'string')) throw malformed('RegExp');
-  try {
-    return new RegExp(parts[0] as string, parts[1] as string);
-  } catch {
-    throw malformed('RegExp');
-  }
-}
-
 /**
  * `slot` is the place in the table of shared objects that the tree came from. A container enters
  * it before its contents are read, so that they can refer to it.
@@ -56,6 +48,7 @@ class Decoder {
   readonly #sharedTrees: unknown[];
   readonly #shared = new Map<number, unknown>();
   #sparseSlots = 0;
+  #patternChars = 0;
 
   constructor(hooks: CloneHooks, sharedTrees: unknown[]) {
     this.#hooks = hooks;
@@ -95,7 +88,7 @@ class Decoder {
         if (payload === null || typeof payload === 'string') return new Date(payload ?? NaN);
         break;
       case 'RegExp':
-        return decodeRegExp(payload);
+        return this.#decodeRegExp(payload);
       case 'Boxed':
         return Object(this.decode(payload, depth));
       case 'Ref':
@@ -132,6 +125,19 @@ class Decoder {
     const object = this.#enter(slot, {});
     for (const key of Object.keys(fields)) setOwn(object, key, this.decode(fields[key], depth));
     return object;
+  }
+
+  #decodeRegExp(parts: unknown): RegExp {
+    if (!isPair(parts) || parts.some((part) => typeof part !== 'string')) throw malformed('RegExp');
+    const [pattern, flags] = parts as string[];
+    if ((this.#patternChars += pattern.length) > MAX_PATTERN_CHARS) {
+      throw cloneError(`regular expressions may have ${MAX_PATTERN_CHARS} characters in all`);
+    }
+    try {
+      return new RegExp(pattern, flags);
+    } catch {
+      throw malformed('RegExp');
+    }
   }
 
   #decodeSparse(fields: Fields, depth: number, slot: number): unknown[] {

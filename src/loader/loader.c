@@ -3,6 +3,11 @@
 #include "base/timer.h"
 #include "loader/resident_internal.h"
 
+size_t loader_max_weight(const struct loader *loader)
+{
+    return loader->options.parent_memory_bytes / 4;
+}
+
 static struct resident *find_idle_child(const struct loader *loader)
 {
     LIST_EACH(link, &loader->running) {

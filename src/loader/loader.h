@@ -8,12 +8,13 @@
 #include "pool/pool.h"
 
 struct loader_options {
-    size_t max_children; /* processes at once; leave some of the pool for others */
+    size_t max_children;             /* processes at once; leave some of the pool for others */
+    size_t max_children_per_request; /* those that are busy with it at once */
     size_t child_memory_bytes, parent_memory_bytes;
     double idle_ms; /* after which a child is evicted */
 };
 
-#define LOADER_DEFAULTS ((struct loader_options){128, 128 * MIB, 1024 * MIB, 60000})
+#define LOADER_DEFAULTS ((struct loader_options){128, 64, 128 * MIB, 1024 * MIB, 60000})
 
 struct loader {
     uv_loop_t *loop;
@@ -33,6 +34,9 @@ struct loader *loader_open(uv_loop_t *loop, struct pool *pool, const struct load
                            struct error *error);
 /* Ends every worker, and fails their requests. Release all that was got from it first. */
 void loader_close(struct loader *loader);
+
+/* The most of a parent's memory that one child's answer, or all its requests, may take. */
+size_t loader_max_weight(const struct loader *loader);
 
 /* Starts the children that wait, as far as there is room or idle ones can make way. */
 void loader_admit(struct loader *loader);

@@ -25,6 +25,7 @@ struct message {
     struct span bytes;
     struct object *const *objects;
     size_t object_count;
+    size_t weight; /* see weight.h; 0 unless a child made it */
 };
 
 struct limits {

@@ -3,6 +3,7 @@
 #include "base/scan.h"
 #include "loader/peer_internal.h"
 #include "loader/resident.h"
+#include "loader/weight.h"
 
 enum {
     MAX_REFERENCES = 4096, /* in one message */
@@ -10,8 +11,6 @@ enum {
     MAX_HANDLES = 1 << 16,
     /* A parent holds what all its children export, and no one child may use that up. */
     PARENT_FACTOR = 64,
-    /* The receiver would make a BigInt of a long integer, at a cost that grows with its square. */
-    MAX_DIGITS = 400,
 };
 
 void peer_init(struct peer *peer)
@@ -46,7 +45,7 @@ void peer_reset(struct peer *peer, const char *why)
 {
     struct table_entry *entry;
     while ((entry = table_take_any(&peer->asked)))
-        ask_cancel(peer, entry);
+        ask_cancel(entry);
     serve_no_more(peer, why);
     while ((entry = table_take_any(&peer->handles)))
         handle_drop(entry);
@@ -55,6 +54,19 @@ void peer_reset(struct peer *peer, const char *why)
     table_free(&peer->asked);
     table_free(&peer->handles);
     table_free(&peer->workers);
+}
+
+size_t peer_memory(const struct peer *peer)
+{
+    const struct loader_options *options = &peer->loader->options;
+    return peer->rank == PEER_CHILD ? options->child_memory_bytes : options->parent_memory_bytes;
+}
+
+/* A parent has many children, and may hold what several have sent. */
+static size_t max_weight(const struct peer *receiver)
+{
+    return receiver->rank == PEER_CHILD ? peer_memory(receiver) / 4 * 3
+                                        : loader_max_weight(receiver->loader);
 }
 
 static size_t scaled(const struct peer *peer, size_t limit)
@@ -80,6 +92,9 @@ bool peer_send(struct peer *peer, struct frame frame, uint32_t invocation,
 {
     if (peer->handles.count + message->object_count > scaled(peer, MAX_HANDLES))
         return error_set(error, "The receiver holds too many stubs. Dispose of some.");
+    if (message->weight > max_weight(peer))
+        return error_set(error, "The message would take too much of its receiver's memory. "
+                                "Send fewer values at a time, or a stream.");
     AUTO_BUF struct buf json = {0};
     buf_reserve(&json, message->payload.size + 64);
     buf_append(&json, SPAN("[["));
@@ -99,25 +114,6 @@ bool peer_send(struct peer *peer, struct frame frame, uint32_t invocation,
     frame.value = (struct value){buf_span(&json), message->bytes};
     peer->handler->send(peer->owner, &frame);
     return true;
-}
-
-static bool has_long_number(struct span json)
-{
-    const char *end = json.data + json.size;
-    size_t digits = 0;
-    for (const char *at = json.data; at < end && digits <= MAX_DIGITS;) {
-        digits = *at >= '0' && *at <= '9' ? digits + 1 : 0;
-        at = *at == '"' ? scan_skip_string(at, end) : at + 1;
-    }
-    return digits > MAX_DIGITS;
-}
-
-bool peer_check_json(struct span json, struct error *error)
-{
-    if (!scan_validate(json, 0, error))
-        return false;
-    return json.size <= MAX_DIGITS || !has_long_number(json) ||
-           error_set(error, "a number is too long");
 }
 
 /* NULL, with a refusal, if the object cannot be had. */
@@ -165,7 +161,8 @@ bool received_read(struct received *received, struct peer *peer, const struct fr
 {
     struct span json = frame->value.json, parts[5] = {0};
     *received = (struct received){0};
-    if (!peer_check_json(json, error))
+    size_t weight;
+    if (!weight_of(json, frame->value.bytes, &weight, error))
         return false;
     struct scan_cursor cursor = scan_enter(json);
     for (size_t i = 0; i < COUNT_OF(parts) && scan_kind(json) == SCAN_ARRAY; i++)
@@ -175,13 +172,14 @@ bool received_read(struct received *received, struct peer *peer, const struct fr
         operation >= OPERATION_COUNT || scan_kind(parts[3]) != SCAN_OBJECT)
         return error_set(error, "a message is malformed");
 
-    received->invocation = invocation ? invocation : peer_invocation(peer, (uint32_t)named);
+    received->invocation = invocation ? invocation : invocation_find(peer, (uint32_t)named);
     received->settings = parts[4];
     received->message = (struct message){
         .operation = (enum operation)operation,
         .failed = frame->kind == FRAME_ANSWER && (frame->flags & FRAME_IS_ERROR),
         .payload = parts[3],
         .bytes = frame->value.bytes,
+        .weight = peer->rank == PEER_CHILD ? weight : 0,
     };
     if (frame->kind != FRAME_LOAD && json.size + frame->value.bytes.size > MAX_MESSAGE_BYTES)
         received->refusal = "An RPC message may have 32 MiB at most. Send a stream instead.";
@@ -210,7 +208,7 @@ bool peer_receive(struct peer *peer, const struct frame *frame, struct error *er
     case FRAME_ANSWER:
         return serve_answer(peer, frame, error);
     case FRAME_CANCEL:
-        ask_cancel(peer, table_take(&peer->asked, frame->id));
+        ask_cancel(table_take(&peer->asked, frame->id));
         return true;
     case FRAME_RELEASE:
         handle_drop(table_take(&peer->handles, frame->target));
@@ -219,7 +217,7 @@ bool peer_receive(struct peer *peer, const struct frame *frame, struct error *er
         unload(table_take(&peer->workers, frame->target));
         return true;
     case FRAME_LEAVE:
-        serve_leave(peer, frame->id);
+        invocation_leave(invocation_find(peer, frame->id));
         return true;
     default:
         return error_set(error, "there is no frame of kind %u", (unsigned)frame->kind);

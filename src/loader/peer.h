@@ -10,21 +10,8 @@
 #pragma once
 
 #include "base/list.h"
-#include "loader/object.h"
+#include "loader/invocation.h"
 #include "wire/frame.h"
-
-/* One call to an entrypoint, with all that follows from it. The limits hold for each. */
-struct invocation {
-    struct table_entry entry;
-    struct list link;
-    struct peer *peer;
-    struct invocation *payer; /* itself, unless the worker called itself */
-    struct limits limits, spent;
-    unsigned depth;
-    size_t requests, exports, dependents; /* each keeps it, even once it has been left */
-    bool left, expired;
-    double answered_at;
-};
 
 struct peer_handler {
     void (*send)(void *owner, const struct frame *frame);
@@ -52,7 +39,7 @@ struct peer {
 
     struct table handles, workers; /* of struct handle */
     struct table asked;            /* the requests that it has made */
-    size_t asked_bytes;
+    size_t asked_bytes, asked_weight;
     struct table serving;   /* the requests that it is to answer */
     size_t serving_others;  /* those of them that it did not make itself */
     double served_other_at; /* when the last such ended */
@@ -67,15 +54,13 @@ void peer_init(struct peer *peer);
 /* The party has gone. Its callers are told `why`, and the peer is as new. */
 void peer_reset(struct peer *peer, const char *why);
 
-/* Takes the frames from FRAME_REQUEST to FRAME_UNLOAD, and FRAME_LEAVE. False for a malformed one.
- */
+/* What it may use. The host's is not ours to know, and is taken to be a parent's. */
+size_t peer_memory(const struct peer *peer);
+
+/* Takes FRAME_REQUEST to FRAME_UNLOAD, and FRAME_LEAVE. False for a malformed one. */
 MUST_USE bool peer_receive(struct peer *peer, const struct frame *frame, struct error *error);
 /* Begins an invocation of one of its entrypoints, which the payload names. */
 void peer_invoke(struct peer *peer, struct request *request, const struct message *message);
 /* Gives it handles for the message's objects, and sends the message in `frame`. */
 MUST_USE bool peer_send(struct peer *peer, struct frame frame, uint32_t invocation,
                         const struct message *message, struct error *error);
-
-/* Whether another worker could read it without harm. */
-MUST_USE bool peer_check_json(struct span json, struct error *error);
-struct invocation *peer_invocation(const struct peer *peer, uint32_t id);

@@ -4,6 +4,9 @@
 #include "loader/resident.h"
 
 #define MAX_CHILD_ASKED_BYTES (48 * MIB)
+/* Or children could get their parent stopped for what it has left unread, by answering at once. */
+#define MAX_ANSWER_BACKLOG (128 * MIB)
+#define LIGHT_WEIGHT (64 * KIB)
 #define DEFAULT_LIMITS ((struct limits){30000, 10000})
 #define HIGHEST_LIMITS ((struct limits){300000, 1e7})
 
@@ -16,32 +19,45 @@ struct asked {
     struct request request;
     struct table_entry entry; /* under the peer's own id for it */
     struct peer *peer;
-    size_t size;
+    size_t size, weight;
 };
+
+static void asked_free(struct asked *asked)
+{
+    asked->peer->asked_bytes -= asked->size;
+    asked->peer->asked_weight -= asked->weight;
+    free(asked);
+}
+
+static bool deliver_answer(const struct asked *asked, const struct message *answer,
+                           struct error *error)
+{
+    struct peer *peer = asked->peer;
+    if (answer->weight > LIGHT_WEIGHT && peer->handler->backlog(peer->owner) > MAX_ANSWER_BACKLOG)
+        return error_set(error, "The answer was dropped: too many large ones wait to be read.");
+    return peer_send(peer, (struct frame){FRAME_ANSWER, .id = asked->entry.id}, 0, answer, error);
+}
 
 static void send_answer(struct request *request, const struct message *answer)
 {
     struct asked *asked = CONTAINER_OF(request, struct asked, request);
-    struct frame frame = {.kind = FRAME_ANSWER, .id = asked->entry.id};
     struct error error;
-    /* A failure of our own holds no objects, so it is refused only for want of memory. */
-    if (!peer_send(asked->peer, frame, 0, answer, &error) && answer->object_count) {
+    /* A failure of our own has no objects and no weight, and is refused only for want of memory. */
+    if (!deliver_answer(asked, answer, &error) && (answer->object_count || answer->weight)) {
         request_fail(request, "%s", error.message);
         return;
     }
     table_take(&asked->peer->asked, asked->entry.id);
-    asked->peer->asked_bytes -= asked->size;
-    free(asked);
+    asked_free(asked);
 }
 
-void ask_cancel(struct peer *peer, struct table_entry *entry)
+void ask_cancel(struct table_entry *entry)
 {
     if (!entry)
         return;
     struct asked *asked = CONTAINER_OF(entry, struct asked, entry);
     request_cancel(&asked->request);
-    peer->asked_bytes -= asked->size;
-    free(asked);
+    asked_free(asked);
 }
 
 static struct object *find_target(const struct peer *peer, const struct frame *frame,
@@ -61,7 +77,10 @@ static bool is_too_much(const struct peer *peer)
 {
     if (peer->rank != PEER_CHILD)
         return peer->asked.count > MAX_ASKED;
-    return peer->asked.count > MAX_CHILD_ASKED || peer->asked_bytes > MAX_CHILD_ASKED_BYTES;
+    /* One that is too heavy by itself is refused with a better reason when it is sent. */
+    bool is_heavy = peer->asked.count > 1 && peer->asked_weight > loader_max_weight(peer->loader);
+    return is_heavy || peer->asked.count > MAX_CHILD_ASKED ||
+           peer->asked_bytes > MAX_CHILD_ASKED_BYTES;
 }
 
 static void pass_on(struct asked *asked, const struct frame *frame, const struct received *received)
@@ -101,7 +120,9 @@ bool ask_request(struct peer *peer, const struct frame *frame, struct error *err
         asked->request.on_answer = send_answer;
         asked->peer = peer;
         asked->size = frame->value.json.size + frame->value.bytes.size;
+        asked->weight = received.message.weight;
         peer->asked_bytes += asked->size;
+        peer->asked_weight += asked->weight;
         pass_on(asked, frame, &received);
     } else {
         free(asked);
@@ -120,8 +141,7 @@ static struct limits read_limits(struct span json)
     return limits;
 }
 
-/* The message's objects are those of the worker's env, then its tails, then perhaps its outbound.
- */
+/* The objects are those of the worker's env, then its tails, then perhaps its outbound. */
 static void read_plan(struct resident_plan *plan, const struct received *load)
 {
     struct message *start = &plan->start;

@@ -31,10 +31,9 @@ void handle_drop(struct table_entry *entry);
 struct object *export_new(struct peer *peer, uint32_t id, bool is_service,
                           struct invocation *invocation);
 MUST_USE bool serve_answer(struct peer *peer, const struct frame *frame, struct error *error);
-void serve_leave(struct peer *peer, uint32_t id);
 void serve_no_more(struct peer *peer, const char *why);
 
 /* peer_ask.c: what it asks of others. */
 MUST_USE bool ask_request(struct peer *peer, const struct frame *frame, struct error *error);
 MUST_USE bool ask_load(struct peer *peer, const struct frame *frame, struct error *error);
-void ask_cancel(struct peer *peer, struct table_entry *entry);
+void ask_cancel(struct table_entry *entry);

@@ -1,15 +1,11 @@
-/* What a peer does for others: its exports, its invocations, and the requests that it answers. */
-#include <math.h>
-
+/* What a peer does for others: its exports, and the requests that it answers. */
 #include "base/clock.h"
 #include "loader/peer_internal.h"
 
 #define MAX_BACKLOG (64 * MIB)
 
 enum {
-    MAX_DEPTH = 32,
-    MAX_INVOCATIONS = 1 << 14,
-    MAX_SERVING = 1 << 16,
+    MAX_SERVING = 1 << 16
 };
 
 struct exported {
@@ -26,61 +22,6 @@ struct duty {
     struct invocation *invocation; /* NULL for what the host exported outside of any */
     bool is_own;
 };
-
-struct invocation *peer_invocation(const struct peer *peer, uint32_t id)
-{
-    struct table_entry *entry = table_find(&peer->invocation_ids, id);
-    return entry ? CONTAINER_OF(entry, struct invocation, entry) : NULL;
-}
-
-static void invocation_free(struct invocation *invocation)
-{
-    struct peer *peer = invocation->peer;
-    table_take(&peer->invocation_ids, invocation->entry.id);
-    list_remove(&invocation->link);
-    if (peer->handler->on_closed)
-        peer->handler->on_closed(peer->owner, invocation);
-    free(invocation);
-}
-
-static void invocation_review(struct invocation *invocation)
-{
-    while (invocation && !invocation->requests && !invocation->exports) {
-        invocation->answered_at = clock_steady_ms();
-        if (!invocation->left || invocation->dependents)
-            return;
-        struct invocation *payer = invocation->payer == invocation ? NULL : invocation->payer;
-        invocation_free(invocation);
-        invocation = payer && --payer->dependents == 0 && payer->left ? payer : NULL;
-    }
-}
-
-static struct invocation *invocation_new(struct peer *peer, const struct request *request)
-{
-    struct invocation *invocation = malloc(sizeof *invocation);
-    if (!invocation)
-        return NULL;
-    *invocation = (struct invocation){
-        .peer = peer,
-        .payer = invocation,
-        .limits = {fmin(peer->limits.cpu_ms, request->limits.cpu_ms),
-                   fmin(peer->limits.subrequests, request->limits.subrequests)},
-        .depth = request->depth + 1,
-    };
-    if (!table_add(&peer->invocation_ids, &invocation->entry)) {
-        free(invocation);
-        return NULL;
-    }
-    /* Or else a worker could renew its limits by calling itself. */
-    if (request->cause && request->cause->peer == peer) {
-        invocation->payer = request->cause->payer;
-        invocation->payer->dependents++;
-    }
-    list_append(&peer->invocations, &invocation->link);
-    if (peer->handler->on_opened)
-        peer->handler->on_opened(peer->owner, invocation);
-    return invocation;
-}
 
 /* The invocation that it was part of is still to be reviewed. */
 static struct duty discharge(struct request *request)
@@ -134,16 +75,11 @@ static void invoke(struct peer *peer, uint32_t export, struct request *request,
 {
     struct error error;
     struct invocation *invocation = NULL;
-    if (request->depth >= MAX_DEPTH)
-        error_set(&error, "Subrequest depth limit exceeded: calls may nest %d deep.", MAX_DEPTH);
-    else if (peer->invocation_ids.count >= MAX_INVOCATIONS)
-        error_set(&error, "The worker is overloaded: too many requests are under way.");
-    else if (!(invocation = invocation_new(peer, request)))
+    if (invocation_check(peer, request, &error) && !(invocation = invocation_new(peer, request)))
         error_no_memory(&error);
-    else if (deliver((struct duty){peer, invocation}, export, request, message, &error))
+    if (invocation && deliver((struct duty){peer, invocation}, export, request, message, &error))
         return;
-    if (invocation)
-        serve_leave(peer, invocation->entry.id);
+    invocation_leave(invocation);
     request_fail(request, "%s", error.message);
 }
 
@@ -221,14 +157,6 @@ bool serve_answer(struct peer *peer, const struct frame *frame, struct error *er
     }
     received_free(&answer);
     return true;
-}
-
-void serve_leave(struct peer *peer, uint32_t id)
-{
-    struct invocation *invocation = peer_invocation(peer, id);
-    if (invocation)
-        invocation->left = true;
-    invocation_review(invocation);
 }
 
 void serve_no_more(struct peer *peer, const char *why)

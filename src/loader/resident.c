@@ -3,8 +3,6 @@
 #include <stdio.h>
 
 #include "base/clock.h"
-#include "base/emit.h"
-#include "base/log.h"
 #include "base/random.h"
 #include "base/timer.h"
 #include "base/utf8.h"
@@ -18,6 +16,7 @@ enum {
     /* A child's modules may run for as long as one invocation, but within these bounds. */
     LEAST_START_MS = 1000,
     MOST_START_MS = 5000,
+    MAX_REPLACEMENTS = 16, /* more than the pool keeps warm */
 };
 
 bool resident_is_quiet(const struct resident *resident)
@@ -34,8 +33,9 @@ static void move_to(struct resident *resident, struct list *list)
 static size_t backlog(void *owner)
 {
     const struct resident *resident = owner;
-    return resident->phase == RESIDENT_WAITING ? resident->unsent.size
-                                               : lease_backlog(resident->lease);
+    return resident->phase == RESIDENT_WAITING || resident->unread.size
+               ? resident->unread.size
+               : lease_backlog(resident->lease);
 }
 
 void resident_send(void *owner, const struct frame *frame)
@@ -44,15 +44,15 @@ void resident_send(void *owner, const struct frame *frame)
     if (resident->phase == RESIDENT_COLD || resident->phase == RESIDENT_STOPPING || resident->doom)
         return;
     resident->frames_sent++;
-    if (resident->phase == RESIDENT_WAITING) {
+    if (resident->phase == RESIDENT_WAITING || resident->unread.size) {
         struct frame_header header = frame_header_of(frame);
-        buf_append_bytes(&resident->unsent, &header, sizeof header);
-        buf_append(&resident->unsent, frame->value.json);
-        buf_append(&resident->unsent, frame->value.bytes);
-    } else {
-        lease_send(resident->lease, frame, 1);
+        buf_append_bytes(&resident->unread, &header, sizeof header);
+        buf_append(&resident->unread, frame->value.json);
+        buf_append(&resident->unread, frame->value.bytes);
     }
-    if (resident->unsent.failed || backlog(resident) > MAX_UNREAD_BYTES) {
+    if (resident->phase != RESIDENT_WAITING)
+        lease_send(resident->lease, frame, 1);
+    if (resident->unread.failed || backlog(resident) > MAX_UNREAD_BYTES) {
         resident->doom = "The worker left too much unread.";
         resident_watch_soon(resident);
     }
@@ -61,10 +61,8 @@ void resident_send(void *owner, const struct frame *frame)
 static void on_ready(void *owner)
 {
     struct resident *resident = owner;
-    const struct loader_options *options = &resident->peer.loader->options;
     bool is_child = resident->peer.rank == PEER_CHILD;
-    struct worker_setup setup = {.memory_bytes = is_child ? options->child_memory_bytes
-                                                          : options->parent_memory_bytes};
+    struct worker_setup setup = {.memory_bytes = peer_memory(&resident->peer)};
     struct error error;
     if (!random_fill(setup.seed, sizeof setup.seed, &error)) {
         resident->doom = "The worker could not be given a seed.";
@@ -73,7 +71,7 @@ static void on_ready(void *owner)
     }
     struct frame frames[4] = {{FRAME_SETUP, .value.bytes = {(const char *)&setup, sizeof setup}}};
     size_t count = 1;
-    struct span rest = buf_span(&resident->unsent);
+    struct span rest = buf_span(&resident->unread);
     for (struct frame_header header; !resident->doom && frame_peek(rest, &header);) {
         if (count == COUNT_OF(frames)) {
             lease_send(resident->lease, frames, count);
@@ -83,7 +81,6 @@ static void on_ready(void *owner)
         rest = span_after(rest, frame_size(&header));
     }
     lease_send(resident->lease, frames, count);
-    buf_free(&resident->unsent);
     resident->phase = RESIDENT_STARTING;
     resident->cpu_seen_ms = 0;
     resident->allowance_ms =
@@ -91,12 +88,26 @@ static void on_ready(void *owner)
     resident_arm(resident);
 }
 
+static void give_up_process(struct resident *resident)
+{
+    resident->peer.loader->running_children -= resident->peer.rank == PEER_CHILD;
+    lease_release(take_pointer(&resident->lease));
+}
+
 static void on_lost(void *owner, enum lease_loss loss, const char *why)
 {
+    struct resident *resident = owner;
     struct error error;
+    if (loss == LOSS_UNUSED && resident->unread.size &&
+        resident->replacements++ < MAX_REPLACEMENTS) {
+        give_up_process(resident);
+        resident->phase = RESIDENT_WAITING;
+        resident_lease(resident);
+        return;
+    }
     error_set(&error, "The worker %s: %s.", loss == LOSS_NO_WORKER ? "could not start" : "crashed",
               why);
-    resident_stop(owner, OUTCOME_CRASH, error.message);
+    resident_stop(resident, OUTCOME_CRASH, error.message);
 }
 
 void resident_lease(struct resident *resident)
@@ -123,6 +134,7 @@ static void wake(struct resident *resident)
     struct error error;
     resident->phase = RESIDENT_WAITING;
     resident->frames_sent = 1; /* the setup */
+    resident->replacements = 0;
     if (!peer_send(&resident->peer, (struct frame){FRAME_START}, 0, &resident->plan.start, &error))
         resident->doom = "There is no memory for the worker.";
 }
@@ -148,6 +160,11 @@ static void on_request(struct object *object, struct request *request,
     if (resident->phase != RESIDENT_WAITING)
         resident->called_at = clock_steady_ms();
     bool was_cold = resident->phase == RESIDENT_COLD;
+    struct error error;
+    if (was_cold && !invocation_check(&resident->peer, request, &error)) {
+        request_fail(request, "%s", error.message);
+        return;
+    }
     if (was_cold)
         wake(resident);
     else if (resident->lease)
@@ -155,40 +172,6 @@ static void on_request(struct object *object, struct request *request,
     peer_invoke(&resident->peer, request, message);
     if (was_cold)
         seek_process(resident);
-}
-
-void resident_tell_tails(struct resident *resident, struct span trace, unsigned depth)
-{
-    const struct resident_plan *plan = &resident->plan;
-    if (!plan->tail_count)
-        return;
-    AUTO_BUF struct buf json = {0};
-    buf_printf(&json, "{\"path\":[\"tail\"],\"args\":[[[%.*s]]]}", SPAN_ARGS(trace));
-    struct message call = {.operation = OPERATION_CALL, .payload = buf_span(&json)};
-    for (size_t i = 0; i < plan->tail_count && !json.failed; i++)
-        object_notify(resident->objects[plan->start.object_count + i], &call, depth);
-}
-
-/* What the worker logged is lost with it, but its tails still hear how each invocation ended. */
-static void report_stop(struct resident *resident, enum outcome outcome, const char *why)
-{
-    static const char *const names[] = {"canceled", "exceededCpu", "exceededMemory", "exception",
-                                        "exception"};
-    if (outcome != OUTCOME_EVICTED && outcome != OUTCOME_START_FAILED)
-        log_notice("stopped %s. %s", resident->name, why);
-    if (!resident->plan.tail_count)
-        return;
-    AUTO_BUF struct buf trace = {0};
-    buf_printf(&trace, "{\"outcome\":\"%s\",\"event\":null,\"logs\":[],\"exceptions\":[{",
-               names[outcome]);
-    emit_text_field(&trace, "name", "Error");
-    emit_text_field(&trace, "message", why);
-    buf_append_text(&trace, "}]}");
-    LIST_EACH(link, &resident->peer.invocations) {
-        const struct invocation *invocation = CONTAINER_OF(link, struct invocation, link);
-        if (!invocation->left && !trace.failed)
-            resident_tell_tails(resident, buf_span(&trace), invocation->depth);
-    }
 }
 
 static void tell_holder(struct resident *resident)
@@ -204,15 +187,13 @@ void resident_stop(struct resident *resident, enum outcome outcome, const char *
     struct loader *loader = resident->peer.loader;
     bool had_started = resident->phase == RESIDENT_SERVING;
     resident->phase = RESIDENT_STOPPING;
-    if (resident->lease) {
-        loader->running_children -= resident->peer.rank == PEER_CHILD;
-        if (outcome != OUTCOME_EVICTED)
-            lease_kill(resident->lease);
-        lease_release(take_pointer(&resident->lease));
-    }
+    if (resident->lease && outcome != OUTCOME_EVICTED)
+        lease_kill(resident->lease);
+    if (resident->lease)
+        give_up_process(resident);
     move_to(resident, &loader->resting);
     timer_stop(resident->tick);
-    buf_free(&resident->unsent);
+    buf_free(&resident->unread);
     resident->doom = NULL;
 
     /* A failure to start is remembered, until the worker would have been evicted anyway. */
@@ -220,7 +201,7 @@ void resident_stop(struct resident *resident, enum outcome outcome, const char *
         resident->failure = strdup(why);
     else
         tell_holder(resident);
-    report_stop(resident, outcome, why);
+    resident_report_stop(resident, outcome, why);
     peer_reset(&resident->peer, why);
     resident->phase = RESIDENT_COLD;
     if (resident->plan.host && !had_started)

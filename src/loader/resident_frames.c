@@ -1,14 +1,7 @@
 /* Everything that a long-lived worker can send is in the table here. The worker may be hostile. */
-#include <stdio.h>
-
-#include "base/scan.h"
 #include "base/timer.h"
-#include "base/utf8.h"
 #include "loader/resident_internal.h"
-#include "run/result.h"
-
-/* From one invocation to the next. */
-#define MAX_LOGGED_BYTES (4 * MIB)
+#include "loader/weight.h"
 
 static void crash(struct resident *resident, struct error *error)
 {
@@ -31,7 +24,7 @@ static void on_answer(struct resident *resident, const struct frame *frame)
 
 static void on_enter(struct resident *resident, const struct frame *frame)
 {
-    struct invocation *invocation = peer_invocation(&resident->peer, frame->id);
+    struct invocation *invocation = invocation_find(&resident->peer, frame->id);
     if (!invocation || !resident_bill(resident))
         return;
     resident->running = invocation;
@@ -40,16 +33,17 @@ static void on_enter(struct resident *resident, const struct frame *frame)
 
 static void on_leave(struct resident *resident, const struct frame *frame)
 {
-    const struct invocation *invocation = peer_invocation(&resident->peer, frame->id);
+    const struct invocation *invocation = invocation_find(&resident->peer, frame->id);
     struct error error;
+    size_t weight;
     if (!invocation || invocation->left || !resident_bill(resident))
         return;
     if (frame->value.json.size) {
-        if (!peer_check_json(frame->value.json, &error)) {
+        if (!weight_of(frame->value.json, SPAN_NONE, &weight, &error)) {
             crash(resident, &error);
             return;
         }
-        resident_tell_tails(resident, frame->value.json, invocation->depth);
+        resident_tell_tails(resident, frame->value.json, weight, invocation->depth);
     }
     on_rpc(resident, frame);
     if (resident->running && resident->running->left)
@@ -83,29 +77,6 @@ static void on_module(struct resident *resident, const struct frame *frame)
                                 .flags = found ? 0 : FRAME_IS_ERROR,
                                 .value.bytes = found ? buf_span(&content) : span_of(error.message),
                             });
-}
-
-/* Every line bears the worker's name, so that none can pass for another's, or for hutch's own. */
-static void on_log(struct resident *resident, const struct frame *frame)
-{
-    struct span text = frame->value.bytes;
-    resident->logged_bytes += text.size + sizeof resident->name;
-    if (frame->target >= LOG_LEVEL_COUNT || resident->logged_bytes > MAX_LOGGED_BYTES)
-        return;
-    AUTO_BUF struct buf out = {0};
-    do {
-        const char *end = text.size ? memchr(text.data, '\n', text.size) : NULL;
-        struct span line = end ? span_between(text.data, end) : text;
-        text = span_after(text, line.size + 1);
-        buf_append_char(&out, '[');
-        utf8_append_visible(&out, span_of(resident->name));
-        buf_append_text(&out, "] ");
-        if (frame->target == LOG_LEVEL_WARN || frame->target == LOG_LEVEL_ERROR)
-            buf_printf(&out, "%s: ", log_level_name(frame->target));
-        utf8_append_visible(&out, line);
-        buf_append_char(&out, '\n');
-    } while (text.size && out.size < MAX_LOGGED_BYTES);
-    fputs(buf_text(&out), stderr);
 }
 
 static void on_idle(struct resident *resident, const struct frame *frame)
@@ -154,7 +125,7 @@ static const struct permission {
     [FRAME_ENTER] = {SERVING, PEER_CHILD, 0, on_enter},
     [FRAME_LEAVE] = {SERVING, PEER_CHILD, 4 * MIB, on_leave},
     [FRAME_STARTED] = {STARTING, PEER_CHILD, 64 * KIB, on_started},
-    [FRAME_LOG] = {STARTING | SERVING, PEER_CHILD, 1 * MIB, on_log},
+    [FRAME_LOG] = {STARTING | SERVING, PEER_CHILD, 1 * MIB, resident_on_log},
     [FRAME_IDLE] = {STARTING | SERVING, PEER_CHILD, 0, on_idle},
     [FRAME_USAGE] = {STARTING | SERVING, PEER_CHILD, 0, on_usage},
     [FRAME_OUT_OF_MEMORY] = {STARTING | SERVING, PEER_CHILD, 0, on_out_of_memory},
@@ -176,5 +147,8 @@ bool resident_admit(void *owner, const struct frame_header *header)
 
 void resident_on_frame(void *owner, const struct frame *frame)
 {
-    permissions[frame->kind].handle(owner, frame);
+    struct resident *resident = owner;
+    /* It has read its code, and so can never be replaced unnoticed. */
+    buf_free(&resident->unread);
+    permissions[frame->kind].handle(resident, frame);
 }

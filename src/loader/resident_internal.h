@@ -31,7 +31,8 @@ struct resident {
 
     enum resident_phase phase;
     struct lease *lease;
-    struct buf unsent; /* frames, until the lease is ready */
+    struct buf unread;     /* all its frames, until a process has shown that it read them */
+    unsigned replacements; /* of processes that died before that */
     uint32_t frames_sent;
     const char *doom; /* why it is to be stopped, from the loop */
     size_t logged_bytes;
@@ -49,7 +50,12 @@ void resident_send(void *owner, const struct frame *frame);
 /* Ends its process, and fails its requests with `why`. Not from inside a call to the peer. */
 void resident_stop(struct resident *resident, enum outcome outcome, const char *why);
 void resident_free(struct resident *resident);
-void resident_tell_tails(struct resident *resident, struct span trace, unsigned depth);
+
+/* resident_report.c */
+void resident_on_log(struct resident *resident, const struct frame *frame);
+void resident_tell_tails(struct resident *resident, struct span trace, size_t weight,
+                         unsigned depth);
+void resident_report_stop(struct resident *resident, enum outcome outcome, const char *why);
 
 /* resident_frames.c */
 bool resident_admit(void *owner, const struct frame_header *header);

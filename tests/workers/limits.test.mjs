@@ -7,6 +7,13 @@ import { startDev } from './support.mjs';
 
 const SUPPORT = fs.readFileSync(new URL('parity/support.js', import.meta.url), 'utf8');
 
+const fromProc = (pid, file, pattern) =>
+  pattern.exec(fs.readFileSync(`/proc/${pid}/${file}`, 'utf8'))?.[1];
+/** A worker lowers it when it is given code: to 128 MiB and a little, or for the parent 1,024. */
+const memoryLimitOf = (pid) => Number(fromProc(pid, 'limits', /address space +(\d+)/));
+const filtersOf = (pid) => Number(fromProc(pid, 'status', /Seccomp_filters:\s+(\d+)/));
+const isAsleep = (pid) => fromProc(pid, 'status', /State:\s+(\w)/) === 'S';
+
 /** A parent in which `ask(NAME)` gives what that member of `probes` returns, or its error. */
 async function startProbes(t, probes, flags) {
   const main = `
@@ -16,6 +23,7 @@ async function startProbes(t, probes, flags) {
     const failure = (promise) => promise.then(() => 'no error', (error) => error.message);
     export class Service extends WorkerEntrypoint {
       ping() { return 'pong'; }
+      hold() { return sleep(1e6); }
       tail(items) { traces.push(...items); }
       fetch() { return new Response('outbound'); }
       deeper(n) {
@@ -134,6 +142,81 @@ test('the number of children is bounded', async (t) => {
   await eventually(() => fs.readdirSync(`/proc/${child.pid}/fd`).length <= 60);
 });
 
+test('one request may keep only so many children busy', async (t) => {
+  const { ask } = await startProbes(
+    t,
+    `async together() {
+      const { promise, resolve } = Promise.withResolvers();
+      const workers = [1, 2, 3].map(() => child(env, 'wait(until) { return until(); }'));
+      const calls = [0, 1, 0].map((at) => failure(workers[at].wait(() => promise)));
+      const refused = await failure(workers[2].wait(() => 0));
+      resolve();
+      return [...(await Promise.all(calls)), refused];
+    },
+    async inTurn() {
+      for (let n = 0; n < 6; n++) await child(env, 'ok() {}').ok();
+      return 'done';
+    },
+    nested: () => service.deeper(1),`,
+    ['--max-children', '2'],
+  );
+  const refusal = 'Too many workers: one request may keep 2 busy at once.';
+  const wanted = [...Array(3).fill('no error'), refusal];
+  assert.deepEqual(await Promise.all([ask('together'), ask('together')]), [wanted, wanted]);
+  assert.equal(await ask('inTurn'), 'done');
+  assert.equal(await ask('nested'), 2, 'calling back into the parent renews nothing');
+});
+
+test("what a child sends cannot fill its parent's memory", async (t) => {
+  const { ask } = await startProbes(
+    t,
+    `async heavy() {
+      const worker = child(env, \`
+        objects(n) { return Array.from({ length: n }, () => ({})); }
+        call(n) { return this.env.UP.ping(this.objects(n)); }
+        async calls(n) { await Promise.all([1, 2, 3].map(() => this.env.UP.hold(this.objects(n)))); }
+        patterns() { return [1, 2].map(() => new RegExp('a'.repeat(40000))); }
+        text() { return 'é'.repeat(15 << 20); }\`, { env: { UP: service } });
+      return [
+        await failure(worker.objects(8e5)), await failure(worker.call(8e5)), await failure(worker.calls(3e5)),
+        await failure(worker.patterns()), (await worker.objects(1e5)).length, (await worker.text()).length,
+      ];
+    },`,
+    ['--memory-mb', '512'],
+  );
+  const [answer, call, calls, patterns, ...sizes] = await ask('heavy');
+  assert.match(answer, /too much of its receiver's memory/);
+  assert.match(call, /too much of its receiver's memory/);
+  assert.match(calls, /too many calls under way/);
+  assert.match(patterns, /regular expressions may have/);
+  assert.deepEqual(sizes, [1e5, 15 << 20]);
+});
+
+test('a warm process that dies before it has read its code is replaced', async (t) => {
+  const { ask, child, logged } = await startProbes(
+    t,
+    `ping: () => service.ping(),
+    go() {
+      const answer = child(env, 'ok() { return "ok"; }').ok();
+      console.log('sent');
+      return answer;
+    },`,
+  );
+  await ask('ping');
+  // A worker has a filter, which a zygote lacks, and has yet to lower its limit on memory.
+  const isWarm = (pid) =>
+    filtersOf(pid) > filtersOf(child.pid) && !(memoryLimitOf(pid) < 2 ** 31) && isAsleep(pid);
+  const warm = await eventually(() => {
+    const found = childrenOf(child.pid).filter(isWarm);
+    return found.length >= 4 && found;
+  });
+  for (const pid of warm) process.kill(pid, 'SIGSTOP');
+  const answer = ask('go');
+  await logged(/sent/);
+  for (const pid of warm) process.kill(pid, 'SIGKILL');
+  assert.equal(await answer, 'ok');
+});
+
 test('an idle child is evicted', async (t) => {
   const { ask, child } = await startProbes(t, COUNT, ['--idle-ms', '1']);
   for (let id = 0; id < 30; id++) await ask(`count/${id}`);
@@ -153,11 +236,8 @@ test('a child that is killed rejects its callers, and the parent goes on', async
   await ask('ping');
   const waiting = ask('wait');
   await logged(/waits/);
-  // A worker lowers its own limit on memory when it is given code: 128 MiB, and the parent's 1024.
-  const limitOf = (pid) =>
-    Number(/address space +(\d+)/.exec(fs.readFileSync(`/proc/${pid}/limits`, 'utf8'))?.[1]);
   process.kill(
-    childrenOf(child.pid).find((pid) => limitOf(pid) < 2 ** 30),
+    childrenOf(child.pid).find((pid) => memoryLimitOf(pid) < 2 ** 30),
     'SIGKILL',
   );
   const [message, pong] = await waiting;

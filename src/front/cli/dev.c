@@ -41,15 +41,18 @@ static bool read_options(const struct invocation *invocation, struct dev_options
 {
     struct loader_options *loader = &options->loader;
     int64_t port = 8787, children = (int64_t)loader->max_children;
+    int64_t per_request = (int64_t)loader->max_children_per_request;
     int64_t memory_mb = (int64_t)(loader->child_memory_bytes / MIB);
     int64_t idle_ms = (int64_t)loader->idle_ms;
     if (!invocation_number(invocation, "port", 0, UINT16_MAX, &port, error) ||
         !invocation_number(invocation, "max-workers", 1, 4096, &children, error) ||
+        !invocation_number(invocation, "max-children", 1, 4096, &per_request, error) ||
         !invocation_number(invocation, "memory-mb", 8, 65536, &memory_mb, error) ||
         !invocation_number(invocation, "idle-ms", 1, INT32_MAX, &idle_ms, error))
         return false;
     options->port = (int)port;
     loader->max_children = (size_t)children;
+    loader->max_children_per_request = (size_t)per_request;
     loader->child_memory_bytes = (size_t)memory_mb * MIB;
     loader->idle_ms = (double)idle_ms;
     if (!(options->host = invocation_flag(invocation, "host")))
@@ -111,8 +114,9 @@ const struct command command_dev = {
             {"allow-net", "HOST[:PORT]", "Let fetch reach this private address; may be repeated"},
             {"allow-host", "NAME", "Answer requests for this name too; may be repeated"},
             {"max-workers", "N", "Loaded workers that may be warm at once (128)"},
-            {"idle-ms", "N", "How long an unused one stays warm (60000)"},
-            {"memory-mb", "N", "The memory of each (128)"},
+            {"max-children", "N", "Those that one request may keep busy at once (64)"},
+            {"idle-ms", "N", "How long an unused worker stays warm (60000)"},
+            {"memory-mb", "N", "The memory of each loaded worker (128)"},
             {0},
         },
     .main = dev_main,
