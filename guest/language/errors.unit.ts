@@ -12,7 +12,7 @@ import { placeAt, type Place } from './place.ts';
 import * as stacks from './stack.ts';
 import type { StackFrame } from './stack.ts';
 
-export { setTypedText } from './stack.ts';
+export { setColumnMap } from './stack.ts';
 export { readUnknown } from './suggest.ts';
 
 const MAX_CAUSES = 5;

@@ -7,6 +7,7 @@ declare const InternalError: ErrorConstructor;
 function addRecentBuiltIns(): void {
   defineHidden(Symbol, 'dispose', Symbol('Symbol.dispose'));
   defineHidden(Symbol, 'asyncDispose', Symbol('Symbol.asyncDispose'));
+  defineLazyGlobals('disposal', ['AsyncDisposableStack', 'DisposableStack', 'SuppressedError']);
   defineHidden(Array, 'fromAsync', (...args: [never]) =>
     loadUnit<typeof import('./recent.unit.ts')>('recent').fromAsync(...args),
   );

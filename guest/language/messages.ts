@@ -2,7 +2,7 @@
 import type { AnyNode } from 'acorn';
 import { currentProgram, moduleContent, namespaceNames } from '../core/core.unit.ts';
 import { nodesAt, spell } from './sites.ts';
-import { isInGuestCode, isInProgram, sourceOffset, typedText, type StackFrame } from './stack.ts';
+import { isInGuestCode, isInProgram, sourceOffset, type StackFrame } from './stack.ts';
 import { explainUndefined } from './suggest.ts';
 import { findIterated, findPattern, type Culprit } from './unpacking.ts';
 
@@ -48,9 +48,6 @@ function notAnObject(failure: Failure): string {
 }
 
 function notDefined({ error, nodes }: Failure, name: string): string {
-  if (typedText()?.includes(`namespace ${name} `)) {
-    return `${name} is not defined. A TypeScript namespace can hold only types here: use an object.`;
-  }
   const [node, user] = nodes();
   return explainUndefined(error, name, user?.type === 'CallExpression' && user.callee === node);
 }

@@ -5,15 +5,23 @@ export interface Place {
   column: number;
 }
 
+/** Gives the column that a place had before its text was rewritten. */
+export type ColumnMap = (line: number, column: number) => number;
+
 export function placeAt(text: string, offset: number): Place {
   const lines = text.slice(0, offset).split('\n');
   return { line: lines.length, column: lines[lines.length - 1].length + 1 };
 }
 
-/** The engine counts a column in code points. */
-export function offsetOfEnginePlace(text: string, { line, column }: Place): number {
+export function offsetAt(text: string, { line, column }: Place): number {
   let offset = 0;
   for (let i = 1; i < line; i++) offset = text.indexOf('\n', offset) + 1;
+  return offset + column - 1;
+}
+
+/** The engine counts a column in code points. */
+export function offsetOfEnginePlace(text: string, { line, column }: Place): number {
+  let offset = offsetAt(text, { line, column: 1 });
   for (let i = 1; i < column; i++) offset += text.codePointAt(offset)! > 0xffff ? 2 : 1;
   return offset;
 }

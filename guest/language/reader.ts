@@ -7,10 +7,11 @@ import {
   PROGRAM_FILE,
   type Start,
 } from '../core/core.unit.ts';
+import { followedBy, type Rewritten } from './edits.ts';
+import { parser } from './lazy-parser.ts';
 import { placeAt, type Place } from './place.ts';
 import { stripTypes } from './strip.unit.ts';
-
-const parser = (): typeof import('./parser.unit.ts') => loadUnit('parser');
+import { lowerUsing, withResources } from './using.ts';
 
 interface Complaint extends Place {
   message: string;
@@ -20,13 +21,22 @@ interface Complaint extends Place {
 const tokenAt = (code: string, at: number): string | undefined =>
   /^(?:[\p{ID_Continue}$]+|\S)/u.exec(code.slice(at, at + 40).trimStart())?.[0];
 
-const NO_USING = 'A `using` declaration is not supported: use try and finally';
+/** The line's text on both sides of a place. */
+function around(code: string, { line, column }: Place): [before: string, after: string] {
+  const text = code.split('\n', line)[line - 1] ?? '';
+  return [text.slice(0, column - 1).trimEnd(), text.slice(column - 1)];
+}
 
-/** For the faults that a parser sees only as a stray name after these words. */
-function adviceAt(code: string, { line, column }: Place): string | undefined {
-  const text = code.split('\n', line)[line - 1];
-  const before = text.slice(0, column - 1).trimEnd();
-  if (before.endsWith('using') || text.startsWith('using ', column - 1)) return NO_USING;
+function isAtUsing(code: string, place: Place): boolean {
+  const [before, after] = around(code, place);
+  return before.endsWith('using') || /^(?:await )?using /.test(after);
+}
+
+/** For the faults that a parser sees only as a stray name or character. */
+function adviceAt(code: string, place: Place): string | undefined {
+  const [before, after] = around(code, place);
+  if (after[0] === '@') return 'Decorators are not supported: call the function on its target';
+  if (isAtUsing(code, place)) return 'A `using` declaration is not supported here: use a block';
   return before.endsWith('await')
     ? 'await is only valid in async functions and at the top level'
     : undefined;
@@ -69,25 +79,42 @@ function compileOrComplain(code: string): Start | Complaint {
   }
 }
 
-function stripOrComplain(text: string): string | Complaint {
+function rewriteOrComplain<Result>(
+  code: string,
+  rewrite: (code: string) => Result,
+): Result | Complaint {
   try {
-    return stripTypes(text);
+    return rewrite(code);
   } catch (thrown) {
-    return complaintOf(thrown, text);
+    return complaintOf(thrown, code);
   }
+}
+
+function refuse({ code }: Rewritten, complaint: Complaint): never {
+  throw errors().syntaxError(adviceAt(code, complaint) ?? complaint.message, complaint);
+}
+
+/** For JavaScript that the engine has refused, in case `using` was the reason. */
+function readWithUsing(script: Rewritten, refusal: Complaint): Start {
+  const lowered = rewriteOrComplain(script.code, lowerUsing);
+  if (!lowered) refuse(script, refusal);
+  if ('message' in lowered) refuse(script, isAtUsing(script.code, refusal) ? lowered : refusal);
+  errors().setColumnMap(followedBy(script, lowered).columnBefore);
+  const outcome = compileOrComplain(lowered.code);
+  return typeof outcome === 'function' ? withResources(outcome) : refuse(lowered, outcome);
 }
 
 const isBefore = (a: Place, b: Place): boolean => (a.line - b.line || a.column - b.column) < 0;
 
 export function readTypeScript(text: string): Start {
-  const stripped = stripOrComplain(text);
-  const code = typeof stripped === 'string' ? stripped : text;
-  if (code !== text) errors().setTypedText(text);
-  const outcome = compileOrComplain(code);
+  const stripped = rewriteOrComplain(text, stripTypes);
+  const asGiven: Rewritten = { code: text, columnBefore: (_, column) => column };
+  const script = 'code' in stripped && stripped.code !== text ? stripped : asGiven;
+  errors().setColumnMap(script.columnBefore);
+  const outcome = compileOrComplain(script.code);
   if (typeof outcome === 'function') return outcome;
 
   // Where neither language fits, the one that got further is the one that was meant.
-  const complaint =
-    typeof stripped !== 'string' && isBefore(outcome, stripped) ? stripped : outcome;
-  throw errors().syntaxError(adviceAt(code, complaint) ?? complaint.message, complaint);
+  if ('message' in stripped) refuse(script, isBefore(outcome, stripped) ? stripped : outcome);
+  return script.code.includes('using') ? readWithUsing(script, outcome) : refuse(script, outcome);
 }

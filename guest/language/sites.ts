@@ -1,11 +1,11 @@
 // What the program was doing at a place that the engine names in a stack.
 import type { AnyNode, MemberExpression } from 'acorn';
 import { currentProgram } from '../core/core.unit.ts';
+import { parser } from './lazy-parser.ts';
 
 /** Parsing more would spend the run's time on the wording of an error. */
 const MAX_PARSED_CHARS = 100_000;
 
-export const parser = (): typeof import('./parser.unit.ts') => loadUnit('parser');
 let tree: AnyNode | null | undefined;
 const paths = new Map<number, AnyNode[]>();
 

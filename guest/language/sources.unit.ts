@@ -18,7 +18,7 @@ type CommonJs = (module: { exports: unknown }, exports: unknown, require: Requir
 
 function strip(text: string, name: string): string {
   try {
-    return loadUnit<typeof import('./strip.unit.ts')>('strip').stripTypes(text);
+    return loadUnit<typeof import('./strip.unit.ts')>('strip').stripTypes(text).code;
   } catch (thrown) {
     throw new SyntaxError(`${name}: ${(thrown as Error).message}`);
   }

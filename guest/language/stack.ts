@@ -1,6 +1,6 @@
 // The engine's stacks, traced back to the text as given.
 import { currentProgram, PROGRAM_FILE } from '../core/core.unit.ts';
-import { offsetOfEnginePlace, placeAt, type Place } from './place.ts';
+import { offsetOfEnginePlace, placeAt, type ColumnMap, type Place } from './place.ts';
 import { nodeOffset } from './sites.ts';
 
 export interface StackFrame extends Place {
@@ -11,22 +11,17 @@ export interface StackFrame extends Place {
   offset?: number;
 }
 
-type ColumnMap = (line: number, column: number) => number;
-
 /** A stack that overflowed has thousands. */
 const MAX_LINES_READ = 40;
 const MAX_FRAMES_SHOWN = 10;
 const FRAME = /^ {4}at (?:(.*?) \()?(?:(native)|(.+):(\d+):(\d+))\)?$/;
 const UNNAMED = ['', '<anonymous>', '<eval>', 'default'];
 
-let typed: string | undefined;
-let columnMap: ColumnMap | undefined;
+let columnInText: ColumnMap = (_, column) => column;
 
-/** The text as given, for a program whose types were stripped. */
-export const typedText = (): string | undefined => typed;
-
-export function setTypedText(text: string): void {
-  typed = text;
+/** For a program that was rewritten before it was compiled, as TypeScript is. */
+export function setColumnMap(map: ColumnMap): void {
+  columnInText = map;
 }
 
 /** The runtime's own frames have no place, and so drop out. */
@@ -58,11 +53,10 @@ export function codePlace(offset: number): Place | undefined {
 }
 
 /** From the JavaScript to the text as given. */
-export function textPlace({ line, column }: Place): Place {
-  if (typed === undefined) return { line, column };
-  columnMap ??= loadUnit<typeof import('./strip.unit.ts')>('strip').mapColumns(typed);
-  return { line, column: columnMap(line, column) };
-}
+export const textPlace = ({ line, column }: Place): Place => ({
+  line,
+  column: columnInText(line, column),
+});
 
 function traceBack(frame: StackFrame): StackFrame {
   const place = isInProgram(frame) && codePlace(nodeOffset(sourceOffset(frame)));

@@ -1,6 +1,9 @@
 // TypeScript to JavaScript on the same lines, by sucrase.
 import { decode } from '@jridgewell/sourcemap-codec';
 import { transform, type Options } from 'sucrase';
+import { followedBy, type Rewritten } from './edits.ts';
+import { disguiseNamespaces, lowerNamespaces } from './namespaces.ts';
+import { offsetAt, placeAt, type ColumnMap } from './place.ts';
 
 const OPTIONS: Options = { transforms: ['typescript'], disableESTransforms: true };
 
@@ -23,14 +26,7 @@ function strip(text: string, options: Options): Stripped {
   }
 }
 
-/** A SyntaxError from here has its offset as `pos`. */
-export function stripTypes(text: string): string {
-  const [{ code }, hasOpening] = strip(text, OPTIONS);
-  return hasOpening ? code.slice(OPENING.length) : code;
-}
-
-/** Gives the column in `text` of a place in what `stripTypes` makes of it. All count from 1. */
-export function mapColumns(text: string): (line: number, column: number) => number {
+function mapColumns(text: string): ColumnMap {
   const mapping = { filePath: 'in', sourceMapOptions: { compiledFilename: 'out' } };
   const [{ sourceMap }, hasOpening] = strip(text, { ...OPTIONS, ...mapping });
   const lines = decode(sourceMap!.mappings).slice(hasOpening ? 1 : 0);
@@ -38,4 +34,29 @@ export function mapColumns(text: string): (line: number, column: number) => numb
     const token = lines[line - 1]?.findLast(([start]) => start < column);
     return token?.[3] === undefined ? column : token[3] + column - token[0];
   };
+}
+
+/** Only an error needs columns, so they are mapped when first asked for. */
+function withoutTypes(text: string): Rewritten {
+  const [{ code }, hasOpening] = strip(text, OPTIONS);
+  let map: ColumnMap | undefined;
+  return {
+    code: hasOpening ? code.slice(OPENING.length) : code,
+    columnBefore: (line, column) => (map ??= mapColumns(text))(line, column),
+  };
+}
+
+/** A SyntaxError from here has its offset in `text` as `pos`. */
+export function stripTypes(text: string): Rewritten {
+  const disguised = disguiseNamespaces(text);
+  const stripped = withoutTypes(disguised);
+  if (disguised === text) return stripped;
+  try {
+    return followedBy(stripped, lowerNamespaces(stripped.code));
+  } catch (thrown) {
+    const error = thrown as { pos: number };
+    const { line, column } = placeAt(stripped.code, error.pos);
+    error.pos = offsetAt(text, { line, column: stripped.columnBefore(line, column) });
+    throw thrown;
+  }
 }

@@ -1,7 +1,8 @@
 // Failures to iterate or to destructure. The engine names no value for these, and for a pattern it
 // gives the place of whatever ran before.
 import type { AnyNode } from 'acorn';
-import { parser, spell } from './sites.ts';
+import { parser } from './lazy-parser.ts';
+import { spell } from './sites.ts';
 
 export interface Culprit {
   /** The value, if the program has a name for it. */

@@ -57,7 +57,9 @@ test('an error names its cause, and its place in the text as given', (t) =>
     ['\nimport { nope } from "path"', 'SyntaxError', /export named 'nope'.*join/, 2],
     ['\nrequire("child_process")', 'Error', /Cannot find module/, 2],
     ['function (a: number) {\nlet b = ;\n}', 'SyntaxError', /';'/, 2],
-    ['namespace N { export const a = 1 }\nN.a', 'ReferenceError', /namespace/, 2],
+    ['namespace N { export const a: number = 1; null.x }', 'TypeError', /'x'/, 1, 48],
+    ['{ using a: null = null; null.x }', 'TypeError', /'x'/, 1, 30],
+    ['\nusing a = {}', 'TypeError', /dispose\) is not a function/, 2],
     ['exports.run = 1', 'ReferenceError', /export default/, 1],
     ['process.exit(3)', 'Error', /process.exit\(3\)/, 1],
   ]));
@@ -76,7 +78,11 @@ test('a syntax error is placed rightly in both languages', (t) =>
     ['import { a } form "path"\nreturn a\n', 'SyntaxError', /'form'/, 1, 14],
     ['function f() {\n  await g()\n}\nf()', 'SyntaxError', /await.*async/, 2],
     ['export default 1\nreturn 2', 'SyntaxError', /return/, 2],
-    ['\nusing r = null', 'SyntaxError', /using/, 2],
+    ['using r = null;\nlet b = ;', 'SyntaxError', "Unexpected token ';'", 2, 9],
+    ['\nfor (using r = null; ; );', 'SyntaxError', /using.*not supported/, 2],
+    ['namespace N {\n  let a: 1, a: 2\n}', 'SyntaxError', /already been declared/, 2, 13],
+    ['class A {\n  @logged f(a: number) {}\n}', 'SyntaxError', /Decorators are not/, 2, 3],
+    ['@sealed\nclass A {}', 'SyntaxError', /Decorators are not/, 1, 1],
   ]));
 
 test('what is thrown need not be an error', (t) =>

@@ -127,7 +127,69 @@ const TYPESCRIPT = [
   ['export interface I {}\nexport default async function <T>(x: T) { return x }', input],
   ['async function <T>({ n }: { n: T }): Promise<T> { return n };', 6],
   ['try { throw 1 } catch (e: unknown) { return e }', 1],
+  [
+    'namespace N { export const k = 2; const h = N.k >> 1; export function f(n: number) { return n * k + h } }\nN.f(3)',
+    7,
+  ],
+  [
+    'namespace A.B { export enum E { X } export class C {} export const { x, y: [z = 2] } = { x: 1, y: [] } }\n[Object.keys(A.B), A.B.E.X, A.B.z]',
+    [['E', 'C', 'x', 'z'], 0, 2],
+  ],
+  ['namespace N { export let n = 0; export const next = () => ++n }\nN.n = 4; N.next(); N.n', 5],
+  [
+    'export namespace N { export namespace M { export const a = 1 } namespace P { let b } }\nnamespace N { export const c = 3 }\nN',
+    { M: { a: 1 }, c: 3 },
+  ],
+  [
+    'class K {}\nnamespace K { export const a = 1 }\nnamespace T { export type X = 1 }\ndeclare namespace D { const d: 1 }\nconst T: T.X = 1;\n[K.a, T, typeof D]',
+    [1, 1, 'undefined'],
+  ],
+  ['const s: string = `namespace N {}`; // namespace M {\ns', 'namespace N {}'],
 ];
+
+const OPEN = `const log = [];
+  const open = (name, key = Symbol.dispose) => ({ [key]: () => log.push(name) });
+  const later = (name) => ({ [Symbol.asyncDispose]: async () => log.push(await name) });
+  const failing = (name) => ({ [Symbol.dispose]() { throw name } });`;
+
+/** Each follows `OPEN`, and the value of the run is `log`. */
+const USING = [
+  [
+    '{ using a = open("a"), b = (0, open("b")), c = null; log.push(1) } log.push(2)',
+    [1, 'b', 'a', 2],
+  ],
+  [
+    '(function () { "use strict"; using a = open("a"); return log.push(typeof this) })()',
+    ['undefined', 'a'],
+  ],
+  ['{ await using a = later("a"); await using b = open("b") } log.push(1)', ['b', 'a', 1]],
+  ['for (using a of [open("a"), open("b")]) log.push(1);', [1, 'a', 1, 'b']],
+  ['using a: Disposable = open("a"); await using b = later("b"); log.push(1)', [1, 'b', 'a']],
+  ['try { using a = open("a"); throw 1 } catch (e) { log.push(e) }', ['a', 1]],
+  [
+    'try { using a = failing("a"); throw 1 } catch (e) { log.push(e.name, e.error, e.suppressed) }',
+    ['SuppressedError', 'a', 1],
+  ],
+  [
+    '{ using s = new DisposableStack(); s.use(open("a")); s.adopt(1, (n) => log.push(n)); s.defer(() => log.push(2)) }',
+    [2, 1, 'a'],
+  ],
+  [
+    'const s = new AsyncDisposableStack(); s.use(later("a")); const m = s.move(); log.push(s.disposed); await m.disposeAsync(); await m.disposeAsync()',
+    [true, 'a'],
+  ],
+];
+
+test('what `using` declares is released at the end of its block', async (t) => {
+  const { value, run } = await openRunner(t);
+  await eachRow(USING, async (code, expected) =>
+    assert.deepEqual(await value(`${OPEN}\n${code}\nlog`), expected),
+  );
+  const { error, logs } = await run(
+    'using a = { [Symbol.dispose]: () => console.log("released") }; throw new Error("late")',
+  );
+  assert.deepEqual([error.message, logs[0].text], ['late', 'released']);
+});
 
 test('every shape gives its value', async (t) => {
   const { value } = await openRunner(t, { input });

@@ -23,7 +23,7 @@ static const char execute_description[] =
     "- Nothing is kept between runs. Await every call: timers do not outlive the return, and an "
     "unhandled rejection fails the run. Integers past 2^53 arrive as BigInt.\n"
     "- It is not Node: no npm packages, subprocesses or environment, and files and fetch only if "
-    "configured. Timers, URL, Buffer, crypto, Intl, node:path and node:util work; `using` "
+    "configured. Timers, URL, Buffer, crypto, Intl, node:path and node:util work; node:stream "
     "does not. Types are not checked. Time is UTC, the locale en-US. Tight loops are "
     "slow, and a call takes at most 65,534 spread arguments.\n";
 
