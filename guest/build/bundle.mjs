@@ -62,6 +62,8 @@ const { metafile } = await build({
   platform: 'browser',
   target: 'es2023',
   minifySyntax: true,
+  // A package's deprecation notices would appear among the program's own logs.
+  pure: ['console.warn'],
   legalComments: 'none',
   banner: {
     js: '(function (module, loadUnit, loadNatives) { "use strict"; var require = loadUnit;',

@@ -13,9 +13,22 @@ export function format(args: unknown[]): string {
   return args.map((value) => (typeof value === 'string' ? value : show(value))).join(' ');
 }
 
+const withoutBigInt = (item: unknown): unknown => (typeof item === 'bigint' ? `${item}` : item);
+
+/** A copy would use the iterator up. */
+function holdsIterator(value: unknown): boolean {
+  let found = false;
+  JSON.stringify(value, (_, item) => {
+    found ||= typeof item?.next === 'function';
+    return item instanceof Map || item instanceof Set ? [...item] : withoutBigInt(item);
+  });
+  return found;
+}
+
 function asData(value: unknown): unknown {
   try {
-    return typeof value === 'function' ? show(value) : (host.throughJson([value]) as unknown[])[0];
+    const isCopied = host.isPlain(value) || (typeof value !== 'function' && !holdsIterator(value));
+    return isCopied ? (host.throughJson([value]) as unknown[])[0] : show(value);
   } catch {
     return show(value);
   }
@@ -24,7 +37,7 @@ function asData(value: unknown): unknown {
 /** Copies of the arguments that can be sent, or undefined if they might pass `maxBytes`. */
 export function asJson(args: unknown[], maxBytes: number): unknown[] | undefined {
   const copies = args.map(asData);
-  const text = JSON.stringify(copies, (_, item) => (typeof item === 'bigint' ? `${item}` : item));
+  const text = JSON.stringify(copies, (_, item) => withoutBigInt(item));
   return text.length * 3 <= maxBytes ? copies : undefined;
 }
 
@@ -54,7 +67,9 @@ function group(...label: unknown[]): void {
 export const methods = {
   assert(condition: unknown, ...args: unknown[]): void {
     if (condition) return;
-    writeLog(Level.Warn, [args.length ? `Assertion failed: ${format(args)}` : 'Assertion failed']);
+    const label =
+      typeof args[0] === 'string' ? `Assertion failed: ${args.shift()}` : 'Assertion failed';
+    writeLog(Level.Warn, [label, ...args]);
   },
   clear(): void {},
   count(label: unknown = 'default'): void {

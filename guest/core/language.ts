@@ -13,6 +13,8 @@ interface Language {
   exportsOf(module: CompiledModule): Record<string, unknown>;
   /** Throws the reason of a promise that is rejected. */
   isFulfilled(promise: Promise<unknown>): boolean;
+  /** Of a promise that is fulfilled. */
+  settledValue(promise: Promise<unknown>): unknown;
   /** Freezes it, but lets objects that inherit from it be assigned properties of the same names. */
   freezePrototype(prototype: object): void;
   /** As src/base/nearest.h counts it. */

@@ -1,5 +1,6 @@
 // All that the boot heap has of Intl: the global, and methods that load the unit when called.
-import { defineHidden, defineLazyGlobals } from '../core/core.unit.ts';
+import { defineLazyGlobals } from '../core/core.unit.ts';
+import { defineMethods } from '../language/methods.ts';
 
 type Unit = typeof import('./intl.unit.ts');
 
@@ -8,15 +9,11 @@ const intl = (): Unit => (loaded ??= loadUnit<Unit>('intl'));
 
 const { toUpperCase, toLowerCase } = String.prototype;
 
-function install(target: object, methods: Record<string, unknown>): void {
-  for (const name in methods) defineHidden(target, name, methods[name]);
-}
-
 defineLazyGlobals('intl', ['Intl']);
 
 for (const { prototype } of [Number, BigInt]) {
   const valueOf: () => unknown = prototype.valueOf;
-  install(prototype, {
+  defineMethods(prototype, {
     toLocaleString(locales?: unknown, options?: unknown) {
       return intl().formatNumber(valueOf.call(this), locales, options);
     },
@@ -24,14 +21,14 @@ for (const { prototype } of [Number, BigInt]) {
 }
 
 for (const prototype of [Array.prototype, Object.getPrototypeOf(Uint8Array.prototype)]) {
-  install(prototype, {
+  defineMethods(prototype, {
     toLocaleString(this: unknown[], locales?: unknown, options?: unknown) {
       return intl().formatItems(this, locales, options);
     },
   });
 }
 
-install(Date.prototype, {
+defineMethods(Date.prototype, {
   toLocaleString(locales?: unknown, options?: unknown) {
     return intl().formatDate(this, 'both', locales, options);
   },
@@ -43,7 +40,7 @@ install(Date.prototype, {
   },
 });
 
-install(String.prototype, {
+defineMethods(String.prototype, {
   localeCompare(that: unknown, locales?: unknown, options?: unknown) {
     return (loaded ?? intl()).localeCompare(this, that, locales, options);
   },

@@ -1,8 +1,8 @@
 // What the engine lacks of the language and of Node's globals. All but stubs load on first use.
-import { defineHidden, defineLazyGlobals, errors, explainError } from '../core/core.unit.ts';
+import { defineHidden, defineLazyGlobals } from '../core/core.unit.ts';
+import { alignErrors, explainCaughtRejections } from './error-hooks.ts';
+import { INSPECT } from './methods.ts';
 import { mendBuiltIns } from './mends.ts';
-
-declare const InternalError: ErrorConstructor;
 
 function addRecentBuiltIns(): void {
   defineHidden(Symbol, 'dispose', Symbol('Symbol.dispose'));
@@ -13,38 +13,22 @@ function addRecentBuiltIns(): void {
   );
 }
 
-function alignErrors(): void {
-  // What the engine throws for a full stack or too long a string.
-  Object.setPrototypeOf(InternalError.prototype, RangeError.prototype);
-  Reflect.deleteProperty(InternalError.prototype, 'name');
-  Reflect.deleteProperty(InternalError.prototype, 'constructor');
-
-  defineHidden(Error, 'stackTraceLimit', 10);
-  defineHidden(Error, 'captureStackTrace', (target: object, above?: () => void) =>
-    errors().captureStackTrace(target, above),
-  );
-  // An inspector that is handed back the same object goes on to print it in the usual way.
-  defineHidden(Error.prototype, Symbol.for('nodejs.util.inspect.custom'), function (this: Error) {
-    explainError(this);
-    return this;
-  });
-}
-
-/** `catch` clauses do the same through the core's CATCH_HOOK. */
-function explainCaughtRejections(): void {
-  defineHidden(Promise.prototype, 'catch', function (this: Promise<unknown>, handle: unknown) {
-    if (typeof handle !== 'function') return this.then();
-    return this.then(undefined, (reason) => {
-      explainError(reason);
-      return handle(reason);
-    });
-  });
+/** The inspector cannot see into these by itself. */
+function revealToInspector(): void {
+  const unit = (): typeof import('../console/opaque.unit.ts') => loadUnit('opaque');
+  function reveal(this: object, ...args: [never, never, never]): string {
+    return unit().inspectOpaque(this, ...args);
+  }
+  const iterators = [new Map().keys(), new Set().keys()].map(Object.getPrototypeOf);
+  for (const prototype of [Promise.prototype, ...iterators])
+    defineHidden(prototype, INSPECT, reveal);
 }
 
 export function installLanguage(): void {
   addRecentBuiltIns();
   alignErrors();
   explainCaughtRejections();
+  revealToInspector();
   mendBuiltIns();
   defineHidden(globalThis, 'global', globalThis);
   defineLazyGlobals('sources', ['require']);

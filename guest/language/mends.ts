@@ -1,5 +1,6 @@
 // Where the engine's built-ins would silently give another answer than Node's.
 import { defineHidden } from '../core/core.unit.ts';
+import { defineMethods } from './methods.ts';
 
 type Compare = (a: unknown, b: unknown) => number;
 
@@ -10,10 +11,6 @@ interface SortNatives {
 
 const { apply } = Reflect;
 
-function replace(target: object, methods: Record<string, unknown>): void {
-  for (const name in methods) defineHidden(target, name, methods[name]);
-}
-
 function mendSorting(): void {
   const { sortDense } = loadNatives<SortNatives>('sort');
   const { from, isArray } = Array;
@@ -23,7 +20,7 @@ function mendSorting(): void {
       typeof compare === 'function' && isArray(this) && sortDense(this, this.length, compare);
     return isSorted ? this : apply(engineSort, this, [compare]);
   }
-  replace(Array.prototype, {
+  defineMethods(Array.prototype, {
     sort,
     toSorted(this: unknown[], compare?: Compare) {
       return apply(sort, from(this), [compare]);
@@ -34,13 +31,13 @@ function mendSorting(): void {
 function mendNumbers(): void {
   const { asUintN } = BigInt;
   const { cbrt, round } = Math;
-  replace(BigInt, {
+  defineMethods(BigInt, {
     asUintN(bits: number, value: bigint) {
       const cut = asUintN(bits, value);
       return cut < 0n ? cut + (1n << BigInt(bits)) : cut;
     },
   });
-  replace(Math, {
+  defineMethods(Math, {
     cbrt(value: number) {
       const root = cbrt(value);
       return round(root) ** 3 === value ? round(root) : root;

@@ -53,6 +53,8 @@ function notDefined({ error, nodes }: Failure, name: string): string {
 }
 
 function notInitialized(_: Failure, name: string): string {
+  if (name === 'this')
+    return "Must call super constructor in derived class before accessing 'this'";
   const message = `Cannot access '${name}' before initialization`;
   if (!namespaceNames().includes(name)) return message;
   return `${message}. The variable hides the namespace of that name: call sdk.${name} instead.`;
@@ -72,6 +74,12 @@ function noSuchExport(_: Failure, name: string, module: string): string {
   return `${message}. It exports: ${Object.keys(content).join(', ')}`;
 }
 
+const notGlobal = ({ builtIn }: Failure): string =>
+  `String.prototype.${builtIn} called with a non-global RegExp argument`;
+
+const malformedUri = ({ error }: Failure): string | undefined =>
+  error instanceof URIError ? 'URI malformed' : undefined;
+
 const REWORDINGS: [RegExp, Rewording][] = [
   [/^not a (?:function|constructor)$/, notAFunction],
   [/^value is not iterable$|^cannot read property 'Symbol.iterator' of/, notIterable],
@@ -89,13 +97,25 @@ const REWORDINGS: [RegExp, Rewording][] = [
   [/^Date value is NaN$/, 'Invalid time value'],
   [/^circular reference$/, 'Converting circular structure to JSON'],
   [/^empty array$/, 'Reduce of empty array with no initial value'],
+  [/^toPrimitive$/, 'Cannot convert object to primitive value'],
+  [/^cannot convert symbol to (\w+)$/, 'Cannot convert a Symbol value to a $1'],
+  [/^bigint argument with unary \+$/, 'Cannot convert a BigInt value to a number'],
+  [/^BigInt division by zero$/, 'Division by zero'],
+  [/^invalid repeat count$/, 'Invalid count value'],
+  [/^regexp must have the 'g' flag$/, notGlobal],
+  [/^regexp not supported$/, 'The first argument must not be a regular expression'],
+  [/^invalid 'in' operand$/, "Cannot use 'in' operator to search in what is not an object"],
+  [
+    /^(?:expecting hex digit|expecting %|expecting surrogate pair|malformed UTF-8|invalid character)$/,
+    malformedUri,
+  ],
   [
     /^cannot convert bigint to number$/,
     'Cannot mix BigInt and other types, use explicit conversions',
   ],
 ];
 
-const ENGINE_ERRORS: unknown[] = [TypeError, ReferenceError, RangeError, SyntaxError];
+const ENGINE_ERRORS: unknown[] = [TypeError, ReferenceError, RangeError, SyntaxError, URIError];
 
 function inJson(message: string, { line, column }: StackFrame): string {
   if (message.includes('JSON')) return message;
@@ -110,6 +130,8 @@ export function reword(error: Error, readFrames: () => StackFrame[]): string | u
   const frames = readFrames();
   if (frames[0]?.file === '<input>' && frames[1]?.name === 'parse')
     return inJson(message, frames[0]);
+  if (error instanceof SyntaxError && frames[0]?.file === 'native' && frames[0].name === 'RegExp')
+    return `Invalid regular expression: ${message}`;
   const [pattern, rewording] = REWORDINGS.find(([pattern]) => pattern.test(message)) ?? [];
   // A program may throw such words itself.
   if (!pattern || currentProgram()?.code.includes(message)) return undefined;

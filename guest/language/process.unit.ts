@@ -21,7 +21,16 @@ function hrtime([seconds, nanos] = [0, 0]): [number, number] {
 }
 hrtime.bigint = (): bigint => BigInt(nanoseconds());
 
-export const process = {
+/** No signal, warning or uncaught error ever reaches a program, so their listeners are not kept. */
+function listen(event: string): object {
+  if (event !== 'exit' && event !== 'beforeExit') return process;
+  throw new TypeError(`The ${event} event is not supported: use try and finally`);
+}
+
+export const process: object = {
+  on: listen,
+  once: listen,
+  off: (): object => process,
   env: {},
   argv: ['hutch', 'program'],
   platform: 'linux',
@@ -34,6 +43,7 @@ export const process = {
   nextTick(callback: (...args: unknown[]) => void, ...args: unknown[]): void {
     host.enqueueJob(() => callback(...args));
   },
+  emitWarning: (warning: unknown): void => writeLog(Level.Warn, [warning]),
   exit(code = 0): never {
     return exitRun(code ? new Error(`The program called process.exit(${code})`) : undefined);
   },

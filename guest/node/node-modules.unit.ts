@@ -1,22 +1,29 @@
-// Which of Node's modules there are. Each is the default export of a unit, or a part of that.
+// Which of Node's modules there are. Each loads its unit when it is first imported.
 
 type Exports = Record<string, unknown>;
 
-const MODULES: Record<string, [unit: string, part?: string]> = {
-  assert: ['node-assert'],
-  'assert/strict': ['node-assert', 'strict'],
-  buffer: ['node-buffer'],
-  crypto: ['node-crypto'],
-  events: ['node-events'],
-  path: ['node-path'],
-  'path/posix': ['node-path'],
-  querystring: ['node-querystring'],
-  string_decoder: ['node-string-decoder'],
-  timers: ['node-timers'],
-  'timers/promises': ['node-timers', 'promises'],
-  url: ['node-url'],
-  util: ['node-util'],
-  'util/types': ['node-util', 'types'],
+const defaultOf = (unit: string): Exports => loadUnit<{ default: Exports }>(unit).default;
+
+const MODULES: Record<string, () => unknown> = {
+  assert: () => defaultOf('node-assert'),
+  'assert/strict': () => defaultOf('node-assert').strict,
+  buffer: () => defaultOf('node-buffer'),
+  crypto: () => defaultOf('node-crypto'),
+  events: () => defaultOf('node-events'),
+  path: () => defaultOf('node-path'),
+  'path/posix': () => defaultOf('node-path'),
+  perf_hooks: () => ({ performance: loadUnit<Exports>('performance').performance }),
+  // A long-lived worker has a `process` of its own.
+  process: () => Reflect.get(globalThis, 'process'),
+  querystring: () => defaultOf('node-querystring'),
+  'stream/consumers': () => defaultOf('node-stream-consumers'),
+  'stream/web': () => defaultOf('node-stream-web'),
+  string_decoder: () => defaultOf('node-string-decoder'),
+  timers: () => defaultOf('node-timers'),
+  'timers/promises': () => defaultOf('node-timers').promises,
+  url: () => defaultOf('node-url'),
+  util: () => defaultOf('node-util'),
+  'util/types': () => defaultOf('node-util').types,
 };
 
 const PREFIX = 'node:';
@@ -27,9 +34,7 @@ export function resolve(specifier: string): string | undefined {
 }
 
 export function load(name: string): object {
-  const [unit, part] = MODULES[name.slice(PREFIX.length)];
-  const whole = loadUnit<{ default: Exports }>(unit).default;
-  const exports = part ? (whole[part] as Exports) : whole;
+  const exports = MODULES[name.slice(PREFIX.length)]() as Exports;
   return { ...exports, default: exports };
 }
 

@@ -1,4 +1,4 @@
-import { defineInterface } from './idl.ts';
+import { defineInterface, isObject } from './idl.ts';
 
 const LEGACY_CODES: Record<string, number | undefined> = {
   IndexSizeError: 1,
@@ -27,7 +27,7 @@ const LEGACY_CODES: Record<string, number | undefined> = {
 
 export class DOMException extends Error {
   constructor(message: unknown = '', options: string | { name?: string; cause?: unknown } = {}) {
-    const fields = typeof options === 'object' ? options : { name: options };
+    const fields = isObject(options) ? options : { name: `${options}` };
     super(`${message}`, fields);
     const value = `${fields.name ?? 'Error'}`;
     Object.defineProperty(this, 'name', { value, configurable: true });

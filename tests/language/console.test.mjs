@@ -22,6 +22,7 @@ const ARGUMENTS = [
   '{ get a() { return 1 }, [Symbol.iterator]: undefined, u: undefined }.u, { get a() { return 1 } }',
   'Object.create(null), Object.groupBy?.([], String) ?? Object.create(null)',
   '(() => { const o = { a: [] }; o.a.push(o); return o })()',
+  'new Map([["k", 1]]).keys(), { s: new Set([1, { a: 2 }]).values() }, new Set().values()',
   // Across the width at which a line breaks, at each depth.
   ...Array.from({ length: 24 }, (_, i) => {
     const entries = `{ a: "${'x'.repeat(42 + i)}", b: 1 }`;
@@ -95,6 +96,27 @@ Trace: here
     at program:8:13
 100%s`,
   );
+});
+
+test('a promise shows its state, and logging changes nothing', async (t) => {
+  const { run } = await openRunner(t);
+  const result = await run(`const failed = Promise.reject(3), keys = new Set([1, 2]).keys();
+    console.log(Promise.resolve({ a: 1 }), new Promise(() => {}), failed, keys);
+    require("url").parse("https://a.test");
+    console.assert(false, { a: 1 });
+    return [await failed.catch(String), ...keys]`);
+  assert.deepEqual(result.value, ['3', 1, 2]);
+  assert.deepEqual(texts(result), [
+    'Promise { { a: 1 } } Promise { <pending> } Promise { <rejected> 3 } [Set Iterator] { 1, 2 }',
+    'Assertion failed { a: 1 }',
+  ]);
+});
+
+test('an iterator that is logged as data is not used up', async (t) => {
+  const code = 'const items = (function* () { yield 1 })(); console.log({ items }); [...items]';
+  const stdin = `${JSON.stringify({ type: 'execute', code, tools: [] })}\n`;
+  const { stdout } = await new Scratch(t).exec(['ipc'], { stdin });
+  assert.deepEqual(JSON.parse(stdout.trim().split('\n').at(-1)).data, [1]);
 });
 
 test('small plain data does not load the inspector', async (t) => {

@@ -61,6 +61,13 @@ test('an error names its cause, and its place in the text as given', (t) =>
     ['{ using a: null = null; null.x }', 'TypeError', /'x'/, 1, 30],
     ['\nusing a = {}', 'TypeError', /dispose\) is not a function/, 2],
     ['exports.run = 1', 'ReferenceError', /export default/, 1],
+    ['`${Object.create(null)}`', 'TypeError', 'Cannot convert object to primitive value', 1],
+    ['decodeURIComponent("%")', 'URIError', 'URI malformed', 1],
+    ['decodeURIComponent("%ff")', 'URIError', 'URI malformed', 1],
+    ['"a".replaceAll(/a/, "")', 'TypeError', /replaceAll called with a non-global/, 1],
+    ['new RegExp("(")', 'SyntaxError', /^Invalid regular expression: /, 1],
+    ['new (class extends Map { constructor() { this.a = 1 } })', 'ReferenceError', /call super/, 1],
+    ['process.on("SIGINT", () => {}).on("exit", () => {})', 'TypeError', /exit event is not/, 1],
     ['process.exit(3)', 'Error', /process.exit\(3\)/, 1],
   ]));
 

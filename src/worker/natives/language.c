@@ -95,6 +95,11 @@ static JSValue is_fulfilled(JSContext *js, NATIVE_ARGUMENTS)
     return JS_NewBool(js, state == JS_PROMISE_FULFILLED);
 }
 
+static JSValue settled_value(JSContext *js, NATIVE_ARGUMENTS)
+{
+    return JS_PromiseResult(js, argv[0]);
+}
+
 /* The getter and the setter of an inherited property. `data` is its value, then its key. */
 static JSValue access_inherited(JSContext *js, NATIVE_ARGUMENTS, int magic, JSValue *data)
 {
@@ -163,6 +168,7 @@ static const JSCFunctionListEntry functions[] = {
     JS_CFUNC_DEF("runModule", 1, run_module),
     JS_CFUNC_DEF("exportsOf", 1, exports_of),
     JS_CFUNC_DEF("isFulfilled", 1, is_fulfilled),
+    JS_CFUNC_DEF("settledValue", 1, settled_value),
     JS_CFUNC_DEF("freezePrototype", 1, freeze_prototype),
     JS_CFUNC_DEF("distance", 2, distance),
 };

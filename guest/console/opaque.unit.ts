@@ -1,0 +1,40 @@
+// Promises, and the iterators of Maps and Sets, as Node prints them.
+import { defineHidden, language } from '../core/core.unit.ts';
+import { INSPECT } from '../language/methods.ts';
+import { tagOf, type Inspect } from '../web/idl.ts';
+
+/** Something that the inspector prints as `text`. */
+const verbatim = (text: () => string): object => ({ [INSPECT]: text });
+
+function stateOf(promise: Promise<unknown>, show: (value: unknown) => string): unknown {
+  try {
+    return language.isFulfilled(promise)
+      ? language.settledValue(promise)
+      : verbatim(() => '<pending>');
+  } catch (reason) {
+    return verbatim(() => `<rejected> ${show(reason)}`);
+  }
+}
+
+/** To read an iterator is to use it up, so it is given the same items to yield again. */
+function peek(iterator: Iterable<unknown>): unknown[] {
+  if (!Object.isExtensible(iterator)) return [verbatim(() => '<items unknown>')];
+  const items = [...iterator];
+  const again = items.values();
+  defineHidden(iterator, 'next', () => again.next());
+  return items;
+}
+
+export function inspectOpaque(
+  value: object,
+  depth: number | null,
+  options: object,
+  inspect: Inspect,
+): string {
+  const label = value instanceof Promise ? 'Promise' : `[${tagOf(value)}]`;
+  if (depth !== null && depth < 0) return value instanceof Promise ? '[Promise]' : label;
+  const show = (item: unknown): string => inspect(item, { ...options, depth });
+  const items =
+    value instanceof Promise ? [stateOf(value, show)] : peek(value as Iterable<unknown>);
+  return `${label} {${show(items).slice(1, -1) || '  '}}`;
+}
