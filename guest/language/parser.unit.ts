@@ -1,5 +1,5 @@
 // A full parser of JavaScript, for errors and for programs that the outline gives up on.
-import { parse, type AnyNode, type Options, type Program } from 'acorn';
+import { Parser, type AnyNode, type Options, type Program } from 'acorn';
 import { Part, type Outline } from './parts.ts';
 
 /** Bodies and modules alike. */
@@ -10,8 +10,17 @@ const OPTIONS: Options = {
   allowImportExportEverywhere: true,
 };
 
+/** The outermost statements of a body are a function's, so they may declare with `using`. */
+class BodyParser extends Parser {
+  declare readonly scopeStack: unknown[];
+
+  get allowUsing(): boolean {
+    return this.scopeStack.length === 1 || Reflect.get(Parser.prototype, 'allowUsing', this);
+  }
+}
+
 /** A SyntaxError from here has its offset as `pos`. */
-export const parseProgram = (code: string): Program => parse(code, OPTIONS);
+export const parseProgram = (code: string): Program => BodyParser.parse(code, OPTIONS);
 
 export const childrenOf = (node: AnyNode): AnyNode[] =>
   Object.values(node)

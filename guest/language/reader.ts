@@ -21,22 +21,13 @@ interface Complaint extends Place {
 const tokenAt = (code: string, at: number): string | undefined =>
   /^(?:[\p{ID_Continue}$]+|\S)/u.exec(code.slice(at, at + 40).trimStart())?.[0];
 
-/** The line's text on both sides of a place. */
-function around(code: string, { line, column }: Place): [before: string, after: string] {
-  const text = code.split('\n', line)[line - 1] ?? '';
-  return [text.slice(0, column - 1).trimEnd(), text.slice(column - 1)];
-}
-
-function isAtUsing(code: string, place: Place): boolean {
-  const [before, after] = around(code, place);
-  return before.endsWith('using') || /^(?:await )?using /.test(after);
-}
-
 /** For the faults that a parser sees only as a stray name or character. */
-function adviceAt(code: string, place: Place): string | undefined {
-  const [before, after] = around(code, place);
-  if (after[0] === '@') return 'Decorators are not supported: call the function on its target';
-  if (isAtUsing(code, place)) return 'A `using` declaration is not supported here: use a block';
+function adviceAt(code: string, { line, column }: Place): string | undefined {
+  const text = code.split('\n', line)[line - 1] ?? '';
+  const before = text.slice(0, column - 1).trimEnd();
+  if (text[column - 1] === '@')
+    return 'Decorators are not supported: call the function on its target';
+  if (before.endsWith('using')) return 'A `using` declaration is not supported here: use a block';
   return before.endsWith('await')
     ? 'await is only valid in async functions and at the top level'
     : undefined;
@@ -97,8 +88,7 @@ function refuse({ code }: Rewritten, complaint: Complaint): never {
 /** For JavaScript that the engine has refused, in case `using` was the reason. */
 function readWithUsing(script: Rewritten, refusal: Complaint): Start {
   const lowered = rewriteOrComplain(script.code, lowerUsing);
-  if (!lowered) refuse(script, refusal);
-  if ('message' in lowered) refuse(script, isAtUsing(script.code, refusal) ? lowered : refusal);
+  if (!lowered || 'message' in lowered) refuse(script, refusal);
   errors().setColumnMap(followedBy(script, lowered).columnBefore);
   const outcome = compileOrComplain(lowered.code);
   return typeof outcome === 'function' ? withResources(outcome) : refuse(lowered, outcome);

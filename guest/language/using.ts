@@ -66,18 +66,8 @@ function editWithin(node: AnyNode): Edit[] {
 
 /** Undefined if there is nothing to do. A SyntaxError from here has its offset as `pos`. */
 export function lowerUsing(code: string): Rewritten | undefined {
-  let edits: Edit[];
-  try {
-    // The parser allows no such declaration outside a block.
-    const { body } = parser().parseProgram(`{${code}\n}`);
-    edits = body.length === 1 ? (body[0] as BlockStatement).body.flatMap(editStatement) : [];
-  } catch (thrown) {
-    const error = thrown as { pos: number };
-    error.pos = Math.min(error.pos - 1, code.length);
-    throw thrown;
-  }
-  const shifted = edits.map(([start, end, text]): Edit => [start - 1, end - 1, text]);
-  return edits.length ? applyEdits(code, shifted) : undefined;
+  const edits = parser().parseProgram(code).body.flatMap(editStatement);
+  return edits.length ? applyEdits(code, edits) : undefined;
 }
 
 /** The outermost statements keep their shape, so what they use is released around the program. */

@@ -154,6 +154,7 @@ const OPEN = `const log = [];
 
 /** Each follows `OPEN`, and the value of the run is `log`. */
 const USING = [
+  ['namespace N { export const a = open("a") }\nusing a = N.a;', ['a']],
   [
     '{ using a = open("a"), b = (0, open("b")), c = null; log.push(1) } log.push(2)',
     [1, 'b', 'a', 2],
