@@ -89,7 +89,8 @@ function compileBody(base: Program, isModule: boolean, returnAt: number | undefi
 /** Whether the declaration at `start` is of a `main` that nothing else names. */
 const isUncalledMain = (code: string, start: number): boolean =>
   code.slice(start, code.indexOf('(', start)).trimEnd().endsWith(' main') &&
-  code.split('main').length === 2;
+  (code.split('main').length === 2 ||
+    loadUnit<typeof import('../language/parser.unit.ts')>('parser').isNamedOnce(code, 'main'));
 
 /** Throws what the engine does. Runs nothing. */
 export function compileProgram(code: string, outline: Outline): Start {

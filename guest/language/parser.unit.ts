@@ -27,6 +27,28 @@ export const childrenOf = (node: AnyNode): AnyNode[] =>
     .flat()
     .filter((child) => typeof child?.type === 'string');
 
+/** The child that names a property, and so no variable. */
+function propertyNameOf(node: AnyNode): AnyNode | undefined {
+  if (!('computed' in node) || node.computed) return undefined;
+  if (node.type === 'MemberExpression') return node.property;
+  return node.type === 'Property' && node.shorthand ? undefined : node.key;
+}
+
+function countNames(node: AnyNode, name: string): number {
+  if (node.type === 'Identifier') return Number(node.name === name);
+  const variables = childrenOf(node).filter((child) => child !== propertyNameOf(node));
+  return variables.reduce((count, child) => count + countNames(child, name), 0);
+}
+
+/** Strings, comments and properties do not count. False if the code does not parse. */
+export function isNamedOnce(code: string, name: string): boolean {
+  try {
+    return countNames(parseProgram(code), name) === 1;
+  } catch {
+    return false;
+  }
+}
+
 function kindOf(node: AnyNode, code: string): Part {
   switch (node.type) {
     case 'BlockStatement':

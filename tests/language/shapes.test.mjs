@@ -53,6 +53,8 @@ const SHAPES = [
   ['const twice = (n) => n * 2;\nasync ({ n }) => twice(n)', 12],
   ['function twice(n) { return n * 2 }\nasync function main() { return twice(4) }\nmain()', 8],
   ['const k = 7;\nasync function main({ n }) { return n * k }', 42],
+  ['const domain = { main: "main" }; // main\nfunction main() { return domain.main }', 'main'],
+  ['const all = { main };\nfunction main() { throw 1 }', null],
   ['let calls = 0; main(); async function main() { if (++calls > 1) throw 1 }', null],
   ['return helper(); async function helper() { return 1 }', 1],
   ['globalThis.f = () => { throw 1 }', null],
