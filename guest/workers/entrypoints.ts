@@ -1,39 +1,16 @@
-// A worker's exports as entrypoints: serving calls to them, and the stubs of `ctx.exports`.
+// A worker's exports as entrypoints: serving calls to them.
 import { configureConsole } from '../core/core.unit.ts';
 import { reportError, session } from './platform.ts';
 import { unpack } from './rpc/codec.ts';
 import { callAt, Entrypoint, serveCall } from './rpc/dispatch.ts';
-import { cannotClone } from './rpc/errors.ts';
 import { receiveRequest, sendResponse } from './rpc/http.ts';
-import { addressTo, checkProps, type EntrypointOptions } from './rpc/loader.ts';
 import type { Incoming, Outgoing, Target } from './rpc/messages.ts';
-import { isObject, pairsOf } from './rpc/platform.ts';
-import {
-  Kind,
-  Operation,
-  type CallPayload,
-  type EntryPayload,
-  type RequestPayload,
-} from './rpc/protocol.ts';
-import { BrokeredRemote } from './rpc/remotes.ts';
+import { Operation, type EntryPayload } from './rpc/protocol.ts';
 import type { Scope } from './rpc/scope.ts';
-import type { Request } from './rpc/session.ts';
-import { makeService, stateOf } from './rpc/stubs.ts';
-import { beginTrace, type Trace } from './trace.ts';
+import { beginTrace } from './trace.ts';
+import { LOG_LIMITS, worker } from './worker.ts';
 
 type Fields = Record<string, unknown>;
-
-/** Filled in as the worker starts. */
-export const worker = {
-  env: {} as Fields,
-  exports: {} as Fields,
-  stubs: {} as Fields,
-  isParent: false,
-  hasTails: false,
-};
-
-/** For each invocation. */
-export const LOG_LIMITS = { maxLogLines: 10_000, maxLogChars: 256 * 1024 };
 
 // prettier-ignore
 const NOT_CALLABLE = [
@@ -67,11 +44,12 @@ export class WorkerEntrypoint extends Entrypoint {
     readonly ctx: ExecutionContext,
     readonly env: Fields,
   ) {
+    if (!ctx || !env) throw new TypeError('An entrypoint must pass ctx and env on to super().');
     super();
   }
 }
 
-const isEntrypointClass = (value: unknown): value is typeof WorkerEntrypoint =>
+export const isEntrypointClass = (value: unknown): value is typeof WorkerEntrypoint =>
   typeof value === 'function' && value.prototype instanceof WorkerEntrypoint;
 
 function instantiate(entry: string, ctx: ExecutionContext): Fields {
@@ -102,13 +80,7 @@ function callMethod(
   return callAt(receiver, path, [...args, worker.env, ctx]);
 }
 
-function eventOf(operation: Operation, payload: unknown): Trace['event'] {
-  if (operation !== Operation.Fetch) return { rpcMethod: (payload as CallPayload).path.join('.') };
-  const { url, method, headers } = payload as RequestPayload;
-  return { request: { url, method, headers: Object.fromEntries(pairsOf(headers)) } };
-}
-
-async function serveEntrypoint(
+export async function serveEntrypoint(
   entry: string,
   props: unknown,
   operation: Operation,
@@ -118,7 +90,7 @@ async function serveEntrypoint(
 ): Promise<object> {
   const scope = request.scope!;
   configureConsole(LOG_LIMITS);
-  const trace = worker.hasTails && beginTrace(scope, entry, eventOf(operation, request.payload));
+  const trace = worker.hasTails && beginTrace(scope, entry, operation, request.payload);
   try {
     const ctx = new ExecutionContext(scope, props ?? {});
     const receiver = instantiate(entry, ctx);
@@ -130,12 +102,7 @@ async function serveEntrypoint(
     if (typeof receiver.fetch !== 'function')
       throw new Error(`The entrypoint ${JSON.stringify(entry)} has no fetch handler.`);
     const received = receiveRequest(request, isFromAbove);
-    const response = sendResponse(
-      answer,
-      await (receiver instanceof Entrypoint
-        ? receiver.fetch(received)
-        : receiver.fetch(received, worker.env, ctx)),
-    );
+    const response = sendResponse(answer, await receiver.fetch(received, worker.env, ctx));
     if (trace) trace.event!.response = { status: response.status };
     return response;
   } catch (thrown) {
@@ -155,60 +122,3 @@ export const entrypoints: Target = {
     return serveEntrypoint(entry, given, operation, request, answer, true);
   },
 };
-
-/** Each invocation gets props of its own, so that none can change those of the next. */
-function copyProps(props: unknown, copies = new Map<object, unknown>()): unknown {
-  if (!isObject(props) || stateOf(props)) return props;
-  if (copies.has(props)) return copies.get(props);
-  const isArray = Array.isArray(props);
-  if (!isArray && Object.getPrototypeOf(props) !== Object.prototype) return props;
-  const copy = (isArray ? [...(props as unknown[])] : { ...props }) as Fields;
-  copies.set(props, copy);
-  for (const key of Object.keys(copy)) copy[key] = copyProps(copy[key], copies);
-  return copy;
-}
-
-/** Its props stay in this process: others get only a handle, and their calls are served here. */
-class OwnEntrypoint extends BrokeredRemote {
-  readonly session = session;
-  readonly isService = true;
-
-  constructor(
-    readonly entry: string,
-    readonly props: unknown,
-    readonly isBound: boolean,
-  ) {
-    super();
-  }
-
-  ask<Result>(request: Request<Result>): Promise<Result> {
-    addressTo(request, this.entry, this.props);
-    return session.ask(Kind.Invoke, 0, request);
-  }
-
-  reference(): Target {
-    const { entry, props } = this;
-    if (!this.isBound) throw cannotClone(`Call it first, as in ctx.exports.${entry}({}).`);
-    if (!worker.isParent)
-      throw cannotClone("A loaded worker's entrypoint cannot be given to another worker.");
-    return {
-      isService: true,
-      serve: (operation, request, answer) =>
-        serveEntrypoint(entry, copyProps(props), operation, request, answer),
-    };
-  }
-}
-
-export function adoptExports(exports: Fields): void {
-  worker.exports = exports;
-  for (const entry of Object.keys(exports)) {
-    const exported = exports[entry];
-    if (typeof exported === 'object' ? !exported : !isEntrypointClass(exported)) continue;
-    worker.stubs[entry] = makeService(new OwnEntrypoint(entry, undefined, false), (options) => {
-      if (!isObject(options))
-        throw new TypeError(`ctx.exports.${entry} takes options: {} will do.`);
-      const props = copyProps(checkProps(session, options as EntrypointOptions));
-      return makeService(new OwnEntrypoint(entry, props, true));
-    });
-  }
-}

@@ -1,12 +1,13 @@
 // How a Worker's globals differ from a run's. The restrictions are for parity, not for security.
-import { defineHidden, defineLazy, timers } from '../core/core.unit.ts';
+import { defineHidden, defineLazy, host, timers } from '../core/core.unit.ts';
 import { installNodeModules } from '../node/install.ts';
-import { worker } from './entrypoints.ts';
 import { session } from './platform.ts';
 import { fetchFrom } from './rpc/http.ts';
+import type { Signal } from './rpc/platform.ts';
 import { Kind } from './rpc/protocol.ts';
 import type { Address } from './rpc/session.ts';
 import { noteLog } from './trace.ts';
+import { worker } from './worker.ts';
 
 type Callback = (...args: unknown[]) => unknown;
 type Globals = Record<string, unknown>;
@@ -37,6 +38,22 @@ const setTimeout = scoped(timers.setTimeout, false);
 function clearTimeout(id: number): void {
   session.scope?.timers?.delete(id);
   timers.clearTimeout(id);
+}
+
+function wait(ms: number, options?: { signal?: Signal }): Promise<void> {
+  const signal = options?.signal;
+  return new Promise((resolve, reject) => {
+    if (signal?.aborted) throw signal.reason;
+    const abort = (): void => {
+      clearTimeout(id);
+      reject(signal!.reason as Error);
+    };
+    const id = setTimeout(() => {
+      signal?.removeEventListener('abort', abort);
+      resolve();
+    }, ms) as number;
+    signal?.addEventListener('abort', abort);
+  });
 }
 
 function refuseCode(): never {
@@ -78,13 +95,12 @@ export function installGlobals(): void {
     clearTimeout,
     clearInterval: clearTimeout,
     navigator: { userAgent: 'Cloudflare-Workers' },
-    scheduler: { wait: (ms: number) => new Promise((resolve) => setTimeout(resolve, ms)) },
+    scheduler: { wait },
   };
   for (const [name, value] of Object.entries(added)) defineHidden(globalThis, name, value);
-  defineLazy(globalThis, 'IdentityTransformStream', () => {
-    const Base = globals.TransformStream as new () => object;
-    return class IdentityTransformStream extends Base {};
-  });
+  type Pipes = typeof import('./byte-pipes.unit.ts');
+  for (const name of ['IdentityTransformStream', 'FixedLengthStream'] as const)
+    defineLazy(globalThis, name, () => loadUnit<Pipes>('byte-pipes')[name]);
   guardFunctionConstructors();
   guardRandomness();
 }
@@ -98,11 +114,13 @@ export function installNodeGlobals(): void {
   );
   defineLazy(globalThis, 'process', () => {
     const { process } = loadUnit<typeof import('../language/process.unit.ts')>('process');
-    const texts = Object.entries(worker.env).filter(([, value]) => typeof value === 'string');
+    const texts = Object.entries(worker.env)
+      .filter(([, value]) => host.isPlain(value))
+      .map(([name, value]) => [name, typeof value === 'string' ? value : JSON.stringify(value)]);
     const exit = (): never => {
       throw new Error('A worker cannot exit.');
     };
-    return { ...process, env: Object.fromEntries(texts), exit };
+    return { ...process, env: Object.fromEntries(texts) as object, exit };
   });
 }
 

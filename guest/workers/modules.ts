@@ -6,12 +6,13 @@ import {
   resolveModule,
   type CompiledModule,
 } from '../core/core.unit.ts';
-import { WorkerEntrypoint, worker } from './entrypoints.ts';
+import { WorkerEntrypoint } from './entrypoints.ts';
 import { session } from './platform.ts';
 import { Entrypoint } from './rpc/dispatch.ts';
 import type { Incoming } from './rpc/messages.ts';
 import type { ModuleKind, Start } from './rpc/protocol.ts';
 import { RpcPromise, RpcProperty, RpcStub, RpcTarget, ServiceStub } from './rpc/stubs.ts';
+import { worker } from './worker.ts';
 
 export interface Module {
   kind: ModuleKind;
@@ -19,7 +20,7 @@ export interface Module {
 }
 
 type Files = typeof import('./files.unit.ts');
-type CommonJs = (module: object, exports: unknown, require: (name: string) => unknown) => void;
+type CommonJs = (...parameters: unknown[]) => void;
 
 const COMMON_JS = 'hutch:commonjs';
 
@@ -63,7 +64,9 @@ function join(referrer: string, specifier: string): string | undefined {
 }
 
 function resolve(specifier: string, referrer: string): string | undefined {
-  if (Object.hasOwn(BUILT_IN, specifier)) return specifier;
+  const isAbsolute = specifier.startsWith('node:') || specifier.startsWith('cloudflare:');
+  if (Object.hasOwn(BUILT_IN, specifier) || (isAbsolute && modules.has(specifier)))
+    return specifier;
   const name = join(referrer, specifier);
   if (readsFiles) return loadUnit<Files>('files').find(specifier, name, modules, session.features);
   return name !== undefined && modules.has(name) ? name : undefined;
@@ -78,6 +81,11 @@ function requireModule(specifier: string, referrer: string): unknown {
   return 'default' in all ? all.default : all;
 }
 
+function compileCommonJs(name: string): CommonJs {
+  const head = 'function (module, exports, require, __filename, __dirname)';
+  return host.evaluate(`(${head} {${modules.get(name)!.content as string}\n})`, name) as CommonJs;
+}
+
 /** The default export of a module that is no ES module. */
 function valueOf(name: string): unknown {
   const known = required.get(name);
@@ -88,10 +96,9 @@ function valueOf(name: string): unknown {
   const module = { exports };
   required.set(name, module);
   if (kind !== 'cjs') return exports;
-  const source = `(function (module, exports, require) {${content as string}\n})`;
+  const require = (specifier: string): unknown => requireModule(specifier, name);
   try {
-    const body = host.evaluate(source, name) as CommonJs;
-    body(module, exports, (specifier) => requireModule(specifier, name));
+    compileCommonJs(name)(module, exports, require, `/${name}`, `/${join(name, '.')}`);
   } catch (thrown) {
     required.delete(name);
     throw thrown;
@@ -113,7 +120,7 @@ function compile(name: string): CompiledModule {
 export function installModules(): void {
   addModuleSource({
     resolve,
-    load: (name) => (Object.hasOwn(BUILT_IN, name) ? BUILT_IN[name]() : compile(name)),
+    load: (name) => (modules.has(name) ? compile(name) : BUILT_IN[name]()),
     list: () => ['cloudflare:workers', ...[...modules.keys()].slice(0, 20)],
   });
 }
@@ -123,6 +130,7 @@ function checkUnimported(): void {
   for (const [name, { kind }] of modules) {
     try {
       if (kind === 'js' && !compiled.has(name)) compile(name);
+      if (kind === 'cjs') compileCommonJs(name);
     } catch (thrown) {
       if (thrown instanceof SyntaxError) throw thrown;
     }

@@ -1,11 +1,11 @@
 // A worker that waits to be loaded serves a made-up request, so that the pages which a real one
 // writes to are its own by then.
 import { host, type Frame } from '../core/core.unit.ts';
-import { worker } from './entrypoints.ts';
 import { forgetModules } from './modules.ts';
 import { session } from './platform.ts';
 import { Kind, Operation, type RequestPayload, type Start } from './rpc/protocol.ts';
 import { loadWorker } from './start.ts';
+import { worker } from './worker.ts';
 
 const NAME = 'hutch:rehearsal';
 

@@ -7,7 +7,8 @@ import {
   onUncaught,
   type Frame,
 } from '../core/core.unit.ts';
-import { adoptExports, entrypoints, LOG_LIMITS, worker } from './entrypoints.ts';
+import { entrypoints } from './entrypoints.ts';
+import { adoptExports } from './exports.ts';
 import { endStartUp, installNodeGlobals, traceConsole } from './globals.ts';
 import { runModules } from './modules.ts';
 import { reportError, session } from './platform.ts';
@@ -15,6 +16,7 @@ import { unpack } from './rpc/codec.ts';
 import { featuresOf } from './rpc/features.ts';
 import { WorkerLoader } from './rpc/loader.ts';
 import { IS_ERROR, Kind, type Start } from './rpc/protocol.ts';
+import { LOG_LIMITS, worker } from './worker.ts';
 
 /** Those that came while the modules were still running. */
 let early: Frame[] | undefined = [];

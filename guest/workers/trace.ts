@@ -1,5 +1,7 @@
 // What a worker's tails are told of each invocation.
 import { host } from '../core/core.unit.ts';
+import { pairsOf } from './rpc/platform.ts';
+import { Operation, type CallPayload, type RequestPayload } from './rpc/protocol.ts';
 import type { Scope } from './rpc/scope.ts';
 
 export interface Trace {
@@ -18,10 +20,27 @@ const MAX_CHARS = 256 * 1024;
 const ENTRY_CHARS = 64;
 const charsLeft = new WeakMap<Trace, number>();
 
-export function beginTrace(scope: Scope, entry: string, event: Trace['event']): Trace {
+const isSecret = (header: string): boolean => /auth|cookie|jwt|key|secret|token/.test(header);
+
+function eventOf(operation: Operation, payload: unknown): Trace['event'] {
+  if (operation !== Operation.Fetch) return { rpcMethod: (payload as CallPayload).path.join('.') };
+  const { url, method, headers } = payload as RequestPayload;
+  const shown = pairsOf(headers).map(([name, value]) => [
+    name,
+    isSecret(name) ? 'REDACTED' : value,
+  ]);
+  return { request: { url, method, headers: Object.fromEntries(shown) as object } };
+}
+
+export function beginTrace(
+  scope: Scope,
+  entry: string,
+  operation: Operation,
+  payload: unknown,
+): Trace {
   const trace: Trace = {
     outcome: 'ok',
-    event,
+    event: eventOf(operation, payload),
     eventTimestamp: Date.now(),
     entrypoint: entry === 'default' ? undefined : entry,
     scriptName: null,
@@ -42,8 +61,12 @@ function hasRoom(trace: Trace, chars: number): boolean {
 
 function toJson(value: unknown): unknown {
   try {
-    if (value instanceof Error || typeof value === 'function') return String(value);
-    return typeof value === 'bigint' ? String(value) : (host.throughJson(value) ?? null);
+    const isText =
+      value instanceof Error ||
+      value instanceof RegExp ||
+      typeof value === 'function' ||
+      typeof value === 'bigint';
+    return isText ? String(value) : (host.throughJson(value) ?? null);
   } catch {
     return Object.prototype.toString.call(value);
   }

@@ -1,5 +1,6 @@
 // Checks a WorkerCode, and makes of it the message that loads the worker.
-import { pack } from './codec.ts';
+import { packBindings } from './codec.ts';
+import { findContradiction } from './features.ts';
 import { isKnownFlag } from './flags.ts';
 import { receiveRequest, sendResponse } from './http.ts';
 import { Outgoing, type Target } from './messages.ts';
@@ -40,7 +41,7 @@ function checkDate(date: unknown): string {
 }
 
 function listOf(value: unknown, field: string): unknown[] {
-  if (value === undefined || value === null) return [];
+  if (value === undefined) return [];
   if (Array.isArray(value)) return value;
   throw new TypeError(`${field} must be an array.`);
 }
@@ -56,24 +57,23 @@ function checkFlags(session: Session, code: Fields): string[] {
     if (flag === 'experimental' ? !code.allowExperimental : !isKnownFlag(flag))
       throw new Error(`The compatibility flag ${flag} is unknown, or is experimental.`);
   }
+  const pair = flags.length > 1 && findContradiction(flags);
+  if (pair) throw new Error(`The compatibility flags ${pair.join(' and ')} contradict each other.`);
   return flags;
+}
+
+function checkLimit(given: unknown): number | undefined {
+  if (given === undefined || given === null) return undefined;
+  const limit = Number(given);
+  if (limit >= 0 && limit < 2 ** 32) return limit;
+  throw new TypeError('cpuMs and subRequests must be numbers that are not negative.');
 }
 
 export function checkLimits(limits: unknown): Limits | undefined {
   if (limits === undefined || limits === null) return undefined;
   if (!isObject(limits)) throw new TypeError('limits must be an object.');
-  const { cpuMs, subRequests } = limits as Limits;
-  for (const limit of [cpuMs, subRequests]) {
-    if (limit !== undefined && !(typeof limit === 'number' && limit >= 0 && limit < 2 ** 32))
-      throw new TypeError('cpuMs and subRequests must be numbers that are not negative.');
-  }
-  return { cpuMs, subRequests };
-}
-
-/** For `env` and `props`. */
-export function packBindings(out: Outgoing, value: unknown, field: string): Packed {
-  if (value !== undefined && !isObject(value)) throw new TypeError(`${field} must be an object.`);
-  return pack(out, value, 'bindings');
+  const { cpuMs, subRequests } = limits as Fields;
+  return { cpuMs: checkLimit(cpuMs), subRequests: checkLimit(subRequests) };
 }
 
 function kindOf(name: string, module: unknown): string {

@@ -4,11 +4,11 @@ import { VIEW_TYPES } from '../../values/tags.ts';
 import { cannotClone, joinError, splitError, type ErrorParts } from './errors.ts';
 import { readRequest, readResponse, writeRequest, writeResponse } from './http.ts';
 import type { Incoming, Outgoing } from './messages.ts';
-import { pairsOf, web, type Readable, type Writable } from './platform.ts';
+import { isObject, pairsOf, web, type Readable, type Writable } from './platform.ts';
 import type { Extent, Packed, RequestPayload, ResponsePayload } from './protocol.ts';
 import { ImportRemote, LocalRemote } from './remotes.ts';
 import { exportReadable, exportWritable, importReadable, importWritable } from './streams.ts';
-import { makeService, makeStub, remoteOf, RpcTarget, type Remote } from './stubs.ts';
+import { makeService, makeStub, remoteOf, RpcTarget, stateOf, type Remote } from './stubs.ts';
 
 /** What a value may hold: all that RPC takes; only service stubs, as in an env; or no stubs. */
 export type Purpose = 'rpc' | 'bindings' | 'data';
@@ -30,6 +30,13 @@ const COPIED = new Set([
 ]);
 
 const kindOf = (value: object): string => Object.prototype.toString.call(value).slice(8, -1);
+
+/** Whether the structured-clone codec can copy it with no help from here. */
+export function isCopied(value: object): boolean {
+  if (stateOf(value)) return false;
+  if (Object.getPrototypeOf(value) === Object.prototype || ArrayBuffer.isView(value)) return true;
+  return COPIED.has(kindOf(value)) || value instanceof ArrayBuffer;
+}
 
 function refuse(value: object, purpose: Purpose): Error {
   const name = typeof value === 'function' ? 'function' : (value.constructor?.name ?? 'object');
@@ -154,6 +161,12 @@ export function pack(out: Outgoing, value: unknown, purpose: Purpose): Packed {
       ? cannotClone((thrown as Error).message)
       : thrown;
   }
+}
+
+/** For `env` and `props`. */
+export function packBindings(out: Outgoing, value: unknown, field: string): Packed {
+  if (value !== undefined && !isObject(value)) throw new TypeError(`${field} must be an object.`);
+  return pack(out, value, 'bindings');
 }
 
 export function unpack(from: Incoming, packed: Packed): unknown {

@@ -87,8 +87,8 @@ export function packFailure(session: Session, thrown: unknown): [Outgoing, Failu
 }
 
 export function unpackFailure(answer: Incoming): unknown {
-  const { name, message, value } = answer.payload as Failure;
+  const { name, message, value, isThrown } = answer.payload as Failure;
   const thrown = value ? unpack(answer, value) : joinError([name, message, {}, false]);
-  if (typeof thrown === 'object' && thrown) setOwn(thrown, 'remote', true);
+  if (isThrown && typeof thrown === 'object' && thrown) setOwn(thrown, 'remote', true);
   return thrown;
 }

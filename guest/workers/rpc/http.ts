@@ -15,7 +15,7 @@ const MAX_WHOLE_BODY = 4 << 20;
 const MAX_REDIRECTS = 20;
 const REDIRECTS = [301, 302, 303, 307, 308];
 const CREDENTIAL_HEADERS = ['authorization', 'cookie'];
-const BODY_HEADERS = ['content-type', 'content-length', 'content-encoding', 'content-language'];
+export const BODILESS_STATUSES = [204, 205, 304];
 
 const isStream = (content: Content): content is Exclude<Content, string | Uint8Array | null> =>
   content !== null && typeof content !== 'string' && !(content instanceof Uint8Array);
@@ -90,13 +90,13 @@ function withoutFragment(url: string): string {
   return at < 0 ? url : url.slice(0, at);
 }
 
-/** As the Fetch standard has it. */
+/** As the Fetch standard has it, except that Workers keep the type of a body that is dropped. */
 function follow(request: RequestParts, status: number, location: string): void {
   if (request.redirect === 'error') throw new TypeError('The request was redirected.');
   if (status === 303 ? request.method !== 'HEAD' : status < 303 && request.method === 'POST') {
     request.method = 'GET';
     request.content = null;
-    request.headers = without(request.headers, BODY_HEADERS);
+    request.headers = without(request.headers, ['content-length']);
   }
   if (isStream(request.content)) throw new TypeError('A streamed body cannot follow a redirect.');
   const next = new web.URL(location, request.url);
@@ -121,6 +121,7 @@ export async function fetchFrom(address: Address, input: unknown, init?: unknown
   const { session } = address;
   const request = session.platform.takeRequest(input, init);
   request.url = withoutFragment(request.url);
+  request.method = request.method.toUpperCase();
   declareLength(address, request);
   for (let hops = 0; hops <= MAX_REDIRECTS; hops++) {
     if (!request.url.startsWith('https:') && !request.url.startsWith('http:'))
@@ -138,6 +139,8 @@ export async function fetchFrom(address: Address, input: unknown, init?: unknown
     if (location !== undefined || request.method === 'HEAD') {
       discard(response);
       response.content = null;
+    } else if (!BODILESS_STATUSES.includes(response.status)) {
+      response.content ??= '';
     }
     if (location === undefined) {
       response.url = request.url;

@@ -1,9 +1,9 @@
 // The Worker Loader binding. The broker decides when a worker is evicted; the cache here follows it.
-import { checkCode, checkLimits, packBindings, type Load } from './code.ts';
+import { checkCode, checkLimits, type Load } from './code.ts';
 import { cannotClone } from './errors.ts';
 import { ignore, isObject } from './platform.ts';
-import { Kind, Operation, type EntryPayload, type Limits } from './protocol.ts';
-import { Outgoing } from './messages.ts';
+import { addressTo, takeProps, type EntrypointOptions } from './props.ts';
+import { Kind, Operation, type Limits } from './protocol.ts';
 import { BrokeredRemote } from './remotes.ts';
 import type { Request, Session } from './session.ts';
 import { makeService } from './stubs.ts';
@@ -11,6 +11,10 @@ import { makeService } from './stubs.ts';
 /** How long, and how many, failed callbacks are remembered. */
 const FAILURE_MS = 60_000;
 const MAX_FAILURES = 1024;
+
+function throwAsError(thrown: unknown): never {
+  throw isObject(thrown) ? (thrown as Error) : new Error(String(thrown));
+}
 
 /** A worker that the broker has, or will have once its code has come. */
 class Loaded {
@@ -48,24 +52,6 @@ class Loaded {
   }
 }
 
-export interface EntrypointOptions {
-  props?: unknown;
-  limits?: unknown;
-}
-
-/** Gives a request to a worker the name and the props of its entrypoint. */
-export function addressTo(request: Request<unknown>, entry: string, props: unknown): void {
-  const payload = request.payload as EntryPayload;
-  payload.entry = entry;
-  if (props !== undefined) payload.props = packBindings(request.message, props, 'props');
-}
-
-export function checkProps(session: Session, options: EntrypointOptions | undefined): unknown {
-  const props = options?.props;
-  if (props !== undefined) packBindings(new Outgoing(session), props, 'props');
-  return props;
-}
-
 class EntrypointRemote extends BrokeredRemote {
   readonly isService = true;
 
@@ -92,7 +78,7 @@ class EntrypointRemote extends BrokeredRemote {
     addressTo(request, this.entry, this.props);
     if (number) return session.ask(Kind.Invoke, number, request, this.limits);
     // The caller may change its arguments before they are sent.
-    if (request.operation !== Operation.Fetch || this.props !== undefined)
+    if (request.operation !== Operation.Fetch)
       request.payload = JSON.parse(JSON.stringify(request.payload)) as object;
     request.message.snapshot();
     const scope = session.requireScope('A call to another worker');
@@ -124,11 +110,9 @@ class WorkerStub {
     this.#worker = worker;
   }
 
-  getEntrypoint(name?: string | null, options?: EntrypointOptions): object {
-    if (options !== undefined && !isObject(options))
-      throw new TypeError('options must be an object.');
+  getEntrypoint(name?: string | null, options?: EntrypointOptions | null): object {
     const worker = this.#worker;
-    const props = checkProps(worker.session(), options);
+    const props = takeProps(worker.session(), options);
     const entry = String(name ?? 'default');
     return makeService(new EntrypointRemote(worker, entry, props, checkLimits(options?.limits)));
   }
@@ -185,7 +169,7 @@ export class WorkerLoader {
         const load = checkCode(session, code);
         load.settings.name = name?.slice(0, 64);
         loaded.send(load);
-      });
+      }, throwAsError);
     const settled = loaded.sent.catch(() => {
       loaded.fail();
       if (name !== undefined && this.#failures.push([name, loaded]) > MAX_FAILURES)

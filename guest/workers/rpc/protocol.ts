@@ -79,6 +79,8 @@ export interface Failure {
   message: string;
   /** What was thrown, if it is more than that. */
   value?: Packed;
+  /** A peer threw it. Otherwise it is the broker's own. */
+  isThrown?: boolean;
 }
 
 export interface Limits {

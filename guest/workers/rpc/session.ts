@@ -258,7 +258,7 @@ export class Session {
 
   #fail(id: number, thrown: unknown): void {
     const [message, failure] = packFailure(this, thrown);
-    this.#answer(id, IS_ERROR, message, failure);
+    this.#answer(id, IS_ERROR, message, { ...failure, isThrown: true });
   }
 
   #onCancel(id: number): void {

@@ -82,10 +82,16 @@ function classOf({ role, path }: State): { prototype: object } {
   return role === Role.Stub ? RpcStub : ServiceStub;
 }
 
+function tagOf({ role, path }: State): string {
+  if (role === Role.Path) return path.length > 0 ? 'JsRpcProperty' : 'JsRpcPromise';
+  return role === Role.Stub ? 'JsRpcStub' : 'Fetcher';
+}
+
 const HANDLER: ProxyHandler<Holder> = {
   get(holder, key) {
     const state = holder[STATE];
     if (key === STATE) return state;
+    if (key === Symbol.toStringTag) return tagOf(state);
     const own = ownMember(state, key);
     if (own || typeof key === 'symbol' || key === 'then' || key === 'toJSON') return own;
     if (key === 'constructor') return classOf(state);

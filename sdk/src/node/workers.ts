@@ -1,6 +1,7 @@
 /** The application as a peer of the broker for long-lived workers, over one connection. */
 import { Buffer } from 'node:buffer';
 import { NEWEST_FEATURES } from '../../../guest/workers/rpc/features.ts';
+import { BODILESS_STATUSES } from '../../../guest/workers/rpc/http.ts';
 import {
   ignore,
   pairsOf,
@@ -19,8 +20,6 @@ export { WorkerLoader } from '../../../guest/workers/rpc/loader.ts';
 export { RpcTarget } from '../../../guest/workers/rpc/stubs.ts';
 
 export type WireFrame = Omit<RpcFrame, 'bytes'> & { bytes?: string };
-
-const BODILESS_STATUSES = [204, 205, 304];
 
 function takeRequest(input: unknown, given?: unknown): RequestParts {
   const init = given as RequestInit | undefined;
