@@ -79,7 +79,8 @@ struct provider *discovery_open(uv_loop_t *loop, struct error *error)
         return NULL;
     }
     *discovery = (struct discovery){
-        .provider = {&ops, EXPOSE_AS_MODULE, .name = DISCOVERY_NAME, .ident = DISCOVERY_NAME},
+        .provider = {&ops, EXPOSE_AS_MODULE, .name = DISCOVERY_NAME, .ident = DISCOVERY_NAME,
+                     .is_inert = true},
         .loop = loop,
     };
     provider_init(&discovery->provider);

@@ -81,6 +81,7 @@ struct provider *library_open(const struct module_context *context, const char *
         return NULL;
     }
     library->name = own_name;
+    library->module.provider.is_inert = true;
     bool ready = (own_name || error_no_memory(error)) && check_name(name, error) &&
                  load(library, context->config, settings, error);
     buf_printf(&library->module.about, "A library: import from \"%s\". ", name);

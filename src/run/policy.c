@@ -97,9 +97,8 @@ static bool any_matches(char *const *patterns, const struct provider *provider,
 static bool is_subject_to_only(const struct provider *provider)
 {
     const struct catalog *catalog = provider->catalog;
-    return provider->exposure == EXPOSE_IN_SDK &&
-           !(catalog && catalog_count(catalog) &&
-             catalog_tool(catalog, 0)->flags & TOOL_CLIENT_SIDE);
+    return !provider->is_inert && !(catalog && catalog_count(catalog) &&
+                                    catalog_tool(catalog, 0)->flags & TOOL_CLIENT_SIDE);
 }
 
 static enum policy_rule judge_alone(const struct policy *policy, const struct provider *provider,

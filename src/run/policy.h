@@ -11,7 +11,7 @@ struct policy {
     char *const *require;
     char *const *allow;
     char *const *deny;
-    /* If not NULL, any `sdk` function that it does not match is denied, but for a client's own. */
+    /* If not NULL, what it does not match is denied, but for a client's own and inert ones. */
     char *const *only;
     const struct policy *also; /* if not NULL it holds too, and the stricter of the two wins */
 };

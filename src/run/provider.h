@@ -47,6 +47,7 @@ struct provider {
     const char *about;         /* for the model to read; may be NULL */
     struct observed *observed; /* the return types that it has learned; may be NULL */
     bool replaces_global;      /* it takes its global name even from a standard global */
+    bool is_inert;             /* it reaches nothing outside the run, so every token has it */
 
     /* Changed only by the functions below. */
     enum provider_state state;

@@ -1,6 +1,7 @@
 // Tokens, what each may do and see, and who is kept out.
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
+import { listen } from '../support/browser.mjs';
 import { eventually, Scratch } from '../support/hutch.mjs';
 import { assertProblem, callIds, serve } from '../support/serve.mjs';
 import { callsOf, serveShop } from './support.mjs';
@@ -76,6 +77,36 @@ test('a token keeps to its tools, and a tenant to its files and learned types', 
     return /secretField/.test((await person.get('/v1/types')).body);
   });
   assert.doesNotMatch((await stranger.get('/v1/types')).body, /secretField/);
+  await server.stop();
+});
+
+test("a token's tools bound the workspace, the modules and fetch too", async (t) => {
+  let requests = 0;
+  const { url } = await listen(t, (_, response) => response.end(`${++requests}`));
+  const server = await serve(t, {
+    workspace: { root: new Scratch(t).dir },
+    network: { allow: [{ host: new URL(url).host }] },
+    modules: { lib: 'export default 7', 'ws:artifacts': { root: new Scratch(t).dir } },
+    tokens: [
+      { token: 'none', tenant: 'a', tools: ['shop.*'] },
+      { token: 'some', tenant: 'a', tools: ['node:fs.readdir', 'fetch.*', 'ws:artifacts.list'] },
+    ],
+  });
+  const code = `const fs = () => import('node:fs/promises');
+    const tries = [
+      async () => (await import('lib')).default,
+      async () => hutch.search('list'),
+      async () => (await fs()).readdir('.'),
+      async () => (await import('ws:artifacts')).list(),
+      async () => fetch(input),
+      async () => (await fs()).writeFile('a', ''),
+      async () => (await import('ws:artifacts')).create('a'),
+    ];
+    return (await Promise.allSettled(tries.map((go) => go()))).map(({ reason }) => +!reason).join('')`;
+  const worked = async (token) => (await server.as(token).run(code, { input: url })).value;
+  assert.deepEqual([await worked('none'), requests], ['1100000', 0]);
+  assert.deepEqual([await worked('some'), requests], ['1111100', 1]);
+  assert.doesNotMatch((await server.as('none').get('/v1/types')).body, /ws:artifacts/);
   await server.stop();
 });
 
