@@ -5,6 +5,7 @@ import fs from 'node:fs';
 import net from 'node:net';
 import os from 'node:os';
 import { test } from 'node:test';
+import { isDeepStrictEqual } from 'node:util';
 import { childrenOf, eventually } from '../support/hutch.mjs';
 import { assertProblem, serve } from '../support/serve.mjs';
 import { BUSY, linger, QUEUED, tokens } from './support.mjs';
@@ -90,29 +91,58 @@ test('a full queue, or a long wait in it, is 503', async (t) => {
   }
 });
 
-test('a large body, a slow client and a connection too many are each told why', async (t) => {
-  const server = await serve(t, { http: { maxBodyBytes: 1000, clientTimeoutMs: 1000 } });
-  const head = 'POST /v1/runs HTTP/1.1\r\nHost: localhost\r\n';
-  const clients = await Promise.all([
-    connect(t, server, `${head}Content-Length: 1000000000\r\n\r\n`),
-    connect(t, server, head),
-    connect(t, server, `${head}Content-Length: 100\r\n\r\n{`),
-    connect(t, server),
-  ]);
-  const [large, slowHead, slowBody, silent] = await Promise.all(clients.map(({ heard }) => heard));
-  assert.match(large, /^HTTP\/1.1 413[^]*maxBodyBytes/);
-  for (const said of [slowHead, slowBody]) assert.match(said, /^HTTP\/1.1 408[^]*too slowly/);
-  assert.equal(silent, '');
+const ignoreReset = (error) => assert.match(String(error.code), /ECONNRESET|EPIPE/, error);
+const HEAD = 'POST /v1/runs HTTP/1.1\r\nHost: localhost\r\n';
+
+test('a client that stalls or trickles is told so, and one that waits for its run is not', async (t) => {
+  const server = await serve(t, { http: { clientTimeoutMs: 1000 } });
+  const trickle = async (text) => {
+    const { socket, heard } = await connect(t, server, text);
+    const timer = setInterval(() => socket.write(' '), 100);
+    return heard.finally(() => clearInterval(timer));
+  };
+  const stall = async (text) => (await connect(t, server, text)).heard;
+  const body = `${HEAD}Content-Length: 100000\r\n\r\n{`;
+  // On a busy machine a connection can expire before its first byte, and is then just closed.
+  const slow = [stall, trickle].flatMap((send) =>
+    [`${HEAD}X-Slow: a`, body].map((text) => eventually(() => send(text))),
+  );
+  const code = 'await new Promise((done) => setTimeout(done, 4500)); return 1';
+  const patient = eventually(() => server.run(code).catch(ignoreReset));
+  for (const said of await Promise.all(slow)) assert.match(said, /^HTTP\/1.1 408[^]*too slowly/);
+  assert.equal(await stall(''), '');
+  assert.equal((await patient).value, 1);
+  await server.stop();
+});
+
+test('a client that does not read its reply is dropped, and holds up no drain', async (t) => {
+  const server = await serve(t, { http: { clientTimeoutMs: 2000 } });
+  const body = { code: '"x".repeat(30e6)' };
+  const response = await eventually(() =>
+    server.open('POST', '/v1/runs', { body }).catch(ignoreReset),
+  );
+  assert.equal(response.statusCode, 200);
+  await server.stop();
+  await assert.rejects(response.toArray(), { code: 'ECONNRESET' });
+});
+
+test('a large body and a connection too many are each told why', async (t) => {
+  const server = await serve(t, { http: { maxBodyBytes: 1000 } });
+  const { heard } = await connect(t, server, `${HEAD}Content-Length: 1000000000\r\n\r\n`);
+  assert.match(await heard, /^HTTP\/1.1 413[^]*maxBodyBytes/);
   const chunked = { headers: { 'transfer-encoding': 'chunked' } };
   assertProblem(await server.post('/v1/runs', { code: ' '.repeat(1000) }, chunked), 413);
   await server.stop();
 
   const small = await serve(t, { http: { maxConnections: 2 } });
   const idle = [await connect(t, small), await connect(t, small)];
-  assertProblem(await small.post('/v1/runs', { code: '1' }), 503, /maxConnections/);
-  assert.equal((await small.get('/healthz')).status, 200);
+  // A connection past the limit gets only a second in which to speak.
+  const insist = (request) => eventually(() => request().catch(ignoreReset));
+  const run = () => insist(() => small.post('/v1/runs', { code: '1' }));
+  assertProblem(await run(), 503, /maxConnections/);
+  assert.equal((await insist(() => small.get('/healthz'))).status, 200);
   idle[0].socket.end();
-  await eventually(async () => (await small.post('/v1/runs', { code: '1' })).status === 200);
+  await eventually(async () => (await run()).status === 200);
   await small.stop();
 });
 
@@ -131,20 +161,39 @@ test("a tenant's open requests hold a bounded amount of memory", async (t) => {
   await server.stop();
 });
 
+/** Undefined if the process has gone. Under sched_autogroup a nice value counts only in one session. */
+function standingOf(pid) {
+  const read = (name) => fs.readFileSync(`/proc/${pid}/${name}`, 'utf8');
+  try {
+    return {
+      isConfined: /^NoNewPrivs:\s1[^]*^Seccomp:\s2/m.test(read('status')),
+      nice: os.getPriority(pid),
+      session: /\) \S \d+ \d+ (\d+)/.exec(read('stat'))[1],
+      group: fs.existsSync('/proc/self/autogroup') && read('autogroup'),
+    };
+  } catch {
+    return undefined;
+  }
+}
+
 test('guests have a lower priority, in the group that the kernel schedules the server in', async (t) => {
   const server = await serve(t, { pool: { size: 0 } });
-  const { leave } = linger(server);
-  await server.untilMetric(BUSY, 1);
+  const body = { code: 'console.log(); await new Promise((done) => setTimeout(done, 50_000))' };
+  const headers = { accept: 'text/event-stream' };
+  const response = await server.open('POST', '/v1/runs', { body, headers });
+  await once(response, 'data');
+
   const { pid } = server.child;
-  const read = (id, name) => fs.readFileSync(`/proc/${id}/${name}`, 'utf8');
-  const isConfined = (id) => /^NoNewPrivs:\s1[^]*^Seccomp:\s2/m.test(read(id, 'status'));
-  const worker = childrenOf(pid).findLast(isConfined);
-  assert.equal(os.getPriority(worker), Math.min(19, os.getPriority(pid) + 10));
-  // Under sched_autogroup a nice value counts only within one session.
-  const session = (id) => /\) \S \d+ \d+ (\d+)/.exec(read(id, 'stat'))[1];
-  assert.equal(session(worker), session(pid));
-  if (fs.existsSync('/proc/self/autogroup'))
-    assert.equal(read(worker, 'autogroup'), read(pid, 'autogroup'));
-  leave();
+  // Other workers come and go meanwhile.
+  const workers = childrenOf(pid)
+    .map(standingOf)
+    .filter((child) => child?.isConfined);
+  const own = standingOf(pid);
+  const expected = { ...own, isConfined: true, nice: Math.min(19, own.nice + 10) };
+  assert.ok(
+    workers.some((worker) => isDeepStrictEqual(worker, expected)),
+    JSON.stringify([own, workers]),
+  );
+  response.destroy();
   await server.stop();
 });

@@ -32,7 +32,15 @@ async function startNginx(scratch, replicas) {
     }`;
   const PATH = [path.join(root, '.deps/nginx/usr/sbin'), process.env.PATH, '/usr/sbin'].join(':');
   const args = ['-p', scratch.dir, '-e', 'nginx.log', '-c', scratch.write('nginx.conf', config)];
-  await once(scratch.start(args, { command: 'nginx', env: { PATH } }), 'spawn');
+  const nginx = scratch.start(args, { command: 'nginx', env: { PATH } });
+  await once(nginx, 'spawn');
+  // It writes that file once it has the port, which another test may have taken meanwhile.
+  await eventually(() => nginx.exitCode !== null || fs.existsSync(scratch.path('nginx.pid')));
+  if (nginx.exitCode !== null) {
+    assert.match(fs.readFileSync(scratch.path('nginx.log'), 'utf8'), /in use/);
+    fs.rmSync(scratch.path('nginx.log'));
+    return startNginx(scratch, replicas);
+  }
   const front = new Client(`http://127.0.0.1:${port}`);
   await eventually(() => front.get('/readyz').catch(() => false), 'nginx to start');
   return front;
@@ -125,7 +133,7 @@ test(
     for (const survivor of survivors) {
       const runs = await survivor.as(person.token).list('?limit=1000');
       assert.ok(runs.length && runs.every(({ status }) => ['ok', 'error'].includes(status)));
-      assert.ok(survivor.audit().some(({ decision }) => decision === 'approved'));
+      await eventually(() => survivor.audit().some(({ decision }) => decision === 'approved'));
       await survivor.stop();
     }
     assert.ok(!fs.existsSync(scratch.path('state/hutch/store.db')));

@@ -1,5 +1,8 @@
 // The SDK against a server: the shared suite from Node and from a page, and what differs there.
 import assert from 'node:assert/strict';
+import { once } from 'node:events';
+import net from 'node:net';
+import { pipeline } from 'node:stream';
 import { test } from 'node:test';
 import * as hutch from 'hutch';
 import { runSuite } from '../browser/support.mjs';
@@ -94,9 +97,23 @@ test('results keep to the size of a request, and calls to maxConcurrentOps', asy
   await server.stop();
 });
 
+/** An address that stays while the server behind it changes, as a load balancer's does. */
+async function forward(t, currentServer) {
+  const relay = net.createServer((near) => {
+    const far = net.connect(new URL(currentServer().url).port, '127.0.0.1');
+    pipeline(near, far, near, () => {});
+  });
+  await once(relay.listen(0, '127.0.0.1'), 'listening');
+  t.after(() => relay.close());
+  return { url: `http://127.0.0.1:${relay.address().port}`, relay };
+}
+
 test('a run goes on when its server is replaced, and logs come once', async (t) => {
   const first = await serve(t, { tokens });
-  const sandbox = await open(t, first);
+  const second = await serve(t, { tokens }, { scratch: first.scratch });
+  let current = first;
+  const front = await forward(t, () => current);
+  const sandbox = await open(t, front);
   const [called, answer, logs] = [latch(), latch(), []];
   const result = sandbox.run({
     code: 'console.log(1); const n = await get(); console.log(n); return n',
@@ -106,10 +123,7 @@ test('a run goes on when its server is replaced, and logs come once', async (t) 
   await called;
   await first.stop();
   answer.resolve(2);
-  await serve(
-    t,
-    { tokens },
-    { scratch: first.scratch, flags: ['--port', new URL(first.url).port] },
-  );
+  await once(front.relay, 'connection');
+  current = second;
   assert.deepEqual([(await result).value, logs], [2, ['1', '2']]);
 });

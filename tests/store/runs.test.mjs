@@ -5,6 +5,7 @@ import { describe, test } from 'node:test';
 import { eventually, testProgram } from '../support/hutch.mjs';
 import { CONFLICT, MISSING, Shop, idsOf, kinds, openStore, postgres } from './support.mjs';
 
+const LEASE_MS = 8000;
 const PAY = 'const rows = await shop.list(); return shop.pay({ count: rows.length })';
 
 for (const kind of kinds) {
@@ -112,6 +113,25 @@ for (const kind of kinds) {
       release([]);
       assert.equal((await outcome).error.name, 'RunTakenOver');
       assert.deepEqual(shop.inputsOf('note'), [1]);
+    });
+
+    test('a holder that is silent for a whole lease loses its run, though it lives', async (t) => {
+      const { store, shop, host } = await setUp(t);
+      const reading = shop.hang('list');
+      const outcome = host.run('await shop.note(1); await shop.list(); return shop.note(2)');
+      const { runId, release } = await reading;
+      await eventually(async () => (await store.show(runId)).calls[0].ok);
+      await store.freeze(host);
+      try {
+        const renewedAt = Date.parse((await store.show(runId)).updatedAt);
+        assert.deepEqual((await store.start(shop).resume(runId)).value, { done: 2 });
+        assert.ok(Date.now() - renewedAt > LEASE_MS, 'the lease was waited out');
+      } finally {
+        host.child.kill('SIGCONT');
+      }
+      release([]);
+      assert.equal((await outcome).error.name, 'RunTakenOver');
+      assert.deepEqual(shop.inputsOf('note'), [1, 2]);
     });
 
     test('cancelling ends a waiting run, and stops a running one in another process', async (t) => {

@@ -2,11 +2,12 @@
 import assert from 'node:assert/strict';
 import { execFile } from 'node:child_process';
 import { once } from 'node:events';
+import fs from 'node:fs';
 import { createInterface } from 'node:readline';
 import { after } from 'node:test';
 import { promisify } from 'node:util';
 
-import { Scratch } from '../support/hutch.mjs';
+import { Scratch, eventually } from '../support/hutch.mjs';
 import { Postgres } from '../support/postgres.mjs';
 
 export const kinds = ['sqlite', 'postgres'];
@@ -28,6 +29,13 @@ export async function openStore(t, kind, settings = {}) {
     const args = ['-bail', '-cmd', '.timeout 10000', location, text];
     return (await promisify(execFile)('sqlite3', args)).stdout.trim();
   };
+  const isAtRest = async () => {
+    if (isFile)
+      return promisify(execFile)('sqlite3', [location, 'BEGIN IMMEDIATE']).catch(() => false);
+    const busy =
+      "SELECT 1 FROM pg_stat_activity WHERE application_name = 'hutch' AND state <> 'idle'";
+    return !(await (await postgres()).sql(location, busy));
+  };
   const hutch = (command, ...args) => scratch.exec([command, '--config', config, ...args]);
   return {
     scratch,
@@ -36,6 +44,16 @@ export async function openStore(t, kind, settings = {}) {
     sql: isFile ? sqlite : async (text) => (await postgres()).sql(location, text),
     show: async (id) => JSON.parse((await hutch('show', '--json', id)).stdout),
     runs: async (...args) => JSON.parse((await hutch('runs', '--json', ...args)).stdout),
+    /** Stops a host until SIGCONT, between two of its transactions. */
+    async freeze({ child }) {
+      const threads = `/proc/${child.pid}/task`;
+      const isStopped = (id) => /\) T/.test(fs.readFileSync(`${threads}/${id}/stat`, 'utf8'));
+      await eventually(async () => {
+        child.kill('SIGSTOP');
+        await eventually(() => fs.readdirSync(threads).every(isStopped));
+        return (await isAtRest()) || void child.kill('SIGCONT');
+      });
+    },
     start(shop, file = config) {
       hosts.push(new Host(scratch.start(['rpc', '--config', file]), shop));
       return hosts.at(-1);
