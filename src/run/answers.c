@@ -1,6 +1,6 @@
 #include "run/answers.h"
 
-#include "base/scan.h"
+#include "base/fields.h"
 #include "base/utf8.h"
 
 #define SHOWN_ID_SIZE 64
@@ -33,7 +33,7 @@ bool answers_decide(const struct answers *answers)
     return false;
 }
 
-static bool read_call_id(struct span json, const char *run_id, uint32_t *seq, struct error *error)
+bool answers_read_call_id(struct span json, const char *run_id, uint32_t *seq, struct error *error)
 {
     AUTO_FREE char *given = scan_text(json);
     const char *dash = given ? strrchr(given, '-') : NULL;
@@ -42,8 +42,6 @@ static bool read_call_id(struct span json, const char *run_id, uint32_t *seq, st
     call_id_format(expected, run_id, *seq);
     if (*seq && strcmp(given, expected) == 0)
         return true;
-    if (!json.data)
-        return error_as(error, ERROR_INVALID, "each item of results needs a callId");
     struct span shown = utf8_prefix(json, SHOWN_ID_SIZE);
     return error_as(error, ERROR_INVALID, "%.*s is not the callId of a call of run %s",
                     SPAN_ARGS(shown), run_id);
@@ -63,29 +61,50 @@ static bool read_decisions(struct answers *answers, const char *run_id, struct s
         return error_as(error, ERROR_INVALID, "%s must be an array of call ids", key);
     for (struct scan_cursor cursor = scan_enter(ids); scan_next_item(&cursor, &id);) {
         struct answer answer = {.kind = kind};
-        if (!read_call_id(id, run_id, &answer.seq, error) || !answers_add(answers, answer, error))
+        if (!answers_read_call_id(id, run_id, &answer.seq, error) ||
+            !answers_add(answers, answer, error))
             return false;
     }
     return true;
 }
 
+/* An item of `results`. */
+struct result {
+    struct span call_id, value, error, ms;
+    bool tagged;
+};
+
+static const struct field result_fields[] = {
+    {"callId", FIELD_JSON, offsetof(struct result, call_id), .required = true},
+    {"value", FIELD_JSON, offsetof(struct result, value)},
+    {"tagged", FIELD_BOOLEAN, offsetof(struct result, tagged)},
+    {"error", FIELD_JSON, offsetof(struct result, error)},
+    {"ms", FIELD_JSON, offsetof(struct result, ms)},
+    {0},
+};
+
 static bool read_result(struct answers *answers, const char *run_id, struct span item,
                         struct error *error)
 {
-    struct answer answer = {.kind = ANSWER_RESULT};
-    if (!read_call_id(scan_member(item, "callId"), run_id, &answer.seq, error))
-        return false;
-    struct span thrown = scan_member(item, "error");
-    if (is_unset(thrown)) {
-        answer.value.json = scan_member(item, "value");
-        answer.value.tagged = scan_is_true(scan_member(item, "tagged"));
-    } else if (scan_kind(scan_member(thrown, "message")) == SCAN_STRING) {
+    /* fields_read passes over a null, which as a value is not the same as none. */
+    struct result result = {.value = scan_member(item, "value")};
+    if (!fields_read(item, result_fields, &result, error))
+        return error_wrap(error, "an item of results");
+    struct answer answer = {.kind = ANSWER_RESULT,
+                            .value = {result.value, .tagged = result.tagged}};
+    if (result.ms.data &&
+        !(scan_number(result.ms, &answer.ms) && answer.ms >= 0 && answer.ms <= INT32_MAX))
+        return error_as(error, ERROR_INVALID, "a result's ms must be a number from 0 to %d",
+                        INT32_MAX);
+    if (result.error.data) {
+        if (scan_kind(scan_member(result.error, "message")) != SCAN_STRING)
+            return error_as(error, ERROR_INVALID,
+                            "a result's error must be an object with a message");
         answer.kind = ANSWER_ERROR;
-        answer.value.json = thrown;
-    } else {
-        return error_as(error, ERROR_INVALID, "a result's error must be an object with a message");
+        answer.value = (struct value){result.error};
     }
-    return answers_add(answers, answer, error);
+    return answers_read_call_id(result.call_id, run_id, &answer.seq, error) &&
+           answers_add(answers, answer, error);
 }
 
 static bool read_results(struct answers *answers, const char *run_id, struct span results,
@@ -103,7 +122,8 @@ static bool read_results(struct answers *answers, const char *run_id, struct spa
         return error_as(error, ERROR_INVALID, "results must be an array or an object");
     while (scan_next_member(&cursor, &id, &item)) {
         struct answer answer = {.kind = ANSWER_RESULT, .value.json = item};
-        if (!read_call_id(id, run_id, &answer.seq, error) || !answers_add(answers, answer, error))
+        if (!answers_read_call_id(id, run_id, &answer.seq, error) ||
+            !answers_add(answers, answer, error))
             return false;
     }
     return true;

@@ -136,6 +136,15 @@ static void throw_client_error(struct call *call, struct span json)
                                            .data = scan_member(json, "data")});
 }
 
+/* The run's clock stood still while its client worked, so it is moved on to the call's end. */
+static void count_client_time(struct call *call, double ms)
+{
+    double behind_ms = call->record.at_ms + ms - run_elapsed(call->run);
+    call->record.ms = ms;
+    if (behind_ms > 0)
+        call->run->started_at -= behind_ms;
+}
+
 static void take_answer(struct call *call, const struct entry *answer)
 {
     if (!(answer->flags & ENTRY_FROM_CLIENT)) {
@@ -144,6 +153,7 @@ static void take_answer(struct call *call, const struct entry *answer)
         return;
     }
     call->record.outcome = CALL_UNFINISHED; /* the client was sent it, in effect */
+    count_client_time(call, answer->ms);
     if (answer->flags & ENTRY_IS_ERROR)
         throw_client_error(call, answer->value.json);
     else
@@ -155,7 +165,7 @@ static void take_answers(struct run *run)
 {
     struct span rest = buf_span(&run->journal.answers);
     for (struct entry answer; run->phase != PHASE_ENDED && entry_take(&rest, &answer);) {
-        struct call *call = find_answered(run, &answer);
+        struct call *call = answer.kind == ENTRY_ANSWER ? find_answered(run, &answer) : NULL;
         if (call && run->phase == PHASE_PARKED) {
             start_again(run);
             return;

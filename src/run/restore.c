@@ -65,7 +65,8 @@ static bool restore_call(struct run *run, const struct past_call *past, struct e
             return refuse_for(past, function, error);
         static const enum call_wait waits[] = {WAIT_NONE, WAIT_APPROVAL, WAIT_CLIENT};
         record.wait = waits[past_call_open_wait(past) + 1];
-        record.outcome = CALL_NOT_SENT; /* one that was sent is a read, and goes again */
+        /* One that a provider was sent is a read, and goes again. */
+        record.outcome = past->reservation.kind ? CALL_UNFINISHED : CALL_NOT_SENT;
     }
     return broker_restore(run, &record, function, is_listed) || error_no_memory(error);
 }

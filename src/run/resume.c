@@ -1,6 +1,7 @@
 /* Runs that the store must be asked about first: a resume, a retry, an idempotency key. */
 #include "base/timer.h"
 #include "run/journal/hold.h"
+#include "run/journal/inbox.h"
 #include "run/opening.h"
 
 #define FIRST_POLL_MS 10
@@ -177,7 +178,7 @@ struct run *run_resume(const struct run_context *context, const struct run_reque
         return NULL;
     run->request.code = SPAN_NONE;
     if (open_for(run, id, error) &&
-        snapshot_encode_answers(&run->opening->claim.answers, answers, error) &&
+        inbox_encode_all(&run->opening->claim.answers, answers, error) &&
         ask_to_resume(run->opening, error))
         return run;
     run_free(run);

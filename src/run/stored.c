@@ -4,12 +4,11 @@
 #include <inttypes.h>
 #include <stdio.h>
 
-#include "base/emit.h"
 #include "base/scan.h"
-#include "run/journal/snapshot.h"
+#include "run/journal/inbox.h"
+#include "run/journal/reservation.h"
 #include "store/store.h"
 
-#define DEFAULT_PAGE 50
 #define CURSOR_SIZE 48
 
 struct stored_query {
@@ -23,6 +22,10 @@ struct stored_query {
     struct buf answers;
     int64_t retention_ms;
     struct snapshot snapshot;
+
+    /* For reservations. */
+    stored_calls_callback *on_calls;
+    struct reservations reservations;
 
     /* For a page. It reads one row more, to learn whether another page follows. */
     stored_page_callback *on_page;
@@ -47,6 +50,7 @@ static void query_free(struct stored_query *query)
     free(query->summaries);
     snapshot_free(&query->snapshot);
     buf_free(&query->answers);
+    reservations_free(&query->reservations);
     run_key_free(&query->key);
     free(query);
 }
@@ -124,8 +128,17 @@ static bool read_run(struct store_job *job, struct database *database, struct er
 static bool answer_run(struct store_job *job, struct database *database, struct error *error)
 {
     struct stored_query *query = query_of(job);
-    return read_run(job, database, error) &&
-           snapshot_answer(&query->snapshot, database, buf_span(&query->answers), error);
+    struct snapshot *snapshot = &query->snapshot;
+    if (!read_run(job, database, error))
+        return false;
+    size_t size_before = snapshot->history.answers.size;
+    if (!inbox_accept(snapshot, database, buf_span(&query->answers), error))
+        return false;
+    /* The time of a running run is its holder's lease, which nobody else may renew. */
+    if (snapshot->state != STORED_PENDING || snapshot->history.answers.size == size_before)
+        return true;
+    return rows_update(database, &snapshot->row, query->retention_ms, error) &&
+           rows_find(database, query->key.id, false, &snapshot->row, error);
 }
 
 static bool cancel_run(struct store_job *job, struct database *database, struct error *error)
@@ -150,7 +163,7 @@ static struct stored_query *query_run(const struct run_context *context, struct 
     query->job = *job;
     query->on_run = done;
     bool is_ready = run_key_init(&query->key, scope, id, error) &&
-                    snapshot_encode_answers(&query->answers, answers, error);
+                    inbox_encode_all(&query->answers, answers, error);
     return submit_if(is_ready, context->store, query, error);
 }
 
@@ -176,6 +189,42 @@ struct stored_query *stored_cancel(const struct run_context *context, struct sto
 {
     struct store_job job = {JOB_CHANGES, cancel_run, deliver_run};
     return query_run(context, scope, id, &job, NULL, done, owner, error);
+}
+
+static bool reserve_calls(struct store_job *job, struct database *database, struct error *error)
+{
+    struct stored_query *query = query_of(job);
+    return read_run(job, database, error) &&
+           reservations_make(&query->reservations, &query->snapshot, database, query->retention_ms,
+                             error);
+}
+
+static void deliver_calls(struct store_job *job, const struct error *error)
+{
+    struct stored_query *query = query_of(job);
+    const struct buf *granted = &query->reservations.granted;
+    struct stored_calls calls = {(const void *)granted->data, granted->size / sizeof *calls.seqs};
+    if (!query->dropped)
+        query->on_calls(query->owner, error ? NULL : &calls, error);
+    query_free(query);
+}
+
+struct stored_query *stored_reserve(const struct run_context *context, struct stored_scope scope,
+                                    const char *id, struct span client, struct stored_calls calls,
+                                    stored_calls_callback *done, void *owner, struct error *error)
+{
+    struct stored_query *query = query_new(context, owner, error);
+    if (!query)
+        return NULL;
+    struct reservations *reservations = &query->reservations;
+    query->job = (struct store_job){JOB_CHANGES, reserve_calls, deliver_calls};
+    query->on_calls = done;
+    buf_append(&reservations->client, client);
+    buf_append_bytes(&reservations->wanted, calls.seqs, calls.count * sizeof *calls.seqs);
+    bool is_copied = !reservations->client.failed && !reservations->wanted.failed;
+    bool is_ready =
+        (is_copied || error_no_memory(error)) && run_key_init(&query->key, scope, id, error);
+    return submit_if(is_ready, context->store, query, error);
 }
 
 static bool list_runs(struct store_job *job, struct database *database, struct error *error)
@@ -248,7 +297,7 @@ static bool set_filter(struct stored_query *query, struct stored_scope scope,
     if (!scope.every_tenant && !(query->key.tenant = strdup(scope.tenant ? scope.tenant : "")))
         return error_no_memory(error);
     query->filter.tenant = query->key.tenant;
-    query->filter.limit = (filter->limit ? filter->limit : DEFAULT_PAGE) + 1;
+    query->filter.limit = (filter->limit ? filter->limit : STORED_DEFAULT_PAGE) + 1;
     query->rows = calloc(query->filter.limit, sizeof *query->rows);
     query->summaries = calloc(query->filter.limit, sizeof *query->summaries);
     return (query->rows && query->summaries) || error_no_memory(error);
@@ -264,31 +313,4 @@ struct stored_query *stored_list(const struct run_context *context, struct store
     query->job = (struct store_job){JOB_READS, list_runs, deliver_page};
     query->on_page = done;
     return submit_if(set_filter(query, scope, filter, error), context->store, query, error);
-}
-
-static void emit_heading(struct buf *out, const struct stored_summary *summary)
-{
-    buf_append_char(out, '{');
-    emit_text_field(out, "runId", summary->id);
-    emit_text_field(out, "status", summary->status);
-    emit_text_field(out, "tenant", summary->tenant);
-    emit_time_field(out, "createdAt", summary->created_ms);
-    emit_time_field(out, "updatedAt", summary->updated_ms);
-}
-
-void stored_summary_emit(struct buf *out, const struct stored_summary *summary)
-{
-    emit_heading(out, summary);
-    emit_string_field(out, "preview", summary->preview);
-    buf_append_char(out, '}');
-}
-
-void stored_run_emit(struct buf *out, const struct stored_run *run)
-{
-    emit_heading(out, &run->summary);
-    emit_string_field(out, "code", run->code);
-    if (run->input.json.size)
-        emit_json_field(out, "input", run->input.json);
-    run_result_emit_fields(out, run->result);
-    buf_append_char(out, '}');
 }

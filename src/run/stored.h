@@ -45,6 +45,8 @@ enum stored_state {
     STORED_ENDED,
 };
 
+#define STORED_PREVIEW_SIZE 160
+
 struct stored_summary {
     char id[RUN_ID_SIZE];
     const char *tenant; /* or NULL */
@@ -65,12 +67,13 @@ struct stored_run {
     const struct run_result *result;
 };
 
+#define STORED_DEFAULT_PAGE 50
 #define STORED_MAX_PAGE 1000
 
 struct stored_filter {
     const char *status; /* as in a summary; NULL for any */
     const char *after;  /* the `next` of the page before; NULL for the first */
-    size_t limit;       /* 0 for 50 */
+    size_t limit;       /* 0 for the default */
 };
 
 struct stored_page {
@@ -79,11 +82,19 @@ struct stored_page {
     const char *next; /* NULL on the last page; else "CREATED_MS-ID" of the last run looked at */
 };
 
+/* Calls of a run, by their seq. */
+struct stored_calls {
+    const uint32_t *seqs;
+    size_t count;
+};
+
 /* Called once, from the loop, with one of the two. Both are borrowed. */
 typedef void stored_run_callback(void *owner, const struct stored_run *run,
                                  const struct error *error);
 typedef void stored_page_callback(void *owner, const struct stored_page *page,
                                   const struct error *error);
+typedef void stored_calls_callback(void *owner, const struct stored_calls *calls,
+                                   const struct error *error);
 
 /* An operation under way, until its callback. Each copies its arguments, and is NULL on failure. */
 struct stored_query;
@@ -95,6 +106,11 @@ struct stored_query *stored_read(const struct run_context *context, struct store
 struct stored_query *stored_answer(const struct run_context *context, struct stored_scope scope,
                                    const char *id, const struct answers *answers,
                                    stored_run_callback *done, void *owner, struct error *error);
+/* Gives those of the calls that this client is to make: see journal/reservation.h. Safe to repeat.
+ */
+struct stored_query *stored_reserve(const struct run_context *context, struct stored_scope scope,
+                                    const char *id, struct span client, struct stored_calls calls,
+                                    stored_calls_callback *done, void *owner, struct error *error);
 /* Ends it as aborted, unless it has ended. A running one starts no more effects, and soon stops. */
 struct stored_query *stored_cancel(const struct run_context *context, struct stored_scope scope,
                                    const char *id, stored_run_callback *done, void *owner,

@@ -151,6 +151,17 @@ bool rows_add_answer(struct database *database, const char *id, uint32_t seq, co
     return database_run(database, &insert, error);
 }
 
+bool rows_reserve(struct database *database, const char *id, uint32_t seq, struct span entry,
+                  struct error *error)
+{
+    struct statement upsert = {
+        "INSERT INTO hutch_answers (run_id, seq, kind, entry) VALUES ($1, $2, 'reservation', $3)"
+        " ON CONFLICT (run_id, seq, kind) DO UPDATE SET entry = excluded.entry",
+        {SQL_TEXT(id), SQL_INTEGER(seq), SQL_BYTES(entry)},
+    };
+    return database_run(database, &upsert, error);
+}
+
 bool rows_read_answers(struct database *database, const char *id, struct buf *entries,
                        struct error *error)
 {

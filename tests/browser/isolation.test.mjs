@@ -36,8 +36,11 @@ const LOOK_AROUND = `const attempt = async (look) => { try { return await look()
       'navigator', 'Worker', 'SharedWorker', 'BroadcastChannel', 'RTCPeerConnection', 'postMessage', 'pageSecret']
       .filter((name) => name in globalThis),
     databases: await attempt(() => indexedDB.open('hunter2')),
+    names: await attempt(() => indexedDB.databases()),
     caches: await attempt(() => caches.keys()),
     viaFunction: await attempt(() => secret.constructor('return document.cookie')()),
+    // Long enough to hear of a rejection that the browser left behind.
+    waited: await new Promise((resolve) => setTimeout(resolve, 20)),
   }`;
 
 /** A run result, or the error of a sandbox that could not start. `options` are the sandbox's. */
@@ -116,8 +119,8 @@ test('the walls of hutch/browser', async (t) => {
     assert.equal(error, undefined);
     assert.match(value.caches, /^(Security|Reference)Error$/);
     assert.deepEqual(
-      [value.origin, value.present, value.databases, value.viaFunction],
-      ['null', [], 'SecurityError', 'ReferenceError'],
+      [value.origin, value.present, value.databases, value.names, value.viaFunction],
+      ['null', [], 'SecurityError', 'SecurityError', 'ReferenceError'],
     );
   });
 

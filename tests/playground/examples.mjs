@@ -1,5 +1,6 @@
 // What each example must show, on either back end.
 import assert from 'node:assert/strict';
+import { eventually } from '../support/hutch.mjs';
 
 export default {
   async 'Happy path'(page) {
@@ -18,23 +19,23 @@ export default {
   },
 
   async 'Parallel calls'(page) {
-    await page.pick('Parallel calls');
-    assert.equal(
-      await page.value(),
-      "{ warehouse: [ 1041, 1043, 1045 ], 'on its way': [ 1042, 1044, 1046 ] }",
-    );
-    const [list, ...tracks] = await page.output
-      .locator('.track i')
-      .evaluateAll((bars) => bars.map((bar) => bar.getBoundingClientRect().toJSON()));
-    assert.equal(tracks.length, 6);
-    // Each sleeps for at least 90 ms in the page.
-    for (const row of (await page.items('Calls')).slice(1))
-      assert.match(row, / (([89]\d|\d{3,}) ms|[\d.]+ s)$/);
-    const lastStart = Math.max(...tracks.map((bar) => bar.left));
-    assert.ok(
-      tracks.every((bar) => bar.left > list.left && bar.right > lastStart),
-      'the bars overlap',
-    );
+    // On a busy machine the first call may be over before the last is heard of.
+    await eventually(async () => {
+      await page.pick('Parallel calls');
+      assert.equal(
+        await page.value(),
+        "{ warehouse: [ 1041, 1043, 1045 ], 'on its way': [ 1042, 1044, 1046 ] }",
+      );
+      const [list, ...tracks] = await page.output
+        .locator('.track i')
+        .evaluateAll((bars) => bars.map((bar) => bar.getBoundingClientRect().toJSON()));
+      assert.equal(tracks.length, 6);
+      // Each sleeps for at least 90 ms in the page.
+      for (const row of (await page.items('Calls')).slice(1))
+        assert.match(row, / (([89]\d|\d{3,}) ms|[\d.]+ s)$/);
+      const lastStart = Math.max(...tracks.map((bar) => bar.left));
+      return tracks.every((bar) => bar.left > list.left && bar.right > lastStart);
+    }, 'the bars to overlap');
   },
 
   async Approval(page) {
@@ -62,7 +63,7 @@ export default {
   async 'Busy loop'(page) {
     await page.setCap('s busy', 0.5);
     await page.pick('Busy loop', 'limit');
-    await page.setCap('s busy', 3);
+    await page.relaxCaps();
     assert.match(await page.output.innerText(), /Stopped at the busy cap[^]*500 ms/);
     assert.doesNotMatch(await page.output.innerText(), /never printed/);
   },

@@ -88,6 +88,12 @@ export class Page {
     return this.tab.getByRole('spinbutton', { name: label }).fill(String(value));
   }
 
+  /** In a page both count wall time, which a busy machine can use up. */
+  async relaxCaps() {
+    await this.setCap('s in all', 60);
+    await this.setCap('s busy', 30);
+  }
+
   runIn(place) {
     return this.tab.getByRole('radio', { name: place }).check();
   }

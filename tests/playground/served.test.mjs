@@ -26,6 +26,7 @@ async function withoutTokens(t, browser) {
   const { url, approverToken } = server;
   const page = await Page.open(t, browser, url);
   const { tab } = page;
+  await page.relaxCaps();
   const write = (name, content) =>
     `files.write_file(${JSON.stringify({ path: scratch.path(name), content })})`;
 

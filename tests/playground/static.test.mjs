@@ -16,6 +16,7 @@ test('the static playground', async (t) => {
   const browser = await launchBrowser(t);
   const page = await Page.open(t, browser, `${url}#code=return%201&host=alert(1)&token=secret`);
   const { tab } = page;
+  await page.relaxCaps();
 
   await t.test('a link starts nothing, and there is no server to choose', async () => {
     assert.ok(await page.button('Run this program').isVisible());
@@ -52,6 +53,7 @@ test('the static playground', async (t) => {
     await page.button('Escape attempt').click();
     assert.match(await page.value(), /owed/);
     await tab.reload();
+    await page.relaxCaps();
     assert.equal(await (await page.showEditor('Agent’s code')).innerText(), 'return "edited"');
     await page.button('Reset').click();
     assert.match(await (await page.showEditor('Agent’s code')).innerText(), /attempts/);

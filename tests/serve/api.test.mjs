@@ -78,6 +78,7 @@ test("the client's functions come back as pending, and resume is safe to repeat"
       { callId: one, seq: 1, fn: 'my_db.get', input: { id: 1 }, kind: 'call' },
       { callId: two, seq: 2, fn: 'my_db.get', kind: 'call' },
     ]);
+    assert.deepEqual(await reader.reserve(first.runId, 'me', [one]), [one]);
     assert.deepEqual(first.names, { 'my_db.get': 'my-db.get' });
     const [callId] = callIds(
       await reader.resume(first.runId, { results: { [one]: 'x', [two]: null } }),
@@ -184,6 +185,9 @@ test("a command's run takes a decision here, and is continued there", async (t) 
   server.scratch.write('work/a', 'text');
   const code = 'import fs from "node:fs/promises"; return await fs.readFile("a", "utf8")';
   const waiting = await server.scratch.run(code, { config, flags: ['--approve', 'later'] });
+  const updatedAt = async () => Date.parse((await server.list())[0].updatedAt);
+  const before = await updatedAt();
+  await eventually(() => Date.now() > before + 1);
   const reply = await server
     .as(server.approverToken)
     .post(`/v1/runs/${waiting.runId}/resume`, { reject: callIds(waiting) });
@@ -191,6 +195,7 @@ test("a command's run takes a decision here, and is continued there", async (t) 
     [reply.status, reply.body.pending, reply.body.calls[0].decision],
     [202, [], 'rejected'],
   );
+  assert.ok((await updatedAt()) > before);
   await server.stop();
 });
 

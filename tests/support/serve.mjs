@@ -91,6 +91,11 @@ export class Client {
     return bodyOf(await this.post(`/v1/runs/${runId}/resume`, answers));
   }
 
+  /** The ids of the calls that were granted. */
+  async reserve(runId, client, calls) {
+    return bodyOf(await this.post(`/v1/runs/${runId}/reserve`, { client, calls })).granted;
+  }
+
   async list(query = '') {
     return bodyOf(await this.get(`/v1/runs${query}`)).runs;
   }

@@ -9,7 +9,6 @@ import { messageOf } from '../shared/text.ts';
 import { loadFunctions } from './host.ts';
 import type { Output } from './output.ts';
 import { sandboxAt, type Place } from './places.ts';
-import { Stopwatch } from './stopwatch.ts';
 
 export interface Request {
   code: string;
@@ -27,7 +26,6 @@ export class Attempt {
   readonly #request: Request;
   readonly #output: Output;
   readonly #controller = new AbortController();
-  readonly #stopwatch = new Stopwatch();
 
   constructor(request: Request, output: Output) {
     this.#request = request;
@@ -49,14 +47,14 @@ export class Attempt {
       Promise.all([loading, sandboxAt(place)]),
     );
     const options: SharedRunOptions = {
-      functions: this.#stopwatch.watch(functions),
+      functions,
       approval: { mode: 'later' },
       signal: this.#controller.signal,
       onLog: (entry) => output.addLine(guestLine(entry)),
-      onCall: (call) => output.addCall(this.#stopwatch.place(call)),
+      onCall: (call) => output.addCall(call),
     };
     const input = { page: location.href.split('#')[0] };
-    let result = await this.#stopwatch.count(() => sandbox.run({ code, input, caps, ...options }));
+    let result = await sandbox.run({ code, input, caps, ...options });
     while (result.status === 'pending') result = await this.#resume(result, options);
     return result;
   }
@@ -79,8 +77,7 @@ export class Attempt {
       try {
         // The token may have changed meanwhile.
         const sandbox = await sandboxAt(this.#request.place);
-        const resume = { ...decisions, ...options };
-        return await this.#stopwatch.count(() => sandbox.resume(waiting.runId, resume));
+        return await sandbox.resume(waiting.runId, { ...decisions, ...options });
       } catch (thrown) {
         refusal = (await this.#lacksRight()) ? APPROVER_ADVICE : messageOf(thrown);
       }

@@ -1,11 +1,17 @@
 /** Turns the text of the host editor into functions. That code runs in the page, unconfined. */
 import { parse } from 'acorn';
-import { defineFunctions, type FunctionMap, type LogEntry, type RunError } from 'hutch/browser';
+import {
+  defineFunctions,
+  type FunctionMap,
+  type Functions,
+  type LogEntry,
+  type RunError,
+} from 'hutch/browser';
 import { format } from 'node-inspect-extracted';
 import { messageOf } from '../shared/text.ts';
 
 type Print = (level: LogEntry['level'], text: string) => void;
-type HostProgram = (scope: object) => Promise<FunctionMap | undefined>;
+type HostProgram = (scope: object) => Promise<Functions | FunctionMap | undefined>;
 
 const LEVELS = ['log', 'info', 'warn', 'error', 'debug'] as const;
 
@@ -36,26 +42,20 @@ async function compile(code: string): Promise<HostProgram> {
   }
 }
 
-/** The map stays a map, so that its functions can be timed. */
-function checked(functions: FunctionMap): FunctionMap {
-  defineFunctions(functions);
-  return functions;
-}
-
 function makeScope(print: Print): object {
   const printers = LEVELS.map((level) => [
     level,
     (...values: unknown[]) => print(level, format(...values)),
   ]);
   return {
-    defineFunctions: checked,
+    defineFunctions,
     console: { ...console, ...Object.fromEntries(printers) },
     sleep: (ms: number) => new Promise((resolve) => setTimeout(resolve, ms)),
   };
 }
 
 /** Runs the code anew, so its data is fresh. Rejects with a HostCodeError. */
-export async function loadFunctions(code: string, print: Print = () => {}): Promise<FunctionMap> {
+export async function loadFunctions(code: string, print: Print = () => {}): Promise<Functions> {
   try {
     const program = programs.get(code) ?? (await compile(code));
     programs.set(code, program);
@@ -63,7 +63,7 @@ export async function loadFunctions(code: string, print: Print = () => {}): Prom
     if (functions === undefined && code.trim()) {
       throw new TypeError('the host code must end with `return defineFunctions({ … })`');
     }
-    return checked(functions ?? {});
+    return defineFunctions(functions);
   } catch (thrown) {
     throw new HostCodeError(thrown);
   }

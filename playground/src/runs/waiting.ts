@@ -7,15 +7,12 @@ import { versionOf, waitingCard } from './views.ts';
 
 interface Entry {
   version: string;
-  readAt: number;
   /** Of the calls on its card. */
   key: string;
   card?: HTMLElement;
 }
 
 const MOST_SHOWN = 100;
-/** A decision that is only stored, as one on a gateway's run is, does not change the summary. */
-const REREAD_MS = 10_000;
 
 export class WaitingRuns {
   /** In the order in which they were first seen, so that no newcomer moves a card under a finger. */
@@ -48,9 +45,9 @@ export class WaitingRuns {
     const { runId } = summary;
     const version = versionOf(summary);
     const known = this.#entries.get(runId);
-    if (known?.version === version && performance.now() - known.readAt < REREAD_MS) return;
+    if (known?.version === version) return;
     const run = await server.readRun(runId);
-    const entry: Entry = { version, readAt: performance.now(), key: approvalsKey(run) };
+    const entry: Entry = { version, key: approvalsKey(run) };
     if (entry.key === known?.key) {
       entry.card = known.card;
     } else if (entry.key && !('truncated' in run)) {
@@ -86,8 +83,6 @@ export class WaitingRuns {
       byId('decision-notice').scrollIntoView({ block: 'nearest' });
       for (const button of buttons) button.disabled = false;
     }
-    const entry = this.#entries.get(runId);
-    if (entry) entry.readAt = -Infinity;
     this.#onDecided();
   }
 }

@@ -7,7 +7,7 @@ import { HutchError, type Thrown } from '../core/errors.ts';
 import type { FunctionSpec } from '../core/functions.ts';
 import type { Caps, Limit } from '../core/types.ts';
 import { toPending, toRecord, type Call, type Stage } from './call.ts';
-import { isLarger, toJson, valueOf } from './json.ts';
+import { isLarger, isSame, toJson, valueOf } from './json.ts';
 import type { Json, ToWorker } from './messages.ts';
 import { MIB } from './options.ts';
 
@@ -169,10 +169,7 @@ export class Broker {
   #replay(call: Call): boolean {
     const { name } = call.spec;
     const earlier = [...this.#earlier].find(
-      ({ spec, input }) =>
-        spec.name === name &&
-        input.text === call.input.text &&
-        !input.tagged === !call.input.tagged,
+      ({ spec, input }) => spec.name === name && isSame(input, call.input),
     );
     if (!earlier) return false;
     call.decision = 'replayed';
@@ -193,6 +190,7 @@ export class Broker {
     const timeLeftMs = Math.floor(this.#run.timeLeftMs());
     if (timeLeftMs < 0) return this.#run.exceed('timeout');
     call.stage = 'sent';
+    call.sentAt = this.#run.now();
     const { seq, spec, input } = call;
     const wire = { runId: this.#run.runId, seq, fn: spec.name, timeLeftMs };
     const settle = (conclude: () => void): void => {
@@ -233,7 +231,7 @@ export class Broker {
   #end(call: Call, error?: string): void {
     call.stage = 'ended';
     call.error = error;
-    call.ms = this.#run.now() - call.at;
+    if (call.sentAt !== undefined) call.ms = this.#run.now() - call.sentAt;
     this.#open.delete(call);
     const { host } = this.#run;
     if (host?.events.includes('callEnded')) host.callEnded(toRecord(call));

@@ -25,6 +25,8 @@ export interface Call {
   readonly input: Json;
   readonly at: number;
   stage: Stage;
+  sentAt?: number;
+  /** How long it was in flight. */
   ms: number;
   ok: boolean;
   decision?: CallRecord['decision'];

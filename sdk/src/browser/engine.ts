@@ -4,8 +4,8 @@ import { declareFunctions } from '../core/declarations/index.ts';
 import type { Engine, EngineRun, ResumeRequest, RunHost, StartRequest } from '../core/engine.ts';
 import { HutchError } from '../core/errors.ts';
 import type { Functions } from '../core/functions.ts';
+import { ABORTED } from '../core/outcomes.ts';
 import { readRunCaps, type Settings } from './options.ts';
-import { ABORTED } from './outcomes.ts';
 import { Pool } from './pool.ts';
 import { Run } from './run.ts';
 

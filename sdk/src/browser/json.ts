@@ -20,6 +20,21 @@ export function fieldsOf<Key extends string>(key: Key, json: Json): Record<Key, 
   >;
 }
 
+function isAlike(a: unknown, b: unknown): boolean {
+  if (Object(a) !== a || Object(b) !== b) return a === b;
+  const [left, right] = [a, b] as Record<string, unknown>[];
+  const keys = Object.keys(left);
+  return (
+    Array.isArray(a) === Array.isArray(b) &&
+    keys.length === Object.keys(right).length &&
+    keys.every((key) => Object.hasOwn(right, key) && isAlike(left[key], right[key]))
+  );
+}
+
+/** The order of an object's keys does not count. */
+export const isSame = (a: Json, b: Json): boolean =>
+  !a.tagged === !b.tagged && a.text?.length === b.text?.length && isAlike(valueOf(a), valueOf(b));
+
 /** Whether it takes more than that in UTF-8. Only a text near the limit is encoded. */
 export function isLarger(text: string | undefined, bytes: number): boolean {
   if (text === undefined || text.length * 3 <= bytes) return false;

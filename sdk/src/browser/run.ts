@@ -10,6 +10,7 @@ import type {
 } from '../core/engine.ts';
 import type { FunctionSpec } from '../core/functions.ts';
 import { randomHex } from '../core/json.ts';
+import { ABORTED, exceeded, limited, type Failure } from '../core/outcomes.ts';
 import type { Caps, Limit, RunOutcome, RunResult } from '../core/types.ts';
 import { Broker, type Brokered } from './broker.ts';
 import { toPending, toRecord } from './call.ts';
@@ -17,7 +18,7 @@ import type { FramedWorker } from './frame.ts';
 import { fieldsOf, isLarger, toJson, valueOf } from './json.ts';
 import { Logs } from './logs.ts';
 import type { FromWorker, Json, ListedNamespace, Start, ToWorker } from './messages.ts';
-import { ABORTED, crashed, exceeded, limited, thrown, type Failure } from './outcomes.ts';
+import { crashed, thrown } from './outcomes.ts';
 import type { Lease, Pool } from './pool.ts';
 import { Watchdog } from './watchdog.ts';
 
@@ -58,7 +59,8 @@ export class Run implements Brokered, Lease {
   readonly #broker: Broker;
   readonly #logs: Logs;
   readonly #watchdog = new Watchdog();
-  readonly #startedAt = performance.now();
+  /** Moved on by each wait for a resume, which the run's times leave out. */
+  #startedAt = performance.now();
   #waiters: { resolve(result: Wire<RunResult>): void; reject(error: unknown): void }[] = [];
   #worker: FramedWorker | undefined;
   #answersSent = 0;
@@ -120,6 +122,7 @@ export class Run implements Brokered, Lease {
     if (this.isOver) return { result: Promise.resolve(this.#result()), abort() {} };
     const handle = this.#wait();
     if (!this.host) {
+      this.#startedAt += performance.now() - this.#pendingSince;
       this.host = host;
       // The earlier caller's `onApproval` is gone.
       this.mode = request.approval ?? 'later';
@@ -144,7 +147,8 @@ export class Run implements Brokered, Lease {
   }
 
   now(): number {
-    return (this.#endedAt ?? performance.now()) - this.#startedAt;
+    const stoppedAt = this.isPending ? this.#pendingSince : this.#endedAt;
+    return (stoppedAt ?? performance.now()) - this.#startedAt;
   }
 
   timeLeftMs(): number {
@@ -180,7 +184,7 @@ export class Run implements Brokered, Lease {
   end(ending: Ending): void {
     if (this.isOver) return;
     this.#ending = ending;
-    this.#endedAt = performance.now();
+    this.#endedAt = this.#startedAt + this.now();
     this.#watchdog.stop();
     this.#dismissWorker();
     this.#broker.close();

@@ -1,7 +1,8 @@
 /** What this side does while a run is pending: it makes the calls, and asks the person. */
 import type { Responder, RunHost, Wire } from '../core/engine.ts';
-import { HutchError } from '../core/errors.ts';
-import type { Caps, PendingCall, RunResult } from '../core/types.ts';
+import { HutchError, type Thrown } from '../core/errors.ts';
+import type { CallRecord, Caps, PendingCall, RunResult } from '../core/types.ts';
+import type { Packed } from '../core/values.ts';
 
 export type Pending = Wire<Extract<RunResult, { status: 'pending' }>> & {
   names?: Record<string, string>;
@@ -22,11 +23,17 @@ export interface Batch {
 /** Of a body, for the brackets and keys around the results. */
 const ENVELOPE_BYTES = 64;
 
+/** How often a run is looked at while another client makes its calls. */
+const POLL_MS = 200;
+
+/** What this side knows of a call that it has made. */
+type Progress = Pick<CallRecord, 'ok' | 'ms' | 'error' | 'unfinished'>;
+
 const byteLength = (text: string): number => new TextEncoder().encode(text).length;
 
 export class Answers {
-  /** The `seq` of each call that was given to its function. */
-  readonly started = new Set<number>();
+  /** By `seq`, each call that was given to its function. */
+  readonly #made = new Map<number, { startedAt: number; outcome?: Progress }>();
   readonly #host: RunHost;
   readonly #limits: Limits;
   readonly #asks: boolean;
@@ -35,6 +42,8 @@ export class Answers {
   #decisions: Omit<Batch, 'results'> = { approve: [], reject: [] };
   #pending!: Pending;
   #openCalls = 0;
+  /** Whether another client has reserved calls that the run waits for. */
+  #isShared = false;
   #deadline: number | undefined;
   /** Set while a person is being asked, and the run's clock stands still. */
   #askedAt: number | undefined;
@@ -48,28 +57,48 @@ export class Answers {
     this.#asks = asks;
   }
 
-  /** Begins on all that the run now waits for. False if nothing more will come from this side. */
-  attend(pending: Pending): boolean {
+  get hasMadeCalls(): boolean {
+    return this.#made.size > 0;
+  }
+
+  /** Whether this side does nothing but wait for another client. */
+  get isOnlooker(): boolean {
+    return this.#isShared && !this.#isAtWork;
+  }
+
+  /**
+   * Begins on all that the run now waits for, making only the calls that `reserve` grants. False if
+   * nothing more will come from a client.
+   */
+  async attend(pending: Pending, reserve: (ids: string[]) => Promise<string[]>): Promise<boolean> {
+    const { timeoutMs, maxConcurrentOps } = this.#limits.caps;
+    // While another client works, its clock counts, and the run's stats bring that time here.
+    if (this.#deadline === undefined || (this.#isShared && !this.hasMadeCalls)) {
+      this.#deadline = performance.now() + timeoutMs - pending.stats.ms;
+    }
     this.#pending = pending;
-    this.#deadline ??= performance.now() + this.#limits.caps.timeoutMs - pending.stats.ms;
-    const missing = this.#waiting('call').find(
-      (call) => !this.#host.functions.get(this.#nameOf(call)),
-    );
+    const calls = this.#waiting('call');
+    const missing = calls.find((call) => !this.#host.functions.get(this.#nameOf(call)));
     if (missing) {
       throw new HutchError('BadDecision', `the run needs the function ${this.#nameOf(missing)}`);
     }
-    this.#startCalls();
-    if (this.#asks && this.#askedAt === undefined) void this.#ask();
-    return this.#hasAny || this.#openCalls > 0 || this.#askedAt !== undefined;
+    const wanted = calls.slice(0, maxConcurrentOps - this.#openCalls);
+    const granted = new Set(wanted.length ? await reserve(wanted.map((call) => call.callId)) : []);
+    this.#isShared = granted.size < wanted.length;
+    for (const call of wanted) if (granted.has(call.callId) && !this.#isOver) this.#make(call);
+    if (this.#asks && this.#askedAt === undefined && !this.#isOver) void this.#ask();
+    return this.#isOver || this.#isShared || this.#isAtWork;
   }
 
-  /** The answers that are ready, once there is one. Nothing if time runs out or `end` is called. */
+  /**
+   * The answers that are ready, once there is one, or once it is time to see what another client
+   * has done. Nothing if time runs out or `end` is called.
+   */
   async next(): Promise<Batch | undefined> {
     while (!this.#hasAny && !this.#isOver && this.#timeLeft > 0) {
-      await new Promise<void>((resolve) => {
-        const timer = this.#askedAt === undefined ? setTimeout(resolve, this.#timeLeft) : undefined;
-        this.#wake = () => (clearTimeout(timer), resolve());
-      });
+      const most = this.#askedAt === undefined ? this.#timeLeft : undefined;
+      await this.#sleep(this.#isShared ? POLL_MS : most);
+      if (this.#isShared) break;
     }
     // Each request costs a replay, so calls that end together should share one.
     if (this.#openCalls) await new Promise((resolve) => setTimeout(resolve));
@@ -82,6 +111,13 @@ export class Answers {
       batch.results.push(this.#results.shift()!.json);
     }
     return batch;
+  }
+
+  /** Undefined for a call that this side has not made. */
+  progressOf(seq: number): Progress | undefined {
+    const call = this.#made.get(seq);
+    if (!call) return undefined;
+    return call.outcome ?? { ok: false, ms: performance.now() - call.startedAt, unfinished: true };
   }
 
   /** The last decisions were not taken, so what still waits is to be asked about again. */
@@ -100,8 +136,19 @@ export class Answers {
     return this.#results.length + approve.length + reject.length > 0;
   }
 
+  get #isAtWork(): boolean {
+    return this.#hasAny || this.#openCalls > 0 || this.#askedAt !== undefined;
+  }
+
   get #timeLeft(): number {
     return this.#deadline! - (this.#askedAt ?? performance.now());
+  }
+
+  #sleep(ms: number | undefined): Promise<void> {
+    return new Promise((resolve) => {
+      const timer = ms === undefined ? undefined : setTimeout(resolve, ms);
+      this.#wake = () => (clearTimeout(timer), resolve());
+    });
   }
 
   #nameOf({ fn }: PendingCall): string {
@@ -110,31 +157,31 @@ export class Answers {
   }
 
   #waiting(kind: PendingCall['kind']): Wire<PendingCall>[] {
-    const seen = kind === 'call' ? this.started : this.#asked;
+    const seen = kind === 'call' ? this.#made : this.#asked;
     return this.#pending.pending.filter((call) => call.kind === kind && !seen.has(call.seq));
   }
 
-  #startCalls(): void {
-    for (const call of this.#waiting('call')) {
-      if (this.#isOver || this.#openCalls >= this.#limits.caps.maxConcurrentOps) return;
-      const { seq, input, tagged, callId } = call;
-      this.started.add(seq);
-      this.#openCalls++;
-      const wire = { runId: this.#pending.runId, seq, fn: this.#nameOf(call), input, tagged };
-      this.#host.call({ ...wire, timeLeftMs: Math.floor(this.#timeLeft) }, this.#responder(callId));
-    }
+  #make(call: Wire<PendingCall>): void {
+    const { seq, input, tagged } = call;
+    const wire = { runId: this.#pending.runId, seq, fn: this.#nameOf(call), input, tagged };
+    this.#made.set(seq, { startedAt: performance.now() });
+    this.#openCalls++;
+    this.#host.call({ ...wire, timeLeftMs: Math.floor(this.#timeLeft) }, this.#responder(call));
   }
 
-  #responder(callId: string): Responder {
+  #responder({ seq, callId }: PendingCall): Responder {
     const most = this.#limits.maxBodyBytes - 2 * ENVELOPE_BYTES;
-    const settle = (outcome: object): boolean => {
-      const json = JSON.stringify({ callId, ...outcome });
+    const made = this.#made.get(seq)!;
+    const settle = (outcome: Packed | { error: Thrown }): boolean => {
+      // The server takes 0 for "unknown", and a page's clock is coarse.
+      const ms = Math.max(Number((performance.now() - made.startedAt).toFixed(3)), 0.001);
+      const json = JSON.stringify({ callId, ms, ...outcome });
       const bytes = byteLength(json);
       if (bytes > most) return false;
+      made.outcome =
+        'error' in outcome ? { ok: false, ms, error: outcome.error.message } : { ok: true, ms };
       this.#results.push({ json, bytes });
-      if (this.#openCalls-- === this.#limits.caps.maxConcurrentOps) {
-        queueMicrotask(() => this.#startCalls());
-      }
+      this.#openCalls--;
       this.#wake();
       return true;
     };

@@ -62,8 +62,6 @@ export class ServerEngine implements Engine {
   readonly #status: Status;
   readonly #caps: Caps;
   readonly #runs = new Set<RemoteRun>();
-  /** The last resume of each run. Two at once would both make the calls that it waits for. */
-  readonly #resumes = new Map<string, Promise<unknown>>();
   readonly #disposal = new AbortController();
   #types: string;
   #isReadingTypes = false;
@@ -105,14 +103,8 @@ export class ServerEngine implements Engine {
 
   resume({ runId, approve, reject, approval }: ResumeRequest, host: RunHost): EngineRun {
     if (!/^\w+$/.test(runId)) throw new HutchError('UnknownRun', `there is no run "${runId}"`);
-    const after = this.#resumes.get(runId);
     const body = JSON.stringify({ approve, reject });
-    const run = this.#start(host, approval, this.#caps, { body, runId, after });
-    const over = Promise.allSettled([after, run.result]).then(() => {
-      if (this.#resumes.get(runId) === over) this.#resumes.delete(runId);
-    });
-    this.#resumes.set(runId, over);
-    return run;
+    return this.#start(host, approval, this.#caps, { body, runId });
   }
 
   /** With the server's tools as they were last read. It reads them again, for the next time. */
@@ -137,7 +129,7 @@ export class ServerEngine implements Engine {
     host: RunHost,
     mode: ApprovalMode | undefined,
     caps: Caps,
-    first: Pick<Plan, 'body' | 'runId' | 'after'>,
+    first: Pick<Plan, 'body' | 'runId'>,
   ): RemoteRun {
     const asks = mode === 'pause';
     if (asks && !this.#status.approve) {

@@ -1,6 +1,8 @@
 /** One run on a server: a first request, then a resume each time that this side has answers. */
 import type { EngineRun, RunHost, Wire } from '../core/engine.ts';
 import type { HutchErrorName } from '../core/errors.ts';
+import { randomHex } from '../core/json.ts';
+import { ABORTED, exceeded, limited } from '../core/outcomes.ts';
 import { localResult } from '../core/result.ts';
 import type { CallRecord, LogEntry, RunOutcome, RunResult } from '../core/types.ts';
 import { Answers, type Batch, type Limits, type Pending } from './answers.ts';
@@ -19,8 +21,6 @@ export interface Plan {
   /** Of the first request. With a `runId` that is a resume. */
   body: string;
   runId?: string;
-  /** What must be over before the first request. */
-  after?: Promise<unknown>;
 }
 
 const toBody = ({ approve, reject, results }: Batch): string =>
@@ -32,10 +32,13 @@ export class RemoteRun implements EngineRun {
   readonly #answers: Answers;
   readonly #controller = new AbortController();
   readonly #startedAt = performance.now();
+  /** The name under which it reserves calls. */
+  readonly #client = randomHex(16);
   #runId: string | undefined;
   #last: Pending | undefined;
   /** Those that have come since `#last`. */
   #logs: LogEntry[] = [];
+  #endedCalls: CallRecord[] = [];
 
   constructor(plan: Plan) {
     this.#plan = plan;
@@ -51,25 +54,18 @@ export class RemoteRun implements EngineRun {
   }
 
   async #drive(): Promise<Wire<RunResult>> {
-    const { body, runId, after, limits } = this.#plan;
-    if (after) await this.#unlessAborted(after);
+    const { body, runId, limits } = this.#plan;
     this.#runId = runId;
     let result = await (runId === undefined ? this.#post('v1/runs', body) : this.#resume(body));
     while (result.status === 'pending') {
       this.#runId = result.runId;
       this.#last = result;
       this.#logs = [];
-      if (!this.#answers.attend(result)) break;
+      this.#endedCalls = [];
+      if (!(await this.#answers.attend(result, (ids) => this.#reserve(ids)))) break;
       const batch = await this.#answers.next();
       this.#controller.signal.throwIfAborted();
-      if (!batch) {
-        const message = `The run took longer than ${limits.caps.timeoutMs} ms (timeoutMs)`;
-        return this.#cancel({
-          status: 'limit',
-          limit: 'timeout',
-          error: { name: 'SandboxLimit', message },
-        });
-      }
+      if (!batch) return this.#cancel(exceeded('timeout', limits.caps));
       result = await this.#deliver(batch);
     }
     delete (result as Pending).names;
@@ -88,11 +84,28 @@ export class RemoteRun implements EngineRun {
     }
   }
 
-  /** A resume is safe to repeat, and any replica can take it. */
-  async #resume(body: string): Promise<Wire<RunResult>> {
+  #resume(body: string): Promise<Wire<RunResult>> {
+    return this.#insist(() => this.#post(`${this.#path}/resume`, body));
+  }
+
+  #reserve(calls: string[]): Promise<string[]> {
+    const body = JSON.stringify({ client: this.#client, calls });
+    const options = { body, signal: this.#controller.signal };
+    return this.#insist(async () => {
+      const response = await this.#plan.connection.request(
+        'POST',
+        `${this.#path}/reserve`,
+        options,
+      );
+      return ((await readAnswer(response)) as { granted: string[] }).granted;
+    });
+  }
+
+  /** For a request that is safe to repeat, and that any replica can take. */
+  async #insist<T>(request: () => Promise<T>): Promise<T> {
     for (let attempt = 0; ; attempt++) {
       try {
-        return await this.#post(`${this.#path}/resume`, body);
+        return await request();
       } catch (error) {
         if (!isPassing(error) || attempt === RETRY_PAUSES_MS.length) throw error;
         await this.#pause(Math.max(RETRY_PAUSES_MS[attempt], (error as Refusal).retryAfterMs ?? 0));
@@ -106,10 +119,13 @@ export class RemoteRun implements EngineRun {
     const response = await connection.request('POST', path, options);
     this.#runId ??= response.headers.get('location')?.split('/').pop();
     const answer = await readAnswer(response, (name, data) => {
-      if (name === 'call') host.callEnded(data as Wire<CallRecord>);
-      if (name !== 'log') return;
-      this.#logs.push(data as LogEntry);
-      host.log(data as LogEntry);
+      if (name === 'call') {
+        this.#endedCalls.push({ ...(data as CallRecord) });
+        host.callEnded(data as Wire<CallRecord>);
+      } else if (name === 'log') {
+        this.#logs.push(data as LogEntry);
+        host.log(data as LogEntry);
+      }
     });
     return answer as Wire<RunResult>;
   }
@@ -118,43 +134,30 @@ export class RemoteRun implements EngineRun {
     return `v1/runs/${encodeURIComponent(this.#runId!)}`;
   }
 
-  #unlessAborted(promise: Promise<unknown>): Promise<unknown> {
+  /** Rejects if the run is aborted. */
+  #pause(ms: number): Promise<void> {
     const { signal } = this.#controller;
     signal.throwIfAborted();
     return new Promise((resolve, reject) => {
-      signal.addEventListener('abort', reject);
-      promise.then(resolve, resolve);
+      const abort = (): void => (clearTimeout(timer), reject(signal.reason));
+      const timer = setTimeout(() => resolve(signal.removeEventListener('abort', abort)), ms);
+      signal.addEventListener('abort', abort);
     });
   }
 
-  async #pause(ms: number): Promise<void> {
-    let timer: ReturnType<typeof setTimeout> | undefined;
-    try {
-      await this.#unlessAborted(new Promise((resolve) => (timer = setTimeout(resolve, ms))));
-    } finally {
-      clearTimeout(timer);
-    }
-  }
-
   async #recover(error: unknown): Promise<Wire<RunResult>> {
-    if (this.#controller.signal.aborted) {
-      return this.#cancel({
-        status: 'aborted',
-        error: { name: 'AbortError', message: 'The run was aborted' },
-      });
-    }
+    if (this.#controller.signal.aborted) return this.#cancel(structuredClone(ABORTED));
     const isNew = this.#plan.runId === undefined;
     const invalid: HutchErrorName = isNew ? 'InvalidRun' : 'BadDecision';
     const failure = toHutchError(error, invalid);
     // Once anything has happened, the caller needs the record of it more than an exception.
-    if (!this.#answers.started.size && !(isNew && this.#runId)) throw failure;
-    const lost = { name: 'SandboxLimit', message: failure.message };
-    return this.#conclude({ status: 'limit', limit: 'crash', error: lost });
+    if (!this.#answers.hasMadeCalls && !(isNew && this.#runId)) throw failure;
+    return this.#conclude(limited('crash', failure.message));
   }
 
   async #cancel(outcome: RunOutcome): Promise<Wire<RunResult>> {
     const result = this.#conclude(outcome);
-    if (this.#runId === undefined) return result;
+    if (this.#runId === undefined || this.#answers.isOnlooker) return result;
     // If this fails, the run is left pending until it expires.
     const signal = AbortSignal.timeout(CANCEL_PATIENCE_MS);
     await this.#plan.connection
@@ -167,12 +170,21 @@ export class RemoteRun implements EngineRun {
   /** A result for a run that ends on this side, from the last that the server said of it. */
   #conclude(outcome: RunOutcome): Wire<RunResult> {
     const result = localResult(outcome, this.#runId ?? this.#plan.runId);
-    const { logs = [], calls = [], pending = [], stats } = this.#last ?? {};
-    const wasOpen = (seq: number): boolean =>
-      this.#answers.started.has(seq) && pending.some((call) => call.seq === seq);
+    const { logs = [], calls = [], stats } = this.#last ?? {};
+    const bySeq = new Map([...calls, ...this.#endedCalls].map((call) => [call.seq, call]));
     result.logs = [...logs, ...this.#logs];
-    result.calls = calls.map((call) => (wasOpen(call.seq) ? { ...call, unfinished: true } : call));
+    result.calls = Array.from(bySeq.values(), (call) => this.#update(call));
+    result.calls.sort((a, b) => a.seq - b.seq);
     result.stats = { ...(stats ?? result.stats), ms: performance.now() - this.#startedAt };
     return result;
+  }
+
+  /** Of its own calls this side knows more than the server has been told. */
+  #update(call: CallRecord): CallRecord {
+    const progress = this.#answers.progressOf(call.seq);
+    if (!progress || call.ok || call.error !== undefined) return call;
+    const updated = { ...call, ...progress };
+    if (!progress.unfinished) delete updated.unfinished;
+    return updated;
   }
 }

@@ -46,7 +46,7 @@ void route_types(struct visit *visit)
     visit->free_data = free_inquiry;
 
     struct error error;
-    struct span body = visit->body.size ? buf_span(&visit->body) : SPAN_NONE;
+    struct span body = visit_json(visit);
     if (!section_check_keys(body, keys, &error) ||
         !client_functions_offer(&inquiry->functions, scan_member(body, "functions"),
                                 &inquiry->request, &error))

@@ -8,12 +8,11 @@
 
 #define RECENT_MAX_ENDED 200
 #define RECENT_LATENCY_SAMPLES 256
-#define RECENT_PREVIEW_SIZE 160
 
 struct recent_run {
     struct list link;
     struct stored_summary summary;
-    char preview[RECENT_PREVIEW_SIZE];
+    char preview[STORED_PREVIEW_SIZE];
 
     /* While it is under way. */
     struct run *run;

@@ -2,13 +2,7 @@
 #include "base/utf8.h"
 #include "front/http/routes.h"
 
-#define DEFAULT_PAGE 50
 #define SHOWN_PARAMETER_SIZE 64
-
-static struct stored_scope scope_of(const struct visit *visit)
-{
-    return (struct stored_scope){visit->caller->grant->tenant};
-}
 
 struct listing {
     struct stored_filter filter;
@@ -68,10 +62,10 @@ void route_list_runs(struct visit *visit)
         visit_refuse(visit, 503, "out of memory");
         return;
     }
-    listing->filter.limit = DEFAULT_PAGE;
+    listing->filter.limit = STORED_DEFAULT_PAGE;
     if (query.size)
         memcpy(listing->query, query.data, query.size);
-    if (!read_query(listing, &error) || !stored_list(&visit->caller->context, scope_of(visit),
+    if (!read_query(listing, &error) || !stored_list(&visit->caller->context, visit_scope(visit),
                                                      &listing->filter, on_page, visit, &error))
         visit_fail(visit, &error);
 }
@@ -104,7 +98,7 @@ void route_read_run(struct visit *visit)
     const struct recent_run *record = recent_find(&visit->caller->tenant->recent, visit->id);
     if (record && !recent_is_stored(record))
         reply_with_recent(visit, 200, record);
-    else if (!stored_read(&visit->caller->context, scope_of(visit), visit->id, on_read, visit,
+    else if (!stored_read(&visit->caller->context, visit_scope(visit), visit->id, on_read, visit,
                           &error))
         visit_fail(visit, &error);
 }
@@ -125,7 +119,7 @@ void route_cancel_run(struct visit *visit)
         run_abort(record->run);
     if (record && !recent_is_stored(record))
         reply_with_recent(visit, record->run ? 202 : 200, record);
-    else if (!stored_cancel(&visit->caller->context, scope_of(visit), visit->id, on_cancelled,
+    else if (!stored_cancel(&visit->caller->context, visit_scope(visit), visit->id, on_cancelled,
                             visit, &error))
         visit_fail(visit, &error);
 }

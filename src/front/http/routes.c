@@ -17,6 +17,7 @@ static const struct route {
     {"POST", "/v1/runs", route_start_run},
     {"GET", "/v1/runs", route_list_runs},
     {"POST", "/v1/runs/*/resume", route_resume_run},
+    {"POST", "/v1/runs/*/reserve", route_reserve_calls},
     {"GET", "/v1/runs/*", route_read_run},
     {"DELETE", "/v1/runs/*", route_cancel_run},
     {"GET", "/v1/types", route_types},

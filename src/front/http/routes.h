@@ -11,11 +11,14 @@ void routes_take_request(void *owner, struct http_exchange *exchange,
 MUST_USE bool guard_host_and_origin(struct visit *visit);
 MUST_USE bool guard_token(struct visit *visit);
 MUST_USE bool guard_approver(struct visit *visit);
-/* Whether the body is one JSON object, with no key twice. No body at all stands for `{}`. */
+/* Whether the body is one JSON object, with no key twice, or is empty. */
 MUST_USE bool guard_json_body(struct visit *visit);
 
 /* runs.c */
 visit_step route_start_run, route_resume_run;
+
+/* reserve.c */
+visit_step route_reserve_calls;
 
 /* records.c */
 visit_step route_list_runs, route_read_run, route_cancel_run;

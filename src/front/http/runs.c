@@ -112,14 +112,9 @@ static struct job *new_job(struct visit *visit)
     return job;
 }
 
-static struct span body_of(const struct job *job)
-{
-    return job->visit->body.size ? buf_span(&job->visit->body) : SPAN("{}");
-}
-
 static bool read_functions(struct job *job, struct error *error)
 {
-    struct span json = scan_member(body_of(job), "functions");
+    struct span json = scan_member(visit_json(job->visit), "functions");
     if (scan_kind(json) <= SCAN_NULL)
         return true;
     buf_append_text(&job->origin, HTTP_ORIGIN_START);
@@ -147,7 +142,7 @@ static bool read_run(struct job *job, struct error *error)
 {
     static const char *const own[] = {"code", "input", "tagged", "functions", "approval", NULL};
     struct run_request *request = &job->request;
-    struct span body = body_of(job), approval = scan_member(body, "approval");
+    struct span body = visit_json(job->visit), approval = scan_member(body, "approval");
     if (!run_options_read(&job->options, request, body, own, error))
         return false;
     if (scan_kind(scan_member(body, "code")) != SCAN_STRING)
@@ -172,7 +167,7 @@ static void start(struct visit *visit)
     struct job *job = visit->data;
     struct error error;
     AUTO_BUF struct buf code = {0};
-    scan_string(scan_member(body_of(job), "code"), &code);
+    scan_string(scan_member(visit_json(job->visit), "code"), &code);
     job->request.code = buf_span(&code);
     if (!code.failed || error_no_memory(&error))
         job->run = run_start(&visit->caller->context, &job->request, &error);
@@ -218,11 +213,6 @@ static void on_answered(void *owner, const struct stored_run *run, const struct 
         reply_with(job, run->summary.state == STORED_ENDED ? 200 : 202, run->result);
 }
 
-static struct stored_scope scope_of(const struct job *job)
-{
-    return (struct stored_scope){job->request.tenant};
-}
-
 static void on_found(void *owner, const struct stored_run *run, const struct error *failure)
 {
     struct job *job = owner;
@@ -234,7 +224,7 @@ static void on_found(void *owner, const struct stored_run *run, const struct err
         return;
     } else if (!scan_is(scan_member(run->origin, "front"), "http")) {
         /* Another front has other providers, so it has to continue the run itself. */
-        if (!stored_answer(&visit->caller->context, scope_of(job), visit->id, &job->answers,
+        if (!stored_answer(&visit->caller->context, visit_scope(visit), visit->id, &job->answers,
                            on_answered, job, &error))
             visit_fail(visit, &error);
     } else if (client_functions_offer(&job->functions, scan_member(run->origin, "functions"),
@@ -250,9 +240,9 @@ void route_resume_run(struct visit *visit)
     static const char *const keys[] = {"approve", "reject", "results", NULL};
     struct error error;
     struct job *job = new_job(visit);
-    if (job &&
-        !(section_check_keys(body_of(job), keys, &error) &&
-          answers_read(&job->answers, visit->id, body_of(job), &error) &&
-          stored_read(&visit->caller->context, scope_of(job), visit->id, on_found, job, &error)))
+    if (job && !(section_check_keys(visit_json(job->visit), keys, &error) &&
+                 answers_read(&job->answers, visit->id, visit_json(job->visit), &error) &&
+                 stored_read(&visit->caller->context, visit_scope(visit), visit->id, on_found, job,
+                             &error)))
         visit_fail(visit, &error);
 }

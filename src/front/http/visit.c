@@ -131,6 +131,16 @@ void visit_await_turn(struct visit *visit, size_t places, visit_step *next)
         on_verdict(&visit->ticket, TICKET_GRANTED);
 }
 
+struct span visit_json(const struct visit *visit)
+{
+    return visit->body.size ? buf_span(&visit->body) : SPAN("{}");
+}
+
+struct stored_scope visit_scope(const struct visit *visit)
+{
+    return (struct stored_scope){visit->caller->grant->tenant};
+}
+
 struct span visit_header(const struct visit *visit, const char *name)
 {
     return visit->incoming ? http_find_header(visit->incoming->headers, name) : SPAN_NONE;

@@ -26,8 +26,8 @@ struct visit {
     void (*free_data)(void *data);
 
     struct http_exchange *exchange;
-    visit_step
-        *next; /* while it waits for its body or its turn; it is dropped if the client leaves */
+    /* While it waits for its body or its turn. It is dropped if the client leaves. */
+    visit_step *next;
     struct ticket ticket;
     struct timer *heartbeat; /* of a stream that has begun */
 };
@@ -41,6 +41,10 @@ void visit_await_turn(struct visit *visit, size_t places, visit_step *next);
 
 /* For a handler that needs the body for longer than the visit may last. */
 struct buf visit_take_body(struct visit *visit);
+/* The body, once it has passed guard_json_body. None at all stands for `{}`. */
+struct span visit_json(const struct visit *visit);
+/* The runs that its caller may see. */
+struct stored_scope visit_scope(const struct visit *visit);
 /* Absent if there is none, or if the client has left. */
 struct span visit_header(const struct visit *visit, const char *name);
 bool visit_accepts_events(const struct visit *visit);

@@ -2,6 +2,8 @@
 
 #include <stdio.h>
 
+#include "run/journal/inbox.h"
+
 void claim_free(struct claim *claim)
 {
     run_key_free(&claim->key);
@@ -18,7 +20,7 @@ static void pass_on(const struct past_call *call, struct buf *entries)
 {
     const struct entry *settled = &call->settled;
     bool has_effects = (call->made.flags | call->sent.flags) & ENTRY_HAS_EFFECTS;
-    bool is_unknown = settled->kind ? settled->flags & ENTRY_UNKNOWN : call->sent.kind != 0;
+    bool is_unknown = settled->kind ? settled->flags & ENTRY_UNKNOWN : past_call_was_sent(call);
     struct entry entry = {ENTRY_EARLIER, settled->flags & ENTRY_VALUE_LOST};
     if (is_unknown)
         entry.flags = ENTRY_UNKNOWN;
@@ -111,22 +113,6 @@ static bool still_waits(const struct claim *claim)
     return waits;
 }
 
-/*
- * The code is not told of an unknown outcome by an exception, which a loop of tries would answer by
- * making the call again.
- */
-static bool end_as_unknown(struct claim *claim, const struct past_call *call,
-                           struct database *database, struct error *error)
-{
-    char message[512];
-    snprintf(message, sizeof message,
-             "The run was interrupted during call %u (%.200s), which may or may not have taken "
-             "effect. It was not sent again.",
-             call->made.call, call->fn);
-    return snapshot_end(&claim->snapshot, database, RUN_ERROR, "OutcomeUnknown", message,
-                        claim->retention_ms, error);
-}
-
 /* For a run that nobody holds. */
 static bool take_run(struct claim *claim, struct database *database, struct error *error)
 {
@@ -137,7 +123,7 @@ static bool take_run(struct claim *claim, struct database *database, struct erro
     if (snapshot->state == STORED_PENDING && still_waits(claim))
         return true;
     if (unknown)
-        return end_as_unknown(claim, unknown, database, error);
+        return snapshot_end_as_unknown(snapshot, database, unknown, claim->retention_ms, error);
     if (snapshot->history.is_full)
         return snapshot_end(snapshot, database, RUN_ERROR, "JournalFull",
                             "The run was interrupted, and had read too much to be replayed.",
@@ -159,7 +145,7 @@ bool claim_resume(struct claim *claim, struct database *database, struct error *
     if (is_theirs && !claim->answers.size)
         return true;
     if (!snapshot_load(snapshot, database, error) ||
-        !snapshot_answer(snapshot, database, buf_span(&claim->answers), error))
+        !inbox_accept(snapshot, database, buf_span(&claim->answers), error))
         return false;
     return is_theirs || snapshot->state == STORED_ENDED || take_run(claim, database, error);
 }

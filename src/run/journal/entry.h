@@ -33,8 +33,9 @@ enum entry_kind {
     ENTRY_USAGE = 'U',  /* json: the stats so far; number: the ms that count toward the timeout */
     ENTRY_END = 'E',    /* name: the status; the value, or in json the error and the limit */
 
-    /* Kept beside the journal, since others than the run's holder write it. */
-    ENTRY_ANSWER = 'A', /* a call's decision, or with ENTRY_FROM_CLIENT its result */
+    /* Kept beside the journal, since others than the run's holder write them. */
+    ENTRY_ANSWER = 'A',      /* a call's decision, or with ENTRY_FROM_CLIENT its result */
+    ENTRY_RESERVATION = 'V', /* name: the client that makes the call; ms: when, since 1970 */
 };
 
 enum entry_flag {

@@ -226,9 +226,14 @@ static bool read_entries(struct history *history)
             return false;
     while (entry_take(&answers, &entry)) {
         struct past_call *call = history_find(history, entry.call);
-        if (entry.kind != ENTRY_ANSWER || !call || !is_sound(&entry))
+        if (!call || !is_sound(&entry))
             return false;
-        call->answers[wait_kind_of(&entry)] = entry;
+        if (entry.kind == ENTRY_ANSWER)
+            call->answers[wait_kind_of(&entry)] = entry;
+        else if (entry.kind == ENTRY_RESERVATION)
+            call->reservation = entry;
+        else
+            return false;
     }
     return !journal.size && !answers.size && history->begin.kind;
 }
@@ -248,7 +253,7 @@ static enum call_decision decision_of(const struct past_call *call)
 static enum call_outcome outcome_of(const struct past_call *call)
 {
     if (!call->settled.kind)
-        return call->sent.kind ? CALL_UNFINISHED : CALL_NOT_SENT;
+        return past_call_was_sent(call) ? CALL_UNFINISHED : CALL_NOT_SENT;
     if (!(call->settled.flags & ENTRY_IS_ERROR))
         return CALL_SUCCEEDED;
     return call->sent.kind || call->answers[FOR_CLIENT].kind ? CALL_FAILED : CALL_NOT_SENT;

@@ -17,7 +17,7 @@ enum {
 struct past_call {
     struct entry made, sent, settled;
     bool waited[WAIT_KINDS];
-    struct entry answers[WAIT_KINDS];
+    struct entry answers[WAIT_KINDS], reservation;
 
     struct call_record record; /* if it is listed, or has no outcome */
     char *fn, *error;
@@ -47,6 +47,12 @@ struct past_call *history_find(const struct history *history, uint32_t seq);
 const struct past_call *history_find_unknown(const struct history *history);
 /* The call's last wait, if the journal shows nothing of it after that. Otherwise -1. */
 int past_call_open_wait(const struct past_call *call);
+
+/* To its provider, or to the client that reserved it. */
+static inline bool past_call_was_sent(const struct past_call *call)
+{
+    return call->sent.kind || call->reservation.kind;
+}
 
 static inline int wait_kind_of(const struct entry *entry)
 {

@@ -6,12 +6,11 @@
 #include "base/random.h"
 #include "base/timer.h"
 #include "base/utf8.h"
-#include "run/journal/snapshot.h"
+#include "run/journal/inbox.h"
 
 /* How soon a holder hears of a cancellation, or of an answer from another process. */
 #define LISTEN_EVERY_MS 400
 #define RENEW_AFTER_MS (LEASE_MS / 4)
-#define PREVIEW_SIZE 160
 
 /* One commit. It belongs to the store's thread while it is under way. */
 struct commit {
@@ -57,7 +56,7 @@ bool hold_draw_fence(int64_t *fence, struct error *error)
 
 struct span hold_preview(struct span code)
 {
-    return code.size ? utf8_prefix(code, PREVIEW_SIZE) : SPAN("");
+    return code.size ? utf8_prefix(code, STORED_PREVIEW_SIZE) : SPAN("");
 }
 
 static struct hold *hold_of(struct store_job *job)
@@ -104,7 +103,7 @@ static bool do_commit(struct store_job *job, struct database *database, struct e
         return false;
     struct entry answer;
     for (struct span rest = buf_span(&commit->proposals); entry_take(&rest, &answer);)
-        if (!snapshot_add_answer(database, hold->key.id, &answer, error))
+        if (!inbox_add(database, hold->key.id, &answer, error))
             return false;
     buf_free(&commit->answers);
     return !commit->wants_answers ||
@@ -242,7 +241,7 @@ bool hold_has_committed(const struct hold *hold, uint64_t ticket)
 
 void hold_propose(struct hold *hold, const struct answer *answer)
 {
-    snapshot_encode_answer(&hold->proposals, answer);
+    inbox_encode(&hold->proposals, answer);
     hold_commit(hold, 0);
 }
 

@@ -1,4 +1,4 @@
-/* One stored run, inside a job on the store's thread: reading it, answering it and ending it. */
+/* One stored run, inside a job on the store's thread: reading it and ending it. */
 #pragma once
 
 #include "run/journal/history.h"
@@ -32,22 +32,17 @@ MUST_USE bool snapshot_find(struct snapshot *snapshot, struct database *database
                             const struct run_key *key, bool lock, struct error *error);
 MUST_USE bool snapshot_load(struct snapshot *snapshot, struct database *database,
                             struct error *error);
-
-/* Appends an answer as an ENTRY_ANSWER. */
-void snapshot_encode_answer(struct buf *entries, const struct answer *answer);
-MUST_USE bool snapshot_encode_answers(struct buf *entries, const struct answers *answers,
-                                      struct error *error);
-/* Stores one, unless that call has its answer. */
-MUST_USE bool snapshot_add_answer(struct database *database, const char *id,
-                                  const struct entry *answer, struct error *error);
-/* For a loaded run. Checks encoded answers against its calls, and stores them unless it has ended.
- */
-MUST_USE bool snapshot_answer(struct snapshot *snapshot, struct database *database,
-                              struct span answers, struct error *error);
+/* For a loaded run, to which the job has added answers. */
+MUST_USE bool snapshot_load_answers(struct snapshot *snapshot, struct database *database,
+                                    struct error *error);
 
 /* Ends a loaded run that has no holder. */
 MUST_USE bool snapshot_end(struct snapshot *snapshot, struct database *database,
                            enum run_status status, const char *name, const char *message,
                            int64_t retention_ms, struct error *error);
+/* The same, because that call may or may not have taken effect. */
+MUST_USE bool snapshot_end_as_unknown(struct snapshot *snapshot, struct database *database,
+                                      const struct past_call *call, int64_t retention_ms,
+                                      struct error *error);
 MUST_USE bool snapshot_abort(struct snapshot *snapshot, struct database *database,
                              int64_t retention_ms, struct error *error);

@@ -1,4 +1,4 @@
-import { latch, shop, valueOf } from './support.mjs';
+import { latch, shop, valueOf, withEnoughTime } from './support.mjs';
 
 const CANCEL_ALL = `const ids = await orders.list();
   return Promise.all(ids.map((id) => orders.cancel({ id }).catch((error) => error.name)))`;
@@ -47,13 +47,17 @@ export default {
   },
 
   async 'a question that goes unanswered is withdrawn, and the next is asked'(t) {
-    const signals = [];
-    const onApproval = (_, { signal }) => (signals.push(signal), latch());
-    const options = { approval: { mode: 'pause', onApproval }, caps: { approvalTimeoutMs: 500 } };
-    const functions = { ...shop().functions, withdrawn: () => signals.map((s) => s.aborted) };
     const code = `for (const id of [1, 2]) await orders.cancel({ id }).catch(() => {});
       return await withdrawn()`;
-    t.assert.deepEqual(await valueOf(t, code, functions, options), [true, true]);
+    await withEnoughTime(async (approvalTimeoutMs) => {
+      const signals = [];
+      const onApproval = (_, { signal }) => (signals.push(signal), latch());
+      const options = { approval: { mode: 'pause', onApproval }, caps: { approvalTimeoutMs } };
+      const functions = { ...shop().functions, withdrawn: () => signals.map((s) => s.aborted) };
+      const withdrawn = await valueOf(t, code, functions, options);
+      t.assert.ok(withdrawn.every(Boolean));
+      return withdrawn.length === 2;
+    });
   },
 
   async 'an abort ends the question'({ sandbox, assert }) {

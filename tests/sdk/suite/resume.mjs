@@ -1,4 +1,4 @@
-import { shop } from './support.mjs';
+import { latch, shop } from './support.mjs';
 
 const code = `const [a, b] = await orders.list();
   const cancel = (id) => orders.cancel({ id, at: new Date(0) }).catch((error) => error.name);
@@ -43,15 +43,40 @@ export default {
     });
   },
 
-  async 'a retry does not repeat what succeeded'({ sandbox, assert }) {
+  async 'a retry does not repeat what succeeded, whatever the order of keys'({ sandbox, assert }) {
     let sent = 0;
     const functions = { send: { durable: true, call: () => ({ at: new Date(++sent) }) } };
-    const failed = await sandbox.run({ code: 'return (await send("hi")).at.oops()', functions });
-    const fixed = 'return (await send("hi")).at.getTime()';
+    const failed = await sandbox.run({
+      code: 'return (await send({ a: 1, b: 2 })).at.oops()',
+      functions,
+    });
+    const fixed = 'return (await send({ b: 2, a: 1 })).at.getTime()';
     const retry = await sandbox.run({ code: fixed, functions, retryOf: failed.runId });
     assert.deepEqual(
       [failed.status, retry.value, retry.calls[0].decision, sent],
       ['error', 1, 'replayed', 1],
     );
+  },
+
+  async 'a retry never resends a durable call whose outcome is unknown'({ sandbox, assert }) {
+    const controller = new AbortController();
+    const functions = { pay: { durable: true, call: () => (controller.abort(), latch()) } };
+    const options = { code: 'await pay(5)', functions };
+    const { runId } = await sandbox.run({ ...options, signal: controller.signal });
+    assert.equal((await sandbox.run({ ...options, retryOf: runId })).error.name, 'OutcomeUnknown');
+  },
+
+  async "a call's time is its function's, without the wait for a resume"({ sandbox, assert }) {
+    const pause = (ms) => new Promise((resolve) => setTimeout(resolve, ms));
+    const functions = { work: { approval: true, call: () => pause(50) } };
+    const began = performance.now();
+    const { runId, pending } = await sandbox.run({ code: 'await work()', functions, approval });
+    await pause(200);
+    const { calls, stats } = await sandbox.resume(runId, {
+      approve: [pending[0].callId],
+      functions,
+    });
+    const most = performance.now() - began - 190;
+    for (const ms of [calls[0].ms, stats.ms]) assert.ok(ms >= 45 && ms <= most, `${ms} of ${most}`);
   },
 };

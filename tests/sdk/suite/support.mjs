@@ -20,3 +20,12 @@ export function shop() {
   };
   return { cancelled, functions };
 }
+
+/**
+ * For a check that needs the machine to keep up with a time cap: tries it with more and more time,
+ * until it gives true. A fault that does not depend on the time fails at every step.
+ */
+export async function withEnoughTime(check) {
+  for (let ms = 250; ms <= 8000; ms *= 2) if (await check(ms)) return;
+  throw new Error(`no time was enough for ${check}`);
+}

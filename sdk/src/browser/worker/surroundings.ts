@@ -36,7 +36,13 @@ function randomUUID(): string {
   return digits.replace(/(.{8})(.{4}).(.{3}).(.{3})/, `$1-$2-4$3-${variant}$4-`);
 }
 
+/** Chromium's own also rejects a promise that nobody can reach, which would fail the run. */
+async function databases(): Promise<never> {
+  throw new DOMException('Access to the IndexedDB API is denied in this context.', 'SecurityError');
+}
+
 export function prepareGlobals(): void {
+  if (globalThis.IDBFactory) defineHidden(IDBFactory.prototype, 'databases', databases);
   if (!crypto.randomUUID) defineHidden(crypto, 'randomUUID', randomUUID);
   for (const name of REMOVED) remove(name, globalThis);
   const timeout = timed(setTimeout);
