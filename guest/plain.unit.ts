@@ -7,7 +7,7 @@ import { installNodeModules } from './node/install.ts';
 import { installWebApis } from './web/install.ts';
 
 installLanguage();
-defineLazyGlobals('common-js', ['module']);
+defineLazyGlobals('common-js', ['module', '__dirname', '__filename']);
 installWebApis();
 installNodeModules();
 installCapabilities();

@@ -24,7 +24,7 @@ interface Language {
 export const language = loadNatives<Language>('language');
 
 /** The `import.meta` of a module. One that is no file stands in the workspace's root. */
-export function metaOf(name: string): object {
+export function metaOf(name: string): Record<'url' | 'filename' | 'dirname', string> {
   const filename = name[0] === '/' ? name : `/workspace/${name}`;
   const dirname = filename.slice(0, filename.lastIndexOf('/'));
   return { url: `file://${encodeURI(filename)}`, filename, dirname };

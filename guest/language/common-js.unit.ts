@@ -1,5 +1,7 @@
-// `module`, for a program that is written as a CommonJS file.
-import { onProgramEnd } from '../core/core.unit.ts';
+// The globals of a program that is written as a CommonJS file.
+import { metaOf, onProgramEnd, PROGRAM_FILE } from '../core/core.unit.ts';
+
+export const { dirname: __dirname, filename: __filename } = metaOf(PROGRAM_FILE);
 
 const blank = {};
 export const module = { exports: blank as unknown };

@@ -14,7 +14,13 @@ import {
 import { Part } from './parts.ts';
 
 type Require = (specifier: string) => unknown;
-type CommonJs = (module: { exports: unknown }, exports: unknown, require: Require) => void;
+type CommonJs = (
+  module: { exports: unknown },
+  exports: unknown,
+  require: Require,
+  filename: string,
+  dirname: string,
+) => void;
 
 function strip(text: string, name: string): string {
   try {
@@ -72,11 +78,12 @@ const commonModules = new Map<string, { exports: unknown }>();
 function runCommonJs(text: string, name: string): unknown {
   const module = { exports: {} };
   const wrap = (code: string): string =>
-    `(function (module, exports, require) {${code.replace(/^#!/, '//')}\n})`;
+    `(function (module, exports, require, __filename, __dirname) {${code.replace(/^#!/, '//')}\n})`;
   const body = compileEither(text, name, (code) => host.evaluate(wrap(code), name) as CommonJs);
   commonModules.set(name, module);
   try {
-    body.call(module.exports, module, module.exports, requireFrom(name));
+    const { filename, dirname } = metaOf(name);
+    body.call(module.exports, module, module.exports, requireFrom(name), filename, dirname);
   } catch (thrown) {
     commonModules.delete(name);
     throw thrown;

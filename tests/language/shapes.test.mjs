@@ -265,6 +265,7 @@ test('modules from files: TypeScript, CommonJS, and each evaluated once', async 
     'typed.ts': 'export const twice = (n: number): number => n * 2',
     'once.js': 'globalThis.loads = (globalThis.loads ?? 0) + 1; export const a = 1',
     'lib/common.js': 'exports.b = require("./data.json").b',
+    'lib/place.cjs': 'module.exports = [__dirname, __filename]',
     'lib/nested.js': 'export { a } from "../once.js"',
     'lib/data.json': '{"b": 2}',
     'waits.js': 'await 0; export default 1',
@@ -284,6 +285,10 @@ test('modules from files: TypeScript, CommonJS, and each evaluated once', async 
       [
         'import "./once.js"; [require("./once.js").a, require("./lib/nested.js").a, loads]',
         [1, 1, 1],
+      ],
+      [
+        '[__dirname, ...require("./lib/place.cjs")]',
+        ['/workspace', '/workspace/lib', '/workspace/lib/place.cjs'],
       ],
       ['require("./lib/common.js")', { b: 2 }],
       ['try { await import("./throws.js") } catch (e) { return e.message }', 'at load'],
