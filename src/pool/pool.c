@@ -17,13 +17,14 @@ struct pool *pool_open(uv_loop_t *loop, const struct pool_options *options, stru
     list_init(&pool->spent);
     uv_idle_init(loop, &pool->spinner);
     pool->spinner.data = pool;
+    bool has_lines = true;
     for (enum flavor flavor = 0; flavor < FLAVOR_COUNT; flavor++)
-        supply_init(&pool->lines[flavor], pool, flavor);
+        has_lines &= supply_init(&pool->lines[flavor], pool, flavor);
     error_no_memory(error);
     pool->worker_path = options->worker_path ? strdup(options->worker_path) : locate_worker(error);
     pool->tidy_timer = timer_new(loop, supply_tidy, pool);
     pool->shrink_timer = timer_new(loop, supply_shrink, pool);
-    if (!pool->worker_path || !pool->tidy_timer || !pool->shrink_timer) {
+    if (!has_lines || !pool->worker_path || !pool->tidy_timer || !pool->shrink_timer) {
         pool_close(pool);
         return NULL;
     }

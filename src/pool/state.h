@@ -22,7 +22,8 @@ struct line {
     struct queue restored;       /* workers that have served a run, and may serve its kin */
     struct queue waiting;        /* leases */
     size_t warm_target;
-    unsigned failures; /* since the last good worker */
+    unsigned failures;        /* since the last good worker */
+    struct timer *rest_timer; /* while it runs, no worker is asked for */
 };
 
 struct pool {
@@ -59,7 +60,8 @@ static inline void dequeue(struct queue *queue, struct list *link)
     queue->count--;
 }
 
-void supply_init(struct line *line, struct pool *pool, enum flavor flavor);
+/* False if memory ran out. The line must be closed either way. */
+bool supply_init(struct line *line, struct pool *pool, enum flavor flavor);
 /* Destroys every worker that is not leased, and the zygotes. */
 void supply_close(struct pool *pool);
 

@@ -7,13 +7,18 @@
 enum {
     /* All of a zygote's workers share its address layout, which only a new zygote changes. */
     FORKS_PER_ZYGOTE = 4096,
-    FAILURES_BEFORE_GIVING_UP = 3,
     /* Killing and forking compete with a run for the cores, so they wait for a short one to end. */
     TIDY_AFTER_RELEASE_MS = 1,
     TIDY_AFTER_LEASE_MS = 2,
     SHRINK_AFTER_MS = 5000,
     MAX_EXTRA_WARM = 8,
 };
+
+/*
+ * How long a line rests after each failure in a row. A lack of descriptors or processes passes as
+ * soon as the workers that were just killed are gone, so trying again at once proves little.
+ */
+static const double rest_ms[] = {0, 5, 50, 500};
 
 static struct worker *first_worker(const struct queue *queue)
 {
@@ -77,12 +82,25 @@ static void assign(struct lease *lease, struct worker *worker)
     lease->line->pool->stats.leased++;
 }
 
+/* Then it asks for nothing until the next lease, so that an idle hutch stays idle. */
+static bool has_given_up(const struct line *line)
+{
+    return line->failures > COUNT_OF(rest_ms);
+}
+
 /* One failure may be bad luck. After a few in a row, those who wait are told. */
 static void note_failure(struct line *line, const char *why)
 {
-    tidy_now(line->pool);
-    if (++line->failures < FAILURES_BEFORE_GIVING_UP)
+    /* The requests that were under way together fail together, and count once. */
+    if (timer_running(line->rest_timer))
         return;
+    line->failures++;
+    if (!has_given_up(line)) {
+        timer_start(line->rest_timer, rest_ms[line->failures - 1]);
+        return;
+    }
+    if (supply_count(line))
+        return; /* one that is on its way may yet arrive */
     struct error error;
     error_set(&error, "cannot start a worker: %s", why);
     for (size_t left = line->waiting.count; left && line->waiting.count; left--) {
@@ -115,6 +133,8 @@ static void on_worker_ready(struct worker *worker)
         return;
     }
     dequeue(&line->starting, &worker->link);
+    if (has_given_up(line))
+        tidy_now(line->pool);
     line->failures = 0;
     if (!line->waiting.count) {
         enqueue(&line->idle, &worker->link);
@@ -183,6 +203,8 @@ static bool request_worker(struct line *line)
     struct zygote_launch launch = {pool->worker_path, line->flavor,
                                    pool->options.resets && line->flavor == FLAVOR_PLAIN};
     struct error error;
+    if (timer_running(line->rest_timer) || has_given_up(line))
+        return false;
     if (line->zygote && zygote_total_requests(line->zygote) >= FORKS_PER_ZYGOTE) {
         if (zygote_open_requests(line->zygote))
             return false;
@@ -219,13 +241,11 @@ static void supply_the_waiting(struct line *line)
         continue;
 }
 
-/* A line that keeps failing rests until the next lease, so that an idle hutch stays idle. */
 static void keep_warm(struct line *line)
 {
     while (line->idle.count > line->warm_target)
         destroy_first(&line->idle);
-    while (line->failures < FAILURES_BEFORE_GIVING_UP &&
-           supply_count(line) < line->waiting.count + line->warm_target && !is_full(line->pool) &&
+    while (supply_count(line) < line->waiting.count + line->warm_target && !is_full(line->pool) &&
            request_worker(line))
         continue;
 }
@@ -294,6 +314,8 @@ void supply_serve(struct lease *lease)
         assign(lease, worker);
         line->pool->stats.warm_starts++;
     } else {
+        if (has_given_up(line) && !line->waiting.count)
+            line->failures = 0;
         enqueue(&line->waiting, &lease->link);
         grow(line);
         line->pool->stats.cold_starts++;
@@ -317,23 +339,26 @@ void supply_take_back(struct worker *worker, bool may_return)
     tidy_soon(worker->line, TIDY_AFTER_RELEASE_MS);
 }
 
-void supply_init(struct line *line, struct pool *pool, enum flavor flavor)
+bool supply_init(struct line *line, struct pool *pool, enum flavor flavor)
 {
     *line = (struct line){
         .pool = pool,
         .flavor = flavor,
         .warm_target = flavor == FLAVOR_PLAIN ? pool->options.size : 0,
+        .rest_timer = timer_new(pool->loop, supply_tidy, pool),
     };
     list_init(&line->starting.items);
     list_init(&line->idle.items);
     list_init(&line->restored.items);
     list_init(&line->waiting.items);
+    return line->rest_timer != NULL;
 }
 
 void supply_close(struct pool *pool)
 {
     destroy_spent(pool);
     for (struct line *line = pool->lines; line < pool->lines + FLAVOR_COUNT; line++) {
+        timer_free(line->rest_timer);
         retire_zygote(line);
         destroy_all(&line->starting);
         destroy_all(&line->idle);
