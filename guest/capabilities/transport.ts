@@ -2,6 +2,7 @@
 import { capability, type Capability } from '../core/core.unit.ts';
 import { isStream, takeBody } from '../web/http/body.ts';
 import { signalOf, type Request } from '../web/http/request.ts';
+import { Headers, makeImmutable } from '../web/http/headers.unit.ts';
 import { receivedResponse, Response } from '../web/http/response.ts';
 
 interface Reply {
@@ -59,5 +60,5 @@ export async function sendToHost(request: Request): Promise<Response> {
   }
   const { headers: flat, body, ...head } = await abortable(network, request);
   const headers = flat.flatMap((name, index) => (index % 2 ? [] : [[name, flat[index + 1]]]));
-  return receivedResponse({ ...head, headers }, body ?? null);
+  return receivedResponse(head, makeImmutable(new Headers(headers)), body ?? null);
 }

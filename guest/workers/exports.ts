@@ -45,7 +45,9 @@ class OwnEntrypoint extends BrokeredRemote {
 
 export function adoptExports(exports: Record<string, unknown>): void {
   worker.exports = exports;
-  for (const entry of Object.keys(exports)) {
+  const entries = Object.keys(exports);
+  for (let i = 0; i < entries.length; i++) {
+    const entry = entries[i];
     const exported = exports[entry];
     if (typeof exported === 'object' ? !exported : !isEntrypointClass(exported)) continue;
     worker.stubs[entry] = makeService(new OwnEntrypoint(entry, undefined, false), (options) => {

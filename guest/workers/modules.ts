@@ -55,6 +55,7 @@ const BUILT_IN: Record<string, () => object> = {
 
 /** Undefined if it leads above the root. */
 function join(referrer: string, specifier: string): string | undefined {
+  if (!referrer && !specifier.includes('/') && specifier[0] !== '.') return specifier;
   const parts = specifier[0] === '/' ? [] : referrer.split('/').slice(0, -1);
   for (const part of specifier.split('/')) {
     if (part === '..' && parts.pop() === undefined) return undefined;
@@ -142,20 +143,20 @@ export function forgetModules(): void {
   compiled.clear();
 }
 
-/** Gives the main module's exports, once it has run. */
-export async function runModules(from: Incoming, start: Start): Promise<Record<string, unknown>> {
+/** Gives the main module, with all that it imports. Runs none of it. */
+export function compileModules(from: Incoming, start: Start): CompiledModule {
   readsFiles = !start.modules;
-  for (const [name, kind, content] of start.modules ?? []) {
+  for (let i = 0; start.modules && i < start.modules.length; i++) {
+    const { 0: name, 1: kind, 2: content } = start.modules[i];
     const module = {
       kind,
       content: typeof content === 'string' ? content : from.takeBytes(content),
     };
     modules.set(join('', name) ?? name, module);
   }
-  const name = resolve(`/${start.main}`, '');
+  const name = modules.has(start.main) ? start.main : resolve(`/${start.main}`, '');
   if (name === undefined) throw new Error(`There is no main module named "${start.main}".`);
   const main = compile(name);
   if (modules.size > compiled.size) checkUnimported();
-  await language.runModule(main);
-  return language.exportsOf(main);
+  return main;
 }

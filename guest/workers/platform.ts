@@ -3,19 +3,22 @@ import { Level } from '../console/levels.ts';
 import { explainError, host, timers, writeLog } from '../core/core.unit.ts';
 import { utf8 } from '../web/bytes.ts';
 import {
+  flatHeadersOf,
   receivedRequest,
   receivedResponse,
   Request,
   Response,
   signalOf,
   takeBody,
+  toAbsoluteUrl,
   type Content,
 } from '../web/http/fetch.unit.ts';
-import { flattenHeaders, makeImmutable, unflattenHeaders } from '../web/http/headers.unit.ts';
+import { unflattenHeaders } from '../web/http/headers.unit.ts';
 import { NEWEST_FEATURES } from './rpc/features.ts';
 import type { Platform, Signal } from './rpc/platform.ts';
 import { Session } from './rpc/session.ts';
 import { noteException } from './trace.ts';
+import { worker } from './worker.ts';
 
 type Blobs = typeof import('../web/blob.unit.ts');
 
@@ -57,7 +60,7 @@ const platform: Platform = {
     return {
       url: request.url,
       method: request.method,
-      headers: flattenHeaders(request.headers),
+      headers: flatHeadersOf(request),
       content: takeBody(request),
       redirect: request.redirect,
       signal: signalOf(request) as Signal | undefined,
@@ -70,23 +73,24 @@ const platform: Platform = {
     return {
       status,
       statusText: response.statusText || (STATUS_TEXTS[status] ?? ''),
-      headers: flattenHeaders(response.headers),
+      headers: flatHeadersOf(response),
       content: takeBody(response),
     };
   },
 
   makeRequest(parts, isImmutable) {
-    const headers = unflattenHeaders(parts.headers, parts.hasCheckedHeaders);
-    if (isImmutable) makeImmutable(headers);
-    return receivedRequest(parts.url, parts, headers, parts.content as Content);
+    const { isTrusted = false } = parts;
+    const headers = { flat: parts.headers, isChecked: isTrusted, isImmutable };
+    // A parent's requests come from HTTP clients, with their URLs as those spelt them.
+    const url = isTrusted && !worker.isParent ? parts.url : toAbsoluteUrl(parts.url);
+    // Passed on unread, headers that were never checked would arrive as trusted.
+    const kept = isTrusted ? headers : unflattenHeaders(headers);
+    return receivedRequest(url, parts, kept, parts.content as Content);
   },
 
-  makeResponse(
-    { status, statusText, headers, content, url = '', redirected = false },
-    isImmutable,
-  ) {
-    const head = { status, statusText, headers: unflattenHeaders(headers), url, redirected };
-    return isImmutable ? receivedResponse(head, content as Content) : new Response(content, head);
+  makeResponse(parts, isImmutable) {
+    const headers = { flat: parts.headers, isChecked: false, isImmutable };
+    return receivedResponse(parts, headers, parts.content as Content);
   },
 };
 

@@ -1,6 +1,7 @@
 // A worker that waits to be loaded serves a made-up request, so that the pages which a real one
 // writes to are its own by then.
-import { host, type Frame } from '../core/core.unit.ts';
+import { host, language, type Frame } from '../core/core.unit.ts';
+import { adoptExports } from './exports.ts';
 import { forgetModules } from './modules.ts';
 import { session } from './platform.ts';
 import { Kind, Operation, type RequestPayload, type Start } from './rpc/protocol.ts';
@@ -39,8 +40,10 @@ export function rehearseRequest(): void {
   const { platform } = session;
   const { send } = platform;
   platform.send = (_kind, _flags, _id, _target, value) => void host.throughJson(value);
-  void loadWorker(frameOf(Kind.Start, START));
+  const main = loadWorker(frameOf(Kind.Start, START));
+  void language.runModule(main);
   host.runJobs();
+  adoptExports(language.exportsOf(main));
   session.receive(frameOf(Kind.Request, REQUEST));
   host.runJobs();
   platform.send = send;

@@ -3,14 +3,16 @@ import {
   configureConsole,
   explainError,
   host,
+  language,
   onFrame,
   onUncaught,
+  type CompiledModule,
   type Frame,
 } from '../core/core.unit.ts';
 import { entrypoints } from './entrypoints.ts';
 import { adoptExports } from './exports.ts';
 import { endStartUp, installNodeGlobals, traceConsole } from './globals.ts';
-import { runModules } from './modules.ts';
+import { compileModules } from './modules.ts';
 import { reportError, session } from './platform.ts';
 import { unpack } from './rpc/codec.ts';
 import { featuresOf } from './rpc/features.ts';
@@ -31,8 +33,8 @@ function describe(thrown: unknown): string {
   }
 }
 
-/** Runs the modules that a worker's first frame brings. */
-export async function loadWorker(frame: Frame): Promise<void> {
+/** Takes in a worker's first frame, and gives its main module. */
+export function loadWorker(frame: Frame): CompiledModule {
   const message = session.open(frame, undefined);
   const start = message.payload as Start;
   session.features = featuresOf(start.date, start.flags);
@@ -40,15 +42,17 @@ export async function loadWorker(frame: Frame): Promise<void> {
   worker.env = (unpack(message, start.env) ?? {}) as Record<string, unknown>;
   worker.isParent = start.loaders !== undefined;
   worker.hasTails = start.hasTails === true;
-  for (const name of start.loaders ?? []) worker.env[name] = new WorkerLoader(() => session);
+  start.loaders?.forEach((name) => (worker.env[name] = new WorkerLoader(() => session)));
   if (session.features.node) installNodeGlobals();
   if (worker.hasTails) traceConsole();
-  adoptExports(await runModules(message, start));
+  return compileModules(message, start);
 }
 
 async function startWorker(frame: Frame): Promise<void> {
   try {
-    await loadWorker(frame);
+    const main = loadWorker(frame);
+    await language.runModule(main);
+    adoptExports(language.exportsOf(main));
   } catch (thrown) {
     return host.send(Kind.Started, IS_ERROR, 0, 0, undefined, describe(thrown));
   }
@@ -56,7 +60,7 @@ async function startWorker(frame: Frame): Promise<void> {
   host.send(Kind.Started, 0, 0, 0);
   const waiting = early!;
   early = undefined;
-  for (const next of waiting) session.receive(next);
+  for (let i = 0; i < waiting.length; i++) session.receive(waiting[i]);
 }
 
 function receive(frame: Frame): void {

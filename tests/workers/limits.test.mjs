@@ -109,8 +109,8 @@ test('a child that rewrites the runtime gains nothing', async (t) => {
       return Promise.all([0, 1, 2, 3].map((handle) => failure(worker.give(handle))));
     },
     number: () => failure(child(env,
-      'give() { Array.prototype.map = () => [10n ** 500n]; return 1; }').give()),
-    malformed: () => failure(child(env, 'give() { Array.prototype.map = () => ["x"]; }').give()),
+      'give() { Array.prototype.map = () => [10n ** 500n]; return () => {}; }').give()),
+    malformed: () => failure(child(env, 'give() { Array.prototype.map = () => ["x"]; return () => {}; }').give()),
     ping: () => service.ping(),`,
   );
   const disposed = 'The message holds a stub that has been disposed of.';

@@ -4,17 +4,26 @@ import { isBufferSource, native, utf8, viewOf, withoutBom, type ByteArray } from
 import { isObject, tagOf, toWellFormed } from '../idl.ts';
 import type { ReadableStream } from '../streams.unit.ts';
 import type { FormData } from './form-data.unit.ts';
-import type { Headers } from './headers.unit.ts';
+import { flattenHeaders, Headers, unflattenHeaders, type FlatHeaders } from './headers.unit.ts';
 
 /** Bytes may be shared between bodies, so nobody may change them. */
 export type Content = string | Uint8Array | ReadableStream<Uint8Array> | null;
+
+export const TEXT_TYPE = 'text/plain;charset=UTF-8';
+/** Given to a constructor first, it says that the parts which follow need no checks. */
+export const ASSEMBLED = Symbol();
+
+export interface BodyParts {
+  headers: Headers | FlatHeaders;
+  content: Content;
+}
 
 const blobs = (): typeof import('../blob.unit.ts') => loadUnit('blob');
 const forms = (): typeof import('./form-data.unit.ts') => loadUnit('form-data');
 const streams = (): typeof import('../streams.unit.ts') => loadUnit('streams');
 
 export const isStream = (value: unknown): value is ReadableStream<Uint8Array> =>
-  tagOf(value) === 'ReadableStream';
+  typeof value === 'object' && tagOf(value) === 'ReadableStream';
 
 const isSpent = (stream: ReadableStream): boolean => stream.locked || streams().isDisturbed(stream);
 
@@ -36,7 +45,7 @@ function extract(init: unknown): [content: Content, type?: string] {
   if (isObject(init) && Symbol.asyncIterator in init) {
     return [streams().ReadableStream.from(encodeChunks(init as AsyncIterable<unknown>))];
   }
-  return [toWellFormed(init), 'text/plain;charset=UTF-8'];
+  return [toWellFormed(init), TEXT_TYPE];
 }
 
 async function* encodeChunks(chunks: AsyncIterable<unknown>): AsyncGenerator<Uint8Array> {
@@ -61,11 +70,11 @@ function toBytes(content: Content): ByteArray | Promise<ByteArray> {
 export let takeBody: (message: Body) => Content;
 /** The content for a clone. */
 export let teeBody: (message: Body) => Content;
-/** Replaces the headers and the content, with no checks. */
-export let fillBody: (message: Body, headers: Headers, content: Content) => void;
+/** Name, value, name, value... Nobody may change it. */
+export let flatHeadersOf: (message: Body) => string[];
 
 export class Body {
-  #headers: Headers;
+  #headers: Headers | FlatHeaders;
   #content: Content;
   #taken = false;
 
@@ -76,13 +85,13 @@ export class Body {
       if (isStream(content)) [message.#content, content] = content.tee();
       return content;
     };
-    fillBody = (message, headers, content) => {
-      message.#headers = headers;
-      message.#content = content;
+    flatHeadersOf = (message) => {
+      const headers = message.#headers;
+      return headers instanceof Headers ? flattenHeaders(headers) : headers.flat;
     };
   }
 
-  constructor(headers: Headers, content: Content) {
+  constructor({ headers, content }: BodyParts) {
     this.#headers = headers;
     this.#content = content;
   }
@@ -102,7 +111,8 @@ export class Body {
   }
 
   get headers(): Headers {
-    return this.#headers;
+    const headers = this.#headers;
+    return headers instanceof Headers ? headers : (this.#headers = unflattenHeaders(headers));
   }
 
   get body(): ReadableStream<Uint8Array> | null {
@@ -137,11 +147,11 @@ export class Body {
   }
 
   async blob(): Promise<Blob> {
-    const type = this.#headers.get('content-type')?.replace(/\s*;\s*/g, ';');
+    const type = this.headers.get('content-type')?.replace(/\s*;\s*/g, ';');
     return new (blobs().Blob)([await toBytes(this.#take())], { type });
   }
 
   async formData(): Promise<FormData> {
-    return forms().decodeForm(await toBytes(this.#take()), this.#headers.get('content-type') ?? '');
+    return forms().decodeForm(await toBytes(this.#take()), this.headers.get('content-type') ?? '');
   }
 }

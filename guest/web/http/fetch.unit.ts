@@ -3,8 +3,8 @@ import { sendToHost } from '../../capabilities/transport.ts';
 import { Request, signalOf, type RequestInit } from './request.ts';
 import type { Response } from './response.ts';
 
-export { isStream, takeBody, type Content } from './body.ts';
-export { receivedRequest, Request, signalOf } from './request.ts';
+export { flatHeadersOf, isStream, takeBody, type Content } from './body.ts';
+export { receivedRequest, Request, signalOf, toAbsoluteUrl } from './request.ts';
 export { receivedResponse, Response } from './response.ts';
 
 /** Gets a request of its own. `fetch` itself rejects when the request's signal aborts. */

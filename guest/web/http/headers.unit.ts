@@ -9,7 +9,9 @@ function toName(name: unknown): string {
 }
 
 function toValue(value: unknown): string {
-  const text = `${value}`.replace(/^[\t\n\r ]+|[\t\n\r ]+$/g, '');
+  const given = `${value}`;
+  if (/^[!-~](?:[ -~]*[!-~])?$/.test(given)) return given;
+  const text = given.replace(/^[\t\n\r ]+|[\t\n\r ]+$/g, '');
   if (!/[\0\n\r\u0100-\uffff]/.test(text)) return text;
   throw new TypeError(`${JSON.stringify(text)} is an invalid header value.`);
 }
@@ -103,13 +105,21 @@ export function flattenHeaders(headers: Headers): string[] {
   return flat;
 }
 
-/** The reverse. With `isChecked` they came out of other Headers, and are taken as they are. */
-export function unflattenHeaders(flat: string[], isChecked?: boolean): Headers {
+/** Headers that nobody has looked at yet. Many a message is passed on without that. */
+export interface FlatHeaders {
+  /** Name, value, name, value... It is shared, so nobody may change it. */
+  flat: string[];
+  /** They came out of other Headers, and are taken as they are. */
+  isChecked: boolean;
+  isImmutable: boolean;
+}
+
+export function unflattenHeaders({ flat, isChecked, isImmutable }: FlatHeaders): Headers {
   const headers = new Headers();
   const values = valuesOf(headers);
   for (let i = 0; i + 1 < flat.length; i += 2) {
     if (isChecked && !values.has(flat[i])) values.set(flat[i], [flat[i + 1]]);
     else headers.append(flat[i], flat[i + 1]);
   }
-  return headers;
+  return isImmutable ? makeImmutable(headers) : headers;
 }

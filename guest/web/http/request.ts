@@ -1,7 +1,15 @@
 import type { AbortSignal } from '../abort.unit.ts';
 import { defineInterface, showing, tagOf, toWellFormed, type PairsInit } from '../idl.ts';
 import { hrefOf, parse } from '../url/parts.ts';
-import { Body, fillBody, takeBody, teeBody, toContent, type Content } from './body.ts';
+import {
+  ASSEMBLED,
+  Body,
+  takeBody,
+  teeBody,
+  toContent,
+  type BodyParts,
+  type Content,
+} from './body.ts';
 import { cloneHeaders, Headers, isToken } from './headers.unit.ts';
 
 /** The options that are one of a few words. The first of each is its default. */
@@ -20,6 +28,13 @@ export interface RequestInit extends Options {
   headers?: Headers | PairsInit;
   body?: unknown;
   signal?: AbortSignal | null;
+}
+
+interface Parts extends BodyParts {
+  url: string;
+  method: string;
+  options: Options | undefined;
+  signal: AbortSignal | undefined;
 }
 
 export function toAbsoluteUrl(input: unknown): string {
@@ -50,17 +65,15 @@ function mergeOptions(inherited: Options | undefined, init: Record<string, unkno
 
 /** The signal that the request was given, if any. Unlike `request.signal`, it makes none. */
 export let signalOf: (request: Request) => AbortSignal | undefined;
-let setRedirect: (request: Request, redirect: string) => void;
 
 export class Request extends Body {
   readonly #url: string;
   readonly #method: string;
-  #options: Options | undefined;
+  readonly #options: Options | undefined;
   #signal: AbortSignal | undefined;
 
   static {
     signalOf = (request) => request.#signal;
-    setRedirect = (request, redirect) => (request.#options = { redirect });
     for (const name of [...Object.keys(CHOICES), ...Object.keys(CARRIED)] as (keyof Options)[]) {
       const standard =
         CHOICES[name as keyof typeof CHOICES]?.[0] ?? CARRIED[name as keyof typeof CARRIED];
@@ -77,6 +90,15 @@ export class Request extends Body {
   declare readonly integrity: string;
 
   constructor(input: unknown, init?: RequestInit | null) {
+    const parts = input === ASSEMBLED ? (init as Parts) : Request.#read(input, init);
+    super(parts);
+    this.#url = parts.url;
+    this.#method = parts.method;
+    this.#options = parts.options;
+    this.#signal = parts.signal;
+  }
+
+  static #read(input: unknown, init?: RequestInit | null): Parts {
     const source = input instanceof Request ? input : undefined;
     const url = source ? source.#url : toAbsoluteUrl(input);
     const method =
@@ -94,11 +116,7 @@ export class Request extends Body {
     if (content !== null && (method === 'GET' || method === 'HEAD')) {
       throw new TypeError('Request with GET/HEAD method cannot have body.');
     }
-    super(headers, content);
-    this.#url = url;
-    this.#method = method;
-    this.#options = options;
-    this.#signal = signal;
+    return { url, method, options, signal, headers, content };
   }
 
   get url(): string {
@@ -121,26 +139,33 @@ export class Request extends Body {
   }
 
   clone(): Request {
-    const copy = new Request(this.#url, {
-      ...this.#options,
+    return assemble({
+      url: this.#url,
       method: this.#method,
+      options: this.#options,
       signal: this.#signal,
+      headers: cloneHeaders(this.headers),
+      content: teeBody(this),
     });
-    fillBody(copy, cloneHeaders(this.headers), teeBody(this));
-    return copy;
   }
 }
 defineInterface(Request, 'Request', showing('method', 'url', 'headers', 'redirect', 'bodyUsed'));
 
-/** A request that came from elsewhere. Neither `headers` nor `content` is copied. */
+const assemble = (parts: Parts): Request => new Request(ASSEMBLED, parts as RequestInit);
+
+/** A request that came from elsewhere. `url` is one that `toAbsoluteUrl` gave. Nothing is copied. */
 export function receivedRequest(
   url: string,
   { method, redirect }: { method: string; redirect: string },
-  headers: Headers,
+  headers: BodyParts['headers'],
   content: Content,
 ): Request {
-  const request = new Request(url, method === 'GET' ? undefined : { method });
-  setRedirect(request, redirect === 'manual' || redirect === 'error' ? redirect : 'follow');
-  fillBody(request, headers, method === 'GET' || method === 'HEAD' ? null : content);
-  return request;
+  return assemble({
+    url,
+    method: method === 'GET' ? method : toMethod(`${method}`),
+    options: redirect === 'manual' || redirect === 'error' ? { redirect } : undefined,
+    signal: undefined,
+    headers,
+    content: method === 'GET' || method === 'HEAD' ? null : content,
+  });
 }

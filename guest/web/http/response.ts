@@ -1,6 +1,14 @@
-import { defineInterface, showing, type PairsInit } from '../idl.ts';
-import { Body, fillBody, teeBody, toContent, type Content } from './body.ts';
-import { cloneHeaders, Headers, makeImmutable } from './headers.unit.ts';
+import { defineInterface, showing, toWellFormed, type PairsInit } from '../idl.ts';
+import {
+  ASSEMBLED,
+  Body,
+  teeBody,
+  TEXT_TYPE,
+  toContent,
+  type BodyParts,
+  type Content,
+} from './body.ts';
+import { cloneHeaders, Headers, makeImmutable, type FlatHeaders } from './headers.unit.ts';
 import { toAbsoluteUrl } from './request.ts';
 
 export interface ResponseInit {
@@ -17,38 +25,48 @@ interface Head {
   redirected: boolean;
 }
 
+interface Parts extends BodyParts {
+  head: Head;
+}
+
 const BODILESS_STATUSES = [101, 103, 204, 205, 304];
 const REDIRECT_STATUSES = [301, 302, 303, 307, 308];
 
-/** Makes a response with no checks. */
-let assemble: (head: Partial<Head>, headers: Headers, content: Content) => Response;
+const PLAIN: Head = { status: 200, statusText: '', type: 'default', url: '', redirected: false };
+const TEXT: FlatHeaders = {
+  flat: ['content-type', TEXT_TYPE],
+  isChecked: true,
+  isImmutable: false,
+};
+
+function read(body: unknown, init?: ResponseInit | null): Parts {
+  if (init === undefined && typeof body === 'string')
+    return { head: PLAIN, headers: TEXT, content: toWellFormed(body) };
+  const status = init?.status === undefined ? 200 : Math.trunc(init.status);
+  if (!(status >= 200 && status <= 599)) {
+    throw new RangeError('init["status"] must be in the range of 200 to 599, inclusive.');
+  }
+  const statusText = `${init?.statusText ?? ''}`;
+  if (statusText && /[^\t -~\x80-\xff]/.test(statusText)) throw new TypeError('Invalid statusText');
+  const headers = new Headers(init?.headers);
+  const content = toContent(body, headers);
+  if (content !== null && BODILESS_STATUSES.includes(status)) {
+    throw new TypeError(`A response with status ${status} cannot have a body.`);
+  }
+  const head = { status, statusText, type: 'default', url: '', redirected: false };
+  return { head, headers, content };
+}
+
+const assemble = (head: Head, headers: Parts['headers'], content: Content): Response =>
+  new Response(ASSEMBLED, { head, headers, content } as ResponseInit);
 
 export class Response extends Body {
   readonly #head: Head;
 
-  static {
-    assemble = (head, headers, content) => {
-      const response = new Response();
-      Object.assign(response.#head, head);
-      fillBody(response, headers, content);
-      return response;
-    };
-  }
-
   constructor(body?: unknown, init?: ResponseInit | null) {
-    const status = init?.status === undefined ? 200 : Math.trunc(init.status);
-    if (!(status >= 200 && status <= 599)) {
-      throw new RangeError('init["status"] must be in the range of 200 to 599, inclusive.');
-    }
-    const statusText = `${init?.statusText ?? ''}`;
-    if (/[^\t -~\x80-\xff]/.test(statusText)) throw new TypeError('Invalid statusText');
-    const headers = new Headers(init?.headers);
-    const content = toContent(body, headers);
-    if (content !== null && BODILESS_STATUSES.includes(status)) {
-      throw new TypeError(`A response with status ${status} cannot have a body.`);
-    }
-    super(headers, content);
-    this.#head = { status, statusText, type: 'default', url: '', redirected: false };
+    const parts = body === ASSEMBLED ? (init as Parts) : read(body, init);
+    super(parts);
+    this.#head = parts.head;
   }
 
   static json(value: unknown, init?: ResponseInit | null): Response {
@@ -62,11 +80,11 @@ export class Response extends Body {
   static redirect(url: unknown, status = 302): Response {
     const location = toAbsoluteUrl(url);
     if (!REDIRECT_STATUSES.includes(+status)) throw new RangeError(`Invalid status code ${status}`);
-    return assemble({ status: +status }, makeImmutable(new Headers({ location })), null);
+    return assemble({ ...PLAIN, status: +status }, makeImmutable(new Headers({ location })), null);
   }
 
   static error(): Response {
-    return assemble({ status: 0, type: 'error' }, makeImmutable(new Headers()), null);
+    return assemble({ ...PLAIN, status: 0, type: 'error' }, makeImmutable(new Headers()), null);
   }
 
   get status(): number {
@@ -98,11 +116,16 @@ defineInterface(
   showing('status', 'statusText', 'headers', 'bodyUsed', 'ok', 'redirected', 'type', 'url'),
 );
 
-/** A response that came from elsewhere. Its headers are immutable, and `content` is not copied. */
+/** A response that came from elsewhere. Nothing is copied. */
 export function receivedResponse(
-  { headers, ...head }: Partial<Head> & ResponseInit,
+  { status, statusText = '', url = '', redirected = false }: Partial<Head> & { status: number },
+  headers: Parts['headers'],
   content: Content,
 ): Response {
-  const body = BODILESS_STATUSES.includes(head.status!) ? null : content;
-  return assemble(head, makeImmutable(new Headers(headers)), body);
+  const head = { status, statusText, type: 'default', url, redirected };
+  return assemble(
+    head,
+    headers,
+    status !== 200 && BODILESS_STATUSES.includes(status) ? null : content,
+  );
 }

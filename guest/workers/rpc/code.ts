@@ -50,6 +50,7 @@ function checkFlags(session: Session, code: Fields): string[] {
   if (code.allowExperimental && !session.features.experimental)
     throw new Error('allowExperimental needs the "experimental" flag on the worker that loads.');
   if (code.streamingTails !== undefined) throw new Error('hutch does not support streamingTails.');
+  if (code.compatibilityFlags === undefined) return [];
   const flags = listOf(code.compatibilityFlags, 'compatibilityFlags').map(String);
   for (let at = 0; at < flags.length; at++) {
     const flag = flags[at];
@@ -78,7 +79,8 @@ export function checkLimits(limits: unknown): Limits | undefined {
 
 function kindOf(name: string, module: unknown): string {
   if (typeof module === 'string') {
-    if (name.endsWith('.js') || name.endsWith('.py')) return name.slice(-2);
+    if (name.endsWith('.js')) return 'js';
+    if (name.endsWith('.py')) return 'py';
     throw new TypeError(
       `The module "${name}" needs a name that ends in .js, or a type, as in { js: "..." }.`,
     );
@@ -98,7 +100,7 @@ function checkModule(out: Outgoing, name: string, module: unknown): Module {
     throw new TypeError(`The module "${name}" is ${language}, which hutch does not run.`);
   }
   if (kind === 'json') return [name, kind, JSON.stringify(content) ?? 'null'];
-  if (kind !== 'data') return [name, kind as ModuleKind, String(content)];
+  if (kind !== 'data') return [name, kind as ModuleKind, `${content as string}`];
   if (content instanceof ArrayBuffer) return [name, kind, out.attach(new Uint8Array(content))];
   if (!ArrayBuffer.isView(content)) throw new TypeError(`The module "${name}" must hold bytes.`);
   const { buffer, byteOffset, byteLength } = content;
@@ -108,13 +110,13 @@ function checkModule(out: Outgoing, name: string, module: unknown): Module {
 function checkModules(out: Outgoing, modules: unknown): Module[] {
   const names = isObject(modules) ? Object.keys(modules) : [];
   if (names.length === 0) throw new TypeError('modules must hold at least one module.');
-  let size = 0;
-  return names.map((name) => {
-    const module = checkModule(out, name, (modules as Fields)[name]);
+  const checked: Module[] = [];
+  for (let i = 0, size = 0; i < names.length; i++) {
+    const module = (checked[i] = checkModule(out, names[i], (modules as Fields)[names[i]]));
     size += typeof module[2] === 'string' ? module[2].length : module[2][1];
     if (size > MAX_MODULE_BYTES) throw new Error("A worker's modules may have 64 MiB in all.");
-    return module;
-  });
+  }
+  return checked;
 }
 
 function checkEnv(out: Outgoing, env: unknown): Packed {
@@ -161,7 +163,7 @@ export function checkCode(session: Session, given: unknown): Load {
 
   // The broker takes these off the end of the references, so they never reach the worker.
   const tails = listOf(code.tails, 'tails');
-  for (const tail of tails) message.refer(serviceOf(session, tail, 'tail'));
+  for (let i = 0; i < tails.length; i++) message.refer(serviceOf(session, tails[i], 'tail'));
   const { globalOutbound } = code;
   const outbound =
     globalOutbound === undefined ? 'inherit' : globalOutbound === null ? 'none' : 'stub';
@@ -169,7 +171,14 @@ export function checkCode(session: Session, given: unknown): Load {
   message.snapshot();
   return {
     message,
-    start: { date, flags, main: String(code.mainModule), modules, env, hasTails: tails.length > 0 },
+    start: {
+      date,
+      flags,
+      main: `${code.mainModule as string}`,
+      modules,
+      env,
+      hasTails: tails.length > 0,
+    },
     settings: { outbound, tails: tails.length, limits: checkLimits(code.limits) },
   };
 }

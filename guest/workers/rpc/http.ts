@@ -121,8 +121,10 @@ export async function fetchFrom(address: Address, input: unknown, init?: unknown
   const { session } = address;
   const request = session.platform.takeRequest(input, init);
   request.url = withoutFragment(request.url);
-  request.method = request.method.toUpperCase();
-  declareLength(address, request);
+  if (request.method !== 'GET') {
+    request.method = request.method.toUpperCase();
+    declareLength(address, request);
+  }
   for (let hops = 0; hops <= MAX_REDIRECTS; hops++) {
     if (!request.url.startsWith('https:') && !request.url.startsWith('http:'))
       throw new TypeError(`Only http and https URLs can be fetched, not ${request.url}.`);
@@ -139,8 +141,8 @@ export async function fetchFrom(address: Address, input: unknown, init?: unknown
     if (location !== undefined || request.method === 'HEAD') {
       discard(response);
       response.content = null;
-    } else if (!BODILESS_STATUSES.includes(response.status)) {
-      response.content ??= '';
+    } else if (response.content === null && !BODILESS_STATUSES.includes(response.status)) {
+      response.content = '';
     }
     if (location === undefined) {
       response.url = request.url;
@@ -155,7 +157,7 @@ export async function fetchFrom(address: Address, input: unknown, init?: unknown
 /** The Request for a handler. */
 export function receiveRequest(from: Incoming, isTrusted = false): object {
   const parts = readRequest(from, from.payload as RequestPayload, 'manual');
-  parts.hasCheckedHeaders = isTrusted;
+  parts.isTrusted = isTrusted;
   return from.session.platform.makeRequest(parts, true);
 }
 

@@ -1,62 +1,21 @@
 // The Worker Loader binding. The broker decides when a worker is evicted; the cache here follows it.
-import { checkCode, checkLimits, type Load } from './code.ts';
+import { checkCode, checkLimits } from './code.ts';
 import { cannotClone } from './errors.ts';
-import { ignore, isObject } from './platform.ts';
+import { Loaded, type Cache } from './loaded.ts';
 import { addressTo, takeProps, type EntrypointOptions } from './props.ts';
-import { Kind, Operation, type Limits } from './protocol.ts';
+import type { Limits } from './protocol.ts';
 import { BrokeredRemote } from './remotes.ts';
 import type { Request, Session } from './session.ts';
 import { makeService } from './stubs.ts';
 
-/** How long, and how many, failed callbacks are remembered. */
-const FAILURE_MS = 60_000;
-const MAX_FAILURES = 1024;
-
-function throwAsError(thrown: unknown): never {
-  throw isObject(thrown) ? (thrown as Error) : new Error(String(thrown));
-}
-
-/** A worker that the broker has, or will have once its code has come. */
-class Loaded {
-  /** 0 until it has been sent. */
-  number = 0;
-  sent: Promise<void> | undefined;
-  #isEvicted = false;
-  #failedAt: number | undefined;
-
-  constructor(
-    readonly session: Session,
-    readonly onEvicted: () => void = ignore,
-  ) {}
-
-  send({ message, start, settings }: Load): void {
-    const { session } = this;
-    const number = (this.number = ++session.lastWorker);
-    const head = [session.referencesOf(message), 0, 0, start, settings];
-    session.platform.send(Kind.Load, 0, 0, number, head, message.bytes);
-    session.evictions.set(number, () => {
-      session.evictions.delete(number);
-      session.platform.send(Kind.Unload, 0, 0, number);
-      this.#isEvicted = true;
-      this.onEvicted();
-    });
-  }
-
-  fail(): void {
-    this.#failedAt = Date.now();
-  }
-
-  isUsableIn(session: Session): boolean {
-    const hasExpired = this.#failedAt !== undefined && Date.now() - this.#failedAt > FAILURE_MS;
-    return session === this.session && !this.#isEvicted && !hasExpired;
-  }
-}
+/** Gives what a stub stands for now. It loads the worker again after an eviction. */
+type Locate = () => Loaded;
 
 class EntrypointRemote extends BrokeredRemote {
   readonly isService = true;
 
   constructor(
-    readonly worker: Worker,
+    readonly locate: Locate,
     readonly entry: string,
     readonly props: unknown,
     readonly limits: Limits | undefined,
@@ -65,7 +24,7 @@ class EntrypointRemote extends BrokeredRemote {
   }
 
   get session(): Session {
-    return this.worker.session();
+    return this.locate().session;
   }
 
   reference(): never {
@@ -73,48 +32,24 @@ class EntrypointRemote extends BrokeredRemote {
   }
 
   ask<Result>(request: Request<Result>): Promise<Result> {
-    const loaded = this.worker.loaded();
-    const { session, number, sent } = loaded;
     addressTo(request, this.entry, this.props);
-    if (number) return session.ask(Kind.Invoke, number, request, this.limits);
-    // The caller may change its arguments before they are sent.
-    if (request.operation !== Operation.Fetch)
-      request.payload = JSON.parse(JSON.stringify(request.payload)) as object;
-    request.message.snapshot();
-    const scope = session.requireScope('A call to another worker');
-    return sent!.then(() => session.ask(Kind.Invoke, loaded.number, request, this.limits, scope));
-  }
-}
-
-/** What a stub stands for, through any number of evictions. */
-class Worker {
-  #loaded: Loaded;
-
-  constructor(
-    readonly session: () => Session,
-    readonly load: () => Loaded,
-  ) {
-    this.#loaded = load();
-  }
-
-  loaded(): Loaded {
-    if (!this.#loaded.isUsableIn(this.session())) this.#loaded = this.load();
-    return this.#loaded;
+    return this.locate().ask(request, this.limits);
   }
 }
 
 class WorkerStub {
-  readonly #worker: Worker;
+  readonly #locate: Locate;
 
-  constructor(worker: Worker) {
-    this.#worker = worker;
+  constructor(locate: Locate) {
+    this.#locate = locate;
   }
 
   getEntrypoint(name?: string | null, options?: EntrypointOptions | null): object {
-    const worker = this.#worker;
-    const props = takeProps(worker.session(), options);
-    const entry = String(name ?? 'default');
-    return makeService(new EntrypointRemote(worker, entry, props, checkLimits(options?.limits)));
+    const locate = this.#locate;
+    const isBare = options === undefined || options === null;
+    const props = isBare ? undefined : takeProps(locate().session, options);
+    const limits = isBare ? undefined : checkLimits(options.limits);
+    return makeService(new EntrypointRemote(locate, `${name ?? 'default'}`, props, limits));
   }
 
   getDurableObjectClass(): never {
@@ -122,10 +57,14 @@ class WorkerStub {
   }
 }
 
+function makeStub(session: () => Session, load: (session: Session) => Loaded): WorkerStub {
+  let loaded = load(session());
+  return new WorkerStub(() => (loaded.isUsableIn(session()) ? loaded : (loaded = load(session()))));
+}
+
 export class WorkerLoader {
   readonly #session: () => Session;
-  readonly #cache = new Map<string, Loaded>();
-  readonly #failures: [id: string, Loaded][] = [];
+  readonly #cache: Cache = { workers: new Map(), failures: [] };
 
   /** The SDK's session changes whenever its program has had to be started again. */
   constructor(session: () => Session) {
@@ -134,49 +73,24 @@ export class WorkerLoader {
 
   load(code: unknown): WorkerStub {
     const load = checkCode(this.#session(), code);
-    return new WorkerStub(
-      new Worker(this.#session, () => {
-        const loaded = new Loaded(this.#session());
-        loaded.send(load);
-        return loaded;
-      }),
-    );
+    return makeStub(this.#session, (session) => {
+      const loaded = new Loaded(session, this.#cache, undefined);
+      loaded.send(load);
+      return loaded;
+    });
   }
 
-  get(id: string | null | undefined, getCode: () => unknown): WorkerStub {
+  get(given: string | null | undefined, getCode: () => unknown): WorkerStub {
     if (typeof getCode !== 'function')
       throw new TypeError('get needs a function that gives the code.');
-    const name = id === null || id === undefined ? undefined : String(id);
-    return new WorkerStub(
-      new Worker(this.#session, () => {
-        const cached = name === undefined ? undefined : this.#cache.get(name);
-        return cached?.isUsableIn(this.#session()) ? cached : this.#begin(name, getCode);
-      }),
-    );
-  }
-
-  #forget(name: string | undefined, loaded: Loaded): void {
-    if (name !== undefined && this.#cache.get(name) === loaded) this.#cache.delete(name);
-  }
-
-  #begin(name: string | undefined, getCode: () => unknown): Loaded {
-    const session = this.#session();
-    const loaded: Loaded = new Loaded(session, () => this.#forget(name, loaded));
-    if (name !== undefined) this.#cache.set(name, loaded);
-    loaded.sent = Promise.resolve()
-      .then(() => getCode())
-      .then((code) => {
-        const load = checkCode(session, code);
-        load.settings.name = name?.slice(0, 64);
-        loaded.send(load);
-      }, throwAsError);
-    const settled = loaded.sent.catch(() => {
-      loaded.fail();
-      if (name !== undefined && this.#failures.push([name, loaded]) > MAX_FAILURES)
-        this.#forget(...this.#failures.shift()!);
+    const id = given === null || given === undefined ? undefined : `${given}`;
+    const cache = this.#cache;
+    return makeStub(this.#session, (session) => {
+      const cached = id === undefined ? undefined : cache.workers.get(id);
+      if (cached?.isUsableIn(session)) return cached;
+      const loaded = new Loaded(session, cache, id);
+      void loaded.sendFrom(getCode);
+      return loaded;
     });
-    // Other requests may come to wait for this load, so it must outlast the one that began it.
-    session.scope?.waitUntil(settled);
-    return loaded;
   }
 }

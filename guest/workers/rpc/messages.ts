@@ -13,6 +13,10 @@ export interface Target {
   release?(): void;
 }
 
+export function disposeStubs({ stubs }: Outgoing | Incoming): void {
+  for (let i = 0; i < stubs.length; i++) stubs[i][Symbol.dispose]();
+}
+
 export class Outgoing {
   readonly references: (Import | Target)[] = [];
   /** The stubs that were put in it. */
@@ -53,10 +57,6 @@ export class Outgoing {
     this.#parts.push(whole);
     return whole;
   }
-
-  disposeStubs(): void {
-    for (const stub of this.stubs) stub[Symbol.dispose]();
-  }
 }
 
 /** It may come from a hostile worker. */
@@ -92,12 +92,8 @@ export class Incoming {
     return size > 0 && size === bytes.byteLength ? bytes : bytes.slice(offset, offset + size);
   }
 
-  disposeStubs(): void {
-    for (const stub of this.stubs) stub[Symbol.dispose]();
-  }
-
   /** Gives up the handles that the payload made no use of. */
   finish(): void {
-    for (const imported of this.imports) imported?.release();
+    for (let i = 0; i < this.imports.length; i++) this.imports[i]?.release();
   }
 }

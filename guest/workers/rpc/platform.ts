@@ -32,8 +32,8 @@ export interface RequestParts {
   /** Name, value, name, value... */
   headers: string[];
   content: Content;
-  /** They come from the supervisor or from the worker's own parent. */
-  hasCheckedHeaders?: boolean;
+  /** It comes from the supervisor or from the worker's own parent. */
+  isTrusted?: boolean;
   redirect: string;
   signal?: Signal;
 }

@@ -23,8 +23,7 @@ export function copyProps({ platform }: Session, props: unknown): unknown {
 }
 
 /** The props as they are now. Throws if they could not be sent. */
-export function takeProps(session: Session, options?: EntrypointOptions | null): unknown {
-  if (options === undefined || options === null) return undefined;
+export function takeProps(session: Session, options: EntrypointOptions): unknown {
   if (!isObject(options)) throw new TypeError('options must be an object.');
   const { props } = options;
   if (props !== undefined) packBindings(new Outgoing(session), props, 'props');

@@ -48,8 +48,9 @@ export class Scope {
   trace: { outcome: string } | undefined;
   /** Once it has ended: the last invocation that had begun by then. */
   outlivedBy = 0;
-  readonly imports = new Set<Import>();
-  readonly requests = new Set<number>();
+  imports: Set<Import> | undefined;
+  /** How many of its requests are unanswered. */
+  requests = 0;
   timers: Set<unknown> | undefined;
 
   constructor(
@@ -58,11 +59,11 @@ export class Scope {
   ) {}
 
   adopt(imported: Import): void {
-    this.imports.add(imported);
+    (this.imports ??= new Set()).add(imported);
   }
 
   forget(imported: Import): void {
-    this.imports.delete(imported);
+    this.imports?.delete(imported);
   }
 
   waitUntil(promise: unknown): void {
@@ -73,12 +74,12 @@ export class Scope {
   }
 
   get hasLeftovers(): boolean {
-    return this.imports.size > 0 || this.requests.size > 0 || Boolean(this.timers?.size);
+    return Boolean(this.requests || this.imports?.size || this.timers?.size);
   }
 
   dropLeftovers(): void {
-    for (const id of this.requests) this.session.cancel(id);
-    for (const imported of this.imports) imported.revoke();
+    if (this.requests > 0) this.session.cancelAll(this);
+    this.imports?.forEach((imported) => imported.revoke());
     this.timers?.forEach((timer) => this.session.platform.clearTimer(timer));
     this.timers = undefined;
   }

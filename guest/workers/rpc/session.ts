@@ -1,7 +1,7 @@
 // One peer's side of the broker: the requests that it has made, and those that it serves.
 import { packFailure, unpackFailure } from './errors.ts';
 import type { Features } from './features.ts';
-import { Incoming, Outgoing, type Target } from './messages.ts';
+import { disposeStubs, Incoming, Outgoing, type Target } from './messages.ts';
 import type { Platform, Signal } from './platform.ts';
 import { IS_ERROR, Kind, type Message, type Operation, type RpcFrame } from './protocol.ts';
 import { HostScope, Import, Scope } from './scope.ts';
@@ -25,6 +25,7 @@ interface Asked {
   request: Request<unknown>;
   resolve(result: unknown): void;
   reject(reason: unknown): void;
+  onAbort?: () => void;
 }
 
 interface Export {
@@ -40,8 +41,8 @@ const STALLED =
 export class Session {
   /** Serves requests to the worker's entrypoints. */
   entrypoints: Target | undefined;
-  /** Hears of each worker that the broker has evicted, by its number. */
-  readonly evictions = new Map<number, () => void>();
+  /** Those that it has loaded, by their numbers. */
+  readonly workers = new Map<number, { evict(): void }>();
   lastWorker = 0;
 
   readonly #asked = new Map<number, Asked>();
@@ -137,41 +138,49 @@ export class Session {
 
   /** The references of a message that is about to be sent. */
   referencesOf({ references }: Outgoing, scope?: Scope, isAnswer = false): number[] {
-    return references.map((object) =>
-      object instanceof Import ? object.handle : this.#export(object, scope, isAnswer),
-    );
+    return references.length === 0
+      ? []
+      : references.map((object) =>
+          object instanceof Import ? object.handle : this.#export(object, scope, isAnswer),
+        );
   }
 
   /** `target` is a handle, or with `Kind.Invoke` a worker's number. */
-  ask<Result>(
-    kind: Kind,
-    target: number,
-    request: Request<Result>,
-    settings?: object,
-    scope = this.requireScope('A call to another worker'),
-  ): Promise<Result> {
-    const { message, signal } = request;
-    if (signal?.aborted) return Promise.reject(signal.reason as Error);
-    const id = this.#nextId();
-    const head = [this.referencesOf(message, scope), scope.id, request.operation, request.payload];
-    if (settings) head.push(settings);
-    const answered = new Promise<Result>((resolve, reject) => {
-      this.#asked.set(id, { scope, request, resolve: resolve as Asked['resolve'], reject });
-    });
-    scope.requests.add(id);
-    this.platform.send(kind, 0, id, target, head, message.bytes);
-    if (!this.features.keepsPassedStubs) message.disposeStubs();
-    if (!signal) return answered;
+  ask<Result>(kind: Kind, target: number, request: Request<Result>): Promise<Result> {
+    const scope = this.requireScope('A call to another worker');
+    return new Promise((resolve, reject) =>
+      this.send(kind, target, { scope, request, resolve, reject }),
+    );
+  }
 
-    const abort = (): void => this.cancel(id)?.reject(signal.reason);
-    signal.addEventListener('abort', abort);
-    return answered.finally(() => signal.removeEventListener('abort', abort));
+  /** The same, for a caller that has made the promise. Never throws. */
+  send(kind: Kind, target: number, asked: Asked, settings?: object): void {
+    const { scope, request } = asked;
+    const { message, signal, operation, payload } = request;
+    if (signal?.aborted) return asked.reject(signal.reason);
+    const id = this.#nextId();
+    try {
+      const head = [this.referencesOf(message, scope), scope.id, operation, payload, settings];
+      this.#asked.set(id, asked);
+      scope.requests++;
+      this.platform.send(kind, 0, id, target, head, message.bytes);
+      if (!this.features.keepsPassedStubs) disposeStubs(message);
+    } catch (thrown) {
+      this.cancel(id);
+      return asked.reject(thrown);
+    }
+    signal?.addEventListener(
+      'abort',
+      (asked.onAbort = () => this.cancel(id)?.reject(signal.reason)),
+    );
   }
 
   #takeAsked(id: number): Asked | undefined {
     const asked = this.#asked.get(id);
+    if (!asked) return undefined;
     this.#asked.delete(id);
-    asked?.scope.requests.delete(id);
+    asked.scope.requests--;
+    if (asked.onAbort) asked.request.signal!.removeEventListener('abort', asked.onAbort);
     return asked;
   }
 
@@ -182,6 +191,10 @@ export class Session {
     return asked;
   }
 
+  cancelAll(scope: Scope): void {
+    for (const [id, asked] of this.#asked) if (asked.scope === scope) this.cancel(id);
+  }
+
   /** The broker has gone. */
   failAll(reason: Error): void {
     for (const id of [...this.#asked.keys()]) this.#takeAsked(id)?.reject(reason);
@@ -189,7 +202,9 @@ export class Session {
 
   open(frame: RpcFrame, scope: Scope | undefined): Incoming {
     const message = frame.value as Message;
-    const imports = message[0].map((handle) => new Import(this, handle, scope));
+    const handles = message[0];
+    const imports =
+      handles.length === 0 ? [] : handles.map((handle) => new Import(this, handle, scope));
     return new Incoming(this, scope, message[3], imports, frame.bytes);
   }
 
@@ -204,7 +219,7 @@ export class Session {
       case Kind.Release:
         return this.#onRelease(frame.target);
       case Kind.Unload:
-        return this.evictions.get(frame.target)?.();
+        return this.workers.get(frame.target)?.evict();
       case Kind.Expire:
         return this.#onExpire(frame.id);
     }
@@ -226,7 +241,7 @@ export class Session {
 
   async #serve(frame: RpcFrame): Promise<void> {
     const { id } = frame;
-    const [, invocation, operation] = frame.value as Message;
+    const { 1: invocation, 2: operation } = frame.value as Message;
     const exported = this.#exports.get(frame.target);
     const scope = exported?.scope ?? new Scope(this, (this.#lastScope = invocation));
     this.#serving.set(id, scope);
@@ -240,8 +255,8 @@ export class Session {
     } catch (thrown) {
       this.#fail(id, thrown);
     }
-    answer.disposeStubs();
-    request.disposeStubs();
+    disposeStubs(answer);
+    disposeStubs(request);
     request.finish();
     if (this.#serving.delete(id)) this.release(scope);
   }
