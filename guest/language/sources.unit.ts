@@ -22,7 +22,7 @@ type CommonJs = (
   dirname: string,
 ) => void;
 
-function strip(text: string, name: string): string {
+export function strip(text: string, name: string): string {
   try {
     return loadUnit<typeof import('./strip.unit.ts')>('strip').stripTypes(text).code;
   } catch (thrown) {

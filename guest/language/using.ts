@@ -6,7 +6,7 @@ import { parser } from './lazy-parser.ts';
 
 /** The variable that holds the resources of the nearest block, and the global that makes one. */
 const RESOURCES = '$using';
-const RESOURCES_CLASS = '$Resources';
+export const RESOURCES_CLASS = '$Resources';
 
 const isUsing = (node: AnyNode): node is VariableDeclaration =>
   node.type === 'VariableDeclaration' && node.kind.endsWith('using');

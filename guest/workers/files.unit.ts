@@ -1,5 +1,6 @@
 // The modules of a parent, which `hutch dev` reads from the project's folder as they are imported.
 import { host } from '../core/core.unit.ts';
+import { strip } from '../language/sources.unit.ts';
 import { resolve as resolveNode } from '../node/node-modules.unit.ts';
 import type { Module } from './modules.ts';
 import type { Features } from './rpc/features.ts';
@@ -21,14 +22,6 @@ function ask(wanted: Wanted, name: string): { found: boolean; bytes: ArrayBuffer
   host.send(Kind.Module, 0, 0, wanted, undefined, name.slice(0, 1000));
   const { flags, bytes = new ArrayBuffer(0) } = host.awaitReply();
   return { found: !(flags & IS_ERROR), bytes };
-}
-
-function strip(text: string, name: string): string {
-  try {
-    return loadUnit<typeof import('../language/strip.unit.ts')>('strip').stripTypes(text);
-  } catch (thrown) {
-    throw new SyntaxError(`${name}: ${(thrown as Error).message}`);
-  }
 }
 
 function read(name: string): Module | undefined {

@@ -45,6 +45,11 @@ export default probing((env, ctx) => {
       const members = 'async go() { return [await this.env.UP.grow(), await this.env.UP.grow()]; }';
       return [await child(env, members, { env: { UP } }).go(), await UP.grow(), seen.size];
     },
+    using: () =>
+      inChild(`const closed = [];
+        for (const name of 'ab') { using one = { [Symbol.dispose]: () => closed.push(name) }; }
+        { await using other = { [Symbol.asyncDispose]: async () => closed.push('c') }; }
+        return closed;`),
     nullOptions: () => typeof env.LOADER.load(code(PROPS)).getEntrypoint(null, null),
     bareSuper: () => child(env, 'constructor() { super(); } go() {}').go(),
     fetchArguments: async () => (await answer('Response.json(arguments.length)')).json(),
