@@ -61,7 +61,8 @@ export async function connect(
         env: scratch.env,
         stderr: 'ignore',
       });
-  t.after(() => client.close());
+  if (url) t.after(() => client.close());
+  else scratch.closeFirst(() => client.close());
   await client.connect(transport);
 
   const call = (name, input, options) => {

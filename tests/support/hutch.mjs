@@ -16,6 +16,7 @@ export const testProgram = (name) => path.join(path.dirname(program), 'tests', n
 
 export class Scratch {
   #children = [];
+  #closers = [];
 
   /** @param t the node:test context, whose end removes the folder and the processes. */
   constructor(t) {
@@ -80,10 +81,22 @@ export class Scratch {
     return result.value;
   }
 
+  /** For what writes to the folder, and is no child: a hook of its own would come too late. */
+  closeFirst(close) {
+    this.#closers.push(close);
+  }
+
   async #remove() {
+    await Promise.allSettled(this.#closers.map((close) => close()));
     const running = this.#children.filter((c) => c.pid && c.exitCode === null && !c.signalCode);
     await Promise.all(running.map((child) => child.kill('SIGKILL') && once(child, 'exit')));
-    fs.rmSync(this.dir, { recursive: true, force: true, maxRetries: 5 });
+    // A process that is dying may add a last file. If this hook threw, the later ones would not run.
+    const isGone = () =>
+      fs.promises.rm(this.dir, { recursive: true, force: true }).then(
+        () => true,
+        () => false,
+      );
+    await eventually(isGone, `${this.dir} to be removed`);
   }
 }
 
