@@ -121,8 +121,12 @@ static size_t on_errors(void *owner, struct span text)
 {
     struct buf *tail = &((struct child *)owner)->error_tail;
     buf_append(tail, text);
-    if (tail->size > KEPT_STDERR)
-        buf_remove(tail, 0, tail->size - KEPT_STDERR);
+    if (tail->size <= KEPT_STDERR)
+        return text.size;
+    /* Never within a word: half a secret would not be known for one. */
+    size_t start = tail->size - KEPT_STDERR;
+    start += strcspn(tail->data + start, " \t\r\n");
+    buf_remove(tail, 0, start + strspn(tail->data + start, " \t\r\n"));
     return text.size;
 }
 

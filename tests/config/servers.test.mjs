@@ -107,6 +107,15 @@ test('what a failing server prints of its secrets is hidden', async (t) => {
   assert.doesNotMatch(JSON.stringify([found, result]), /s3cret/);
 });
 
+test('no half of a secret is left where a long stderr is cut', async (t) => {
+  const KEY = 'first-half-second-s3cret';
+  // What follows the secret leaves room for only its end, in the 16 KiB that are kept.
+  const script = `printf '%s %s' "$KEY" ${'x'.repeat(16384 - 14)} >&2; exit 1`;
+  const s = { command: 'sh', args: ['-c', script], env: { KEY } };
+  const { servers } = await doctor(new Scratch(t), { mcpServers: { s } });
+  assert.match(servers[0].problem, /exited with status 1: x{100}/);
+});
+
 test('tools that the client had switched off stay off', async (t) => {
   const scratch = new Scratch(t);
   const { entry } = mockServer(scratch, { tools: { a: {}, b: {}, c: {} } });
