@@ -110,8 +110,8 @@ typedef enum hutch_status {
 typedef struct hutch_approval {
     uint32_t seq;
     const char *name;
-    const char *input;   /* exactly what will be sent */
-    const char *display; /* the same, with control characters made visible, for a person */
+    const char *input;   /* exactly the arguments that will be sent */
+    const char *display; /* for a person: the same and any body, with control characters shown */
     size_t remaining;    /* how many more of this batch follow at once */
 } hutch_approval;
 

@@ -41,6 +41,8 @@ test('the exit status tells how it ended, and stderr why', async (t) => {
     [['run', '--approve', 'maybe', '-e', '1'], 2, /ask, all, none or later/],
     [['run', '--config', 'missing.json', '-e', '1'], 2, /missing\.json/],
     [['run', '--colour'], 2, /no flag --colour/],
+    [['run', '--json=yes'], 2, /--json takes no value/],
+    [['help', 'walk'], 2, /no command walk/],
     [['run', '--input'], 2, /--input needs a value/],
     [['run', 'a.js', 'b.js'], 2, /unexpected argument b\.js/],
     [['walk'], 2, /no command walk/],
@@ -71,5 +73,6 @@ test('every command that --help lists has help of its own', async (t) => {
       new RegExp(`^Usage: hutch ${command} `),
     );
   }
+  assert.match((await scratch.exec(['help', 'run'])).stdout, /^Usage: hutch run /);
   assert.match((await scratch.exec(['--version'])).stdout, /^hutch \d+\.\d+\.\d+\n$/);
 });

@@ -96,6 +96,17 @@ test('arguments too long to show whole are not put to a form', async (t) => {
   );
 });
 
+test('a form shows the bytes that a call would send, beside its arguments', async (t) => {
+  const scratch = new Scratch(t);
+  scratch.write('work/old', '');
+  const config = { workspace: { root: 'work' }, approval: { require: ['node:fs.writeFile'] } };
+  const questions = [];
+  const onElicit = ({ message }) => questions.push(message) && { action: 'decline' };
+  const gateway = await connect(t, scratch, { config, onElicit });
+  await gateway.execute(`await (await import('node:fs')).writeFile('new', 'the content')`);
+  assert.match(questions[0], /writeFile\(.*"new".*\) with 11 bytes: the content$/);
+});
+
 test('resume collects a run that outlasted its call', async (t) => {
   const gateway = await connect(t, new Scratch(t), { flags: ['--patience-ms', '200'] });
   const slow = await gateway.execute(

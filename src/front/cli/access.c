@@ -50,16 +50,14 @@ static bool set_root(struct config *config, const char *folder, struct error *er
 }
 
 /* Now, since a later complaint would blame the config. */
-static bool check_host(struct span host, struct error *error)
+static bool check_host(const char *entry, struct error *error)
 {
     struct network_policy policy = {0};
-    AUTO_FREE char *entry = span_dup(host);
-    bool is_good = entry ? network_policy_allow(&policy, entry, error) : error_no_memory(error);
+    bool is_good = network_policy_allow(&policy, entry, error);
     network_policy_free(&policy);
     return is_good || error_wrap(error, "--allow-net");
 }
 
-/* Each flag may list several, with commas. */
 static bool add_hosts(const struct invocation *invocation, struct config *config,
                       struct error *error)
 {
@@ -71,17 +69,14 @@ static bool add_hosts(const struct invocation *invocation, struct config *config
         emit_item(&out);
         buf_append(&out, entry);
     }
-    for (size_t i = 0; i < invocation->flag_count; i++) {
-        if (strcmp(invocation->flags[i].name, "allow-net") != 0)
-            continue;
-        for (const char *rest = invocation->flags[i].value; rest;) {
-            struct span host = {rest, strcspn(rest, ",")};
-            if (!check_host(host, error))
-                return false;
-            emit_item(&out);
-            emit_string(&out, host);
-            rest = rest[host.size] ? rest + host.size + 1 : NULL;
-        }
+    AUTO_TEXTS struct texts hosts = {0};
+    invocation_list(invocation, "allow-net", &hosts);
+    out.failed |= hosts.failed;
+    for (size_t i = 0; i < hosts.count; i++) {
+        if (!check_host(hosts.items[i], error))
+            return false;
+        emit_item(&out);
+        emit_string(&out, span_of(hosts.items[i]));
     }
     buf_append_char(&out, ']');
     return end_section(&out, &config->network, error);

@@ -1,11 +1,11 @@
 /* hutch approve, and hutch reject */
 #include <stdio.h>
-#include <strings.h>
 #include <termios.h>
 
 #include "base/file.h"
 #include "base/log.h"
 #include "base/scan.h"
+#include "front/call_text.h"
 #include "front/cli/ask.h"
 #include "front/cli/commands.h"
 #include "front/cli/follow.h"
@@ -74,7 +74,7 @@ static bool choose_calls(struct review *review, const struct stored_run *run, st
             continue;
         review->waiting++;
         buf_printf(&review->listing, "%5u  ", call->seq);
-        ask_describe_call(&review->listing, call);
+        call_text_append(&review->listing, call);
         buf_append_char(&review->listing, '\n');
         if (takes_all &&
             !answers_add(&review->answers, (struct answer){call->seq, review->verdict}, error))
@@ -109,10 +109,10 @@ static void on_read(void *owner, const struct stored_run *run, const struct erro
 static bool is_agreed(const struct review *review)
 {
     tcflush(STDIN_FILENO, TCIFLUSH); /* what was typed before the question is no answer to it */
-    fputs(review->waiting == 1 ? "Approve? [y/N] " : "Approve all of them? [y/N] ", stderr);
+    fputs(ask_prompt(review->waiting), stderr);
     char line[64];
-    size_t size = fgets(line, sizeof line, stdin) ? strcspn(line, "\r\n") : 0;
-    return size && size <= 3 && strncasecmp(line, "yes", size) == 0;
+    return fgets(line, sizeof line, stdin) &&
+           ask_is_yes((struct span){line, strcspn(line, "\r\n")});
 }
 
 /* Shows what would be decided. False if it is not to be. */

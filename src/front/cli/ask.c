@@ -5,7 +5,7 @@
 #include <termios.h>
 
 #include "base/channel.h"
-#include "base/utf8.h"
+#include "front/call_text.h"
 
 struct asker {
     struct channel *terminal;
@@ -15,16 +15,14 @@ struct asker {
     struct buf seqs; /* of uint32_t: the calls of the open question */
 };
 
-void ask_describe_call(struct buf *out, const struct call_record *call)
+const char *ask_prompt(size_t count)
 {
-    utf8_append_visible(out, span_of(call->fn));
-    buf_append_char(out, '(');
-    utf8_append_visible(out, call->input.json);
-    buf_append_char(out, ')');
-    if (call->input.bytes.size) {
-        buf_printf(out, " with %zu bytes: ", call->input.bytes.size);
-        utf8_append_visible(out, call->input.bytes);
-    }
+    return count == 1 ? "Approve? [y/N] " : "Approve all of them? [y/N] ";
+}
+
+bool ask_is_yes(struct span line)
+{
+    return line.size && line.size <= 3 && strncasecmp(line.data, "yes", line.size) == 0;
 }
 
 static void answer(struct asker *asker, bool approve)
@@ -38,7 +36,7 @@ static void answer(struct asker *asker, bool approve)
 
 static void on_line(void *owner, struct span line)
 {
-    answer(owner, line.size && line.size <= 3 && strncasecmp(line.data, "yes", line.size) == 0);
+    answer(owner, ask_is_yes(line));
 }
 
 static void on_end(void *owner, int cause)
@@ -87,10 +85,10 @@ void asker_ask(struct asker *asker, struct run *run, const struct call_record *c
     for (size_t i = 0; i < count; i++) {
         buf_append_bytes(&asker->seqs, &calls[i]->seq, sizeof calls[i]->seq);
         buf_append_text(&question, "  ");
-        ask_describe_call(&question, calls[i]);
+        call_text_append(&question, calls[i]);
         buf_append_char(&question, '\n');
     }
-    buf_append_text(&question, count == 1 ? "Approve? [y/N] " : "Approve all of them? [y/N] ");
+    buf_append_text(&question, ask_prompt(count));
     if (question.failed || asker->hung_up) {
         answer(asker, false);
         return;

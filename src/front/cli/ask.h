@@ -13,5 +13,6 @@ void asker_close(struct asker *asker);
 void asker_ask(struct asker *asker, struct run *run, const struct call_record *const *calls,
                size_t count);
 
-/* One line that shows exactly what a call would send. */
-void ask_describe_call(struct buf *out, const struct call_record *call);
+/* The question's last line for that many calls, and whether an answer to it agrees. */
+const char *ask_prompt(size_t count);
+bool ask_is_yes(struct span line);

@@ -75,7 +75,9 @@ static int parse(struct invocation *invocation, const struct flag_set *set, int 
         const struct flag *flag = find_flag(set, code);
         if (code == ':')
             return command_misused(invocation, "%s needs a value", argv[optind - 1]);
-        if (!flag && optopt && optopt < FIRST_LONG_FLAG)
+        if (!flag && optopt >= FIRST_LONG_FLAG)
+            return command_misused(invocation, "--%s takes no value", find_flag(set, optopt)->name);
+        if (!flag && optopt)
             return command_misused(invocation, "there is no flag -%c", optopt);
         if (!flag)
             return command_misused(invocation, "there is no flag %s", argv[optind - 1]);
@@ -119,6 +121,18 @@ const char *invocation_flag(const struct invocation *invocation, const char *nam
         if (strcmp(invocation->flags[i - 1].name, name) == 0)
             return invocation->flags[i - 1].value;
     return NULL;
+}
+
+void invocation_list(const struct invocation *invocation, const char *name, struct texts *values)
+{
+    for (size_t i = 0; i < invocation->flag_count; i++) {
+        const char *rest =
+            strcmp(invocation->flags[i].name, name) == 0 ? invocation->flags[i].value : NULL;
+        for (size_t size; rest; rest = rest[size] ? rest + size + 1 : NULL) {
+            size = strcspn(rest, ",");
+            texts_add(values, (struct span){rest, size});
+        }
+    }
 }
 
 bool invocation_number(const struct invocation *invocation, const char *name, int64_t least,

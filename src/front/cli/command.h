@@ -1,6 +1,7 @@
 /* A subcommand: what it accepts, and what it was given. Each has a file of its own. */
 #pragma once
 
+#include "base/texts.h"
 #include "config/config.h"
 
 enum exit_status {
@@ -50,6 +51,9 @@ int command_main(const struct command *command, int argc, char **argv);
 
 /* The value that the flag was last given, or NULL. */
 const char *invocation_flag(const struct invocation *invocation, const char *name);
+/* Adds every value of a flag that may be repeated, and may list several with commas. */
+void invocation_list(const struct invocation *invocation, const char *name, struct texts *values);
+
 /* Leaves `number` alone if the flag was not given. */
 MUST_USE bool invocation_number(const struct invocation *invocation, const char *name,
                                 int64_t least, int64_t most, int64_t *number, struct error *error);

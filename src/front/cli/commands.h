@@ -1,4 +1,5 @@
-/* Every subcommand, in the order of `hutch --help`. NAME.c mostly defines `command_NAME`. */
+/* Every subcommand, in the order of `hutch --help`. NAME.c defines `command_NAME`; reject is in
+ * approve.c. */
 #pragma once
 
 #include "front/cli/command.h"

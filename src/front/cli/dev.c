@@ -1,31 +1,16 @@
 /* hutch dev */
 #include "front/dev/dev.h"
 
-#include <sys/resource.h>
-
 #include "front/cli/commands.h"
 #include "front/cli/session.h"
 #include "front/dev/wrangler.h"
-
-/* Each flag may list several, with commas. */
-static void gather(const struct invocation *invocation, const char *flag, struct texts *values)
-{
-    for (size_t i = 0; i < invocation->flag_count; i++) {
-        const char *rest =
-            strcmp(invocation->flags[i].name, flag) == 0 ? invocation->flags[i].value : NULL;
-        for (size_t size; rest; rest = rest[size] ? rest + size + 1 : NULL) {
-            size = strcspn(rest, ",");
-            texts_add(values, (struct span){rest, size});
-        }
-    }
-}
 
 static bool read_policy(const struct invocation *invocation, struct network_policy *policy,
                         struct error *error)
 {
     /* Any name, but only where it leads to a public address. */
     AUTO_TEXTS struct texts entries = {0};
-    gather(invocation, "allow-net", &entries);
+    invocation_list(invocation, "allow-net", &entries);
     TEXTS_ADD(&entries, "*");
     bool is_good = !entries.failed || error_no_memory(error);
     for (size_t i = 0; i < entries.count && is_good; i++)
@@ -62,16 +47,6 @@ static bool read_options(const struct invocation *invocation, struct dev_options
     return options->config_path && read_policy(invocation, &options->policy, error);
 }
 
-/* Each worker takes two descriptors, and each client and each fetch one. */
-static void allow_many_descriptors(void)
-{
-    struct rlimit limit;
-    if (getrlimit(RLIMIT_NOFILE, &limit) == 0) {
-        limit.rlim_cur = limit.rlim_max;
-        setrlimit(RLIMIT_NOFILE, &limit);
-    }
-}
-
 static void on_signal(void *session)
 {
     session_stop(session);
@@ -87,11 +62,11 @@ static int dev_main(const struct invocation *invocation)
         return command_fail(&error);
     session.on_signal = on_signal;
     session.owner = &session;
-    allow_many_descriptors();
+    session_raise_descriptor_limit();
 
     struct dev *dev = NULL;
     if (read_options(invocation, &options, &error)) {
-        gather(invocation, "allow-host", &names);
+        invocation_list(invocation, "allow-host", &names);
         TEXTS_ADD(&names, options.host);
         dev = dev_open(&session.loop, &options, &error);
     }

@@ -41,6 +41,11 @@ int main(int argc, char **argv)
         return EXIT_USAGE;
     }
     struct span word = span_of(argv[1]);
+    static char help_flag[] = "--help";
+    if (span_is(word, "help") && argc > 2) {
+        word = span_of(argv[1] = argv[2]);
+        argv[2] = help_flag;
+    }
     if (span_is(word, "--help") || span_is(word, "-h") || span_is(word, "help"))
         return print_help();
     if (span_is(word, "--version") || span_is(word, "-V"))

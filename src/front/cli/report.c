@@ -3,7 +3,7 @@
 #include "base/file.h"
 #include "base/scan.h"
 #include "base/utf8.h"
-#include "front/cli/ask.h"
+#include "front/call_text.h"
 #include "front/cli/command.h"
 
 /* On a terminal, a guest's escape sequences could fake a question, or hide part of a real one. */
@@ -59,7 +59,7 @@ static void describe_calls(struct buf *out, const struct run_result *result)
         if (!label)
             continue;
         buf_printf(out, "hutch: %s: ", label);
-        ask_describe_call(out, call);
+        call_text_append(out, call);
         buf_append_char(out, '\n');
     }
 }

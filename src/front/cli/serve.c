@@ -1,6 +1,5 @@
 /* hutch serve */
 #include <stdio.h>
-#include <sys/resource.h>
 
 #include "base/log.h"
 #include "front/cli/commands.h"
@@ -69,14 +68,6 @@ static void on_signal(void *owner)
     service_drain(daemon->service);
 }
 
-/* The usual soft limit is below the number of connections, and of workers' descriptors. */
-static void raise_descriptor_limit(void)
-{
-    struct rlimit limit;
-    if (getrlimit(RLIMIT_NOFILE, &limit) == 0)
-        setrlimit(RLIMIT_NOFILE, &(struct rlimit){limit.rlim_max, limit.rlim_max});
-}
-
 static int serve_main(const struct invocation *invocation)
 {
     struct error error;
@@ -88,7 +79,7 @@ static int serve_main(const struct invocation *invocation)
     if (!config)
         return command_fail(&error);
     config->pool.niceness = GUEST_NICENESS;
-    raise_descriptor_limit();
+    session_raise_descriptor_limit();
     if (!session_open(&daemon.session, config, &error))
         return command_fail(&error);
     daemon.session.on_signal = on_signal;

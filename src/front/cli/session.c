@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <signal.h>
+#include <sys/resource.h>
 
 #include "base/loop.h"
 
@@ -76,4 +77,11 @@ bool session_copy_stdio(int *input, int *output, struct error *error)
     *input = take_fd(&reading);
     *output = take_fd(&writing);
     return true;
+}
+
+void session_raise_descriptor_limit(void)
+{
+    struct rlimit limit;
+    if (getrlimit(RLIMIT_NOFILE, &limit) == 0)
+        setrlimit(RLIMIT_NOFILE, &(struct rlimit){limit.rlim_max, limit.rlim_max});
 }

@@ -29,3 +29,6 @@ void session_close(struct session *session);
 
 /* Copies of stdin and stdout to serve on, so that nothing opened later takes a standard number. */
 MUST_USE bool session_copy_stdio(int *input, int *output, struct error *error);
+
+/* For a server: its connections and workers need more than the usual soft limit allows. */
+void session_raise_descriptor_limit(void);

@@ -2,7 +2,7 @@
 #include <time.h>
 
 #include "base/utf8.h"
-#include "front/cli/ask.h"
+#include "front/call_text.h"
 #include "front/cli/commands.h"
 #include "front/cli/ledger.h"
 
@@ -63,7 +63,7 @@ static void append_calls(struct buf *out, const struct stored_run *run)
     LIST_EACH(link, &run->result->calls) {
         const struct call_record *call = CONTAINER_OF(link, struct call_record, link);
         buf_printf(out, "%5u  %-15s  ", call->seq, state_of(call, run->summary.state));
-        ask_describe_call(out, call);
+        call_text_append(out, call);
         buf_append_char(out, '\n');
         if (call->outcome == CALL_FAILED)
             append_block(out, span_of(call->error));

@@ -9,7 +9,7 @@
 #include "base/emit.h"
 #include "base/random.h"
 #include "base/scan.h"
-#include "base/utf8.h"
+#include "front/call_text.h"
 
 #define MAX_MESSAGE_BYTES (64 * KIB)
 #define FIELD_NAME_SIZE 32
@@ -39,15 +39,10 @@ static void append_form(struct buf *out, const struct consent *consent)
 static bool append_call(struct buf *message, const struct call_record *call, size_t number)
 {
     size_t start = message->size;
-    if (call->input.json.size > MAX_MESSAGE_BYTES)
+    if (call->input.json.size + call->input.bytes.size > MAX_MESSAGE_BYTES)
         return false;
     buf_printf(message, "\n\n%zu. ", number);
-    utf8_append_visible(message, span_of(call->fn));
-    buf_append_char(message, '(');
-    utf8_append_visible(message, call->input.json);
-    buf_append_char(message, ')');
-    if (call->input.bytes.size)
-        buf_printf(message, " with %zu bytes of data", call->input.bytes.size);
+    call_text_append(message, call);
     if (message->size <= MAX_MESSAGE_BYTES)
         return true;
     buf_truncate(message, start);

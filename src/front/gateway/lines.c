@@ -43,8 +43,7 @@ static const struct mcp_outlet outlet = {.send = send_line, .reply = send_reply}
 static void on_line(void *owner, struct span line)
 {
     struct gateway_lines *lines = owner;
-    if (scan_kind(line) != SCAN_ABSENT)
-        mcp_server_receive(lines->server, line, NULL);
+    mcp_server_receive(lines->server, line, NULL);
 }
 
 static void on_long_line(void *owner, struct span start)

@@ -1,5 +1,6 @@
 /* Log lines and requests for approval, copied on the loop and told on the host's thread. */
 #include "base/utf8.h"
+#include "front/call_text.h"
 #include "front/library/internal.h"
 
 struct event {
@@ -54,6 +55,7 @@ static bool ask(struct hutch_run *run, const struct call_record *call, size_t re
     buf_append_char(&event.texts, '\0');
     size_t display_at = event.texts.size;
     utf8_append_visible(&event.texts, input);
+    call_text_append_bytes(&event.texts, call);
     if (!event.texts.failed) {
         const char *texts = event.texts.data;
         event.approval =
