@@ -43,10 +43,14 @@ for (const kind of kinds) {
     assert.match(await gateway.search('add two numbers', 1), /get_sum\(input: \{[^}]*a: number/);
 
     const heard = [];
+    // The clients drop progress that they read together with the result, so the program waits.
+    const folder = JSON.stringify(scratch.path('data'));
     await gateway.execute(
       `await everything.trigger_long_running_operation({ duration: 0.2, steps: 2 });
-       await everything.trigger_long_running_operation({ duration: 0.2, steps: 2 });`,
-      { onprogress: (progress) => heard.push(progress) },
+       await everything.trigger_long_running_operation({ duration: 0.2, steps: 2 });
+       while (!(await files.list_directory({ path: ${folder} })).content.includes('heard'))
+         await new Promise((done) => setTimeout(done, 50));`,
+      { onprogress: (progress) => heard.push(progress) === 3 && scratch.write('data/heard', '') },
     );
     assert.ok(heard.some(({ progress, total }) => progress === 1 && total === 2));
     assert.ok(heard.length >= 3 && heard.every((p, i) => !i || p.progress > heard[i - 1].progress));
@@ -71,6 +75,6 @@ for (const kind of kinds) {
     const before = changes;
     await gateway.execute('await s.grow()');
     await eventually(() => changes > before);
-    assert.match(JSON.stringify(await gateway.client.listTools()), /newcomer/);
+    await eventually(async () => /newcomer/.test(JSON.stringify(await gateway.client.listTools())));
   });
 }

@@ -1,5 +1,6 @@
 // `tools/list` and `search`, with catalogs of every size and servers in every state.
 import assert from 'node:assert/strict';
+import fs from 'node:fs';
 import { test } from 'node:test';
 
 import { eventually, Scratch } from '../support/hutch.mjs';
@@ -68,6 +69,10 @@ test('a remembered catalog is listed while its server is still starting', async 
   const config = { mcpServers: { s: mock.entry } };
   const earlier = await connect(t, scratch, { config });
   await eventually(async () => /list_orders/.test(await description(earlier)));
+  const cache = scratch.path('cache/hutch/tools');
+  await eventually(
+    () => fs.existsSync(cache) && fs.readdirSync(cache).some((name) => name.endsWith('.json')),
+  );
   await earlier.client.close();
 
   mock.become({ mute: true });

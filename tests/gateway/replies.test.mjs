@@ -2,7 +2,7 @@
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
 
-import { Scratch } from '../support/hutch.mjs';
+import { eventually, Scratch } from '../support/hutch.mjs';
 import { mockServer } from '../support/servers.mjs';
 import { allText, connect } from './client.mjs';
 
@@ -42,11 +42,10 @@ test('replies', async (t) => {
     assert.equal(reply.content[1].text, 'Logs:\nso far');
   });
 
-  await t.test('a limit is named, and holds up no other run', async () => {
-    const busy = gateway.execute('for (;;);');
-    assert.equal((await Promise.race([busy, gateway.execute('return 7')])).content[0].text, '7');
-    assert.equal((await busy).isError, true);
-    assert.match(allText(await busy), /busy limit/);
+  await t.test('a limit is named', async () => {
+    const reply = await gateway.execute('for (;;);');
+    assert.equal(reply.isError, true);
+    assert.match(allText(reply), /busy limit/);
   });
 
   await t.test('a long reply is cut, keeps its shape and says so', async () => {
@@ -106,4 +105,18 @@ test('replies', async (t) => {
     }
     await assert.rejects(gateway.call('approve', {}), { code: -32602 });
   });
+});
+
+test('a run that spins holds up no other', async (t) => {
+  const scratch = new Scratch(t);
+  const mock = mockServer(scratch, { tools: { begun: {} } });
+  const config = { mcpServers: { s: mock.entry }, caps: { busyMs: 60_000 } };
+  const gateway = await connect(t, scratch, { config });
+  const abort = new AbortController();
+  const busy = gateway.execute('await s.begun(); for (;;);', { signal: abort.signal });
+  await eventually(() => mock.received('tools/call').length);
+  const other = gateway.execute('await s.begun(); return 7');
+  assert.equal(allText(await Promise.race([busy, other])), '7');
+  abort.abort();
+  await assert.rejects(busy);
 });

@@ -17,10 +17,14 @@ const greeting = line(0, 'initialize', {
 
 test('bad lines harm nothing, and a pipeline gets its answers', async (t) => {
   const audio = 'return { type: "audio", data: "AAEC", mimeType: "audio/wav" }';
-  const stdin = `${greeting}{oops\n\n${execute(1, ' '.repeat(2e6))}${execute(2, audio)}`;
-  const { status, stdout } = await new Scratch(t).exec(['mcp', '--max-input-bytes', '1000'], {
-    stdin,
-  });
+  const child = new Scratch(t).start(['mcp', '--max-input-bytes', '1000']);
+  let stdout = '';
+  child.stdout.on('data', (bytes) => (stdout += bytes));
+  child.stdin.write(`${greeting}{oops\n\n${execute(1, ' '.repeat(2e6))}${execute(2, audio)}`);
+  // Answers have two seconds once the input ends, which must not go on starting the pool.
+  await eventually(() => stdout.includes('"id":2,'));
+  child.stdin.end(execute(3, 'return 7'));
+  const [status] = await once(child, 'close');
   const replies = new Map(
     stdout
       .trim()
@@ -29,7 +33,8 @@ test('bad lines harm nothing, and a pipeline gets its answers', async (t) => {
       .map((m) => [m.id, m]),
   );
   assert.equal(status, 0);
-  assert.deepEqual([...replies.keys()], [0, null, 1, 2]);
+  assert.deepEqual([...replies.keys()], [0, null, 1, 2, 3]);
+  assert.equal(replies.get(3).result.content[0].text, '7');
   assert.equal(replies.get(null).error.code, -32700);
   assert.ok(replies.get(1).error);
   assert.deepEqual(

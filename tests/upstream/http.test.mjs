@@ -56,6 +56,7 @@ describe('a remote server', { concurrency: 3 }, () => {
     const headers = { Authorization: 'Bearer ${TOKEN}', Accept: 'text/html' };
     const options = { env: { TOKEN: 'open-sesame' } };
     assert.deepEqual(await outcomes(t, { url: server.url, headers }, ['s.ok()'], options), ['ok']);
+    await eventually(() => server.count('DELETE'));
     const seen = server.seen.filter(({ what }) => what !== 'GET');
     assert.deepEqual(
       seen.map(({ what }) => what),
@@ -71,7 +72,13 @@ describe('a remote server', { concurrency: 3 }, () => {
   });
 
   test('that forgets the session gets one new handshake, and each call once more', async (t) => {
-    const server = await remote(t, { forget });
+    // All three calls are in before the first is turned away, or the last might be sent only once.
+    const held = [];
+    const server = await remote(t, { forget }, (request, response, what) => {
+      if (what !== 'ok' || request.headers['mcp-session-id'] !== 's1') return false;
+      if (held.push(response) === 3) for (const each of held) each.writeHead(404).end();
+      return true;
+    });
     const calls = ['s.forget()', 'Promise.all([s.ok(), s.ok(), s.ok()])'];
     assert.deepEqual(await outcomes(t, { url: server.url }, calls), ['ok', ['ok', 'ok', 'ok']]);
     assert.equal(server.count('initialize'), 2);

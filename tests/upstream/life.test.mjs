@@ -185,10 +185,13 @@ describe('a server on stdio', { concurrency: 3 }, () => {
   test('is told of a call that timed out', async (t) => {
     const { mock, open } = setUp(t, { tools: { hang: { never: true } } });
     const gateway = await open({ caps: { timeoutMs: 1000 } });
-    await eventually(() => mock.received('tools/list').length);
     const code = 'await s.hang()';
-    const reply = await gateway.request('tools/call', { name: 'execute', arguments: { code } });
-    assert.equal(reply.isError, true);
+    // On a busy machine, a run may time out before its call is sent.
+    await eventually(async () => {
+      const reply = await gateway.request('tools/call', { name: 'execute', arguments: { code } });
+      assert.match(reply.content[0].text, /timeout limit/);
+      return mock.received('tools/call').length;
+    });
     const notice = await eventually(() => mock.received('notifications/cancelled')[0]);
     assert.equal(notice.params.requestId, mock.received('tools/call')[0].id);
   });
@@ -208,9 +211,12 @@ describe('a server on stdio', { concurrency: 3 }, () => {
 
   test('that ignores the end of its stdin gets SIGTERM, then SIGKILL', async (t) => {
     const { mock, value } = setUp(t, { tools: nums, stubborn: true });
-    await value('await s.nums()');
-    assert.ok(mock.lines().some((line) => line.signal === 'SIGTERM'));
-    assert.ok(!isRunning(mock.starts()[0]));
+    // On a busy machine, SIGKILL may come before the server has had the time to note SIGTERM.
+    await eventually(async () => {
+      await value('await s.nums()');
+      assert.deepEqual(mock.starts().filter(isRunning), []);
+      return mock.lines().some((line) => line.signal === 'SIGTERM');
+    });
   });
 
   test('that runs under a wrapper ends with it', async (t) => {
