@@ -31,8 +31,7 @@ install(FILES ${share}/hutch.1 DESTINATION ${CMAKE_INSTALL_MANDIR}/man1)
 install(FILES ${share}/hutch.bash RENAME hutch DESTINATION ${CMAKE_INSTALL_DATADIR}/bash-completion/completions)
 install(FILES ${share}/_hutch DESTINATION ${CMAKE_INSTALL_DATADIR}/zsh/site-functions)
 install(FILES ${share}/hutch.fish DESTINATION ${CMAKE_INSTALL_DATADIR}/fish/vendor_completions.d)
-install(FILES LICENSE SECURITY.md ${share}/NOTICES TYPE DOC)
-install(FILES README.md TYPE DOC OPTIONAL)
+install(FILES CONTRIBUTING.md LICENSE README.md SECURITY.md ${share}/NOTICES TYPE DOC)
 install(DIRECTORY docs examples TYPE DOC USE_SOURCE_PERMISSIONS PATTERN node_modules EXCLUDE)
 
 # CMake strips programs and shared libraries, but no archive.

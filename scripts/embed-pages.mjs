@@ -1,5 +1,5 @@
-// Writes the table of src/front/http/pages.h. Usage: node embed-pages.mjs OUTPUT.c FILE-OR-FOLDER...
-// A file is served at /NAME, and a folder's files at their paths within it.
+// Writes the table of src/front/http/pages.h. Usage: node embed-pages.mjs OUTPUT.c FILE...
+// Each is served at /NAME.
 import { createHash } from 'node:crypto';
 import fs from 'node:fs';
 import path from 'node:path';
@@ -15,19 +15,11 @@ const TYPES = {
   '.wasm': 'application/wasm',
 };
 
-function pagesIn(source) {
-  if (!fs.statSync(source).isDirectory()) return [{ name: path.basename(source), file: source }];
-  return fs
-    .readdirSync(source, { recursive: true })
-    .sort()
-    .map((name) => ({ name, file: path.join(source, name) }))
-    .filter(({ file }) => fs.statSync(file).isFile());
-}
-
 const quote = JSON.stringify;
 const [output, ...sources] = process.argv.slice(2);
 const data = [];
-const rows = sources.flatMap(pagesIn).map(({ name, file }, index) => {
+const rows = sources.map((file, index) => {
+  const name = path.basename(file);
   const type = TYPES[path.extname(name)];
   if (!type) throw new Error(`${file}: add its media type to ${import.meta.url}`);
   const bytes = fs.readFileSync(file);

@@ -22,8 +22,6 @@ struct aliases {
     struct buf text; /* a `type` statement for each that is written */
 };
 
-#define AUTO_ALIASES __attribute__((cleanup(aliases_free)))
-
 /* The alias with that fingerprint, or else a new one named after `hint`. NULL if there is no room.
  */
 struct alias *aliases_get(struct aliases *aliases, uint64_t fingerprint, struct span hint);

@@ -28,14 +28,13 @@ static const struct style {
 /* Globals of a guest, or of the DOM and Node types that a compiler may load beside these. */
 static const char taken_globals[] =
     " Array ArrayBuffer Atomics Audio BigInt Blob Boolean Buffer Cache Clipboard Comment Crypto "
-    "CSS "
-    "DataView Date Document Element Error Event File FileSystem FormData Function Geolocation "
+    "CSS DataView Date Document Element Error Event File FileSystem FormData Function Geolocation "
     "Headers History Image Infinity Intl Iterator JSON Location Map Math NaN Navigator Node "
     "Notification Number Object Option Performance Promise Proxy Range Reflect RegExp Report "
     "Request Response Screen Selection Set Storage String Symbol Text TextDecoder TextEncoder URL "
     "URLSearchParams Uint8Array WeakMap WeakSet WebAssembly WebSocket Window Worker alert atob "
-    "blur "
-    "btoa caches clearInterval clearTimeout close closed confirm console crypto decodeURI document "
+    "blur btoa caches clearInterval clearTimeout close closed confirm console crypto decodeURI "
+    "document "
     "encodeURI escape event exports external fetch focus frames global globalThis history hutch "
     "indexedDB input isFinite isNaN length localStorage location module name navigator open opener "
     "origin parent parseFloat parseInt performance print process prompt queueMicrotask require "

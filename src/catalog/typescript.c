@@ -5,8 +5,8 @@
 #include "catalog/comment.h"
 #include "catalog/writer.h"
 
-#define MAX_NESTING \
-    96 /* of schemas of every kind: this bounds the stack, ours and the compiler's */
+/* Of schemas of every kind: this bounds the stack, ours and the compiler's. */
+#define MAX_NESTING 96
 #define MAX_LITERAL_BYTES 256
 #define MAX_SAFE_BOUND 1e15
 

@@ -22,7 +22,6 @@ enum mcp_revision {
 /* Errors of the modern era, beside those of enum jsonrpc_code. */
 enum mcp_code {
     MCP_HEADER_MISMATCH = -32020,
-    MCP_MISSING_CAPABILITY = -32021,
     MCP_UNSUPPORTED_REVISION = -32022,
 };
 

@@ -33,11 +33,6 @@ void mcp_server_free(struct mcp_server *server)
     free(server);
 }
 
-struct mcp_peer mcp_server_peer(const struct mcp_server *server)
-{
-    return server->options.peer;
-}
-
 bool mcp_server_busy(const struct mcp_server *server)
 {
     LIST_EACH(link, &server->requests) {
@@ -51,7 +46,6 @@ bool mcp_server_busy(const struct mcp_server *server)
 static void introduce(struct mcp_request *request, struct buf *result)
 {
     emit_json_field(result, "capabilities", SPAN("{\"tools\":{\"listChanged\":true}}"));
-    emit_text_field(result, "instructions", request->server->options.service->instructions);
     buf_append_char(result, '}');
     mcp_request_reply(request, result->failed ? SPAN_NONE : buf_span(result));
 }
@@ -61,7 +55,7 @@ static void serve_initialize(struct mcp_request *request, struct span params)
     enum mcp_revision revision = mcp_revision_read(scan_member(params, "protocolVersion"));
     if (!revision || mcp_is_modern(revision))
         revision = MCP_NEWEST_LEGACY;
-    request->server->options.peer =
+    request->server->peer =
         (struct mcp_peer){revision, mcp_can_elicit(scan_member(params, "capabilities"))};
 
     AUTO_BUF struct buf result = {0};
@@ -123,7 +117,7 @@ static void serve_listen(struct mcp_request *request, struct span params)
 void mcp_server_tools_changed(struct mcp_server *server)
 {
     static const char method[] = "notifications/tools/list_changed";
-    if (server->options.peer.revision)
+    if (server->peer.revision)
         notify(server, NULL, method, SPAN_NONE);
     LIST_EACH(link, &server->requests) {
         const struct mcp_request *request = CONTAINER_OF(link, struct mcp_request, link);
@@ -200,7 +194,7 @@ static void take_request(const struct origin *origin, const struct jsonrpc_messa
 {
     struct mcp_server *server = origin->server;
     struct span id = message->id, meta = scan_member(message->params, "_meta");
-    struct mcp_peer peer = server->options.peer;
+    struct mcp_peer peer = server->peer;
     struct mcp_refusal refusal = {0};
     if (!mcp_envelope_read(message, meta, origin->routing, &peer, &refusal)) {
         refuse(origin, id, 400, refusal.code, refusal.error.message, buf_span(&refusal.data));

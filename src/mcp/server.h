@@ -30,7 +30,6 @@ struct mcp_service {
     void (*cancel)(void *owner, struct mcp_request *request);
     /* For mcp_request_elicit: the result as JSON, or absent if the client replied with an error. */
     void (*on_answer)(void *owner, struct mcp_request *request, struct span answer);
-    const char *instructions; /* for the model; may be NULL */
 };
 
 /* Each message is JSON on one line, with no line ending. */
@@ -57,7 +56,6 @@ struct mcp_server_options {
     void *owner;
     const struct mcp_outlet *outlet;
     void *transport;
-    struct mcp_peer peer; /* of a handshake that took place elsewhere; else zero */
 };
 
 /* NULL if memory ran out. */
@@ -79,7 +77,6 @@ void mcp_server_refuse_long(struct mcp_server *server, struct span start, size_t
 void mcp_server_tools_changed(struct mcp_server *server);
 /* Whether the service still owes an answer. Subscriptions do not count. */
 bool mcp_server_busy(const struct mcp_server *server);
-struct mcp_peer mcp_server_peer(const struct mcp_server *server);
 
 enum mcp_revision mcp_request_revision(const struct mcp_request *request);
 /* A place for the service's own record of the request. */

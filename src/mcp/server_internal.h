@@ -9,6 +9,7 @@
 
 struct mcp_server {
     struct mcp_server_options options;
+    struct mcp_peer peer;
     struct list requests;
     size_t request_count;
     int64_t last_question_id;

@@ -5,8 +5,10 @@
 #include "providers/mcp/mcp.h"
 #include "store/store.h"
 
-bool supervisor_add(struct supervisor *supervisor, struct provider *provider, struct error *error)
+/* A capability_taker. */
+static bool add_provider(void *owner, struct provider *provider, struct error *error)
 {
+    struct supervisor *supervisor = owner;
     if (!provider)
         return false;
     struct provider **providers = reallocarray(
@@ -32,18 +34,13 @@ static bool open_servers(struct supervisor *supervisor, struct error *error)
         names[i] = config->servers[i].name;
     bool opened = names_assign(names, count, NAMING_FLAT, idents, error);
     for (size_t i = 0; i < count; i++) {
-        opened = opened && supervisor_add(supervisor,
-                                          mcp_provider_open(supervisor->context.loop, config,
-                                                            &config->servers[i], idents[i], error),
-                                          error);
+        opened = opened && add_provider(supervisor,
+                                        mcp_provider_open(supervisor->context.loop, config,
+                                                          &config->servers[i], idents[i], error),
+                                        error);
         free(idents[i]);
     }
     return opened;
-}
-
-static bool add_capability(void *supervisor, struct provider *provider, struct error *error)
-{
-    return supervisor_add(supervisor, provider, error);
 }
 
 static bool open_parts(struct supervisor *supervisor, struct error *error)
@@ -60,8 +57,8 @@ static bool open_parts(struct supervisor *supervisor, struct error *error)
     context->store = store_open(
         context->loop, &(struct store_options){config->store, config->retention_days}, error);
     return context->store && open_servers(supervisor, error) &&
-           capabilities_open(supervisor->capabilities, add_capability, supervisor, error) &&
-           supervisor_add(supervisor, discovery_open(context->loop, error), error);
+           capabilities_open(supervisor->capabilities, add_provider, supervisor, error) &&
+           add_provider(supervisor, discovery_open(context->loop, error), error);
 }
 
 struct supervisor *supervisor_open(uv_loop_t *loop, const struct config *config,

@@ -20,9 +20,5 @@ struct supervisor *supervisor_open(uv_loop_t *loop, const struct config *config,
 /* Every run must be done first. The loop then runs dry, once the child processes are gone. */
 void supervisor_close(struct supervisor *supervisor);
 
-/* Takes a provider, even on failure. NULL is a failure whose error is set already. */
-MUST_USE bool supervisor_add(struct supervisor *supervisor, struct provider *provider,
-                             struct error *error);
-
 /* A request with the config's caps, policy and providers, for a front to complete. */
 struct run_request supervisor_request(const struct supervisor *supervisor);

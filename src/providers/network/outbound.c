@@ -343,8 +343,3 @@ bool outbound_was_sent(const struct outbound *outbound)
 {
     return outbound->redirects > 0 || !outbound->never_arrived;
 }
-
-bool outbound_wants_body(const struct outbound *outbound)
-{
-    return outbound->transfer && outbound->streams_body;
-}

@@ -50,8 +50,6 @@ void outbound_free(struct outbound *outbound);
 
 /* The present hop, to pause or to write a streamed body to. NULL once none is under way. */
 struct http_transfer *outbound_transfer(const struct outbound *outbound);
-/* False once a redirect has made the rest of a streamed body needless. */
-bool outbound_wants_body(const struct outbound *outbound);
 
 /* After a failure: whether a server may have got the request even so. */
 bool outbound_was_sent(const struct outbound *outbound);

@@ -70,11 +70,8 @@ bool workspace_exclude(struct workspace *workspace, const char *path, const char
 static bool exclude_own_files(struct workspace *workspace, const struct config *config,
                               struct error *error)
 {
-    AUTO_FREE char *store = NULL;
-    if (!config->store)
-        store = file_user_path(USER_STATE, "");
-    else if (!strstr(config->store, "://") && strcmp(config->store, ":memory:") != 0)
-        store = config_resolve_path(config, config->store);
+    AUTO_FREE char *state = config->store ? NULL : file_user_path(USER_STATE, "");
+    const char *store = config->store && !strstr(config->store, "://") ? config->store : state;
     /* A config that a guest put there would be trusted by the next start. */
     AUTO_FREE char *user_config = workspace->read_only ? NULL : file_user_path(USER_CONFIG, "");
     return workspace_exclude(workspace, config->path, "the config", error) &&
