@@ -110,6 +110,12 @@ void lease_release(struct lease *lease)
         end_lease(lease, false);
 }
 
+void lease_release_later(struct lease *lease)
+{
+    lease->ends_later = true;
+    end_lease(lease, false);
+}
+
 void lease_release_clean(struct lease *lease)
 {
     end_lease(lease, lease->kin[0] != '\0');

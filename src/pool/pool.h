@@ -65,6 +65,8 @@ bool pool_resets(const struct pool *pool);
 bool lease_is_ready(const struct lease *lease);
 /* Gives up the claim and destroys the worker. */
 void lease_release(struct lease *lease);
+/* The same, for one that makes way for a new lease, whose work its end must not hold up. */
+void lease_release_later(struct lease *lease);
 /* The same, from the frame that brought a run's value. */
 void lease_release_clean(struct lease *lease);
 

@@ -45,6 +45,7 @@ struct lease {
     struct worker *worker;
     const struct lease_handler *handler;
     void *owner;
+    bool ends_later;
     char kin[]; /* empty if the worker must be new, and is not to be used again */
 };
 

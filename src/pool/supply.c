@@ -330,12 +330,13 @@ void supply_take_back(struct worker *worker, bool may_return)
         worker->kin = strdup(worker->lease->kin);
     if (may_return && worker->kin)
         worker_await_restoration(worker);
+    if (!worker->lease->ends_later)
+        timer_stop(pool->tidy_timer);
     worker->is_spent = true;
     worker->lease = NULL;
     worker->user = NULL;
     list_append(&pool->spent, &worker->link);
     pool->stats.leased--;
-    timer_stop(pool->tidy_timer);
     tidy_soon(worker->line, TIDY_AFTER_RELEASE_MS);
 }
 
