@@ -25,7 +25,7 @@ void loader_admit(struct loader *loader)
         struct resident *evicted = is_full ? find_idle_child(loader) : NULL;
         if (is_full && !evicted)
             return;
-        /* In this order, so that the new one is at work while the other's holder is told. */
+        /* In this order, so that the new one is at work while the other is stopped. */
         resident_lease(CONTAINER_OF(loader->waiting.next, struct resident, link));
         if (evicted)
             resident_stop(evicted, OUTCOME_EVICTED, "The worker was evicted.");

@@ -35,6 +35,7 @@ struct resident {
     unsigned replacements; /* of processes that died before that */
     uint32_t frames_sent;
     const char *doom; /* why it is to be stopped, from the loop */
+    bool is_untold;   /* its holder has yet to hear of its eviction */
     size_t logged_bytes;
 
     struct timer *tick, *watchdog;
@@ -45,11 +46,21 @@ struct resident {
 
 /* resident.c */
 bool resident_is_quiet(const struct resident *resident);
+void resident_free(struct resident *resident);
+
+/* resident_process.c */
+void resident_move_to(struct resident *resident, struct list *list);
+/* From here until it has a process, frames for it are kept, to go in one write. */
+void resident_wake(struct resident *resident);
+/* A child waits for room first. */
+void resident_seek_process(struct resident *resident);
 void resident_lease(struct resident *resident);
 void resident_send(void *owner, const struct frame *frame);
+size_t resident_backlog(void *owner);
 /* Ends its process, and fails its requests with `why`. Not from inside a call to the peer. */
 void resident_stop(struct resident *resident, enum outcome outcome, const char *why);
-void resident_free(struct resident *resident);
+/* That it should give the worker up. */
+void resident_tell_holder(struct resident *resident);
 
 /* resident_report.c */
 void resident_on_log(struct resident *resident, const struct frame *frame);
@@ -69,6 +80,7 @@ void resident_bill_the_oldest(struct resident *resident);
 void resident_watch(void *owner);
 /* Has resident_watch run by the time that a limit could be passed. */
 void resident_arm(struct resident *resident);
+void resident_watch_within(struct resident *resident, double delay_ms);
 void resident_watch_soon(struct resident *resident);
 /* It waits for nothing that could ever come. */
 void resident_on_stall(struct resident *resident);

@@ -58,7 +58,7 @@ bool resident_bill(struct resident *resident)
     return false;
 }
 
-static void watch_within(struct resident *resident, double delay_ms)
+void resident_watch_within(struct resident *resident, double delay_ms)
 {
     double due = clock_steady_ms() + delay_ms;
     if (timer_running(resident->watchdog) && resident->watchdog_due <= due)
@@ -69,14 +69,14 @@ static void watch_within(struct resident *resident, double delay_ms)
 
 void resident_watch_soon(struct resident *resident)
 {
-    watch_within(resident, 0);
+    resident_watch_within(resident, 0);
 }
 
 void resident_arm(struct resident *resident)
 {
     /* One thread cannot use CPU time faster than wall time passes. */
     double left = has_process(resident) ? cpu_left(resident) : MOST_WAIT_MS;
-    watch_within(resident, fmax(LEAST_WAIT_MS, fmin(left, MOST_WAIT_MS)));
+    resident_watch_within(resident, fmax(LEAST_WAIT_MS, fmin(left, MOST_WAIT_MS)));
 }
 
 void resident_on_opened(void *owner, struct invocation *invocation)
@@ -168,6 +168,8 @@ void resident_watch(void *owner)
 {
     struct resident *resident = owner;
     double now = clock_steady_ms();
+    if (resident->is_untold)
+        resident_tell_holder(resident);
     if (resident->phase == RESIDENT_COLD && !resident->object.references) {
         resident_free(resident);
         return;

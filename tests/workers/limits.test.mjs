@@ -3,7 +3,7 @@ import assert from 'node:assert/strict';
 import fs from 'node:fs';
 import test from 'node:test';
 import { childrenOf, eventually } from '../support/hutch.mjs';
-import { startDev } from './support.mjs';
+import { startDev, startUpstream } from './support.mjs';
 
 const SUPPORT = fs.readFileSync(new URL('parity/support.js', import.meta.url), 'utf8');
 
@@ -190,6 +190,32 @@ test("what a child sends cannot fill its parent's memory", async (t) => {
   assert.match(calls, /too many calls under way/);
   assert.match(patterns, /regular expressions may have/);
   assert.deepEqual(sizes, [1e5, 15 << 20]);
+});
+
+test('children that answer all at once cannot get their parent stopped', async (t) => {
+  const held = [];
+  const host = await startUpstream(t, (request, response) => held.push(response));
+  const { ask, child, lines } = await startProbes(
+    t,
+    `flood: () => Promise.all(Array.from({ length: 10 }, () => failure(child(env,
+      \`async give() {
+        await fetch('http://${host}/');
+        this.ctx.waitUntil(scheduler.wait(1).then(() => console.log('given')));
+        return new ArrayBuffer(31 << 20);
+      }\`, { globalOutbound: undefined }).give()))),`,
+    ['--allow-net', host],
+  );
+  const flood = ask('flood');
+  await eventually(() => held.length === 10);
+  const parent = childrenOf(child.pid).find((pid) => memoryLimitOf(pid) > 2 ** 30);
+  process.kill(parent, 'SIGSTOP');
+  for (const response of held) response.end();
+  await eventually(() => lines.filter((line) => line.endsWith('given')).length === 10);
+  process.kill(parent, 'SIGCONT');
+  assert.deepEqual(
+    new Set(await flood),
+    new Set(['no error', 'The answer was dropped: too many large ones wait to be read.']),
+  );
 });
 
 test('a warm process that dies before it has read its code is replaced', async (t) => {
