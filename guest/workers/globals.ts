@@ -21,11 +21,11 @@ const OUTBOUND: Address = { session, ask: (request) => session.ask(Kind.Request,
 /** A timer ends with its invocation. Its id is a number, as on the web. */
 function scoped(start: typeof timers.setTimeout, repeats: boolean): Callback {
   return (callback, delay, ...args) => {
-    const scope = session.requireScope('A timer');
+    const scope = session.scopes.require('A timer');
     if (typeof callback !== 'function') throw new TypeError('The callback must be a function');
     const id: number = +start(() => {
       if (!repeats) scope.timers?.delete(id);
-      if (scope.holds > 0) session.enter(scope);
+      if (scope.holds > 0) session.scopes.enter(scope);
       (callback as Callback)(...args);
     }, delay as number);
     (scope.timers ??= new Set()).add(id);
@@ -36,7 +36,7 @@ function scoped(start: typeof timers.setTimeout, repeats: boolean): Callback {
 const setTimeout = scoped(timers.setTimeout, false);
 
 function clearTimeout(id: number): void {
-  session.scope?.timers?.delete(id);
+  session.scopes.current?.timers?.delete(id);
   timers.clearTimeout(id);
 }
 
@@ -78,7 +78,7 @@ function guardRandomness(): void {
   for (const name of ['getRandomValues', 'randomUUID']) {
     const method = prototype[name];
     defineHidden(prototype, name, function (this: unknown, ...args: unknown[]) {
-      if (!hasStarted) session.requireScope('Randomness');
+      if (!hasStarted) session.scopes.require('Randomness');
       return method.apply(this, args);
     });
   }
@@ -129,7 +129,7 @@ export function traceConsole(): void {
   for (const level of ['log', 'info', 'warn', 'error', 'debug']) {
     const write = console[level];
     console[level] = (...args) => {
-      noteLog(session.scope, level, args);
+      noteLog(session.scopes.current, level, args);
       write(...args);
     };
   }

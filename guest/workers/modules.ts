@@ -45,7 +45,7 @@ const BUILT_IN: Record<string, () => object> = {
     WorkerEntrypoint,
     env: worker.env,
     exports: worker.stubs,
-    waitUntil: (promise: unknown) => session.requireScope('waitUntil').waitUntil(promise),
+    waitUntil: (promise: unknown) => session.scopes.require('waitUntil').waitUntil(promise),
   }),
   'cloudflare:sockets': () => ({
     connect() {

@@ -40,7 +40,7 @@ const STATUS_TEXTS: Record<number, string> = {
 
 export function reportError(thrown: unknown): void {
   explainError(thrown);
-  noteException(session.scope, thrown);
+  noteException(session.scopes.current, thrown);
   writeLog(Level.Error, ['Uncaught', thrown]);
 }
 

@@ -47,9 +47,9 @@ export class Loaded {
 
   async sendFrom(getCode: () => unknown): Promise<void> {
     const { session, waiting } = this;
-    const { scope } = session;
+    const scope = session.scopes.current;
     // Other requests may come to wait for this load, so it must outlast the one that began it.
-    if (scope) session.hold(scope);
+    if (scope) session.scopes.hold(scope);
     try {
       // The callback runs only once `get` has returned.
       await (undefined as unknown);
@@ -60,12 +60,12 @@ export class Loaded {
     }
     for (let i = 0; i < waiting.length; i++) waiting[i]();
     waiting.length = 0;
-    if (scope) session.release(scope);
+    if (scope) session.scopes.release(scope);
   }
 
   ask<Result>(request: Request<Result>, limits: Limits | undefined): Promise<Result> {
     const { session } = this;
-    const scope = session.requireScope('A call to another worker');
+    const scope = session.scopes.require('A call to another worker');
     if (!this.number && !this.failure) {
       // The caller may change its arguments before they are sent.
       if (request.operation !== Operation.Fetch)

@@ -1,4 +1,4 @@
-// Invocations, and the handles and timers that end with them.
+// One invocation, and the handles and timers that end with it.
 import type { Session } from './session.ts';
 import { Kind } from './protocol.ts';
 
@@ -67,10 +67,10 @@ export class Scope {
   }
 
   waitUntil(promise: unknown): void {
-    this.session.hold(this);
+    this.session.scopes.hold(this);
     Promise.resolve(promise)
       .catch(this.session.platform.report)
-      .finally(() => this.session.release(this));
+      .finally(() => this.session.scopes.release(this));
   }
 
   get hasLeftovers(): boolean {

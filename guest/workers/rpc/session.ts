@@ -4,7 +4,8 @@ import type { Features } from './features.ts';
 import { disposeStubs, Incoming, Outgoing, type Target } from './messages.ts';
 import type { Platform, Signal } from './platform.ts';
 import { IS_ERROR, Kind, type Message, type Operation, type RpcFrame } from './protocol.ts';
-import { HostScope, Import, Scope } from './scope.ts';
+import { Import, Scope } from './scope.ts';
+import { Scopes } from './scopes.ts';
 
 export interface Request<Result> {
   operation: Operation;
@@ -44,81 +45,22 @@ export class Session {
   /** Those that it has loaded, by their numbers. */
   readonly workers = new Map<number, { evict(): void }>();
   lastWorker = 0;
+  readonly scopes: Scopes;
 
   readonly #asked = new Map<number, Asked>();
   readonly #serving = new Map<number, Scope>();
   readonly #exports = new Map<number, Export>();
-  readonly #live = new Set<Scope>();
-  readonly #hostScope: Scope | undefined;
-  readonly #ended = new Set<Scope>();
-  #current: Scope | undefined;
-  #lastScope = 0;
   #lastId = 0;
-  #mustAnnounce = false;
 
   constructor(
     readonly platform: Platform,
     public features: Features,
   ) {
-    if (platform.isHost) this.#hostScope = new HostScope(this, 0);
-  }
-
-  /**
-   * The invocation that the code now running is taken to belong to: the one that the turn began
-   * with. A promise that one invocation settles for another blurs that, hence `#sweep`.
-   */
-  get scope(): Scope | undefined {
-    if (this.#hostScope) return this.#hostScope;
-    return this.#current?.holds ? this.#current : this.#live.values().next().value;
+    this.scopes = new Scopes(this);
   }
 
   get isWaiting(): boolean {
     return this.#asked.size > 0;
-  }
-
-  requireScope(what: string): Scope {
-    const { scope } = this;
-    if (scope) return scope;
-    throw new Error(`${what} is allowed only while a request is handled, not in global scope.`);
-  }
-
-  /** The broker bills the oldest invocation for CPU time, unless it is told of another. */
-  enter(scope: Scope): void {
-    if (scope === this.#current || this.#hostScope) return;
-    this.#current = scope;
-    if (this.#live.size > 1 || scope.hasLeft || this.#mustAnnounce) {
-      this.platform.send(Kind.Enter, 0, scope.id, 0);
-    }
-    this.#mustAnnounce = scope.hasLeft;
-    // What was done for others must leave now, in case this one never yields.
-    this.platform.flush();
-  }
-
-  hold(scope: Scope): void {
-    if (scope !== this.#hostScope && scope.holds++ === 0) this.#live.add(scope);
-  }
-
-  release(scope: Scope): void {
-    if (scope.holds > 0 && --scope.holds === 0) this.#end(scope);
-  }
-
-  #end(scope: Scope): void {
-    this.#live.delete(scope);
-    scope.outlivedBy = this.#lastScope;
-    if (scope.hasLeftovers) this.#ended.add(scope);
-    if (this.#ended.size > 0) this.#sweep();
-    if (!scope.hasLeft) this.platform.send(Kind.Leave, 0, scope.id, 0, scope.trace);
-    scope.hasLeft = true;
-  }
-
-  /** What an invocation left behind may be in use by any that ran beside it, so it waits for those. */
-  #sweep(): void {
-    const oldest = this.#hostScope ? undefined : this.#live.values().next().value;
-    for (const scope of this.#ended) {
-      if (oldest && oldest.id <= scope.outlivedBy) return;
-      this.#ended.delete(scope);
-      if (scope.holds === 0) scope.dropLeftovers();
-    }
   }
 
   #nextId(): number {
@@ -132,7 +74,7 @@ export class Session {
       return -2 * id - 1;
     }
     this.#exports.set(id, { target, scope, holdsScope: isAnswer });
-    if (isAnswer) this.hold(scope!);
+    if (isAnswer) this.scopes.hold(scope!);
     return -2 * id;
   }
 
@@ -147,7 +89,7 @@ export class Session {
 
   /** `target` is a handle, or with `Kind.Invoke` a worker's number. */
   ask<Result>(kind: Kind, target: number, request: Request<Result>): Promise<Result> {
-    const scope = this.requireScope('A call to another worker');
+    const scope = this.scopes.require('A call to another worker');
     return new Promise((resolve, reject) =>
       this.send(kind, target, { scope, request, resolve, reject }),
     );
@@ -228,7 +170,7 @@ export class Session {
   #onAnswer(frame: RpcFrame): void {
     const asked = this.#takeAsked(frame.id);
     if (!asked) return this.open(frame, new Scope(this, 0)).finish();
-    if (asked.scope.holds > 0) this.enter(asked.scope);
+    if (asked.scope.holds > 0) this.scopes.enter(asked.scope);
     const answer = this.open(frame, asked.scope);
     try {
       if (frame.flags & IS_ERROR) asked.reject(unpackFailure(answer));
@@ -243,10 +185,10 @@ export class Session {
     const { id } = frame;
     const { 1: invocation, 2: operation } = frame.value as Message;
     const exported = this.#exports.get(frame.target);
-    const scope = exported?.scope ?? new Scope(this, (this.#lastScope = invocation));
+    const scope = exported?.scope ?? this.scopes.begin(invocation);
     this.#serving.set(id, scope);
-    this.hold(scope);
-    this.enter(scope);
+    this.scopes.hold(scope);
+    this.scopes.enter(scope);
     const request = this.open(frame, scope);
     const answer = new Outgoing(this);
     try {
@@ -258,7 +200,7 @@ export class Session {
     disposeStubs(answer);
     disposeStubs(request);
     request.finish();
-    if (this.#serving.delete(id)) this.release(scope);
+    if (this.#serving.delete(id)) this.scopes.release(scope);
   }
 
   #answer(id: number, flags: number, answer: Outgoing, payload: object): void {
@@ -281,7 +223,7 @@ export class Session {
     if (!scope) return;
     if (scope.trace && scope.holds === 1) scope.trace.outcome = 'canceled';
     this.#serving.delete(id);
-    this.release(scope);
+    this.scopes.release(scope);
   }
 
   #onRelease(id: number): void {
@@ -289,17 +231,17 @@ export class Session {
     if (!exported) return;
     this.#exports.delete(id);
     const { target, scope, holdsScope } = exported;
-    if (scope?.holds) this.enter(scope);
+    if (scope?.holds) this.scopes.enter(scope);
     try {
       target.release?.();
     } catch (thrown) {
       this.platform.report(thrown);
     }
-    if (holdsScope) this.release(scope!);
+    if (holdsScope) this.scopes.release(scope!);
   }
 
   #onExpire(invocation: number): void {
-    const scope = [...this.#live].find(({ id }) => id === invocation);
+    const scope = this.scopes.find(invocation);
     if (!scope) return;
     for (const [id, served] of this.#serving) {
       if (served !== scope) continue;
@@ -307,7 +249,6 @@ export class Session {
       this.#fail(id, new Error(STALLED));
       this.#serving.delete(id);
     }
-    scope.holds = 0;
-    this.#end(scope);
+    this.scopes.end(scope);
   }
 }
