@@ -15,6 +15,8 @@ interface Timer {
   repeats: boolean;
   callback: Callback;
   args: unknown[];
+  /** The callback's `this`. */
+  handle: Timeout;
 }
 
 const MAX_DELAY = 2 ** 31 - 1;
@@ -75,8 +77,10 @@ class Timeout {
   readonly #timer: Timer;
   #hasRef = true;
 
-  constructor(timer: Timer) {
-    this.#timer = timer;
+  constructor(callback: Callback, delay: number, repeats: boolean, args: unknown[]) {
+    const id = ++lastId;
+    this.#timer = { id, order: 0, due: 0, delay, repeats, callback, args, handle: this };
+    schedule(this.#timer);
   }
 
   /** No timer holds a run, so this and `unref` change nothing else. */
@@ -99,6 +103,11 @@ class Timeout {
     return this;
   }
 
+  close(): this {
+    clearTimeout(this.#timer.id);
+    return this;
+  }
+
   [Symbol.toPrimitive](): number {
     return this.#timer.id;
   }
@@ -106,15 +115,13 @@ class Timeout {
 
 function start(callback: Callback, delay: number, repeats: boolean, args: unknown[]): Timeout {
   if (typeof callback !== 'function') throw new TypeError('The callback must be a function');
-  const timer: Timer = { id: ++lastId, order: 0, due: 0, delay, repeats, callback, args };
-  schedule(timer);
-  return new Timeout(timer);
+  return new Timeout(callback, delay, repeats, args);
 }
 
 function fire(timer: Timer): void {
   if (timer.repeats) schedule(timer);
   else delete live[timer.id];
-  apply(timer.callback, undefined, timer.args);
+  apply(timer.callback, timer.handle, timer.args);
 }
 
 onFrame(FrameKind.Tick, () => {

@@ -60,6 +60,10 @@ test('the globals that models expect are there', (t) =>
       'let n = 0; await new Promise((r) => { const t = setTimeout(() => (++n < 3 ? t.refresh() : r()), 1) }); n',
       3,
     ],
+    [
+      'let n = 0; setInterval(function () { n++; clearInterval(this) }, 1); setTimeout(() => n--, 1).close(); await new Promise((r) => setTimeout(r, 20)); n',
+      1,
+    ],
   ]));
 
 test('--freeze keeps prototypes as they are, and lets own objects override them', async (t) => {
