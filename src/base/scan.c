@@ -32,21 +32,38 @@ const char *scan_skip_string(const char *quote, const char *end)
     return end;
 }
 
+/* Steps to the next bracket or backslash, or close to the end, and counts the quotes on the way. */
+static const char *skip_flat_text(const char *at, const char *end, bool *in_string)
+{
+    byte_block quotes = {0};
+    for (; end - at >= BLOCK_SIZE; at += BLOCK_SIZE) {
+        byte_block block = block_at(at), folded = block | ('{' - '[');
+        int stop = block_first((folded == '{') | (folded == '}') | (block == '\\'));
+        if (stop < BLOCK_SIZE) {
+            quotes ^= (block == '"') & block_prefix(stop);
+            at += stop;
+            break;
+        }
+        quotes ^= block == '"';
+    }
+    *in_string ^= block_is_odd(quotes);
+    return at;
+}
+
 static const char *skip_container(const char *at, const char *end)
 {
     size_t depth = 0;
-    while (at < end) {
-        if (*at == '"') {
-            at = scan_skip_string(at, end);
-            continue;
-        }
-        char byte = *at++;
-        if (byte == '{' || byte == '[')
+    for (bool in_string = false; (at = skip_flat_text(at, end, &in_string)) < end; at++) {
+        if (*at == '"')
+            in_string = !in_string;
+        else if (in_string)
+            at += *at == '\\' && at + 1 < end;
+        else if (*at == '{' || *at == '[')
             depth++;
-        else if ((byte == '}' || byte == ']') && --depth == 0)
-            break;
+        else if ((*at == '}' || *at == ']') && --depth == 0)
+            return at + 1;
     }
-    return at;
+    return end;
 }
 
 static const char *skip_value(const char *at, const char *end)

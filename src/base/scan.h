@@ -7,6 +7,7 @@
 
 #include <stdint.h>
 
+#include "base/block.h"
 #include "base/buf.h"
 #include "base/error.h"
 
@@ -64,3 +65,17 @@ void scan_compact(struct span json, struct buf *out);
 /* For other parsers: the end of the string whose opening quote is at `quote`, or `end`. */
 const char *scan_skip_string(const char *quote, const char *end);
 const char *scan_skip_space(const char *at, const char *end);
+
+/* Inside a string: steps over printable ASCII, up to a quote, a backslash or any other byte. */
+static inline const char *scan_skip_plain(const char *at, const char *end)
+{
+    for (; end - at >= BLOCK_SIZE; at += BLOCK_SIZE) {
+        byte_block block = block_at(at);
+        int stop = block_first((block == '"') | (block == '\\') | (block < ' '));
+        if (stop < BLOCK_SIZE)
+            return at + stop;
+    }
+    while (at < end && (signed char)*at >= ' ' && *at != '"' && *at != '\\')
+        at++;
+    return at;
+}

@@ -33,11 +33,16 @@ static bool take(struct validator *validator, char byte)
     return true;
 }
 
-static bool take_after_space(struct validator *validator, char byte)
+/* Mostly there is none, and then the call is saved. */
+static inline void skip_space(struct validator *validator)
 {
-    if (take(validator, byte))
-        return true;
-    validator->at = scan_skip_space(validator->at, validator->end);
+    if (validator->at < validator->end && *validator->at <= ' ')
+        validator->at = scan_skip_space(validator->at, validator->end);
+}
+
+static inline bool take_after_space(struct validator *validator, char byte)
+{
+    skip_space(validator);
     return take(validator, byte);
 }
 
@@ -98,10 +103,7 @@ static size_t character_size(struct span rest, unsigned rules)
 static bool check_string(struct validator *validator)
 {
     for (;;) {
-        const char *at = validator->at;
-        while (at < validator->end && (signed char)*at >= ' ' && *at != '"' && *at != '\\')
-            at++;
-        validator->at = at;
+        const char *at = validator->at = scan_skip_plain(validator->at, validator->end);
         if (at == validator->end)
             return refuse(validator, "a string is not closed");
         if (take(validator, '"'))
@@ -184,7 +186,7 @@ static bool check_container(struct validator *validator, char closer)
 
 static bool check_value(struct validator *validator)
 {
-    validator->at = scan_skip_space(validator->at, validator->end);
+    skip_space(validator);
     if (validator->at == validator->end)
         return refuse(validator, "expected a value");
     switch (*validator->at) {
