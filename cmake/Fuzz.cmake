@@ -26,7 +26,7 @@ add_library(fuzz_replay OBJECT EXCLUDE_FROM_ALL tests/fuzz/replay.c)
 target_link_libraries(fuzz_replay PRIVATE sanitizers)
 add_dependencies(test_programs fuzzers)
 
-file(GLOB codec_sources CONFIGURE_DEPENDS src/worker/codec_*.c)
+file(GLOB codec_sources CONFIGURE_DEPENDS src/worker/codec_*.c src/worker/shapes.c)
 sources_in(outline_sources worker/outline)
 add_fuzzer(codec 20000 ${codec_sources})
 add_fuzzer(config 3000)

@@ -30,7 +30,7 @@ endif()
 # These stand in for a taken-over worker and for a poorer kernel, so they link no supervisor.
 add_executable(stand_in EXCLUDE_FROM_ALL tests/stand_in/stand_in.c
   src/worker/zygote.c src/worker/confine.c src/worker/filter.c src/worker/isolate.c
-  src/worker/image.c src/worker/arena.c)
+  src/worker/image.c src/worker/arena.c src/worker/pages.c)
 add_executable(without EXCLUDE_FROM_ALL tests/stand_in/without.c)
 foreach(name stand_in without)
   target_link_libraries(${name} PRIVATE worker_base seccomp)

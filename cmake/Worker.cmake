@@ -2,8 +2,14 @@
 include(cmake/Icu.cmake)
 sources_in(worker_sources worker)
 add_executable(hutch-worker ${worker_sources} ${unit_table})
-target_link_libraries(hutch-worker PRIVATE worker_base quickjs seccomp nettle icu)
+# libc is named early so that its code lies beside the engine's, and not behind ICU's.
+target_link_libraries(hutch-worker PRIVATE worker_base quickjs m c seccomp nettle icu)
 target_link_options(hutch-worker PRIVATE -static-pie LINKER:--wrap=gettimeofday,--wrap=abort)
+target_link_options(hutch-worker PRIVATE LINKER:-z,separate-code,-T,${PROJECT_SOURCE_DIR}/cmake/worker.ld)
+
+# The engine's allocator is called for every object and string, and spans two files.
+target_compile_options(hutch-worker PRIVATE -flto)
+target_link_options(hutch-worker PRIVATE -flto=auto)
 
 # AddressSanitizer's runtime makes system calls that the filter forbids, so only traps go in here.
 if(HUTCH_SANITIZE)

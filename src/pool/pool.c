@@ -137,8 +137,7 @@ void lease_send(struct lease *lease, const struct frame *frames, size_t count)
 {
     struct pool *pool = lease->line->pool;
     worker_send(lease->worker, frames, count);
-    /* With runs waiting for workers, the cores have better things to do. */
-    if (!pool_stats(pool).waiting && spin_start(&pool->spin))
+    if (!supply_is_rushed(pool) && spin_start(&pool->spin))
         uv_idle_start(&pool->spinner, on_spin);
 }
 

@@ -35,6 +35,7 @@ struct pool {
     struct list spent; /* released workers, which the next tidying kills */
     struct timer *tidy_timer, *shrink_timer;
     struct pool_stats stats;
+    uint64_t rush_ends_at;
     uv_idle_t spinner; /* while it is active, the loop polls without sleeping */
     struct spin spin;
 };
@@ -68,6 +69,8 @@ void supply_close(struct pool *pool);
 
 /* New workers that are idle, or on their way. */
 size_t supply_count(const struct line *line);
+/* Whether leases wait for workers, or queued for them a moment ago: then no core is spare. */
+bool supply_is_rushed(const struct pool *pool);
 /* Gives the lease a worker at once, or else puts it in the queue. */
 void supply_serve(struct lease *lease);
 /* Takes back a released worker. Unless `may_return`, or if it is not restored at once, it dies. */

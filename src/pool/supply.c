@@ -12,6 +12,8 @@ enum {
     TIDY_AFTER_LEASE_MS = 2,
     SHRINK_AFTER_MS = 5000,
     MAX_EXTRA_WARM = 8,
+    /* Once leases queue up the cores are all busy, and a warm-up takes more than it gives back. */
+    RUSH_MS = 100,
 };
 
 /*
@@ -51,6 +53,11 @@ size_t supply_count(const struct line *line)
            (line->zygote ? zygote_open_requests(line->zygote) : 0);
 }
 
+bool supply_is_rushed(const struct pool *pool)
+{
+    return pool_stats(pool).waiting || uv_now(pool->loop) < pool->rush_ends_at;
+}
+
 static bool is_full(const struct pool *pool)
 {
     size_t alive = pool->stats.leased;
@@ -68,7 +75,7 @@ static void tidy_now(struct pool *pool)
 static void tidy_soon(struct line *line, double delay_ms)
 {
     struct pool *pool = line->pool;
-    bool urgent = pool_stats(pool).waiting || (line->warm_target && !supply_count(line));
+    bool urgent = supply_is_rushed(pool) || (line->warm_target && !supply_count(line));
     if (urgent || !timer_running(pool->tidy_timer))
         timer_start(pool->tidy_timer, urgent ? 0 : delay_ms);
 }
@@ -214,7 +221,7 @@ static bool request_worker(struct line *line)
         line->zygote = zygote_open(pool->loop, &launch, &handler, line, &error);
     if (!line->zygote)
         note_failure(line, error.message);
-    struct zygote_request request = {pool->options.niceness, line->waiting.count > 0};
+    struct zygote_request request = {pool->options.niceness, supply_is_rushed(pool)};
     return line->zygote && zygote_request(line->zygote, request);
 }
 
@@ -317,6 +324,8 @@ void supply_serve(struct lease *lease)
         if (has_given_up(line) && !line->waiting.count)
             line->failures = 0;
         enqueue(&line->waiting, &lease->link);
+        if (line->waiting.count > 1)
+            line->pool->rush_ends_at = uv_now(line->pool->loop) + RUSH_MS;
         grow(line);
         line->pool->stats.cold_starts++;
     }

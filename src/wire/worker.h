@@ -35,8 +35,8 @@ struct worker_setup {
 };
 
 struct zygote_request {
-    uint8_t niceness;   /* added to the worker's nice value */
-    uint8_t is_awaited; /* a run waits already, so warming up would only delay it */
+    uint8_t niceness;  /* added to the worker's nice value */
+    uint8_t is_rushed; /* runs wait for workers, so warming up would only delay them */
 };
 
 /* A good answer comes with two descriptors: the worker's channel, then its pidfd. */

@@ -1,10 +1,12 @@
 #include "worker/arena.h"
 
+#include <stdbool.h>
 #include <stdint.h>
 #include <string.h>
 #include <sys/mman.h>
 
 #include "base/attributes.h"
+#include "worker/pages.h"
 
 /* Each block follows a word that holds its size, that word included. */
 #define HEADER sizeof(size_t)
@@ -98,19 +100,24 @@ static size_t size_of(const void *block)
     return ((const size_t *)block)[-1];
 }
 
+static bool open_chunk(void)
+{
+    char *chunk = map(CHUNK);
+    if (!chunk)
+        return false;
+    account_for((size_t)(arena.end - arena.next));
+    if (!arena.first_chunk)
+        arena.first_chunk = chunk;
+    arena.next = chunk + GRAIN - HEADER;
+    arena.end = chunk + CHUNK;
+    return true;
+}
+
 static void *cut(size_t size)
 {
     account_for(size);
-    if (size > (size_t)(arena.end - arena.next)) {
-        char *chunk = map(CHUNK);
-        if (!chunk)
-            return NULL;
-        account_for((size_t)(arena.end - arena.next));
-        if (!arena.first_chunk)
-            arena.first_chunk = chunk;
-        arena.next = chunk + GRAIN - HEADER;
-        arena.end = chunk + CHUNK;
-    }
+    if (size > (size_t)(arena.end - arena.next) && !open_chunk())
+        return NULL;
     arena.next += size;
     return stamp(arena.next - size, size);
 }
@@ -203,13 +210,26 @@ char *arena_single_stretch(size_t *size)
     return *size ? arena.first_chunk : NULL;
 }
 
+void arena_expect(size_t bytes)
+{
+    size_t page = (size_t)getpagesize(), unused = (size_t)(arena.end - arena.next) / page * page;
+    /* Later chunks are huge pages, and one of those costs less than the rest of the first. */
+    if (arena.end != arena.first_chunk + CHUNK || bytes <= unused ||
+        munmap(arena.end - unused, unused) != 0)
+        return;
+    arena.end -= unused;
+    arena.mapped -= unused;
+}
+
 void arena_touch(void)
 {
     /* Reference counts make nearly every page of a small boot heap one that a run writes to. */
     char *start = arena.held <= SMALL_BOOT_HEAP ? arena.first_chunk : arena.next;
     size_t ahead = (size_t)(arena.end - arena.next);
-    char *end = arena.next + (ahead < TOUCHED_AHEAD ? ahead : TOUCHED_AHEAD);
-    start -= (uintptr_t)start % (size_t)getpagesize();
-    /* Before Linux 5.14 this fails, and the run takes the faults itself. */
-    madvise(start, (size_t)(end - start), MADV_POPULATE_WRITE);
+    pages_touch(start, arena.next + (ahead < TOUCHED_AHEAD ? ahead : TOUCHED_AHEAD));
+}
+
+void arena_forget_holes(void)
+{
+    memset(arena.free_blocks, 0, sizeof arena.free_blocks);
 }

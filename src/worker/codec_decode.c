@@ -1,11 +1,12 @@
 /*
  * The supervisor has validated all the JSON that it sends, so this parser only builds. Beside the
- * engine's own it keeps large integers whole, and looks a repeated key up once.
+ * engine's own it keeps large integers whole, looks a repeated key up once, and builds rows faster.
  */
 #include "base/scan.h"
 #include "worker/codec.h"
 #include "worker/hooks.h"
 #include "worker/port.h"
+#include "worker/shapes.h"
 
 #define MAX_SAFE_INTEGER ((UINT64_C(1) << 53) - 1)
 #define KEY_SLOTS 64
@@ -18,6 +19,7 @@ struct decoder {
         struct span quoted;
         JSAtom atom;
     } keys[KEY_SLOTS];
+    struct shapes shapes;
 };
 
 static JSValue decode(struct decoder *decoder);
@@ -34,17 +36,8 @@ static char next_token(struct decoder *decoder)
     return *at;
 }
 
-static struct span take_string(struct decoder *decoder)
+static JSValue unescape(struct decoder *decoder, struct span quoted)
 {
-    const char *quote = decoder->at;
-    decoder->at = scan_skip_string(quote, decoder->end);
-    return span_between(quote, decoder->at);
-}
-
-static JSValue make_string(struct decoder *decoder, struct span quoted)
-{
-    if (!memchr(quoted.data, '\\', quoted.size))
-        return JS_NewStringLen(decoder->js, quoted.data + 1, quoted.size - 2);
     buf_truncate(&decoder->scratch, 0);
     scan_string(quoted, &decoder->scratch);
     if (decoder->scratch.failed)
@@ -52,42 +45,90 @@ static JSValue make_string(struct decoder *decoder, struct span quoted)
     return JS_NewStringLen(decoder->js, decoder->scratch.data, decoder->scratch.size);
 }
 
+static JSValue decode_string(struct decoder *decoder)
+{
+    const char *quote = decoder->at, *stop = scan_skip_plain(quote + 1, decoder->end);
+    bool is_plain = stop < decoder->end && *stop == '"';
+    decoder->at = is_plain ? stop + 1 : scan_skip_string(quote, decoder->end);
+    struct span quoted = span_between(quote, decoder->at);
+    if (!is_plain && memchr(quoted.data, '\\', quoted.size))
+        return unescape(decoder, quoted);
+    return JS_NewStringLen(decoder->js, quoted.data + 1, quoted.size - 2);
+}
+
+static JSAtom decode_key(struct decoder *decoder)
+{
+    JSValue text = decode_string(decoder);
+    JSAtom atom = JS_ValueToAtom(decoder->js, text);
+    JS_FreeValue(decoder->js, text);
+    return atom;
+}
+
 /* A new reference, since decoding the member's value may evict the key. */
 static JSAtom take_key(struct decoder *decoder)
 {
-    struct span quoted = take_string(decoder);
-    size_t hash = quoted.size * 7 + (size_t)(unsigned char)quoted.data[1] * 3 +
-                  (unsigned char)quoted.data[quoted.size - 2];
+    const char *quote = decoder->at, *stop = scan_skip_plain(quote + 1, decoder->end);
+    if (stop == decoder->end || *stop != '"')
+        return decode_key(decoder);
+    struct span quoted = span_between(quote, stop + 1);
+    size_t hash = quoted.size * 7 + (size_t)quote[1] * 3 + (size_t)stop[-1];
     struct known_key *known = &decoder->keys[hash % KEY_SLOTS];
     if (!span_equals(known->quoted, quoted)) {
-        JSValue text = make_string(decoder, quoted);
         JS_FreeAtom(decoder->js, known->atom);
-        *known = (struct known_key){quoted, JS_ValueToAtom(decoder->js, text)};
-        JS_FreeValue(decoder->js, text);
+        *known = (struct known_key){quoted, decode_key(decoder)};
     }
+    decoder->at = stop + 1;
     return JS_DupAtom(decoder->js, known->atom);
 }
 
-static JSValue decode_container(struct decoder *decoder, bool is_array)
+/* Steps past the container's end, if that is next. */
+static bool has_more(struct decoder *decoder)
 {
-    JSContext *js = decoder->js;
-    JSValue container = is_array ? JS_NewArray(js) : JS_NewObject(js);
+    char token = next_token(decoder);
+    if (token != ']' && token != '}')
+        return token != 0;
     decoder->at++;
-    char token;
-    for (uint32_t index = 0; (token = next_token(decoder)) && token != ']' && token != '}';
-         index++) {
-        JSAtom key = is_array ? JS_NewAtomUInt32(js, index) : take_key(decoder);
-        JSValue value = decode(decoder);
-        bool defined = !JS_IsException(value) &&
-                       JS_DefinePropertyValue(js, container, key, value, JS_PROP_C_W_E) >= 0;
-        JS_FreeAtom(js, key);
-        if (!defined) {
-            JS_FreeValue(js, container);
-            return JS_EXCEPTION;
-        }
+    return false;
+}
+
+/* Takes over the key. */
+static bool decode_into(struct decoder *decoder, JSValueConst container, JSAtom key)
+{
+    JSValue value = decode(decoder);
+    bool defined = !JS_IsException(value) &&
+                   JS_DefinePropertyValue(decoder->js, container, key, value, JS_PROP_C_W_E) >= 0;
+    JS_FreeAtom(decoder->js, key);
+    return defined;
+}
+
+static JSValue abandon(struct decoder *decoder, JSValue container)
+{
+    JS_FreeValue(decoder->js, container);
+    return JS_EXCEPTION;
+}
+
+static JSValue decode_array(struct decoder *decoder)
+{
+    JSValue array = JS_NewArray(decoder->js);
+    decoder->at++;
+    for (uint32_t index = 0; has_more(decoder); index++)
+        if (!decode_into(decoder, array, JS_NewAtomUInt32(decoder->js, index)))
+            return abandon(decoder, array);
+    return array;
+}
+
+static JSValue decode_object(struct decoder *decoder)
+{
+    JSValue object = JS_NewObject(decoder->js);
+    uint32_t hash = 0;
+    for (decoder->at++; has_more(decoder);) {
+        JSAtom key = take_key(decoder);
+        hash = shapes_hash(hash, key);
+        if (!decode_into(decoder, object, key))
+            return abandon(decoder, object);
     }
-    decoder->at++;
-    return container;
+    shapes_note(&decoder->shapes, decoder->js, object, hash);
+    return object;
 }
 
 /* For what the quick way cannot do exactly. */
@@ -137,10 +178,11 @@ static JSValue decode(struct decoder *decoder)
     case 0:
         return JS_UNDEFINED;
     case '"':
-        return make_string(decoder, take_string(decoder));
+        return decode_string(decoder);
     case '[':
+        return decode_array(decoder);
     case '{':
-        return decode_container(decoder, token == '[');
+        return decode_object(decoder);
     case 'n':
         decoder->at += strlen("null");
         return JS_NULL;
@@ -162,6 +204,7 @@ JSValue codec_decode(JSContext *js, struct span json)
     for (size_t i = 0; i < KEY_SLOTS; i++)
         if (decoder.keys[i].atom != JS_ATOM_NULL)
             JS_FreeAtom(js, decoder.keys[i].atom);
+    shapes_free(&decoder.shapes, js);
     buf_free(&decoder.scratch);
     return value;
 }

@@ -13,6 +13,7 @@
 #define FIRST_COLLECTION_BYTES (32 * MIB)
 /* A worker that lives on would keep all that it once held. */
 #define FIRST_COLLECTION_BYTES_IF_LASTING (2 * MIB)
+#define HEAP_BYTES_PER_JSON_BYTE 3
 #define TOUCHED_STACK_BYTES (28 * KIB)
 
 static JSRuntime *runtime;
@@ -99,6 +100,7 @@ bool engine_boot(enum flavor flavor, struct error *error)
         !succeeded(rehearse(), error))
         return false;
     JS_RunGC(runtime);
+    arena_forget_holes();
     size_t room =
         flavor == FLAVOR_WORKERS ? FIRST_COLLECTION_BYTES_IF_LASTING : FIRST_COLLECTION_BYTES;
     JS_SetGCThreshold(runtime, arena_peak() + room);
@@ -140,6 +142,7 @@ void engine_handle_next_frame(void)
 {
     struct error error;
     struct frame frame = port_peek();
+    arena_expect(frame.value.json.size * HEAP_BYTES_PER_JSON_BYTE);
     JSValue decoded = codec_decode_frame(context, &frame);
     port_consume();
     JSValue outcome =

@@ -13,6 +13,7 @@
 #include "worker/confine.h"
 #include "worker/engine.h"
 #include "worker/image.h"
+#include "worker/pages.h"
 #include "worker/serve.h"
 
 static bool send_worker(pid_t pid, int channel, int pidfd)
@@ -62,7 +63,7 @@ static bool fork_worker(const struct confinement *confinement, struct zygote_req
         /* The worker's alone, so that guests which spin do not hold up the next fork. */
         if (request.niceness)
             setpriority(PRIO_PROCESS, 0, getpriority(PRIO_PROCESS, 0) + request.niceness);
-        serve_as_worker(confinement, worker_end, !request.is_awaited);
+        serve_as_worker(confinement, worker_end, !request.is_rushed);
     }
     if (pid < 0)
         return error_errno(error, "cannot fork a worker");
@@ -79,6 +80,7 @@ static bool prepare(enum flavor flavor, struct confinement *confinement, struct 
     if (clearenv() != 0 || setenv("TZ", "UTC0", 1) != 0)
         return error_no_memory(error);
     tzset();
+    pages_merge_code();
     return confine_zygote(confinement, error) && engine_boot(flavor, error);
 }
 
