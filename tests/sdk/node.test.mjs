@@ -176,3 +176,22 @@ test('the examples run', async (t) => {
   assert.match((await example('orders.mjs')).stdout, /asked: orders\.cancel[^]*cancelled: \[ 2 \]/);
   assert.match((await example('later.mjs')).stdout, /waiting: mail\.send[^]*ok sent to ada/);
 });
+
+test('a long result arrives whole, wherever its slices end', async (t) => {
+  const sandbox = await openSandbox(t);
+  for (const text of ['😀'.repeat(50_000), `é${'😀'.repeat(50_000)}`]) {
+    const functions = { read: () => text };
+    assert.equal((await sandbox.run({ code: 'return await read()', functions })).value, text);
+  }
+});
+
+test('many rows keep their keys, in order, however the keys vary', async (t) => {
+  const sandbox = await openSandbox(t);
+  const keysOf = (i) => ['id', '__proto__', `k${i % 70}`, 'a"b', 'é', String(i % 3)].slice(i % 4);
+  const rows = Array.from({ length: 20_000 }, (_, i) =>
+    Object.fromEntries(keysOf(i).map((key) => [key, i % 5 ? `${key}]}${i}` : { [key]: [i] }])),
+  );
+  const code = 'return JSON.stringify(await list())';
+  const { value } = await sandbox.run({ code, functions: { list: () => rows } });
+  assert.ok(value === JSON.stringify(rows));
+});

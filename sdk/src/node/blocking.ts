@@ -5,6 +5,7 @@ import type { Socket } from 'node:net';
 /** Far more than the program waits for its servers. */
 const PATIENCE_MS = 30_000;
 const SHORT_TEXT = 16 * 1024;
+const SLICE = 32 * 1024;
 const NEWLINE = 0x0a;
 
 /** The other end is closed. */
@@ -32,11 +33,27 @@ function transfer(attempt: () => number, deadline: number): number {
 const descriptorOf = (socket: Socket | undefined): number | undefined =>
   (socket as { _handle?: { fd: number } } | undefined)?._handle?.fd;
 
-/** As `socket.write`, but a short text goes past the stream, which costs more than the write. */
-export function writeAtOnce(socket: Socket, text: string): void {
+/**
+ * Writes the three parts. A short text goes past the stream, which costs more than the write. A
+ * long one goes in slices, since each copy of the whole would take fresh pages from the kernel.
+ */
+export function writeAtOnce(socket: Socket, head: string, body: string, tail: string): void {
+  if (body.length <= SHORT_TEXT) return writeShort(socket, head + body + tail);
+  socket.write(head);
+  for (let start = 0, end; start < body.length; start = end) {
+    end = start + SLICE;
+    if (isHighSurrogate(body.charCodeAt(end - 1))) end++;
+    socket.write(body.slice(start, end));
+  }
+  socket.write(tail);
+}
+
+const isHighSurrogate = (unit: number): boolean => unit >> 10 === 0x36;
+
+function writeShort(socket: Socket, text: string): void {
   const fd = descriptorOf(socket);
   let sent = 0;
-  if (fd !== undefined && text.length <= SHORT_TEXT && socket.writableLength === 0) {
+  if (fd !== undefined && socket.writableLength === 0) {
     try {
       sent = fs.writeSync(fd, text);
     } catch {

@@ -83,7 +83,7 @@ export class Connection {
     const id = ++this.#lastId;
     const reply = new Promise<T>((resolve, reject) => {
       if (this.#loss) return reject(this.#loss);
-      this.#send(`"id":${id},"method":"${method}","params":${params}`);
+      this.#send(`"id":${id},"method":"${method}","params":`, params);
       if (this.#waiting.set(id, { resolve, reject }).size === 1) this.#holdNodeOpen(true);
     });
     return { id, reply };
@@ -108,7 +108,7 @@ export class Connection {
   }
 
   notify(method: string, params: object): void {
-    this.#send(`"method":"${method}","params":${JSON.stringify(params)}`);
+    this.#send(`"method":"${method}","params":`, JSON.stringify(params));
   }
 
   /** Holds Node open for an answer that will come as a notification. */
@@ -119,11 +119,11 @@ export class Connection {
   }
 
   respond(id: number, result: object): void {
-    this.#send(`"id":${id},"result":${JSON.stringify(result)}`);
+    this.#send(`"id":${id},"result":`, JSON.stringify(result));
   }
 
   respondWithError(id: number, { message, ...data }: Thrown): void {
-    this.#send(`"id":${id},"error":${JSON.stringify({ code: -32000, message, data })}`);
+    this.#send(`"id":${id},"error":`, JSON.stringify({ code: -32000, message, data }));
   }
 
   async close(): Promise<void> {
@@ -135,9 +135,9 @@ export class Connection {
     clearTimeout(timer);
   }
 
-  #send(members: string): void {
+  #send(head: string, body: string): void {
     if (this.#loss || this.#isClosing || !this.#input) return;
-    writeAtOnce(this.#input, `{"jsonrpc":"2.0",${members}}\n`);
+    writeAtOnce(this.#input, `{"jsonrpc":"2.0",${head}`, body, '}\n');
   }
 
   #holdNodeOpen(hold: boolean): void {
