@@ -1,4 +1,4 @@
-/* Confined workers, made ahead of demand and each handed out once. */
+/* Confined workers, made ahead of demand and handed out as leases. */
 #pragma once
 
 #include <uv.h>
@@ -41,8 +41,7 @@ enum lease_loss {
 struct lease_handler {
     /* A lease that was not ready at once now is. */
     void (*on_ready)(void *owner);
-    /* Judges a header before its body is awaited, and may be asked twice. False kills the worker.
-     */
+    /* Judges a header before its body is awaited, maybe twice. False kills the worker. */
     bool (*admit)(void *owner, const struct frame_header *header);
     /* Nothing in the frame has been checked, and it is gone when this returns. */
     void (*on_frame)(void *owner, const struct frame *frame);

@@ -1,5 +1,4 @@
-/* The inside of the pool, shared by pool.c, which hands workers out, and supply.c, which makes
- * them. */
+/* Shared by pool.c, which hands workers out, and supply.c, which makes them. */
 #pragma once
 
 #include "base/list.h"

@@ -243,6 +243,9 @@ static void supply_the_waiting(struct line *line)
         destroy_all(&line->idle);
         destroy_all(&line->restored);
     }
+    /* These leases came too late to be told of the last failure, and no other will follow it. */
+    if (has_given_up(line) && line->waiting.count && !supply_count(line))
+        line->failures = 0;
     while (supply_count(line) < line->waiting.count && make_room(line->pool) &&
            request_worker(line))
         continue;

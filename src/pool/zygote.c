@@ -56,12 +56,12 @@ static void on_answer(void *owner, int events)
     if (size != sizeof answer) {
         zygote->has_ended = true;
         zygote->handler->on_failure(zygote->owner, "the zygote died");
-    } else if (answer.pid <= 0) {
+    } else if (answer.pid <= 0 || pidfd < 0) {
+        if (answer.pid > 0)
+            spawn_abort(answer.pid);
         answer.problem[sizeof answer.problem - 1] = '\0';
-        zygote->handler->on_failure(zygote->owner, answer.problem);
-    } else if (pidfd < 0) {
-        spawn_abort(answer.pid);
-        zygote->handler->on_failure(zygote->owner, "too many open files");
+        zygote->handler->on_failure(zygote->owner,
+                                    *answer.problem ? answer.problem : "too many open files");
     } else {
         zygote->answered++;
         buf_append_bytes(&zygote->announced, &answer.pid, sizeof(pid_t));
@@ -87,8 +87,8 @@ static bool was_announced(const struct zygote *zygote, pid_t pid)
 }
 
 /*
- * A zygote that fails between a fork and its answer leaves us a child that we were never told of,
- * which would stay a zombie. It is in the zygote's process group, as all its workers are.
+ * A zygote that is killed between a fork and its answer leaves us a child that we were never told
+ * of, which would stay a zombie. It is in the zygote's process group, as all its workers are.
  */
 static void reap_strays(const struct zygote *zygote)
 {
@@ -109,7 +109,7 @@ static void finish_closing(void *owner, const char *why)
     struct zygote *zygote = owner;
     if (!zygote->has_ended)
         return;
-    watch_free(zygote->control);
+    watch_free(zygote->control); /* first, since looking for strays takes a descriptor */
     if (zygote_open_requests(zygote))
         reap_strays(zygote);
     process_free(zygote->process);
@@ -155,8 +155,7 @@ void zygote_close(struct zygote *zygote)
 {
     if (!zygote)
         return;
-    /* A worker that it has forked is our child, so its answers are read to the end, to reap them.
-     */
+    /* The workers that it has forked are ours to reap, so its answers are read to the end. */
     zygote->handler = &closing_handler;
     zygote->owner = zygote;
     shutdown(watch_fd(zygote->control), SHUT_WR);

@@ -41,6 +41,6 @@ struct zygote_request {
 
 /* A good answer comes with two descriptors: the worker's channel, then its pidfd. */
 struct zygote_answer {
-    int32_t pid;       /* negative if there is no worker */
-    char problem[252]; /* and then why */
+    int32_t pid;       /* negative if no worker was forked */
+    char problem[252]; /* empty in a good answer; else the supervisor must reap any worker */
 };

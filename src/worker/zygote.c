@@ -38,19 +38,19 @@ static bool send_worker(pid_t pid, int channel, int pidfd)
     return sendmsg(WORKER_FD, &message, MSG_NOSIGNAL) > 0;
 }
 
-static void send_problem(const struct error *error)
+static void send_problem(pid_t stray, const struct error *error)
 {
-    struct zygote_answer answer = {.pid = -1};
+    struct zygote_answer answer = {.pid = stray};
     snprintf(answer.problem, sizeof answer.problem, "%s", error->message);
     send(WORKER_FD, &answer, sizeof answer, MSG_NOSIGNAL);
 }
 
 /*
  * The worker becomes the supervisor's child, not ours. So the supervisor learns how it ended, and
- * a zygote can die or retire while its workers run on.
+ * a zygote can die or retire while its workers run on. `stray` is one that was not handed over.
  */
 static bool fork_worker(const struct confinement *confinement, struct zygote_request request,
-                        struct error *error)
+                        pid_t *stray, struct error *error)
 {
     int ends[2], new_pidfd = -1;
     if (socketpair(AF_UNIX, SOCK_STREAM, 0, ends) != 0)
@@ -68,8 +68,10 @@ static bool fork_worker(const struct confinement *confinement, struct zygote_req
     if (pid < 0)
         return error_errno(error, "cannot fork a worker");
     AUTO_CLOSE int pidfd = new_pidfd;
-    return send_worker((pid_t)pid, supervisor_end, pidfd) ||
-           error_errno(error, "cannot hand over a worker");
+    if (send_worker((pid_t)pid, supervisor_end, pidfd))
+        return true;
+    *stray = (pid_t)pid;
+    return error_errno(error, "cannot hand over a worker");
 }
 
 static bool prepare(enum flavor flavor, struct confinement *confinement, struct error *error)
@@ -91,8 +93,10 @@ int zygote_main(enum flavor flavor, bool keeps_image)
     bool prepared = prepare(flavor, &confinement, &error) && (!keeps_image || image_take(&error));
     /* An unprepared zygote still answers, so that its problem reaches whoever asks. */
     for (struct zygote_request request;
-         read(WORKER_FD, &request, sizeof request) == sizeof request;)
-        if (!prepared || !fork_worker(&confinement, request, &error))
-            send_problem(&error);
+         read(WORKER_FD, &request, sizeof request) == sizeof request;) {
+        pid_t stray = -1;
+        if (!prepared || !fork_worker(&confinement, request, &stray, &error))
+            send_problem(stray, &error);
+    }
     return prepared ? 0 : 1;
 }

@@ -1,6 +1,7 @@
 /*
  * Runs a command as on a system that lacks some features, as a container runtime's filter would.
- * Usage: without [namespaces] [landlock] [seccomp] [close_range] [sendmsg] -- COMMAND...
+ * Usage: without [namespaces] [landlock] [seccomp] [close_range] [sendmsg] [sendmsg-kills] --
+ * COMMAND...
  */
 #include <errno.h>
 #include <seccomp.h>
@@ -20,6 +21,8 @@ static int remove_feature(scmp_filter_ctx filter, const char *feature)
         return seccomp_rule_add(filter, SCMP_ACT_ERRNO(ENOSYS), SCMP_SYS(close_range), 0);
     if (strcmp(feature, "sendmsg") == 0)
         return seccomp_rule_add(filter, SCMP_ACT_ERRNO(ETOOMANYREFS), SCMP_SYS(sendmsg), 0);
+    if (strcmp(feature, "sendmsg-kills") == 0)
+        return seccomp_rule_add(filter, SCMP_ACT_KILL_PROCESS, SCMP_SYS(sendmsg), 0);
     if (strcmp(feature, "seccomp") == 0)
         return seccomp_rule_add(filter, SCMP_ACT_ERRNO(EINVAL), SCMP_SYS(prctl), 1,
                                 SCMP_A0(SCMP_CMP_EQ, PR_SET_SECCOMP));
