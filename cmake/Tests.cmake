@@ -25,6 +25,7 @@ if(cmocka_FOUND)
     set_tests_properties(${name} PROPERTIES
       TIMEOUT 120 ENVIRONMENT HUTCH_WORKER=${PROJECT_BINARY_DIR}/hutch-worker)
   endforeach()
+  target_sources(test_arena PRIVATE src/worker/arena.c src/worker/pages.c)
 endif()
 
 # These stand in for a taken-over worker and for a poorer kernel, so they link no supervisor.

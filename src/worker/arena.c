@@ -12,9 +12,8 @@
 #define HEADER sizeof(size_t)
 #define GRAIN ((size_t)16)
 #define PAGE (4 * KIB)
-#define FINE_LIMIT                                                                 \
-    ((size_t)512) /* up to here, a size class for each grain; then four a doubling \
-                   */
+/* Up to here, a size class for each grain; then four a doubling. */
+#define FINE_LIMIT ((size_t)512)
 #define SMALL_LIMIT (256 * KIB)
 #define CLASS_COUNT 72
 #define CHUNK (2 * MIB)
@@ -204,9 +203,16 @@ size_t arena_mapped(void)
     return arena.mapped;
 }
 
+/* Whether the open chunk is the first, and arena_expect has not cut it short. */
+static bool is_in_whole_first_chunk(void)
+{
+    return arena.end == arena.first_chunk + CHUNK;
+}
+
 char *arena_single_stretch(size_t *size)
 {
-    *size = arena.mapped == CHUNK ? (size_t)(arena.next - arena.first_chunk) : 0;
+    bool is_single = arena.mapped == CHUNK && is_in_whole_first_chunk();
+    *size = is_single ? (size_t)(arena.next - arena.first_chunk) : 0;
     return *size ? arena.first_chunk : NULL;
 }
 
@@ -214,8 +220,7 @@ void arena_expect(size_t bytes)
 {
     size_t page = (size_t)getpagesize(), unused = (size_t)(arena.end - arena.next) / page * page;
     /* Later chunks are huge pages, and one of those costs less than the rest of the first. */
-    if (arena.end != arena.first_chunk + CHUNK || bytes <= unused ||
-        munmap(arena.end - unused, unused) != 0)
+    if (!is_in_whole_first_chunk() || bytes <= unused || munmap(arena.end - unused, unused) != 0)
         return;
     arena.end -= unused;
     arena.mapped -= unused;

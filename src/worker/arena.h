@@ -27,10 +27,9 @@ size_t arena_mapped(void);
 /* All that it has ever handed out and still holds, if that lies in its first chunk; else NULL. */
 char *arena_single_stretch(size_t *size);
 
-/* Before forks: a block that is reused from among the boot heap costs a worker a copy of its page.
- */
+/* Before forks: to reuse a block of the boot heap would cost a worker a copy of its page. */
 void arena_forget_holes(void);
-/* A hint that it is about to grow by that much. */
+/* A hint that it is about to grow by that much. It may then no longer be a single stretch. */
 void arena_expect(size_t bytes);
 /* After a fork: takes the page faults of a small run ahead of time. */
 void arena_touch(void);

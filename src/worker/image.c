@@ -26,14 +26,7 @@ struct region {
 static struct {
     struct region regions[REGION_COUNT];
     const char *copy;
-    size_t mapped;
 } image;
-
-static size_t mapped_now(void)
-{
-    struct mallinfo2 heap = mallinfo2();
-    return heap.arena + heap.hblkhd + arena_mapped();
-}
 
 bool image_take(struct error *error)
 {
@@ -45,7 +38,6 @@ bool image_take(struct error *error)
     image.regions[REGION_DATA] =
         (struct region){__data_start, (uintptr_t)_end - (uintptr_t)__data_start};
     image.regions[REGION_MALLOC] = (struct region){(char *)sbrk(0) - heap.arena, heap.arena};
-    image.mapped = mapped_now();
 
     size_t size = 0;
     for (size_t i = 0; i < REGION_COUNT; i++)
@@ -60,10 +52,13 @@ bool image_take(struct error *error)
     return mprotect(copy, size, PROT_READ) == 0 || error_errno(error, "cannot seal the boot image");
 }
 
-/* None of the three can fall below its size at boot, so the sum shows whether any has grown. */
 bool image_can_restore(void)
 {
-    return image.copy && mapped_now() == image.mapped;
+    size_t used;
+    if (!image.copy || !arena_single_stretch(&used))
+        return false;
+    struct mallinfo2 heap = mallinfo2();
+    return heap.arena == image.regions[REGION_MALLOC].size && !heap.hblkhd;
 }
 
 void image_restore(void)
