@@ -158,17 +158,6 @@ static struct span string_body(struct span value)
     return (struct span){value.data + 1, value.size - 2};
 }
 
-bool scan_is(struct span value, const char *text)
-{
-    struct span body = string_body(value);
-    if (!body.data)
-        return false;
-    if (!memchr(body.data, '\\', body.size))
-        return span_is(body, text);
-    AUTO_BUF struct buf decoded = {0};
-    return scan_string(value, &decoded) && !decoded.failed && span_is(buf_span(&decoded), text);
-}
-
 bool scan_is_true(struct span value)
 {
     return span_equals(trim(value), SPAN("true"));
@@ -186,25 +175,53 @@ static bool take_code_unit(struct span *rest, uint32_t *unit)
     return true;
 }
 
-/* Decodes the escape that starts `rest`, and returns what follows it. */
-static struct span unescape(struct span rest, struct buf *text)
+/* Takes the escape that starts `rest`. Returns how many bytes it stands for. */
+static size_t take_escape(struct span *rest, char bytes[static UTF8_MAX_SIZE])
 {
     uint32_t unit, low;
-    if (take_code_unit(&rest, &unit)) {
-        struct span after_pair = rest;
+    if (take_code_unit(rest, &unit)) {
+        struct span after_pair = *rest;
         if (unit >> 10 == 0x36 && take_code_unit(&after_pair, &low) && low >> 10 == 0x37) {
             unit = 0x10000 + ((unit & 0x3FF) << 10 | (low & 0x3FF));
-            rest = after_pair;
+            *rest = after_pair;
         }
-        utf8_append(text, unit);
-        return rest;
+        return utf8_encode(unit, bytes);
     }
     static const char letters[] = "bfnrt", meanings[] = "\b\f\n\r\t";
-    if (rest.size > 1) {
-        const char *letter = memchr(letters, rest.data[1], sizeof letters - 1);
-        buf_append_bytes(text, letter ? &meanings[letter - letters] : &rest.data[1], 1);
+    struct span escaped = span_after(*rest, 1);
+    *rest = span_after(*rest, 2);
+    if (!escaped.size)
+        return 0;
+    const char *letter = memchr(letters, *escaped.data, sizeof letters - 1);
+    bytes[0] = *(letter ? &meanings[letter - letters] : escaped.data);
+    return 1;
+}
+
+/* Takes a stretch without escapes off a string's body, or else one escape, decoded into `room`. */
+static struct span take_piece(struct span *rest, char room[static UTF8_MAX_SIZE])
+{
+    if (*rest->data == '\\')
+        return (struct span){room, take_escape(rest, room)};
+    const char *escape = memchr(rest->data, '\\', rest->size);
+    struct span plain = escape ? span_between(rest->data, escape) : *rest;
+    *rest = span_after(*rest, plain.size);
+    return plain;
+}
+
+bool scan_is(struct span value, const char *text)
+{
+    struct span rest = string_body(value), wanted = span_of(text);
+    if (!rest.data)
+        return false;
+    if (!memchr(rest.data, '\\', rest.size))
+        return span_equals(rest, wanted);
+    for (char room[UTF8_MAX_SIZE]; rest.size;) {
+        struct span piece = take_piece(&rest, room);
+        if (!span_starts_with(wanted, piece))
+            return false;
+        wanted = span_after(wanted, piece.size);
     }
-    return span_after(rest, 2);
+    return wanted.size == 0;
 }
 
 bool scan_string(struct span value, struct buf *text)
@@ -213,13 +230,8 @@ bool scan_string(struct span value, struct buf *text)
     if (!rest.data)
         return false;
     buf_reserve(text, rest.size);
-    const char *escape;
-    while ((escape = memchr(rest.data, '\\', rest.size))) {
-        struct span plain = span_between(rest.data, escape);
-        buf_append(text, plain);
-        rest = unescape(span_after(rest, plain.size), text);
-    }
-    buf_append(text, rest);
+    for (char room[UTF8_MAX_SIZE]; rest.size;)
+        buf_append(text, take_piece(&rest, room));
     return true;
 }
 

@@ -49,7 +49,7 @@ bool scan_next_member(struct scan_cursor *cursor, struct span *key, struct span 
 /* The first member with that key, or an absent span. Takes time in the bytes before its end. */
 struct span scan_member(struct span object, const char *key);
 
-/* Whether `value` is a string that reads as `text`. */
+/* Whether `value` is a string that reads as `text`. It allocates nothing. */
 bool scan_is(struct span value, const char *text);
 bool scan_is_true(struct span value);
 /* These return false, and leave their output alone, for a value of another kind. */

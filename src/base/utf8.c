@@ -30,17 +30,22 @@ size_t utf8_decode(struct span text, uint32_t *code_point)
     return size;
 }
 
-void utf8_append(struct buf *out, uint32_t code_point)
+size_t utf8_encode(uint32_t code_point, char bytes[static UTF8_MAX_SIZE])
 {
     static const unsigned char lead[] = {0, 0, 0xC0, 0xE0, 0xF0};
     size_t size = code_point < 0x80 ? 1 : code_point < 0x800 ? 2 : code_point < 0x10000 ? 3 : 4;
-    unsigned char bytes[4];
     for (size_t i = size - 1; i > 0; i--) {
-        bytes[i] = 0x80 | (code_point & 0x3F);
+        bytes[i] = (char)(0x80 | (code_point & 0x3F));
         code_point >>= 6;
     }
-    bytes[0] = (unsigned char)(lead[size] | code_point);
-    buf_append_bytes(out, bytes, size);
+    bytes[0] = (char)(lead[size] | code_point);
+    return size;
+}
+
+void utf8_append(struct buf *out, uint32_t code_point)
+{
+    char bytes[UTF8_MAX_SIZE];
+    buf_append_bytes(out, bytes, utf8_encode(code_point, bytes));
 }
 
 struct span utf8_prefix(struct span text, size_t size)

@@ -9,9 +9,12 @@
 #include "base/buf.h"
 
 #define UTF8_REPLACEMENT 0xFFFDu
+#define UTF8_MAX_SIZE 4
 
 /* Reads the code point that starts `text`. Returns its size in bytes, or 0 if it is malformed. */
 size_t utf8_decode(struct span text, uint32_t *code_point);
+/* Returns how many bytes it wrote. */
+size_t utf8_encode(uint32_t code_point, char bytes[static UTF8_MAX_SIZE]);
 void utf8_append(struct buf *out, uint32_t code_point);
 
 /* The longest start of `text` that has at most `size` bytes and splits no character. */

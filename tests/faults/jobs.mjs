@@ -1,4 +1,4 @@
-// Three typical jobs for a sweep. Each may fail with an error, but may never be wrong.
+// Typical jobs for a sweep. Each may fail with an error, but may never be wrong.
 import assert from 'node:assert/strict';
 import { execFileSync } from 'node:child_process';
 import fs from 'node:fs';
@@ -43,6 +43,18 @@ export function commandLine(scratch) {
     if (!result) assert.match(trial.stderr, /^hutch: /m);
     if (succeeded) assert.equal(result.logs.length + (result.stats.logsDropped ?? 0), 1);
     return succeeded;
+  };
+}
+
+/** `hutch rpc`, with a key that is spelt with an escape: to miss it would be to run without input. */
+export function escapedKey(scratch) {
+  const args = ['rpc', '--config', scratch.write('hutch.json', { pool })];
+  return async (start) => {
+    const trial = start(args);
+    trial.respell = (line) => line.replace('"input"', '"\\u0069nput"');
+    const reply = await trial.ask('run', { code: 'return input', input: 7 });
+    await finish(trial, [reply]);
+    return Boolean(reply.result) && gives(reply.result, 7);
   };
 }
 

@@ -36,6 +36,8 @@ export class Trial {
   messages = [];
   /** Gives the result for a request from hutch. */
   onRequest = () => assert.fail('hutch made a request');
+  /** May change a line on its way to hutch. */
+  respell = (line) => line;
   #replies = new Map();
   #closed;
   #watchdog;
@@ -68,7 +70,7 @@ export class Trial {
   }
 
   #send(message) {
-    this.child.stdin.write(`${JSON.stringify({ jsonrpc: '2.0', ...message })}\n`);
+    this.child.stdin.write(`${this.respell(JSON.stringify({ jsonrpc: '2.0', ...message }))}\n`);
   }
 
   #receive(line) {

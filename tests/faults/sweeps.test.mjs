@@ -2,11 +2,11 @@
 import { describe, test } from 'node:test';
 
 import { Scratch } from '../support/hutch.mjs';
-import { commandLine, gateway, storedRun } from './jobs.mjs';
+import { commandLine, escapedKey, gateway, storedRun } from './jobs.mjs';
 import { faults, sweep } from './sweep.mjs';
 
 const sweeps = [
-  ['allocation', [commandLine, gateway, storedRun]],
+  ['allocation', [commandLine, escapedKey, gateway, storedRun]],
   ['descriptors', [commandLine, gateway, storedRun]],
   ['disk', [commandLine, storedRun]],
   ['fileSize', [commandLine, storedRun]],

@@ -96,6 +96,17 @@ TEST(finds_members_as_they_were_written)
     assert_null(scan_member(SPAN("[\"id\", 1]"), "id").data);
 }
 
+TEST(compares_a_string_however_it_is_spelt)
+{
+    struct span json = SPAN("\"\\u0061b\\n\\ud83d\\ude42\\/\"");
+    assert_true(scan_is(json, "ab\n🙂/"));
+    static const char *const others[] = {"",           "a",         "ab\n🙂",
+                                         "ab\n🙂/c", "ab\n🙃/", "bb\n🙂/"};
+    for (size_t i = 0; i < COUNT_OF(others); i++)
+        assert_false(scan_is(json, others[i]));
+    assert_false(scan_is(SPAN("\"a\\u0000\""), "a"));
+}
+
 TEST(compacts_all_but_strings)
 {
     AUTO_BUF struct buf out = {0};
@@ -167,6 +178,7 @@ int main(void)
         cmocka_unit_test(finds_a_repeated_key_however_it_is_spelt),
         cmocka_unit_test(bounds_the_depth),
         cmocka_unit_test(finds_members_as_they_were_written),
+        cmocka_unit_test(compares_a_string_however_it_is_spelt),
         cmocka_unit_test(compacts_all_but_strings),
         cmocka_unit_test(strings_survive_a_round_trip),
         cmocka_unit_test(emits_only_valid_text_and_numbers),
