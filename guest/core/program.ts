@@ -21,6 +21,12 @@ export interface Program {
   insertions: Insertion[];
 }
 
+/** Only where a function is written out: `const main = shop.refund` must not call that tool. */
+const MAIN_DECLARATION =
+  /^(?:(?:async\s+)?function[\s*]+main\s*\(|(?:const|let|var)\s+main\s*=\s*(?:async\b|function\b|\(|[\w$]+\s*=>))/;
+/** It starts with a declaration, which cannot complete a last statement that was cut short. */
+const RETURN_MAIN = "\nconst $main = typeof main === 'function' ? main : undefined; return $main";
+
 let program: Program | undefined;
 
 export const currentProgram = (): Program | undefined => program;
@@ -67,11 +73,11 @@ function liftImports(code: string, outline: Outline): [body: string, imports: st
   return [body + code.slice(body.length), imports];
 }
 
-function compileBody(base: Program, isModule: boolean, returnAt: number | undefined): Start {
+function compileBody(base: Program, isModule: boolean, ending?: Insertion): Start {
   const { code, outline } = base;
   const opening = isModule ? 'export default async function () {' : '(async function () {';
   const insertions: Insertion[] = [[0, opening]];
-  if (returnAt !== undefined) insertions.push([returnAt, 'return ']);
+  if (ending) insertions.push(ending);
   if (base.insertions.length) {
     for (const insertion of base.insertions) insertions.push(insertion);
     insertions.sort((a, b) => a[0] - b[0]);
@@ -86,11 +92,24 @@ function compileBody(base: Program, isModule: boolean, returnAt: number | undefi
   return compileModule(program.source, true);
 }
 
-/** Whether the declaration at `start` is of a `main` that nothing else names. */
-const isUncalledMain = (code: string, start: number): boolean =>
-  code.slice(start, code.indexOf('(', start)).trimEnd().endsWith(' main') &&
-  (code.split('main').length === 2 ||
-    loadUnit<typeof import('../language/parser.unit.ts')>('parser').isNamedOnce(code, 'main'));
+/** Whether an outermost statement declares a function `main`, and nothing else names it. */
+function hasUncalledMain(code: string, outline: Outline): boolean {
+  if (!code.includes('main')) return false;
+  let isDeclared = false;
+  for (let i = 0; i < outline.length; i += 3) {
+    if (outline[i] !== Part.Statement && outline[i] !== Part.FunctionDeclaration) continue;
+    isDeclared ||= MAIN_DECLARATION.test(code.slice(outline[i + 1], outline[i + 2]));
+  }
+  type Parser = typeof import('../language/parser.unit.ts');
+  return (
+    isDeclared &&
+    (code.split('main').length === 2 || loadUnit<Parser>('parser').isNamedOnce(code, 'main'))
+  );
+}
+
+function callingItsValue(start: Start): Start {
+  return async (input) => resultOf(await start(input), input);
+}
 
 /** Throws what the engine does. Runs nothing. */
 export function compileProgram(code: string, outline: Outline): Start {
@@ -120,23 +139,22 @@ export function compileProgram(code: string, outline: Outline): Start {
     program = { ...base, source: insert(code, base.insertions) };
     return compileModule(program.source, false);
   }
-  if (last === Part.Expression) return compileBody(base, isModule, lastStart);
-  if (
-    last === Part.FunctionExpression ||
-    (last === Part.FunctionDeclaration && (statements === 1 || isUncalledMain(code, lastStart)))
-  ) {
-    const start = compileBody(base, isModule, lastStart);
-    return async (input) => resultOf(await start(input), input);
+  if (last === Part.Expression) return compileBody(base, isModule, [lastStart, 'return ']);
+  if (last === Part.FunctionExpression || (last === Part.FunctionDeclaration && statements === 1)) {
+    return callingItsValue(compileBody(base, isModule, [lastStart, 'return ']));
   }
   if (last === Part.Block) {
     try {
       // As in Node's REPL, `{ total, count }` is meant as an object.
-      return compileBody(base, isModule, lastStart);
+      return compileBody(base, isModule, [lastStart, 'return ']);
     } catch (thrown) {
       if (!isSyntaxErrorIn(PROGRAM_FILE, thrown)) throw thrown;
     }
   }
-  return compileBody(base, isModule, undefined);
+  if (!code.startsWith('return', lastStart) && hasUncalledMain(code, outline)) {
+    return callingItsValue(compileBody(base, isModule, [code.length, RETURN_MAIN]));
+  }
+  return compileBody(base, isModule);
 }
 
 /** Only the last part can be of this kind. */
