@@ -1,17 +1,11 @@
 // The structured-clone codec by itself, with its own base64, on trees that no encoder would make.
 import assert from 'node:assert/strict';
-import path from 'node:path';
 import test from 'node:test';
 import vm from 'node:vm';
-import { build } from 'esbuild';
-import { root } from '../support/hutch.mjs';
 import { samples } from './suite/values.mjs';
+import { importSource } from './support.mjs';
 
-const entryPoints = [path.join(root, 'guest/values/clone.ts')];
-const { outputFiles } = await build({ entryPoints, bundle: true, format: 'esm', write: false });
-const { toTagged, fromTagged } = await import(
-  `data:text/javascript,${encodeURIComponent(outputFiles[0].text)}`
-);
+const { toTagged, fromTagged } = await importSource("export * from './guest/values/clone.ts'");
 
 const roundTrip = (value, hooks) =>
   fromTagged(JSON.parse(JSON.stringify(toTagged(value, hooks))), hooks);

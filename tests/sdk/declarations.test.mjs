@@ -2,23 +2,13 @@
 import assert from 'node:assert/strict';
 import fs from 'node:fs';
 import test from 'node:test';
-import { buildSync } from 'esbuild';
 import { z } from 'zod';
-import { Scratch, childrenOf, root } from '../support/hutch.mjs';
-import { openSandbox } from './support.mjs';
+import { Scratch, childrenOf } from '../support/hutch.mjs';
+import { importSource, openSandbox } from './support.mjs';
 
-const { outputFiles } = buildSync({
-  stdin: {
-    contents: `export * from './declarations/index.ts'; export * from './functions.ts';`,
-    resolveDir: `${root}/sdk/src/core`,
-  },
-  bundle: true,
-  format: 'esm',
-  write: false,
-});
-const { declareFunctions, defineFunctions } = await import(
-  `data:text/javascript;base64,${Buffer.from(outputFiles[0].contents).toString('base64')}`
-);
+const { declareFunctions, defineFunctions } = await importSource(`
+  export * from './sdk/src/core/declarations/index.ts';
+  export * from './sdk/src/core/functions.ts';`);
 
 const call = () => {};
 const string = { type: 'string' };

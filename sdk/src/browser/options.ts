@@ -36,15 +36,15 @@ const INT32_MAX = 2 ** 31 - 1;
 const OPTION_KEYS = new Set(['caps', 'pool', 'frameUrl', 'container', 'bootTimeoutMs']);
 const POOL: Ranges<keyof PoolOptions> = { size: [1, 0, 64], max: [32, 1], queue: [1024, 0] };
 
-/** As src/run/caps.c has them. */
+/** As src/run/caps.c has them, which tests/sdk/caps.test.mjs checks. */
 const CAPS: Ranges<keyof Caps> = {
   timeoutMs: [60_000, 1],
   busyMs: [10_000, 1],
   memoryMb: [256, 1, 65_536],
-  maxOps: [1000, 0],
-  maxFileOps: [100_000, 0],
-  maxInputBytes: [8 * MIB, 1],
-  maxOutputBytes: [32 * MIB, 1],
+  maxOps: [1000, 0, 2 ** 30 - 1],
+  maxFileOps: [100_000, 0, 2 ** 30 - 1],
+  maxInputBytes: [8 * MIB, 1, 512 * MIB],
+  maxOutputBytes: [32 * MIB, 1, 512 * MIB],
   maxConcurrentOps: [32, 1],
   maxLogLines: [200, 0, 1_000_000],
   maxLogChars: [256 * 1024, 0, 64 * MIB],
