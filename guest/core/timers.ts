@@ -76,6 +76,7 @@ function schedule(settings: Timer): void {
 class Timeout {
   readonly #timer: Timer;
   #hasRef = true;
+  #isCleared = false;
 
   constructor(callback: Callback, delay: number, repeats: boolean, args: unknown[]) {
     const id = ++lastId;
@@ -99,12 +100,14 @@ class Timeout {
   }
 
   refresh(): this {
-    schedule(this.#timer);
+    if (!this.#isCleared) schedule(this.#timer);
     return this;
   }
 
   close(): this {
-    clearTimeout(this.#timer.id);
+    this.#isCleared = true;
+    delete live[this.#timer.id];
+    host.setAlarm(nextDue());
     return this;
   }
 
@@ -153,8 +156,7 @@ export function setImmediate(callback: Callback, ...args: unknown[]): Timeout {
 }
 
 export function clearTimeout(id: Timeout | number | undefined): void {
-  delete live[+(id as number)];
-  host.setAlarm(nextDue());
+  (id instanceof Timeout ? id : live[+(id as number)]?.handle)?.close();
 }
 
 export { clearTimeout as clearImmediate, clearTimeout as clearInterval };

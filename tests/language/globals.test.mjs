@@ -57,6 +57,10 @@ test('the globals that models expect are there', (t) =>
       false,
     ],
     [
+      'let n = 0; const t = setTimeout(() => n++, 1); clearTimeout(t); t.refresh(); await new Promise((r) => setTimeout(r, 2)); n',
+      0,
+    ],
+    [
       'let n = 0; await new Promise((r) => { const t = setTimeout(() => (++n < 3 ? t.refresh() : r()), 1) }); n',
       3,
     ],
