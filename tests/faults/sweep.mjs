@@ -45,7 +45,7 @@ export class Trial {
   constructor(child) {
     this.child = child;
     this.#closed = once(child, 'close');
-    this.#watchdog = setTimeout(() => child.kill('SIGKILL'), HANG_MS);
+    this.#watchdog = setTimeout(() => child.kill('SIGKILL'), HANG_MS).unref();
     child.stderr.on('data', (text) => (this.stderr += text));
     createInterface({ input: child.stdout }).on('line', (line) => this.#receive(line));
   }

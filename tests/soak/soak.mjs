@@ -3,6 +3,7 @@ import assert from 'node:assert/strict';
 import { once } from 'node:events';
 import fs from 'node:fs';
 import { createInterface } from 'node:readline';
+import { isDeepStrictEqual } from 'node:util';
 
 import { eventually } from '../support/hutch.mjs';
 import { pickKind } from './kinds.mjs';
@@ -34,6 +35,8 @@ class Soak {
   #open = new Map();
   #lastId = 0;
   #random = seededRandom();
+  /** Apart, since when a kill comes is a matter of timing, and which runs there are must not be. */
+  #victimRandom = seededRandom();
   counts = { kills: 0, victims: 0 };
 
   constructor(scratch, isolation) {
@@ -56,11 +59,16 @@ class Soak {
   /** What hutch holds once it has come to rest. A zombie that stays fails this. */
   measure() {
     const { pid } = this.child;
+    const look = () => ({
+      children: this.#children(),
+      descriptors: fs.readdirSync(`/proc/${pid}/fd`).length,
+    });
+    const isAsleep = (id) => /\) S/.test(read(`${id}/stat`));
     return eventually(() => {
-      const children = this.#children();
-      const descriptors = fs.readdirSync(`/proc/${pid}/fd`).length;
-      const isAlive = (child) => /\) S/.test(read(`${child}/stat`));
-      const atRest = children.every(isAlive) && String(children) === String(this.#children());
+      const { children, descriptors } = look();
+      // Until hutch sleeps too, it may have a child whose descriptors are still on their way.
+      const atRest =
+        [...children, pid].every(isAsleep) && isDeepStrictEqual(look(), { children, descriptors });
       const memoryKib = Number(/RssAnon:\s*(\d+)/.exec(read(`${pid}/status`))[1]);
       // Each child has a socket and a pidfd, and the pool's size follows demand.
       const otherDescriptors = descriptors - 2 * children.length;
@@ -75,7 +83,7 @@ class Soak {
 
   #killOne() {
     const children = this.#children();
-    const victim = children[Math.floor(this.#random() * children.length)];
+    const victim = children[Math.floor(this.#victimRandom() * children.length)];
     try {
       if (victim) this.counts.kills += process.kill(victim, 'SIGKILL');
     } catch (error) {

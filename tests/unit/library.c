@@ -95,7 +95,7 @@ static int open_host(void **state)
 
 static int close_host(void **state)
 {
-    static const char *const files[] = {"runs.db", "runs.db-wal", "runs.db-shm"};
+    static const char *const files[] = {"runs.db", "runs.db-wal", "runs.db-shm", "runs.db-holders"};
     struct host *host = *state;
     hutch_close(host->sandbox);
     hutch_functions_free(host->functions);
@@ -104,9 +104,9 @@ static int close_host(void **state)
         snprintf(path, sizeof path, "%s/%s", host->folder, files[index]);
         unlink(path);
     }
-    rmdir(host->folder);
+    int status = rmdir(host->folder);
     free(host);
-    return 0;
+    return status;
 }
 
 static hutch_run *new_run(struct host *host, const char *code, const char *options)
