@@ -15,11 +15,6 @@ static const char *const expectations[] = {
     [FIELD_JSON] = "a value",
 };
 
-static bool is_missing(struct span value)
-{
-    return scan_kind(value) == SCAN_ABSENT || scan_kind(value) == SCAN_NULL;
-}
-
 static bool read_text(struct span value, char **text)
 {
     free(*text);
@@ -105,7 +100,7 @@ static bool refuse_key(struct span key, const struct field *fields, struct error
 
 bool fields_read(struct span object, const struct field *fields, void *target, struct error *error)
 {
-    if (!is_missing(object) && scan_kind(object) != SCAN_OBJECT)
+    if (!scan_is_unset(object) && scan_kind(object) != SCAN_OBJECT)
         return error_as(error, ERROR_INVALID, "expected an object, such as { %s }", fields->key);
 
     struct span key, value;
@@ -115,12 +110,13 @@ bool fields_read(struct span object, const struct field *fields, void *target, s
             field++;
         if (!field->key)
             return refuse_key(key, fields, error);
-        if (!is_missing(value) && !read_value(value, field->kind, (char *)target + field->offset))
+        if (!scan_is_unset(value) &&
+            !read_value(value, field->kind, (char *)target + field->offset))
             return error_as(error, ERROR_INVALID, "\"%s\" must be %s", field->key,
                             expectations[field->kind]);
     }
     for (const struct field *field = fields; field->key; field++)
-        if (field->required && is_missing(scan_member(object, field->key)))
+        if (field->required && scan_is_unset(scan_member(object, field->key)))
             return error_as(error, ERROR_INVALID, "\"%s\" is missing: it must be %s", field->key,
                             expectations[field->kind]);
     return true;

@@ -30,6 +30,5 @@ MUST_USE bool fields_read(struct span object, const struct field *fields, void *
                           struct error *error);
 void fields_free(const struct field *fields, void *target);
 
-/* Fails with a message that names the quoted `key`, and the nearest of `keys` or else all of them.
- */
+/* Fails, and names the quoted `key` and the nearest of `keys`, or else all of them. */
 bool fields_refuse_key(struct span key, const char *const *keys, struct error *error);

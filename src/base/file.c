@@ -6,8 +6,7 @@
 #include <stdio.h>
 #include <sys/stat.h>
 
-/* Whether a failed read or write should be tried again; waits for a descriptor that is not ready.
- */
+/* Whether to try a failed read or write again. It waits for a descriptor that is not ready. */
 static bool may_retry(int fd, short event)
 {
     if (errno == EAGAIN)

@@ -156,10 +156,10 @@ static void note_address(struct http_server *server, int fd)
     getsockname(fd, &address.any, &size);
     getnameinfo(&address.any, size, host, sizeof host, NULL, 0, NI_NUMERICHOST);
     bool v6 = address.any.sa_family == AF_INET6;
-    server->port = ntohs(v6 ? address.v6.sin6_port : address.v4.sin_port);
+    int port = ntohs(v6 ? address.v6.sin6_port : address.v4.sin_port);
     server->loopback = is_loopback(&address.any);
     snprintf(server->url, sizeof server->url, "http://%s%s%s:%d", v6 ? "[" : "", host,
-             v6 ? "]" : "", server->port);
+             v6 ? "]" : "", port);
 }
 
 static int listen_at(const struct addrinfo *address)
@@ -284,11 +284,6 @@ void http_server_free(struct http_server *server)
     timer_free(server->timeouts);
     timer_free(server->sweep);
     uv_close((uv_handle_t *)&server->soon, on_closed);
-}
-
-int http_server_port(const struct http_server *server)
-{
-    return server->port;
 }
 
 const char *http_server_url(const struct http_server *server)

@@ -38,8 +38,7 @@ struct http_server_options {
     size_t max_body_bytes;
     /* Further clients wait to be accepted. 0 means 512. */
     unsigned max_connections;
-    /* This many more are accepted even so, briefly and for one request, so as to be told why not.
-     */
+    /* This many more are accepted briefly, for one request, so as to be told why not. */
     unsigned spare_connections;
     /* How long a client may stay silent, or take over a request's head. 0 means 30 seconds. */
     unsigned timeout_seconds;
@@ -66,7 +65,6 @@ struct http_server *http_server_open(uv_loop_t *loop, const struct http_server_o
                                      void *owner, struct error *error);
 /* Closes every connection, with `on_gone` for those still held. Not from the server's callbacks. */
 void http_server_free(struct http_server *server);
-int http_server_port(const struct http_server *server);
 /* "http://127.0.0.1:8787", by the address that was bound. */
 const char *http_server_url(const struct http_server *server);
 bool http_server_is_loopback(const struct http_server *server);

@@ -21,7 +21,6 @@ struct http_server {
     size_t under_way;
     bool draining;
     void (*on_done)(void *owner);
-    int port;
     bool loopback;
     char url[INET6_ADDRSTRLEN + 16];
 };

@@ -35,6 +35,12 @@ const char *scan_find_fault(struct span json, unsigned rules, size_t *offset);
 
 enum scan_kind scan_kind(struct span value);
 
+/* Absent or null, either of which leaves an option as it is. */
+static inline bool scan_is_unset(struct span value)
+{
+    return scan_kind(value) <= SCAN_NULL;
+}
+
 /* A place in an array or object. */
 struct scan_cursor {
     const char *at, *end;

@@ -1,5 +1,4 @@
-/* Unsigned LEB128: seven bits to a byte, the lowest first, and the top bit set in all but the last.
- */
+/* Unsigned LEB128: seven bits to a byte, lowest first, with the top bit set in all but the last. */
 #pragma once
 
 #include <stdint.h>

@@ -7,12 +7,10 @@
 
 struct watch;
 
-/* `events` are UV_READABLE and UV_WRITABLE bits. An error shows as readiness: try the descriptor.
- */
+/* `events` are UV_READABLE and UV_WRITABLE bits. An error shows as readiness. */
 typedef void watch_callback(void *owner, int events);
 
-/* Takes the descriptor, even on failure, and makes it non-blocking. A regular file is always ready.
- */
+/* Takes the descriptor, even on failure, and makes it non-blocking. A file is always ready. */
 struct watch *watch_new(uv_loop_t *loop, int fd, watch_callback *on_ready, void *owner,
                         struct error *error);
 /* Closes the descriptor. */

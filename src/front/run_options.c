@@ -2,23 +2,6 @@
 
 #include "base/scan.h"
 
-static bool read_approval(struct run_request *request, struct span value, struct error *error)
-{
-    static const char *const names[] = {
-        [APPROVAL_DENY] = "deny",
-        [APPROVAL_ALL] = "all",
-        [APPROVAL_PAUSE] = "pause",
-        [APPROVAL_LATER] = "later",
-    };
-    for (size_t mode = 0; mode < COUNT_OF(names); mode++) {
-        if (scan_is(value, names[mode])) {
-            request->approval = (enum approval_mode)mode;
-            return true;
-        }
-    }
-    return error_as(error, ERROR_INVALID, "approval must be deny, pause, later or all");
-}
-
 static bool read_retry(struct run_options *options, struct run_request *request, struct span value,
                        struct error *error)
 {
@@ -44,7 +27,8 @@ static bool read_option(struct run_options *options, struct run_request *request
     if (scan_is(key, "caps"))
         return caps_read(&request->caps, value, error);
     if (scan_is(key, "approval"))
-        return read_approval(request, value, error);
+        return approval_mode_read(value, &request->approval) ||
+               error_as(error, ERROR_INVALID, "approval must be deny, pause, later or all");
     if (scan_is(key, "retryOf"))
         return read_retry(options, request, value, error);
 

@@ -47,17 +47,12 @@ bool answers_read_call_id(struct span json, const char *run_id, uint32_t *seq, s
                     SPAN_ARGS(shown), run_id);
 }
 
-static bool is_unset(struct span json)
-{
-    return scan_kind(json) == SCAN_ABSENT || scan_kind(json) == SCAN_NULL;
-}
-
 static bool read_decisions(struct answers *answers, const char *run_id, struct span json,
                            enum answer_kind kind, struct error *error)
 {
     const char *key = kind == ANSWER_APPROVE ? "approve" : "reject";
     struct span ids = scan_member(json, key), id;
-    if (!is_unset(ids) && scan_kind(ids) != SCAN_ARRAY)
+    if (!scan_is_unset(ids) && scan_kind(ids) != SCAN_ARRAY)
         return error_as(error, ERROR_INVALID, "%s must be an array of call ids", key);
     for (struct scan_cursor cursor = scan_enter(ids); scan_next_item(&cursor, &id);) {
         struct answer answer = {.kind = kind};
@@ -118,7 +113,7 @@ static bool read_results(struct answers *answers, const char *run_id, struct spa
                 return false;
         return true;
     }
-    if (!is_unset(results) && scan_kind(results) != SCAN_OBJECT)
+    if (!scan_is_unset(results) && scan_kind(results) != SCAN_OBJECT)
         return error_as(error, ERROR_INVALID, "results must be an array or an object");
     while (scan_next_member(&cursor, &id, &item)) {
         struct answer answer = {.kind = ANSWER_RESULT, .value.json = item};

@@ -8,6 +8,29 @@
 
 #define REFUSED "which was refused"
 
+static const char *const mode_names[] = {
+    [APPROVAL_DENY] = "deny",
+    [APPROVAL_ALL] = "all",
+    [APPROVAL_PAUSE] = "pause",
+    [APPROVAL_LATER] = "later",
+};
+
+const char *approval_mode_name(enum approval_mode mode)
+{
+    return mode_names[mode];
+}
+
+bool approval_mode_read(struct span json, enum approval_mode *mode)
+{
+    for (enum approval_mode each = 0; each < COUNT_OF(mode_names); each++) {
+        if (scan_is(json, mode_names[each])) {
+            *mode = each;
+            return true;
+        }
+    }
+    return false;
+}
+
 static void decide(struct call *call, bool approve, const char *why_not)
 {
     call->record.decision = approve ? DECISION_APPROVED : DECISION_REJECTED;

@@ -41,8 +41,7 @@ static bool count_call(struct run *run, const struct tool *tool)
     return false;
 }
 
-/* After the name, which the storage has. The JSON loses its whitespace: a newline could end a
- * message. */
+/* After the name in the storage. The JSON loses its whitespace: a newline could end a message. */
 static bool keep_input(struct call *call, struct value input)
 {
     struct buf *storage = &call->storage;
@@ -72,8 +71,7 @@ static void free_call(struct call *call)
     free(call);
 }
 
-/* Takes a call whose storage has its name. False, with the call freed, if there is no room for it.
- */
+/* Takes a call whose storage has its name. False, with the call freed, if it does not fit. */
 static bool enter_call(struct call *call, struct value input, bool is_listed)
 {
     struct run *run = call->run;

@@ -78,8 +78,7 @@ static int64_t whole_number(struct span json)
 
 bool caps_read(struct caps *caps, struct span json, struct error *error)
 {
-    enum scan_kind kind = scan_kind(json);
-    if (kind != SCAN_OBJECT && kind != SCAN_ABSENT && kind != SCAN_NULL)
+    if (!scan_is_unset(json) && scan_kind(json) != SCAN_OBJECT)
         return error_as(error, ERROR_INVALID, "caps must be an object");
     struct scan_cursor cursor = scan_enter(json);
     struct span key, value;

@@ -1,5 +1,4 @@
-/* What a run needs only if the store has a say in how it starts. resume.c and restore.c share it.
- */
+/* For resume.c and restore.c: what a run needs if the store has a say in how it starts. */
 #pragma once
 
 #include "run/journal/claim.h"

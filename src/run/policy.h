@@ -5,8 +5,7 @@
 
 struct provider;
 
-/* Each list ends with NULL, or is NULL. In a pattern such as `issues.create_*`, only * is special.
- */
+/* Each list ends with NULL, or is NULL. In a pattern like `issues.create_*`, only * is special. */
 struct policy {
     char *const *require;
     char *const *allow;
@@ -22,8 +21,7 @@ enum policy_rule {
     POLICY_DENY, /* neither listed nor callable */
 };
 
-/* A pattern may use the provider's own names or the guest's identifiers, in any Unicode normal
- * form. */
+/* A pattern may use the provider's names or the guest's identifiers, in any normal form. */
 enum policy_rule policy_judge(const struct policy *policy, const struct provider *provider,
                               const struct tool *tool);
 /* Whether `only` leaves the namespace out, so that a run does not even learn its name. */

@@ -114,8 +114,7 @@ const char *call_outcome_name(enum call_outcome outcome);
 const char *call_decision_name(enum call_decision decision);
 void call_id_format(char id[static CALL_ID_SIZE], const char *run_id, uint32_t seq);
 
-/* The public JSON forms, each on one line. A tagged value or input has `"tagged": true` beside it.
- */
+/* The public JSON forms, each on one line. A tagged value has `"tagged": true` beside it. */
 void run_result_emit(struct buf *out, const struct run_result *result);
 /* The members that follow `runId` and `status`, for an object that the caller has opened. */
 void run_result_emit_fields(struct buf *out, const struct run_result *result);

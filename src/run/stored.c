@@ -15,7 +15,6 @@ struct stored_query {
     struct store_job job;
     struct run_key key;
     void *owner;
-    bool dropped;
 
     /* About one run. */
     stored_run_callback *on_run;
@@ -81,12 +80,6 @@ static struct stored_query *submit_if(bool is_ready, struct store *store,
     return NULL;
 }
 
-void stored_query_drop(struct stored_query *query)
-{
-    if (query)
-        query->dropped = true;
-}
-
 static struct stored_summary summarise(const struct run_row *row, enum stored_state state)
 {
     struct stored_summary summary = {
@@ -112,8 +105,7 @@ static void deliver_run(struct store_job *job, const struct error *error)
         .input = history->input.value,
         .result = &history->result,
     };
-    if (!query->dropped)
-        query->on_run(query->owner, error ? NULL : &run, error);
+    query->on_run(query->owner, error ? NULL : &run, error);
     query_free(query);
 }
 
@@ -204,8 +196,7 @@ static void deliver_calls(struct store_job *job, const struct error *error)
     struct stored_query *query = query_of(job);
     const struct buf *granted = &query->reservations.granted;
     struct stored_calls calls = {(const void *)granted->data, granted->size / sizeof *calls.seqs};
-    if (!query->dropped)
-        query->on_calls(query->owner, error ? NULL : &calls, error);
+    query->on_calls(query->owner, error ? NULL : &calls, error);
     query_free(query);
 }
 
@@ -253,8 +244,7 @@ static void deliver_page(struct store_job *job, const struct error *error)
 {
     struct stored_query *query = query_of(job);
     struct stored_page page = {query->summaries, query->count, query->next[0] ? query->next : NULL};
-    if (!query->dropped)
-        query->on_page(query->owner, error ? NULL : &page, error);
+    query->on_page(query->owner, error ? NULL : &page, error);
     query_free(query);
 }
 

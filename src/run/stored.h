@@ -106,8 +106,7 @@ struct stored_query *stored_read(const struct run_context *context, struct store
 struct stored_query *stored_answer(const struct run_context *context, struct stored_scope scope,
                                    const char *id, const struct answers *answers,
                                    stored_run_callback *done, void *owner, struct error *error);
-/* Gives those of the calls that this client is to make: see journal/reservation.h. Safe to repeat.
- */
+/* Gives those calls that this client is to make: see journal/reservation.h. Safe to repeat. */
 struct stored_query *stored_reserve(const struct run_context *context, struct stored_scope scope,
                                     const char *id, struct span client, struct stored_calls calls,
                                     stored_calls_callback *done, void *owner, struct error *error);
@@ -118,11 +117,8 @@ struct stored_query *stored_cancel(const struct run_context *context, struct sto
 struct stored_query *stored_list(const struct run_context *context, struct stored_scope scope,
                                  const struct stored_filter *filter, stored_page_callback *done,
                                  void *owner, struct error *error);
-/* Its callback will not come. What it changes in the store may still happen. */
-void stored_query_drop(struct stored_query *query);
 
 /* {runId, status, tenant?, createdAt, updatedAt, preview}, with the times in ISO 8601. */
 void stored_summary_emit(struct buf *out, const struct stored_summary *summary);
-/* A run result with the summary's status, and with tenant?, createdAt, updatedAt, code and input.
- */
+/* A run result with the summary's status, and tenant?, createdAt, updatedAt, code and input. */
 void stored_run_emit(struct buf *out, const struct stored_run *run);

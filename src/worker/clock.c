@@ -11,8 +11,7 @@
 #define STEPS_PER_MS 50
 #define PAIR_MAX_SIZE ((size_t)2 * VARINT_MAX_SIZE)
 
-/* `count` equal readings, `advance` steps after the last. With no count, `Date` jumps by that ms.
- */
+/* `count` equal readings, `advance` steps after the last. Without a count, `Date` jumps in ms. */
 struct pair {
     uint64_t advance, count;
 };

@@ -1,5 +1,4 @@
-/* All of a guest's randomness: a ChaCha20 stream from the run's seed, so that a replay repeats it.
- */
+/* All of a guest's randomness: a ChaCha20 stream from the run's seed, which a replay repeats. */
 #pragma once
 
 #include <stddef.h>

@@ -192,8 +192,7 @@ void port_report_usage(void)
 
 void port_count_dropped_log(void)
 {
-    /* The first at once, so that even a worker killed inside a built-in has said that it dropped
-     * some. */
+    /* The first at once, so that even a worker killed inside a built-in has told of some. */
     if (++port.dropped_logs > 1)
         return;
     port_report_usage();

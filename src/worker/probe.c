@@ -121,8 +121,7 @@ static bool share_the_network(void)
     return network_identity() == outer_network;
 }
 
-/* How much of the wall the stand-in is behind. An inner layer shows only without those outside it.
- */
+/* How much of the wall the stand-in is behind. An inner layer shows only without the outer. */
 enum depth {
     AS_ZYGOTE,
     AS_UNFILTERED_WORKER,

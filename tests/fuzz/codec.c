@@ -1,5 +1,4 @@
-/* The worker's JSON decoder and encoder, with the engine's own parser as judge. The input is JSON.
- */
+/* The worker's JSON decoder and encoder, judged by the engine's parser. The input is JSON. */
 #include "worker/codec.h"
 
 #include "fuzz.h"

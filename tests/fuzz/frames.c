@@ -1,11 +1,12 @@
 /*
- * A real run, with the input as its worker: this file stands in for the pool. Each line is one
- * event.
+ * A real run, with the input as its worker: this file stands in for the pool. A line is an event:
  *
- *   a frame     its kind as a capital (R is FRAME_LIST, S is FRAME_CALL...), a digit each for
- * flags, id and target, then JSON, and after a tab its bytes !BYTES      what the channel carries,
- * as it is a, e        the host answers its oldest call, or fails it yN, nN      a person approves
- * call N, or rejects it k, u, q     the worker crashes, or turns out to be dead; the run is aborted
+ *   KIND...   a frame: its kind as a capital (R is FRAME_LIST, S is FRAME_CALL...), a digit each
+ *             for flags, id and target, then JSON, and after a tab its bytes
+ *   !BYTES    what the channel carries, as it is
+ *   a, e      the host answers its oldest call, or fails it
+ *   yN, nN    a person approves call N, or rejects it
+ *   k, u, q   the worker crashes, or turns out to be dead; the run is aborted
  */
 #include "fuzz.h"
 #include "pool/pool.h"
@@ -31,8 +32,7 @@ static struct trial {
     uint64_t approved; /* a bit for each seq */
 } trial;
 
-/* Every function of pool/pool.h that a run calls must be here, or the linker takes the real pool.
- */
+/* Each function of pool/pool.h that a run calls must be here, or the real pool is linked. */
 
 bool pool_resets(const struct pool *pool)
 {

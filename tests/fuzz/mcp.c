@@ -1,5 +1,4 @@
-/* What MCP clients send to the server half, and tool results. Each line of the input is a message.
- */
+/* What MCP clients send to the server half, and tool results. Each line is a message. */
 #include "fuzz.h"
 #include "mcp/server.h"
 #include "providers/mcp/unwrap.h"

@@ -86,8 +86,9 @@ static int set_up(void **state)
     bench = (struct bench){0};
     uv_loop_init(&bench.loop);
     bench.server = http_server_open(&bench.loop, &options, NULL, &error);
+    long port = strtol(strrchr(http_server_url(bench.server), ':') + 1, NULL, 10);
     struct sockaddr_in address = {.sin_family = AF_INET,
-                                  .sin_port = htons((uint16_t)http_server_port(bench.server)),
+                                  .sin_port = htons((uint16_t)port),
                                   .sin_addr.s_addr = htonl(INADDR_LOOPBACK)};
     int fd = socket(AF_INET, SOCK_STREAM, 0);
     int status = connect(fd, (struct sockaddr *)&address, sizeof address);

@@ -4,6 +4,7 @@ import { Approver } from './approvals.ts';
 import type { Decisions, Responder, RunHost, Wire, WireCall } from './engine.ts';
 import { defineFunctions, type FunctionLookup, type Functions } from './functions.ts';
 import { HostCall } from './host-call.ts';
+import { limited } from './outcomes.ts';
 import { localResult, unpackCall } from './result.ts';
 import type { CallRecord, LogEntry, PendingCall, RunResult, SharedRunOptions } from './types.ts';
 
@@ -69,8 +70,7 @@ export class Session implements RunHost {
   }
 
   crashed(message: string): Wire<RunResult> {
-    const error = { name: 'SandboxLimit', message };
-    const result = localResult({ status: 'limit', limit: 'crash', error }, this.#runId);
+    const result = localResult(limited('crash', message), this.#runId);
     result.logs = this.#logs;
     result.calls = this.#calls.map((call) => call.record(this.#startedAt));
     result.stats.ms = performance.now() - this.#startedAt;

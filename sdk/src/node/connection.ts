@@ -3,8 +3,9 @@ import { spawn, type ChildProcess } from 'node:child_process';
 import type { Socket } from 'node:net';
 import type { Thrown } from '../core/errors.ts';
 import { parseJson } from '../core/json.ts';
-import { exchange, Hangup, writeAtOnce } from './blocking.ts';
+import { exchange, Hangup } from './blocking.ts';
 import type { Launch } from './options.ts';
+import { writeAtOnce } from './writing.ts';
 
 const NEWLINE = 0x0a;
 /** How long a child that was told to stop may take over its servers and its store. */

@@ -103,7 +103,7 @@ static const struct host_ops ops = {.call = send_call, .cancel = cancel_call};
 bool rpc_define_modules(struct rpc *rpc, struct span modules, struct error *error)
 {
     rpc->base = supervisor_request(rpc->supervisor);
-    if (scan_kind(modules) <= SCAN_NULL)
+    if (scan_is_unset(modules))
         return true;
     rpc->modules = host_set_new(&ops, rpc);
     if (!rpc->modules)
@@ -193,10 +193,8 @@ void rpc_forget_all(struct rpc *rpc)
 
 struct host_set *rpc_resolve_set(struct rpc *rpc, struct span functions, struct error *error)
 {
-    enum scan_kind kind = scan_kind(functions);
-    if (kind != SCAN_STRING)
-        return read_set(rpc, kind == SCAN_ABSENT || kind == SCAN_NULL ? SPAN("[]") : functions,
-                        error);
+    if (scan_kind(functions) != SCAN_STRING)
+        return read_set(rpc, scan_is_unset(functions) ? SPAN("[]") : functions, error);
     struct named_set *named = find_set(rpc, functions);
     if (named)
         return host_set_retain(named->set);

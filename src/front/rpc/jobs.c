@@ -129,7 +129,7 @@ static struct rpc_job *new_job(struct rpc *rpc, const struct jsonrpc_message *me
 static bool read_events(struct rpc_job *job, struct span params, struct error *error)
 {
     struct span events = scan_member(params, "events"), event;
-    bool known = scan_kind(events) == SCAN_ARRAY || scan_kind(events) <= SCAN_NULL;
+    bool known = scan_kind(events) == SCAN_ARRAY || scan_is_unset(events);
     struct scan_cursor cursor = scan_enter(events);
     while (known && scan_next_item(&cursor, &event)) {
         if (scan_is(event, "log"))

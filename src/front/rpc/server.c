@@ -124,7 +124,7 @@ void rpc_send_error(struct rpc *rpc, struct span id, const struct error *error)
 static struct config *choose_config(struct rpc *rpc, struct span params, struct error *error)
 {
     struct span config = scan_member(params, "config");
-    if (!config.data || scan_kind(config) == SCAN_NULL)
+    if (scan_is_unset(config))
         return rpc->options.load_config(rpc->options.owner, error);
     AUTO_FREE char *folder = getcwd(NULL, 0);
     return config_from_json(config, folder ? folder : "/", error);

@@ -20,9 +20,7 @@ static void add(struct sha256_ctx *hash, struct span bytes)
 
 static int compare_members(const void *left, const void *right)
 {
-    struct span a = ((const struct member *)left)->key, b = ((const struct member *)right)->key;
-    int order = memcmp(a.data, b.data, a.size < b.size ? a.size : b.size);
-    return order ? order : (a.size > b.size) - (a.size < b.size);
+    return span_compare(((const struct member *)left)->key, ((const struct member *)right)->key);
 }
 
 static bool add_json(struct sha256_ctx *hash, struct span json, int depth);

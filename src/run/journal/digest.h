@@ -1,5 +1,4 @@
-/* SHA-256 digests by which calls and requests are recognised again. They are stored, so they last.
- */
+/* SHA-256 digests by which calls and requests are recognised. Being stored, they cannot change. */
 #pragma once
 
 #include "wire/value.h"

@@ -209,8 +209,7 @@ static bool make_room(struct history *history)
     return history->calls && history->logs;
 }
 
-/* Fronts pass this JSON on as it is, so a damaged store must not be able to break their messages.
- */
+/* Fronts pass this JSON on as it is, so a damaged store could otherwise break their messages. */
 static bool is_sound(const struct entry *entry)
 {
     struct error ignored;

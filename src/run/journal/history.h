@@ -1,5 +1,4 @@
-/* A stored journal, read back: what became of each call, and the run result that this adds up to.
- */
+/* A stored journal, read back: what became of each call, and the run result that follows. */
 #pragma once
 
 #include "base/error.h"

@@ -1,5 +1,4 @@
-/* A stored run's answers, which any process may add beside its journal. The first to a call stands.
- */
+/* A stored run's answers, which any process may add. The first to a call stands. */
 #pragma once
 
 #include "run/journal/snapshot.h"

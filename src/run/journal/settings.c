@@ -5,13 +5,6 @@
 #include "base/scan.h"
 #include "base/texts.h"
 
-static const char *const approval_names[] = {
-    [APPROVAL_DENY] = "deny",
-    [APPROVAL_ALL] = "all",
-    [APPROVAL_PAUSE] = "pause",
-    [APPROVAL_LATER] = "later",
-};
-
 static void emit_patterns(struct buf *out, const char *key, char *const *patterns)
 {
     if (!patterns)
@@ -56,7 +49,7 @@ void settings_append(struct buf *journal, const struct run_request *request,
     buf_append_text(&json, "{\"seed\":\"");
     base64_append(&json, (struct span){(const char *)seed, WORKER_SEED_SIZE});
     buf_append_char(&json, '"');
-    emit_text_field(&json, "approval", approval_names[request->approval]);
+    emit_text_field(&json, "approval", approval_mode_name(request->approval));
     emit_boolean_field(&json, "freeze", request->freeze);
     emit_boolean_field(&json, "cloneValue", request->clone_value);
     emit_boolean_field(&json, "logArguments", request->log_arguments);
@@ -133,9 +126,7 @@ bool settings_parse(struct settings *settings, const struct history *history, st
     };
     if (!request->input.json.size)
         request->input.json = SPAN_NONE;
-    for (enum approval_mode mode = 0; mode < COUNT_OF(approval_names); mode++)
-        if (scan_is(scan_member(json, "approval"), approval_names[mode]))
-            request->approval = mode;
+    approval_mode_read(scan_member(json, "approval"), &request->approval);
     settings->namespaces = scan_member(json, "namespaces");
     return (parse_caps(&request->caps, scan_member(json, "caps"), error) &&
             parse_policy(&request->policy, scan_member(json, "policy")) &&
