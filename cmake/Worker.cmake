@@ -7,11 +7,11 @@ target_link_libraries(hutch-worker PRIVATE worker_base quickjs m c seccomp nettl
 target_link_options(hutch-worker PRIVATE -static-pie LINKER:--wrap=gettimeofday,--wrap=abort)
 target_link_options(hutch-worker PRIVATE LINKER:-z,separate-code,-T,${PROJECT_SOURCE_DIR}/cmake/worker.ld)
 
-# The engine's allocator is called for every object and string, and spans two files.
-target_compile_options(hutch-worker PRIVATE -flto)
-target_link_options(hutch-worker PRIVATE -flto=auto)
-
-# AddressSanitizer's runtime makes system calls that the filter forbids, so only traps go in here.
 if(HUTCH_SANITIZE)
+  # AddressSanitizer's runtime makes system calls that the filter forbids, so only traps go in here.
   target_compile_options(hutch-worker PRIVATE -O1 -fsanitize=undefined -fsanitize-undefined-trap-on-error)
+else()
+  # The engine's allocator is called for every object and string, and spans two files.
+  target_compile_options(hutch-worker PRIVATE -flto)
+  target_link_options(hutch-worker PRIVATE -flto=auto)
 endif()
