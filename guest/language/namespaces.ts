@@ -90,7 +90,7 @@ function publish(declaration: Declaration): string {
 }
 
 function editExports({ block }: Namespace): Edit[] {
-  return block.body.flatMap((node): Edit[] =>
+  return block.body.flatMap((node: AnyNode): Edit[] =>
     node.type === 'ExportNamedDeclaration' && node.declaration
       ? [[node.start, node.declaration.start, ';'], insertion(node.end, publish(node.declaration))]
       : [],
