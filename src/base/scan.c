@@ -211,7 +211,7 @@ static struct span take_piece(struct span *rest, char room[static UTF8_MAX_SIZE]
 bool scan_is(struct span value, const char *text)
 {
     struct span rest = string_body(value), wanted = span_of(text);
-    if (!rest.data)
+    if (!rest.data || !wanted.data)
         return false;
     if (!memchr(rest.data, '\\', rest.size))
         return span_equals(rest, wanted);
