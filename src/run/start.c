@@ -4,6 +4,8 @@
 
 /* Enough for a change of flavor, and for every warm worker to turn out dead. */
 #define MAX_WORKERS_TRIED 32
+/* So that polling takes a hundredth of the CPU cap at most. */
+#define BUSY_MS_PER_SPIN 25
 
 static void emit_flag(struct buf *out, const char *key, bool flag)
 {
@@ -37,6 +39,7 @@ static void send_program(void *owner)
         /* The kernel's count would run on from one run of a worker to the next. */
         .cpu_seconds = pool_resets(run->context->pool) ? 0 : (uint64_t)caps->busy_ms / 1000 + 3,
         .reports_clock = run->context->store != NULL,
+        .spins = (uint64_t)caps->busy_ms / BUSY_MS_PER_SPIN,
     };
     memcpy(setup.seed, run->seed, sizeof setup.seed);
 

@@ -32,6 +32,7 @@ struct worker_setup {
     uint64_t cpu_seconds; /* the kernel's backstop, should the supervisor stall; 0 for none */
     uint8_t seed[WORKER_SEED_SIZE];
     uint64_t reports_clock; /* not 0 to ask for FRAME_CLOCK */
+    uint64_t spins;         /* waits that may poll, beyond the first few: see base/spin.h */
 };
 
 struct zygote_request {

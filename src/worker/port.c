@@ -12,7 +12,7 @@
 
 #define BUFFER_BYTES (16 * KIB)
 #define TOUCHED_BYTES (2 * KIB)
-/* Spinning counts as the run's CPU time, so only its first waits do: a millisecond at most. */
+/* Spinning counts as the run's CPU time, so few waits do, unless the setup allows more. */
 #define SPINS 4
 #define KEPT_BYTES (1 * MIB)
 
@@ -33,6 +33,12 @@ void port_warm_up(void)
     port.spins_left = SPINS;
     memset(port.input.data, 0, TOUCHED_BYTES);
     memset(port.output.data, 0, TOUCHED_BYTES);
+}
+
+void port_allow_spins(unsigned count)
+{
+    if (port.spins_left)
+        port.spins_left += count;
 }
 
 void port_prepare(void)
@@ -95,6 +101,9 @@ static void await_input(void)
         for (spin_start(&port.spin); spin_continue(&port.spin);)
             if (has_input_within(&(struct timespec){0}))
                 return;
+        /* The answers are too slow for it. */
+        if (port.spins_left > SPINS)
+            port.spins_left = SPINS;
     }
     has_input_within(NULL);
 }

@@ -30,3 +30,5 @@ _Noreturn void port_exit_broken(const char *why);
 void port_prepare(void);
 /* In a fresh worker with time to spare: touches the buffers, and lets the first waits spin. */
 void port_warm_up(void);
+/* Lets that many more waits of a warmed worker spin, for as long as it pays. */
+void port_allow_spins(unsigned count);

@@ -35,6 +35,7 @@ static void await_setup(size_t mapped)
         port_exit_broken(error.message);
     engine_limit_memory(setup.memory_bytes);
     entropy_seed(setup.seed);
+    port_allow_spins((unsigned)setup.spins);
 }
 
 static void report_idle(void)
