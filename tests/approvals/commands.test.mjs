@@ -95,7 +95,11 @@ test('a resume is bound by the policy that the run began with, and by the presen
   const other = mockServer(scratch, { tools: { old: {}, recent: {}, free: {} } });
   config.mcpServers.other = other.entry;
   config.approval = { deny: ['other.old'] };
-  const { runId } = await defer('await s.wipe(); return Object.keys(other)');
+  // By calls, since a list that the run got before it waited keeps the names of what is denied now.
+  const { runId } = await defer(`await s.wipe();
+    const made = [];
+    for (const name of ['old', 'recent', 'free']) try { await other[name](); made.push(name) } catch {}
+    return made`);
   scratch.write('hutch.json', { ...config, approval: { deny: ['s.wipe'] } });
   assert.match(
     (await hutch('approve', '-y', runId)).stderr,
@@ -104,6 +108,10 @@ test('a resume is bound by the policy that the run began with, and by the presen
   assert.deepEqual(sent(), []);
   scratch.write('hutch.json', { ...config, approval: { deny: ['other.recent'] } });
   assert.equal((await hutch('approve', '-y', runId)).stdout, '["free"]\n');
+  assert.deepEqual(
+    other.received('tools/call').map(({ params }) => params.name),
+    ['free'],
+  );
 });
 
 test('a server that was down before the wait is still down in the replay', async (t) => {
