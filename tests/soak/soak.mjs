@@ -56,6 +56,15 @@ class Soak {
     await Promise.race([Promise.all(Array.from({ length: CONCURRENCY }, client)), died]);
   }
 
+  /** Before any kill, which could otherwise put it off until after the warm round. */
+  async openStore() {
+    const id = ++this.#lastId;
+    const answered = new Promise((resolve) => this.#open.set(id, resolve));
+    const params = { code: 'await host.twice(1); throw new Error()', functions: 'host' };
+    this.#send({ id, method: 'run', params });
+    assert.equal((await answered).result.status, 'error');
+  }
+
   /** What hutch holds once it has come to rest. A zombie that stays fails this. */
   measure() {
     const { pid } = this.child;
@@ -130,6 +139,7 @@ class Soak {
 /** Throws at a wrong result or at any growth. A short soak cannot judge memory. */
 export async function soak(scratch, { runs, isolation, judgesMemory, report }) {
   const session = new Soak(scratch, isolation);
+  await session.openStore();
   let warm;
   for (let round = 1; round <= ROUNDS; round++) {
     const perRound = Math.ceil(runs / ROUNDS);
@@ -139,7 +149,11 @@ export async function soak(scratch, { runs, isolation, judgesMemory, report }) {
     assert.ok(held.processes <= POOL.max + MOST_ZYGOTES, 'processes have leaked');
     if (round === WARM_ROUND) warm = held;
     if (!warm) continue;
-    assert.ok(held.otherDescriptors <= warm.otherDescriptors, 'descriptors have leaked');
+    // A leak stays, whereas the socket of a worker that was just killed goes at the next tidying.
+    await eventually(
+      async () => (await session.measure()).otherDescriptors <= warm.otherDescriptors,
+      'the descriptors to be as few as before',
+    );
     if (judgesMemory)
       assert.ok(held.memoryKib <= warm.memoryKib + MEMORY_SLACK_KIB, 'memory has grown');
   }
