@@ -243,7 +243,7 @@ static void supply_the_waiting(struct line *line)
         destroy_all(&line->idle);
         destroy_all(&line->restored);
     }
-    /* These leases came too late to be told of the last failure, and no other will follow it. */
+    /* Leases that came after the last failure get attempts of their own. */
     if (has_given_up(line) && line->waiting.count && !supply_count(line))
         line->failures = 0;
     while (supply_count(line) < line->waiting.count && make_room(line->pool) &&
@@ -324,8 +324,6 @@ void supply_serve(struct lease *lease)
         assign(lease, worker);
         line->pool->stats.warm_starts++;
     } else {
-        if (has_given_up(line) && !line->waiting.count)
-            line->failures = 0;
         enqueue(&line->waiting, &lease->link);
         if (line->waiting.count > 1)
             line->pool->rush_ends_at = uv_now(line->pool->loop) + RUSH_MS;
