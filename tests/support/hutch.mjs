@@ -1,6 +1,7 @@
 // Starts the built program as a user would, in a scratch home that goes when the test ends.
 import assert from 'node:assert/strict';
 import { spawn } from 'node:child_process';
+import { randomUUID } from 'node:crypto';
 import { once } from 'node:events';
 import fs from 'node:fs';
 import os from 'node:os';
@@ -17,6 +18,7 @@ export const testProgram = (name) => path.join(path.dirname(program), 'tests', n
 export class Scratch {
   #children = [];
   #closers = [];
+  #runsGoing = 0;
 
   /** @param t the node:test context, whose end removes the folder and the processes. */
   constructor(t) {
@@ -35,12 +37,17 @@ export class Scratch {
     return path.join(this.dir, ...parts);
   }
 
-  /** Writes text, bytes, or anything else as JSON. Returns the file's path. */
+  /**
+   * Writes text, bytes, or anything else as JSON. Returns the file's path. A process that is
+   * reading the file meanwhile gets the old content or the new, never a part.
+   */
   write(name, data) {
     const file = this.path(name);
     const raw = typeof data === 'string' || data instanceof Uint8Array;
     fs.mkdirSync(path.dirname(file), { recursive: true });
-    fs.writeFileSync(file, raw ? data : JSON.stringify(data));
+    const draft = this.path('.draft');
+    fs.writeFileSync(draft, raw ? data : JSON.stringify(data));
+    fs.renameSync(draft, file);
     return file;
   }
 
@@ -65,11 +72,16 @@ export class Scratch {
     return { status, stdout, stderr };
   }
 
-  /** The run result of `hutch run`. `config` is an object. */
+  /**
+   * The run result of `hutch run`. `config` is an object, which is saved as hutch.json; under a
+   * name of its own if another run is going, since that one may not have read the file yet.
+   */
   async run(code, { config, flags = [], ...options } = {}) {
-    const configFlags = config ? ['--config', this.write('hutch.json', config)] : [];
+    const name = this.#runsGoing++ ? `hutch-${randomUUID()}.json` : 'hutch.json';
+    const configFlags = config ? ['--config', this.write(name, config)] : [];
     const args = ['run', '--json', ...configFlags, ...flags, '-'];
     const { stdout, stderr } = await this.exec(args, { stdin: code, ...options });
+    this.#runsGoing--;
     assert.ok(stdout, `no run result: ${stderr}`);
     return JSON.parse(stdout);
   }

@@ -20,12 +20,12 @@ export const referenceServer = (name, ...args) =>
 export function mockServer(scratch, spec) {
   const name = `mock-${++mocks}`;
   const log = scratch.write(`${name}.log`, '');
-  const file = scratch.path(`${name}.json`);
+  const file = `${name}.json`;
   const lines = () => fs.readFileSync(log, 'utf8').split('\n').slice(0, -1).map(JSON.parse);
   const mock = {
-    entry: nodeServer('tests/support/mock-server.mjs', file),
+    entry: nodeServer('tests/support/mock-server.mjs', scratch.path(file)),
     /** Replaces the spec, for the running server too. */
-    become: (next) => fs.renameSync(scratch.write(`${name}.next`, { ...next, log }), file),
+    become: (next) => scratch.write(file, { ...next, log }),
     /** All that was logged, in order. */
     lines,
     received: (method) => lines().filter((message) => message.method === method),
