@@ -167,17 +167,19 @@ test("codemode's DynamicWorkerExecutor runs unchanged, bundled by the project's 
       import { DynamicWorkerExecutor } from '@cloudflare/codemode';
       import { fns } from './tools';
       export default { async fetch(request, env) {
-        const executor = new DynamicWorkerExecutor({ loader: env.LOADER, timeout: 200 });
+        const timeout = Number(request.headers.get('timeout'));
+        const executor = new DynamicWorkerExecutor({ loader: env.LOADER, timeout });
         return Response.json(await executor.execute(await request.text(), [{ name: 'maths', fns }]));
       } };`,
   };
   const dev = await startDev(t, files, withPackages(t));
-  const run = (body) => dev.json('/', { method: 'POST', body });
+  const run = (body, timeout = 60_000) =>
+    dev.json('/', { method: 'POST', body, headers: { timeout } });
   const adding = 'async () => { console.log("hi", 1); return await maths.add(2, 3); }';
   assert.deepEqual(await run(adding), { result: 5, logs: ['hi 1'] });
   assert.match((await run('await maths.absent()')).error, /absent/);
   assert.match((await run('await fetch("https://a.test/")')).error, /globalOutbound is null/);
-  assert.equal((await run('await new Promise(() => {})')).error, 'Execution timed out');
+  assert.equal((await run('await new Promise(() => {})', 200)).error, 'Execution timed out');
   dev.scratch.write('tools.ts', 'export const fns = { add: async () => "changed" };');
   await eventually(async () => (await run(adding)).result === 'changed');
 });
