@@ -6,6 +6,7 @@
 
 #include "base/file.h"
 #include "base/scan.h"
+#include "config/nesting.h"
 
 #define MAX_FILE (64 * MIB)
 
@@ -16,9 +17,12 @@ static void hash_text(struct sha256_ctx *hash, const char *text)
     sha256_update(hash, strlen(text) + 1, (const uint8_t *)text);
 }
 
-static void hash_list(struct sha256_ctx *hash, char *const *texts)
+/* Without the item that starts with `except`, unless that is NULL. */
+static void hash_list(struct sha256_ctx *hash, char *const *texts, const char *except)
 {
     for (; *texts; texts++) {
+        if (except && strncmp(*texts, except, strlen(except)) == 0)
+            continue;
         hash_text(hash, "item");
         hash_text(hash, *texts);
     }
@@ -30,11 +34,12 @@ struct cache_file *tool_cache_open(uv_loop_t *loop, const struct server_config *
     struct sha256_ctx hash;
     sha256_init(&hash);
     hash_text(&hash, server->name);
-    hash_list(&hash, server->argv);
-    hash_list(&hash, server->environment);
+    hash_list(&hash, server->argv, NULL);
+    /* That variable has the config's inode, which changes whenever an editor saves the file. */
+    hash_list(&hash, server->environment, NESTING_VARIABLE "=");
     hash_text(&hash, server->folder);
     hash_text(&hash, server->url);
-    hash_list(&hash, server->headers);
+    hash_list(&hash, server->headers, NULL);
     hash_text(&hash, server->protocol);
     uint8_t digest[SHA256_DIGEST_SIZE];
     sha256_digest(&hash, sizeof digest, digest);
