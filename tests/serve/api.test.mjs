@@ -44,6 +44,19 @@ test('a run is 200 whatever the guest does, and bad requests are problems', asyn
   await server.stop();
 });
 
+test('a run that is read back tells a tagged input from one that looks so', async (t) => {
+  const server = await serve(t);
+  const input = { $: 'Date', v: '2026-01-02T03:04:05.000Z' };
+  for (const keep of [false, true]) {
+    for (const tagged of [true, undefined]) {
+      const { runId } = await server.run('input instanceof Date', { input, tagged, keep });
+      const { body } = await server.get(`/v1/runs/${runId}`);
+      assert.deepEqual([body.input, body.inputTagged, body.value], [input, tagged, !!tagged]);
+    }
+  }
+  await server.stop();
+});
+
 test('a stream tells of logs and calls while the run goes on', async (t) => {
   const { server, shop, agent } = await serveShop(t);
   const code = 'console.log("a\\nb"); await shop.list(); await shop.hang()';
