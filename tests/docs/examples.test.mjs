@@ -7,6 +7,7 @@ import typescript from 'typescript';
 import { Scratch, program, root } from '../support/hutch.mjs';
 import { pages } from './pages.mjs';
 
+const MODEL = new URL('model.mjs', import.meta.url);
 const SECTIONS = ['caps', 'approval', 'pool', 'store', 'network', 'workspace', 'modules'];
 
 /** A folder that looks like the repository's root, in a shell that finds `hutch`. */
@@ -46,6 +47,7 @@ const RUNNERS = {
   'js run': (scratch, text) => scratch.value(text),
   'ts run': (scratch, text) => scratch.value(text),
   'js node': runInNode,
+  'js model': (scratch, text) => runInNode(scratch, `import { model } from '${MODEL}';\n${text}`),
   'sh run': (scratch, text) => shellIn(scratch)(text),
   'console run': runTranscript,
 };
