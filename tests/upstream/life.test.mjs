@@ -38,14 +38,17 @@ describe('a server on stdio', { concurrency: 3 }, () => {
       { pingTimeoutMs: 200 },
     );
     const gateway = await open();
-    const cancel = gateway.begin('await s.nums()');
-    await eventually(() => mock.received('tools/call').length);
-    cancel();
+    const cancelFirst = gateway.begin('await s.nums()');
+    const cancelSecond = gateway.begin('await s.nums()');
+    await eventually(() => mock.received('tools/call').length === 2);
+    cancelFirst();
+    // While a call is under way the server is not stopped, so it has the time to note the ping.
     await eventually(() => mock.received('ping').length);
+    cancelSecond();
     await eventually(() => mock.starts().length === 2);
     mock.become({ tools: nums });
     assert.deepEqual(await gateway.value('await s.nums()'), [4, 5]);
-    assert.match(gateway.stderr, /stopped answering/);
+    await eventually(() => /stopped answering/.test(gateway.stderr));
   });
 
   test('that dies during a call has it reported, though the program caught the error', async (t) => {
