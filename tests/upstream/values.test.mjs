@@ -95,9 +95,11 @@ test('noise on stdout harms no call', async (t) => {
     '{"jsonrpc":"2.0","id":$ID,"result":{"content":',
     '['.repeat(5000),
   ];
+  // In one write: after what looks like a broken reply, a sound one has only a second to come.
+  const reply = '{"jsonrpc":"2.0","id":$ID,"result":{"content":[{"type":"text","text":"[1]"}]}}';
   await checkRows(
     t,
-    noise.map((line) => [{ before: [line], reply: [1] }, [1]]),
+    noise.map((line) => [{ before: [`${line}\n${reply}`], never: true }, [1]]),
   );
 });
 
