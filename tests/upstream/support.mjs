@@ -6,6 +6,8 @@ import { createInterface } from 'node:readline';
 
 /** Serves until the test ends, and returns the URL of /mcp. */
 export async function listen(t, handler, server = http.createServer()) {
+  // A call that met the close of an idle connection would fail, since none is ever sent twice.
+  server.keepAliveTimeout = 0;
   server.on('request', handler).listen(0, '127.0.0.1');
   await once(server, 'listening');
   t.after(() => {
