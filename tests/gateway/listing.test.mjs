@@ -60,7 +60,10 @@ test('servers that are slow or down hold up no search, and are shown as such', a
   const text = await gateway.search('orders');
   assert.match(text, /list_orders\(/);
   assert.match(text, /slow is unavailable: it is still starting/);
-  assert.match(text, /gone is unavailable: .*no-such-program/);
+  // A search that meets one of its retries shows it as starting.
+  await eventually(async () =>
+    /gone is unavailable: .*no-such-program/.test(await gateway.search('orders')),
+  );
 });
 
 test('a remembered catalog is listed while its server is still starting', async (t) => {
