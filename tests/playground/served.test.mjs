@@ -47,7 +47,8 @@ async function withoutTokens(t, browser) {
     await tab.goto(`${url}/#token=${approverToken}`);
     await tab.waitForURL(`${url}/#runs`);
     await tab.goBack();
-    await page.button('Approve all 2').click();
+    // The Runs page has such a button too, and may be shown for a moment longer.
+    await page.button('Approve all 2', page.output).click();
     await page.expect('ok');
     assert.deepEqual(
       page.requests.filter((seen) => seen.includes(approverToken)),
