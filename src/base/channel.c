@@ -159,6 +159,28 @@ static void write_backlog(struct channel *channel)
         channel->handler->on_drained(channel->owner);
 }
 
+static void leave_callbacks(struct channel *channel)
+{
+    channel->in_callback = false;
+    if (channel->closed || (channel->linger && !channel_backlog(channel)))
+        destroy(channel);
+    else
+        update_watches(channel);
+}
+
+static bool may_read(const struct channel *channel)
+{
+    return channel->reader && !channel->ended && !channel->closed && !channel->paused;
+}
+
+void channel_catch_up(struct channel *channel)
+{
+    channel->in_callback = true;
+    while (may_read(channel) && read_input(channel))
+        continue;
+    leave_callbacks(channel);
+}
+
 static void on_ready(void *owner, int events)
 {
     struct channel *channel = owner;
@@ -166,17 +188,11 @@ static void on_ready(void *owner, int events)
     if ((events & UV_WRITABLE) && channel_backlog(channel))
         write_backlog(channel);
     /* What the other side wrote before it stopped reading may say why, so input comes first. */
-    bool may_read = channel->reader && !channel->ended && !channel->closed && !channel->paused;
-    bool got_input =
-        may_read && ((events & UV_READABLE) || channel->write_error) && read_input(channel);
+    bool got_input = may_read(channel) && ((events & UV_READABLE) || channel->write_error) &&
+                     read_input(channel);
     if (channel->write_error && !got_input)
         end_input(channel, channel->write_error);
-    channel->in_callback = false;
-
-    if (channel->closed || (channel->linger && !channel_backlog(channel)))
-        destroy(channel);
-    else
-        update_watches(channel);
+    leave_callbacks(channel);
 }
 
 struct channel *channel_open(uv_loop_t *loop, int read_fd, int write_fd,

@@ -41,5 +41,11 @@ void channel_write_line(struct channel *channel, struct span line);
 /* Bytes that the other side has yet to take. The owner must bound them. */
 size_t channel_backlog(const struct channel *channel);
 
+/*
+ * The one exception: delivers, from inside this call, the input that has arrived. Not from a
+ * callback, and only once the other side can write no more.
+ */
+void channel_catch_up(struct channel *channel);
+
 /* Stops or resumes reading. What was read already is still delivered. */
 void channel_pause(struct channel *channel, bool paused);

@@ -156,3 +156,9 @@ void lease_kill(struct lease *lease)
     if (lease->worker)
         process_signal(lease->worker->process, SIGKILL);
 }
+
+void lease_hear_out(struct lease *lease)
+{
+    lease_kill(lease);
+    channel_catch_up(lease->worker->channel);
+}

@@ -77,3 +77,5 @@ size_t lease_backlog(const struct lease *lease);
 double lease_cpu_ms(const struct lease *lease);
 /* Kills the worker now. A release alone may let it live for a millisecond more. */
 void lease_kill(struct lease *lease);
+/* For a ready lease, and not from a callback: kills, then hands over the frames still unread. */
+void lease_hear_out(struct lease *lease);

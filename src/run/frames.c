@@ -169,6 +169,8 @@ bool frames_admit(void *owner, const struct frame_header *header)
 void frames_handle(void *owner, const struct frame *frame)
 {
     struct run *run = owner;
+    if (run->is_cut_off && frame->kind != FRAME_LOG && frame->kind != FRAME_USAGE)
+        return;
     run->has_spoken |= permissions[frame->kind].is_from_code;
     permissions[frame->kind].handle(run, frame);
 }

@@ -106,6 +106,7 @@ struct run {
     bool idle;            /* the worker has handled every frame, and waits for another */
     bool has_spoken;      /* the code has started to run */
     bool blocked_by_call; /* in PHASE_BLOCKED: by a call, not by a list */
+    bool is_cut_off;      /* it is past a cap, and only its logs and usage still count */
     struct timer *tick_timer;
 
     struct timer *watchdog;

@@ -57,12 +57,21 @@ void watchdog_arm(struct run *run)
     timer_start(run->watchdog, delay);
 }
 
+/* The loop runs its timers before it reads, so the run's last lines may still be unread. */
+static void cut_off(struct run *run, enum run_limit limit)
+{
+    run->is_cut_off = true;
+    if (run_has_worker(run))
+        lease_hear_out(run->lease);
+    run_exceed(run, limit);
+}
+
 void watchdog_check(struct run *run)
 {
     if (run_has_worker(run)) {
         run->result.stats.cpu_ms = lease_cpu_ms(run->lease);
         if (run->result.stats.cpu_ms >= (double)run->request.caps.busy_ms)
-            run_exceed(run, LIMIT_BUSY);
+            cut_off(run, LIMIT_BUSY);
     }
     if (run->phase != PHASE_ENDED && time_to_wait(run) <= 0) {
         if (is_paused(run))
@@ -70,7 +79,7 @@ void watchdog_check(struct run *run)
         else if (run->phase == PHASE_DRAINING)
             run_end(run, broker_has(run, STAGE_DEFERRED) ? RUN_PENDING : run->result.status);
         else
-            run_exceed(run, LIMIT_TIMEOUT);
+            cut_off(run, LIMIT_TIMEOUT);
     } else if (is_paused(run)) {
         run_park(run);
     }

@@ -90,6 +90,11 @@ double lease_cpu_ms(const struct lease *lease)
     return 0;
 }
 
+void lease_hear_out(struct lease *lease)
+{
+    REQUIRE(lease);
+}
+
 void lease_kill(struct lease *lease)
 {
     REQUIRE(lease);

@@ -1,6 +1,7 @@
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
-import { open } from '../sandbox/open.mjs';
+import { cpuMsOf, open, statusOf } from '../sandbox/open.mjs';
+import { eventually } from '../support/hutch.mjs';
 
 const never = () => new Promise(() => {});
 const functions = { 's.noop': () => 1, 's.silent': never, 's.big': (size) => 'x'.repeat(size) };
@@ -102,4 +103,24 @@ test('logs past either cap are dropped and counted, even if the run is killed', 
   const flood = 'for (let i = 0; i < 1000; i++) console.log(i);';
   const spinning = await run(`${flood} for (;;);`, { caps: { busyMs: 200 } });
   assert.deepEqual([spinning.limit, spinning.stats.logsDropped], ['busy', 800]);
+});
+
+test('what was logged before a cap is kept, even if hutch had yet to read it', async (t) => {
+  const { run, pid, workers } = await open(t);
+  const code = `console.log('first');
+    for (const end = Date.now() + 100; Date.now() < end; );
+    console.log('second');
+    for (;;);`;
+  let onLog;
+  const logged = new Promise((resolve) => (onLog = resolve));
+  const running = run(code, { caps: { busyMs: 200 }, onLog });
+  await logged;
+  process.kill(pid, 'SIGSTOP');
+  // If hutch has already killed the busy one, all that are left sleep.
+  const mayYetPassCap = (worker) => statusOf(worker, 'State')?.[0] === 'R' && cpuMsOf(worker) < 300;
+  await eventually(() => !workers().some(mayYetPassCap)).finally(() =>
+    process.kill(pid, 'SIGCONT'),
+  );
+  const { limit, logs } = await running;
+  assert.deepEqual([limit, ...logs.map(({ text }) => text)], ['busy', 'first', 'second']);
 });

@@ -14,6 +14,16 @@ export function statusOf(pid, name) {
   }
 }
 
+/** The CPU time that a process has used, or NaN once it is gone. */
+export function cpuMsOf(pid) {
+  try {
+    const fields = fs.readFileSync(`/proc/${pid}/stat`, 'utf8').split(') ')[1].split(' ');
+    return (Number(fields[11]) + Number(fields[12])) * 10;
+  } catch {
+    return NaN;
+  }
+}
+
 export const isAlive = (pid) => /^[^ZX]/.test(statusOf(pid, 'State') ?? 'X');
 
 /** `worker` is a program to use in place of hutch-worker. */
