@@ -53,8 +53,8 @@ void provider_publish(struct provider *provider, struct catalog *catalog)
     if (catalog && provider->catalog)
         catalog_release(provider->catalog);
     if (catalog) {
+        provider_remember(provider, NULL); /* while it can still tell a first catalog */
         provider->catalog = catalog;
-        provider_remember(provider, NULL);
     }
     provider->state = PROVIDER_UP;
     provider->problem[0] = '\0';
