@@ -34,7 +34,8 @@ static struct view_namespace namespace_of(const struct provider *provider)
         .is_module = provider->exposure == EXPOSE_AS_MODULE,
         .source = provider,
     };
-    if (provider->state == PROVIDER_DOWN)
+    /* Until a new try has brought a catalog, the last one's failure says more than "starting". */
+    if (provider->state == PROVIDER_DOWN || (!space.catalog && provider->problem[0]))
         space.problem = provider->problem;
     else if (!space.catalog)
         space.problem = "it is still starting";

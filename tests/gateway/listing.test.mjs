@@ -60,10 +60,7 @@ test('servers that are slow or down hold up no search, and are shown as such', a
   const text = await gateway.search('orders');
   assert.match(text, /list_orders\(/);
   assert.match(text, /slow is unavailable: it is still starting/);
-  // A search that meets one of its retries shows it as starting.
-  await eventually(async () =>
-    /gone is unavailable: .*no-such-program/.test(await gateway.search('orders')),
-  );
+  assert.match(text, /gone is unavailable: .*no-such-program/);
 });
 
 test('a remembered catalog is listed while its server is still starting', async (t) => {
@@ -79,5 +76,6 @@ test('a remembered catalog is listed while its server is still starting', async 
   await earlier.client.close();
 
   mock.become({ mute: true });
+  // This saves the config again, as an editor does: in a new file under the same name.
   assert.match(await description(await connect(t, scratch, { config })), /list_orders/);
 });
