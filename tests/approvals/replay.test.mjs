@@ -21,6 +21,10 @@ const nextMessage = (host, name) =>
     (resolve) => (host.onMessage = ({ method, params }) => method === name && resolve(params)),
   );
 
+/** The question goes out before the run is in the store, which may not even exist by then. */
+const untilStored = (store) =>
+  eventually(async () => /"runId"/.test((await store.hutch('runs', '--json')).stdout));
+
 const UNSTEADY = {
   randomness:
     '[Math.random(), crypto.randomUUID(), [...crypto.getRandomValues(new Uint8Array(9))]]',
@@ -66,9 +70,11 @@ test('TypeScript is resumed too', async (t) => {
 
 test('Date moves on across a wait, but neither timers nor the timeout count it', async (t) => {
   const { host } = await setUp(t);
+  // Date is read first and last, so that a delay between two readings cannot shorten the wait.
   const code = `const [date, steady] = [Date.now(), performance.now()];
     await shop.pay(1);
-    return Date.now() - date - (performance.now() - steady)`;
+    const ran = performance.now() - steady;
+    return Date.now() - date - ran`;
   const waiting = await host.run(code);
   const since = Date.now();
   await eventually(() => Date.now() - since > 300);
@@ -134,6 +140,7 @@ test('a paused run gives up its worker, and goes on when it is answered', async 
   const { run, calls } = await asked;
   // The pool has one worker, so this can only start once the paused run has let go of it.
   assert.equal((await host.run('return 1')).value, 1);
+  await untilStored(store);
   host.send({ method: 'decide', params: { run, reject: [calls[1].callId] } });
   assert.equal((await store.hutch('approve', '--yes', calls[0].callId)).status, 0);
   const { value, logs } = await paused;
@@ -149,7 +156,7 @@ test('a run that was paused when its process died can be asked about again', asy
   const asked = nextMessage(host, 'approval');
   host.run('return shop.pay(1)', { approval: 'pause' }).catch(() => {});
   const [runId] = (await asked).calls[0].callId.split('-');
-  await eventually(async () => (await store.runs()).length);
+  await untilStored(store);
   await host.kill();
   const next = store.start(shop);
   assert.equal((await next.resume(runId)).status, 'pending');
