@@ -4,6 +4,7 @@ import { once } from 'node:events';
 import fs from 'node:fs';
 import path from 'node:path';
 import { test } from 'node:test';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { eventually } from '../support/hutch.mjs';
 import { Workspace, serve } from './support.mjs';
 
@@ -191,6 +192,22 @@ test('no process outlasts its command, its timeout or its run', async (t) => {
     child.kill(signal);
     await once(child, 'exit');
     await eventually(() => processesWith(word) === 0);
+  }
+});
+
+test('nothing is left if hutch is killed while a jail is being built', async (t) => {
+  const work = container(t);
+  await work.evaluate(`await exec('true')`);
+  const word = `601.${process.pid}`;
+  const command = `sleep ${word}`;
+  const code = `await (await import('ws:container')).exec('${command}')`;
+  for (let delayMs = 0; delayMs < 8; delayMs++) {
+    const child = work.start(['run', '--config', 'hutch.json', '-e', code]);
+    await eventually(() => processesWith(command) + processesWith(word));
+    await sleep(delayMs);
+    child.kill('SIGKILL');
+    await once(child, 'exit');
+    await eventually(() => processesWith(command) + processesWith(word) === 0);
   }
 });
 

@@ -4,6 +4,7 @@
 #include <signal.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
+#include <sys/socket.h>
 
 #include "base/channel.h"
 #include "base/file.h"
@@ -23,13 +24,20 @@ enum {
     FD_OUTPUT,
     FD_ERRORS,
     FD_STATUS,    /* it reports the jail's first process, and then the command's exit */
-    FD_GATE,      /* the command starts once our end of this is closed */
+    FD_GATE,      /* the command starts once we have sent a byte */
     FD_ARGUMENTS, /* not on the command line, where any user could read a secret among them */
     FD_FILTER,
     FD_USERS,
-    FD_HOSTS, /* last, since a jail with the host's network has the host's file instead */
+    FD_LIFELINE, /* the warden's: nothing is ever written to it */
+    FD_HOSTS,    /* last, since a jail with the host's network has the host's file instead */
     FD_COUNT,
 };
+
+/*
+ * bubblewrap ties the jail to its parent's life only after the command has started. So a warden
+ * stays behind in its process group, and kills that when our end of FD_LIFELINE closes.
+ */
+static const char with_warden[] = "{ read -r _ <&8; kill -s KILL 0; } & exec \"$@\" 8<&-";
 
 static const char users[] = "hutch:x:1000:1000:hutch:/tmp:/bin/sh\n";
 static const char hosts[] = "127.0.0.1 localhost hutch\n::1 localhost\n";
@@ -44,7 +52,7 @@ struct inmate {
     const struct jail *jail;
     struct process *bubblewrap;
     pid_t init; /* the jail's first process, whose death ends all the others */
-    int gate;
+    int gate, lifeline;
     struct stream output, errors, status;
     struct timer *deadline, *census;
     int awaited; /* bubblewrap's exit, and the end of each stream */
@@ -72,9 +80,9 @@ void inmate_free(struct inmate *inmate)
 {
     if (!inmate)
         return;
-    /* Before the gate closes, which would open it. */
     process_free(inmate->bubblewrap);
     close_at_scope_exit(&inmate->gate);
+    close_at_scope_exit(&inmate->lifeline);
     channel_close(inmate->output.channel);
     channel_close(inmate->errors.channel);
     channel_close(inmate->status.channel);
@@ -151,7 +159,7 @@ static bool lower_limit(pid_t pid, int resource, int64_t value)
 }
 
 /* Set once the user namespace exists, so that the limit on processes counts the jail alone. */
-static void open_gate(struct inmate *inmate)
+static void let_in(struct inmate *inmate)
 {
     const struct jail *jail = inmate->jail;
     pid_t init = inmate->init;
@@ -164,10 +172,9 @@ static void open_gate(struct inmate *inmate)
                    lower_limit(init, RLIMIT_DATA, jail->settings.memory_mb * (int64_t)MIB) &&
                    lower_limit(init, RLIMIT_NPROC, jail->settings.max_processes) &&
                    lower_limit(init, RLIMIT_FSIZE, file_size);
-    if (limited) {
-        close(take_fd(&inmate->gate));
+    if (limited && send(inmate->gate, "", 1, MSG_NOSIGNAL) == 1) {
         timer_start(inmate->census, CENSUS_INTERVAL_MS);
-    } else if (errno != ESRCH) {
+    } else if (errno != ESRCH && errno != ECONNREFUSED) {
         error_errno(&inmate->error, "cannot set the jail's limits");
         inmate->outcome.failure = &inmate->error;
         process_signal(inmate->bubblewrap, SIGKILL);
@@ -180,7 +187,7 @@ static void on_status(void *owner, struct span line)
     int64_t number;
     if (!inmate->init && scan_integer(scan_member(line, "child-pid"), &number) && number > 0) {
         inmate->init = (pid_t)number;
-        open_gate(inmate);
+        let_in(inmate);
     } else if (scan_integer(scan_member(line, "exit-code"), &number)) {
         inmate->outcome.exit_code = (int)number;
         inmate->exited = true;
@@ -232,6 +239,17 @@ static bool open_pipe(int *read_end, int *write_end, struct error *error)
     return true;
 }
 
+/* Datagrams have no end of file, which bubblewrap would take for our byte if we died. */
+static bool open_gate(int *theirs, int *ours, struct error *error)
+{
+    int ends[2];
+    if (socketpair(AF_UNIX, SOCK_DGRAM | SOCK_CLOEXEC, 0, ends) != 0)
+        return error_errno(error, "cannot make a pair of sockets");
+    *theirs = ends[0];
+    *ours = ends[1];
+    return true;
+}
+
 static bool open_stream(struct inmate *inmate, struct stream *stream, struct tail *tail, int *fd,
                         struct error *error)
 {
@@ -249,11 +267,12 @@ static bool open_arguments(const struct jail *jail, const struct command *comman
                            struct error *error)
 {
     AUTO_TEXTS struct texts all = {0};
+    TEXTS_ADD(&all, "--clearenv"); /* of what the warden's shell has set */
     texts_add_all(&all, &jail->arguments);
     texts_add_all(&all, &command->arguments);
     TEXTS_ADD(&all, "--json-status-fd", "3", "--block-fd", "4", "--seccomp", "6");
     if (!jail->settings.allow_network)
-        TEXTS_ADD(&all, "--ro-bind-data", "8", "/etc/hosts");
+        TEXTS_ADD(&all, "--ro-bind-data", "9", "/etc/hosts");
     TEXTS_ADD(&all, "--ro-bind-data", "7", "/etc/passwd", "--remount-ro", "/");
     AUTO_BUF struct buf joined = {0};
     for (size_t i = 0; i < all.count; i++)
@@ -271,7 +290,8 @@ static bool open_descriptors(struct inmate *inmate, const struct command *comman
            open_stream(inmate, &inmate->output, &outcome->output, &fds[FD_OUTPUT], error) &&
            open_stream(inmate, &inmate->errors, &outcome->errors, &fds[FD_ERRORS], error) &&
            open_stream(inmate, &inmate->status, NULL, &fds[FD_STATUS], error) &&
-           open_pipe(&fds[FD_GATE], &inmate->gate, error) &&
+           open_gate(&fds[FD_GATE], &inmate->gate, error) &&
+           open_pipe(&fds[FD_LIFELINE], &inmate->lifeline, error) &&
            open_arguments(inmate->jail, command, &fds[FD_ARGUMENTS], error) &&
            open_sealed(buf_span(&inmate->jail->filter), &fds[FD_FILTER], error) &&
            open_sealed(span_of(users), &fds[FD_USERS], error) &&
@@ -282,14 +302,14 @@ static bool launch(struct inmate *inmate, const struct command *command, struct 
 {
     const struct jail *jail = inmate->jail;
     AUTO_TEXTS struct texts argv = {0};
-    TEXTS_ADD(&argv, jail->program, "--args", "5", "--");
+    TEXTS_ADD(&argv, "/bin/sh", "-c", with_warden, "hutch", jail->program, "--args", "5", "--");
     texts_add_all(&argv, &command->argv);
     inmate->deadline = timer_new(jail->loop, on_deadline, inmate);
     inmate->census = timer_new(jail->loop, on_census, inmate);
     if (argv.failed || !inmate->deadline || !inmate->census)
         return error_no_memory(error);
 
-    int fds[FD_COUNT] = {-1, -1, -1, -1, -1, -1, -1, -1, -1};
+    int fds[FD_COUNT] = {-1, -1, -1, -1, -1, -1, -1, -1, -1, -1};
     struct process_options options = {.argv = (const char *const *)argv.items,
                                       .folder = "/",
                                       .fds = fds,
@@ -321,6 +341,7 @@ struct inmate *inmate_start(const struct jail *jail, const struct command *comma
     *inmate = (struct inmate){
         .jail = jail,
         .gate = -1,
+        .lifeline = -1,
         .awaited = 1,
         .outcome = {.output = {command->max_output}, .errors = {command->max_output}},
         .on_done = on_done,
