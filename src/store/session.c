@@ -4,7 +4,7 @@
 #include "store/rows.h"
 #include "store/schema.h"
 
-/* Long enough for a database to restart. One that never answered is more likely misnamed. */
+/* Long enough for a database to restart. A server that never answered is more likely misnamed. */
 #define PATIENCE_MS 15000
 #define FIRST_PATIENCE_MS 2500
 #define SWEEP_EVERY_MS 600000
@@ -17,7 +17,8 @@ void session_end(struct session *session)
 
 bool session_may_retry(const struct session *session, const struct store_job *job)
 {
-    double patience_ms = session->has_connected ? PATIENCE_MS : FIRST_PATIENCE_MS;
+    bool is_unproven = !session->has_connected && database_is_postgres(session->location);
+    double patience_ms = is_unproven ? FIRST_PATIENCE_MS : PATIENCE_MS;
     return job->failed && job->error.kind == ERROR_BUSY &&
            clock_steady_ms() - job->submitted_ms < patience_ms;
 }

@@ -1,7 +1,9 @@
 // The store as a thing on disk, or at an address.
 import assert from 'node:assert/strict';
+import { once } from 'node:events';
 import fs from 'node:fs';
 import test from 'node:test';
+import { setTimeout as sleep } from 'node:timers/promises';
 
 import { Scratch } from '../support/hutch.mjs';
 import { Host, Shop, openStore } from './support.mjs';
@@ -18,6 +20,18 @@ test('a run that only reads touches no disk, and nor does looking for runs', asy
   assert.equal((await scratch.exec(['runs', '--json'])).stdout, '[]\n');
   assert.match((await scratch.exec(['show', '0'.repeat(20)])).stderr, /no stored run/);
   assert.deepEqual(fs.readdirSync(scratch.dir), []);
+});
+
+test('a lock is awaited at the first use too, for longer than a server would be', async (t) => {
+  const scratch = new Scratch(t);
+  const locker = scratch.start([scratch.write('state/hutch/store.db', '')], { command: 'sqlite3' });
+  locker.stdin.write("BEGIN EXCLUSIVE; SELECT 'locked';\n");
+  await once(locker.stdout, 'data');
+  const running = new Host(scratch.start(['rpc']), new Shop()).run('await shop.pay(1)');
+  await sleep(3500);
+  locker.stdin.end();
+  const { status, error } = await running;
+  assert.equal(status, 'pending', error?.message);
 });
 
 test("the default store, and all its side files, are the owner's alone", async (t) => {

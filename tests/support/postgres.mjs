@@ -50,11 +50,6 @@ export class Postgres {
     if (this.#server?.kill('SIGINT')) await once(this.#server, 'exit');
   }
 
-  async restart() {
-    await this.stop();
-    await this.start();
-  }
-
   async remove() {
     await this.stop();
     fs.rmSync(this.#dir, { recursive: true, force: true });
