@@ -28,7 +28,7 @@ test('a lock is awaited at the first use too, for longer than a server would be'
   locker.stdin.write("BEGIN EXCLUSIVE; SELECT 'locked';\n");
   await once(locker.stdout, 'data');
   const running = new Host(scratch.start(['rpc']), new Shop()).run('await shop.pay(1)');
-  await sleep(3500);
+  await sleep(5000);
   locker.stdin.end();
   const { status, error } = await running;
   assert.equal(status, 'pending', error?.message);
