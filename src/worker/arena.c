@@ -20,6 +20,8 @@
 #define TOUCHED_AHEAD (48 * KIB)
 #define SMALL_BOOT_HEAP (512 * KIB)
 
+_Static_assert(ARENA_SKEW + HEADER == GRAIN, "blocks must be aligned");
+
 static struct {
     char *first_chunk;
     char *next, *end; /* what is left of the open chunk */
@@ -28,6 +30,7 @@ static struct {
     size_t next_check; /* `held` beyond this needs a look at the limits */
     size_t most;
     struct arena_limits limits;
+    arena_placer *placer;
 } arena = {.next_check = SIZE_MAX, .most = SIZE_MAX};
 
 void arena_limit(const struct arena_limits *limits)
@@ -107,7 +110,7 @@ static bool open_chunk(void)
     account_for((size_t)(arena.end - arena.next));
     if (!arena.first_chunk)
         arena.first_chunk = chunk;
-    arena.next = chunk + GRAIN - HEADER;
+    arena.next = chunk + ARENA_SKEW;
     arena.end = chunk + CHUNK;
     return true;
 }
@@ -132,10 +135,13 @@ void *arena_allocate(size_t size)
         size = large_size(size);
         account_for(size);
         char *start = map(size);
-        return start ? stamp(start + GRAIN - HEADER, size) : NULL;
+        return start ? stamp(start + ARENA_SKEW, size) : NULL;
     }
     size += HEADER;
     void **list = &arena.free_blocks[classify(&size)];
+    char *chosen = arena.placer ? arena.placer(size) : NULL;
+    if (chosen)
+        return stamp(chosen, size);
     void *block = *list;
     if (!block)
         return cut(size);
@@ -175,7 +181,7 @@ static void *remap(void *block, size_t size)
     if (start == MAP_FAILED)
         return run_out();
     arena.mapped += size - old_size;
-    return stamp(start + GRAIN - HEADER, size);
+    return stamp(start + ARENA_SKEW, size);
 }
 
 void *arena_resize(void *block, size_t size)
@@ -234,7 +240,13 @@ void arena_touch(void)
     pages_touch(start, arena.next + (ahead < TOUCHED_AHEAD ? ahead : TOUCHED_AHEAD));
 }
 
+void arena_place_with(arena_placer *placer)
+{
+    arena.placer = placer;
+}
+
 void arena_forget_holes(void)
 {
+    arena.placer = NULL;
     memset(arena.free_blocks, 0, sizeof arena.free_blocks);
 }

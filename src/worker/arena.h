@@ -27,7 +27,16 @@ size_t arena_mapped(void);
 /* All that it has ever handed out and still holds, if that lies in its first chunk; else NULL. */
 char *arena_single_stretch(size_t *size);
 
-/* Before forks: to reuse a block of the boot heap would cost a worker a copy of its page. */
+/* A block's memory starts this far past a multiple of 16. */
+#define ARENA_SKEW ((size_t)8)
+/* Gives the memory for a small block of that size, or NULL to leave the choice to the arena. */
+typedef char *arena_placer(size_t size);
+void arena_place_with(arena_placer *placer);
+
+/*
+ * Before forks: to reuse a block of the boot heap would cost a worker a copy of its page. Also
+ * ends arena_place_with.
+ */
 void arena_forget_holes(void);
 /* A hint that it is about to grow by that much. It may then no longer be a single stretch. */
 void arena_expect(size_t bytes);

@@ -5,6 +5,7 @@
 #include "worker/arena.h"
 #include "worker/codec.h"
 #include "worker/hooks.h"
+#include "worker/layout.h"
 #include "worker/modules.h"
 #include "worker/port.h"
 #include "worker/units.h"
@@ -87,6 +88,8 @@ bool engine_boot(enum flavor flavor, struct error *error)
 {
     static const JSMallocFunctions allocator = {engine_allocate, engine_free, engine_resize,
                                                 arena_usable_size};
+    if (flavor == FLAVOR_PLAIN)
+        layout_begin();
     runtime = JS_NewRuntime2(&allocator, NULL);
     context = runtime ? JS_NewContext(runtime) : NULL;
     if (!context)

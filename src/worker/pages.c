@@ -19,8 +19,17 @@ void pages_touch(char *start, const char *end)
     madvise(start, (size_t)(end - start), MADV_POPULATE_WRITE);
 }
 
-void pages_merge_code(void)
+static void merge_around(const char *address)
 {
-    madvise((void *)_init, HUGE_PAGE, MADV_HUGEPAGE);
-    madvise((void *)_init, HUGE_PAGE, MADV_COLLAPSE);
+    void *start = (void *)(address - (uintptr_t)address % HUGE_PAGE);
+    madvise(start, HUGE_PAGE, MADV_HUGEPAGE);
+    madvise(start, HUGE_PAGE, MADV_COLLAPSE);
+}
+
+void pages_merge_program(void)
+{
+    /* The engine's constants and libc's are linked right after ours. */
+    static const char a_constant[] = "";
+    merge_around(_init);
+    merge_around(a_constant);
 }

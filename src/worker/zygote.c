@@ -82,7 +82,7 @@ static bool prepare(enum flavor flavor, struct confinement *confinement, struct 
     if (clearenv() != 0 || setenv("TZ", "UTC0", 1) != 0)
         return error_no_memory(error);
     tzset();
-    pages_merge_code();
+    pages_merge_program();
     return confine_zygote(confinement, error) && engine_boot(flavor, error);
 }
 
