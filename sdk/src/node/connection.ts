@@ -5,6 +5,7 @@ import type { Thrown } from '../core/errors.ts';
 import { parseJson } from '../core/json.ts';
 import { exchange, Hangup } from './blocking.ts';
 import type { Launch } from './options.ts';
+import { readAtOnce } from './reading.ts';
 import { writeAtOnce } from './writing.ts';
 
 const NEWLINE = 0x0a;
@@ -73,7 +74,13 @@ export class Connection {
     // Either is followed by 'close', which knows more.
     this.#input?.on('error', () => {});
     this.#output?.on('error', () => {});
-    this.#output?.on('data', (chunk: Buffer) => this.#receive(chunk));
+    if (this.#output) readAtOnce(this.#output, (chunk) => this.#receive(chunk));
+    // The output alone holds Node open, until it ends and the child's exit is yet to be heard of.
+    this.#child.unref();
+    this.#output?.on('close', () => {
+      this.#child.ref();
+      this.#aside?.ref();
+    });
   }
 
   get isLost(): boolean {
@@ -142,10 +149,7 @@ export class Connection {
   }
 
   #holdNodeOpen(hold: boolean): void {
-    const action = hold ? 'ref' : 'unref';
-    this.#child[action]();
-    this.#output?.[action]();
-    this.#aside?.[action]();
+    this.#output?.[hold ? 'ref' : 'unref']();
   }
 
   #receive(chunk: Buffer): void {
