@@ -5,7 +5,7 @@ import fs from 'node:fs';
 import path from 'node:path';
 import { test } from 'node:test';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { eventually } from '../support/hutch.mjs';
+import { eventually, program } from '../support/hutch.mjs';
 import { Workspace, serve } from './support.mjs';
 
 const container = (t, settings = {}) => new Workspace(t, { 'ws:container': settings });
@@ -209,6 +209,15 @@ test('nothing is left if hutch is killed while a jail is being built', async (t)
     await once(child, 'exit');
     await eventually(() => processesWith(command) + processesWith(word) === 0);
   }
+});
+
+test('a command ends though hutch was started with SIGCHLD ignored', async (t) => {
+  const work = container(t);
+  const config = work.write('hutch.json', { workspace: { root: 'work' }, modules: work.modules });
+  const code = `(await (await import('ws:container')).exec('echo done')).stdout.trim()`;
+  const args = ['--ignore-signal=CHLD', program, 'run', '--json', '--config', config, '-e', code];
+  const { stdout } = await work.exec(args, { command: 'env' });
+  assert.equal(JSON.parse(stdout).value, 'done', stdout);
 });
 
 test('where bubblewrap cannot start, nothing runs and the error says so', async (t) => {

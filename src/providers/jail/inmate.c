@@ -35,9 +35,11 @@ enum {
 
 /*
  * bubblewrap ties the jail to its parent's life only after the command has started. So a warden
- * stays behind in its process group, and kills that when our end of FD_LIFELINE closes.
+ * stays behind in its process group, and kills that when our end of FD_LIFELINE closes. It lets go
+ * of the streams, whose ends we wait for.
  */
-static const char with_warden[] = "{ read -r _ <&8; kill -s KILL 0; } & exec \"$@\" 8<&-";
+static const char with_warden[] =
+    "{ read -r _ <&8; kill -s KILL 0; } >&- 2>&- 3>&- & exec \"$@\" 8<&-";
 
 static const char users[] = "hutch:x:1000:1000:hutch:/tmp:/bin/sh\n";
 static const char hosts[] = "127.0.0.1 localhost hutch\n::1 localhost\n";
