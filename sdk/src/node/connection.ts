@@ -79,7 +79,7 @@ export class Connection {
     this.#child.unref();
     this.#output?.on('close', () => {
       this.#child.ref();
-      this.#aside?.ref();
+      this.#aside?.destroy();
     });
   }
 
