@@ -4,6 +4,7 @@
  * read-only, and notes the faults of a sample run.
  */
 #include <errno.h>
+#include <fcntl.h>
 #include <signal.h>
 #include <stdio.h>
 #include <sys/mman.h>
@@ -98,9 +99,11 @@ static void watch_writes(void)
 static int open_channel(void)
 {
     int ends[2];
-    if (socketpair(AF_UNIX, SOCK_STREAM, 0, ends) != 0 || dup2(ends[0], WORKER_FD) < 0)
+    bool is_open = socketpair(AF_UNIX, SOCK_STREAM, 0, ends) == 0;
+    int ours = is_open ? fcntl(ends[1], F_DUPFD, WORKER_FD + 1) : -1;
+    if (ours < 0 || dup2(ends[0], WORKER_FD) < 0)
         fail("there is no channel");
-    return ends[1];
+    return ours;
 }
 
 static void handle(int channel, struct frame frame)
