@@ -14,7 +14,7 @@ FROM debian:12-slim
 RUN apt-get update \
   && apt-get install -y --no-install-recommends ca-certificates \
     libcurl4 libjson-c5 libmicrohttpd12 libnettle8 libpq5 libseccomp2 libsqlite3-0 libstemmer0d \
-    libunistring2 libuv1 \
+    libunistring2 libuv1 tini \
   && rm -rf /var/lib/apt/lists/* \
   && install -d -o 65532 -g 65532 -m 700 /var/lib/hutch
 COPY --from=build /staged/usr/local/bin/hutch /usr/local/bin/
@@ -27,5 +27,6 @@ VOLUME /var/lib/hutch
 ENV HUTCH_CONFIG=/etc/hutch/config.json XDG_STATE_HOME=/var/lib XDG_CACHE_HOME=/var/lib/hutch/cache
 USER 65532:65532
 EXPOSE 8080
-ENTRYPOINT ["hutch"]
+# Servers and jailed commands leave orphans, and hutch reaps only its own children.
+ENTRYPOINT ["tini", "--", "hutch"]
 CMD ["serve", "--host", "0.0.0.0", "--port", "8080"]
