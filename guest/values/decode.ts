@@ -67,6 +67,8 @@ class Decoder {
     const fields = tree as Fields;
     if (!Object.hasOwn(fields, '$')) return this.#decodeFields(fields, depth + 1, slot);
     if (typeof fields.$ !== 'string') throw malformed('value');
+    // Not by way of decodeTag, whose large frames would fill V8's stack before the limit is met.
+    if (fields.$ === 'Ref') return this.#follow(fields.v, depth + 1);
     return this.#decodeTag(fields.$, fields.v, depth + 1, slot);
   }
 
@@ -91,9 +93,6 @@ class Decoder {
         return this.#decodeRegExp(payload);
       case 'Boxed':
         return Object(this.decode(payload, depth));
-      case 'Ref':
-        if (isIndex(payload, this.#sharedTrees.length)) return this.#follow(payload, depth);
-        break;
       case 'Object':
         if (isFields(payload)) return this.#decodeFields(payload, depth, slot);
         break;
@@ -116,7 +115,8 @@ class Decoder {
     throw malformed(tag);
   }
 
-  #follow(slot: number, depth: number): unknown {
+  #follow(slot: unknown, depth: number): unknown {
+    if (!isIndex(slot, this.#sharedTrees.length)) throw malformed('Ref');
     if (this.#shared.has(slot)) return this.#shared.get(slot);
     return this.#enter(slot, this.decode(this.#sharedTrees[slot], depth, slot));
   }

@@ -46,6 +46,13 @@ test('hooks add types, and see each object once', () => {
   assert.deepEqual([first, first === second, stubs.length], [{ id: 1n }, true, 1]);
 });
 
+test('a value may be nested to the limit, with every level shared', () => {
+  const levels = [{}];
+  while (levels.length < 898) levels.unshift({ next: levels[0] });
+  const copy = roundTrip(levels);
+  assert.ok(copy.every((level, index) => level.next === copy[index + 1]));
+});
+
 test('deep values are refused', () => {
   let value = null;
   for (let level = 0; level < 5000; level++) value = new Map([[0, value]]);
