@@ -8,6 +8,7 @@ import { measureLatency } from '../support/measure.mjs';
 import { median, percentile, printTable } from '../support/report.mjs';
 
 const RUNS = 300;
+const ROUNDS = 10;
 const verbs = 'list get create update delete search archive export merge assign'.split(' ');
 const nouns = 'orders invoices customers tickets files users teams events comments labels'.split(
   ' ',
@@ -40,53 +41,64 @@ function makeTool(index) {
   return [`${verb}_${noun}`, tool];
 }
 
-async function measure(servers, toolsEach) {
-  const endings = [];
-  const owner = { after: (end) => endings.unshift(end) };
-  try {
-    const scratch = new Scratch(owner);
-    const tools = Object.fromEntries(
-      Array.from({ length: toolsEach }, (_, index) => makeTool(index)),
-    );
-    const mocks = Array.from({ length: servers }, () => mockServer(scratch, { tools }));
-    const mcpServers = Object.fromEntries(mocks.map((mock, index) => [`s${index}`, mock.entry]));
-    const gateway = await connect(owner, scratch, { config: { mcpServers } });
-    const counted = await gateway.execute('return Object.values(sdk).flatMap(Object.keys).length');
-    assert.equal(Number(counted.content[0].text), servers * toolsEach);
-    // The mock reads its spec for each call, which would make the larger one slower.
-    mocks[0].become({ tools: { list_orders: { reply: rows } } });
+async function open(owner, servers, toolsEach) {
+  const scratch = new Scratch(owner);
+  const tools = Object.fromEntries(
+    Array.from({ length: toolsEach }, (_, index) => makeTool(index)),
+  );
+  const mocks = Array.from({ length: servers }, () => mockServer(scratch, { tools }));
+  const mcpServers = Object.fromEntries(mocks.map((mock, index) => [`s${index}`, mock.entry]));
+  const gateway = await connect(owner, scratch, { config: { mcpServers } });
+  const counted = await gateway.execute('return Object.values(sdk).flatMap(Object.keys).length');
+  assert.equal(Number(counted.content[0].text), servers * toolsEach);
+  // The mock reads its spec for each call, which would make the larger one slower.
+  mocks[0].become({ tools: { list_orders: { reply: rows } } });
+  return { gateway, label: `${(servers * toolsEach).toLocaleString('en-US')} on ${servers}` };
+}
 
-    const listing = JSON.stringify(await gateway.client.listTools());
-    let asked = 0;
-    const search = async () => assert.match(await gateway.search(queries[asked++ % 3]), /Promise</);
-    const job = async () =>
-      assert.equal((await gateway.execute(SMALL_JOB)).content[0].text, '[1,3]');
-    const [firstSearch] = await measureLatency(search, 1);
-    const searches = await measureLatency(search, RUNS);
-    return [
-      `${(servers * toolsEach).toLocaleString('en-US')} on ${servers}`,
-      Buffer.byteLength(listing).toLocaleString('en-US'),
-      firstSearch,
-      median(searches),
-      percentile(searches, 0.99),
-      median(await measureLatency(job, RUNS)),
-    ];
-  } finally {
-    for (const end of endings) await end();
+async function measureSearch({ gateway, label }) {
+  const listing = JSON.stringify(await gateway.client.listTools());
+  let asked = 0;
+  const search = async () => assert.match(await gateway.search(queries[asked++ % 3]), /Promise</);
+  const [first] = await measureLatency(search, 1);
+  const times = await measureLatency(search, RUNS);
+  const bytes = Buffer.byteLength(listing).toLocaleString('en-US');
+  return [label, bytes, first, median(times), percentile(times, 0.99)];
+}
+
+/** The gateways take turns, so that a drift in the machine's speed hits them alike. */
+async function measureJobs(gateways) {
+  const samples = gateways.map(() => []);
+  for (let round = 0; round < ROUNDS; round++) {
+    for (const [index, { gateway }] of gateways.entries()) {
+      const job = async () =>
+        assert.equal((await gateway.execute(SMALL_JOB)).content[0].text, '[1,3]');
+      samples[index].push(...(await measureLatency(job, RUNS / ROUNDS)));
+    }
   }
+  return samples.map(median);
 }
 
 export default async function () {
-  printTable(
-    'The gateway, by size of catalog (ms)',
-    [
-      'Tools on servers',
-      'tools/list, bytes',
-      'First search',
-      'Search p50',
-      'Search p99',
-      'Small job p50',
-    ],
-    [await measure(1, 5), await measure(50, 100)],
-  );
+  const endings = [];
+  const owner = { after: (end) => endings.unshift(end) };
+  try {
+    const gateways = [await open(owner, 1, 5), await open(owner, 50, 100)];
+    const searches = [await measureSearch(gateways[0]), await measureSearch(gateways[1])];
+    const jobs = await measureJobs(gateways);
+    printTable(
+      'The gateway, by size of catalog (ms)',
+      [
+        'Tools on servers',
+        'tools/list, bytes',
+        'First search',
+        'Search p50',
+        'Search p99',
+        'Small job p50',
+      ],
+      searches.map((row, index) => [...row, jobs[index]]),
+    );
+  } finally {
+    for (const end of endings) await end();
+  }
 }
