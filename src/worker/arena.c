@@ -117,6 +117,9 @@ static bool open_chunk(void)
 
 static void *cut(size_t size)
 {
+    char *chosen = arena.placer ? arena.placer(size) : NULL;
+    if (chosen)
+        return stamp(chosen, size);
     account_for(size);
     if (size > (size_t)(arena.end - arena.next) && !open_chunk())
         return NULL;
@@ -139,9 +142,6 @@ void *arena_allocate(size_t size)
     }
     size += HEADER;
     void **list = &arena.free_blocks[classify(&size)];
-    char *chosen = arena.placer ? arena.placer(size) : NULL;
-    if (chosen)
-        return stamp(chosen, size);
     void *block = *list;
     if (!block)
         return cut(size);

@@ -29,7 +29,8 @@ char *arena_single_stretch(size_t *size);
 
 /* A block's memory starts this far past a multiple of 16. */
 #define ARENA_SKEW ((size_t)8)
-/* Gives the memory for a small block of that size, or NULL to leave the choice to the arena. */
+/* Gives the memory for a small block that none freed can serve, or NULL to leave the choice to the
+ * arena. */
 typedef char *arena_placer(size_t size);
 void arena_place_with(arena_placer *placer);
 

@@ -9,7 +9,7 @@
 #include <stdint.h>
 
 struct busy_block {
-    uint32_t serial; /* how many small blocks the boot has asked for before it */
+    uint32_t serial; /* how many small blocks the boot has cut before it */
     uint32_t size;
     uint32_t offset; /* among the busy blocks */
 };
