@@ -133,6 +133,12 @@ void emit_boolean_field(struct buf *out, const char *key, bool boolean)
     emit_json_field(out, key, boolean ? SPAN("true") : SPAN("false"));
 }
 
+void emit_flag_field(struct buf *out, const char *key, bool flag)
+{
+    if (flag)
+        emit_boolean_field(out, key, true);
+}
+
 void emit_time_field(struct buf *out, const char *key, int64_t epoch_ms)
 {
     time_t seconds = epoch_ms / 1000;

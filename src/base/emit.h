@@ -26,5 +26,7 @@ void emit_json_field(struct buf *out, const char *key, struct span json);
 void emit_integer_field(struct buf *out, const char *key, int64_t integer);
 void emit_decimal_field(struct buf *out, const char *key, double number);
 void emit_boolean_field(struct buf *out, const char *key, bool boolean);
+/* Leaves the field out unless it is true. */
+void emit_flag_field(struct buf *out, const char *key, bool flag);
 /* In ISO 8601, from milliseconds since 1970. */
 void emit_time_field(struct buf *out, const char *key, int64_t epoch_ms);

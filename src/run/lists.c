@@ -29,10 +29,8 @@ static void emit_list(const struct namespace *space, struct buf *out)
         buf_append_char(out, '{');
         emit_text_field(out, "name", tool->name);
         emit_text_field(out, "ident", tool->ident);
-        if (tool->flags & TOOL_POSITIONAL)
-            emit_boolean_field(out, "positional", true);
-        if (tool->flags & TOOL_CLONES)
-            emit_boolean_field(out, "clones", true);
+        emit_flag_field(out, "positional", tool->flags & TOOL_POSITIONAL);
+        emit_flag_field(out, "clones", tool->flags & TOOL_CLONES);
         buf_append_char(out, '}');
     }
     buf_append_char(out, ']');

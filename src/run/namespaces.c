@@ -128,10 +128,8 @@ void namespaces_emit(struct run *run, struct buf *out)
         emit_text_field(out, "ident", provider->ident);
         if (strcmp(provider->name, provider->ident) != 0)
             emit_text_field(out, "name", provider->name);
-        if (provider->exposure == EXPOSE_AS_MODULE)
-            emit_boolean_field(out, "module", true);
-        if (provider->replaces_global)
-            emit_boolean_field(out, "replacesGlobal", true);
+        emit_flag_field(out, "module", provider->exposure == EXPOSE_AS_MODULE);
+        emit_flag_field(out, "replacesGlobal", provider->replaces_global);
         if (!space->is_granted && goes_with_start(run, provider)) {
             space->goes_with_start = true;
             grant(space);

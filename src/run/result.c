@@ -43,8 +43,7 @@ void call_id_format(char id[static CALL_ID_SIZE], const char *run_id, uint32_t s
 static void emit_value_field(struct buf *out, const char *key, struct value value)
 {
     emit_json_field(out, key, value.json.size ? value.json : SPAN("null"));
-    if (value.tagged)
-        emit_boolean_field(out, "tagged", true);
+    emit_flag_field(out, "tagged", value.tagged);
 }
 
 void log_entry_emit(struct buf *out, const struct log_entry *entry)
@@ -68,8 +67,7 @@ void call_record_emit(struct buf *out, const struct call_record *call)
     emit_decimal_field(out, "ms", call->ms);
     emit_text_field(out, "decision", call_decision_name(call->decision));
     emit_text_field(out, "error", call->error);
-    if (call->outcome == CALL_UNFINISHED)
-        emit_boolean_field(out, "unfinished", true);
+    emit_flag_field(out, "unfinished", call->outcome == CALL_UNFINISHED);
     buf_append_char(out, '}');
 }
 

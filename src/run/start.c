@@ -7,22 +7,16 @@
 /* So that polling takes a hundredth of the CPU cap at most. */
 #define BUSY_MS_PER_SPIN 25
 
-static void emit_flag(struct buf *out, const char *key, bool flag)
-{
-    if (flag)
-        emit_boolean_field(out, key, true);
-}
-
 /* The `Surroundings` of guest/core/run.ts. */
 static void emit_surroundings(struct run *run, struct buf *out)
 {
     const struct run_request *request = &run->request;
     buf_append_char(out, '{');
     emit_json_field(out, "input", request->input.json);
-    emit_flag(out, "inputTagged", request->input.tagged);
-    emit_flag(out, "freeze", request->freeze);
-    emit_flag(out, "cloneValue", request->clone_value);
-    emit_flag(out, "logArguments", request->log_arguments);
+    emit_flag_field(out, "inputTagged", request->input.tagged);
+    emit_flag_field(out, "freeze", request->freeze);
+    emit_flag_field(out, "cloneValue", request->clone_value);
+    emit_flag_field(out, "logArguments", request->log_arguments);
     emit_integer_field(out, "maxLogLines", request->caps.max_log_lines);
     emit_integer_field(out, "maxLogChars", request->caps.max_log_chars);
     emit_key(out, "namespaces");

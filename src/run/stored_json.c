@@ -25,8 +25,7 @@ void stored_run_emit(struct buf *out, const struct stored_run *run)
     emit_string_field(out, "code", run->code);
     if (run->input.json.size)
         emit_json_field(out, "input", run->input.json);
-    if (run->input.tagged)
-        emit_boolean_field(out, "inputTagged", true);
+    emit_flag_field(out, "inputTagged", run->input.tagged);
     run_result_emit_fields(out, run->result);
     buf_append_char(out, '}');
 }

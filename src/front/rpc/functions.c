@@ -32,8 +32,7 @@ static void send_call(void *owner, const struct host_function *function, struct 
     emit_integer_field(out, "timeLeftMs", (int64_t)call_time_left(call));
     if (input.json.size)
         emit_json_field(out, "input", input.json);
-    if (input.tagged)
-        emit_boolean_field(out, "tagged", true);
+    emit_flag_field(out, "tagged", input.tagged);
     rpc_send_object(rpc);
 }
 
