@@ -5,20 +5,14 @@ import fs from 'node:fs';
 import path from 'node:path';
 import { test } from 'node:test';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { eventually, program } from '../support/hutch.mjs';
+import { eventually, program, readProc } from '../support/hutch.mjs';
 import { Workspace, serve } from './support.mjs';
 
 const container = (t, settings = {}) => new Workspace(t, { 'ws:container': settings });
 
 /** How many processes on this machine have that word among their arguments. */
 function processesWith(word) {
-  const argumentsOf = (id) => {
-    try {
-      return fs.readFileSync(`/proc/${id}/cmdline`, 'utf8').split('\0');
-    } catch {
-      return [];
-    }
-  };
+  const argumentsOf = (id) => readProc(id, 'cmdline').split('\0');
   return fs.readdirSync('/proc').filter((id) => /^\d/.test(id) && argumentsOf(id).includes(word))
     .length;
 }

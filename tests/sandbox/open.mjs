@@ -1,27 +1,15 @@
 // A sandbox whose processes a test can look at.
-import fs from 'node:fs';
 import { createSandbox } from 'hutch';
-import { childrenOf, eventually, program, Scratch } from '../support/hutch.mjs';
+import { childrenOf, eventually, program, readProc, Scratch } from '../support/hutch.mjs';
 
 /** A field of /proc/PID/status, or undefined once the process is gone. */
-export function statusOf(pid, name) {
-  try {
-    return new RegExp(`^${name}:\\s+(.*)`, 'm').exec(
-      fs.readFileSync(`/proc/${pid}/status`, 'utf8'),
-    )[1];
-  } catch {
-    return undefined;
-  }
-}
+export const statusOf = (pid, name) =>
+  new RegExp(`^${name}:\\s+(.*)`, 'm').exec(readProc(pid, 'status'))?.[1];
 
 /** The CPU time that a process has used, or NaN once it is gone. */
 export function cpuMsOf(pid) {
-  try {
-    const fields = fs.readFileSync(`/proc/${pid}/stat`, 'utf8').split(') ')[1].split(' ');
-    return (Number(fields[11]) + Number(fields[12])) * 10;
-  } catch {
-    return NaN;
-  }
+  const fields = readProc(pid, 'stat').split(') ').at(-1).split(' ');
+  return (Number(fields[11]) + Number(fields[12])) * 10;
 }
 
 export const isAlive = (pid) => /^[^ZX]/.test(statusOf(pid, 'State') ?? 'X');

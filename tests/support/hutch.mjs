@@ -121,15 +121,18 @@ export async function eventually(check, what = String(check)) {
   assert.fail(`gave up waiting for ${what}`);
 }
 
+/** A file of /proc/PID, which is empty once the process is gone. */
+export function readProc(pid, file) {
+  try {
+    return fs.readFileSync(`/proc/${pid}/${file}`, 'utf8');
+  } catch {
+    return '';
+  }
+}
+
 /** The ids of a process's children, zombies included. */
 export function childrenOf(pid) {
-  const parentOf = (id) => {
-    try {
-      return Number(/\) \S (\d+)/.exec(fs.readFileSync(`/proc/${id}/stat`, 'utf8'))[1]);
-    } catch {
-      return 0;
-    }
-  };
+  const parentOf = (id) => Number(/\) \S (\d+)/.exec(readProc(id, 'stat'))?.[1]);
   return fs
     .readdirSync('/proc')
     .map(Number)

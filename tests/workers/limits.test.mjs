@@ -2,20 +2,12 @@
 import assert from 'node:assert/strict';
 import fs from 'node:fs';
 import test from 'node:test';
-import { childrenOf, eventually } from '../support/hutch.mjs';
+import { childrenOf, eventually, readProc } from '../support/hutch.mjs';
 import { startDev, startUpstream } from './support.mjs';
 
 const SUPPORT = fs.readFileSync(new URL('parity/support.js', import.meta.url), 'utf8');
 
-/** Undefined once the process is gone: the pool may retire a spare worker at any moment. */
-function fromProc(pid, file, pattern) {
-  try {
-    return pattern.exec(fs.readFileSync(`/proc/${pid}/${file}`, 'utf8'))?.[1];
-  } catch {
-    return undefined;
-  }
-}
-
+const fromProc = (pid, file, pattern) => pattern.exec(readProc(pid, file))?.[1];
 /** A worker lowers it when it is given code: to 128 MiB and a little, or for the parent 1,024. */
 const memoryLimitOf = (pid) => Number(fromProc(pid, 'limits', /address space +(\d+)/));
 const filtersOf = (pid) => Number(fromProc(pid, 'status', /Seccomp_filters:\s+(\d+)/));
