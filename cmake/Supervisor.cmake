@@ -4,7 +4,8 @@ pkg_check_modules(supervisor_libraries REQUIRED IMPORTED_TARGET
 find_library(stemmer_library stemmer REQUIRED)
 find_library(unistring_library unistring REQUIRED)
 
-sources_in(core_sources base wire pool catalog store run mcp config providers loader supervisor)
+sources_in(core_sources
+  base http jsonrpc wire pool catalog store run mcp config providers loader supervisor)
 add_library(hutch_core STATIC ${core_sources})
 target_link_libraries(hutch_core PUBLIC PkgConfig::supervisor_libraries ${stemmer_library}
   ${unistring_library} m sanitizers)

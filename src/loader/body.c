@@ -3,9 +3,9 @@
 #include <ctype.h>
 
 #include "base/emit.h"
-#include "base/http_client.h"
 #include "base/scan.h"
 #include "base/utf8.h"
+#include "http/client.h"
 
 #define HIGH_WATER_BYTES (256 * KIB)
 #define MAX_CHUNK_BYTES (1 * MIB)

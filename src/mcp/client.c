@@ -1,6 +1,6 @@
 #include "base/emit.h"
-#include "base/jsonrpc.h"
 #include "base/timer.h"
+#include "jsonrpc/jsonrpc.h"
 #include "mcp/client_internal.h"
 
 enum {

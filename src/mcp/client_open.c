@@ -6,9 +6,9 @@
  * slow start. A server that is only modern refuses the handshake, and is then probed.
  */
 #include "base/emit.h"
-#include "base/jsonrpc.h"
 #include "base/scan.h"
 #include "base/timer.h"
+#include "jsonrpc/jsonrpc.h"
 #include "mcp/client_internal.h"
 
 enum {

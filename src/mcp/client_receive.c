@@ -1,7 +1,7 @@
 /* What a server sends: replies, its own requests, notifications, and noise. */
-#include "base/jsonrpc.h"
 #include "base/scan.h"
 #include "base/utf8.h"
+#include "jsonrpc/jsonrpc.h"
 #include "mcp/client_internal.h"
 
 /* Our ids are integers, but some servers turn them into strings. */

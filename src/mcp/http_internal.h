@@ -1,9 +1,9 @@
 /* Streamable HTTP, shared by http.c, which makes the requests, and http_response.c. */
 #pragma once
 
-#include "base/http_client.h"
 #include "base/list.h"
 #include "base/texts.h"
+#include "http/client.h"
 #include "mcp/sse.h"
 #include "mcp/transport.h"
 

@@ -2,8 +2,8 @@
 
 #include <strings.h>
 
-#include "base/http_client.h"
 #include "base/scan.h"
+#include "http/client.h"
 #include "mcp/protocol.h"
 
 #define MARK "x-mcp-header"

@@ -6,7 +6,7 @@
  */
 #pragma once
 
-#include "base/jsonrpc.h"
+#include "jsonrpc/jsonrpc.h"
 #include "mcp/protocol.h"
 
 struct mcp_server;

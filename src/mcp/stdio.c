@@ -3,9 +3,9 @@
 #include <signal.h>
 
 #include "base/channel.h"
-#include "base/jsonrpc.h"
 #include "base/scan.h"
 #include "base/timer.h"
+#include "jsonrpc/jsonrpc.h"
 #include "mcp/transport.h"
 
 enum {

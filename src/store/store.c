@@ -1,10 +1,11 @@
-/* The loop's side of the store: a queue, from which one group of jobs at a time goes to a lane. */
+/* The loop's side of the store: a queue, from which one group of jobs at a time goes to a work
+ * thread. */
 #include "store/store.h"
 
 #include "base/clock.h"
 #include "base/file.h"
-#include "base/lane.h"
 #include "base/random.h"
+#include "base/work_thread.h"
 #include "store/session.h"
 
 #define DAY_MS 86400000.0
@@ -14,12 +15,12 @@
 struct store {
     uv_loop_t *loop;
     int64_t retention_ms;
-    struct lane *lane;
+    struct work_thread *thread;
     struct list queued;
-    bool is_busy; /* the lane has the chore, and with it `group` and `session` */
+    bool is_busy; /* the work thread has the work item, and with it `group` and `session` */
     bool is_closing;
 
-    struct chore chore;
+    struct work_item item;
     struct list group;
     struct session session;
     bool is_retry;
@@ -56,27 +57,27 @@ static void destroy(void *owner)
     free(store);
 }
 
-static struct store *store_of(struct chore *chore)
+static struct store *store_of(struct work_item *item)
 {
-    return CONTAINER_OF(chore, struct store, chore);
+    return CONTAINER_OF(item, struct store, item);
 }
 
-static void attempt_group(struct chore *chore)
+static void attempt_group(struct work_item *item)
 {
-    struct store *store = store_of(chore);
+    struct store *store = store_of(item);
     if (store->is_retry)
         uv_sleep(RETRY_PAUSE_MS);
     session_attempt(&store->session, &store->group);
 }
 
-static void disconnect(struct chore *chore)
+static void disconnect(struct work_item *item)
 {
-    session_end(&store_of(chore)->session);
+    session_end(&store_of(item)->session);
 }
 
-static void close_lane(struct chore *chore)
+static void close_thread(struct work_item *item)
 {
-    lane_close(store_of(chore)->lane);
+    work_thread_close(store_of(item)->thread);
 }
 
 /* Takes the next job, and those behind it that can share its commit. */
@@ -91,7 +92,7 @@ static void take_group(struct store *store)
     }
 }
 
-static void finish_group(struct chore *chore);
+static void finish_group(struct work_item *item);
 
 static void advance(struct store *store)
 {
@@ -101,18 +102,18 @@ static void advance(struct store *store)
     if (!store->is_retry)
         take_group(store);
     if (!list_empty(&store->group))
-        store->chore = (struct chore){attempt_group, finish_group};
+        store->item = (struct work_item){attempt_group, finish_group};
     else if (store->is_closing)
-        store->chore = (struct chore){disconnect, close_lane};
+        store->item = (struct work_item){disconnect, close_thread};
     else
         return;
     store->is_busy = true;
-    lane_add(store->lane, &store->chore);
+    work_thread_add(store->thread, &store->item);
 }
 
-static void finish_group(struct chore *chore)
+static void finish_group(struct work_item *item)
 {
-    struct store *store = store_of(chore);
+    struct store *store = store_of(item);
     LIST_EACH(link, &store->group) {
         struct store_job *job = store_job_of(link);
         if (!store->is_closing && session_may_retry(&store->session, job))
@@ -134,15 +135,15 @@ static bool start(struct store *store, struct error *error)
     if (!random_fill(&holder, sizeof holder, error))
         return false;
     store->session.holder = (int64_t)(holder >> 2); /* it is also an offset in a file */
-    store->lane = lane_open(store->loop, destroy, store, error);
-    return store->lane;
+    store->thread = work_thread_open(store->loop, destroy, store, error);
+    return store->thread;
 }
 
 bool store_submit(struct store *store, struct store_job *job, struct error *error)
 {
     if (store->is_closing)
         return error_as(error, ERROR_BUSY, "the store is closing");
-    if (!store->lane && !start(store, error))
+    if (!store->thread && !start(store, error))
         return false;
     job->submitted_ms = clock_steady_ms();
     list_append(&store->queued, &job->link);
@@ -152,7 +153,7 @@ bool store_submit(struct store *store, struct store_job *job, struct error *erro
 
 void store_close(struct store *store)
 {
-    if (store && store->lane) {
+    if (store && store->thread) {
         store->is_closing = true;
         advance(store);
     } else if (store) {

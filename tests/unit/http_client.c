@@ -1,5 +1,5 @@
 /* The HTTP client, against a server on loopback that runs on the same loop. */
-#include "base/http_client.h"
+#include "http/client.h"
 
 #include <netinet/in.h>
 #include <signal.h>

@@ -1,5 +1,5 @@
 /* The HTTP server, against raw sockets on loopback that run on the same loop. */
-#include "base/http_server.h"
+#include "http/server.h"
 
 #include <netinet/in.h>
 #include <signal.h>

@@ -1,7 +1,7 @@
 /* One HTTP request on its way to a Worker's fetch handler, and the response on its way back. */
 #pragma once
 
-#include "base/http_server.h"
+#include "http/server.h"
 #include "loader/object.h"
 
 /* It looks after itself from here on. `host` has been checked. */

@@ -8,8 +8,8 @@
 #include "base/clock.h"
 #include "base/emit.h"
 #include "base/file.h"
-#include "base/lane.h"
 #include "base/timer.h"
+#include "base/work_thread.h"
 
 #define GATHER_MS 20
 #define MAX_BACKLOG (16 * MIB)
@@ -17,22 +17,22 @@
 
 struct audit {
     int fd; /* -1 if it is off */
-    struct lane *lane;
+    struct work_thread *thread;
     struct timer *timer;
     struct buf gathered;
     uint64_t lost;
     atomic_bool is_closing;
 
-    /* The lane's, while it has the chore. */
-    struct chore chore;
+    /* The work thread's, while it has the work item. */
+    struct work_item item;
     struct buf batch;
     size_t written;
     bool is_writing;
 };
 
-static struct audit *audit_of(struct chore *chore)
+static struct audit *audit_of(struct work_item *item)
 {
-    return CONTAINER_OF(chore, struct audit, chore);
+    return CONTAINER_OF(item, struct audit, item);
 }
 
 static bool await_reader(struct audit *audit)
@@ -53,9 +53,9 @@ static struct span next_lines(struct span rest)
     return (struct span){rest.data, rest.size < PIPE_BUF ? rest.size : PIPE_BUF};
 }
 
-static void write_batch(struct chore *chore)
+static void write_batch(struct work_item *item)
 {
-    struct audit *audit = audit_of(chore);
+    struct audit *audit = audit_of(item);
     while (audit->written < audit->batch.size && await_reader(audit)) {
         struct span lines = next_lines(span_after(buf_span(&audit->batch), audit->written));
         if (!file_write_fd(audit->fd, lines))
@@ -64,7 +64,7 @@ static void write_batch(struct chore *chore)
     }
 }
 
-static void finish_batch(struct chore *chore);
+static void finish_batch(struct work_item *item);
 
 static void advance(void *owner)
 {
@@ -76,16 +76,16 @@ static void advance(void *owner)
         audit->gathered = (struct buf){0};
         audit->written = 0;
         audit->is_writing = true;
-        audit->chore = (struct chore){write_batch, finish_batch};
-        lane_add(audit->lane, &audit->chore);
+        audit->item = (struct work_item){write_batch, finish_batch};
+        work_thread_add(audit->thread, &audit->item);
     } else if (audit->is_closing) {
-        lane_close(audit->lane);
+        work_thread_close(audit->thread);
     }
 }
 
-static void finish_batch(struct chore *chore)
+static void finish_batch(struct work_item *item)
 {
-    struct audit *audit = audit_of(chore);
+    struct audit *audit = audit_of(item);
     for (size_t at = audit->written; at < audit->batch.size; at++)
         audit->lost += audit->batch.data[at] == '\n';
     buf_free(&audit->batch);
@@ -127,8 +127,8 @@ struct audit *audit_open(uv_loop_t *loop, const char *target, struct error *erro
         error_as(error, ERROR_INVALID, "http: cannot write audit lines to %s: %s", target,
                  strerror(errno));
     else if ((audit->timer = timer_new(loop, advance, audit)) || error_no_memory(error))
-        audit->lane = lane_open(loop, destroy, audit, error);
-    if (audit->lane)
+        audit->thread = work_thread_open(loop, destroy, audit, error);
+    if (audit->thread)
         return audit;
     destroy(audit);
     return NULL;
@@ -136,7 +136,7 @@ struct audit *audit_open(uv_loop_t *loop, const char *target, struct error *erro
 
 void audit_close(struct audit *audit)
 {
-    if (audit && audit->lane) {
+    if (audit && audit->thread) {
         audit->is_closing = true;
         timer_stop(audit->timer);
         advance(audit);
@@ -178,7 +178,7 @@ static void end_line(struct audit *audit, struct buf *line)
 void audit_call(struct audit *audit, const struct grant *grant, const char *run_id,
                 const struct call_record *call)
 {
-    if (!audit->lane)
+    if (!audit->thread)
         return;
     AUTO_BUF struct buf line = {0};
     begin_line(&line, "call", grant, run_id);
@@ -192,7 +192,7 @@ void audit_call(struct audit *audit, const struct grant *grant, const char *run_
 
 void audit_run(struct audit *audit, const struct grant *grant, const struct run_result *result)
 {
-    if (!audit->lane)
+    if (!audit->thread)
         return;
     AUTO_BUF struct buf line = {0};
     begin_line(&line, "run", grant, result->id);

@@ -1,12 +1,12 @@
 /* What the files of the HTTP front share. */
 #pragma once
 
-#include "base/http_server.h"
 #include "front/http/admission.h"
 #include "front/http/audit.h"
 #include "front/http/metrics.h"
 #include "front/http/recent.h"
 #include "front/http/service.h"
+#include "http/server.h"
 
 #define APPROVER_TOKEN_SIZE 33
 /* The members that the `origin` of each of this front's runs starts with. */

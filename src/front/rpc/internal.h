@@ -2,9 +2,9 @@
 #pragma once
 
 #include "base/channel.h"
-#include "base/jsonrpc.h"
 #include "base/timer.h"
 #include "front/rpc/rpc.h"
+#include "jsonrpc/jsonrpc.h"
 #include "providers/host.h"
 #include "providers/host_tickets.h"
 

@@ -124,8 +124,8 @@ static bool create_empty(struct errand *errand)
 
 static bool delete_one(struct errand *errand)
 {
-    bool removed = shelf_remove(errand->storage, artifact_of(errand), &errand->chore.cancelled,
-                                &errand->fault);
+    bool removed =
+        shelf_remove(errand->storage, artifact_of(errand), &errand->item.cancelled, &errand->fault);
     buf_append_text(&errand->result, removed ? "true" : "false");
     return removed || errand->fault.code == ENOENT;
 }

@@ -6,7 +6,7 @@
  *     read-only/NAME.git    or else here, under /artifacts-read-only
  *     staging/ID            one that is being made or removed
  *
- * All but the first three functions block, and are for a lane.
+ * All but the first three functions block, and are for a work thread.
  */
 #pragma once
 

@@ -175,10 +175,10 @@ bool links_hold_still(struct errand *errand)
     struct fault *fault = &errand->fault;
     AUTO_CLOSE int root = beneath_open_root(errand->workspace_folder, fault);
     if (root >= 0)
-        errand->turn = turn_take(root, TURN_ALONE, &errand->chore.cancelled, fault);
+        errand->turn = turn_take(root, TURN_ALONE, &errand->item.cancelled, fault);
     if (errand->turn < 0 || !is_direct(root, errand->start_folder, ".", fault))
         return false;
-    for (size_t i = 0; i < destinations->count && !errand->chore.cancelled; i++) {
+    for (size_t i = 0; i < destinations->count && !errand->item.cancelled; i++) {
         if (!is_direct(root, errand->start_folder, destinations->items[i], fault)) {
             free(errand->subject);
             errand->subject = strdup(destinations->items[i]);

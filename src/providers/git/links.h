@@ -11,8 +11,8 @@ MUST_USE bool links_find_destinations(struct texts *argv, size_t subcommand,
                                       struct texts *destinations, struct error *error);
 
 /*
- * Work for the lane, after errand_enter. Waits until no one else can make or move a link, which
- * then holds for the errand's life, and refuses a destination that leads through one.
+ * Work for the work thread, after errand_enter. Waits until no one else can make or move a link,
+ * which then holds for the errand's life, and refuses a destination that leads through one.
  */
 errand_work links_hold_still;
 

@@ -23,7 +23,7 @@ static void errand_free(struct errand *errand)
 {
     inmate_free(errand->inmate);
     close_at_scope_exit(&errand->turn);
-    lane_close(errand->lane);
+    work_thread_close(errand->thread);
     command_free(&errand->command);
     fields_free(errand->fields, errand);
     buf_free(&errand->result);
@@ -40,7 +40,7 @@ void errand_cancel(struct provider *provider, struct call *call)
     (void)provider;
     struct errand *errand = call_data(call);
     if (errand->work)
-        errand->chore.cancelled = true;
+        errand->item.cancelled = true;
     else
         errand_free(errand);
 }
@@ -87,18 +87,18 @@ bool errand_may_write(struct errand *errand)
     return false;
 }
 
-static void do_work(struct chore *chore)
+static void do_work(struct work_item *item)
 {
-    struct errand *errand = CONTAINER_OF(chore, struct errand, chore);
+    struct errand *errand = CONTAINER_OF(item, struct errand, item);
     if (errand->work(errand))
         errand->fault.code = 0;
 }
 
-static void after_work(struct chore *chore)
+static void after_work(struct work_item *item)
 {
-    struct errand *errand = CONTAINER_OF(chore, struct errand, chore);
+    struct errand *errand = CONTAINER_OF(item, struct errand, item);
     errand->work = NULL;
-    if (chore->cancelled)
+    if (item->cancelled)
         errand_free(errand);
     else if (errand->fault.code)
         errand_reject_fault(errand);
@@ -109,15 +109,16 @@ static void after_work(struct chore *chore)
 void errand_do(struct errand *errand, errand_work *work, errand_step *next)
 {
     struct error error;
-    if (!errand->lane && !(errand->lane = lane_open(errand->jail->loop, NULL, NULL, &error))) {
+    if (!errand->thread &&
+        !(errand->thread = work_thread_open(errand->jail->loop, NULL, NULL, &error))) {
         errand_reject(errand, &error);
         return;
     }
     errand->work = work;
     errand->next = next;
-    errand->chore.work = do_work;
-    errand->chore.on_done = after_work;
-    lane_add(errand->lane, &errand->chore);
+    errand->item.work = do_work;
+    errand->item.on_done = after_work;
+    work_thread_add(errand->thread, &errand->item);
 }
 
 static void after_command(void *owner, const struct outcome *outcome)

@@ -1,17 +1,18 @@
 /*
- * A call that is served in steps, each either file work on a lane or a command in a jail. A step
- * that fails rejects the call. Whatever ends the call, a cancellation included, frees the errand.
+ * A call that is served in steps, each either file work on a work thread or a command in a jail. A
+ * step that fails rejects the call. Whatever ends the call, a cancellation included, frees the
+ * errand.
  */
 #pragma once
 
-#include "base/lane.h"
+#include "base/work_thread.h"
 #include "providers/jail/inmate.h"
 #include "providers/module.h"
 
 struct errand;
 
 typedef void errand_step(struct errand *errand);
-/* On the lane's thread, where it may touch nothing but the errand. Sets `fault` if it fails. */
+/* On the work thread, where it may touch nothing but the errand. Sets `fault` if it fails. */
 typedef bool errand_work(struct errand *errand);
 
 /* The first member of a module's own record of a call. */
@@ -33,9 +34,9 @@ struct errand {
     char *workspace_folder, *start_folder;
 
     /* Private. */
-    struct lane *lane;
-    struct chore chore;
-    errand_work *work; /* not NULL while the lane has the chore */
+    struct work_thread *thread;
+    struct work_item item;
+    errand_work *work; /* not NULL while the work thread has the work item */
     struct inmate *inmate;
     errand_step *next;
 };

@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "base/http_client.h"
+#include "http/client.h"
 #include "providers/network/policy.h"
 
 struct outbound;

@@ -4,7 +4,7 @@
 #include <strings.h>
 
 #include "base/fields.h"
-#include "base/http_client.h"
+#include "http/client.h"
 
 #define MAX_PORT 65535
 

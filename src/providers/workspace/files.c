@@ -1,6 +1,6 @@
 #include "providers/workspace/files.h"
 
-#include "base/lane.h"
+#include "base/work_thread.h"
 #include "providers/workspace/operation.h"
 #include "providers/workspace/paths.h"
 #include "run/run.h"
@@ -46,18 +46,18 @@ struct files {
     struct module_function functions[COUNT_OF(kinds) + 1];
 };
 
-/* One run's use of the workspace. It outlives the run until its lane has closed. */
+/* One run's use of the workspace. It outlives the run until its work thread has closed. */
 struct session {
-    struct lane *lane;
-    /* For the lane's thread alone. */
+    struct work_thread *thread;
+    /* For the work thread alone. */
     char *folder;
     int root; /* opened by the first operation */
     int64_t write_budget;
 };
 
 struct request {
-    struct chore chore;
-    struct call *call; /* not to be touched once the chore is cancelled */
+    struct work_item item;
+    struct call *call; /* not to be touched once the work item is cancelled */
     struct session *session;
     const struct kind *kind;
     char *given_path, *given_to;
@@ -94,7 +94,8 @@ static struct session *open_session(const struct files *files, const char *tenan
         .root = -1,
         .write_budget = files->workspace->max_write_bytes,
     };
-    if (session->folder && (session->lane = lane_open(files->loop, free_session, session, error)))
+    if (session->folder &&
+        (session->thread = work_thread_open(files->loop, free_session, session, error)))
         return session;
     free_session(session);
     return NULL;
@@ -114,7 +115,7 @@ static void end_session(struct provider *provider, void *state)
     (void)provider;
     struct session **session = state;
     if (*session)
-        lane_close((*session)->lane);
+        work_thread_close((*session)->thread);
 }
 
 static void free_request(struct request *request)
@@ -129,9 +130,9 @@ static void free_request(struct request *request)
     free(request);
 }
 
-static void do_request(struct chore *chore)
+static void do_request(struct work_item *item)
 {
-    struct request *request = CONTAINER_OF(chore, struct request, chore);
+    struct request *request = CONTAINER_OF(item, struct request, item);
     struct operation *operation = &request->operation;
     struct session *session = request->session;
     if (session->root < 0)
@@ -158,10 +159,10 @@ static void settle(struct request *request)
         call_resolve(request->call, result);
 }
 
-static void finish_request(struct chore *chore)
+static void finish_request(struct work_item *item)
 {
-    struct request *request = CONTAINER_OF(chore, struct request, chore);
-    if (!chore->cancelled)
+    struct request *request = CONTAINER_OF(item, struct request, item);
+    if (!item->cancelled)
         settle(request);
     free_request(request);
 }
@@ -211,22 +212,22 @@ static void start_request(struct module *module, struct call *call)
         return;
     }
     *request = (struct request){
-        .chore = {.work = do_request, .on_done = finish_request},
+        .item = {.work = do_request, .on_done = finish_request},
         .call = call,
         .session = session,
         .kind = &kinds[call_tool(call)->position],
         .operation = {.mode = NO_MODE,
                       .max_result = (size_t)call_request(call)->caps.max_output_bytes,
-                      .cancelled = &request->chore.cancelled},
+                      .cancelled = &request->item.cancelled},
     };
     if (!fields_read(call_input(call).json, request_fields, request, &error)) {
         module_reject(call, &error);
         free_request(request);
     } else if (!admit(files, request)) {
-        finish_request(&request->chore);
+        finish_request(&request->item);
     } else {
         call_set_data(call, request);
-        lane_add(session->lane, &request->chore);
+        work_thread_add(session->thread, &request->item);
     }
 }
 
@@ -234,7 +235,7 @@ static void cancel_request(struct provider *provider, struct call *call)
 {
     (void)provider;
     struct request *request = call_data(call);
-    request->chore.cancelled = true;
+    request->item.cancelled = true;
 }
 
 static void close_files(struct provider *provider)

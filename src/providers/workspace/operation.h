@@ -1,4 +1,4 @@
-/* One file operation of a guest, as a lane's thread does it. It touches nothing but its record. */
+/* One file operation of a guest, as a work thread does it. It touches nothing but its record. */
 #pragma once
 
 #include <stdint.h>

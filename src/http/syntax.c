@@ -1,8 +1,8 @@
-/* Headers and URLs: the part of http_client.h that does no I/O. */
+/* Headers and URLs: the part of client.h that does no I/O. */
 #include <arpa/inet.h>
 #include <strings.h>
 
-#include "base/http_internal.h"
+#include "http/client_internal.h"
 
 static bool is_blank(char byte)
 {

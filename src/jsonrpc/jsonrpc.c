@@ -1,4 +1,4 @@
-#include "base/jsonrpc.h"
+#include "jsonrpc/jsonrpc.h"
 
 #include "base/emit.h"
 #include "base/scan.h"

@@ -1,12 +1,12 @@
-/* Shared by http_server.c, which ties libmicrohttpd to the loop, and http_exchange.c. */
+/* Shared by server.c, which ties libmicrohttpd to the loop, and exchange.c. */
 #pragma once
 
 #include <microhttpd.h>
 #include <netinet/in.h>
 
 #include "base/buf.h"
-#include "base/http_server.h"
 #include "base/list.h"
+#include "http/server.h"
 
 struct http_server {
     struct http_server_options options;

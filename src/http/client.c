@@ -1,9 +1,9 @@
 #include <fcntl.h>
 #include <pthread.h>
 
-#include "base/http_internal.h"
 #include "base/timer.h"
 #include "base/watch.h"
+#include "http/client_internal.h"
 
 struct http_socket {
     struct list link;

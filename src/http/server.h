@@ -7,8 +7,8 @@
 #include <uv.h>
 
 #include "base/error.h"
-#include "base/http_client.h" /* for the header functions */
 #include "base/span.h"
+#include "http/client.h" /* for the header functions */
 
 struct http_server;
 /*

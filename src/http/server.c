@@ -7,9 +7,9 @@
 #include <sys/epoll.h>
 
 #include "base/clock.h"
-#include "base/http_server_internal.h"
 #include "base/timer.h"
 #include "base/watch.h"
+#include "http/server_internal.h"
 
 enum {
     SWEEP_MS = 1000,

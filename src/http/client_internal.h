@@ -1,5 +1,5 @@
 /*
- * Shared by http_client.c, which ties libcurl to the loop, and http_transfer.c. libcurl forbids
+ * Shared by client.c, which ties libcurl to the loop, and transfer.c. libcurl forbids
  * most of its calls inside its own callbacks, so those only take notes: owners hear of them later.
  */
 #pragma once
@@ -7,8 +7,8 @@
 #include <curl/curl.h>
 
 #include "base/buf.h"
-#include "base/http_client.h"
 #include "base/list.h"
+#include "http/client.h"
 
 struct http_client {
     uv_loop_t *loop;

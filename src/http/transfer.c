@@ -1,6 +1,6 @@
 #include <arpa/inet.h>
 
-#include "base/http_internal.h"
+#include "http/client_internal.h"
 
 enum {
     CONNECT_TIMEOUT_MS = 15000,

@@ -5,8 +5,8 @@
 #include <strings.h>
 #include <sys/epoll.h>
 
-#include "base/http_server_internal.h"
 #include "base/watch.h"
+#include "http/server_internal.h"
 
 enum {
     /* A body must arrive at this rate, once the timeout has passed. */
