@@ -5,7 +5,7 @@ find_library(stemmer_library stemmer REQUIRED)
 find_library(unistring_library unistring REQUIRED)
 
 sources_in(core_sources
-  base http jsonrpc wire pool catalog store run mcp config providers loader supervisor)
+  base http jsonrpc wire pool worker_host catalog store run mcp config providers loader supervisor)
 add_library(hutch_core STATIC ${core_sources})
 target_link_libraries(hutch_core PUBLIC PkgConfig::supervisor_libraries ${stemmer_library}
   ${unistring_library} m sanitizers)

@@ -3,7 +3,7 @@
 #include <ctype.h>
 
 #include "base/emit.h"
-#include "base/scan.h"
+#include "base/members.h"
 #include "base/utf8.h"
 #include "http/client.h"
 
@@ -15,7 +15,7 @@ struct body_source {
     const struct body_source_handler *handler; /* NULL once the body has ended */
     void *owner;
     struct buf unread;
-    size_t taken; /* of that */
+    size_t taken; /* of `unread` */
     struct request *reader;
     char *problem;
     bool failed, paused;
@@ -82,13 +82,15 @@ bool body_read_headers(struct span payload, struct texts *pairs)
 struct body body_of(const struct message *message)
 {
     struct body body = {0};
-    int64_t index;
-    if (scan_string(scan_member(message->payload, "text"), &body.text))
+    struct span text = {0}, bytes = {0};
+    size_t index = SIZE_MAX;
+    MEMBERS_PICK(message->payload, MEMBER("text", &text), MEMBER("bytes", &bytes),
+                 MEMBER("stream", &index));
+    if (scan_string(text, &body.text))
         body.bytes = buf_span(&body.text);
-    else if (scan_member(message->payload, "bytes").data)
+    else if (bytes.data)
         body.bytes = message->bytes.data ? message->bytes : SPAN("");
-    else if (scan_integer(scan_member(message->payload, "stream"), &index) && index >= 0 &&
-             (size_t)index < message->object_count && !message->objects[index]->is_service)
+    else if (index < message->object_count && !message->objects[index]->is_service)
         body.stream = message->objects[index];
     return body;
 }

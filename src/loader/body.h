@@ -10,12 +10,12 @@
 
 /* Writes the member "headers" from "Name: value" lines, but for the space-separated `omitted`. */
 void body_emit_headers(struct buf *json, struct span lines, const char *omitted);
-/* Reads it as name, value, name, value... False if one could not be sent as it is. */
+/* Reads "headers" as name, value, name, value... False if one could not be sent as it is. */
 MUST_USE bool body_read_headers(struct span payload, struct texts *pairs);
 
 /* The body of a request or a response. */
 struct body {
-    struct span bytes;     /* all of it, or else absent */
+    struct span bytes;     /* the whole body, or else absent */
     struct object *stream; /* or NULL */
     struct buf text;       /* which `bytes` may point into: free it */
 };
@@ -27,7 +27,7 @@ struct body_source;
 
 struct body_source_handler {
     void (*on_pause)(void *owner, bool paused);
-    /* Nobody holds it any more, and it is gone. */
+    /* Nobody holds the stream any more, and the source has been freed. */
     void (*on_abandoned)(void *owner);
 };
 
@@ -38,7 +38,7 @@ void body_source_write(struct body_source *source, struct span bytes);
 /* The owner's last call. `problem` is NULL if the body is whole. Takes NULL too. */
 void body_source_end(struct body_source *source, const char *problem);
 
-/* Bytes on their way from a worker. `{0}` is one that has ended. */
+/* Bytes on their way from a worker. `{0}` is a body that has ended. */
 struct body_sink {
     struct request request;
     struct object *stream;
@@ -48,8 +48,8 @@ struct body_sink {
     void (*on_end)(struct body_sink *sink, const char *problem);
 };
 
-/* Set the callbacks first. It reads the first chunk, and may call back before it returns. */
+/* Set the callbacks first. Reads the first chunk, and may call back before it returns. */
 void body_sink_open(struct body_sink *sink, struct object *stream);
-/* Does nothing if a read is under way, or if it has ended. */
+/* Does nothing if a read is under way, or if the body has ended. */
 void body_sink_read(struct body_sink *sink);
 void body_sink_close(struct body_sink *sink);

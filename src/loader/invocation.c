@@ -9,110 +9,107 @@
 enum {
     MAX_DEPTH = 32,
     MAX_INVOCATIONS = 1 << 14,
+    /* How long an invocation may go on once it has answered, for `waitUntil`. */
+    LINGER_MS = 30000,
+    /* And how much longer, once it has been told to end. */
+    GRACE_MS = 30000,
 };
 
-/* It lasts as long as it has a member. */
-struct family {
+/* A call tree lasts as long as it has a member. */
+struct call_tree {
     struct list members;
     size_t children;
 };
 
-/* A worker in which some of a family's invocations are open. */
-struct member {
+/* A worker in which some of a call tree's invocations are open. */
+struct tree_member {
     struct list link;
-    struct family *family;
+    struct call_tree *tree;
     const struct peer *peer;
     size_t invocations;
 };
 
-static struct family *family_of(const struct request *request)
+static struct call_tree *tree_of(const struct request *request)
 {
-    return request->cause ? request->cause->member->family : NULL;
+    return request->cause ? request->cause->member->tree : NULL;
 }
 
-static struct member *find_member(struct family *family, const struct peer *peer)
+static struct tree_member *find_member(struct call_tree *tree, const struct peer *peer)
 {
-    LIST_EACH(link, &family->members) {
-        struct member *member = CONTAINER_OF(link, struct member, link);
+    LIST_EACH(link, &tree->members) {
+        struct tree_member *member = CONTAINER_OF(link, struct tree_member, link);
         if (member->peer == peer)
             return member;
     }
     return NULL;
 }
 
-/* Without a family, it begins one. */
-static struct member *add_member(struct family *family, const struct peer *peer)
+/* Begins a new tree if `tree` is NULL. */
+static struct tree_member *join_tree(struct call_tree *tree, const struct peer *peer)
 {
-    AUTO_FREE struct member *member = malloc(sizeof *member);
-    if (!member)
-        return NULL;
-    if (!family) {
-        if (!(family = calloc(1, sizeof *family)))
-            return NULL;
-        list_init(&family->members);
-    }
-    *member = (struct member){.family = family, .peer = peer};
-    list_append(&family->members, &member->link);
-    family->children += peer->rank == PEER_CHILD;
-    return take_pointer(&member);
-}
-
-static struct member *join_family(struct family *family, const struct peer *peer)
-{
-    struct member *member = family ? find_member(family, peer) : NULL;
-    if (!member)
-        member = add_member(family, peer);
-    if (member)
+    struct tree_member *member = tree ? find_member(tree, peer) : NULL;
+    if (member) {
         member->invocations++;
+        return member;
+    }
+    if (!tree && (tree = calloc(1, sizeof *tree)))
+        list_init(&tree->members);
+    if (tree && (member = malloc(sizeof *member))) {
+        *member = (struct tree_member){.tree = tree, .peer = peer, .invocations = 1};
+        list_append(&tree->members, &member->link);
+        tree->children += peer->rank == PEER_CHILD;
+    } else if (tree && list_empty(&tree->members)) {
+        free(tree);
+    }
     return member;
 }
 
-static void leave_family(struct member *member)
+static void leave_tree(struct tree_member *member)
 {
-    if (--member->invocations)
+    if (!member || --member->invocations)
         return;
-    struct family *family = member->family;
-    family->children -= member->peer->rank == PEER_CHILD;
+    struct call_tree *tree = member->tree;
+    tree->children -= member->peer->rank == PEER_CHILD;
     list_remove(&member->link);
     free(member);
-    if (list_empty(&family->members))
-        free(family);
+    if (list_empty(&tree->members))
+        free(tree);
 }
 
 bool invocation_check(const struct peer *peer, const struct request *request, struct error *error)
 {
-    struct family *family = family_of(request);
-    size_t most = peer->loader->options.max_children_per_request;
+    struct call_tree *tree = tree_of(request);
+    size_t most = loader_context(peer->loader)->options.max_children_per_request;
     if (request->depth >= MAX_DEPTH)
         return error_set(error, "Subrequest depth limit exceeded: calls may nest %d deep.",
                          MAX_DEPTH);
-    if (peer->invocation_ids.count >= MAX_INVOCATIONS)
+    if (peer->invocations.ids.count >= MAX_INVOCATIONS)
         return error_set(error, "The worker is overloaded: too many requests are under way.");
-    if (peer->rank == PEER_CHILD && family && family->children >= most &&
-        !find_member(family, peer))
+    if (peer->rank == PEER_CHILD && tree && tree->children >= most && !find_member(tree, peer))
         return error_set(error, "Too many workers: one request may keep %zu busy at once.", most);
     return true;
 }
 
-struct invocation *invocation_new(struct peer *peer, const struct request *request)
+struct invocation *invocation_new(struct peer *peer, const struct request *request,
+                                  struct error *error)
 {
-    struct invocation *invocation = malloc(sizeof *invocation);
-    struct member *member = invocation ? join_family(family_of(request), peer) : NULL;
-    if (!member) {
-        free(invocation);
+    if (!invocation_check(peer, request, error))
         return NULL;
-    }
-    *invocation = (struct invocation){
-        .peer = peer,
-        .payer = invocation,
-        .member = member,
-        .limits = {fmin(peer->limits.cpu_ms, request->limits.cpu_ms),
-                   fmin(peer->limits.subrequests, request->limits.subrequests)},
-        .depth = request->depth + 1,
-    };
-    if (!table_add(&peer->invocation_ids, &invocation->entry)) {
-        leave_family(member);
+    struct invocation *invocation = malloc(sizeof *invocation);
+    if (invocation)
+        *invocation = (struct invocation){
+            .peer = peer,
+            .payer = invocation,
+            .member = join_tree(tree_of(request), peer),
+            .cpu.limit_ms = fmin(peer->limits.cpu_ms, request->limits.cpu_ms),
+            .max_subrequests = fmin(peer->limits.subrequests, request->limits.subrequests),
+            .depth = request->depth + 1,
+        };
+    if (!invocation || !invocation->member ||
+        !table_add(&peer->invocations.ids, &invocation->entry)) {
+        leave_tree(invocation ? invocation->member : NULL);
         free(invocation);
+        error_no_memory(error);
         return NULL;
     }
     /* Or else a worker could renew its limits by calling itself. */
@@ -120,7 +117,7 @@ struct invocation *invocation_new(struct peer *peer, const struct request *reque
         invocation->payer = request->cause->payer;
         invocation->payer->dependents++;
     }
-    list_append(&peer->invocations, &invocation->link);
+    list_append(&peer->invocations.open, &invocation->link);
     if (peer->handler->on_opened)
         peer->handler->on_opened(peer->owner, invocation);
     return invocation;
@@ -128,16 +125,16 @@ struct invocation *invocation_new(struct peer *peer, const struct request *reque
 
 struct invocation *invocation_find(const struct peer *peer, uint32_t id)
 {
-    struct table_entry *entry = table_find(&peer->invocation_ids, id);
+    struct table_entry *entry = table_find(&peer->invocations.ids, id);
     return entry ? CONTAINER_OF(entry, struct invocation, entry) : NULL;
 }
 
-void invocation_free(struct invocation *invocation)
+static void invocation_free(struct invocation *invocation)
 {
     struct peer *peer = invocation->peer;
-    table_take(&peer->invocation_ids, invocation->entry.id);
+    table_take(&peer->invocations.ids, invocation->entry.id);
     list_remove(&invocation->link);
-    leave_family(invocation->member);
+    leave_tree(invocation->member);
     if (peer->handler->on_closed)
         peer->handler->on_closed(peer->owner, invocation);
     free(invocation);
@@ -160,4 +157,51 @@ void invocation_leave(struct invocation *invocation)
     if (invocation)
         invocation->left = true;
     invocation_review(invocation);
+}
+
+struct invocation *invocations_oldest_active(const struct invocations *invocations)
+{
+    LIST_EACH(link, &invocations->open)
+        if (!CONTAINER_OF(link, struct invocation, link)->left)
+            return CONTAINER_OF(link, struct invocation, link);
+    return NULL;
+}
+
+static void expire(struct invocation *invocation)
+{
+    const struct peer *peer = invocation->peer;
+    if (!invocation->expired)
+        peer->handler->send(peer->owner, &(struct frame){FRAME_EXPIRE, .id = invocation->entry.id});
+    invocation->expired = true;
+}
+
+void invocations_expire_stalled(struct invocations *invocations)
+{
+    LIST_EACH(link, &invocations->open) {
+        struct invocation *invocation = CONTAINER_OF(link, struct invocation, link);
+        if (!invocation->exports && !invocation->left)
+            expire(invocation);
+    }
+}
+
+bool invocations_expire_lingering(struct invocations *invocations)
+{
+    double now = clock_steady_ms();
+    LIST_EACH(link, &invocations->open) {
+        struct invocation *invocation = CONTAINER_OF(link, struct invocation, link);
+        if (invocation->requests || invocation->exports || invocation->left)
+            continue;
+        if (now - invocation->answered_at > LINGER_MS + GRACE_MS)
+            return false;
+        if (now - invocation->answered_at > LINGER_MS)
+            expire(invocation);
+    }
+    return true;
+}
+
+void invocations_clear(struct invocations *invocations)
+{
+    LIST_EACH(link, &invocations->open)
+        invocation_free(CONTAINER_OF(link, struct invocation, link));
+    table_free(&invocations->ids);
 }

@@ -1,6 +1,7 @@
 /*
- * The broker for long-lived workers, on which `hutch dev` and the SDK's loader stand. It keeps
- * their number within bounds. resident.h is one worker, and peer.h its side of the RPC.
+ * The broker for dynamic workers, which `hutch dev` and the SDK's loader use. This file keeps the
+ * number of workers and of their processes within bounds. dynamic_worker.h is one worker, and
+ * peer.h is its side of the RPC.
  */
 #pragma once
 
@@ -9,36 +10,52 @@
 
 struct loader_options {
     size_t max_children;             /* processes at once; leave some of the pool for others */
-    size_t max_children_per_request; /* those that are busy with it at once */
+    size_t max_children_per_request; /* children that are busy with one request at once */
     size_t child_memory_bytes, parent_memory_bytes;
     double idle_ms; /* after which a child is evicted */
 };
 
 #define LOADER_DEFAULTS ((struct loader_options){128, 64, 128 * MIB, 1024 * MIB, 60000})
 
-struct loader {
+struct loader_context {
     uv_loop_t *loop;
     struct pool *pool;
     struct loader_options options;
-
-    /* Each resident is in one of these. */
-    struct list running; /* the one least recently called is first */
-    struct list waiting; /* for a process, while requests wait for it */
-    struct list resting;
-    size_t running_children, resident_count, code_bytes;
-    struct timer *admitter;
 };
 
-/* The pool must outlive it. */
+/* The pool must outlive the loader. */
 struct loader *loader_open(uv_loop_t *loop, struct pool *pool, const struct loader_options *options,
                            struct error *error);
-/* Ends every worker, and fails their requests. Release all that was got from it first. */
+/* Ends every worker, and fails their requests. Release every worker's object first. */
 void loader_close(struct loader *loader);
+const struct loader_context *loader_context(const struct loader *loader);
 
-/* The most of a parent's memory that one child's answer, or all its requests, may take. */
-size_t loader_max_weight(const struct loader *loader);
+/* A worker's place in the loader. The worker embeds it, and sets the first two fields. */
+struct slot {
+    const struct slot_handler *handler;
+    bool is_child;
+    bool is_granted; /* it may have a process */
+    size_t code_bytes;
+    struct list link;
+};
 
-/* Starts the children that wait, as far as there is room or idle ones can make way. */
-void loader_admit(struct loader *loader);
-/* The same, soon. */
-void loader_review(struct loader *loader);
+struct slot_handler {
+    void (*on_granted)(struct slot *slot);
+    bool (*is_idle)(struct slot *slot);
+    void (*evict)(struct slot *slot, const char *why); /* must call loader_return_process */
+    void (*destroy)(struct slot *slot);                /* must call loader_remove */
+};
+
+MUST_USE bool loader_add(struct loader *loader, struct slot *slot, struct error *error);
+void loader_remove(struct loader *loader, struct slot *slot);
+/* Counts the worker's code toward the total. False if there is no room for it. */
+MUST_USE bool loader_reserve_code(struct loader *loader, struct slot *slot, size_t size);
+
+/* `on_granted` follows: at once for a parent, and for a child when there is room. */
+void loader_request_process(struct loader *loader, struct slot *slot);
+/* Gives up the process, or the wait for one. */
+void loader_return_process(struct loader *loader, struct slot *slot);
+/* Makes the worker the last to be evicted. */
+void loader_mark_used(struct loader *loader, struct slot *slot);
+/* Tells the loader that a worker has become idle, and so can make way for one that waits. */
+void loader_note_idle(struct loader *loader);

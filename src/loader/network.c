@@ -1,7 +1,7 @@
 #include "loader/network.h"
 
 #include "base/emit.h"
-#include "base/scan.h"
+#include "base/members.h"
 #include "loader/body.h"
 #include "providers/network/outbound.h"
 
@@ -114,8 +114,8 @@ static bool start(struct fetch *fetch, struct span payload, const struct body *b
 {
     static const struct outbound_handler handler = {on_head, on_body, on_end, on_drained};
     struct network *network = fetch->network;
-    AUTO_FREE char *method = scan_text(scan_member(payload, "method"));
-    AUTO_FREE char *url = scan_text(scan_member(payload, "url"));
+    AUTO_FREE char *method = NULL, *url = NULL;
+    MEMBERS_PICK(payload, MEMBER("method", &method), MEMBER("url", &url));
     AUTO_TEXTS struct texts headers = {0};
     if (network->fetches > MAX_FETCHES)
         return error_set(error, "%d others are under way", MAX_FETCHES);

@@ -5,7 +5,7 @@
 #include <stdio.h>
 
 #include "base/emit.h"
-#include "base/scan.h"
+#include "base/members.h"
 
 struct object *object_retain(struct object *object)
 {
@@ -75,18 +75,17 @@ void request_cancel(struct request *request)
         on_cancel(request);
 }
 
-struct limits limits_lower(struct limits limits, struct span json)
+struct limits limits_read(struct span json, struct limits defaults, struct limits highest)
 {
-    struct limits given = limits;
-    scan_number(scan_member(json, "cpuMs"), &given.cpu_ms);
-    scan_number(scan_member(json, "subRequests"), &given.subrequests);
-    return (struct limits){fmin(limits.cpu_ms, given.cpu_ms),
-                           fmin(limits.subrequests, given.subrequests)};
+    struct limits given = defaults;
+    MEMBERS_PICK(json, MEMBER("cpuMs", &given.cpu_ms), MEMBER("subRequests", &given.subrequests));
+    return (struct limits){fmin(highest.cpu_ms, given.cpu_ms),
+                           fmin(highest.subrequests, given.subrequests)};
 }
 
 void message_describe_failure(const struct message *answer, struct error *error)
 {
-    AUTO_FREE char *name = scan_text(scan_member(answer->payload, "name"));
-    AUTO_FREE char *message = scan_text(scan_member(answer->payload, "message"));
+    AUTO_FREE char *name = NULL, *message = NULL;
+    MEMBERS_PICK(answer->payload, MEMBER("name", &name), MEMBER("message", &message));
     error_set(error, "%s: %s", name ? name : "Error", message ? message : "");
 }

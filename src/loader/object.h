@@ -34,7 +34,7 @@ struct limits {
 
 #define NO_LIMITS ((struct limits){1e15, 1e15})
 
-/* The caller owns it, and keeps it until it is answered or cancelled. */
+/* The caller owns a request, and keeps it until it is answered or cancelled. */
 struct request {
     /* Once, unless it is cancelled, and perhaps before object_request returns. */
     void (*on_answer)(struct request *request, const struct message *answer);
@@ -42,7 +42,7 @@ struct request {
     unsigned depth;           /* the invocations that led to it */
     struct invocation *cause; /* or NULL; only until object_request returns */
 
-    /* The callee's. */
+    /* Set by the callee. */
     void (*on_cancel)(struct request *request);
     void *callee;
     struct table_entry entry;
@@ -72,7 +72,7 @@ void request_fail(struct request *request, const char *format, ...) PRINTF_LIKE(
 /* Does nothing to a request that is not under way. */
 void request_cancel(struct request *request);
 
-/* Each of the two limits at its lowest, among these and a JSON `{cpuMs, subRequests}`. */
-struct limits limits_lower(struct limits limits, struct span json);
+/* Reads a JSON `{cpuMs, subRequests}`, and lowers each limit to `highest`. */
+struct limits limits_read(struct span json, struct limits defaults, struct limits highest);
 /* What a failed answer says, as "Name: message". */
 void message_describe_failure(const struct message *answer, struct error *error);

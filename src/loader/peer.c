@@ -1,9 +1,13 @@
-/* Messages in and out of a peer, and its handles. */
+#include "loader/peer.h"
+
 #include "base/emit.h"
 #include "base/scan.h"
-#include "loader/peer_internal.h"
-#include "loader/resident.h"
+#include "loader/dynamic_worker.h"
+#include "loader/incoming.h"
+#include "loader/outgoing.h"
 #include "loader/weight.h"
+
+#define MAX_MESSAGE_BYTES (32 * MIB)
 
 enum {
     MAX_REFERENCES = 4096, /* in one message */
@@ -13,60 +17,73 @@ enum {
     PARENT_FACTOR = 64,
 };
 
-void peer_init(struct peer *peer)
-{
-    list_init(&peer->invocations);
-    list_init(&peer->exports);
-}
+struct handle {
+    struct table_entry entry;
+    struct object *object;
+};
 
-struct object *handle_find(const struct table *table, uint32_t id)
+static struct object *object_of(struct table_entry *entry)
 {
-    struct table_entry *entry = table_find(table, id);
     return entry ? CONTAINER_OF(entry, struct handle, entry)->object : NULL;
 }
 
-void handle_drop(struct table_entry *entry)
+/* Frees a handle that has been taken from its table, and returns its reference. Takes NULL too. */
+static struct object *unwrap(struct table_entry *entry)
 {
-    if (!entry)
-        return;
-    struct handle *handle = CONTAINER_OF(entry, struct handle, entry);
-    object_release(handle->object);
-    free(handle);
+    struct object *object = object_of(entry);
+    free(entry); /* the handle's first member */
+    return object;
 }
 
-static void unload(struct table_entry *entry)
+static void unload(struct object *child)
 {
-    if (entry)
-        resident_disown(CONTAINER_OF(entry, struct handle, entry)->object);
-    handle_drop(entry);
+    if (child)
+        dynamic_worker_disown(child);
+    object_release(child);
+}
+
+bool peer_init(struct peer *peer)
+{
+    list_init(&peer->invocations.open);
+    peer->outgoing = outgoing_new(peer);
+    peer->incoming = incoming_new(peer);
+    return peer->outgoing && peer->incoming;
 }
 
 void peer_reset(struct peer *peer, const char *why)
 {
-    struct table_entry *entry;
-    while ((entry = table_take_any(&peer->asked)))
-        ask_cancel(entry);
-    serve_no_more(peer, why);
-    while ((entry = table_take_any(&peer->handles)))
-        handle_drop(entry);
-    while ((entry = table_take_any(&peer->workers)))
-        unload(entry);
-    table_free(&peer->asked);
+    outgoing_cancel_all(peer->outgoing);
+    incoming_fail_all(peer->incoming, why);
+    while (peer->handles.count)
+        object_release(unwrap(table_take_any(&peer->handles)));
+    while (peer->children.count)
+        unload(unwrap(table_take_any(&peer->children)));
     table_free(&peer->handles);
-    table_free(&peer->workers);
+    table_free(&peer->children);
+}
+
+void peer_free(struct peer *peer)
+{
+    free(peer->outgoing);
+    free(peer->incoming);
 }
 
 size_t peer_memory(const struct peer *peer)
 {
-    const struct loader_options *options = &peer->loader->options;
+    const struct loader_options *options = &loader_context(peer->loader)->options;
     return peer->rank == PEER_CHILD ? options->child_memory_bytes : options->parent_memory_bytes;
+}
+
+size_t peer_max_child_weight(const struct peer *peer)
+{
+    return loader_context(peer->loader)->options.parent_memory_bytes / 4;
 }
 
 /* A parent has many children, and may hold what several have sent. */
 static size_t max_weight(const struct peer *receiver)
 {
     return receiver->rank == PEER_CHILD ? peer_memory(receiver) / 4 * 3
-                                        : loader_max_weight(receiver->loader);
+                                        : peer_max_child_weight(receiver);
 }
 
 static size_t scaled(const struct peer *peer, size_t limit)
@@ -120,15 +137,15 @@ bool peer_send(struct peer *peer, struct frame frame, uint32_t invocation,
 static struct object *resolve(struct received *received, struct peer *peer, int64_t reference)
 {
     if (reference >= 0) {
-        struct object *object = handle_find(&peer->handles, (uint32_t)reference);
+        struct object *object = object_of(table_find(&peer->handles, (uint32_t)reference));
         if (!object)
             received->refusal = "The message holds a stub that has been disposed of.";
         return object_retain(object);
     }
     bool is_service = reference % 2 && peer->rank != PEER_CHILD;
-    struct object *object =
-        export_new(peer, (uint32_t)(-reference / 2), is_service, received->invocation);
-    if (!object || peer->export_count > scaled(peer, MAX_EXPORTS))
+    struct object *object = incoming_export(peer->incoming, (uint32_t)(-reference / 2), is_service,
+                                            received->invocation);
+    if (!object || incoming_export_count(peer->incoming) > scaled(peer, MAX_EXPORTS))
         received->refusal = "The worker has handed out too many stubs.";
     else if (!is_service && !received->invocation && peer->rank != PEER_HOST)
         received->refusal = "Only a service stub can be sent outside of a request.";
@@ -143,24 +160,25 @@ static bool read_references(struct received *received, struct peer *peer, struct
         count++;
     if (count == 0)
         return true;
-    if (count > MAX_REFERENCES || !(received->objects = calloc(count, sizeof(struct object *))))
+    struct object **objects =
+        count > MAX_REFERENCES ? NULL : calloc(count, sizeof(struct object *));
+    if (!objects)
         return false;
-    received->message.objects = received->objects;
+    received->message.objects = objects;
     for (struct scan_cursor cursor = scan_enter(list); scan_next_item(&cursor, &item);) {
         int64_t reference;
         if (!scan_integer(item, &reference) || reference > INT32_MAX ||
             reference < -(int64_t)UINT32_MAX)
             return false;
-        received->objects[received->message.object_count++] = resolve(received, peer, reference);
+        objects[received->message.object_count++] = resolve(received, peer, reference);
     }
     return true;
 }
 
-bool received_read(struct received *received, struct peer *peer, const struct frame *frame,
-                   struct invocation *invocation, struct error *error)
+static bool received_read(struct received *received, struct peer *peer, const struct frame *frame,
+                          struct error *error)
 {
     struct span json = frame->value.json, parts[5] = {0};
-    *received = (struct received){0};
     size_t weight;
     if (!weight_of(json, frame->value.bytes, &weight, error))
         return false;
@@ -172,7 +190,12 @@ bool received_read(struct received *received, struct peer *peer, const struct fr
         operation >= OPERATION_COUNT || scan_kind(parts[3]) != SCAN_OBJECT)
         return error_set(error, "a message is malformed");
 
-    received->invocation = invocation ? invocation : invocation_find(peer, (uint32_t)named);
+    /* What an answer exports belongs to the invocation of its request. */
+    if (frame->kind == FRAME_ANSWER)
+        received->invocation = incoming_invocation_of(peer->incoming, frame->id);
+    if (!received->invocation)
+        received->invocation = invocation_find(peer, (uint32_t)named);
+    received->size = json.size + frame->value.bytes.size;
     received->settings = parts[4];
     received->message = (struct message){
         .operation = (enum operation)operation,
@@ -181,20 +204,66 @@ bool received_read(struct received *received, struct peer *peer, const struct fr
         .bytes = frame->value.bytes,
         .weight = peer->rank == PEER_CHILD ? weight : 0,
     };
-    if (frame->kind != FRAME_LOAD && json.size + frame->value.bytes.size > MAX_MESSAGE_BYTES)
+    if (frame->kind != FRAME_LOAD && received->size > MAX_MESSAGE_BYTES)
         received->refusal = "An RPC message may have 32 MiB at most. Send a stream instead.";
-    if (read_references(received, peer, parts[0]))
-        return true;
-    received_free(received);
-    return error_set(error, "a message's references are malformed");
+    return read_references(received, peer, parts[0]) ||
+           error_set(error, "a message's references are malformed");
 }
 
-void received_free(struct received *received)
+/* NULL, with a refusal, if the peer has no such object. */
+static struct object *find_target(const struct peer *peer, const struct frame *frame,
+                                  struct received *request)
 {
-    for (size_t i = 0; i < received->message.object_count; i++)
-        object_release(received->objects[i]);
-    free(received->objects);
-    *received = (struct received){0};
+    bool is_to_outbound = frame->kind == FRAME_REQUEST && !frame->target;
+    const struct table *table = frame->kind == FRAME_INVOKE ? &peer->children : &peer->handles;
+    struct object *target =
+        frame->target ? object_of(table_find(table, frame->target)) : peer->self;
+    if (is_to_outbound) /* of which only `fetch` was granted */
+        target = request->message.operation == OPERATION_FETCH ? peer->outbound : NULL;
+    if (!target)
+        request->refusal =
+            is_to_outbound
+                ? "This worker may not use the network: its globalOutbound is null."
+                : "The stub has been disposed of, or the request that it came with has ended.";
+    return target;
+}
+
+static bool load_child(struct peer *peer, uint32_t number, const struct received *load,
+                       struct error *error)
+{
+    if (peer->rank == PEER_CHILD || !number || table_find(&peer->children, number))
+        return error_set(error, "a worker cannot be loaded under that number");
+    AUTO_FREE char *name = scan_text(scan_member(load->settings, "name"));
+    struct worker_plan plan = {.name = name, .holder = peer, .number = number};
+    plan_read(&plan, load);
+    struct object *worker = dynamic_worker_new(peer->loader, &plan, error);
+    if (!worker)
+        return false;
+    struct handle *handle = malloc(sizeof *handle);
+    if (handle && table_put(&peer->children, &handle->entry, number)) {
+        handle->object = worker;
+        return true;
+    }
+    free(handle);
+    unload(worker);
+    return error_no_memory(error);
+}
+
+static bool receive_message(struct peer *peer, const struct frame *frame, struct error *error)
+{
+    struct received received = {0};
+    bool is_valid = received_read(&received, peer, frame, error);
+    if (is_valid && frame->kind == FRAME_ANSWER)
+        incoming_answer(peer->incoming, frame->id, &received);
+    else if (is_valid && frame->kind == FRAME_LOAD)
+        is_valid = load_child(peer, frame->target, &received, error);
+    else if (is_valid)
+        is_valid = outgoing_start(peer->outgoing, frame->id, find_target(peer, frame, &received),
+                                  &received, error);
+    for (size_t i = 0; i < received.message.object_count; i++)
+        object_release(received.message.objects[i]);
+    free((void *)received.message.objects);
+    return is_valid;
 }
 
 bool peer_receive(struct peer *peer, const struct frame *frame, struct error *error)
@@ -202,19 +271,17 @@ bool peer_receive(struct peer *peer, const struct frame *frame, struct error *er
     switch (frame->kind) {
     case FRAME_REQUEST:
     case FRAME_INVOKE:
-        return ask_request(peer, frame, error);
     case FRAME_LOAD:
-        return ask_load(peer, frame, error);
     case FRAME_ANSWER:
-        return serve_answer(peer, frame, error);
+        return receive_message(peer, frame, error);
     case FRAME_CANCEL:
-        ask_cancel(table_take(&peer->asked, frame->id));
+        outgoing_cancel(peer->outgoing, frame->id);
         return true;
     case FRAME_RELEASE:
-        handle_drop(table_take(&peer->handles, frame->target));
+        object_release(unwrap(table_take(&peer->handles, frame->target)));
         return true;
     case FRAME_UNLOAD:
-        unload(table_take(&peer->workers, frame->target));
+        unload(unwrap(table_take(&peer->children, frame->target)));
         return true;
     case FRAME_LEAVE:
         invocation_leave(invocation_find(peer, frame->id));

@@ -9,13 +9,12 @@
  */
 #pragma once
 
-#include "base/list.h"
 #include "loader/invocation.h"
 #include "wire/frame.h"
 
 struct peer_handler {
     void (*send)(void *owner, const struct frame *frame);
-    /* Bytes sent that it has yet to read. */
+    /* Bytes sent that the peer has yet to read. */
     size_t (*backlog)(void *owner);
     /* These two are optional. Neither may call back into the peer. */
     void (*on_opened)(void *owner, struct invocation *invocation);
@@ -37,30 +36,35 @@ struct peer {
     /* Borrowed, and optional: what its fetch goes to, and its own entrypoints. */
     struct object *outbound, *self;
 
-    struct table handles, workers; /* of struct handle */
-    struct table asked;            /* the requests that it has made */
-    size_t asked_bytes, asked_weight;
-    struct table serving;   /* the requests that it is to answer */
-    size_t serving_others;  /* those of them that it did not make itself */
-    double served_other_at; /* when the last such ended */
-    struct table invocation_ids;
-    struct list invocations; /* the oldest first */
-    struct list exports;
-    size_t export_count;
+    struct table handles, children; /* private to peer.c */
+    struct invocations invocations;
+    struct outgoing *outgoing;
+    struct incoming *incoming;
 };
 
-/* Set the fields above the tables first. */
-void peer_init(struct peer *peer);
-/* The party has gone. Its callers are told `why`, and the peer is as new. */
-void peer_reset(struct peer *peer, const char *why);
+/* A message from a peer. It holds a reference to each of its objects. */
+struct received {
+    struct message message; /* owns the array of objects */
+    size_t size;
+    struct invocation *invocation; /* NULL if it names none that is open */
+    struct span settings;
+    const char *refusal; /* why it cannot be passed on, though it is well formed */
+};
 
-/* What it may use. The host's is not ours to know, and is taken to be a parent's. */
+/* Set the fields above `handles` first. False without memory; call peer_free either way. */
+MUST_USE bool peer_init(struct peer *peer);
+/* For when the party has gone: tells its callers `why`, and leaves the peer as new. */
+void peer_reset(struct peer *peer, const char *why);
+/* For a peer that is new, or has been reset. */
+void peer_free(struct peer *peer);
+
+/* The peer's memory limit. The SDK's is unknown, and is taken to be a parent's. */
 size_t peer_memory(const struct peer *peer);
+/* The most of a parent's memory that one child's answer, or all its requests, may take. */
+size_t peer_max_child_weight(const struct peer *peer);
 
 /* Takes FRAME_REQUEST to FRAME_UNLOAD, and FRAME_LEAVE. False for a malformed one. */
 MUST_USE bool peer_receive(struct peer *peer, const struct frame *frame, struct error *error);
-/* Begins an invocation of one of its entrypoints, which the payload names. */
-void peer_invoke(struct peer *peer, struct request *request, const struct message *message);
-/* Gives it handles for the message's objects, and sends the message in `frame`. */
+/* Gives the peer handles for the message's objects, and sends the message in `frame`. */
 MUST_USE bool peer_send(struct peer *peer, struct frame frame, uint32_t invocation,
                         const struct message *message, struct error *error);

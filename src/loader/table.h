@@ -25,7 +25,7 @@ void table_free(struct table *table);
 struct table_entry *table_find(const struct table *table, uint32_t id);
 /* Under an id that is not in use. False without memory. */
 MUST_USE bool table_put(struct table *table, struct table_entry *entry, uint32_t id);
-/* The same under the next free id, which is never 0 and fits in 31 bits. */
+/* Puts the entry under the next free id, which is never 0 and fits in 31 bits. */
 MUST_USE bool table_add(struct table *table, struct table_entry *entry);
 /* Removes and returns the entry, or NULL. */
 struct table_entry *table_take(struct table *table, uint32_t id);

@@ -70,6 +70,11 @@ void lease_release_clean(struct lease *lease)
     lease_release(lease);
 }
 
+void lease_release_later(struct lease *lease)
+{
+    lease_release(lease);
+}
+
 /* A worker's decoder trusts what it is sent. */
 void lease_send(struct lease *lease, const struct frame *frames, size_t count)
 {

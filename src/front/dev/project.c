@@ -5,7 +5,7 @@
 #include "base/timer.h"
 #include "front/dev/bundler.h"
 #include "front/dev/wrangler.h"
-#include "loader/resident.h"
+#include "loader/dynamic_worker.h"
 
 enum {
     /* Looking is proof against the ways in which editors save, and against network file systems. */
@@ -37,7 +37,7 @@ struct project {
 static void give_up(struct object **worker)
 {
     if (*worker)
-        resident_disown(*worker);
+        dynamic_worker_disown(*worker);
     object_release(take_pointer(worker));
 }
 
@@ -128,20 +128,20 @@ static void emit_start(struct buf *json, const struct wrangler *wrangler, struct
 
 static void start_worker(struct project *project, struct span bundle)
 {
-    static const struct resident_host host = {on_started, read_module};
+    static const struct parent_handler handler = {on_started, read_module};
     AUTO_BUF struct buf json = {0};
     struct error error;
     emit_start(&json, &project->wrangler, bundle);
-    struct resident_plan plan = {
+    struct worker_plan plan = {
         .name = project->wrangler.name ? project->wrangler.name : "main",
         .start.payload = buf_span(&json),
         .outbound = project->network,
         .limits = project->wrangler.limits,
-        .host = &host,
+        .handler = &handler,
         .owner = project,
     };
     error_no_memory(&error);
-    project->starting = json.failed ? NULL : resident_new(project->loader, &plan, &error);
+    project->starting = json.failed ? NULL : dynamic_worker_new(project->loader, &plan, &error);
     if (!project->starting)
         finish_load(project, error.message);
 }
@@ -168,13 +168,14 @@ static void load(struct project *project)
     bundler_free(take_pointer(&project->bundler));
     /* So that its own fresh start, after a crash, is not taken for the new one's. */
     if (project->serving)
-        resident_disown(project->serving);
+        dynamic_worker_disown(project->serving);
     if (!project->needs_bundle) {
         start_worker(project, SPAN_NONE);
         return;
     }
-    project->bundler = bundler_start(project->loader->loop, wrangler->folder, wrangler->main,
-                                     &project->sources, on_bundled, project, &error);
+    project->bundler =
+        bundler_start(loader_context(project->loader)->loop, wrangler->folder, wrangler->main,
+                      &project->sources, on_bundled, project, &error);
     if (!project->bundler)
         finish_load(project, error.message);
 }
@@ -210,7 +211,7 @@ struct project *project_open(struct loader *loader, const char *config_path, str
                              void (*on_ready)(void *owner), void *owner, struct error *error)
 {
     struct project *project = malloc(sizeof *project);
-    struct timer *looker = project ? timer_new(loader->loop, look, project) : NULL;
+    struct timer *looker = project ? timer_new(loader_context(loader)->loop, look, project) : NULL;
     if (!looker) {
         free(project);
         error_no_memory(error);

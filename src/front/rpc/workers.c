@@ -55,7 +55,11 @@ static bool open_peer(struct rpc *rpc, struct error *error)
     if (!peer)
         return error_no_memory(error);
     *peer = (struct peer){NULL, &handler, rpc, PEER_HOST, NO_LIMITS};
-    peer_init(peer);
+    if (!peer_init(peer)) {
+        peer_free(peer);
+        free(take_pointer(&rpc->workers));
+        return error_no_memory(error);
+    }
     if ((peer->outbound = open_network(rpc, error)) &&
         (peer->loader = loader_open(rpc->loop, rpc->supervisor->context.pool, &options, error)))
         return true;
@@ -116,5 +120,6 @@ void rpc_close_workers(struct rpc *rpc)
     peer_reset(peer, "The application has closed the sandbox.");
     loader_close(peer->loader);
     object_release(peer->outbound);
+    peer_free(peer);
     free(peer);
 }

@@ -1,0 +1,375 @@
+#include "worker_host/worker_host.h"
+
+#include <math.h>
+
+#include "base/buf.h"
+#include "base/clock.h"
+#include "base/timer.h"
+
+enum {
+    /* Enough for every warm worker to turn out dead. */
+    MAX_REPLACEMENTS = 32,
+    /* Near its CPU limit, a worker that mostly sleeps is checked no more often than this. */
+    MIN_CPU_CHECK_MS = 2,
+};
+
+/* What holds for one worker_host_acquire, and is cleared by the release. */
+struct process_state {
+    struct lease *lease;
+    enum flavor flavor;
+    char *reuse_key; /* NULL for none */
+    unsigned replacements;
+    struct buf unread; /* every frame sent, until the worker shows that it reads them */
+    uint32_t frames_sent;
+    double cpu_charged_ms;
+    bool has_worker, has_replied, has_run_code, is_idle, is_draining;
+};
+
+struct worker_host {
+    struct pool *pool;
+    struct timer *tick_timer, *cpu_timer;
+    double cpu_check_due;
+
+    const struct worker_host_handler *handler;
+    void *owner;
+    size_t max_backlog;
+    struct cpu_account *account;
+
+    struct process_state current;
+    struct worker_usage usage;
+};
+
+static void fail(struct worker_host *host, enum worker_failure failure, const char *why)
+{
+    struct error error;
+    error_set(&error, "%s", why);
+    worker_host_release(host, RELEASE_BUSY);
+    host->handler->on_failed(host->owner, failure, &error);
+}
+
+/* CPU time */
+
+/* Returns whether the account is still within its limit. */
+static bool update_account(struct worker_host *host)
+{
+    struct process_state *current = &host->current;
+    if (!current->has_worker)
+        return true;
+    double used = fmax(0, lease_cpu_ms(current->lease) - current->cpu_charged_ms);
+    current->cpu_charged_ms += used;
+    host->account->used_ms += used;
+    return host->account->used_ms <= host->account->limit_ms;
+}
+
+/* One thread cannot use CPU time faster than wall time passes, so no earlier check is needed. */
+static void schedule_cpu_check(struct worker_host *host)
+{
+    if (!host->current.has_worker)
+        return;
+    double delay = fmax(MIN_CPU_CHECK_MS, host->account->limit_ms - host->account->used_ms);
+    double due = clock_steady_ms() + delay;
+    if (timer_running(host->cpu_timer) && host->cpu_check_due <= due)
+        return;
+    host->cpu_check_due = due;
+    timer_start(host->cpu_timer, delay);
+}
+
+static void fail_for_cpu(struct worker_host *host)
+{
+    fail(host, WORKER_OUT_OF_CPU, "the worker exceeded its CPU time limit");
+}
+
+static void on_cpu_timer(void *owner)
+{
+    struct worker_host *host = owner;
+    if (update_account(host)) {
+        schedule_cpu_check(host);
+        return;
+    }
+    /* The loop runs its timers before it reads, so the last log lines may still be unread. */
+    worker_host_kill_and_drain(host);
+    if (host->current.is_draining)
+        fail_for_cpu(host);
+}
+
+bool worker_host_charge(struct worker_host *host)
+{
+    if (update_account(host))
+        return true;
+    fail_for_cpu(host);
+    return false;
+}
+
+void worker_host_set_account(struct worker_host *host, struct cpu_account *account)
+{
+    host->account = account;
+    schedule_cpu_check(host);
+}
+
+/* Frames to the worker */
+
+size_t worker_host_backlog(const struct worker_host *host)
+{
+    const struct process_state *current = &host->current;
+    return current->has_replied ? lease_backlog(current->lease) : current->unread.size;
+}
+
+bool worker_host_send(struct worker_host *host, const struct frame *frames, size_t count)
+{
+    struct process_state *current = &host->current;
+    if (worker_host_backlog(host) > host->max_backlog)
+        return false;
+    for (size_t i = 0; i < count && !current->has_replied; i++) {
+        struct frame_header header = frame_header_of(&frames[i]);
+        buf_reserve(&current->unread, frame_size(&header));
+        buf_append_bytes(&current->unread, &header, sizeof header);
+        buf_append(&current->unread, frames[i].value.json);
+        buf_append(&current->unread, frames[i].value.bytes);
+    }
+    if (current->unread.failed)
+        return false;
+    if (current->has_worker)
+        lease_send(current->lease, frames, count);
+    current->frames_sent += (uint32_t)count;
+    current->is_idle = false;
+    return true;
+}
+
+static void send_unread(const struct process_state *current)
+{
+    struct frame frames[4];
+    size_t count = 0;
+    struct span rest = buf_span(&current->unread);
+    for (struct frame_header header; frame_peek(rest, &header);) {
+        frames[count++] = frame_parse(rest, &header);
+        rest = span_after(rest, frame_size(&header));
+        if (count == COUNT_OF(frames) || !rest.size) {
+            lease_send(current->lease, frames, count);
+            count = 0;
+        }
+    }
+}
+
+static void on_tick_timer(void *owner)
+{
+    struct worker_host *host = owner;
+    if (host->handler->on_tick)
+        host->handler->on_tick(host->owner);
+    if (host->current.has_worker && !worker_host_send(host, &(struct frame){FRAME_TICK}, 1))
+        fail(host, WORKER_OUT_OF_MEMORY, "the worker left too much unread");
+}
+
+/* Frames from the worker */
+
+static bool admit(void *owner, const struct frame_header *header)
+{
+    const struct worker_host *host = owner;
+    if (header->kind >= FRAME_KIND_COUNT)
+        return false;
+    const struct frame_permission *row = &host->handler->permissions[header->kind];
+    size_t size = frame_size(header) - sizeof *header;
+    return (row->states & host->handler->state(host->owner)) &&
+           (row->fits ? row->fits(host->owner, size, header->flags) : size <= row->max_size);
+}
+
+static bool on_idle(struct worker_host *host, const struct frame *frame)
+{
+    if (frame->id != host->current.frames_sent)
+        return false;
+    host->current.is_idle = true;
+    if (frame->target == FRAME_NEVER)
+        timer_stop(host->tick_timer);
+    else
+        timer_start(host->tick_timer, frame->target);
+    return true;
+}
+
+/* Code that has begun to run must never start again on another worker. */
+static bool may_change_flavor(const struct process_state *current, uint32_t wanted)
+{
+    return !current->has_run_code && current->flavor == FLAVOR_PLAIN && wanted == FLAVOR_TYPESCRIPT;
+}
+
+/* Does the host's own part for a frame. Returns whether the owner is to see it too. */
+static bool take_frame(struct worker_host *host, const struct frame *frame)
+{
+    switch (frame->kind) {
+    case FRAME_USAGE:
+        host->usage = (struct worker_usage){(uint64_t)frame->target * KIB, frame->id};
+        return true;
+    case FRAME_CLOCK:
+        return true;
+    case FRAME_OUT_OF_MEMORY:
+        fail(host, WORKER_OUT_OF_MEMORY, "the worker exceeded its memory limit");
+        return false;
+    case FRAME_NEEDS_FLAVOR:
+        if (may_change_flavor(&host->current, frame->target))
+            return true;
+        fail(host, WORKER_CRASHED, "the worker asked for another worker out of turn");
+        return false;
+    default:
+        host->current.has_run_code = true;
+        return frame->kind != FRAME_IDLE || on_idle(host, frame);
+    }
+}
+
+static void on_frame(void *owner, const struct frame *frame)
+{
+    struct worker_host *host = owner;
+    if (!host->current.has_replied)
+        buf_free(&host->current.unread);
+    host->current.has_replied = true;
+    if (host->current.is_draining && frame->kind != FRAME_LOG && frame->kind != FRAME_USAGE)
+        return;
+    const struct frame_permission *row = &host->handler->permissions[frame->kind];
+    if (take_frame(host, frame) && row->handle)
+        row->handle(host->owner, frame);
+}
+
+/* The lease */
+
+static void on_ready(void *owner)
+{
+    struct worker_host *host = owner;
+    struct process_state *current = &host->current;
+    current->has_worker = true;
+    current->cpu_charged_ms = 0;
+    send_unread(current);
+    if (!current->replacements && host->handler->on_ready)
+        host->handler->on_ready(host->owner);
+    schedule_cpu_check(host);
+}
+
+static void on_lost(void *owner, enum lease_loss loss, const char *why);
+
+static bool take_lease(struct worker_host *host, struct error *error)
+{
+    static const struct lease_handler handler = {on_ready, admit, on_frame, on_lost};
+    struct process_state *current = &host->current;
+    const char *reuse_key = current->reuse_key ? current->reuse_key : "";
+    current->lease =
+        pool_lease_among(host->pool, current->flavor, reuse_key, &handler, host, error);
+    if (!current->lease) {
+        worker_host_release(host, RELEASE_IDLE);
+        return false;
+    }
+    if (lease_is_ready(current->lease))
+        on_ready(host);
+    return true;
+}
+
+static void on_lost(void *owner, enum lease_loss loss, const char *why)
+{
+    struct worker_host *host = owner;
+    struct process_state *current = &host->current;
+    struct error error;
+    if (loss != LOSS_UNUSED || current->has_replied || current->is_draining) {
+        fail(host, loss == LOSS_NO_WORKER ? WORKER_UNAVAILABLE : WORKER_CRASHED, why);
+    } else if (++current->replacements > MAX_REPLACEMENTS) {
+        fail(host, WORKER_UNAVAILABLE, "one worker after another died before the code could start");
+    } else {
+        lease_release(current->lease);
+        current->has_worker = false;
+        if (!take_lease(host, &error))
+            host->handler->on_failed(host->owner, WORKER_UNAVAILABLE, &error);
+    }
+}
+
+bool worker_host_acquire(struct worker_host *host, enum flavor flavor, const char *reuse_key,
+                         struct error *error)
+{
+    if (reuse_key[0] && !(host->current.reuse_key = strdup(reuse_key)))
+        return error_no_memory(error);
+    host->current.flavor = flavor;
+    return take_lease(host, error);
+}
+
+static void end_lease(struct lease *lease, enum worker_release how)
+{
+    if (how == RELEASE_BUSY)
+        lease_kill(lease);
+    if (how == RELEASE_REUSABLE)
+        lease_release_clean(lease);
+    else if (how == RELEASE_EVICTED)
+        lease_release_later(lease);
+    else
+        lease_release(lease);
+}
+
+void worker_host_release(struct worker_host *host, enum worker_release how)
+{
+    struct process_state *current = &host->current;
+    update_account(host);
+    if (current->lease)
+        end_lease(current->lease, how);
+    timer_stop(host->tick_timer);
+    timer_stop(host->cpu_timer);
+    buf_free(&current->unread);
+    free(current->reuse_key);
+    *current = (struct process_state){0};
+}
+
+void worker_host_kill_and_drain(struct worker_host *host)
+{
+    if (!host->current.has_worker)
+        return;
+    host->current.is_draining = true;
+    lease_hear_out(host->current.lease);
+}
+
+/* The host */
+
+struct worker_host *worker_host_new(uv_loop_t *loop, struct pool *pool)
+{
+    struct worker_host *host = malloc(sizeof *host);
+    if (!host)
+        return NULL;
+    *host = (struct worker_host){
+        .pool = pool,
+        .tick_timer = timer_new(loop, on_tick_timer, host),
+        .cpu_timer = timer_new(loop, on_cpu_timer, host),
+    };
+    if (host->tick_timer && host->cpu_timer)
+        return host;
+    worker_host_free(host);
+    return NULL;
+}
+
+void worker_host_free(struct worker_host *host)
+{
+    if (!host)
+        return;
+    if (host->tick_timer && host->cpu_timer)
+        worker_host_release(host, RELEASE_BUSY);
+    timer_free(host->tick_timer);
+    timer_free(host->cpu_timer);
+    free(host);
+}
+
+void worker_host_attach(struct worker_host *host, const struct worker_host_handler *handler,
+                        void *owner, size_t max_backlog)
+{
+    host->handler = handler;
+    host->owner = owner;
+    host->max_backlog = max_backlog;
+}
+
+bool worker_host_has_worker(const struct worker_host *host)
+{
+    return host->current.has_worker;
+}
+
+bool worker_host_is_idle(const struct worker_host *host)
+{
+    return host->current.is_idle;
+}
+
+bool worker_host_has_timer(const struct worker_host *host)
+{
+    return timer_running(host->tick_timer);
+}
+
+struct worker_usage worker_host_usage(const struct worker_host *host)
+{
+    return host->usage;
+}
