@@ -32,5 +32,6 @@ each '\.(ts|m?js|css|html)$' prettier --log-level=warn --check
 each '(\.sh|^\.ci/run)$' shellcheck
 each '\.(ts|m?js)$' eslint --max-warnings=0 --no-warn-ignored
 each '(^|/)tsconfig\.json$' -n 1 tsc --strict --noEmit --project
+each '^guest/tsconfig\.json$' node scripts/check-imports.mjs guest
 each '\.c$' -P "$(nproc)" -n 4 clang-tidy -p build --quiet \
   --extra-arg=-Wno-unknown-warning-option --extra-arg=-fno-caret-diagnostics

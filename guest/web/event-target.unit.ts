@@ -1,7 +1,6 @@
 // Event, CustomEvent and EventTarget. There is no tree, so an event has only its target phase.
 import { host, reportUncaught } from '../core/core.unit.ts';
 import { defineInterface, domException, isObject, showing } from './idl.ts';
-import type { AbortSignal } from './abort.unit.ts';
 
 interface EventInit {
   bubbles?: boolean;
@@ -112,7 +111,7 @@ interface ListenerOptions {
   capture?: boolean;
   once?: boolean;
   passive?: boolean;
-  signal?: AbortSignal;
+  signal?: EventTarget & { aborted: boolean };
 }
 
 interface Listener extends ListenerOptions {

@@ -2,12 +2,11 @@
 import { isEntrypointClass, serveEntrypoint } from './entrypoints.ts';
 import { session } from './platform.ts';
 import { cannotClone } from './rpc/errors.ts';
-import type { Target } from './rpc/messages.ts';
+import type { Request, Target } from './rpc/messages.ts';
 import { isObject } from './rpc/platform.ts';
 import { addressTo, copyProps, takeProps } from './rpc/props.ts';
 import { Kind } from './rpc/protocol.ts';
 import { BrokeredRemote } from './rpc/remotes.ts';
-import type { Request } from './rpc/session.ts';
 import { makeService } from './rpc/stubs.ts';
 import { worker } from './worker.ts';
 

@@ -3,9 +3,9 @@ import { defineHidden, defineLazy, host, timers } from '../core/core.unit.ts';
 import { installNodeModules } from '../node/install.ts';
 import { session } from './platform.ts';
 import { fetchFrom } from './rpc/http.ts';
+import type { Address } from './rpc/messages.ts';
 import type { Signal } from './rpc/platform.ts';
 import { Kind } from './rpc/protocol.ts';
-import type { Address } from './rpc/session.ts';
 import { noteLog } from './trace.ts';
 import { worker } from './worker.ts';
 

@@ -12,7 +12,8 @@ import { session } from './platform.ts';
 import { Entrypoint } from './rpc/dispatch.ts';
 import type { Incoming } from './rpc/messages.ts';
 import type { ModuleKind, Start } from './rpc/protocol.ts';
-import { RpcPromise, RpcProperty, RpcStub, RpcTarget, ServiceStub } from './rpc/stubs.ts';
+import { RpcTarget } from './rpc/stub-state.ts';
+import { RpcPromise, RpcProperty, RpcStub, ServiceStub } from './rpc/stubs.ts';
 import { worker } from './worker.ts';
 
 export interface Module {

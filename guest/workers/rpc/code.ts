@@ -9,7 +9,7 @@ import { Operation, type Limits, type ModuleKind, type Packed, type Start } from
 import { LocalRemote } from './remotes.ts';
 import type { Import } from './scope.ts';
 import type { Session } from './session.ts';
-import { stateOf } from './stubs.ts';
+import { stateOf } from './stub-state.ts';
 
 type Fields = Record<string, unknown>;
 type Module = NonNullable<Start['modules']>[number];

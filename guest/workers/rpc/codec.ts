@@ -3,15 +3,13 @@ import { fromTagged, toTagged } from '../../values/clone.ts';
 import { VIEW_TYPES } from '../../values/tags.ts';
 import { cannotClone, joinError, splitError, type ErrorParts } from './errors.ts';
 import { readRequest, readResponse, writeRequest, writeResponse } from './http.ts';
-import type { Incoming, Outgoing } from './messages.ts';
+import type { Incoming, Outgoing, Purpose } from './messages.ts';
 import { isObject, pairsOf, web, type Readable, type Writable } from './platform.ts';
 import type { Extent, Packed, RequestPayload, ResponsePayload } from './protocol.ts';
 import { ImportRemote, LocalRemote } from './remotes.ts';
 import { exportReadable, exportWritable, importReadable, importWritable } from './streams.ts';
-import { makeService, makeStub, remoteOf, RpcTarget, stateOf, type Remote } from './stubs.ts';
-
-/** What a value may hold: all that RPC takes; only service stubs, as in an env; or no stubs. */
-export type Purpose = 'rpc' | 'bindings' | 'data';
+import { RpcTarget, stateOf, type Remote } from './stub-state.ts';
+import { makeService, makeStub, remoteOf } from './stubs.ts';
 
 type Tagged = [tag: string, payload: unknown];
 type View = [kind: string, buffer: ArrayBuffer, offset: number, length: number];
@@ -119,12 +117,12 @@ function decode(from: Incoming, tag: string, payload: unknown): unknown {
   const { platform } = from.session;
   switch (tag) {
     case 'Stub': {
-      const stub = makeStub(new ImportRemote(from.takeImport(payload), false));
+      const stub = makeStub(ImportRemote.take(from, payload, false));
       from.stubs.push(stub);
       return stub;
     }
     case 'Service':
-      return makeService(new ImportRemote(from.takeImport(payload), true));
+      return makeService(ImportRemote.take(from, payload, true));
     case 'Thrown':
       return joinError(payload as ErrorParts);
     case 'Bytes':
@@ -144,9 +142,9 @@ function decode(from: Incoming, tag: string, payload: unknown): unknown {
     case 'Response':
       return platform.makeResponse(readResponse(from, payload as ResponsePayload), false);
     case 'ReadableStream':
-      return importReadable(from.takeImport(payload));
+      return importReadable(from, payload);
     case 'WritableStream':
-      return importWritable(from.takeImport(payload));
+      return importWritable(from, payload);
   }
 }
 

@@ -1,9 +1,8 @@
 // Finds and calls what an RPC path names. The path comes from another worker, which may be hostile.
-import { pack, unpack } from './codec.ts';
 import type { Incoming, Outgoing } from './messages.ts';
 import { isObject } from './platform.ts';
 import { Operation, type CallPayload } from './protocol.ts';
-import { RpcTarget, stateOf } from './stubs.ts';
+import { RpcTarget, stateOf } from './stub-state.ts';
 
 type Fields = Record<string, unknown>;
 
@@ -62,13 +61,14 @@ export async function serveCall(
   call: (path: string[], args?: unknown[]) => unknown,
 ): Promise<object> {
   const { path, args: packed } = request.payload as CallPayload;
-  const args = operation === Operation.Call && packed ? unpack(request, packed) : undefined;
+  const { codec } = request.session;
+  const args = operation === Operation.Call && packed ? codec.unpack(request, packed) : undefined;
   const isPath = Array.isArray(path) && path.every((name) => typeof name === 'string');
   if (!isPath || (operation !== Operation.Get && !Array.isArray(args)))
     throw new TypeError('The RPC receiver does not take this kind of request.');
 
   const value = await call(path, args as unknown[] | undefined);
-  const payload = { value: pack(answer, value, 'rpc') };
+  const payload = { value: codec.pack(answer, value, 'rpc') };
   // The stubs in what is returned are given away, but those in what is read stay their owner's.
   if (!args) answer.stubs.length = 0;
   return payload;

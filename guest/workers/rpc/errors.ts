@@ -1,10 +1,8 @@
 // Errors, as values and as the failure of a call.
 import { defineHidden, setOwn } from '../../values/tags.ts';
-import { pack, unpack } from './codec.ts';
-import { Outgoing, type Incoming } from './messages.ts';
+import { Outgoing, type Connection, type Incoming } from './messages.ts';
 import { isObject, web } from './platform.ts';
 import type { Failure } from './protocol.ts';
-import type { Session } from './session.ts';
 
 type Fields = Record<string, unknown>;
 export type ErrorParts = [name: string, message: string, fields: Fields, isDom: boolean];
@@ -30,7 +28,7 @@ const isBuiltIn = (name: string): boolean => TYPES.has(name) || name === 'Aggreg
 export const cannotClone = (message: string): Error =>
   new web.DOMException(message, 'DataCloneError');
 
-export function splitError({ features, platform }: Session, error: Error): ErrorParts {
+export function splitError({ features, platform }: Connection, error: Error): ErrorParts {
   const name = String(error.name);
   const message = String(error.message);
   if (isDomException(error)) return [name, message, {}, true];
@@ -68,13 +66,13 @@ function describe(thrown: unknown): Failure {
   }
 }
 
-export function packFailure(session: Session, thrown: unknown): [Outgoing, Failure] {
+export function packFailure(session: Connection, thrown: unknown): [Outgoing, Failure] {
   const failure = describe(thrown);
   const { name, message } = failure;
   try {
     if (isObject(thrown) && (session.features.richErrors || isDomException(thrown))) {
       const out = new Outgoing(session);
-      return [out, { name, message, value: pack(out, thrown, 'data') }];
+      return [out, { name, message, value: session.codec.pack(out, thrown, 'data') }];
     }
   } catch {
     // Its name and message will have to do.
@@ -88,7 +86,9 @@ export function packFailure(session: Session, thrown: unknown): [Outgoing, Failu
 
 export function unpackFailure(answer: Incoming): unknown {
   const { name, message, value, isThrown } = answer.payload as Failure;
-  const thrown = value ? unpack(answer, value) : joinError([name, message, {}, false]);
+  const thrown = value
+    ? answer.session.codec.unpack(answer, value)
+    : joinError([name, message, {}, false]);
   if (isThrown && typeof thrown === 'object' && thrown) setOwn(thrown, 'remote', true);
   return thrown;
 }

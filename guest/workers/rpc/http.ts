@@ -1,5 +1,5 @@
 // Requests and responses across the broker. A body stays off streams unless it is one already.
-import { Outgoing, type Incoming } from './messages.ts';
+import { Outgoing, type Address, type Incoming } from './messages.ts';
 import { ignore, web, type Content, type RequestParts, type ResponseParts } from './platform.ts';
 import {
   Operation,
@@ -7,7 +7,6 @@ import {
   type RequestPayload,
   type ResponsePayload,
 } from './protocol.ts';
-import type { Address } from './session.ts';
 import { exportReadable, importReadable } from './streams.ts';
 
 /** In characters or in bytes. A larger body is streamed. */
@@ -35,7 +34,7 @@ function writeBody(out: Outgoing, payload: BodyPayload, content: Content): void 
 function readBody(from: Incoming, { text, bytes, stream }: BodyPayload): Content {
   if (typeof text === 'string') return text;
   if (bytes) return new Uint8Array(from.takeBytes(bytes));
-  return stream === undefined ? null : importReadable(from.takeImport(stream));
+  return stream === undefined ? null : importReadable(from, stream);
 }
 
 export function writeRequest(out: Outgoing, parts: RequestParts): RequestPayload {

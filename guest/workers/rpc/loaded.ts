@@ -1,8 +1,9 @@
 // A worker that the broker has, or will have once its code has come.
 import { checkCode, type Load } from './code.ts';
+import type { Request } from './messages.ts';
 import { isObject } from './platform.ts';
 import { Kind, Operation, type Limits } from './protocol.ts';
-import type { Request, Session } from './session.ts';
+import type { Session } from './session.ts';
 
 /** How long, and how many, failed callbacks are remembered. */
 const FAILURE_MS = 60_000;
@@ -73,11 +74,11 @@ export class Loaded {
       request.message.snapshot();
     }
     return new Promise((resolve, reject) => {
-      const asked = { scope, request, resolve, reject };
+      const pending = { scope, request, resolve, reject };
       const send = (): void =>
         this.failure
           ? reject(this.failure.error)
-          : session.send(Kind.Invoke, this.number, asked, limits);
+          : session.send(Kind.Invoke, this.number, pending, limits);
       if (this.number || this.failure) send();
       else this.waiting.push(send);
     });

@@ -2,10 +2,11 @@
 import { checkCode, checkLimits } from './code.ts';
 import { cannotClone } from './errors.ts';
 import { Loaded, type Cache } from './loaded.ts';
+import type { Request } from './messages.ts';
 import { addressTo, takeProps, type EntrypointOptions } from './props.ts';
 import type { Limits } from './protocol.ts';
 import { BrokeredRemote } from './remotes.ts';
-import type { Request, Session } from './session.ts';
+import type { Session } from './session.ts';
 import { makeService } from './stubs.ts';
 
 /** Gives what a stub stands for now. It loads the worker again after an eviction. */

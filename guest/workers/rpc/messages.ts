@@ -1,7 +1,39 @@
-// What travels beside a payload: references to objects, and bytes.
-import type { Extent, Operation } from './protocol.ts';
+// Messages between peers: a payload, with the object references and the bytes that go with it.
+import type { Features } from './features.ts';
+import type { Platform, Signal } from './platform.ts';
+import type { Extent, Kind, Operation, Packed } from './protocol.ts';
 import type { Import, Scope } from './scope.ts';
-import type { Session } from './session.ts';
+
+/** What a value may hold: all that RPC takes; only service stubs, as in an env; or no stubs. */
+export type Purpose = 'rpc' | 'bindings' | 'data';
+
+/** Turns values into payloads and back. Stubs both use it and are values, so they get it from here. */
+export interface Codec {
+  pack(out: Outgoing, value: unknown, purpose: Purpose): Packed;
+  unpack(from: Incoming, packed: Packed): unknown;
+}
+
+export interface Request<Result> {
+  operation: Operation;
+  message: Outgoing;
+  payload: object;
+  read(answer: Incoming): Result;
+  signal?: Signal;
+}
+
+/** What messages and stubs need from their session. session.ts implements it. */
+export interface Connection {
+  readonly platform: Platform;
+  readonly features: Features;
+  readonly codec: Codec;
+  ask<Result>(kind: Kind, target: number, request: Request<Result>): Promise<Result>;
+}
+
+/** Where a request goes. */
+export interface Address {
+  readonly session: Connection;
+  ask<Result>(request: Request<Result>): Promise<Result>;
+}
 
 /** Something of ours that others may hold a stub for. */
 export interface Target {
@@ -9,7 +41,7 @@ export interface Target {
   isService?: boolean;
   /** Gives the payload of the answer. */
   serve(operation: Operation, request: Incoming, answer: Outgoing): Promise<object>;
-  /** Nobody holds it any more. */
+  /** Called when no peer holds a stub for the target any more. */
   release?(): void;
 }
 
@@ -24,9 +56,9 @@ export class Outgoing {
   readonly #parts: Uint8Array[] = [];
   #size = 0;
 
-  constructor(readonly session: Session) {}
+  constructor(readonly session: Connection) {}
 
-  /** Its place among the references. */
+  /** Adds a reference, and returns its index. */
   refer(object: Import | Target): number {
     return this.references.push(object) - 1;
   }
@@ -59,14 +91,14 @@ export class Outgoing {
   }
 }
 
-/** It may come from a hostile worker. */
+/** A received message, which may come from a hostile worker. */
 export class Incoming {
   /** The stubs that were taken out of it. */
   readonly stubs: Disposable[] = [];
   #bytesLeft: number;
 
   constructor(
-    readonly session: Session,
+    readonly session: Connection,
     readonly scope: Scope | undefined,
     readonly payload: unknown,
     readonly imports: (Import | undefined)[],

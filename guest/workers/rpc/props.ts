@@ -1,10 +1,10 @@
 // The name and the props of an entrypoint, which each request to it brings.
 import { fromTagged, toTagged } from '../../values/clone.ts';
 import { isCopied, packBindings } from './codec.ts';
-import { Outgoing } from './messages.ts';
+import { Outgoing, type Request } from './messages.ts';
 import { isObject } from './platform.ts';
 import type { EntryPayload } from './protocol.ts';
-import type { Request, Session } from './session.ts';
+import type { Session } from './session.ts';
 
 export interface EntrypointOptions {
   props?: unknown;

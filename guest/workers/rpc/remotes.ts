@@ -1,19 +1,23 @@
 // What is behind a stub: a handle, an object of our own, or a result that has yet to come.
 import { defineHidden } from '../../values/tags.ts';
-import { pack, unpack } from './codec.ts';
 import { callAt, serveCall } from './dispatch.ts';
-import { fetchFrom } from './http.ts';
-import { Outgoing, type Incoming, type Target } from './messages.ts';
+import {
+  Outgoing,
+  type Address,
+  type Connection,
+  type Incoming,
+  type Request,
+  type Target,
+} from './messages.ts';
 import { Kind, Operation, type Packed } from './protocol.ts';
 import type { Import } from './scope.ts';
-import type { Address, Request, Session } from './session.ts';
-import { disposeOf, stateOf, type Remote } from './stubs.ts';
+import { disposeOf, stateOf, type Remote } from './stub-state.ts';
 
 const disposed = (): Error =>
   new Error('The stub has been disposed of, or the request that it came with has ended.');
 
 function readResult(answer: Incoming): unknown {
-  const value = unpack(answer, (answer.payload as { value: Packed }).value);
+  const value = answer.session.codec.unpack(answer, (answer.payload as { value: Packed }).value);
   if (typeof value === 'object' && value && !stateOf(value)) {
     const { stubs } = answer;
     defineHidden(value, Symbol.dispose as never, () => stubs.forEach(disposeOf));
@@ -23,41 +27,43 @@ function readResult(answer: Incoming): unknown {
 
 /** A remote whose calls go through the broker. */
 export abstract class BrokeredRemote implements Remote, Address {
-  abstract readonly session: Session;
+  abstract readonly session: Connection;
   abstract readonly isService: boolean;
   abstract ask<Result>(request: Request<Result>): Promise<Result>;
-  abstract reference(session: Session): Import | Target;
+  abstract reference(session: Connection): Import | Target;
 
   call(path: string[], args?: unknown[]): Promise<unknown> {
     try {
       const message = new Outgoing(this.session);
-      const payload = args ? { path, args: pack(message, args, 'rpc') } : { path };
+      const payload = args
+        ? { path, args: message.session.codec.pack(message, args, 'rpc') }
+        : { path };
       const operation = args ? Operation.Call : Operation.Get;
       return this.ask({ operation, message, payload, read: readResult });
     } catch (thrown) {
       return Promise.reject(thrown as Error);
     }
   }
-
-  fetch(input: unknown, init?: unknown): Promise<object> {
-    return fetchFrom(this, input, init);
-  }
 }
 
 export class ImportRemote extends BrokeredRemote {
-  readonly session: Session;
   #imported: Import | undefined;
 
   constructor(
+    readonly session: Connection,
     imported: Import,
     readonly isService: boolean,
   ) {
     super();
-    this.session = imported.session;
     this.#imported = imported;
   }
 
-  reference(session: Session): Import {
+  /** The remote for one of a message's references. */
+  static take(from: Incoming, index: unknown, isService: boolean): ImportRemote {
+    return new ImportRemote(from.session, from.takeImport(index), isService);
+  }
+
+  reference(session: Connection): Import {
     // Handles start again from 1 with each broker.
     if (!this.#imported?.isLive || session !== this.session) throw disposed();
     return this.#imported;
@@ -68,7 +74,7 @@ export class ImportRemote extends BrokeredRemote {
   }
 
   dup(): Remote {
-    return new ImportRemote(this.reference(this.session).retain(), this.isService);
+    return new ImportRemote(this.session, this.reference(this.session).retain(), this.isService);
   }
 
   dispose(): void {
@@ -111,7 +117,7 @@ export class LocalRemote implements Remote {
     return this.dup().takeTarget();
   }
 
-  /** The target is this stub from now on. */
+  /** Makes a target that takes over this remote's hold on the object. */
   takeTarget(): Target {
     const { object } = this.#live;
     return {
@@ -122,7 +128,7 @@ export class LocalRemote implements Remote {
   }
 }
 
-/** Calls on a result wait for it, and go on from here. */
+/** A result that has yet to come. Calls on it are made once it has. */
 export class PendingRemote implements Remote {
   constructor(readonly result: Promise<unknown>) {}
 

@@ -1,6 +1,14 @@
 // One invocation, and the handles and timers that end with it.
-import type { Session } from './session.ts';
+import type { Platform } from './platform.ts';
 import { Kind } from './protocol.ts';
+
+/** What a scope needs from the set of scopes that it belongs to. */
+export interface ScopeOwner {
+  readonly platform: Platform;
+  hold(scope: Scope): void;
+  release(scope: Scope): void;
+  cancelRequests(scope: Scope): void;
+}
 
 /** A handle in this peer's table, which the broker keeps. */
 export class Import {
@@ -8,7 +16,6 @@ export class Import {
 
   /** Without a scope it is a binding, which lasts as long as the worker. */
   constructor(
-    readonly session: Session,
     readonly handle: number,
     readonly scope: Scope | undefined,
   ) {
@@ -25,28 +32,28 @@ export class Import {
   }
 
   release(): void {
-    if (this.scope && this.#users > 0 && --this.#users === 0) this.#giveUp();
+    if (this.scope && this.#users > 0 && --this.#users === 0) this.#sendRelease();
   }
 
   revoke(): void {
-    if (this.#users > 0) this.#giveUp();
+    if (this.#users > 0) this.#sendRelease();
   }
 
-  #giveUp(): void {
+  #sendRelease(): void {
     this.#users = 0;
     this.scope?.forget(this);
-    this.session.platform.send(Kind.Release, 0, 0, this.handle);
+    this.scope?.owner.platform.send(Kind.Release, 0, 0, this.handle);
   }
 }
 
 /** One invocation. It ends once nothing holds it: a request, `waitUntil`, or a stub it returned. */
 export class Scope {
   holds = 0;
-  /** The broker has been told that it is over. A call to one of its exports may still wake it. */
+  /** The broker has been told that the invocation ended. A call to an export may still resume it. */
   hasLeft = false;
-  /** Set by whoever serves it: what its tails are told. */
+  /** The trace event for the worker's tails, set by the entrypoint that serves the invocation. */
   trace: { outcome: string } | undefined;
-  /** Once it has ended: the last invocation that had begun by then. */
+  /** The id of the newest invocation at the time when this one ended. */
   outlivedBy = 0;
   imports: Set<Import> | undefined;
   /** How many of its requests are unanswered. */
@@ -54,7 +61,7 @@ export class Scope {
   timers: Set<unknown> | undefined;
 
   constructor(
-    readonly session: Session,
+    readonly owner: ScopeOwner,
     readonly id: number,
   ) {}
 
@@ -67,20 +74,20 @@ export class Scope {
   }
 
   waitUntil(promise: unknown): void {
-    this.session.scopes.hold(this);
+    this.owner.hold(this);
     Promise.resolve(promise)
-      .catch(this.session.platform.report)
-      .finally(() => this.session.scopes.release(this));
+      .catch(this.owner.platform.report)
+      .finally(() => this.owner.release(this));
   }
 
-  get hasLeftovers(): boolean {
+  get hasResources(): boolean {
     return Boolean(this.requests || this.imports?.size || this.timers?.size);
   }
 
-  dropLeftovers(): void {
-    if (this.requests > 0) this.session.cancelAll(this);
+  releaseResources(): void {
+    if (this.requests > 0) this.owner.cancelRequests(this);
     this.imports?.forEach((imported) => imported.revoke());
-    this.timers?.forEach((timer) => this.session.platform.clearTimer(timer));
+    this.timers?.forEach((timer) => this.owner.platform.clearTimer(timer));
     this.timers = undefined;
   }
 }
@@ -88,7 +95,7 @@ export class Scope {
 /** The host's own code runs outside of any invocation, so what it drops is left to the collector. */
 export class HostScope extends Scope {
   readonly #collected = new FinalizationRegistry<number>((handle) =>
-    this.session.platform.send(Kind.Release, 0, 0, handle),
+    this.owner.platform.send(Kind.Release, 0, 0, handle),
   );
 
   override adopt(imported: Import): void {

@@ -1,12 +1,9 @@
 // A peer's invocations: which are under way, which one the code runs for, and when each ends.
 import type { Platform } from './platform.ts';
 import { Kind } from './protocol.ts';
-import { HostScope, Scope } from './scope.ts';
-import type { Session } from './session.ts';
+import { HostScope, Scope, type ScopeOwner } from './scope.ts';
 
-export class Scopes {
-  readonly #session: Session;
-  readonly #platform: Platform;
+export class Scopes implements ScopeOwner {
   readonly #host: Scope | undefined;
   readonly #live = new Set<Scope>();
   readonly #ended = new Set<Scope>();
@@ -14,10 +11,11 @@ export class Scopes {
   #lastId = 0;
   #mustAnnounce = false;
 
-  constructor(session: Session) {
-    this.#session = session;
-    this.#platform = session.platform;
-    if (session.platform.isHost) this.#host = new HostScope(session, 0);
+  constructor(
+    readonly platform: Platform,
+    readonly cancelRequests: (scope: Scope) => void,
+  ) {
+    if (platform.isHost) this.#host = new HostScope(this, 0);
   }
 
   /**
@@ -36,7 +34,7 @@ export class Scopes {
   }
 
   begin(id: number): Scope {
-    return new Scope(this.#session, (this.#lastId = id));
+    return new Scope(this, (this.#lastId = id));
   }
 
   find(id: number): Scope | undefined {
@@ -48,11 +46,11 @@ export class Scopes {
     if (scope === this.#entered || this.#host) return;
     this.#entered = scope;
     if (this.#live.size > 1 || scope.hasLeft || this.#mustAnnounce) {
-      this.#platform.send(Kind.Enter, 0, scope.id, 0);
+      this.platform.send(Kind.Enter, 0, scope.id, 0);
     }
     this.#mustAnnounce = scope.hasLeft;
-    // What was done for others must leave now, in case this one never yields.
-    this.#platform.flush();
+    // Frames queued for other invocations are sent now, in case this one never yields.
+    this.platform.flush();
   }
 
   hold(scope: Scope): void {
@@ -63,24 +61,24 @@ export class Scopes {
     if (scope.holds > 0 && --scope.holds === 0) this.end(scope);
   }
 
-  /** Whatever holds it. */
+  /** Ends the invocation, even if something still holds it. */
   end(scope: Scope): void {
     scope.holds = 0;
     this.#live.delete(scope);
     scope.outlivedBy = this.#lastId;
-    if (scope.hasLeftovers) this.#ended.add(scope);
+    if (scope.hasResources) this.#ended.add(scope);
     if (this.#ended.size > 0) this.#sweep();
-    if (!scope.hasLeft) this.#platform.send(Kind.Leave, 0, scope.id, 0, scope.trace);
+    if (!scope.hasLeft) this.platform.send(Kind.Leave, 0, scope.id, 0, scope.trace);
     scope.hasLeft = true;
   }
 
-  /** What an invocation left behind may be in use by any that ran beside it, so it waits for those. */
+  /** Frees the resources of ended invocations, once every invocation that overlapped them has ended. */
   #sweep(): void {
     const oldest = this.#host ? undefined : this.#live.values().next().value;
     for (const scope of this.#ended) {
       if (oldest && oldest.id <= scope.outlivedBy) return;
       this.#ended.delete(scope);
-      if (scope.holds === 0) scope.dropLeftovers();
+      if (scope.holds === 0) scope.releaseResources();
     }
   }
 }

@@ -1,27 +1,21 @@
 // One peer's side of the broker: the requests that it has made, and those that it serves.
+import { pack, unpack } from './codec.ts';
 import { packFailure, unpackFailure } from './errors.ts';
 import type { Features } from './features.ts';
-import { disposeStubs, Incoming, Outgoing, type Target } from './messages.ts';
-import type { Platform, Signal } from './platform.ts';
-import { IS_ERROR, Kind, type Message, type Operation, type RpcFrame } from './protocol.ts';
+import {
+  disposeStubs,
+  Incoming,
+  Outgoing,
+  type Connection,
+  type Request,
+  type Target,
+} from './messages.ts';
+import type { Platform } from './platform.ts';
+import { IS_ERROR, Kind, type Message, type RpcFrame } from './protocol.ts';
 import { Import, Scope } from './scope.ts';
 import { Scopes } from './scopes.ts';
 
-export interface Request<Result> {
-  operation: Operation;
-  message: Outgoing;
-  payload: object;
-  read(answer: Incoming): Result;
-  signal?: Signal;
-}
-
-/** Where a request goes. */
-export interface Address {
-  readonly session: Session;
-  ask<Result>(request: Request<Result>): Promise<Result>;
-}
-
-interface Asked {
+interface PendingRequest {
   scope: Scope;
   request: Request<unknown>;
   resolve(result: unknown): void;
@@ -39,15 +33,16 @@ interface Export {
 const STALLED =
   "The worker's code hung: it waits for a promise that can never settle, so it cannot answer.";
 
-export class Session {
+export class Session implements Connection {
+  readonly codec = { pack, unpack };
   /** Serves requests to the worker's entrypoints. */
   entrypoints: Target | undefined;
-  /** Those that it has loaded, by their numbers. */
+  /** The workers that this peer has loaded, by their numbers. */
   readonly workers = new Map<number, { evict(): void }>();
   lastWorker = 0;
   readonly scopes: Scopes;
 
-  readonly #asked = new Map<number, Asked>();
+  readonly #pending = new Map<number, PendingRequest>();
   readonly #serving = new Map<number, Scope>();
   readonly #exports = new Map<number, Export>();
   #lastId = 0;
@@ -56,11 +51,11 @@ export class Session {
     readonly platform: Platform,
     public features: Features,
   ) {
-    this.scopes = new Scopes(this);
+    this.scopes = new Scopes(platform, (scope) => this.#cancelAll(scope));
   }
 
   get isWaiting(): boolean {
-    return this.#asked.size > 0;
+    return this.#pending.size > 0;
   }
 
   #nextId(): number {
@@ -95,58 +90,57 @@ export class Session {
     );
   }
 
-  /** The same, for a caller that has made the promise. Never throws. */
-  send(kind: Kind, target: number, asked: Asked, settings?: object): void {
-    const { scope, request } = asked;
+  /** Like `ask`, for a caller that has made the promise itself. Never throws. */
+  send(kind: Kind, target: number, pending: PendingRequest, settings?: object): void {
+    const { scope, request } = pending;
     const { message, signal, operation, payload } = request;
-    if (signal?.aborted) return asked.reject(signal.reason);
+    if (signal?.aborted) return pending.reject(signal.reason);
     const id = this.#nextId();
     try {
       const head = [this.referencesOf(message, scope), scope.id, operation, payload, settings];
-      this.#asked.set(id, asked);
+      this.#pending.set(id, pending);
       scope.requests++;
       this.platform.send(kind, 0, id, target, head, message.bytes);
       if (!this.features.keepsPassedStubs) disposeStubs(message);
     } catch (thrown) {
       this.cancel(id);
-      return asked.reject(thrown);
+      return pending.reject(thrown);
     }
     signal?.addEventListener(
       'abort',
-      (asked.onAbort = () => this.cancel(id)?.reject(signal.reason)),
+      (pending.onAbort = () => this.cancel(id)?.reject(signal.reason)),
     );
   }
 
-  #takeAsked(id: number): Asked | undefined {
-    const asked = this.#asked.get(id);
-    if (!asked) return undefined;
-    this.#asked.delete(id);
-    asked.scope.requests--;
-    if (asked.onAbort) asked.request.signal!.removeEventListener('abort', asked.onAbort);
-    return asked;
+  #takePending(id: number): PendingRequest | undefined {
+    const pending = this.#pending.get(id);
+    if (!pending) return undefined;
+    this.#pending.delete(id);
+    pending.scope.requests--;
+    if (pending.onAbort) pending.request.signal!.removeEventListener('abort', pending.onAbort);
+    return pending;
   }
 
   /** Its promise is left unsettled, since nobody is there to catch a rejection. */
-  cancel(id: number): Asked | undefined {
-    const asked = this.#takeAsked(id);
-    if (asked) this.platform.send(Kind.Cancel, 0, id, 0);
-    return asked;
+  cancel(id: number): PendingRequest | undefined {
+    const pending = this.#takePending(id);
+    if (pending) this.platform.send(Kind.Cancel, 0, id, 0);
+    return pending;
   }
 
-  cancelAll(scope: Scope): void {
-    for (const [id, asked] of this.#asked) if (asked.scope === scope) this.cancel(id);
+  #cancelAll(scope: Scope): void {
+    for (const [id, pending] of this.#pending) if (pending.scope === scope) this.cancel(id);
   }
 
-  /** The broker has gone. */
+  /** Rejects every pending request, for when the broker has gone. */
   failAll(reason: Error): void {
-    for (const id of [...this.#asked.keys()]) this.#takeAsked(id)?.reject(reason);
+    for (const id of [...this.#pending.keys()]) this.#takePending(id)?.reject(reason);
   }
 
   open(frame: RpcFrame, scope: Scope | undefined): Incoming {
     const message = frame.value as Message;
     const handles = message[0];
-    const imports =
-      handles.length === 0 ? [] : handles.map((handle) => new Import(this, handle, scope));
+    const imports = handles.length === 0 ? [] : handles.map((handle) => new Import(handle, scope));
     return new Incoming(this, scope, message[3], imports, frame.bytes);
   }
 
@@ -168,15 +162,15 @@ export class Session {
   }
 
   #onAnswer(frame: RpcFrame): void {
-    const asked = this.#takeAsked(frame.id);
-    if (!asked) return this.open(frame, new Scope(this, 0)).finish();
-    if (asked.scope.holds > 0) this.scopes.enter(asked.scope);
-    const answer = this.open(frame, asked.scope);
+    const pending = this.#takePending(frame.id);
+    if (!pending) return this.open(frame, new Scope(this.scopes, 0)).finish();
+    if (pending.scope.holds > 0) this.scopes.enter(pending.scope);
+    const answer = this.open(frame, pending.scope);
     try {
-      if (frame.flags & IS_ERROR) asked.reject(unpackFailure(answer));
-      else asked.resolve(asked.request.read(answer));
+      if (frame.flags & IS_ERROR) pending.reject(unpackFailure(answer));
+      else pending.resolve(pending.request.read(answer));
     } catch (malformed) {
-      asked.reject(malformed);
+      pending.reject(malformed);
     }
     answer.finish();
   }

@@ -3,8 +3,7 @@ import { Outgoing, type Incoming, type Target } from './messages.ts';
 import { ignore, web, type Readable, type Writable } from './platform.ts';
 import { Operation } from './protocol.ts';
 import { ImportRemote, LocalRemote } from './remotes.ts';
-import type { Import } from './scope.ts';
-import { RpcTarget } from './stubs.ts';
+import { RpcTarget } from './stub-state.ts';
 
 interface Controller {
   enqueue(chunk: Uint8Array): void;
@@ -46,14 +45,14 @@ export function exportReadable(source: Readable | Uint8Array): Target {
 const readChunk = ({ payload, bytes }: Incoming): Uint8Array | undefined =>
   (payload as { done?: boolean }).done || !bytes?.byteLength ? undefined : new Uint8Array(bytes);
 
-export function importReadable(imported: Import): Readable {
-  const remote = new ImportRemote(imported, false);
+export function importReadable(from: Incoming, index: unknown): Readable {
+  const remote = ImportRemote.take(from, index, false);
   return new web.ReadableStream({
     type: 'bytes',
     async pull(controller: Controller) {
       let chunk: Uint8Array | undefined;
       try {
-        const message = new Outgoing(imported.session);
+        const message = new Outgoing(remote.session);
         chunk = await remote.ask({
           operation: Operation.Read,
           message,
@@ -90,8 +89,8 @@ export function exportWritable(stream: Writable): Target {
   return new LocalRemote(new Sink()).takeTarget();
 }
 
-export function importWritable(imported: Import): object {
-  const remote = new ImportRemote(imported, false);
+export function importWritable(from: Incoming, index: unknown): object {
+  const remote = ImportRemote.take(from, index, false);
   const finish = (method: string, ...args: unknown[]): Promise<unknown> =>
     remote.call([method], args).finally(() => remote.dispose());
   return new web.WritableStream({

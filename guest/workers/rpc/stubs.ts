@@ -1,44 +1,17 @@
 // The objects through which code reaches another worker. Each is a Proxy over a Remote.
 import { cannotClone } from './errors.ts';
-import type { Target } from './messages.ts';
+import { fetchFrom } from './http.ts';
 import { ignore, isObject } from './platform.ts';
-import { LocalRemote, PendingRemote } from './remotes.ts';
-import type { Import } from './scope.ts';
-import type { Session } from './session.ts';
-
-export interface Remote {
-  readonly isService?: boolean;
-  /** Calls what is at the path; or without `args`, reads it. Never throws. */
-  call(path: string[], args?: unknown[]): Promise<unknown>;
-  fetch?(input: unknown, init?: unknown): Promise<object>;
-  /** What stands for it in a message. Throws if it cannot be sent. */
-  reference?(session: Session): Import | Target;
-  dup?(): Remote;
-  dispose?(): void;
-}
-
-const enum Role {
-  Stub,
-  Service,
-  /** A property of a stub or of a result, or a result itself: it can be awaited, or gone into. */
-  Path,
-}
-
-interface State {
-  role: Role;
-  remote: Remote;
-  path: string[];
-  /** What it settles to, once that has been asked for. */
-  value?: Promise<unknown>;
-  /** For `ctx.exports.Name`, which can be called. */
-  bind?(options: unknown): object;
-}
-
-const STATE = Symbol('state');
-type Holder = { [STATE]: State };
-
-/** Instances cross RPC by reference, and show only what their class declares. */
-export class RpcTarget {}
+import { LocalRemote, PendingRemote, type BrokeredRemote } from './remotes.ts';
+import {
+  disposeOf,
+  Role,
+  STATE,
+  stateOf,
+  type Holder,
+  type Remote,
+  type State,
+} from './stub-state.ts';
 
 export class RpcStub {
   constructor(target: object) {
@@ -49,8 +22,6 @@ export class RpcStub {
 export class RpcPromise {}
 export class RpcProperty {}
 export class ServiceStub {}
-
-export const stateOf = (value: object): Readonly<State> | undefined => (value as Holder)[STATE];
 
 /** What is behind a stub that is about to be sent. */
 export function remoteOf(value: object): Remote | undefined {
@@ -68,13 +39,10 @@ function ownMember(state: State, key: string | symbol): unknown {
     const value = (state.value ??= remote.call(state.path));
     return (value[key] as () => unknown).bind(value);
   }
-  if (role === Role.Service) return key === 'fetch' ? remote.fetch!.bind(remote) : undefined;
+  if (role === Role.Service)
+    return key === 'fetch' ? fetchFrom.bind(undefined, remote as BrokeredRemote) : undefined;
   if (key === 'dup') return () => makeStub(remote.dup!());
   return key === Symbol.dispose ? () => remote.dispose!() : undefined;
-}
-
-export function disposeOf(value: unknown): void {
-  if (isObject(value)) (value as Partial<Disposable>)[Symbol.dispose]?.();
 }
 
 function classOf({ role, path }: State): { prototype: object } {
@@ -142,7 +110,7 @@ function asPromise(value: Promise<unknown>, state: State): Promise<unknown> {
 export const makeStub = (remote: Remote): Disposable =>
   callable({ role: Role.Stub, remote, path: [] }) as Disposable;
 
-export function makeService(remote: Remote, bind?: State['bind']): object {
+export function makeService(remote: BrokeredRemote, bind?: State['bind']): object {
   const state: State = { role: Role.Service, remote, path: [], bind };
   return bind ? callable(state) : new Proxy({ [STATE]: state }, HANDLER);
 }

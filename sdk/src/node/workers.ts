@@ -17,7 +17,7 @@ import { isPlainValue } from '../core/values.ts';
 import type { Connection } from './connection.ts';
 
 export { WorkerLoader } from '../../../guest/workers/rpc/loader.ts';
-export { RpcTarget } from '../../../guest/workers/rpc/stubs.ts';
+export { RpcTarget } from '../../../guest/workers/rpc/stub-state.ts';
 
 export type WireFrame = Omit<RpcFrame, 'bytes'> & { bytes?: string };
 
