@@ -21,6 +21,7 @@ struct server_config {
 
     char *protocol; /* "legacy" or "modern" to skip detection; else NULL */
     size_t max_in_flight, ping_timeout_ms;
+    bool check_input; /* a call's arguments are checked against the tool's schema */
 };
 
 struct config {

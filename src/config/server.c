@@ -3,6 +3,7 @@
 #include <strings.h>
 #include <sys/stat.h>
 
+#include "base/members.h"
 #include "base/scan.h"
 #include "config/env_file.h"
 #include "config/jsonc.h"
@@ -267,6 +268,8 @@ static bool read_options(struct reader *reader)
     if (protocol.data && !scan_is(protocol, "legacy") && !scan_is(protocol, "modern"))
         return refuse(reader, "protocol", "must be \"legacy\" or \"modern\"");
     return section_text(reader->json, "protocol", &server->protocol, reader->error) &&
+           MEMBERS_READ(reader->json, MEMBERS_LENIENT, reader->error,
+                        MEMBER("checkInput", &server->check_input)) &&
            section_count(reader->json, "maxInFlight", 1, 65536, &server->max_in_flight,
                          reader->error) &&
            section_count(reader->json, "pingTimeoutMs", 1, INT32_MAX, &server->ping_timeout_ms,
@@ -307,6 +310,7 @@ bool server_config_read(struct server_config *server, const struct entry *entry,
     *server = (struct server_config){.name = strdup(entry->name),
                                      .folder = strdup(context->project),
                                      .max_in_flight = DEFAULT_IN_FLIGHT,
+                                     .check_input = true,
                                      .ping_timeout_ms = DEFAULT_PING_TIMEOUT_MS};
     if (!server->name || !server->folder)
         return false;
