@@ -68,7 +68,7 @@ typedef void hutch_function(hutch_call *call, void *data);
 HUTCH_API hutch_functions *hutch_functions_new(hutch *sandbox);
 /*
  * Adds `sdk.<name>`, such as "orders.list", until a run or hutch_describe has been given the set.
- * `options` is NULL or {description, input, output, approval, durable, positional}.
+ * `options` is NULL or {description, input, output, approval, durable, readOnly, positional}.
  */
 HUTCH_API bool hutch_functions_add(hutch_functions *functions, const char *name,
                                    const char *options, hutch_function *function, void *data,
@@ -113,7 +113,15 @@ typedef struct hutch_approval {
     const char *input;   /* exactly the arguments that will be sent */
     const char *display; /* for a person: the same and any body, with control characters shown */
     size_t remaining;    /* how many more of this batch follow at once */
+    const char *target;  /* for a person: the server or folder that it acts on; "" for yours */
 } hutch_approval;
+
+/* What an approval covers. */
+typedef enum hutch_scope {
+    HUTCH_SCOPE_CALL = 0,
+    HUTCH_SCOPE_RUN = 1,    /* the call's function, for the rest of the run */
+    HUTCH_SCOPE_ALWAYS = 2, /* and in later runs, until `hutch grants revoke` */
+} hutch_scope;
 
 /* `level` is "log", "info", "warn", "error" or "debug". The text may hold NULs. */
 typedef void hutch_log_callback(hutch_run *run, const char *level, const char *text, size_t size);
@@ -126,7 +134,10 @@ typedef void hutch_done_callback(hutch_run *run);
  */
 HUTCH_API hutch_run *hutch_run_new(hutch *sandbox, const char *code, hutch_functions *functions,
                                    const char *options, hutch_error *error);
-/* The same, to continue a stored run. `answers` is {approve: [callId], reject: [callId]}. */
+/*
+ * The same, to continue a stored run. `answers` is
+ * {approve: [callId], scope, reject: [callId], reason, stop}.
+ */
 HUTCH_API hutch_run *hutch_run_resume(hutch *sandbox, const char *run_id,
                                       hutch_functions *functions, const char *answers,
                                       hutch_error *error);
@@ -146,6 +157,9 @@ HUTCH_API void hutch_run_start(hutch_run *run, hutch_done_callback *on_done);
 HUTCH_API void hutch_run_cancel(hutch_run *run);
 /* Does nothing if the call no longer waits. False if memory ran out. */
 HUTCH_API bool hutch_run_decide(hutch_run *run, uint32_t seq, bool approve);
+/* The same, with more to say. `reason` may be NULL, and is cut to 2,000 bytes. */
+HUTCH_API bool hutch_run_approve(hutch_run *run, uint32_t seq, hutch_scope scope);
+HUTCH_API bool hutch_run_reject(hutch_run *run, uint32_t seq, const char *reason, bool stop);
 
 /* The outcome. Each is NULL where it does not apply, and lasts until the run is freed. */
 HUTCH_API hutch_status hutch_run_status(const hutch_run *run);

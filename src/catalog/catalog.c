@@ -2,7 +2,7 @@
 
 #include <stdatomic.h>
 
-#include "base/scan.h"
+#include "base/members.h"
 #include "catalog/index.h"
 
 struct catalog {
@@ -94,7 +94,7 @@ bool catalog_add(struct catalog *catalog, const struct tool_spec *spec, struct e
                         NAME_MAX_BYTES);
 
     size_t size = name.size + spec->description.size + spec->title.size + spec->input_schema.size +
-                  spec->output_schema.size + 5;
+                  spec->output_schema.size + spec->annotations.size + 6;
     char *room = make_room(catalog) ? malloc(size) : NULL;
     if (!room)
         return error_no_memory(error);
@@ -105,50 +105,62 @@ bool catalog_add(struct catalog *catalog, const struct tool_spec *spec, struct e
     tool->title = place_optional(&room, spec->title);
     tool->input_schema = place_optional(&room, spec->input_schema);
     tool->output_schema = place_optional(&room, spec->output_schema);
+    tool->annotations = place_optional(&room, spec->annotations);
     return true;
 }
 
+/* The defaults are MCP's: a tool that says nothing may destroy data, anywhere in the world. */
 static unsigned flags_of(struct span annotations)
 {
-    struct span reads = scan_member(annotations, "readOnlyHint");
-    struct span destroys = scan_member(annotations, "destructiveHint");
-    bool says_reads = scan_kind(reads) == SCAN_BOOLEAN;
-    bool says_destroys = scan_kind(destroys) == SCAN_BOOLEAN;
-
-    if (scan_is_true(destroys) || (says_reads && !scan_is_true(reads) && !says_destroys))
-        return TOOL_GATED | TOOL_DURABLE;
-    if (scan_is_true(reads))
-        return 0;
-    return says_reads || says_destroys ? TOOL_DURABLE : TOOL_DURABLE | TOOL_UNANNOTATED;
+    bool reads = false, open_world = true;
+    struct span destroys = SPAN_NONE;
+    MEMBERS_PICK(annotations, MEMBER("readOnlyHint", &reads), MEMBER("openWorldHint", &open_world),
+                 MEMBER("destructiveHint", &destroys, .kind = SCAN_BOOLEAN));
+    if (scan_is_true(destroys))
+        return TOOL_DURABLE | TOOL_GATED;
+    if (reads)
+        return TOOL_READ_ONLY;
+    return destroys.data && !open_world ? TOOL_DURABLE : TOOL_DURABLE | TOOL_GATED;
 }
 
-static struct span schema_of(struct span tool, const char *key)
+static struct span as_schema(struct span json)
 {
-    struct span schema = scan_member(tool, key);
-    enum scan_kind kind = scan_kind(schema);
-    return kind == SCAN_OBJECT || kind == SCAN_BOOLEAN ? schema : SPAN_NONE;
+    enum scan_kind kind = scan_kind(json);
+    return kind == SCAN_OBJECT || kind == SCAN_BOOLEAN ? json : SPAN_NONE;
+}
+
+static bool is_visible_to_model(struct span visibility)
+{
+    struct span item;
+    for (struct scan_cursor cursor = scan_enter(visibility); scan_next_item(&cursor, &item);)
+        if (scan_is(item, "model"))
+            return true;
+    return !visibility.data || scan_is(visibility, "model");
 }
 
 bool catalog_add_mcp(struct catalog *catalog, struct span tool, struct error *error)
 {
     AUTO_BUF struct buf name = {0}, description = {0}, title = {0};
-    struct span annotations = scan_member(tool, "annotations");
-    scan_string(scan_member(tool, "name"), &name);
-    scan_string(scan_member(tool, "description"), &description);
-    if (!scan_string(scan_member(tool, "title"), &title))
-        scan_string(scan_member(annotations, "title"), &title);
+    struct tool_spec spec = {0};
+    struct span visibility = SPAN_NONE;
+    bool is_interactive = false;
+    MEMBERS_PICK(
+        tool, MEMBER("name", &name), MEMBER("description", &description), MEMBER("title", &title),
+        MEMBER("inputSchema", &spec.input_schema), MEMBER("outputSchema", &spec.output_schema),
+        MEMBER("annotations", &spec.annotations, .kind = SCAN_OBJECT),
+        MEMBER_OBJECT("_meta", MEMBER("anthropic/requiresUserInteraction", &is_interactive),
+                      MEMBER_OBJECT("ui", MEMBER("visibility", &visibility))));
+    if (!title.size)
+        MEMBERS_PICK(spec.annotations, MEMBER("title", &title));
     if (name.failed || description.failed || title.failed)
         return error_no_memory(error);
-
-    struct tool_spec spec = {
-        .name = buf_span(&name),
-        .description = buf_span(&description),
-        .title = buf_span(&title),
-        .input_schema = schema_of(tool, "inputSchema"),
-        .output_schema = schema_of(tool, "outputSchema"),
-        .flags = flags_of(annotations),
-    };
-    return catalog_add(catalog, &spec, error);
+    spec.name = buf_span(&name);
+    spec.description = buf_span(&description);
+    spec.title = buf_span(&title);
+    spec.input_schema = as_schema(spec.input_schema);
+    spec.output_schema = as_schema(spec.output_schema);
+    spec.flags = flags_of(spec.annotations) | (is_interactive ? TOOL_GATED | TOOL_INTERACTIVE : 0);
+    return !is_visible_to_model(visibility) || catalog_add(catalog, &spec, error);
 }
 
 static const struct tool *tool_at(const void *slot)

@@ -15,6 +15,8 @@ enum tool_flag {
     TOOL_FILE_OP = 1 << 4,     /* counted by maxFileOps, and not listed in the run result */
     TOOL_CLIENT_SIDE = 1 << 5, /* the run's client answers it, by resuming the run */
     TOOL_UNANNOTATED = 1 << 6, /* an MCP tool that says nothing of its effects */
+    TOOL_READ_ONLY = 1 << 7,   /* it is known to change nothing, so a retry sends it again */
+    TOOL_INTERACTIVE = 1 << 8, /* its server wants a person to see each call */
 };
 
 struct tool {
@@ -24,6 +26,7 @@ struct tool {
     char *title;         /* a short name for people, or NULL */
     char *input_schema;  /* JSON Schema, or NULL */
     char *output_schema; /* JSON Schema, or NULL */
+    char *annotations;   /* MCP's, as JSON, or NULL */
     unsigned flags;      /* tool_flag bits */
     size_t position;     /* how many tools were added before it, for a provider's own table */
 };
@@ -32,7 +35,7 @@ struct tool {
 struct tool_spec {
     struct span name, description, input_schema, output_schema;
     unsigned flags;
-    struct span title;
+    struct span title, annotations;
 };
 
 struct catalog;
@@ -46,7 +49,10 @@ void catalog_release(struct catalog *catalog);
 /* A schema must be valid JSON, or absent. A bad name is an ERROR_INVALID, and harms nothing. */
 MUST_USE bool catalog_add(struct catalog *catalog, const struct tool_spec *spec,
                           struct error *error);
-/* Adds one item of a valid MCP `tools` list, taking its flags from its annotations. */
+/*
+ * Adds one item of a valid MCP `tools` list, taking its flags from its annotations. A tool that is
+ * meant for an app's own interface, and not for the model, is left out.
+ */
 MUST_USE bool catalog_add_mcp(struct catalog *catalog, struct span tool, struct error *error);
 /* Drops repeated names and gives out the identifiers. Nothing may be added afterwards. */
 MUST_USE bool catalog_seal(struct catalog *catalog, struct error *error);

@@ -62,25 +62,9 @@ struct mcp_request *mcp_request_new(struct mcp_server *server, struct mcp_batch 
     return request;
 }
 
-/* So that the client can close a form whose answer nobody waits for. */
-static void withdraw_question(struct mcp_request *request)
-{
-    if (!request->question_id)
-        return;
-    AUTO_BUF struct buf message = {0};
-    jsonrpc_begin_notification(&message, "notifications/cancelled");
-    buf_append_char(&message, '{');
-    emit_integer_field(&message, "requestId", request->question_id);
-    buf_append_char(&message, '}');
-    jsonrpc_end(&message);
-    request->question_id = 0;
-    mcp_server_send(request->server, &message);
-}
-
 /* `reply` may be NULL. The request is forgotten first, so that the outlet sees it as ended. */
 static void end_request(struct mcp_request *request, const struct buf *reply)
 {
-    withdraw_question(request);
     list_remove(&request->link);
     request->server->request_count--;
     if (reply)
@@ -156,15 +140,45 @@ void mcp_request_need_input(struct mcp_request *request, struct span question, s
     end_with_result(request, "input_required", result.failed ? SPAN_NONE : buf_span(&result));
 }
 
-void mcp_request_elicit(struct mcp_request *request, struct span question)
+struct mcp_question *mcp_request_elicit(struct mcp_request *request, struct span params, void *data)
 {
-    withdraw_question(request);
-    request->question_id = ++request->server->last_question_id;
+    struct mcp_server *server = request->server;
     AUTO_BUF struct buf message = {0};
-    jsonrpc_begin_request(&message, request->question_id, "elicitation/create");
-    buf_append(&message, question);
+    jsonrpc_begin_request(&message, ++server->last_question_id, "elicitation/create");
+    buf_append(&message, params);
     jsonrpc_end(&message);
-    mcp_server_send(request->server, &message);
+    struct mcp_question *question = message.failed ? NULL : malloc(sizeof *question);
+    if (!question)
+        return NULL;
+    *question =
+        (struct mcp_question){.server = server, .id = server->last_question_id, .data = data};
+    list_append(&server->questions, &question->link);
+    mcp_server_send(server, &message);
+    return question;
+}
+
+void mcp_question_withdraw(struct mcp_question *question)
+{
+    if (!question)
+        return;
+    AUTO_BUF struct buf message = {0};
+    jsonrpc_begin_notification(&message, "notifications/cancelled");
+    buf_append_char(&message, '{');
+    emit_integer_field(&message, "requestId", question->id);
+    buf_append_char(&message, '}');
+    jsonrpc_end(&message);
+    list_remove(&question->link);
+    mcp_server_send(question->server, &message);
+    free(question);
+}
+
+void mcp_question_answer(struct mcp_question *question, struct span answer)
+{
+    const struct mcp_service *service = question->server->options.service;
+    void *data = question->data;
+    list_remove(&question->link);
+    free(question);
+    service->on_answer(data, answer);
 }
 
 void mcp_request_progress(struct mcp_request *request, double progress, double total,

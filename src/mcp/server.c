@@ -20,6 +20,7 @@ struct mcp_server *mcp_server_new(const struct mcp_server_options *options)
         return NULL;
     *server = (struct mcp_server){.options = *options};
     list_init(&server->requests);
+    list_init(&server->questions);
     return server;
 }
 
@@ -30,6 +31,9 @@ void mcp_server_free(struct mcp_server *server)
     server->options.outlet = NULL;
     while (!list_empty(&server->requests))
         mcp_request_cancel(CONTAINER_OF(server->requests.next, struct mcp_request, link));
+    while (!list_empty(&server->questions))
+        mcp_question_answer(CONTAINER_OF(server->questions.next, struct mcp_question, link),
+                            SPAN_NONE);
     free(server);
 }
 
@@ -239,11 +243,10 @@ static void take_answer(struct mcp_server *server, const struct jsonrpc_message 
     int64_t id;
     if (!scan_integer(message->id, &id) || id == 0)
         return;
-    LIST_EACH(link, &server->requests) {
-        struct mcp_request *request = CONTAINER_OF(link, struct mcp_request, link);
-        if (request->question_id == id) {
-            request->question_id = 0;
-            server->options.service->on_answer(server->options.owner, request, message->result);
+    LIST_EACH(link, &server->questions) {
+        struct mcp_question *question = CONTAINER_OF(link, struct mcp_question, link);
+        if (question->id == id) {
+            mcp_question_answer(question, message->result);
             return;
         }
     }

@@ -12,6 +12,8 @@
 struct mcp_server;
 /* A request that the service has yet to answer. */
 struct mcp_request;
+/* An elicitation that a legacy client has yet to answer. */
+struct mcp_question;
 
 /* Every span lasts only for the callback. */
 struct mcp_tool_call {
@@ -28,8 +30,11 @@ struct mcp_service {
     void (*call_tool)(void *owner, struct mcp_request *request, const struct mcp_tool_call *call);
     /* The client gave up, or left. The request must not be touched after this returns. */
     void (*cancel)(void *owner, struct mcp_request *request);
-    /* For mcp_request_elicit: the result as JSON, or absent if the client replied with an error. */
-    void (*on_answer)(void *owner, struct mcp_request *request, struct span answer);
+    /*
+     * Ends a question: `data` is what mcp_request_elicit was given, and `answer` is the result as
+     * JSON, or absent if the client replied with an error or has left.
+     */
+    void (*on_answer)(void *data, struct span answer);
 };
 
 /* Each message is JSON on one line, with no line ending. */
@@ -90,10 +95,13 @@ void mcp_request_progress(struct mcp_request *request, double progress, double t
 /* Whether the client can show a form to a person. */
 bool mcp_request_can_elicit(const struct mcp_request *request);
 /*
- * Asks a legacy client. `question` is the params of `elicitation/create`, as JSON on one line. The
- * request stays open, and `on_answer` follows unless the request ends or asks again first.
+ * Asks a legacy client. `params` are those of `elicitation/create`, as JSON on one line. The
+ * question may outlive the request: it is open until `on_answer`. NULL if memory ran out.
  */
-void mcp_request_elicit(struct mcp_request *request, struct span question);
+struct mcp_question *mcp_request_elicit(struct mcp_request *request, struct span params,
+                                        void *data);
+/* Tells the client to close the form, and frees the question. NULL is ignored. */
+void mcp_question_withdraw(struct mcp_question *question);
 
 /* These three end the request. */
 

@@ -10,7 +10,7 @@
 struct mcp_server {
     struct mcp_server_options options;
     struct mcp_peer peer;
-    struct list requests;
+    struct list requests, questions;
     size_t request_count;
     int64_t last_question_id;
 };
@@ -30,11 +30,20 @@ struct mcp_request {
     char *id;             /* JSON */
     char *progress_token; /* JSON, or NULL */
     double progress;
-    int64_t question_id; /* of the elicitation that it waits for, or 0 */
     bool cacheable;
     bool subscription;
     void *data;
 };
+
+struct mcp_question {
+    struct list link;
+    struct mcp_server *server;
+    int64_t id;
+    void *data;
+};
+
+/* Frees the question, and gives the service its answer. */
+void mcp_question_answer(struct mcp_question *question, struct span answer);
 
 /* NULL if memory ran out. `meta` is the `_meta` of its params. */
 struct mcp_request *mcp_request_new(struct mcp_server *server, struct mcp_batch *batch,

@@ -29,6 +29,15 @@ static bool add(const struct capabilities *capabilities, struct provider *provid
     return capabilities->take(capabilities->owner, provider, error);
 }
 
+/* Adds a provider that acts on the workspace, whose folder is then its identity. */
+static bool add_on_workspace(const struct capabilities *capabilities, struct provider *provider,
+                             struct error *error)
+{
+    struct span root = span_of(capabilities->context.workspace.root);
+    return add(capabilities, provider, error) &&
+           (provider_identify(provider, root, root) || error_no_memory(error));
+}
+
 static bool needs_workspace(const struct module_context *context, struct error *error)
 {
     return context->workspace.root ||
@@ -46,7 +55,8 @@ static bool open_module(struct capabilities *capabilities, const char *name, str
     for (size_t i = 0; i < COUNT_OF(built_in); i++)
         if (strcmp(name, built_in[i].name) == 0)
             return needs_workspace(context, error) &&
-                   add(capabilities, built_in[i].open(context, settings, error), error);
+                   add_on_workspace(capabilities, built_in[i].open(context, settings, error),
+                                    error);
     return error_as(error, ERROR_INVALID,
                     "no such module: a config has ws:git, ws:container and ws:artifacts, and "
                     "libraries, whose names do not start with ws:");
@@ -106,7 +116,8 @@ bool capabilities_open(struct capabilities *capabilities, capability_taker *take
     const struct config *config = context->config;
     capabilities->take = take;
     capabilities->owner = owner;
-    if (context->workspace.root && !add(capabilities, files_open(context, error), error))
+    if (context->workspace.root &&
+        !add_on_workspace(capabilities, files_open(context, error), error))
         return false;
     return (open_modules(capabilities, span_of(config->modules), error) &&
             open_network(capabilities, span_of(config->network), error)) ||

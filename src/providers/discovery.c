@@ -71,8 +71,11 @@ struct provider *discovery_open(uv_loop_t *loop, struct error *error)
     if (!discovery || !catalog)
         error_no_memory(error);
     if (!discovery || !catalog ||
-        !catalog_add(catalog, &(struct tool_spec){.name = SPAN("search")}, error) ||
-        !catalog_add(catalog, &(struct tool_spec){.name = SPAN("describe")}, error) ||
+        !catalog_add(catalog, &(struct tool_spec){.name = SPAN("search"), .flags = TOOL_READ_ONLY},
+                     error) ||
+        !catalog_add(catalog,
+                     &(struct tool_spec){.name = SPAN("describe"), .flags = TOOL_READ_ONLY},
+                     error) ||
         !catalog_seal(catalog, error)) {
         catalog_release(catalog);
         free(discovery);

@@ -162,6 +162,7 @@ static unsigned flag_named(struct span key)
     } switches[] = {
         {"approval", TOOL_GATED | TOOL_DURABLE},
         {"durable", TOOL_DURABLE},
+        {"readOnly", TOOL_READ_ONLY},
         {"positional", TOOL_POSITIONAL},
         {"clone", TOOL_CLONES},
     };
@@ -201,6 +202,9 @@ static bool read_options(struct span options, struct tool_spec *spec, struct buf
         if (scan_kind(value) != SCAN_NULL && !read_option(key, value, spec, description, error))
             return error_wrap(error, "function %.*s", SPAN_ARGS(spec->name));
     spec->description = buf_span(description);
+    if ((spec->flags & TOOL_READ_ONLY) && scan_is_true(scan_member(options, "durable")))
+        return error_as(error, ERROR_INVALID, "function %.*s cannot be both readOnly and durable",
+                        SPAN_ARGS(spec->name));
     return !description->failed || error_no_memory(error);
 }
 

@@ -29,8 +29,8 @@ void host_set_release(struct host_set *set);
 
 /*
  * Adds `sdk.<name>`: the name's first segment is its namespace. `options` is absent, or a valid
- * JSON object: {description, input, output, approval, durable, positional, clone}. `flags` are
- * tool_flag bits to add to those.
+ * JSON object: {description, input, output, approval, durable, readOnly, positional, clone}.
+ * `flags` are tool_flag bits to add to those.
  */
 MUST_USE bool host_set_add(struct host_set *set, struct span name, struct span options,
                            unsigned flags, void *data, struct error *error);

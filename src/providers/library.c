@@ -30,7 +30,8 @@ static void give_source(struct module *module, struct call *call)
     call_resolve(call, (struct value){.bytes = buf_span(&((struct library *)module)->source)});
 }
 
-static const struct module_function functions[] = {{"source", give_source, TOOL_FILE_OP}, {0}};
+static const struct module_function functions[] = {
+    {"source", give_source, TOOL_FILE_OP | TOOL_READ_ONLY}, {0}};
 
 static void close_library(struct provider *provider)
 {

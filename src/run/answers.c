@@ -1,18 +1,24 @@
 #include "run/answers.h"
 
-#include "base/fields.h"
+#include "base/members.h"
 #include "base/utf8.h"
 
 #define SHOWN_ID_SIZE 64
 
+const char *const approval_scope_names[] = {"call", "run", "connection", "always", NULL};
+
 void answers_free(struct answers *answers)
 {
+    buf_free(&answers->reason);
     free(answers->items);
     *answers = (struct answers){0};
 }
 
 bool answers_add(struct answers *answers, struct answer answer, struct error *error)
 {
+    if (answer.reason.size > MAX_REASON_BYTES)
+        return error_as(error, ERROR_INVALID, "a reason may have %d bytes at most",
+                        MAX_REASON_BYTES);
     if (answers->count == answers->capacity) {
         size_t capacity = answers->capacity ? answers->capacity * 2 : 8;
         struct answer *items = reallocarray(answers->items, capacity, sizeof *items);
@@ -47,58 +53,36 @@ bool answers_read_call_id(struct span json, const char *run_id, uint32_t *seq, s
                     SPAN_ARGS(shown), run_id);
 }
 
-static bool read_decisions(struct answers *answers, const char *run_id, struct span json,
-                           enum answer_kind kind, struct error *error)
+/* Adds `answer` for each of the calls. */
+static bool read_decisions(struct answers *answers, const char *run_id, struct span ids,
+                           struct answer answer, struct error *error)
 {
-    const char *key = kind == ANSWER_APPROVE ? "approve" : "reject";
-    struct span ids = scan_member(json, key), id;
-    if (!scan_is_unset(ids) && scan_kind(ids) != SCAN_ARRAY)
-        return error_as(error, ERROR_INVALID, "%s must be an array of call ids", key);
-    for (struct scan_cursor cursor = scan_enter(ids); scan_next_item(&cursor, &id);) {
-        struct answer answer = {.kind = kind};
+    struct span id;
+    for (struct scan_cursor cursor = scan_enter(ids); scan_next_item(&cursor, &id);)
         if (!answers_read_call_id(id, run_id, &answer.seq, error) ||
             !answers_add(answers, answer, error))
             return false;
-    }
     return true;
 }
-
-/* An item of `results`. */
-struct result {
-    struct span call_id, value, error, ms;
-    bool tagged;
-};
-
-static const struct field result_fields[] = {
-    {"callId", FIELD_JSON, offsetof(struct result, call_id), .required = true},
-    {"value", FIELD_JSON, offsetof(struct result, value)},
-    {"tagged", FIELD_BOOLEAN, offsetof(struct result, tagged)},
-    {"error", FIELD_JSON, offsetof(struct result, error)},
-    {"ms", FIELD_JSON, offsetof(struct result, ms)},
-    {0},
-};
 
 static bool read_result(struct answers *answers, const char *run_id, struct span item,
                         struct error *error)
 {
-    /* fields_read passes over a null, which as a value is not the same as none. */
-    struct result result = {.value = scan_member(item, "value")};
-    if (!fields_read(item, result_fields, &result, error))
+    struct answer answer = {.kind = ANSWER_RESULT};
+    struct span id = SPAN_NONE, thrown = SPAN_NONE;
+    if (!MEMBERS_READ(item, MEMBERS_STRICT, error, MEMBER("callId", &id, .required = true),
+                      MEMBER("value", &answer.value.json, .keeps_null = true),
+                      MEMBER("tagged", &answer.value.tagged), MEMBER("error", &thrown),
+                      MEMBER("ms", &answer.ms, .max = INT32_MAX)))
         return error_wrap(error, "an item of results");
-    struct answer answer = {.kind = ANSWER_RESULT,
-                            .value = {result.value, .tagged = result.tagged}};
-    if (result.ms.data &&
-        !(scan_number(result.ms, &answer.ms) && answer.ms >= 0 && answer.ms <= INT32_MAX))
-        return error_as(error, ERROR_INVALID, "a result's ms must be a number from 0 to %d",
-                        INT32_MAX);
-    if (result.error.data) {
-        if (scan_kind(scan_member(result.error, "message")) != SCAN_STRING)
+    if (thrown.data) {
+        if (scan_kind(scan_member(thrown, "message")) != SCAN_STRING)
             return error_as(error, ERROR_INVALID,
                             "a result's error must be an object with a message");
         answer.kind = ANSWER_ERROR;
-        answer.value = (struct value){result.error};
+        answer.value = (struct value){thrown};
     }
-    return answers_read_call_id(result.call_id, run_id, &answer.seq, error) &&
+    return answers_read_call_id(id, run_id, &answer.seq, error) &&
            answers_add(answers, answer, error);
 }
 
@@ -127,7 +111,21 @@ static bool read_results(struct answers *answers, const char *run_id, struct spa
 bool answers_read(struct answers *answers, const char *run_id, struct span json,
                   struct error *error)
 {
-    return read_decisions(answers, run_id, json, ANSWER_APPROVE, error) &&
-           read_decisions(answers, run_id, json, ANSWER_REJECT, error) &&
-           read_results(answers, run_id, scan_member(json, "results"), error);
+    struct answer approval = {.kind = ANSWER_APPROVE}, rejection = {.kind = ANSWER_REJECT};
+    struct span approved = SPAN_NONE, rejected = SPAN_NONE, results = SPAN_NONE;
+    if (!MEMBERS_READ(
+            json, MEMBERS_LENIENT, error, MEMBER("approve", &approved, .kind = SCAN_ARRAY),
+            MEMBER("scope", &approval.scope, .names = approval_scope_names),
+            MEMBER("reject", &rejected, .kind = SCAN_ARRAY), MEMBER("reason", &answers->reason),
+            MEMBER("stop", &rejection.stops), MEMBER("results", &results)))
+        return false;
+    rejection.reason = buf_span(&answers->reason);
+    size_t count = answers->count;
+    /* Rejections go first, or an approval's scope could cover the calls that they name. */
+    if (!read_decisions(answers, run_id, rejected, rejection, error))
+        return false;
+    if (rejection.stops && answers->count == count)
+        return error_as(error, ERROR_INVALID, "stop needs a call in reject");
+    return read_decisions(answers, run_id, approved, approval, error) &&
+           read_results(answers, run_id, results, error);
 }

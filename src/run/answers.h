@@ -11,17 +11,34 @@ enum answer_kind {
     ANSWER_ERROR,  /* the same, but it threw: the value is {"message", "name"?, "code"?, "data"?} */
 };
 
+/* What an approval covers. The numbers are stored. */
+enum approval_scope {
+    SCOPE_CALL,
+    SCOPE_RUN,        /* the call's function, for the rest of the run */
+    SCOPE_CONNECTION, /* and in later runs of the same gateway client, if there is one */
+    SCOPE_ALWAYS,     /* and in all the tenant's runs, until the grant is revoked or lapses */
+};
+
+/* By scope, and then NULL. */
+extern const char *const approval_scope_names[];
+
+#define MAX_REASON_BYTES 2000
+
 struct answer {
     uint32_t seq;
     enum answer_kind kind;
-    struct value value; /* borrowed; valid JSON */
-    double ms;          /* how long the client's function took; 0 if it does not say */
+    struct value value;        /* borrowed; valid JSON */
+    double ms;                 /* how long the client's function took; 0 if it does not say */
+    enum approval_scope scope; /* of an approval */
+    struct span reason;        /* of a rejection: borrowed text, for the program's error */
+    bool stops;                /* a rejection that also ends the run */
 };
 
 /* `{0}` is an empty list. */
 struct answers {
     struct answer *items;
     size_t count, capacity;
+    struct buf reason; /* what the items' reasons point to, if answers_read made them */
 };
 
 void answers_free(struct answers *answers);
@@ -29,12 +46,16 @@ MUST_USE bool answers_add(struct answers *answers, struct answer answer, struct 
 
 /*
  * Adds what these members of a valid JSON object say, and borrows from it:
- *   "approve", "reject": [callId, ...]
+ *   "approve": [callId, ...], with "scope"
+ *   "reject": [callId, ...], with "reason" and "stop"
  *   "results": [{"callId", "value" or "error", "tagged"?, "ms"?}, ...], or {callId: value}
  * Anything malformed, or the id of another run's call, is an ERROR_INVALID.
  */
 MUST_USE bool answers_read(struct answers *answers, const char *run_id, struct span json,
                            struct error *error);
+/* The keys of answers_read that make up a person's decisions. */
+#define DECISION_KEYS "approve", "scope", "reject", "reason", "stop"
+
 /* The seq in a call's id, which is given as JSON. One of another run is an ERROR_INVALID. */
 MUST_USE bool answers_read_call_id(struct span json, const char *run_id, uint32_t *seq,
                                    struct error *error);

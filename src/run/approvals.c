@@ -4,6 +4,7 @@
  * process, and so that the first of two contrary ones stands.
  */
 #include "base/scan.h"
+#include "run/journal/inbox.h"
 #include "run/state.h"
 
 #define REFUSED "which was refused"
@@ -31,14 +32,20 @@ bool approval_mode_read(struct span json, enum approval_mode *mode)
     return false;
 }
 
-static void decide(struct call *call, bool approve, const char *why_not)
+static void approve(struct call *call)
 {
-    call->record.decision = approve ? DECISION_APPROVED : DECISION_REJECTED;
-    if (approve)
-        broker_release(call);
-    else
-        call_fail(call, "ApprovalRejected", "%s needs a person's approval, %s", call->record.fn,
-                  why_not);
+    call->record.decision = DECISION_APPROVED;
+    broker_release(call);
+}
+
+static void reject(struct call *call, const char *why_not, struct span reason)
+{
+    AUTO_BUF struct buf message = {0};
+    buf_printf(&message, "%s needs a person's approval, %s%s%.*s", call->record.fn, why_not,
+               reason.size ? ": " : "", SPAN_ARGS(reason));
+    call->record.decision = DECISION_REJECTED;
+    call_reject(call,
+                &(struct call_error){"ApprovalRejected", buf_span(&message), .reason = reason});
 }
 
 bool approvals_can_ask(const struct run *run)
@@ -46,18 +53,102 @@ bool approvals_can_ask(const struct run *run)
     return run->request.approval == APPROVAL_PAUSE && run->request.observer->on_approval;
 }
 
+static bool is_allowed_for_run(const struct call *call)
+{
+    const struct buf *allowed = &call->run->allowed_tools;
+    const struct tool *const *tools = (const void *)allowed->data;
+    for (size_t i = 0; i < allowed->size / sizeof(struct tool *); i++)
+        if (tools[i] == call->function.tool)
+            return true;
+    return false;
+}
+
+void approvals_allow_for_run(struct run *run, const struct function *function)
+{
+    if (function)
+        buf_append_bytes(&run->allowed_tools, &function->tool, sizeof(struct tool *));
+}
+
+/* False if no grant may outlast the run. */
+static bool make_grant_key(const struct call *call, struct grant_key *key)
+{
+    const struct run_request *request = &call->run->request;
+    const struct provider *provider = call->function.namespace->provider;
+    return !policy_requires(&request->policy, provider, call->function.tool) &&
+           grant_key_make(key, request->tenant, provider, call->function.tool);
+}
+
+static bool has_grant(struct run *run, const struct grant_key *key)
+{
+    struct error ignored;
+    enum grant_state state = grant_set_check(&run->stored_grants, key);
+    if (state == GRANT_LAPSED)
+        grants_revoke(run->context, (struct stored_scope){run->request.tenant},
+                      (struct span){key->subject, GRANT_ID_LENGTH}, NULL, NULL, &ignored);
+    const struct grant_set *connection = run->request.connection_grants;
+    return state == GRANT_HOLDS || (connection && grant_set_check(connection, key) == GRANT_HOLDS);
+}
+
+/* A store that cannot be read grants nothing. */
+static void on_grants(void *owner, const struct stored_grant *grants, size_t count,
+                      const struct error *error)
+{
+    (void)error;
+    struct run *run = owner;
+    run->grants_query = NULL;
+    for (size_t i = 0; i < count; i++)
+        grant_set_add(&run->stored_grants, &grants[i].key);
+    while (run->phase != PHASE_ENDED && broker_has(run, STAGE_LOOKUP))
+        approvals_gate(CONTAINER_OF(run->stages[STAGE_LOOKUP].next, struct call, stage_link));
+    run_review(run);
+}
+
+static bool is_reading_grants(struct run *run)
+{
+    struct error ignored;
+    if (!run->has_read_grants)
+        run->grants_query = grants_list(run->context, (struct stored_scope){run->request.tenant},
+                                        on_grants, run, &ignored);
+    run->has_read_grants = true;
+    return run->grants_query != NULL;
+}
+
+static void await_decision(struct call *call, const struct grant_key *key)
+{
+    bool later = call->run->request.approval == APPROVAL_LATER;
+    call->record.wait = WAIT_APPROVAL;
+    call->record.is_required = !key;
+    call->record.decision = later ? DECISION_DEFERRED : DECISION_NONE;
+    broker_move(call, later ? STAGE_DEFERRED : STAGE_GATED);
+    AUTO_BUF struct buf description = {0};
+    grant_describe(&description, &call->record, key);
+    record_question(call, description.failed ? SPAN_NONE : buf_span(&description));
+}
+
 void approvals_gate(struct call *call)
 {
     struct run *run = call->run;
-    bool later = run->request.approval == APPROVAL_LATER;
-    if (!later && !approvals_can_ask(run)) {
-        decide(call, run->request.approval == APPROVAL_ALL, "and this run has nobody to ask");
+    if (run->request.approval == APPROVAL_ALL || is_allowed_for_run(call)) {
+        approve(call);
         return;
     }
-    call->record.wait = WAIT_APPROVAL;
-    call->record.decision = later ? DECISION_DEFERRED : DECISION_NONE;
-    broker_move(call, later ? STAGE_DEFERRED : STAGE_GATED);
-    record_step(call, ENTRY_WAIT);
+    struct grant_key key;
+    bool can_be_granted = make_grant_key(call, &key);
+    if (can_be_granted && is_reading_grants(run))
+        broker_move(call, STAGE_LOOKUP);
+    else if (can_be_granted && has_grant(run, &key))
+        approve(call);
+    else if (run->request.approval == APPROVAL_LATER || approvals_can_ask(run))
+        await_decision(call, can_be_granted ? &key : NULL);
+    else
+        reject(call, "and this run has nobody to ask", SPAN_NONE);
+}
+
+void approvals_free(struct run *run)
+{
+    grants_query_detach(run->grants_query);
+    grant_set_free(&run->stored_grants);
+    buf_free(&run->allowed_tools);
 }
 
 /* One question at a time: calls made meanwhile wait for the next batch. */
@@ -89,14 +180,47 @@ static void stop_asking(struct call *call)
         watchdog_set_paused(call->run, false);
 }
 
-static void propose(struct call *call, bool approve, const char *why_not)
+static void stop_run(struct call *call, const struct entry *rejection)
 {
+    AUTO_BUF struct buf message = {0};
+    inbox_describe_stop(&message, call->record.fn, rejection);
+    call->record.decision = DECISION_REJECTED;
+    run_overrule(call->run, RUN_ABORTED, "ApprovalRejected", buf_text(&message));
+}
+
+static void take_decision(struct call *call, const struct entry *decision)
+{
+    struct run *run = call->run;
+    struct grant_key key;
+    stop_asking(call);
+    if (decision->number >= SCOPE_RUN)
+        approvals_allow_for_run(run, &call->function);
+    if (decision->number == SCOPE_CONNECTION && run->request.connection_grants &&
+        make_grant_key(call, &key))
+        grant_set_add(run->request.connection_grants, &key);
+    if (decision->flags & ENTRY_APPROVED)
+        approve(call);
+    else if (decision->flags & ENTRY_STOPS)
+        stop_run(call, decision);
+    else
+        reject(call, call->why_not ? call->why_not : REFUSED, decision->name);
+}
+
+static void propose(struct call *call, struct answer answer, const char *why_not)
+{
+    AUTO_BUF struct buf description = {0};
+    struct grant_key key;
+    if (answer.scope == SCOPE_ALWAYS && make_grant_key(call, &key))
+        grant_describe(&description, &call->record, &key);
+    answer.seq = call->record.seq;
+    answer.value.json = description.failed ? SPAN_NONE : buf_span(&description);
     stop_asking(call);
     call->why_not = why_not;
+    struct entry decision = inbox_entry_of(&answer);
     if (call->run->context->store)
-        keep_decision(call, approve);
+        keep_decision(call->run, &answer);
     else
-        decide(call, approve, why_not);
+        take_decision(call, &decision);
 }
 
 void approvals_expire(struct run *run)
@@ -105,7 +229,8 @@ void approvals_expire(struct run *run)
     for (bool last = !broker_has(run, STAGE_ASKED); !last;) {
         struct list *link = run->stages[STAGE_ASKED].next;
         last = link == run->stages[STAGE_ASKED].previous;
-        propose(CONTAINER_OF(link, struct call, stage_link), false, "which did not come in time");
+        propose(CONTAINER_OF(link, struct call, stage_link), (struct answer){.kind = ANSWER_REJECT},
+                "which did not come in time");
         last = last || !broker_has(run, STAGE_ASKED);
     }
 }
@@ -120,12 +245,13 @@ static struct call *find_call(const struct run *run, enum call_stage stage, uint
     return NULL;
 }
 
-bool run_decide(struct run *run, uint32_t seq, bool approve)
+bool run_decide(struct run *run, const struct answer *decision)
 {
-    struct call *call = run->phase == PHASE_ENDED ? NULL : find_call(run, STAGE_ASKED, seq);
+    struct call *call =
+        run->phase == PHASE_ENDED ? NULL : find_call(run, STAGE_ASKED, decision->seq);
     if (!call)
         return false;
-    propose(call, approve, REFUSED);
+    propose(call, *decision, REFUSED);
     run_review(run);
     return true;
 }
@@ -171,8 +297,7 @@ static void count_client_time(struct call *call, double ms)
 static void take_answer(struct call *call, const struct entry *answer)
 {
     if (!(answer->flags & ENTRY_FROM_CLIENT)) {
-        stop_asking(call);
-        decide(call, answer->flags & ENTRY_APPROVED, call->why_not ? call->why_not : REFUSED);
+        take_decision(call, answer);
         return;
     }
     call->record.outcome = CALL_UNFINISHED; /* the client was sent it, in effect */
@@ -184,11 +309,13 @@ static void take_answer(struct call *call, const struct entry *answer)
 }
 
 /* Stops at the first that a parked run has a use for, to wake it. */
-static void take_answers(struct run *run)
+static void take_answers(struct run *run, unsigned wanted_flags)
 {
     struct span rest = buf_span(&run->journal.answers);
     for (struct entry answer; run->phase != PHASE_ENDED && entry_take(&rest, &answer);) {
-        struct call *call = answer.kind == ENTRY_ANSWER ? find_answered(run, &answer) : NULL;
+        bool is_wanted =
+            answer.kind == ENTRY_ANSWER && (answer.flags & wanted_flags) == wanted_flags;
+        struct call *call = is_wanted ? find_answered(run, &answer) : NULL;
         if (call && run->phase == PHASE_PARKED) {
             start_again(run);
             return;
@@ -211,9 +338,22 @@ static void take_up_restored(struct run *run)
         bool is_gated = call->record.wait == WAIT_APPROVAL;
         broker_move(call, is_gated && approvals_can_ask(run) ? STAGE_GATED : STAGE_DEFERRED);
         if (is_gated && run->request.approval == APPROVAL_ALL)
-            propose(call, true, NULL);
-        else if (call->record.wait == WAIT_NONE && run->phase != PHASE_ENDED)
+            propose(call, (struct answer){.kind = ANSWER_APPROVE}, NULL);
+        else if (call->record.wait == WAIT_NONE && run->phase != PHASE_ENDED && retry_match(call))
             broker_route(call);
+    }
+}
+
+/* Through the store, since another process may have rejected one of them meanwhile. */
+static void approve_allowed(struct run *run)
+{
+    for (enum call_stage stage = STAGE_GATED; stage <= STAGE_DEFERRED; stage++) {
+        LIST_EACH(link, &run->stages[stage]) {
+            struct call *call = CONTAINER_OF(link, struct call, stage_link);
+            if (run->phase != PHASE_ENDED && call->record.wait == WAIT_APPROVAL &&
+                is_allowed_for_run(call))
+                propose(call, (struct answer){.kind = ANSWER_APPROVE}, NULL);
+        }
     }
 }
 
@@ -221,7 +361,11 @@ void approvals_continue(struct run *run)
 {
     /* The run must not be taken to wait for the rest, when only the first answer has been given. */
     run->is_taking_answers = true;
-    take_answers(run);
+    take_answers(run, ENTRY_STOPS);
+    if (run->phase != PHASE_WAITING && !run->replay.is_on)
+        take_answers(run, 0);
+    if (!run->replay.is_on)
+        approve_allowed(run);
     if (run->replay.is_resuming)
         take_up_restored(run);
     run->replay.is_resuming = false;

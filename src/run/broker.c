@@ -98,6 +98,8 @@ static struct call *new_call(struct run *run, const struct function *function,
     *call = (struct call){
         .record = {.seq = ++run->last_seq,
                    .has_effects = function->gated || (tool->flags & TOOL_DURABLE),
+                   .is_read_only = tool->flags & TOOL_READ_ONLY,
+                   .target = function->namespace->provider->target,
                    .at_ms = run_elapsed(run)},
         .run = run,
         .function = *function,
@@ -139,8 +141,21 @@ void broker_accept(struct run *run, const struct function *function, const struc
         run_exceed(run, LIMIT_MEMORY);
         return;
     }
+    if (!retry_match(call)) {
+        broker_move(call, STAGE_HELD);
+        run_exceed(run, LIMIT_MEMORY);
+        return;
+    }
+    /* The result says what was replayed, even of the file operations that it otherwise omits. */
+    if (call->record.decision == DECISION_REPLAYED && !call_is_listed(call))
+        list_append(&run->result.calls, &call->record.link);
     record_call(call);
     broker_route(call);
+    LIST_EACH(link, &run->stages[STAGE_HELD]) {
+        struct call *held = CONTAINER_OF(link, struct call, stage_link);
+        if (run->phase != PHASE_ENDED && !retry_must_hold(held))
+            broker_route(held);
+    }
 }
 
 void broker_route(struct call *call)
@@ -148,8 +163,10 @@ void broker_route(struct call *call)
     if (call->function.is_absent)
         call_fail(call, "UnknownFunction", "%s is not available since the run was resumed",
                   call->record.fn);
-    else if (retry_answer(call))
-        return;
+    else if (call->record.decision == DECISION_REPLAYED)
+        retry_answer(call);
+    else if (retry_must_hold(call))
+        broker_move(call, STAGE_HELD);
     else if (call->function.gated && call->record.decision != DECISION_APPROVED)
         approvals_gate(call);
     else
@@ -298,7 +315,8 @@ void call_resolve(struct call *call, struct value result)
         call_overflow(call);
         return;
     }
-    tell_guest(call, 0, result);
+    if (retry_accept_answer(call, result))
+        tell_guest(call, 0, result);
     settle(call, CALL_SUCCEEDED);
 }
 
@@ -307,7 +325,9 @@ void call_reject(struct call *call, const struct call_error *error)
     AUTO_BUF struct buf json = {0};
     unsigned flags = ENTRY_IS_ERROR | (error->is_in_doubt ? ENTRY_UNKNOWN : 0);
     bool fits = frames_encode_error(call->run, error, &json);
-    tell_guest(call, flags, (struct value){fits ? buf_span(&json) : SPAN_NONE});
+    struct value thrown = {fits ? buf_span(&json) : SPAN_NONE};
+    if (retry_accept_answer(call, thrown))
+        tell_guest(call, flags, thrown);
     call->record.is_in_doubt = error->is_in_doubt;
     call->record.error = call->error = span_dup(utf8_prefix(error->message, MAX_RECORDED_ERROR));
     settle(call, call->record.outcome == CALL_NOT_SENT ? CALL_NOT_SENT : CALL_FAILED);

@@ -199,6 +199,7 @@ bool frames_encode_error(struct run *run, const struct call_error *error, struct
     emit_text_field(json, "code", error->code);
     emit_text_field(json, "path", error->path);
     emit_json_field(json, "data", error->data);
+    emit_string_field(json, "reason", error->reason.size ? error->reason : SPAN_NONE);
     buf_append_char(json, '}');
     if (!json->failed && json->size <= (size_t)run->request.caps.max_output_bytes + 4 * KIB)
         return true;

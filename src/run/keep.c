@@ -113,11 +113,10 @@ bool keep_has_reached(const struct run *run, uint64_t ticket)
     return ticket == 0 || hold_has_committed(run->journal.hold, ticket);
 }
 
-void keep_decision(struct call *call, bool approve)
+void keep_decision(struct run *run, const struct answer *answer)
 {
-    struct answer answer = {call->record.seq, approve ? ANSWER_APPROVE : ANSWER_REJECT};
-    if (hold_of(call->run))
-        hold_propose(call->run->journal.hold, &answer);
+    if (hold_of(run))
+        hold_propose(run->journal.hold, answer);
 }
 
 void run_keep(struct run *run)
@@ -136,7 +135,7 @@ static bool is_worth_keeping(const struct run *run)
 {
     enum run_status status = run->result.status;
     bool can_be_retried = (status == RUN_ERROR || status == RUN_LIMIT) &&
-                          (!list_empty(&run->result.calls) || run->earlier.size);
+                          (!list_empty(&run->result.calls) || run->earlier);
     return !run->is_turned_away && (status == RUN_PENDING || run->request.keep || can_be_retried);
 }
 

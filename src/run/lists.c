@@ -4,6 +4,7 @@
  */
 #include "base/emit.h"
 #include "base/scan.h"
+#include "run/journal/settings.h"
 #include "run/state.h"
 
 /* The flags that change how the guest passes its arguments. */
@@ -67,7 +68,8 @@ static void free_absent_provider(struct absent_provider *absent)
     free(absent);
 }
 
-static struct provider *new_absent_provider(struct run *run, struct span stored)
+static struct provider *new_absent_provider(struct run *run, struct span stored,
+                                            const char *problem)
 {
     struct absent_provider *absent = calloc(1, sizeof *absent);
     if (!absent)
@@ -78,24 +80,36 @@ static struct provider *new_absent_provider(struct run *run, struct span stored)
     provider->name = absent->name = scan_text(scan_member(stored, "name"));
     provider->ident = absent->ident = scan_text(scan_member(stored, "ident"));
     provider_init(provider);
-    provider_fail(provider, "the run was resumed without it");
+    provider_fail(provider, problem);
     list_append(&run->absent_providers, &absent->link);
     return provider->name && provider->ident ? provider : NULL;
 }
 
-static struct provider *find_provider(struct run *run, struct span stored)
+static struct provider *find_provider(struct run *run, struct span stored, bool *is_another)
 {
+    struct error error;
     for (size_t i = 0; i < run->namespace_count; i++) {
         struct provider *provider = run->providers[i];
-        if (provider->exposure == exposure_of(stored) &&
-            scan_is(scan_member(stored, "name"), provider->name) &&
-            scan_is(scan_member(stored, "ident"), provider->ident))
-            return provider;
+        if (provider->exposure != exposure_of(stored) ||
+            !scan_is(scan_member(stored, "name"), provider->name) ||
+            !scan_is(scan_member(stored, "ident"), provider->ident))
+            continue;
+        *is_another = !settings_check_identity(stored, provider, &error);
+        return *is_another ? new_absent_provider(run, stored, error.message) : provider;
     }
-    return new_absent_provider(run, stored);
+    return new_absent_provider(run, stored, "the run was resumed without it");
 }
 
-bool lists_restore_namespaces(struct run *run, struct span stored, struct error *error)
+static bool has_called(const struct history *history, size_t namespace)
+{
+    for (size_t i = 0; i < history->call_count; i++)
+        if (history->calls[i].made.number == namespace)
+            return true;
+    return false;
+}
+
+bool lists_restore_namespaces(struct run *run, struct span stored, const struct history *history,
+                              struct error *error)
 {
     AUTO_BUF struct buf providers = {0};
     struct span item;
@@ -104,9 +118,15 @@ bool lists_restore_namespaces(struct run *run, struct span stored, struct error 
         wanted++;
     struct provider **found = (void *)buf_reserve(&providers, (wanted + 1) * sizeof(void *));
     size_t count = 0;
-    for (struct scan_cursor cursor = scan_enter(stored); found && scan_next_item(&cursor, &item);)
-        if ((found[count] = find_provider(run, item)))
-            count++;
+    for (struct scan_cursor cursor = scan_enter(stored); found && scan_next_item(&cursor, &item);) {
+        bool is_another = false;
+        if (!(found[count] = find_provider(run, item, &is_another)))
+            break;
+        if (is_another && has_called(history, count))
+            return error_as(error, ERROR_CONFLICT, "the run cannot go on with this config: %s",
+                            found[count]->problem);
+        count++;
+    }
     namespaces_close(run);
     run->request.providers = found;
     run->request.provider_count = count;

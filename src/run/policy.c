@@ -63,6 +63,7 @@ static char *composed(const char *text)
 enum effect {
     RESTRICTS,
     PERMITS,
+    PERMITS_BY_NAME, /* only a pattern without a star counts */
 };
 
 /* An é is one character or two, and nobody who writes a pattern can see which. */
@@ -70,6 +71,8 @@ static bool matches_in_any_form(const char *pattern, const char *space, const ch
                                 enum effect effect)
 {
     struct full_name name = {span_of(space), span_of(function)};
+    if (effect == PERMITS_BY_NAME && strchr(pattern, '*'))
+        return false;
     if (matches(pattern, &name))
         return true;
     if (is_ascii(name.space) && is_ascii(name.function))
@@ -110,8 +113,19 @@ static enum policy_rule judge_alone(const struct policy *policy, const struct pr
         return POLICY_DENY;
     if (any_matches(policy->require, provider, tool, RESTRICTS))
         return POLICY_ASK;
-    bool gated = tool->flags & TOOL_GATED;
-    return gated && !any_matches(policy->allow, provider, tool, PERMITS) ? POLICY_ASK : POLICY_FREE;
+    if (!(tool->flags & TOOL_GATED))
+        return POLICY_FREE;
+    enum effect effect = tool->flags & TOOL_INTERACTIVE ? PERMITS_BY_NAME : PERMITS;
+    return any_matches(policy->allow, provider, tool, effect) ? POLICY_FREE : POLICY_ASK;
+}
+
+bool policy_requires(const struct policy *policy, const struct provider *provider,
+                     const struct tool *tool)
+{
+    for (; policy; policy = policy->also)
+        if (any_matches(policy->require, provider, tool, RESTRICTS))
+            return true;
+    return tool->flags & TOOL_INTERACTIVE;
 }
 
 enum policy_rule policy_judge(const struct policy *policy, const struct provider *provider,

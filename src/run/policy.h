@@ -24,5 +24,8 @@ enum policy_rule {
 /* A pattern may use the provider's names or the guest's identifiers, in any normal form. */
 enum policy_rule policy_judge(const struct policy *policy, const struct provider *provider,
                               const struct tool *tool);
+/* For a gated function: whether every run must ask, so that no lasting grant covers it. */
+bool policy_requires(const struct policy *policy, const struct provider *provider,
+                     const struct tool *tool);
 /* Whether `only` leaves the namespace out, so that a run does not even learn its name. */
 bool policy_hides(const struct policy *policy, const struct provider *provider);

@@ -3,6 +3,7 @@
 #include <stdio.h>
 
 #include "base/clock.h"
+#include "base/utf8.h"
 
 void provider_init(struct provider *provider)
 {
@@ -90,4 +91,14 @@ bool provider_must_wait(struct provider *provider)
     if (provider->ops->wanted)
         provider->ops->wanted(provider);
     return provider->refreshing || (!provider->catalog && provider->state == PROVIDER_STARTING);
+}
+
+bool provider_identify(struct provider *provider, struct span exact, struct span shown)
+{
+    AUTO_BUF struct buf visible = {0};
+    utf8_append_visible(&visible, shown);
+    struct span start = utf8_prefix(buf_span(&visible), sizeof provider->target - sizeof "…");
+    snprintf(provider->target, sizeof provider->target, "%.*s%s", SPAN_ARGS(start),
+             start.size < visible.size ? "…" : "");
+    return digest_of(exact, (struct value){0}, provider->identity) && !visible.failed;
 }

@@ -7,7 +7,7 @@
 
 #include "base/list.h"
 #include "catalog/catalog.h"
-#include "wire/value.h"
+#include "run/journal/digest.h"
 
 struct call;
 struct observed;
@@ -50,6 +50,8 @@ struct provider {
     bool is_inert;             /* it reaches nothing outside the run, so every token has it */
 
     /* Changed only by the functions below. */
+    char identity[DIGEST_SIZE]; /* a digest of what it starts or points to; "" if that is nothing */
+    char target[256];           /* the same in words, for the person who approves a call */
     enum provider_state state;
     struct catalog *catalog; /* the last good one; NULL until there is one */
     /* Until then, one from an earlier process, or NULL. It may be shown, but no run may use it. */
@@ -62,6 +64,11 @@ struct provider {
 
 void provider_init(struct provider *provider);
 void provider_destroy(struct provider *provider);
+/*
+ * Says what the provider acts on, so that no approval, grant or recorded result passes to another
+ * provider of the same name. `exact` is kept only as a digest, and `shown` must hold no secret.
+ */
+MUST_USE bool provider_identify(struct provider *provider, struct span exact, struct span shown);
 
 /* It is up, with this sealed catalog, whose reference it takes. NULL keeps the present one. */
 void provider_publish(struct provider *provider, struct catalog *catalog);
@@ -116,8 +123,9 @@ struct call_error {
     struct span message;
     const char *code; /* such as "ENOENT" */
     const char *path;
-    struct span data; /* JSON */
-    bool is_in_doubt; /* the call may have taken effect even so, so a retry must not repeat it */
+    struct span data;   /* JSON */
+    bool is_in_doubt;   /* the call may have taken effect even so, so a retry must not repeat it */
+    struct span reason; /* why a person rejected the call */
 };
 
 struct call_progress {

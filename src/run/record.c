@@ -36,10 +36,10 @@ static bool has_room(struct run *run, size_t size)
     return !journal->is_full;
 }
 
-/* The caps bound how many of these there are, and what their inputs hold. */
+/* A retry must know of each of these. The caps bound how many there are. */
 static bool is_always_recorded(const struct call *call)
 {
-    return call_is_listed(call) || call->record.has_effects;
+    return call_is_listed(call) || !call->record.is_read_only;
 }
 
 static unsigned decision_flags(const struct call *call)
@@ -56,17 +56,24 @@ void record_call(const struct call *call)
 {
     struct run *run = call->run;
     const struct call_record *record = &call->record;
-    if (!has_room(run, size_of(record->input)) && !is_always_recorded(call))
+    struct value input = record->input;
+    bool fits = has_room(run, size_of(input));
+    if (!fits && !is_always_recorded(call))
         return;
+    /* No cap bounds what all the writes to files hold. A retry then meets this one as a conflict.
+     */
+    if (!fits && !call_is_listed(call) && !record->has_effects)
+        input.bytes = SPAN_NONE;
     add(run, (struct entry){
                  .kind = ENTRY_CALL,
                  .flags = (record->has_effects ? ENTRY_HAS_EFFECTS : 0) |
-                          (call_is_listed(call) ? ENTRY_IS_LISTED : 0),
+                          (call_is_listed(call) ? ENTRY_IS_LISTED : 0) |
+                          (record->is_read_only ? ENTRY_READ_ONLY : 0),
                  .call = record->seq,
                  .number = (uint32_t)(call->function.namespace - run->namespaces),
                  .ms = record->at_ms,
                  .name = span_of(record->fn),
-                 .value = record->input,
+                 .value = input,
              });
 }
 
@@ -76,6 +83,12 @@ void record_step(const struct call *call, enum entry_kind kind)
                      (call->record.has_effects ? ENTRY_HAS_EFFECTS : 0);
     if (is_always_recorded(call))
         add(call->run, (struct entry){kind, flags | decision_flags(call), call->record.seq});
+}
+
+void record_question(const struct call *call, struct span description)
+{
+    add(call->run,
+        (struct entry){ENTRY_WAIT, ENTRY_HAS_EFFECTS, call->record.seq, .value.json = description});
 }
 
 void record_outcome(const struct call *call, unsigned flags, struct value value)

@@ -29,7 +29,7 @@ static bool take_settings(struct run *run, struct error *error)
         request->approval = stored->approval == APPROVAL_PAUSE ? APPROVAL_LATER : stored->approval;
     memcpy(run->seed, settings->seed, sizeof run->seed);
     return run_copy_request(run, error) &&
-           lists_restore_namespaces(run, settings->namespaces, error);
+           lists_restore_namespaces(run, settings->namespaces, history_of(run), error);
 }
 
 static bool is_rejected(const struct past_call *past)
@@ -54,6 +54,8 @@ static bool restore_call(struct run *run, const struct past_call *past, struct e
     bool is_listed = past->made.flags & ENTRY_IS_LISTED;
     const struct function *function = NULL;
     run->last_seq = past->made.call;
+    if (past->answers[FOR_APPROVAL].number >= SCOPE_RUN)
+        approvals_allow_for_run(run, lists_find_function(run, &past->made));
     if (past->settled.kind && !is_listed)
         return true;
     struct call_record record = past->record;
@@ -65,6 +67,7 @@ static bool restore_call(struct run *run, const struct past_call *past, struct e
             return refuse_for(past, function, error);
         static const enum call_wait waits[] = {WAIT_NONE, WAIT_APPROVAL, WAIT_CLIENT};
         record.wait = waits[past_call_open_wait(past) + 1];
+        record.target = function->namespace->provider->target;
         /* One that a provider was sent is a read, and goes again. */
         record.outcome = past->reservation.kind ? CALL_UNFINISHED : CALL_NOT_SENT;
     }
@@ -93,7 +96,7 @@ static bool restore_state(struct run *run, struct error *error)
     run->replay.is_resuming = true;
     run->replay.is_on = true;
     run->replay.time_left = time_left;
-    return retry_index(run, error) && run_launch(run, error);
+    return retry_open(run, error) && run_launch(run, error);
 }
 
 void restore_finish(struct run *run)

@@ -83,6 +83,10 @@ void call_record_emit_pending(struct buf *out, const char *run_id, const struct 
     if (call->wait != WAIT_CLIENT || call->input.json.size)
         emit_value_field(out, "input", call->input);
     emit_text_field(out, "kind", call->wait == WAIT_CLIENT ? "call" : "approval");
+    if (call->wait == WAIT_APPROVAL) {
+        emit_text_field(out, "target", call->target && *call->target ? call->target : NULL);
+        emit_flag_field(out, "required", call->is_required);
+    }
     buf_append_char(out, '}');
 }
 

@@ -74,7 +74,10 @@ struct call_record {
     uint32_t seq;       /* from 1 */
     const char *fn;     /* `namespace.function`, as the guest spells it */
     struct value input; /* exactly what is, or would be, sent */
+    const char *target; /* while it waits for approval: its provider's; or NULL, or "" */
+    bool is_required;   /* while it waits for approval: no approval of it outlasts the run */
     bool has_effects;   /* its tool is gated or durable */
+    bool is_read_only;  /* its tool is known to change nothing */
     bool is_in_doubt;   /* it failed in such a way that it may still have taken effect */
     enum call_wait wait;
     enum call_decision decision;

@@ -55,7 +55,7 @@ static bool start_anew(struct run *run, struct error *error)
     if (claim->has_idempotency_key)
         run->journal.collected = run->journal.entries.size;
     snapshot_free(&claim->snapshot);
-    return retry_index(run, error) && run_launch(run, error);
+    return retry_open(run, error) && run_launch(run, error);
 }
 
 static bool follow_verdict(struct opening *opening, struct error *error)

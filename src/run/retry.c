@@ -1,91 +1,93 @@
-/* A run that retries another takes that run's results, in place of making its calls again. */
-#include "run/journal/digest.h"
+/*
+ * A retry never repeats an effect, and never succeeds on data that is no longer true. So an effect
+ * that the failed run had is answered from its record, and a read is sent again. While a provider
+ * has recorded effects that the retry has yet to reach, it is further on than the program thinks:
+ * a new effect on it, or a read that shows the difference, is a RetryConflict.
+ */
+#include "run/journal/earlier.h"
 #include "run/state.h"
 
-/* An ENTRY_EARLIER of this run's journal. */
-struct earlier {
+bool retry_open(struct run *run, struct error *error)
+{
+    if (!earlier_open(&run->earlier, buf_span(&run->journal.entries), error))
+        return false;
+    for (size_t i = 0; run->earlier && i < run->namespace_count; i++)
+        if (!run->replay.is_resuming &&
+            !earlier_check_identity(run->earlier, run->providers[i], error))
+            return error_wrap(error, "the run cannot be retried with this config");
+    return true;
+}
+
+static struct earlier_progress progress_of(const struct call *call)
+{
+    return earlier_progress(call->run->earlier, call->function.namespace->provider);
+}
+
+bool retry_match(struct call *call)
+{
     char digest[DIGEST_SIZE];
-    size_t offset;
-    bool is_used;
-};
-
-static size_t earlier_count(const struct run *run)
-{
-    return run->earlier.size / sizeof(struct earlier);
+    if (!call->run->earlier)
+        return true;
+    if (!digest_of(span_of(call->record.fn), call->record.input, digest))
+        return false;
+    call->earlier = earlier_find(call->run->earlier, digest);
+    const struct entry *entry =
+        call->earlier ? earlier_reach(call->run->earlier, call->earlier) : NULL;
+    if (entry && !call->record.is_read_only && !(entry->flags & ENTRY_READ_ONLY))
+        call->record.decision = DECISION_REPLAYED;
+    return true;
 }
 
-static struct earlier *earlier_at(const struct run *run, size_t index)
+void retry_answer(struct call *call)
 {
-    return (struct earlier *)(void *)run->earlier.data + index;
-}
-
-bool retry_index(struct run *run, struct error *error)
-{
-    struct span journal = buf_span(&run->journal.entries), rest = journal;
-    struct entry entry;
-    for (size_t offset = 0; entry_take(&rest, &entry); offset = journal.size - rest.size) {
-        if (entry.kind == ENTRY_EARLIER && entry.name.size == DIGEST_SIZE - 1) {
-            struct earlier earlier = {.offset = offset};
-            memcpy(earlier.digest, entry.name.data, entry.name.size);
-            buf_append_bytes(&run->earlier, &earlier, sizeof earlier);
-        } else if (entry.kind == ENTRY_SETTLE && entry.number &&
-                   entry.number <= earlier_count(run)) {
-            earlier_at(run, entry.number - 1)->is_used = true;
-        }
-    }
-    return !run->earlier.failed || error_no_memory(error);
-}
-
-static void take_result(struct call *call, size_t index)
-{
-    struct run *run = call->run;
-    struct span rest = span_after(buf_span(&run->journal.entries), earlier_at(run, index)->offset);
-    struct entry entry = {0};
-    entry_take(&rest, &entry);
-    call->record.decision = DECISION_REPLAYED;
-    /* Never used up, so that no loop of tries in the code can get past it. */
-    if (entry.flags & ENTRY_UNKNOWN) {
+    const struct entry *entry = earlier_reach(call->run->earlier, call->earlier);
+    if (entry->flags & ENTRY_UNKNOWN)
         call_fail(
             call, "OutcomeUnknown",
             "%s was sent by the run that this one retries, and may have taken effect, so it is "
             "not sent again. Check whether it did; a run without retryOf can send it.",
             call->record.fn);
-        return;
-    }
-    earlier_at(run, index)->is_used = true;
-    call->earlier = (uint32_t)index + 1;
-    if (entry.flags & ENTRY_VALUE_LOST) {
+    else if (entry->flags & ENTRY_VALUE_LOST)
         call_fail(
             call, "ResultLost",
             "%s succeeded in the run that this one retries, but its result was too large to keep",
             call->record.fn);
-        return;
-    }
-    /* From a copy, because settling the call makes the journal grow, and so move. */
-    AUTO_BUF struct buf copy = {0};
-    entry_append(&copy, &entry);
-    rest = buf_span(&copy);
-    if (entry_take(&rest, &entry))
-        call_resolve(call, entry.value);
     else
-        call_fail(call, "Error", "out of memory");
+        call_resolve(call, entry->value);
 }
 
-bool retry_answer(struct call *call)
+bool retry_must_hold(const struct call *call)
 {
-    const struct run *run = call->run;
-    if (!run->earlier.size || !call_is_listed(call))
-        return false;
-    char digest[DIGEST_SIZE];
-    if (!digest_of(span_of(call->record.fn), call->record.input, digest)) {
-        call_fail(call, "Error", "out of memory");
+    return call->run->earlier && !call->record.is_read_only && progress_of(call).ahead;
+}
+
+static void end_in_conflict(const struct call *call, const char *deed)
+{
+    AUTO_BUF struct buf message = {0};
+    buf_printf(&message,
+               "%s %s, while %s already has effects of the failed run that this program has not "
+               "reached. Write a program for the rest of the work, and run it without retryOf. "
+               "These calls had taken effect:",
+               call->record.fn, deed, call->function.namespace->provider->name);
+    earlier_list_effects(call->run->earlier, &message);
+    run_overrule(call->run, RUN_ERROR, "RetryConflict", buf_text(&message));
+}
+
+void retry_refuse_held(const struct call *call)
+{
+    end_in_conflict(call, "is a new effect");
+}
+
+bool retry_accept_answer(const struct call *call, struct value answer)
+{
+    if (!call->run->earlier || !call->record.is_read_only || call->record.outcome == CALL_NOT_SENT)
         return true;
-    }
-    for (size_t i = 0; i < earlier_count(run); i++) {
-        if (!earlier_at(run, i)->is_used && strcmp(earlier_at(run, i)->digest, digest) == 0) {
-            take_result(call, i);
-            return true;
-        }
-    }
+    struct earlier_progress progress = progress_of(call);
+    /* Until an effect is replayed, a new read tells the program no more than a new run would. */
+    if (!progress.ahead ||
+        (call->earlier ? earlier_has_answer(call->run->earlier, call->earlier, answer)
+                       : !progress.reached))
+        return true;
+    end_in_conflict(call, call->earlier ? "now gives another answer" : "is a new read");
     return false;
 }

@@ -8,6 +8,7 @@
 #include "base/random.h"
 #include "base/scan.h"
 #include "base/timer.h"
+#include "run/journal/earlier.h"
 
 /* How long calls that are still open when the code is done may take. */
 #define GRACE_MS 2000
@@ -28,7 +29,8 @@ void run_free(struct run *run)
     keep_free(run);
     resume_free(run);
     buf_free(&run->replay.replies);
-    buf_free(&run->earlier);
+    earlier_free(run->earlier);
+    approvals_free(run);
     logs_free(run);
     buf_free(&run->result.error.name);
     buf_free(&run->result.error.message);
@@ -276,6 +278,8 @@ void run_review(struct run *run)
         return;
     if (broker_has(run, STAGE_DEFERRED))
         run_end(run, RUN_PENDING);
+    else if (broker_has(run, STAGE_HELD))
+        retry_refuse_held(CONTAINER_OF(run->stages[STAGE_HELD].next, struct call, stage_link));
     else if (run->phase == PHASE_DRAINING)
         run_end(run, run->result.status);
     else if (!timer_running(run->tick_timer))

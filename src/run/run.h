@@ -3,11 +3,13 @@
 
 #include <uv.h>
 
+#include "run/answers.h"
 #include "run/caps.h"
 #include "run/policy.h"
 #include "run/provider.h"
 #include "run/result.h"
 
+struct grant_set;
 struct pool;
 struct run;
 struct store;
@@ -83,6 +85,7 @@ struct run_request {
     const char *tenant; /* NULL outside the server */
     struct provider *const *providers;
     size_t provider_count;
+    struct grant_set *connection_grants; /* where SCOPE_CONNECTION is kept; NULL if nowhere */
 
     bool freeze;        /* freeze the built-in prototypes first */
     bool clone_value;   /* the final value keeps its structured-clone types */
@@ -93,7 +96,7 @@ struct run_request {
      * as `front`, and what it needs to set up the same providers again. No secrets. May be absent.
      */
     struct span origin;
-    /* A stored run of this tenant that has ended. Calls that succeeded there are not sent again. */
+    /* A stored run of this tenant that has ended. Its effects are not repeated. */
     const char *retry_of;
     /*
      * If the tenant has a stored run with this key, nothing starts, and this acts as run_resume of
@@ -114,7 +117,7 @@ const char *run_id(const struct run *run);
 /* Ends it as aborted, unless it is ending already. `on_done` follows, from the loop. */
 void run_abort(struct run *run);
 /* False if that call does not wait for approval. */
-bool run_decide(struct run *run, uint32_t seq, bool approve);
+bool run_decide(struct run *run, const struct answer *decision);
 /* From now on it is stored, as if its request had `keep`: for a run whose client stops waiting. */
 void run_keep(struct run *run);
 /* Whether it is in the store, or on its way there. */

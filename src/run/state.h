@@ -2,9 +2,12 @@
 #pragma once
 
 #include "pool/pool.h"
+#include "run/grants.h"
 #include "run/journal/entry.h"
 #include "run/run.h"
 
+struct earlier;
+struct history;
 struct hold;
 struct opening;
 
@@ -41,10 +44,12 @@ struct function {
 };
 
 enum call_stage {
+    STAGE_HELD,     /* a retry's new effect, until the retry has reached the recorded ones */
     STAGE_GATED,    /* needs approval, and nobody has been asked yet */
     STAGE_ASKED,    /* `on_approval` has it */
     STAGE_DEFERRED, /* waits for the run to be resumed */
     STAGE_DECIDED,  /* waits for the store to say which decision stands */
+    STAGE_LOOKUP,   /* waits for the stored grants to be read */
     STAGE_QUEUED,
     STAGE_STORING, /* has its turn, but it or a call before it is not yet in the store */
     STAGE_IN_FLIGHT,
@@ -130,7 +135,11 @@ struct run {
 
     struct journal journal;
     struct replay replay;
-    struct buf earlier; /* the results of a retried run */
+    struct earlier *earlier;  /* the calls of a retried run, or NULL */
+    struct buf allowed_tools; /* of const struct tool *: approved for the rest of the run */
+    struct grant_set stored_grants;
+    struct grants_query *grants_query;
+    bool has_read_grants;
     struct opening *opening;
     bool is_turned_away; /* it ends before it has done anything, so the store keeps it as it was */
 };
@@ -219,7 +228,8 @@ static inline const struct function *namespace_function(const struct namespace *
 
 /* Appends an ENTRY_LIST for each namespace that was granted since the last time. */
 void lists_record(struct run *run, struct buf *entries);
-MUST_USE bool lists_restore_namespaces(struct run *run, struct span stored, struct error *error);
+MUST_USE bool lists_restore_namespaces(struct run *run, struct span stored,
+                                       const struct history *history, struct error *error);
 MUST_USE bool lists_restore(struct run *run, struct span journal, struct error *error);
 /* The namespace whose functions the entry lists; NULL for any other entry. */
 struct namespace *lists_namespace_of(const struct run *run, const struct entry *entry);
@@ -258,6 +268,9 @@ void approvals_gate(struct call *call);
 /* Asks about the gated calls, as one batch. */
 void approvals_ask(struct run *run);
 void approvals_expire(struct run *run);
+/* NULL is ignored. */
+void approvals_allow_for_run(struct run *run, const struct function *function);
+void approvals_free(struct run *run);
 bool approvals_can_ask(const struct run *run);
 /* Whether any call waits for a person or a client. */
 bool approvals_are_open(const struct run *run);
@@ -278,6 +291,7 @@ size_t record_limit(const struct run *run);
 void record_call(const struct call *call);
 /* An ENTRY_WAIT, ENTRY_SEND or ENTRY_RECALL. */
 void record_step(const struct call *call, enum entry_kind kind);
+void record_question(const struct call *call, struct span description);
 void record_outcome(const struct call *call, unsigned flags, struct value value);
 void record_log(struct run *run, const struct log_entry *log);
 /* What only a replay needs. */
@@ -291,7 +305,7 @@ bool keep_has_reached(const struct run *run, uint64_t ticket);
 /* The same with no hurry, if the run is stored already. */
 void keep_soon(struct run *run);
 /* approvals_hear follows, with the decision that stands. */
-void keep_decision(struct call *call, bool approve);
+void keep_decision(struct run *run, const struct answer *answer);
 /* For a run that is in the store and ours. */
 MUST_USE bool keep_take_hold(struct run *run, int64_t fence, int64_t parts, struct error *error);
 /* For a run that has ended. True if it is being stored, and run_deliver will follow. */
@@ -312,10 +326,16 @@ void replay_diverge(struct run *run, const char *deed);
 
 /* retry.c */
 
-/* Finds the results of a retried run in the journal. */
-MUST_USE bool retry_index(struct run *run, struct error *error);
-/* True if it has settled the call with one. */
-bool retry_answer(struct call *call);
+/* Finds the calls of a retried run in the journal. */
+MUST_USE bool retry_open(struct run *run, struct error *error);
+/* Pairs a call with its record, and marks it DECISION_REPLAYED if that is to answer it. */
+MUST_USE bool retry_match(struct call *call);
+void retry_answer(struct call *call);
+bool retry_must_hold(const struct call *call);
+/* Ends the run: the program cannot get any further while this call is held. */
+void retry_refuse_held(const struct call *call);
+/* False if the guest must not get this answer, and the run has ended. */
+bool retry_accept_answer(const struct call *call, struct value answer);
 
 /* resume.c: PHASE_OPENING. */
 

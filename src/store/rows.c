@@ -141,14 +141,17 @@ bool rows_read_journal(struct database *database, const char *id, struct buf *en
 }
 
 bool rows_add_answer(struct database *database, const char *id, uint32_t seq, const char *kind,
-                     struct span entry, struct error *error)
+                     struct span entry, bool *is_added, struct error *error)
 {
     struct statement insert = {
         "INSERT INTO hutch_answers (run_id, seq, kind, entry) VALUES ($1, $2, $3, $4)"
-        " ON CONFLICT DO NOTHING",
+        " ON CONFLICT DO NOTHING RETURNING seq",
         {SQL_TEXT(id), SQL_INTEGER(seq), SQL_TEXT(kind), SQL_BYTES(entry)},
     };
-    return database_run(database, &insert, error);
+    int64_t added_seq = 0;
+    bool ok = database_get(database, insert, &added_seq, error);
+    *is_added = added_seq != 0;
+    return ok;
 }
 
 bool rows_reserve(struct database *database, const char *id, uint32_t seq, struct span entry,

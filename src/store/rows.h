@@ -60,7 +60,8 @@ MUST_USE bool rows_read_journal(struct database *database, const char *id, struc
 
 /* Does nothing if that call has an answer of that kind. */
 MUST_USE bool rows_add_answer(struct database *database, const char *id, uint32_t seq,
-                              const char *kind, struct span entry, struct error *error);
+                              const char *kind, struct span entry, bool *is_added,
+                              struct error *error);
 /* Among the answers, but it replaces the call's earlier one. */
 MUST_USE bool rows_reserve(struct database *database, const char *id, uint32_t seq,
                            struct span entry, struct error *error);

@@ -25,7 +25,15 @@ static const char *const to_format_1[] = {
     NULL,
 };
 
-static const char *const *const steps[] = {to_format_1};
+static const char *const to_format_2[] = {
+    "CREATE TABLE hutch_grants ("
+    " subject TEXT PRIMARY KEY, signature TEXT NOT NULL, tenant TEXT NOT NULL,"
+    " fn {bytes} NOT NULL, target {bytes} NOT NULL, created_ms BIGINT NOT NULL)",
+    "CREATE INDEX hutch_grants_by_tenant ON hutch_grants (tenant)",
+    NULL,
+};
+
+static const char *const *const steps[] = {to_format_1, to_format_2};
 
 #define FORMAT ((int64_t)COUNT_OF(steps))
 

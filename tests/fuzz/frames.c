@@ -200,7 +200,7 @@ static void decide(uint32_t seq, bool approve)
 {
     if (approve && seq <= MAX_OPS)
         trial.approved |= UINT64_C(1) << seq;
-    run_decide(trial.run, seq, approve);
+    run_decide(trial.run, &(struct answer){seq, approve ? ANSWER_APPROVE : ANSWER_REJECT});
 }
 
 static void play(char letter, struct span rest)

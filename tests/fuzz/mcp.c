@@ -25,7 +25,7 @@ static void call_tool(void *owner, struct mcp_request *request, const struct mcp
     else if (mcp_is_modern(mcp_request_revision(request)))
         mcp_request_need_input(request, QUESTION, call->state.data ? call->state : SPAN("state"));
     else
-        mcp_request_elicit(request, QUESTION);
+        mcp_request_elicit(request, QUESTION, NULL);
 }
 
 static void cancel(void *owner, struct mcp_request *request)
@@ -34,10 +34,12 @@ static void cancel(void *owner, struct mcp_request *request)
     (void)request;
 }
 
-static void on_answer(void *owner, struct mcp_request *request, struct span answer)
+static void on_answer(void *data, struct span answer)
 {
-    (void)owner;
-    mcp_request_fail(request, JSONRPC_INTERNAL_ERROR, "%.*s", SPAN_ARGS(answer));
+    (void)data;
+    struct error error;
+    if (answer.data && !scan_validate(answer, 0, &error))
+        abort();
 }
 
 static void check_message(void *transport, struct span message)

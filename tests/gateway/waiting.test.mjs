@@ -126,7 +126,10 @@ test('a repaired program does not repeat what had succeeded', async (t) => {
   const gateway = await connect(t, scratch, { config });
   const failed = await gateway.execute('await s.note({ n: 1 }); null.x');
   const code = 'await s.note({ n: 1 }); await s.note({ n: 2 }); return "done"';
-  assert.equal(allText(await gateway.call('execute', { code, retryOf: runIdIn(failed) })), 'done');
+  assert.equal(
+    allText(await gateway.call('execute', { code, retryOf: runIdIn(failed) })),
+    'done\nCalls that were not sent again:\n- s.note({"n":1}) (replayed)',
+  );
   assert.deepEqual(sent(), [
     ['note', { n: 1 }],
     ['note', { n: 2 }],

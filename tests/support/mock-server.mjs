@@ -23,6 +23,9 @@
 import fs from 'node:fs';
 import { createInterface } from 'node:readline';
 
+/** What a tool says of itself unless the spec does: it has effects, and needs no approval. */
+const LOCAL_WRITE = { destructiveHint: false, openWorldHint: false };
+
 const readSpec = () => ({ ...JSON.parse(fs.readFileSync(process.argv[2], 'utf8')), ...changes });
 const changes = {};
 const atStart = readSpec();
@@ -36,8 +39,8 @@ const announce = () => send({ method: 'notifications/tools/list_changed' });
 function list(spec, { id, params }) {
   if (spec.failListing) return send({ id, error: { code: -32603, message: 'no list today' } });
   const describe = ([name, { description = name, inputSchema = { type: 'object' }, ...tool }]) => {
-    const { title, outputSchema, annotations } = tool;
-    return { name, title, description, inputSchema, outputSchema, annotations };
+    const { title, outputSchema, annotations = LOCAL_WRITE, _meta } = tool;
+    return { name, title, description, inputSchema, outputSchema, annotations, _meta };
   };
   const tools = spec.catalog ?? Object.entries(spec.tools ?? {}).map(describe);
   // The cursor of page two is the empty string, which a careless client takes for the end.

@@ -58,10 +58,10 @@ static void on_cancel(void *owner, struct mcp_request *request)
     hear(owner, SPAN("cancelled"));
 }
 
-static void on_answer(void *owner, struct mcp_request *request, struct span answer)
+static void on_answer(void *data, struct span answer)
 {
-    assert_ptr_equal(request, bench.open);
-    hear(owner, answer);
+    assert_ptr_equal(data, &bench);
+    hear(NULL, answer);
 }
 
 static bool receive(const char *text, const struct mcp_routing *routing)
@@ -184,14 +184,19 @@ TEST(a_legacy_client_is_asked_by_a_request)
     receive(REQUEST(1, "initialize", "'capabilities':{'elicitation':{}}"), NULL);
     receive(REQUEST(2, "tools/call", "'name':'t'"), NULL);
     assert_true(mcp_request_can_elicit(bench.open));
-    mcp_request_elicit(bench.open, SPAN("{}"));
+    mcp_request_elicit(bench.open, SPAN("{}"), &bench);
     assert_heard("'id':1,'method':'elicitation/create'");
     receive("{'jsonrpc':'2.0','id':1,'result':{'action':'accept'}}", NULL);
     assert_string_equal(bench.heard.data, "{'action':'accept'}");
 
-    mcp_request_elicit(bench.open, SPAN("{}"));
-    mcp_request_reply(bench.open, SPAN("{}"));
+    mcp_question_withdraw(mcp_request_elicit(bench.open, SPAN("{}"), &bench));
     assert_heard("'notifications/cancelled','params':{'requestId':2}");
+
+    mcp_request_elicit(bench.open, SPAN("{}"), &bench);
+    mcp_request_reply(bench.open, SPAN("{}"));
+    assert_heard("'id':2,'result'");
+    receive("{'jsonrpc':'2.0','id':3,'result':{'action':'decline'}}", NULL);
+    assert_string_equal(bench.heard.data, "{'action':'decline'}");
 }
 
 TEST(a_modern_client_is_asked_by_a_result)

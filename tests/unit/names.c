@@ -80,11 +80,14 @@ TEST(annotations_give_flags)
         const char *annotations;
         unsigned flags;
     } cases[] = {
-        {"null", TOOL_DURABLE | TOOL_UNANNOTATED},
-        {"{\"readOnlyHint\":\"true\"}", TOOL_DURABLE | TOOL_UNANNOTATED},
-        {"{\"readOnlyHint\":true}", 0},
+        {"null", TOOL_DURABLE | TOOL_GATED},
+        {"{\"readOnlyHint\":\"true\"}", TOOL_DURABLE | TOOL_GATED},
+        {"{\"readOnlyHint\":true}", TOOL_READ_ONLY},
+        {"{\"openWorldHint\":false}", TOOL_DURABLE | TOOL_GATED},
+        {"{\"destructiveHint\":false,\"openWorldHint\":false}", TOOL_DURABLE},
+        {"{\"destructiveHint\":0,\"openWorldHint\":false}", TOOL_DURABLE | TOOL_GATED},
         {"{\"readOnlyHint\":false}", TOOL_DURABLE | TOOL_GATED},
-        {"{\"readOnlyHint\":false,\"destructiveHint\":false}", TOOL_DURABLE},
+        {"{\"readOnlyHint\":false,\"destructiveHint\":false}", TOOL_DURABLE | TOOL_GATED},
         {"{\"readOnlyHint\":true,\"destructiveHint\":true}", TOOL_DURABLE | TOOL_GATED},
     };
     for (size_t at = 0; at < COUNT_OF(cases); at++) {

@@ -15,18 +15,35 @@
 struct review {
     struct ledger ledger;
     const struct invocation *invocation;
-    enum answer_kind verdict;
+    struct answer verdict; /* for each call */
     char id[CALL_ID_SIZE];
 
     struct answers answers; /* for the calls that were named, or else for all that wait */
     struct buf listing;     /* the calls among those that do wait */
+    bool has_required;      /* no approval of one of them can outlast the run */
     size_t waiting;
     struct config *config; /* to go on with, if the run came from `hutch run` */
 };
 
 static const char *verb_of(const struct review *review)
 {
-    return review->verdict == ANSWER_APPROVE ? "approved" : "rejected";
+    return review->verdict.kind == ANSWER_APPROVE ? "approved" : "rejected";
+}
+
+static bool add_verdict(struct review *review, uint32_t seq, struct error *error)
+{
+    review->verdict.seq = seq;
+    return answers_add(&review->answers, review->verdict, error);
+}
+
+static bool read_scope(struct review *review, struct error *error)
+{
+    const char *word = invocation_flag(review->invocation, "scope");
+    enum approval_scope *scope = &review->verdict.scope;
+    while (word && approval_scope_names[*scope] && strcmp(word, approval_scope_names[*scope]) != 0)
+        ++*scope;
+    return approval_scope_names[*scope] ||
+           error_as(error, ERROR_INVALID, "--scope must be call, run, connection or always");
 }
 
 static bool name_call(struct review *review, const char *word, struct error *error)
@@ -34,7 +51,7 @@ static bool name_call(struct review *review, const char *word, struct error *err
     int64_t seq;
     if (!scan_integer(span_of(word), &seq) || seq < 1 || seq > UINT32_MAX)
         return error_as(error, ERROR_INVALID, "\"%s\" is not the number of a call", word);
-    return answers_add(&review->answers, (struct answer){(uint32_t)seq, review->verdict}, error);
+    return add_verdict(review, (uint32_t)seq, error);
 }
 
 /* The first may be a call's id, which is its run's id, a dash and its number. */
@@ -44,7 +61,7 @@ static bool read_arguments(struct review *review, struct error *error)
     const char *id = invocation->arguments[0];
     bool is_call_id = strlen(id) > RUN_ID_SIZE && id[RUN_ID_SIZE - 1] == '-';
     snprintf(review->id, is_call_id ? RUN_ID_SIZE : sizeof review->id, "%s", id);
-    if (is_call_id && !name_call(review, id + RUN_ID_SIZE, error))
+    if (!read_scope(review, error) || (is_call_id && !name_call(review, id + RUN_ID_SIZE, error)))
         return false;
     for (size_t i = 1; i < invocation->argument_count; i++)
         if (!name_call(review, invocation->arguments[i], error))
@@ -66,6 +83,7 @@ static bool choose_calls(struct review *review, const struct stored_run *run, st
 {
     bool takes_all = review->answers.count == 0;
     const struct call_record *last_decided = NULL;
+    AUTO_BUF struct buf shown = {0}; /* of pointers to the calls */
     LIST_EACH(link, &run->result->calls) {
         const struct call_record *call = CONTAINER_OF(link, struct call_record, link);
         if (call->decision == DECISION_APPROVED || call->decision == DECISION_REJECTED)
@@ -73,17 +91,21 @@ static bool choose_calls(struct review *review, const struct stored_run *run, st
         if (call->wait != WAIT_APPROVAL || !(takes_all || is_named(review, call->seq)))
             continue;
         review->waiting++;
+        review->has_required |= call->is_required;
+        buf_append_bytes(&shown, &call, sizeof(struct call_record *));
         buf_printf(&review->listing, "%5u  ", call->seq);
         call_text_append(&review->listing, call);
         buf_append_char(&review->listing, '\n');
-        if (takes_all &&
-            !answers_add(&review->answers, (struct answer){call->seq, review->verdict}, error))
+        if (takes_all && !add_verdict(review, call->seq, error))
             return false;
     }
+    if (shown.failed)
+        return error_no_memory(error);
+    call_text_append_summary(&review->listing, (const void *)shown.data, review->waiting);
     if (review->waiting || !takes_all)
         return !review->listing.failed || error_no_memory(error);
     /* The command may be a repeat; or the way to take up a run whose process died. */
-    bool approves = review->verdict == ANSWER_APPROVE;
+    bool approves = review->verdict.kind == ANSWER_APPROVE;
     bool is_repeat = last_decided && (last_decided->decision == DECISION_APPROVED) == approves;
     bool is_stalled =
         run->summary.state == STORED_INTERRUPTED || run->summary.state == STORED_PENDING;
@@ -106,13 +128,19 @@ static void on_read(void *owner, const struct stored_run *run, const struct erro
     ledger->has_failed = !review->config;
 }
 
-static bool is_agreed(const struct review *review)
+static bool is_agreed(struct review *review)
 {
     tcflush(STDIN_FILENO, TCIFLUSH); /* what was typed before the question is no answer to it */
     fputs(ask_prompt(review->waiting), stderr);
     char line[64];
-    return fgets(line, sizeof line, stdin) &&
-           ask_is_yes((struct span){line, strcspn(line, "\r\n")});
+    if (!fgets(line, sizeof line, stdin))
+        return false;
+    struct answer typed = ask_read_answer((struct span){line, strcspn(line, "\r\n")});
+    if (typed.scope != SCOPE_CALL)
+        review->verdict.scope = typed.scope;
+    for (size_t i = 0; i < review->answers.count; i++)
+        review->answers.items[i].scope = review->verdict.scope;
+    return typed.kind == ANSWER_APPROVE;
 }
 
 /* Shows what would be decided. False if it is not to be. */
@@ -125,7 +153,7 @@ static bool confirm(struct review *review, struct error *error)
         if (!file_write_fd(STDERR_FILENO, buf_span(&review->listing)))
             return error_errno(error, "cannot show the calls");
     }
-    if (review->verdict == ANSWER_REJECT || invocation_flag(review->invocation, "yes"))
+    if (review->verdict.kind == ANSWER_REJECT || invocation_flag(review->invocation, "yes"))
         return true;
     /* Such a call might begin to wait before the answer is stored, and be approved unseen. */
     if (review->waiting < review->answers.count)
@@ -143,7 +171,12 @@ static void on_recorded(void *owner, const struct stored_run *run, const struct 
     if (!ledger_take(ledger, error))
         return;
     size_t count = review->answers.count;
-    if (run->result->status == RUN_ABORTED)
+    if (review->has_required && review->verdict.scope > SCOPE_RUN)
+        log_notice("some of these functions must be asked about in every run, so their approval "
+                   "covers only this one");
+    if (run->result->status == RUN_ABORTED && review->verdict.stops)
+        log_notice("run %s is stopped", review->id);
+    else if (run->result->status == RUN_ABORTED)
         ledger->has_failed = !error_set(&ledger->error, "run %s was cancelled", review->id);
     else if (!count)
         log_notice("no call of run %s waits for approval", review->id);
@@ -174,7 +207,7 @@ static struct run *resume(const struct run_context *context, struct run_request 
     return run_resume(context, request, id, NULL, error);
 }
 
-static int review_run(const struct invocation *invocation, enum answer_kind verdict)
+static int review_run(const struct invocation *invocation, struct answer verdict)
 {
     struct review review = {.invocation = invocation, .verdict = verdict};
     struct error *error = &review.ledger.error;
@@ -186,7 +219,7 @@ static int review_run(const struct invocation *invocation, enum answer_kind verd
     int status = ledger_close(&review.ledger);
     if (!review.config)
         return status;
-    if (status != EXIT_OK) {
+    if (status != EXIT_OK || verdict.stops) {
         config_free(review.config);
         return status;
     }
@@ -200,17 +233,33 @@ static int review_run(const struct invocation *invocation, enum answer_kind verd
 
 static int approve_main(const struct invocation *invocation)
 {
-    return review_run(invocation, ANSWER_APPROVE);
+    return review_run(invocation, (struct answer){.kind = ANSWER_APPROVE});
 }
 
 static int reject_main(const struct invocation *invocation)
 {
-    return review_run(invocation, ANSWER_REJECT);
+    return review_run(invocation,
+                      (struct answer){.kind = ANSWER_REJECT,
+                                      .reason = span_of(invocation_flag(invocation, "reason")),
+                                      .stops = invocation_flag(invocation, "stop")});
 }
 
-static const struct flag flags[] = {
-    {"yes", NULL, "Ask nothing: for scripts", 'y'},
-    {"json", NULL, "If the run goes on here, print only its result, as JSON"},
+#define REVIEW_FLAGS                                                            \
+    {"yes", NULL, "Ask nothing: for scripts", 'y'},                             \
+    {                                                                           \
+        "json", NULL, "If the run goes on here, print only its result, as JSON" \
+    }
+
+static const struct flag approve_flags[] = {
+    {"scope", "SCOPE", "What the approval covers: call (default), run, connection or always"},
+    REVIEW_FLAGS,
+    {0},
+};
+
+static const struct flag reject_flags[] = {
+    {"reason", "TEXT", "Why, for the program's error"},
+    {"stop", NULL, "End the run too"},
+    REVIEW_FLAGS,
     {0},
 };
 
@@ -218,7 +267,7 @@ const struct command command_approve = {
     .name = "approve",
     .arguments = "ID [CALL...]",
     .summary = "Show the calls that a run waits for, and approve all or some of them",
-    .flags = flags,
+    .flags = approve_flags,
     .least_arguments = 1,
     .most_arguments = SIZE_MAX,
     .takes_config = true,
@@ -229,7 +278,7 @@ const struct command command_reject = {
     .name = "reject",
     .arguments = "ID [CALL...]",
     .summary = "Reject all or some of the calls that a run waits for",
-    .flags = flags,
+    .flags = reject_flags,
     .least_arguments = 1,
     .most_arguments = SIZE_MAX,
     .takes_config = true,

@@ -17,26 +17,38 @@ struct asker {
 
 const char *ask_prompt(size_t count)
 {
-    return count == 1 ? "Approve? [y/N] " : "Approve all of them? [y/N] ";
+    return count == 1 ? "(r: for the rest of the run; a: always)\nApprove? [y/N] "
+                      : "(r: for the rest of the run; a: always)\nApprove all of them? [y/N] ";
 }
 
-bool ask_is_yes(struct span line)
+struct answer ask_read_answer(struct span line)
 {
-    return line.size && line.size <= 3 && strncasecmp(line.data, "yes", line.size) == 0;
+    static const struct {
+        const char *word;
+        enum approval_scope scope;
+    } words[] = {{"yes", SCOPE_CALL}, {"run", SCOPE_RUN}, {"always", SCOPE_ALWAYS}};
+    for (size_t i = 0; i < COUNT_OF(words); i++)
+        if (line.size && line.size <= strlen(words[i].word) &&
+            strncasecmp(line.data, words[i].word, line.size) == 0)
+            return (struct answer){.kind = ANSWER_APPROVE, .scope = words[i].scope};
+    return (struct answer){.kind = ANSWER_REJECT};
 }
 
-static void answer(struct asker *asker, bool approve)
+static void answer(struct asker *asker, struct span line)
 {
     /* Taken first, because the last decision may raise the next question. */
     AUTO_BUF struct buf seqs = asker->seqs;
     asker->seqs = (struct buf){0};
-    for (size_t i = 0; i < seqs.size / sizeof(uint32_t); i++)
-        run_decide(asker->run, ((const uint32_t *)(void *)seqs.data)[i], approve);
+    struct answer decision = ask_read_answer(line);
+    for (size_t i = 0; i < seqs.size / sizeof(uint32_t); i++) {
+        decision.seq = ((const uint32_t *)(void *)seqs.data)[i];
+        run_decide(asker->run, &decision);
+    }
 }
 
 static void on_line(void *owner, struct span line)
 {
-    answer(owner, ask_is_yes(line));
+    answer(owner, line);
 }
 
 static void on_end(void *owner, int cause)
@@ -44,7 +56,7 @@ static void on_end(void *owner, int cause)
     (void)cause;
     struct asker *asker = owner;
     asker->hung_up = true;
-    answer(asker, false);
+    answer(asker, SPAN("no"));
 }
 
 struct asker *asker_open(uv_loop_t *loop, struct error *error)
@@ -88,9 +100,10 @@ void asker_ask(struct asker *asker, struct run *run, const struct call_record *c
         call_text_append(&question, calls[i]);
         buf_append_char(&question, '\n');
     }
+    call_text_append_summary(&question, calls, count);
     buf_append_text(&question, ask_prompt(count));
     if (question.failed || asker->hung_up) {
-        answer(asker, false);
+        answer(asker, SPAN("no"));
         return;
     }
     /* What was typed before the question is no answer to it. */

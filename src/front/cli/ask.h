@@ -13,6 +13,6 @@ void asker_close(struct asker *asker);
 void asker_ask(struct asker *asker, struct run *run, const struct call_record *const *calls,
                size_t count);
 
-/* The question's last line for that many calls, and whether an answer to it agrees. */
+/* The end of the question for that many calls, and the decision in a line typed after it. */
 const char *ask_prompt(size_t count);
-bool ask_is_yes(struct span line);
+struct answer ask_read_answer(struct span line);

@@ -19,6 +19,7 @@
     X(approve) \
     X(reject) \
     X(cancel) \
+    X(grants) \
     X(init) \
     X(doctor)
 /* clang-format on */

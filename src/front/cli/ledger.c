@@ -28,7 +28,7 @@ int ledger_close(struct ledger *ledger)
     return ledger->has_failed ? command_fail(&ledger->error) : ledger->status;
 }
 
-bool ledger_await(struct ledger *ledger, const struct stored_query *query)
+bool ledger_await(struct ledger *ledger, const void *query)
 {
     ledger->is_answered = false;
     ledger->has_failed = !query;

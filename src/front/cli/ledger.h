@@ -23,6 +23,6 @@ MUST_USE bool ledger_open(struct ledger *ledger, const struct invocation *invoca
 int ledger_close(struct ledger *ledger);
 
 /* Runs the loop until the query's callback has come. `query` is NULL if it could not start. */
-bool ledger_await(struct ledger *ledger, const struct stored_query *query);
+bool ledger_await(struct ledger *ledger, const void *query);
 /* Each callback calls this first, and goes on if it returns true. */
 bool ledger_take(struct ledger *ledger, const struct error *error);

@@ -35,6 +35,7 @@ static bool serve(struct service *service, int64_t patience_ms, struct error *er
         .request = supervisor_request(service->session.supervisor),
         .patience_ms = (double)patience_ms,
         .may_elicit = true,
+        .is_one_connection = true,
         .approve_command = approve_command.data,
         .owner = service,
     };

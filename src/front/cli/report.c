@@ -51,11 +51,12 @@ static void describe_calls(struct buf *out, const struct run_result *result)
     LIST_EACH(link, &result->calls) {
         const struct call_record *call = CONTAINER_OF(link, struct call_record, link);
         bool took_effect =
-            result->status != RUN_OK && call->has_effects && call->outcome == CALL_SUCCEEDED;
-        const char *label = call->wait != WAIT_NONE            ? "waiting"
-                            : call->outcome == CALL_UNFINISHED ? "unfinished"
-                            : took_effect                      ? "already done"
-                                                               : NULL;
+            result->status != RUN_OK && !call->is_read_only && call->outcome == CALL_SUCCEEDED;
+        const char *label = call->wait != WAIT_NONE               ? "waiting"
+                            : call->outcome == CALL_UNFINISHED    ? "unfinished"
+                            : call->decision == DECISION_REPLAYED ? "replayed"
+                            : took_effect                         ? "already done"
+                                                                  : NULL;
         if (!label)
             continue;
         buf_printf(out, "hutch: %s: ", label);

@@ -96,7 +96,7 @@ const struct command command_run = {
             {"input", "JSON", "What the program sees as `input`"},
             {"json", NULL, "Print only the run result, as JSON"},
             {"approve", "MODE", "ask, all, none or later (default: ask on a terminal, else none)"},
-            {"retry-of", "ID", "A failed run, whose calls that succeeded are not sent again"},
+            {"retry-of", "ID", "A failed run, whose effects are not repeated"},
             {"freeze", NULL, "Freeze the built-in prototypes"},
             ACCESS_FLAGS,
             {0},

@@ -7,12 +7,14 @@
 #include "base/base64.h"
 #include "base/clock.h"
 #include "base/emit.h"
+#include "base/members.h"
 #include "base/random.h"
-#include "base/scan.h"
+#include "base/utf8.h"
 #include "front/call_text.h"
 
 #define MAX_MESSAGE_BYTES (64 * KIB)
 #define FIELD_NAME_SIZE 32
+#define TITLE_ARGUMENT_SIZE 60
 #define SIGNATURE_CHARS 44 /* of SHA-256, in base64 */
 
 static void name_field(char name[static FIELD_NAME_SIZE], const struct consent *consent, size_t at)
@@ -23,16 +25,85 @@ static void name_field(char name[static FIELD_NAME_SIZE], const struct consent *
         snprintf(name, FIELD_NAME_SIZE, "approve_%zu", at + 1);
 }
 
-static void append_form(struct buf *out, const struct consent *consent)
+/* The function, and the first argument that tells a person something, such as a path. */
+static void append_title(struct buf *out, const struct call_record *call)
 {
-    buf_append_text(out, "{\"type\":\"object\",\"properties\":{");
-    for (size_t at = 0; at < consent->count; at++) {
-        char name[FIELD_NAME_SIZE];
-        name_field(name, consent, at);
-        emit_key(out, name);
-        buf_printf(out, "{\"type\":\"boolean\",\"title\":\"Allow call %zu\",\"default\":true}",
-                   at + 1);
+    struct span key, value, leading = call->input.json;
+    while (scan_kind(leading) >= SCAN_ARRAY) {
+        struct scan_cursor cursor = scan_enter(leading);
+        bool is_array = scan_kind(leading) == SCAN_ARRAY;
+        leading = SPAN_NONE;
+        while (
+            scan_kind(leading) != SCAN_STRING &&
+            (is_array ? scan_next_item(&cursor, &value) : scan_next_member(&cursor, &key, &value)))
+            if (!leading.data || scan_kind(value) == SCAN_STRING)
+                leading = value;
     }
+    struct span shown = utf8_prefix(leading, TITLE_ARGUMENT_SIZE);
+    utf8_append_visible(out, span_of(call->fn));
+    buf_append_text(out, shown.size ? " " : "");
+    utf8_append_visible(out, shown);
+    buf_append_text(out, shown.size < leading.size ? "…" : "");
+}
+
+static void append_checkbox(struct buf *out, const struct consent *consent, size_t at,
+                            const struct call_record *call)
+{
+    char name[FIELD_NAME_SIZE];
+    AUTO_BUF struct buf title = {0};
+    name_field(name, consent, at);
+    if (consent->count == 1)
+        buf_append_text(&title, "Allow ");
+    else
+        buf_printf(&title, "%zu. ", at + 1);
+    append_title(&title, call);
+    emit_json_field(out, name, SPAN("{\"type\":\"boolean\",\"default\":true"));
+    emit_string_field(out, "title", buf_span(&title));
+    buf_append_char(out, '}');
+    out->failed |= title.failed;
+}
+
+/* `enumNames` is the one way to title the choices that every revision with elicitation knows. */
+static void append_scope_field(struct buf *out, bool can_outlast_run, bool has_connection)
+{
+    static const char *const titles[] = {
+        [SCOPE_CALL] = "Only what is listed here",
+        [SCOPE_RUN] = "These functions, for the rest of this run",
+        [SCOPE_CONNECTION] = "These functions, until this client disconnects",
+        [SCOPE_ALWAYS] = "These functions, always",
+    };
+    emit_json_field(out, "scope",
+                    SPAN("{\"type\":\"string\",\"title\":\"Allow\",\"default\":\"call\""));
+    for (int is_title = 0; is_title <= 1; is_title++) {
+        emit_json_field(out, is_title ? "enumNames" : "enum", SPAN("["));
+        for (enum approval_scope scope = 0; scope <= (can_outlast_run ? SCOPE_ALWAYS : SCOPE_RUN);
+             scope++) {
+            if (scope == SCOPE_CONNECTION && !has_connection)
+                continue;
+            emit_item(out);
+            emit_string(out, span_of(is_title ? titles[scope] : approval_scope_names[scope]));
+        }
+        buf_append_char(out, ']');
+    }
+    buf_append_char(out, '}');
+}
+
+/* The fields for all the calls come first, so that a long list of calls does not bury them. */
+static void append_form(struct buf *out, const struct consent *consent,
+                        const struct call_record *const *calls, bool has_connection)
+{
+    bool can_outlast_run = false;
+    for (size_t at = 0; at < consent->count; at++)
+        can_outlast_run |= !calls[at]->is_required;
+    buf_append_text(out, "{\"type\":\"object\",\"properties\":{");
+    append_scope_field(out, can_outlast_run, has_connection);
+    emit_json_field(out, "reason",
+                    SPAN("{\"type\":\"string\",\"title\":\"If you refuse a call: why\"}"));
+    emit_json_field(out, "stop",
+                    SPAN("{\"type\":\"boolean\",\"default\":false,"
+                         "\"title\":\"If you refuse a call: stop the program\"}"));
+    for (size_t at = 0; at < consent->count; at++)
+        append_checkbox(out, consent, at, calls[at]);
     buf_append_text(out, "}}");
 }
 
@@ -49,26 +120,42 @@ static bool append_call(struct buf *message, const struct call_record *call, siz
     return false;
 }
 
-bool consent_ask(struct consent *consent, const struct run_result *result, struct buf *question)
+bool consent_ask(struct consent *consent, const struct run_result *result, bool has_connection,
+                 struct buf *question)
 {
-    AUTO_BUF struct buf message = {0};
+    AUTO_BUF struct buf listing = {0}, message = {0};
+    const struct call_record *calls[CONSENT_MAX_CALLS];
     *consent = (struct consent){0};
     memcpy(consent->run_id, result->id, RUN_ID_SIZE);
-    buf_append_text(&message, "A program asks to make these calls, with exactly these arguments:");
     LIST_EACH(link, &result->calls) {
         const struct call_record *call = CONTAINER_OF(link, struct call_record, link);
         if (call->wait != WAIT_APPROVAL)
             continue;
-        if (consent->count == CONSENT_MAX_CALLS || !append_call(&message, call, consent->count + 1))
+        if (consent->count == CONSENT_MAX_CALLS || !append_call(&listing, call, consent->count + 1))
             break;
+        calls[consent->count] = call;
         consent->seqs[consent->count++] = call->seq;
     }
+    buf_append_text(&message, "A program asks to call:\n\n");
+    call_text_append_summary(&message, calls, consent->count);
+    buf_printf(&message, "\nWith exactly these arguments:%s", buf_text(&listing));
     buf_append_char(question, '{');
     emit_string_field(question, "message", buf_span(&message));
     emit_key(question, "requestedSchema");
-    append_form(question, consent);
+    append_form(question, consent, calls, has_connection);
     buf_append_char(question, '}');
-    return consent->count > 0 && !message.failed && !question->failed;
+    return consent->count > 0 && !listing.failed && !message.failed && !question->failed;
+}
+
+bool consent_is_open(const struct consent *consent, const struct run_result *result)
+{
+    size_t open = 0;
+    LIST_EACH(link, &result->calls) {
+        const struct call_record *call = CONTAINER_OF(link, struct call_record, link);
+        open += open < consent->count && call->seq == consent->seqs[open] &&
+                call->wait == WAIT_APPROVAL;
+    }
+    return open == consent->count;
 }
 
 /* A field that is left out keeps its default. Anything in it but `true` is a refusal. */
@@ -81,15 +168,20 @@ static bool allows(struct span content, const char *name)
 bool consent_read_answer(const struct consent *consent, struct span answer, struct answers *answers,
                          struct error *error)
 {
-    struct span action = scan_member(answer, "action"), content = scan_member(answer, "content");
+    struct span action = SPAN_NONE, content = SPAN_NONE;
+    struct answer approval = {.kind = ANSWER_APPROVE}, rejection = {.kind = ANSWER_REJECT};
+    MEMBERS_PICK(answer, MEMBER("action", &action), MEMBER("content", &content));
     if (!scan_is(action, "accept") && !scan_is(action, "decline"))
         return true;
+    MEMBERS_PICK(content, MEMBER("scope", &approval.scope, .names = approval_scope_names),
+                 MEMBER("reason", &answers->reason), MEMBER("stop", &rejection.stops));
+    rejection.reason = utf8_prefix(buf_span(&answers->reason), MAX_REASON_BYTES);
+    bool accepts = scan_is(action, "accept") && allows(content, "approve");
     for (size_t at = 0; at < consent->count; at++) {
         char name[FIELD_NAME_SIZE];
         name_field(name, consent, at);
-        bool approved =
-            scan_is(action, "accept") && allows(content, name) && allows(content, "approve");
-        struct answer decision = {consent->seqs[at], approved ? ANSWER_APPROVE : ANSWER_REJECT};
+        struct answer decision = accepts && allows(content, name) ? approval : rejection;
+        decision.seq = consent->seqs[at];
         if (!answers_add(answers, decision, error))
             return false;
     }

@@ -17,9 +17,12 @@ struct consent {
 /*
  * Appends the params of `elicitation/create`. False if no call waits for approval, or if the first
  * is too long to show whole. Calls that do not fit are left for the next question.
+ * The scope `connection` is offered only with `has_connection`.
  */
 MUST_USE bool consent_ask(struct consent *consent, const struct run_result *result,
-                          struct buf *question);
+                          bool has_connection, struct buf *question);
+/* Whether each call of the question still waits for approval. */
+bool consent_is_open(const struct consent *consent, const struct run_result *result);
 
 /* Adds what an elicitation's result decides: nothing, if the person only dismissed it. */
 MUST_USE bool consent_read_answer(const struct consent *consent, struct span answer,

@@ -132,17 +132,11 @@ static void cancel(void *owner, struct mcp_request *request)
     task->cancel(task);
 }
 
-static void on_answer(void *owner, struct mcp_request *request, struct span answer)
-{
-    (void)owner;
-    job_take_answer(mcp_request_data(request), answer);
-}
-
 const struct mcp_service gateway_service = {
     .list_tools = list_tools,
     .call_tool = serve_call,
     .cancel = cancel,
-    .on_answer = on_answer,
+    .on_answer = job_take_answer,
 };
 
 static void on_provider_change(struct provider_watcher *watcher)
@@ -173,6 +167,7 @@ static void on_timer(void *owner)
     }
     void *closer = gateway->options.owner;
     timer_free(gateway->timer);
+    grant_set_free(&gateway->connection_grants);
     free(gateway);
     on_closed(closer);
 }

@@ -21,6 +21,8 @@ struct gateway_options {
     double patience_ms;
     /* Whether the person at the client may approve calls, when the client can ask them. */
     bool may_elicit;
+    /* Whether the gateway lasts as long as one client's connection, and serves no other. */
+    bool is_one_connection;
     /* What a person runs to decide otherwise, without the run's id. NULL for the Runs page. */
     const char *approve_command;
     /* Signs what a client is to hand back. Replicas need the same one. If absent, a random one. */

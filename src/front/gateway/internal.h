@@ -4,6 +4,7 @@
 #include "base/timer.h"
 #include "front/gateway/consent.h"
 #include "front/gateway/gateway.h"
+#include "run/grants.h"
 
 struct gateway_watcher {
     struct provider_watcher watcher;
@@ -14,6 +15,7 @@ struct gateway {
     struct gateway_options options;
     struct consent_key key;
     struct list jobs;
+    struct grant_set connection_grants;
 
     struct timer *timer;   /* gathers changes to the providers; at the end, reports the close */
     uint64_t listing_hash; /* of the last `tools/list` that was given or announced */
@@ -33,7 +35,7 @@ void job_resume(struct gateway *gateway, struct mcp_request *request, struct spa
 void job_continue(struct gateway *gateway, struct mcp_request *request,
                   const struct mcp_tool_call *call);
 /* For the service's `on_answer`. */
-void job_take_answer(struct task *task, struct span answer);
+void job_take_answer(void *data, struct span answer);
 void job_abort_all(struct gateway *gateway);
 
 void gateway_job_ended(struct gateway *gateway);

@@ -22,6 +22,7 @@ struct job {
     struct gateway *gateway;
     struct mcp_request *request; /* NULL once it is answered or cancelled */
     struct run *run;             /* NULL while a person is being asked */
+    struct mcp_question *form;   /* a legacy client's open form, which may outlast the request */
     struct consent consent;
     bool may_ask;
 
@@ -34,6 +35,7 @@ struct job {
 static void free_job(struct job *job)
 {
     list_remove(&job->link);
+    mcp_question_withdraw(job->form);
     timer_free(job->timer);
     gateway_job_ended(job->gateway);
     free(job);
@@ -46,15 +48,21 @@ static void fail_job(struct job *job, const struct error *error)
     free_job(job);
 }
 
-static double time_left_ms(const struct job *job)
+static double patience_left_ms(const struct job *job)
+{
+    return job->request ? job->deadline_ms - clock_steady_ms() : INFINITY;
+}
+
+static double form_left_ms(const struct job *job)
 {
     double approval_ms = (double)job->gateway->options.request.caps.approval_timeout_ms;
-    return (job->run ? job->deadline_ms : job->asked_ms + approval_ms) - clock_steady_ms();
+    return job->form ? job->asked_ms + approval_ms - clock_steady_ms() : INFINITY;
 }
 
 static void set_timer(struct job *job)
 {
-    timer_start(job->timer, fmax(0, fmin(time_left_ms(job), HEARTBEAT_MS)));
+    double left_ms = fmin(patience_left_ms(job), form_left_ms(job));
+    timer_start(job->timer, fmax(0, fmin(left_ms, HEARTBEAT_MS)));
 }
 
 /* Progress must rise, though each of a run's calls counts from its own start. */
@@ -78,31 +86,59 @@ static void on_progress(void *owner, const struct call_record *call,
         report_progress(job, &named);
 }
 
-/* False if nobody can be asked here. Otherwise the job is freed, or waits for the answer. */
-static bool ask(struct job *job, const struct run_result *result)
+/* Another job whose form about that run is still open. */
+static struct job *find_asking_job(const struct job *job, const char *run_id)
 {
+    LIST_EACH(link, &job->gateway->jobs) {
+        struct job *other = CONTAINER_OF(link, struct job, link);
+        if (other->form && !other->request && strcmp(other->consent.run_id, run_id) == 0)
+            return other;
+    }
+    return NULL;
+}
+
+/* Lets the request wait for a form that is open already, so that the person is not asked twice. */
+static void hand_over(struct job *job, struct job *asking)
+{
+    asking->request = job->request;
+    asking->deadline_ms = job->deadline_ms;
+    mcp_request_set_data(asking->request, &asking->task);
+    set_timer(asking);
+    free_job(job);
+}
+
+/* False if nobody can be asked here. Otherwise the job is freed, or waits for the answer. */
+static bool ask(struct job *job, const struct run_result *result, struct job *asking)
+{
+    const struct gateway_options *options = &job->gateway->options;
     AUTO_BUF struct buf question = {0}, state = {0};
     if (!job->may_ask || !mcp_request_can_elicit(job->request) ||
-        !consent_ask(&job->consent, result, &question))
+        !consent_ask(&job->consent, result, options->is_one_connection, &question))
         return false;
-    if (!mcp_is_modern(mcp_request_revision(job->request))) {
-        job->asked_ms = clock_steady_ms();
-        set_timer(job);
-        mcp_request_elicit(job->request, buf_span(&question));
+    if (asking) {
+        hand_over(job, asking);
         return true;
     }
-    double life_ms = (double)job->gateway->options.request.caps.approval_timeout_ms;
-    consent_seal(&job->consent, &job->gateway->key, life_ms, &state);
-    mcp_request_need_input(job->request, buf_span(&question), buf_span(&state));
-    free_job(job);
-    return true;
+    if (mcp_is_modern(mcp_request_revision(job->request))) {
+        double life_ms = (double)options->request.caps.approval_timeout_ms;
+        consent_seal(&job->consent, &job->gateway->key, life_ms, &state);
+        mcp_request_need_input(job->request, buf_span(&question), buf_span(&state));
+        free_job(job);
+        return true;
+    }
+    job->asked_ms = clock_steady_ms();
+    job->form = mcp_request_elicit(job->request, buf_span(&question), job);
+    set_timer(job);
+    return job->form != NULL;
 }
 
 static void on_done(void *owner, const struct run_result *result)
 {
-    struct job *job = owner;
+    struct job *job = owner, *asking = find_asking_job(job, result->id);
     job->run = NULL;
-    if (job->request && result->status == RUN_PENDING && ask(job, result))
+    if (asking && !consent_is_open(&asking->consent, result))
+        free_job(take_pointer(&asking));
+    if (job->request && result->status == RUN_PENDING && ask(job, result, asking))
         return;
     if (job->request)
         reply_result(job->request, result, job->gateway->options.approve_command);
@@ -124,6 +160,8 @@ static struct run_request request_of(struct job *job)
 {
     struct run_request request = job->gateway->options.request;
     request.approval = APPROVAL_LATER;
+    if (job->gateway->options.is_one_connection)
+        request.connection_grants = &job->gateway->connection_grants;
     request.observer = &observer;
     request.owner = job;
     return request;
@@ -160,11 +198,14 @@ static void decide(struct job *job, struct span answer)
     answers_free(&answers);
 }
 
-void job_take_answer(struct task *task, struct span answer)
+void job_take_answer(void *data, struct span answer)
 {
-    struct job *job = CONTAINER_OF(task, struct job, task);
-    if (job->run)
-        return; /* it came too late */
+    struct job *job = data;
+    job->form = NULL;
+    if (!job->request && !answer.data) {
+        free_job(job);
+        return;
+    }
     /* A client that has outlasted the patience expected of it has more. */
     double now = clock_steady_ms();
     if (job->deadline_ms < now + LEAST_PATIENCE_MS)
@@ -175,17 +216,22 @@ void job_take_answer(struct task *task, struct span answer)
 static void on_timer(void *owner)
 {
     struct job *job = owner;
-    if (time_left_ms(job) > 1) {
+    if (form_left_ms(job) <= 1) {
+        mcp_question_withdraw(job->form);
+        job_take_answer(job, SPAN("{\"action\":\"decline\"}"));
+        return;
+    }
+    if (patience_left_ms(job) <= 1 && job->run) {
+        run_keep(job->run);
+        reply_still_running(take_pointer(&job->request), run_id(job->run));
+    } else if (patience_left_ms(job) <= 1) {
+        reply_still_asking(take_pointer(&job->request), job->consent.run_id);
+    } else if (job->request) {
         struct span message = job->run ? SPAN("running") : SPAN("waiting for approval");
         report_progress(job, &(struct call_progress){.message = message});
-        set_timer(job);
-    } else if (job->run) {
-        run_keep(job->run);
-        reply_still_running(job->request, run_id(job->run));
-        job->request = NULL;
-    } else {
-        job_take_answer(&job->task, SPAN("{\"action\":\"decline\"}"));
     }
+    if (job->request || job->form)
+        set_timer(job);
 }
 
 static void cancel_job(struct task *task)

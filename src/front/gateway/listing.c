@@ -40,7 +40,7 @@ static const char search_rest[] = JSON(
 static const char execute_rest[] = JSON(
     "inputSchema":{"type":"object","properties":{"code":{"type":"string"},
     "retryOf":{"type":"string","description":
-    "The id of a failed run. Calls that succeeded there give their results again without being sent."
+    "The id of a failed run. Its writes are not sent again, but give their recorded results."
     }},"required":["code"]});
 
 static const char resume_rest[] = JSON(

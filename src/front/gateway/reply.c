@@ -94,11 +94,22 @@ void reply_still_running(struct mcp_request *request, const char *run_id)
     send_reply(request, &reply);
 }
 
+void reply_still_asking(struct mcp_request *request, const char *run_id)
+{
+    struct reply reply = {0};
+    buf_printf(&reply.parts[PART_MAIN],
+               "Run %s is pending. It has not finished, and you cannot approve it: a form is open "
+               "for the user. Do not execute it again: call resume with {\"runId\":\"%s\"} to wait "
+               "for their answer and the outcome.",
+               run_id, run_id);
+    send_reply(request, &reply);
+}
+
 typedef bool call_test(const struct call_record *call);
 
 static bool took_effect(const struct call_record *call)
 {
-    return call->has_effects && call->outcome == CALL_SUCCEEDED;
+    return !call->is_read_only && call->outcome == CALL_SUCCEEDED;
 }
 
 static bool may_have_taken_effect(const struct call_record *call)
@@ -108,12 +119,17 @@ static bool may_have_taken_effect(const struct call_record *call)
 
 static bool only_read(const struct call_record *call)
 {
-    return !call->has_effects && call->outcome == CALL_SUCCEEDED;
+    return call->is_read_only && call->outcome == CALL_SUCCEEDED;
 }
 
 static bool was_rejected(const struct call_record *call)
 {
     return call->decision == DECISION_REJECTED;
+}
+
+static bool was_replayed(const struct call_record *call)
+{
+    return call->decision == DECISION_REPLAYED;
 }
 
 static bool waits(const struct call_record *call)
@@ -169,15 +185,18 @@ static void write_failure(struct buf *out, const struct run_result *result)
         cut_text(out, span_of(frame), STACK_ROOM);
     }
 
-    size_t succeeded =
+    size_t effects =
         list_calls(out, result, took_effect, "Calls that had already taken effect:", CALLS_ROOM);
     list_unfinished(out, result);
-    succeeded += list_calls(out, result, only_read, "Calls that only read:", CALLS_ROOM / 8);
-    if (succeeded)
+    list_calls(out, result, only_read, "Calls that only read:", CALLS_ROOM / 8);
+    bool can_be_retried =
+        result->status != RUN_ABORTED && !span_is(buf_span(&error->name), "RetryConflict");
+    if (effects && can_be_retried)
         buf_printf(
             out,
-            "\n\nExecute the corrected program with {\"retryOf\":\"%s\"}, and the calls that "
-            "succeeded will not be sent again.",
+            "\n\nEither write a program for the rest of the work, or execute the corrected "
+            "program with {\"retryOf\":\"%s\"}: the calls that took effect are then answered "
+            "from the record, and reads are sent again.",
             result->id);
 }
 
@@ -246,6 +265,7 @@ void reply_result(struct mcp_request *request, const struct run_result *result,
         write_failure(first, result);
     } else {
         list_unfinished(notes, result);
+        list_calls(notes, result, was_replayed, "Calls that were not sent again:", CALLS_ROOM / 4);
         list_calls(notes, result, was_rejected, "Calls that were not approved:", CALLS_ROOM / 4);
         room -= length_of(notes, room);
         is_cut = write_value(&reply, result->value.json, room - length_of(&logs, LEAST_LOG_ROOM));

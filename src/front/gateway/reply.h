@@ -14,3 +14,4 @@ void reply_error(struct mcp_request *request, const char *format, ...) PRINTF_LI
 void reply_result(struct mcp_request *request, const struct run_result *result,
                   const char *approve_command);
 void reply_still_running(struct mcp_request *request, const char *run_id);
+void reply_still_asking(struct mcp_request *request, const char *run_id);

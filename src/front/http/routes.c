@@ -10,7 +10,7 @@ enum route_flag {
 };
 
 static const struct route {
-    const char *method, *path; /* a star is the id of a run */
+    const char *method, *path; /* a star is the id of a run or a grant */
     visit_step *serve;
     unsigned flags;
 } routes[] = {
@@ -20,6 +20,8 @@ static const struct route {
     {"POST", "/v1/runs/*/reserve", route_reserve_calls},
     {"GET", "/v1/runs/*", route_read_run},
     {"DELETE", "/v1/runs/*", route_cancel_run},
+    {"GET", "/v1/grants", route_list_grants},
+    {"DELETE", "/v1/grants/*", route_revoke_grant},
     {"GET", "/v1/types", route_types},
     {"POST", "/v1/types", route_types},
     {"GET", "/v1/status", route_status},

@@ -23,6 +23,9 @@ visit_step route_reserve_calls;
 /* records.c */
 visit_step route_list_runs, route_read_run, route_cancel_run;
 
+/* grants.c */
+visit_step route_list_grants, route_revoke_grant;
+
 /* about.c */
 visit_step route_types, route_status, route_health, route_readiness, route_metrics;
 

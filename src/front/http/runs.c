@@ -237,7 +237,7 @@ static void on_found(void *owner, const struct stored_run *run, const struct err
 
 void route_resume_run(struct visit *visit)
 {
-    static const char *const keys[] = {"approve", "reject", "results", NULL};
+    static const char *const keys[] = {DECISION_KEYS, "results", NULL};
     struct error error;
     struct job *job = new_job(visit);
     if (job && !(section_check_keys(visit_json(job->visit), keys, &error) &&

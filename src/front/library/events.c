@@ -56,10 +56,13 @@ static bool ask(struct hutch_run *run, const struct call_record *call, size_t re
     size_t display_at = event.texts.size;
     utf8_append_visible(&event.texts, input);
     call_text_append_bytes(&event.texts, call);
+    buf_append_char(&event.texts, '\0');
+    size_t target_at = event.texts.size;
+    buf_append(&event.texts, span_of(call->target));
     if (!event.texts.failed) {
         const char *texts = event.texts.data;
-        event.approval =
-            (hutch_approval){call->seq, texts, texts + input_at, texts + display_at, remaining};
+        event.approval = (hutch_approval){call->seq,          texts,     texts + input_at,
+                                          texts + display_at, remaining, texts + target_at};
     }
     return post(run, &event);
 }
@@ -69,5 +72,5 @@ void library_on_approval(void *owner, const struct call_record *const *calls, si
     struct hutch_run *run = owner;
     for (size_t index = 0; index < count; index++)
         if (!ask(run, calls[index], count - index - 1))
-            run_decide(run->run, calls[index]->seq, false);
+            run_decide(run->run, &(struct answer){calls[index]->seq, ANSWER_REJECT});
 }

@@ -68,7 +68,7 @@ static void abort_task(struct task *task)
 static struct run *start(struct hutch_run *run, struct run_request *request, struct error *error)
 {
     static const char *const start_keys[] = {"input", NULL};
-    static const char *const resume_keys[] = {"approve", "reject", NULL};
+    static const char *const resume_keys[] = {DECISION_KEYS, NULL};
     const struct run_context *context = &run->sandbox->supervisor->context;
     struct span json = span_of(run->options);
     struct run_options options;

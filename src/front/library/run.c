@@ -1,12 +1,13 @@
 /* The host's side of a run. */
 #include "base/scan.h"
+#include "base/utf8.h"
 #include "front/library/internal.h"
 
 struct decision {
     struct letter letter;
     struct hutch_run *run;
-    uint32_t seq;
-    bool approve;
+    struct answer answer;
+    char reason[]; /* what the answer's points to */
 };
 
 struct hutch_run *library_run_retain(struct hutch_run *run)
@@ -182,19 +183,43 @@ static void decide(struct letter *letter)
 {
     struct decision *decision = CONTAINER_OF(letter, struct decision, letter);
     if (decision->run->run)
-        run_decide(decision->run->run, decision->seq, decision->approve);
+        run_decide(decision->run->run, &decision->answer);
     free_decision(decision);
+}
+
+static bool post_decision(hutch_run *run, struct answer answer)
+{
+    struct span reason = utf8_prefix(answer.reason, MAX_REASON_BYTES);
+    struct decision *decision = malloc(sizeof *decision + reason.size);
+    if (!decision)
+        return false;
+    *decision = (struct decision){.run = library_run_retain(run), .answer = answer};
+    if (reason.size)
+        decision->answer.reason =
+            (struct span){memcpy(decision->reason, reason.data, reason.size), reason.size};
+    if (!mailbox_post(&run->sandbox->to_loop, &decision->letter, decide))
+        free_decision(decision);
+    return true;
 }
 
 bool hutch_run_decide(hutch_run *run, uint32_t seq, bool approve)
 {
-    struct decision *decision = malloc(sizeof *decision);
-    if (!decision)
-        return false;
-    *decision = (struct decision){.run = library_run_retain(run), .seq = seq, .approve = approve};
-    if (!mailbox_post(&run->sandbox->to_loop, &decision->letter, decide))
-        free_decision(decision);
-    return true;
+    return post_decision(run, (struct answer){seq, approve ? ANSWER_APPROVE : ANSWER_REJECT});
+}
+
+bool hutch_run_approve(hutch_run *run, uint32_t seq, hutch_scope scope)
+{
+    static const enum approval_scope scopes[] = {[HUTCH_SCOPE_CALL] = SCOPE_CALL,
+                                                 [HUTCH_SCOPE_RUN] = SCOPE_RUN,
+                                                 [HUTCH_SCOPE_ALWAYS] = SCOPE_ALWAYS};
+    return (size_t)scope < COUNT_OF(scopes) &&
+           post_decision(run, (struct answer){seq, ANSWER_APPROVE, .scope = scopes[scope]});
+}
+
+bool hutch_run_reject(hutch_run *run, uint32_t seq, const char *reason, bool stop)
+{
+    return post_decision(
+        run, (struct answer){seq, ANSWER_REJECT, .reason = span_of(reason), .stops = stop});
 }
 
 hutch_status hutch_run_status(const hutch_run *run)

@@ -167,7 +167,7 @@ static struct run *start_run(struct rpc_job *job, struct span params, struct err
 
 static struct run *resume_run(struct rpc_job *job, struct span params, struct error *error)
 {
-    static const char *const own[] = {"runId", "approve", "reject", "functions", "events", NULL};
+    static const char *const own[] = {"runId", DECISION_KEYS, "functions", "events", NULL};
     struct run_options options;
     if (!run_options_read(&options, &job->request, params, own, error))
         return NULL;
@@ -280,7 +280,7 @@ bool rpc_decide(struct rpc *rpc, const struct jsonrpc_message *message, struct e
     struct answers answers = {0};
     bool ok = !job || !job->run || answers_read(&answers, run_id(job->run), message->params, error);
     for (size_t index = 0; ok && index < answers.count; index++)
-        run_decide(job->run, answers.items[index].seq, answers.items[index].kind == ANSWER_APPROVE);
+        run_decide(job->run, &answers.items[index]);
     answers_free(&answers);
     if (ok)
         rpc_send_null(rpc, message->id);

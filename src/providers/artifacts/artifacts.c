@@ -253,9 +253,13 @@ static const struct module_function functions[] = {
                 "setDefaultBranch": {"type": "string"}}}]}),
         ARTIFACT,
     },
-    {"get", start_get, TOOL_POSITIONAL, "Throws if there is none.", NAME_INPUT, ARTIFACT},
     {
-        "list", start_list, TOOL_POSITIONAL, "All of them, as `get` gives them but without `remote`.",
+        "get", start_get, TOOL_POSITIONAL | TOOL_READ_ONLY,
+        "Throws if there is none.", NAME_INPUT, ARTIFACT,
+    },
+    {
+        "list", start_list, TOOL_POSITIONAL | TOOL_READ_ONLY,
+        "All of them, as `get` gives them but without `remote`.",
         SCHEMA({"type": "array", "items": false, "prefixItems": []}),
         SCHEMA({"type": "array", "items": {"type": "object", "required": ["name"],
             "properties": {"name": {"type": "string"}}, "additionalProperties": true}}),

@@ -332,10 +332,12 @@ static void start_cli(struct module *module, struct call *call)
 }
 
 static const struct module_function functions[] = {
-    {"status", start_status, 0, "The paths that have changed.", STATUS_INPUT, STATUS_OUTPUT},
-    {"diff", start_diff, 0, "A patch from `ref`, or HEAD, to `to`, or the working tree.",
-     DIFF_INPUT, DIFF_OUTPUT},
-    {"log", start_log, 0, "Commits, newest first; at most `depth`.", LOG_INPUT, LOG_OUTPUT},
+    {"status", start_status, TOOL_READ_ONLY, "The paths that have changed.", STATUS_INPUT,
+     STATUS_OUTPUT},
+    {"diff", start_diff, TOOL_READ_ONLY,
+     "A patch from `ref`, or HEAD, to `to`, or the working tree.", DIFF_INPUT, DIFF_OUTPUT},
+    {"log", start_log, TOOL_READ_ONLY, "Commits, newest first; at most `depth`.", LOG_INPUT,
+     LOG_OUTPUT},
     {"clone", start_clone, TOOL_DURABLE,
      "Clones into `dir`. `depth` is 1 unless given; 0 takes all.", CLONE_INPUT, CLONE_OUTPUT},
     {"cli", start_cli, TOOL_DURABLE, "Runs git with these arguments. A non-zero exit is a result.",

@@ -6,6 +6,7 @@
 #include "base/utf8.h"
 #include "catalog/observed.h"
 #include "providers/mcp/explain.h"
+#include "providers/mcp/identity.h"
 
 enum {
     SLOW_START_MS = 30000, /* then it counts as down, though it may still come up */
@@ -281,7 +282,7 @@ struct provider *mcp_provider_open(uv_loop_t *loop, const struct config *config,
     list_init(&upstream->queued);
     list_init(&upstream->sent);
     if (!upstream->ident || !upstream->timer || !upstream->after_cancel ||
-        !listing_init(upstream)) {
+        !identity_assign(&upstream->provider, config, server) || !listing_init(upstream)) {
         destroy(upstream);
         error_no_memory(error);
         return NULL;

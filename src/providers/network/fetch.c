@@ -170,9 +170,9 @@ static void abort_fetch(struct module *module, struct call *call)
 /* `get` and `send` are two, so that a request with an effect is stored before it is sent, and can
  * need approval. */
 static const struct module_function functions[] = {
-    {"get", start_fetch, 0},
+    {"get", start_fetch, TOOL_READ_ONLY},
     {"send", start_fetch, TOOL_DURABLE},
-    {"abort", abort_fetch, TOOL_FILE_OP},
+    {"abort", abort_fetch, TOOL_FILE_OP | TOOL_READ_ONLY},
     {0},
 };
 

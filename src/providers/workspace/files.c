@@ -278,7 +278,8 @@ struct provider *files_open(const struct module_context *context, struct error *
         files->functions[i] = (struct module_function){
             .name = kinds[i].name,
             .start = start_request,
-            .flags = TOOL_FILE_OP | (kinds[i].effects & UNREPEATABLE ? TOOL_DURABLE : 0),
+            .flags = TOOL_FILE_OP | (kinds[i].effects ? 0 : TOOL_READ_ONLY) |
+                     (kinds[i].effects & UNREPEATABLE ? TOOL_DURABLE : 0),
         };
     describe(files);
     return module_opened(&files->module, module_publish(&files->module, files->functions, error));

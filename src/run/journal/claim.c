@@ -2,6 +2,7 @@
 
 #include <stdio.h>
 
+#include "run/journal/earlier.h"
 #include "run/journal/inbox.h"
 
 void claim_free(struct claim *claim)
@@ -16,40 +17,6 @@ void claim_free(struct claim *claim)
     snapshot_free(&claim->snapshot);
 }
 
-static void pass_on(const struct past_call *call, struct buf *entries)
-{
-    const struct entry *settled = &call->settled;
-    bool has_effects = (call->made.flags | call->sent.flags) & ENTRY_HAS_EFFECTS;
-    bool is_unknown = settled->kind ? settled->flags & ENTRY_UNKNOWN : past_call_was_sent(call);
-    struct entry entry = {ENTRY_EARLIER, settled->flags & ENTRY_VALUE_LOST};
-    if (is_unknown)
-        entry.flags = ENTRY_UNKNOWN;
-    else if (settled->kind && !(settled->flags & (ENTRY_IS_ERROR | ENTRY_REPLAYED)))
-        entry.value = settled->value;
-    else
-        return;
-    /* A read that has no result to give can simply be made again. */
-    if (!has_effects && entry.flags)
-        return;
-    char digest[DIGEST_SIZE];
-    entries->failed |= !digest_of(call->made.name, call->made.value, digest);
-    entry.name = span_of(digest);
-    entry_append(entries, &entry);
-}
-
-static void collect_earlier(const struct history *history, struct buf *entries)
-{
-    /* What that run inherited is passed on whole, since it may have failed before it got so far. */
-    struct entry entry;
-    for (struct span rest = buf_span(&history->journal); entry_take(&rest, &entry);)
-        if (entry.kind == ENTRY_EARLIER)
-            entry_append(entries, &entry);
-    /* File operations are all made again: to skip only an append would spoil a rewritten file. */
-    for (size_t i = 0; i < history->call_count; i++)
-        if (history->calls[i].made.flags & ENTRY_IS_LISTED)
-            pass_on(&history->calls[i], entries);
-}
-
 static bool read_retried(struct claim *claim, struct database *database, struct error *error)
 {
     struct snapshot *snapshot = &claim->snapshot;
@@ -62,7 +29,7 @@ static bool read_retried(struct claim *claim, struct database *database, struct 
     if (!snapshot_load(snapshot, database, error))
         return false;
     buf_free(&claim->earlier);
-    collect_earlier(&snapshot->history, &claim->earlier);
+    earlier_collect(&snapshot->history, &claim->earlier);
     return !claim->earlier.failed || error_no_memory(error);
 }
 
@@ -145,7 +112,7 @@ bool claim_resume(struct claim *claim, struct database *database, struct error *
     if (is_theirs && !claim->answers.size)
         return true;
     if (!snapshot_load(snapshot, database, error) ||
-        !inbox_accept(snapshot, database, buf_span(&claim->answers), error))
+        !inbox_accept(snapshot, database, buf_span(&claim->answers), claim->retention_ms, error))
         return false;
     return is_theirs || snapshot->state == STORED_ENDED || take_run(claim, database, error);
 }

@@ -13,7 +13,7 @@ enum entry_kind {
     /* Before the code starts. */
     ENTRY_BEGIN = 'B',   /* json: the settings; bytes: the code */
     ENTRY_INPUT = 'I',   /* the value of `input` */
-    ENTRY_EARLIER = 'R', /* name: the digest of a call of the run that is retried; its result */
+    ENTRY_EARLIER = 'R', /* a call of the run that is retried: see earlier.h */
 
     /* What the guest did. */
     ENTRY_CALL = 'C',  /* name: the function; number: its namespace; the value: its input */
@@ -50,6 +50,8 @@ enum entry_flag {
     ENTRY_VALUE_LOST = 1 << 8, /* it succeeded, but the journal had no room for its result */
     ENTRY_UNKNOWN = 1 << 9,    /* it was sent, and may or may not have taken effect */
     ENTRY_IS_LISTED = 1 << 10, /* in the run result */
+    ENTRY_READ_ONLY = 1 << 11, /* the call is known to change nothing */
+    ENTRY_STOPS = 1 << 12,     /* the rejection also ends the run */
 };
 
 struct entry {

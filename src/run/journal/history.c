@@ -11,6 +11,7 @@ static void free_parsed(struct history *history)
     for (size_t i = 0; i < history->call_count; i++) {
         free(history->calls[i].fn);
         free(history->calls[i].error);
+        free(history->calls[i].target);
     }
     free(history->calls);
     free(history->logs);
@@ -148,6 +149,8 @@ static bool read_call_event(struct history *history, const struct entry *entry)
     struct past_call *call = history_find(history, entry->call);
     if (!call)
         return false;
+    if (entry->kind == ENTRY_WAIT && wait_kind_of(entry) == FOR_APPROVAL)
+        call->question = entry->value.json;
     if (entry->kind == ENTRY_WAIT)
         call->waited[wait_kind_of(entry)] = true;
     else if (entry->kind == ENTRY_SETTLE)
@@ -268,11 +271,15 @@ static bool fill_record(struct history *history, struct past_call *call)
     if ((call->settled.flags & ENTRY_IS_ERROR) &&
         scan_string(scan_member(call->settled.value.json, "message"), &message))
         call->error = span_dup(utf8_prefix(buf_span(&message), MAX_RECORDED_ERROR));
+    call->target = scan_text(scan_member(call->question, "target"));
     call->record = (struct call_record){
+        .target = call->target,
+        .is_required = !scan_member(call->question, "subject").data,
         .seq = call->made.call,
         .fn = call->fn,
         .input = call->made.value,
         .has_effects = call->made.flags & ENTRY_HAS_EFFECTS,
+        .is_read_only = call->made.flags & ENTRY_READ_ONLY,
         .is_in_doubt = call->settled.flags & ENTRY_UNKNOWN,
         .decision = decision_of(call),
         .outcome = outcome_of(call),

@@ -16,10 +16,11 @@ enum {
 struct past_call {
     struct entry made, sent, settled;
     bool waited[WAIT_KINDS];
+    struct span question; /* the JSON of its wait for approval: see grant_describe */
     struct entry answers[WAIT_KINDS], reservation;
 
     struct call_record record; /* if it is listed, or has no outcome */
-    char *fn, *error;
+    char *fn, *error, *target;
 };
 
 /* `{0}` is an empty one. Fill the two buffers, then call history_parse. It must not move after. */

@@ -1,8 +1,9 @@
 #include "run/journal/inbox.h"
 
 #include "base/scan.h"
+#include "run/grants.h"
 
-void inbox_encode(struct buf *entries, const struct answer *answer)
+struct entry inbox_entry_of(const struct answer *answer)
 {
     static const unsigned flags[] = {
         [ANSWER_APPROVE] = ENTRY_APPROVED,
@@ -10,15 +11,31 @@ void inbox_encode(struct buf *entries, const struct answer *answer)
         [ANSWER_RESULT] = ENTRY_FROM_CLIENT,
         [ANSWER_ERROR] = ENTRY_FROM_CLIENT | ENTRY_IS_ERROR,
     };
-    struct entry entry = {ENTRY_ANSWER, flags[answer->kind], .call = answer->seq, .ms = answer->ms};
+    return (struct entry){
+        .kind = ENTRY_ANSWER,
+        .flags = flags[answer->kind] | (answer->stops ? ENTRY_STOPS : 0),
+        .call = answer->seq,
+        .number = answer->scope,
+        .ms = answer->ms,
+        .name = answer->reason,
+        .value = answer->value,
+    };
+}
+
+void inbox_encode(struct buf *entries, const struct answer *answer)
+{
+    struct entry entry = inbox_entry_of(answer);
     AUTO_BUF struct buf json = {0};
-    if (entry.flags & ENTRY_FROM_CLIENT) {
-        scan_compact(answer->value.json, &json);
-        entry.value = answer->value;
-        entry.value.json = buf_span(&json);
-    }
+    scan_compact(answer->value.json, &json);
+    entry.value.json = buf_span(&json);
     entry_append(entries, &entry);
     entries->failed |= json.failed;
+}
+
+void inbox_describe_stop(struct buf *message, const char *fn, const struct entry *rejection)
+{
+    buf_printf(message, "A person rejected %s, and stopped the run%s%.*s", fn,
+               rejection->name.size ? ": " : "", SPAN_ARGS(rejection->name));
 }
 
 bool inbox_encode_all(struct buf *entries, const struct answers *answers, struct error *error)
@@ -34,9 +51,13 @@ bool inbox_add(struct database *database, const char *id, const struct entry *an
     AUTO_BUF struct buf bytes = {0};
     entry_append(&bytes, answer);
     const char *kind = wait_kind_of(answer) == FOR_CLIENT ? "call" : "approval";
-    return bytes.failed
-               ? error_no_memory(error)
-               : rows_add_answer(database, id, answer->call, kind, buf_span(&bytes), error);
+    bool is_first = false;
+    if (bytes.failed)
+        return error_no_memory(error);
+    if (!rows_add_answer(database, id, answer->call, kind, buf_span(&bytes), &is_first, error))
+        return false;
+    return !is_first || answer->number != SCOPE_ALWAYS ||
+           grant_store(database, id, answer->value.json, error);
 }
 
 static bool is_same_answer(const struct entry *a, const struct entry *b)
@@ -78,8 +99,25 @@ static bool check_answers(const struct history *history, struct span answers, bo
     return true;
 }
 
+/* A run that has a holder is stopped by that holder, which soon reads the answer. */
+static bool stop_if_told(struct snapshot *snapshot, struct database *database, int64_t retention_ms,
+                         struct error *error)
+{
+    const struct history *history = &snapshot->history;
+    for (size_t i = 0; i < history->call_count && snapshot->state != STORED_RUNNING; i++) {
+        const struct past_call *call = &history->calls[i];
+        if (!(call->answers[FOR_APPROVAL].flags & ENTRY_STOPS))
+            continue;
+        AUTO_BUF struct buf message = {0};
+        inbox_describe_stop(&message, call->fn, &call->answers[FOR_APPROVAL]);
+        return snapshot_end(snapshot, database, RUN_ABORTED, "ApprovalRejected", buf_text(&message),
+                            retention_ms, error);
+    }
+    return true;
+}
+
 bool inbox_accept(struct snapshot *snapshot, struct database *database, struct span answers,
-                  struct error *error)
+                  int64_t retention_ms, struct error *error)
 {
     bool is_new = false;
     if (!check_answers(&snapshot->history, answers, &is_new, error))
@@ -90,12 +128,15 @@ bool inbox_accept(struct snapshot *snapshot, struct database *database, struct s
     for (struct span rest = answers; entry_take(&rest, &answer);) {
         if (wait_kind_of(&answer) == FOR_CLIENT && answer.ms == 0)
             answer.ms = (double)snapshot->row.idle_ms;
+        if (answer.number == SCOPE_ALWAYS)
+            answer.value.json = history_find(&snapshot->history, answer.call)->question;
         if (!inbox_add(database, snapshot->row.id, &answer, error))
             return false;
     }
     if (!snapshot_load_answers(snapshot, database, error))
         return false;
     /* They agreed with the store, so any conflict now is among themselves. */
-    return check_answers(&snapshot->history, answers, &is_new, error) ||
-           error_as(error, ERROR_INVALID, "one call was given two different answers");
+    if (!check_answers(&snapshot->history, answers, &is_new, error))
+        return error_as(error, ERROR_INVALID, "one call was given two different answers");
+    return stop_if_told(snapshot, database, retention_ms, error);
 }

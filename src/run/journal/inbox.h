@@ -3,6 +3,11 @@
 
 #include "run/journal/snapshot.h"
 
+/* The ENTRY_ANSWER, which borrows from the answer. */
+struct entry inbox_entry_of(const struct answer *answer);
+/* Appends the message of the error with which a rejection that has ENTRY_STOPS ends its run. */
+void inbox_describe_stop(struct buf *message, const char *fn, const struct entry *rejection);
+
 /* Appends an answer as an ENTRY_ANSWER. */
 void inbox_encode(struct buf *entries, const struct answer *answer);
 /* `answers` may be NULL. */
@@ -11,9 +16,9 @@ MUST_USE bool inbox_encode_all(struct buf *entries, const struct answers *answer
 
 /* These two are for a job on the store's thread. */
 
-/* Stores one, unless that call has its answer. */
+/* Stores one, and the grant that it makes, unless that call has its answer. */
 MUST_USE bool inbox_add(struct database *database, const char *id, const struct entry *answer,
                         struct error *error);
 /* Checks encoded answers against a loaded run's calls, and stores them unless it has ended. */
 MUST_USE bool inbox_accept(struct snapshot *snapshot, struct database *database,
-                           struct span answers, struct error *error);
+                           struct span answers, int64_t retention_ms, struct error *error);

@@ -2,7 +2,7 @@
 
 #include "base/base64.h"
 #include "base/emit.h"
-#include "base/scan.h"
+#include "base/members.h"
 #include "base/texts.h"
 
 static void emit_patterns(struct buf *out, const char *key, char *const *patterns)
@@ -37,6 +37,10 @@ static void emit_namespaces(struct buf *out, const struct run_request *request)
         emit_text_field(out, "name", provider->name);
         emit_text_field(out, "ident", provider->ident);
         emit_boolean_field(out, "module", provider->exposure == EXPOSE_AS_MODULE);
+        if (provider->identity[0]) {
+            emit_text_field(out, "identity", provider->identity);
+            emit_text_field(out, "target", provider->target);
+        }
         buf_append_char(out, '}');
     }
     buf_append_char(out, ']');
@@ -141,4 +145,21 @@ void settings_free(struct settings *settings)
     texts_free_array(policy->allow);
     texts_free_array(policy->deny);
     texts_free_array(policy->only);
+}
+
+/* A run of format 1 recorded no identity, and is trusted by its providers' names. */
+bool settings_check_identity(struct span stored, const struct provider *provider,
+                             struct error *error)
+{
+    struct span identity = SPAN_NONE;
+    AUTO_BUF struct buf target = {0};
+    MEMBERS_PICK(stored, MEMBER("identity", &identity), MEMBER("target", &target));
+    if (!identity.data || scan_is(identity, provider->identity))
+        return true;
+    if (span_is(buf_span(&target), provider->target))
+        return error_as(error, ERROR_CONFLICT,
+                        "the settings of %s (%s) have changed since the run began", provider->name,
+                        provider->target);
+    return error_as(error, ERROR_CONFLICT, "%s was `%s` when the run began, and is `%s` here",
+                    provider->name, buf_text(&target), provider->target);
 }

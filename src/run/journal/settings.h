@@ -13,10 +13,14 @@ struct settings {
     /* With no providers, tenant or observer. It owns the policy, and borrows from the history. */
     struct run_request request;
     uint8_t seed[WORKER_SEED_SIZE];
-    struct span namespaces; /* a JSON array of {name, ident, module?} */
+    struct span namespaces; /* a JSON array of {name, ident, module?, identity?, target?} */
 };
 
 /* Call settings_free afterwards, whatever the outcome. */
 MUST_USE bool settings_parse(struct settings *settings, const struct history *history,
                              struct error *error);
 void settings_free(struct settings *settings);
+
+/* Refuses a provider that is not the one that this item of `namespaces` describes. */
+MUST_USE bool settings_check_identity(struct span stored, const struct provider *provider,
+                                      struct error *error);
