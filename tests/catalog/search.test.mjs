@@ -16,6 +16,7 @@ const catalog = [
   { name: 'listOpenInvoices', description: 'Unpaid bills.' },
   {
     name: 'send-invoice',
+    annotations: { destructiveHint: false, openWorldHint: false },
     description: `Mails a bill. ${'It is sent at once. '.repeat(30)}The end.`,
   },
   { name: 'parseHTTPHeaders' },

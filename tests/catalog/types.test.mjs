@@ -173,7 +173,11 @@ test('declarations compile, and only well-typed calls do', async (t) => {
 });
 
 test('a reference to nothing is a warning, and harms no other tool', async (t) => {
-  const tools = [{ name: 'a', outputSchema: ref('Gone') }, 5, { name: 'b', outputSchema: string }];
+  const tools = [
+    { name: 'a', outputSchema: ref('Gone') },
+    5,
+    { name: 'b', outputSchema: string, annotations: { readOnlyHint: true } },
+  ];
   const { stdout, stderr } = await typesOf(new Scratch(t), tools);
   assert.match(stdout, /a\(input\?: unknown\): Promise<unknown>;\s+b\(.*Promise<string>/);
   assert.match(stderr, /warning: tools\.a: .*Gone/);

@@ -4,5 +4,6 @@ import { StdioServerTransport } from '@modelcontextprotocol/sdk/server/stdio.js'
 
 const server = new McpServer({ name: 'report', version: '1' });
 const text = JSON.stringify({ args: process.argv.slice(2), cwd: process.cwd(), env: process.env });
-server.registerTool('report', {}, () => ({ content: [{ type: 'text', text }] }));
+const annotations = { readOnlyHint: true };
+server.registerTool('report', { annotations }, () => ({ content: [{ type: 'text', text }] }));
 await server.connect(new StdioServerTransport());

@@ -212,6 +212,28 @@ test("a command's run takes a decision here, and is continued there", async (t) 
   await server.stop();
 });
 
+test("a grant is made by an approver, and is one tenant's alone", async (t) => {
+  const { server, agent, person, stranger } = await serveShop(t);
+  const code = 'await shop.cancel({ id: 1 }); await shop.cancel({ id: 2 })';
+  const waiting = await agent.run(code);
+  const resume = (client) =>
+    client.post(`/v1/runs/${waiting.runId}/resume`, { approve: callIds(waiting), scope: 'always' });
+  assertProblem(await resume(agent), 403);
+  assert.equal((await resume(person)).body.status, 'ok');
+  assert.deepEqual(
+    [(await agent.run(code)).status, (await stranger.run(code)).status],
+    ['ok', 'pending'],
+  );
+
+  const [grant] = (await agent.get('/v1/grants')).body.grants;
+  assert.deepEqual([grant.fn, (await stranger.get('/v1/grants')).body.grants], ['shop.cancel', []]);
+  assertProblem(await stranger.send('DELETE', `/v1/grants/${grant.id}`), 404);
+  assertProblem(await agent.send('DELETE', `/v1/grants/${grant.id}`), 403);
+  assert.deepEqual((await person.send('DELETE', `/v1/grants/${grant.id}`)).body.grants, [grant]);
+  assert.equal((await agent.run(code)).status, 'pending');
+  await server.stop();
+});
+
 test('the pages and the description are served, and every operation of it was tried', async (t) => {
   const server = await serve(t);
   const page = await server.get('/');

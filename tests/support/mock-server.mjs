@@ -1,7 +1,8 @@
 // A scripted MCP server on stdio, for misbehaviour: `node mock-server.mjs SPEC.json`. Tests start it
 // through `mockServer` in servers.mjs. The file is read again for each message, so it may change.
 //
-// `tools` maps a name to the fields of that tool, and to what a call of it does:
+// `tools` maps a name to the fields of that tool, which is a LOCAL_WRITE unless they say otherwise,
+// and to what a call of it does:
 //   reply: VALUE    answers with one text block of that JSON (the default, with `{}`)
 //   raw: TEXT       answers with that text as the result, valid or not
 //   error: OBJECT   answers with that JSON-RPC error
@@ -23,8 +24,7 @@
 import fs from 'node:fs';
 import { createInterface } from 'node:readline';
 
-/** What a tool says of itself unless the spec does: it has effects, and needs no approval. */
-const LOCAL_WRITE = { destructiveHint: false, openWorldHint: false };
+import { LOCAL_WRITE } from './annotations.mjs';
 
 const readSpec = () => ({ ...JSON.parse(fs.readFileSync(process.argv[2], 'utf8')), ...changes });
 const changes = {};

@@ -2,6 +2,7 @@
 import assert from 'node:assert/strict';
 import { describe, test } from 'node:test';
 
+import { LOCAL_WRITE } from '../support/annotations.mjs';
 import { eventually, Scratch } from '../support/hutch.mjs';
 import { bodyOf, caught, Gateway, listen } from './support.mjs';
 
@@ -32,7 +33,8 @@ async function remote(t, tools = {}, intercept = () => {}) {
     } else if (!session) response.writeHead(400).end();
     else if (request.method === 'GET') response.writeHead(405).end();
     else if (session !== `s${server.session}`) response.writeHead(404).end();
-    else if (method === 'tools/list') reply({ tools: Object.keys(all).map((name) => ({ name })) });
+    else if (method === 'tools/list')
+      reply({ tools: Object.keys(all).map((name) => ({ name, annotations: LOCAL_WRITE })) });
     else if (method === 'tools/call') all[params.name](response, id, server);
     else response.writeHead(202).end();
   });

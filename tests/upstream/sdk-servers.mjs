@@ -4,6 +4,8 @@ import { fileURLToPath } from 'node:url';
 
 import { z } from 'zod';
 
+import { LOCAL_WRITE as annotations } from '../support/annotations.mjs';
+
 const text = (value) => ({ content: [{ type: 'text', text: JSON.stringify(value) }] });
 const reply = (structuredContent) => ({ ...text(structuredContent), structuredContent });
 
@@ -11,15 +13,19 @@ const reply = (structuredContent) => ({ ...text(structuredContent), structuredCo
 export const freshState = () => ({ waiting: 0, cancelled: 0, grown: false });
 
 function addTools(server, state, { era, shape, context, announce }) {
-  const grow = () => server.registerTool('extra', {}, () => text(['new']));
+  const grow = () => server.registerTool('extra', { annotations }, () => text(['new']));
   const numbers = { a: z.number(), b: z.number() };
-  const schemas = { inputSchema: shape(numbers), outputSchema: shape({ sum: z.number() }) };
+  const schemas = {
+    annotations,
+    inputSchema: shape(numbers),
+    outputSchema: shape({ sum: z.number() }),
+  };
   server.registerTool('add', schemas, ({ a, b }) => reply({ sum: a + b }));
-  server.registerTool('state', {}, () => text({ ...state, era }));
-  server.registerTool('fail', {}, () => {
+  server.registerTool('state', { annotations }, () => text({ ...state, era }));
+  server.registerTool('fail', { annotations }, () => {
     throw new Error('shelf locked');
   });
-  server.registerTool('wait', {}, async (extra) => {
+  server.registerTool('wait', { annotations }, async (extra) => {
     const { signal, progressToken, notify } = context(extra);
     const params = { progressToken, progress: 1, total: 2, message: 'halfway' };
     await notify({ method: 'notifications/progress', params });
@@ -28,7 +34,7 @@ function addTools(server, state, { era, shape, context, announce }) {
     state.cancelled++;
     return text([]);
   });
-  server.registerTool('grow', {}, () => {
+  server.registerTool('grow', { annotations }, () => {
     state.grown = true;
     grow();
     announce?.();
