@@ -7,6 +7,7 @@
 
 #include "base/watch.h"
 #include "http/server_internal.h"
+#include "http/socket_owner.h"
 
 enum {
     /* A body must arrive at this rate, once the timeout has passed. */
@@ -229,6 +230,14 @@ enum MHD_Result http_exchange_step(void *server, struct MHD_Connection *handle, 
         return send_response(exchange);
     suspend(exchange);
     return MHD_YES;
+}
+
+bool http_exchange_is_from_own_user(const struct http_exchange *exchange)
+{
+    struct http_connection *connection = exchange->connection;
+    if (!connection->is_own_user)
+        connection->is_own_user = socket_peer_is_own_user(connection->fd);
+    return connection->is_own_user;
 }
 
 void http_exchange_attach(struct http_exchange *exchange,

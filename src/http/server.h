@@ -71,6 +71,8 @@ bool http_server_is_loopback(const struct http_server *server);
 /* Stops accepting. `on_done` comes once no request is under way, and may free the server. */
 void http_server_drain(struct http_server *server, void (*on_done)(void *owner));
 
+/* Whether the client is a process of our own user, on this machine. */
+bool http_exchange_is_from_own_user(const struct http_exchange *exchange);
 /* May be repeated, to hand the exchange on. */
 void http_exchange_attach(struct http_exchange *exchange,
                           const struct http_exchange_handler *handler, void *owner);

@@ -31,6 +31,7 @@ struct http_connection {
     struct MHD_Connection *handle;
     int fd;
     bool is_spare;
+    bool is_own_user;               /* false until that has been checked */
     double deadline_ms;             /* for what the client has yet to send; 0 for none */
     struct http_exchange *exchange; /* or NULL */
 };

@@ -1,5 +1,6 @@
 // Tokens, what each may do and see, and who is kept out.
 import assert from 'node:assert/strict';
+import fs from 'node:fs';
 import { test } from 'node:test';
 import { listen } from '../support/browser.mjs';
 import { eventually, Scratch } from '../support/hutch.mjs';
@@ -121,6 +122,29 @@ test('without tokens, only the link that was printed approves', async (t) => {
   assert.equal(pending[0].kind, 'call');
   await server.stop();
 });
+
+test(
+  'without tokens, another user of the machine needs the printed token',
+  { skip: process.getuid() !== 0 && 'only root can act as another user' },
+  async (t) => {
+    for (const host of ['127.0.0.1', '::1']) {
+      if (host === '::1' && !fs.existsSync('/proc/net/if_inet6')) continue;
+      const server = await serve(t, {}, { flags: ['--host', host] });
+      const asNobody = async (path, token) => {
+        const code = `process.setuid(65534);
+          const headers = ${JSON.stringify(token ? { authorization: `Bearer ${token}` } : {})};
+          fetch('${server.url}${path}', { headers }).then(({ status }) => console.log(status));`;
+        return Number(
+          (await server.scratch.exec(['-e', code], { command: process.execPath })).stdout,
+        );
+      };
+      assert.equal(await asNobody('/v1/runs'), 401);
+      assert.equal(await asNobody('/v1/runs', server.approverToken), 200);
+      assert.equal(await asNobody('/healthz'), 200);
+      assert.equal((await server.run('1 + 1')).value, 2);
+    }
+  },
+);
 
 test('a foreign page cannot drive the server, and a listed one can', async (t) => {
   const server = await serve(t, { http: { hosts: ['hutch.test'], origins: ['https://app.test'] } });

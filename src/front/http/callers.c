@@ -44,8 +44,8 @@ static void on_end(void *watch, const struct run_result *result)
 
 static const struct run_monitor monitor = {on_start, on_call, on_end};
 
-/* Without tokens, anyone on this machine may run code, but only whoever started us may approve. */
-static bool grant_to_this_machine(struct service *service, struct error *error)
+/* Without tokens, our own user may run code. Other users, and approvals, need the printed token. */
+static bool add_default_grants(struct service *service, struct error *error)
 {
     struct grant *approver = http_settings_add_grant(&service->settings, "approver");
     if (!approver)
@@ -87,8 +87,8 @@ static void set_up(struct caller *caller, struct service *service, const struct 
 
 bool callers_open(struct service *service, struct error *error)
 {
-    bool is_open_to_all = service->settings.grant_count == 0;
-    if (is_open_to_all && !grant_to_this_machine(service, error))
+    bool has_no_tokens = service->settings.grant_count == 0;
+    if (has_no_tokens && !add_default_grants(service, error))
         return false;
     size_t count = service->settings.grant_count;
     service->callers = calloc(count, sizeof *service->callers);
@@ -97,7 +97,7 @@ bool callers_open(struct service *service, struct error *error)
         return error_no_memory(error);
     for (size_t at = 0; at < count; at++)
         set_up(&service->callers[at], service, &service->settings.grants[at]);
-    service->anonymous = is_open_to_all ? &service->callers[count - 1] : NULL;
+    service->anonymous = has_no_tokens ? &service->callers[count - 1] : NULL;
     return true;
 }
 

@@ -77,13 +77,19 @@ static struct span bearer_token(struct span authorization)
 bool guard_token(struct visit *visit)
 {
     struct span authorization = visit_header(visit, "Authorization");
-    visit->caller = authorization.data ? callers_find(visit->service, bearer_token(authorization))
-                                       : visit->service->anonymous;
+    struct caller *anonymous = visit->service->anonymous;
+    const char *problem = "send a token, as `Authorization: Bearer TOKEN`";
+    if (authorization.data) {
+        visit->caller = callers_find(visit->service, bearer_token(authorization));
+        problem = "that is not a bearer token of this server";
+    } else if (anonymous) {
+        visit->caller = http_exchange_is_from_own_user(visit->exchange) ? anonymous : NULL;
+        problem = "without a token, this server serves only the user who started it: send the "
+                  "token that it printed at its start, as `Authorization: Bearer TOKEN`";
+    }
     if (visit->caller)
         return true;
-    visit_refuse(visit, 401,
-                 authorization.data ? "that is not a bearer token of this server"
-                                    : "send a token, as `Authorization: Bearer TOKEN`");
+    visit_refuse(visit, 401, "%s", problem);
     return false;
 }
 
