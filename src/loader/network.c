@@ -61,13 +61,15 @@ static void on_head(void *owner, const struct outbound_head *head)
     static const struct body_source_handler handler = {on_pause, fetch_free};
     struct fetch *fetch = owner;
     struct span headers = head->response->headers;
-    /* The body is decompressed by now, and these would be wrong if the response were passed on. */
+    /* Headers that describe the body as it arrived would be wrong if the response were passed on.
+     */
     bool is_encoded = http_find_header(headers, "content-encoding").data;
+    const char *omitted = head->is_redacted ? "content-length" : "";
     AUTO_BUF struct buf json = {0};
     buf_append_text(&json, "{\"stream\":0");
     emit_integer_field(&json, "status", head->response->status);
     emit_string_field(&json, "statusText", head->response->reason);
-    body_emit_headers(&json, headers, is_encoded ? "content-encoding content-length" : "");
+    body_emit_headers(&json, headers, is_encoded ? "content-encoding content-length" : omitted);
     buf_append_char(&json, '}');
 
     struct object *stream;

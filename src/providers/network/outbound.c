@@ -40,6 +40,11 @@ struct outbound {
 
     struct destination origin;
     const struct network_rule *origin_rule;
+
+    /* Set once a hop has gone to a host with credentials, since the response may echo them. */
+    const struct redactor *redactor;
+    struct buf held; /* the end of the body so far, if it may be the start of a credential */
+    bool *is_freed;  /* for a function that goes on after it has called the owner */
 };
 
 bool outbound_is_safe(const char *method)
@@ -119,7 +124,7 @@ static bool is_same_origin(const struct destination *a, const struct destination
 }
 
 /* `location` may be relative to the last hop. */
-static bool aim(struct outbound *outbound, const char *location, struct error *error)
+static bool set_url(struct outbound *outbound, const char *location, struct error *error)
 {
     CURLU *url = outbound->parsed_url;
     if (curl_url_set(url, CURLUPART_URL, location, 0) != CURLUE_OK ||
@@ -144,10 +149,53 @@ static bool allow_address(void *owner, const struct sockaddr *socket)
 
 static void on_head(void *owner, const struct http_response *response);
 
+static void fail_for_memory(struct outbound *outbound)
+{
+    http_transfer_free(take_pointer(&outbound->transfer));
+    outbound->handler->on_end(outbound->owner, "out of memory");
+}
+
+/* False if the outbound has ended, or has been freed. */
+static bool deliver_body(struct outbound *outbound, const struct buf *bytes)
+{
+    if (bytes->failed) {
+        fail_for_memory(outbound);
+        return false;
+    }
+    bool is_freed = false;
+    outbound->is_freed = &is_freed;
+    if (bytes->size)
+        outbound->handler->on_body(outbound->owner, buf_span(bytes));
+    if (!is_freed)
+        outbound->is_freed = NULL;
+    return !is_freed; /* NOLINT(clang-analyzer-core.StackAddressEscape): then it is freed */
+}
+
 static void on_body(void *owner, struct span bytes)
 {
     struct outbound *outbound = owner;
-    outbound->handler->on_body(outbound->owner, bytes);
+    if (!outbound->redactor) {
+        outbound->handler->on_body(outbound->owner, bytes);
+        return;
+    }
+    AUTO_BUF struct buf redacted = {0};
+    redact_piece(outbound->redactor, &outbound->held, bytes, &redacted);
+    deliver_body(outbound, &redacted);
+}
+
+/* `problem` is NULL if the whole response has arrived. */
+static void finish(struct outbound *outbound, const char *problem)
+{
+    AUTO_BUF struct buf redacted = {0};
+    if (outbound->redactor && problem) {
+        redact_text(outbound->redactor, span_of(problem), &redacted);
+        problem = buf_text(&redacted);
+    } else if (outbound->redactor) {
+        redact_text(outbound->redactor, buf_span(&outbound->held), &redacted);
+        if (!deliver_body(outbound, &redacted))
+            return;
+    }
+    outbound->handler->on_end(outbound->owner, problem);
 }
 
 static void on_end(void *owner, const struct http_failure *failure)
@@ -166,7 +214,7 @@ static void on_end(void *owner, const struct http_failure *failure)
                   address_format(outbound->refused, text));
         problem = error.message;
     }
-    outbound->handler->on_end(outbound->owner, problem);
+    finish(outbound, problem);
 }
 
 static void on_drained(void *owner)
@@ -189,6 +237,9 @@ static bool start_hop(struct outbound *outbound, struct error *error)
         outbound->origin_rule = rule;
         outbound->origin = outbound->destination;
     }
+
+    if (rule->headers.count && !redactor_is_empty(&outbound->policy->credentials))
+        outbound->redactor = &outbound->policy->credentials;
 
     /* A rule's headers stay with the origin that was asked, even if the rule covers others. */
     AUTO_TEXTS struct texts headers = {0};
@@ -214,7 +265,7 @@ static bool start_hop(struct outbound *outbound, struct error *error)
     return outbound->transfer != NULL;
 }
 
-/* Servers send spaces and raw UTF-8 there, and browsers accept them. */
+/* Servers send spaces and raw UTF-8 in Location, and browsers accept them. */
 static char *escape_location(struct span location)
 {
     AUTO_BUF struct buf escaped = {0};
@@ -225,7 +276,7 @@ static char *escape_location(struct span location)
     return buf_take(&escaped);
 }
 
-/* As the Fetch standard has it. */
+/* Follows a redirect by the rules of the Fetch standard. */
 static bool follow(struct outbound *outbound, int status, const char *location, struct error *error)
 {
     if (outbound->redirect == REDIRECT_ERROR)
@@ -243,11 +294,30 @@ static bool follow(struct outbound *outbound, int status, const char *location, 
         return error_set(error, "a streamed body cannot follow a redirect");
 
     struct destination last = outbound->destination;
-    if (!aim(outbound, location, error))
+    if (!set_url(outbound, location, error))
         return error_wrap(error, "after a redirect");
     if (!is_same_origin(&last, &outbound->destination))
         drop_headers(&outbound->headers, CREDENTIAL_HEADERS);
     return start_hop(outbound, error) || error_wrap(error, "after a redirect");
+}
+
+static void deliver_head(struct outbound *outbound, struct http_response response)
+{
+    struct outbound_head head = {&response, outbound->url, outbound->redirects > 0};
+    AUTO_BUF struct buf url = {0}, reason = {0}, headers = {0};
+    if (outbound->redactor) {
+        redact_text(outbound->redactor, span_of(outbound->url), &url);
+        redact_text(outbound->redactor, response.reason, &reason);
+        redact_text(outbound->redactor, response.headers, &headers);
+        head.url = buf_text(&url);
+        head.is_redacted = true;
+        response.reason = buf_span(&reason);
+        response.headers = buf_span(&headers);
+    }
+    if (url.failed || reason.failed || headers.failed)
+        fail_for_memory(outbound);
+    else
+        outbound->handler->on_head(outbound->owner, &head);
 }
 
 static void on_head(void *owner, const struct http_response *response)
@@ -257,9 +327,7 @@ static void on_head(void *owner, const struct http_response *response)
     struct span target = http_find_header(response->headers, "location");
     bool is_redirect = (status >= 301 && status <= 303) || status == 307 || status == 308;
     if (!is_redirect || !target.data || outbound->redirect == REDIRECT_MANUAL) {
-        outbound->handler->on_head(
-            outbound->owner,
-            &(struct outbound_head){response, outbound->url, outbound->redirects > 0});
+        deliver_head(outbound, *response);
         return;
     }
     AUTO_FREE char *location = escape_location(target);
@@ -267,7 +335,7 @@ static void on_head(void *owner, const struct http_response *response)
     outbound->transfer = NULL;
     struct error error;
     if (!(location ? follow(outbound, status, location, &error) : error_no_memory(&error)))
-        outbound->handler->on_end(outbound->owner, error.message);
+        finish(outbound, error.message);
 }
 
 static bool copy_request(struct outbound *outbound, const struct outbound_request *request,
@@ -314,7 +382,7 @@ struct outbound *outbound_start(struct http_client *client, const struct network
         .streams_body = request->streams_body,
         .redirect = request->redirect,
     };
-    if (copy_request(outbound, request, error) && aim(outbound, request->url, error) &&
+    if (copy_request(outbound, request, error) && set_url(outbound, request->url, error) &&
         start_hop(outbound, error))
         return outbound;
     outbound_free(outbound);
@@ -325,6 +393,9 @@ void outbound_free(struct outbound *outbound)
 {
     if (!outbound)
         return;
+    if (outbound->is_freed)
+        *outbound->is_freed = true;
+    buf_free(&outbound->held);
     http_transfer_free(outbound->transfer);
     curl_url_cleanup(outbound->parsed_url);
     texts_free(&outbound->headers);

@@ -1,6 +1,7 @@
 /*
  * A guest's HTTP request, under a network policy. Each hop of a redirect is judged anew: its host
  * first, and then the address that is really connected to. Bodies may stream both ways.
+ * Credentials that the policy adds are redacted from all of the response.
  */
 #pragma once
 
@@ -28,6 +29,7 @@ struct outbound_head {
     const struct http_response *response;
     const char *url; /* of the last hop */
     bool redirected;
+    bool is_redacted; /* so the body may differ in size from its Content-Length */
 };
 
 /* Callbacks come only from the loop, and may free the outbound. Bodies arrive decompressed. */
@@ -45,7 +47,7 @@ struct outbound *outbound_start(struct http_client *client, const struct network
                                 const struct outbound_request *request,
                                 const struct outbound_handler *handler, void *owner,
                                 struct error *error);
-/* Needed after `on_end` too. Before it, this cancels the request. */
+/* Needed after `on_end` too. Before `on_end`, this cancels the request. */
 void outbound_free(struct outbound *outbound);
 
 /* The present hop, to pause or to write a streamed body to. NULL once none is under way. */

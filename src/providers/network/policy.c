@@ -3,7 +3,8 @@
 #include <ctype.h>
 #include <strings.h>
 
-#include "base/fields.h"
+#include "base/members.h"
+#include "config/credentials.h"
 #include "http/client.h"
 
 #define MAX_PORT 65535
@@ -73,8 +74,11 @@ bool network_policy_allow(struct network_policy *policy, const char *entry, stru
     return true;
 }
 
-static bool add_headers(struct network_rule *rule, const struct texts *pairs, struct error *error)
+/* Adds them to the policy's last rule. */
+static bool add_headers(struct network_policy *policy, const struct texts *pairs,
+                        struct error *error)
 {
+    struct network_rule *rule = &policy->rules[policy->count - 1];
     if (pairs->count && (span_is(rule->name, "*") || (!rule->name.data && rule->range.bits < 128)))
         return error_as(error, ERROR_INVALID, "%s is too wide to be sent headers", rule->entry);
     for (size_t i = 0; i + 1 < pairs->count; i += 2) {
@@ -83,35 +87,26 @@ static bool add_headers(struct network_rule *rule, const struct texts *pairs, st
                             pairs->items[i]);
         texts_printf(&rule->headers, "%s: %s", pairs->items[i], pairs->items[i + 1]);
     }
-    return !rule->headers.failed || error_no_memory(error);
+    for (size_t i = 0; i < rule->headers.count; i++)
+        credentials_add_header(&policy->credentials, rule->headers.items[i]);
+    return !(rule->headers.failed || policy->credentials.patterns.failed) || error_no_memory(error);
 }
 
 static bool read_entry(struct network_policy *policy, struct span json, struct error *error)
 {
-    struct entry {
-        char *host;
-        struct texts headers;
-    } entry = {.host = scan_text(json)};
-    static const struct field fields[] = {
-        {"host", FIELD_TEXT, offsetof(struct entry, host), .required = true},
-        {"headers", FIELD_PAIRS, offsetof(struct entry, headers)},
-        {0},
-    };
-    bool read = (entry.host || fields_read(json, fields, &entry, error)) &&
-                network_policy_allow(policy, entry.host, error) &&
-                add_headers(&policy->rules[policy->count - 1], &entry.headers, error);
-    fields_free(fields, &entry);
-    return read;
+    AUTO_FREE char *host = scan_text(json);
+    AUTO_TEXTS struct texts headers = {0};
+    return (host ||
+            MEMBERS_READ(json, MEMBERS_STRICT, error, MEMBER("host", &host, .required = true),
+                         MEMBER("headers", &headers, .pairs = true))) &&
+           network_policy_allow(policy, host, error) && add_headers(policy, &headers, error);
 }
 
 bool network_policy_read(struct network_policy *policy, struct span section, struct error *error)
 {
-    static const struct field fields[] = {{"allow", FIELD_JSON, 0}, {0}};
     struct span allow = SPAN("[]"), entry;
-    if (!fields_read(section, fields, &allow, error))
+    if (!MEMBERS_READ(section, MEMBERS_STRICT, error, MEMBER("allow", &allow, .kind = SCAN_ARRAY)))
         return false;
-    if (scan_kind(allow) != SCAN_ARRAY)
-        return error_as(error, ERROR_INVALID, "\"allow\" must be an array");
     for (struct scan_cursor at = scan_enter(allow); scan_next_item(&at, &entry);)
         if (!read_entry(policy, entry, error))
             return error_wrap(error, "allow");
@@ -125,6 +120,7 @@ void network_policy_free(struct network_policy *policy)
         texts_free(&policy->rules[i].headers);
     }
     free(policy->rules);
+    redactor_free(&policy->credentials);
     *policy = (struct network_policy){0};
 }
 
@@ -149,7 +145,7 @@ static bool covers_host(const struct network_rule *rule, struct span host)
     return name.data && name.size == host.size && strncasecmp(name.data, host.data, host.size) == 0;
 }
 
-/* A guest must not be able to have a secret sent in the clear by leaving out one letter. */
+/* A guest must not be able to have a secret sent in the clear by writing http for https. */
 static bool may_carry_headers(const struct network_rule *rule,
                               const struct destination *destination)
 {

@@ -1,8 +1,8 @@
-/* Which hosts a guest may reach, and which headers go along. It only decides: outbound.h acts. */
+/* Which hosts a guest may reach, and which headers are added. outbound.h enforces it. */
 #pragma once
 
 #include "base/error.h"
-#include "base/texts.h"
+#include "base/redactor.h"
 #include "providers/network/address.h"
 
 /* Where a request is headed. */
@@ -29,6 +29,7 @@ struct network_rule {
 struct network_policy {
     struct network_rule *rules;
     size_t count;
+    struct redactor credentials; /* those in the rules' headers */
 };
 
 /* Adds the rules of a config's `network` section, which may be absent. */
