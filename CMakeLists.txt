@@ -14,6 +14,7 @@ find_package(PkgConfig REQUIRED)
 add_compile_definitions(_GNU_SOURCE HUTCH_VERSION="${PROJECT_VERSION}")
 include_directories(src include)
 
+include(cmake/Engine.cmake)
 include(cmake/Guest.cmake)
 include(cmake/Worker.cmake)
 include(cmake/Supervisor.cmake)

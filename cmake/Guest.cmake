@@ -1,10 +1,4 @@
 # The guest runtime: TypeScript, bundled by esbuild and compiled by the engine that will load it.
-set(quickjs_hints ${PROJECT_SOURCE_DIR}/.deps/quickjs)
-find_path(quickjs_headers quickjs.h HINTS ${quickjs_hints}/include PATH_SUFFIXES quickjs REQUIRED)
-find_library(quickjs_archive libquickjs.a HINTS ${quickjs_hints}/lib PATH_SUFFIXES quickjs REQUIRED)
-add_library(quickjs STATIC IMPORTED)
-set_target_properties(quickjs PROPERTIES IMPORTED_LOCATION ${quickjs_archive}
-  INTERFACE_INCLUDE_DIRECTORIES ${quickjs_headers} INTERFACE_LINK_LIBRARIES m)
 
 # The parts of src/base that need no event loop.
 add_library(worker_base STATIC

@@ -18,7 +18,7 @@ set(bundle_lists ${PROJECT_BINARY_DIR}/guest/bundled.json ${PROJECT_SOURCE_DIR}/
 add_custom_command(
   OUTPUT ${share}/NOTICES
   COMMAND ${node_program} ${packaging}/notices.mjs ${share}/NOTICES ${worker_map}
-    ${quickjs_headers}/quickjs.h ${PROJECT_SOURCE_DIR}/.deps/icu ${bundle_lists}
+    ${quickjs_source}/quickjs.h ${PROJECT_SOURCE_DIR}/.deps/icu ${bundle_lists}
   DEPENDS hutch hutch-worker sdk ${PROJECT_SOURCE_DIR}/sdk/dist/index.js
     ${packaging}/notices.mjs ${packaging}/notices.txt ${packaging}/system.mjs
   COMMENT "Collecting the licences"

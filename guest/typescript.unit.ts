@@ -10,12 +10,6 @@ const seen = new Map<string, number>();
 for (const row of rows) if (row.total! > 1) seen.set(\`\${row.id}\`, 1);
 return rows.filter((row: Row): boolean => seen.has(row.id));`;
 
-/** A false alarm, as from a comment, only makes matching slower. */
-const LAST_MATCH = /\bRegExp\s*\??\.\s*(?:\$|last|left|right)/;
-
 errors();
-setProgramReader((text) => {
-  if (text.includes('RegExp') && LAST_MATCH.test(text)) loadUnit('last-match');
-  return readTypeScript(text);
-});
+setProgramReader(readTypeScript);
 addRehearsal(() => void stripTypes(SAMPLE));

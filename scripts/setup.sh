@@ -4,7 +4,6 @@
 set -euo pipefail
 cd "$(dirname "$0")/.."
 
-QUICKJS=quickjs=2025.09.13
 # Only for its time zones: see scripts/pack-icu.sh.
 RECENT_ICU=icu=78
 # The MCP conformance suite needs Node 22 or newer, and isolated-vm needs 24.
@@ -15,6 +14,7 @@ OLDEST_NODE=20
 NEEDS='
 build command:cc build-essential
 build command:c++ build-essential
+build command:patch patch
 build command:cmake cmake
 build command:ninja ninja-build
 build command:pkg-config pkg-config
@@ -99,13 +99,6 @@ install_conda() {
     fail "${tool##*/} could not install $*:"$'\n'"$log"
 }
 
-install_quickjs() {
-  if ! present 'file:/usr/include/quickjs/quickjs.h' ||
-    ! grep -q JS_SetModulePrivateValue /usr/include/quickjs/quickjs.h; then
-    install_conda quickjs include/quickjs/quickjs.h "$QUICKJS"
-  fi
-}
-
 # Debian 12 has only Node 18. The Makefile puts .deps/bin first on PATH.
 install_node() {
   local version tool
@@ -149,7 +142,7 @@ install_npm() {
 job=${1:-build}
 install_system_packages "$job"
 install_node
-install_quickjs
+scripts/engine.sh fetch
 install_conda icu lib/libicudata.so "$RECENT_ICU"
 install_npm . --ignore-scripts
 case $job in

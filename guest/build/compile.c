@@ -8,6 +8,9 @@
 
 #include "base/file.h"
 
+/* Without debug information a unit is quicker to load, and its frames stay out of stacks. */
+#define WRITE_FLAGS (JS_WRITE_OBJ_BYTECODE | JS_WRITE_OBJ_STRIP_SOURCE | JS_WRITE_OBJ_STRIP_DEBUG)
+
 static bool compile(JSContext *js, const char *path, const char *target, struct error *error)
 {
     AUTO_BUF struct buf source = {0};
@@ -17,7 +20,7 @@ static bool compile(JSContext *js, const char *path, const char *target, struct 
                            JS_EVAL_TYPE_GLOBAL | JS_EVAL_FLAG_COMPILE_ONLY);
     struct span bytecode = SPAN_NONE;
     if (!JS_IsException(code))
-        bytecode.data = (char *)JS_WriteObject(js, &bytecode.size, code, JS_WRITE_OBJ_BYTECODE);
+        bytecode.data = (char *)JS_WriteObject(js, &bytecode.size, code, WRITE_FLAGS);
     if (!bytecode.data)
         return error_set(error, "%s: %s", path, JS_ToCString(js, JS_GetException(js)));
     return file_replace(target, bytecode, error);
@@ -48,18 +51,13 @@ int main(int argc, char **argv)
 {
     if (argc != 2)
         return 2;
-    JSRuntime *runtime = JS_NewRuntime();
-    /* Smaller and quicker to load; and without file names, our frames are easy to drop from a
-     * stack. */
-    JS_SetStripInfo(runtime, JS_STRIP_DEBUG);
-
     AUTO_BUF struct buf pattern = {0}, table_path = {0}, table = {0};
     buf_printf(&pattern, "%s/*.js", argv[1]);
     buf_printf(&table_path, "%s/table.c", argv[1]);
     glob_t files;
     struct error error = {.message = "there are no units"};
     if (glob(buf_text(&pattern), 0, NULL, &files) == 0 &&
-        compile_all(JS_NewContext(runtime), &files, &table, &error) &&
+        compile_all(JS_NewContext(JS_NewRuntime()), &files, &table, &error) &&
         file_replace(buf_text(&table_path), buf_span(&table), &error))
         return 0;
     fprintf(stderr, "compile-units: %s\n", error.message);

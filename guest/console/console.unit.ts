@@ -96,8 +96,8 @@ export const methods = {
   },
   timeLog: (label: unknown = 'default', ...args: unknown[]): void => logElapsed(`${label}`, args),
   trace(...args: unknown[]): void {
-    const trace = { name: 'Trace', message: format(args), stack: '' };
-    errors().captureStackTrace(trace);
+    const trace = Object.assign(new Error(format(args)), { name: 'Trace' });
+    errors().explain(trace);
     writeLog(Level.Error, [trace.stack]);
   },
 };

@@ -2,11 +2,9 @@
 import { BigInt, defineHidden } from './builtins.ts';
 import { console } from './console.ts';
 import { hutch } from './discovery.ts';
-import { explainError } from './errors.ts';
 import { host } from './host.ts';
 import { handleFrame, trackRejection } from './loop.ts';
 import { loadModule, resolveModule } from './modules.ts';
-import { CATCH_HOOK } from './program.ts';
 import { rehearse } from './rehearsal.ts';
 import * as timers from './timers.ts';
 import { toPlain } from './values.ts';
@@ -18,7 +16,7 @@ export { FrameFlag, FrameKind } from './frames.ts';
 export { defineLazy, defineLazyGlobals } from './globals.ts';
 export { host, type Frame } from './host.ts';
 export { language, metaOf, type CompiledModule } from './language.ts';
-export { forgiveTwinRejections, onFrame, onTurnEnd, onUncaught, reportUncaught } from './loop.ts';
+export { onFrame, onTurnEnd, onUncaught, reportUncaught } from './loop.ts';
 export { addModuleSource, moduleContent, resolveModule, type ModuleSource } from './modules.ts';
 export {
   capability,
@@ -54,5 +52,4 @@ host.setHooks({
 Math.random = host.random;
 defineHidden(globalThis, 'console', console);
 defineHidden(globalThis, 'hutch', hutch);
-defineHidden(globalThis, CATCH_HOOK, explainError);
 for (const [name, value] of Object.entries(timers)) defineHidden(globalThis, name, value);

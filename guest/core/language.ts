@@ -17,6 +17,16 @@ interface Language {
   settledValue(promise: Promise<unknown>): unknown;
   /** Freezes it, but lets objects that inherit from it be assigned properties of the same names. */
   freezePrototype(prototype: object): void;
+  /**
+   * `formatStack` gives an error's `stack` when that is first read. `explain` sees each error that
+   * the engine raises, before the program can.
+   */
+  setErrorHooks(
+    formatStack: (error: object, frames: string) => string,
+    explain: (error: Error) => void,
+  ): void;
+  /** The frames that the engine recorded for an error, one a line. */
+  framesOf(error: Error): string;
   /** As src/base/nearest.h counts it. */
   distance(a: string, b: string): number;
 }

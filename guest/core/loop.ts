@@ -13,7 +13,6 @@ const mapSet = unbind(rejections.set);
 const mapDelete = unbind(rejections.delete);
 const mapForEach = unbind(rejections.forEach);
 let mayHaveRejections = false;
-let forgivesTwins = false;
 
 export function onFrame(kind: number, handler: (frame: Frame) => void): void {
   handlers[kind] = handler;
@@ -33,21 +32,8 @@ export function reportUncaught(thrown: unknown): void {
   handleUncaught(thrown);
 }
 
-/**
- * When a module throws, the engine also rejects a promise of its own that nobody can handle. From
- * now on, to handle a reason is therefore to handle every rejection with it.
- */
-export function forgiveTwinRejections(): void {
-  forgivesTwins = true;
-}
-
-function forgetRejections(reason: unknown): void {
-  mapForEach(rejections, (other, promise) => other === reason && mapDelete(rejections, promise));
-}
-
 export function trackRejection(promise: Promise<unknown>, reason: unknown, handled: boolean): void {
-  if (handled && forgivesTwins) forgetRejections(reason);
-  else if (handled) mapDelete(rejections, promise);
+  if (handled) mapDelete(rejections, promise);
   else mapSet(rejections, promise, reason);
   mayHaveRejections = true;
 }

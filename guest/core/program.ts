@@ -1,12 +1,11 @@
 // From the text that a model wrote to a function that runs it. docs/guest.md lists the shapes.
 import { Part, type Outline } from '../language/parts.ts';
 import { apply } from './builtins.ts';
+import { errors } from './errors.ts';
 import { host } from './host.ts';
 import { language, metaOf } from './language.ts';
 
 export const PROGRAM_FILE = 'program';
-/** The global that each `catch` clause shows its error to first. */
-export const CATCH_HOOK = '$caught';
 
 export type Start = (input: unknown) => Promise<unknown>;
 type Insertion = [at: number, text: string];
@@ -37,7 +36,7 @@ export function forgetProgram(): void {
 
 /** Whether the engine could not parse that file itself, rather than one that it imports. */
 export const isSyntaxErrorIn = (file: string, thrown: unknown): boolean =>
-  thrown instanceof SyntaxError && (thrown as { fileName?: string }).fileName === file;
+  thrown instanceof SyntaxError && language.framesOf(thrown).startsWith(`    at ${file}:`);
 
 function insert(code: string, insertions: Insertion[]): string {
   let source = '';
@@ -78,10 +77,6 @@ function compileBody(base: Program, isModule: boolean, ending?: Insertion): Star
   const opening = isModule ? 'export default async function () {' : '(async function () {';
   const insertions: Insertion[] = [[0, opening]];
   if (ending) insertions.push(ending);
-  if (base.insertions.length) {
-    for (const insertion of base.insertions) insertions.push(insertion);
-    insertions.sort((a, b) => a[0] - b[0]);
-  }
   if (!isModule) {
     program = { code, outline, insertions, source: `${insert(code, insertions)}\n})` };
     const body = host.evaluate(program.source, PROGRAM_FILE) as () => Promise<unknown>;
@@ -113,6 +108,9 @@ function callingItsValue(start: Start): Start {
 
 /** Throws what the engine does. Runs nothing. */
 export function compileProgram(code: string, outline: Outline): Start {
+  if (!outline.length) {
+    throw errors().syntaxError('The program is empty: it has no statement', { line: 1, column: 1 });
+  }
   const base: Program = { code, outline, source: code, insertions: [] };
   let statements = 0;
   let last = Part.Statement;
@@ -125,10 +123,6 @@ export function compileProgram(code: string, outline: Outline): Start {
       statements++;
       last = kind;
       lastStart = outline[i + 1];
-    } else if (kind === Part.Catch) {
-      // Optional, since a program may send the source of a function elsewhere to be run.
-      const name = code.slice(outline[i + 1], code.indexOf(')', outline[i + 1]));
-      base.insertions.push([outline[i + 2], `globalThis.${CATCH_HOOK}?.(${name});`]);
     } else if (kind !== Part.NotPlain) {
       isModule = true;
       hasDefault ||= kind === Part.DefaultExport;
@@ -136,8 +130,8 @@ export function compileProgram(code: string, outline: Outline): Start {
   }
 
   if (hasDefault) {
-    program = { ...base, source: insert(code, base.insertions) };
-    return compileModule(program.source, false);
+    program = base;
+    return compileModule(code, false);
   }
   if (last === Part.Expression) return compileBody(base, isModule, [lastStart, 'return ']);
   if (last === Part.FunctionExpression || (last === Part.FunctionDeclaration && statements === 1)) {

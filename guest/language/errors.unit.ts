@@ -1,11 +1,5 @@
 // Errors as Node words and places them, so that a model can mend its program at the first try.
-import {
-  currentProgram,
-  defineHidden,
-  defineLazy,
-  PROGRAM_FILE,
-  type ErrorReport,
-} from '../core/core.unit.ts';
+import { currentProgram, language, PROGRAM_FILE, type ErrorReport } from '../core/core.unit.ts';
 import { reword } from './messages.ts';
 import { Part } from './parts.ts';
 import { placeAt, type Place } from './place.ts';
@@ -17,20 +11,12 @@ export { readUnknown } from './suggest.ts';
 
 const MAX_CAUSES = 5;
 
-/**
- * For each error that has been explained, a way to the frames that a user should see. The engine
- * never frees an entry whose value refers to its key, so a trace must not hold its error.
- */
-const traces = new WeakMap<object, () => StackFrame[]>();
+/** The syntax errors that a parser other than the engine's has placed. */
+const syntaxFrames = new WeakMap<object, StackFrame[]>();
 
 const inspect = (value: unknown): string =>
   loadUnit<typeof import('../console/console.unit.ts')>('console').show(value);
 const headline = (error: object): string => Error.prototype.toString.call(error);
-
-function setTrace(error: object, trace: () => StackFrame[]): void {
-  traces.set(error, trace);
-  defineLazy(error, 'stack', () => headline(error) + trace().map(stacks.formatFrame).join(''));
-}
 
 /** An error's stack starts in the constructors of its class, where Node's starts at `new`. */
 function withoutConstructors(frames: StackFrame[], errorClass: { name: string }): StackFrame[] {
@@ -44,36 +30,33 @@ function withoutConstructors(frames: StackFrame[], errorClass: { name: string })
   return frames.slice(Math.max(first, 0));
 }
 
-export function explain(error: Error): void {
-  if (traces.has(error)) return;
-  const { stack } = error;
-  // Else the program has set it.
-  if (typeof stack !== 'string' || (stack && !stack.startsWith('    at '))) return;
-  let frames: StackFrame[] | undefined;
-  const readFrames = (): StackFrame[] => (frames ??= stacks.parseStack(stack));
-  const kind = error.constructor;
-  setTrace(error, () => stacks.visibleFrames(withoutConstructors(readFrames(), kind)));
-  const message = reword(error, readFrames);
-  if (message) error.message = message;
+/** The frames that a user should see. */
+function traceOf(error: object, frames: string): StackFrame[] {
+  return (
+    syntaxFrames.get(error) ??
+    stacks.visibleFrames(withoutConstructors(stacks.parseStack(frames), error.constructor))
+  );
 }
 
-export function captureStackTrace(target: object, above?: { name: string }): void {
-  const frames = stacks.parseStack(new Error().stack!);
-  const skipped = frames.findIndex(({ name }) => name === above?.name) + 1;
-  const kind = target.constructor;
-  setTrace(target, () => stacks.visibleFrames(withoutConstructors(frames.slice(skipped), kind)));
+/** `frames` are in the engine's form. */
+export const formatStack = (error: object, frames: string): string =>
+  headline(error) + traceOf(error, frames).map(stacks.formatFrame).join('');
+
+export function explain(error: Error): void {
+  const message = reword(error, stacks.parseStack(language.framesOf(error)));
+  if (message) error.message = message;
 }
 
 /** Where in the program's JavaScript the engine found a syntax error. */
 export function placeInCode(refusal: Error): Place | undefined {
-  const frame = stacks.parseStack(refusal.stack ?? '').find(stacks.isInProgram);
+  const frame = stacks.parseStack(language.framesOf(refusal)).find(stacks.isInProgram);
   return frame && stacks.codePlace(stacks.sourceOffset(frame));
 }
 
 /** `place` is in the program's JavaScript. */
 export function syntaxError(message: string, place: Place): SyntaxError {
   const error = new SyntaxError(message);
-  setTrace(error, () => [{ name: '', file: PROGRAM_FILE, ...stacks.textPlace(place) }]);
+  syntaxFrames.set(error, [{ name: '', file: PROGRAM_FILE, ...stacks.textPlace(place) }]);
   return error;
 }
 
@@ -93,8 +76,8 @@ function placeOfImport(message: string): Place | undefined {
 
 function stackWithCauses(thrown: unknown, depth: number): string {
   if (!(thrown instanceof Error)) return inspect(thrown);
-  explain(thrown);
-  const own = headline(thrown) + (traces.get(thrown)?.() ?? []).map(stacks.formatFrame).join('');
+  if (!Object.isFrozen(thrown)) explain(thrown);
+  const own = formatStack(thrown, language.framesOf(thrown));
   const causes = thrown instanceof AggregateError ? thrown.errors.slice(0, MAX_CAUSES) : [];
   if (thrown.cause !== undefined) causes.push(thrown.cause);
   if (depth >= MAX_CAUSES) return own;
@@ -110,21 +93,11 @@ function reportValue(thrown: unknown): ErrorReport {
   return { name: typeof name === 'string' ? name : 'Error', message, stack };
 }
 
-export function report(thrown: unknown): ErrorReport {
-  if (!(thrown instanceof Error)) return reportValue(thrown);
-  // A frozen error can be neither reworded nor given a stack.
-  const error = Object.isFrozen(thrown) ? thaw(thrown) : thrown;
+export function report(error: unknown): ErrorReport {
+  if (!(error instanceof Error)) return reportValue(error);
   const stack = stackWithCauses(error, 0);
   const message = typeof error.message === 'string' ? error.message : inspect(error.message);
-  const frame = traces
-    .get(error)?.()
-    .find(({ file }) => file === PROGRAM_FILE);
+  const frame = traceOf(error, language.framesOf(error)).find(({ file }) => file === PROGRAM_FILE);
   const { line, column } = frame ?? placeOfImport(message) ?? {};
   return { name: String(error.name), message, line, column, stack };
-}
-
-function thaw(error: Error): Error {
-  const copy = Object.create(Object.getPrototypeOf(error));
-  for (const key of Reflect.ownKeys(error)) defineHidden(copy, key, Reflect.get(error, key));
-  return copy;
 }

@@ -1,8 +1,6 @@
 // `--freeze`: the prototypes of the language's built-ins can no longer be changed.
 import { language } from '../core/core.unit.ts';
 
-declare const InternalError: ErrorConstructor;
-
 const { getPrototypeOf } = Object;
 
 /** These have no global. */
@@ -30,10 +28,11 @@ export function freezePrototypes(): void {
   // prettier-ignore
   const classes = [
     Object, Function, Array, Promise, RegExp, Date, Iterator, Map, Set, WeakMap, WeakSet, WeakRef,
-    FinalizationRegistry, Error, AggregateError, EvalError, InternalError, RangeError,
+    FinalizationRegistry, Error, AggregateError, EvalError, SuppressedError, RangeError,
     ReferenceError, SyntaxError, TypeError, URIError, ArrayBuffer, SharedArrayBuffer, DataView,
     Int8Array, Uint8Array, Uint8ClampedArray, Int16Array, Uint16Array, Int32Array, Uint32Array,
     BigInt64Array, BigUint64Array, Float16Array, Float32Array, Float64Array,
+    DisposableStack, AsyncDisposableStack,
   ];
   for (const prototype of hiddenPrototypes()) language.freezePrototype(prototype);
   for (const { prototype } of classes) language.freezePrototype(prototype);

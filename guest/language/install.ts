@@ -1,16 +1,30 @@
 // What the engine lacks of the language and of Node's globals. All but stubs load on first use.
-import { defineHidden, defineLazyGlobals } from '../core/core.unit.ts';
-import { alignErrors, explainCaughtRejections } from './error-hooks.ts';
+import {
+  defineHidden,
+  defineLazyGlobals,
+  errors,
+  explainError,
+  language,
+} from '../core/core.unit.ts';
 import { INSPECT } from './methods.ts';
 import { mendBuiltIns } from './mends.ts';
 
-function addRecentBuiltIns(): void {
-  defineHidden(Symbol, 'dispose', Symbol('Symbol.dispose'));
-  defineHidden(Symbol, 'asyncDispose', Symbol('Symbol.asyncDispose'));
-  defineLazyGlobals('disposal', ['AsyncDisposableStack', 'DisposableStack', 'SuppressedError']);
-  defineHidden(Array, 'fromAsync', (...args: [never]) =>
-    loadUnit<typeof import('./recent.unit.ts')>('recent').fromAsync(...args),
-  );
+declare const InternalError: ErrorConstructor;
+
+const { apply } = Reflect;
+
+/** Leads the engine to errors.unit.ts, so that a program sees errors as Node has them. */
+function installErrors(): void {
+  const readFrames = Object.getOwnPropertyDescriptor(Error.prototype, 'stack')!.get!;
+  language.framesOf = (error) => apply(readFrames, error, []) ?? '';
+  language.setErrorHooks((error, frames) => errors().formatStack(error, frames), explainError);
+  Reflect.deleteProperty(Error.prototype, 'stack');
+
+  // What the engine throws for source that is past a limit of its compiler.
+  Object.setPrototypeOf(InternalError.prototype, RangeError.prototype);
+  Reflect.deleteProperty(InternalError.prototype, 'name');
+  Reflect.deleteProperty(InternalError.prototype, 'constructor');
+  Reflect.deleteProperty(globalThis, 'InternalError');
 }
 
 /** The inspector cannot see into these by itself. */
@@ -25,9 +39,7 @@ function revealToInspector(): void {
 }
 
 export function installLanguage(): void {
-  addRecentBuiltIns();
-  alignErrors();
-  explainCaughtRejections();
+  installErrors();
   revealToInspector();
   mendBuiltIns();
   defineHidden(globalThis, 'global', globalThis);

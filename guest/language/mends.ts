@@ -29,14 +29,7 @@ function mendSorting(): void {
 }
 
 function mendNumbers(): void {
-  const { asUintN } = BigInt;
   const { cbrt, round } = Math;
-  defineMethods(BigInt, {
-    asUintN(bits: number, value: bigint) {
-      const cut = asUintN(bits, value);
-      return cut < 0n ? cut + (1n << BigInt(bits)) : cut;
-    },
-  });
   defineMethods(Math, {
     cbrt(value: number) {
       const root = cbrt(value);
@@ -55,21 +48,8 @@ function nameTheTimeZone(): void {
   }
 }
 
-/** Until last-match.unit.ts loads, no match is recorded. */
-function refuseLastMatch(): void {
-  const get = (): never => {
-    throw new TypeError(
-      'RegExp.$1 is supported only where the program itself spells it so: use what exec or match gives',
-    );
-  };
-  for (const name of ['$1', '$2', '$3', 'lastMatch']) {
-    Object.defineProperty(RegExp, name, { get, configurable: true });
-  }
-}
-
 export function mendBuiltIns(): void {
   mendSorting();
   mendNumbers();
   nameTheTimeZone();
-  refuseLastMatch();
 }

@@ -79,13 +79,6 @@ function kindOf(node: AnyNode, code: string): Part {
   }
 }
 
-function catchesIn(node: AnyNode, code: string): Outline {
-  const inner = childrenOf(node).flatMap((child) => catchesIn(child, code));
-  if (node.type !== 'CatchClause' || node.param?.type !== 'Identifier') return inner;
-  const { start, end } = node.param;
-  return code[end] === ')' ? [Part.Catch, start, node.body.start + 1, ...inner] : inner;
-}
-
 /** What src/worker/outline/ gives where it does not give up. */
 export function outline(code: string): Outline {
   const program = parseProgram(code);
@@ -96,7 +89,5 @@ export function outline(code: string): Outline {
     }
     return [Part.Export, node.start, node.declaration.start, ...partsOf(node.declaration)];
   };
-  return program.body
-    .flatMap(partsOf)
-    .concat(code.includes('catch') ? catchesIn(program, code) : []);
+  return program.body.flatMap(partsOf);
 }

@@ -13,9 +13,7 @@ export const enum Part {
   /** A list of exports, or the keyword before a declaration. */
   Export,
   DefaultExport,
-  /** At any depth: from the name in `catch (name) {` to just past the brace. */
-  Catch,
-  /** The program may have type arguments, or read `RegExp.$1`: only the full reader sees to those. */
+  /** The program may have type arguments, which only the TypeScript reader can tell. */
   NotPlain,
 }
 

@@ -19,9 +19,13 @@ export function offsetAt(text: string, { line, column }: Place): number {
   return offset + column - 1;
 }
 
-/** The engine counts a column in code points. */
+/** The engine counts a column in bytes of UTF-8. */
 export function offsetOfEnginePlace(text: string, { line, column }: Place): number {
   let offset = offsetAt(text, { line, column: 1 });
-  for (let i = 1; i < column; i++) offset += text.codePointAt(offset)! > 0xffff ? 2 : 1;
+  for (let bytes = 1; bytes < column; offset++) {
+    const unit = text.charCodeAt(offset);
+    const isSurrogate = unit >= 0xd800 && unit < 0xe000;
+    bytes += unit < 0x80 ? 1 : unit < 0x800 || isSurrogate ? 2 : 3;
+  }
   return offset;
 }

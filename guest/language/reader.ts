@@ -7,11 +7,11 @@ import {
   PROGRAM_FILE,
   type Start,
 } from '../core/core.unit.ts';
-import { followedBy, type Rewritten } from './edits.ts';
+import type { Rewritten } from './edits.ts';
 import { parser } from './lazy-parser.ts';
 import { placeAt, type Place } from './place.ts';
+import { adviseOnShell } from './shell.ts';
 import { stripTypes } from './strip.unit.ts';
-import { lowerUsing, withResources } from './using.ts';
 
 interface Complaint extends Place {
   message: string;
@@ -27,10 +27,9 @@ function adviceAt(code: string, { line, column }: Place): string | undefined {
   const before = text.slice(0, column - 1).trimEnd();
   if (text[column - 1] === '@')
     return 'Decorators are not supported: call the function on its target';
-  if (before.endsWith('using')) return 'A `using` declaration is not supported here: use a block';
   return before.endsWith('await')
     ? 'await is only valid in async functions and at the top level'
-    : undefined;
+    : adviseOnShell(code, line);
 }
 
 /** Rethrows all but a parser's SyntaxError. */
@@ -70,14 +69,12 @@ function compileOrComplain(code: string): Start | Complaint {
   }
 }
 
-function rewriteOrComplain<Result>(
-  code: string,
-  rewrite: (code: string) => Result,
-): Result | Complaint {
+/** Undefined if sucrase gave up without naming a place, as it does on some broken programs. */
+function stripOrComplain(text: string): Rewritten | Complaint | undefined {
   try {
-    return rewrite(code);
+    return stripTypes(text);
   } catch (thrown) {
-    return complaintOf(thrown, code);
+    return (thrown as { pos?: number }).pos === undefined ? undefined : complaintOf(thrown, text);
   }
 }
 
@@ -85,26 +82,16 @@ function refuse({ code }: Rewritten, complaint: Complaint): never {
   throw errors().syntaxError(adviceAt(code, complaint) ?? complaint.message, complaint);
 }
 
-/** For JavaScript that the engine has refused, in case `using` was the reason. */
-function readWithUsing(script: Rewritten, refusal: Complaint): Start {
-  const lowered = rewriteOrComplain(script.code, lowerUsing);
-  if (!lowered || 'message' in lowered) refuse(script, refusal);
-  errors().setColumnMap(followedBy(script, lowered).columnBefore);
-  const outcome = compileOrComplain(lowered.code);
-  return typeof outcome === 'function' ? withResources(outcome) : refuse(lowered, outcome);
-}
-
 const isBefore = (a: Place, b: Place): boolean => (a.line - b.line || a.column - b.column) < 0;
 
 export function readTypeScript(text: string): Start {
-  const stripped = rewriteOrComplain(text, stripTypes);
   const asGiven: Rewritten = { code: text, columnBefore: (_, column) => column };
+  const stripped = stripOrComplain(text) ?? asGiven;
   const script = 'code' in stripped && stripped.code !== text ? stripped : asGiven;
   errors().setColumnMap(script.columnBefore);
   const outcome = compileOrComplain(script.code);
   if (typeof outcome === 'function') return outcome;
 
   // Where neither language fits, the one that got further is the one that was meant.
-  if ('message' in stripped) refuse(script, isBefore(outcome, stripped) ? stripped : outcome);
-  return script.code.includes('using') ? readWithUsing(script, outcome) : refuse(script, outcome);
+  return refuse(script, 'message' in stripped && isBefore(outcome, stripped) ? stripped : outcome);
 }

@@ -33,15 +33,6 @@ export function nodesAt(offset: number): AnyNode[] {
   return path;
 }
 
-/** The engine points at a call's parenthesis and at a member's dot; Node, at the name. */
-export function nodeOffset(offset: number): number {
-  const [node] = nodesAt(offset);
-  if (node?.type === 'NewExpression') return node.start;
-  const named = node?.type === 'CallExpression' ? node.callee : node;
-  if (named?.type === 'MemberExpression' && !named.computed) return named.property.start;
-  return named?.type === 'Identifier' ? named.start : offset;
-}
-
 function spellMember({ object, property, computed, optional }: MemberExpression): string {
   if (computed) return `${spell(object)}${optional ? '?.' : ''}[${spell(property)}]`;
   return `${spell(object)}${optional ? '?.' : '.'}${spell(property)}`;

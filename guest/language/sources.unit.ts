@@ -1,6 +1,5 @@
 // Modules that come as text, and `require`.
 import {
-  forgiveTwinRejections,
   host,
   isSyntaxErrorIn,
   language,
@@ -47,7 +46,6 @@ function compileEither<Result>(
 }
 
 export function compileSource(text: string, name: string): CompiledModule {
-  forgiveTwinRejections();
   // As in Node, what a CommonJS file exports is its default export.
   if (text.includes('exports') && isCommonJs(text, name)) {
     return language.compileModule(`export default require(${JSON.stringify(name)});`, name);

@@ -1,19 +1,13 @@
 // The engine's stacks, traced back to the text as given.
 import { currentProgram, PROGRAM_FILE } from '../core/core.unit.ts';
 import { offsetOfEnginePlace, placeAt, type ColumnMap, type Place } from './place.ts';
-import { nodeOffset } from './sites.ts';
 
 export interface StackFrame extends Place {
   name: string;
   /** `native` for a built-in, and `<input>` for text that was parsed or evaluated. */
   file: string;
-  /** In the compiled source, where that is known better than the engine says. */
-  offset?: number;
 }
 
-/** A stack that overflowed has thousands. */
-const MAX_LINES_READ = 40;
-const MAX_FRAMES_SHOWN = 10;
 const FRAME = /^ {4}at (?:(.*?) \()?(?:(native)|(.+):(\d+):(\d+))\)?$/;
 const UNNAMED = ['', '<anonymous>', '<eval>', 'default'];
 
@@ -24,10 +18,9 @@ export function setColumnMap(map: ColumnMap): void {
   columnInText = map;
 }
 
-/** The runtime's own frames have no place, and so drop out. */
 export function parseStack(stack: string): StackFrame[] {
   const frames: StackFrame[] = [];
-  for (const text of stack.split('\n', MAX_LINES_READ)) {
+  for (const text of stack.split('\n')) {
     const [found, name = '', native, file, line, column] = FRAME.exec(text) ?? [];
     if (found) frames.push({ name, file: native ?? file, line: +line, column: +column });
   }
@@ -41,7 +34,7 @@ export const isInGuestCode = ({ file }: StackFrame): boolean =>
 
 /** Where a frame of the program is in the compiled source. */
 export const sourceOffset = (frame: StackFrame): number =>
-  frame.offset ?? offsetOfEnginePlace(currentProgram()!.source, frame);
+  offsetOfEnginePlace(currentProgram()!.source, frame);
 
 /** From the compiled source to the JavaScript that it was made of. Undefined past its end. */
 export function codePlace(offset: number): Place | undefined {
@@ -59,13 +52,13 @@ export const textPlace = ({ line, column }: Place): Place => ({
 });
 
 function traceBack(frame: StackFrame): StackFrame {
-  const place = isInProgram(frame) && codePlace(nodeOffset(sourceOffset(frame)));
+  const place = isInProgram(frame) && codePlace(sourceOffset(frame));
   return place ? { ...frame, ...textPlace(place) } : frame;
 }
 
 /** The frames that a user should see. */
 export const visibleFrames = (frames: StackFrame[]): StackFrame[] =>
-  frames.filter(isInGuestCode).slice(0, MAX_FRAMES_SHOWN).map(traceBack);
+  frames.filter(isInGuestCode).map(traceBack);
 
 export function formatFrame({ name, file, line, column }: StackFrame): string {
   const place = `${file}:${line}:${column}`;

@@ -59,9 +59,10 @@ function adviseOnNamespace(owner: string, namespace: object, key: string): strin
  * for it, unless the program is about to fail on it anyway.
  */
 export function readUnknown(holder: object, key: string, isSdk: boolean): undefined {
-  const frame = parseStack(new Error().stack!).find(isInGuestCode);
+  const frame = parseStack(language.framesOf(new Error())).find(isInGuestCode);
   if (!frame || !isInProgram(frame)) return;
-  const [member, user] = nodesAt(sourceOffset(frame));
+  const nodes = nodesAt(sourceOffset(frame));
+  const [member, user] = nodes[0]?.type === 'Identifier' ? nodes.slice(1) : nodes;
   if (member?.type !== 'MemberExpression' || !('optional' in user) || user.optional) return;
   if (member !== (user.type === 'CallExpression' ? user.callee : user.object)) return;
 

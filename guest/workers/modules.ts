@@ -2,7 +2,6 @@
 import {
   addModuleSource,
   host,
-  isSyntaxErrorIn,
   language,
   resolveModule,
   type CompiledModule,
@@ -22,7 +21,6 @@ export interface Module {
 }
 
 type Files = typeof import('./files.unit.ts');
-type Using = typeof import('./module-using.unit.ts');
 type CommonJs = (...parameters: unknown[]) => void;
 
 const COMMON_JS = 'hutch:commonjs';
@@ -118,14 +116,7 @@ function compile(name: string): CompiledModule {
     kind === 'js'
       ? (content as string)
       : `import { valueOf } from '${COMMON_JS}'; export default valueOf(${JSON.stringify(name)});`;
-  try {
-    return language.compileModule(source, name);
-  } catch (thrown) {
-    const mayBeUsing = isSyntaxErrorIn(name, thrown) && source.includes('using');
-    const lowered = mayBeUsing && loadUnit<Using>('module-using').withoutUsing(source);
-    if (!lowered) throw thrown;
-    return language.compileModule(lowered, name);
-  }
+  return language.compileModule(source, name);
 }
 
 export function installModules(): void {

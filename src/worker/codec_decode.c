@@ -138,7 +138,7 @@ static JSValue decode_long_number(struct decoder *decoder, struct span digits, b
     double number = 0;
     JSValue value = is_integer ? hook_call(decoder->js, HOOK_TO_BIGINT, 1, &text)
                     : JS_ToFloat64(decoder->js, &number, text) == 0
-                        ? JS_NewFloat64(decoder->js, number)
+                        ? JS_NewNumber(decoder->js, number)
                         : JS_EXCEPTION;
     JS_FreeValue(decoder->js, text);
     return value;
@@ -168,7 +168,7 @@ static JSValue decode_number(struct decoder *decoder)
         return decode_long_number(decoder, span_between(start, at), !point && !has_exponent);
     /* Both operands are exact, so the quotient is correctly rounded. */
     double number = (double)mantissa / powers[decimals];
-    return JS_NewFloat64(decoder->js, *start == '-' ? -number : number);
+    return JS_NewNumber(decoder->js, *start == '-' ? -number : number);
 }
 
 static JSValue decode(struct decoder *decoder)

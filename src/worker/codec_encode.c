@@ -62,7 +62,6 @@ static bool throw_clone_error(JSContext *js, const struct step *step, const char
         buf_append(&message, SPAN("..."));
     }
     buf_printf(&message, " %s", problem);
-    /* The engine adds the stack when the exception reaches JavaScript. */
     JSValue error = JS_NewError(js);
     int flags = JS_PROP_WRITABLE | JS_PROP_CONFIGURABLE;
     JS_DefinePropertyValueStr(js, error, "name", JS_NewString(js, "CloneError"), flags);
@@ -153,6 +152,16 @@ static bool encode_members(JSContext *js, const struct step *step, JSValueConst 
     return encoded;
 }
 
+/* As Array.isArray. A revoked Proxy throws, as it will again when its keys are read. */
+static bool is_array(JSContext *js, JSValueConst object)
+{
+    while (JS_IsProxy(object)) {
+        object = JS_GetProxyTarget(js, object);
+        JS_FreeValue(js, object); /* the Proxy holds it */
+    }
+    return JS_IsArray(object);
+}
+
 /* `value` stands for the step's own, and is taken at face value: no toJSON is looked for. */
 static bool encode_as(JSContext *js, const struct step *step, JSValueConst value, struct buf *out)
 {
@@ -171,8 +180,8 @@ static bool encode_as(JSContext *js, const struct step *step, JSValueConst value
     case JS_TAG_OBJECT:
         if (JS_IsFunction(js, value))
             return true;
-        return JS_IsArray(js, value) > 0 ? encode_array(js, step, value, out)
-                                         : encode_members(js, step, value, out);
+        return is_array(js, value) ? encode_array(js, step, value, out)
+                                   : encode_members(js, step, value, out);
     default: /* strings; and null, booleans and BigInts, whose string form is their JSON */
         return encode_text(js, value, JS_IsString(value), out);
     }
@@ -197,7 +206,7 @@ static bool encode(JSContext *js, const struct step *step, struct buf *out)
         return throw_clone_error(js, step, "is nested too deeply");
     if (is_ordinary(js, value))
         return encode_as(js, step, value, out);
-    if ((int)JS_PromiseState(js, value) >= 0)
+    if (JS_IsPromise(value))
         return throw_clone_error(js, step, "is a Promise: await it first");
 
     JSValue plain = hook_call(js, HOOK_TO_PLAIN, 1, &value);

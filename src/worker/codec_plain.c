@@ -84,7 +84,7 @@ static bool is_plain_object(JSContext *js, JSValueConst object, struct seen *see
     if (!is_array && JS_GetClassID(object) != codec_builtins.object_class)
         return false;
     JSValue prototype = JS_GetPrototype(js, object);
-    bool plain = JS_StrictEq(
+    bool plain = JS_IsStrictEqual(
         js, prototype, is_array ? codec_builtins.array_prototype : codec_builtins.object_prototype);
     JS_FreeValue(js, prototype);
 

@@ -5,7 +5,6 @@
 #include "worker/arena.h"
 #include "worker/codec.h"
 #include "worker/hooks.h"
-#include "worker/layout.h"
 #include "worker/modules.h"
 #include "worker/port.h"
 #include "worker/units.h"
@@ -20,34 +19,48 @@
 static JSRuntime *runtime;
 static JSContext *context;
 
-/* The engine paces its collector by `malloc_size`. */
-static void *engine_resize(JSMallocState *state, void *block, size_t size)
+static void *engine_calloc(void *unused, size_t count, size_t size)
 {
-    state->malloc_size -= arena_usable_size(block);
-    if (size == 0) {
-        arena_free(block);
-        return NULL;
-    }
-    block = arena_resize(block, size);
-    state->malloc_size += arena_usable_size(block);
-    return block;
+    (void)unused;
+    return arena_allocate_zeroed(count * size); /* the engine has checked the product */
 }
 
-static void *engine_allocate(JSMallocState *state, size_t size)
+static void *engine_malloc(void *unused, size_t size)
 {
-    void *block = arena_allocate(size);
-    state->malloc_size += arena_usable_size(block);
-    return block;
+    (void)unused;
+    return arena_allocate(size);
 }
 
-static void engine_free(JSMallocState *state, void *block)
+static void engine_free(void *unused, void *memory)
 {
-    state->malloc_size -= arena_usable_size(block);
-    arena_free(block);
+    (void)unused;
+    arena_free(memory);
 }
 
-static void track_rejection(JSContext *js, JSValueConst promise, JSValueConst reason,
-                            JS_BOOL handled, void *unused)
+static void *engine_realloc(void *unused, void *memory, size_t size)
+{
+    (void)unused;
+    return arena_resize(memory, size);
+}
+
+/* The language alone. The engine's `performance` would read a clock that no replay can repeat. */
+static JSContext *new_context(void)
+{
+    static int (*const intrinsics[])(JSContext *) = {
+        JS_AddIntrinsicBaseObjects, JS_AddIntrinsicDate,        JS_AddIntrinsicEval,
+        JS_AddIntrinsicRegExp,      JS_AddIntrinsicJSON,        JS_AddIntrinsicProxy,
+        JS_AddIntrinsicMapSet,      JS_AddIntrinsicTypedArrays, JS_AddIntrinsicPromise,
+        JS_AddIntrinsicWeakRef,
+    };
+    JSContext *js = JS_NewContextRaw(runtime);
+    for (size_t i = 0; js && i < COUNT_OF(intrinsics); i++)
+        if (intrinsics[i](js) != 0)
+            return NULL;
+    return js;
+}
+
+static void track_rejection(JSContext *js, JSValueConst promise, JSValueConst reason, bool handled,
+                            void *unused)
 {
     (void)unused;
     JSValue arguments[] = {promise, reason, JS_NewBool(js, handled)};
@@ -86,12 +99,10 @@ static size_t guest_stack_bytes(void)
 
 bool engine_boot(enum flavor flavor, struct error *error)
 {
-    static const JSMallocFunctions allocator = {engine_allocate, engine_free, engine_resize,
-                                                arena_usable_size};
-    if (flavor == FLAVOR_PLAIN)
-        layout_begin();
+    static const JSMallocFunctions allocator = {engine_calloc, engine_malloc, engine_free,
+                                                engine_realloc, arena_usable_size};
     runtime = JS_NewRuntime2(&allocator, NULL);
-    context = runtime ? JS_NewContext(runtime) : NULL;
+    context = runtime ? new_context() : NULL;
     if (!context)
         return error_no_memory(error);
     JS_SetMaxStackSize(runtime, guest_stack_bytes());
@@ -103,7 +114,6 @@ bool engine_boot(enum flavor flavor, struct error *error)
         !succeeded(rehearse(), error))
         return false;
     JS_RunGC(runtime);
-    arena_forget_holes();
     size_t room =
         flavor == FLAVOR_WORKERS ? FIRST_COLLECTION_BYTES_IF_LASTING : FIRST_COLLECTION_BYTES;
     JS_SetGCThreshold(runtime, arena_peak() + room);
@@ -136,8 +146,8 @@ void engine_limit_memory(size_t bytes)
 {
     arena_limit(&(struct arena_limits){
         .growth = bytes,
-        .on_tight = collect_soon,
-        .on_spent = port_exit_out_of_memory,
+        .on_low_memory = collect_soon,
+        .on_no_memory = port_exit_out_of_memory,
     });
 }
 

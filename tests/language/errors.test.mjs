@@ -43,8 +43,11 @@ test('an error names its cause, and its place in the text as given', (t) =>
     ['let u;\n\nconst { a } = u', 'TypeError', /destructure 'u'/, 3],
     ['String(1);\nfor (const [k] of [1]) {}', 'TypeError', /not iterable/, 2, 12],
     ['[null].map(\n({ a }) => a)', 'TypeError', /destructure/, 2, 2],
-    ['/(a)/.test("a") && RegExp["$" + 1]', 'TypeError', /supported only/, 1],
     ['const c = 1;\nc = 2', 'TypeError', /Assignment to constant variable/, 2],
+    ['ls -la /srv', 'ReferenceError', /shell command.*JavaScript/, 1],
+    ['find(1)', 'ReferenceError', /^find is not defined. Tools/, 1],
+    ['const o = null;\no.a =\n  String(1)', 'TypeError', /Cannot set properties of null/, 2, 5],
+    ['const o = null;\no[\n  String(1)]', 'TypeError', /reading '1'/, 2, 2],
     ['1 +\n  nope', 'ReferenceError', 'nope is not defined', 2, 3],
     ['\nJSON.parse("<html>")', 'SyntaxError', /Unexpected token '<'.*not valid JSON/, 2, 6],
     ['const f = () => f() + 1; f()', 'RangeError', 'Maximum call stack size exceeded', 1],
@@ -59,7 +62,7 @@ test('an error names its cause, and its place in the text as given', (t) =>
     ['function (a: number) {\nlet b = ;\n}', 'SyntaxError', /';'/, 2],
     ['namespace N { export const a: number = 1; null.x }', 'TypeError', /'x'/, 1, 48],
     ['{ using a: null = null; null.x }', 'TypeError', /'x'/, 1, 30],
-    ['\nusing a = {}', 'TypeError', /dispose\) is not a function/, 2],
+    ['\nusing a = {}', 'TypeError', /not disposable/, 2],
     ['exports.run = 1', 'ReferenceError', /export default/, 1],
     ['`${Object.create(null)}`', 'TypeError', 'Cannot convert object to primitive value', 1],
     ['decodeURIComponent("%")', 'URIError', 'URI malformed', 1],
@@ -86,9 +89,15 @@ test('a syntax error is placed rightly in both languages', (t) =>
     ['function f() {\n  await g()\n}\nf()', 'SyntaxError', /await.*async/, 2],
     ['export default 1\nreturn 2', 'SyntaxError', /return/, 2],
     ['using r = null;\nlet b = ;', 'SyntaxError', "Unexpected token ';'", 2, 9],
-    ['\nfor (using r = null; ; );', 'SyntaxError', /using.*not supported/, 2],
     ['namespace N {\n  let a: 1, a: 2\n}', 'SyntaxError', /already been declared/, 2, 13],
     ['class A {\n  @logged f(a: number) {}\n}', 'SyntaxError', /Decorators are not/, 2, 3],
+    ['const x = 1;\nreturn `${x)}`', 'SyntaxError', /Unexpected token '\)'/, 2, 12],
+    ['const a = 1;\nconst C = class { m() { let x = ; } };', 'SyntaxError', /';'/, 2, 33],
+    ['let a: 1 = 1;\nconst C = class { m() { let x = ; } };', 'SyntaxError', /Unexpected/],
+    ['', 'SyntaxError', /program is empty/, 1],
+    ['```js\n// first, list the orders\n```', 'SyntaxError', /program is empty/, 1],
+    ['git log --oneline', 'SyntaxError', /shell command.*JavaScript/, 1],
+    ['#!/bin/sh\ncat "a.txt" | wc -l', 'SyntaxError', /shell command/, 2],
     ['@sealed\nclass A {}', 'SyntaxError', /Decorators are not/, 1, 1],
   ]));
 
@@ -177,6 +186,19 @@ test('a caught error is worded and traced in the same way', async (t) => {
   assert.deepEqual(await value(overflow), ['RangeError', true]);
   const source = await value('String(() => { try { null.x } catch (e) { return "elsewhere" } })');
   assert.equal(eval(source)(), 'elsewhere');
+});
+
+test('an error that was never thrown has the same kind of stack, as its own property', async (t) => {
+  const { value } = await openRunner(t);
+  const code = `const error = new RangeError('far'), plain = { name: 'Note', message: 'here' };
+Error.captureStackTrace(plain);
+[error.stack, plain.stack, Object.getOwnPropertyNames(new Error()), Object.keys(error)]`;
+  assert.deepEqual(await value(code), [
+    'RangeError: far\n    at program:1:15',
+    'Note: here\n    at program:2:7',
+    ['stack'],
+    [],
+  ]);
 });
 
 test('caught errors are not kept', async (t) => {

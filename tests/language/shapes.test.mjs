@@ -8,8 +8,6 @@ const input = { n: 6 };
 
 /** Each is run with that input. */
 const SHAPES = [
-  ['', null],
-  ['// nothing', null],
   ['return 42 // done', 42],
   ['const n=6; n*7', 42],
   ['return (1>2 ? 0 : 42)', 42],

@@ -19,7 +19,7 @@ const TYPES = new Map<string, ErrorConstructor>(
   }),
 );
 /** The engine gives errors these of its own accord. */
-const NOT_SENT = ['name', 'message', 'stack', 'fileName', 'lineNumber', 'columnNumber'];
+const NOT_SENT = ['name', 'message', 'stack'];
 
 const isDomException = (error: object): boolean =>
   (error as Fields)[Symbol.toStringTag as never] === 'DOMException';

@@ -103,13 +103,7 @@ static JSValue enqueue_job(JSContext *js, NATIVE_ARGUMENTS)
 
 static JSValue evaluate(JSContext *js, NATIVE_ARGUMENTS)
 {
-    size_t size;
-    const char *source = JS_ToCStringLen(js, &size, argv[0]);
-    const char *name = source ? JS_ToCString(js, argv[1]) : NULL;
-    JSValue value = name ? JS_Eval(js, source, size, name, JS_EVAL_TYPE_GLOBAL) : JS_EXCEPTION;
-    JS_FreeCString(js, name);
-    JS_FreeCString(js, source);
-    return value;
+    return natives_evaluate(js, argv[0], argv[1], JS_EVAL_TYPE_GLOBAL);
 }
 
 static JSValue now(JSContext *js, NATIVE_ARGUMENTS)
@@ -145,11 +139,11 @@ static JSValue fill_random(JSContext *js, NATIVE_ARGUMENTS)
     return JS_UNDEFINED;
 }
 
-/* The engine calls it every few thousand steps. A worker that is killed has no last word. */
-static int report_dropped_logs(JSRuntime *runtime, void *unused)
+/* The engine calls it every few thousand steps. A killed worker could not report them later. */
+static int report_dropped_logs(JSContext *js, void *unused)
 {
     (void)unused;
-    JS_SetInterruptHandler(runtime, NULL, NULL);
+    JS_SetInterruptHandler(JS_GetRuntime(js), NULL, NULL);
     port_report_usage();
     port_flush();
     return 0;

@@ -53,7 +53,8 @@ JSValue intl_start(JSContext *js, NATIVE_ARGUMENTS)
     static const JSClassDef definition = {.class_name = "IntlHandle", .finalizer = finalize_handle};
     if (handle_class)
         return JS_UNDEFINED;
-    if (JS_NewClass(JS_GetRuntime(js), JS_NewClassID(&handle_class), &definition) != 0)
+    JSRuntime *runtime = JS_GetRuntime(js);
+    if (JS_NewClass(runtime, JS_NewClassID(runtime, &handle_class), &definition) != 0)
         return JS_ThrowOutOfMemory(js);
 
     /* Left to itself, ICU would look for files: its data, newer zones, and the machine's zone. */
@@ -202,7 +203,7 @@ JSValue intl_new_handle(JSContext *js, const struct intl_kind *kind, void *objec
                         UErrorCode status)
 {
     struct handle *handle = U_SUCCESS(status) ? arena_allocate(sizeof *handle) : NULL;
-    JSValue value = handle ? JS_NewObjectClass(js, (int)handle_class) : intl_throw(js, status);
+    JSValue value = handle ? JS_NewObjectClass(js, handle_class) : intl_throw(js, status);
     if (handle && !JS_IsException(value)) {
         *handle = (struct handle){kind, object};
         JS_SetOpaque(value, handle);

@@ -56,13 +56,8 @@ static JSValue outline(JSContext *js, NATIVE_ARGUMENTS)
 
 static JSValue compile_module(JSContext *js, NATIVE_ARGUMENTS)
 {
-    size_t size;
-    const char *source = JS_ToCStringLen(js, &size, argv[0]);
-    const char *name = source ? JS_ToCString(js, argv[1]) : NULL;
-    int flags = JS_EVAL_TYPE_MODULE | JS_EVAL_FLAG_COMPILE_ONLY;
-    JSValue module = name ? JS_Eval(js, source, size, name, flags) : JS_EXCEPTION;
-    JS_FreeCString(js, name);
-    JS_FreeCString(js, source);
+    JSValue module =
+        natives_evaluate(js, argv[0], argv[1], JS_EVAL_TYPE_MODULE | JS_EVAL_FLAG_COMPILE_ONLY);
     if (!JS_IsException(module) && JS_IsObject(argv[2])) {
         JSValue meta = JS_GetImportMeta(js, JS_VALUE_GET_PTR(module));
         int status = JS_IsException(meta) ? -1 : JS_SetPrototype(js, meta, argv[2]);
@@ -151,6 +146,12 @@ static JSValue freeze_prototype(JSContext *js, NATIVE_ARGUMENTS)
     return status < 0 ? JS_EXCEPTION : JS_UNDEFINED;
 }
 
+static JSValue set_error_hooks(JSContext *js, NATIVE_ARGUMENTS)
+{
+    JS_SetErrorHooks(js, argv[0], argv[1]);
+    return JS_UNDEFINED;
+}
+
 static JSValue distance(JSContext *js, NATIVE_ARGUMENTS)
 {
     struct span a, b;
@@ -170,6 +171,7 @@ static const JSCFunctionListEntry functions[] = {
     JS_CFUNC_DEF("isFulfilled", 1, is_fulfilled),
     JS_CFUNC_DEF("settledValue", 1, settled_value),
     JS_CFUNC_DEF("freezePrototype", 1, freeze_prototype),
+    JS_CFUNC_DEF("setErrorHooks", 2, set_error_hooks),
     JS_CFUNC_DEF("distance", 2, distance),
 };
 

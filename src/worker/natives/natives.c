@@ -22,17 +22,23 @@ JSValue natives_load(JSContext *js, NATIVE_ARGUMENTS)
     return object;
 }
 
+JSValue natives_evaluate(JSContext *js, JSValueConst source, JSValueConst name, int flags)
+{
+    size_t size;
+    const char *text = JS_ToCStringLen(js, &size, source);
+    const char *file = text ? JS_ToCString(js, name) : NULL;
+    JSValue value = file ? JS_Eval(js, text, size, file, flags) : JS_EXCEPTION;
+    JS_FreeCString(js, file);
+    JS_FreeCString(js, text);
+    /* Source that is past one of the compiler's limits is the program's fault, and is reported. */
+    JS_ResetUncatchableError(js);
+    return value;
+}
+
 bool natives_get_bytes(JSContext *js, JSValueConst value, struct span *bytes)
 {
-    static JSClassID array_buffer_class;
-    if (!array_buffer_class) {
-        JSValue sample = JS_NewArrayBufferCopy(js, NULL, 0);
-        array_buffer_class = JS_GetClassID(sample);
-        JS_FreeValue(js, sample);
-    }
-
     size_t offset = 0, size = SIZE_MAX, whole;
-    JSValue buffer = JS_GetClassID(value) == array_buffer_class
+    JSValue buffer = JS_IsArrayBuffer(value)
                          ? JS_DupValue(js, value)
                          : JS_GetTypedArrayBuffer(js, value, &offset, &size, NULL);
     const uint8_t *data = JS_IsException(buffer) ? NULL : JS_GetArrayBuffer(js, &whole, buffer);

@@ -30,5 +30,8 @@ extern const struct native_group natives_sort;
 
 JSValue natives_load(JSContext *js, NATIVE_ARGUMENTS);
 
+/* JS_Eval, with strings for the source and its file's name. */
+JSValue natives_evaluate(JSContext *js, JSValueConst source, JSValueConst name, int flags);
+
 /* The bytes of an ArrayBuffer or typed array, valid until guest code runs. False if it threw. */
 MUST_USE bool natives_get_bytes(JSContext *js, JSValueConst value, struct span *bytes);

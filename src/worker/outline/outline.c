@@ -133,6 +133,14 @@ static bool parse_compound(struct parser *parser)
     return true;
 }
 
+/* `using name` or `await using name`. Otherwise `using` is an ordinary name. */
+static bool starts_using(const struct token *next)
+{
+    next += token_is(next, " await ");
+    return token_is(next, " using ") && next[1].kind == TOKEN_WORD && !next[1].starts_line &&
+           !token_is(&next[1], " in instanceof ");
+}
+
 static enum part_kind parse_statement(struct parser *parser)
 {
     const struct token *next = parser->next;
@@ -145,7 +153,8 @@ static enum part_kind parse_statement(struct parser *parser)
         take_through_braces(parser);
         return PART_FUNCTION_DECLARATION;
     }
-    if (token_is(next, " const let var return throw break continue debugger "))
+    if (token_is(next, " const let var return throw break continue debugger ") ||
+        starts_using(next))
         take_simple_statement(parser);
     else if (!take_if(parser, " ; ") && !parse_compound(parser))
         return parse_expression(parser);
@@ -199,16 +208,10 @@ static enum part_kind parse_outermost(struct parser *parser)
     return PART_IMPORT;
 }
 
-static void report_catch(struct lexer *lexer, struct span clause)
-{
-    struct parser *parser = CONTAINER_OF(lexer, struct parser, lexer);
-    parser->on_part(parser->owner, PART_CATCH, clause);
-}
-
 bool outline_parse(struct span source, part_handler *on_part, void *owner)
 {
     struct parser parser = {
-        .lexer = {.at = source.data, .end = source.data + source.size, .on_catch = report_catch},
+        .lexer = {.at = source.data, .end = source.data + source.size},
         .on_part = on_part,
         .owner = owner,
     };

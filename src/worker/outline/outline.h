@@ -17,7 +17,6 @@ enum part_kind {
     PART_IMPORT,
     PART_EXPORT,
     PART_DEFAULT_EXPORT,
-    PART_CATCH,
     PART_NOT_PLAIN,
 };
 

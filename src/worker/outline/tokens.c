@@ -164,28 +164,6 @@ static void skip_operator(struct lexer *lexer)
         lexer->at++;
 }
 
-static void report_catch(struct lexer *lexer)
-{
-    const struct token *recent = lexer->level.recent;
-    if (!token_is_group(recent, '(') || !token_is(&recent[1], " catch ") ||
-        !token_is_group(&recent[2], '{'))
-        return;
-    const char *name = recent->text.data + 1, *name_end = name;
-    while (is_word_byte(*name_end))
-        name_end++;
-    if (name_end > name && *name_end == ')')
-        lexer->on_catch(lexer, span_between(name, lexer->at + 1));
-}
-
-/* A word after a dot. What `RegExp` tells of the last match is recorded only if it will be read. */
-static enum token_kind take_property(struct lexer *lexer, char initial)
-{
-    if ((initial == '$' || initial == 'l' || initial == 'r') &&
-        token_is(&lexer->level.recent[1], " RegExp "))
-        lexer->needs_full_reader = true;
-    return TOKEN_PROPERTY;
-}
-
 static enum token_kind skip_token(struct lexer *lexer, bool starts_line)
 {
     char c = *lexer->at;
@@ -197,7 +175,7 @@ static enum token_kind skip_token(struct lexer *lexer, bool starts_line)
     }
     if (is_word_byte(c)) {
         skip_word(lexer, false);
-        return token_is(lexer->level.recent, " . ") ? take_property(lexer, c) : TOKEN_WORD;
+        return token_is(lexer->level.recent, " . ") ? TOKEN_PROPERTY : TOKEN_WORD;
     }
     if (c == '"' || c == '\'' || c == '`') {
         skip_quoted(lexer);
@@ -208,8 +186,6 @@ static enum token_kind skip_token(struct lexer *lexer, bool starts_line)
         skip_word(lexer, false);
         return TOKEN_LITERAL;
     }
-    if (c == '{' && lexer->on_catch)
-        report_catch(lexer);
     if (c == '(' || c == '[' || c == '{') {
         skip_group(lexer, strchr("()[]{}", c)[1]);
         return TOKEN_GROUP;

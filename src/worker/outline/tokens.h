@@ -31,11 +31,9 @@ struct lexer_level {
 
 struct lexer {
     const char *at, *end; /* `*end` must be a NUL */
-    /* Hears of each `catch (name) {` at any depth, from the name to just past the brace. */
-    void (*on_catch)(struct lexer *lexer, struct span clause);
 
     bool gave_up;
-    bool needs_full_reader; /* for `f<T>(x)`, which is also two comparisons, or for `RegExp.$1` */
+    bool needs_full_reader; /* for `f<T>(x)`, which is also two comparisons */
 
     unsigned depth;
     struct lexer_level level;

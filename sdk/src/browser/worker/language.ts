@@ -2,6 +2,7 @@
 import { tokenizer, tokTypes, type AnyNode } from 'acorn';
 import { outline as parseOutline, parseProgram } from '../../../../guest/language/parser.unit.ts';
 import { Part, type Outline } from '../../../../guest/language/parts.ts';
+import { framesOf, placeInFile } from './frames.ts';
 
 interface Module {
   run(exports: object): Promise<void>;
@@ -21,7 +22,8 @@ export function evaluate(source: string, fileName: string): unknown {
   try {
     return globalEval(`${source}\n//# sourceURL=${fileName}`);
   } catch (thrown) {
-    throw thrown instanceof SyntaxError ? Object.assign(thrown, { fileName }) : thrown;
+    if (thrown instanceof SyntaxError) placeInFile(thrown, fileName);
+    throw thrown;
   }
 }
 
@@ -101,6 +103,7 @@ function compileModule(source: string, name: string): Module {
 
 export const language = {
   outline,
+  framesOf,
   compileModule,
   runModule: ({ run, exports }: Module): Promise<void> => run(exports),
   exportsOf: ({ exports }: Module): object => exports,
