@@ -152,13 +152,23 @@ static size_t size_allowed(const struct caps *caps, enum size_rule rule, unsigne
     }
 }
 
+/* A file's content is bounded by the workspace's maxWriteBytes and by memory, not by maxInputBytes.
+ */
+static size_t file_content_size(struct run *run, const struct frame_header *header)
+{
+    const struct function *function =
+        header->kind == FRAME_CALL ? namespaces_function(run, header->target) : NULL;
+    bool fits = header->bytes_size <= (size_t)run->request.caps.memory_mb * MIB;
+    return function && (function->tool->flags & TOOL_FILE_OP) && fits ? header->bytes_size : 0;
+}
+
 bool frames_admit(void *owner, const struct frame_header *header)
 {
     struct run *run = owner;
     if (header->kind >= FRAME_KIND_COUNT || !(permissions[header->kind].phases & run->phase))
         return false;
     enum size_rule rule = permissions[header->kind].size;
-    if (frame_size(header) - sizeof *header <=
+    if (frame_size(header) - sizeof *header - file_content_size(run, header) <=
         size_allowed(&run->request.caps, rule, header->flags))
         return true;
     if (rule != SIZE_NONE && rule != SIZE_CLOCK)

@@ -21,6 +21,8 @@ static bool take_settings(struct run *run, struct error *error)
     request->input = stored->input;
     request->origin = stored->origin;
     request->caps = stored->caps;
+    request->regional = stored->regional;
+    request->strict = stored->strict;
     request->freeze = stored->freeze;
     request->clone_value = stored->clone_value;
     request->log_arguments = stored->log_arguments;

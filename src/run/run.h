@@ -7,6 +7,7 @@
 #include "run/caps.h"
 #include "run/policy.h"
 #include "run/provider.h"
+#include "run/regional.h"
 #include "run/result.h"
 
 struct grant_set;
@@ -80,6 +81,7 @@ struct run_request {
     struct span code;
     struct value input;
     struct caps caps;
+    struct regional regional;
     struct policy policy;
     enum approval_mode approval;
     const char *tenant; /* NULL outside the server */
@@ -88,6 +90,7 @@ struct run_request {
     struct grant_set *connection_grants; /* where SCOPE_CONNECTION is kept; NULL if nowhere */
 
     bool freeze;        /* freeze the built-in prototypes first */
+    bool strict;        /* the code is strict, as if it began with "use strict" */
     bool clone_value;   /* the final value keeps its structured-clone types */
     bool log_arguments; /* log entries also carry their arguments, as JSON */
 

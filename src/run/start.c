@@ -14,6 +14,8 @@ static void emit_surroundings(struct run *run, struct buf *out)
     buf_append_char(out, '{');
     emit_json_field(out, "input", request->input.json);
     emit_flag_field(out, "inputTagged", request->input.tagged);
+    regional_emit_members(out, &request->regional);
+    emit_flag_field(out, "strict", request->strict);
     emit_flag_field(out, "freeze", request->freeze);
     emit_flag_field(out, "cloneValue", request->clone_value);
     emit_flag_field(out, "logArguments", request->log_arguments);

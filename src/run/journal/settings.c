@@ -54,6 +54,8 @@ void settings_append(struct buf *journal, const struct run_request *request,
     base64_append(&json, (struct span){(const char *)seed, WORKER_SEED_SIZE});
     buf_append_char(&json, '"');
     emit_text_field(&json, "approval", approval_mode_name(request->approval));
+    regional_emit_members(&json, &request->regional);
+    emit_flag_field(&json, "strict", request->strict);
     emit_boolean_field(&json, "freeze", request->freeze);
     emit_boolean_field(&json, "cloneValue", request->clone_value);
     emit_boolean_field(&json, "logArguments", request->log_arguments);
@@ -124,6 +126,7 @@ bool settings_parse(struct settings *settings, const struct history *history, st
         .code = history->begin.value.bytes,
         .input = history->input.value,
         .origin = scan_member(json, "origin"),
+        .strict = scan_is_true(scan_member(json, "strict")),
         .freeze = scan_is_true(scan_member(json, "freeze")),
         .clone_value = scan_is_true(scan_member(json, "cloneValue")),
         .log_arguments = scan_is_true(scan_member(json, "logArguments")),
@@ -133,6 +136,7 @@ bool settings_parse(struct settings *settings, const struct history *history, st
     approval_mode_read(scan_member(json, "approval"), &request->approval);
     settings->namespaces = scan_member(json, "namespaces");
     return (parse_caps(&request->caps, scan_member(json, "caps"), error) &&
+            regional_read(&request->regional, json, error) &&
             parse_policy(&request->policy, scan_member(json, "policy")) &&
             parse_seed(settings->seed, scan_member(json, "seed"))) ||
            error_set(error, "the settings of run %s are damaged", history->result.id);
