@@ -5,6 +5,8 @@ import { absolute, ROOT, workspace } from './workspace.ts';
 /** Providers that serve a built-in, and are not imported under their own name. */
 const INTERNAL = ['fetch', 'hutch', 'node:fs'];
 const FS_MODULES = ['node:fs', 'node:fs/promises'];
+/** For the supervisor's own conversions: see src/config/convert.h. */
+const FORMATS = 'hutch:formats';
 const ENDINGS = ['', '.js', '.ts', '.mjs', '.mts', '.json', '/index.js', '/index.ts'];
 
 const configured = (): string[] => capabilityNames().filter((name) => !INTERNAL.includes(name));
@@ -37,6 +39,7 @@ function findFile(specifier: string, referrer: string): string {
 
 export function resolve(specifier: string, referrer: string): string | undefined {
   if (isPath(specifier)) return findFile(specifier, referrer);
+  if (specifier === FORMATS) return specifier;
   const builtIn = FS_MODULES.find((name) => name === specifier || name === `node:${specifier}`);
   return builtIn ?? configured().find((name) => name === specifier);
 }
@@ -48,6 +51,7 @@ function loadFile(path: string): string | object {
 
 export function load(name: string): string | object {
   if (name.startsWith('/')) return loadFile(name);
+  if (name === FORMATS) return loadUnit<object>('formats');
   if (FS_MODULES.includes(name)) {
     const { fs, promises } = loadUnit<typeof import('./fs.unit.ts')>('fs');
     const exports = name === 'node:fs' ? fs : promises;

@@ -274,7 +274,7 @@ bool members_read(struct span object, const struct member *rows, void *record,
     struct span key, value;
     for (struct scan_cursor cursor = scan_enter(object); scan_next_member(&cursor, &key, &value);) {
         int index = find_row(rows, key);
-        if (index >= 0 && !seen[index]) {
+        if (index >= 0 && (!seen[index] || rule == MEMBERS_LAST)) {
             seen[index] = true;
             if (!read_member(&rows[index], value, record, rule, &given[index], error))
                 return false;
@@ -288,6 +288,15 @@ bool members_read(struct span object, const struct member *rows, void *record,
         if (rows[i].required && !given[i])
             return refuse_value(&rows[i], "is missing: it ", error);
     return true;
+}
+
+bool members_check_keys(struct span object, const char *const *keys, struct error *error)
+{
+    struct span unused;
+    struct member rows[MAX_ROWS + 1] = {0};
+    for (size_t i = 0; i < MAX_ROWS && keys[i]; i++)
+        rows[i] = (struct member)MEMBER(keys[i], &unused);
+    return members_read(object, rows, NULL, MEMBERS_STRICT, error);
 }
 
 void members_pick(struct span object, const struct member *rows, void *record)

@@ -89,6 +89,7 @@ struct member {
 enum members_rule {
     MEMBERS_STRICT,  /* for our own formats: an unknown or repeated key is an error */
     MEMBERS_LENIENT, /* for others' formats: both are skipped, so the first of a key counts */
+    MEMBERS_LAST,    /* as lenient, but the last of a key counts, as it does for JSON.parse */
     MEMBERS_VALID,   /* as lenient, and a member that does not fit its row is skipped too */
 };
 
@@ -109,6 +110,9 @@ void members_pick(struct span object, const struct member *rows, void *record);
 
 /* Frees and empties every string and list that the table fills. */
 void members_free(const struct member *rows, void *record);
+
+/* As a strict read would, for an object that other code reads. `keys` ends with NULL. */
+MUST_USE bool members_check_keys(struct span object, const char *const *keys, struct error *error);
 
 /* Fails, and names the quoted `key` and the nearest of `keys`, or else all of them. */
 bool members_refuse_key(struct span key, const char *const *keys, struct error *error);

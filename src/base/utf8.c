@@ -1,5 +1,14 @@
 #include "base/utf8.h"
 
+#include <unistr.h>
+
+/*
+ * libunistring refuses surrogates. The bytes of one differ from those of the character 0x1000 below
+ * it only in the first, which is greater by one, so that character stands in for it.
+ */
+#define SURROGATE_LEAD 0xED
+#define SURROGATE_SHIFT 0x1000
+
 static bool is_continuation(char byte)
 {
     return ((unsigned char)byte & 0xC0) == 0x80;
@@ -7,39 +16,33 @@ static bool is_continuation(char byte)
 
 size_t utf8_decode(struct span text, uint32_t *code_point)
 {
-    static const uint32_t smallest[] = {0, 0, 0x80, 0x800, 0x10000};
-    if (text.size == 0)
+    const uint8_t *bytes = (const uint8_t *)text.data;
+    bool is_shifted = text.size >= 3 && bytes[0] == SURROGATE_LEAD;
+    ucs4_t decoded = 0;
+    int size = is_shifted
+                   ? u8_mbtoucr(&decoded, (uint8_t[]){SURROGATE_LEAD - 1, bytes[1], bytes[2]}, 3)
+               : text.size ? u8_mbtoucr(&decoded, bytes, text.size)
+                           : 0;
+    if (size <= 0)
         return 0;
-    uint32_t value = (unsigned char)text.data[0];
-    if (value < 0x80) {
-        *code_point = value;
-        return 1;
-    }
-    size_t size = value >= 0xF0 ? 4 : value >= 0xE0 ? 3 : 2;
-    if (value < 0xC0 || value > 0xF4 || size > text.size)
-        return 0;
-    value &= 0xFFu >> (size + 1);
-    for (size_t i = 1; i < size; i++) {
-        if (!is_continuation(text.data[i]))
-            return 0;
-        value = value << 6 | ((unsigned char)text.data[i] & 0x3F);
-    }
-    if (value < smallest[size] || value > 0x10FFFF)
-        return 0;
-    *code_point = value;
-    return size;
+    *code_point = decoded + (is_shifted ? SURROGATE_SHIFT : 0);
+    return (size_t)size;
 }
 
 size_t utf8_encode(uint32_t code_point, char bytes[static UTF8_MAX_SIZE])
 {
-    static const unsigned char lead[] = {0, 0, 0xC0, 0xE0, 0xF0};
-    size_t size = code_point < 0x80 ? 1 : code_point < 0x800 ? 2 : code_point < 0x10000 ? 3 : 4;
-    for (size_t i = size - 1; i > 0; i--) {
-        bytes[i] = (char)(0x80 | (code_point & 0x3F));
-        code_point >>= 6;
-    }
-    bytes[0] = (char)(lead[size] | code_point);
-    return size;
+    bool is_shifted = utf8_is_surrogate(code_point);
+    uint8_t *out = (uint8_t *)bytes;
+    int size = u8_uctomb(out, code_point - (is_shifted ? SURROGATE_SHIFT : 0), UTF8_MAX_SIZE);
+    if (is_shifted)
+        out[0] = SURROGATE_LEAD;
+    return size > 0 ? (size_t)size : 0;
+}
+
+struct span utf8_without_bom(struct span text)
+{
+    struct span mark = SPAN("\uFEFF");
+    return span_after(text, span_starts_with(text, mark) ? mark.size : 0);
 }
 
 void utf8_append(struct buf *out, uint32_t code_point)

@@ -17,6 +17,9 @@ size_t utf8_decode(struct span text, uint32_t *code_point);
 size_t utf8_encode(uint32_t code_point, char bytes[static UTF8_MAX_SIZE]);
 void utf8_append(struct buf *out, uint32_t code_point);
 
+/* Without the byte order mark that Windows programs put at the start of a file or a stream. */
+struct span utf8_without_bom(struct span text);
+
 /* The longest start of `text` that has at most `size` bytes and splits no character. */
 struct span utf8_prefix(struct span text, size_t size);
 size_t utf8_count(struct span text);

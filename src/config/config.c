@@ -5,48 +5,84 @@
 #include "config/jsonc.h"
 #include "config/nesting.h"
 #include "config/paths.h"
-#include "config/section.h"
+#include "config/restrictions.h"
 #include "config/server.h"
 #include "config/settings.h"
 
-static bool add_server(struct config *config, const struct entry *entry,
-                       const struct server_context *context, struct texts *skipped)
+/* What is gathered while the servers are read. */
+struct loader {
+    struct config *config;
+    struct server_context context;
+    struct buf rules; /* the restrictions that stand outside the entries */
+    struct texts skipped, denied, ask;
+};
+
+/* False if memory ran out. */
+static bool add_server(struct loader *loader, const struct entry *entry)
 {
-    if (entry_is_disabled(entry)) {
-        texts_printf(skipped, "%s: it is disabled", entry->name);
+    struct config *config = loader->config;
+    struct error fault;
+    AUTO_RESTRICTIONS struct restrictions restrictions = {entry->name};
+    bool is_honoured = restrictions_read_entry(&restrictions, buf_span(&entry->json), &fault) &&
+                       restrictions_read_file(&restrictions, &loader->rules, &fault);
+    if (restrictions.is_disabled) {
+        texts_printf(&loader->skipped, "%s: it is disabled", entry->name);
         return true;
     }
     struct server_config *server = &config->servers[config->server_count++];
-    if (!server_config_read(server, entry, context))
+    if (!server_config_read(server, entry, &loader->context))
         return false;
     if (nesting_is_gateway(server, config->path)) {
-        texts_printf(skipped, "%s: it would start this same gateway", entry->name);
+        texts_printf(&loader->skipped, "%s: it would start this same gateway", entry->name);
+        texts_add(&config->gateways, span_of(entry->name));
         server_config_free(server);
         config->server_count--;
+        return !config->gateways.failed;
     }
-    return true;
+    if (!is_honoured) {
+        free(server->problem);
+        return (server->problem = strdup(fault.message)) != NULL;
+    }
+    texts_add_all(&loader->denied, &restrictions.denied);
+    texts_add_all(&loader->ask, &restrictions.ask);
+    return !restrictions.is_limited || (server->only_tools = texts_release(&restrictions.only));
 }
 
-static bool read_servers(struct config *config, const struct entries *entries,
-                         const struct variables *variables)
+/* Puts `more` after the patterns, which may be NULL. False if memory ran out. */
+static bool extend(char *const **patterns, const struct texts *more)
 {
-    AUTO_TEXTS struct texts skipped = {0};
+    AUTO_TEXTS struct texts all = {0};
+    texts_add_list(&all, (const char *const *)*patterns);
+    texts_add_all(&all, more);
+    texts_free_array(*patterns);
+    return (*patterns = texts_release(&all)) != NULL;
+}
+
+/* False if memory ran out. */
+static bool read_servers(struct loader *loader, struct span root, const struct entries *entries)
+{
+    struct config *config = loader->config;
     AUTO_BUF struct buf chain = {0};
     nesting_append_chain(&chain, config->path);
-    AUTO_FREE char *project = path_project_of(config->folder);
-    struct server_context context = {project, buf_text(&chain), *variables};
+    loader->context.chain = buf_text(&chain);
+    restrictions_find_in_file(root, &loader->rules);
+    restrictions_find_in_file(entries_project_section(root, "."), &loader->rules);
     config->servers = calloc(entries->count + 1, sizeof *config->servers);
-    if (!project || chain.failed || !config->servers)
-        return false;
-    for (size_t i = 0; i < entries->count; i++)
-        if (!add_server(config, &entries->items[i], &context, &skipped))
-            return false;
-    config->skipped = texts_release(&skipped);
-    return config->skipped != NULL;
+    bool is_read = !chain.failed && config->servers;
+    for (size_t i = 0; is_read && i < entries->count; i++)
+        is_read = add_server(loader, &entries->items[i]);
+    is_read = is_read && extend(&config->policy.deny, &loader->denied) &&
+              extend(&config->policy.require, &loader->ask) &&
+              extend(&config->policy.allow, &(struct texts){0});
+    config->skipped = texts_release(&loader->skipped);
+    buf_free(&loader->rules);
+    texts_free(&loader->denied);
+    texts_free(&loader->ask);
+    return is_read && config->skipped;
 }
 
-/* Problems are reworded last, when every secret is known: a path in one may hold a variable. */
-static bool settle_problems(struct config *config)
+/* A problem may quote a variable's value, so problems are redacted once every secret is known. */
+static bool redact_problems(struct config *config)
 {
     const char *refusal = config->server_count ? nesting_refusal(config->path) : NULL;
     for (size_t i = 0; i < config->server_count; i++) {
@@ -63,44 +99,50 @@ static bool settle_problems(struct config *config)
     return true;
 }
 
-/* A tool that the user switched off in their client stays off behind the gateway. */
-static bool deny_disabled_tools(struct config *config, const struct entries *entries,
-                                struct error *error)
+/* A wrong file, or a client that hutch does not know, must not pass for one with no servers. */
+static bool check_is_config(struct span root, struct error *error)
 {
-    AUTO_TEXTS struct texts denied = {0};
-    for (char *const *pattern = config->policy.deny; *pattern; pattern++)
-        texts_add(&denied, span_of(*pattern));
-    for (size_t at = 0; at < entries->count; at++) {
-        const struct entry *entry = &entries->items[at];
-        AUTO_TEXTS struct texts tools = {0};
-        if (!section_texts(entry->json, "disabledTools", &tools, error) ||
-            !section_texts(entry->json, "excludeTools", &tools, error))
-            return error_wrap(error, "server %s", entry->name);
-        for (size_t i = 0; i < tools.count; i++)
-            texts_printf(&denied, "%s.%s", entry->name, tools.items[i]);
+    bool is_empty = true;
+    struct span key, value;
+    for (struct scan_cursor cursor = scan_enter(root); scan_next_member(&cursor, &key, &value);) {
+        AUTO_BUF struct buf name = {0};
+        scan_string(key, &name);
+        if (settings_has_key(buf_text(&name)) || scan_is(key, "mcpServers"))
+            return true;
+        is_empty &= jsonc_is_comment_key(buf_text(&name));
     }
-    texts_free_array(config->policy.deny);
-    config->policy.deny = texts_release(&denied);
-    return config->policy.deny || error_no_memory(error);
+    if (is_empty)
+        return true;
+    AUTO_BUF struct buf places = {0}, sections = {0};
+    for (size_t i = DIALECT_BARE; i-- > 0;)
+        buf_printf(&places, "\"%s\", ", dialects[i].path);
+    for (size_t i = 0; settings_key(i); i++)
+        buf_printf(&sections, "%s\"%s\"", i ? ", " : "", settings_key(i));
+    return error_as(error, ERROR_INVALID,
+                    "there is nothing here that hutch knows. It looked for servers under %sthis "
+                    "folder's entry of \"projects\" and the top level; and for its own sections %s",
+                    buf_text(&places), buf_text(&sections));
 }
 
-static bool fill(struct config *config, struct span root, bool expand, struct error *error)
+static bool fill(struct config *config, struct span root, struct error *error)
 {
     if (scan_kind(root) != SCAN_OBJECT)
         return error_as(error, ERROR_INVALID, "a config must be a JSON object");
     AUTO_TEXTS struct texts secrets = {0};
     AUTO_ENTRIES struct entries entries = {0};
-    AUTO_FREE char *workspace = path_workspace_of(config->folder);
-    if (!workspace)
+    AUTO_LOCATION struct location location = {0};
+    if (!location_find(&location, config->folder, config->path))
         return error_no_memory(error);
-    struct variables variables = {!expand, workspace, &secrets};
-    if (!settings_read(config, root, &variables, error) || !entries_find(root, &entries, error) ||
-        !deny_disabled_tools(config, &entries, error))
+    struct variables variables = {!config->path, location.workspace, location.project, &secrets};
+    if (!settings_read(config, root, &variables, error) ||
+        !entries_find(root, location.is_gemini && config->path, &entries, error) ||
+        (config->path && !entries.dialect && !check_is_config(root, error)))
         return false;
-    if (!read_servers(config, &entries, &variables))
+    struct loader loader = {config, {&location, .variables = variables}};
+    if (!read_servers(&loader, root, &entries))
         return error_no_memory(error);
     config->secrets = texts_release(&secrets);
-    return (config->secrets && settle_problems(config)) || error_no_memory(error);
+    return (config->secrets && redact_problems(config)) || error_no_memory(error);
 }
 
 /* `file` is NULL for JSON that came from a program, in which nothing is expanded. */
@@ -120,38 +162,61 @@ static struct config *make(struct span root, const char *folder, const char *fil
 
     if (!config->folder || (file && !config->path))
         error_errno(error, "cannot find the folder %s", folder ? folder : "of the config");
-    else if (fill(config, root, file != NULL, error))
+    else if (fill(config, root, error))
         return config;
     config_free(config);
     return NULL;
 }
 
-static struct config *load_file(const char *given, struct error *error)
+struct config *config_from_file(const char *path, struct span json, struct error *error)
 {
-    /* No shell expands the ~ in a client's `args`. */
-    AUTO_FREE char *in_home = given[0] == '~' ? path_resolve(".", given) : NULL;
-    const char *path = in_home ? in_home : given;
-    AUTO_BUF struct buf json = {0};
-    if (!jsonc_read(path, &json, error)) {
-        error->kind = ERROR_INVALID;
-        return NULL;
-    }
     AUTO_FREE char *folder = path_folder_of(path);
-    struct config *config = make(buf_span(&json), folder, path, error);
+    struct config *config = make(json, folder, path, error);
     if (!config)
         error_wrap(error, "%s", path);
     return config;
 }
 
-struct config *config_load(const char *path, struct error *error)
+bool config_is_toml(const char *path)
+{
+    const char *extension = strrchr(path, '.');
+    return extension && strcmp(extension, ".toml") == 0;
+}
+
+/* The path that the user chose, by a flag or by the variable; or NULL. */
+static const char *named_path(const char *given)
 {
     const char *named = getenv("HUTCH_CONFIG");
-    if (path || (named && *named))
-        return load_file(path ? path : named, error);
-    AUTO_FREE char *own = file_user_path(USER_CONFIG, CONFIG_FILE_NAME);
-    if (own && access(own, F_OK) == 0)
-        return load_file(own, error);
-    return make(SPAN("{}"), ".", NULL, error);
+    return given || !named || !*named ? given : named;
+}
+
+char *config_choose_path(const char *given, struct error *error)
+{
+    given = named_path(given);
+    /* No shell expands the ~ in a client's `args`. */
+    char *path = !given            ? file_user_path(USER_CONFIG, CONFIG_FILE_NAME)
+                 : given[0] == '~' ? path_resolve(".", given)
+                                   : strdup(given);
+    if (!path && given)
+        error_no_memory(error);
+    else if (!path)
+        error_as(error, ERROR_INVALID, "there is no home folder, so name the config file");
+    return path;
+}
+
+struct config *config_load(const char *given, struct error *error)
+{
+    AUTO_FREE char *path = config_choose_path(given, error);
+    if (!named_path(given) && (!path || access(path, F_OK) != 0))
+        return make(SPAN("{}"), ".", NULL, error);
+    AUTO_BUF struct buf json = {0};
+    if (path && config_is_toml(path))
+        error_as(error, ERROR_INVALID, "%s is TOML; `hutch init %s` makes a config from it", path,
+                 path);
+    else if (path && jsonc_read(path, &json, error))
+        return config_from_file(path, buf_span(&json), error);
+    error->kind = ERROR_INVALID;
+    return NULL;
 }
 
 struct config *config_from_json(struct span json, const char *folder, struct error *error)
@@ -167,6 +232,14 @@ struct config *config_from_json(struct span json, const char *folder, struct err
     return make(buf_span(&compact), folder ? folder : ".", NULL, error);
 }
 
+const struct server_config *config_find_server(const struct config *config, const char *name)
+{
+    for (size_t i = 0; i < config->server_count; i++)
+        if (strcmp(config->servers[i].name, name) == 0)
+            return &config->servers[i];
+    return NULL;
+}
+
 char *config_resolve_path(const struct config *config, const char *path)
 {
     return path_resolve(config->folder, path);
@@ -180,6 +253,7 @@ void config_free(struct config *config)
         server_config_free(&config->servers[i]);
     free(config->servers);
     texts_free_array(config->skipped);
+    texts_free(&config->gateways);
     texts_free_array(config->policy.require);
     texts_free_array(config->policy.allow);
     texts_free_array(config->policy.deny);

@@ -1,6 +1,7 @@
 /* A config file, checked and with its variables expanded. The config owns all that it points to. */
 #pragma once
 
+#include "base/texts.h"
 #include "pool/pool.h"
 #include "run/caps.h"
 #include "run/policy.h"
@@ -21,15 +22,20 @@ struct server_config {
 
     char *protocol; /* "legacy" or "modern" to skip detection; else NULL */
     size_t max_in_flight, ping_timeout_ms;
-    bool check_input; /* a call's arguments are checked against the tool's schema */
+    bool check_input;  /* a call's arguments are checked against the tool's schema */
+    char **only_tools; /* patterns of the tools that it offers; NULL for all */
 };
+
+/* Whether the client's config lets the server offer the tool of that name. */
+bool server_config_offers(const struct server_config *server, const char *tool);
 
 struct config {
     char *path;                    /* absolute; NULL if there is no file */
     char *folder;                  /* where relative paths start */
     struct server_config *servers; /* without the disabled ones */
     size_t server_count;
-    char **skipped; /* "name: why", for each entry that was left out */
+    char **skipped;        /* "name: why", for each entry that was left out */
+    struct texts gateways; /* the names of those that would start this same gateway */
     struct caps caps;
     struct policy policy;
     struct pool_options pool;
@@ -37,19 +43,27 @@ struct config {
     double retention_days; /* of stored runs; 0 for the default */
     char **secrets;        /* values that must never be shown: see config_redact */
 
-    /* Sections that their own providers and fronts read: valid JSON, or NULL if absent.
-     * base/fields.h reads them. */
+    /* Sections that their own providers and fronts read: valid JSON, or NULL if absent. */
     char *network, *workspace, *modules, *tokens, *http;
 };
 
 /* The user's own file, under USER_CONFIG. */
 #define CONFIG_FILE_NAME "config.json"
 
-/* Reads `path`; if that is NULL, $HUTCH_CONFIG, or the user's own file, or else the defaults. */
-struct config *config_load(const char *path, struct error *error);
+/* `given`; if that is NULL, $HUTCH_CONFIG or the user's own file. For the caller to free. */
+char *config_choose_path(const char *given, struct error *error);
+bool config_is_toml(const char *path);
+
+/* Reads the file that config_choose_path gives. Without one of the user's own, the defaults. */
+struct config *config_load(const char *given, struct error *error);
+/* The same from the file's content, as compact JSON. */
+struct config *config_from_file(const char *path, struct span json, struct error *error);
 /* The same from JSON that a program made, in which no variable is expanded. */
 struct config *config_from_json(struct span json, const char *folder, struct error *error);
 void config_free(struct config *config);
+
+/* NULL if there is none by that name. */
+const struct server_config *config_find_server(const struct config *config, const char *name);
 
 /* `path` made absolute from the config's folder, with `~` expanded, for the caller to free. */
 char *config_resolve_path(const struct config *config, const char *path);

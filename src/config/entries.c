@@ -5,74 +5,93 @@
 
 #define MAX_SERVERS 1000
 
+struct finder {
+    struct entries *entries;
+    bool is_gemini, is_of_project;
+    struct error *error;
+};
+
 void entries_free(struct entries *entries)
 {
-    for (size_t i = 0; i < entries->count; i++)
+    for (size_t i = 0; i < entries->count; i++) {
         free(entries->items[i].name);
+        buf_free(&entries->items[i].json);
+    }
     free(entries->items);
     *entries = (struct entries){0};
 }
 
-static bool put(struct entries *entries, const char *name, struct span json, struct error *error)
+struct entry *entries_get(const struct entries *entries, const char *name)
 {
-    for (size_t i = 0; i < entries->count; i++) {
-        if (strcmp(entries->items[i].name, name) == 0) {
-            entries->items[i].json = json;
-            return true;
-        }
+    for (size_t i = 0; i < entries->count; i++)
+        if (strcmp(entries->items[i].name, name) == 0)
+            return &entries->items[i];
+    return NULL;
+}
+
+static struct entry *append_entry(struct entries *entries, const char *name, struct error *error)
+{
+    if (entries->count == MAX_SERVERS) {
+        error_as(error, ERROR_INVALID, "there are more than %d servers", MAX_SERVERS);
+        return NULL;
     }
-    if (entries->count == MAX_SERVERS)
-        return error_as(error, ERROR_INVALID, "there are more than %d servers", MAX_SERVERS);
     struct entry *items = reallocarray(entries->items, entries->count + 1, sizeof *items);
-    if (!items)
-        return error_no_memory(error);
-    entries->items = items;
-    items[entries->count] = (struct entry){strdup(name), json};
-    return items[entries->count++].name || error_no_memory(error);
+    if (items) {
+        entries->items = items;
+        items[entries->count] = (struct entry){strdup(name)};
+        if (items[entries->count].name)
+            return &items[entries->count++];
+    }
+    error_no_memory(error);
+    return NULL;
 }
 
-/* Where real comments are refused, people write "//": "…" or "_comment": "…". */
-static bool is_comment(const char *name, struct span json)
+static bool add_entry(const struct finder *finder, const char *name, struct span json)
 {
-    return name[0] && strchr("/_$#", name[0]) && scan_kind(json) != SCAN_OBJECT;
+    struct entry *entry = entries_get(finder->entries, name);
+    if (!entry && !(entry = append_entry(finder->entries, name, finder->error)))
+        return false;
+    buf_truncate(&entry->json, 0);
+    dialect_translate(json, finder->is_gemini, &entry->json);
+    entry->is_of_project = finder->is_of_project;
+    return !entry->json.failed || error_no_memory(finder->error);
 }
 
-static bool add_all(struct span parent, const char *key, struct entries *entries,
-                    struct error *error)
+static bool add_map(const struct finder *finder, struct span root, const struct dialect *dialect)
 {
-    struct span servers = jsonc_member(parent, key), quoted, json;
-    if (servers.data && scan_kind(servers) != SCAN_OBJECT)
-        return error_as(error, ERROR_INVALID, "\"%s\" must be an object of servers by name", key);
-    for (struct scan_cursor at = scan_enter(servers); scan_next_member(&at, &quoted, &json);) {
+    struct span map = dialect_find_map(dialect, root), quoted, json;
+    if (!map.data)
+        return true;
+    if (scan_kind(map) != SCAN_OBJECT)
+        return error_as(finder->error, ERROR_INVALID, "\"%s\" must be an object of servers by name",
+                        dialect->path);
+    finder->entries->dialect = dialect;
+    for (struct scan_cursor at = scan_enter(map); scan_next_member(&at, &quoted, &json);) {
         AUTO_FREE char *name = scan_text(quoted);
         if (!name || !*name)
-            return error_as(error, ERROR_INVALID, "%s: %.*s cannot be a server's name", key,
+            return error_as(finder->error, ERROR_INVALID, "%.*s cannot be a server's name",
                             SPAN_ARGS(quoted));
-        if (!is_comment(name, json) && !put(entries, name, json, error))
+        if (dialect_is_server(dialect, name, json) && !add_entry(finder, name, json))
             return false;
     }
     return true;
 }
 
-/* ~/.claude.json has further servers for each folder that Claude Code is started in. */
-static struct span current_project(struct span root)
+struct span entries_project_section(struct span root, const char *folder)
 {
     struct span projects = jsonc_member(root, "projects");
-    AUTO_FREE char *folder = projects.data ? realpath(".", NULL) : NULL;
-    return folder ? jsonc_member(projects, folder) : SPAN_NONE;
+    AUTO_FREE char *real = projects.data ? realpath(folder, NULL) : NULL;
+    return real ? jsonc_member(projects, real) : SPAN_NONE;
 }
 
-bool entries_find(struct span root, struct entries *entries, struct error *error)
+bool entries_find(struct span root, bool is_gemini, struct entries *entries, struct error *error)
 {
-    return add_all(jsonc_member(root, "mcp"), "servers", entries, error) &&
-           add_all(root, "servers", entries, error) &&
-           add_all(root, "mcpServers", entries, error) &&
-           add_all(current_project(root), "mcpServers", entries, error);
-}
-
-bool entry_is_disabled(const struct entry *entry)
-{
-    struct span disabled = jsonc_member(entry->json, "disabled");
-    return scan_is_true(disabled) || scan_is(disabled, "true") ||
-           span_is(jsonc_member(entry->json, "enabled"), "false");
+    struct finder finder = {entries, is_gemini, .error = error};
+    for (const struct dialect *dialect = dialects; dialect < dialects + DIALECT_BARE; dialect++)
+        if (!add_map(&finder, root, dialect))
+            return false;
+    if (!entries->dialect && !add_map(&finder, root, &dialects[DIALECT_BARE]))
+        return false;
+    finder.is_of_project = true;
+    return add_map(&finder, entries_project_section(root, "."), &dialects[DIALECT_STANDARD]);
 }

@@ -1,23 +1,31 @@
 /* Finds the servers' entries in a config, wherever its client keeps them. */
 #pragma once
 
-#include "base/error.h"
-#include "base/span.h"
+#include "config/dialects.h"
 
 struct entry {
     char *name;
-    struct span json; /* borrowed from the config's JSON */
+    struct buf json;    /* with hutch's own keys in place of the client's: see dialect_translate */
+    bool is_of_project; /* ~/.claude.json has it for the current folder alone */
 };
 
 struct entries {
     struct entry *items;
     size_t count;
+    const struct dialect *dialect; /* of the last map of servers found; NULL if there is none */
 };
 
 #define AUTO_ENTRIES __attribute__((cleanup(entries_free)))
 
-/* In the file's order. Of two with one name the later counts, as it does in the clients. */
-MUST_USE bool entries_find(struct span root, struct entries *entries, struct error *error);
+/*
+ * In the file's order. Of two with one name the later counts, as it does in the clients.
+ * `is_gemini` says that a bare $NAME is a variable in every value.
+ */
+MUST_USE bool entries_find(struct span root, bool is_gemini, struct entries *entries,
+                           struct error *error);
 void entries_free(struct entries *entries);
+/* NULL if there is none by that name. */
+struct entry *entries_get(const struct entries *entries, const char *name);
 
-bool entry_is_disabled(const struct entry *entry);
+/* The part of ~/.claude.json that is about `folder`, or an absent span. */
+struct span entries_project_section(struct span root, const char *folder);

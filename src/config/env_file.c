@@ -52,14 +52,6 @@ static const char *read_setting(const char *at, struct texts *settings)
     return strchr("#\n", *at) ? strchrnul(at, '\n') : NULL;
 }
 
-static size_t line_of(const char *text, const char *at)
-{
-    size_t line = 1;
-    for (; text < at; text++)
-        line += *text == '\n';
-    return line;
-}
-
 bool env_file_read(const char *path, struct texts *settings, struct error *error)
 {
     AUTO_BUF struct buf text = {0};
@@ -70,7 +62,7 @@ bool env_file_read(const char *path, struct texts *settings, struct error *error
         if (!end)
             return error_as(error, ERROR_INVALID,
                             "%s: line %zu: expected NAME=value, with any quotes closed", path,
-                            line_of(buf_text(&text), at));
+                            text_line_at(buf_span(&text), (size_t)(at - text.data)));
         at = end;
     }
     return !settings->failed || error_no_memory(error);

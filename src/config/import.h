@@ -1,17 +1,14 @@
-/* Makes a hutch config from an MCP client's. Variables stay variables, so no secret is looked up.
- */
+/* Copies an MCP client's servers and restrictions into a hutch config. No secret is looked up. */
 #pragma once
 
-#include "base/buf.h"
 #include "base/texts.h"
-#include "config/config.h"
+#include "config/edit.h"
 
 struct import {
-    struct buf json;        /* the new config, which means the same from any folder */
-    const char *client_key; /* what the client keeps its servers under */
-    struct texts passed;    /* "NAME=${…}" for what the client must pass to hutch */
-    struct texts notes;     /* for the user to read */
-    size_t server_count;
+    struct document config;  /* the caller reads the config to add to; it then holds the result */
+    struct buf client_entry; /* what the user puts in the client's file, in that file's format */
+    struct texts notes;      /* for the user to read */
+    size_t server_count;     /* that were added */
 };
 
 #define AUTO_IMPORT __attribute__((cleanup(import_free)))

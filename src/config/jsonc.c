@@ -1,12 +1,12 @@
-/* What JSON lacks is overwritten with spaces, so the strict scanner's offsets fit the original. */
 #include "config/jsonc.h"
+
+#include <uniname.h>
 
 #include "base/scan.h"
 #include "base/utf8.h"
 #include "config/text_file.h"
 
-/* The size of the comment that starts `rest`; 0 if there is none, or if it is never closed. */
-static size_t comment_size(struct span rest)
+size_t jsonc_comment_size(struct span rest)
 {
     if (span_starts_with(rest, SPAN("//"))) {
         const char *end = memchr(rest.data, '\n', rest.size);
@@ -18,21 +18,11 @@ static size_t comment_size(struct span rest)
     return end ? (size_t)(end + 2 - rest.data) : 0;
 }
 
-/* Text that was pasted from a web page is often indented with spaces that are not ASCII. */
-static size_t odd_space_size(struct span rest)
-{
-    uint32_t code_point = 0;
-    size_t size = utf8_decode(rest, &code_point);
-    bool is_space = code_point == 0xA0 || (code_point >= 0x2000 && code_point <= 0x200B) ||
-                    code_point == 0x202F || code_point == 0x3000 || code_point == 0xFEFF;
-    return is_space ? size : 0;
-}
-
 static void blank_comments(char *at, const char *end)
 {
     while (at < end) {
         struct span rest = span_between(at, end);
-        size_t blank = *at == '/' ? comment_size(rest) : odd_space_size(rest);
+        size_t blank = *at == '/' ? jsonc_comment_size(rest) : 0;
         if (blank) {
             memset(at, ' ', blank);
             at += blank;
@@ -57,12 +47,12 @@ static void blank_trailing_commas(char *at, const char *end)
     }
 }
 
-/* Words for the usual slips, which the scanner knows only as something unexpected. */
+/* Explains the usual mistakes, which the scanner knows only as something unexpected. */
 static const char *explain(const char *fault, struct span rest)
 {
     static const struct {
         const char *start, *words;
-    } slips[] = {
+    } mistakes[] = {
         {"/*", "a comment is not closed"},
         {"#", "a comment starts with //, not #"},
         {"```", "remove the Markdown fence"},
@@ -74,51 +64,54 @@ static const char *explain(const char *fault, struct span rest)
     };
     if (rest.size == 0)
         return "the file ends too early";
-    for (size_t i = 0; i < COUNT_OF(slips); i++)
-        if (span_starts_with(rest, span_of(slips[i].start)))
-            return slips[i].words;
-    return strcmp(fault, "malformed UTF-8") == 0 ? "this is not UTF-8; save the file as UTF-8"
-                                                 : fault;
+    for (size_t i = 0; i < COUNT_OF(mistakes); i++)
+        if (span_starts_with(rest, span_of(mistakes[i].start)))
+            return mistakes[i].words;
+    return fault;
 }
 
 static bool refuse_at(struct span text, size_t offset, const char *fault, struct error *error)
 {
-    size_t line = 1, line_start = 0;
-    for (size_t i = 0; i < offset; i++) {
-        if (text.data[i] == '\n') {
-            line++;
-            line_start = i + 1;
-        }
-    }
-    size_t column = 1 + utf8_count(span_between(text.data + line_start, text.data + offset));
-    return error_as(error, ERROR_INVALID, "line %zu, column %zu: %s", line, column,
-                    explain(fault, span_after(text, offset)));
+    const char *line_end = memrchr(text.data, '\n', offset);
+    size_t column =
+        1 + utf8_count(span_between(line_end ? line_end + 1 : text.data, text.data + offset));
+    struct span rest = span_after(text, offset);
+    error_as(error, ERROR_INVALID, "line %zu, column %zu: %s", text_line_at(text, offset), column,
+             explain(fault, rest));
+
+    /* Text from a web page often has characters that look like spaces, or like nothing. */
+    uint32_t code_point = 0;
+    char name[UNINAME_MAX];
+    if (utf8_decode(rest, &code_point) > 1 && unicode_character_name(code_point, name))
+        error_as(error, ERROR_INVALID, "%s; replace the character U+%04X (%s)", error->message,
+                 code_point, name);
+    return false;
 }
 
-static bool convert(struct span text, struct buf *json, struct error *error)
+bool jsonc_parse(struct span text, struct buf *json, struct error *error)
 {
-    AUTO_BUF struct buf plain = {0};
-    buf_append(&plain, text);
-    if (plain.failed)
+    buf_append(json, text);
+    if (json->failed)
         return error_no_memory(error);
-    if (plain.size == 0)
+    if (json->size == 0)
         return error_as(error, ERROR_INVALID, "the file is empty");
-    blank_comments(plain.data, plain.data + plain.size);
-    blank_trailing_commas(plain.data, plain.data + plain.size);
+    blank_comments(json->data, json->data + json->size);
+    blank_trailing_commas(json->data, json->data + json->size);
 
     size_t offset;
-    const char *fault = scan_find_fault(buf_span(&plain), 0, &offset);
-    if (fault)
-        return refuse_at(text, offset, fault, error);
-    scan_compact(buf_span(&plain), json);
-    return !json->failed || error_no_memory(error);
+    const char *fault = scan_find_fault(buf_span(json), 0, &offset);
+    return !fault || refuse_at(text, offset, fault, error);
 }
 
 bool jsonc_read(const char *path, struct buf *json, struct error *error)
 {
-    AUTO_BUF struct buf text = {0};
-    return text_file_read(path, &text, error) &&
-           (convert(buf_span(&text), json, error) || error_wrap(error, "%s", path));
+    AUTO_BUF struct buf text = {0}, spaced = {0};
+    if (!text_file_read(path, &text, error))
+        return false;
+    if (!jsonc_parse(buf_span(&text), &spaced, error))
+        return error_wrap(error, "%s", path);
+    scan_compact(buf_span(&spaced), json);
+    return !json->failed || error_no_memory(error);
 }
 
 struct span jsonc_member(struct span object, const char *key)
@@ -130,4 +123,20 @@ struct span jsonc_member(struct span object, const char *key)
         if (scan_is(name, key))
             found = value;
     return scan_kind(found) == SCAN_NULL ? SPAN_NONE : found;
+}
+
+struct span jsonc_find(struct span object, const char *path)
+{
+    while (*path) {
+        char key[64] = {0};
+        size_t size = strcspn(path, ".");
+        object = size < sizeof key ? jsonc_member(object, memcpy(key, path, size)) : SPAN_NONE;
+        path += size + (path[size] == '.');
+    }
+    return object;
+}
+
+bool jsonc_is_comment_key(const char *key)
+{
+    return key[0] && strchr("/_$#", key[0]);
 }

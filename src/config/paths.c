@@ -4,6 +4,12 @@
 #include <sys/stat.h>
 
 #include "base/file.h"
+#include "base/texts.h"
+
+/* The folders in which clients keep a project's settings; or, in the home folder, the user's. */
+#define SETTINGS_FOLDERS ".vscode .cursor .gemini .codex .zed .roo .copilot"
+/* Those under ~/.config. */
+#define USER_FOLDERS "Claude zed opencode"
 
 char *path_resolve(const char *folder, const char *path)
 {
@@ -47,24 +53,46 @@ bool path_same_file(const char *a, const char *b)
            first.st_dev == second.st_dev && first.st_ino == second.st_ino;
 }
 
-char *path_project_of(const char *folder)
+bool path_is_home(const char *folder)
 {
-    const char *name = path_last_part(folder);
-    bool is_settings = strcmp(name, ".vscode") == 0 || strcmp(name, ".cursor") == 0;
-    return is_settings ? parent_of(folder) : strdup(folder);
+    return path_same_file(folder, getenv("HOME"));
 }
 
-bool path_is_user_wide(const char *folder)
+/* Whether the file is one in which a client keeps the servers for all of the user's projects. */
+static bool is_client_wide(const char *project, const char *folder, const char *file)
 {
+    AUTO_FREE char *parent = parent_of(folder);
     AUTO_FREE char *own = file_user_path(USER_CONFIG, "");
-    AUTO_FREE char *cursor = path_resolve("/", "~/.cursor");
-    AUTO_FREE char *profile = path_resolve(folder, "globalStorage");
-    return path_same_file(folder, own) || path_same_file(folder, cursor) ||
-           (profile && access(profile, F_OK) == 0);
+    AUTO_FREE char *user_folders = own ? parent_of(own) : NULL;
+    AUTO_FREE char *vs_code_storage = path_resolve(folder, "globalStorage");
+    struct span name = span_of(file ? path_last_part(file) : "");
+    if (is_one_of(name, ".claude.json claude_desktop_config.json cline_mcp_settings.json"))
+        return true;
+    if (is_one_of(span_of(path_last_part(folder)), USER_FOLDERS))
+        return path_same_file(parent, user_folders);
+    return (strcmp(project, folder) != 0 && path_is_home(project)) ||
+           strstr(folder, "/globalStorage/") ||
+           (vs_code_storage && access(vs_code_storage, F_OK) == 0);
 }
 
-char *path_workspace_of(const char *folder)
+bool location_find(struct location *location, const char *folder, const char *file)
 {
-    char *current = path_is_user_wide(folder) ? realpath(".", NULL) : NULL;
-    return current ? current : path_project_of(folder);
+    struct span name = span_of(path_last_part(folder));
+    location->project = is_one_of(name, SETTINGS_FOLDERS) ? parent_of(folder) : strdup(folder);
+    if (!location->project)
+        return false;
+    AUTO_FREE char *own = file_user_path(USER_CONFIG, "");
+    bool is_of_client = is_client_wide(location->project, folder, file);
+    location->is_user_wide = is_of_client || path_same_file(folder, own);
+    location->is_gemini = span_is(name, ".gemini");
+    char *current = location->is_user_wide ? realpath(".", NULL) : NULL;
+    location->workspace = current ? current : strdup(location->project);
+    location->start = is_of_client ? location->workspace : location->project;
+    return location->workspace != NULL;
+}
+
+void location_free(struct location *location)
+{
+    free(location->project);
+    free(location->workspace);
 }

@@ -3,17 +3,29 @@
 
 #include <stdbool.h>
 
+#include "base/attributes.h"
+
 /* `path` made absolute from `folder`. A leading `~` is the user's home. */
 char *path_resolve(const char *folder, const char *path);
 /* The absolute folder of a config file; the current one if the file is a pipe. */
 char *path_folder_of(const char *file);
-/* Where the servers of a config in `folder` start: the project, for `.vscode` and `.cursor`. */
-char *path_project_of(const char *folder);
-/* Whether a config there serves all projects: it is hutch's own, Cursor's or a VS Code profile. */
-bool path_is_user_wide(const char *folder);
-/* ${workspaceFolder}: the project, or the current folder if the config is user-wide. */
-char *path_workspace_of(const char *folder);
 
 /* The part after the last slash, borrowed from `path`. */
 const char *path_last_part(const char *path);
 bool path_same_file(const char *a, const char *b);
+bool path_is_home(const char *folder);
+
+/* What follows from the place of a config file. */
+struct location {
+    char *project;   /* where its relative paths start: the folder above `.vscode` and the like */
+    char *workspace; /* ${workspaceFolder}: the project, or the current folder if it is user-wide */
+    const char *start; /* where a server without `cwd` starts: one of those two */
+    bool is_user_wide; /* it serves all of the user's projects */
+    bool is_gemini;
+};
+
+#define AUTO_LOCATION __attribute__((cleanup(location_free)))
+
+/* `folder` is absolute, and `file` may be NULL. False if memory ran out. */
+MUST_USE bool location_find(struct location *location, const char *folder, const char *file);
+void location_free(struct location *location);

@@ -12,7 +12,7 @@
 
 #define MARK "[redacted]"
 
-bool secrets_is_telling_name(struct span name)
+bool secrets_is_secret_name(struct span name)
 {
     static const char *const words[] = {"token", "secret", "key",    "pass",
                                         "auth",  "cookie", "bearer", "credential"};
@@ -104,21 +104,21 @@ void secrets_note_url(struct texts *secrets, struct span text)
     }
     while (query.size) {
         struct span value = cut(&query, "&#"), name = cut(&value, "=");
-        if (value.size >= SHORTEST_SUSPECT || secrets_is_telling_name(name))
+        if (value.size >= SHORTEST_SUSPECT || secrets_is_secret_name(name))
             add_with_decoded(secrets, value);
     }
 }
 
 void secrets_note(struct texts *secrets, struct span name, struct span value)
 {
-    bool telling = secrets_is_telling_name(name);
-    if ((!telling && value.size < SHORTEST_SUSPECT) || is_harmless(name, value))
+    bool is_named_secret = secrets_is_secret_name(name);
+    if ((!is_named_secret && value.size < SHORTEST_SUSPECT) || is_harmless(name, value))
         return;
     add(secrets, value);
     secrets_note_url(secrets, value);
 
     /* The token of "Bearer TOKEN", and each line of a private key, may show up alone. */
-    for (struct span rest = value; telling && rest.size;) {
+    for (struct span rest = value; is_named_secret && rest.size;) {
         struct span word = cut(&rest, " \n");
         if (word.size >= SHORTEST_SUSPECT || rest.size == 0)
             add(secrets, word);
@@ -131,10 +131,10 @@ void secrets_note_arguments(struct texts *secrets, const struct texts *argv)
         struct span argument = span_of(argv->items[i]), before = span_of(argv->items[i - 1]);
         struct span value = argument, name = cut(&value, "=:");
         secrets_note_url(secrets, argument);
-        if (secrets_is_telling_name(name))
+        if (secrets_is_secret_name(name))
             secrets_note(secrets, name, span_after(value, strspn(value.data, " ")));
         if (before.data[0] == '-' && !strchr(before.data, '=') && argument.data[0] != '-' &&
-            secrets_is_telling_name(before))
+            secrets_is_secret_name(before))
             secrets_note(secrets, before, argument);
     }
 }

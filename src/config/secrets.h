@@ -13,4 +13,5 @@ void secrets_note_url(struct texts *secrets, struct span text);
 /* Notes what follows flags like --api-key, and the credentials in URLs. */
 void secrets_note_arguments(struct texts *secrets, const struct texts *argv);
 
-bool secrets_is_telling_name(struct span name);
+/* Whether the name has a word like "token" or "password". */
+bool secrets_is_secret_name(struct span name);

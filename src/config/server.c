@@ -1,22 +1,20 @@
 #include "config/server.h"
 
+#include <fnmatch.h>
 #include <strings.h>
 #include <sys/stat.h>
 
 #include "base/members.h"
-#include "base/scan.h"
 #include "config/env_file.h"
-#include "config/jsonc.h"
 #include "config/nesting.h"
-#include "config/paths.h"
 #include "config/secrets.h"
-#include "config/section.h"
 
 #define DEFAULT_IN_FLIGHT 32
 #define DEFAULT_PING_TIMEOUT_MS 15000
 
 struct reader {
     struct span json;
+    struct span type, command, args, cwd, env, env_file, url, headers_json; /* its members */
     const struct server_context *context;
     struct variables variables;
     struct server_config *server;
@@ -45,23 +43,22 @@ static bool read_text(struct reader *reader, const char *key, struct span json, 
 }
 
 /* Leaves `path` alone if the entry has no such key. */
-static bool read_path(struct reader *reader, const char *key, char **path)
+static bool read_path(struct reader *reader, const char *key, struct span json, char **path)
 {
-    struct span json = jsonc_member(reader->json, key);
     if (!json.data || scan_is(json, ""))
         return true;
     AUTO_BUF struct buf text = {0};
     if (!read_text(reader, key, json, &text))
         return false;
     free(*path);
-    *path = path_resolve(reader->context->project, buf_text(&text));
+    *path = path_resolve(reader->context->location->project, buf_text(&text));
     return *path || error_no_memory(reader->error);
 }
 
 static bool read_folder(struct reader *reader)
 {
     struct stat info;
-    if (!read_path(reader, "cwd", &reader->server->folder))
+    if (!read_path(reader, "cwd", reader->cwd, &reader->server->folder))
         return false;
     if (stat(reader->server->folder, &info) != 0 || !S_ISDIR(info.st_mode))
         return error_as(reader->error, ERROR_INVALID, "\"cwd\": there is no folder %s",
@@ -72,22 +69,22 @@ static bool read_folder(struct reader *reader)
 static bool read_env_file(struct reader *reader)
 {
     AUTO_FREE char *path = NULL;
-    if (!read_path(reader, "envFile", &path))
+    if (!read_path(reader, "envFile", reader->env_file, &path))
         return false;
     if (path && !env_file_read(path, &reader->from_file, reader->error))
         return error_wrap(reader->error, "\"envFile\"");
     reader->variables.fallbacks = &reader->from_file;
+    reader->variables.expands_bare = true;
     return true;
 }
 
 /* `value` is absent for a null. */
 typedef bool pair_handler(struct reader *reader, const char *name, struct span value);
 
-static bool read_pairs(struct reader *reader, const char *key, pair_handler *handle)
+static bool read_pairs(struct reader *reader, const char *key, struct span object,
+                       pair_handler *handle)
 {
-    struct span object = jsonc_member(reader->json, key), quoted, json;
-    if (object.data && scan_kind(object) != SCAN_OBJECT)
-        return refuse(reader, key, "must be an object of names and values");
+    struct span quoted, json;
     for (struct scan_cursor at = scan_enter(object); scan_next_member(&at, &quoted, &json);) {
         AUTO_FREE char *name = scan_text(quoted);
         AUTO_BUF struct buf value = {0};
@@ -122,8 +119,10 @@ static bool read_environment(struct reader *reader)
         secrets_note(reader->variables.secrets, span_between(setting, equals), span_of(equals + 1));
         texts_set(&reader->environment, span_between(setting, equals), span_of(equals + 1));
     }
-    if (!read_pairs(reader, "env", set_variable))
+    if (!read_pairs(reader, "env", reader->env, set_variable))
         return false;
+    /* In a command or its arguments, a $NAME may be meant for a shell. */
+    reader->variables.expands_bare = false;
     texts_set(&reader->environment, SPAN(NESTING_VARIABLE), span_of(reader->context->chain));
     return true;
 }
@@ -134,9 +133,9 @@ static bool read_environment(struct reader *reader)
  */
 static void find_deferred(const struct reader *reader, struct texts *deferred)
 {
-    struct span env = jsonc_member(reader->json, "env"), quoted, json;
+    struct span quoted, json;
     bool expands = memmem(reader->json.data, reader->json.size, "mcp-remote", strlen("mcp-remote"));
-    for (struct scan_cursor at = scan_enter(env); scan_next_member(&at, &quoted, &json);) {
+    for (struct scan_cursor at = scan_enter(reader->env); scan_next_member(&at, &quoted, &json);) {
         AUTO_FREE char *name = scan_text(quoted);
         const char *theirs = name ? texts_get(&reader->environment, span_of(name)) : NULL;
         const char *ours = theirs ? getenv(name) : NULL;
@@ -145,19 +144,29 @@ static void find_deferred(const struct reader *reader, struct texts *deferred)
     }
 }
 
+/* No shell stands between a client and its server, so hutch expands `~/` and `--flag=~/`. */
+static void add_argument(struct reader *reader, const char *text)
+{
+    const char *home = getenv("HOME"), *equals = text[0] == '-' ? strchr(text, '=') : NULL;
+    const char *path = equals ? equals + 1 : text;
+    if (home && (!reader->variables.off || !reader->argv.count) && path[0] == '~' &&
+        (path[1] == '/' || !path[1]))
+        texts_printf(&reader->argv, "%.*s%s%s", (int)(path - text), text, home, path + 1);
+    else
+        texts_add(&reader->argv, span_of(text));
+}
+
 static bool read_arguments(struct reader *reader)
 {
-    struct span list = jsonc_member(reader->json, "args"), item;
-    if (list.data && scan_kind(list) != SCAN_ARRAY)
-        return refuse(reader, "args", "must be a list");
+    struct span item;
     AUTO_TEXTS struct texts deferred = {0};
     find_deferred(reader, &deferred);
     reader->variables.deferred = &deferred;
     bool read = true;
-    for (struct scan_cursor at = scan_enter(list); read && scan_next_item(&at, &item);) {
+    for (struct scan_cursor at = scan_enter(reader->args); read && scan_next_item(&at, &item);) {
         AUTO_BUF struct buf argument = {0};
         read = read_text(reader, "args", item, &argument);
-        texts_add(&reader->argv, buf_span(&argument));
+        add_argument(reader, buf_text(&argument));
     }
     reader->variables.deferred = NULL;
     return read;
@@ -166,14 +175,9 @@ static bool read_arguments(struct reader *reader)
 static bool add_word(struct reader *reader, struct span word)
 {
     AUTO_BUF struct buf text = {0};
-    const char *home = getenv("HOME");
-    if (reader->argv.count == 0 && home && span_starts_with(word, SPAN("~/"))) {
-        buf_append_text(&text, home);
-        word = span_after(word, 1);
-    }
     if (!variables_expand(&reader->variables, word, &text, reader->error))
         return false;
-    texts_add(&reader->argv, buf_span(&text));
+    add_argument(reader, buf_text(&text));
     return true;
 }
 
@@ -198,19 +202,18 @@ static struct span without_blanks(const char *text)
     return rest;
 }
 
-/* Cursor lets `command` be a whole command line, which only the disk tells from a spaced path. */
+/* Cursor lets `command` be a whole command line. It is one if no file has that name. */
 static bool read_command(struct reader *reader)
 {
-    AUTO_FREE char *command = NULL;
-    if (!section_text(reader->json, "command", &command, reader->error) ||
-        !add_word(reader, without_blanks(command)))
+    AUTO_FREE char *command = scan_text(reader->command);
+    if (!command)
+        return refuse(reader, "command", "must be a string");
+    if (!add_word(reader, without_blanks(command)))
         return false;
     if (reader->argv.failed)
         return error_no_memory(reader->error);
     AUTO_FREE char *path = path_resolve(reader->server->folder, reader->argv.items[0]);
-    struct span list = jsonc_member(reader->json, "args");
-    bool has_arguments = list.data && !span_is(list, "[]");
-    if (has_arguments || !strchr(command, ' ') || !path || access(path, F_OK) == 0)
+    if (reader->args.data || !strchr(command, ' ') || !path || access(path, F_OK) == 0)
         return true;
     texts_free(&reader->argv);
     return add_words(reader, command) &&
@@ -247,10 +250,10 @@ static bool add_header(struct reader *reader, const char *name, struct span valu
     return true;
 }
 
-static bool read_remote(struct reader *reader, struct span json)
+static bool read_remote(struct reader *reader)
 {
     AUTO_BUF struct buf url = {0};
-    if (!read_text(reader, "url", json, &url))
+    if (!read_text(reader, "url", reader->url, &url))
         return false;
     secrets_note_url(reader->variables.secrets, buf_span(&url));
     const char *text = buf_text(&url);
@@ -258,64 +261,55 @@ static bool read_remote(struct reader *reader, struct span json)
         strncasecmp(text, "https://", strlen("https://")) != 0)
         return refuse(reader, "url", "must start with http:// or https://");
     reader->server->url = buf_take(&url);
-    return read_pairs(reader, "headers", add_header);
+    return read_pairs(reader, "headers", reader->headers_json, add_header);
 }
 
-static bool read_options(struct reader *reader)
+static bool read_members(struct reader *reader)
 {
     struct server_config *server = reader->server;
-    struct span protocol = jsonc_member(reader->json, "protocol");
-    if (protocol.data && !scan_is(protocol, "legacy") && !scan_is(protocol, "modern"))
-        return refuse(reader, "protocol", "must be \"legacy\" or \"modern\"");
-    return section_text(reader->json, "protocol", &server->protocol, reader->error) &&
-           MEMBERS_READ(reader->json, MEMBERS_LENIENT, reader->error,
-                        MEMBER("checkInput", &server->check_input)) &&
-           section_count(reader->json, "maxInFlight", 1, 65536, &server->max_in_flight,
-                         reader->error) &&
-           section_count(reader->json, "pingTimeoutMs", 1, INT32_MAX, &server->ping_timeout_ms,
-                         reader->error);
-}
-
-static struct span find_url(struct span entry)
-{
-    static const char *const keys[] = {"url", "serverUrl", "httpUrl"};
-    for (size_t i = 0; i < COUNT_OF(keys); i++) {
-        struct span url = jsonc_member(entry, keys[i]);
-        if (url.data && !scan_is(url, ""))
-            return url;
-    }
-    return SPAN_NONE;
+    return MEMBERS_READ(
+        reader->json, MEMBERS_LAST, reader->error, MEMBER("type", &reader->type),
+        MEMBER("command", &reader->command), MEMBER("args", &reader->args, .kind = SCAN_ARRAY),
+        MEMBER("cwd", &reader->cwd), MEMBER("env", &reader->env, .kind = SCAN_OBJECT),
+        MEMBER("envFile", &reader->env_file), MEMBER("url", &reader->url),
+        MEMBER("headers", &reader->headers_json, .kind = SCAN_OBJECT),
+        MEMBER("protocol", &server->protocol), MEMBER("checkInput", &server->check_input),
+        MEMBER("maxInFlight", &server->max_in_flight, .min = 1, .max = 65536),
+        MEMBER("pingTimeoutMs", &server->ping_timeout_ms, .min = 1, .max = INT32_MAX));
 }
 
 static bool read_entry(struct reader *reader)
 {
     if (scan_kind(reader->json) != SCAN_OBJECT)
         return error_as(reader->error, ERROR_INVALID, "its entry must be an object");
-    struct span url = find_url(reader->json), type = jsonc_member(reader->json, "type");
-    struct span command = jsonc_member(reader->json, "command");
-    bool has_command = command.data && !scan_is(command, "");
-    if (!has_command && !url.data)
+    if (!read_members(reader))
+        return false;
+    const char *protocol = reader->server->protocol;
+    if (protocol && !is_one_of(span_of(protocol), "legacy modern"))
+        return refuse(reader, "protocol", "must be \"legacy\" or \"modern\"");
+    if (!reader->command.data && !reader->url.data)
         return error_as(reader->error, ERROR_INVALID, "it has neither a \"command\" nor a \"url\"");
-    if (has_command && url.data && !type.data)
+    if (reader->command.data && reader->url.data && !reader->type.data)
         return error_as(reader->error, ERROR_INVALID,
                         "it has both a \"command\" and a \"url\", and no \"type\" to choose");
-    bool is_local = has_command && (!url.data || scan_is(type, "stdio"));
-    return read_options(reader) && read_env_file(reader) &&
-           (is_local ? read_local(reader) : read_remote(reader, url));
+    bool is_local = reader->command.data &&
+                    (!reader->url.data || is_one_of(reader->type, "\"stdio\" \"local\""));
+    return read_env_file(reader) && (is_local ? read_local(reader) : read_remote(reader));
 }
 
 bool server_config_read(struct server_config *server, const struct entry *entry,
                         const struct server_context *context)
 {
     *server = (struct server_config){.name = strdup(entry->name),
-                                     .folder = strdup(context->project),
+                                     .folder = strdup(context->location->start),
                                      .max_in_flight = DEFAULT_IN_FLIGHT,
                                      .check_input = true,
                                      .ping_timeout_ms = DEFAULT_PING_TIMEOUT_MS};
     if (!server->name || !server->folder)
         return false;
     struct error error;
-    struct reader reader = {entry->json, context, context->variables, server, &error};
+    struct reader reader = {buf_span(&entry->json), .context = context, context->variables, server,
+                            &error};
     bool usable = read_entry(&reader);
     server->problem = usable ? NULL : strdup(error.message);
     server->argv = texts_release(&reader.argv);
@@ -336,4 +330,13 @@ void server_config_free(struct server_config *server)
     free(server->url);
     texts_free_array(server->headers);
     free(server->protocol);
+    texts_free_array(server->only_tools);
+}
+
+bool server_config_offers(const struct server_config *server, const char *tool)
+{
+    for (char *const *pattern = server->only_tools; pattern && *pattern; pattern++)
+        if (strcmp(*pattern, tool) == 0 || fnmatch(*pattern, tool, FNM_NOESCAPE) == 0)
+            return true;
+    return !server->only_tools;
 }

@@ -1,14 +1,15 @@
-/* Reads one server's entry, in any client's dialect. Keys that hutch has no use for are ignored. */
+/* Reads how to start or reach one server. restrictions.h reads the rest of its entry. */
 #pragma once
 
 #include "config/config.h"
 #include "config/entries.h"
+#include "config/paths.h"
 #include "config/variables.h"
 
 /* What the entries of one config share. */
 struct server_context {
-    const char *project; /* where relative paths start */
-    const char *chain;   /* the value of NESTING_VARIABLE */
+    const struct location *location;
+    const char *chain; /* the value of NESTING_VARIABLE */
     struct variables variables;
 };
 

@@ -1,9 +1,8 @@
 #include "config/settings.h"
 
+#include "base/members.h"
 #include "base/nearest.h"
-#include "base/scan.h"
 #include "config/jsonc.h"
-#include "config/section.h"
 
 #define MAX_WORKERS 4096
 #define MAX_QUEUE 1000000
@@ -16,45 +15,30 @@ static bool read_caps(struct config *config, struct span json, struct error *err
         return error_no_memory(error);
     for (size_t i = 0; i < cap_count; i++)
         keys[i] = cap_table[i].key;
-    return section_check_keys(json, keys, error) && caps_read(&config->caps, json, error);
-}
-
-static bool read_patterns(struct span json, const char *key, char *const **patterns,
-                          struct error *error)
-{
-    AUTO_TEXTS struct texts list = {0};
-    if (!section_texts(json, key, &list, error))
-        return false;
-    *patterns = texts_release(&list);
-    return *patterns || error_no_memory(error);
+    return members_check_keys(json, keys, error) && caps_read(&config->caps, json, error);
 }
 
 static bool read_approval(struct config *config, struct span json, struct error *error)
 {
-    static const char *const keys[] = {"require", "allow", "deny", NULL};
-    return section_check_keys(json, keys, error) &&
-           read_patterns(json, "require", &config->policy.require, error) &&
-           read_patterns(json, "allow", &config->policy.allow, error) &&
-           read_patterns(json, "deny", &config->policy.deny, error);
+    struct policy *policy = &config->policy;
+    return MEMBERS_READ(json, MEMBERS_STRICT, error,
+                        MEMBER("require", &policy->require, .not_empty = true),
+                        MEMBER("allow", &policy->allow, .not_empty = true),
+                        MEMBER("deny", &policy->deny, .not_empty = true));
 }
 
 static bool read_pool(struct config *config, struct span json, struct error *error)
 {
-    static const char *const keys[] = {"size", "max", "queue", "isolation", NULL};
     struct pool_options *pool = &config->pool;
-    if (!section_check_keys(json, keys, error) ||
-        !section_count(json, "size", 0, MAX_WORKERS, &pool->size, error) ||
-        !section_count(json, "max", 1, MAX_WORKERS, &pool->max, error) ||
-        !section_count(json, "queue", 0, MAX_QUEUE, &pool->queue, error))
+    if (!MEMBERS_READ(json, MEMBERS_STRICT, error, MEMBER("size", &pool->size, .max = MAX_WORKERS),
+                      MEMBER("max", &pool->max, .min = 1, .max = MAX_WORKERS),
+                      MEMBER("queue", &pool->queue, .max = MAX_QUEUE),
+                      MEMBER("isolation", &pool->resets, .names = NAMES("destroy", "reset"))))
         return false;
-    struct span isolation = jsonc_member(json, "isolation");
-    pool->resets = scan_is(isolation, "reset");
-    if (isolation.data && !pool->resets && !scan_is(isolation, "destroy"))
-        return error_as(error, ERROR_INVALID, "\"isolation\" must be \"destroy\" or \"reset\"");
     if (pool->size <= pool->max)
         return true;
 
-    /* A default gives way to the number that was chosen. */
+    /* If only one of the two is given, the other's default moves to meet it. */
     if (!jsonc_member(json, "max").data)
         pool->max = pool->size;
     else if (!jsonc_member(json, "size").data)
@@ -79,17 +63,17 @@ static bool read_store_location(struct config *config, struct span json, struct 
 
 static bool read_store(struct config *config, struct span json, struct error *error)
 {
-    static const char *const keys[] = {"location", "retentionDays", NULL};
     if (scan_kind(json) != SCAN_OBJECT)
         return read_store_location(config, json, error);
-    if (!section_check_keys(json, keys, error))
+    struct span location = SPAN_NONE;
+    double days = -1;
+    if (!MEMBERS_READ(json, MEMBERS_STRICT, error, MEMBER("location", &location),
+                      MEMBER("retentionDays", &days, .max = MAX_RETENTION_DAYS)))
         return false;
-    struct span days = jsonc_member(json, "retentionDays");
-    if (days.data && !(scan_number(days, &config->retention_days) && config->retention_days > 0 &&
-                       config->retention_days <= MAX_RETENTION_DAYS))
-        return error_as(error, ERROR_INVALID, "\"retentionDays\" must be above 0, and at most %d",
-                        MAX_RETENTION_DAYS);
-    return read_store_location(config, jsonc_member(json, "location"), error);
+    if (days == 0)
+        return error_as(error, ERROR_INVALID, "\"retentionDays\" must be above 0");
+    config->retention_days = days > 0 ? days : 0;
+    return read_store_location(config, location, error);
 }
 
 static const struct section {
@@ -113,6 +97,14 @@ const char *settings_key(size_t index)
     return index < COUNT_OF(sections) ? sections[index].key : NULL;
 }
 
+bool settings_has_key(const char *key)
+{
+    for (size_t i = 0; i < COUNT_OF(sections); i++)
+        if (strcmp(key, sections[i].key) == 0)
+            return true;
+    return false;
+}
+
 static bool read_section(struct config *config, const struct section *section, struct span json,
                          const struct variables *variables, struct error *error)
 {
@@ -133,17 +125,20 @@ static bool check_spelling(const char *name, const char *key, struct error *erro
     return error_as(error, ERROR_INVALID, "unknown key \"%s\"; did you mean \"%s\"?", name, key);
 }
 
-/* Other clients' keys are welcome, but an "aproval" or a second "approval" must not go unheeded. */
+/* Other clients' keys are ignored, but an "aproval" or a second "approval" would lose rules. */
 static bool check_top_key(struct span root, const char *name, struct span value,
                           struct error *error)
 {
-    for (size_t i = 0; i < COUNT_OF(sections); i++) {
+    /* A bare map of servers may well have one called "tools" or "https". */
+    bool is_server = jsonc_member(value, "command").data || jsonc_member(value, "url").data;
+    for (size_t i = 0; i < COUNT_OF(sections) && !is_server; i++) {
         if (!check_spelling(name, sections[i].key, error))
             return false;
         if (strcmp(name, sections[i].key) == 0 && scan_member(root, name).data != value.data)
             return error_as(error, ERROR_INVALID, "\"%s\" is given twice", name);
     }
-    return scan_kind(value) != SCAN_OBJECT || check_spelling(name, "mcpServers", error);
+    return scan_kind(value) != SCAN_OBJECT || strcmp(name, "mcp_servers") == 0 ||
+           check_spelling(name, "mcpServers", error);
 }
 
 bool settings_read(struct config *config, struct span root, const struct variables *variables,

@@ -6,6 +6,7 @@
 
 /* The top-level key of each section in turn, then NULL. */
 const char *settings_key(size_t index);
+bool settings_has_key(const char *key);
 
 /* Fills in the config from `root`. */
 MUST_USE bool settings_read(struct config *config, struct span root,

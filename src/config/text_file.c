@@ -1,40 +1,20 @@
 #include "config/text_file.h"
 
+#include <sys/stat.h>
+#include <unistr.h>
+
 #include "base/file.h"
 #include "base/utf8.h"
 
 /* Claude Code keeps its history in the file that has its servers, so that one can be large. */
 #define MAX_FILE_SIZE (64 * MIB)
 
-static uint32_t unit_at(struct span bytes, size_t offset, bool big_endian)
+size_t text_line_at(struct span text, size_t offset)
 {
-    const unsigned char *unit = (const unsigned char *)bytes.data + offset;
-    return (uint32_t)unit[!big_endian] << 8 | unit[big_endian];
-}
-
-static void append_utf16(struct buf *text, struct span bytes, bool big_endian)
-{
-    for (size_t i = 0; i + 2 <= bytes.size; i += 2) {
-        uint32_t code_point = unit_at(bytes, i, big_endian);
-        uint32_t next = i + 4 <= bytes.size ? unit_at(bytes, i + 2, big_endian) : 0;
-        if ((code_point & 0xFC00) == 0xD800 && (next & 0xFC00) == 0xDC00) {
-            code_point = 0x10000 + ((code_point & 0x3FF) << 10 | (next & 0x3FF));
-            i += 2;
-        }
-        utf8_append(text, code_point);
-    }
-}
-
-/* Without a mark, UTF-16 shows in the zero half of its first character. */
-static void append_decoded(struct buf *text, struct span bytes)
-{
-    uint32_t first = bytes.size >= 2 ? unit_at(bytes, 0, true) : UTF8_REPLACEMENT;
-    if (first == 0xFEFF || first <= 0xFF)
-        append_utf16(text, bytes, true);
-    else if (first == 0xFFFE || (first & 0xFF) == 0)
-        append_utf16(text, bytes, false);
-    else
-        buf_append(text, bytes);
+    size_t line = 1;
+    for (size_t i = 0; i < offset; i++)
+        line += text.data[i] == '\n';
+    return line;
 }
 
 static void append_with_line_feeds(struct buf *out, struct span text)
@@ -50,13 +30,40 @@ static void append_with_line_feeds(struct buf *out, struct span text)
 
 bool text_file_read(const char *path, struct buf *text, struct error *error)
 {
-    AUTO_BUF struct buf bytes = {0}, decoded = {0};
+    AUTO_BUF struct buf bytes = {0};
     if (!file_read(path, MAX_FILE_SIZE, &bytes, error))
         return false;
-    append_decoded(&decoded, buf_span(&bytes));
-    struct span content = buf_span(&decoded), mark = SPAN("\xEF\xBB\xBF");
-    while (span_starts_with(content, mark))
-        content = span_after(content, mark.size);
-    append_with_line_feeds(text, content);
-    return !(decoded.failed || text->failed) || error_no_memory(error);
+    append_with_line_feeds(text, utf8_without_bom(buf_span(&bytes)));
+    if (text->failed)
+        return error_no_memory(error);
+
+    /* No text holds a NUL, but UTF-16 is full of them. */
+    const uint8_t *start = (const uint8_t *)buf_text(text), *bad = u8_check(start, text->size);
+    size_t offset = bad ? (size_t)(bad - start) : strlen(buf_text(text));
+    return offset == text->size ||
+           error_as(error, ERROR_INVALID,
+                    "%s: line %zu is in an encoding such as UTF-16 or Windows-1252; "
+                    "save the file as UTF-8",
+                    path, text_line_at(buf_span(text), offset));
+}
+
+bool text_file_write(const char *path, struct span text, struct error *error)
+{
+    AUTO_FREE char *real = realpath(path, NULL);
+    AUTO_BUF struct buf old = {0}, bytes = {0};
+    struct stat info;
+    if (!real || stat(real, &info) != 0)
+        return file_replace(path, text, error);
+    if (!file_read(real, MAX_FILE_SIZE, &old, error))
+        return false;
+    bool has_crlf = strstr(buf_text(&old), "\r\n");
+    for (size_t i = 0; i < text.size; i++) {
+        if (has_crlf && text.data[i] == '\n')
+            buf_append_char(&bytes, '\r');
+        buf_append_char(&bytes, text.data[i]);
+    }
+    return (!bytes.failed || error_no_memory(error)) &&
+           file_replace(real, buf_span(&bytes), error) &&
+           (chmod(real, info.st_mode & ACCESSPERMS) == 0 ||
+            error_errno(error, "cannot set the mode of %s", real));
 }

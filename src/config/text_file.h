@@ -1,9 +1,21 @@
-/* Text files as editors and shells save them: UTF-8 or UTF-16, with or without a byte order mark.
+/* Text files as editors save them: UTF-8, with or without a byte order mark, and any line ending.
  */
 #pragma once
 
 #include "base/buf.h"
 #include "base/error.h"
 
-/* Appends the file's text as UTF-8, with LF for every line ending. The error names the file. */
+/*
+ * Appends the file's text, with LF for every line ending. A file in another encoding is an
+ * ERROR_INVALID. Each error names the file.
+ */
 MUST_USE bool text_file_read(const char *path, struct buf *text, struct error *error);
+
+/*
+ * Replaces the file, or the one that a link at `path` leads to, in one step. An existing file keeps
+ * its mode and its CRLF line endings; a new one is the owner's alone.
+ */
+MUST_USE bool text_file_write(const char *path, struct span text, struct error *error);
+
+/* The number of the line that `offset` is in, from 1. */
+size_t text_line_at(struct span text, size_t offset);

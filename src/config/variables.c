@@ -6,11 +6,12 @@
 #include "base/scan.h"
 #include "config/paths.h"
 #include "config/secrets.h"
+#include "config/text_file.h"
 
 #define MAX_NESTING 8
 #define FOLDER_VARIABLES "workspaceFolder workspaceRoot cwd"
 
-/* ${source:name:-fallback}, in which only the name is required. */
+/* ${source:name:-fallback}, in which only the name is required; or OpenCode's {source:name}. */
 struct reference {
     struct span source, name, fallback;
     size_t size;
@@ -36,12 +37,36 @@ static bool is_identifier(struct span name)
     return name.size && !isdigit((unsigned char)name.data[0]);
 }
 
+/* The name of the $NAME that starts `text`, or an empty span. */
+static struct span bare_name(struct span text)
+{
+    struct span name = {span_after(text, 1).data, 0};
+    while (span_starts_with(text, SPAN("$")) && name.size + 1 < text.size &&
+           (isalnum((unsigned char)name.data[name.size]) || name.data[name.size] == '_'))
+        name.size++;
+    return is_identifier(name) ? name : SPAN("");
+}
+
+static bool parse_opencode_reference(struct span text, struct reference *reference)
+{
+    bool is_file = span_starts_with(text, SPAN("{file:"));
+    if (!is_file && !span_starts_with(text, SPAN("{env:")))
+        return false;
+    struct span source = is_file ? SPAN("file") : SPAN("env");
+    struct span name = span_after(text, source.size + 2), rest = name;
+    while (rest.size && !strchr("{}\"", rest.data[0]))
+        rest = span_after(rest, 1);
+    name.size -= rest.size;
+    *reference = (struct reference){source, name, .size = source.size + name.size + 3};
+    return span_starts_with(rest, SPAN("}")) && (is_file ? name.size > 0 : is_identifier(name));
+}
+
 /* False for what is no client's syntax, such as a shell's ${1} or ${file%.txt}. */
 static bool parse_reference(struct span text, struct reference *reference)
 {
     struct span name = span_starts_with(text, SPAN("${")) ? enclosed(text) : SPAN_NONE;
     if (!name.data)
-        return false;
+        return parse_opencode_reference(text, reference);
     *reference = (struct reference){.size = name.size + 3};
     const char *end = name.data + name.size, *dash = memmem(name.data, name.size, ":-", 2);
     if (dash) {
@@ -67,8 +92,7 @@ static const char *predefined(const struct variables *variables, struct span nam
     return span_is(name, "userHome") ? getenv("HOME") : NULL;
 }
 
-/* VS Code keeps the answers to its prompts to itself, so ${input:api-key} is HUTCH_INPUT_API_KEY.
- */
+/* VS Code does not share the answers to its prompts, so ${input:a-b} is HUTCH_INPUT_A_B. */
 static void append_environment_name(struct buf *out, const struct reference *reference)
 {
     if (!span_is(reference->source, "input")) {
@@ -92,10 +116,30 @@ static const char *look_up(const struct variables *variables, const struct buf *
     return value;
 }
 
+/* Without the line break at its end, as OpenCode reads it. */
+static bool append_file(const struct variables *variables, struct span name, struct buf *out,
+                        struct error *error)
+{
+    AUTO_FREE char *given = span_dup(name);
+    AUTO_FREE char *path = given ? path_resolve(variables->project, given) : NULL;
+    AUTO_BUF struct buf text = {0};
+    if (!path)
+        return error_no_memory(error);
+    if (!text_file_read(path, &text, error))
+        return false;
+    while (text.size && isspace((unsigned char)text.data[text.size - 1]))
+        buf_truncate(&text, text.size - 1);
+    secrets_note(variables->secrets, name, buf_span(&text));
+    buf_append(out, buf_span(&text));
+    return true;
+}
+
 static bool append_value(const struct variables *variables, const struct reference *reference,
                          struct buf *out, struct error *error)
 {
     struct span source = reference->source;
+    if (span_is(source, "file"))
+        return append_file(variables, reference->name, out, error);
     if (source.data && !span_is(source, "env") && !span_is(source, "input"))
         return error_as(error, ERROR_INVALID, "only the editor knows the variable ${%.*s:%.*s}",
                         SPAN_ARGS(source), SPAN_ARGS(reference->name));
@@ -121,36 +165,76 @@ static bool is_deferred(const struct variables *variables, const struct referenc
            texts_get(variables->deferred, reference->name);
 }
 
+/*
+ * Expands the $NAME that starts `text`, or turns $$NAME into $NAME, if the variable is set. Returns
+ * how many bytes it used. A password may hold a $ too, so an unset name is left as it is.
+ */
+static size_t append_bare(const struct variables *variables, struct span text, struct buf *out)
+{
+    bool is_escaped = span_starts_with(text, SPAN("$$"));
+    AUTO_BUF struct buf name = {0};
+    buf_append(&name, bare_name(span_after(text, is_escaped)));
+    out->failed |= name.failed;
+    const char *value = name.size ? look_up(variables, &name) : NULL;
+    if (value && is_escaped)
+        buf_printf(out, "$%s", buf_text(&name));
+    else if (value)
+        buf_append_text(out, value);
+    return value ? name.size + 1 + is_escaped : 0;
+}
+
 bool variables_expand(const struct variables *variables, struct span text, struct buf *out,
                       struct error *error)
 {
-    while (text.size && !variables->off) {
+    for (bool starts_word = true; text.size && !variables->off;) {
         struct reference reference;
-        size_t used = 1;
+        bool may_be_bare = variables->expands_bare && starts_word && text.data[0] == '$';
+        size_t used = may_be_bare ? append_bare(variables, text, out) : 0;
         if (span_starts_with(text, SPAN("$${"))) {
-            buf_append_text(out, "${");
-            used = 3;
-        } else if (!parse_reference(text, &reference) || is_deferred(variables, &reference)) {
-            buf_append_char(out, text.data[0]);
-        } else if (append_value(variables, &reference, out, error)) {
+            used = span_starts_with(text, SPAN("$${env:")) ? strlen("$${env:") : strlen("$${");
+            buf_append(out, (struct span){text.data + 1, used - 1});
+        } else if (parse_reference(text, &reference) && !is_deferred(variables, &reference)) {
+            if (!append_value(variables, &reference, out, error))
+                return false;
             used = reference.size;
-        } else {
-            return false;
+        } else if (!used) {
+            buf_append_char(out, text.data[used++]);
         }
+        starts_word = !isalnum((unsigned char)text.data[0]) && (used > 1 || text.data[0] != '$');
         text = span_after(text, used);
     }
     buf_append(out, text);
     return !out->failed || error_no_memory(error);
 }
 
-void variables_list_for_editor(struct span text, struct texts *settings)
+void variables_list(struct span json, bool all, struct texts *settings)
 {
-    for (struct reference reference; text.size; text = span_after(text, 1)) {
-        if (!parse_reference(text, &reference) || !is_one_of(reference.source, "env input"))
+    const struct variables known = {.workspace_folder = ""};
+    for (size_t used; json.size; json = span_after(json, used)) {
+        struct reference reference;
+        bool is_reference = parse_reference(json, &reference);
+        used = is_reference && !reference.fallback.data ? reference.size : 1;
+        if (!is_reference || (reference.source.size ? !is_one_of(reference.source, "env input")
+                                                    : !all || predefined(&known, reference.name)))
             continue;
         AUTO_BUF struct buf name = {0};
         append_environment_name(&name, &reference);
-        texts_set(settings, buf_span(&name), (struct span){text.data, reference.size});
+        texts_set(settings, buf_span(&name), (struct span){json.data, reference.size});
+        used += used == 1; /* so that ${env:…} is not found again as {env:…} */
+    }
+}
+
+void variables_add_braces(struct span json, struct buf *out)
+{
+    while (json.size) {
+        struct span name = bare_name(json);
+        AUTO_FREE char *text = name.size ? span_dup(name) : NULL;
+        bool is_variable = text && (getenv(text) || !strpbrk(text, "abcdefghijklmnopqrstuvwxyz"));
+        if (is_variable)
+            buf_printf(out, "${%s}", text);
+        else
+            buf_append_char(out, json.data[0]);
+        json = span_after(json, is_variable ? name.size + 1 : 1);
     }
 }
 
@@ -165,18 +249,26 @@ static void append_escaped(struct buf *out, const char *text)
     buf_remove(out, start, 1);
 }
 
-void variables_pin_workspace(struct span json, const char *workspace_folder, struct buf *out)
+void variables_pin(struct span json, const char *project, bool pins_workspace, struct buf *out)
 {
-    const struct variables variables = {.workspace_folder = workspace_folder};
-    while (json.size) {
+    const struct variables variables = {.workspace_folder = project};
+    for (size_t used; json.size; json = span_after(json, used)) {
         struct reference reference;
-        bool pinned = parse_reference(json, &reference) && !reference.source.data &&
-                      is_one_of(reference.name, FOLDER_VARIABLES " workspaceFolderBasename");
-        if (pinned)
+        bool is_reference = parse_reference(json, &reference);
+        if (is_reference && span_is(reference.source, "file") &&
+            !strchr("/~", reference.name.data[0])) {
+            buf_append_text(out, "{file:");
+            append_escaped(out, project);
+            buf_append_char(out, '/');
+            used = strlen("{file:");
+        } else if (is_reference && pins_workspace && !reference.source.data &&
+                   is_one_of(reference.name, FOLDER_VARIABLES " workspaceFolderBasename")) {
             append_escaped(out, predefined(&variables, reference.name));
-        else
+            used = reference.size;
+        } else {
             buf_append_char(out, json.data[0]);
-        json = span_after(json, pinned ? reference.size : 1);
+            used = 1;
+        }
     }
 }
 
@@ -195,9 +287,11 @@ static bool expand_string(const struct variables *variables, struct span json, s
     AUTO_BUF struct buf text = {0}, expanded = {0};
     scan_string(json, &text);
     out->failed |= text.failed;
-    if (!variables_expand(variables, buf_span(&text), &expanded, error))
+    struct variables here = *variables;
+    here.expands_bare = place.in_headers;
+    if (!variables_expand(&here, buf_span(&text), &expanded, error))
         return false;
-    if (place.in_headers || secrets_is_telling_name(place.key))
+    if (place.in_headers || secrets_is_secret_name(place.key))
         secrets_note(variables->secrets, place.key, buf_span(&expanded));
     secrets_note_url(variables->secrets, buf_span(&expanded));
     emit_string(out, buf_span(&expanded));

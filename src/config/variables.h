@@ -1,4 +1,4 @@
-/* Expands the ${…} syntaxes of Claude Code, Cursor and VS Code: once, and with no shell. */
+/* Expands the variables of each MCP client's syntax: once, and with no shell. */
 #pragma once
 
 #include "base/buf.h"
@@ -8,7 +8,9 @@
 struct variables {
     bool off; /* for JSON that a program made */
     const char *workspace_folder;
+    const char *project;   /* where the path of a {file:…} starts */
     struct texts *secrets; /* gets the values that were put in */
+    bool expands_bare;     /* $NAME counts too, if it starts a word and the variable is set */
 
     /* Optional lists of "NAME=value". */
     const struct texts *fallbacks; /* for names that our own environment lacks */
@@ -25,7 +27,14 @@ MUST_USE bool variables_expand(const struct variables *variables, struct span te
 MUST_USE bool variables_expand_json(const struct variables *variables, struct span json,
                                     struct buf *out, struct error *error);
 
-/* Sets "NAME=${…}" for each variable in `text` that an editor would have to pass to hutch. */
-void variables_list_for_editor(struct span text, struct texts *settings);
-/* Appends JSON in which the workspace's variables, and no others, are expanded. */
-void variables_pin_workspace(struct span json, const char *workspace_folder, struct buf *out);
+/* These three work on JSON text, and look up no value that could be a secret. */
+
+/*
+ * Sets "NAME=reference" for each variable that a client would have to pass to hutch: those that
+ * name a source, as ${input:…} does, or else all.
+ */
+void variables_list(struct span json, bool all, struct texts *settings);
+/* Appends it with the paths of {file:…} made absolute, and optionally ${workspaceFolder} too. */
+void variables_pin(struct span json, const char *project, bool pins_workspace, struct buf *out);
+/* Appends it with ${NAME} for each $NAME that is in capitals or is set, as Gemini CLI reads it. */
+void variables_add_braces(struct span json, struct buf *out);

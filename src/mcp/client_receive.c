@@ -107,31 +107,14 @@ static void take_message(struct mcp_client *client, struct span json)
         take_reply(client, &message);
 }
 
-/* As a client in JavaScript would read it: with no byte order mark, and U+FFFD for a bad byte. */
-static void mend_encoding(struct span text, struct buf *mended)
-{
-    uint32_t code_point;
-    for (size_t size; text.size; text = span_after(text, size ? size : 1)) {
-        size = utf8_decode(text, &code_point);
-        if (size == 0 || utf8_is_surrogate(code_point))
-            utf8_append(mended, UTF8_REPLACEMENT);
-        else if (code_point != 0xFEFF || mended->size)
-            buf_append_bytes(mended, text.data, size);
-    }
-}
-
 void mcp_client_on_message(void *owner, struct span text)
 {
     struct mcp_client *client = owner;
     struct error error;
-    AUTO_BUF struct buf mended = {0};
+    text = utf8_without_bom(text);
     if (!scan_validate(text, 0, &error)) {
-        mend_encoding(text, &mended);
-        text = buf_span(&mended);
-        if (!scan_validate(text, 0, &error)) {
-            take_garbage(client, text, error.message);
-            return;
-        }
+        take_garbage(client, text, error.message);
+        return;
     }
     if (scan_kind(text) != SCAN_ARRAY) {
         take_message(client, text);

@@ -2,7 +2,7 @@
 
 #include <stdint.h>
 
-#define BYTE_ORDER_MARK SPAN("\xEF\xBB\xBF")
+#include "base/utf8.h"
 
 static void replace(struct buf *buf, struct span text)
 {
@@ -59,8 +59,8 @@ bool sse_next(struct sse_reader *reader, struct span *input, struct sse_event *e
         drop_event(reader);
     while (input->size && gather_line(reader, input) && sse_held(reader) != SIZE_MAX) {
         struct span line = buf_span(&reader->line);
-        if (!reader->started && span_starts_with(line, BYTE_ORDER_MARK))
-            line = span_after(line, BYTE_ORDER_MARK.size);
+        if (!reader->started)
+            line = utf8_without_bom(line);
         reader->started = true;
         if (line.size) {
             take_field(reader, line);

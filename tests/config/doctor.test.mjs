@@ -17,17 +17,23 @@ test('a sound machine with a real server passes', async (t) => {
   assert.ok(found.servers[0].needApproval > 0 && found.servers[0].tools > 5);
 });
 
-test('it lists the tools that run freely for want of annotations, and idle patterns', async (t) => {
+test('it lists the tools that it will ask about, and patterns that match none', async (t) => {
   const scratch = new Scratch(t);
-  const tools = { wipe: {}, asked: {}, hidden: {}, read: { annotations: { readOnlyHint: true } } };
+  const reads = { annotations: { readOnlyHint: true } };
+  const tools = {
+    wipe: { annotations: { destructiveHint: true } },
+    asked: reads,
+    hidden: reads,
+    read: reads,
+  };
   const file = scratch.write('hutch.json', {
     mcpServers: { 's\u001b[2J': mockServer(scratch, { tools }).entry },
     approval: { require: ['*.asked'], deny: ['*.hidden', '*.wpie'] },
   });
   const { status, stdout } = await scratch.exec(['doctor', '--config', file]);
   assert.equal(status, 0);
-  assert.match(stdout, /ok +s\\u001b\[2J: 3 tools \(1 behind approval\), 1 denied/);
-  assert.match(stdout, /without approval: wipe\n/);
+  assert.match(stdout, /ok +s\\u001b\[2J: 3 tools \(2 behind approval\), 1 denied/);
+  assert.match(stdout, /asks before it calls: wipe, asked\n/);
   assert.deepEqual(stdout.match(/(?<=approval pattern ).*/g), ['*.wpie']);
 });
 

@@ -18,19 +18,9 @@ test('a config is read as editors save it', async (t) => {
   const scratch = new Scratch(t);
   const text = `// "é😀"
     { "note": "// /* ,} \\" ", /* a, */ "list": [1, [],],
-      "caps":\u00a0{ "maxLogLines": 2, // why
+      "caps": { "maxLogLines": 2, // why
       }, } // end`;
-  const little = (content) => Buffer.from(content, 'utf16le');
-  const forms = [
-    text,
-    `\ufeff${text}`,
-    text.replaceAll('\n', '\r\n'),
-    text.replaceAll('\n', '\r'),
-    little(text),
-    little(`\ufeff${text}`),
-    little(text).swap16(),
-    little(`\ufeff${text}`).swap16(),
-  ];
+  const forms = [text, `\ufeff${text}`, text.replaceAll('\n', '\r\n'), text.replaceAll('\n', '\r')];
   for (const form of forms) {
     const flags = ['--config', scratch.write('saved.json', form)];
     assert.equal(await linesKept(scratch, { flags }), 2);
@@ -41,13 +31,16 @@ test('a syntax error gives the line and column, and quotes nothing', async (t) =
   const scratch = new Scratch(t);
   const cases = [
     ['{\r\n  /* é */ "a": "s3cret" "b": 1}', /line 2, column 25: expected ',' or '}'/],
-    [Buffer.from('\ufeff{\n"a": s3cret}', 'utf16le'), /line 2, column 6: expected a value/],
+    ['\ufeff{\n"a": s3cret}', /line 2, column 6: expected a value/],
+    [Buffer.from('\ufeff{"a": "s3cret"}', 'utf16le'), /line 1 .*UTF-16.*save the file as UTF-8/],
+    [Buffer.from('{"a": "s3cret"}', 'utf16le'), /line 1 .*UTF-16.*save the file as UTF-8/],
+    ['{\n\u00a0"a": 1}', /line 2, column 1: .*U\+00A0 \(NO-BREAK SPACE\)/],
     ['{"a": "C:\\Users"}', /column 10: .*backslash/],
     ['{“a”: 1}', /column 2: .*straight double quotes/],
     ['{"a": 1 /* open', /column 9: a comment is not closed/],
     ['{"a": [,]}', /column 8/],
     ['{"a": {', /ends too early/],
-    [Buffer.from('{"a": "é"}', 'latin1'), /column 8: .*UTF-8/],
+    [Buffer.from('{\n"a": "é"}', 'latin1'), /line 2 .*save the file as UTF-8/],
     ['', /empty/],
     ['[]', /must be a JSON object/],
     ['['.repeat(1e5), /nested too deeply/],
@@ -65,9 +58,13 @@ test("a slip in hutch's own sections is named", async (t) => {
     [{ caps: { timeout: 5 } }, /caps: unknown key "timeout"; did you mean "timeoutMs"/],
     [{ caps: { busyMs: '5' } }, /busyMs must be a whole number/],
     [{ approval: { dney: [] } }, /"dney"; did you mean "deny"/],
-    [{ approval: { deny: 'a.*' } }, /"deny" must be a list/],
+    [{ approval: { deny: 'a.*' } }, /"deny" must be an array/],
     [{ aproval: {} }, /"aproval"; did you mean "approval"/],
-    [{ mcp_servers: {} }, /did you mean "mcpServers"/],
+    [{ mcpservers: {} }, /did you mean "mcpServers"/],
+    [
+      { theme: 'dark', build: { command: 'make' } },
+      /nothing here.*"mcpServers".*"context_servers"/,
+    ],
     [{ mcpServers: [] }, /"mcpServers" must be an object/],
     [{ pool: { workers: 1 } }, /"workers"; the keys are size, max/],
     [{ pool: { size: 3, max: 2 } }, /"size" must not be more than "max"/],

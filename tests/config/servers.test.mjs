@@ -74,7 +74,7 @@ test('a faulty entry disables that server alone, by name', async (t) => {
     [{ command: 'x', args: ['${input:pat}'] }, /\$\{input:pat\}.*HUTCH_INPUT_PAT/],
     [{ command: 'no-such-program' }, /no-such-program/],
     [{ comand: 'x' }, /neither a "command" nor a "url"/],
-    [{ command: 'x', args: 'a b' }, /"args" must be a list/],
+    [{ command: 'x', args: 'a b' }, /"args" must be an array/],
     [{ command: 'x', args: ['a\0b'] }, /"args"/],
     [{ command: 'x', cwd: 'gone' }, /no folder .*gone/],
     [{ command: 'x', envFile: 'gone.env' }, /gone\.env/],

@@ -1,10 +1,11 @@
 /*
- * Config files, and their import. The input is the file; after a form feed comes what any other
- * file holds, such as an `envFile`. Nothing is read from the disk.
+ * Config files, their import and their editing. The input is the file; after a form feed comes what
+ * any other file holds, such as an `envFile`. Nothing is read from the disk.
  */
 #include "config/config.h"
 
 #include "config/import.h"
+#include "config/jsonc.h"
 #include "fuzz.h"
 
 #define CONFIG_PATH "/hutch.json"
@@ -50,6 +51,24 @@ static void check_and_free(struct config *config, const struct error *error)
     config_free(config);
 }
 
+/* Whatever the layout, a member can be added and removed, and the others stay as they were. */
+static void check_edits(void)
+{
+    struct error error;
+    AUTO_DOCUMENT struct document document = {0};
+    AUTO_BUF struct buf before = {0}, after = {0};
+    if (!document_read(&document, CONFIG_PATH, &error))
+        return;
+    REQUIRE(document_remove(&document, "", "approval", &error));
+    REQUIRE(document_remove(&document, "mcpServers", "s", &error));
+    scan_compact(buf_span(&document.json), &before);
+    REQUIRE(document_add(&document, "approval.deny", NULL, SPAN("1"), &error));
+    REQUIRE(jsonc_find(buf_span(&document.json), "approval.deny").data);
+    REQUIRE(document_remove(&document, "", "approval", &error));
+    scan_compact(buf_span(&document.json), &after);
+    REQUIRE(span_equals(buf_span(&before), buf_span(&after)));
+}
+
 FUZZ_TARGET(input)
 {
     static bool is_set_up;
@@ -63,6 +82,8 @@ FUZZ_TARGET(input)
     check_and_free(config_load(CONFIG_PATH, &error), &error);
     check_and_free(config_from_json(config_file, "/", &error), &error);
     AUTO_IMPORT struct import import = {0};
+    REQUIRE(document_read(&import.config, NULL, &error));
     if (import_config(CONFIG_PATH, "/nowhere/config.json", &import, &error))
-        REQUIRE(fuzz_is_json(buf_span(&import.json), SCAN_ANY_BYTES));
+        REQUIRE(fuzz_is_json(buf_span(&import.config.json), 0));
+    check_edits();
 }

@@ -124,7 +124,6 @@ test('a reply that is a little odd is understood', (t) => {
     [only(`{"jsonrpc":"2.0","id":"$ID",${result}}`), 'ok'],
     [only(`\xef\xbb\xbf{"jsonrpc":"2.0","id":$ID,${result}}\r`), 'ok'],
     [only(`[{"jsonrpc":"2.0","id":$ID,${result},"error":null}]`), 'ok'],
-    [only(`{"jsonrpc":"2.0","id":$ID,${result.replace('ok', 'caf\xe9')}}`), 'caf\ufffd'],
   ]);
 });
 
@@ -132,6 +131,10 @@ test('a malformed reply fails its own call, and names the cause', (t) =>
   checkRows(t, [
     [{ raw: '{"content":[NaN]}', idLast: true }, /^ServerError: server "s".*invalid JSON/],
     [{ raw: '{"content":[{"text":"cut', idLast: true }, /^ServerError: .*no id that can be read/],
+    [
+      { before: ['{"jsonrpc":"2.0","id":$ID,"result":{"content":["caf\xe9"]}}'], never: true },
+      /^ServerError: .*malformed UTF-8/,
+    ],
     [{ raw: 'null' }, /^ServerError: .*its result is not an object/],
     [{ raw: '{"content":"text"}' }, /^ServerError: .*"content" of its result is not a list/],
     [{ reply: [1] }, [1]],

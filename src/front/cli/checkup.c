@@ -6,7 +6,7 @@
 
 #include "base/emit.h"
 #include "base/file.h"
-#include "base/scan.h"
+#include "base/members.h"
 #include "base/spawn.h"
 #include "pool/locate.h"
 
@@ -50,8 +50,9 @@ bool checkup_protections(struct buf *report)
         }
         emit_item(report);
         buf_append(report, check);
-        explained |= scan_is_true(scan_member(check, "required")) &&
-                     !scan_is_true(scan_member(check, "holds"));
+        bool required = false, holds = false;
+        MEMBERS_PICK(check, MEMBER("required", &required), MEMBER("holds", &holds));
+        explained |= required && !holds;
     }
     if (!sound && !explained) {
         emit_item(report);
@@ -68,13 +69,13 @@ static void emit_tools(struct buf *report, const struct policy *policy,
                        const struct provider *provider)
 {
     int64_t counts[POLICY_DENY + 1] = {0};
-    emit_key(report, "unannotated");
+    emit_key(report, "asksAbout");
     buf_append_char(report, '[');
     for (size_t i = 0; i < catalog_count(provider->catalog); i++) {
         const struct tool *tool = catalog_tool(provider->catalog, i);
         enum policy_rule rule = policy_judge(policy, provider, tool);
         counts[rule]++;
-        if (rule == POLICY_FREE && tool->flags & TOOL_UNANNOTATED) {
+        if (rule == POLICY_ASK) {
             emit_item(report);
             emit_string(report, span_of(tool->name));
         }
@@ -115,7 +116,7 @@ static bool matches_a_tool(const struct supervisor *supervisor, char *pattern)
 }
 
 /* A misspelt pattern under `deny` or `require` leaves a tool open, and nothing else would tell. */
-static void emit_idle_patterns(struct buf *report, const struct supervisor *supervisor)
+static void emit_unmatched_patterns(struct buf *report, const struct supervisor *supervisor)
 {
     const struct policy *policy = &supervisor->config->policy;
     char *const *lists[] = {policy->require, policy->allow, policy->deny};
@@ -147,6 +148,6 @@ bool checkup_servers(struct buf *report, const struct supervisor *supervisor)
         emit_string(report, span_of(*note));
     }
     buf_append_char(report, ']');
-    emit_idle_patterns(report, supervisor);
+    emit_unmatched_patterns(report, supervisor);
     return all_up;
 }

@@ -1,4 +1,4 @@
-#include "base/scan.h"
+#include "base/members.h"
 #include "base/utf8.h"
 #include "front/cli/checkup.h"
 
@@ -17,43 +17,55 @@ static void append_verdict(struct buf *out, const char *verdict)
     buf_printf(out, "  %-5s ", verdict);
 }
 
-static void append_protection(struct buf *out, struct span check)
+/* Any of the report's objects. A member that it lacks is absent. */
+struct finding {
+    struct span name, layer, check, detail, problem, asks_about;
+    int tools, need_approval, denied;
+    bool ok, required;
+};
+
+/* Reads a finding, and starts its line with the verdict. */
+static struct finding begin_line(struct buf *out, struct span json)
 {
-    const char *failure = scan_is_true(scan_member(check, "required")) ? "FAIL" : "off";
-    append_verdict(out, scan_is_true(scan_member(check, "holds")) ? "ok" : failure);
-    append_string(out, "", scan_member(check, "layer"));
-    append_string(out, ": a worker ", scan_member(check, "check"));
-    append_string(out, " - ", scan_member(check, "detail"));
+    struct finding it = {.tools = -1, .required = true};
+    MEMBERS_PICK(json, MEMBER("ok", &it.ok), MEMBER("holds", &it.ok),
+                 MEMBER("required", &it.required), MEMBER("name", &it.name),
+                 MEMBER("layer", &it.layer), MEMBER("check", &it.check),
+                 MEMBER("detail", &it.detail), MEMBER("problem", &it.problem),
+                 MEMBER("tools", &it.tools), MEMBER("needApproval", &it.need_approval),
+                 MEMBER("denied", &it.denied), MEMBER("asksAbout", &it.asks_about));
+    append_verdict(out, it.ok ? "ok" : it.required ? "FAIL" : "off");
+    return it;
 }
 
-static void append_outcome(struct buf *out, struct span outcome)
+static void append_protection(struct buf *out, struct span json)
 {
-    append_verdict(out, scan_is_true(scan_member(outcome, "ok")) ? "ok" : "FAIL");
-    append_string(out, "", scan_member(outcome, "name"));
-    append_string(out, ": ", scan_member(outcome, "problem"));
+    struct finding protection = begin_line(out, json);
+    append_string(out, "", protection.layer);
+    append_string(out, ": a worker ", protection.check);
+    append_string(out, " - ", protection.detail);
 }
 
-static void append_jail(struct buf *out, struct span jail)
+static void append_jail(struct buf *out, struct span json)
 {
-    const char *failure = scan_is_true(scan_member(jail, "required")) ? "FAIL" : "off";
-    append_verdict(out, scan_is_true(scan_member(jail, "ok")) ? "ok" : failure);
+    struct finding jail = begin_line(out, json);
     buf_append_text(out, "bubblewrap, for ws:container and ws:git");
-    append_string(out, ": ", scan_member(jail, "problem"));
+    append_string(out, ": ", jail.problem);
     buf_append_char(out, '\n');
 }
 
-static void append_server(struct buf *out, struct span server)
+/* A part of hutch, or a server with its tools. */
+static void append_outcome(struct buf *out, struct span json)
 {
-    append_outcome(out, server);
-    struct span tools = scan_member(server, "tools"), name;
-    if (!tools.data)
-        return;
-    struct span gated = scan_member(server, "needApproval"), denied = scan_member(server, "denied");
-    buf_printf(out, ": %.*s tool%s (%.*s behind approval), %.*s denied", SPAN_ARGS(tools),
-               span_is(tools, "1") ? "" : "s", SPAN_ARGS(gated), SPAN_ARGS(denied));
-    const char *before = "\n        These have no annotations, so they run without approval: ";
-    struct scan_cursor cursor = scan_enter(scan_member(server, "unannotated"));
-    for (; scan_next_item(&cursor, &name); before = ", ")
+    struct finding it = begin_line(out, json);
+    append_string(out, "", it.name);
+    append_string(out, ": ", it.problem);
+    if (it.tools >= 0)
+        buf_printf(out, ": %d tool%s (%d behind approval), %d denied", it.tools,
+                   it.tools == 1 ? "" : "s", it.need_approval, it.denied);
+    const char *before = "\n        hutch asks before it calls: ";
+    struct scan_cursor cursor = scan_enter(it.asks_about);
+    for (struct span name; scan_next_item(&cursor, &name); before = ", ")
         append_string(out, before, name);
 }
 
@@ -93,7 +105,7 @@ void checkup_append_text(struct buf *out, struct span report)
     buf_append_text(out, "\nServers\n");
     if (span_is(scan_member(report, "servers"), "[]"))
         buf_append_text(out, "  None. `hutch init FILE` imports those of an MCP client.\n");
-    append_lines(out, report, "servers", append_server);
+    append_lines(out, report, "servers", append_outcome);
     append_lines(out, report, "skipped", append_skipped);
     append_lines(out, report, "unmatchedPatterns", append_pattern);
     bool ok = scan_is_true(scan_member(report, "ok"));

@@ -21,6 +21,8 @@
     X(cancel) \
     X(grants) \
     X(init) \
+    X(add) \
+    X(remove) \
     X(doctor)
 /* clang-format on */
 

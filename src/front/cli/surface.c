@@ -3,6 +3,7 @@
 #include "base/file.h"
 #include "base/log.h"
 #include "base/scan.h"
+#include "base/utf8.h"
 #include "front/cli/session.h"
 #include "run/api.h"
 
@@ -10,8 +11,7 @@
 
 static bool fill_catalog(struct catalog *catalog, struct span text, struct error *error)
 {
-    struct span mark = SPAN("\xEF\xBB\xBF"), tool;
-    struct span json = span_after(text, span_starts_with(text, mark) ? mark.size : 0);
+    struct span json = utf8_without_bom(text), tool;
     if (!scan_validate(json, 0, error))
         return false;
     /* People also save the whole reply to `tools/list`, or only its array. */

@@ -1,7 +1,7 @@
 /* What the server tells of itself: its declarations, its load, its health. */
 #include "base/emit.h"
+#include "base/members.h"
 #include "base/scan.h"
-#include "config/section.h"
 #include "front/http/functions.h"
 #include "front/http/routes.h"
 #include "run/api.h"
@@ -34,7 +34,6 @@ static void send_declarations(void *owner)
 
 void route_types(struct visit *visit)
 {
-    static const char *const keys[] = {"functions", NULL};
     if (!guard_json_body(visit))
         return;
     struct inquiry *inquiry = visit->data = malloc(sizeof *inquiry);
@@ -46,10 +45,9 @@ void route_types(struct visit *visit)
     visit->free_data = free_inquiry;
 
     struct error error;
-    struct span body = visit_json(visit);
-    if (!section_check_keys(body, keys, &error) ||
-        !client_functions_offer(&inquiry->functions, scan_member(body, "functions"),
-                                &inquiry->request, &error))
+    struct span functions = SPAN_NONE;
+    if (!MEMBERS_READ(visit_json(visit), MEMBERS_STRICT, &error, MEMBER("functions", &functions)) ||
+        !client_functions_offer(&inquiry->functions, functions, &inquiry->request, &error))
         visit_fail(visit, &error);
     else if (!api_wait_start(visit->caller->context.loop, &inquiry->request, API_SEARCH_PATIENCE,
                              send_declarations, visit))

@@ -1,7 +1,7 @@
 /* A client asks which of a run's pending calls it is to make, so that no two make the same. */
 #include "base/emit.h"
+#include "base/members.h"
 #include "base/scan.h"
-#include "config/section.h"
 #include "front/http/routes.h"
 
 #define MAX_CLIENT_SIZE 64
@@ -49,12 +49,11 @@ static bool read_calls(struct span json, const char *run_id, struct buf *seqs, s
 
 static bool reserve(struct visit *visit, struct error *error)
 {
-    static const char *const keys[] = {"client", "calls", NULL};
-    struct span body = visit_json(visit);
+    struct span name = SPAN_NONE, ids = SPAN_NONE;
     AUTO_BUF struct buf client = {0}, seqs = {0};
-    if (!section_check_keys(body, keys, error) ||
-        !read_client(scan_member(body, "client"), &client, error) ||
-        !read_calls(scan_member(body, "calls"), visit->id, &seqs, error))
+    if (!MEMBERS_READ(visit_json(visit), MEMBERS_STRICT, error, MEMBER("client", &name),
+                      MEMBER("calls", &ids)) ||
+        !read_client(name, &client, error) || !read_calls(ids, visit->id, &seqs, error))
         return false;
     struct stored_calls calls = {(const void *)seqs.data, seqs.size / sizeof *calls.seqs};
     return stored_reserve(&visit->caller->context, visit_scope(visit), visit->id, buf_span(&client),

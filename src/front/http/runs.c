@@ -1,7 +1,7 @@
 /* Starting a run and resuming one: the two requests that take a worker. */
 #include "base/emit.h"
+#include "base/members.h"
 #include "base/scan.h"
-#include "config/section.h"
 #include "front/http/functions.h"
 #include "front/http/routes.h"
 #include "front/run_options.h"
@@ -240,7 +240,7 @@ void route_resume_run(struct visit *visit)
     static const char *const keys[] = {DECISION_KEYS, "results", NULL};
     struct error error;
     struct job *job = new_job(visit);
-    if (job && !(section_check_keys(visit_json(job->visit), keys, &error) &&
+    if (job && !(members_check_keys(visit_json(job->visit), keys, &error) &&
                  answers_read(&job->answers, visit->id, visit_json(job->visit), &error) &&
                  stored_read(&visit->caller->context, visit_scope(visit), visit->id, on_found, job,
                              &error)))

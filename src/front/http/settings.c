@@ -1,7 +1,6 @@
 #include "front/http/settings.h"
 
-#include "base/fields.h"
-#include "config/section.h"
+#include "base/members.h"
 
 #define HOUR_MS 3600000
 
@@ -27,48 +26,32 @@ struct grant *http_settings_add_grant(struct http_settings *settings, const char
 
 static bool check_token(const char *token, struct error *error)
 {
-    if (!token)
-        return error_as(error, ERROR_INVALID, "\"token\" is missing");
     for (const char *at = token; *at; at++)
         if (*at <= ' ' || *at > '~')
             return error_as(error, ERROR_INVALID, "\"token\" must be ASCII, without spaces");
     return true;
 }
 
-static bool read_rights(struct grant *grant, struct span json, struct error *error)
-{
-    struct span approve = scan_member(json, "approve");
-    if (scan_kind(approve) > SCAN_BOOLEAN)
-        return error_as(error, ERROR_INVALID, "\"approve\" must be true or false");
-    grant->may_approve = scan_is_true(approve);
-
-    AUTO_TEXTS struct texts tools = {0};
-    if (!section_text(json, "tenant", &grant->tenant, error) ||
-        !section_texts(json, "tools", &tools, error))
-        return false;
-    if (!grant->tenant)
-        return error_as(error, ERROR_INVALID, "\"tenant\" is missing");
-    return scan_kind(scan_member(json, "tools")) <= SCAN_NULL ||
-           (grant->tools = texts_release(&tools)) || error_no_memory(error);
-}
-
 static bool read_grant(struct http_settings *settings, struct span json, const char *place,
                        struct error *error)
 {
-    static const char *const keys[] = {"token", "tenant", "approve", "tools", "name", NULL};
-    AUTO_FREE char *token = NULL;
-    AUTO_FREE char *name = NULL;
-    if (!section_check_keys(json, keys, error) || !section_text(json, "token", &token, error) ||
-        !check_token(token, error) || !section_text(json, "name", &name, error))
-        return false;
-    struct grant *grant = http_settings_add_grant(settings, name ? name : place);
+    struct grant *grant = http_settings_add_grant(settings, place);
     if (!grant)
         return error_no_memory(error);
+    AUTO_FREE char *token = NULL;
+    if (!MEMBERS_READ(json, MEMBERS_STRICT, error,
+                      MEMBER("token", &token, .required = true, .not_empty = true),
+                      MEMBER("tenant", &grant->tenant, .required = true, .not_empty = true),
+                      MEMBER("approve", &grant->may_approve),
+                      MEMBER("tools", &grant->tools, .not_empty = true),
+                      MEMBER("name", &grant->name, .not_empty = true)) ||
+        !check_token(token, error))
+        return false;
     grant_digest(grant->digest, span_of(token));
     for (const struct grant *other = settings->grants; other < grant; other++)
         if (memcmp(other->digest, grant->digest, sizeof grant->digest) == 0)
             return error_as(error, ERROR_INVALID, "%s has the same token", other->name);
-    return read_rights(grant, json, error);
+    return true;
 }
 
 static bool read_tokens(struct http_settings *settings, struct span json, struct error *error)
@@ -102,35 +85,26 @@ static bool check_places(const struct http_settings *settings, struct error *err
     return true;
 }
 
-static bool read_audit(struct http_settings *settings, const struct config *config,
-                       struct span json, struct error *error)
+static bool read_http(struct http_settings *settings, const struct config *config,
+                      struct error *error)
 {
-    AUTO_FREE char *given = NULL;
-    if (!section_text(json, "audit", &given, error))
+    AUTO_FREE char *audit = NULL;
+    if (!MEMBERS_READ(
+            span_of(config->http), MEMBERS_STRICT, error,
+            MEMBER("hosts", &settings->hosts, .not_empty = true),
+            MEMBER("origins", &settings->origins, .not_empty = true),
+            MEMBER("audit", &audit, .not_empty = true),
+            MEMBER("maxBodyBytes", &settings->max_body_bytes, .min = 1, .max = 1024 * MIB),
+            MEMBER("maxConnections", &settings->max_connections, .min = 1, .max = 1000000),
+            MEMBER("clientTimeoutMs", &settings->client_timeout_ms, .min = 1000, .max = HOUR_MS),
+            MEMBER("queueTimeoutMs", &settings->queue_timeout_ms, .min = 1, .max = HOUR_MS)) ||
+        !check_places(settings, error))
         return false;
-    const char *target = given ? given : "stdout";
+    const char *target = audit ? audit : "stdout";
     settings->audit = is_one_of(span_of(target), "stdout stderr off")
                           ? strdup(target)
                           : config_resolve_path(config, target);
     return settings->audit || error_no_memory(error);
-}
-
-static bool read_http(struct http_settings *settings, const struct config *config,
-                      struct error *error)
-{
-    static const char *const keys[] = {
-        "hosts",          "origins",         "audit",          "maxBodyBytes",
-        "maxConnections", "clientTimeoutMs", "queueTimeoutMs", NULL};
-    struct span json = span_of(config->http);
-    return section_check_keys(json, keys, error) &&
-           section_texts(json, "hosts", &settings->hosts, error) &&
-           section_texts(json, "origins", &settings->origins, error) &&
-           check_places(settings, error) && read_audit(settings, config, json, error) &&
-           section_count(json, "maxBodyBytes", 1, 1024 * MIB, &settings->max_body_bytes, error) &&
-           section_count(json, "maxConnections", 1, 1000000, &settings->max_connections, error) &&
-           section_count(json, "clientTimeoutMs", 1000, HOUR_MS, &settings->client_timeout_ms,
-                         error) &&
-           section_count(json, "queueTimeoutMs", 1, HOUR_MS, &settings->queue_timeout_ms, error);
 }
 
 bool http_settings_read(struct http_settings *settings, const struct config *config,

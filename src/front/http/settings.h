@@ -9,9 +9,9 @@
 /* The rights of whoever sends one bearer token. The token itself is not kept. */
 struct grant {
     uint8_t digest[SHA256_DIGEST_SIZE];
-    char *name;   /* for audit lines */
-    char *tenant; /* NULL on a server without tokens */
-    char **tools; /* patterns; NULL for every tool */
+    char *name;         /* for audit lines */
+    char *tenant;       /* NULL on a server without tokens */
+    char *const *tools; /* patterns; NULL for every tool */
     bool may_approve;
 };
 

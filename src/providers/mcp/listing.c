@@ -57,7 +57,10 @@ static struct catalog *make_catalog(struct listing *listing, struct span tools)
     struct span tool;
     bool has_memory = true;
     for (struct scan_cursor at = scan_enter(tools); has_memory && scan_next_item(&at, &tool);) {
-        if (catalog_add_mcp(catalog, tool, &error))
+        AUTO_FREE char *name = scan_text(scan_member(tool, "name"));
+        if (!server_config_offers(CONTAINER_OF(listing, struct upstream, listing)->server,
+                                  name ? name : "") ||
+            catalog_add_mcp(catalog, tool, &error))
             continue;
         has_memory = error.kind == ERROR_INVALID;
         leave_out(listing, tool, error.message);

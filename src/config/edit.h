@@ -1,0 +1,26 @@
+/* Changes a JSON file's text in place, so that its comments and layout stay as they are. */
+#pragma once
+
+#include "base/buf.h"
+#include "base/error.h"
+
+struct document {
+    struct buf text;
+    struct buf json; /* the same as valid JSON, byte for byte: see jsonc_parse */
+};
+
+#define AUTO_DOCUMENT __attribute__((cleanup(document_free)))
+
+/* A file that does not exist or is blank counts as `{}`, and so does a NULL path. */
+MUST_USE bool document_read(struct document *document, const char *path, struct error *error);
+void document_free(struct document *document);
+
+/*
+ * Adds compact `json` at the end of the container at `path`, as for jsonc_find: under `key`, or as
+ * an array's item if that is NULL. Containers that are missing are made.
+ */
+MUST_USE bool document_add(struct document *document, const char *path, const char *key,
+                           struct span json, struct error *error);
+/* Removes every member with that key from the object at `path`. */
+MUST_USE bool document_remove(struct document *document, const char *path, const char *key,
+                              struct error *error);
