@@ -4,35 +4,35 @@ import type { Socket } from 'node:net';
 import { descriptorOf } from './writing.ts';
 
 /** Far more than the program waits for its servers. */
-const PATIENCE_MS = 30_000;
+const TIMEOUT_MS = 30_000;
 const NEWLINE = 0x0a;
 
 /** The other end is closed. */
 export class Hangup extends Error {}
 
-/** Node's sockets never block, so this waits by napping between tries. */
+/** Node's sockets never block, so this sleeps between tries. */
 function transfer(attempt: () => number, deadline: number): number {
-  const pillow = new Int32Array(new SharedArrayBuffer(4));
-  for (let napMs = 0.05; performance.now() < deadline; napMs = Math.min(napMs * 2, 5)) {
+  const sleeper = new Int32Array(new SharedArrayBuffer(4));
+  for (let sleepMs = 0.05; performance.now() < deadline; sleepMs = Math.min(sleepMs * 2, 5)) {
     try {
       const bytes = attempt();
       if (bytes > 0) return bytes;
     } catch (error) {
       if ((error as NodeJS.ErrnoException).code === 'EAGAIN') {
-        Atomics.wait(pillow, 0, 0, napMs);
+        Atomics.wait(sleeper, 0, 0, sleepMs);
         continue;
       }
     }
     throw new Hangup('the hutch program has gone');
   }
-  throw new Error(`the hutch program did not answer in ${PATIENCE_MS} ms`);
+  throw new Error(`the hutch program did not answer in ${TIMEOUT_MS} ms`);
 }
 
 /** Sends a line, and gives the next one. After a failure the socket is of no further use. */
 export function exchange(socket: Socket | undefined, line: string): string {
   const fd = descriptorOf(socket);
   if (fd === undefined) throw new Hangup('the hutch program has gone');
-  const deadline = performance.now() + PATIENCE_MS;
+  const deadline = performance.now() + TIMEOUT_MS;
   const request = Buffer.from(`${line}\n`);
   for (let sent = 0; sent < request.length;) {
     sent += transfer(() => fs.writeSync(fd, request, sent), deadline);

@@ -1,4 +1,5 @@
 /** The methods of docs/rpc.md, for the life of one child process. */
+import { declareFunctions } from '../core/declarations/index.ts';
 import type { EngineRun, Responder, RunHost, Wire, WireCall } from '../core/engine.ts';
 import { HutchError, type HutchErrorName } from '../core/errors.ts';
 import type { Functions } from '../core/functions.ts';
@@ -52,11 +53,14 @@ export class Client {
   readonly #runs = new Map<number, RunHost>();
   readonly #calls = new Map<number, { cancel(): void }>();
   #workers: WorkersLink | undefined;
+  /** For a wrapped program: its own declarations, as they were last read. */
+  #types: string | undefined;
   #lastSet = 0;
   #failure: HutchError | undefined;
 
   /** Requests need not wait for `ready`: the program reads them in order. */
-  constructor(launch: Launch) {
+  constructor(launch: Launch, previous?: Client) {
+    if (launch.isWrapped) this.#types = previous ? previous.#types : '';
     this.#modules = launch.modules;
     this.#connection = new Connection(launch, (method, params, id) =>
       method === 'workers'
@@ -96,6 +100,11 @@ export class Client {
   }
 
   describe(functions: Functions): string {
+    if (this.#types !== undefined) {
+      // A wrapper passes no socket to block on. If this read fails, the last answer stands.
+      this.#readTypes().catch(() => {});
+      return declareFunctions(functions, this.#types);
+    }
     const params = `{"functions":${functions.signature}}`;
     try {
       return this.#connection.requestSync<{ declarations: string }>('describe', params)
@@ -109,14 +118,21 @@ export class Client {
     return this.#connection.close();
   }
 
-  async #initialize({ program, initialize }: Launch): Promise<void> {
+  async #readTypes(): Promise<void> {
+    const { reply } = this.#connection.request<{ declarations: string }>('describe', '{}');
+    this.#types = (await reply).declarations;
+  }
+
+  async #initialize(launch: Launch): Promise<void> {
+    const { initialize, isWrapped } = launch;
     try {
       const { reply } = this.#connection.request<{ protocol: number }>('initialize', initialize);
       const { protocol } = await reply;
       if (protocol !== PROTOCOL) throw new Error(`the hutch program speaks protocol ${protocol}`);
+      if (isWrapped) await this.#readTypes();
     } catch (error) {
       this.#failure = toHutchError(error, 'InvalidConfig');
-      if (error instanceof Disconnection) this.#failure.message += adviceOn(program, error.message);
+      if (error instanceof Disconnection) this.#failure.message += adviceOn(launch, error.message);
       await this.close();
       throw this.#failure;
     }

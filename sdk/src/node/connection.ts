@@ -9,8 +9,8 @@ import { readAtOnce } from './reading.ts';
 import { writeAtOnce } from './writing.ts';
 
 const NEWLINE = 0x0a;
-/** How long a child that was told to stop may take over its servers and its store. */
-const EXIT_PATIENCE_MS = 10_000;
+/** How long a child that was told to stop may take to close its servers and its store. */
+const EXIT_TIMEOUT_MS = 10_000;
 
 /** The program refused a request. */
 export class Refusal extends Error {
@@ -40,7 +40,7 @@ export class Connection {
   readonly #child: ChildProcess;
   readonly #input: Socket;
   readonly #output: Socket;
-  readonly #aside: Socket | undefined;
+  readonly #describeSocket: Socket | undefined;
   readonly #listener: Listener;
   readonly #waiting = new Map<number, { resolve(result: never): void; reject(e: Error): void }>();
   readonly exited: Promise<void>;
@@ -52,16 +52,19 @@ export class Connection {
 
   constructor(launch: Launch, listener: Listener) {
     this.#listener = listener;
+    const { program, args, isWrapped } = launch;
     // Detached, so that Ctrl-C is the application's to handle. It exits when its input closes.
-    this.#child = spawn(launch.program, [...launch.args, '--describe-fd', '3'], {
+    // On Windows a detached child would open a console window.
+    this.#child = spawn(program, isWrapped ? args : [...args, '--describe-fd', '3'], {
       cwd: launch.folder,
-      stdio: ['pipe', 'pipe', 'inherit', 'pipe'],
-      detached: true,
+      stdio: isWrapped ? ['pipe', 'pipe', 'inherit'] : ['pipe', 'pipe', 'inherit', 'pipe'],
+      detached: process.platform !== 'win32',
+      windowsHide: true,
     });
     this.#input = this.#child.stdin as Socket;
     this.#output = this.#child.stdout as Socket;
-    this.#aside = this.#child.stdio?.[3] as Socket | undefined;
-    this.#aside
+    this.#describeSocket = this.#child.stdio?.[3] as Socket | undefined;
+    this.#describeSocket
       ?.on('error', () => {})
       .resume()
       .unref();
@@ -71,15 +74,15 @@ export class Connection {
         resolve(this.#lose(signal ? `was killed by ${signal}` : `exited with status ${status}`)),
       );
     });
-    // Either is followed by 'close', which knows more.
+    // An error on either stream is followed by the child's 'close', which has its exit status.
     this.#input?.on('error', () => {});
     this.#output?.on('error', () => {});
     if (this.#output) readAtOnce(this.#output, (chunk) => this.#receive(chunk));
-    // The output alone holds Node open, until it ends and the child's exit is yet to be heard of.
+    // Only the output keeps Node alive. Once that closes, the child does, until its exit is reported.
     this.#child.unref();
     this.#output?.on('close', () => {
       this.#child.ref();
-      this.#aside?.destroy();
+      this.#describeSocket?.destroy();
     });
   }
 
@@ -102,7 +105,7 @@ export class Connection {
     let line;
     try {
       line = exchange(
-        this.#aside,
+        this.#describeSocket,
         `{"jsonrpc":"2.0","id":1,"method":"${method}","params":${params}}`,
       );
     } catch (error) {
@@ -137,8 +140,8 @@ export class Connection {
   async close(): Promise<void> {
     this.#isClosing = true;
     this.#input?.end();
-    this.#aside?.destroy();
-    const timer = setTimeout(() => this.#child.kill('SIGKILL'), EXIT_PATIENCE_MS);
+    this.#describeSocket?.destroy();
+    const timer = setTimeout(() => this.#child.kill('SIGKILL'), EXIT_TIMEOUT_MS);
     await this.exited;
     clearTimeout(timer);
   }

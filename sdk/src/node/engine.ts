@@ -61,7 +61,7 @@ export class ChildEngine implements Engine {
 
   #liveClient(): Client {
     if (!this.#client.isUsable) {
-      this.#client = new Client(this.#launch);
+      this.#client = new Client(this.#launch, this.#client);
       // The request that follows reports the failure.
       this.#client.ready.catch(() => {});
     }

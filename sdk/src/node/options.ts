@@ -1,16 +1,18 @@
 /** From `createSandbox`'s options to a program and its config. */
-import fs from 'node:fs';
 import path from 'node:path';
-import { fileURLToPath } from 'node:url';
 import type { DefinedModule } from '../core/engine.ts';
 import { HutchError } from '../core/errors.ts';
 import type { Caps } from '../core/types.ts';
 import type { FetchHandler, Modules, NetworkOptions, WorkspaceOptions } from '../modules/types.ts';
+import { findProgram } from './locate.ts';
 
 /** All but the first three are the sections of a config file, in which no `${VARIABLE}` expands. */
 export interface SandboxOptions {
-  /** The hutch program. By default $HUTCH_BIN, the package's own, or the one on PATH. */
-  program?: string;
+  /**
+   * The hutch program: by default $HUTCH_BIN, the package's own, or the one on PATH. A list is a
+   * whole command that runs it, such as `['docker', 'run', '-i', '--rm', 'hutch']`.
+   */
+  program?: string | readonly string[];
   /** A config file to read, in place of the sections below. */
   configFile?: string;
   /** Decides on each of a guest's requests. */
@@ -29,27 +31,20 @@ export interface SandboxOptions {
 export interface Launch {
   program: string;
   args: string[];
+  /** Whether `program` only runs hutch, perhaps on another system, and passes on just stdin and stdout. */
+  isWrapped: boolean;
   /** Fixed, so that a restart reads relative paths as the first start did. */
   folder: string;
   /** The params of `initialize`. They go down the pipe, since arguments are public. */
   initialize: string;
-  /** Those that this side answers. */
+  /** The modules whose functions this process answers. */
   modules: readonly DefinedModule[];
 }
 
 const SECTIONS = ['caps', 'pool', 'mcpServers', 'approval', 'network', 'workspace', 'modules'];
 export const OPTION_KEYS = new Set(['program', 'configFile', 'fetch', 'store', ...SECTIONS]);
 
-/** A published package has it in dist/bin; a checkout has it in build/. */
-function findProgram(): string {
-  if (process.env.HUTCH_BIN) return process.env.HUTCH_BIN;
-  const root = path.join(path.dirname(fileURLToPath(import.meta.url)), '..');
-  const isCheckout = fs.existsSync(path.join(root, 'build.mjs'));
-  const own = path.join(root, isCheckout ? '../build/hutch' : 'dist/bin/hutch');
-  return fs.existsSync(own) ? own : 'hutch';
-}
-
-/** JSON would drop these without a word, and with them perhaps a guard. */
+/** JSON silently drops functions and infinite numbers, and one of them may have been a guard. */
 function refuseNonJson(key: string, value: unknown): unknown {
   const isLost = typeof value === 'function' || (typeof value === 'number' && !isFinite(value));
   if (isLost)
@@ -60,27 +55,28 @@ function refuseNonJson(key: string, value: unknown): unknown {
   return value;
 }
 
+function toCommand(program: unknown): string[] {
+  const words: unknown[] = Array.isArray(program) ? program : [program];
+  if (words[0] && words.every((word) => typeof word === 'string')) return words;
+  throw new HutchError(
+    'InvalidConfig',
+    'program must be a path, or a command as a list of strings',
+  );
+}
+
 export function toLaunch(options: SandboxOptions, modules: DefinedModule[] = []): Launch {
+  const { program: command = findProgram(), configFile, ...sections } = options;
+  const [program, ...args] = [...toCommand(command), 'rpc'];
+  const isWrapped = Array.isArray(command);
+  if (configFile !== undefined) {
+    if (Object.values(sections).some((section) => section !== undefined)) {
+      throw new HutchError('InvalidConfig', 'give either configFile or the sections, not both');
+    }
+    // A wrapped hutch may see other files than this process does.
+    args.push('--config', isWrapped ? configFile : path.resolve(configFile));
+  }
+  const config = configFile === undefined ? sections : undefined;
   const specs = modules.map(({ spec }) => spec);
-  const { program = findProgram(), configFile, ...config } = options;
-  const folder = process.cwd();
-  if (configFile === undefined) {
-    return {
-      program,
-      args: ['rpc'],
-      folder,
-      initialize: JSON.stringify({ config, modules: specs }, refuseNonJson),
-      modules,
-    };
-  }
-  if (Object.values(config).some((section) => section !== undefined)) {
-    throw new HutchError('InvalidConfig', 'give either configFile or the sections, not both');
-  }
-  return {
-    program,
-    args: ['rpc', '--config', path.resolve(configFile)],
-    folder,
-    initialize: JSON.stringify({ modules: specs }),
-    modules,
-  };
+  const initialize = JSON.stringify({ config, modules: specs }, refuseNonJson);
+  return { program, args, isWrapped, folder: process.cwd(), initialize, modules };
 }
