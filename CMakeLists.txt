@@ -1,5 +1,10 @@
 cmake_minimum_required(VERSION 3.21)
-project(hutch VERSION 0.1.0 LANGUAGES C)
+
+# Every program and package takes its version from this one place.
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS sdk/package.json)
+file(READ sdk/package.json manifest)
+string(JSON version GET "${manifest}" version)
+project(hutch VERSION ${version} LANGUAGES C)
 
 set(CMAKE_C_STANDARD 17)
 set(CMAKE_C_STANDARD_REQUIRED ON)
@@ -14,6 +19,7 @@ find_package(PkgConfig REQUIRED)
 add_compile_definitions(_GNU_SOURCE HUTCH_VERSION="${PROJECT_VERSION}")
 include_directories(src include)
 
+include(cmake/Dependencies.cmake)
 include(cmake/Engine.cmake)
 include(cmake/Guest.cmake)
 include(cmake/Worker.cmake)

@@ -7,7 +7,7 @@ PREFIX ?= /usr/local
 # Where setup puts a Node if the system has none that is recent enough.
 export PATH := $(CURDIR)/.deps/bin:$(PATH)
 
-.PHONY: all demo playground install uninstall package test-install test lint format bench check-deploy fuzz soak clean
+.PHONY: all demo playground install uninstall package release arm test-install test-arm test lint format bench check-deploy fuzz soak clean
 
 all:
 	@scripts/setup.sh build
@@ -32,13 +32,27 @@ uninstall: $(if $(wildcard $(BUILD)/hutch),,all)
 	packaging/uninstall.sh $(BUILD) "$(PREFIX)"
 
 package: all
-	@scripts/setup.sh package
-	@packaging/package.sh $(BUILD) $(BUILD)/packages
+	@packaging/package.sh $(BUILD)/packages $(BUILD)
 
-# It builds a clone from nothing, which takes minutes. `make test` tries the packages.
-test-install:
-	@scripts/setup.sh test
-	node --test --test-reporter=spec tests/install/clone.slow.mjs
+# Cross-builds the programs for Arm, into build/aarch64.
+arm:
+	@scripts/setup.sh arm
+	@test -f build/aarch64/build.ninja || cmake --preset aarch64 --log-level=WARNING
+	@cmake --build build/aarch64
+
+release: all arm
+	@packaging/package.sh build/release build build/aarch64
+
+# These two take minutes, and need root. `make test` tries the packages on this machine alone.
+test-install: package
+	@scripts/setup.sh test-install
+	node --test --test-concurrency=1 --test-reporter=spec tests/install/roots.slow.mjs tests/install/clone.slow.mjs
+
+test-arm: all arm
+	@scripts/setup.sh test-arm
+	@cmake --build build/aarch64 --target stand_in without
+	@packaging/package.sh build/aarch64/packages build/aarch64
+	node --test --test-reporter=spec tests/install/arm.slow.mjs
 
 test:
 	@scripts/setup.sh test

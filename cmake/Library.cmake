@@ -11,27 +11,23 @@ list(TRANSFORM exported PREPEND "-Wl,-u," OUTPUT_VARIABLE pull_in_exported)
 
 add_library(libhutch SHARED src/front/library/version.c)
 target_link_libraries(libhutch PRIVATE hutch_fronts)
-target_link_options(libhutch PRIVATE ${pull_in_exported} LINKER:--version-script=${export_list})
+# OpenSSL leaves destructors with the host's threads, so dlclose must not unmap it.
+target_link_options(libhutch PRIVATE ${pull_in_exported} LINKER:--version-script=${export_list},-z,nodelete)
 set_target_properties(libhutch PROPERTIES
   OUTPUT_NAME hutch VERSION ${PROJECT_VERSION} SOVERSION 0 LINK_DEPENDS ${export_list})
 
-# One object in which every other name is local, so that none can clash with the host's.
+# One object, libraries included, in which only the public names are global. So none can clash with the host's.
 set(whole_library ${PROJECT_BINARY_DIR}/libhutch.o)
 add_custom_command(OUTPUT ${whole_library}
   COMMAND ${CMAKE_C_COMPILER} -r -nostdlib -o ${whole_library} ${pull_in_exported}
-    $<TARGET_FILE:hutch_fronts> $<TARGET_FILE:hutch_core>
+    -Wl,--gc-sections,-d,--force-group-allocation
+    $<TARGET_FILE:hutch_fronts> $<TARGET_FILE:hutch_core> ${supervisor_archives}
   COMMAND ${CMAKE_OBJCOPY} --wildcard --keep-global-symbol=hutch_* ${whole_library}
-  DEPENDS hutch_fronts hutch_core ${export_list}
+  DEPENDS hutch_fronts hutch_core ${supervisor_archives} ${export_list}
   VERBATIM)
 add_library(libhutch_static STATIC ${whole_library})
 set_target_properties(libhutch_static PROPERTIES OUTPUT_NAME hutch LINKER_LANGUAGE C)
 
-# What a program that links the static library must link too.
-get_target_property(private_libraries hutch_core LINK_LIBRARIES)
-list(FILTER private_libraries INCLUDE REGEX "^/")
-list(TRANSFORM private_libraries REPLACE "^.*/lib([^/.]+)\\.[^/]+$" "-l\\1")
-list(APPEND private_libraries ${supervisor_libraries_LDFLAGS} -lm -ldl -pthread)
-list(JOIN private_libraries " " private_flags)
 file(RELATIVE_PATH lib_to_include ${CMAKE_INSTALL_FULL_LIBDIR} ${CMAKE_INSTALL_FULL_INCLUDEDIR})
 configure_file(cmake/hutch.pc.in hutch.pc @ONLY)
 configure_package_config_file(cmake/hutch-config.cmake.in hutch-config.cmake
@@ -39,12 +35,19 @@ configure_package_config_file(cmake/hutch-config.cmake.in hutch-config.cmake
   PATH_VARS CMAKE_INSTALL_LIBDIR CMAKE_INSTALL_INCLUDEDIR)
 write_basic_package_version_file(hutch-config-version.cmake COMPATIBILITY SameMajorVersion)
 
+set(CMAKE_INSTALL_DEFAULT_COMPONENT_NAME library)
 install(TARGETS libhutch libhutch_static)
-install(TARGETS hutch-worker DESTINATION libexec/hutch)
 install(FILES include/hutch.h TYPE INCLUDE)
 install(FILES ${PROJECT_BINARY_DIR}/hutch.pc DESTINATION ${CMAKE_INSTALL_LIBDIR}/pkgconfig)
 install(FILES ${PROJECT_BINARY_DIR}/hutch-config.cmake ${PROJECT_BINARY_DIR}/hutch-config-version.cmake
   DESTINATION ${CMAKE_INSTALL_LIBDIR}/cmake/hutch)
+# CMake strips programs and shared libraries, but no archive.
+install(CODE "
+  if(CMAKE_INSTALL_DO_STRIP)
+    cmake_path(APPEND CMAKE_INSTALL_PREFIX \"${CMAKE_INSTALL_LIBDIR}\" libhutch.a OUTPUT_VARIABLE archive)
+    execute_process(COMMAND_ERROR_IS_FATAL ANY
+      COMMAND \"${CMAKE_STRIP}\" --strip-debug \"\$ENV{DESTDIR}\${archive}\")
+  endif()")
 
 add_executable(example_orders examples/c/orders.c)
 target_link_libraries(example_orders PRIVATE libhutch sanitizers)

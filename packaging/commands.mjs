@@ -21,8 +21,8 @@ function readFlag(line) {
 }
 
 /** `{ version, commands: [{ name, summary, usage, kind, flags }] }` */
-export function describeProgram(program) {
-  const print = (...args) => execFileSync(program, args, { encoding: 'utf8' });
+export function describeProgram(program, ...leading) {
+  const print = (...args) => execFileSync(program, [...leading, ...args], { encoding: 'utf8' });
   const commands = Array.from(print('--help').matchAll(COMMAND), ([, name, summary]) => {
     const lines = print(name, '--help').split('\n');
     const usage = lines[0].replace(`Usage: hutch ${name} `, '');

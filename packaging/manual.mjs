@@ -1,4 +1,4 @@
-// Writes the man page and the shells' completions. Usage: node manual.mjs PROGRAM FOLDER
+// Writes the man page and the shells' completions. Usage: node manual.mjs FOLDER [EMULATOR...] PROGRAM
 import fs from 'node:fs';
 import path from 'node:path';
 import { describeProgram } from './commands.mjs';
@@ -27,8 +27,8 @@ function manPage(version, commands) {
   return template.replace(/@([A-Z]+)@/g, (_, name) => parts[name]);
 }
 
-const [program, folder] = process.argv.slice(2);
-const { version, commands } = describeProgram(program);
+const [folder, ...command] = process.argv.slice(2);
+const { version, commands } = describeProgram(...command);
 const files = {
   'hutch.1': manPage(version, commands),
   'hutch.bash': bash(commands),

@@ -1,42 +1,42 @@
 // Collects the licences of all that is linked or bundled into hutch, from the copies that were used.
-// Usage: node notices.mjs OUTPUT WORKER-LINK-MAP QUICKJS-HEADER RECENT-ICU-PREFIX BUNDLE-LIST...
+// Usage: node notices.mjs OUTPUT QUICKJS-HEADER BUILT-LIBRARIES LINK-MAP... BUNDLE-LIST...
 import fs from 'node:fs';
 import path from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { ownerOf } from './system.mjs';
 
 const root = fileURLToPath(new URL('..', import.meta.url));
-const [output, linkMap, quickjsHeader, icuPrefix, ...bundleLists] = process.argv.slice(2);
+const [output, quickjsHeader, builtLibraries, ...records] = process.argv.slice(2);
+const linkMaps = records.filter((file) => file.endsWith('.map'));
+const bundleLists = records.filter((file) => file.endsWith('.json'));
 const read = (...parts) => fs.readFileSync(path.resolve(...parts), 'utf8');
 const unique = (items) => [...new Set(items)].sort();
 
 /** cmake/PackageStaged.cmake looks for these words, and then makes no package. */
 const NOT_FOUND = 'LICENCE NOT FOUND: add it before you pass this build on.';
 
-/** Its conda package has no licence file, but its header starts with the text. */
+/** The engine's header starts with the text of its licence. */
 function quickjs() {
   const [, comment] = /^\/\*\n([^]*?)\*\//.exec(read(quickjsHeader));
   return { title: 'QuickJS', text: comment.replace(/^ \* ?/gm, '') };
 }
 
-function timeZones() {
-  const [version] = fs.readdirSync(`${icuPrefix}/share/icu`).filter((name) => /^\d/.test(name));
-  const text = read(icuPrefix, 'share/icu', version, 'LICENSE');
-  return { title: `ICU ${version}, for its time zones`, text };
+/** The archives from which the linker took a member. The build's own have relative paths. */
+function linkedArchives() {
+  const paths = linkMaps.flatMap((file) => read(file).match(/(?<=^|\s)\/\S+\.a(?=\()/gm));
+  return unique(unique(paths).map((file) => fs.realpathSync(file)));
 }
 
-/** The system's archives from which the linker took a member. The build's own have relative paths. */
-function systemLibraries() {
-  const paths = unique(read(linkMap).match(/(?<=^|\s)\/\S+\.a(?=\()/gm));
-  const archives = unique(paths.map((file) => fs.realpathSync(file)));
+/** One entry for each source package that has a file among these. */
+function librariesOf(files) {
   const entries = new Map();
-  for (const archive of archives.filter((file) => !file.endsWith('/libquickjs.a'))) {
-    const owner = ownerOf(archive);
-    const title = owner ? `${owner.source} ${owner.version}` : path.basename(archive);
+  for (const file of files) {
+    const owner = ownerOf(file);
+    const title = owner ? `${owner.source} ${owner.version}` : path.basename(file);
     const text = owner && fs.existsSync(owner.copyright) ? read(owner.copyright) : NOT_FOUND;
     entries.set(title, { title, text });
   }
-  return [...entries.values()];
+  return unique(entries.keys()).map((title) => entries.get(title));
 }
 
 /** Debian's files only point to the longer licences. The LGPL 3 adds to the GPL 3, so needs it. */
@@ -66,9 +66,9 @@ function npmPackage(place) {
   return { title: `${manifest.name} ${manifest.version} (npm)`, text };
 }
 
-const libraries = systemLibraries();
+const libraries = librariesOf([...linkedArchives(), `${builtLibraries}/lib/icudt.dat`]);
 const bundled = unique(bundleLists.flatMap((file) => JSON.parse(read(file)))).map(npmPackage);
-const parts = [quickjs(), timeZones(), ...libraries, ...bundled];
+const parts = [quickjs(), ...libraries, ...bundled];
 const rule = '='.repeat(80);
 const notices = [
   read(root, 'packaging/notices.txt'),

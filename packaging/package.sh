@@ -1,9 +1,10 @@
 #!/usr/bin/env bash
-# Makes the tarball, the .deb and the npm tarball of a finished build.
-# Usage: packaging/package.sh BUILD-FOLDER OUTPUT-FOLDER
+# Makes the tarballs, the .deb files and the npm packages of finished builds, and lists their checksums.
+# Usage: packaging/package.sh OUTPUT-FOLDER BUILD-FOLDER...
 set -euo pipefail
 umask 022
-build=$(realpath "$1") output=$(realpath -m "$2") packaging=$(dirname "$(realpath "$0")")
+output=$(realpath -m "$1") packaging=$(dirname "$(realpath "$0")")
+shift
 
 work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
@@ -13,12 +14,21 @@ quietly() {
   "$@" >"$work/log" 2>&1 || { cat "$work/log" >&2; return 1; }
 }
 
-quietly cpack --config "$build/CPackConfig.cmake" -G 'TGZ;DEB' -B "$work"
-# The npm package takes its programs from the tarball's tree, so all three have the same.
-node "$packaging/npm.mjs" "$work"/_CPack_Packages/Linux/TGZ/hutch-*/ "$work"
-
-mkdir -p "$output"
-for file in "$work"/hutch[-_]*; do
-  mv "$file" "$output"
-  echo "$output/${file##*/}"
+mkdir "$work/packages"
+for build in "$@"; do
+  stage=$(mktemp -d -p "$work")
+  cpack=(cpack --config "$(realpath "$build")/CPackConfig.cmake" -B "$stage")
+  quietly "${cpack[@]}" -G TGZ -D CPACK_COMPONENT_INCLUDE_TOPLEVEL_DIRECTORY=ON
+  quietly "${cpack[@]}" -G DEB
+  mv "$stage"/*.{tar.gz,deb} "$work/packages"
+  # The npm packages take their programs from the tarball's tree, so that all packages have the same.
+  trees+=("$stage"/_CPack_Packages/Linux/TGZ/*/programs/hutch-*)
 done
+node "$packaging/npm.mjs" "$work/packages" "${trees[@]}"
+
+cd "$work/packages"
+sha256sum -- * >"$work/SHA256SUMS"
+mkdir -p "$output"
+rm -f "$output"/{hutch,libhutch}[-_]*
+mv -- * "$work/SHA256SUMS" "$output"
+printf '%s\n' "$output"/*

@@ -2,26 +2,30 @@
 # Makes the ICU data that is linked into the worker: the system's, less what Intl never reads, and
 # with the time zones of a recent release, since a distribution's ICU keeps those of its own year.
 # Other locale data cannot be renewed like that: its layout changes with ICU's code.
-# Usage: scripts/pack-icu.sh SYSTEM/libicudata.so RECENT/libicudata.so OUTPUT.c
+# Usage: scripts/pack-icu.sh SYSTEM/libicudata.a RECENT.dat OUTPUT.c
 set -euo pipefail
 PATH=$PATH:/usr/sbin
-system_library=$(realpath "$1") recent_library=$(realpath "$2") output=$3
+system_archive=$(realpath "$1") recent_data=$(realpath "$2") output=$3
 
 UNUSED='\.(cnv|spp|cfu)$|^translit/|^(unames|cnvalias)\.icu$'
 RENEWED='^zone/|^(metaZones|timezoneTypes|windowsZones|zoneinfo64)\.res$'
 
-# unpack LIBRARY: prints the name of its package, such as icudt72, and writes that to NAMEl.dat.
-unpack() {
-  local version=${1##*.so.}
-  objcopy -O binary --only-section=.rodata "$1" "icudt${version%%.*}l.dat"
-  echo "icudt${version%%.*}"
+# adopt FILE: renames a package after its contents, as icupkg requires. Prints the name, such as icudt72.
+adopt() {
+  local name
+  name=$(grep -aoE -m 1 'icudt[0-9]+l/' "$1" | sed -n '1s|l/||p')
+  mv "$1" "${name}l.dat"
+  echo "$name"
 }
 
 work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
 cd "$work"
-recent=$(unpack "$recent_library")
-system=$(unpack "$system_library")
+cp "$recent_data" recent.dat
+recent=$(adopt recent.dat)
+ar p "$system_archive" >system.o
+objcopy -I elf64-little -O binary --only-section=.rodata system.o system.dat
+system=$(adopt system.dat)
 [ "${recent#icudt}" -gt "${system#icudt}" ] || recent=$system
 
 # One at a time, since icupkg has room for the names of only one package.

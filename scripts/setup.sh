@@ -1,16 +1,17 @@
 #!/usr/bin/env bash
-# Installs what a job needs and does not have yet: system packages, conda-forge packages (into
-# .deps/) and npm packages. Usage: scripts/setup.sh build|package|test|lint|bench|fuzz|deploy
+# Installs what a job needs and does not have yet: Debian's packages, libraries built from source (into
+# .deps/) and npm packages. Usage: scripts/setup.sh build|arm|test|test-install|test-arm|lint|bench|fuzz|deploy
 set -euo pipefail
 cd "$(dirname "$0")/.."
+PATH=$PWD/.deps/bin:$PATH
 
-# Only for its time zones: see scripts/pack-icu.sh.
-RECENT_ICU=icu=78
+# Debian 12's Node 18 is enough to build. The SDK, and so the tests, need 20.
+TESTED_NODE=20
 # The MCP conformance suite needs Node 22 or newer, and isolated-vm needs 24.
-RECENT_NODE=nodejs=24
-OLDEST_NODE=20
+RECENT_NODE=24
 
-# One need a line: the jobs that have it, how to detect it, and its Debian package.
+# One need a line: the jobs that have it, how to detect it, and its Debian package. Every job has the
+# needs of `build`. An `archive:` is a static library that is linked in, so Arm's is fetched too.
 NEEDS='
 build command:cc build-essential
 build command:c++ build-essential
@@ -18,26 +19,35 @@ build command:patch patch
 build command:cmake cmake
 build command:ninja ninja-build
 build command:pkg-config pkg-config
-build library:libuv libuv1-dev
-build library:json-c libjson-c-dev
-build library:libseccomp libseccomp-dev
-build library:libcurl libcurl4-openssl-dev
-build library:libmicrohttpd libmicrohttpd-dev
-build library:sqlite3 libsqlite3-dev
-build library:libpq libpq-dev
-build library:icu-i18n libicu-dev
+build command:dpkg-source dpkg-dev
+build file:/usr/share/keyrings/debian-archive-keyring.gpg debian-archive-keyring
+build command:bison bison
+build command:flex flex
 build command:icupkg icu-devtools
-build library:nettle nettle-dev
-build file:/usr/include/libstemmer.h libstemmer-dev
-build file:/usr/include/unictype.h libunistring-dev
-package,test command:dpkg-shlibdeps dpkg-dev
-package,test command:file file
+build command:node nodejs
+build command:npm npm
+build archive:brotlidec libbrotli-dev
+build archive:icuuc libicu-dev
+build archive:json-c libjson-c-dev
+build archive:nettle nettle-dev
+build archive:seccomp libseccomp-dev
+build archive:ssl libssl-dev
+build archive:stemmer libstemmer-dev
+build archive:unistring libunistring-dev
+build archive:z zlib1g-dev
+build archive:zstd libzstd-dev
+arm command:aarch64-linux-gnu-g++ g++-aarch64-linux-gnu
+arm command:qemu-aarch64 qemu-user
+test-arm command:qemu-system-aarch64 qemu-system-arm
+test-arm command:cpio cpio
+test-arm,test-install command:mmdebstrap mmdebstrap
+test-install command:buildah buildah
 test,lint library:cmocka libcmocka-dev
-test,lint command:git git
+test,test-install,lint command:git git
 test command:python3 python3
-test command:openssl openssl
+test,test-install command:openssl openssl
 test command:sqlite3 sqlite3
-test file:/usr/lib/postgresql/*/bin/initdb postgresql
+test,test-install file:/usr/lib/postgresql/*/bin/initdb postgresql
 test command:bwrap bubblewrap
 test command:ip iproute2
 test command:groff groff-base
@@ -59,6 +69,7 @@ present() {
   case $1 in
     command:*) PATH=$PATH:/usr/sbin:/sbin command -v "${1#*:}" >/dev/null ;;
     library:*) pkg-config --exists "${1#*:}" 2>/dev/null ;;
+    archive:*) [ -e "/usr/lib/$(uname -m)-linux-gnu/lib${1#*:}.a" ] ;;
     file:*) compgen -G "${1#*:}" >/dev/null ;;
   esac
 }
@@ -76,8 +87,8 @@ install_system_packages() {
   done <<<"$NEEDS"
   [ ${#missing[@]} -gt 0 ] || return 0
 
-  local advice="install these Debian packages, or your system's equivalents: ${missing[*]}"
-  present command:apt-get || fail "there is no apt-get here; $advice"
+  local advice="install these packages: ${missing[*]}"
+  present command:apt-get || fail "hutch is built on Debian. Elsewhere, use a package or deploy/Dockerfile"
   [ "$(id -u)" = 0 ] || present command:sudo || fail "not root, and there is no sudo; $advice"
   say "installing with apt-get: ${missing[*]}"
   as_root apt-get update -qq || say "apt-get update failed; trying the package lists at hand"
@@ -86,30 +97,39 @@ install_system_packages() {
     fail "apt-get failed; $advice"
 }
 
+conda_client() { command -v micromamba || command -v mamba || command -v conda; }
+
 # install_conda FOLDER FILE-THAT-PROVES-IT PACKAGE...
 install_conda() {
   local prefix=$PWD/.deps/$1 proof=$2 tool log
   shift 2
   [ ! -e "$prefix/$proof" ] || return 0
-  tool=$(command -v micromamba || command -v mamba || command -v conda) ||
-    fail "$* comes from conda-forge: put micromamba, mamba or conda on PATH"
+  tool=$(conda_client) || fail "$* comes from conda-forge: put micromamba, mamba or conda on PATH"
   say "installing from conda-forge into ${prefix#"$PWD"/}: $*"
   # With --quiet, micromamba would not even say why it failed.
   log=$("$tool" create --yes --prefix "$prefix" --override-channels -c conda-forge "$@" 2>&1) ||
     fail "${tool##*/} could not install $*:"$'\n'"$log"
 }
 
-# Debian 12 has only Node 18. The Makefile puts .deps/bin first on PATH.
-install_node() {
-  local version tool
-  PATH=$PWD/.deps/bin:$PATH
-  version=$(node --version 2>/dev/null) || version=
-  if [[ $version =~ ^v([0-9]+) ]] && [ "${BASH_REMATCH[1]}" -ge $OLDEST_NODE ] && present command:npm; then
-    return
+# Debian 12 and 13 have no such Node. It is conda-forge's where there is a client, and otherwise npm's copy.
+install_recent_node() {
+  local prefix=.deps/node
+  [ ! -e $prefix/bin/node ] || return 0
+  if conda_client >/dev/null; then
+    install_conda node bin/node nodejs=$RECENT_NODE
+  else
+    say "installing Node $RECENT_NODE from npm into $prefix"
+    npm install --global --prefix $prefix --ignore-scripts --no-audit --no-fund --loglevel=error \
+      "node-linux-$(node -p process.arch)@$RECENT_NODE" npm@11 >/dev/null
   fi
-  say "hutch is built with Node $OLDEST_NODE or newer and its npm, but PATH has ${version:-no Node};" \
-    "using one of its own in .deps/"
-  install_conda node bin/node "$RECENT_NODE"
+}
+
+# require_node MAJOR: if PATH's Node is older, links the recent one into .deps/bin, which the Makefile puts first.
+require_node() {
+  local tool
+  [ "$(node -p 'parseInt(process.versions.node)')" -lt "$1" ] || return 0
+  say "this needs Node $1 or newer, and PATH has $(node --version); using one of its own in .deps/"
+  install_recent_node
   mkdir -p .deps/bin
   for tool in node npm npx; do ln -sf "../node/bin/$tool" .deps/bin/; done
   hash -r
@@ -117,16 +137,22 @@ install_node() {
 
 # Only unpacked, since to install the package is to start a system service on port 80.
 install_nginx() {
-  local prefix=$PWD/.deps/nginx
-  ! present command:nginx && [ ! -e "$prefix/usr/sbin/nginx" ] || return 0
-  present command:apt-get || fail "there is no apt-get here; install nginx"
+  ! present command:nginx && [ ! -e .deps/nginx/usr/sbin/nginx ] || return 0
   say "unpacking Debian's nginx into .deps/nginx"
-  mkdir -p "$prefix"
-  (
-    cd "$prefix"
-    apt-get download -qq nginx 2>/dev/null || { as_root apt-get update -qq && apt-get download -qq nginx; }
-    dpkg-deb --extract nginx_*.deb . && rm nginx_*.deb
-  ) || fail "apt-get failed; install nginx"
+  scripts/debian.sh binary "$(dpkg --print-architecture)" .deps/nginx nginx
+}
+
+# Unpacked too, since to install them would add an architecture to the system's dpkg.
+install_arm_libraries() {
+  local root=.deps/cross/aarch64 packages
+  mapfile -t packages < <(awk '$2 ~ /^archive:/ { print $3 }' <<<"$NEEDS")
+  if ! grep -qsx "${packages[*]}" $root/packages; then
+    say "unpacking Debian's libraries for Arm into $root"
+    rm -rf $root
+    scripts/debian.sh binary arm64 $root "${packages[@]}"
+    echo "${packages[*]}" >$root/packages
+  fi
+  scripts/build-libraries.sh aarch64
 }
 
 # install_npm FOLDER [NPM-FLAG...]: again whenever the folder's lock file has changed.
@@ -141,12 +167,16 @@ install_npm() {
 
 job=${1:-build}
 install_system_packages "$job"
-install_node
+case $job in
+  build | arm | fuzz) require_node 18 ;;
+  *) require_node $TESTED_NODE ;;
+esac
 scripts/engine.sh fetch
-install_conda icu lib/libicudata.so "$RECENT_ICU"
+scripts/build-libraries.sh
 install_npm . --ignore-scripts
 case $job in
-  test | bench) install_conda node bin/node "$RECENT_NODE" ;;
+  test | test-install | bench) install_recent_node ;;
+  arm) install_arm_libraries ;;
 esac
 [ "$job" != test ] || install_nginx
 if [ "$job" = deploy ]; then

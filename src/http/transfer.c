@@ -1,5 +1,6 @@
 #include <arpa/inet.h>
 
+#include "base/authorities.h"
 #include "http/client_internal.h"
 
 enum {
@@ -131,6 +132,9 @@ static void tell_end(struct http_transfer *transfer)
         failure.message = "the connection closed without an answer";
     else if (transfer->outcome == CURLE_WRITE_ERROR)
         failure.message = "the response is malformed, or its headers are too large";
+    else if (transfer->outcome == CURLE_PEER_FAILED_VERIFICATION && !authorities_file())
+        failure.message = "this system has no certificate authorities to check the server against; "
+                          "install ca-certificates, or set SSL_CERT_FILE";
     else if (transfer->problem[0])
         failure.message = transfer->problem;
     else
@@ -253,15 +257,11 @@ static bool set_connection(struct http_transfer *transfer, const struct http_req
         request->direct || transfer->handler->allow_address || http_url_is_loopback(transfer->url);
     if (direct && curl_easy_setopt(easy, CURLOPT_PROXY, "") != CURLE_OK)
         return error_no_memory(error);
-    const char *authorities = getenv("SSL_CERT_FILE");
-    if (authorities && *authorities)
-        curl_easy_setopt(easy, CURLOPT_CAINFO, authorities);
+    curl_easy_setopt(easy, CURLOPT_CAINFO, authorities_file());
     curl_easy_setopt(easy, CURLOPT_CURLU, transfer->url);
     curl_easy_setopt(easy, CURLOPT_NOSIGNAL, 1L);
-#if CURL_AT_LEAST_VERSION(7, 87, 0)
     /* Else cancelling would block the loop until a name lookup ends. */
     curl_easy_setopt(easy, CURLOPT_QUICK_EXIT, 1L);
-#endif
     curl_easy_setopt(easy, CURLOPT_CONNECTTIMEOUT_MS, (long)CONNECT_TIMEOUT_MS);
     curl_easy_setopt(easy, CURLOPT_TCP_KEEPALIVE, 1L);
     curl_easy_setopt(easy, CURLOPT_SUPPRESS_CONNECT_HEADERS, 1L);

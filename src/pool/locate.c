@@ -3,6 +3,7 @@
 #include <dlfcn.h>
 #include <libgen.h>
 #include <link.h>
+#include <sys/auxv.h>
 
 #include "base/buf.h"
 #include "base/spawn.h"
@@ -16,7 +17,10 @@ static char *own_path(void)
     Dl_info info;
     struct link_map *object = NULL;
     bool in_library = dladdr1(&marker, &info, (void **)&object, RTLD_DL_LINKMAP) && *object->l_name;
-    return realpath(in_library ? object->l_name : "/proc/self/exe", NULL);
+    char *path = realpath(in_library ? object->l_name : "/proc/self/exe", NULL);
+    /* Without /proc, as in a bare chroot, there is still the path that execve was given. */
+    /* NOLINTNEXTLINE(performance-no-int-to-ptr): getauxval returns addresses as integers. */
+    return path ? path : realpath((const char *)getauxval(AT_EXECFN), NULL);
 }
 
 char *locate_worker(struct error *error)

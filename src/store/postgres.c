@@ -4,6 +4,7 @@
 #include <libpq-fe.h>
 #include <stdio.h>
 
+#include "base/authorities.h"
 #include "base/list.h"
 #include "store/database.h"
 
@@ -186,23 +187,38 @@ static void ignore_notice(void *unused, const char *message)
     (void)message;
 }
 
+/* sslrootcert=system makes libpq look where Debian keeps the authorities, on any distribution. */
+static bool wants_system_authorities(const PQconninfoOption *options)
+{
+    const char *chosen = getenv("PGSSLROOTCERT");
+    for (; options->keyword; options++)
+        if (options->val && strcmp(options->keyword, "sslrootcert") == 0)
+            chosen = options->val;
+    return span_is(span_of(chosen), "system");
+}
+
 static bool connect_to(struct postgres *postgres, const char *url, struct error *error)
 {
     /* libpq's own complaint would quote the URL, with its password. */
     PQconninfoOption *options = PQconninfoParse(url, NULL);
     if (!options)
         return error_set(error, "its URL is malformed");
+    const char *authorities = wants_system_authorities(options) ? authorities_file() : NULL;
     PQconninfoFree(options);
 
-    /* The URL comes last, and so may override the others. */
+    /* The URL overrides the keys before it. libpq skips a key whose value is NULL. */
     const char *const keys[] = {"connect_timeout",
                                 "tcp_user_timeout",
                                 "keepalives_idle",
                                 "client_encoding",
                                 "fallback_application_name",
                                 "dbname",
+                                "sslrootcert",
+                                "sslmode",
                                 NULL};
-    const char *const values[] = {"5", "10000", "5", "UTF8", "hutch", url, NULL};
+    const char *const values[] = {"5",     "10000", "5",         "UTF8",
+                                  "hutch", url,     authorities, authorities ? "verify-full" : NULL,
+                                  NULL};
     postgres->connection = PQconnectdbParams(keys, values, 1);
     if (PQstatus(postgres->connection) != CONNECTION_OK)
         return fail_with(ERROR_BUSY, PQerrorMessage(postgres->connection), error);

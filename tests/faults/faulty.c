@@ -14,9 +14,6 @@
 #include "base/attributes.h"
 #include "base/span.h"
 
-/* So that SQLite's calls, from its shared library, come here too. */
-#define INTERPOSED __attribute__((visibility("default")))
-
 struct fault {
     const char *variable;
     atomic_long count;
@@ -75,12 +72,12 @@ static bool find_room(int fd, size_t *size)
 }
 
 /* NOLINTBEGIN(readability-inconsistent-declaration-parameter-name): libc's are reserved names. */
-INTERPOSED ssize_t write(int fd, const void *bytes, size_t size)
+ssize_t write(int fd, const void *bytes, size_t size)
 {
     return find_room(fd, &size) ? syscall(SYS_write, fd, bytes, size) : -1;
 }
 
-INTERPOSED ssize_t pwrite64(int fd, const void *bytes, size_t size, off64_t offset)
+ssize_t pwrite64(int fd, const void *bytes, size_t size, off64_t offset)
 {
     return find_room(fd, &size) ? syscall(SYS_pwrite64, fd, bytes, size, offset) : -1;
 }

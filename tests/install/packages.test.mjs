@@ -3,21 +3,15 @@ import assert from 'node:assert/strict';
 import fs from 'node:fs';
 import path from 'node:path';
 import test from 'node:test';
+import { buildSync } from 'esbuild';
 import { root } from '../support/hutch.mjs';
+import { serveRegistry } from './registry.mjs';
 import { Machine, build, shell } from './support.mjs';
 
 const read = (...parts) => fs.readFileSync(path.join(...parts), 'utf8');
-const manifest = JSON.parse(read(root, 'sdk/package.json'));
+const { version } = JSON.parse(read(root, 'sdk/package.json'));
 const isSanitized = read(build, 'CMakeCache.txt').includes('HUTCH_SANITIZE:BOOL=ON');
 const skip = isSanitized && 'packages are made of the release build';
-
-const APPLICATION = `
-  import { createSandbox, defineFunctions } from 'hutch';
-  const sandbox = await createSandbox({ configFile: '../hutch.json' });
-  const functions = defineFunctions({ 'math.double': (n) => n * 2 });
-  const code = 'math.double((await files.list_directory({ path: "." })).content.split("\\\\n").length)';
-  console.log((await sandbox.run({ code, functions })).value);
-  await sandbox.dispose();`;
 
 const TYPED_APPLICATION = `
   import { createSandbox, defineFunctions, type RunResult } from 'hutch';
@@ -34,87 +28,81 @@ test('the packages', { skip }, async (t) => {
   const machine = new Machine(t);
   const { scratch, home } = machine;
   const packages = scratch.path('packages');
-  await shell(scratch, '"$PACKAGE" "$BUILD" packages', {
+  await shell(scratch, '"$PACKAGE" packages "$BUILD"', {
     env: { PACKAGE: `${root}/packaging/package.sh`, BUILD: build },
   });
+  machine.addNode();
+  machine.env.npm_config_registry = await serveRegistry(t, scratch, packages);
 
   await t.test('are tried by a user who is not root, and has no checkout', async () => {
     assert.notEqual(await machine.sh('id -u'), '0\n');
-    assert.notEqual((await machine.attempt(`test -e "${root}/Makefile"`)).status, 0);
+    assert.notEqual((await machine.exec('test', '-e', `${root}/Makefile`)).status, 0);
+  });
+
+  await t.test('each has the version, a checksum, and less than 20 MB', async () => {
+    const names = fs.readdirSync(packages).filter((name) => name !== 'SHA256SUMS');
+    const checked = await machine.sh(`cd ${packages}; sha256sum --check SHA256SUMS`);
+    assert.equal(names.length, 6);
+    for (const name of names) {
+      assert.ok(name.includes(version) && checked.includes(`${name}: OK`), name);
+      assert.ok(fs.statSync(path.join(packages, name)).size < 20e6, name);
+    }
   });
 
   await t.test('the tarball works wherever it is unpacked, also through a link', async () => {
-    await machine.sh(`tar -xf ${packages}/hutch-*.tar.gz; mv hutch-*-linux-* moved
-      ln -s moved/bin/hutch linked`);
+    await machine.sh(`for file in ${packages}/*.tar.gz; do tar -xf $file; done
+      mv hutch-*-linux-* moved; ln -s moved/bin/hutch linked`);
     await machine.checkGateway(`${home}/linked`);
     await machine.checkLibrary(`${home}/moved`);
-    assert.equal(await machine.sh('./linked --version'), `hutch ${manifest.version}\n`);
+    assert.equal(await machine.sh('./linked --version'), `hutch ${version}\n`);
   });
 
   await t.test('programs and libraries are stripped', async () => {
-    const files = 'moved/bin/hutch moved/libexec/hutch/hutch-worker moved/lib*/libhutch.so';
+    const files = 'moved/bin/hutch moved/libexec/hutch/hutch-worker moved/lib/libhutch.so';
     assert.doesNotMatch(await machine.sh(`readelf -SW ${files}`), /\.symtab|\.debug_/);
-    assert.doesNotMatch(await machine.sh('readelf -SW moved/lib*/libhutch.a'), /\.debug_/);
+    assert.doesNotMatch(await machine.sh('readelf -SW moved/lib/libhutch.a'), /\.debug_/);
+  });
+
+  await t.test('the programs load no library, and libhutch only the C library', async () => {
+    const programs = 'moved/bin/hutch moved/libexec/hutch/hutch-worker';
+    assert.doesNotMatch(await machine.sh(`readelf -dlW ${programs}`), /NEEDED|INTERP/);
+    const headers = await machine.sh('readelf -dW moved/lib/libhutch.so');
+    const needed = Array.from(headers.matchAll(/NEEDED.*\[(lib\w+)/g), (m) => m[1]);
+    assert.deepEqual(needed.sort(), ['libc', 'libm']);
   });
 
   await t.test('the notices cover what is linked and bundled', () => {
     const notices = read(home, 'moved/share/doc/hutch/NOTICES');
     const titles = Array.from(notices.matchAll(/^={80}\n([^\s,]+).*\n={80}$/gm), (m) => m[1]);
-    const linked = ['QuickJS', 'ICU', 'icu', 'glibc', 'libseccomp', 'nettle', 'LGPL-2.1', 'LGPL-3'];
+    const linked = `QuickJS brotli curl glibc icu libmicrohttpd libseccomp libunistring libuv1 libzstd
+      nettle nghttp2 openssl postgresql-17 snowball sqlite3 zlib Apache-2.0 LGPL-2.1 LGPL-3`;
     const bundled = Object.keys(JSON.parse(read(root, 'package.json')).dependencies);
     assert.deepEqual(
-      [...linked, ...bundled].filter((name) => !titles.includes(name)),
+      [...linked.split(/\s+/), ...bundled].filter((name) => !titles.includes(name)),
       [],
     );
     assert.match(notices, /Copyright .* Fabrice Bellard/);
   });
 
-  await t.test('the .deb works, and depends on each library that it loads', async () => {
-    await machine.sh(`dpkg-deb --extract ${packages}/*.deb deb`);
+  await t.test('the .deb files work', async () => {
+    await machine.sh(`for file in ${packages}/*.deb; do dpkg-deb --extract $file deb; done`);
     await machine.checkGateway(`${home}/deb/usr/bin/hutch`);
     await machine.checkLibrary(`${home}/deb/usr`);
     await machine.sh(`cd deb/usr/share
-      ls doc/hutch/copyright man/man1/hutch.1.gz zsh/vendor-completions/_hutch`);
-
-    const headers = await machine.sh('objdump -p deb/usr/bin/hutch deb/usr/lib/libhutch.so');
-    const libraries = new Set(Array.from(headers.matchAll(/NEEDED +(lib\S+)/g), (m) => m[1]));
-    const owners = await machine.sh(
-      `dpkg-query -S ${[...libraries].map((l) => `'*/${l}'`).join(' ')}`,
-    );
-    const depends = (await machine.sh(`dpkg-deb --field ${packages}/*.deb Depends`)).split(
-      /[\s,]+/,
-    );
-    for (const library of libraries) {
-      const lines = owners.split('\n').filter((line) => line.endsWith(`/${library}`));
-      assert.ok(
-        lines.some((line) => depends.includes(line.split(':')[0])),
-        `no dependency has ${library}`,
-      );
-      assert.ok(read(root, 'docs/install.md').includes(`\`${library.split('.')[0]}.so`), library);
-    }
+      ls doc/hutch/copyright doc/libhutch-dev/copyright man/man1/hutch.1.gz zsh/vendor-completions/_hutch`);
   });
 
   const project = `${home}/project`;
-  await t.test('the npm package works, as a library and as a command', async () => {
-    scratch.write('home/project/package.json', { type: 'module' });
-    scratch.write('home/project/main.js', APPLICATION);
-    // Given its dependencies as tarballs too, npm needs no registry.
-    await shell(
-      scratch,
-      `for name in ${Object.keys(manifest.dependencies).join(' ')}; do
-        tar -czf "../\${name##*/}.tgz" -C "$MODULES/$(dirname $name)" "\${name##*/}"
-      done
-      npm install --offline --no-audit --cache ../npm ../*.tgz ${packages}/*.tgz`,
-      { cwd: project, env: { MODULES: `${root}/node_modules` } },
-    );
-    machine.handOver();
-    assert.equal(await machine.sh('cd project; node main.js'), '6\n');
-    await machine.checkGateway(`${project}/node_modules/.bin/hutch`);
-  });
+  await t.test('the npm package works, as a library and as a command', () =>
+    machine.checkNpmProject(),
+  );
 
-  await t.test('its README names the libraries, and has an example that works', async () => {
+  await t.test('it works through npx, with nothing installed', () =>
+    machine.checkGateway('npx', '-y', 'hutch'),
+  );
+
+  await t.test('its README has an example that works', async () => {
     const readme = read(project, 'node_modules/hutch/README.md');
-    assert.match(readme, /`libuv\.so\.1`/);
     scratch.write('home/project/example.js', /```js\n([^]*?)```/.exec(readme)[1]);
     assert.equal(await machine.sh('cd project; node example.js'), '42\n');
   });
@@ -128,13 +116,25 @@ test('the packages', { skip }, async (t) => {
     });
   });
 
-  await t.test('it names a shared library that is missing', async () => {
-    const file = `${project}/node_modules/hutch/dist/bin/hutch`;
-    const bytes = fs.readFileSync(file);
-    bytes.write('libstemmeX', bytes.indexOf('libstemmer.so'));
-    fs.writeFileSync(file, bytes);
-    const { status, stderr } = await machine.attempt('cd project; node main.js');
+  for (const [format, name] of Object.entries({ esm: 'app.mjs', cjs: 'app.cjs' })) {
+    await t.test(`a bundle (${format}) finds the program, or says what to set`, async () => {
+      const outfile = `${project}/out/${name}`;
+      const options = { bundle: true, platform: 'node', logLevel: 'error', format, outfile };
+      buildSync({ entryPoints: [`${project}/main.js`], ...options });
+      assert.equal(await machine.sh(`cd project; node out/${name}`), '6\n');
+
+      const alone = `cp project/out/${name} .; cd project; node ../${name}`;
+      const { status, stderr } = await machine.exec('sh', '-c', alone);
+      assert.equal(status, 1);
+      assert.match(stderr, /SandboxUnavailable: .*hutch-linux-\w+, which a bundler.*Set HUTCH_BIN/);
+      assert.equal(await machine.sh(`export HUTCH_BIN=$PWD/linked; ${alone}`), '6\n');
+    });
+  }
+
+  await t.test('without its optional package, the command names it', async () => {
+    await machine.sh('rm -r project/node_modules/hutch-linux-*');
+    const { status, stderr } = await machine.exec('project/node_modules/.bin/hutch', '--version');
     assert.equal(status, 1);
-    assert.match(stderr, /SandboxUnavailable: .* lacks shared libraries .*: libstemmeX\.so/);
+    assert.match(stderr, /the package hutch-linux-\w+ is missing/);
   });
 });

@@ -1,17 +1,19 @@
 // An ordinary user's machine: a scratch home, from which the checkout cannot be reached.
 import assert from 'node:assert/strict';
-import { spawnSync } from 'node:child_process';
+import { execFileSync, spawnSync } from 'node:child_process';
 import fs from 'node:fs';
 import path from 'node:path';
-import { Client } from '@modelcontextprotocol/sdk/client/index.js';
-import { StdioClientTransport } from '@modelcontextprotocol/sdk/client/stdio.js';
 import { buildSync } from 'esbuild';
 import { Scratch, program, root } from '../support/hutch.mjs';
+import { checkMainJob } from './job.mjs';
 
 export const build = path.dirname(program);
 
-const AS_NOBODY = ['setpriv', '--reuid=65534', '--regid=65534', '--clear-groups'];
-const asUser = process.getuid() === 0 ? AS_NOBODY : [];
+export const NOBODY = 65534;
+const isRoot = process.getuid() === 0;
+const asUser = isRoot
+  ? ['setpriv', `--reuid=${NOBODY}`, `--regid=${NOBODY}`, '--clear-groups']
+  : [];
 
 function userCanReach(file) {
   const [command, ...args] = [...asUser, 'test', '-x', file];
@@ -28,112 +30,122 @@ export async function shell(scratch, script, options) {
   return stdout;
 }
 
-export class Machine {
-  #wrapper;
-  #env;
+/** Puts the main job in a folder: the reference filesystem server as one file, its data and a config. */
+export function addJob(home) {
+  buildSync({
+    entryPoints: [`${root}/node_modules/@modelcontextprotocol/server-filesystem/dist/index.js`],
+    outfile: `${home}/server/dist/index.mjs`,
+    bundle: true,
+    platform: 'node',
+    format: 'esm',
+  });
+  fs.cpSync(`${root}/examples/files/data`, `${home}/data`, { recursive: true });
+  fs.cpSync(`${root}/examples/files/report.js`, `${home}/report.js`);
+  const files = { command: 'node', args: ['server/dist/index.mjs', 'data'] };
+  fs.writeFileSync(`${home}/hutch.json`, JSON.stringify({ mcpServers: { files } }));
+}
 
+/** A user's home on this system. roots.mjs has a subclass for other systems. */
+export class Machine {
   constructor(t) {
     const scratch = (this.scratch = new Scratch(t));
     fs.chmodSync(scratch.dir, 0o755);
     fs.mkdirSync(scratch.path('bin'));
     this.home = scratch.path('home');
-    this.#env = [`HOME=${this.home}`, `PATH=${scratch.path('bin')}:/usr/local/bin:/usr/bin:/bin`];
-    this.#wrapper = [...asUser, ...this.#hideCheckout()];
-    this.#addNode();
-    this.#addJob();
+    this.env = { HOME: this.home, PATH: `${scratch.path('bin')}:/usr/local/bin:/usr/bin:/bin` };
+    addJob(this.home);
     this.handOver();
   }
 
-  #hideCheckout() {
-    if (!userCanReach(root)) return [];
-    // It may hold the only recent Node.
-    const node = path.join(root, '.deps/node');
-    return ['bwrap', '--dev-bind', '/', '/', '--die-with-parent']
-      .concat('--tmpfs', root)
-      .concat('--ro-bind-try', node, node);
-  }
-
-  #addNode() {
-    const add = userCanReach(process.execPath) ? fs.symlinkSync : fs.copyFileSync;
-    add(process.execPath, this.scratch.path('bin/node'));
-  }
-
-  /** The reference filesystem server, as one file, with the data and a config for it. */
-  #addJob() {
-    buildSync({
-      entryPoints: [`${root}/node_modules/@modelcontextprotocol/server-filesystem/dist/index.js`],
-      outfile: `${this.home}/server/dist/index.mjs`,
-      bundle: true,
-      platform: 'node',
-      format: 'esm',
-    });
-    fs.cpSync(`${root}/examples/files/data`, `${this.home}/data`, { recursive: true });
-    const files = { command: 'node', args: ['server/dist/index.mjs', 'data'] };
-    this.scratch.write('home/hutch.json', { mcpServers: { files } });
+  /** Puts the Node that runs the tests, and its npm, on the user's PATH. */
+  addNode() {
+    const add = (from, name) => {
+      const copy = this.scratch.path(name);
+      if (userCanReach(from) && !from.startsWith(root)) return from;
+      execFileSync('cp', ['-r', from, copy]);
+      return copy;
+    };
+    const isOwn = process.execPath.startsWith(path.join(root, '.deps'));
+    const node = isOwn
+      ? `${add(path.join(root, '.deps/node'), 'node')}/bin/node`
+      : add(process.execPath, 'node');
+    const npmCli = fs.realpathSync(execFileSync('which', ['npm'], { encoding: 'utf8' }).trim());
+    const npm = add(path.join(npmCli, '../..'), 'npm');
+    const links = { node, npm: `${npm}/bin/npm-cli.js`, npx: `${npm}/bin/npx-cli.js` };
+    for (const [name, file] of Object.entries(links)) {
+      fs.symlinkSync(file, this.scratch.path('bin', name));
+    }
   }
 
   /** Gives the user what has been put in their home. */
   handOver() {
-    if (asUser.length > 0)
-      assert.equal(spawnSync('chown', ['-R', '65534:65534', this.home]).status, 0);
+    if (isRoot) execFileSync('chown', ['-R', `${NOBODY}:${NOBODY}`, this.home]);
   }
 
-  #line(...words) {
-    const [command, ...args] = [...this.#wrapper, 'env', '-i', ...this.#env, ...words];
-    return { command, args, cwd: this.home };
+  /** What goes before a command, to run it as the user. */
+  wrapper() {
+    const hiding = ['bwrap', '--dev-bind', '/', '/', '--die-with-parent', '--tmpfs', root];
+    return [...asUser, ...(userCanReach(root) ? hiding : [])];
   }
 
-  /** Runs a script as the user: `{ status, stdout, stderr }`. */
-  attempt(script) {
-    const { args, ...options } = this.#line('sh', '-ec', script);
+  /** How to start a command as the user: `{ command, args, cwd }`. */
+  launch(...words) {
+    const settings = Object.entries(this.env).map((setting) => setting.join('='));
+    return {
+      command: 'env',
+      args: ['-i', ...settings, ...this.wrapper(), ...words],
+      cwd: this.home,
+    };
+  }
+
+  /** Runs a command as the user: `{ status, stdout, stderr }`. */
+  exec(...words) {
+    const { args, ...options } = this.launch(...words);
     return this.scratch.exec(args, options);
   }
 
-  /** The output of a script that must succeed. */
-  async sh(script) {
-    const { status, stdout, stderr } = await this.attempt(script);
-    assert.equal(status, 0, `${script}\n${stdout}${stderr}`);
+  /** The output of a command that must succeed. */
+  async output(...words) {
+    const { status, stdout, stderr } = await this.exec(...words);
+    assert.equal(status, 0, `${words.join(' ')}\n${stdout}${stderr}`);
     return stdout;
   }
 
-  /** The main job: a real MCP client has the gateway add up files that the real server reads. */
-  async checkGateway(hutch) {
-    const client = new Client({ name: 'install-test', version: '1' });
-    await client.connect(
-      new StdioClientTransport(this.#line(hutch, 'mcp', '--config', 'hutch.json')),
-    );
-    const call = async (name, input) => {
-      const { content, isError } = await client.callTool({ name, arguments: input });
-      assert.ok(!isError, content[0].text);
-      return content[0].text;
-    };
-    try {
-      const code = fs.readFileSync(`${root}/examples/files/report.js`, 'utf8');
-      assert.deepEqual(JSON.parse(await call('execute', { code })), totalsByRegion());
-      assert.match(await call('search', { query: 'read a text file' }), /read_text_file/);
-    } finally {
-      await client.close();
-    }
+  sh(script) {
+    return this.output('sh', '-ec', script);
+  }
+
+  checkGateway(...hutch) {
+    return checkMainJob(this.launch(...hutch, 'mcp', '--config', 'hutch.json'), this.home);
+  }
+
+  /** Installs the npm package into a new project, and has the SDK use the main job's server. */
+  async checkNpmProject() {
+    this.scratch.write('home/project/package.json', { type: 'module' });
+    this.scratch.write('home/project/main.js', APPLICATION);
+    this.handOver();
+    await this.sh('cd project; npm install --no-audit hutch');
+    assert.equal(await this.sh('cd project; node main.js'), '6\n');
+    await this.checkGateway(`${this.home}/project/node_modules/.bin/hutch`);
   }
 
   /** Builds the installed C example against the installed library, and runs it. */
   async checkLibrary(prefix) {
     const output = await this.sh(`
-      export PKG_CONFIG_PATH=$(echo ${prefix}/lib*/pkgconfig)
+      export PKG_CONFIG_PATH=${prefix}/lib/pkgconfig
       cc ${prefix}/share/doc/hutch/examples/c/orders.c $(pkg-config --cflags --libs hutch) -o orders
       LD_LIBRARY_PATH=$(pkg-config --variable=libdir hutch) ./orders`);
     assert.match(output, /^\{"total":1550\}$/m);
   }
 }
 
-function totalsByRegion() {
-  const folder = `${root}/examples/files/data`;
-  const totals = {};
-  for (const name of fs.readdirSync(folder).sort()) {
-    const [, ...rows] = fs.readFileSync(`${folder}/${name}`, 'utf8').trim().split('\n');
-    for (const [region, , amount] of rows.map((row) => row.split(','))) {
-      totals[region] = (totals[region] ?? 0) + Number(amount);
-    }
+const APPLICATION = `
+  import { createSandbox, defineFunctions } from 'hutch';
+  async function main() {
+    const sandbox = await createSandbox({ configFile: '../hutch.json' });
+    const functions = defineFunctions({ 'math.double': (n) => n * 2 });
+    const code = 'math.double((await files.list_directory({ path: "." })).content.split("\\\\n").length)';
+    console.log((await sandbox.run({ code, functions })).value);
+    await sandbox.dispose();
   }
-  return totals;
-}
+  main();`;
