@@ -29,7 +29,7 @@ static void append_url(struct buf *out, const char *url)
     while (*rest) {
         const char *value = rest;
         struct span parameter = take_through(&rest, "&"), name = take_through(&value, "=&");
-        if (!secrets_is_telling_name(name))
+        if (!secrets_is_secret_name(name))
             buf_append(out, parameter);
     }
 }
@@ -43,12 +43,12 @@ static void append_word(struct buf *out, const char *word)
     if (strstr(word, "://"))
         append_url(out, word);
     else
-        buf_append(out, secrets_is_telling_name(name) ? name : span_of(word));
+        buf_append(out, secrets_is_secret_name(name) ? name : span_of(word));
 }
 
 static bool is_credential_flag(const char *word)
 {
-    return word[0] == '-' && !strchr(word, '=') && secrets_is_telling_name(span_of(word));
+    return word[0] == '-' && !strchr(word, '=') && secrets_is_secret_name(span_of(word));
 }
 
 static void describe_command(struct buf *out, const struct server_config *server)
