@@ -5,12 +5,11 @@ set(built_libraries ${PROJECT_SOURCE_DIR}/.deps/libraries/${CMAKE_SYSTEM_PROCESS
 # In link order: each archive comes before those that it uses.
 set(supervisor_archives curl nghttp2 microhttpd pq pgcommon_shlib pgport_shlib sqlite3 uv)
 list(TRANSFORM supervisor_archives REPLACE ".+" "${built_libraries}/lib/lib\\0.a")
-foreach(name ssl crypto brotlidec brotlicommon zstd z json-c seccomp nettle stemmer unistring)
+foreach(name ssl crypto brotlidec brotlicommon zstd z seccomp nettle stemmer unistring)
   find_library(${name}_archive lib${name}.a REQUIRED)
   list(APPEND supervisor_archives ${${name}_archive})
 endforeach()
-find_path(json_headers json_object.h PATH_SUFFIXES json-c REQUIRED)
 
 add_library(supervisor_libraries INTERFACE)
-target_include_directories(supervisor_libraries SYSTEM INTERFACE ${built_libraries}/include ${json_headers})
+target_include_directories(supervisor_libraries SYSTEM INTERFACE ${built_libraries}/include)
 target_link_libraries(supervisor_libraries INTERFACE ${supervisor_archives} m)

@@ -1,6 +1,6 @@
 # hutch-worker is static: each shared library would add mappings to every fork, and needs files.
 include(cmake/Icu.cmake)
-target_link_libraries(worker_base PUBLIC unistring)
+target_link_libraries(worker_base PUBLIC ${unistring_archive})
 sources_in(worker_sources worker)
 list(FILTER worker_sources EXCLUDE REGEX "/worker/main\\.c$")
 add_library(worker_core OBJECT ${worker_sources} ${unit_table})

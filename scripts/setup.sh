@@ -28,7 +28,6 @@ build command:node nodejs
 build command:npm npm
 build archive:brotlidec libbrotli-dev
 build archive:icuuc libicu-dev
-build archive:json-c libjson-c-dev
 build archive:nettle nettle-dev
 build archive:seccomp libseccomp-dev
 build archive:ssl libssl-dev

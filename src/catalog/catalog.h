@@ -14,7 +14,6 @@ enum tool_flag {
     TOOL_CLONES = 1 << 3,      /* its input and result keep their structured-clone types */
     TOOL_FILE_OP = 1 << 4,     /* counted by maxFileOps, and not listed in the run result */
     TOOL_CLIENT_SIDE = 1 << 5, /* the run's client answers it, by resuming the run */
-    TOOL_UNANNOTATED = 1 << 6, /* an MCP tool that says nothing of its effects */
     TOOL_READ_ONLY = 1 << 7,   /* it is known to change nothing, so a retry sends it again */
     TOOL_INTERACTIVE = 1 << 8, /* its server wants a person to see each call */
 };

@@ -1,5 +1,7 @@
 #include "config/config.h"
 
+#include <strings.h>
+
 #include "base/file.h"
 #include "base/scan.h"
 #include "config/jsonc.h"
@@ -180,7 +182,7 @@ struct config *config_from_file(const char *path, struct span json, struct error
 bool config_is_toml(const char *path)
 {
     const char *extension = strrchr(path, '.');
-    return extension && strcmp(extension, ".toml") == 0;
+    return extension && strcasecmp(extension, ".toml") == 0;
 }
 
 /* The path that the user chose, by a flag or by the variable; or NULL. */

@@ -26,6 +26,8 @@ struct server_config {
     char **only_tools; /* patterns of the tools that it offers; NULL for all */
 };
 
+/* Whether servers get the variable from whoever started hutch, without an `env` entry. */
+bool server_config_is_ambient(struct span variable);
 /* Whether the client's config lets the server offer the tool of that name. */
 bool server_config_offers(const struct server_config *server, const char *tool);
 

@@ -1,7 +1,5 @@
 #include "config/jsonc.h"
 
-#include <uniname.h>
-
 #include "base/scan.h"
 #include "base/utf8.h"
 #include "config/text_file.h"
@@ -81,10 +79,9 @@ static bool refuse_at(struct span text, size_t offset, const char *fault, struct
 
     /* Text from a web page often has characters that look like spaces, or like nothing. */
     uint32_t code_point = 0;
-    char name[UNINAME_MAX];
-    if (utf8_decode(rest, &code_point) > 1 && unicode_character_name(code_point, name))
-        error_as(error, ERROR_INVALID, "%s; replace the character U+%04X (%s)", error->message,
-                 code_point, name);
+    if (utf8_decode(rest, &code_point) > 1)
+        error_as(error, ERROR_INVALID, "%s; replace the character U+%04X, which may be invisible",
+                 error->message, code_point);
     return false;
 }
 

@@ -40,6 +40,16 @@ bool restrictions_limit(struct restrictions *restrictions, const struct texts *t
     return true;
 }
 
+/* Without stray spaces, or the arguments that some clients allow, as in "query(select)". */
+static struct span plain_name(const char *text)
+{
+    text += strspn(text, " ");
+    struct span name = {text, strcspn(text, "(")};
+    while (name.size && name.data[name.size - 1] == ' ')
+        name.size--;
+    return name;
+}
+
 bool restrictions_read_names(struct span list, struct texts *names, struct error *error)
 {
     bool fits = scan_kind(list) == SCAN_ARRAY;
@@ -47,9 +57,8 @@ bool restrictions_read_names(struct span list, struct texts *names, struct error
     for (struct scan_cursor at = scan_enter(list); fits && scan_next_item(&at, &item);) {
         AUTO_FREE char *name = scan_text(item);
         fits = name && *name;
-        /* Gemini CLI and Claude Code let arguments follow the name, as in "query(select)". */
         if (fits)
-            texts_add(names, (struct span){name, strcspn(name, "(")});
+            texts_add(names, plain_name(name));
     }
     return (fits || error_as(error, ERROR_INVALID, "it must be a list of names")) &&
            (!names->failed || error_no_memory(error));

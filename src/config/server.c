@@ -12,6 +12,34 @@
 #define DEFAULT_IN_FLIGHT 32
 #define DEFAULT_PING_TIMEOUT_MS 15000
 
+/* What a server gets of hutch's environment: the basics, then proxies and certificates. */
+static const char *const inherited[] = {
+    "HOME",
+    "LANG",
+    "LC_ALL",
+    "LOGNAME",
+    "PATH",
+    "SHELL",
+    "TERM",
+    "TMPDIR",
+    "TZ",
+    "USER",
+    "HTTP_PROXY",
+    "HTTPS_PROXY",
+    "ALL_PROXY",
+    "NO_PROXY",
+    "http_proxy",
+    "https_proxy",
+    "all_proxy",
+    "no_proxy",
+    "NODE_USE_ENV_PROXY",
+    "SSL_CERT_FILE",
+    "SSL_CERT_DIR",
+    "NODE_EXTRA_CA_CERTS",
+    "REQUESTS_CA_BUNDLE",
+    "CURL_CA_BUNDLE",
+};
+
 struct reader {
     struct span json;
     struct span type, command, args, cwd, env, env_file, url, headers_json; /* its members */
@@ -110,10 +138,11 @@ static bool set_variable(struct reader *reader, const char *name, struct span va
 
 static bool read_environment(struct reader *reader)
 {
-    static const char *const inherited[] = {"HOME",  "LANG", "LC_ALL", "LOGNAME", "PATH",
-                                            "SHELL", "TERM", "TMPDIR", "TZ",      "USER"};
-    for (size_t i = 0; i < COUNT_OF(inherited); i++)
-        texts_set(&reader->environment, span_of(inherited[i]), span_of(getenv(inherited[i])));
+    for (size_t i = 0; i < COUNT_OF(inherited); i++) {
+        struct span value = span_of(getenv(inherited[i]));
+        secrets_note_url(reader->variables.secrets, value); /* a proxy's password */
+        texts_set(&reader->environment, span_of(inherited[i]), value);
+    }
     for (size_t i = 0; i < reader->from_file.count; i++) {
         const char *setting = reader->from_file.items[i], *equals = strchrnul(setting, '=');
         secrets_note(reader->variables.secrets, span_between(setting, equals), span_of(equals + 1));
@@ -331,6 +360,14 @@ void server_config_free(struct server_config *server)
     texts_free_array(server->headers);
     free(server->protocol);
     texts_free_array(server->only_tools);
+}
+
+bool server_config_is_ambient(struct span variable)
+{
+    for (size_t i = 0; i < COUNT_OF(inherited); i++)
+        if (span_is(variable, inherited[i]))
+            return true;
+    return span_is(variable, NESTING_VARIABLE);
 }
 
 bool server_config_offers(const struct server_config *server, const char *tool)

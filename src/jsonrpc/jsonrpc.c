@@ -1,7 +1,7 @@
 #include "jsonrpc/jsonrpc.h"
 
 #include "base/emit.h"
-#include "base/scan.h"
+#include "base/members.h"
 
 static bool is_id(struct span value)
 {
@@ -12,23 +12,13 @@ static bool is_id(struct span value)
 /* Fills in the spans, whatever they hold, and returns the "jsonrpc" member. */
 static struct span collect_members(struct span json, struct jsonrpc_message *message)
 {
-    struct span version = SPAN_NONE, key, value;
-    const struct {
-        const char *key;
-        struct span *value;
-    } members[] = {
-        {"jsonrpc", &version},        {"id", &message->id},         {"method", &message->method},
-        {"params", &message->params}, {"result", &message->result}, {"error", &message->error},
-    };
+    struct span version = SPAN_NONE;
     *message = (struct jsonrpc_message){0};
-    struct scan_cursor cursor = scan_enter(scan_kind(json) == SCAN_OBJECT ? json : SPAN_NONE);
-    while (scan_next_member(&cursor, &key, &value)) {
-        size_t i = 0;
-        while (i < COUNT_OF(members) && !scan_is(key, members[i].key))
-            i++;
-        if (i < COUNT_OF(members) && !members[i].value->data)
-            *members[i].value = value;
-    }
+    MEMBERS_PICK(
+        json, MEMBER("jsonrpc", &version, .keeps_null = true),
+        MEMBER("id", &message->id, .keeps_null = true),
+        MEMBER("method", &message->method, .keeps_null = true), MEMBER("params", &message->params),
+        MEMBER("result", &message->result, .keeps_null = true), MEMBER("error", &message->error));
     return version;
 }
 
@@ -42,9 +32,7 @@ static bool read_call(struct jsonrpc_message *message, struct error *error)
     if (scan_kind(message->method) != SCAN_STRING)
         return refuse(error, "\"method\" is not a string");
     enum scan_kind params = scan_kind(message->params);
-    if (params == SCAN_NULL)
-        message->params = SPAN_NONE;
-    else if (params != SCAN_ABSENT && params != SCAN_OBJECT && params != SCAN_ARRAY)
+    if (params != SCAN_ABSENT && params != SCAN_OBJECT && params != SCAN_ARRAY)
         return refuse(error, "\"params\" is neither an object nor an array");
     message->kind = message->id.data ? JSONRPC_REQUEST : JSONRPC_NOTIFICATION;
     return true;
@@ -53,13 +41,12 @@ static bool read_call(struct jsonrpc_message *message, struct error *error)
 /* Some libraries write both members, with null in the one that does not apply. */
 static bool read_reply(struct jsonrpc_message *message, struct error *error)
 {
-    if (message->error.data && scan_kind(message->error) != SCAN_NULL) {
+    if (message->error.data) {
         message->kind = JSONRPC_ERROR;
         message->result = SPAN_NONE;
         return true;
     }
     message->kind = JSONRPC_RESULT;
-    message->error = SPAN_NONE;
     return message->result.data || refuse(error, "it has no \"method\", \"result\" or \"error\"");
 }
 

@@ -6,7 +6,7 @@
  * slow start. A server that is only modern refuses the handshake, and is then probed.
  */
 #include "base/emit.h"
-#include "base/scan.h"
+#include "base/members.h"
 #include "base/timer.h"
 #include "jsonrpc/jsonrpc.h"
 #include "mcp/client_internal.h"
@@ -84,16 +84,15 @@ static struct span supported_by(const struct mcp_failure *failure)
     return scan_member(scan_member(failure->error, "data"), "supported");
 }
 
-static struct span tool_capability(struct span result)
+/* Returns whether the server announces changes to its tools. */
+static bool note_introduction(struct mcp_client *client, struct span result)
 {
-    return scan_member(scan_member(result, "capabilities"), "tools");
-}
-
-static void note_introduction(struct mcp_client *client, struct span result)
-{
-    client->offers_tools = tool_capability(result).data != NULL;
+    struct span tools = SPAN_NONE;
     buf_free(&client->instructions);
-    scan_string(scan_member(result, "instructions"), &client->instructions);
+    MEMBERS_PICK(result, MEMBER("instructions", &client->instructions),
+                 MEMBER_OBJECT("capabilities", MEMBER("tools", &tools, .keeps_null = true)));
+    client->offers_tools = tools.data != NULL;
+    return scan_is_true(scan_member(tools, "listChanged"));
 }
 
 static bool fall_back(struct mcp_client *client, const struct mcp_failure *failure)
@@ -206,8 +205,7 @@ static void on_discovery(void *owner, struct span result)
                                                        offered});
         return;
     }
-    note_introduction(client, result);
-    if (scan_is_true(scan_member(tool_capability(result), "listChanged")))
+    if (note_introduction(client, result))
         subscribe(client);
     become_ready(client);
 }

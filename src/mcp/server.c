@@ -1,5 +1,5 @@
 #include "base/emit.h"
-#include "base/scan.h"
+#include "base/members.h"
 #include "mcp/envelope.h"
 #include "mcp/server_internal.h"
 
@@ -142,20 +142,20 @@ static void serve_call(struct mcp_request *request, struct span params)
 {
     AUTO_BUF struct buf name = {0};
     AUTO_BUF struct buf state = {0};
-    struct mcp_tool_call call = {.arguments = scan_member(params, "arguments")};
-    if (!call.arguments.data || scan_kind(call.arguments) == SCAN_NULL)
-        call.arguments = SPAN("{}");
-    if (!scan_string(scan_member(params, "name"), &name) ||
-        scan_kind(call.arguments) != SCAN_OBJECT) {
+    struct mcp_tool_call call = {.arguments = SPAN("{}")};
+    struct span given_state = SPAN_NONE, responses = SPAN_NONE;
+    struct error error;
+    if (!MEMBERS_READ(params, MEMBERS_LENIENT, &error, MEMBER("name", &name, .required = true),
+                      MEMBER("arguments", &call.arguments, .kind = SCAN_OBJECT),
+                      MEMBER("requestState", &given_state), MEMBER("inputResponses", &responses))) {
         mcp_request_fail(request, JSONRPC_INVALID_PARAMS,
                          "tools/call takes a string \"name\" and an object \"arguments\"");
         return;
     }
     call.name = buf_span(&name);
-    if (mcp_is_modern(request->peer.revision) &&
-        scan_string(scan_member(params, "requestState"), &state)) {
+    if (mcp_is_modern(request->peer.revision) && scan_string(given_state, &state)) {
         call.state = buf_span(&state);
-        call.answer = scan_member(scan_member(params, "inputResponses"), MCP_QUESTION_KEY);
+        call.answer = scan_member(responses, MCP_QUESTION_KEY);
     }
     const struct mcp_server_options *options = &request->server->options;
     options->service->call_tool(options->owner, request, &call);

@@ -34,7 +34,7 @@ test('a syntax error gives the line and column, and quotes nothing', async (t) =
     ['\ufeff{\n"a": s3cret}', /line 2, column 6: expected a value/],
     [Buffer.from('\ufeff{"a": "s3cret"}', 'utf16le'), /line 1 .*UTF-16.*save the file as UTF-8/],
     [Buffer.from('{"a": "s3cret"}', 'utf16le'), /line 1 .*UTF-16.*save the file as UTF-8/],
-    ['{\n\u00a0"a": 1}', /line 2, column 1: .*U\+00A0 \(NO-BREAK SPACE\)/],
+    ['{\n\u00a0"a": 1}', /line 2, column 1: .*U\+00A0, which may be invisible/],
     ['{"a": "C:\\Users"}', /column 10: .*backslash/],
     ['{“a”: 1}', /column 2: .*straight double quotes/],
     ['{"a": 1 /* open', /column 9: a comment is not closed/],

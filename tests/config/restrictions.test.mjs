@@ -29,7 +29,7 @@ test("the restrictions in a server's entry", async (t) => {
   const { entry } = mockServer(scratch, { tools: TOOLS });
   const rows = [
     [{ includeTools: ['get_a', 'get_b(x)'], excludeTools: ['get_b'] }, 'get_a'],
-    [{ allowed_tools: ['get_*'], blocked_tools: ['get_a'] }, 'get_b'],
+    [{ allowed_tools: ['get_*'], blocked_tools: [' get_a '] }, 'get_b'],
     [{ enabled_tools: [] }, ''],
     [{ tools: ['drop'] }, 'drop'],
     [

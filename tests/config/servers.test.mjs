@@ -40,10 +40,13 @@ test('a server gets its envFile, its env and little else, in its cwd', async (t)
     env,
   };
   const file = scratch.write('sub/mcp.json', { mcpServers: { s } });
-  const report = await reportOf(scratch, file, { env: { OUTER_SECRET: 'x', TERM: 'dumb' } });
+  const network = { https_proxy: 'http://127.0.0.1:0', REQUESTS_CA_BUNDLE: '/ca.pem' };
+  const report = await reportOf(scratch, file, {
+    env: { OUTER_SECRET: 'x', TERM: 'dumb', ...network },
+  });
   const wanted = { A: '1', B: 'two words', C: 'x\ny', D: 'a\nb', E: 'pa#ss=', F: 'entry', G: '' };
   const others = { PORT: '80', TERM: undefined, OUTER_SECRET: undefined, PATH: process.env.PATH };
-  for (const [name, value] of Object.entries({ ...wanted, ...others })) {
+  for (const [name, value] of Object.entries({ ...wanted, ...others, ...network })) {
     assert.equal(report.env[name], value, name);
   }
   assert.deepEqual([report.args, report.cwd], [['1'], scratch.path('sub/work')]);

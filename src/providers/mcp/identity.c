@@ -1,11 +1,6 @@
 #include "providers/mcp/identity.h"
 
-#include "config/nesting.h"
 #include "config/secrets.h"
-
-/* These come from whoever started hutch, so they differ between a client and a terminal. */
-#define AMBIENT_VARIABLES \
-    "HOME LANG LC_ALL LOGNAME PATH SHELL TERM TMPDIR TZ USER " NESTING_VARIABLE
 
 /* Takes the text up to and including the first of `stops` off the front of `*rest`. */
 static struct span take_through(const char **rest, const char *stops)
@@ -51,10 +46,11 @@ static bool is_credential_flag(const char *word)
     return word[0] == '-' && !strchr(word, '=') && secrets_is_secret_name(span_of(word));
 }
 
+/* Inherited variables are left out, since they differ between a client and a terminal. */
 static void describe_command(struct buf *out, const struct server_config *server)
 {
     for (char *const *setting = server->environment; *setting; setting++)
-        if (!is_one_of((struct span){*setting, strcspn(*setting, "=")}, AMBIENT_VARIABLES))
+        if (!server_config_is_ambient((struct span){*setting, strcspn(*setting, "=")}))
             append_word(out, *setting);
     for (char *const *word = server->argv; *word; word++)
         if (word == server->argv || **word == '-' || !is_credential_flag(word[-1]))

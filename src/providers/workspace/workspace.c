@@ -2,35 +2,23 @@
 
 #include <sys/stat.h>
 
-#include "base/fields.h"
 #include "base/file.h"
+#include "base/members.h"
 #include "providers/workspace/paths.h"
 
 #define DEFAULT_MAX_WRITE_BYTES ((int64_t)256 << 20)
 
-struct settings {
-    char *root, *access;
-    int64_t max_write_bytes;
-};
-
-static const struct field setting_fields[] = {
-    {"root", FIELD_TEXT, offsetof(struct settings, root), .required = true},
-    {"access", FIELD_TEXT, offsetof(struct settings, access)},
-    {"maxWriteBytes", FIELD_NUMBER, offsetof(struct settings, max_write_bytes)},
-    {0},
-};
-
-static bool apply_settings(struct workspace *workspace, const struct settings *settings,
-                           const struct config *config, struct error *error)
+static bool read_settings(struct workspace *workspace, const struct config *config,
+                          struct error *error)
 {
-    struct span access = span_of(settings->access ? settings->access : "read-write");
-    if (!is_one_of(access, "read-write read-only read"))
-        return error_as(error, ERROR_INVALID, "\"access\" must be \"read-write\" or \"read-only\"");
-    if (!*settings->root)
-        return error_as(error, ERROR_INVALID, "\"root\" is empty");
-    workspace->read_only = !span_is(access, "read-write");
-    workspace->max_write_bytes = settings->max_write_bytes;
-    workspace->root = path_from_config(config, settings->root);
+    AUTO_FREE char *root = NULL;
+    if (!MEMBERS_READ(span_of(config->workspace), MEMBERS_STRICT, error,
+                      MEMBER("root", &root, .required = true, .not_empty = true),
+                      MEMBER("access", &workspace->read_only,
+                             .names = NAMES("read-write", "read-only", "read")),
+                      MEMBER("maxWriteBytes", &workspace->max_write_bytes, .truncates = true)))
+        return false;
+    workspace->root = path_from_config(config, root);
     if (!workspace->root)
         return error_no_memory(error);
     struct stat info;
@@ -84,11 +72,9 @@ bool workspace_read(struct workspace *workspace, const struct config *config, st
     *workspace = (struct workspace){0};
     if (!config->workspace)
         return true;
-    struct settings settings = {.max_write_bytes = DEFAULT_MAX_WRITE_BYTES};
-    bool read = fields_read(span_of(config->workspace), setting_fields, &settings, error) &&
-                apply_settings(workspace, &settings, config, error);
-    fields_free(setting_fields, &settings);
-    return read ? exclude_own_files(workspace, config, error) : error_wrap(error, "workspace");
+    workspace->max_write_bytes = DEFAULT_MAX_WRITE_BYTES;
+    return read_settings(workspace, config, error) ? exclude_own_files(workspace, config, error)
+                                                   : error_wrap(error, "workspace");
 }
 
 void workspace_free(struct workspace *workspace)
