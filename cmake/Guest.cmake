@@ -10,7 +10,7 @@ target_link_libraries(compile-units PRIVATE worker_base quickjs)
 set_target_properties(compile-units PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tools)
 
 find_program(node_program node REQUIRED)
-file(GLOB_RECURSE guest_sources CONFIGURE_DEPENDS guest/*.ts)
+file(GLOB_RECURSE guest_sources CONFIGURE_DEPENDS guest/*.ts src/wire/*.ts)
 set(unit_table ${PROJECT_BINARY_DIR}/guest/table.c)
 add_custom_command(
   OUTPUT ${unit_table}

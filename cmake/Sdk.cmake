@@ -1,5 +1,6 @@
 # The npm package, built into sdk/dist.
-file(GLOB_RECURSE sdk_sources CONFIGURE_DEPENDS sdk/src/*.ts guest/console/*.ts guest/core/*.ts
+file(GLOB_RECURSE sdk_sources CONFIGURE_DEPENDS sdk/src/*.ts src/wire/*.ts guest/input/*.ts
+  guest/console/*.ts guest/core/*.ts
      guest/language/*.ts guest/values/*.ts guest/workers/rpc/*.ts)
 add_custom_command(
   OUTPUT ${PROJECT_SOURCE_DIR}/sdk/dist/index.js

@@ -1,6 +1,6 @@
 // What the console does with objects and format strings, and its rarer methods.
+import { log_level } from '../../src/wire/numbers.ts';
 import { errors, host, indentLogs, writeLog } from '../core/core.unit.ts';
-import { Level } from './levels.ts';
 import { printSmall } from './small.ts';
 import { drawTable } from './table.ts';
 
@@ -53,14 +53,16 @@ const starts = new Map<string, number>();
 
 function logElapsed(label: string, extra: unknown[]): void {
   const start = starts.get(label);
-  if (start === undefined) return writeLog(Level.Warn, [`No such label '${label}'`]);
+  if (start === undefined) return writeLog(log_level.LOG_LEVEL_WARN, [`No such label '${label}'`]);
   const ms = host.now() - start;
   const elapsed = ms >= 1000 ? `${(ms / 1000).toFixed(3)}s` : `${Number(ms.toFixed(3))}ms`;
-  writeLog(Level.Log, [`${label}: ${elapsed}` + (extra.length ? ` ${format(extra)}` : '')]);
+  writeLog(log_level.LOG_LEVEL_LOG, [
+    `${label}: ${elapsed}` + (extra.length ? ` ${format(extra)}` : ''),
+  ]);
 }
 
 function group(...label: unknown[]): void {
-  if (label.length) writeLog(Level.Log, label);
+  if (label.length) writeLog(log_level.LOG_LEVEL_LOG, label);
   indentLogs(1);
 }
 
@@ -69,25 +71,25 @@ export const methods = {
     if (condition) return;
     const label =
       typeof args[0] === 'string' ? `Assertion failed: ${args.shift()}` : 'Assertion failed';
-    writeLog(Level.Warn, [label, ...args]);
+    writeLog(log_level.LOG_LEVEL_WARN, [label, ...args]);
   },
   clear(): void {},
   count(label: unknown = 'default'): void {
     const count = (counts.get(`${label}`) ?? 0) + 1;
     counts.set(`${label}`, count);
-    writeLog(Level.Log, [`${label}: ${count}`]);
+    writeLog(log_level.LOG_LEVEL_LOG, [`${label}: ${count}`]);
   },
   countReset: (label: unknown = 'default'): void => void counts.delete(`${label}`),
   dir(value: unknown, options?: object): void {
-    writeLog(Level.Log, [inspector().inspect(value, { ...options, colors: false })]);
+    writeLog(log_level.LOG_LEVEL_LOG, [inspector().inspect(value, { ...options, colors: false })]);
   },
-  dirxml: (...args: unknown[]): void => writeLog(Level.Log, args),
+  dirxml: (...args: unknown[]): void => writeLog(log_level.LOG_LEVEL_LOG, args),
   group,
   groupCollapsed: group,
   groupEnd: (): void => indentLogs(-1),
   table(data: unknown, columns?: string[]): void {
     const isTable = typeof data === 'object' && data !== null;
-    writeLog(Level.Log, [isTable ? drawTable(data, columns, showCell) : data]);
+    writeLog(log_level.LOG_LEVEL_LOG, [isTable ? drawTable(data, columns, showCell) : data]);
   },
   time: (label: unknown = 'default'): void => void starts.set(`${label}`, host.now()),
   timeEnd(label: unknown = 'default'): void {
@@ -98,6 +100,6 @@ export const methods = {
   trace(...args: unknown[]): void {
     const trace = Object.assign(new Error(format(args)), { name: 'Trace' });
     errors().explain(trace);
-    writeLog(Level.Error, [trace.stack]);
+    writeLog(log_level.LOG_LEVEL_ERROR, [trace.stack]);
   },
 };

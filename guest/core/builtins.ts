@@ -3,6 +3,8 @@
 export const { BigInt, Error, Map, Promise, Proxy, String, TypeError } = globalThis;
 export const { create, defineProperty, hasOwn, keys, setPrototypeOf } = Object;
 export const { apply } = Reflect;
+export const { isArray } = Array;
+export const { parse: parseJson } = JSON;
 
 /** A table without a prototype, whose methods nobody can replace because it has none. */
 export const newTable = <Value>(): Record<string | number, Value | undefined> => create(null);

@@ -1,19 +1,16 @@
 // Calls to the host, each by the index of a function in this run's table.
+import { frame_flag, frame_kind, function_flag } from '../../src/wire/numbers.ts';
 import { defineHidden, defineVisible, Error, keys, newTable, Promise } from './builtins.ts';
-import { FrameFlag, FrameKind } from './frames.ts';
+import { attachContent } from './content.ts';
 import { host, type Bytes, type Frame } from './host.ts';
+import { findInputFault, type CheckedFunction } from './input.ts';
 import { onFrame } from './loop.ts';
 import { sendCloned, untag } from './values.ts';
 
-/** The bits of src/catalog/catalog.h that matter here. */
-export const enum ToolFlag {
-  Positional = 4,
-  Clones = 8,
-}
-
-export interface Tool {
-  index: number;
-  flags: number;
+/** A function of this run's table. */
+export interface Tool extends CheckedFunction {
+  namespace: string;
+  ident: string;
 }
 
 export interface CallResult {
@@ -21,7 +18,8 @@ export interface CallResult {
   bytes: ArrayBuffer | undefined;
 }
 
-interface OpenCall {
+export interface OpenCall {
+  tool: Tool;
   resolve(result: unknown): void;
   reject(error: unknown): void;
   /** Made at the call, so that its stack shows the program's line. */
@@ -31,16 +29,30 @@ interface OpenCall {
 
 const open = newTable<OpenCall>();
 let lastId = 0;
+let openCount = 0;
+
+export const nameOf = ({ namespace, ident }: Tool): string =>
+  ident ? `${namespace}.${ident}` : namespace;
+export const hasOpenCalls = (): boolean => openCount > 0;
+export const openCalls = (): OpenCall[] => keys(open).map((id) => open[id]!);
 
 function send(tool: Tool, flags: number, input: unknown, bytes: Bytes | undefined): number {
-  const id = ++lastId;
   // No argument is sent as no JSON, which spares the run loading the codec.
-  const deliver = tool.flags & ToolFlag.Clones && input !== undefined ? sendCloned : host.send;
-  deliver(FrameKind.Call, flags, id, tool.index, input, bytes);
+  const clones = tool.flags & function_flag.FUNCTION_CLONES && input !== undefined;
+  if (tool.flags & function_flag.FUNCTION_CHECKED && bytes === undefined) {
+    // Getters and `toJSON` run once, so that what is checked is what is sent.
+    if (!clones && input !== undefined) input = host.asJsonValue(input);
+    // A refused call still goes to the supervisor, which fails it and records that. A replay then
+    // gives the recorded outcome, whatever the schema has become.
+    bytes = findInputFault(tool, input);
+    if (bytes) flags |= frame_flag.FRAME_IS_ERROR;
+  }
+  const id = ++lastId;
+  (clones ? sendCloned : host.send)(frame_kind.FRAME_CALL, flags, id, tool.index, input, bytes);
   return id;
 }
 
-/** Gives a blank error the name, message and further fields that the host sent. */
+/** Gives a blank error the name, message and further fields that the supervisor sent. */
 export function fillError(error: Error, frame: Frame): Error {
   const fields = frame.value as Record<string, unknown>;
   const names = keys(fields);
@@ -51,7 +63,8 @@ export function fillError(error: Error, frame: Frame): Error {
   return error;
 }
 
-const valueOf = (frame: Frame): unknown => untag(frame.value, frame.flags & FrameFlag.Tagged);
+const valueOf = (frame: Frame): unknown =>
+  untag(frame.value, frame.flags & frame_flag.FRAME_IS_TAGGED);
 
 /** Resolves to the result's value, or with `wantsBytes` to a CallResult. */
 export function call(
@@ -62,23 +75,34 @@ export function call(
 ): Promise<unknown> {
   const error = new Error();
   return new Promise((resolve, reject) => {
-    open[send(tool, FrameFlag.None, input, bytes)] = { resolve, reject, error, wantsBytes };
+    open[send(tool, 0, input, bytes)] = { tool, resolve, reject, error, wantsBytes };
+    openCount++;
   });
 }
 
 export function callSync(tool: Tool, input: unknown, bytes?: Bytes): CallResult {
-  send(tool, FrameFlag.Blocking, input, bytes);
+  send(tool, frame_flag.FRAME_IS_BLOCKING, input, bytes);
   const reply = host.awaitReply();
-  if (reply.flags & FrameFlag.Error) throw fillError(new Error(), reply);
+  if (reply.flags & frame_flag.FRAME_IS_ERROR) throw fillError(new Error(), reply);
   return { value: valueOf(reply), bytes: reply.bytes };
 }
 
-onFrame(FrameKind.Settle, (frame) => {
-  const { resolve, reject, error, wantsBytes } = open[frame.id]!;
+function withContent(tool: Tool, outcome: unknown, { bytes }: Frame): unknown {
+  if (bytes && tool.flags & function_flag.FUNCTION_GIVES_CONTENT) {
+    attachContent(outcome, nameOf(tool), bytes);
+  }
+  return outcome;
+}
+
+onFrame(frame_kind.FRAME_SETTLE, (frame) => {
+  const { tool, resolve, reject, error, wantsBytes } = open[frame.id]!;
   delete open[frame.id];
-  if (frame.flags & FrameFlag.Error) return reject(fillError(error, frame));
+  openCount--;
   try {
-    resolve(wantsBytes ? { value: valueOf(frame), bytes: frame.bytes } : valueOf(frame));
+    if (frame.flags & frame_flag.FRAME_IS_ERROR)
+      reject(withContent(tool, fillError(error, frame), frame));
+    else if (wantsBytes) resolve({ value: valueOf(frame), bytes: frame.bytes });
+    else resolve(withContent(tool, valueOf(frame), frame));
   } catch (malformed) {
     reject(malformed);
   }

@@ -1,9 +1,9 @@
 // `console`. Lines past the caps are counted and never formatted. All but strings and numbers are
 // left to console/console.unit.ts.
-import { Level } from '../console/levels.ts';
+import { frame_kind, log_level } from '../../src/wire/numbers.ts';
 import { String, unbind } from './builtins.ts';
-import { FrameFlag, FrameKind } from './frames.ts';
 import { host } from './host.ts';
+import { lazyUnit } from './units.ts';
 
 export interface LogSettings {
   maxLogLines: number;
@@ -11,11 +11,8 @@ export interface LogSettings {
   logArguments?: true;
 }
 
-type Unit = typeof import('../console/console.unit.ts');
-
 const includes = unbind(String.prototype.includes);
 const slice = unbind(String.prototype.slice);
-const unit = (): Unit => loadUnit('console');
 
 let settings: LogSettings = { maxLogLines: 0, maxLogChars: 0 };
 let linesLeft = 0;
@@ -49,10 +46,10 @@ function joinSimple(args: unknown[]): string | undefined {
   return text;
 }
 
-export function writeLog(level: Level, args: unknown[]): void {
+export function writeLog(level: log_level, args: unknown[]): void {
   if (linesLeft <= 0 || charsLeft <= 0) return host.countDroppedLog();
   const simple = joinSimple(args);
-  let text = simple ?? unit().format(args);
+  let text = simple ?? lazyUnit('console').format(args);
   if (indent) text = indent + text.replaceAll('\n', `\n${indent}`);
   const isCut = text.length > charsLeft;
   if (isCut) {
@@ -68,21 +65,21 @@ export function writeLog(level: Level, args: unknown[]): void {
     sent = isCut
       ? undefined
       : simple === undefined
-        ? unit().asJson(args, settings.maxLogChars * 6)
+        ? lazyUnit('console').asJson(args, settings.maxLogChars * 6)
         : args;
     sent ??= [text];
   }
-  host.send(FrameKind.Log, FrameFlag.None, 0, level, sent, text);
-  // At once, so that the line survives if the worker is killed.
+  host.send(frame_kind.FRAME_LOG, 0, 0, level, sent, text);
+  // Flushed at once, so that the line survives if the worker is killed.
   host.flush();
 }
 
 export const console: Record<string, (...args: unknown[]) => void> = {
-  log: (...args) => writeLog(Level.Log, args),
-  info: (...args) => writeLog(Level.Info, args),
-  warn: (...args) => writeLog(Level.Warn, args),
-  error: (...args) => writeLog(Level.Error, args),
-  debug: (...args) => writeLog(Level.Debug, args),
+  log: (...args) => writeLog(log_level.LOG_LEVEL_LOG, args),
+  info: (...args) => writeLog(log_level.LOG_LEVEL_INFO, args),
+  warn: (...args) => writeLog(log_level.LOG_LEVEL_WARN, args),
+  error: (...args) => writeLog(log_level.LOG_LEVEL_ERROR, args),
+  debug: (...args) => writeLog(log_level.LOG_LEVEL_DEBUG, args),
 };
 
 // prettier-ignore
@@ -90,5 +87,5 @@ for (const name of [
   'assert', 'clear', 'count', 'countReset', 'dir', 'dirxml', 'group', 'groupCollapsed', 'groupEnd',
   'table', 'time', 'timeEnd', 'timeLog', 'trace',
 ] as const) {
-  console[name] = (...args) => (unit().methods[name] as (...args: unknown[]) => void)(...args);
+  console[name] = (...args) => (lazyUnit('console').methods[name] as (...args: unknown[]) => void)(...args);
 }

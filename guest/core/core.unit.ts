@@ -6,15 +6,16 @@ import { host } from './host.ts';
 import { handleFrame, trackRejection } from './loop.ts';
 import { loadModule, resolveModule } from './modules.ts';
 import { rehearse } from './rehearsal.ts';
-import * as timers from './timers.ts';
+import { timers } from './timers.ts';
 import { toPlain } from './values.ts';
 
 export { defineHidden } from './builtins.ts';
 export { configureConsole, indentLogs, writeLog } from './console.ts';
-export { errors, explainError, type ErrorReport } from './errors.ts';
-export { FrameFlag, FrameKind } from './frames.ts';
+export { exitRun } from './ending.ts';
+export { errors, explainError } from './errors.ts';
 export { defineLazy, defineLazyGlobals } from './globals.ts';
 export { host, type Frame } from './host.ts';
+export { isSurelyValid, resolveRef } from './input.ts';
 export { language, metaOf, type CompiledModule } from './language.ts';
 export { onFrame, onTurnEnd, onUncaught, reportUncaught } from './loop.ts';
 export { addModuleSource, moduleContent, resolveModule, type ModuleSource } from './modules.ts';
@@ -35,7 +36,15 @@ export {
   type Start,
 } from './program.ts';
 export { addRehearsal } from './rehearsal.ts';
-export { exitRun, onProgramEnd, serveOneRun } from './run.ts';
+export { onProgramEnd, serveOneRun } from './run.ts';
+export type {
+  DroppedWork,
+  ErrorReport,
+  InputRules,
+  Schema,
+  Units,
+  UnreadContent,
+} from './units.ts';
 export { timers };
 
 host.setHooks({

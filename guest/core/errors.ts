@@ -1,29 +1,20 @@
 // What the run result says of something that was thrown. The work is in language/errors.unit.ts.
 import { Error, String, unbind } from './builtins.ts';
-
-export interface ErrorReport {
-  name: string;
-  message: string;
-  line?: number;
-  column?: number;
-  stack?: string;
-}
-
-type Unit = typeof import('../language/errors.unit.ts');
+import { lazyUnit, type ErrorReport, type Units } from './units.ts';
 
 /** At six bytes of JSON each, three such texts stay well within the size of an error's frame. */
 const MAX_CHARS = 32768;
 const slice = unbind(String.prototype.slice);
-let unit: Unit | undefined;
+let unit: Units['errors'] | undefined;
 
-export const errors = (): Unit => (unit ??= loadUnit<Unit>('errors'));
+export const errors = (): Units['errors'] => (unit ??= lazyUnit('errors'));
 
 /** Gives an error the message and the stack that Node would have. Never throws. */
 export function explainError(thrown: unknown): void {
   try {
     if (thrown instanceof Error) errors().explain(thrown);
   } catch {
-    // It stays as the engine made it.
+    // The error stays as the engine made it.
   }
 }
 

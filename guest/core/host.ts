@@ -43,6 +43,8 @@ interface Host {
   isPlain(value: unknown): boolean;
   /** What the other side would get, were the value sent. */
   throughJson(value: unknown): unknown;
+  /** As `throughJson`, but it may give the value itself if that is plain. */
+  asJsonValue(value: unknown): unknown;
   decodeText(utf8: ArrayBuffer | ArrayBufferView): string;
   /** Runs microtasks until there are none, or until one throws. */
   runJobs(): void;

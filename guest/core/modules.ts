@@ -1,6 +1,6 @@
 // Where imports come from.
 import { defineVisible, Error, newTable } from './builtins.ts';
-import type { CompiledModule } from './language.ts';
+import { lazyUnit } from './units.ts';
 
 export interface ModuleSource {
   /** The module's full name, or undefined if the specifier is not this source's. */
@@ -40,9 +40,9 @@ export function resolveModule(specifier: string, referrer: string): string {
 export const moduleContent = (name: string): string | object =>
   (contents[name] ??= sourceOf[name]!.load(name));
 
-export function loadModule(name: string): CompiledModule | object {
+/** A compiled module, or an object whose own properties are the module's exports. */
+export function loadModule(name: string): object {
   const content = moduleContent(name);
   if (typeof content !== 'string') return content;
-  type Unit = typeof import('../language/sources.unit.ts');
-  return loadUnit<Unit>('sources').compileSource(content, name);
+  return lazyUnit('sources').compileSource(content, name);
 }

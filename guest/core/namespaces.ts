@@ -1,5 +1,6 @@
 // `sdk`, and the providers that are reached by name. A namespace's functions are fetched on first
 // touch, so a run waits only for the servers that it uses.
+import { frame_flag, frame_kind, function_flag } from '../../src/wire/numbers.ts';
 import {
   create,
   defineHidden,
@@ -12,14 +13,19 @@ import {
   setPrototypeOf,
   unbind,
 } from './builtins.ts';
-import { call, callSync, fillError, ToolFlag, type CallResult, type Tool } from './calls.ts';
+import { call, callSync, fillError, type CallResult, type Tool } from './calls.ts';
 import { errors } from './errors.ts';
-import { FrameFlag, FrameKind } from './frames.ts';
 import { defineLazy } from './globals.ts';
 import { host, type Bytes } from './host.ts';
 
-/** `name` is left out where it equals `ident`. */
-type ListedTool = [index: number, flags: number, ident: string, name?: string];
+/** `name` is left out where it equals `ident`. A schema that is left out is fetched when needed. */
+export type ListedTool = [
+  index: number,
+  flags: number,
+  ident: string,
+  name?: string | null,
+  schema?: string,
+];
 
 /** As src/run/namespaces.c writes it. A few small namespaces bring their tools along. */
 export interface NamespaceInfo {
@@ -69,14 +75,23 @@ const sdk: Branch = create(fallback);
 
 function listTools(info: NamespaceInfo, position: number): ListedTool[] {
   if (info.tools) return info.tools;
-  host.send(FrameKind.List, FrameFlag.Blocking, 0, position);
+  host.send(frame_kind.FRAME_LIST, frame_flag.FRAME_IS_BLOCKING, 0, position);
   const reply = host.awaitReply();
-  if (reply.flags & FrameFlag.Error) throw fillError(new Error(), reply);
+  if (reply.flags & frame_flag.FRAME_IS_ERROR) throw fillError(new Error(), reply);
   return (info.tools = reply.value as ListedTool[]);
 }
 
+const toTool = (namespace: string, listed: ListedTool): Tool => ({
+  index: listed[0],
+  flags: listed[1],
+  namespace,
+  ident: listed[2],
+  schemaText: listed[4],
+  schema: undefined,
+});
+
 function bind(tool: Tool, name: string): Bound {
-  const positional = tool.flags & ToolFlag.Positional;
+  const positional = tool.flags & function_flag.FUNCTION_POSITIONAL;
   const bound = { [name]: (...args: unknown[]) => call(tool, positional ? args : args[0]) }[name];
   return name === 'then' ? unlessAwaited(bound) : bound;
 }
@@ -113,43 +128,47 @@ function graft(parent: Branch, path: string, tool: Tool): unknown {
 }
 
 /** The usual namespace, which has no dots. A table takes assignments, which cost far less. */
-function buildFlat(tools: ListedTool[]): object | undefined {
+function buildFlat(namespace: string, tools: ListedTool[]): object | undefined {
   const table = newTable<unknown>();
   for (let i = 0; i < tools.length; i++) {
-    const { 0: index, 1: flags, 2: ident, 3: name } = tools[i];
+    const { 2: ident, 3: name } = tools[i];
     if (!ident || indexOf(ident, '.') >= 0) return undefined;
-    table[ident] = bind({ index, flags }, ident);
+    table[ident] = bind(toTool(namespace, tools[i]), ident);
     if (name) defineHidden(table, name, table[ident]);
   }
   return setPrototypeOf(table, fallback);
 }
 
-function buildNamespace(tools: ListedTool[]): unknown {
-  const flat = buildFlat(tools);
+function buildNamespace(namespace: string, tools: ListedTool[]): unknown {
+  const flat = buildFlat(namespace, tools);
   if (flat) return flat;
   const holder: Branch = { root: create(fallback) };
   for (let i = 0; i < tools.length; i++) {
-    const { 0: index, 1: flags, 2: ident, 3: name } = tools[i];
-    const leaf = graft(holder, ident ? `root.${ident}` : 'root', { index, flags });
+    const { 2: ident, 3: name } = tools[i];
+    const leaf = graft(holder, ident ? `root.${ident}` : 'root', toTool(namespace, tools[i]));
     if (name && !hasOwn(holder.root as Branch, name))
       defineHidden(holder.root as Branch, name, leaf);
   }
   return holder.root;
 }
 
-/** Stands in for a server that is down: any function on it fails with the reason. */
+/** Stands in for a server that is down. Calling any function, or listing them, throws the reason. */
 function unavailable(reason: Error): object {
-  const fail = async (): Promise<never> => {
+  const fail = (): never => {
     const error = new Error(reason.message);
     defineHidden(error, 'name', reason.name);
     throw error;
   };
-  return new Proxy({}, { get: (target, key) => (isProbe(key) ? Reflect.get(target, key) : fail) });
+  const reject = async (): Promise<never> => fail();
+  return new Proxy(
+    {},
+    { get: (target, key) => (isProbe(key) ? getProperty(target, key) : reject), ownKeys: fail },
+  );
 }
 
 function openNamespace(info: NamespaceInfo, position: number): unknown {
   try {
-    return buildNamespace(listTools(info, position));
+    return buildNamespace(info.ident, listTools(info, position));
   } catch (reason) {
     return unavailable(reason as Error);
   }
@@ -159,7 +178,7 @@ function openCapability(info: NamespaceInfo, position: number): Capability {
   const functions = newTable<Tool>();
   const tools = listTools(info, position);
   for (let i = 0; i < tools.length; i++) {
-    functions[tools[i][3] ?? tools[i][2]] = { index: tools[i][0], flags: tools[i][1] };
+    functions[tools[i][3] ?? tools[i][2]] = toTool(info.ident, tools[i]);
   }
   const find = (name: string): Tool => {
     if (functions[name]) return functions[name];

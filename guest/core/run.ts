@@ -1,89 +1,61 @@
-// One run: from the start frame to the done frame.
+// Starts the one run that this worker serves. ending.ts ends it.
+import { flavor, frame_kind } from '../../src/wire/numbers.ts';
 import { defineHidden } from './builtins.ts';
 import { configureConsole, type LogSettings } from './console.ts';
-import { describeError } from './errors.ts';
-import { FrameFlag, FrameKind } from './frames.ts';
+import {
+  configureEnding,
+  endIfIdle,
+  fail,
+  finish,
+  noteReturn,
+  type EndingSettings,
+} from './ending.ts';
 import { host, type Frame } from './host.ts';
 import { onFrame, onTurnEnd, onUncaught } from './loop.ts';
 import { installNamespaces, type NamespaceInfo } from './namespaces.ts';
 import { readProgram } from './program.ts';
-import { sendCloned, untag } from './values.ts';
+import { lazyUnit } from './units.ts';
+import { untag } from './values.ts';
 
-type Freeze = typeof import('../language/freeze.unit.ts');
-
-/** As src/run/start.c writes it. */
-interface Surroundings extends LogSettings {
+/** The JSON of FRAME_START, which src/run/start.c writes. */
+interface StartMessage extends LogSettings, EndingSettings {
   input?: unknown;
   inputTagged?: true;
   freeze?: true;
-  cloneValue?: true;
   namespaces: NamespaceInfo[];
 }
 
-/** `FLAVOR_TYPESCRIPT` of src/wire/worker.h. */
-const TYPESCRIPT_FLAVOR = 1;
-
-let cloneValue = false;
-/** Held until the turn ends, because an unhandled rejection in the same turn fails the run. */
-let returned: { value: unknown } | undefined;
-let done = false;
-let conclude: ((value: unknown, input: unknown) => unknown) | undefined;
+let toRunValue: ((value: unknown, input: unknown) => unknown) | undefined;
 
 /** Sets what makes the run's value out of the program's. */
-export function onProgramEnd(handler: typeof conclude): void {
-  conclude = handler;
-}
-
-function fail(thrown: unknown): void {
-  if (done) return;
-  done = true;
-  host.send(FrameKind.Done, FrameFlag.Error, 0, 0, describeError(thrown));
-  host.flush();
-}
-
-function deliverValue(): void {
-  if (!returned || done) return;
-  try {
-    (cloneValue ? sendCloned : host.send)(FrameKind.Done, FrameFlag.None, 0, 0, returned.value);
-    done = true;
-  } catch (thrown) {
-    fail(thrown);
-  }
-}
-
-/** Ends the run here and now, with that error or without a value. */
-export function exitRun(error: Error | undefined): never {
-  if (error) fail(error);
-  returned = { value: undefined };
-  deliverValue();
-  host.flush();
-  // No reply will come: the supervisor ends this worker.
-  for (;;) host.awaitReply();
+export function onProgramEnd(handler: typeof toRunValue): void {
+  toRunValue = handler;
 }
 
 async function start(frame: Frame): Promise<void> {
   try {
-    const surroundings = frame.value as Surroundings;
-    cloneValue = surroundings.cloneValue === true;
-    configureConsole(surroundings);
-    const input = untag(surroundings.input, surroundings.inputTagged === true);
+    const message = frame.value as StartMessage;
+    configureEnding(message);
+    configureConsole(message);
+    const input = untag(message.input, message.inputTagged === true);
     defineHidden(globalThis, 'input', input);
-    installNamespaces(surroundings.namespaces);
+    installNamespaces(message.namespaces);
     const run = readProgram(host.decodeText(frame.bytes!));
     if (!run) {
-      host.send(FrameKind.NeedsFlavor, FrameFlag.None, 0, TYPESCRIPT_FLAVOR);
+      host.send(frame_kind.FRAME_NEEDS_FLAVOR, 0, 0, flavor.FLAVOR_TYPESCRIPT);
       return;
     }
-    if (surroundings.freeze) loadUnit<Freeze>('freeze').freezePrototypes();
+    if (message.freeze) lazyUnit('freeze').freezePrototypes();
     const value = await run(input);
-    returned = { value: conclude ? await conclude(value, input) : value };
+    noteReturn(toRunValue ? await toRunValue(value, input) : value);
   } catch (thrown) {
     fail(thrown);
   }
 }
 
 export function serveOneRun(): void {
-  onFrame(FrameKind.Start, start);
+  onFrame(frame_kind.FRAME_START, start);
   onUncaught(fail);
-  onTurnEnd(deliverValue);
+  onFrame(frame_kind.FRAME_FINISH, finish);
+  onTurnEnd(endIfIdle);
 }

@@ -1,13 +1,12 @@
 // Values on their way out of the guest and into it.
+import { frame_flag } from '../../src/wire/numbers.ts';
 import { explainError } from './errors.ts';
-import { FrameFlag } from './frames.ts';
 import { host, type Bytes } from './host.ts';
-
-type Values = typeof import('../values/values.unit.ts');
+import { lazyUnit } from './units.ts';
 
 export function toPlain(value: object): unknown {
   explainError(value);
-  return loadUnit<Values>('values').toPlain(value);
+  return lazyUnit('values').toPlain(value);
 }
 
 /** Sends a value with its structured-clone types. Most values need no tags for that. */
@@ -20,9 +19,9 @@ export function sendCloned(
   bytes?: Bytes,
 ): void {
   if (host.isPlain(value)) return host.send(kind, flags, id, target, value, bytes);
-  const tagged = loadUnit<Values>('values').toTagged(value);
-  host.send(kind, flags | FrameFlag.Tagged, id, target, tagged, bytes);
+  const tagged = lazyUnit('values').toTagged(value);
+  host.send(kind, flags | frame_flag.FRAME_IS_TAGGED, id, target, tagged, bytes);
 }
 
 export const untag = (value: unknown, tagged: boolean | number): unknown =>
-  tagged ? loadUnit<Values>('values').fromTagged(value) : value;
+  tagged ? lazyUnit('values').fromTagged(value) : value;

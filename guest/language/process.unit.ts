@@ -1,8 +1,8 @@
 // As much of Node's `process` as scripts use in passing. None of it tells of the host.
-import { Level } from '../console/levels.ts';
+import { log_level } from '../../src/wire/numbers.ts';
 import { exitRun, host, writeLog } from '../core/core.unit.ts';
 
-function output(level: Level): object {
+function output(level: log_level): object {
   return {
     isTTY: false,
     write(chunk: string | Uint8Array): boolean {
@@ -35,15 +35,15 @@ export const process: object = {
   argv: ['hutch', 'program'],
   platform: 'linux',
   versions: {},
-  stdout: output(Level.Log),
-  stderr: output(Level.Error),
+  stdout: output(log_level.LOG_LEVEL_LOG),
+  stderr: output(log_level.LOG_LEVEL_ERROR),
   hrtime,
   uptime: (): number => host.now() / 1000,
   cwd: (): string => '/workspace',
   nextTick(callback: (...args: unknown[]) => void, ...args: unknown[]): void {
     host.enqueueJob(() => callback(...args));
   },
-  emitWarning: (warning: unknown): void => writeLog(Level.Warn, [warning]),
+  emitWarning: (warning: unknown): void => writeLog(log_level.LOG_LEVEL_WARN, [warning]),
   exit(code = 0): never {
     return exitRun(code ? new Error(`The program called process.exit(${code})`) : undefined);
   },

@@ -3,12 +3,12 @@ import { timers } from '../core/core.unit.ts';
 import type { AbortSignal } from '../web/abort.unit.ts';
 import { abortError } from './errors.ts';
 
-type Options = { signal?: AbortSignal };
+type Options = { signal?: AbortSignal; ref?: boolean };
 
 function wait<Value>(
   start: (done: () => void) => ReturnType<typeof timers.setTimeout>,
   value: Value,
-  { signal }: Options = {},
+  { signal, ref = true }: Options = {},
 ): Promise<Value> {
   return new Promise((resolve, reject) => {
     if (signal?.aborted) throw abortError(signal.reason);
@@ -20,6 +20,7 @@ function wait<Value>(
       signal?.removeEventListener('abort', onAbort);
       resolve(value);
     });
+    if (!ref) timer.unref();
     signal?.addEventListener('abort', onAbort);
   });
 }

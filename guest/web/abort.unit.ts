@@ -43,7 +43,7 @@ export class AbortSignal extends EventTarget {
     if (!(delay >= 0 && delay < Infinity)) throw new RangeError('The delay must be 0 or more');
     const signal = new AbortSignal(INTERNAL);
     const reason = domException('The operation was aborted due to timeout', 'TimeoutError');
-    timers.setTimeout(() => abort(signal, reason), Math.min(delay, 2 ** 31 - 1));
+    timers.setTimeout(() => abort(signal, reason), Math.min(delay, 2 ** 31 - 1)).unref();
     return signal;
   }
 

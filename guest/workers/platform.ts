@@ -1,5 +1,5 @@
 // The RPC's platform inside a worker, and the worker's one session.
-import { Level } from '../console/levels.ts';
+import { log_level } from '../../src/wire/numbers.ts';
 import { explainError, host, timers, writeLog } from '../core/core.unit.ts';
 import { utf8 } from '../web/bytes.ts';
 import {
@@ -41,7 +41,7 @@ const STATUS_TEXTS: Record<number, string> = {
 export function reportError(thrown: unknown): void {
   explainError(thrown);
   noteException(session.scopes.current, thrown);
-  writeLog(Level.Error, ['Uncaught', thrown]);
+  writeLog(log_level.LOG_LEVEL_ERROR, ['Uncaught', thrown]);
 }
 
 const platform: Platform = {

@@ -115,8 +115,10 @@ static struct host_namespace *add_namespace(struct host_set *set, const struct h
         .ident = span_dup(place->ident),
         .draft = catalog_new(naming),
     };
-    space->provider =
-        (struct provider){.ops = &namespace_ops, .name = space->name, .ident = space->ident};
+    space->provider = (struct provider){.ops = &namespace_ops,
+                                        .name = space->name,
+                                        .ident = space->ident,
+                                        .input_check = CHECK_EVERYTHING};
     provider_init(&space->provider);
     if (!space->name || !space->ident || !space->draft) {
         free_namespace(space);

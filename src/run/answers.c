@@ -65,6 +65,23 @@ static bool read_decisions(struct answers *answers, const char *run_id, struct s
     return true;
 }
 
+static bool read_invalid(struct answers *answers, const char *run_id, struct span faults,
+                         struct error *error)
+{
+    struct span id;
+    struct answer answer = {.kind = ANSWER_INVALID};
+    struct span *why = &answer.value.json;
+    for (struct scan_cursor cursor = scan_enter(faults); scan_next_member(&cursor, &id, why);) {
+        if (scan_kind(*why) != SCAN_STRING || why->size > MAX_REASON_BYTES)
+            return error_as(error, ERROR_INVALID, "invalid must hold strings of %d bytes at most",
+                            MAX_REASON_BYTES);
+        if (!answers_read_call_id(id, run_id, &answer.seq, error) ||
+            !answers_add(answers, answer, error))
+            return false;
+    }
+    return true;
+}
+
 static bool read_result(struct answers *answers, const char *run_id, struct span item,
                         struct error *error)
 {
@@ -112,12 +129,14 @@ bool answers_read(struct answers *answers, const char *run_id, struct span json,
                   struct error *error)
 {
     struct answer approval = {.kind = ANSWER_APPROVE}, rejection = {.kind = ANSWER_REJECT};
-    struct span approved = SPAN_NONE, rejected = SPAN_NONE, results = SPAN_NONE;
+    struct span approved = SPAN_NONE, rejected = SPAN_NONE, invalid = SPAN_NONE,
+                results = SPAN_NONE;
     if (!MEMBERS_READ(
             json, MEMBERS_LENIENT, error, MEMBER("approve", &approved, .kind = SCAN_ARRAY),
             MEMBER("scope", &approval.scope, .names = approval_scope_names),
             MEMBER("reject", &rejected, .kind = SCAN_ARRAY), MEMBER("reason", &answers->reason),
-            MEMBER("stop", &rejection.stops), MEMBER("results", &results)))
+            MEMBER("stop", &rejection.stops), MEMBER("invalid", &invalid, .kind = SCAN_OBJECT),
+            MEMBER("results", &results)))
         return false;
     rejection.reason = buf_span(&answers->reason);
     size_t count = answers->count;
@@ -126,6 +145,7 @@ bool answers_read(struct answers *answers, const char *run_id, struct span json,
         return false;
     if (rejection.stops && answers->count == count)
         return error_as(error, ERROR_INVALID, "stop needs a call in reject");
-    return read_decisions(answers, run_id, approved, approval, error) &&
+    return read_invalid(answers, run_id, invalid, error) &&
+           read_decisions(answers, run_id, approved, approval, error) &&
            read_results(answers, run_id, results, error);
 }

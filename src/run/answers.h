@@ -7,8 +7,9 @@
 enum answer_kind {
     ANSWER_APPROVE,
     ANSWER_REJECT,
-    ANSWER_RESULT, /* of a client-side function */
-    ANSWER_ERROR,  /* the same, but it threw: the value is {"message", "name"?, "code"?, "data"?} */
+    ANSWER_INVALID, /* the client's own schema refuses the input, so nobody need be asked */
+    ANSWER_RESULT,  /* of a client-side function */
+    ANSWER_ERROR, /* the same, but it threw: the value is {"message", "name"?, "code"?, "data"?} */
 };
 
 /* What an approval covers. The numbers are stored. */
@@ -48,13 +49,14 @@ MUST_USE bool answers_add(struct answers *answers, struct answer answer, struct 
  * Adds what these members of a valid JSON object say, and borrows from it:
  *   "approve": [callId, ...], with "scope"
  *   "reject": [callId, ...], with "reason" and "stop"
+ *   "invalid": {callId: why, ...}
  *   "results": [{"callId", "value" or "error", "tagged"?, "ms"?}, ...], or {callId: value}
  * Anything malformed, or the id of another run's call, is an ERROR_INVALID.
  */
 MUST_USE bool answers_read(struct answers *answers, const char *run_id, struct span json,
                            struct error *error);
-/* The keys of answers_read that make up a person's decisions. */
-#define DECISION_KEYS "approve", "scope", "reject", "reason", "stop"
+/* The keys of answers_read that answer a request for approval. */
+#define DECISION_KEYS "approve", "scope", "reject", "reason", "stop", "invalid"
 
 /* The seq in a call's id, which is given as JSON. One of another run is an ERROR_INVALID. */
 MUST_USE bool answers_read_call_id(struct span json, const char *run_id, uint32_t *seq,

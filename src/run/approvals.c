@@ -188,6 +188,14 @@ static void stop_run(struct call *call, const struct entry *rejection)
     run_overrule(call->run, RUN_ABORTED, "ApprovalRejected", buf_text(&message));
 }
 
+static void refuse_as_invalid(struct call *call, struct span why_json)
+{
+    AUTO_BUF struct buf why = {0};
+    scan_string(why_json, &why);
+    call->record.decision = DECISION_REJECTED;
+    call_refuse_input(call, buf_span(&why));
+}
+
 static void take_decision(struct call *call, const struct entry *decision)
 {
     struct run *run = call->run;
@@ -202,6 +210,8 @@ static void take_decision(struct call *call, const struct entry *decision)
         approve(call);
     else if (decision->flags & ENTRY_STOPS)
         stop_run(call, decision);
+    else if (decision->flags & ENTRY_IS_ERROR)
+        refuse_as_invalid(call, decision->value.json);
     else
         reject(call, call->why_not ? call->why_not : REFUSED, decision->name);
 }
@@ -213,7 +223,8 @@ static void propose(struct call *call, struct answer answer, const char *why_not
     if (answer.scope == SCOPE_ALWAYS && make_grant_key(call, &key))
         grant_describe(&description, &call->record, &key);
     answer.seq = call->record.seq;
-    answer.value.json = description.failed ? SPAN_NONE : buf_span(&description);
+    if (answer.kind == ANSWER_APPROVE)
+        answer.value.json = description.failed ? SPAN_NONE : buf_span(&description);
     stop_asking(call);
     call->why_not = why_not;
     struct entry decision = inbox_entry_of(&answer);

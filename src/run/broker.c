@@ -132,13 +132,26 @@ bool broker_restore(struct run *run, const struct call_record *record,
     return true;
 }
 
-void broker_accept(struct run *run, const struct function *function, const struct frame *frame)
+void call_refuse_input(struct call *call, struct span fault)
+{
+    AUTO_BUF struct buf message = {0};
+    buf_printf(&message, "bad input for %s: %.*s", call->record.fn, SPAN_ARGS(fault));
+    call_reject(call, &(struct call_error){"TypeError", buf_span(&message), "INVALID_INPUT"});
+}
+
+void broker_accept(struct run *run, const struct function *function, const struct frame *frame,
+                   struct span fault)
 {
     if (!count_call(run, function->tool))
         return;
     struct call *call = new_call(run, function, frame);
     if (!call) {
         run_exceed(run, LIMIT_MEMORY);
+        return;
+    }
+    if (fault.size) {
+        record_call(call);
+        call_refuse_input(call, fault);
         return;
     }
     if (!retry_match(call)) {
@@ -325,7 +338,7 @@ void call_reject(struct call *call, const struct call_error *error)
     AUTO_BUF struct buf json = {0};
     unsigned flags = ENTRY_IS_ERROR | (error->is_in_doubt ? ENTRY_UNKNOWN : 0);
     bool fits = frames_encode_error(call->run, error, &json);
-    struct value thrown = {fits ? buf_span(&json) : SPAN_NONE};
+    struct value thrown = {fits ? buf_span(&json) : SPAN_NONE, error->content};
     if (retry_accept_answer(call, thrown))
         tell_guest(call, flags, thrown);
     call->record.is_in_doubt = error->is_in_doubt;

@@ -4,8 +4,12 @@
 #include "base/emit.h"
 #include "base/scan.h"
 #include "base/timer.h"
+#include "base/utf8.h"
+#include "run/leftovers.h"
 
 #define MAX_ERROR_BYTES (1 * MIB)
+#define MAX_FAULT_BYTES (4 * KIB)
+#define MAX_LEFTOVER_BYTES (10 * MIB)
 
 static bool is_valid(struct run *run, struct span json, unsigned rules)
 {
@@ -39,11 +43,23 @@ static void on_call(struct run *run, const struct frame *frame)
         run->phase = PHASE_BLOCKED;
         run->blocked_by_call = true;
     }
+    /* A replay takes the recorded outcome, whatever the worker makes of the input by now. */
+    struct frame call = *frame;
+    struct span fault = SPAN_NONE;
+    if (frame->flags & FRAME_IS_ERROR) {
+        fault = utf8_prefix(frame->value.bytes, MAX_FAULT_BYTES);
+        call.value.bytes = SPAN_NONE;
+    }
     if (run->replay.is_on)
-        replay_match_call(run, function, frame);
+        replay_match_call(run, function, &call);
     else
-        broker_accept(run, function, frame);
+        broker_accept(run, function, &call, fault);
     run_review(run);
+}
+
+static void on_schema(struct run *run, const struct frame *frame)
+{
+    namespaces_send_schema(run, frame->target);
 }
 
 static void on_log(struct run *run, const struct frame *frame)
@@ -83,6 +99,26 @@ static void on_clock(struct run *run, const struct frame *frame)
     record_event(run, (struct entry){ENTRY_CLOCK, .value.bytes = frame->value.bytes});
 }
 
+static void on_returned(struct run *run, const struct frame *frame)
+{
+    after_return_begin(run, frame->target);
+}
+
+static void on_leftovers(struct run *run, const struct frame *frame)
+{
+    if (!is_valid(run, frame->value.json, 0))
+        return;
+    buf_truncate(&run->leftovers, 0);
+    scan_compact(frame->value.json, &run->leftovers);
+    run->result.leftovers = SPAN_NONE;
+    if (run->leftovers.failed)
+        run_exceed(run, LIMIT_MEMORY);
+    else if (!leftovers_are_well_formed(frame->value.json))
+        run_crash(run, "the worker sent a malformed report of its unfinished work");
+    else
+        run->result.leftovers = buf_span(&run->leftovers);
+}
+
 static void on_done(struct run *run, const struct frame *frame)
 {
     if (frame->value.tagged && !run->request.clone_value)
@@ -117,6 +153,7 @@ enum size_rule {
     SIZE_OUTPUT,
     SIZE_LOG,
     SIZE_CLOCK,
+    SIZE_LEFTOVERS,
 };
 
 static const struct permission {
@@ -127,8 +164,11 @@ static const struct permission {
 } permissions[FRAME_KIND_COUNT] = {
     [FRAME_LIST] = {PHASE_RUNNING, SIZE_NONE, true, on_list},
     [FRAME_CALL] = {PHASE_RUNNING, SIZE_INPUT, true, on_call},
+    [FRAME_SCHEMA] = {PHASE_RUNNING, SIZE_NONE, true, on_schema},
     [FRAME_LOG] = {PHASE_RUNNING, SIZE_LOG, true, on_log},
     [FRAME_IDLE] = {PHASE_RUNNING, SIZE_NONE, true, on_idle},
+    [FRAME_RETURNED] = {PHASE_RUNNING, SIZE_NONE, true, on_returned},
+    [FRAME_LEFTOVERS] = {PHASE_RUNNING, SIZE_LEFTOVERS, true, on_leftovers},
     [FRAME_DONE] = {PHASE_RUNNING, SIZE_OUTPUT, true, on_done},
     [FRAME_NEEDS_FLAVOR] = {PHASE_RUNNING, SIZE_NONE, false, on_needs_flavor},
     [FRAME_CLOCK] = {PHASE_RUNNING, SIZE_CLOCK, false, on_clock},
@@ -147,6 +187,8 @@ static size_t size_allowed(const struct caps *caps, enum size_rule rule, unsigne
         return (size_t)caps->max_log_chars * 9 + KIB;
     case SIZE_CLOCK:
         return FRAME_MAX_CLOCK;
+    case SIZE_LEFTOVERS:
+        return MAX_LEFTOVER_BYTES;
     default:
         return 0;
     }
@@ -162,16 +204,25 @@ static size_t file_content_size(struct run *run, const struct frame_header *head
     return function && (function->tool->flags & TOOL_FILE_OP) && fits ? header->bytes_size : 0;
 }
 
+/* The bytes of a frame that its cap does not count. The reason for refusing an input is no input.
+ */
+static size_t uncapped_size(struct run *run, const struct frame_header *header)
+{
+    if (header->kind == FRAME_CALL && (header->flags & FRAME_IS_ERROR))
+        return header->bytes_size <= MAX_FAULT_BYTES ? header->bytes_size : 0;
+    return file_content_size(run, header);
+}
+
 bool frames_admit(void *owner, const struct frame_header *header)
 {
     struct run *run = owner;
     if (header->kind >= FRAME_KIND_COUNT || !(permissions[header->kind].phases & run->phase))
         return false;
     enum size_rule rule = permissions[header->kind].size;
-    if (frame_size(header) - sizeof *header - file_content_size(run, header) <=
+    if (frame_size(header) - sizeof *header - uncapped_size(run, header) <=
         size_allowed(&run->request.caps, rule, header->flags))
         return true;
-    if (rule != SIZE_NONE && rule != SIZE_CLOCK)
+    if (rule == SIZE_INPUT || rule == SIZE_OUTPUT || rule == SIZE_LOG)
         run_exceed(run, rule == SIZE_INPUT ? LIMIT_INPUT : LIMIT_OUTPUT);
     return false;
 }
@@ -199,6 +250,8 @@ void frames_send(struct run *run, const struct frame *frame)
     run->idle = false;
     if (frame->kind == FRAME_REPLY)
         run->phase = PHASE_RUNNING;
+    if (frame->kind == FRAME_REPLY || frame->kind == FRAME_SETTLE)
+        after_return_note_activity(run);
 }
 
 bool frames_encode_error(struct run *run, const struct call_error *error, struct buf *json)

@@ -8,6 +8,8 @@
 
 /* This many functions may go with the start frame, which saves a small run a round trip. */
 #define LISTED_AT_START 16
+/* A larger schema is not checked, since the worker would pay for it out of the run's memory. */
+#define MAX_CHECKED_SCHEMA (1 * MIB)
 
 bool namespaces_open(struct run *run, const struct policy *policy, struct error *error)
 {
@@ -86,6 +88,28 @@ static void grant(struct namespace *space)
     }
 }
 
+static unsigned function_flags(const struct provider *provider, const struct tool *tool)
+{
+    bool is_checked = provider->input_check != CHECK_NOTHING && tool->input_schema;
+    return (tool->flags & TOOL_POSITIONAL ? FUNCTION_POSITIONAL : 0) |
+           (tool->flags & TOOL_CLONES ? FUNCTION_CLONES : 0) | (is_checked ? FUNCTION_CHECKED : 0) |
+           (provider->input_check == CHECK_EVERYTHING ? FUNCTION_CHECKED_FULLY : 0) |
+           (provider->gives_content ? FUNCTION_GIVES_CONTENT : 0);
+}
+
+void namespaces_send_schema(struct run *run, uint32_t index)
+{
+    const struct function *function = namespaces_function(run, index);
+    if (!function || !function->tool->input_schema) {
+        run_crash(run, "the worker asked for a schema that it was not offered");
+        return;
+    }
+    struct span schema = span_of(function->tool->input_schema);
+    if (schema.size > MAX_CHECKED_SCHEMA)
+        schema = SPAN("true");
+    frames_send(run, &(struct frame){FRAME_REPLY, .value.bytes = schema});
+}
+
 /* Writes the `ListedTool`s of a granted namespace. */
 static void emit_list(struct namespace *space, struct buf *out)
 {
@@ -97,7 +121,7 @@ static void emit_list(struct namespace *space, struct buf *out)
         buf_append_char(out, '[');
         emit_integer(out, (int64_t)(space->first_function + i));
         emit_item(out);
-        emit_integer(out, tool->flags);
+        emit_integer(out, function_flags(space->provider, tool));
         emit_item(out);
         emit_string(out, span_of(tool->ident));
         if (strcmp(tool->name, tool->ident) != 0) {

@@ -32,6 +32,13 @@ enum exposure {
     EXPOSE_AS_MODULE, /* to imports and to the guest's own built-ins, by `name` */
 };
 
+/* How much of a function's input schema the guest enforces, before a call is approved or sent. */
+enum input_check {
+    CHECK_NOTHING,
+    CHECK_KEYS_AND_TYPES,
+    CHECK_EVERYTHING,
+};
+
 enum provider_state {
     PROVIDER_STARTING,
     PROVIDER_UP,
@@ -48,6 +55,8 @@ struct provider {
     struct observed *observed; /* the return types that it has learned; may be NULL */
     bool replaces_global;      /* it takes its global name even from a standard global */
     bool is_inert;             /* it reaches nothing outside the run, so every token has it */
+    bool gives_content;        /* the bytes of a result are the JSON of its `$content` */
+    enum input_check input_check;
 
     /* Changed only by the functions below. */
     char identity[DIGEST_SIZE]; /* a digest of what it starts or points to; "" if that is nothing */
@@ -123,9 +132,10 @@ struct call_error {
     struct span message;
     const char *code; /* such as "ENOENT" */
     const char *path;
-    struct span data;   /* JSON */
-    bool is_in_doubt;   /* the call may have taken effect even so, so a retry must not repeat it */
-    struct span reason; /* why a person rejected the call */
+    struct span data;    /* JSON */
+    bool is_in_doubt;    /* the call may have taken effect even so, so a retry must not repeat it */
+    struct span reason;  /* why a person rejected the call */
+    struct span content; /* the JSON of its `$content`, from a provider that `gives_content` */
 };
 
 struct call_progress {

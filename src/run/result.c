@@ -3,6 +3,7 @@
 #include <stdio.h>
 
 #include "base/emit.h"
+#include "base/scan.h"
 
 const char *run_status_name(enum run_status status)
 {
@@ -157,6 +158,8 @@ void run_result_emit_fields(struct buf *out, const struct run_result *result)
         run_error_emit(out, &result->error);
     }
     emit_text_field(out, "limit", run_limit_name(result->limit));
+    emit_json_field(out, "dropped", scan_member(result->leftovers, "dropped"));
+    emit_json_field(out, "unread", scan_member(result->leftovers, "unread"));
     emit_history(out, result);
     emit_key(out, "stats");
     run_stats_emit(out, &result->stats);

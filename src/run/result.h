@@ -5,6 +5,7 @@
 
 #include "base/buf.h"
 #include "base/list.h"
+#include "wire/numbers.h"
 #include "wire/value.h"
 
 #define RUN_ID_SIZE 21          /* with its NUL */
@@ -28,15 +29,6 @@ enum run_limit {
     LIMIT_INPUT,
     LIMIT_OUTPUT,
     LIMIT_CRASH,
-};
-
-enum log_level {
-    LOG_LEVEL_LOG,
-    LOG_LEVEL_INFO,
-    LOG_LEVEL_WARN,
-    LOG_LEVEL_ERROR,
-    LOG_LEVEL_DEBUG,
-    LOG_LEVEL_COUNT,
 };
 
 struct log_entry {
@@ -104,6 +96,7 @@ struct run_result {
     struct value value;     /* when ok: valid JSON on one line */
     bool returned_nothing;  /* the value's `null` stands for `undefined` */
     struct run_error error; /* when error, limit or aborted */
+    struct span leftovers;  /* as run/leftovers.h describes; mostly absent */
     struct list logs;       /* of struct log_entry */
     struct list calls;      /* of struct call_record; those that wait are the `pending` ones */
     struct run_stats stats;

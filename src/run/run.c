@@ -10,9 +10,6 @@
 #include "base/timer.h"
 #include "run/journal/earlier.h"
 
-/* How long calls that are still open when the code is done may take. */
-#define GRACE_MS 2000
-
 double run_elapsed(const struct run *run)
 {
     return clock_steady_ms() - run->started_at;
@@ -23,6 +20,7 @@ void run_free(struct run *run)
     lease_release(run->lease);
     timer_free(run->watchdog);
     timer_free(run->tick_timer);
+    timer_free(run->after_return.timer);
     broker_free(run);
     lists_free(run);
     namespaces_close(run);
@@ -37,6 +35,7 @@ void run_free(struct run *run)
     buf_free(&run->result.error.stack);
     buf_free(&run->copies);
     buf_free(&run->value);
+    buf_free(&run->leftovers);
     free(run);
 }
 
@@ -134,7 +133,7 @@ static void drain(struct run *run, enum run_status status)
     dismiss_worker(run, status == RUN_OK ? WORKER_HAS_RETURNED : WORKER_AT_REST);
     run->result.status = status;
     run->phase = PHASE_DRAINING;
-    watchdog_set_time_left(run, GRACE_MS);
+    watchdog_set_time_left(run, after_return_drain_ms(run));
     run_review(run);
 }
 

@@ -7,7 +7,7 @@
 /* So that polling takes a hundredth of the CPU cap at most. */
 #define BUSY_MS_PER_SPIN 25
 
-/* The `Surroundings` of guest/core/run.ts. */
+/* The `StartMessage` of guest/core/run.ts. */
 static void emit_surroundings(struct run *run, struct buf *out)
 {
     const struct run_request *request = &run->request;
@@ -19,6 +19,7 @@ static void emit_surroundings(struct run *run, struct buf *out)
     emit_flag_field(out, "freeze", request->freeze);
     emit_flag_field(out, "cloneValue", request->clone_value);
     emit_flag_field(out, "logArguments", request->log_arguments);
+    emit_integer_field(out, "timeoutMs", request->caps.timeout_ms);
     emit_integer_field(out, "maxLogLines", request->caps.max_log_lines);
     emit_integer_field(out, "maxLogChars", request->caps.max_log_chars);
     emit_key(out, "namespaces");

@@ -94,13 +94,21 @@ struct replay {
     double time_left; /* the run's own, which it gets back afterwards */
 };
 
+/* The time after the program has returned, while work that it started is left. */
+struct after_return {
+    struct timer *timer; /* NULL until the program has returned */
+    double active_at;    /* when a call last settled */
+    uint32_t seq_at_return;
+    bool is_finishing; /* the worker has been told to drop that work */
+};
+
 struct run {
     const struct run_context *context;
     struct run_request request; /* with the run's own copies of the code, input and providers */
     struct run_result result;
     enum run_phase phase;
     struct buf copies; /* the code, the input and the origin */
-    struct buf value;
+    struct buf value, leftovers;
     uint8_t seed[WORKER_SEED_SIZE];
     void *watch; /* the monitor's, or NULL */
 
@@ -113,6 +121,7 @@ struct run {
     bool blocked_by_call; /* in PHASE_BLOCKED: by a call, not by a list */
     bool is_cut_off;      /* it is past a cap, and only its logs and usage still count */
     struct timer *tick_timer;
+    struct after_return after_return;
 
     struct timer *watchdog;
     double started_at, deadline;
@@ -188,6 +197,15 @@ void watchdog_set_paused(struct run *run, bool paused);
 double watchdog_time_left(const struct run *run);
 void watchdog_set_time_left(struct run *run, double left_ms);
 
+/* after_return.c: work that goes on after the program has returned. */
+
+void after_return_begin(struct run *run, enum pending_work work);
+void after_return_note_activity(struct run *run);
+/* For a run whose time is up. False unless it has returned and made no call since: it then ends. */
+bool after_return_finish_at_deadline(struct run *run);
+/* How long the calls that are still open may take, now that the worker is done. */
+double after_return_drain_ms(const struct run *run);
+
 /* start.c: from a request to a worker that runs it. */
 
 MUST_USE bool start_claim_worker(struct run *run, enum flavor flavor, struct error *error);
@@ -212,6 +230,8 @@ MUST_USE bool namespaces_open(struct run *run, const struct policy *policy, stru
 void namespaces_close(struct run *run);
 void namespaces_emit(struct run *run, struct buf *out);
 void namespaces_list(struct run *run, uint32_t index);
+/* Answers a FRAME_SCHEMA. */
+void namespaces_send_schema(struct run *run, uint32_t index);
 /* NULL if the guest was given no such function. */
 const struct function *namespaces_function(const struct run *run, uint32_t index);
 /* A namespace's rows are added in one go, after this. */
@@ -239,8 +259,11 @@ void lists_free(struct run *run);
 
 /* broker.c: calls, from the guest's frame to the provider and back. */
 
-/* Takes a frame whose JSON is valid. */
-void broker_accept(struct run *run, const struct function *function, const struct frame *frame);
+/* Takes a frame whose JSON is valid. With a `fault` in its input, the call fails at once. */
+void broker_accept(struct run *run, const struct function *function, const struct frame *frame,
+                   struct span fault);
+/* Fails a call that was not sent, with INVALID_INPUT. */
+void call_refuse_input(struct call *call, struct span fault);
 /* Brings back a stored call. With a function it is open, and deferred. False without memory. */
 bool broker_restore(struct run *run, const struct call_record *record,
                     const struct function *function, bool is_listed);

@@ -78,7 +78,7 @@ void watchdog_check(struct run *run)
             approvals_expire(run);
         else if (run->phase == PHASE_DRAINING)
             run_end(run, broker_has(run, STAGE_DEFERRED) ? RUN_PENDING : run->result.status);
-        else
+        else if (!after_return_finish_at_deadline(run))
             cut_off(run, LIMIT_TIMEOUT);
     } else if (is_paused(run)) {
         run_park(run);

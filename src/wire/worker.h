@@ -3,16 +3,10 @@
 
 #include <stdint.h>
 
+#include "wire/numbers.h"
+
 /* A zygote's control socket, and then a worker's channel. */
 #define WORKER_FD 3
-
-/* What a zygote has loaded. Heavy parts have zygotes of their own, so plain runs do not pay. */
-enum flavor {
-    FLAVOR_PLAIN,
-    FLAVOR_TYPESCRIPT,
-    FLAVOR_WORKERS,
-    FLAVOR_COUNT,
-};
 
 /* The zygote's argument, and the name of the guest unit that it boots. */
 static inline const char *flavor_name(enum flavor flavor)

@@ -1,5 +1,6 @@
 // What only a page can show. These run in one, and are given what the SDK's suite is given.
 /* global document */
+import { stalledWork } from '../sdk/suite/after-return.mjs';
 import { latch, shop, valueOf, withEnoughTime } from '../sdk/suite/support.mjs';
 
 const frames = () => document.querySelectorAll('iframe');
@@ -172,4 +173,4 @@ const workers = {
   },
 };
 
-export default { watchdog, calls, workers };
+export default { watchdog, calls, workers, 'stalled work': stalledWork };

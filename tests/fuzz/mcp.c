@@ -66,6 +66,9 @@ static void unwrap(struct span json)
     struct span data = tool_result_data(&result, &storage);
     REQUIRE(!data.data || fuzz_is_json(data, 0));
     tool_result_text(&result, &text);
+    AUTO_BUF struct buf extras = {0};
+    tool_result_extras(&result, 1024, &extras);
+    REQUIRE(extras.size <= 1024 && (!extras.size || scan_kind(buf_span(&extras)) == SCAN_ARRAY));
 }
 
 FUZZ_TARGET(input)

@@ -22,7 +22,7 @@ test('replies', async (t) => {
 
   await t.test('a string is as it is, and anything else is compact JSON', async () => {
     assert.equal(await first('return "a \\"b\\"\\n\\0"'), 'a "b"\n\0');
-    assert.equal(await first('return "🙂".slice(0, 1)'), '\ud83d');
+    assert.equal(await first('return "🙂".slice(0, 1)'), '\ufffd');
     assert.equal(
       await first('return { n: 2n ** 64n, list: [1] }'),
       '{"n":18446744073709551616,"list":[1]}',

@@ -79,7 +79,7 @@ test('arguments reach the server as they were meant', async (t) => {
   assert.deepEqual([plot.name, plot.arguments], ['3d-plot', {}]);
   assert.deepEqual(put.arguments, { b: 'Bwk=', line: 'a\nb' });
   assert.match(value[0], /"arguments":\{"row":9007199254741111\}/);
-  assert.match(value[1], /^TypeError: s\.put takes one object/);
+  assert.match(value[1], /^TypeError: bad input for s\.put: it takes one object/);
   assert.equal(rest.length, 2);
 });
 

@@ -3,7 +3,7 @@
  * Nothing that a Worker sends leads to a decision.
  */
 import type { ApprovalMode, Decisions, RunHost } from '../core/engine.ts';
-import { HutchError, type Thrown } from '../core/errors.ts';
+import { HutchError, invalidInput, type Thrown } from '../core/errors.ts';
 import type { FunctionSpec } from '../core/functions.ts';
 import type { Caps, Limit } from '../core/types.ts';
 import { toPending, toRecord, type Call, type Stage } from './call.ts';
@@ -51,8 +51,8 @@ export class Broker {
     return [...this.#open].filter(({ stage }) => stages.includes(stage));
   }
 
-  /** Throws if the input is not JSON. */
-  admit(spec: FunctionSpec, input: Json): void {
+  /** Throws if the input is not JSON. With a `fault` in its input, the call fails at once. */
+  admit(spec: FunctionSpec, input: Json, fault?: string): void {
     const { runId, caps } = this.#run;
     if (this.calls.length >= caps.maxOps) return this.#run.exceed('ops');
     if (isLarger(input.text, caps.maxInputBytes)) return this.#run.exceed('input');
@@ -64,6 +64,7 @@ export class Broker {
     const call: Call = { ...facts, stage: 'new', ms: 0, ok: false };
     this.calls.push(call);
     this.#open.add(call);
+    if (fault) this.#reject(call, invalidInput(spec.name, fault));
   }
 
   /** Moves each call on as far as it can go. Any step may end the run. */
@@ -83,22 +84,23 @@ export class Broker {
     const batch = this.at('gated');
     if (batch.length === 0 || this.at('asked').length > 0) return;
     for (const call of batch) call.stage = 'asked';
-    const conclude = (approved: readonly string[], whyNot: string): void => {
+    const conclude = ({ approve = [], invalid }: Decisions, whyNot: string): void => {
       clearTimeout(timer);
+      this.#refuseInvalid(invalid);
       for (const call of batch) {
-        if (call.stage === 'asked') this.#decide(call, approved.includes(call.callId), whyNot);
+        if (call.stage === 'asked') this.#decide(call, approve.includes(call.callId), whyNot);
       }
       this.#run.review();
     };
     const timer = (this.#approvalTimer = setTimeout(() => {
       host.cancelApproval(batch[0].seq);
-      conclude([], 'which did not come in time');
+      conclude({}, 'which did not come in time');
     }, this.#run.caps.approvalTimeoutMs));
-    void host.approve(batch.map(toPending)).then(({ approve = [] }) => conclude(approve, REFUSED));
+    void host.approve(batch.map(toPending)).then((decisions) => conclude(decisions, REFUSED));
   }
 
   /** A resume's answers: all of them, or none if one is bad. Gives the step that applies them. */
-  checkDecisions({ approve = [], reject = [] }: Decisions): () => void {
+  checkDecisions({ approve = [], reject = [], invalid }: Decisions): () => void {
     const refuse = (why: string): HutchError => new HutchError('BadDecision', why);
     if (!Array.isArray(approve) || !Array.isArray(reject)) {
       throw refuse('approve and reject must be lists of call ids');
@@ -119,6 +121,7 @@ export class Broker {
       }
     }
     return () => {
+      this.#refuseInvalid(invalid);
       for (const call of this.at('deferred', 'gated', 'asked')) {
         if (answers.has(call)) this.#decide(call, answers.get(call) === 'approved', REFUSED);
       }
@@ -164,6 +167,14 @@ export class Broker {
     if (isApproved) return;
     const message = `${call.spec.name} needs a person's approval, ${whyNot}`;
     this.#reject(call, { name: 'ApprovalRejected', message });
+  }
+
+  #refuseInvalid(faults: Decisions['invalid'] = {}): void {
+    for (const call of this.at('deferred', 'asked')) {
+      if (!(call.callId in faults)) continue;
+      call.decision = 'rejected';
+      this.#reject(call, invalidInput(call.spec.name, faults[call.callId]));
+    }
   }
 
   #replay(call: Call): boolean {

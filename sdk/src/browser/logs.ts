@@ -1,7 +1,7 @@
 /** A guest keeps to the log caps itself; they are applied again here, since it may not. */
 import type { Caps, LogEntry } from '../core/types.ts';
 
-/** By the numbers of guest/console/levels.ts. */
+/** By `log_level` of src/wire/numbers.ts. */
 const LEVELS = ['log', 'info', 'warn', 'error', 'debug'] as const;
 
 export class Logs {

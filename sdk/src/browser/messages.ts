@@ -11,7 +11,7 @@ export interface Json {
 export interface ListedNamespace {
   ident: string;
   name?: string;
-  tools: [index: number, flags: number, ident: string, name?: string][];
+  tools: [index: number, flags: number, ident: string, name?: string, schema?: string][];
 }
 
 export interface Start {
@@ -22,11 +22,14 @@ export interface Start {
   namespaces: ListedNamespace[];
   maxLogLines: number;
   maxLogChars: number;
+  timeoutMs: number;
 }
 
 export type ToWorker =
   | Start
   | { kind: 'check' }
+  /** Drop the work that is left after the return, and send the value. */
+  | { kind: 'finish' }
   | { kind: 'ping'; nonce: string }
   | { kind: 'typescript'; script: string }
   | { kind: 'resolve'; seq: number; value: Json }
@@ -44,7 +47,10 @@ export type FromWorker =
   | { kind: 'pong'; nonce: string }
   | { kind: 'needsTypescript' }
   | { kind: 'log'; level: number; text: string }
-  | { kind: 'call'; seq: number; index: number; input: Json }
+  | { kind: 'call'; seq: number; index: number; input: Json; fault?: string }
+  /** The program has returned, but work is left: a `pending_work` of src/wire/numbers.ts. */
+  | { kind: 'workLeft'; work: number }
+  | { kind: 'leftovers'; dropped: string[] }
   /** It makes no more calls until something happens. `settled` counts the answers that it has had. */
   | ({ kind: 'rest'; settled: number } & Usage)
   | ({ kind: 'returned'; value: Json } & Usage)
@@ -66,7 +72,11 @@ const FIELDS: Record<FromWorker['kind'], Record<string, Test>> = {
   pong: { nonce: isString },
   needsTypescript: {},
   log: { level: isCount, text: isString },
-  call: { seq: isCount, index: isCount, input: isJson },
+  call: { seq: isCount, index: isCount, input: isJson, fault: (field) => isString(field ?? '') },
+  workLeft: { work: isCount },
+  leftovers: {
+    dropped: (field) => Array.isArray(field) && field.length <= 100 && field.every(isString),
+  },
   rest: { settled: isCount, ...USAGE },
   returned: { value: isJson, ...USAGE },
   threw: { report: isJson, ...USAGE },

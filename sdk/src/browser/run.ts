@@ -1,4 +1,5 @@
 /** One run, as the page sees it. Every cap is kept here, whatever its Worker does or says. */
+import { function_flag, pending_work } from '../../../src/wire/numbers.ts';
 import { namespacesOf, type Namespace } from '../core/declarations/names.ts';
 import type {
   ApprovalMode,
@@ -24,6 +25,13 @@ import { Watchdog } from './watchdog.ts';
 
 type Ending = Failure | { status: 'ok'; value: Json };
 
+interface AfterReturn {
+  work: pending_work;
+  callsAtReturn: number;
+  /** When the Worker was told to drop that work. */
+  finishedAt?: number;
+}
+
 interface Surroundings {
   caps: Required<Caps>;
   pool: Pool;
@@ -31,20 +39,31 @@ interface Surroundings {
   onEnd(run: Run): void;
 }
 
-/** For the calls that are still in flight when the code is done. */
-const GRACE_MS = 2000;
-/** `ToolFlag` of guest/core/calls.ts. */
-const POSITIONAL = 4;
-const CLONES = 8;
+/** How long open calls may all go unanswered once the program has returned or failed. */
+const QUIET_MS = 2000;
+/** The most that is kept of a text in which the Worker describes a fault or dropped work. */
+const MAX_NOTE_CHARS = 1000;
+
+function flagsOf({ positional, clone, input }: FunctionSpec): number {
+  const checked = function_flag.FUNCTION_CHECKED | function_flag.FUNCTION_CHECKED_FULLY;
+  return (
+    (positional ? function_flag.FUNCTION_POSITIONAL : 0) |
+    (clone ? function_flag.FUNCTION_CLONES : 0) |
+    (input == null ? 0 : checked)
+  );
+}
 
 function listNamespace({ name, ident, members }: Namespace): ListedNamespace {
   return {
     ident,
     name: name === ident ? undefined : name,
-    tools: members.map(({ index, spec, name, ident }) => {
-      const flags = (spec.positional ? POSITIONAL : 0) | (spec.clone ? CLONES : 0);
-      return [index, flags, ident, name === ident ? undefined : name];
-    }),
+    tools: members.map(({ index, spec, name, ident }) => [
+      index,
+      flagsOf(spec),
+      ident,
+      name === ident ? undefined : name,
+      JSON.stringify(spec.input),
+    ]),
   };
 }
 
@@ -70,13 +89,18 @@ export class Run implements Brokered, Lease {
   #needsReview = false;
   /** How the code ended. Its calls may go on for a while. */
   #ending: Ending | undefined;
+  /** Set while work goes on after the return. src/run/after_return.c is the native counterpart. */
+  #afterReturn: AfterReturn | undefined;
+  /** When a call was last made or answered, on the watchdog's clock. */
+  #activeAt = 0;
+  #dropped: string[] | undefined;
   #graceEndsAt = Infinity;
   #pendingSince = Infinity;
   #endedAt: number | undefined;
 
   /** Throws a HutchError if the functions cannot be offered. */
   constructor(request: StartRequest, host: RunHost, surroundings: Surroundings) {
-    const { maxLogLines, maxLogChars } = (this.caps = surroundings.caps);
+    const { maxLogLines, maxLogChars, timeoutMs } = (this.caps = surroundings.caps);
     this.#surroundings = { ...surroundings, retried: undefined };
     this.host = host;
     this.mode = request.approval ?? 'deny';
@@ -91,6 +115,7 @@ export class Run implements Brokered, Lease {
       namespaces: namespacesOf(host.functions).map(listNamespace),
       maxLogLines,
       maxLogChars,
+      timeoutMs,
     };
   }
 
@@ -157,6 +182,7 @@ export class Run implements Brokered, Lease {
 
   answer(message: ToWorker): void {
     this.#answersSent++;
+    this.#activeAt = this.#watchdog.elapsedMs;
     this.#isAtRest = false;
     this.#worker?.send(message);
   }
@@ -221,11 +247,10 @@ export class Run implements Brokered, Lease {
     if (isAtRest) broker.ask(host);
     const isAsking = broker.at('asked').length > 0;
     this.#watchdog.setPaused(isAsking);
+    if (isAsking) this.#activeAt = this.#watchdog.elapsedMs;
     if (!isAtRest || isAsking || broker.at('gated', 'queued', 'sent').length > 0) return;
     if (broker.at('deferred').length > 0) {
-      this.#watchdog.setPaused(true);
-      this.#pendingSince = performance.now();
-      this.#deliver();
+      this.#pause();
     } else if (this.#ending) {
       this.end(this.#ending);
     }
@@ -242,9 +267,34 @@ export class Run implements Brokered, Lease {
       this.end(crashed('its frame was taken out of the page'));
     } else if (this.#watchdog.busyMs > busyMs) {
       this.exceed('busy');
+    } else if (this.#afterReturn) {
+      this.#checkAfterReturn(this.#afterReturn);
     } else if (this.timeLeftMs() < 0) {
       this.exceed('timeout');
     }
+  }
+
+  /** Has the Worker drop the work that is left after the return, if that stalls or the time is up. */
+  #checkAfterReturn(state: AfterReturn): void {
+    const now = this.#watchdog.elapsedMs;
+    if (state.finishedAt !== undefined) {
+      if (now > state.finishedAt + QUIET_MS) this.exceed('timeout');
+      return;
+    }
+    const isLate = this.timeLeftMs() < 0;
+    if (isLate && this.#broker.calls.length > state.callsAtReturn) return this.exceed('timeout');
+    const waitsForCalls = state.work === pending_work.PENDING_CALLS && this.#isAtRest;
+    if (!this.host || !(isLate || (waitsForCalls && now > this.#activeAt + QUIET_MS))) return;
+    if (this.#broker.at('deferred').length > 0) return this.#pause();
+    state.finishedAt = now;
+    this.#worker?.send({ kind: 'finish' });
+  }
+
+  #pause(): void {
+    this.#watchdog.setPaused(true);
+    this.#activeAt = this.#watchdog.elapsedMs;
+    this.#pendingSince = performance.now();
+    this.#deliver();
   }
 
   #hear(message: FromWorker): void {
@@ -270,7 +320,18 @@ export class Run implements Brokered, Lease {
         return entry && this.host?.log(entry);
       }
       case 'call':
-        return this.#hearCall(message.seq, message.index, message.input);
+        return this.#hearCall(message.seq, message.index, message.input, message.fault);
+      case 'workLeft':
+        this.#afterReturn = {
+          callsAtReturn: this.#broker.calls.length,
+          ...this.#afterReturn,
+          work: message.work,
+        };
+        this.#activeAt = this.#watchdog.elapsedMs;
+        return;
+      case 'leftovers':
+        this.#dropped = message.dropped.map((item) => item.slice(0, MAX_NOTE_CHARS));
+        return;
       case 'rest':
         this.#isAtRest = message.settled === this.#answersSent;
         return this.review();
@@ -285,13 +346,14 @@ export class Run implements Brokered, Lease {
     }
   }
 
-  #hearCall(seq: number, index: number, { text, tagged }: Json): void {
+  #hearCall(seq: number, index: number, { text, tagged }: Json, fault?: string): void {
     const spec = this.#specs[index];
     if (!spec || seq !== this.#broker.calls.length + 1 || (tagged && !spec.clone)) {
       throw new Error('it made a call that it cannot make');
     }
     this.#isAtRest = false;
-    this.#broker.admit(spec, { text, tagged });
+    this.#activeAt = this.#watchdog.elapsedMs;
+    this.#broker.admit(spec, { text, tagged }, fault?.slice(0, MAX_NOTE_CHARS));
     this.review();
   }
 
@@ -313,7 +375,8 @@ export class Run implements Brokered, Lease {
 
   #drain(ending: Ending): void {
     this.#ending = ending;
-    this.#graceEndsAt = Math.min(this.#watchdog.elapsedMs + GRACE_MS, this.caps.timeoutMs);
+    const quietSince = this.#afterReturn?.finishedAt ? this.#activeAt : this.#watchdog.elapsedMs;
+    this.#graceEndsAt = Math.min(quietSince + QUIET_MS, this.caps.timeoutMs);
     this.#dismissWorker();
     if (ending.status !== 'ok') this.#broker.dropUnsent();
     this.review();
@@ -332,6 +395,7 @@ export class Run implements Brokered, Lease {
     return {
       runId: this.runId,
       ...this.#outcome(),
+      ...(this.#dropped && { dropped: [...this.#dropped] }),
       logs: this.#logs.entries.map((entry) => ({ ...entry })),
       calls: calls.map(toRecord),
       stats: {

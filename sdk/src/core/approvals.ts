@@ -2,7 +2,9 @@
 import type { CloneHooks } from '../../../guest/values/clone.ts';
 import type { ApprovalMode, Decisions, Wire } from './engine.ts';
 import { HutchError, checkKeys } from './errors.ts';
+import type { Functions } from './functions.ts';
 import { stringifyJson } from './json.ts';
+import { findInvalidCalls } from './precheck.ts';
 import { unpackCall } from './result.ts';
 import type { Approval, ApprovalRequest, PendingCall } from './types.ts';
 
@@ -31,12 +33,14 @@ function toRequest(call: Wire<PendingCall>, hooks: CloneHooks): ApprovalRequest 
 /** Asks about one call at a time, as a prompt needs, and one batch after another. */
 export class Approver {
   readonly #approval: Approval | undefined;
+  readonly #functions: Functions;
   readonly #hooks: CloneHooks;
   /** Each call that waits, by `seq`, with what ends the questions about its batch. */
   readonly #waiting = new Map<number, AbortController>();
   #turn: Promise<unknown> = Promise.resolve();
 
-  constructor(approval: Approval | undefined, hooks: CloneHooks) {
+  constructor(approval: Approval | undefined, functions: Functions, hooks: CloneHooks) {
+    this.#functions = functions;
     this.#approval = approval;
     this.#hooks = hooks;
   }
@@ -49,12 +53,20 @@ export class Approver {
 
     // A hook that never answers must not hold up the batches behind it.
     const cancelled = new Promise((resolve) => signal.addEventListener('abort', resolve));
-    const asked = this.#turn.then(() => this.#askEach(calls, signal, approved));
+    let invalid: Record<string, string> = {};
+    const isValid = ({ callId }: PendingCall): boolean => !(callId in invalid);
+    const asked = this.#turn.then(async () => {
+      invalid = await findInvalidCalls(calls, this.#functions, this.#hooks);
+      await this.#askEach(calls.filter(isValid), signal, approved);
+    });
     await (this.#turn = Promise.race([asked, cancelled]).catch(() => {}));
 
     for (const { seq } of calls) this.#waiting.delete(seq);
-    const reject = calls.map(({ callId }) => callId).filter((id) => !approved.has(id));
-    return { approve: [...approved], reject };
+    const reject = calls
+      .filter(isValid)
+      .map(({ callId }) => callId)
+      .filter((id) => !approved.has(id));
+    return { approve: [...approved], reject, invalid };
   }
 
   cancel(seq: number): void {

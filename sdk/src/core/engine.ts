@@ -24,6 +24,8 @@ export interface StartRequest {
 export interface Decisions {
   approve?: readonly string[];
   reject?: readonly string[];
+  /** By call id: why the function's Standard Schema refuses the input. Nobody was asked. */
+  invalid?: Readonly<Record<string, string>>;
 }
 
 export interface ResumeRequest extends Decisions {

@@ -59,3 +59,10 @@ export function checkKeys(
     throw new HutchError(name, `${what} cannot have "${key}": use ${[...known].join(', ')}`);
   }
 }
+
+/** What a guest is told when a function's schema refuses its input. */
+export const invalidInput = (fn: string, fault: string): Thrown => ({
+  name: 'TypeError',
+  message: `bad input for ${fn}: ${fault}`,
+  code: 'INVALID_INPUT',
+});

@@ -1,6 +1,7 @@
 /** The host's functions: checking their definitions, and calling one with a guest's input. */
-import { HutchError, checkKeys } from './errors.ts';
-import { compileCheck, describeIssues, isStandard, toJsonSchema } from './schema.ts';
+import { describeIssues } from '../../../guest/input/issues.ts';
+import { HutchError, checkKeys, invalidInput } from './errors.ts';
+import { compileCheck, isStandard, toJsonSchema } from './schema.ts';
 import type { Check, Schema, Verdict } from './schema.ts';
 
 export interface CallContext {
@@ -120,21 +121,32 @@ export class DefinedFunction {
 
   /** Returns or throws what the function does. No promise is made unless one of them makes it. */
   invoke(input: unknown, context: CallContext): unknown {
-    if (this.definition.input == null) return this.#call(input, context);
-    const check = (this.#check ??= compileCheck(this.definition.input));
     const conclude = (verdict: Verdict): unknown => {
-      // `orders.list()` is how one writes `orders.list({})`.
-      if (verdict.issues && input === undefined) return this.invoke({}, context);
-      if (!verdict.issues) return this.#call(verdict.value, context);
-      const message = `bad input for ${this.name}: ${describeIssues(verdict.issues)}`;
-      throw Object.assign(new TypeError(message), { code: 'INVALID_INPUT' });
+      if (verdict.issues) throw invalidInput(this.name, describeIssues(verdict.issues));
+      return this.#call(verdict.value, context);
     };
-    const verdict = check(input);
+    const verdict = this.#judge(input);
     if (!(verdict instanceof Promise)) return conclude(verdict);
     return verdict.then((settled) => {
       context.signal.throwIfAborted();
       return conclude(settled);
     });
+  }
+
+  /** What `invoke` would refuse the input for, if anything. */
+  async findFault(input: unknown): Promise<string | undefined> {
+    const { issues } = await this.#judge(input);
+    return issues && describeIssues(issues);
+  }
+
+  #judge(input: unknown): Verdict | Promise<Verdict> {
+    if (this.definition.input == null) return { value: input };
+    const check = (this.#check ??= compileCheck(this.definition.input));
+    const verdict = check(input);
+    if (input !== undefined) return verdict;
+    // `orders.list()` is how one writes `orders.list({})`.
+    const orEmpty = (first: Verdict): ReturnType<Check> => (first.issues ? check({}) : first);
+    return verdict instanceof Promise ? verdict.then(orEmpty) : orEmpty(verdict);
   }
 
   #call(input: unknown, context: CallContext): unknown {

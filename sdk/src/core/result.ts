@@ -26,12 +26,13 @@ export function unpackResult(result: Wire<RunResult>, hooks: CloneHooks): RunRes
   if (result.status === 'pending') for (const call of result.pending) unpackCall(call, hooks);
   if (result.status !== 'ok' || !result.tagged) return result;
 
-  const { runId, logs, calls, stats } = result;
+  const { runId, logs, calls, stats, dropped, unread } = result;
+  const rest = { logs, calls, stats, ...(dropped && { dropped }), ...(unread && { unread }) };
   try {
-    return { runId, status: 'ok', value: unpack(result.value, true, hooks), logs, calls, stats };
+    return { runId, status: 'ok', value: unpack(result.value, true, hooks), ...rest };
   } catch (thrown) {
     const error = { name: 'CloneError', message: describeThrown(thrown).message };
-    return { runId, status: 'error', error, logs, calls, stats };
+    return { runId, status: 'error', error, ...rest };
   }
 }
 
@@ -50,6 +51,10 @@ export interface ToolOutput {
   /** The functions that had been called by then, with success or with no answer. */
   calls?: { fn: string; outcome: 'succeeded' | 'unknown' }[];
   logs?: string[];
+  /** Work that the program started and that did not finish. */
+  dropped?: string[];
+  /** Texts that tools sent beside their data, and that the program did not read. */
+  unread?: string[];
 }
 
 function describeFailure(result: Exclude<RunResult, { status: 'ok' }>): string {
@@ -59,6 +64,18 @@ function describeFailure(result: Exclude<RunResult, { status: 'ok' }>): string {
   }
   const { name, message, line } = result.error;
   return `${name}: ${message}${line ? ` (line ${line})` : ''}`;
+}
+
+/** Enough of a block for a model to see whether it should read `$content`. */
+const UNREAD_CHARS = 2000;
+
+function describeUnread({ fn, content }: { fn: string; content: unknown[] }): string[] {
+  return content.map((block) => {
+    const { type, text, resource } = Object(block);
+    const whole = String(text ?? resource?.text ?? `[${type}]`);
+    const shown = whole.length > UNREAD_CHARS ? `${whole.slice(0, UNREAD_CHARS)}…` : whole;
+    return `${fn} ($content): ${shown}`.toWellFormed();
+  });
 }
 
 /** What a model needs of a run result. */
@@ -76,5 +93,7 @@ export function toToolOutput(result: RunResult): ToolOutput {
       level === 'log' ? text : `[${level}] ${text}`,
     );
   }
+  if (result.dropped) output.dropped = result.dropped;
+  if (result.unread) output.unread = result.unread.flatMap(describeUnread);
   return output;
 }

@@ -4,6 +4,7 @@ import type { Engine, EngineRun } from './engine.ts';
 import { HutchError, checkKeys } from './errors.ts';
 import { defineFunctions, type FunctionMap, type Functions } from './functions.ts';
 import type { WorkerLoader } from './loader.ts';
+import { findInvalidCalls } from './precheck.ts';
 import { localResult, unpackResult } from './result.ts';
 import { Session } from './session.ts';
 import type { ResumeOptions, RunOptions, RunResult, SharedRunOptions } from './types.ts';
@@ -80,7 +81,8 @@ export class Sandbox {
   ): Promise<RunResult<T>> {
     this.#checkOpen();
     const { signal } = options;
-    const session = new Session(options, this.#engine.hooks, runId);
+    const { hooks } = this.#engine;
+    const session = new Session(options, hooks, runId);
     if (signal?.aborted) {
       const error = { name: 'AbortError', message: 'the run was aborted before it began' };
       return localResult({ status: 'aborted', error }, runId) as RunResult<T>;
@@ -90,7 +92,16 @@ export class Sandbox {
     signal?.addEventListener('abort', abort);
     try {
       run = start(session);
-      return unpackResult(await run.result, this.#engine.hooks) as RunResult<T>;
+      let result = await run.result;
+      // Whoever is asked later sees only the calls that their Standard Schemas accept.
+      while (result.status === 'pending') {
+        const invalid = await findInvalidCalls(result.pending, session.functions, hooks);
+        if (Object.keys(invalid).length === 0) break;
+        run = this.#engine.resume({ runId: result.runId, invalid, approval: 'later' }, session);
+        if (signal?.aborted) abort();
+        result = await run.result;
+      }
+      return unpackResult(result, hooks) as RunResult<T>;
     } finally {
       signal?.removeEventListener('abort', abort);
       session.end();

@@ -61,7 +61,7 @@ export class Session implements RunHost {
 
   approve(batch: Wire<PendingCall>[]): Promise<Decisions> {
     this.#runId ??= batch[0]?.callId.replace(/-\d+$/, '');
-    this.#approver ??= new Approver(this.#options.approval, this.#hooks);
+    this.#approver ??= new Approver(this.#options.approval, this.functions, this.#hooks);
     return this.#approver.ask(batch);
   }
 

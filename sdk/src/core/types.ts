@@ -79,6 +79,10 @@ export type RunResult<T = unknown> = RunOutcome<T> & {
   logs: LogEntry[];
   calls: CallRecord[];
   stats: RunStats;
+  /** Work that the program started and that did not finish, such as a timer, each in words. */
+  dropped?: string[];
+  /** The `$content` of results and errors that the program did not read: MCP content blocks. */
+  unread?: { fn: string; content: unknown[] }[];
 };
 
 export interface ApprovalRequest extends PendingCall {

@@ -17,6 +17,7 @@ export interface Limits {
 export interface Batch {
   approve: string[];
   reject: string[];
+  invalid: Record<string, string>;
   results: string[];
 }
 
@@ -31,6 +32,9 @@ type Progress = Pick<CallRecord, 'ok' | 'ms' | 'error' | 'unfinished'>;
 
 const byteLength = (text: string): number => new TextEncoder().encode(text).length;
 
+export const hasDecisions = ({ approve, reject, invalid }: Omit<Batch, 'results'>): boolean =>
+  approve.length + reject.length + Object.keys(invalid).length > 0;
+
 export class Answers {
   /** By `seq`, each call that was given to its function. */
   readonly #made = new Map<number, { startedAt: number; outcome?: Progress }>();
@@ -39,7 +43,7 @@ export class Answers {
   readonly #asks: boolean;
   readonly #asked = new Set<number>();
   readonly #results: { json: string; bytes: number }[] = [];
-  #decisions: Omit<Batch, 'results'> = { approve: [], reject: [] };
+  #decisions: Omit<Batch, 'results'> = { approve: [], reject: [], invalid: {} };
   #pending!: Pending;
   #openCalls = 0;
   /** Whether another client has reserved calls that the run waits for. */
@@ -105,7 +109,7 @@ export class Answers {
     if (this.#isOver || this.#timeLeft <= 0) return undefined;
 
     const batch: Batch = { ...this.#decisions, results: [] };
-    this.#decisions = { approve: [], reject: [] };
+    this.#decisions = { approve: [], reject: [], invalid: {} };
     let room = this.#limits.maxBodyBytes - ENVELOPE_BYTES - JSON.stringify(batch).length;
     while (this.#results.length && (room -= this.#results[0].bytes + 1) >= 0) {
       batch.results.push(this.#results.shift()!.json);
@@ -132,8 +136,7 @@ export class Answers {
   }
 
   get #hasAny(): boolean {
-    const { approve, reject } = this.#decisions;
-    return this.#results.length + approve.length + reject.length > 0;
+    return this.#results.length > 0 || hasDecisions(this.#decisions);
   }
 
   get #isAtWork(): boolean {
@@ -205,12 +208,15 @@ export class Answers {
     this.#approvalTimer = setTimeout(withdraw, this.#limits.caps.approvalTimeoutMs);
 
     // Copies, since the host unpacks their inputs in place.
-    const { approve = [], reject = [] } = await this.#host.approve(
-      calls.map((call) => ({ ...call })),
-    );
+    const {
+      approve = [],
+      reject = [],
+      invalid,
+    } = await this.#host.approve(calls.map((call) => ({ ...call })));
     clearTimeout(this.#approvalTimer);
     this.#decisions.approve.push(...approve);
     this.#decisions.reject.push(...reject);
+    Object.assign(this.#decisions.invalid, invalid);
     this.#deadline! += performance.now() - askedAt;
     this.#askedAt = undefined;
     this.#wake();

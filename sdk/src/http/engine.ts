@@ -101,9 +101,9 @@ export class ServerEngine implements Engine {
     return this.#start(host, mode, caps, { body });
   }
 
-  resume({ runId, approve, reject, approval }: ResumeRequest, host: RunHost): EngineRun {
+  resume({ runId, approve, reject, invalid, approval }: ResumeRequest, host: RunHost): EngineRun {
     if (!/^\w+$/.test(runId)) throw new HutchError('UnknownRun', `there is no run "${runId}"`);
-    const body = JSON.stringify({ approve, reject });
+    const body = JSON.stringify({ approve, reject, invalid });
     return this.#start(host, approval, this.#caps, { body, runId });
   }
 

@@ -5,7 +5,7 @@ import { randomHex } from '../core/json.ts';
 import { ABORTED, exceeded, limited } from '../core/outcomes.ts';
 import { localResult } from '../core/result.ts';
 import type { CallRecord, LogEntry, RunOutcome, RunResult } from '../core/types.ts';
-import { Answers, type Batch, type Limits, type Pending } from './answers.ts';
+import { Answers, hasDecisions, type Batch, type Limits, type Pending } from './answers.ts';
 import { Refusal, isPassing, readAnswer, toHutchError, type Connection } from './connection.ts';
 
 /** Together, long enough for a replica or a database to restart. */
@@ -23,8 +23,8 @@ export interface Plan {
   runId?: string;
 }
 
-const toBody = ({ approve, reject, results }: Batch): string =>
-  `{"approve":${JSON.stringify(approve)},"reject":${JSON.stringify(reject)},"results":[${results.join()}]}`;
+const toBody = ({ results, ...decisions }: Batch): string =>
+  `${JSON.stringify(decisions).slice(0, -1)},"results":[${results.join()}]}`;
 
 export class RemoteRun implements EngineRun {
   readonly result: Promise<Wire<RunResult>>;
@@ -76,11 +76,10 @@ export class RemoteRun implements EngineRun {
     try {
       return await this.#resume(toBody(batch));
     } catch (error) {
-      const decides = batch.approve.length + batch.reject.length > 0;
-      if (!(decides && error instanceof Refusal && error.status === 409)) throw error;
+      if (!(hasDecisions(batch) && error instanceof Refusal && error.status === 409)) throw error;
       // Someone else has decided first, and that stands.
       this.#answers.forgetDecisions();
-      return this.#resume(toBody({ ...batch, approve: [], reject: [] }));
+      return this.#resume(toBody({ ...batch, approve: [], reject: [], invalid: {} }));
     }
   }
 

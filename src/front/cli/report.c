@@ -5,6 +5,7 @@
 #include "base/utf8.h"
 #include "front/call_text.h"
 #include "front/cli/command.h"
+#include "run/leftovers.h"
 
 /* On a terminal, a guest's escape sequences could fake a question, or hide part of a real one. */
 static void append_guest_text(struct buf *out, struct span text, int fd)
@@ -65,6 +66,19 @@ static void describe_calls(struct buf *out, const struct run_result *result)
     }
 }
 
+static void describe_leftovers(struct buf *out, struct span leftovers)
+{
+    AUTO_BUF struct buf text = {0};
+    leftovers_list_dropped(&text, leftovers, "hutch: dropped: ", "\n");
+    struct span item, unread = scan_member(leftovers, "unread");
+    for (struct scan_cursor at = scan_enter(unread); scan_next_item(&at, &item);) {
+        buf_append_text(&text, "hutch: the program did not read the $content of ");
+        scan_string(scan_member(item, "fn"), &text);
+        buf_append_text(&text, "; --json shows it\n");
+    }
+    append_guest_text(out, buf_span(&text), STDERR_FILENO);
+}
+
 static void print_remarks(const struct run_result *result)
 {
     AUTO_BUF struct buf text = {0};
@@ -74,6 +88,7 @@ static void print_remarks(const struct run_result *result)
     if (result->status != RUN_OK && result->status != RUN_PENDING)
         describe_error(&text, &result->error);
     describe_calls(&text, result);
+    describe_leftovers(&text, result->leftovers);
     file_write_fd(STDERR_FILENO, buf_span(&text));
 }
 

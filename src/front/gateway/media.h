@@ -1,4 +1,5 @@
-/* Lifts image and audio blocks out of a run's value, so that they reach the model as blocks. */
+/* Lifts images and audio out of a run's value, also from embedded resources, so that they reach the
+ * model as blocks. */
 #pragma once
 
 #include "base/buf.h"

@@ -9,10 +9,15 @@
 #include "base/utf8.h"
 #include "front/gateway/cut.h"
 #include "front/gateway/media.h"
+#include "mcp/content.h"
+#include "run/leftovers.h"
 
-/* In characters. The parts that have no room of their own share what is left of the first. */
+/* In characters. The value, the logs and the unread content share what the others leave of a reply.
+ */
 #define REPLY_ROOM 24000
 #define LEAST_LOG_ROOM 4000
+#define LEAST_UNREAD_ROOM 4000
+#define DROPPED_ROOM 2000
 #define MESSAGE_ROOM 6000
 #define STACK_ROOM 1000
 #define CALLS_ROOM 4000
@@ -21,6 +26,7 @@
 
 enum part {
     PART_MAIN,
+    PART_UNREAD,
     PART_LOGS,
     PART_NOTES,
     PART_COUNT,
@@ -40,8 +46,17 @@ void reply_with(struct mcp_request *request, const struct buf *result)
         mcp_request_reply(request, buf_span(result));
 }
 
-static void append_text_block(struct buf *out, const struct buf *text)
+/* Models' APIs refuse half a surrogate pair. U+FFFD takes the same three bytes. */
+static void replace_half_surrogates(struct buf *text)
 {
+    for (size_t at = 0; at + 2 < text->size; at++)
+        if (text->data[at] == '\xED' && (unsigned char)text->data[at + 1] >= 0xA0)
+            memcpy(text->data + at, "\xEF\xBF\xBD", 3);
+}
+
+static void append_text_block(struct buf *out, struct buf *text)
+{
+    replace_half_surrogates(text);
     emit_item(out);
     buf_append_text(out, "{\"type\":\"text\"");
     emit_string_field(out, "text", buf_span(text));
@@ -230,15 +245,40 @@ static void write_logs(struct buf *out, const struct run_result *result)
                    result->stats.logs_dropped);
 }
 
-static bool write_value(struct reply *reply, struct span json, size_t room)
+static void list_dropped(struct buf *out, const struct run_result *result)
 {
-    AUTO_BUF struct buf whole = {0};
-    struct buf *out = &reply->parts[PART_MAIN];
-    bool is_string = scan_string(json, &whole);
-    if (!is_string)
-        media_lift(&reply->media, json.size ? json : SPAN("null"), &whole);
-    out->failed = whole.failed;
-    return !whole.failed && (is_string ? cut_text : cut_json)(out, buf_span(&whole), room);
+    AUTO_BUF struct buf list = {0};
+    leftovers_list_dropped(&list, result->leftovers, "\n- ", "");
+    if (!list.size)
+        return;
+    buf_printf(out,
+               "%sDropped when the run ended (await what must finish):", out->size ? "\n\n" : "");
+    cut_text(out, buf_span(&list), DROPPED_ROOM);
+}
+
+static void write_unread(struct buf *out, struct media *media, const struct run_result *result)
+{
+    struct span item, block, unread = scan_member(result->leftovers, "unread");
+    for (struct scan_cursor at = scan_enter(unread); scan_next_item(&at, &item);) {
+        buf_append_text(out, out->size ? "\n\n" : "");
+        scan_string(scan_member(item, "fn"), out);
+        buf_append_text(out, " also sent this, as the $content that the program did not read:");
+        struct scan_cursor blocks = scan_enter(scan_member(item, "content"));
+        while (scan_next_item(&blocks, &block)) {
+            buf_append_char(out, '\n');
+            if (!scan_string(mcp_block_text(block), out))
+                media_lift(media, block, out);
+        }
+    }
+}
+
+/* Appends the value in full. True if it is a string, which is shown as its text. */
+static bool write_value(struct buf *out, struct media *media, struct span json)
+{
+    if (scan_string(json, out))
+        return true;
+    media_lift(media, json.size ? json : SPAN("null"), out);
+    return false;
 }
 
 static size_t length_of(const struct buf *text, size_t most)
@@ -254,11 +294,12 @@ void reply_result(struct mcp_request *request, const struct run_result *result,
         .is_error = result->status != RUN_OK && result->status != RUN_PENDING,
     };
     struct buf *first = &reply.parts[PART_MAIN], *notes = &reply.parts[PART_NOTES];
-    AUTO_BUF struct buf logs = {0};
+    AUTO_BUF struct buf value = {0}, logs = {0}, unread = {0};
+    bool is_text =
+        result->status == RUN_OK && write_value(&value, &reply.media, result->value.json);
     write_logs(&logs, result);
+    write_unread(&unread, &reply.media, result);
 
-    size_t room = REPLY_ROOM - NOTE_ROOM;
-    bool is_cut = false;
     if (result->status == RUN_PENDING) {
         write_pending(first, result, approve_command);
     } else if (reply.is_error) {
@@ -267,10 +308,20 @@ void reply_result(struct mcp_request *request, const struct run_result *result,
         list_unfinished(notes, result);
         list_calls(notes, result, was_replayed, "Calls that were not sent again:", CALLS_ROOM / 4);
         list_calls(notes, result, was_rejected, "Calls that were not approved:", CALLS_ROOM / 4);
-        room -= length_of(notes, room);
-        is_cut = write_value(&reply, result->value.json, room - length_of(&logs, LEAST_LOG_ROOM));
     }
-    is_cut |= cut_text(&reply.parts[PART_LOGS], buf_span(&logs), room - length_of(first, room));
+    list_dropped(notes, result);
+
+    size_t room = REPLY_ROOM - NOTE_ROOM - length_of(notes, REPLY_ROOM / 2);
+    size_t for_logs = length_of(&logs, LEAST_LOG_ROOM);
+    size_t for_unread = length_of(&unread, LEAST_UNREAD_ROOM);
+    bool is_cut =
+        result->status == RUN_OK && !value.failed &&
+        (is_text ? cut_text : cut_json)(first, buf_span(&value), room - for_logs - for_unread);
+    room -= length_of(first, room - for_logs - for_unread - 1); /* which gives one more at most */
+    is_cut |= cut_text(&reply.parts[PART_LOGS], buf_span(&logs), room - for_unread);
+    room -= length_of(&reply.parts[PART_LOGS], room);
+    is_cut |= cut_text(&reply.parts[PART_UNREAD], buf_span(&unread), room);
+    first->failed |= value.failed || unread.failed;
     if (is_cut)
         buf_printf(notes,
                    "%sThis reply was cut to %d characters. Filter or summarise in the program.",

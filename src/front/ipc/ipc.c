@@ -8,6 +8,7 @@
 #include "base/timer.h"
 #include "front/ipc/tools.h"
 #include "providers/host_tickets.h"
+#include "run/leftovers.h"
 
 #define CALL_ID_PREFIX "tool_"
 
@@ -80,11 +81,27 @@ void ipc_stop(struct ipc *ipc)
     give_up(ipc, "the worker was told to stop");
 }
 
+/* The protocol's result has no place for dropped work, so it goes as a last log line. */
+static void warn_of_dropped_work(struct ipc *ipc, struct span leftovers)
+{
+    AUTO_BUF struct buf text = {0}, message = {0};
+    leftovers_list_dropped(&text, leftovers, "\n- ", "");
+    if (!text.size)
+        return;
+    AUTO_BUF struct buf line = {0};
+    buf_printf(&line, "Dropped when the run ended:%s", buf_text(&text));
+    begin_message(&message, "log");
+    emit_text_field(&message, "level", "warn");
+    emit_string_field(&message, "data", buf_span(&line));
+    send_message(ipc, &message);
+}
+
 static void on_done(void *owner, const struct run_result *result)
 {
     struct ipc *ipc = owner;
     const struct run_error *error = &result->error;
     ipc->run = NULL;
+    warn_of_dropped_work(ipc, result->leftovers);
     if (result->status == RUN_OK) {
         AUTO_BUF struct buf message = {0};
         begin_message(&message, "result");

@@ -3,6 +3,7 @@
 #include "base/emit.h"
 #include "base/scan.h"
 #include "base/timer.h"
+#include "base/utf8.h"
 #include "catalog/observed.h"
 #include "mcp/param_headers.h"
 #include "providers/mcp/explain.h"
@@ -11,7 +12,8 @@
 #include "run/run.h"
 
 enum {
-    MAX_ROUNDS = 16
+    MAX_ROUNDS = 16,
+    MAX_TYPE_SHOWN = 64,
 };
 
 struct upstream_call {
@@ -85,18 +87,27 @@ void calls_refuse_queued(struct upstream *upstream)
 }
 
 /* Servers like to quote the token that they refuse. Data that does so is left out whole. */
-static void throw_tool_error(struct upstream_call *record, struct span text, const char *code,
-                             struct span data)
+static void throw_with_content(struct upstream_call *record, struct span text, const char *code,
+                               struct span data, struct span content)
 {
     const struct config *config = record->upstream->config;
-    AUTO_BUF struct buf message = {0}, compact = {0}, redacted = {0};
+    AUTO_BUF struct buf message = {0}, compact = {0}, redacted = {0}, blocks = {0};
     config_redact(config, text.size ? text : SPAN("the tool failed, and gave no reason"), &message);
     scan_compact(data, &compact);
     config_redact(config, buf_span(&compact), &redacted);
     struct call_error error = {.name = "ToolError", .message = buf_span(&message), .code = code};
     if (compact.size && !compact.failed && span_equals(buf_span(&compact), buf_span(&redacted)))
         error.data = buf_span(&compact);
+    config_redact(config, content, &blocks);
+    if (content.size && span_equals(content, buf_span(&blocks)))
+        error.content = content;
     call_reject(release(record), &error);
+}
+
+static void throw_tool_error(struct upstream_call *record, struct span text, const char *code,
+                             struct span data)
+{
+    throw_with_content(record, text, code, data, SPAN_NONE);
 }
 
 /* Nobody is here to fill in a form, and we declare no capability that allows other questions. */
@@ -133,32 +144,42 @@ static void continue_call(struct upstream_call *record, const struct tool_result
                          NULL, SPAN_NONE);
 }
 
-static void resolve(struct upstream_call *record, struct span data)
+static void resolve(struct upstream_call *record, struct span data, struct span content)
 {
     const struct call *call = record->call;
     struct observation *observation =
         observed_begin(record->upstream->provider.observed, call_request(call)->tenant,
                        call_tool(call), call_input(call).json);
-    call_resolve(release(record), (struct value){.json = data});
+    call_resolve(release(record), (struct value){data, content});
     if (observation)
         observed_finish(observation, data);
 }
 
 static void settle(struct upstream_call *record, const struct tool_result *result)
 {
-    AUTO_BUF struct buf storage = {0};
-    if (result->is_error) {
-        tool_result_text(result, &storage);
-        throw_tool_error(record, buf_span(&storage), NULL, result->structured);
-        return;
-    }
-    struct span data = tool_result_data(result, &storage);
-    if (data.data)
-        resolve(record, data);
-    else if (storage.failed)
+    AUTO_BUF struct buf storage = {0}, extras = {0};
+    struct span data = result->is_error ? SPAN_NONE : tool_result_data(result, &storage);
+    size_t most = (size_t)call_request(record->call)->caps.max_output_bytes;
+    tool_result_extras(result, most > data.size ? most - data.size : 0, &extras);
+    struct span content = extras.size ? buf_span(&extras) : SPAN_NONE;
+    if (storage.failed || extras.failed) {
         call_overflow(release(record));
-    else
+    } else if (result->is_error) {
+        tool_result_text(result, &storage);
+        throw_with_content(record, buf_span(&storage), NULL, result->structured, content);
+    } else if (data.data) {
+        resolve(record, data, content);
+    } else {
         reject(record, true, "the \"content\" of its result is not a list");
+    }
+}
+
+static void reject_result_type(struct upstream_call *record, struct span type)
+{
+    AUTO_BUF struct buf problem = {0};
+    buf_append_text(&problem, "hutch does not know the resultType ");
+    config_redact(record->upstream->config, utf8_prefix(type, MAX_TYPE_SHOWN), &problem);
+    reject(record, true, buf_text(&problem));
 }
 
 static void on_result(void *owner, struct span json)
@@ -169,8 +190,10 @@ static void on_result(void *owner, struct span json)
     upstream_trust(upstream);
     if (result.needs_input)
         continue_call(record, &result);
-    else
+    else if (result.is_complete)
         settle(record, &result);
+    else
+        reject_result_type(record, result.type);
     calls_dispatch(upstream);
 }
 

@@ -2,6 +2,11 @@
 
 #include "base/emit.h"
 #include "base/scan.h"
+#include "mcp/content.h"
+#include "providers/mcp/mirror.h"
+
+/* Enough for what append_omission writes. */
+#define OMISSION_ROOM 128
 
 struct tool_result tool_result_read(struct span json)
 {
@@ -17,21 +22,15 @@ struct tool_result tool_result_read(struct span json)
         else if (scan_is(key, "isError"))
             result.is_error = scan_is_true(value);
         else if (scan_is(key, "resultType"))
-            result.needs_input = scan_is(value, "input_required");
+            result.type = value;
         else if (scan_is(key, "inputRequests"))
             result.input_requests = value;
         else if (scan_is(key, "requestState"))
             result.request_state = value;
     }
+    result.needs_input = scan_is(result.type, "input_required");
+    result.is_complete = !result.type.data || scan_is(result.type, "complete");
     return result;
-}
-
-/* The JSON string in a text block; absent for any other block. */
-static struct span text_of(struct span block)
-{
-    struct span text = scan_member(block, "text");
-    bool is_text = scan_kind(text) == SCAN_STRING && scan_is(scan_member(block, "type"), "text");
-    return is_text ? text : SPAN_NONE;
 }
 
 static bool is_one_line(struct span json)
@@ -65,7 +64,7 @@ static size_t append_texts(struct buf *out, struct span content)
     struct span block;
     buf_append_char(out, '[');
     for (struct scan_cursor at = scan_enter(content); scan_next_item(&at, &block); count++) {
-        struct span text = text_of(block);
+        struct span text = mcp_text_block_text(block);
         if (!text.data)
             return 0;
         emit_item(out);
@@ -104,9 +103,40 @@ void tool_result_text(const struct tool_result *result, struct buf *text)
 {
     struct span block;
     for (struct scan_cursor at = scan_enter(result->content); scan_next_item(&at, &block);) {
-        struct span string = text_of(block);
+        struct span string = mcp_block_text(block);
         if (string.data && text->size)
             buf_append_char(text, '\n');
         scan_string(string, text);
     }
+}
+
+static void append_omission(struct buf *out, size_t size)
+{
+    buf_printf(out,
+               "{\"type\":\"text\",\"text\":\"[left out: a block of %zu bytes, which would take "
+               "the result past maxOutputBytes]\"}",
+               size);
+}
+
+void tool_result_extras(const struct tool_result *result, size_t room, struct buf *out)
+{
+    if ((!result->structured.data && !result->is_error) || scan_kind(result->content) != SCAN_ARRAY)
+        return;
+    struct mirror mirror = {.structured = result->structured};
+    struct span block;
+    for (struct scan_cursor at = scan_enter(result->content); scan_next_item(&at, &block);) {
+        if (result->is_error ? mcp_block_text(block).data != NULL
+                             : mirror_has_block(&mirror, block))
+            continue;
+        if (out->size + OMISSION_ROOM > room)
+            break;
+        buf_append_char(out, out->size ? ',' : '[');
+        if (out->size + block.size + OMISSION_ROOM <= room)
+            scan_compact(block, out);
+        else
+            append_omission(out, block.size);
+    }
+    if (out->size)
+        buf_append_char(out, ']');
+    mirror_free(&mirror);
 }

@@ -268,7 +268,11 @@ struct provider *mcp_provider_open(uv_loop_t *loop, const struct config *config,
         return NULL;
     }
     *upstream = (struct upstream){
-        .provider = {.ops = &ops, .exposure = EXPOSE_IN_SDK, .name = server->name},
+        .provider = {.ops = &ops,
+                     .exposure = EXPOSE_IN_SDK,
+                     .name = server->name,
+                     .gives_content = true,
+                     .input_check = server->check_input ? CHECK_KEYS_AND_TYPES : CHECK_NOTHING},
         .loop = loop,
         .config = config,
         .server = server,

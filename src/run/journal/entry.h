@@ -31,7 +31,8 @@ enum entry_kind {
     ENTRY_RECALL = 'Z', /* and then it was not */
     ENTRY_FULL = 'X',   /* from here on only effects are recorded, so the run cannot be replayed */
     ENTRY_USAGE = 'U',  /* json: the stats so far; number: the ms that count toward the timeout */
-    ENTRY_END = 'E',    /* name: the status; the value, or in json the error and the limit */
+    ENTRY_END = 'E',    /* name: the status; the value, or in json the error and the limit;
+                           bytes: the result's leftovers */
 
     /* Kept beside the journal, since others than the run's holder write them. */
     ENTRY_ANSWER = 'A',      /* a call's decision, or with ENTRY_FROM_CLIENT its result */

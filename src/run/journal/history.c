@@ -82,6 +82,7 @@ void history_append_end(struct buf *journal, const struct run_result *result)
         buf_append_char(&json, '}');
         end.value = (struct value){buf_span(&json)};
     }
+    end.value.bytes = result->leftovers;
     entry_append(journal, &end);
     journal->failed |= json.failed;
 }
@@ -105,11 +106,15 @@ static void read_usage(struct run_stats *stats, struct span json)
 
 static bool read_end(struct run_result *result, const struct entry *entry)
 {
+    struct error ignored;
+    result->leftovers = entry->value.bytes;
+    if (result->leftovers.size && !scan_validate(result->leftovers, 0, &ignored))
+        return false;
     result->status = RUN_OK;
     while (result->status < RUN_PENDING && !span_is(entry->name, run_status_name(result->status)))
         result->status++;
     if (result->status == RUN_OK) {
-        result->value = entry->value;
+        result->value = (struct value){entry->value.json, .tagged = entry->value.tagged};
         return true;
     }
     struct span error = scan_member(entry->value.json, "error");

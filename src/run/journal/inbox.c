@@ -8,6 +8,7 @@ struct entry inbox_entry_of(const struct answer *answer)
     static const unsigned flags[] = {
         [ANSWER_APPROVE] = ENTRY_APPROVED,
         [ANSWER_REJECT] = ENTRY_REJECTED,
+        [ANSWER_INVALID] = ENTRY_REJECTED | ENTRY_IS_ERROR,
         [ANSWER_RESULT] = ENTRY_FROM_CLIENT,
         [ANSWER_ERROR] = ENTRY_FROM_CLIENT | ENTRY_IS_ERROR,
     };

@@ -73,6 +73,12 @@ static JSValue through_json(JSContext *js, NATIVE_ARGUMENTS)
     return codec_encode(js, argv[0], &json) ? codec_decode(js, buf_span(&json)) : JS_EXCEPTION;
 }
 
+static JSValue as_json_value(JSContext *js, NATIVE_ARGUMENTS)
+{
+    return codec_is_plain(js, argv[0]) ? JS_DupValue(js, argv[0])
+                                       : through_json(js, self, argc, argv);
+}
+
 static JSValue decode_text(JSContext *js, NATIVE_ARGUMENTS)
 {
     struct span bytes;
@@ -196,6 +202,7 @@ static const JSCFunctionListEntry functions[] = {
     JS_CFUNC_DEF("awaitReply", 0, await_reply),
     JS_CFUNC_DEF("isPlain", 1, is_plain),
     JS_CFUNC_DEF("throughJson", 1, through_json),
+    JS_CFUNC_DEF("asJsonValue", 1, as_json_value),
     JS_CFUNC_DEF("decodeText", 1, decode_text),
     JS_CFUNC_DEF("runJobs", 0, run_jobs),
     JS_CFUNC_DEF("enqueueJob", 1, enqueue_job),

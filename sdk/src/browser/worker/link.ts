@@ -1,6 +1,6 @@
-// The Worker's line to the page, and its clock. All that they use is captured before a guest runs,
+// The Worker's port to the page, and its clock. All that they use is captured before a guest runs,
 // so that no patched method is ever handed the port.
-import { apply, unbind } from '../../../../guest/core/builtins.ts';
+import { unbind } from '../../../../guest/core/builtins.ts';
 import type { FromWorker, ToWorker, Usage } from '../messages.ts';
 
 const postTo = unbind<MessagePort, [unknown], void>(MessagePort.prototype.postMessage);
@@ -41,10 +41,24 @@ export function usage(): Usage {
   return { busyMs: busyMs + now() - (turnStartedAt ?? now()), logsDropped };
 }
 
+let onTurnEnd = (): void => {};
+
+/** Sets what runs after each turn, once the browser has reported its unhandled rejections. */
+export function afterEachTurn(handler: () => void): void {
+  onTurnEnd = handler;
+}
+
+/** One more task on, because the event for an unhandled rejection takes one. */
+const reportRestLater = makeLater(() => {
+  if (turnStartedAt !== undefined) return;
+  onTurnEnd();
+  post({ kind: 'rest', settled, busyMs, logsDropped });
+});
+
 const endTurnLater = makeLater(() => {
   ({ busyMs } = usage());
   turnStartedAt = undefined;
-  post({ kind: 'rest', settled, busyMs, logsDropped });
+  reportRestLater();
 });
 
 /** Guest code runs from now until the microtasks are done. */
@@ -52,16 +66,4 @@ export function beginTurn(): void {
   if (turnStartedAt !== undefined) return;
   turnStartedAt = now();
   endTurnLater();
-}
-
-/** The browser's own timers stay, since only they let microtasks run between two callbacks. */
-export function timed(schedule: (callback: () => void, ms?: number) => unknown) {
-  return (callback: (...args: unknown[]) => void, ms?: number, ...args: unknown[]): unknown => {
-    if (typeof callback !== 'function') throw new TypeError('The callback must be a function');
-    const fire = (): void => {
-      beginTurn();
-      apply(callback, undefined, args);
-    };
-    return schedule(fire, ms);
-  };
 }

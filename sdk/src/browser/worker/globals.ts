@@ -2,10 +2,7 @@
 import { defineHidden } from '../../../../guest/core/builtins.ts';
 import { TAKEN_GLOBALS } from '../../core/declarations/names.ts';
 import { randomHex } from '../../core/json.ts';
-import { timed } from './link.ts';
-
-/** Taken before the core puts its own in their place. */
-const { setTimeout, setInterval, clearTimeout, clearInterval, queueMicrotask } = globalThis;
+import { letJsonWriteBigInts } from './stringify.ts';
 
 /** What the frame's policy does not govern: threads that no ping reaches, the frame, and devices. */
 const REMOVED = [
@@ -45,18 +42,8 @@ export function prepareGlobals(): void {
   if (globalThis.IDBFactory) defineHidden(IDBFactory.prototype, 'databases', databases);
   if (!crypto.randomUUID) defineHidden(crypto, 'randomUUID', randomUUID);
   for (const name of REMOVED) remove(name, globalThis);
-  const timeout = timed(setTimeout);
-  const globals = {
-    global: globalThis,
-    setTimeout: timeout,
-    setInterval: timed(setInterval),
-    setImmediate: (callback: () => void, ...args: unknown[]) => timeout(callback, 0, ...args),
-    clearTimeout,
-    clearInterval,
-    clearImmediate: clearTimeout,
-    queueMicrotask,
-  };
-  for (const [name, value] of Object.entries(globals)) defineHidden(globalThis, name, value);
+  defineHidden(globalThis, 'global', globalThis);
+  letJsonWriteBigInts();
 }
 
 /** Says what is wrong, if anything is. A `data:` URL tries the policy without touching a network. */

@@ -1,0 +1,14 @@
+// For the type checker alone: each unit that the core loads provides what core/units.ts declares.
+import type { Units } from './core/core.unit.ts';
+
+type Check<Provided extends Units> = Provided;
+
+export type ProvidedUnits = Check<{
+  console: typeof import('./console/console.unit.ts');
+  errors: typeof import('./language/errors.unit.ts');
+  freeze: typeof import('./language/freeze.unit.ts');
+  input: typeof import('./input/input.unit.ts');
+  leftovers: typeof import('./leftovers.unit.ts');
+  sources: typeof import('./language/sources.unit.ts');
+  values: typeof import('./values/values.unit.ts');
+}>;
