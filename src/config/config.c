@@ -143,8 +143,10 @@ static bool fill(struct config *config, struct span root, struct error *error)
     struct loader loader = {config, {&location, .variables = variables}};
     if (!read_servers(&loader, root, &entries))
         return error_no_memory(error);
-    config->secrets = texts_release(&secrets);
-    return (config->secrets && redact_problems(config)) || error_no_memory(error);
+    for (size_t i = 0; i < secrets.count; i++)
+        redactor_add(&config->secrets, span_of(secrets.items[i]));
+    return (!secrets.failed && !config->secrets.patterns.failed && redact_problems(config)) ||
+           error_no_memory(error);
 }
 
 /* `file` is NULL for JSON that came from a program, in which nothing is expanded. */
@@ -259,7 +261,7 @@ void config_free(struct config *config)
     texts_free_array(config->policy.require);
     texts_free_array(config->policy.allow);
     texts_free_array(config->policy.deny);
-    texts_free_array(config->secrets);
+    redactor_free(&config->secrets);
     free(config->store);
     free(config->network);
     free(config->workspace);

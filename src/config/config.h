@@ -1,6 +1,7 @@
 /* A config file, checked and with its variables expanded. The config owns all that it points to. */
 #pragma once
 
+#include "base/redactor.h"
 #include "base/texts.h"
 #include "pool/pool.h"
 #include "run/caps.h"
@@ -41,9 +42,9 @@ struct config {
     struct caps caps;
     struct policy policy;
     struct pool_options pool;
-    char *store;           /* a path or a postgres:// URL; NULL for the default */
-    double retention_days; /* of stored runs; 0 for the default */
-    char **secrets;        /* values that must never be shown: see config_redact */
+    char *store;             /* a path or a postgres:// URL; NULL for the default */
+    double retention_days;   /* of stored runs; 0 for the default */
+    struct redactor secrets; /* values that must never be shown: see config_redact */
 
     /* Sections that their own providers and fronts read: valid JSON, or NULL if absent. */
     char *network, *workspace, *modules, *tokens, *http;
@@ -69,8 +70,6 @@ const struct server_config *config_find_server(const struct config *config, cons
 
 /* `path` made absolute from the config's folder, with `~` expanded, for the caller to free. */
 char *config_resolve_path(const struct config *config, const char *path);
-
-struct buf;
 
 /* Appends `text` with each of the config's secrets replaced by a mark. */
 void config_redact(const struct config *config, struct span text, struct buf *out);

@@ -2,15 +2,12 @@
 
 #include <ctype.h>
 
-#include "base/emit.h"
 #include "config/config.h"
 
 /* Hiding anything shorter, such as "1" or "debug", would garble every message. */
 #define SHORTEST_SECRET 4
 #define SHORTEST_SUSPECT 8
 #define SHORTEST_KEY_IN_PATH 20
-
-#define MARK "[redacted]"
 
 bool secrets_is_secret_name(struct span name)
 {
@@ -31,24 +28,11 @@ static bool is_harmless(struct span name, struct span value)
     return path && access(path, F_OK) == 0;
 }
 
-static void add_once(struct texts *secrets, struct span value)
-{
-    if (!texts_contain(secrets, value))
-        texts_add(secrets, value);
-}
-
-/* Also as JSON spells it, which is how a server would echo it. */
 static void add(struct texts *secrets, struct span value)
 {
-    if (value.size < SHORTEST_SECRET || span_is(value, "true") || span_is(value, "false"))
-        return;
-    add_once(secrets, value);
-    AUTO_BUF struct buf quoted = {0};
-    emit_string(&quoted, value);
-    if (quoted.failed)
-        secrets->failed = true;
-    else
-        add_once(secrets, (struct span){quoted.data + 1, quoted.size - 2});
+    if (value.size >= SHORTEST_SECRET && !is_one_of(value, "true false") &&
+        !texts_contain(secrets, value))
+        texts_add(secrets, value);
 }
 
 /* Returns what precedes the first of `stops`, and leaves `rest` just after that stop. */
@@ -139,26 +123,7 @@ void secrets_note_arguments(struct texts *secrets, const struct texts *argv)
     }
 }
 
-/* All the bytes are marked first, so that secrets which overlap leave nothing of each other. */
 void config_redact(const struct config *config, struct span text, struct buf *out)
 {
-    if (text.size == 0)
-        return;
-    AUTO_FREE bool *hidden = calloc(text.size, sizeof *hidden);
-    if (!hidden) {
-        out->failed = true;
-        return;
-    }
-    const char *end = text.data + text.size;
-    for (char *const *secret = config->secrets; secret && *secret; secret++) {
-        size_t size = strlen(*secret);
-        for (const char *at = text.data; (at = memmem(at, (size_t)(end - at), *secret, size)); at++)
-            memset(hidden + (at - text.data), true, size);
-    }
-    for (size_t start = 0, stop; start < text.size; start = stop) {
-        for (stop = start; stop < text.size && hidden[stop] == hidden[start];)
-            stop++;
-        buf_append(out,
-                   hidden[start] ? SPAN(MARK) : (struct span){text.data + start, stop - start});
-    }
+    redact_text(&config->secrets, text, out);
 }

@@ -99,6 +99,12 @@ static void free_pending(struct mcp_pending *pending, bool answered)
 
 void mcp_pending_resolve(struct mcp_pending *pending, struct span result)
 {
+    AUTO_BUF struct buf redacted = {0};
+    if (!(result = mcp_redact_result(pending->client, result, &redacted)).data) {
+        mcp_pending_fail(pending,
+                         &(struct mcp_failure){MCP_LOST, "there is no memory for its reply"});
+        return;
+    }
     struct mcp_pending ended = *pending;
     if (ended.client->ready)
         ended.client->renewals = 0;
@@ -113,7 +119,7 @@ void mcp_pending_fail(struct mcp_pending *pending, const struct mcp_failure *fai
         mcp_pending_cancel(pending);
     else
         free_pending(pending, failure->fault == MCP_REFUSED);
-    ended.handler->on_failure(ended.owner, failure);
+    mcp_report_failure(ended.client, *failure, ended.handler->on_failure, ended.owner);
 }
 
 void mcp_pending_cancel(struct mcp_pending *pending)

@@ -4,6 +4,7 @@
  */
 #pragma once
 
+#include "base/redactor.h"
 #include "mcp/transport.h"
 
 struct mcp_client;
@@ -41,9 +42,12 @@ struct mcp_reply_handler {
     void (*on_progress)(void *owner, struct span params);
 };
 
-/* Takes the transport, even on failure, and begins to connect. */
+/*
+ * Takes the transport, even on failure, and begins to connect. `credentials` is borrowed, and may
+ * gain secrets meanwhile. They are redacted from every result, failure and progress report.
+ */
 struct mcp_client *mcp_client_open(uv_loop_t *loop, struct mcp_transport *transport,
-                                   enum mcp_era_choice era,
+                                   enum mcp_era_choice era, const struct redactor *credentials,
                                    const struct mcp_client_observer *observer, void *owner,
                                    struct error *error);
 /* Ends its requests too. No callback follows. */

@@ -1,4 +1,4 @@
-/* Shared by client.c (requests), client_open.c (the handshake) and client_receive.c. */
+/* Shared by client.c (requests), client_open.c (the handshake) and the other client_*.c files. */
 #pragma once
 
 #include "base/list.h"
@@ -18,6 +18,7 @@ struct mcp_client {
     struct mcp_transport *transport; /* NULL once closed */
     const struct mcp_client_observer *observer;
     void *owner;
+    const struct redactor *credentials;
     /* To begin, to stop waiting for an endpoint, to subscribe again, and at last to free it. */
     struct timer *timer;
     struct list pending;
@@ -57,6 +58,13 @@ void mcp_pending_suspect(struct mcp_pending *pending, const char *problem);
 
 /* A reply came, and it is not known to what: that shows once the other requests are answered. */
 void mcp_client_lose_reply(struct mcp_client *client);
+
+/* Returns `result` itself if it has no credential, else `out`; or an absent span without memory. */
+struct span mcp_redact_result(const struct mcp_client *client, struct span result, struct buf *out);
+/* Calls `report` with the failure, redacted. */
+void mcp_report_failure(const struct mcp_client *client, struct mcp_failure failure,
+                        void (*report)(void *owner, const struct mcp_failure *failure),
+                        void *owner);
 
 /* Events of the transport, and notifications. `owner` is the mcp_client. */
 void mcp_client_on_message(void *owner, struct span text);

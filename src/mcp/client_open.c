@@ -30,7 +30,8 @@ static void on_closed(void *owner, const struct mcp_failure *failure)
     struct mcp_failure first = {MCP_REFUSED, buf_text(&opening->summary),
                                 buf_span(&opening->detail)};
     bool first_says_more = opening->summary.size && failure->fault != MCP_DENIED;
-    client->observer->on_closed(client->owner, first_says_more ? &first : failure);
+    mcp_report_failure(client, first_says_more ? first : *failure, client->observer->on_closed,
+                       client->owner);
 }
 
 static void keep_failure(struct mcp_opening *opening, const struct mcp_failure *failure)
@@ -290,7 +291,7 @@ static void on_timer(void *owner)
 }
 
 struct mcp_client *mcp_client_open(uv_loop_t *loop, struct mcp_transport *transport,
-                                   enum mcp_era_choice era,
+                                   enum mcp_era_choice era, const struct redactor *credentials,
                                    const struct mcp_client_observer *observer, void *owner,
                                    struct error *error)
 {
@@ -314,6 +315,7 @@ struct mcp_client *mcp_client_open(uv_loop_t *loop, struct mcp_transport *transp
         .loop = loop,
         .transport = transport,
         .observer = observer,
+        .credentials = credentials,
         .owner = owner,
         .timer = timer,
         .era = era,

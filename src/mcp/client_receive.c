@@ -21,7 +21,15 @@ static void refuse(struct mcp_pending *pending, const struct jsonrpc_message *re
     if (!scan_string(scan_member(reply->error, "message"), &detail) &&
         !scan_string(reply->error, &detail))
         buf_append(&detail, reply->error);
-    mcp_pending_fail(pending, &(struct mcp_failure){MCP_REFUSED, summary.message, buf_span(&detail),
+    /*
+     * A 5xx can come from a proxy, or from a handler that broke halfway, so its body does not show
+     * that the request had no effect. The handshake has no effects, and learns from the error.
+     */
+    bool is_in_doubt = status >= 500 && pending->client->ready;
+    if (is_in_doubt)
+        error_set(&summary, "it answered with HTTP status %d", status);
+    mcp_pending_fail(pending, &(struct mcp_failure){is_in_doubt ? MCP_BAD_STATUS : MCP_REFUSED,
+                                                    summary.message, buf_span(&detail),
                                                     reply->error, status});
 }
 
@@ -57,8 +65,10 @@ static void take_notification(struct mcp_client *client, const struct jsonrpc_me
     if (scan_is(notice->method, "notifications/progress")) {
         const struct mcp_pending *pending =
             find_by_json(client, scan_member(notice->params, "progressToken"));
+        AUTO_BUF struct buf redacted = {0};
         if (pending && pending->handler->on_progress)
-            pending->handler->on_progress(pending->owner, notice->params);
+            pending->handler->on_progress(
+                pending->owner, redact_json(client->credentials, notice->params, &redacted));
     } else if (client->ready && scan_is(notice->method, "notifications/tools/list_changed")) {
         client->observer->on_tools_changed(client->owner);
     } else if (client->ready &&

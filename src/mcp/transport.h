@@ -12,7 +12,7 @@
 
 enum mcp_fault {
     MCP_REFUSED,     /* the server answered with a JSON-RPC error */
-    MCP_BAD_STATUS,  /* or with an HTTP error, and no more */
+    MCP_BAD_STATUS,  /* or with an HTTP error that is a 5xx, or has no JSON-RPC error */
     MCP_MALFORMED,   /* or with something that is not MCP */
     MCP_TOO_LONG,    /* or with more than `max_message` bytes */
     MCP_SILENT,      /* no answer came in time */
@@ -22,7 +22,7 @@ enum mcp_fault {
     MCP_RESEND,      /* it was turned away unread, and may succeed if it is sent again */
 };
 
-/* Lasts for the callback. Both texts may hold secrets. */
+/* Lasts for the callback. Both texts may hold the config's secrets. */
 struct mcp_failure {
     enum mcp_fault fault;
     const char *summary; /* "it exited with status 1" */

@@ -127,6 +127,10 @@ describe('a remote server', { concurrency: 3 }, () => {
       hangs_up: (response) => response.socket.destroy(),
       breaks: (response) => response.writeHead(200, stream).end(': nothing\n\n'),
       fails: (response) => response.writeHead(502).end('<html>Bad Gateway</html>'),
+      regrets: (response, id) =>
+        response
+          .writeHead(500, json)
+          .end(JSON.stringify({ jsonrpc: '2.0', id, error: { code: -32603, message: 'oops' } })),
       babbles: (response) => response.writeHead(200, json).end('{"jsonrpc":'),
       accepts: (response) => response.writeHead(202).end(),
       strays: (response) => response.writeHead(200, json).end(okFor(9999)),

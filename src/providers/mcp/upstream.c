@@ -5,6 +5,7 @@
 #include "base/timer.h"
 #include "base/utf8.h"
 #include "catalog/observed.h"
+#include "config/credentials.h"
 #include "providers/mcp/explain.h"
 #include "providers/mcp/identity.h"
 
@@ -137,8 +138,8 @@ static void connect_now(struct upstream *upstream)
     provider_restarting(&upstream->provider);
     struct mcp_transport *transport = open_transport(upstream, &error);
     if (transport)
-        upstream->client =
-            mcp_client_open(upstream->loop, transport, era, &observer, upstream, &error);
+        upstream->client = mcp_client_open(upstream->loop, transport, era, &upstream->credentials,
+                                           &observer, upstream, &error);
     if (upstream->client)
         timer_start(upstream->timer, SLOW_START_MS);
     else
@@ -151,6 +152,7 @@ static void destroy(struct upstream *upstream)
     observed_free(upstream->provider.observed);
     timer_free(upstream->timer);
     timer_free(upstream->after_cancel);
+    redactor_free(&upstream->credentials);
     free(upstream->ident);
     free(upstream->about);
     free(upstream);
@@ -285,7 +287,9 @@ struct provider *mcp_provider_open(uv_loop_t *loop, const struct config *config,
     provider_init(&upstream->provider);
     list_init(&upstream->queued);
     list_init(&upstream->sent);
+    credentials_add_server(&upstream->credentials, server);
     if (!upstream->ident || !upstream->timer || !upstream->after_cancel ||
+        upstream->credentials.patterns.failed ||
         !identity_assign(&upstream->provider, config, server) || !listing_init(upstream)) {
         destroy(upstream);
         error_no_memory(error);

@@ -30,6 +30,7 @@ struct upstream {
     const struct server_config *server;
     char *ident;
     char *about;
+    struct redactor credentials; /* all that the server is given, to be kept from programs */
 
     struct mcp_client *client; /* NULL between connections */
     struct timer *timer;       /* to connect, to report a slow start, and at last to free it */
