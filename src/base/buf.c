@@ -74,7 +74,7 @@ void buf_append_char(struct buf *buf, char byte)
 
 void buf_printf(struct buf *buf, const char *format, ...)
 {
-    /* The first try uses the room at hand, which is mostly enough. */
+    /* The first try uses the space that is already free, which is usually enough. */
     for (size_t wanted = 32; buf_reserve(buf, wanted);) {
         size_t room = buf->capacity - buf->size;
         va_list arguments;

@@ -15,7 +15,7 @@ enum {
 struct cache_file {
     uv_work_t work;
     uv_loop_t *loop;
-    struct buf writing; /* the thread's, while `is_writing` */
+    struct buf writing; /* belongs to the writing thread while `is_writing` */
     struct buf next;
     bool is_writing, has_next, is_freed;
     char path[];
@@ -62,7 +62,7 @@ static void write_to_disk(uv_work_t *work)
 
 static void on_written(uv_work_t *work, int status);
 
-/* For a file that is not being written. */
+/* Call only while no write is in progress. */
 static void take_next_step(struct cache_file *file)
 {
     buf_free(&file->writing);

@@ -23,11 +23,11 @@ struct channel {
     size_t searched;    /* how much of the input is known to hold no line ending */
     bool skipping_line; /* inside a line that was too long */
     struct buf output;
-    size_t written;  /* how much of the output has gone */
+    size_t written;  /* how much of the output has been written */
     int write_error; /* an errno; once set, output is dropped */
     bool paused, ended;
     bool in_callback, closed;
-    struct timer *linger; /* set while it drains with no owner */
+    struct timer *linger; /* set while the channel drains after its owner has closed it */
 };
 
 size_t channel_backlog(const struct channel *channel)
@@ -129,7 +129,7 @@ static void drop_output(struct channel *channel, int cause)
     buf_free(&channel->output);
 }
 
-/* Returns how many bytes went. */
+/* Returns how many bytes were written. */
 static size_t try_write(struct channel *channel, const struct span *parts, size_t count)
 {
     struct iovec vector[MAX_PARTS];

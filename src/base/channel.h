@@ -30,20 +30,20 @@ struct channel_handler {
 struct channel *channel_open(uv_loop_t *loop, int read_fd, int write_fd,
                              const struct channel_handler *handler, void *owner,
                              struct error *error);
-/* Ends it now, dropping any backlog. No callback follows. */
+/* Closes the channel now, dropping any backlog. No callback follows. */
 void channel_close(struct channel *channel);
-/* The same, but first writes out the backlog in the background, for a few seconds at most. */
+/* Closes the channel once its backlog is written, or after a few seconds. No callback follows. */
 void channel_close_when_drained(struct channel *channel);
 
 /* Writes the parts in order, at once if it can. A failure arrives later, as `on_end`. */
 void channel_write(struct channel *channel, const struct span *parts, size_t count);
 void channel_write_line(struct channel *channel, struct span line);
-/* Bytes that the other side has yet to take. The owner must bound them. */
+/* Bytes that the other side has yet to read. The owner must bound them. */
 size_t channel_backlog(const struct channel *channel);
 
 /*
- * The one exception: delivers, from inside this call, the input that has arrived. Not from a
- * callback, and only once the other side can write no more.
+ * Delivers the input that has arrived. This is the only function that calls back before it returns.
+ * Call it outside any callback, and only once the other side can write no more.
  */
 void channel_catch_up(struct channel *channel);
 

@@ -64,7 +64,7 @@ void emit_integer(struct buf *out, int64_t integer)
     buf_append(out, span_between(start, end));
 }
 
-/* By integers, because printf's "%f" follows the host program's locale. */
+/* Formats with integers, because printf's "%f" follows the host program's locale. */
 void emit_decimal(struct buf *out, double number)
 {
     if (!(number > -1e15 && number < 1e15)) {

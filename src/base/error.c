@@ -9,7 +9,7 @@
 PRINTF_LIKE(3, 0)
 static void compose(struct error *error, const char *cause, const char *format, va_list arguments)
 {
-    /* Composed aside, since the arguments may point into the error itself. */
+    /* Composed in a copy, since the arguments may point into the error itself. */
     char text[sizeof error->message];
     int size = vsnprintf(text, sizeof text, format, arguments);
     if (*cause && size >= 0 && (size_t)size < sizeof text)

@@ -6,12 +6,15 @@
 
 /* Appends all that is left to read. More than `limit` bytes is an ERROR_INVALID. */
 MUST_USE bool file_read_fd(int fd, size_t limit, struct buf *out, struct error *error);
-/* The same by path, which the error names. No such file is an ERROR_MISSING. */
+/*
+ * Reads the file at `path` like file_read_fd, and names it in errors. No such file is an
+ * ERROR_MISSING.
+ */
 MUST_USE bool file_read(const char *path, size_t limit, struct buf *out, struct error *error);
 
 /* Writes every byte, waiting if the descriptor is full. Sets errno on failure. */
 bool file_write_fd(int fd, struct span bytes);
-/* Replaces a file in one step, making its folders. All that it creates is the owner's alone. */
+/* Replaces a file atomically, making its folders. Only the owner may use what it creates. */
 MUST_USE bool file_replace(const char *path, struct span bytes, struct error *error);
 /* Makes the folders that lead to `path`. */
 MUST_USE bool file_make_parents(const char *path, struct error *error);

@@ -3,7 +3,9 @@
 
 #include "base/span.h"
 
-/* The edits between two names, a swap of neighbours being one. Letter case, - and _ are free. */
+/*
+ * The edit distance, in which a swap of neighbours is one edit. Letter case, - and _ are ignored.
+ */
 size_t nearest_distance(struct span a, struct span b);
 /* The closest of `names`, which ends with NULL. NULL if none is close enough to suggest. */
 const char *nearest_name(struct span name, const char *const *names);

@@ -16,14 +16,14 @@ struct process {
     struct watch *pidfd; /* NULL once it is reaped */
     process_callback *on_exit;
     void *owner;
-    bool abandoned; /* the owner has let go, so the exit frees it */
+    bool abandoned; /* the owner has called process_free, so the exit frees the record */
 };
 
 void process_signal(const struct process *process, int signal)
 {
     if (!process->pidfd)
         return;
-    /* Signal 0 proves that the id is still this child's, and so that the group is. */
+    /* Signal 0 proves that the pid, and so the group's id, has not been reused. */
     int pidfd = watch_fd(process->pidfd);
     if (syscall(SYS_pidfd_send_signal, pidfd, process->leads_group ? 0 : signal, NULL, 0) == 0 &&
         process->leads_group)

@@ -23,7 +23,7 @@ struct process_options {
     size_t fd_count;
     bool spares_group; /* signals, and its exit, leave the rest of its process group alone */
     /*
-     * It stays in our session, and only leads a group. Where the kernel schedules by session
+     * The child stays in our session, and only leads a group. Where the kernel schedules by session
      * (sched_autogroup), a nice value counts against the same session's processes alone.
      */
     bool shares_session;
@@ -47,7 +47,7 @@ struct process *process_spawn(uv_loop_t *loop, const struct process_options *opt
 struct process *process_adopt(uv_loop_t *loop, pid_t pid, int pidfd, process_callback *on_exit,
                               void *owner, struct error *error);
 
-/* Kills it if it still runs, and reaps it in the background. No callback follows. */
+/* Kills the child if it still runs, and reaps it in the background. No callback follows. */
 void process_free(struct process *process);
 
 /* Signals a spawned child's whole group, or an adopted child alone. Harmless after its exit. */

@@ -1,4 +1,4 @@
-/* Starting a program: the half of process.h that knows nothing of the loop. */
+/* Starts a program. This is the part of process.h that does not use the loop. */
 #pragma once
 
 #include "base/process.h"

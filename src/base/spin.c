@@ -5,7 +5,10 @@
 #include "base/clock.h"
 
 #define SPIN_MS 0.25
-/* A sleeper is let in at once, but one that yields to a busy process waits out its time slice. */
+/*
+ * A yield that takes this long has lost the core to a busy process. Sleeping is then faster, since
+ * the kernel schedules a woken process at once.
+ */
 #define LOST_CORE_MS 1.5
 #define REST_MS 100
 

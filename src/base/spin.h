@@ -6,7 +6,7 @@
 
 #include <stdbool.h>
 
-/* `{0}` is one that is not spinning. For one thread. */
+/* Starts as `{0}`, which is not spinning. Only one thread may use it. */
 struct spin {
     double until;
     double resting_until;
@@ -14,5 +14,5 @@ struct spin {
 
 /* Starts, or extends, a spin of a quarter of a millisecond. False if the machine is too busy. */
 bool spin_start(struct spin *spin);
-/* Lets whoever else wants this core have it. False once it is time to sleep. */
+/* Yields the core to any other process. False once it is time to sleep. */
 bool spin_continue(struct spin *spin);

@@ -28,7 +28,7 @@ static struct work_item *exchange(struct work_thread *thread, struct work_item *
         bool is_signalled = !list_empty(&thread->finished);
         list_append(&thread->finished, &last->link);
         if (!is_signalled) {
-            /* Outside the lock, which the woken loop would otherwise run straight into. */
+            /* Signalled outside the lock, or the woken loop would block on it at once. */
             pthread_mutex_unlock(&thread->lock);
             eventfd_write(thread->wakeup_fd, 1);
             pthread_mutex_lock(&thread->lock);
@@ -87,7 +87,7 @@ static void on_wakeup(void *owner, int events)
     }
 }
 
-/* With every signal blocked, so that a host program's handlers never run on it. */
+/* Blocks every signal in the thread, so that a host program's handlers never run on it. */
 static bool start_thread(struct work_thread *thread, struct error *error)
 {
     sigset_t all, before;

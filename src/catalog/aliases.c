@@ -29,7 +29,7 @@ static char *free_name(const struct aliases *aliases, struct span hint)
     append_type_name(&name, hint);
     size_t stem = name.size;
     for (size_t number = 2; !name.failed && is_taken(aliases, buf_text(&name)); number++) {
-        /* Counting up through thousands of namesakes would take cubic time. */
+        /* Counting up through thousands of types with one name would take cubic time. */
         if (number == 10)
             number += aliases->count;
         buf_truncate(&name, stem);

@@ -7,7 +7,7 @@ static bool is_space(char byte)
     return byte == ' ' || (byte >= '\t' && byte <= '\r');
 }
 
-/* Ends at a word's end, unless that would lose much. */
+/* Cuts at the end of a word, unless that would lose much of the text. */
 static void cut(struct buf *out, size_t start, size_t limit)
 {
     struct span kept = utf8_prefix(span_after(buf_span(out), start), limit);

@@ -113,7 +113,7 @@ static void write_parameters(struct buf *out, const struct tool *tool,
     if (!strstr(input.data ? input.data : "", "$ref") &&
         write_named_parameters(out, &schema, options))
         return;
-    /* Only an array type may follow the dots. */
+    /* A rest parameter must have an array type. */
     AUTO_BUF struct buf type = {0};
     if (scan_is(schema.type, "array") && !schema.ref.data && !schema.all_of.data &&
         !schema.any_of.data && !schema.one_of.data)
@@ -189,8 +189,8 @@ static void write_function(struct page *page, struct view_function function, str
 }
 
 /*
- * Brings the leaves that share the first one's next segment to the front, keeping their order, and
- * takes that segment off them. Returns how many they are.
+ * Moves the leaves that share the first one's next path segment to the front, keeping their order,
+ * and removes that segment from them. Returns how many they are.
  */
 static size_t take_branch(struct leaf *leaves, size_t count, struct span *segment)
 {

@@ -7,9 +7,9 @@
 enum detail {
     DETAIL_FULL,
     DETAIL_BRIEF,   /* descriptions are cut short, and results have none */
-    DETAIL_SHALLOW, /* the same, with only the outer properties of results */
+    DETAIL_SHALLOW, /* as DETAIL_BRIEF, with only the outer properties of results */
     DETAIL_BARE,    /* one sentence for each function, and none for its properties */
-    DETAIL_OUTLINE, /* the same, with only the outermost properties */
+    DETAIL_OUTLINE, /* as DETAIL_BARE, with only the outermost properties */
     DETAIL_COUNT,
 };
 

@@ -19,7 +19,9 @@ enum field {
     FIELD_COUNT,
 };
 
-/* Lengths are judged by a fixed usual one, so that scores compare across catalogs. */
+/*
+ * Field lengths are compared with a fixed typical length, so that scores compare across catalogs.
+ */
 static const struct {
     float weight, usual_words, length_bias;
 } fields[FIELD_COUNT] = {
@@ -54,7 +56,7 @@ struct builder {
 
 static struct slot *find_slot(const struct index *index, term wanted)
 {
-    /* The table's address seeds it, so that a server cannot choose words that pile up. */
+    /* The table's address seeds the hash, so that a server cannot choose words that collide. */
     size_t at = (size_t)((wanted ^ (uintptr_t)index->slots) * 0x9E3779B97F4A7C15U >> 32);
     for (;; at++) {
         struct slot *slot = &index->slots[at & (index->slot_count - 1)];
@@ -119,13 +121,13 @@ static void post_field(struct builder *builder, enum field field)
         splitter_split(builder->splitter, buf_span(&builder->texts[field]), words, COUNT_OF(words));
     float length = 0, bias = fields[field].length_bias;
     for (size_t at = 0; at < count; at++)
-        length += words[at].is_glue ? 0 : 1;
+        length += words[at].is_stop_word ? 0 : 1;
     float frequency = fields[field].weight / (1 - bias + bias * length / fields[field].usual_words);
     bool is_name = field == FIELD_NAME;
 
     term previous = 0;
     for (size_t at = 0; at < count; at++) {
-        if (words[at].is_glue) {
+        if (words[at].is_stop_word) {
             if (is_name)
                 post(builder, words[at].stem, frequency, 0);
             continue;
@@ -167,7 +169,7 @@ static void gather_parameters(struct builder *builder, struct span json, unsigne
     gather_parameters(builder, schema.items, depth + 1);
 }
 
-/* What a `$ref` leads to says as much of a tool as what is written in place. */
+/* Indexes the definitions that `$ref`s point to, which describe a tool as inline schemas do. */
 static void gather_definitions(struct builder *builder, struct span json)
 {
     struct span definitions = scan_member(json, "$defs"), name, value;

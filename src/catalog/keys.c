@@ -7,7 +7,10 @@
 #define MAX_NAME_BYTES 48
 #define MAX_NAME_DIGITS 3 /* sha256 */
 #define SEARCHED_BYTES (4 * KIB)
-/* So many values of one kind are a table, and no record. Records of text alone are common. */
+/*
+ * An object with this many values of one kind is a map, not a record. Records that hold only
+ * strings are common.
+ */
 #define MANY_NUMBERS 8
 #define MANY_STRINGS 16
 
@@ -40,11 +43,14 @@ static bool is_digit(char byte)
     return byte >= '0' && byte <= '9';
 }
 
-/* Unlike an id, a date, a path, an address, a person's name or a ticker symbol. */
+/*
+ * Whether a key looks like a field's name, and not like an id, a date, a path, an address, a
+ * person's name or a ticker symbol.
+ */
 static bool looks_like_field(struct span key)
 {
     struct span name = {key.data + 1, key.size - 2};
-    /* Counts of votes. */
+    /* GitHub's counts of reactions. */
     if (span_is(name, "+1") || span_is(name, "-1"))
         return true;
     if (name.size && strchr("$@_", name.data[0]))
@@ -84,7 +90,10 @@ static bool holds_string(struct span json, struct span string)
     return false;
 }
 
-/* Equal for objects with the same keys, in any order. 0 for an empty one, or any other value. */
+/*
+ * A hash that is equal for objects with the same keys, in any order. 0 for an empty object, or any
+ * other value.
+ */
 static uint64_t layout_of(struct span value)
 {
     uint64_t layout = 0;
@@ -95,39 +104,38 @@ static uint64_t layout_of(struct span value)
     return layout;
 }
 
-struct census {
+struct key_stats {
     size_t count, echoes; /* keys; those of them that the request or their own value repeats */
     enum scan_kind kind;  /* of every value, or SCAN_ABSENT if they differ */
     uint64_t layout;      /* of every value, or 0 if they differ */
 };
 
-static void count_member(struct census *census, struct span key, struct span value,
+static void count_member(struct key_stats *stats, struct span key, struct span value,
                          struct span request)
 {
-    bool is_first = census->count++ == 0;
+    bool is_first = stats->count++ == 0;
     enum scan_kind kind = scan_kind(value);
-    census->kind = is_first || kind == census->kind ? kind : SCAN_ABSENT;
-    if (is_first || census->layout) {
+    stats->kind = is_first || kind == stats->kind ? kind : SCAN_ABSENT;
+    if (is_first || stats->layout) {
         uint64_t layout = layout_of(value);
-        census->layout = is_first || layout == census->layout ? layout : 0;
+        stats->layout = is_first || layout == stats->layout ? layout : 0;
     }
-    census->echoes +=
+    stats->echoes +=
         holds_string(request, key) || (kind == SCAN_OBJECT && holds_string(value, key));
 }
 
 bool keys_are_data(struct span object, struct span request)
 {
-    struct census census = {0};
+    struct key_stats stats = {0};
     struct span key, value;
     for (struct scan_cursor cursor = scan_enter(object); scan_next_member(&cursor, &key, &value);) {
-        if (census.count == KEYS_MOST_FIELDS || !looks_like_field(key))
+        if (stats.count == KEYS_MOST_FIELDS || !looks_like_field(key))
             return true;
-        count_member(&census, key, value, request);
+        count_member(&stats, key, value, request);
     }
-    size_t many = census.kind == SCAN_STRING ? MANY_STRINGS : MANY_NUMBERS;
-    return (census.count > 0 && census.echoes == census.count) ||
-           (census.count > 1 && census.layout) ||
-           (census.count >= many && census.kind != SCAN_ABSENT);
+    size_t many = stats.kind == SCAN_STRING ? MANY_STRINGS : MANY_NUMBERS;
+    return (stats.count > 0 && stats.echoes == stats.count) || (stats.count > 1 && stats.layout) ||
+           (stats.count >= many && stats.kind != SCAN_ABSENT);
 }
 
 /* Takes the next run of letters, which ends where camelCase starts another. Empty at the end. */

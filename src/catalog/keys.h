@@ -11,10 +11,13 @@ struct key_clues {
     struct span about;   /* the tool's name and description */
 };
 
-/* A guess, which errs toward yes. `request` is the JSON that the object came in answer to. */
+/*
+ * Guesses whether the object is a map, and errs toward yes. `request` is the JSON of the call that
+ * returned it.
+ */
 bool keys_are_data(struct span object, struct span request);
 /*
- * Whether nothing speaks for a record: the values are all of one kind, as a map's are, and no more
- * than half of the keys hold a word that is usual in fields, or that `about` has.
+ * Whether there is no sign that the object is a record: the values are all of one kind, as a map's
+ * are, and no more than half of the keys hold a word that is usual in fields, or that `about` has.
  */
 bool keys_are_unfamiliar(struct span object, struct span about);

@@ -86,7 +86,10 @@ static bool append_within(struct buf *out, const struct buf *text, size_t *size)
     return true;
 }
 
-/* What the guest's built-ins offer, such as `fetch`. They have no functions to be found by. */
+/*
+ * Describes the guest's built-ins, such as `fetch`, which have no functions that a search could
+ * find.
+ */
 static void write_built_ins(struct buf *out, const struct view *view, size_t *size)
 {
     for (size_t at = 0; at < view->count; at++) {
@@ -121,7 +124,7 @@ static void describe_matches(struct buf *out, const struct view *view, struct sp
     declare_problems(out, view, MAX_PROBLEMS);
 }
 
-/* Without the space and the call's parentheses that a model may put around a name. */
+/* Removes the spaces and the call's parentheses that a model may put around a name. */
 static struct span trim_query(struct span query)
 {
     while (query.size && strchr(" \t\r\n`", query.data[0]))
@@ -174,7 +177,7 @@ void lookup_search_json(struct buf *out, const struct view *view, struct span qu
     buf_append_char(out, ']');
 }
 
-/* The built-ins and what is down, as far as `size` allows. */
+/* Lists the built-ins and the unavailable namespaces, as far as `size` allows. */
 static void write_notes(struct buf *out, const struct view *view, size_t size)
 {
     write_built_ins(out, view, &size);
@@ -197,7 +200,10 @@ static void index_namespace(struct buf *line, const struct view *view,
     else
         buf_append_text(line, " (unavailable)");
 
-    /* When not all fit, a spread of them says more than the first few, which often share a verb. */
+    /*
+     * When not all names fit, an even sample says more than the first few, which often share a
+     * verb.
+     */
     size_t total = 0;
     for (size_t at = 0; at < all.count; at++)
         total += strlen(all.items[at].tool->ident) + 2;

@@ -121,8 +121,8 @@ static int compare_claims(const void *first, const void *second)
     return order ? order : strcmp(a->name, b->name);
 }
 
-/* The mark depends on the name alone, so that no change to the list gives it to another tool. */
-static bool add_mark(struct claim *claim, size_t round)
+/* The suffix depends on the name alone, so that no change to the list gives it to another tool. */
+static bool add_suffix(struct claim *claim, size_t round)
 {
     uint64_t hash = span_hash(span_of(claim->name));
     struct buf marked = {0};
@@ -133,8 +133,9 @@ static bool add_mark(struct claim *claim, size_t round)
 }
 
 /*
- * Marks each name that shares its identifier, unless that identifier is the name itself. Names
- * whose hashes are equal would clash for ever, so late rounds leave the first of a group alone.
+ * Adds a suffix to each name that shares its identifier, unless that identifier is the name itself.
+ * Names whose hashes are equal would clash for ever, so late rounds leave the first of a group
+ * alone.
  */
 static bool mark_clashes(struct claim *claims, size_t count, size_t round, bool *any)
 {
@@ -150,7 +151,7 @@ static bool mark_clashes(struct claim *claims, size_t count, size_t round, bool 
             continue;
         *any = true;
         for (size_t index = round >= 4 && !owned ? start + 1 : start; index < end; index++)
-            if (!is_own_name(&claims[index]) && !add_mark(&claims[index], round))
+            if (!is_own_name(&claims[index]) && !add_suffix(&claims[index], round))
                 return false;
     }
     return true;
@@ -167,7 +168,10 @@ static bool part_clashes(const char *const *names, size_t count, char **idents)
         bool any = false;
         if (!mark_clashes(claims, count, round, &any))
             return false;
-        /* Only equal names, which the caller must not give, could still clash after these. */
+        /*
+         * Only equal names, which the caller must not give, could still clash after this many
+         * rounds.
+         */
         if (!any || round > count + 4)
             return true;
     }

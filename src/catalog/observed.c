@@ -19,15 +19,15 @@
 #define MAX_TYPES 4096
 #define HASH_CHARS 24
 #define NAME_SIZE (HASH_CHARS + HASH_CHARS + sizeof ".json")
-#define PACE_COUNT 256
+#define SAMPLER_COUNT 256
 #define EAGER_LOOKS 3
 #define LONGEST_PAUSE_BITS 10
 
-/* How often one tenant's results from one tool are looked at. Two that share a slot take turns. */
-struct pace {
+/* How often one tenant's results from one tool are sampled. Two tools may share a slot. */
+struct sampler {
     uint64_t key;
-    unsigned idle_looks; /* in a row, that taught nothing */
-    unsigned skip;       /* results to let pass before the next look */
+    unsigned idle_samples; /* samples in a row that did not change the type */
+    unsigned skip;         /* results to skip before the next sample */
 };
 
 /* What one tenant has seen of one tool. */
@@ -44,12 +44,12 @@ struct observed {
     char server_hash[HASH_CHARS + 1];
     struct list types;
     size_t type_count;
-    struct pace paces[PACE_COUNT];
+    struct sampler samplers[SAMPLER_COUNT];
 };
 
 struct observation {
     struct observed *observed;
-    struct pace *pace;
+    struct sampler *sampler;
     char name[NAME_SIZE];
     struct buf input, about;
 };
@@ -103,7 +103,7 @@ static struct type *add_type(struct observed *observed, const char name[static N
     return type;
 }
 
-/* A file that is damaged is as good as empty. */
+/* A damaged file counts as empty. */
 static void read_schema(struct type *type)
 {
     struct error ignored;
@@ -167,17 +167,17 @@ struct observation *observed_begin(struct observed *observed, const char *tenant
     if (!observed || tool->output_schema)
         return NULL;
     uint64_t key = span_hash(span_of(tenant)) * 31 + span_hash(span_of(tool->name));
-    struct pace *pace = &observed->paces[key % PACE_COUNT];
-    if (pace->key != key)
-        *pace = (struct pace){.key = key};
-    if (pace->skip) {
-        pace->skip--;
+    struct sampler *sampler = &observed->samplers[key % SAMPLER_COUNT];
+    if (sampler->key != key)
+        *sampler = (struct sampler){.key = key};
+    if (sampler->skip) {
+        sampler->skip--;
         return NULL;
     }
     struct observation *observation = calloc(1, sizeof *observation);
     if (!observation)
         return NULL;
-    observation->pace = pace;
+    observation->sampler = sampler;
     observation->observed = observed;
     write_name(observation->name, observed, tenant, tool);
     buf_printf(&observation->about, "%s %.*s", tool->name,
@@ -186,7 +186,7 @@ struct observation *observed_begin(struct observed *observed, const char *tenant
     return observation;
 }
 
-/* Whether the result taught anything that could be kept. */
+/* Widens the type by the result. Returns whether it changed, and could be stored. */
 static bool learn(const struct observation *observation, struct span result)
 {
     if (result.size == 0 || result.size > MAX_RESULT_BYTES || observation->input.failed)
@@ -210,12 +210,13 @@ void observed_finish(struct observation *observation, struct span result)
 {
     if (!observation)
         return;
-    struct pace *pace = observation->pace;
+    struct sampler *sampler = observation->sampler;
     if (learn(observation, result))
-        pace->idle_looks = 0;
-    else if (pace->idle_looks < EAGER_LOOKS + LONGEST_PAUSE_BITS)
-        pace->idle_looks++;
-    pace->skip = pace->idle_looks > EAGER_LOOKS ? 1U << (pace->idle_looks - EAGER_LOOKS) : 0;
+        sampler->idle_samples = 0;
+    else if (sampler->idle_samples < EAGER_LOOKS + LONGEST_PAUSE_BITS)
+        sampler->idle_samples++;
+    sampler->skip =
+        sampler->idle_samples > EAGER_LOOKS ? 1U << (sampler->idle_samples - EAGER_LOOKS) : 0;
     buf_free(&observation->about);
     buf_free(&observation->input);
     free(observation);

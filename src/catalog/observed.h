@@ -20,12 +20,15 @@ struct observed *observed_new(uv_loop_t *loop, struct span identity);
 void observed_free(struct observed *observed);
 
 /*
- * Call it for each result. It is mostly NULL, at no cost: the longer a tool's type stays the same,
- * the fewer of its results are looked at. `tenant` may be NULL, and `input` is the call's JSON.
+ * Call it for each result. It usually returns NULL, at no cost: the longer a tool's type stays the
+ * same, the fewer of its results are sampled. `tenant` may be NULL, and `input` is the call's JSON.
  */
 struct observation *observed_begin(struct observed *observed, const char *tenant,
                                    const struct tool *tool, struct span input);
-/* Does the work, so call it once the result is on its way. Frees the observation. */
+/*
+ * Learns from the result, which is slow, so call it after the result is sent. Frees the
+ * observation.
+ */
 void observed_finish(struct observation *observation, struct span result);
 
 /* Appends the JSON Schema that was learned, if any. */

@@ -164,7 +164,10 @@ static bool is_among(struct span wanted, const struct span *spans, size_t count)
 
 uint64_t schema_fingerprint(struct schema_document *document, struct span part)
 {
-    /* At most a quarter of what is left, so that there is always some for the types themselves. */
+    /*
+     * Uses at most a quarter of the remaining budget, so that some is left for the types
+     * themselves.
+     */
     struct schema_document share = {document->root, document->budget / 4};
     document->budget -= share.budget;
 

@@ -31,6 +31,8 @@ bool schema_spend(struct schema_document *document, size_t bytes);
 /* What the JSON string `ref` points to, or an absent span. Appends the last step to `name`. */
 struct span schema_resolve(struct schema_document *document, struct span ref, struct buf *name);
 
-/* Equal for two parts, even of different documents, if they and all that they refer to are equal.
+/*
+ * A hash that is equal for two schemas, even of different documents, if they and all that they
+ * refer to are equal.
  */
 uint64_t schema_fingerprint(struct schema_document *document, struct span part);

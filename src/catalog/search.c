@@ -10,18 +10,18 @@
 #define MAX_SYNONYMS 32
 
 #define SATURATION 1.5F /* BM25's k1 */
-/* What a match is worth, beside one of the very word. */
-#define WORTH_SYNONYM 0.6F
-#define WORTH_START 0.35F
-#define WORTH_PAIR 0.3F
-#define WORTH_GLUE 0.15F
+/* The weight of each kind of match, where an exact word has 1. */
+#define WEIGHT_SYNONYM 0.6F
+#define WEIGHT_START 0.35F
+#define WEIGHT_PAIR 0.3F
+#define WEIGHT_GLUE 0.15F
 /* What a score gains if the query holds all of the tool's name, or names its namespace. */
 #define GAIN_NAME 0.5F
 #define GAIN_NAMESPACE 0.5F
 
-struct tally {
+struct tool_score {
     float score, name_share;
-    float word_score, word_share; /* the best match for the word in hand */
+    float word_score, word_share; /* the best match for the query's current word */
 };
 
 struct ranking {
@@ -29,7 +29,7 @@ struct ranking {
     struct splitter *splitter;
     struct word words[MAX_QUERY_WORDS];
     size_t word_count;
-    struct tally *tallies; /* one for each tool, namespace after namespace */
+    struct tool_score *scores; /* one for each tool, namespace after namespace */
     size_t tool_count;
 };
 
@@ -54,11 +54,11 @@ static float rarity_of(const struct ranking *ranking, term wanted)
     return logf(1 + ((float)ranking->tool_count - holders + 0.5F) / (holders + 0.5F));
 }
 
-/* A stand-in counts as no rarer than the word that was asked for. */
+/* A synonym or a prefix counts as no rarer than the query's own word. */
 static void match_term(struct ranking *ranking, term wanted, float worth, float most_rarity)
 {
     float weight = worth * fminf(rarity_of(ranking, wanted), most_rarity);
-    struct tally *tallies = ranking->tallies;
+    struct tool_score *scores = ranking->scores;
     for (size_t at = 0; at < ranking->view->count; at++) {
         const struct view_namespace *space = &ranking->view->namespaces[at];
         const struct index *index = index_of(space);
@@ -66,14 +66,14 @@ static void match_term(struct ranking *ranking, term wanted, float worth, float 
             continue;
         const struct posting *posting = index_first(index, wanted);
         for (; posting; posting = index_next(index, posting)) {
-            struct tally *tally = &tallies[posting->tool];
+            struct tool_score *tally = &scores[posting->tool];
             float score = weight * posting->frequency / (posting->frequency + SATURATION);
             if (score > tally->word_score)
                 tally->word_score = score;
             if (worth * posting->name_share > tally->word_share)
                 tally->word_share = worth * posting->name_share;
         }
-        tallies += catalog_count(space->catalog);
+        scores += catalog_count(space->catalog);
     }
 }
 
@@ -82,10 +82,13 @@ static void match_synonyms(struct ranking *ranking, term wanted, float rarity)
     term others[MAX_SYNONYMS];
     size_t count = thesaurus_find(wanted, others, COUNT_OF(others));
     for (size_t at = 0; at < count; at++)
-        match_term(ranking, others[at], WORTH_SYNONYM, rarity);
+        match_term(ranking, others[at], WEIGHT_SYNONYM, rarity);
 }
 
-/* A word that is rare here says less if a synonym is common, as "read" does beside "get". */
+/*
+ * A word that is rare in these catalogs counts for less if a synonym is common, as "read" does
+ * beside "get".
+ */
 static float rarity_of_meaning(const struct ranking *ranking, term wanted)
 {
     term others[MAX_SYNONYMS];
@@ -96,13 +99,13 @@ static float rarity_of_meaning(const struct ranking *ranking, term wanted)
     return sqrtf(own * least);
 }
 
-/* Each word of the query counts once for a tool, by the best of the ways in which it matches. */
-static void bank_matches(struct ranking *ranking, bool covers_name)
+/* Each word of the query counts once for a tool, by its best match. */
+static void add_best_matches(struct ranking *ranking, bool covers_name)
 {
     for (size_t at = 0; at < ranking->tool_count; at++) {
-        struct tally *tally = &ranking->tallies[at];
-        *tally = (struct tally){tally->score + tally->word_score,
-                                tally->name_share + (covers_name ? tally->word_share : 0)};
+        struct tool_score *tally = &ranking->scores[at];
+        *tally = (struct tool_score){tally->score + tally->word_score,
+                                     tally->name_share + (covers_name ? tally->word_share : 0)};
     }
 }
 
@@ -112,20 +115,20 @@ static void match_words(struct ranking *ranking)
     for (size_t at = 0; at < ranking->word_count; at++) {
         struct word word = ranking->words[at];
         float rarity = rarity_of_meaning(ranking, word.stem);
-        match_term(ranking, word.stem, word.is_glue ? WORTH_GLUE : 1, rarity);
-        if (word.start && !word.is_glue)
-            match_term(ranking, word.start, WORTH_START, rarity);
+        match_term(ranking, word.stem, word.is_stop_word ? WEIGHT_GLUE : 1, rarity);
+        if (word.start && !word.is_stop_word)
+            match_term(ranking, word.start, WEIGHT_START, rarity);
         match_synonyms(ranking, word.stem, rarity);
         if (at > 0) {
             term phrase = term_of_pair(ranking->words[at - 1].stem, word.stem);
             match_synonyms(ranking, phrase, rarity_of(ranking, phrase));
         }
-        bank_matches(ranking, true);
-        if (word.is_glue)
+        add_best_matches(ranking, true);
+        if (word.is_stop_word)
             continue;
         if (previous) {
-            match_term(ranking, term_of_pair(previous, word.stem), WORTH_PAIR, INFINITY);
-            bank_matches(ranking, false);
+            match_term(ranking, term_of_pair(previous, word.stem), WEIGHT_PAIR, INFINITY);
+            add_best_matches(ranking, false);
         }
         previous = word.stem;
     }
@@ -167,7 +170,7 @@ static void insert_hit(struct hit *best, size_t count, struct hit hit)
 static void select_best(const struct ranking *ranking, size_t count, struct selection *found)
 {
     struct hit best[SEARCH_MAX_LIMIT] = {0};
-    const struct tally *tally = ranking->tallies;
+    const struct tool_score *tally = ranking->scores;
     for (size_t at = 0; at < ranking->view->count; at++) {
         const struct view_namespace *space = &ranking->view->namespaces[at];
         if (!space->catalog)
@@ -202,14 +205,14 @@ void search_rank(const struct view *view, struct span query, size_t limit, struc
         ranking.tool_count += space->catalog ? catalog_count(space->catalog) : 0;
         found->failed = found->failed || (space->catalog && !index_of(space));
     }
-    ranking.tallies = calloc(ranking.tool_count + 1, sizeof *ranking.tallies);
-    found->failed = found->failed || !ranking.tallies || !ranking.splitter;
+    ranking.scores = calloc(ranking.tool_count + 1, sizeof *ranking.scores);
+    found->failed = found->failed || !ranking.scores || !ranking.splitter;
     if (!found->failed) {
         ranking.word_count =
             splitter_split(ranking.splitter, query, ranking.words, MAX_QUERY_WORDS);
         match_words(&ranking);
         select_best(&ranking, limit - found->count, found);
     }
-    free(ranking.tallies);
+    free(ranking.scores);
     splitter_free(ranking.splitter);
 }

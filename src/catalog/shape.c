@@ -13,15 +13,15 @@ static const char *const type_names[] = {
     [SCAN_STRING] = "string", [SCAN_ARRAY] = "array",     [SCAN_OBJECT] = "object",
 };
 
-/* What has been seen at one place. NULL stands for a place of which nothing is known. */
+/* The types that have been seen at one position in the values. NULL if nothing is known. */
 struct node {
     unsigned kinds; /* a bit for each scan_kind */
     struct node *items;
 
-    bool is_map; /* its keys are data, so it has `values` and no `fields`, for good */
+    bool is_map; /* its keys are data, so it has `values` and no `fields` from now on */
     struct node *values, *fields;
 
-    /* As a field. The name is a JSON string, borrowed from the schema or the value. */
+    /* If the node is a field: its name, as a JSON string borrowed from the schema or the value. */
     struct span name;
     bool optional, present;
     struct node *next;
@@ -82,7 +82,7 @@ static void read_known(struct tree *tree, struct node *node, struct span json, u
     }
 }
 
-/* Two records have a key in common, as a rule. Two maps need not, but their values are alike. */
+/* Two records usually have a key in common. Two maps need not, but their values are alike. */
 static bool has_other_keys(struct node *node, struct span object)
 {
     struct span name, value;

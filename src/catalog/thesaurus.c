@@ -4,9 +4,9 @@
 
 #define MAX_ENTRIES 2048
 
-/* The words of a line stand for one another. Those before a > only lead to those after it. */
+/* The words of a line are synonyms. Those before a > match those after it, but not the reverse. */
 static const char *const lines[] = {
-    /* What is done. */
+    /* Verbs. */
     "get, read, fetch, retrieve, view, show, see, display, load, download, inspect, print",
     "show, see, view, browse, enumerate, all, every, which, what, who, recent, history > list",
     "what, who, when, why, where, how, check, open, details, info, look up > get, read",
@@ -56,7 +56,7 @@ static const char *const lines[] = {
     "star, favorite, favourite, bookmark",
     "leak, expose > secret",
 
-    /* What a shell calls it. */
+    /* Shell commands. */
     "ls > list, directory",
     "cat, head, tail > read",
     "mkdir > create, directory",
@@ -64,7 +64,7 @@ static const char *const lines[] = {
     "mv > move",
     "cp > copy",
 
-    /* What it is done to. */
+    /* Nouns. */
     "directory, folder, dir",
     "repository, repo",
     "project, codebase > repository",
@@ -118,7 +118,7 @@ static const char *const lines[] = {
     "variant, variation, alternative",
     "color, colour",
 
-    /* Which of them. */
+    /* Adjectives. */
     "latest, newest, last, recent",
     "multiple, several, many, batch, bulk",
     "pending, draft, unfinished",

@@ -5,7 +5,7 @@
 #include "catalog/comment.h"
 #include "catalog/writer.h"
 
-/* Of schemas of every kind: this bounds the stack, ours and the compiler's. */
+/* The deepest nesting of schemas of any kind. It bounds our stack, and the compiler's. */
 #define MAX_NESTING 96
 #define MAX_LITERAL_BYTES 256
 #define MAX_SAFE_BOUND 1e15
@@ -22,16 +22,16 @@ static void warn(struct writer *writer, const char *fault, struct span detail)
 static enum form write_list(struct writer *writer, struct buf *out, struct span schemas,
                             enum form kind, struct place place)
 {
-    struct joint joint = {.kind = kind};
+    struct type_expression expression = {.kind = kind};
     struct span item;
     for (struct scan_cursor cursor = scan_enter(schemas); scan_next_item(&cursor, &item);) {
         AUTO_BUF struct buf part = {0};
-        joint_add(&joint, &part, writer_type(writer, &part, item, place));
+        type_expression_add(&expression, &part, writer_type(writer, &part, item, place));
     }
-    return joint_finish(&joint, out);
+    return type_expression_finish(&expression, out);
 }
 
-/* JSON is a TypeScript type as it stands. */
+/* A JSON value is already a TypeScript literal type. */
 static enum form write_literal(struct buf *out, struct span json)
 {
     AUTO_BUF struct buf text = {0};
@@ -46,13 +46,13 @@ static enum form write_literal(struct buf *out, struct span json)
 
 static enum form write_choices(struct buf *out, struct span choices)
 {
-    struct joint joint = {.kind = FORM_UNION};
+    struct type_expression expression = {.kind = FORM_UNION};
     struct span item;
     for (struct scan_cursor cursor = scan_enter(choices); scan_next_item(&cursor, &item);) {
         AUTO_BUF struct buf part = {0};
-        joint_add(&joint, &part, write_literal(&part, item));
+        type_expression_add(&expression, &part, write_literal(&part, item));
     }
-    return joint_finish(&joint, out);
+    return type_expression_finish(&expression, out);
 }
 
 static void add_tag(struct buf *comment, const char *tag, struct span json)
@@ -91,7 +91,7 @@ static void write_alias(struct writer *writer, const struct reference *reference
     reference->alias->state = ALIAS_BEING_WRITTEN;
     writer_type(writer, &body, reference->target, place);
     reference->alias->state = ALIAS_WRITTEN;
-    /* References can overlap, so the text that they yield is paid for too. */
+    /* References can overlap, so the text that they yield is charged to the budget too. */
     schema_spend(&writer->document, body.size * 16);
 
     struct buf *out = &writer->options->aliases->text;
@@ -121,7 +121,10 @@ static const struct reference *find_reference(struct writer *writer, struct span
     return reference;
 }
 
-/* An exposed reference is followed at once, so that a cycle of them is seen and cut. */
+/*
+ * A reference outside any object or array is followed at once, so that a cycle of them is seen and
+ * cut.
+ */
 static enum form write_reference(struct writer *writer, struct buf *out, struct span ref,
                                  struct place place)
 {
@@ -158,12 +161,12 @@ static enum form write_own(struct writer *writer, struct buf *out, const struct 
         schema->choices.size <= writer->options->enum_bytes)
         return write_choices(out, schema->choices);
 
-    struct joint joint = {.kind = FORM_UNION};
+    struct type_expression expression = {.kind = FORM_UNION};
     AUTO_BUF struct buf object = {0}, array = {0};
     if (schema->type.data ? schema_has_type(schema, "object") : describes_object(schema))
-        joint_add(&joint, &object, writer_object(writer, &object, schema, place));
+        type_expression_add(&expression, &object, writer_object(writer, &object, schema, place));
     if (schema->type.data ? schema_has_type(schema, "array") : describes_array(schema))
-        joint_add(&joint, &array, writer_array(writer, &array, schema, place));
+        type_expression_add(&expression, &array, writer_array(writer, &array, schema, place));
 
     static const char *const scalars[][2] = {
         {"string", "string"}, {"number", "integer"}, {"boolean", "boolean"}, {"null", "null"}};
@@ -171,35 +174,37 @@ static enum form write_own(struct writer *writer, struct buf *out, const struct 
         AUTO_BUF struct buf part = {0};
         if (schema_has_type(schema, scalars[index][0]) ||
             schema_has_type(schema, scalars[index][1]))
-            joint_add(&joint, &part, form_atom(&part, scalars[index][0]));
+            type_expression_add(&expression, &part, form_atom(&part, scalars[index][0]));
     }
-    joint.has_unknown = joint.count == 0;
-    return joint_finish(&joint, out);
+    expression.has_unknown = expression.count == 0;
+    return type_expression_finish(&expression, out);
 }
 
 /* A value must satisfy every keyword, so the type is their intersection. */
 static enum form write_keywords(struct writer *writer, struct buf *out, const struct schema *schema,
                                 struct place place)
 {
-    struct joint joint = {.kind = FORM_INTERSECTION};
+    struct type_expression expression = {.kind = FORM_INTERSECTION};
     AUTO_BUF struct buf own = {0}, target = {0};
     bool says_more_than_type = describes_object(schema) || describes_array(schema) ||
                                schema->constant.data || schema->choices.data;
     if (says_more_than_type)
-        joint_add(&joint, &own, write_own(writer, &own, schema, place));
+        type_expression_add(&expression, &own, write_own(writer, &own, schema, place));
     if (schema->ref.data)
-        joint_add(&joint, &target, write_reference(writer, &target, schema->ref, place));
+        type_expression_add(&expression, &target,
+                            write_reference(writer, &target, schema->ref, place));
 
     const struct span lists[] = {schema->all_of, schema->any_of, schema->one_of};
     for (size_t index = 0; index < COUNT_OF(lists); index++) {
         AUTO_BUF struct buf part = {0};
         enum form kind = index == 0 ? FORM_INTERSECTION : FORM_UNION;
         if (scan_kind(lists[index]) == SCAN_ARRAY)
-            joint_add(&joint, &part, write_list(writer, &part, lists[index], kind, place));
+            type_expression_add(&expression, &part,
+                                write_list(writer, &part, lists[index], kind, place));
     }
-    if (joint.count == 0 && !says_more_than_type)
-        joint_add(&joint, &own, write_own(writer, &own, schema, place));
-    return joint_finish(&joint, out);
+    if (expression.count == 0 && !says_more_than_type)
+        type_expression_add(&expression, &own, write_own(writer, &own, schema, place));
+    return type_expression_finish(&expression, out);
 }
 
 enum form writer_type(struct writer *writer, struct buf *out, struct span json, struct place place)

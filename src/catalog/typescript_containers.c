@@ -151,7 +151,10 @@ enum form writer_object(struct writer *writer, struct buf *out, const struct sch
     if (!has_properties)
         write_required_alone(&members, schema);
 
-    /* An index signature must admit every property, so beside any it can only be `unknown`. */
+    /*
+     * An index signature must admit every property's type, so beside any property it can only be
+     * `unknown`.
+     */
     struct span extras = schema->additional_properties;
     if (scan_is_true(extras) || scan_kind(extras) == SCAN_OBJECT ||
         has_items(schema->pattern_properties) || (!has_properties && schema->type.data)) {

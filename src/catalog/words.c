@@ -22,7 +22,7 @@ enum letter_kind {
     LETTER_LOWER,
     LETTER_UPPER,
     LETTER_DIGIT,
-    LETTER_ALONE, /* of a script that puts no spaces between words, so pairs must stand for them */
+    LETTER_ALONE, /* of a script with no spaces between words, so pairs of letters serve as words */
 };
 
 struct letter {
@@ -44,7 +44,7 @@ struct splitter {
 struct splitter *splitter_new(void)
 {
     struct splitter *splitter = calloc(1, sizeof *splitter);
-    /* With room for the longest word, splitting cannot fail. */
+    /* The buffer has room for the longest word, so splitting cannot fail. */
     if (splitter && buf_reserve(&splitter->spelling, MAX_WORD_BYTES + sizeof(uint32_t)) &&
         (splitter->stemmer = sb_stemmer_new("english", "UTF_8")))
         return splitter;
@@ -130,7 +130,7 @@ static void take_spelling(struct span *rest, struct buf *spelling)
     }
 }
 
-static bool is_glue(struct span spelling)
+static bool is_stop_word(struct span spelling)
 {
     for (const char *at = glue;
          (at = memmem(at + 1, strlen(at + 1), spelling.data, spelling.size));)
@@ -150,7 +150,7 @@ static struct word word_of(struct splitter *splitter, struct span spelling)
     return (struct word){
         .stem = span_hash(stem) | 1,
         .start = is_long ? ~span_hash((struct span){spelling.data, START_BYTES}) | 1 : 0,
-        .is_glue = is_glue(spelling),
+        .is_stop_word = is_stop_word(spelling),
     };
 }
 

@@ -8,8 +8,8 @@ typedef uint64_t term;
 
 struct word {
     term stem;
-    term start;   /* its first letters, which an abbreviation or a misspelling may share; or 0 */
-    bool is_glue; /* such as "the" or "of" */
+    term start; /* its first letters, which an abbreviation or a misspelling may share; or 0 */
+    bool is_stop_word; /* such as "the" or "of" */
 };
 
 struct splitter;

@@ -1,8 +1,8 @@
 /* What the two files behind typescript.h share. */
 #pragma once
 
-#include "catalog/joint.h"
 #include "catalog/schema.h"
+#include "catalog/type_expression.h"
 #include "catalog/typescript.h"
 
 #define MAX_REFS 512

@@ -4,7 +4,7 @@
 #include "mcp/client_internal.h"
 
 enum {
-    SOUND_REPLY_MS = 1000
+    VALID_REPLY_MS = 1000
 };
 
 bool mcp_client_is_modern(const struct mcp_client *client)
@@ -51,23 +51,26 @@ struct mcp_pending *mcp_pending_find(struct mcp_client *client, int64_t id)
     return NULL;
 }
 
-/* Not a subscription, which stays open: it has neither a deadline nor progress. */
-static bool is_doubted(const struct mcp_pending *pending)
+/*
+ * Whether an unreadable reply may have been for this request. A subscription, which has neither a
+ * deadline nor progress, expects no reply.
+ */
+static bool may_have_lost_reply(const struct mcp_pending *pending)
 {
-    return pending->id <= pending->client->last_doubted_id && !pending->garbled.size &&
+    return pending->id <= pending->client->last_suspect_id && !pending->garbled.size &&
            (pending->timer || pending->handler->on_progress);
 }
 
 static void assign_lost_replies(struct mcp_client *client)
 {
-    size_t doubted = 0;
+    size_t suspects = 0;
     LIST_EACH(link, &client->pending)
-        doubted += is_doubted(CONTAINER_OF(link, struct mcp_pending, link));
-    if (doubted > client->lost_replies)
+        suspects += may_have_lost_reply(CONTAINER_OF(link, struct mcp_pending, link));
+    if (suspects > client->lost_replies)
         return;
     LIST_EACH(link, &client->pending) {
         struct mcp_pending *pending = CONTAINER_OF(link, struct mcp_pending, link);
-        if (is_doubted(pending))
+        if (may_have_lost_reply(pending))
             mcp_pending_suspect(pending, "it is invalid JSON, with no id that can be read");
     }
     client->lost_replies = 0;
@@ -76,7 +79,7 @@ static void assign_lost_replies(struct mcp_client *client)
 void mcp_client_lose_reply(struct mcp_client *client)
 {
     client->lost_replies++;
-    client->last_doubted_id = client->last_id;
+    client->last_suspect_id = client->last_id;
     assign_lost_replies(client);
 }
 
@@ -84,8 +87,8 @@ static void free_pending(struct mcp_pending *pending, bool answered)
 {
     struct mcp_client *client = pending->client;
     struct mcp_transport *transport = client->transport;
-    /* One that is given up may be the one whose reply was lost. */
-    if (client->lost_replies && !answered && is_doubted(pending))
+    /* A cancelled request may be the one whose reply was lost. */
+    if (client->lost_replies && !answered && may_have_lost_reply(pending))
         client->lost_replies--;
     if (transport->remote)
         transport->ops->forget(transport, pending->id, answered);
@@ -126,7 +129,7 @@ void mcp_pending_cancel(struct mcp_pending *pending)
 {
     if (!pending)
         return;
-    /* Over modern HTTP, hanging up says it. */
+    /* Over modern HTTP, closing the request cancels it, and no notification is needed. */
     struct mcp_client *client = pending->client;
     if (client->ready && !mcp_client_needs_headers(client)) {
         static const char method[] = "notifications/cancelled";
@@ -163,7 +166,7 @@ void mcp_pending_suspect(struct mcp_pending *pending, const char *problem)
     if (pending->garbled.size)
         return;
     buf_printf(&pending->garbled, "its reply is malformed: %s", problem);
-    set_deadline(pending, SOUND_REPLY_MS);
+    set_deadline(pending, VALID_REPLY_MS);
 }
 
 static void write_request(struct buf *out, const struct mcp_pending *pending,
@@ -228,6 +231,6 @@ void mcp_client_close(struct mcp_client *client)
         free_pending(CONTAINER_OF(link, struct mcp_pending, link), false);
     client->transport->ops->close(client->transport, client->used);
     client->transport = NULL;
-    /* Whoever called the owner may still be looking at it. */
+    /* Freed from the loop, since the caller may be inside one of the client's callbacks. */
     timer_start(client->timer, 0);
 }

@@ -23,7 +23,7 @@ struct mcp_client_observer {
     /* The session has expired, so send nothing until the next `on_ready`. */
     void (*on_renewing)(void *owner);
     void (*on_tools_changed)(void *owner);
-    /* It is of no more use, and its requests will not end: call mcp_client_close now. */
+    /* The connection is dead, and its requests will not end: call mcp_client_close now. */
     void (*on_closed)(void *owner, const struct mcp_failure *failure);
 };
 
@@ -50,7 +50,7 @@ struct mcp_client *mcp_client_open(uv_loop_t *loop, struct mcp_transport *transp
                                    enum mcp_era_choice era, const struct redactor *credentials,
                                    const struct mcp_client_observer *observer, void *owner,
                                    struct error *error);
-/* Ends its requests too. No callback follows. */
+/* Closes the connection, and drops its open requests. No callback follows. */
 void mcp_client_close(struct mcp_client *client);
 
 /* These four are for a client that has been ready. */
@@ -69,5 +69,5 @@ void mcp_client_allow_size(struct mcp_client *client, size_t bytes);
 struct mcp_pending *mcp_client_ask(struct mcp_client *client, const struct mcp_query *query,
                                    const struct mcp_reply_handler *handler, void *owner,
                                    struct error *error);
-/* Tells the server, and ignores a reply that still comes. NULL is harmless. */
+/* Cancels the request at the server, and ignores a reply that still comes. Takes NULL too. */
 void mcp_pending_cancel(struct mcp_pending *pending);

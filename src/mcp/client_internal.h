@@ -19,7 +19,9 @@ struct mcp_client {
     const struct mcp_client_observer *observer;
     void *owner;
     const struct redactor *credentials;
-    /* To begin, to stop waiting for an endpoint, to subscribe again, and at last to free it. */
+    /*
+     * Starts the handshake, times out the wait for an endpoint, resubscribes, or frees the client.
+     */
     struct timer *timer;
     struct list pending;
     int64_t last_id;
@@ -29,11 +31,11 @@ struct mcp_client {
     struct mcp_opening opening;
     bool ready, used, offers_tools;
     struct buf instructions;
-    unsigned renewals;      /* of the session, since one last answered a request */
+    unsigned renewals;      /* of the session, since a request was last answered */
     unsigned subscriptions; /* that have ended */
-    /* So many requests, of those up to that id, were answered by lines whose id was unreadable. */
+    /* How many replies had an unreadable id, and the highest id that they may have been for. */
     size_t lost_replies;
-    int64_t last_doubted_id;
+    int64_t last_suspect_id;
 };
 
 struct mcp_pending {
@@ -53,10 +55,12 @@ void mcp_client_tell(struct mcp_client *client, const char *method, const struct
 struct mcp_pending *mcp_pending_find(struct mcp_client *client, int64_t id);
 void mcp_pending_resolve(struct mcp_pending *pending, struct span result);
 void mcp_pending_fail(struct mcp_pending *pending, const struct mcp_failure *failure);
-/* Fails it shortly, unless that was only noise and a sound reply follows. */
+/*
+ * Fails the request shortly, unless the malformed message was only noise and a valid reply follows.
+ */
 void mcp_pending_suspect(struct mcp_pending *pending, const char *problem);
 
-/* A reply came, and it is not known to what: that shows once the other requests are answered. */
+/* Notes a reply with an unreadable id. Its request is known once the others have been answered. */
 void mcp_client_lose_reply(struct mcp_client *client);
 
 /* Returns `result` itself if it has no credential, else `out`; or an absent span without memory. */

@@ -67,7 +67,7 @@ static void attempt(struct mcp_client *client, const struct mcp_query *query,
     on_closed(client, &(struct mcp_failure){MCP_UNREACHABLE, error.message});
 }
 
-/* The newest that we know in a list of names, up to `most`. */
+/* The newest revision that we know in a list of names, up to `most`. */
 static enum mcp_revision newest_in(struct span list, enum mcp_revision most)
 {
     enum mcp_revision newest = MCP_REVISION_UNKNOWN;
@@ -157,7 +157,9 @@ static void on_handshake(void *owner, struct span result)
     buf_append(&text, SPAN("{}"));
     jsonrpc_end(&text);
     mcp_client_tell(client, method, &text);
-    /* Over HTTP, a request could overtake that message. */
+    /*
+     * Over HTTP a request could overtake the notification, so the transport reports its delivery.
+     */
     if (!client->transport->remote)
         become_ready(client);
 }

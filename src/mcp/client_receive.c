@@ -45,7 +45,7 @@ static void take_reply(struct mcp_client *client, const struct jsonrpc_message *
         mcp_pending_fail(pending, &shapeless);
 }
 
-/* We declare no capabilities, so that all a server may ask is whether we are there. */
+/* We declare no capabilities, so `ping` is the only request that a server may send. */
 static void take_request(struct mcp_client *client, const struct jsonrpc_message *request)
 {
     AUTO_BUF struct buf reply = {0};
@@ -91,7 +91,7 @@ static bool is_broken_result(struct span text)
            (mentions(text, SPAN("\"jsonrpc\"")) || mentions(text, SPAN("\"content\"")));
 }
 
-/* Most such lines are a log that went to stdout, whose "id" is none of ours. */
+/* Takes a line that is not JSON-RPC. Most are a log that went to stdout, whose "id" is not ours. */
 static void take_garbage(struct mcp_client *client, struct span text, const char *problem)
 {
     struct jsonrpc_message found = jsonrpc_salvage(text);

@@ -4,9 +4,9 @@
 #include "mcp/http_internal.h"
 
 enum {
-    TELL_MS = 10000,      /* for a notification to be accepted */
-    FAREWELL_MS = 1000,   /* for what is still on its way when we close */
-    STREAM_END_MS = 1000, /* for a stream to end after its reply, which saves the connection */
+    NOTIFICATION_MS = 10000, /* for a notification to be accepted */
+    CLOSING_MS = 1000,       /* for messages that are still being sent when we close */
+    STREAM_END_MS = 1000,    /* for a stream to end after its reply, which saves the connection */
     MAX_TELLS = 1024,
 };
 
@@ -129,14 +129,14 @@ void mcp_remote_listen(struct remote *remote, enum mcp_revision revision)
     struct error ignored;
     remote->revision = revision;
     if (!remote->two_endpoints)
-        open_exchange(remote, LISTEN, revision, "GET", NULL, &ignored);
+        open_exchange(remote, FOR_STREAM, revision, "GET", NULL, &ignored);
 }
 
 static size_t count_tells(const struct remote *remote)
 {
     size_t count = 0;
     LIST_EACH(link, &remote->exchanges)
-        count += CONTAINER_OF(link, struct exchange, link)->purpose == TELL;
+        count += CONTAINER_OF(link, struct exchange, link)->purpose == FOR_NOTIFICATION;
     return count;
 }
 
@@ -146,8 +146,8 @@ static bool post(struct mcp_transport *transport, const struct mcp_outgoing *mes
     struct remote *remote = CONTAINER_OF(transport, struct remote, transport);
     if (!message->id && count_tells(remote) >= MAX_TELLS)
         return error_set(error, "too many messages are on their way");
-    struct exchange *exchange =
-        open_exchange(remote, message->id ? ASK : TELL, message->revision, "POST", message, error);
+    struct exchange *exchange = open_exchange(remote, message->id ? FOR_REQUEST : FOR_NOTIFICATION,
+                                              message->revision, "POST", message, error);
     if (!exchange)
         return false;
     struct span method = span_of(message->method);
@@ -155,7 +155,7 @@ static bool post(struct mcp_transport *transport, const struct mcp_outgoing *mes
     exchange->opens_session = span_is(method, "initialize");
     exchange->completes_handshake = span_is(method, "notifications/initialized");
     if (!message->id)
-        timer_start(exchange->timer, TELL_MS);
+        timer_start(exchange->timer, NOTIFICATION_MS);
     return true;
 }
 
@@ -166,7 +166,7 @@ static void forget(struct mcp_transport *transport, int64_t id, bool answered)
         struct exchange *exchange = CONTAINER_OF(link, struct exchange, link);
         if (exchange->id != id || exchange->retired)
             continue;
-        exchange->purpose = TELL;
+        exchange->purpose = FOR_NOTIFICATION;
         exchange->id = 0;
         if (answered && exchange->transfer)
             timer_start(exchange->timer, STREAM_END_MS);
@@ -179,7 +179,7 @@ static bool fall_back(struct mcp_transport *transport, struct error *error)
 {
     struct remote *remote = CONTAINER_OF(transport, struct remote, transport);
     remote->two_endpoints = true;
-    return open_exchange(remote, LISTEN, MCP_REVISION_UNKNOWN, "GET", NULL, error) != NULL;
+    return open_exchange(remote, FOR_STREAM, MCP_REVISION_UNKNOWN, "GET", NULL, error) != NULL;
 }
 
 static void leave(struct mcp_transport *transport, bool used)
@@ -188,11 +188,12 @@ static void leave(struct mcp_transport *transport, bool used)
     struct error ignored;
     transport->events = NULL;
     if (used && remote->session)
-        open_exchange(remote, TELL, remote->revision, "DELETE", NULL, &ignored);
+        open_exchange(remote, FOR_NOTIFICATION, remote->revision, "DELETE", NULL, &ignored);
     LIST_EACH(link, &remote->exchanges) {
         struct exchange *exchange = CONTAINER_OF(link, struct exchange, link);
-        if (used && exchange->purpose == TELL && !exchange->retired && !exchange->status)
-            timer_start(exchange->timer, FAREWELL_MS);
+        if (used && exchange->purpose == FOR_NOTIFICATION && !exchange->retired &&
+            !exchange->status)
+            timer_start(exchange->timer, CLOSING_MS);
         else
             mcp_exchange_retire(exchange);
     }
@@ -200,7 +201,7 @@ static void leave(struct mcp_transport *transport, bool used)
         timer_start(remote->timer, 0);
 }
 
-/* A second copy of one of these, from the config, would make the server refuse the request. */
+/* A second copy of a header that the transport sets would make the server refuse the request. */
 static bool is_ours(const char *header)
 {
     static const char *const names[] = {

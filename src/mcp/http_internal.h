@@ -17,14 +17,14 @@ struct remote {
     struct texts headers;       /* the config's */
     char *session;              /* NULL if the server gave none */
     enum mcp_revision revision; /* of that session */
-    unsigned generation;        /* counts sessions, to tell old news of an expiry */
-    bool two_endpoints;         /* HTTP+SSE: every reply comes on the one stream */
+    unsigned generation; /* counts sessions, so that the expiry of an earlier one is ignored */
+    bool two_endpoints;  /* HTTP+SSE: every reply comes on the one stream */
 };
 
 enum purpose {
-    ASK,    /* a POST that a reply must follow */
-    TELL,   /* a POST or DELETE that none does */
-    LISTEN, /* the GET for what the server says unasked */
+    FOR_REQUEST,      /* a POST of a request, which expects a reply */
+    FOR_NOTIFICATION, /* a POST or DELETE that expects no reply */
+    FOR_STREAM,       /* the GET for the server's own messages */
 };
 
 /* One message's HTTP request, and those that resume its stream. Only its timer frees it. */
@@ -44,15 +44,15 @@ struct exchange {
     struct buf body;
     struct sse_reader events;
     bool resumed;
-    unsigned fruitless; /* requests in a row that have brought no event */
+    unsigned empty_polls; /* requests in a row that have brought no event */
     bool retired;
 };
 
 extern const struct http_handler mcp_exchange_handler;
 
-/* Ends its request, and has it freed from the loop. */
+/* Ends the exchange's HTTP request, and has the exchange freed from the loop. */
 void mcp_exchange_retire(struct exchange *exchange);
 /* Opens the stream for a legacy server's own messages. */
 void mcp_remote_listen(struct remote *remote, enum mcp_revision revision);
-/* When a stream has broken, or a message has taken too long to deliver. */
+/* Reports that a stream has broken, or that a message has taken too long to deliver. */
 void mcp_exchange_fail(struct exchange *exchange, const struct mcp_failure *failure);

@@ -8,7 +8,7 @@
 enum {
     MAX_ERROR_BODY = 64 * 1024,
     MAX_SESSION_ID = 8 * 1024,
-    MAX_RESUMPTIONS = 3, /* in a row, that bring nothing */
+    MAX_RESUMPTIONS = 3, /* in a row, that bring no event */
     DEFAULT_RETRY_MS = 1000,
     MAX_RETRY_MS = 60000,
 };
@@ -29,12 +29,15 @@ void mcp_exchange_fail(struct exchange *exchange, const struct mcp_failure *fail
     mcp_exchange_retire(exchange);
     if (!transport->events)
         return;
-    if (exchange->purpose == ASK) {
+    if (exchange->purpose == FOR_REQUEST) {
         transport->events->on_failure(transport->owner, exchange->id, failure);
-    } else if (exchange->purpose == LISTEN && remote->two_endpoints) {
+    } else if (exchange->purpose == FOR_STREAM && remote->two_endpoints) {
         transport->events->on_closed(transport->owner, failure);
     } else if (exchange->completes_handshake && exchange->generation == remote->generation) {
-        /* Even if the server did not like it: the next request will say why. */
+        /*
+         * The handshake goes on even if the server refused the notification: the next request will
+         * say why.
+         */
         mcp_remote_listen(remote, exchange->revision);
         transport->events->on_initialized(transport->owner);
     }
@@ -46,7 +49,10 @@ static void fail_with(struct exchange *exchange, enum mcp_fault fault, const cha
                                                       .status = exchange->status});
 }
 
-/* Later requests go there. The config's headers go with them, so the origin must be the same. */
+/*
+ * Sends later requests to `location`. The config's headers go with them, so the origin must be the
+ * same.
+ */
 static bool move(struct remote *remote, struct span location)
 {
     char *url = http_redirect_within_origin(remote->url, location);
@@ -102,7 +108,7 @@ static void on_body(void *owner, struct span bytes)
         struct sse_event event;
         while (!exchange->retired && transport->events &&
                sse_next(&exchange->events, &bytes, &event)) {
-            exchange->fruitless = 0;
+            exchange->empty_polls = 0;
             take_event(exchange, &event);
         }
     } else if (succeeded(exchange) || exchange->body.size < MAX_ERROR_BODY) {
@@ -115,23 +121,24 @@ static void on_body(void *owner, struct span bytes)
                           &(struct mcp_failure){MCP_TOO_LONG, "it sent a reply that is too long"});
 }
 
-/* A server may set the pace at which it is polled, but one that says nothing is asked ever less. */
-static double retry_delay_ms(long wish_ms, unsigned fruitless)
+/* A server may set the delay between polls, but we back off from one that sends no events. */
+static double retry_delay_ms(long asked_ms, unsigned empty_polls)
 {
-    double wish = wish_ms ? fmin((double)wish_ms, MAX_RETRY_MS) : DEFAULT_RETRY_MS;
-    return fmax(wish, mcp_back_off_ms(fruitless));
+    double delay = asked_ms ? fmin((double)asked_ms, MAX_RETRY_MS) : DEFAULT_RETRY_MS;
+    return fmax(delay, mcp_back_off_ms(empty_polls));
 }
 
 /* A legacy stream that has ended goes on with a GET, which sends no message a second time. */
 static bool resume_later(struct exchange *exchange)
 {
     const struct remote *remote = exchange->remote;
-    bool may_resume = exchange->purpose == LISTEN ||
-                      (exchange->purpose == ASK && exchange->events.last_id.size &&
-                       !mcp_is_modern(exchange->revision) && exchange->fruitless < MAX_RESUMPTIONS);
+    bool may_resume =
+        exchange->purpose == FOR_STREAM ||
+        (exchange->purpose == FOR_REQUEST && exchange->events.last_id.size &&
+         !mcp_is_modern(exchange->revision) && exchange->empty_polls < MAX_RESUMPTIONS);
     if (!may_resume || remote->two_endpoints || exchange->generation != remote->generation)
         return false;
-    double delay = retry_delay_ms(exchange->events.retry_ms, ++exchange->fruitless);
+    double delay = retry_delay_ms(exchange->events.retry_ms, ++exchange->empty_polls);
     exchange->resumed = true;
     sse_restart(&exchange->events);
     buf_free(&exchange->body);
@@ -139,7 +146,10 @@ static bool resume_later(struct exchange *exchange)
     return true;
 }
 
-/* A body with a request's id comes from past the transport, where the call may have had effects. */
+/*
+ * Whether a 400's body says that the session is unknown. A body with a request's id comes from the
+ * server's handler, where the call may have had effects, and so does not count.
+ */
 static bool complains_of_session(const struct buf *body)
 {
     static const char *const complaints[] = {
@@ -153,16 +163,16 @@ static bool complains_of_session(const struct buf *body)
     return false;
 }
 
-/* 404 is the rule. Servers modelled on the SDKs' examples say it with a 400 and in words. */
+/* The specification asks for 404. Servers modelled on the SDKs' examples send 400 and a message. */
 static bool session_expired(const struct exchange *exchange)
 {
     const struct remote *remote = exchange->remote;
     bool had_session = remote->session || exchange->generation != remote->generation;
     /* To a first GET, 404 only means that the server has no such route. */
-    bool telling = exchange->purpose == LISTEN
-                       ? exchange->resumed
-                       : exchange->purpose == ASK && !exchange->opens_session;
-    return had_session && telling &&
+    bool is_conclusive = exchange->purpose == FOR_STREAM
+                             ? exchange->resumed
+                             : exchange->purpose == FOR_REQUEST && !exchange->opens_session;
+    return had_session && is_conclusive &&
            (exchange->status == 404 ||
             (exchange->status == 400 && complains_of_session(&exchange->body)));
 }
@@ -174,7 +184,7 @@ static void drop_session(struct remote *remote)
     remote->generation++;
     LIST_EACH(link, &remote->exchanges) {
         struct exchange *exchange = CONTAINER_OF(link, struct exchange, link);
-        if (exchange->purpose == LISTEN)
+        if (exchange->purpose == FOR_STREAM)
             mcp_exchange_retire(exchange);
     }
     remote->transport.events->on_expired(remote->transport.owner);
@@ -207,11 +217,11 @@ static void end_with_status(struct exchange *exchange)
 static void end_with_document(struct exchange *exchange)
 {
     const struct mcp_transport *transport = &exchange->remote->transport;
-    if (exchange->purpose == ASK && exchange->remote->two_endpoints) {
+    if (exchange->purpose == FOR_REQUEST && exchange->remote->two_endpoints) {
         mcp_exchange_retire(exchange);
         return;
     }
-    if (exchange->purpose == ASK)
+    if (exchange->purpose == FOR_REQUEST)
         transport->events->on_message(transport->owner, buf_span(&exchange->body));
     if (!exchange->retired)
         fail_with(exchange, MCP_MALFORMED, "its response is not a reply to the request");

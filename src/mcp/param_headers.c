@@ -29,7 +29,7 @@ static bool reads_as(struct span json, const char *words)
     return scan_string(json, &text) && is_one_of(buf_span(&text), words);
 }
 
-/* One of the three types, by itself or in a list with "null". */
+/* Whether `type` is string, integer or boolean, by itself or in a list with "null". */
 static bool fits_a_header(struct span type)
 {
 
@@ -59,7 +59,7 @@ static bool check_mark(struct check *check, struct span mark, struct span schema
 
 static bool check_schema(struct check *check, struct span schema, bool reachable, int depth);
 
-/* `schemas` is a list of them, or an object whose keys are names. */
+/* `schemas` is an array of schemas, or an object of them. */
 static bool check_each(struct check *check, struct span schemas, bool reachable, int depth)
 {
     struct span item;

@@ -43,7 +43,7 @@ static inline bool mcp_is_modern(enum mcp_revision revision)
 /* Such as "2025-11-25"; NULL for MCP_REVISION_UNKNOWN. */
 const char *mcp_revision_name(enum mcp_revision revision);
 enum mcp_revision mcp_revision_named(struct span name);
-/* The same from a JSON string. */
+/* Reads a revision from a JSON string. */
 enum mcp_revision mcp_revision_read(struct span json);
 
 /* The values of Mcp-Name and Mcp-Param-* headers: in base64, if HTTP would not keep them intact. */

@@ -103,7 +103,7 @@ static void end_with_result(struct mcp_request *request, const char *type, struc
         emit_item(&message);
     buf_append(&message, span_after(result, 1));
     jsonrpc_end(&message);
-    /* An empty result is what is left of one that ran out of memory. */
+    /* `result` is empty only if writing it ran out of memory. */
     if (message.failed || result.size == 0)
         mcp_request_fail(request, JSONRPC_INTERNAL_ERROR, "out of memory");
     else

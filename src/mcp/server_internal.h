@@ -48,7 +48,7 @@ void mcp_question_answer(struct mcp_question *question, struct span answer);
 /* NULL if memory ran out. `meta` is the `_meta` of its params. */
 struct mcp_request *mcp_request_new(struct mcp_server *server, struct mcp_batch *batch,
                                     struct span id, struct span meta);
-/* Ends it with no reply, and tells the service if the request is the service's. */
+/* Ends the request with no reply, and tells the service if the service had it. */
 void mcp_request_cancel(struct mcp_request *request);
 
 /* Sends a notification or a request, unless writing it ran out of memory. */

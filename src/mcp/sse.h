@@ -5,7 +5,7 @@
 
 struct sse_reader {
     struct buf last_id; /* for Last-Event-ID; empty if there has been none */
-    long retry_ms;      /* the server's wish, or 0 */
+    long retry_ms;      /* the delay that the server asked for, or 0 */
 
     struct buf line, type, data, id;
     bool started, after_return, delivered;
@@ -21,6 +21,8 @@ struct sse_event {
 bool sse_next(struct sse_reader *reader, struct span *input, struct sse_event *event);
 /* The bytes held for the event that is incomplete, or SIZE_MAX if memory ran out. */
 size_t sse_held(const struct sse_reader *reader);
-/* Drops that event, to read another connection's stream. The id and the retry time stay. */
+/*
+ * Drops the incomplete event, to read another connection's stream. The id and the retry time stay.
+ */
 void sse_restart(struct sse_reader *reader);
 void sse_free(struct sse_reader *reader);

@@ -9,7 +9,7 @@
 #include "mcp/transport.h"
 
 enum {
-    LAST_WORDS_MS = 500, /* from the first sign of a server's end until it is reported */
+    EXIT_REPORT_MS = 500, /* from the first sign of a server's end until it is reported */
     BEFORE_TERM_MS = 300,
     BEFORE_KILL_MS = 700,
     KEPT_STDERR = 16 * 1024,
@@ -19,9 +19,9 @@ enum {
 
 enum phase {
     RUNNING,
-    ENDING,     /* by its own doing */
-    ASKED,      /* we have closed its stdin */
-    TERMINATED, /* and sent SIGTERM */
+    ENDING,       /* it has begun to exit by itself */
+    STDIN_CLOSED, /* we have closed its stdin */
+    TERMINATED,   /* and sent SIGTERM */
 };
 
 struct child {
@@ -34,9 +34,9 @@ struct child {
     struct process_exit ending;
     struct buf error_tail;
 
-    size_t searched; /* how much of the output is known to hold no line ending */
-    bool skipping;   /* inside a line that is too long */
-    bool blamed;     /* it is known which request that line answers */
+    size_t searched;  /* how much of the output is known to hold no line ending */
+    bool skipping;    /* inside a line that is too long */
+    bool is_reported; /* the request that the long line answers has been failed */
 };
 
 static void destroy(struct child *child)
@@ -66,7 +66,7 @@ static void on_timer(void *owner)
     struct child *child = owner;
     if (child->phase == ENDING) {
         report_end(child);
-    } else if (child->phase == ASKED && !child->exited) {
+    } else if (child->phase == STDIN_CLOSED && !child->exited) {
         child->phase = TERMINATED;
         process_signal(child->process, SIGTERM);
         timer_start(child->timer, BEFORE_KILL_MS);
@@ -80,7 +80,7 @@ static void note_end(struct child *child)
 {
     if (child->phase == RUNNING) {
         child->phase = ENDING;
-        timer_start(child->timer, LAST_WORDS_MS);
+        timer_start(child->timer, EXIT_REPORT_MS);
     }
     if (child->exited && (child->phase != ENDING || (child->output_ended && child->errors_ended)))
         timer_start(child->timer, 0);
@@ -123,7 +123,7 @@ static size_t on_errors(void *owner, struct span text)
     buf_append(tail, text);
     if (tail->size <= KEPT_STDERR)
         return text.size;
-    /* Never within a word: half a secret would not be known for one. */
+    /* The tail is never cut within a word, since half a secret could not be redacted. */
     size_t start = tail->size - KEPT_STDERR;
     start += strcspn(tail->data + start, " \t\r\n");
     buf_remove(tail, 0, start + strspn(tail->data + start, " \t\r\n"));
@@ -131,18 +131,18 @@ static size_t on_errors(void *owner, struct span text)
 }
 
 /* `part` is the start of a line that is too long, or else the members that end it. */
-static void blame_long_line(struct child *child, struct span part)
+static void fail_long_reply(struct child *child, struct span part)
 {
     static const struct mcp_failure failure = {MCP_TOO_LONG, "it sent a reply that is too long"};
     struct jsonrpc_message message = jsonrpc_salvage(part);
     int64_t id;
-    child->blamed = message.method.data || message.id.data;
+    child->is_reported = message.method.data || message.id.data;
     if (!message.method.data && scan_integer(message.id, &id))
         child->transport.events->on_failure(child->transport.owner, id, &failure);
 }
 
 /* The TypeScript SDK puts the id after the result, which ends with the last inner brace. */
-static void blame_by_end(struct child *child, struct span line)
+static void fail_by_trailing_id(struct child *child, struct span line)
 {
     if (line.size > KEPT_OF_LONG_LINE)
         line = span_after(line, line.size - KEPT_OF_LONG_LINE);
@@ -152,7 +152,7 @@ static void blame_by_end(struct child *child, struct span line)
         return;
     AUTO_BUF struct buf members = {0};
     buf_printf(&members, "{%.*s", (int)(outer - inner), inner + 1);
-    blame_long_line(child, buf_span(&members));
+    fail_long_reply(child, buf_span(&members));
 }
 
 static void take_line(struct child *child, struct span line)
@@ -160,12 +160,12 @@ static void take_line(struct child *child, struct span line)
     /* The line may be one read past the limit, which is harmless. */
     if (!child->skipping)
         child->transport.events->on_message(child->transport.owner, line);
-    else if (!child->blamed)
-        blame_by_end(child, line);
+    else if (!child->is_reported)
+        fail_by_trailing_id(child, line);
     child->skipping = false;
 }
 
-/* Not by `on_line`, which would drop the end of a long line unseen. */
+/* Splits lines itself, since a channel's `on_line` would drop the end of a long line unseen. */
 static size_t on_output(void *owner, struct span output)
 {
     struct child *child = owner;
@@ -182,7 +182,7 @@ static size_t on_output(void *owner, struct span output)
         return output.size;
     if (!child->skipping && rest.size > child->transport.max_message) {
         child->skipping = true;
-        blame_long_line(child, rest);
+        fail_long_reply(child, rest);
     }
     if (child->skipping && rest.size > KEPT_OF_LONG_LINE)
         rest = span_after(rest, rest.size - KEPT_OF_LONG_LINE);
@@ -200,14 +200,14 @@ static bool send_line(struct mcp_transport *transport, const struct mcp_outgoing
     return true;
 }
 
-/* Its output is still drained meanwhile, so that it can say goodbye without a SIGPIPE. */
+/* The server's output is still drained meanwhile, so that it can exit without a SIGPIPE. */
 static void stop(struct mcp_transport *transport, bool used)
 {
     struct child *child = CONTAINER_OF(transport, struct child, transport);
     transport->events = NULL;
     channel_close(child->input);
     child->input = NULL;
-    child->phase = ASKED;
+    child->phase = STDIN_CLOSED;
     timer_start(child->timer, used && !child->exited ? BEFORE_TERM_MS : 0);
 }
 

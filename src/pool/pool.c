@@ -14,21 +14,21 @@ struct pool *pool_open(uv_loop_t *loop, const struct pool_options *options, stru
         return NULL;
     }
     *pool = (struct pool){.loop = loop, .options = *options};
-    list_init(&pool->spent);
+    list_init(&pool->released);
     uv_idle_init(loop, &pool->spinner);
     pool->spinner.data = pool;
-    bool has_lines = true;
+    bool has_supplies = true;
     for (enum flavor flavor = 0; flavor < FLAVOR_COUNT; flavor++)
-        has_lines &= supply_init(&pool->lines[flavor], pool, flavor);
+        has_supplies &= supply_init(&pool->supplies[flavor], pool, flavor);
     error_no_memory(error);
     pool->worker_path = options->worker_path ? strdup(options->worker_path) : locate_worker(error);
-    pool->tidy_timer = timer_new(loop, supply_tidy, pool);
+    pool->maintenance_timer = timer_new(loop, supply_maintain, pool);
     pool->shrink_timer = timer_new(loop, supply_shrink, pool);
-    if (!has_lines || !pool->worker_path || !pool->tidy_timer || !pool->shrink_timer) {
+    if (!has_supplies || !pool->worker_path || !pool->maintenance_timer || !pool->shrink_timer) {
         pool_close(pool);
         return NULL;
     }
-    timer_start(pool->tidy_timer, 0);
+    timer_start(pool->maintenance_timer, 0);
     return pool;
 }
 
@@ -42,7 +42,7 @@ void pool_close(struct pool *pool)
     if (!pool)
         return;
     supply_close(pool);
-    timer_free(pool->tidy_timer);
+    timer_free(pool->maintenance_timer);
     timer_free(pool->shrink_timer);
     free(pool->worker_path);
     uv_close((uv_handle_t *)&pool->spinner, on_closed);
@@ -51,10 +51,11 @@ void pool_close(struct pool *pool)
 struct pool_stats pool_stats(const struct pool *pool)
 {
     struct pool_stats stats = pool->stats;
-    for (const struct line *line = pool->lines; line < pool->lines + FLAVOR_COUNT; line++) {
-        stats.idle += line->idle.count + line->restored.count;
-        stats.starting += supply_count(line) - line->idle.count;
-        stats.waiting += line->waiting.count;
+    for (const struct supply *supply = pool->supplies; supply < pool->supplies + FLAVOR_COUNT;
+         supply++) {
+        stats.idle += supply->idle.count + supply->restored.count;
+        stats.starting += supply_count(supply) - supply->idle.count;
+        stats.waiting += supply->waiting.count;
     }
     return stats;
 }
@@ -65,7 +66,7 @@ struct lease *pool_lease(struct pool *pool, enum flavor flavor, const struct lea
     return pool_lease_among(pool, flavor, "", handler, owner, error);
 }
 
-struct lease *pool_lease_among(struct pool *pool, enum flavor flavor, const char *kin,
+struct lease *pool_lease_among(struct pool *pool, enum flavor flavor, const char *reuse_key,
                                const struct lease_handler *handler, void *owner,
                                struct error *error)
 {
@@ -77,14 +78,14 @@ struct lease *pool_lease_among(struct pool *pool, enum flavor flavor, const char
             pool->options.max, pool->options.queue);
         return NULL;
     }
-    struct lease *lease = malloc(sizeof *lease + strlen(kin) + 1);
+    struct lease *lease = malloc(sizeof *lease + strlen(reuse_key) + 1);
     if (!lease) {
         error_no_memory(error);
         return NULL;
     }
-    *lease = (struct lease){.line = &pool->lines[flavor], .handler = handler, .owner = owner};
+    *lease = (struct lease){.supply = &pool->supplies[flavor], .handler = handler, .owner = owner};
     list_init(&lease->link);
-    memcpy(lease->kin, kin, strlen(kin) + 1);
+    memcpy(lease->reuse_key, reuse_key, strlen(reuse_key) + 1);
     supply_serve(lease);
     return lease;
 }
@@ -96,11 +97,11 @@ bool lease_is_ready(const struct lease *lease)
 
 static void end_lease(struct lease *lease, bool may_return)
 {
-    uv_idle_stop(&lease->line->pool->spinner);
+    uv_idle_stop(&lease->supply->pool->spinner);
     if (lease->worker)
         supply_take_back(lease->worker, may_return);
     else if (!list_empty(&lease->link))
-        dequeue(&lease->line->waiting, &lease->link);
+        dequeue(&lease->supply->waiting, &lease->link);
     free(lease);
 }
 
@@ -118,7 +119,7 @@ void lease_release_later(struct lease *lease)
 
 void lease_release_clean(struct lease *lease)
 {
-    end_lease(lease, lease->kin[0] != '\0');
+    end_lease(lease, lease->reuse_key[0] != '\0');
 }
 
 bool pool_resets(const struct pool *pool)
@@ -135,9 +136,9 @@ static void on_spin(uv_idle_t *spinner)
 
 void lease_send(struct lease *lease, const struct frame *frames, size_t count)
 {
-    struct pool *pool = lease->line->pool;
+    struct pool *pool = lease->supply->pool;
     worker_send(lease->worker, frames, count);
-    if (!supply_is_rushed(pool) && spin_start(&pool->spin))
+    if (!supply_is_saturated(pool) && spin_start(&pool->spin))
         uv_idle_start(&pool->spinner, on_spin);
 }
 

@@ -32,14 +32,14 @@ void pool_close(struct pool *pool);
 struct pool_stats pool_stats(const struct pool *pool);
 
 enum lease_loss {
-    LOSS_NO_WORKER, /* none could be made */
-    LOSS_UNUSED,    /* it died before it read anything, so another can take its place */
-    LOSS_CRASH,     /* it died, or `admit` refused a frame */
+    LOSS_NO_WORKER, /* no worker could be made */
+    LOSS_UNUSED,    /* the worker died before it read anything, so another can take its place */
+    LOSS_CRASH,     /* the worker died, or `admit` refused a frame */
 };
 
 /* Called from the loop only. The owner may release the lease inside any of them. */
 struct lease_handler {
-    /* A lease that was not ready at once now is. */
+    /* The lease now has its worker. Not called if it had one from the start. */
     void (*on_ready)(void *owner);
     /* Judges a header before its body is awaited, maybe twice. False kills the worker. */
     bool (*admit)(void *owner, const struct frame_header *header);
@@ -53,10 +53,11 @@ struct lease_handler {
 struct lease *pool_lease(struct pool *pool, enum flavor flavor, const struct lease_handler *handler,
                          void *owner, struct error *error);
 /*
- * For a pool that resets. The worker may have served earlier leases that gave the same `kin`, and
- * after lease_release_clean it may serve later ones. Their setups must have the same limits.
+ * Claims a worker from a pool that resets. The worker may have served earlier leases with the same
+ * `reuse_key`, and after lease_release_clean it may serve later ones. Their setups must have the
+ * same limits.
  */
-struct lease *pool_lease_among(struct pool *pool, enum flavor flavor, const char *kin,
+struct lease *pool_lease_among(struct pool *pool, enum flavor flavor, const char *reuse_key,
                                const struct lease_handler *handler, void *owner,
                                struct error *error);
 bool pool_resets(const struct pool *pool);
@@ -64,9 +65,9 @@ bool pool_resets(const struct pool *pool);
 bool lease_is_ready(const struct lease *lease);
 /* Gives up the claim and destroys the worker. */
 void lease_release(struct lease *lease);
-/* The same, for one that makes way for a new lease, whose work its end must not hold up. */
+/* Releases a lease that makes way for a new one. The kill is put off, so as not to delay that. */
 void lease_release_later(struct lease *lease);
-/* The same, from the frame that brought a run's value. */
+/* Releases a lease from the frame that brought a run's value. The worker may then be reused. */
 void lease_release_clean(struct lease *lease);
 
 /* For a ready lease. The frames go in one write, and the first ever sent is FRAME_SETUP. */

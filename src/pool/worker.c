@@ -21,7 +21,7 @@ static bool admit(struct worker *worker, const struct frame_header *header)
     if (header->kind == FRAME_BROKEN)
         return header->json_size == 0 && header->bytes_size <= MAX_BROKEN_BYTES;
     if (!worker->ready)
-        /* A frame that it has not read would be taken for the next run's. */
+        /* A reset worker must have read every frame, or the next run would get the rest. */
         return header->kind == FRAME_READY && frame_size(header) == sizeof *header &&
                header->id == worker->frames_sent;
     return worker->user->admit(worker->user_owner, header);
@@ -35,11 +35,11 @@ static void deliver(struct worker *worker, const struct frame *frame)
         worker->user->on_frame(worker->user_owner, frame);
     } else {
         worker->ready = true;
-        worker->has_spoken = false;
+        worker->has_written = false;
         worker->frames_sent = 0;
-        /* Once it has run guest code, its own word is worth nothing. */
+        /* A worker that has run guest code cannot be trusted to report its own CPU time. */
         worker->cpu_ms_when_ready =
-            worker->kin ? clock_read_ms(worker->cpu_clock) : frame->target / 1000.0;
+            worker->reuse_key ? clock_read_ms(worker->cpu_clock) : frame->target / 1000.0;
         worker->handler->on_ready(worker);
     }
 }
@@ -48,7 +48,7 @@ static size_t on_data(void *owner, struct span input)
 {
     struct worker *worker = owner;
     struct span rest = input;
-    worker->has_spoken = worker->ready;
+    worker->has_written = worker->ready;
     for (struct frame_header header; !worker->problem[0] && frame_peek(rest, &header);) {
         if (worker->ready && !worker->user)
             return input.size;
@@ -85,7 +85,7 @@ static void on_channel_end(void *owner, int cause)
     worker->channel_ended = true;
     /* The kernel reports either error only if the worker had not read all that we wrote. */
     bool left_unread = cause == EPIPE || cause == ECONNRESET;
-    worker->died_unused = !worker->frames_sent || (left_unread && !worker->has_spoken);
+    worker->died_unused = !worker->frames_sent || (left_unread && !worker->has_written);
     process_signal(worker->process, SIGKILL);
     report_if_gone(worker);
 }
@@ -129,7 +129,7 @@ void worker_close(struct worker *worker)
     list_remove(&worker->link);
     process_free(worker->process);
     channel_close(worker->channel);
-    free(worker->kin);
+    free(worker->reuse_key);
     free(worker);
 }
 
@@ -158,7 +158,7 @@ void worker_send(struct worker *worker, const struct frame *frames, size_t count
 
 double worker_cpu_ms(const struct worker *worker)
 {
-    /* Once it is reaped, its id and so its clock may be another process's. */
+    /* Once the worker is reaped, its pid and so its clock may be another process's. */
     double total = worker->exited ? 0 : clock_read_ms(worker->cpu_clock);
     return total > worker->cpu_ms_when_ready ? total - worker->cpu_ms_when_ready : 0;
 }

@@ -7,25 +7,25 @@
 #include "base/process.h"
 #include "pool/pool.h"
 
-struct line;
+struct supply;
 struct worker;
 
 /* How a worker tells the pool what becomes of it. Called from the loop only. */
 struct worker_handler {
     void (*on_ready)(struct worker *worker);
-    /* It is dead, and all that it wrote has been delivered. */
+    /* The worker is dead, and all that it wrote has been delivered. */
     void (*on_gone)(struct worker *worker, enum lease_loss loss, const char *why);
 };
 
 struct worker {
-    /* The pool's. */
+    /* Set by the pool. */
     struct list link;
-    struct line *line;
+    struct supply *supply;
     struct lease *lease;
-    bool is_spent;
-    char *kin; /* of the runs that it has served; NULL if it is new */
+    bool is_released;
+    char *reuse_key; /* of the runs that it has served; NULL if it is new */
 
-    /* Who gets its frames. Without a handler they are dropped. */
+    /* Who gets the worker's frames. Without a handler they are dropped. */
     const struct lease_handler *user;
     void *user_owner;
 
@@ -35,7 +35,7 @@ struct worker {
     clockid_t cpu_clock;
     double cpu_ms_when_ready;
     uint32_t frames_sent; /* since it was ready */
-    bool ready, has_spoken, channel_ended, exited, died_unused;
+    bool ready, has_written, channel_ended, exited, died_unused;
     struct process_exit ending;
     char problem[256]; /* why we killed it, or why it gave up */
 };
@@ -43,12 +43,12 @@ struct worker {
 /* Takes both descriptors, and kills the process on failure. */
 struct worker *worker_open(uv_loop_t *loop, pid_t pid, int channel, int pidfd,
                            const struct worker_handler *handler, struct error *error);
-/* Kills it. Not from inside one of its frames. */
+/* Kills the worker. Not from inside the handler of one of its frames. */
 void worker_close(struct worker *worker);
 
 void worker_send(struct worker *worker, const struct frame *frames, size_t count);
-/* If its next frame says that it has restored its boot image, `on_ready` is called again. */
+/* Calls `on_ready` again if the worker's next frame says that it has restored its boot image. */
 void worker_await_restoration(struct worker *worker);
 double worker_cpu_ms(const struct worker *worker);
-/* Whether a fault or the filter ended it, as happens when someone probes for a way out. */
+/* Whether a fault or the seccomp filter ended the worker, as happens in an attempt to escape. */
 bool worker_faulted(const struct worker *worker);

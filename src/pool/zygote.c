@@ -49,7 +49,7 @@ static void on_answer(void *owner, int events)
     ssize_t size = receive(watch_fd(zygote->control), &answer, fds);
     AUTO_CLOSE int channel = fds[0];
     AUTO_CLOSE int pidfd = fds[1];
-    /* A reset comes first, even if answers still wait behind it. */
+    /* ECONNRESET is reported first, even if answers are still queued behind it. */
     if (size < 0 && (errno == EAGAIN || errno == EINTR || errno == ECONNRESET))
         return;
 

@@ -12,7 +12,7 @@ struct zygote;
 struct zygote_handler {
     /* Hands over a new child of ours, with both descriptors. */
     void (*on_worker)(void *owner, pid_t pid, int channel, int pidfd);
-    /* It has died, or cannot fork. Close it: open requests will not be answered. */
+    /* The zygote has died, or cannot fork. Close it: open requests will not be answered. */
     void (*on_failure)(void *owner, const char *why);
 };
 
@@ -24,10 +24,10 @@ struct zygote_launch {
 
 struct zygote *zygote_open(uv_loop_t *loop, const struct zygote_launch *launch,
                            const struct zygote_handler *handler, void *owner, struct error *error);
-/* Its workers live on. */
+/* Ends the zygote. Its workers live on. */
 void zygote_close(struct zygote *zygote);
 
-/* False if it cannot take another request just now. */
+/* False if the zygote cannot take another request just now. */
 bool zygote_request(struct zygote *zygote, struct zygote_request request);
 /* Requests that are not answered yet, and all requests so far. */
 size_t zygote_open_requests(const struct zygote *zygote);

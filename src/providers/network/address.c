@@ -112,7 +112,7 @@ bool address_is_in(struct address address, struct address_range range)
 
 const char *address_restriction(struct address address)
 {
-    /* A gateway passes these on to the IPv4 address at their end. */
+    /* A NAT64 gateway passes these on to the IPv4 address in their last four bytes. */
     if (address_is_in(address, nat64))
         memcpy(address.bytes, all_ipv4.start.bytes, 12);
     for (size_t i = 0; i < COUNT_OF(ranges); i++)

@@ -16,7 +16,7 @@ enum redirect_mode {
     REDIRECT_ERROR,
 };
 
-/* All of it is the guest's own, and is copied. */
+/* Every field comes from the guest, and is copied. */
 struct outbound_request {
     const char *method, *url;
     const struct texts *headers; /* name, value, name, value... */

@@ -11,8 +11,8 @@ enum form {
     FORM_ATOM,
 };
 
-/* A union or an intersection in the making. */
-struct joint {
+/* A union or an intersection that is being built. */
+struct type_expression {
     enum form kind, form;
     struct buf text;
     size_t count;
@@ -23,6 +23,7 @@ struct joint {
 enum form form_atom(struct buf *out, const char *text);
 enum form form_unknown(struct buf *out);
 
-void joint_add(struct joint *joint, const struct buf *part, enum form form);
-/* Appends the whole, and frees the joint. */
-enum form joint_finish(struct joint *joint, struct buf *out);
+void type_expression_add(struct type_expression *expression, const struct buf *part,
+                         enum form form);
+/* Appends the whole type, frees the expression, and returns its form. */
+enum form type_expression_finish(struct type_expression *expression, struct buf *out);
