@@ -47,6 +47,7 @@ const UNSTEADY = {
 for (const [name, expression] of Object.entries(UNSTEADY)) {
   test(`replay repeats ${name}`, async (t) => {
     const { shop, host } = await setUp(t);
+    // The delays only vary the order of answers and timers. Every order must replay.
     shop.answer = (fn, input) =>
       input === 'fail'
         ? new Error('no')

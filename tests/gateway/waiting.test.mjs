@@ -108,11 +108,16 @@ test('a form shows the bytes that a call would send, beside its arguments', asyn
 });
 
 test('resume collects a run that outlasted its call', async (t) => {
-  const gateway = await connect(t, new Scratch(t), { flags: ['--patience-ms', '200'] });
-  const slow = await gateway.execute(
-    'console.log("begun"); await new Promise((done) => setTimeout(done, 700)); return 42',
-  );
+  const scratch = new Scratch(t);
+  scratch.write('work/other', '');
+  const config = { workspace: { root: 'work' } };
+  const gateway = await connect(t, scratch, { config, flags: ['--patience-ms', '200'] });
+  const slow = await gateway.execute(`import fs from 'node:fs';
+    console.log('begun');
+    while (!fs.existsSync('go')) await new Promise((done) => setTimeout(done, 50));
+    return 42`);
   assert.match(allText(slow), /still running/);
+  scratch.write('work/go', '');
   const outcome = await eventually(async () => {
     const text = allText(await gateway.resume(runIdIn(slow)));
     if (!text.includes('still running')) return text;

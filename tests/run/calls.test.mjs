@@ -20,10 +20,18 @@ test('calls overlap up to maxConcurrentOps, and the rest queue', async (t) => {
 
 test('answers reach their own calls, in whatever order they come', async (t) => {
   const { run } = await open(t);
-  const functions = { 's.after': (ms) => sleep(ms, ms) };
+  // Each run's three calls are answered last first, once all have arrived.
+  const reversing = () => {
+    const answers = [];
+    const answer = (given) =>
+      new Promise((resolve) => {
+        if (answers.unshift(() => resolve(given)) === 3) answers.forEach((each) => each());
+      });
+    return { 's.echo': answer };
+  };
   const results = await Promise.all(
     Array.from({ length: 20 }, (_, n) =>
-      run(`return Promise.all([30, 1, ${n}].map((ms) => s.after(ms)))`, { functions }),
+      run(`return Promise.all([30, 1, ${n}].map((n) => s.echo(n)))`, { functions: reversing() }),
     ),
   );
   results.forEach((result, n) => assert.deepEqual(result.value, [30, 1, n]));

@@ -28,6 +28,7 @@ test('a lock is awaited at the first use too, for longer than a server would be'
   locker.stdin.write("BEGIN EXCLUSIVE; SELECT 'locked';\n");
   await once(locker.stdout, 'data');
   const running = new Host(scratch.start(['rpc']), new Shop()).run('await shop.pay(1)');
+  // The lock must outlast the time that hutch gives a database server, and nothing signals that.
   await sleep(5000);
   locker.stdin.end();
   const { status, error } = await running;

@@ -76,6 +76,7 @@ describe('a list of tools', { concurrency: 3 }, () => {
   test('that is announced without end is not asked for without end', async (t) => {
     const scratch = new Scratch(t);
     const mock = mockServer(scratch, { tools: { a: {} }, announceAlways: true });
+    // Requests that are not sent give no signal, so they are counted over a fixed time.
     const code = 'await s.a(); await new Promise((done) => setTimeout(done, 500))';
     await scratch.value(code, { config: { mcpServers: { s: mock.entry } } });
     assert.ok(mock.received('tools/list').length < 20);
