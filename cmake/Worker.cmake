@@ -5,7 +5,7 @@ sources_in(worker_sources worker)
 list(FILTER worker_sources EXCLUDE REGEX "/worker/main\\.c$")
 add_library(worker_core OBJECT ${worker_sources} ${unit_table})
 # libc is named early so that its code lies beside the engine's, and not behind ICU's.
-set(worker_libraries worker_base quickjs m c seccomp nettle icu)
+set(worker_libraries worker_base quickjs m c seccomp nettle z icu)
 target_link_libraries(worker_core PRIVATE ${worker_libraries})
 target_link_options(worker_core PUBLIC -static-pie LINKER:--wrap=gettimeofday)
 

@@ -9,6 +9,7 @@ export type ProvidedUnits = Check<{
   freeze: typeof import('./language/freeze.unit.ts');
   input: typeof import('./input/input.unit.ts');
   leftovers: typeof import('./leftovers.unit.ts');
+  regional: typeof import('./intl/regional.unit.ts');
   sources: typeof import('./language/sources.unit.ts');
   values: typeof import('./values/values.unit.ts');
 }>;

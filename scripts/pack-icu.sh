@@ -7,7 +7,7 @@ set -euo pipefail
 PATH=$PATH:/usr/sbin
 system_archive=$(realpath "$1") recent_data=$(realpath "$2") output=$3
 
-UNUSED='\.(cnv|spp|cfu)$|^translit/|^(unames|cnvalias)\.icu$'
+UNUSED='\.(cnv|spp|cfu)$|^translit/|^unames\.icu$'
 RENEWED='^zone/|^(metaZones|timezoneTypes|windowsZones|zoneinfo64)\.res$'
 
 # adopt FILE: renames a package after its contents, as icupkg requires. Prints the name, such as icudt72.
@@ -34,7 +34,12 @@ icupkg --list "${system}l.dat" | grep -Ev "$UNUSED|$RENEWED" >kept.txt
 icupkg --list "${recent}l.dat" | grep -E "$RENEWED" >renewed.txt
 icupkg --destdir items --extract kept.txt "${system}l.dat"
 icupkg --destdir items --extract renewed.txt "${recent}l.dat"
-cat kept.txt renewed.txt >all.txt
+# TextDecoder's encodings, which guest/web/converters.unit.ts names, and the tables that those extend.
+icupkg --list "${system}l.dat" | grep -E '\.cnv$' | grep -E \
+  -e '^ibm-(866|878|91[2-5]|92[13]|1089|1168|5012|53(4[6-9]|5[04])|9005|944[7-9]|1373|1386)_' \
+  -e '^ibm-(943_P15A|1363_P11B)|^(euc-jp|gb18030|iso-8859_1[04]|macos-[07]_|windows-)' >converters.txt
+icupkg --destdir items --extract converters.txt "${system}l.dat"
+cat kept.txt renewed.txt converters.txt >all.txt
 icupkg --type l --sourcedir items --add all.txt new "${system}l.dat"
 
 mkdir -p "$(dirname "$output")"

@@ -26,6 +26,11 @@ const STAND_INS = {
   tr46: './web/url/lazy-idna.ts',
   'node:path': './node/path-for-packages.ts',
   'node:querystring': 'unenv/node/querystring',
+  'abort-controller': './node/stream-imports.ts',
+  buffer: './node/stream-imports.ts',
+  events: './node/stream-imports.ts',
+  'process/': './node/stream-imports.ts',
+  'string_decoder/': './node/stream-imports.ts',
 };
 
 const useStandIns = {
@@ -36,6 +41,36 @@ const useStandIns = {
         ? bundler.resolve(STAND_INS[name], { kind, resolveDir: guest })
         : undefined,
     );
+  },
+};
+
+/**
+ * Node's inspector asks the engine what is behind a Proxy, and so runs none of its traps. The
+ * packaged copy cannot, and has no hook for it. It is also of a later Node, which prints `Proxy(…)`.
+ */
+const INSPECTOR_EDITS = [
+  [
+    /getProxyDetails:\w+\.getProxyDetails,/g,
+    'getProxyDetails:loadUnit("proxy-details").proxyDetails,',
+  ],
+  [
+    /\$\{\w+\.stylize\("Proxy\(","special"\)\}(\$\{\w+\})\$\{\w+\.stylize\("\)","special"\)\}/g,
+    '$1',
+  ],
+];
+
+const revealProxies = {
+  name: 'proxies',
+  setup(bundler) {
+    bundler.onLoad({ filter: /node-inspect-extracted\/dist\/inspect\.js$/ }, ({ path: file }) => ({
+      contents: INSPECTOR_EDITS.reduce(
+        (text, [pattern, replacement]) => {
+          if (text.search(pattern) < 0) throw new Error(`${file} no longer has ${pattern}`);
+          return text.replace(pattern, replacement);
+        },
+        fs.readFileSync(file, 'utf8'),
+      ),
+    }));
   },
 };
 
@@ -69,7 +104,12 @@ const { metafile } = await build({
     js: '(function (module, loadUnit, loadNatives) { "use strict"; var require = loadUnit;',
   },
   footer: { js: '})' },
-  plugins: [keepUnitsApart, useStandIns, listBundled(path.join(output, 'bundled.json'))],
+  plugins: [
+    keepUnitsApart,
+    useStandIns,
+    revealProxies,
+    listBundled(path.join(output, 'bundled.json')),
+  ],
   metafile: true,
   logLevel: 'warning',
 });

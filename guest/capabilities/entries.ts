@@ -56,17 +56,26 @@ export interface RawStats {
   mtimeMs: number;
   ctimeMs: number;
   birthtimeMs: number;
+  /** Only if a link was followed on the way. */
+  realPath?: string;
 }
 
 export class Stats extends Entry {
   readonly inode: number;
   /** Milliseconds, as in @cloudflare/computer; Node has a Date here. */
   readonly mtime: number;
+  declare readonly mode: number;
+  readonly #realPath: string | undefined;
 
-  constructor(path: string, raw: RawStats) {
+  constructor(path: string, { realPath, ...raw }: RawStats) {
     super(lastPart(path), raw.mode);
+    this.#realPath = realPath;
     this.inode = raw.ino;
     this.mtime = Math.floor(raw.mtimeMs);
     Object.assign(this, raw);
+  }
+
+  get realPath(): string | undefined {
+    return this.#realPath;
   }
 }

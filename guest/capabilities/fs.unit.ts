@@ -1,77 +1,84 @@
 // node:fs and node:fs/promises. Each function comes as a promise, with a callback, and as ...Sync.
-import { copyAsync, copySync } from './copy.ts';
+import { defineLazy } from '../core/core.unit.ts';
+import { constants } from './arguments.ts';
+import { cp } from './copy.ts';
+import { descriptorFunctions, transferFunctions, type Transfer } from './descriptor-functions.ts';
 import { Dirent, Stats } from './entries.ts';
-import { constants, requests, type Request } from './requests.ts';
+import { FileHandle, fileStreams } from './file-handle.ts';
+import { pathFunctions } from './path-functions.ts';
+import { runAsync, runBlocking, type Steps } from './steps.ts';
 import { workspace } from './workspace.ts';
 
-type Prepare = (...args: unknown[]) => Request;
-type Callback = (error: unknown, result?: unknown) => void;
+// For the units that load later, which must share this one's classes and open files.
+export { Dirent };
+export { OpenFile } from './open-file.ts';
+export { describe, list } from './path-functions.ts';
 
-/** The host sends `errno` and `syscall` as data, and Node has them on the error itself. */
-function rethrow(thrown: unknown): never {
-  const error = thrown as Error & { data?: object; code?: string; syscall?: string };
-  Object.assign(error, error.data);
-  delete error.data;
-  if (error.code === 'EISDIR' && error.syscall === 'rm') error.code = 'ERR_FS_EISDIR';
-  throw error;
+type FileFunction<Result = unknown> = (...args: never[]) => Steps<Result>;
+type Callback = (error: unknown, ...results: unknown[]) => void;
+
+function* glob(patterns: unknown, options?: object): Steps<unknown[]> {
+  return yield* loadUnit<typeof import('./glob.unit.ts')>('glob').glob(patterns, options);
 }
 
-function withPromise(prepare: Prepare): (...args: unknown[]) => Promise<unknown> {
-  return (...args) => {
-    try {
-      const { operation, input, content, finish } = prepare(...args);
-      return workspace()
-        .call(operation, input, content)
-        .then(({ value, bytes }) => (finish ? finish(value, bytes) : value), rethrow);
-    } catch (error) {
-      return Promise.reject(error);
-    }
-  };
-}
-
-function withCallback(start: (...args: unknown[]) => Promise<unknown>) {
-  return (...args: unknown[]): Promise<unknown> | undefined => {
-    if (typeof args.at(-1) !== 'function') return start(...args);
-    const callback = args.pop() as Callback;
-    start(...args).then((result) => callback(null, result), callback);
-  };
-}
-
-function blocking(prepare: Prepare): (...args: unknown[]) => unknown {
-  return (...args) => {
-    const { operation, input, content, finish } = prepare(...args);
-    try {
-      const { value, bytes } = workspace().callSync(operation, input, content);
-      return finish ? finish(value, bytes) : value;
-    } catch (error) {
-      const mayBeMissing = (args[1] as { throwIfNoEntry?: boolean })?.throwIfNoEntry === false;
-      return mayBeMissing && (error as { code?: string }).code === 'ENOENT'
-        ? undefined
-        : rethrow(error);
-    }
+/** Without a callback it returns a promise. `spread` turns the result into the callback's arguments. */
+function withCallback<Result>(steps: FileFunction<Result>, spread: (result: Result) => unknown[]) {
+  return (...args: never[]): Promise<Result> | undefined => {
+    const callback = typeof args.at(-1) === 'function' ? (args.pop()! as Callback) : undefined;
+    const result = runAsync(steps(...args));
+    if (!callback) return result;
+    result.then((value) => callback(null, ...spread(value)), callback);
   };
 }
 
 function existsSync(path: unknown): boolean {
-  const files = workspace();
+  // Without a workspace the answer is an error that says how to get one, and not `false`.
+  workspace();
   try {
-    files.callSync('access', requests.access(path).input);
+    runBlocking(pathFunctions.access(path));
     return true;
   } catch {
     return false;
   }
 }
 
-export const promises: Record<string, unknown> = { constants };
-export const fs: Record<string, unknown> = { promises, constants, Dirent, Stats, existsSync };
+export const promises: Record<string, unknown> = {
+  constants,
+  open: async (...args: Parameters<typeof descriptorFunctions.open>) =>
+    new FileHandle(await runAsync(descriptorFunctions.open(...args))),
+  async *glob(patterns: unknown, options?: object) {
+    yield* await runAsync(glob(patterns, options));
+  },
+};
 
-for (const [name, prepare] of Object.entries(requests) as [string, Prepare][]) {
-  const start = withPromise(prepare);
-  promises[name] = start;
-  fs[name] = withCallback(start);
-  fs[`${name}Sync`] = blocking(prepare);
+export const fs: Record<string, unknown> = {
+  promises,
+  constants,
+  Dirent,
+  Stats,
+  existsSync,
+  createReadStream: (path: unknown, options?: object) =>
+    new (fileStreams().ReadStream)(path, options),
+  createWriteStream: (path: unknown, options?: object) =>
+    new (fileStreams().WriteStream)(path, options),
+};
+for (const name of ['ReadStream', 'WriteStream'] as const)
+  defineLazy(fs, name, () => fileStreams()[name]);
+
+const byPath: Record<string, FileFunction> = { ...pathFunctions, cp };
+for (const [name, steps] of Object.entries(byPath))
+  promises[name] = (...args: never[]) => runAsync(steps(...args));
+
+for (const [name, steps] of Object.entries<FileFunction>({
+  ...byPath,
+  ...descriptorFunctions,
+  glob,
+})) {
+  fs[name] = withCallback(steps, (result) => [result]);
+  fs[`${name}Sync`] = (...args: never[]) => runBlocking(steps(...args));
 }
 
-promises.cp = (...args: unknown[]) => copyAsync((name) => promises[name], args);
-fs.cp = withCallback(promises.cp as (...args: unknown[]) => Promise<unknown>);
-fs.cpSync = (...args: unknown[]) => copySync((name) => fs[`${name}Sync`], args);
+for (const [name, steps] of Object.entries<FileFunction<Transfer>>(transferFunctions)) {
+  fs[name] = withCallback(steps, (transfer) => transfer);
+  fs[`${name}Sync`] = (...args: never[]) => runBlocking(steps(...args))[0];
+}

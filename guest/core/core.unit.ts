@@ -9,7 +9,7 @@ import { rehearse } from './rehearsal.ts';
 import { timers } from './timers.ts';
 import { toPlain } from './values.ts';
 
-export { defineHidden } from './builtins.ts';
+export { defineHidden, defineVisible } from './builtins.ts';
 export { configureConsole, indentLogs, writeLog } from './console.ts';
 export { exitRun } from './ending.ts';
 export { errors, explainError } from './errors.ts';

@@ -28,6 +28,13 @@ const RETURN_MAIN = "\nconst $main = typeof main === 'function' ? main : undefin
 
 let program: Program | undefined;
 
+let directive = '';
+
+/** Compiles every later program as if it began with `"use strict"`. */
+export function makeProgramsStrict(): void {
+  directive = '"use strict";';
+}
+
 export const currentProgram = (): Program | undefined => program;
 
 export function forgetProgram(): void {
@@ -74,7 +81,9 @@ function liftImports(code: string, outline: Outline): [body: string, imports: st
 
 function compileBody(base: Program, isModule: boolean, ending?: Insertion): Start {
   const { code, outline } = base;
-  const opening = isModule ? 'export default async function () {' : '(async function () {';
+  const opening = isModule
+    ? 'export default async function () {'
+    : `(async function () {${directive}`;
   const insertions: Insertion[] = [[0, opening]];
   if (ending) insertions.push(ending);
   if (!isModule) {

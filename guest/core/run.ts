@@ -13,7 +13,7 @@ import {
 import { host, type Frame } from './host.ts';
 import { onFrame, onTurnEnd, onUncaught } from './loop.ts';
 import { installNamespaces, type NamespaceInfo } from './namespaces.ts';
-import { readProgram } from './program.ts';
+import { makeProgramsStrict, readProgram } from './program.ts';
 import { lazyUnit } from './units.ts';
 import { untag } from './values.ts';
 
@@ -22,6 +22,9 @@ interface StartMessage extends LogSettings, EndingSettings {
   input?: unknown;
   inputTagged?: true;
   freeze?: true;
+  strict?: true;
+  timeZone?: string;
+  locale?: string;
   namespaces: NamespaceInfo[];
 }
 
@@ -37,6 +40,8 @@ async function start(frame: Frame): Promise<void> {
     const message = frame.value as StartMessage;
     configureEnding(message);
     configureConsole(message);
+    if (message.timeZone || message.locale) lazyUnit('regional').configureRegional(message);
+    if (message.strict) makeProgramsStrict();
     const input = untag(message.input, message.inputTagged === true);
     defineHidden(globalThis, 'input', input);
     installNamespaces(message.namespaces);

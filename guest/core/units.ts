@@ -57,6 +57,7 @@ export interface Units {
   freeze: { freezePrototypes(): void };
   input: { findFault(input: unknown, rules: InputRules, onlyKeys: boolean): string | undefined };
   leftovers: { describeLeftovers(work: DroppedWork, unread: UnreadContent): object };
+  regional: { configureRegional(settings: { timeZone?: string; locale?: string }): void };
   sources: { compileSource(text: string, name: string): object };
   values: {
     toPlain(value: object): unknown;

@@ -79,7 +79,7 @@ export function localeCompare(a: unknown, b: unknown, locales: unknown, options:
   if (locales !== undefined || options !== undefined) {
     return compare(planFor(locales, options).handle, a, b);
   }
-  return compare((usual ??= icuText.openCollator('en-US')), a, b);
+  return compare((usual ??= planFor(undefined, undefined).handle), a, b);
 }
 
 export class Collator {

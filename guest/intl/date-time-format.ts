@@ -13,6 +13,7 @@ import { icuDate, icuLocale, type Formatted, type Handle } from './icu.ts';
 import { memoByOptions } from './memo.ts';
 import { Options, withoutUndefined, type Resolved } from './options.ts';
 import { Category, fieldsOf, toParts, type Part } from './parts.ts';
+import { regional } from './regional.unit.ts';
 import {
   listValues,
   namedOption,
@@ -22,7 +23,7 @@ import {
   type ResolvedLocale,
 } from './resolve.ts';
 import { withKeywords } from './tags.ts';
-import { icuZone, resolveZone } from './time-zones.ts';
+import { icuZone, resolveZone } from './time-zones.unit.ts';
 
 const DATE = { year: 'numeric', month: 'numeric', day: 'numeric' };
 const TIME = { hour: 'numeric', minute: 'numeric', second: 'numeric' };
@@ -85,7 +86,7 @@ function openStyled(locale: ResolvedLocale, zone: string, styles: Plan['styles']
 function makePlan(locales: unknown, given: unknown, purpose: Purpose): Plan {
   const options = new Options('DateTimeFormat', given);
   const locale = chooseLocale(locales, options);
-  const timeZone = resolveZone(options.text('timeZone'));
+  const timeZone = resolveZone(options.text('timeZone') ?? regional.timeZone);
   const components = readComponents(options);
   options.choice('formatMatcher', ['basic', 'best fit']);
   const styles = {
@@ -139,6 +140,12 @@ export function formatDate(
   return Number.isNaN(time)
     ? 'Invalid Date'
     : formatTime(planners[purpose](locales, options), time);
+}
+
+/** The zone's name, as `Date.prototype.toString` ends in it. */
+export function zoneNameAt(date: Date): string {
+  const parts = new DateTimeFormat(undefined, { timeZoneName: 'long' }).formatToParts(date);
+  return parts.find(({ type }) => type === 'timeZoneName')!.value;
 }
 
 /** The ids of UDateFormatField. */

@@ -12,6 +12,9 @@ interface LocaleNatives {
   replacement(kind: 'language' | 'territory', code: string): string | undefined;
   hasLocale(locale: string, forCollation: boolean): boolean;
   listValues(kind: string, locale: string): string[];
+  /** The first day of the week and then the days of the weekend, with 1 for Monday. */
+  weekDays(locale: string): number[];
+  isRightToLeft(locale: string): boolean;
   numberingSystem(locale: string): string | undefined;
   openDisplayNames(locale: string, long: boolean, dialect: boolean): Handle;
   displayName(names: Handle, type: string, code: string): string;
@@ -33,6 +36,7 @@ interface NumberNatives {
 
 interface DateNatives {
   canonicalZone(name: string): string | undefined;
+  useZone(zone: string): void;
   openGenerator(locale: string): Handle;
   bestPattern(generator: Handle, skeleton: string): string;
   fieldName(generator: Handle, field: string, width: string): string;

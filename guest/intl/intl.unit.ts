@@ -1,14 +1,15 @@
 // ECMA-402 on ICU. stubs.ts has the few functions that lead here from the boot heap.
 import { icuText } from './icu.ts';
+import { regional } from './regional.unit.ts';
 import { canonicalLocales } from './tags.ts';
 
 export { localeCompare } from './collator.ts';
-export { formatDate } from './date-time-format.ts';
+export { formatDate, zoneNameAt } from './date-time-format.ts';
 export { Intl } from './namespace.ts';
 export { formatNumber } from './number-format.ts';
 
 export function changeCase(text: string, locales: unknown, upper: boolean): string {
-  return icuText.changeCase(canonicalLocales(locales)[0] ?? 'en-US', text, upper);
+  return icuText.changeCase(canonicalLocales(locales)[0] ?? regional.locale, text, upper);
 }
 
 export function formatItems(items: ArrayLike<unknown>, locales: unknown, options: unknown): string {

@@ -1,6 +1,7 @@
+import { bestPattern, hourCycleOf } from './date-patterns.ts';
 import { icuLocale } from './icu.ts';
 import { Options } from './options.ts';
-import { namedOption } from './resolve.ts';
+import { listValues, namedOption } from './resolve.ts';
 import { baseName, formatTag, LANGUAGE, localeTags, parseTag, REGION, SCRIPT } from './tags.ts';
 import type { Tag } from './tags.ts';
 
@@ -9,6 +10,14 @@ const SUBTAGS = [
   ['script', SCRIPT],
   ['region', REGION],
 ] as const;
+
+const WEEKDAYS = ['sun', 'mon', 'tue', 'wed', 'thu', 'fri', 'sat', 'sun'];
+
+/** A day's name, or its number. */
+function readFirstDay(options: Options): string | undefined {
+  const given = options.text('firstDayOfWeek') ?? '';
+  return /^[0-7]$/.test(given) ? WEEKDAYS[+given] : namedOption(options, 'firstDayOfWeek');
+}
 
 function applyOptions(tag: Tag, options: Options): void {
   for (const [name, syntax] of SUBTAGS) {
@@ -21,7 +30,7 @@ function applyOptions(tag: Tag, options: Options): void {
   const keywords = {
     ca: namedOption(options, 'calendar'),
     co: namedOption(options, 'collation'),
-    fw: options.choice('firstDayOfWeek', ['mon', 'tue', 'wed', 'thu', 'fri', 'sat', 'sun']),
+    fw: readFirstDay(options),
     hc: options.choice('hourCycle', ['h11', 'h12', 'h23', 'h24']),
     kf: options.choice('caseFirst', ['upper', 'lower', 'false']),
     kn: options.flag('numeric')?.toString(),
@@ -74,6 +83,10 @@ export class Locale {
     return this.#tag.keywords.co;
   }
 
+  get firstDayOfWeek(): string | undefined {
+    return this.#tag.keywords.fw;
+  }
+
   get hourCycle(): string | undefined {
     return this.#tag.keywords.hc;
   }
@@ -84,6 +97,36 @@ export class Locale {
 
   get numeric(): boolean {
     return this.#tag.keywords.kn === '';
+  }
+
+  getCalendars(): string[] {
+    return this.calendar ? [this.calendar] : listValues('calendar', this.#text);
+  }
+
+  getCollations(): string[] {
+    return this.collation ? [this.collation] : listValues('collation', this.#text).sort();
+  }
+
+  getHourCycles(): (string | undefined)[] {
+    return [this.hourCycle ?? hourCycleOf(bestPattern(this.#text, 'j'))];
+  }
+
+  getNumberingSystems(): (string | undefined)[] {
+    return [this.numberingSystem ?? icuLocale.numberingSystem(this.#text)];
+  }
+
+  getTimeZones(): string[] | undefined {
+    return this.region ? listValues('timeZone', `und-${this.region}`).sort() : undefined;
+  }
+
+  getTextInfo(): object {
+    return { direction: icuLocale.isRightToLeft(this.#text) ? 'rtl' : 'ltr' };
+  }
+
+  getWeekInfo(): object {
+    const [usual, ...weekend] = icuLocale.weekDays(this.#text);
+    const chosen = WEEKDAYS.lastIndexOf(this.firstDayOfWeek ?? '');
+    return { firstDay: chosen > 0 ? chosen : usual, weekend };
   }
 
   maximize(): Locale {
@@ -97,4 +140,21 @@ export class Locale {
   toString(): string {
     return this.#text;
   }
+}
+
+// Node also has each of these as a getter, which was the proposal's first form.
+for (const name of [
+  'Calendars',
+  'Collations',
+  'HourCycles',
+  'NumberingSystems',
+  'TextInfo',
+  'TimeZones',
+  'WeekInfo',
+] as const) {
+  const key = name[0].toLowerCase() + name.slice(1);
+  Object.defineProperty(Locale.prototype, key, {
+    get: Locale.prototype[`get${name}`],
+    configurable: true,
+  });
 }

@@ -3,6 +3,7 @@ import { defineHidden } from '../core/core.unit.ts';
 import { Collator } from './collator.ts';
 import { DateTimeFormat } from './date-time-format.ts';
 import { DisplayNames } from './display-names.ts';
+import { DurationFormat } from './duration-format.ts';
 import { ListFormat } from './list-format.ts';
 import { Locale } from './locale.ts';
 import { NumberFormat, UNITS } from './number-format.ts';
@@ -44,6 +45,7 @@ const classes: Record<string, Class> = {
   DateTimeFormat: callable(DateTimeFormat),
   NumberFormat: callable(NumberFormat),
   DisplayNames,
+  DurationFormat,
   ListFormat,
   Locale,
   PluralRules,

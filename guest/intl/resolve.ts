@@ -2,9 +2,8 @@
 import { icuLocale } from './icu.ts';
 import { memo } from './memo.ts';
 import { Options } from './options.ts';
+import { regional } from './regional.unit.ts';
 import { baseName, canonicalLocales, KEYWORD_VALUE, parseTag, withKeywords } from './tags.ts';
-
-const DEFAULT_LOCALE = 'en-US';
 
 /** Where ICU's name for a calendar or collation is not that of language tags. */
 const TAG_SPELLINGS: Record<string, string | undefined> = {
@@ -67,24 +66,30 @@ interface Match {
   keywords: Record<string, string | undefined>;
 }
 
-function findMatch(locales: unknown, forCollation: boolean): Match {
+function findMatch(locales: unknown, forCollation: boolean): Match | undefined {
   for (const text of canonicalLocales(locales)) {
     const tag = parseTag(text);
     const base = bestAvailable(baseName(tag), forCollation);
     if (base) return { base, keywords: tag.keywords };
   }
-  return { base: DEFAULT_LOCALE, keywords: {} };
+  return undefined;
 }
 
 const rememberMatch = memo<Match>();
 
-function match(locales: unknown, forCollation: boolean): Match {
+function match(locales: unknown = regional.locale, forCollation: boolean): Match {
   // The usual case needs neither the tag's parser nor the list of locales.
-  if (locales === undefined || locales === DEFAULT_LOCALE) {
-    return { base: DEFAULT_LOCALE, keywords: {} };
-  }
-  if (typeof locales !== 'string') return findMatch(locales, forCollation);
-  return rememberMatch(`${forCollation} ${locales}`, () => findMatch(locales, forCollation));
+  if (locales === 'en-US') return { base: locales, keywords: {} };
+  const find = (): Match =>
+    findMatch(locales, forCollation) ??
+    (locales === regional.locale ? withoutData(forCollation) : match(undefined, forCollation));
+  return typeof locales === 'string' ? rememberMatch(`${forCollation} ${locales}`, find) : find();
+}
+
+/** Many locales have no collation of their own. One that has no data at all is a mistake. */
+function withoutData(forCollation: boolean): Match {
+  if (forCollation) return match(undefined, false);
+  throw new RangeError(`The sandbox's locale setting, ${regional.locale}, is not a known locale`);
 }
 
 export interface ResolvedLocale {

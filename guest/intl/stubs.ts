@@ -8,6 +8,19 @@ let loaded: Unit | undefined;
 const intl = (): Unit => (loaded ??= loadUnit<Unit>('intl'));
 
 const { toUpperCase, toLowerCase } = String.prototype;
+const { toString, toTimeString } = Date.prototype;
+
+/** Whether the run has the default time zone and locale, for which some answers need no ICU. */
+function isDefault(): boolean {
+  const { regional } = loadUnit<typeof import('./regional.unit.ts')>('regional');
+  return regional.timeZone === 'UTC' && regional.locale === 'en-US';
+}
+
+/** The engine leaves out the name of the zone. */
+function withZoneName(date: Date, text: string): string {
+  if (text === 'Invalid Date') return text;
+  return `${text} (${isDefault() ? 'Coordinated Universal Time' : intl().zoneNameAt(date)})`;
+}
 
 defineLazyGlobals('intl', ['Intl']);
 
@@ -29,6 +42,12 @@ for (const prototype of [Array.prototype, Object.getPrototypeOf(Uint8Array.proto
 }
 
 defineMethods(Date.prototype, {
+  toString(this: Date) {
+    return withZoneName(this, toString.call(this));
+  },
+  toTimeString(this: Date) {
+    return withZoneName(this, toTimeString.call(this));
+  },
   toLocaleString(locales?: unknown, options?: unknown) {
     return intl().formatDate(this, 'both', locales, options);
   },
@@ -45,11 +64,11 @@ defineMethods(String.prototype, {
     return (loaded ?? intl()).localeCompare(this, that, locales, options);
   },
   toLocaleUpperCase(locales?: unknown) {
-    if (locales === undefined) return toUpperCase.call(this);
+    if (locales === undefined && isDefault()) return toUpperCase.call(this);
     return intl().changeCase(`${this}`, locales, true);
   },
   toLocaleLowerCase(locales?: unknown) {
-    if (locales === undefined) return toLowerCase.call(this);
+    if (locales === undefined && isDefault()) return toLowerCase.call(this);
     return intl().changeCase(`${this}`, locales, false);
   },
 });

@@ -1,5 +1,4 @@
 // Where the engine's built-ins would silently give another answer than Node's.
-import { defineHidden } from '../core/core.unit.ts';
 import { defineMethods } from './methods.ts';
 
 type Compare = (a: unknown, b: unknown) => number;
@@ -38,18 +37,7 @@ function mendNumbers(): void {
   });
 }
 
-function nameTheTimeZone(): void {
-  for (const name of ['toString', 'toTimeString'] as const) {
-    const bare = Date.prototype[name];
-    defineHidden(Date.prototype, name, function (this: Date) {
-      const text = apply(bare, this, []);
-      return text === 'Invalid Date' ? text : `${text} (Coordinated Universal Time)`;
-    });
-  }
-}
-
 export function mendBuiltIns(): void {
   mendSorting();
   mendNumbers();
-  nameTheTimeZone();
 }

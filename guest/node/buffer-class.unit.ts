@@ -1,232 +1,122 @@
-// Node's Buffer. There is no pool: each one starts with an ArrayBuffer of its own.
-import { isAnyArrayBuffer, isBufferSource, native, viewOf, writeUtf8 } from '../web/bytes.ts';
+// Node's Buffer: how one is made, and its static functions. There is no pool, so each Buffer starts
+// with an ArrayBuffer of its own.
+import { isAnyArrayBuffer, isBufferSource, native, viewOf } from '../web/bytes.ts';
+import { checkBytes, copyWhatFits, BufferMethods } from './buffer-methods.ts';
 import { defineNumberMethods } from './buffer-numbers.ts';
-import { encode, encodingNamed, isEncoding } from './encodings.ts';
-import { checkInteger, withCode, wrongType } from './errors.ts';
+import { encodingNamed, isEncoding } from './encodings.ts';
+import { checkInteger, checkNumber, outOfBounds, wrongType } from './errors.ts';
+
+export { inspectSettings } from './buffer-methods.ts';
 
 export const MAX_LENGTH = 2 ** 31 - 1;
-export const INSPECT_MAX_BYTES = 50;
 
-type Needle = string | number | Uint8Array;
+export type Buffer = BufferMethods;
 
-/** The type leaves out what Buffer gives another signature. */
-const Base = Uint8Array as new (
-  source: unknown,
-  offset?: unknown,
-  length?: number,
-) => Uint8Array<ArrayBuffer>;
-
-function checkBytes(name: string, value: unknown): Uint8Array {
-  if (value instanceof Uint8Array) return value;
-  throw wrongType(name, 'an instance of Buffer or Uint8Array', value);
+interface Convertible {
+  length?: unknown;
+  type?: string;
+  data?: unknown;
+  [Symbol.toPrimitive]?(hint: string): unknown;
 }
 
-const checkSize = (name: string, value: unknown): number =>
-  checkInteger(name, typeof value === 'number' ? Math.trunc(value) : value, 0, MAX_LENGTH);
-
-function toPattern(value: Needle, encoding: unknown): Uint8Array {
-  if (typeof value === 'string') return encode(value, encoding);
-  return ArrayBuffer.isView(value) ? viewOf(value) : Uint8Array.of(value);
+function fromArrayBuffer(memory: ArrayBufferLike, start: unknown, size: unknown): Buffer {
+  const offset = Number(start) || 0;
+  const room = memory.byteLength - offset;
+  if (room < 0) throw outOfBounds('offset');
+  if (size === undefined) return new BufferMethods(memory, offset);
+  if (Number(size) > room) throw outOfBounds('length');
+  return new BufferMethods(memory, offset, Math.max(Number(size) || 0, 0));
 }
 
-function swap(bytes: Buffer, width: number): Buffer {
-  if (bytes.length % width) {
-    throw withCode(
-      'ERR_INVALID_BUFFER_SIZE',
-      new RangeError(`Buffer size must be a multiple of ${width * 8}-bits`),
-    );
+/** Undefined if the object holds no bytes or text. */
+function fromObject(value: Convertible, encoding: unknown, length: unknown): Buffer | undefined {
+  if (isAnyArrayBuffer(value)) return fromArrayBuffer(value, encoding, length);
+  const inner: unknown = value.valueOf?.();
+  if (inner && inner !== value && (typeof inner === 'string' || typeof inner === 'object'))
+    return statics.from(inner, encoding, length);
+  if (value.length !== undefined || ArrayBuffer.isView(value)) {
+    const count = typeof value.length === 'number' && value.length > 0 ? value.length : 0;
+    const copy = new BufferMethods(count);
+    if (count) copy.set(value as ArrayLike<number>);
+    return copy;
   }
-  for (let at = 0; at < bytes.length; at += width) bytes.subarray(at, at + width).reverse();
-  return bytes;
+  if (value.type === 'Buffer' && Array.isArray(value.data)) return new BufferMethods(value.data);
+  const text = value[Symbol.toPrimitive]?.('string');
+  return typeof text === 'string' ? statics.from(text, encoding) : undefined;
 }
 
-export class Buffer extends Base {
-  constructor(source: unknown, offsetOrEncoding?: unknown, length?: number) {
-    if (typeof source === 'string') super(encodingNamed(offsetOrEncoding).encode(source));
-    else super(source, offsetOrEncoding, length);
-  }
+const statics = {
+  poolSize: 8192,
 
-  static from(value: unknown, offsetOrEncoding?: unknown, length?: number): Buffer {
-    if (typeof value === 'string')
-      return new Buffer(value, typeof offsetOrEncoding === 'string' ? offsetOrEncoding : undefined);
-    if (isAnyArrayBuffer(value)) return new Buffer(value, offsetOrEncoding, length);
-    if (typeof value === 'object' && value !== null) {
-      const fields = value as { length?: number; type?: string; data?: unknown };
-      if (value instanceof String) return Buffer.from(`${value}`, offsetOrEncoding);
-      if (fields.length !== undefined || ArrayBuffer.isView(value)) return new Buffer(value);
-      if (fields.type === 'Buffer' && Array.isArray(fields.data)) return new Buffer(fields.data);
+  from(value: unknown, encodingOrOffset?: unknown, length?: unknown): Buffer {
+    if (typeof value === 'string') {
+      const name = typeof encodingOrOffset === 'string' ? encodingOrOffset : undefined;
+      return new BufferMethods(encodingNamed(name || undefined).encode(value));
     }
-    throw wrongType('value', 'a string, a Buffer, an ArrayBuffer or an array', value);
-  }
+    const made = typeof value === 'object' && value && fromObject(value, encodingOrOffset, length);
+    if (made) return made;
+    const expected =
+      'of type string or an instance of Buffer, ArrayBuffer, or Array or an Array-like Object';
+    throw wrongType('value', expected, value);
+  },
 
-  static alloc(size: number, fill?: Needle, encoding?: string): Buffer {
-    const buffer = new Buffer(checkSize('size', size));
-    return fill ? buffer.fill(fill, encoding) : buffer;
-  }
+  copyBytesFrom(view: Uint8Array, offset = 0, length?: number): Buffer {
+    if (!ArrayBuffer.isView(view) || view instanceof DataView)
+      throw wrongType('view', 'an instance of TypedArray', view);
+    checkInteger('offset', offset, 0);
+    const end = length === undefined ? undefined : offset + checkInteger('length', length, 0);
+    return new BufferMethods(viewOf(view.subarray(offset, end)));
+  },
 
-  static allocUnsafe(size: number): Buffer {
-    return Buffer.alloc(size);
-  }
-  static allocUnsafeSlow(size: number): Buffer {
-    return Buffer.alloc(size);
-  }
-  static isBuffer(value: unknown): value is Buffer {
-    return value instanceof Buffer;
-  }
-  static isEncoding(name: unknown): boolean {
-    return isEncoding(name);
-  }
+  of: (...bytes: number[]): Buffer => new BufferMethods(bytes),
 
-  static byteLength(value: unknown, encoding?: string): number {
-    if (typeof value === 'string') return encode(value, encoding).length;
-    if (isBufferSource(value)) return value.byteLength;
-    throw wrongType('string', 'a string, a Buffer or an ArrayBuffer', value);
-  }
+  alloc(size: number, fill?: string | number | Uint8Array, encoding?: string): Buffer {
+    const buffer = new BufferMethods(checkNumber('size', size, 0, Number.MAX_SAFE_INTEGER));
+    return fill && size >= 1 ? buffer.fill(fill, 0, buffer.length, encoding) : buffer;
+  },
+  allocUnsafe: (size: number): Buffer => statics.alloc(size),
+  allocUnsafeSlow: (size: number): Buffer => statics.alloc(size),
 
-  static compare(a: Uint8Array, b: Uint8Array): number {
-    return native.compare(checkBytes('buf1', a), checkBytes('buf2', b));
-  }
+  isBuffer: (value: unknown): value is Buffer => value instanceof BufferMethods,
+  compare: (a: Uint8Array, b: Uint8Array): number =>
+    native.compare(checkBytes('buf1', a), checkBytes('buf2', b)),
+  isEncoding,
 
-  static concat(list: Uint8Array[], length?: number): Buffer {
+  concat(list: Uint8Array[], length?: number): Buffer {
     if (!Array.isArray(list)) throw wrongType('list', 'an instance of Array', list);
-    const total = list.reduce(
-      (size, part, index) => size + checkBytes(`list[${index}]`, part).length,
-      0,
-    );
-    const whole = Buffer.alloc(list.length ? (length ?? total) : 0);
-    let at = 0;
-    for (const part of list) at += copyWhatFits(part, whole, at);
+    if (list.length === 0) return new BufferMethods(0);
+    if (length !== undefined) checkInteger('length', length, 0);
+    let total = 0;
+    for (let i = 0; i < list.length; i++)
+      total += (list[i] instanceof Uint8Array ? list[i] : checkBytes(`list[${i}]`, list[i])).length;
+    const whole = new BufferMethods(length ?? total);
+    for (let i = 0, at = 0; i < list.length; i++) at += copyWhatFits(list[i], whole, at);
     return whole;
-  }
+  },
 
-  override toString(encoding?: string, start = 0, end = this.length): string {
-    return encodingNamed(encoding).decode(this.subarray(Math.max(start, 0), Math.max(end, 0)));
-  }
+  byteLength(value: unknown, encoding?: string): number {
+    if (typeof value === 'string')
+      return encodingNamed(isEncoding(encoding) ? encoding : undefined).byteLength(value);
+    if (isBufferSource(value)) return value.byteLength;
+    throw wrongType('string', 'of type string or an instance of Buffer or ArrayBuffer', value);
+  },
+};
 
-  override toLocaleString(): string {
-    return this.toString();
-  }
-
-  toJSON(): object {
-    return { type: 'Buffer', data: Array.from(this) };
-  }
-
-  [Symbol.for('nodejs.util.inspect.custom')](): string {
-    const shown = native.toHex(this.subarray(0, INSPECT_MAX_BYTES)).replace(/..(?!$)/g, '$& ');
-    const more = this.length - INSPECT_MAX_BYTES;
-    return `<Buffer ${shown}${more > 0 ? ` ... ${more} more byte${more > 1 ? 's' : ''}` : ''}>`;
-  }
-
-  /** Unlike a typed array's, it shares the memory. */
-  override slice(start?: number, end?: number): Buffer {
-    return this.subarray(start, end) as Buffer;
-  }
-
-  equals(other: Uint8Array): boolean {
-    return native.compare(this, checkBytes('otherBuffer', other)) === 0;
-  }
-
-  compare(
-    target: Uint8Array,
-    targetStart?: number,
-    targetEnd?: number,
-    start?: number,
-    end?: number,
-  ): number {
-    return native.compare(
-      this.subarray(start, end),
-      checkBytes('target', target).subarray(targetStart, targetEnd),
-    );
-  }
-
-  copy(target: Uint8Array, targetStart = 0, start = 0, end = this.length): number {
-    const source = this.subarray(checkSize('sourceStart', start), checkSize('sourceEnd', end));
-    return copyWhatFits(
-      source,
-      checkBytes('target', target),
-      checkSize('targetStart', targetStart),
-    );
-  }
-
-  /** `(text, offset?, length?, encoding?)`, where the encoding may come early. */
-  write(text: string, ...args: unknown[]): number {
-    if (typeof text !== 'string') throw wrongType('string', 'of type string', text);
-    const { name } = encodingNamed(typeof args.at(-1) === 'string' ? args.pop() : undefined);
-    const offset = checkInteger('offset', args[0] ?? 0, 0, this.length);
-    const room = this.subarray(
-      offset,
-      offset + checkInteger('length', args[1] ?? this.length, 0, this.length),
-    );
-    if (name === 'utf8') return writeUtf8(encode(text), room);
-    return copyWhatFits(
-      encode(text, name),
-      name === 'utf16le' ? room.subarray(0, room.length & ~1) : room,
-      0,
-    );
-  }
-
-  /** `(value, offset?, end?, encoding?)`, where the encoding may come early. */
-  override fill(value: Needle, ...args: unknown[]): this {
-    const pattern = toPattern(
-      value === '' ? 0 : value,
-      typeof args.at(-1) === 'string' ? args.pop() : undefined,
-    );
-    if (!pattern.length)
-      throw withCode('ERR_INVALID_ARG_VALUE', new TypeError("The argument 'value' is invalid"));
-    const room = this.subarray(
-      checkSize('offset', args[0] ?? 0),
-      checkInteger('end', args[1] ?? this.length, 0, this.length),
-    );
-    for (let done = copyWhatFits(pattern, room, 0); done < room.length; done *= 2)
-      room.copyWithin(done, 0, done);
-    return this;
-  }
-
-  override indexOf(value: Needle, from?: number | string, encoding?: string): number {
-    if (typeof from === 'string') return this.indexOf(value, 0, from);
-    const rest = this.subarray(from);
-    const at = native.find(rest, toPattern(value, encoding));
-    return at < 0 ? at : at + this.length - rest.length;
-  }
-
-  override lastIndexOf(
-    value: Needle,
-    from: number | string = this.length,
-    encoding?: string,
-  ): number {
-    if (typeof from === 'string') return this.lastIndexOf(value, this.length, from);
-    const pattern = toPattern(value, encoding);
-    let at = Math.min(
-      Math.trunc(from < 0 ? from + this.length : from),
-      this.length - pattern.length,
-    );
-    if (!pattern.length) return Math.max(at, 0);
-    for (; at >= 0 && (at = super.lastIndexOf(pattern[0], at)) >= 0; at--) {
-      if (native.compare(this.subarray(at, at + pattern.length), pattern) === 0) return at;
-    }
-    return -1;
-  }
-
-  override includes(value: Needle, from?: number | string, encoding?: string): boolean {
-    return this.indexOf(value, from, encoding) >= 0;
-  }
-
-  swap16(): Buffer {
-    return swap(this, 2);
-  }
-  swap32(): Buffer {
-    return swap(this, 4);
-  }
-  swap64(): Buffer {
-    return swap(this, 8);
-  }
+/** As in Node it is a plain function, which old packages call without `new`. */
+function construct(value: unknown, encodingOrOffset?: unknown, length?: unknown): Buffer {
+  if (typeof value !== 'number') return statics.from(value, encodingOrOffset, length);
+  if (typeof encodingOrOffset === 'string') throw wrongType('string', 'of type string', value);
+  return statics.alloc(value);
 }
-Object.defineProperty(Buffer, 'name', { value: 'Buffer' });
-defineNumberMethods(Buffer.prototype);
 
-function copyWhatFits(source: Uint8Array, target: Uint8Array, at: number): number {
-  const size = Math.min(source.length, target.length - at);
-  if (size <= 0) return 0;
-  target.set(size < source.length ? source.subarray(0, size) : source, at);
-  return size;
-}
+const { prototype } = BufferMethods;
+defineNumberMethods(prototype);
+
+// Packages such as safer-buffer copy the static functions with `for...in`, so they are enumerable.
+export const Buffer = Object.assign(construct, statics, { prototype });
+Object.setPrototypeOf(Buffer, Uint8Array);
+Object.defineProperties(Buffer, {
+  name: { value: 'Buffer' },
+  [Symbol.species]: { value: BufferMethods, configurable: true },
+});
+Object.defineProperty(prototype, 'constructor', { value: Buffer });

@@ -1,6 +1,6 @@
 // Buffer's readUInt32BE, writeDoubleLE and the rest.
-import { defineHidden } from '../core/core.unit.ts';
-import { checkInteger, outOfRange, withCode } from './errors.ts';
+import { defineVisible } from '../core/core.unit.ts';
+import { checkInteger, outOfBounds, outOfRange, wrongType } from './errors.ts';
 
 type Numeric = number | bigint;
 
@@ -20,25 +20,25 @@ const TYPES = [
 
 function viewAt(bytes: Uint8Array, offset: number, size: number): DataView {
   if (bytes.length < size) {
-    throw withCode(
-      'ERR_BUFFER_OUT_OF_BOUNDS',
-      new RangeError('Attempt to access memory outside buffer bounds'),
-    );
+    checkInteger('offset', offset, -Infinity, Infinity);
+    throw outOfBounds();
   }
   checkInteger('offset', offset, 0, bytes.length - size);
   return new DataView(bytes.buffer, bytes.byteOffset + offset, size);
 }
 
 function checkFits(value: Numeric, size: number, signed: boolean): void {
-  const count = 1n << BigInt(size * 8);
-  const least = signed ? -count / 2n : 0n;
-  const most = least + count - 1n;
-  if (value < least || value > most) throw outOfRange('value', `>= ${least} and <= ${most}`, value);
+  const count = 2 ** (size * 8);
+  const least = signed ? -count / 2 : 0;
+  // A double cannot hold the largest 64-bit integer, so that is compared with the next one up.
+  const isAbove = size === 8 ? value >= least + count : value > least + count - 1;
+  if (value < least || isAbove)
+    throw outOfRange('value', `>= ${BigInt(least)} and <= ${BigInt(least + count) - 1n}`, value);
 }
 
 function define(prototype: object, name: string, method: unknown): void {
-  defineHidden(prototype, name, method);
-  if (name.includes('UInt')) defineHidden(prototype, name.replace('UInt', 'Uint'), method);
+  defineVisible(prototype, name, method);
+  if (name.includes('UInt')) defineVisible(prototype, name.replace('UInt', 'Uint'), method);
 }
 
 function defineFixed(
@@ -47,15 +47,23 @@ function defineFixed(
   order: string,
 ): void {
   const little = order === 'LE';
+  const [getter, setter] = [`get${type}`, `set${type}`] as const;
+  const [isInteger, isSigned, isBig] = [
+    name.includes('Int'),
+    !name.includes('UInt'),
+    name.includes('Big'),
+  ];
   define(prototype, `read${name}${order}`, function (this: Uint8Array, offset = 0): Numeric {
-    return viewAt(this, offset, size)[`get${type}`](0, little);
+    return viewAt(this, offset, size)[getter](0, little);
   });
   define(
     prototype,
     `write${name}${order}`,
-    function (this: Uint8Array, value: Numeric, offset = 0): number {
-      if (name.includes('Int')) checkFits(value, size, !name.includes('UInt'));
-      viewAt(this, offset, size)[`set${type}`](0, value as never, little);
+    function (this: Uint8Array, given: Numeric, offset = 0): number {
+      const value = isBig ? given : +(given as number);
+      if (isInteger) checkFits(value, size, isSigned);
+      if (isBig && typeof value !== 'bigint') throw new TypeError('The value must be a BigInt');
+      viewAt(this, offset, size)[setter](0, value as never, little);
       return offset + size;
     },
   );
@@ -69,6 +77,7 @@ function defineSized(prototype: object, name: 'Int' | 'UInt', order: string): vo
     prototype,
     `read${name}${order}`,
     function (this: Uint8Array, offset: number, size: number): number {
+      if (offset === undefined) throw wrongType('offset', 'of type number', offset);
       const view = viewAt(this, offset, checkInteger('byteLength', size, 1, 6));
       let value = 0;
       for (let index = 0; index < size; index++)
@@ -80,8 +89,8 @@ function defineSized(prototype: object, name: 'Int' | 'UInt', order: string): vo
     prototype,
     `write${name}${order}`,
     function (this: Uint8Array, value: number, offset: number, size: number): number {
-      const view = viewAt(this, offset, checkInteger('byteLength', size, 1, 6));
-      checkFits(value, size, name === 'Int');
+      checkFits(+value, checkInteger('byteLength', size, 1, 6), name === 'Int');
+      const view = viewAt(this, offset, size);
       for (let index = 0; index < size; index++)
         view.setUint8(place(index, size), Math.floor(Math.trunc(value) / 256 ** index));
       return offset + size;

@@ -1,11 +1,11 @@
 // Hashes and randomness.
 import { host, timers } from '../core/core.unit.ts';
-import { concat, isBufferSource, viewOf } from '../web/bytes.ts';
+import { viewOf } from '../web/bytes.ts';
 import { crypto as webcrypto } from '../web/crypto.unit.ts';
 import { equalInConstantTime, hashes } from '../web/hashes.ts';
 import { Buffer, MAX_LENGTH } from './buffer-class.unit.ts';
-import { encode } from './encodings.ts';
 import { checkInteger, outOfRange, withCode, wrongType } from './errors.ts';
+import { Hash, toBytes } from './hash.ts';
 
 type Callback<Value> = (error: null, value: Value) => void;
 
@@ -37,55 +37,16 @@ function nativeName(algorithm: string): string {
   throw new Error(`Digest method not supported: ${algorithm}. These are: ${HASHES.join(', ')}`);
 }
 
-/** Always a copy. */
-function toBytes(name: string, data: unknown, encoding?: string): Uint8Array {
-  if (typeof data === 'string') return encode(data, encoding);
-  if (isBufferSource(data)) return viewOf(data).slice();
-  throw wrongType(name, 'of type string or an instance of Buffer, TypedArray, or DataView', data);
-}
-
-/** Keeps its input until the digest is asked for, so that no native state is in the guest's reach. */
-class Hash {
-  readonly #sum: (data: Uint8Array) => ArrayBuffer;
-  #chunks: Uint8Array[] | undefined;
-
-  constructor(sum: (data: Uint8Array) => ArrayBuffer, chunks: Uint8Array[] = []) {
-    this.#sum = sum;
-    this.#chunks = chunks;
-  }
-
-  get #input(): Uint8Array[] {
-    if (this.#chunks) return this.#chunks;
-    throw withCode('ERR_CRYPTO_HASH_FINALIZED', new Error('Digest already called'));
-  }
-
-  update(data: unknown, encoding?: string): this {
-    this.#input.push(toBytes('data', data, encoding));
-    return this;
-  }
-
-  copy(): Hash {
-    return new Hash(this.#sum, [...this.#input]);
-  }
-
-  digest(encoding?: string): Buffer | string {
-    const chunks = this.#input;
-    this.#chunks = undefined;
-    const sum = new Buffer(this.#sum(chunks.length === 1 ? chunks[0] : concat(chunks)));
-    return encoding && encoding !== 'buffer' ? sum.toString(encoding) : sum;
-  }
-}
-
 function createHash(algorithm: string, options?: { outputLength?: number }): Hash {
   const name = nativeName(algorithm);
   if (options?.outputLength !== undefined) throw new TypeError('outputLength is not supported');
-  return new Hash((data) => hashes.digest(name, data));
+  return new Hash(hashes.open(name));
 }
 
 function createHmac(algorithm: string, key: unknown, options?: { encoding?: string }): Hash {
   const name = nativeName(algorithm);
   const secret = toBytes('key', key, options?.encoding);
-  return new Hash((data) => hashes.hmac(name, secret, data));
+  return new Hash(hashes.open(name, secret));
 }
 
 /** Returns the value, or hands it to the callback later if there is one. */
@@ -108,7 +69,7 @@ function randomFillSync<Target>(target: Target, offset = 0, size?: number): Targ
 }
 
 function randomBytes(size: number, callback?: Callback<Buffer>): Buffer | undefined {
-  return deliver(randomFillSync(new Buffer(checkInteger('size', size, 0, MAX_LENGTH))), callback);
+  return deliver(randomFillSync(Buffer.alloc(checkInteger('size', size, 0, MAX_LENGTH))), callback);
 }
 
 /** `(min?, max, callback?)` */

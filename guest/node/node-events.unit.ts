@@ -1,23 +1,46 @@
-// EventEmitter, and the functions that wait on one, which are newer than the package.
-import EventEmitter from 'events/events.js';
+// node:events: EventEmitter, and the functions that work on an emitter or an EventTarget.
+import { timers } from '../core/core.unit.ts';
 import type { AbortSignal } from '../web/abort.unit.ts';
 import type { EventTarget } from '../web/event-target.unit.ts';
-import { abortError } from './errors.ts';
+import { captureRejectionSymbol, errorMonitor, EventEmitter } from './emitter.ts';
+import {
+  abortError,
+  checkFunction,
+  checkInteger,
+  checkNumber,
+  checkSignal,
+  wrongType,
+} from './errors.ts';
+import { EventQueue } from './event-iterator.ts';
 
 type Source = EventEmitter | EventTarget;
-type Options = { signal?: AbortSignal; close?: string[] };
+type Listener = (...args: unknown[]) => void;
 
-/** Returns the function that stops it. */
-function listen(source: Source, name: string, listener: (...args: unknown[]) => void): () => void {
-  if ('on' in source) {
+interface Options {
+  signal?: AbortSignal;
+  close?: string[];
+  highWaterMark?: number;
+  lowWaterMark?: number;
+}
+
+/** Throws if the source is neither an emitter nor an EventTarget. */
+function isEmitter(source: Source): source is EventEmitter {
+  if (typeof (source as EventEmitter | undefined)?.on === 'function') return true;
+  if (typeof (source as EventTarget | undefined)?.addEventListener === 'function') return false;
+  throw wrongType('emitter', 'an instance of EventEmitter or EventTarget', source);
+}
+
+/** Adds a listener, and returns the function that removes it. */
+function listen(source: Source, name: string, listener: Listener): () => void {
+  if (isEmitter(source)) {
     source.on(name, listener);
-    return () => source.off(name, listener);
+    return () => source.removeListener(name, listener);
   }
   source.addEventListener(name, listener);
   return () => source.removeEventListener(name, listener);
 }
 
-/** Listens for an event and for what ends the wait for it. */
+/** Listens for an event, and for an error or an abort. Returns the functions that stop that. */
 function watch(
   source: Source,
   name: string,
@@ -25,14 +48,15 @@ function watch(
   onEvent: (args: unknown[]) => void,
   onFailure: (error: unknown) => void,
 ): (() => void)[] {
+  if (signal !== undefined) checkSignal('options.signal', signal);
   if (signal?.aborted) throw abortError(signal.reason);
   const stops = [listen(source, name, (...args) => onEvent(args))];
-  if ('on' in source && name !== 'error') stops.push(listen(source, 'error', onFailure));
+  if (isEmitter(source) && name !== 'error') stops.push(listen(source, 'error', onFailure));
   if (signal) stops.push(listen(signal, 'abort', () => onFailure(abortError(signal.reason))));
   return stops;
 }
 
-function once(source: Source, name: string, { signal }: Options = {}): Promise<unknown[]> {
+function once(source: Source, name: string, options: Options = {}): Promise<unknown[]> {
   return new Promise((resolve, reject) => {
     const finishing =
       <Value>(settle: (value: Value) => void) =>
@@ -40,62 +64,75 @@ function once(source: Source, name: string, { signal }: Options = {}): Promise<u
         for (const stop of stops) stop();
         settle(value);
       };
-    const stops = watch(source, name, signal, finishing(resolve), finishing(reject));
+    const stops = watch(source, name, options.signal, finishing(resolve), finishing(reject));
   });
 }
 
-function on(
-  source: Source,
-  name: string,
-  { signal, close = [] }: Options = {},
-): AsyncGenerator<unknown[]> {
-  const queue: unknown[][] = [];
-  let ending: { error?: unknown } | undefined;
-  let wake = (): void => {};
-  const end = (how: { error?: unknown }): void => {
-    for (const stop of stops.splice(0)) stop();
-    ending ??= how;
-    wake();
-  };
-  const enqueue = (args: unknown[]): void => {
-    queue.push(args);
-    wake();
-  };
-  const stops = watch(source, name, signal, enqueue, (error) => end({ error }));
-  for (const closing of close) stops.push(listen(source, closing, () => end({})));
-
-  return (async function* () {
-    try {
-      while (queue.length || !ending) {
-        if (queue.length) yield* queue.splice(0);
-        else await new Promise<void>((resolve) => (wake = resolve));
-      }
-      if ('error' in ending) throw ending.error;
-    } finally {
-      end({});
-    }
-  })();
+function on(source: Source, name: string, options: Options = {}): AsyncIterableIterator<unknown[]> {
+  const { signal, close = [], highWaterMark = Number.MAX_SAFE_INTEGER, lowWaterMark = 1 } = options;
+  const flowing = source as Partial<Record<'pause' | 'resume', () => void>>;
+  const queue = new EventQueue<unknown[]>({
+    highWaterMark: checkInteger('options.highWaterMark', highWaterMark, 1),
+    lowWaterMark: checkInteger('options.lowWaterMark', lowWaterMark, 1),
+    pause: () => flowing.pause?.(),
+    resume: () => flowing.resume?.(),
+    stop: () => stops.forEach((stop) => stop()),
+  });
+  const stops = watch(
+    source,
+    name,
+    signal,
+    (args) => queue.push(args),
+    (error) => queue.fail(error),
+  );
+  for (const closing of close) stops.push(listen(source, closing, () => queue.finish()));
+  return queue.iterator;
 }
 
-function setMaxListeners(count: number, ...sources: Source[]): void {
-  if (!sources.length) Object.assign(EventEmitter, { defaultMaxListeners: count });
-  // An EventTarget has no limit to raise.
-  for (const source of sources) if ('on' in source) source.setMaxListeners(count);
+function addAbortListener(signal: AbortSignal, listener: Listener): Disposable {
+  checkSignal('signal', signal);
+  checkFunction('listener', listener);
+  if (signal.aborted) timers.queueMicrotask(listener);
+  else signal.addEventListener('abort', listener, { once: true });
+  return { [Symbol.dispose]: () => signal.removeEventListener('abort', listener) };
 }
 
-/** The package's constructor drops its options, so this one takes its place. */
-function CheckedEmitter(this: EventEmitter, options?: { captureRejections?: boolean }): void {
-  if (options?.captureRejections) throw new TypeError('captureRejections is not supported');
-  EventEmitter.init.call(this);
+function getEventListeners(source: Source, name: string): unknown[] {
+  if (isEmitter(source)) return source.listeners(name);
+  return loadUnit<typeof import('../web/event-target.unit.ts')>('event-target').callbacksOf(
+    source,
+    name,
+  );
 }
-Object.defineProperties(CheckedEmitter, Object.getOwnPropertyDescriptors(EventEmitter));
-Object.defineProperty(CheckedEmitter, 'name', { value: 'EventEmitter' });
-Object.defineProperty(EventEmitter.prototype, 'constructor', { value: CheckedEmitter });
 
-export default Object.assign(CheckedEmitter, {
-  EventEmitter: CheckedEmitter,
-  getEventListeners: (emitter: EventEmitter, name: string) => emitter.listeners(name),
+/** An EventTarget has no limit on listeners here, so its number is only remembered. */
+const targetLimits = new WeakMap<EventTarget, number>();
+
+function setMaxListeners(count = EventEmitter.defaultMaxListeners, ...sources: Source[]): void {
+  checkNumber('setMaxListeners', count, 0);
+  if (!sources.length) EventEmitter.defaultMaxListeners = count;
+  for (const source of sources) {
+    if (isEmitter(source)) source.setMaxListeners(count);
+    else targetLimits.set(source, count);
+  }
+}
+
+function getMaxListeners(source: Source): number {
+  if (isEmitter(source)) return source.getMaxListeners();
+  return targetLimits.get(source) ?? ('aborted' in source ? 0 : EventEmitter.defaultMaxListeners);
+}
+
+export const events = Object.assign(EventEmitter, {
+  EventEmitter,
+  addAbortListener,
+  captureRejectionSymbol,
+  errorMonitor,
+  getEventListeners,
+  getMaxListeners,
+  listenerCount: (source: Source, name: string) => getEventListeners(source, name).length,
   on,
   once,
   setMaxListeners,
 });
+
+export default events;

@@ -16,7 +16,11 @@ const MODULES: Record<string, () => unknown> = {
   // A long-lived worker has a `process` of its own.
   process: () => Reflect.get(globalThis, 'process'),
   querystring: () => defaultOf('node-querystring'),
+  readline: () => defaultOf('node-readline'),
+  'readline/promises': () => defaultOf('node-readline').promises,
+  stream: () => defaultOf('node-stream'),
   'stream/consumers': () => defaultOf('node-stream-consumers'),
+  'stream/promises': () => defaultOf('node-stream').promises,
   'stream/web': () => defaultOf('node-stream-web'),
   string_decoder: () => defaultOf('node-string-decoder'),
   timers: () => defaultOf('node-timers'),
@@ -24,6 +28,7 @@ const MODULES: Record<string, () => unknown> = {
   url: () => defaultOf('node-url'),
   util: () => defaultOf('node-util'),
   'util/types': () => defaultOf('node-util').types,
+  zlib: () => defaultOf('node-zlib'),
 };
 
 const PREFIX = 'node:';

@@ -3,6 +3,7 @@ import path from 'path-browserify';
 
 const { format, resolve } = path;
 
+export { path };
 export default Object.assign(path, {
   resolve: (...paths: string[]): string => resolve('/workspace', ...paths),
   // The package is older than Node's rule that an extension gets its dot.

@@ -15,7 +15,7 @@ const text = async (source: Source): Promise<string> => (await blob(source)).tex
 export default {
   arrayBuffer,
   blob,
-  buffer: async (source: Source): Promise<Buffer> => new Buffer(await arrayBuffer(source)),
+  buffer: async (source: Source): Promise<Buffer> => Buffer.from(await arrayBuffer(source)),
   json: async (source: Source): Promise<unknown> => JSON.parse(await text(source)),
   text,
 };

@@ -1,16 +1,30 @@
-// The URL classes, and Node's older functions, which load when one is called.
-import { parse, parser } from '../web/url/parts.ts';
+// node:url: the URL classes, file URLs, and Node's legacy parser, which loads when it is called.
 import { URL, URLSearchParams } from '../web/url/url.unit.ts';
+import { checkString, withCode, wrongType } from './errors.ts';
 
 type Legacy = Record<string, (...args: unknown[]) => unknown>;
+
+const legacyUnit = (): Legacy => loadUnit<{ default: Legacy }>('legacy-url').default;
 
 const legacy =
   (name: string) =>
   (...args: unknown[]): unknown =>
-    loadUnit<{ default: Legacy }>('legacy-url').default[name](...args);
+    legacyUnit()[name](...args);
 
-const domainToASCII = (domain: string): string =>
-  parse(`ws://${domain}`) ? parser().assign('ws://x', 'hostname', `${domain}`).hostname : '';
+/** The legacy parser's class. */
+function Url(): unknown {
+  return Reflect.construct(legacyUnit().Url, []);
+}
+Object.defineProperty(Url, Symbol.hasInstance, {
+  value: (value: unknown) => value instanceof legacyUnit().Url,
+});
+
+function domainToASCII(domain: string): string {
+  if (!URL.canParse(`ws://${domain}`)) return '';
+  const url = new URL('ws://x');
+  url.hostname = domain;
+  return url.hostname;
+}
 
 const domainToUnicode = (domain: string): string =>
   loadUnit<typeof import('../web/url/idna.unit.ts')>('idna').toUnicode(domainToASCII(domain))
@@ -26,15 +40,44 @@ function format(url: unknown, options?: { unicode?: boolean }): unknown {
   return text.slice(0, hostStart) + text.slice(hostStart).replace(url.hostname, domainToUnicode);
 }
 
+function pathToFileURL(path: string): URL {
+  const { resolve } = loadUnit<typeof import('./node-path.unit.ts')>('node-path').default;
+  const absolute = resolve(checkString('path', path));
+  const whole = path.endsWith('/') && absolute !== '/' ? `${absolute}/` : absolute;
+  const escape = (char: string): string => `%${char.charCodeAt(0).toString(16).toUpperCase()}`;
+  return new URL(`file://${encodeURI(whole.toWellFormed()).replace(/[#?~]/g, escape)}`);
+}
+
+function fileURLToPath(given: string | URL): string {
+  const url = typeof given === 'string' ? new URL(given) : given;
+  if (!url?.href || !url.protocol)
+    throw wrongType('path', 'of type string or an instance of URL', given);
+  const refuse = (code: string, message: string): Error =>
+    withCode(`ERR_INVALID_${code}`, new TypeError(message));
+  if (url.protocol !== 'file:') throw refuse('URL_SCHEME', 'The URL must be of scheme file');
+  if (url.hostname)
+    throw refuse('FILE_URL_HOST', 'File URL host must be "localhost" or empty on linux');
+  if (/%2f/i.test(url.pathname))
+    throw refuse('FILE_URL_PATH', 'File URL path must not include encoded / characters');
+  return decodeURIComponent(url.pathname);
+}
+
+function urlToHttpOptions(url: URL): object {
+  const { port, auth, ...options } = legacy('urlToHttpOptions')(url) as Record<string, unknown>;
+  return { __proto__: null, ...options, ...(url.port && { port }), ...(!!auth && { auth }) };
+}
+
 export default {
   URL,
   URLSearchParams,
+  Url,
   domainToASCII,
   domainToUnicode,
+  fileURLToPath,
   format,
-  fileURLToPath: legacy('fileURLToPath'),
   parse: legacy('parse'),
-  pathToFileURL: legacy('pathToFileURL'),
+  pathToFileURL,
   resolve: legacy('resolve'),
-  urlToHttpOptions: legacy('urlToHttpOptions'),
+  resolveObject: legacy('resolveObject'),
+  urlToHttpOptions,
 };

@@ -1,5 +1,6 @@
 /** From a value to a tree that JSON can hold. */
 import { toBase64 } from './base64.ts';
+import { fromPairList, isPairList } from './plain.ts';
 import { MAX_DEPTH, VIEW_TYPES, cloneError, isPlainNumber, setOwn } from './tags.ts';
 import type { CloneHooks, Tree } from './tags.ts';
 
@@ -88,6 +89,8 @@ class Encoder {
     // Unlike instanceof, this also knows values from another realm.
     const kind = Object.prototype.toString.call(value).slice(8, -1);
     if (kind === 'Error' || value instanceof Error) return this.#encodeError(value as Error, depth);
+    if (kind !== 'Object' && isPairList(value))
+      return this.#encodeObject(fromPairList(value) as object, depth);
     if (kind !== 'Object') return this.#encodeBuiltIn(kind, value, depth);
     if (!Object.hasOwn(value, '$')) return this.#encodeFields(value, depth);
     return tag('Object', this.#encodeFields(value, depth + 1));

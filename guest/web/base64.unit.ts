@@ -1,5 +1,5 @@
 // atob and btoa, which throw this runtime's DOMException.
-import { native, withoutPadding } from './bytes.ts';
+import { fromBase64, native, toBase64 } from './bytes.ts';
 import { domException } from './idl.ts';
 
 const SPACES = /[\t\n\f\r ]+/g;
@@ -9,12 +9,12 @@ export function btoa(data: unknown): string {
   const text = `${data}`;
   if (/[\u0100-\uffff]/.test(text))
     throw domException('Invalid character', 'InvalidCharacterError');
-  return native.toBase64(new Uint8Array(native.encodeLatin1(text)));
+  return toBase64(new Uint8Array(native.encodeLatin1(text)));
 }
 
 export function atob(data: unknown): string {
   const text = `${data}`.replace(SPACES, '');
-  const digits = text.length % 4 ? text : withoutPadding(text);
+  const digits = text.length % 4 ? text : text.slice(0, -2) + text.slice(-2).replace(/==?$/, '');
   if (FOREIGN.test(digits)) throw domException('Invalid character', 'InvalidCharacterError');
   if (digits.length % 4 === 1) {
     throw domException(
@@ -22,5 +22,5 @@ export function atob(data: unknown): string {
       'InvalidCharacterError',
     );
   }
-  return native.decodeLatin1(new Uint8Array(native.fromBase64(digits)));
+  return native.decodeLatin1(fromBase64(digits));
 }

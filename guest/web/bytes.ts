@@ -4,23 +4,17 @@ export type ByteArray = Uint8Array<ArrayBuffer>;
 export type BufferSource = ArrayBufferLike | ArrayBufferView;
 
 interface Natives {
-  /** Half a surrogate pair becomes U+FFFD. */
+  /** The text must be well formed: `utf8` sees to that. */
   encodeUtf8(text: string): ArrayBuffer;
   /** The low byte of each code unit. */
   encodeLatin1(text: string): ArrayBuffer;
   /** Little-endian. */
   encodeUtf16(text: string): ArrayBuffer;
-  /** Takes both alphabets, skips what is in neither, and stops at padding. */
-  fromBase64(text: string): ArrayBuffer;
-  /** Stops at the first pair that is not hexadecimal. */
-  fromHex(text: string): ArrayBuffer;
   /** What is malformed becomes U+FFFD. A byte order mark stays. */
   decodeUtf8(bytes: Uint8Array): string;
   decodeLatin1(bytes: Uint8Array): string;
   /** Little-endian. Half a surrogate pair stays, and an odd byte is dropped. */
   decodeUtf16(bytes: Uint8Array): string;
-  toBase64(bytes: Uint8Array): string;
-  toHex(bytes: Uint8Array): string;
   isUtf8(bytes: Uint8Array): boolean;
   /** -1, 0 or 1. */
   compare(a: Uint8Array, b: Uint8Array): number;
@@ -31,7 +25,9 @@ interface Natives {
 
 export const native = /* @__PURE__ */ loadNatives<Natives>('bytes');
 
-export const utf8 = (text: string): ByteArray => new Uint8Array(native.encodeUtf8(text));
+/** Half a surrogate pair becomes U+FFFD. */
+export const utf8 = (text: string): ByteArray =>
+  new Uint8Array(native.encodeUtf8(text.toWellFormed()));
 
 export const isAnyArrayBuffer = (value: unknown): value is ArrayBufferLike =>
   value instanceof ArrayBuffer || value instanceof SharedArrayBuffer;
@@ -60,11 +56,35 @@ export function concat(parts: Uint8Array[]): ByteArray {
 
 export const withoutBom = (text: string): string => (text[0] === '\ufeff' ? text.slice(1) : text);
 
-export const toUrlAlphabet = (base64: string): string =>
-  base64.replaceAll('+', '-').replaceAll('/', '_');
+/** The methods of Uint8Array that TypeScript has no types for yet. */
+type WithText = Uint8Array & { toBase64(options?: object): string; toHex(): string };
+type FromText = Uint8ArrayConstructor &
+  Record<'fromBase64' | 'fromHex', (text: string) => ByteArray>;
 
-export const withoutPadding = (base64: string): string =>
-  base64.slice(0, base64.endsWith('==') ? -2 : base64.endsWith('=') ? -1 : undefined);
+export const toHex = (bytes: Uint8Array): string => (bytes as WithText).toHex();
+export const toBase64 = (bytes: Uint8Array): string => (bytes as WithText).toBase64();
+export const toBase64Url = (bytes: Uint8Array): string =>
+  (bytes as WithText).toBase64({ alphabet: 'base64url', omitPadding: true });
+
+/** As Node reads it: up to the first pair that is not hexadecimal. */
+export function fromHex(text: string): ByteArray {
+  const stop = text.search(/[^\da-f]/i);
+  return (Uint8Array as FromText).fromHex(text.slice(0, (stop < 0 ? text.length : stop) & ~1));
+}
+
+/** As Node reads it: in both alphabets, past what is in neither, and up to the first padding. */
+export function fromBase64(text: string): ByteArray {
+  const standard = text.split('=', 1)[0].replaceAll('-', '+').replaceAll('_', '/');
+  try {
+    return (Uint8Array as FromText).fromBase64(standard);
+  } catch {
+    // Only malformed text pays for a pattern, which is far slower than the decoder.
+    const digits = standard.replace(/[^A-Za-z\d+/]+/g, '');
+    return (Uint8Array as FromText).fromBase64(
+      digits.length % 4 === 1 ? digits.slice(0, -1) : digits,
+    );
+  }
+}
 
 /** How many bytes at the end begin a UTF-8 character that more bytes could finish. */
 export function unfinishedUtf8(bytes: Uint8Array): number {
@@ -75,18 +95,6 @@ export function unfinishedUtf8(bytes: Uint8Array): number {
     return needed > count ? count : 0;
   }
   return 0;
-}
-
-/** The same for UTF-16. `highByte` is 1 for little-endian and 0 for big-endian. */
-export function unfinishedUtf16(bytes: Uint8Array, highByte = 1): number {
-  const odd = bytes.length % 2;
-  return (bytes[bytes.length - odd - 2 + highByte] & 0xfc) === 0xd8 ? odd + 2 : odd;
-}
-
-export function swapPairs(bytes: Uint8Array): ByteArray {
-  const swapped = new Uint8Array(bytes.length);
-  for (let at = 0; at < bytes.length; at++) swapped[at] = bytes[at ^ 1];
-  return swapped;
 }
 
 /** Writes as many whole characters as fit, and says how many bytes that took. */

@@ -1,6 +1,6 @@
 // The `crypto` global.
 import { host } from '../core/core.unit.ts';
-import { native, viewOf } from './bytes.ts';
+import { toHex, viewOf } from './bytes.ts';
 import { defineInterface, domException, tagOf } from './idl.ts';
 
 type Subtle = typeof import('./subtle.unit.ts');
@@ -31,7 +31,7 @@ class Crypto {
     host.fillRandom(bytes);
     bytes[6] = 0x40 | (bytes[6] & 0x0f);
     bytes[8] = 0x80 | (bytes[8] & 0x3f);
-    const hex = native.toHex(bytes);
+    const hex = toHex(bytes);
     return `${hex.slice(0, 8)}-${hex.slice(8, 12)}-${hex.slice(12, 16)}-${hex.slice(16, 20)}-${hex.slice(20)}`;
   }
 }

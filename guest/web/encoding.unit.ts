@@ -2,8 +2,6 @@
 import {
   concat,
   native,
-  swapPairs,
-  unfinishedUtf16,
   unfinishedUtf8,
   utf8,
   viewOf,
@@ -31,53 +29,33 @@ export class TextEncoder {
 }
 defineInterface(TextEncoder, 'TextEncoder');
 
-interface Charset {
-  /** The first is its name. */
-  labels: string;
-  unfinished(bytes: Uint8Array): number;
-  /** Undefined if the bytes are malformed and that is fatal. */
-  decode(bytes: Uint8Array, fatal: boolean): string | undefined;
-}
+/** Decodes the next chunk, and with `flush` ends the text. Undefined for a fatal error. */
+type Decode = (bytes: Uint8Array, flush: boolean) => string | undefined;
 
-/** Where windows-1252 differs from Latin-1: the bytes 0x80 to 0x9F. */
-const WINDOWS_1252 = '€\x81‚ƒ„…†‡ˆ‰Š‹Œ\x8dŽ\x8f\x90‘’“”•–—˜™š›œ\x9džŸ';
-
-function decodeUtf16(bytes: Uint8Array, fatal: boolean): string | undefined {
-  const unfinished = unfinishedUtf16(bytes);
-  const text = native.decodeUtf16(bytes.subarray(0, bytes.length - unfinished));
-  if (fatal && (unfinished || !text.isWellFormed())) return undefined;
-  return text.toWellFormed() + (unfinished ? '\ufffd' : '');
-}
-
-const CHARSETS: Charset[] = [
-  {
-    labels: 'utf-8 utf8 unicode-1-1-utf-8 unicode11utf8 unicode20utf8 x-unicode20utf8',
-    unfinished: unfinishedUtf8,
-    decode: (bytes, fatal) =>
-      fatal && !native.isUtf8(bytes) ? undefined : native.decodeUtf8(bytes),
-  },
-  {
-    labels: 'utf-16le utf-16 ucs-2 unicode unicodefeff csunicode iso-10646-ucs-2',
-    unfinished: unfinishedUtf16,
-    decode: decodeUtf16,
-  },
-  {
-    labels: 'utf-16be unicodefffe',
-    unfinished: (bytes) => unfinishedUtf16(bytes, 0),
-    decode: (bytes, fatal) => decodeUtf16(swapPairs(bytes), fatal),
-  },
-  {
-    labels:
-      'windows-1252 latin1 l1 ascii us-ascii cp1252 x-cp1252 cp819 ibm819 csisolatin1 iso-8859-1 ' +
-      'iso8859-1 iso88591 iso_8859-1 iso_8859-1:1987 iso-ir-100 ansi_x3.4-1968',
-    unfinished: () => 0,
-    decode: (bytes) =>
-      native
-        .decodeLatin1(bytes)
-        .replace(/[\x80-\x9f]/g, (char) => WINDOWS_1252[char.charCodeAt(0) - 0x80]),
-  },
-];
+const UTF8_LABEL = /^(utf-?8|unicode-1-1-utf-8|unicode(11|20)utf8|x-unicode20utf8)$/;
 const NO_BYTES = new Uint8Array();
+
+function openUtf8(fatal: boolean): Decode {
+  let held = NO_BYTES;
+  return (fresh, flush) => {
+    const bytes = held.length ? concat([held, fresh]) : fresh;
+    const end = bytes.length - (flush ? 0 : unfinishedUtf8(bytes));
+    held = end < bytes.length ? bytes.slice(end) : NO_BYTES;
+    const whole = bytes.subarray(0, end);
+    return fatal && !native.isUtf8(whole) ? undefined : native.decodeUtf8(whole);
+  };
+}
+
+function openDecoder(label: string, fatal: boolean): [encoding: string, decode: Decode] {
+  const wanted = label.replace(/^[\t\n\f\r ]+|[\t\n\f\r ]+$/g, '').toLowerCase();
+  if (UTF8_LABEL.test(wanted)) return ['utf-8', openUtf8(fatal)];
+  const { encodingOf, openConverter } =
+    loadUnit<typeof import('./converters.unit.ts')>('converters');
+  const encoding = encodingOf(wanted);
+  if (encoding) return [encoding, openConverter(encoding, fatal)];
+  const message = `The "${label}" encoding is not supported`;
+  throw Object.assign(new RangeError(message), { code: 'ERR_ENCODING_NOT_SUPPORTED' });
+}
 
 export interface DecoderOptions {
   fatal?: boolean;
@@ -85,26 +63,20 @@ export interface DecoderOptions {
 }
 
 export class TextDecoder {
-  readonly #charset: Charset;
+  readonly #encoding: string;
+  readonly #decode: Decode;
   readonly #fatal: boolean;
   readonly #ignoreBOM: boolean;
-  #held = NO_BYTES;
   #atStart = true;
 
   constructor(label = 'utf-8', options?: DecoderOptions | null) {
-    const wanted = `${label}`.trim().toLowerCase();
-    const charset = CHARSETS.find(({ labels }) => labels.split(' ').includes(wanted));
-    if (!charset) {
-      const message = `The "${label}" encoding is not supported. These are: utf-8, utf-16le, utf-16be, latin1`;
-      throw Object.assign(new RangeError(message), { code: 'ERR_ENCODING_NOT_SUPPORTED' });
-    }
-    this.#charset = charset;
     this.#fatal = !!options?.fatal;
     this.#ignoreBOM = !!options?.ignoreBOM;
+    [this.#encoding, this.#decode] = openDecoder(`${label}`, this.#fatal);
   }
 
   get encoding(): string {
-    return this.#charset.labels.split(' ')[0];
+    return this.#encoding;
   }
 
   get fatal(): boolean {
@@ -116,15 +88,10 @@ export class TextDecoder {
   }
 
   decode(input: BufferSource = NO_BYTES, options?: { stream?: boolean } | null): string {
-    const fresh = viewOf(input, 'The input');
-    const bytes = this.#held.length ? concat([this.#held, fresh]) : fresh;
     const stream = !!options?.stream;
-    const end = bytes.length - (stream ? this.#charset.unfinished(bytes) : 0);
-    const dropsBom = this.#atStart && !this.#ignoreBOM;
-    this.#held = end < bytes.length ? bytes.slice(end) : NO_BYTES;
-    this.#atStart = !stream || (this.#atStart && end === 0);
-
-    const text = this.#charset.decode(bytes.subarray(0, end), this.#fatal);
+    const text = this.#decode(viewOf(input, 'The input'), !stream);
+    const dropsBom = this.#atStart && !this.#ignoreBOM && this.#encoding.startsWith('utf');
+    this.#atStart = !stream || (this.#atStart && !text);
     if (text !== undefined) return dropsBom ? withoutBom(text) : text;
     const message = `The encoded data was not valid for encoding ${this.encoding}`;
     throw Object.assign(new TypeError(message), { code: 'ERR_ENCODING_INVALID_ENCODED_DATA' });

@@ -122,8 +122,16 @@ interface Listener extends ListenerOptions {
 const optionsOf = (options?: ListenerOptions | boolean | null): ListenerOptions =>
   isObject(options) ? options : { capture: !!options };
 
+/** The callbacks that are registered for one type of event, for `events.getEventListeners`. */
+export let callbacksOf: (target: EventTarget, type: string) => Callback[];
+
 export class EventTarget {
   readonly #listeners = new Map<string, Listener[]>();
+
+  static {
+    callbacksOf = (target, type) =>
+      (target.#listeners.get(type) ?? []).map(({ callback }) => callback);
+  }
 
   addEventListener(
     type: string,

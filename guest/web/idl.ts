@@ -2,9 +2,29 @@
 
 export type Inspect = (value: unknown, options?: object) => string;
 
+type Inspector<Instance> = (
+  this: Instance,
+  depth: number | null,
+  options: object,
+  inspect: Inspect,
+) => string;
+
+/** Makes the methods and accessors enumerable, as Web IDL has them, so that `for...in` finds them. */
+export function exposeMembers(prototype: object): void {
+  for (const key of Object.getOwnPropertyNames(prototype)) {
+    if (key !== 'constructor') Object.defineProperty(prototype, key, { enumerable: true });
+  }
+}
+
+/** Sets how the console prints the objects that have this prototype. */
+export function defineInspector<Instance>(prototype: Instance, value: Inspector<Instance>): void {
+  const key = Symbol.for('nodejs.util.inspect.custom');
+  Object.defineProperty(prototype, key, { value, writable: true, configurable: true });
+}
+
 /**
  * Names a class, which the bundler may have renamed, and tags its instances. `show` gives the
- * fields that the console prints for one.
+ * fields that the console prints for an instance.
  */
 export function defineInterface<Instance extends object>(
   type: { prototype: Instance },
@@ -13,16 +33,20 @@ export function defineInterface<Instance extends object>(
 ): void {
   Object.defineProperty(type, 'name', { value: name });
   Object.defineProperty(type.prototype, Symbol.toStringTag, { value: name, configurable: true });
+  exposeMembers(type.prototype);
   if (!show) return;
-  Object.defineProperty(type.prototype, Symbol.for('nodejs.util.inspect.custom'), {
-    value(this: Instance, depth: number, options: object, inspect: Inspect): string {
-      if (depth < 0) return `[${name}]`;
-      const fields = inspect(show(this), { ...options, depth });
-      return `${name} ${fields.slice(fields.indexOf('{'))}`;
-    },
-    writable: true,
-    configurable: true,
+  defineInspector(type.prototype, function (depth, options, inspect) {
+    if (depth !== null && depth < 0) return `[${name}]`;
+    const fields = inspect(show(this), { ...options, depth });
+    return `${name} ${fields.slice(fields.indexOf('{'))}`;
   });
+}
+
+/** Throws unless a method was given at least `needed` arguments. `undefined` counts as one. */
+export function requireArguments(given: ArrayLike<unknown>, needed: number): void {
+  if (given.length >= needed) return;
+  const message = `${needed} argument${needed > 1 ? 's' : ''} required, but ${given.length} found.`;
+  throw Object.assign(new TypeError(message), { code: 'ERR_MISSING_ARGS' });
 }
 
 /** For `defineInterface`: shows these properties. */
@@ -43,42 +67,4 @@ export const toWellFormed = (value: unknown): string => `${value}`.toWellFormed(
 export function domException(message: string, name: string): Error {
   const unit = loadUnit<typeof import('./dom-exception.unit.ts')>('dom-exception');
   return new unit.DOMException(message, name);
-}
-
-export type PairsInit = Iterable<Iterable<unknown>> | Record<string, unknown>;
-
-/** The pairs of a sequence of pairs, or of a record. */
-export function pairsOf(init: PairsInit): [unknown, unknown][] {
-  if (!(Symbol.iterator in init)) return Object.entries(init);
-  return Array.from(init as Iterable<Iterable<unknown>>, (item) => {
-    const pair = isObject(item) ? [...item] : [];
-    if (pair.length !== 2) throw new TypeError('Each item must be a [name, value] pair');
-    return pair as [unknown, unknown];
-  });
-}
-
-/** Gives a class that has `entries` the other ways to iterate. */
-export function definePairIteration(type: { prototype: { entries(): unknown } }): void {
-  type Pairs = { entries(): Iterable<[string, unknown]> };
-  const methods = {
-    [Symbol.iterator]: type.prototype.entries,
-    *keys(this: Pairs) {
-      for (const [name] of this.entries()) yield name;
-    },
-    *values(this: Pairs) {
-      for (const [, value] of this.entries()) yield value;
-    },
-    forEach(this: Pairs, visit: (...args: unknown[]) => void, self?: unknown) {
-      for (const [name, value] of this.entries()) visit.call(self, value, name, this);
-    },
-  };
-  Object.defineProperties(type.prototype, Object.getOwnPropertyDescriptors(methods));
-}
-
-/** Puts `value` in the first pair of that name, or in a new one, and drops the others. */
-export function setPair<Value>(pairs: [string, Value][], name: string, value: Value): typeof pairs {
-  const first = pairs.findIndex(([key]) => key === name);
-  const kept = pairs.filter(([key], index) => key !== name || index === first);
-  kept[first < 0 ? kept.length : first] = [name, value];
-  return kept;
 }

@@ -6,6 +6,7 @@ export function installWebApis(): void {
   defineLazyGlobals('abort', ['AbortController', 'AbortSignal']);
   defineLazyGlobals('base64', ['atob', 'btoa']);
   defineLazyGlobals('blob', ['Blob', 'File']);
+  defineLazyGlobals('compression', ['CompressionStream', 'DecompressionStream']);
   defineLazyGlobals('crypto', ['crypto']);
   defineLazyGlobals('dom-exception', ['DOMException']);
   defineLazyGlobals('encoding', ['TextDecoder', 'TextEncoder']);
@@ -17,13 +18,22 @@ export function installWebApis(): void {
   defineLazyGlobals('streams', [
     'ByteLengthQueuingStrategy',
     'CountQueuingStrategy',
+    'ReadableByteStreamController',
     'ReadableStream',
+    'ReadableStreamBYOBReader',
+    'ReadableStreamBYOBRequest',
+    'ReadableStreamDefaultController',
+    'ReadableStreamDefaultReader',
     'TextDecoderStream',
     'TextEncoderStream',
     'TransformStream',
+    'TransformStreamDefaultController',
     'WritableStream',
+    'WritableStreamDefaultController',
+    'WritableStreamDefaultWriter',
   ]);
   defineLazyGlobals('structured-clone', ['structuredClone']);
   defineLazyGlobals('subtle', ['CryptoKey']);
   defineLazyGlobals('url', ['URL', 'URLSearchParams']);
+  defineLazyGlobals('url-pattern', ['URLPattern']);
 }

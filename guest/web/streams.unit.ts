@@ -10,12 +10,20 @@ export {
   ReadableByteStreamController,
   ReadableStream,
   ReadableStreamBYOBReader,
+  ReadableStreamBYOBRequest,
   ReadableStreamDefaultController,
   ReadableStreamDefaultReader,
   TransformStream,
+  TransformStreamDefaultController,
   WritableStream,
+  WritableStreamDefaultController,
   WritableStreamDefaultWriter,
 } from 'web-streams-polyfill';
+
+// The package takes only objects as iterables. Node also takes a string, by its characters.
+const { from } = ReadableStream;
+ReadableStream.from = ((source: Iterable<unknown>) =>
+  from(typeof source === 'string' ? Object(source) : source)) as typeof from;
 
 export class TextEncoderStream {
   /** The first half of a surrogate pair that ended the last chunk. */
@@ -91,7 +99,7 @@ export function streamOf(bytes: Uint8Array): ReadableStream<Uint8Array> {
   });
 }
 
-/** Whether anyone has read from it or cancelled it. The standard keeps this from scripts. */
+/** Whether the stream has been read from or cancelled. The standard has no public way to ask. */
 export const isDisturbed = (stream: ReadableStream): boolean =>
   (stream as unknown as { _disturbed: boolean })._disturbed;
 

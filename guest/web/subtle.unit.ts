@@ -1,14 +1,7 @@
 // crypto.subtle: digests and HMAC.
 import { host } from '../core/core.unit.ts';
-import {
-  native,
-  toUrlAlphabet,
-  viewOf,
-  withoutPadding,
-  type BufferSource,
-  type ByteArray,
-} from './bytes.ts';
-import { equalInConstantTime, hashes } from './hashes.ts';
+import { fromBase64, toBase64Url, viewOf, type BufferSource, type ByteArray } from './bytes.ts';
+import { digestOf, equalInConstantTime } from './hashes.ts';
 import { defineInterface, domException, showing } from './idl.ts';
 
 type Algorithm = string | { name: string };
@@ -102,7 +95,7 @@ function makeKey(
 
 function readJwk({ kty, k, alg }: Jwk, hash: string): ByteArray {
   if (kty === 'oct' && typeof k === 'string' && (!alg || alg === `HS${hash.slice(4)}`)) {
-    return new Uint8Array(native.fromBase64(k));
+    return fromBase64(k);
   }
   throw domException(`The JWK is not an HMAC key for ${hash}`, 'DataError');
 }
@@ -117,12 +110,12 @@ function authenticate(
   const { secret, hash, usages } = keyOf(key);
   if (!usages.includes(usage))
     throw domException(`Unable to use this key to ${usage}`, 'InvalidAccessError');
-  return hashes.hmac(nativeName(hash), secret, viewOf(data));
+  return digestOf(nativeName(hash), viewOf(data), secret);
 }
 
 class SubtleCrypto {
   async digest(algorithm: Algorithm, data: BufferSource): Promise<ArrayBuffer> {
-    return hashes.digest(nativeName(nameOf(algorithm, HASHES)), viewOf(data));
+    return digestOf(nativeName(nameOf(algorithm, HASHES)), viewOf(data));
   }
 
   async generateKey(
@@ -154,7 +147,7 @@ class SubtleCrypto {
     if (!extractable) throw domException('key is not extractable', 'InvalidAccessError');
     if (format === 'raw') return secret.slice().buffer;
     if (format !== 'jwk') throw unsupported(`The key format ${format}`);
-    const k = withoutPadding(toUrlAlphabet(native.toBase64(secret)));
+    const k = toBase64Url(secret);
     return { key_ops: key.usages, ext: true, kty: 'oct', k, alg: `HS${hash.slice(4)}` };
   }
 

@@ -26,7 +26,7 @@ JSValue codec_decode_frame(JSContext *js, const struct frame *frame);
 struct codec_builtins {
     JSClassID object_class, array_class;
     JSValue object_prototype, array_prototype;
-    JSAtom to_json, length;
+    JSAtom to_json, to_string_tag, length;
 };
 
 extern struct codec_builtins codec_builtins;

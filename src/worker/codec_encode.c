@@ -25,16 +25,20 @@ static bool encode(JSContext *js, const struct step *step, struct buf *out);
 void codec_prepare(JSContext *js)
 {
     JSValue object = JS_NewObject(js), array = JS_NewArray(js);
+    JSValue global = JS_GetGlobalObject(js), symbol = JS_GetPropertyStr(js, global, "Symbol");
+    JSValue tag = JS_GetPropertyStr(js, symbol, "toStringTag");
     codec_builtins = (struct codec_builtins){
         .object_class = JS_GetClassID(object),
         .array_class = JS_GetClassID(array),
         .object_prototype = JS_GetPrototype(js, object),
         .array_prototype = JS_GetPrototype(js, array),
         .to_json = JS_NewAtom(js, "toJSON"),
+        .to_string_tag = JS_ValueToAtom(js, tag),
         .length = JS_NewAtom(js, "length"),
     };
-    JS_FreeValue(js, object);
-    JS_FreeValue(js, array);
+    JSValue held[] = {object, array, global, symbol, tag};
+    for (size_t i = 0; i < COUNT_OF(held); i++)
+        JS_FreeValue(js, held[i]);
 }
 
 static void append_path(JSContext *js, const struct step *step, struct buf *path)
@@ -187,11 +191,13 @@ static bool encode_as(JSContext *js, const struct step *step, JSValueConst value
     }
 }
 
+/* A tag marks the web's classes, such as Headers, whose content is in no property. */
 static bool is_ordinary(JSContext *js, JSValueConst object)
 {
     JSClassID class = JS_GetClassID(object);
     return (class == codec_builtins.object_class || class == codec_builtins.array_class) &&
-           JS_HasProperty(js, object, codec_builtins.to_json) == 0;
+           JS_HasProperty(js, object, codec_builtins.to_json) == 0 &&
+           JS_HasProperty(js, object, codec_builtins.to_string_tag) == 0;
 }
 
 static bool encode(JSContext *js, const struct step *step, struct buf *out)

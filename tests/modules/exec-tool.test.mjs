@@ -51,9 +51,14 @@ test('the exec tool', async (t) => {
     assert.match((await tool.execute({ command: 'true', input: {} })).error, /takes no input/);
   });
 
+  await t.test('with its own backends, takes JavaScript as the default', async () => {
+    const tool = await createExecTool({ sandbox });
+    assert.equal((await tool.execute({ command: 'return 1' })).result, 1);
+    assert.equal((await tool.execute({ command: 'echo hi', backend: 'shell' })).stdout, 'hi\n');
+  });
+
   await t.test('with several, needs a default and names the one that ran', async () => {
     for (const options of [
-      {},
       { backends: {} },
       { backends: { js, sh } },
       { backends: { js }, defaultBackend: 'sh' },

@@ -114,11 +114,7 @@ test('no path, link or new link leads out of the root', async (t) => {
     outcomes.links = [await fails(() => fs.symlink('../outside/marker', 'l')), await fails(() => fs.symlink(input.marker, 'l'))];
     return outcomes;`);
   for (const [path, codes] of Object.entries(outcomes)) {
-    assert.deepEqual(
-      [...new Set(codes)],
-      [/^(to-|dangling)/.test(path) ? 'ELOOP' : 'EACCES'],
-      path,
-    );
+    assert.deepEqual([...new Set(codes)], ['EACCES'], path);
   }
   assert.equal(fs.statSync(work.marker).mode & 0o600, 0o600);
 });
@@ -151,14 +147,16 @@ test('a folder that keeps turning into a link never leads out', async (t) => {
   await eventually(() => !work.has('real') || !work.has('link'));
   const seen = await work.evaluate(`
     const seen = new Set();
-    for (let i = 0; i < 500 || !seen.has('inside') || !seen.has('ELOOP'); i++) {
+    for (let i = 0; i < 500 || !seen.has('inside') || !seen.has('EACCES'); i++) {
       const read = await fails(() => fs.readFile('spot/marker', 'utf8'));
       seen.add(read.succeeded ?? read);
       await fails(() => fs.writeFile('spot/new', 'x'));
     }
     return [...seen];`);
   swapper.kill();
-  assert.deepEqual(seen.filter((outcome) => outcome !== 'ENOENT').sort(), ['ELOOP', 'inside']);
+  // ELOOP is for a link that came between the look at the path and its opening.
+  const settled = seen.filter((outcome) => outcome !== 'ENOENT' && outcome !== 'ELOOP');
+  assert.deepEqual(settled.sort(), ['EACCES', 'inside']);
 });
 
 test('a FIFO is refused at once', async (t) => {

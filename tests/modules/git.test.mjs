@@ -207,6 +207,23 @@ test('no repository is made under .git by way of a link', async (t) => {
   assert.deepEqual([work.has('repo/.git/hooks/made'), work.has('repo/.git/made')], [false, false]);
 });
 
+test('git mv moves files and links, but nothing into .git', async (t) => {
+  const work = withRepository(t);
+  fs.symlinkSync('.git/hooks', work.path('work/repo/link'));
+  work.git('repo', 'add', 'link');
+  const [refusals, moves] = await work.evaluate(`return [
+    await Promise.all([
+      ['a.txt', '.git/hooks/made'], ['a.txt', 'link/made'], ['a.txt', 'link/', '-f'], ['--', 'a.txt', 'docs/../link/made'],
+      ['link/x', 'taken'], ['a.txt', '/workspace/repo/link/made'],
+    ].map((words) => fails(() => cli('repo', 'mv', ...words)))),
+    [await cli('repo', 'mv', 'a.txt', 'old.txt', 'docs'), await cli('repo', 'mv', '-v', 'link', 'renamed')]]`);
+  assert.match(refusals[0], /a path into \.git is not allowed/);
+  assert.deepEqual(refusals.slice(1), Array(5).fill('ELOOP'));
+  for (const { exitCode, stderr } of moves) assert.equal(exitCode, 0, stderr);
+  assert.equal(work.git('repo', 'ls-files'), 'docs/a.txt\ndocs/b.txt\ndocs/old.txt\nrenamed\n');
+  assert.equal(work.has('repo/.git/hooks/made'), false);
+});
+
 test('a clone takes its usual name, unless a link has it', async (t) => {
   const work = withRepository(t);
   fs.mkdirSync(work.path('work/repo/.git/empty'));

@@ -84,6 +84,7 @@ test('a host function gets its access, its deadline, a signal and confined paths
     workspace: { root: work.root, access: 'read-only' },
     modules: { 'ws:host': host },
   });
+  fs.symlinkSync('file', work.path('work/alias'));
   const input = [
     ['/workspace/file'],
     ['a/new', true],
@@ -91,6 +92,7 @@ test('a host function gets its access, its deadline, a signal and confined paths
     ['../outside/marker'],
     [work.marker],
     ['door/new', true],
+    ['alias'],
   ];
   const code = `const { resolve } = await import('ws:host'); return Promise.all(input.map((args) => resolve(...args)))`;
   assert.deepEqual(await valueOf(sandbox, code, { input }), [
@@ -99,7 +101,8 @@ test('a host function gets its access, its deadline, a signal and confined paths
     'ENOENT',
     'EACCES',
     'EACCES',
-    'ELOOP',
+    'EACCES',
+    work.path('work/file'),
   ]);
 
   const stopper = new AbortController();

@@ -1,7 +1,8 @@
-// Runs the same functions in this Node and in hutch, and compares what they give or throw.
+// Runs the same functions in Node 24 and in hutch, and compares what they give or throw.
 import assert from 'node:assert/strict';
 import test from 'node:test';
 import { Scratch } from '../support/hutch.mjs';
+import { valueInNode } from '../support/recent-node.mjs';
 
 /** A value as JSON that keeps what JSON would lose. It runs on both sides. */
 function describe(value) {
@@ -34,14 +35,14 @@ async function runAll(checks) {
 }
 
 /**
- * One test for each function in `checks`, which may use nothing from around it but `attempt`.
+ * One test for each function in `checks`, which may use nothing from around it but `attempt` and `require`.
  * All share one run, and a second one with frozen prototypes.
  */
 export function compareWithNode(title, checks) {
   const code = `${describe}\n${attempt}\n${runAll}\nreturn runAll([${Object.values(checks)}]);`;
   test(title, async (t) => {
     const scratch = new Scratch(t);
-    const expected = await runAll(Object.values(checks));
+    const expected = await valueInNode(code);
     const found = await scratch.value(code);
     for (const [index, name] of Object.keys(checks).entries()) {
       await t.test(name, () => assert.deepEqual(found[index], expected[index]));

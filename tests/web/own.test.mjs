@@ -1,4 +1,4 @@
-// What cannot be compared with Node 20: what it lacks, and what hutch does otherwise on purpose.
+// What cannot be compared with Node: what it lacks, and what hutch does otherwise on purpose.
 import assert from 'node:assert/strict';
 import test from 'node:test';
 import { Scratch } from '../support/hutch.mjs';
@@ -44,13 +44,12 @@ test('assigning a malformed port leaves the old one', async (t) => {
 test('what is not supported throws, and says so', async (t) => {
   const messages = await new Scratch(t).value(`${MESSAGE_OF}
     const { createHash } = await import('crypto');
-    const { EventEmitter } = await import('events');
     return Promise.all([
-      () => new TextDecoder('shift_jis'),
+      () => new TextDecoder('utf-7'),
       () => crypto.subtle.importKey('raw', new Uint8Array(16), 'AES-GCM', false, ['encrypt']),
       () => crypto.subtle.deriveBits(),
       () => createHash('shake128'),
-      () => new EventEmitter({ captureRejections: true }),
+      () => require('zlib').brotliCompressSync('a'),
       () => fetch('https://a.invalid/', { integrity: 'sha256-x' }),
     ].map(messageOf));`);
   for (const message of messages) assert.match(message, /not supported/);
@@ -85,4 +84,30 @@ test('heavy units load only for what needs them', async (t) => {
   );
   assert.ok(unicode - ascii > 500_000, `${ascii} and ${unicode}`);
   assert.ok(stream - text > 100_000, `${text} and ${stream}`);
+});
+
+test('Headers and URLSearchParams leave with their entries', async (t) => {
+  const code = `return [new Headers({ A: 'b' }), { query: new URLSearchParams('a=1&b=2') }, new URLSearchParams('a=1&a=2')]`;
+  assert.deepEqual(await new Scratch(t).value(code), [
+    { a: 'b' },
+    { query: { a: '1', b: '2' } },
+    [
+      ['a', '1'],
+      ['a', '2'],
+    ],
+  ]);
+});
+
+test('logging a Proxy leaves it as it was', async (t) => {
+  const { value, logs } = await new Scratch(t).run(`
+    const counts = new Proxy({}, { get: (target, key) => (target[key] ??= 0) });
+    counts.a++;
+    console.log(counts, [counts]);
+    return Reflect.ownKeys(counts).map(String);`);
+  assert.deepEqual([value, logs[0].text], [['a'], '{ a: 1 } [ { a: 1 } ]']);
+});
+
+test('euc-kr has the Windows extension, and Shift_JIS leaves ASCII alone, as the standard says', async (t) => {
+  const code = `return [new TextDecoder('euc-kr').decode(Uint8Array.of(0x81, 0x41)), new TextDecoder('sjis').decode(Uint8Array.of(0x1a, 0x1c, 0x7f))]`;
+  assert.deepEqual(await new Scratch(t).value(code), ['갂', '\x1a\x1c\x7f']);
 });

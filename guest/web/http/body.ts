@@ -1,7 +1,7 @@
 // What Request and Response share. A body that is text or bytes becomes a stream only on demand.
 import type { Blob } from '../blob.unit.ts';
 import { isBufferSource, native, utf8, viewOf, withoutBom, type ByteArray } from '../bytes.ts';
-import { isObject, tagOf, toWellFormed } from '../idl.ts';
+import { exposeMembers, isObject, tagOf, toWellFormed } from '../idl.ts';
 import type { ReadableStream } from '../streams.unit.ts';
 import type { FormData } from './form-data.unit.ts';
 import { flattenHeaders, Headers, unflattenHeaders, type FlatHeaders } from './headers.unit.ts';
@@ -10,7 +10,7 @@ import { flattenHeaders, Headers, unflattenHeaders, type FlatHeaders } from './h
 export type Content = string | Uint8Array | ReadableStream<Uint8Array> | null;
 
 export const TEXT_TYPE = 'text/plain;charset=UTF-8';
-/** Given to a constructor first, it says that the parts which follow need no checks. */
+/** As a constructor's first argument, this says that the second holds parts which need no checks. */
 export const ASSEMBLED = Symbol();
 
 export interface BodyParts {
@@ -66,7 +66,7 @@ function toBytes(content: Content): ByteArray | Promise<ByteArray> {
   return content instanceof Uint8Array ? content.slice() : utf8(content ?? '');
 }
 
-/** Gives the body away, as the text, bytes or stream that it is. Throws if it has been used. */
+/** Takes the body's text, bytes or stream, and marks it as used. Throws if it was used before. */
 export let takeBody: (message: Body) => Content;
 /** The content for a clone. */
 export let teeBody: (message: Body) => Content;
@@ -155,3 +155,4 @@ export class Body {
     return forms().decodeForm(await toBytes(this.#take()), this.headers.get('content-type') ?? '');
   }
 }
+exposeMembers(Body.prototype);

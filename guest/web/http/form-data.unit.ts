@@ -1,8 +1,9 @@
 // FormData, and its form as a body.
 import { host } from '../../core/core.unit.ts';
 import { Blob, bytesOf, File } from '../blob.unit.ts';
-import { concat, native, utf8, type ByteArray } from '../bytes.ts';
-import { defineInterface, definePairIteration, setPair, toWellFormed } from '../idl.ts';
+import { concat, native, toHex, utf8, type ByteArray } from '../bytes.ts';
+import { defineInterface, toWellFormed } from '../idl.ts';
+import { definePairIteration, setPair } from '../pairs.ts';
 
 type Value = string | File;
 
@@ -14,8 +15,14 @@ function toValue(value: unknown, fileName?: string): Value {
   return toWellFormed(value);
 }
 
+let listOf!: (form: FormData) => [string, Value][];
+
 export class FormData {
   #pairs: [string, Value][] = [];
+
+  static {
+    listOf = (form) => form.#pairs;
+  }
 
   constructor(form?: unknown) {
     if (form !== undefined) throw new TypeError('FormData takes no arguments');
@@ -43,13 +50,9 @@ export class FormData {
   has(name: string): boolean {
     return this.get(name) !== null;
   }
-
-  *entries(): Generator<[string, Value]> {
-    for (let at = 0; at < this.#pairs.length; at++) yield [...this.#pairs[at]];
-  }
 }
-definePairIteration(FormData);
-defineInterface(FormData, 'FormData', (form) => Object.fromEntries(form.entries()));
+definePairIteration(FormData, 'FormData', listOf);
+defineInterface(FormData, 'FormData', (form) => Object.fromEntries(listOf(form)));
 
 const withCrlf = (text: string): string => text.replace(/\r\n?|\n/g, '\r\n');
 const quote = (text: string): string => `"${text.replace(/["\r\n]/g, encodeURIComponent)}"`;
@@ -57,9 +60,9 @@ const quote = (text: string): string => `"${text.replace(/["\r\n]/g, encodeURICo
 export function encodeForm(form: FormData): [content: ByteArray, type: string] {
   const random = new Uint8Array(16);
   host.fillRandom(random);
-  const boundary = `----formdata-${native.toHex(random)}`;
+  const boundary = `----formdata-${toHex(random)}`;
   const chunks: Uint8Array[] = [];
-  for (const [name, value] of form.entries()) {
+  for (const [name, value] of listOf(form)) {
     const head = `--${boundary}\r\nContent-Disposition: form-data; name=${quote(withCrlf(name))}`;
     if (typeof value === 'string') {
       chunks.push(utf8(`${head}\r\n\r\n${withCrlf(value)}\r\n`));

@@ -1,4 +1,5 @@
-import { defineInterface, definePairIteration, isObject, pairsOf, type PairsInit } from '../idl.ts';
+import { defineInterface, isObject, requireArguments } from '../idl.ts';
+import { definePairIteration, pairsOf, type PairsInit } from '../pairs.ts';
 
 export const isToken = (text: string): boolean => /^[\w!#$%&'*+.^`|~-]+$/.test(text);
 
@@ -16,18 +17,37 @@ function toValue(value: unknown): string {
   throw new TypeError(`${JSON.stringify(text)} is an invalid header value.`);
 }
 
+type Pair = [name: string, value: string];
+
 let lock: (headers: Headers) => void;
 let isLocked: (headers: Headers) => boolean;
 let valuesOf: (headers: Headers) => Map<string, string[]>;
+let sortedPairsOf!: (headers: Headers) => Pair[];
+let shownFieldsOf!: (headers: Headers) => object;
 
 export class Headers {
+  /** By the name in lower case. */
   readonly #values = new Map<string, string[]>();
+  /** The names as they were given, where that was not in lower case. Only the console shows them. */
+  #spellings: Map<string, string> | undefined;
+  /** The pairs in the order of iteration, until the next change. */
+  #sorted: Pair[] | undefined;
   #immutable = false;
+
+  declare entries: () => IterableIterator<Pair>;
 
   static {
     lock = (headers) => (headers.#immutable = true);
     isLocked = (headers) => headers.#immutable;
     valuesOf = (headers) => headers.#values;
+    sortedPairsOf = (headers) => (headers.#sorted ??= headers.#sortPairs());
+    shownFieldsOf = (headers) =>
+      Object.fromEntries(
+        Array.from(headers.#values.keys(), (key) => [
+          headers.#spellings?.get(key) ?? key,
+          headers.#join(key),
+        ]),
+      );
   }
 
   constructor(init?: Headers | PairsInit) {
@@ -36,62 +56,75 @@ export class Headers {
     if (#values in init) {
       for (const [name, values] of init.#values) this.#values.set(name, [...values]);
     } else {
-      for (const [name, value] of pairsOf(init)) this.#append(name, value);
+      for (const [name, value] of pairsOf(init)) this.#put(name, value, true);
     }
   }
 
-  get #writable(): Map<string, string[]> {
+  #beginChange(): void {
     if (this.#immutable) throw new TypeError("Can't modify immutable headers.");
-    return this.#values;
+    this.#sorted = undefined;
   }
 
-  #append(name: unknown, value: unknown): void {
+  #put(name: unknown, value: unknown, appends: boolean): void {
     const key = toName(name);
-    const values = this.#writable.get(key);
-    if (values) values.push(toValue(value));
-    else this.#values.set(key, [toValue(value)]);
+    const text = toValue(value);
+    this.#beginChange();
+    const earlier = appends && this.#values.get(key);
+    if (earlier) return void earlier.push(text);
+    this.#values.set(key, [text]);
+    if (key !== name) (this.#spellings ??= new Map()).set(key, `${name}`);
+    else this.#spellings?.delete(key);
   }
 
-  #join(name: string): string | null {
-    return this.#values.get(name)?.join(name === 'cookie' ? '; ' : ', ') ?? null;
+  #join(key: string): string | null {
+    return this.#values.get(key)?.join(key === 'cookie' ? '; ' : ', ') ?? null;
   }
 
-  append(name: string, value: string): void {
-    this.#append(name, value);
+  #sortPairs(): Pair[] {
+    const pairs: Pair[] = [];
+    for (const key of [...this.#values.keys()].sort()) {
+      if (key !== 'set-cookie') pairs.push([key, this.#join(key)!]);
+      else for (const cookie of this.#values.get(key)!) pairs.push([key, cookie]);
+    }
+    return pairs;
   }
-  set(name: string, value: string): void {
-    this.#writable.set(toName(name), [toValue(value)]);
+
+  append(...args: Pair): void {
+    requireArguments(args, 2);
+    this.#put(args[0], args[1], true);
   }
-  delete(name: string): void {
-    this.#writable.delete(toName(name));
+  delete(...args: [name: string]): void {
+    requireArguments(args, 1);
+    const key = toName(args[0]);
+    this.#beginChange();
+    this.#values.delete(key);
   }
-  get(name: string): string | null {
-    return this.#join(toName(name));
+  get(...args: [name: string]): string | null {
+    requireArguments(args, 1);
+    return this.#join(toName(args[0]));
   }
-  has(name: string): boolean {
-    return this.#values.has(toName(name));
+  has(...args: [name: string]): boolean {
+    requireArguments(args, 1);
+    return this.#values.has(toName(args[0]));
+  }
+  set(...args: Pair): void {
+    requireArguments(args, 2);
+    this.#put(args[0], args[1], false);
   }
   getSetCookie(): string[] {
     return [...(this.#values.get('set-cookie') ?? [])];
   }
-
-  *entries(): Generator<[string, string]> {
-    for (const name of [...this.#values.keys()].sort()) {
-      if (name === 'set-cookie') for (const cookie of this.getSetCookie()) yield [name, cookie];
-      else if (this.#values.has(name)) yield [name, this.#join(name)!];
-    }
-  }
 }
-definePairIteration(Headers);
-defineInterface(Headers, 'Headers', (headers) => Object.fromEntries(headers.entries()));
+definePairIteration(Headers, 'Headers', sortedPairsOf);
+defineInterface(Headers, 'Headers', shownFieldsOf);
 
-/** From now on, changing them is a TypeError. */
+/** Makes any later change to the headers a TypeError. */
 export function makeImmutable(headers: Headers): Headers {
   lock(headers);
   return headers;
 }
 
-/** A copy that is immutable if they are. */
+/** Copies the headers. The copy is immutable if the original is. */
 export const cloneHeaders = (headers: Headers): Headers =>
   isLocked(headers) ? makeImmutable(new Headers(headers)) : new Headers(headers);
 
@@ -105,11 +138,11 @@ export function flattenHeaders(headers: Headers): string[] {
   return flat;
 }
 
-/** Headers that nobody has looked at yet. Many a message is passed on without that. */
+/** Headers that have not been made into a `Headers` yet. Many messages are passed on unread. */
 export interface FlatHeaders {
   /** Name, value, name, value... It is shared, so nobody may change it. */
   flat: string[];
-  /** They came out of other Headers, and are taken as they are. */
+  /** The list came out of another `Headers`, so it needs no validation. */
   isChecked: boolean;
   isImmutable: boolean;
 }

@@ -1,6 +1,6 @@
 import type { AbortSignal } from '../abort.unit.ts';
-import { defineInterface, showing, tagOf, toWellFormed, type PairsInit } from '../idl.ts';
-import { hrefOf, parse } from '../url/parts.ts';
+import { defineInterface, showing, tagOf } from '../idl.ts';
+import type { PairsInit } from '../pairs.ts';
 import {
   ASSEMBLED,
   Body,
@@ -38,10 +38,10 @@ interface Parts extends BodyParts {
 }
 
 export function toAbsoluteUrl(input: unknown): string {
-  const parts = parse(toWellFormed(input));
-  if (!parts) throw new TypeError(`Failed to parse URL from ${input}`);
-  if (parts.username || parts.password) throw new TypeError('The URL must not include credentials');
-  return hrefOf(parts);
+  const url = loadUnit<typeof import('../url/url.unit.ts')>('url').URL.parse(input as string);
+  if (!url) throw new TypeError(`Failed to parse URL from ${input}`);
+  if (url.username || url.password) throw new TypeError('The URL must not include credentials');
+  return url.href;
 }
 
 function toMethod(method: string): string {

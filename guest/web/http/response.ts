@@ -1,4 +1,5 @@
-import { defineInterface, showing, toWellFormed, type PairsInit } from '../idl.ts';
+import { defineInterface, showing, toWellFormed } from '../idl.ts';
+import type { PairsInit } from '../pairs.ts';
 import {
   ASSEMBLED,
   Body,

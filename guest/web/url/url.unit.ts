@@ -1,129 +1,154 @@
-// URL and URLSearchParams.
-import { defineInterface, showing, toWellFormed } from '../idl.ts';
-import { hrefOf, parse, parser, type Parts } from './parts.ts';
+// URL and URLSearchParams, on the parser of whatwg-url. That package's own classes are not used:
+// they write the query anew for every parameter that is added, and their errors lack Node's codes.
+import * as standard from 'whatwg-url/lib/url-state-machine.js';
+import { defineInterface, requireArguments, showing, toWellFormed } from '../idl.ts';
 import { bindToQuery, URLSearchParams } from './search-params.ts';
-import type { Field } from './url-parser.unit.ts';
 
 export { URLSearchParams };
 
-const tryParse = (input: unknown, base?: unknown): Parts | undefined =>
-  parse(toWellFormed(input), base === undefined ? base : toWellFormed(base));
+type UrlRecord = standard.UrlRecord;
+type Input = [input: string | URL, base?: string | URL];
 
-function mustParse(input: unknown, base?: unknown): Parts {
-  const parts = tryParse(input, base);
-  if (parts) return parts;
-  throw Object.assign(new TypeError('Invalid URL'), { code: 'ERR_INVALID_URL', input: `${input}` });
+function tryParse(args: Input): UrlRecord | null {
+  requireArguments(args, 1);
+  const input = toWellFormed(args[0]);
+  const baseURL = args[1] === undefined ? undefined : standard.basicURLParse(toWellFormed(args[1]));
+  return baseURL === null ? null : standard.basicURLParse(input, { baseURL });
 }
 
+function mustParse(args: Input): UrlRecord {
+  const record = tryParse(args);
+  if (record) return record;
+  const base = args[1] !== undefined && { base: `${args[1]}` };
+  throw Object.assign(
+    new TypeError('Invalid URL'),
+    { code: 'ERR_INVALID_URL', input: `${args[0]}` },
+    base,
+  );
+}
+
+/** The record that `URL.parse` hands to the constructor, so that the input is parsed only once. */
+let parsedAhead: UrlRecord | null = null;
+
 export class URL {
-  #stored: Parts;
+  #record: UrlRecord;
   #params: URLSearchParams | undefined;
   /** The query is written when it is next read, so that many appends take linear time. */
   #paramsChanged = false;
 
-  constructor(input: string | URL, base?: string | URL) {
-    this.#stored = mustParse(input, base);
+  constructor(...args: Input) {
+    this.#record = parsedAhead ?? mustParse(args);
+    parsedAhead = null;
   }
 
-  static canParse(input: string | URL, base?: string | URL): boolean {
-    return tryParse(input, base) !== undefined;
+  static canParse(...args: Input): boolean {
+    return tryParse(args) !== null;
   }
 
-  static parse(input: string | URL, base?: string | URL): URL | null {
-    return URL.canParse(input, base) ? new URL(input, base) : null;
+  static parse(...args: Input): URL | null {
+    parsedAhead = tryParse(args);
+    return parsedAhead && new URL(...args);
   }
 
-  get #parts(): Parts {
-    if (this.#paramsChanged) this.#stored.query = this.#params!.size ? `?${this.#params}` : '';
+  /** The record, with its query brought up to date. */
+  get #current(): UrlRecord {
+    if (this.#paramsChanged) this.#record.query = `${this.#params}` || null;
     this.#paramsChanged = false;
-    return this.#stored;
+    return this.#record;
   }
 
   #bindParams(): void {
     this.#paramsChanged = false;
-    if (this.#params)
-      bindToQuery(this.#params, this.#stored.query, () => (this.#paramsChanged = true));
+    if (!this.#params) return;
+    bindToQuery(this.#params, `?${this.#record.query ?? ''}`, () => (this.#paramsChanged = true));
   }
 
-  #assign(field: Field, value: string): void {
-    this.#stored = parser().assign(hrefOf(this.#parts), field, toWellFormed(value));
-    if (field === 'search') this.#bindParams();
+  /** Parses one component into the record, starting in that state of the standard's parser. */
+  #parseInto(stateOverride: string, input: string): void {
+    standard.basicURLParse(toWellFormed(input), { url: this.#record, stateOverride });
+  }
+
+  get #hasAuthority(): boolean {
+    return !standard.cannotHaveAUsernamePasswordPort(this.#record);
+  }
+
+  toString(): string {
+    return standard.serializeURL(this.#current);
   }
 
   get href(): string {
-    return hrefOf(this.#parts);
+    return standard.serializeURL(this.#current);
   }
   set href(value: string) {
-    this.#stored = mustParse(value);
+    this.#record = mustParse([value]);
     this.#bindParams();
   }
 
   get origin(): string {
-    return this.#stored.origin;
+    return standard.serializeURLOrigin(this.#record);
   }
 
   get protocol(): string {
-    return this.#stored.protocol;
+    return `${this.#record.scheme}:`;
   }
   set protocol(value: string) {
-    this.#assign('protocol', value);
+    this.#parseInto('scheme start', `${value}:`);
   }
 
   get username(): string {
-    return this.#stored.username;
+    return this.#record.username;
   }
   set username(value: string) {
-    this.#assign('username', value);
+    if (this.#hasAuthority) standard.setTheUsername(this.#record, toWellFormed(value));
   }
 
   get password(): string {
-    return this.#stored.password;
+    return this.#record.password;
   }
   set password(value: string) {
-    this.#assign('password', value);
+    if (this.#hasAuthority) standard.setThePassword(this.#record, toWellFormed(value));
   }
 
   get host(): string {
-    const { hostname, port } = this.#stored;
-    return port ? `${hostname}:${port}` : hostname;
+    return this.#record.port === null ? this.hostname : `${this.hostname}:${this.#record.port}`;
   }
   set host(value: string) {
-    this.#assign('host', value);
+    if (!standard.hasAnOpaquePath(this.#record)) this.#parseInto('host', value);
   }
 
   get hostname(): string {
-    return this.#stored.hostname;
+    return this.#record.host === null ? '' : standard.serializeHost(this.#record.host);
   }
   set hostname(value: string) {
-    this.#assign('hostname', value);
+    if (!standard.hasAnOpaquePath(this.#record)) this.#parseInto('hostname', value);
   }
 
   get port(): string {
-    return this.#stored.port;
+    return `${this.#record.port ?? ''}`;
   }
   set port(value: string) {
-    this.#assign('port', value);
+    if (!this.#hasAuthority) return;
+    if (`${value}`) this.#parseInto('port', value);
+    else this.#record.port = null;
   }
 
   get pathname(): string {
-    return this.#stored.pathname;
+    return standard.serializePath(this.#record);
   }
   set pathname(value: string) {
-    this.#assign('pathname', value);
+    if (standard.hasAnOpaquePath(this.#record)) return;
+    this.#record.path = [];
+    this.#parseInto('path start', value);
   }
 
   get search(): string {
-    return this.#parts.query === '?' ? '' : this.#stored.query;
+    return this.#current.query ? `?${this.#record.query}` : '';
   }
   set search(value: string) {
-    this.#assign('search', value);
-  }
-
-  get hash(): string {
-    return this.#stored.fragment === '#' ? '' : this.#stored.fragment;
-  }
-  set hash(value: string) {
-    this.#assign('hash', value);
+    const text = `${value}`;
+    this.#record.query = text ? '' : null;
+    if (text) this.#parseInto('query', text.replace(/^\?/, ''));
+    this.#bindParams();
   }
 
   get searchParams(): URLSearchParams {
@@ -134,11 +159,17 @@ export class URL {
     return this.#params;
   }
 
-  toString(): string {
-    return hrefOf(this.#parts);
+  get hash(): string {
+    return this.#record.fragment ? `#${this.#record.fragment}` : '';
   }
+  set hash(value: string) {
+    const text = `${value}`;
+    this.#record.fragment = text ? '' : null;
+    if (text) this.#parseInto('fragment', text.replace(/^#/, ''));
+  }
+
   toJSON(): string {
-    return hrefOf(this.#parts);
+    return standard.serializeURL(this.#current);
   }
 }
 defineInterface(

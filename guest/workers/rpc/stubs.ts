@@ -80,9 +80,17 @@ const HANDLER: ProxyHandler<Holder> = {
   getPrototypeOf: (holder) => classOf(holder[STATE]).prototype,
 };
 
+/** The console looks at a Proxy's target, and would print the state that it finds there. */
+const INSPECT = Symbol.for('nodejs.util.inspect.custom');
+
+function describe(this: object): string {
+  return `${tagOf(stateOf(this)!)} {}`;
+}
+
 function callable(state: State): object {
-  const holder = (() => {}) as unknown as Holder;
+  const holder = (() => {}) as unknown as Holder & { [INSPECT]: unknown };
   holder[STATE] = state;
+  holder[INSPECT] = describe;
   return new Proxy(holder, HANDLER);
 }
 
@@ -112,5 +120,7 @@ export const makeStub = (remote: Remote): Disposable =>
 
 export function makeService(remote: BrokeredRemote, bind?: State['bind']): object {
   const state: State = { role: Role.Service, remote, path: [], bind };
-  return bind ? callable(state) : new Proxy({ [STATE]: state }, HANDLER);
+  return bind
+    ? callable(state)
+    : new Proxy({ [STATE]: state, [INSPECT]: describe } as Holder, HANDLER);
 }

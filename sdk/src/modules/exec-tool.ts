@@ -16,7 +16,7 @@ export interface ExecToolOptions {
   sandbox?: Sandbox;
   /** By the id that the model uses. By default `javascript`, and `shell` if there is a container. */
   backends?: Record<string, ExecBackend>;
-  /** Needed if there are several. */
+  /** Needed if `backends` has several. Without `backends` it is `javascript`. */
   defaultBackend?: string;
   /** Of each stream, whose end is kept. 65,536 and 2,000 by default. */
   maxBytes?: number;
@@ -168,7 +168,8 @@ export async function createExecTool(options: ExecToolOptions): Promise<ExecTool
   const all = given.map(([id, backend]) => openBackend(id, backend, sandbox));
   const ids = all.map(({ id }) => id).join(', ');
   const find = (wanted: unknown): Backend | undefined => all.find(({ id }) => id === wanted);
-  const usual = defaultBackend === undefined && all.length === 1 ? all[0] : find(defaultBackend);
+  const needsNoChoice = all.length === 1 || !options.backends;
+  const usual = defaultBackend === undefined && needsNoChoice ? all[0] : find(defaultBackend);
   if (!usual) throw refuse(`defaultBackend must be one of ${ids}`);
 
   const execute: ExecTool['execute'] = async (request, { abortSignal: signal } = {}) => {

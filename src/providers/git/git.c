@@ -228,7 +228,7 @@ static void run_clone(struct errand *errand)
 
 static void await_clone(struct errand *errand)
 {
-    errand_do(errand, links_hold_still, run_clone);
+    errand_do(errand, links_lock_and_check, run_clone);
 }
 
 static bool guard_headers(const struct texts *headers, struct error *error)
@@ -295,7 +295,7 @@ static void run_cli(struct errand *errand)
 
 static void await_cli(struct errand *errand)
 {
-    errand_do(errand, links_hold_still, run_cli);
+    errand_do(errand, links_lock_and_check, run_cli);
 }
 
 static bool guard_cli(struct request *request, struct buf *folder, struct error *error)
@@ -307,8 +307,8 @@ static bool guard_cli(struct request *request, struct buf *folder, struct error 
     for (size_t i = line->subcommand; line->uses_remotes && i < request->argv.count; i++)
         if (!git_may_reach(request->errand.jail, request->argv.items[i], error))
             return false;
-    if (line->makes_repository && !links_find_destinations(&request->argv, line->subcommand,
-                                                           &request->errand.destinations, error))
+    if (line->names_destinations && !links_find_destinations(&request->argv, line->subcommand,
+                                                             &request->errand.destinations, error))
         return false;
     if (!line->folder || *line->folder != '/')
         buf_append_text(folder, request->dir && *request->dir ? request->dir : ".");

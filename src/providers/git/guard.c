@@ -7,8 +7,8 @@
 #define REMOTE_SUBCOMMANDS "clone fetch ls-remote pull push"
 /* These write elsewhere than in the repository's own `.git`. */
 #define WRITING_SUBCOMMANDS                                                                       \
-    "apply checkout cherry-pick clean clone init merge pull push rebase reset restore revert rm " \
-    "stash switch"
+    "apply checkout cherry-pick clean clone init merge mv pull push rebase reset restore revert " \
+    "rm stash switch"
 #define SUBCOMMANDS                                                                            \
     WRITING_SUBCOMMANDS " add blame branch cat-file check-ignore commit config describe diff " \
                         "fetch for-each-ref grep hash-object log ls-files ls-remote ls-tree "  \
@@ -204,7 +204,7 @@ static bool guard_word(const char *subcommand, const char *word, struct error *e
     if (word[0] == '-' &&
         (word[1] == '-' ? is_refused_long(word + 2) : is_refused_short(subcommand, word + 1)))
         return error_set(error, "the option %.80s is not allowed", word);
-    if (strcmp(subcommand, "init") == 0 && !guard_folder(word, error))
+    if (is_one_of(span_of(subcommand), "init mv") && !guard_folder(word, error))
         return false;
     return !is_one_of(span_of(subcommand), "remote " REMOTE_SUBCOMMANDS) ||
            guard_address(word, error);
@@ -248,7 +248,7 @@ bool guard_command(const struct texts *argv, struct git_line *line, struct error
                          subcommand);
     line->uses_remotes = is_one_of(span_of(subcommand), REMOTE_SUBCOMMANDS);
     line->writes_files = is_one_of(span_of(subcommand), WRITING_SUBCOMMANDS);
-    line->makes_repository = is_one_of(span_of(subcommand), "clone init");
+    line->names_destinations = is_one_of(span_of(subcommand), "clone init mv");
     if (strcmp(subcommand, "config") == 0)
         return guard_config(words, error);
     if (is_one_of(span_of(subcommand), "update-ref symbolic-ref"))

@@ -12,12 +12,13 @@ struct git_line {
     const char *folder;  /* of a leading -C, or NULL */
     size_t options_from; /* where git's other options start */
     size_t subcommand;   /* its index */
-    bool uses_remotes, writes_files, makes_repository;
+    bool uses_remotes, writes_files;
+    bool names_destinations; /* git writes to paths that its words name, through any link in them */
 };
 
 /* `argv` comes without "git". */
 MUST_USE bool guard_command(const struct texts *argv, struct git_line *line, struct error *error);
 /* `pairs` are names and values. */
 MUST_USE bool guard_environment(const struct texts *pairs, struct error *error);
-/* A folder in which git may make a repository or start. */
+/* Refuses a path into `.git`, as a place to start in, to make a repository in, or to move. */
 MUST_USE bool guard_folder(const char *path, struct error *error);

@@ -5,8 +5,8 @@
 
 #include "providers/git/guard.h"
 #include "providers/workspace/beneath.h"
+#include "providers/workspace/link_lock.h"
 #include "providers/workspace/paths.h"
-#include "providers/workspace/turn.h"
 
 /* The options of `clone`. Any other might take the next word, and leave the folder in doubt. */
 #define CLONE_FLAG_LETTERS "lnqsv46"
@@ -127,11 +127,32 @@ static void add_init_folder(struct texts *destinations, const char *folder, bool
         texts_printf(destinations, "%s/%s", folder, parts[i]);
 }
 
+/*
+ * A source may be a link itself, so only its folder counts. A word is surely a source if it is no
+ * option and another such word follows it. Any other might be the destination.
+ */
+static void add_move_paths(const struct texts *argv, size_t first, struct texts *destinations)
+{
+    bool has_later_operand = false;
+    for (size_t i = argv->count; i-- > first;) {
+        const char *word = argv->items[i], *slash = strrchr(word, '/');
+        if (!has_later_operand || *word == '-')
+            TEXTS_ADD(destinations, word);
+        else if (slash)
+            texts_printf(destinations, "%.*s/", (int)(slash - word), word);
+        has_later_operand |= *word != '-';
+    }
+}
+
 bool links_find_destinations(struct texts *argv, size_t subcommand, struct texts *destinations,
                              struct error *error)
 {
     if (strcmp(argv->items[subcommand], "clone") == 0)
         return find_clone_folder(argv, subcommand, destinations, error);
+    if (strcmp(argv->items[subcommand], "mv") == 0) {
+        add_move_paths(argv, subcommand + 1, destinations);
+        return true;
+    }
     bool is_bare = false;
     for (size_t i = subcommand + 1; i < argv->count; i++)
         is_bare |= span_starts_with(span_of(argv->items[i]), SPAN("--b"));
@@ -169,13 +190,13 @@ static bool is_direct(int root, const char *start, const char *path, struct faul
     return !way.failed || fault_set(fault, ENOMEM, NULL);
 }
 
-bool links_hold_still(struct errand *errand)
+bool links_lock_and_check(struct errand *errand)
 {
     const struct texts *destinations = &errand->destinations;
     struct fault *fault = &errand->fault;
     AUTO_CLOSE int root = beneath_open_root(errand->workspace_folder, fault);
     if (root >= 0)
-        errand->turn = turn_take(root, TURN_ALONE, &errand->item.cancelled, fault);
+        errand->turn = link_lock_take(root, LINK_LOCK_EXCLUSIVE, &errand->item.cancelled, fault);
     if (errand->turn < 0 || !is_direct(root, errand->start_folder, ".", fault))
         return false;
     for (size_t i = 0; i < destinations->count && !errand->item.cancelled; i++) {

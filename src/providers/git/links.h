@@ -4,8 +4,8 @@
 #include "providers/jail/errand.h"
 
 /*
- * For the words of a `clone` or `init`, from the subcommand on: adds the paths that it may write
- * to. A clone that names no folder is given one, so that git does not choose it unseen.
+ * For the words of a `clone`, `init` or `mv`, from the subcommand on: adds the paths that it may
+ * write to. A clone that names no folder is given one, so that git does not choose it unseen.
  */
 MUST_USE bool links_find_destinations(struct texts *argv, size_t subcommand,
                                       struct texts *destinations, struct error *error);
@@ -14,7 +14,7 @@ MUST_USE bool links_find_destinations(struct texts *argv, size_t subcommand,
  * Work for the work thread, after errand_enter. Waits until no one else can make or move a link,
  * which then holds for the errand's life, and refuses a destination that leads through one.
  */
-errand_work links_hold_still;
+errand_work links_lock_and_check;
 
 /*
  * The option that starts the far side of a local push. That side does not inherit our settings, and

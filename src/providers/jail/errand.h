@@ -28,7 +28,7 @@ struct errand {
     char *subject;             /* what a fault is about: a path or a name */
     char *storage;             /* a folder of the host's, for the module's own work */
     struct texts destinations; /* paths from the start folder that the command will write to */
-    int turn;                  /* from turn_take, or -1 */
+    int turn;                  /* from link_lock_take, or -1 */
 
     /* Set by errand_enter: the root on the host, and the folded path within it. */
     char *workspace_folder, *start_folder;

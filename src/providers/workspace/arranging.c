@@ -6,18 +6,19 @@
 #include <sys/stat.h>
 
 #include "base/emit.h"
+#include "providers/workspace/link_lock.h"
 #include "providers/workspace/operation.h"
 #include "providers/workspace/paths.h"
-#include "providers/workspace/turn.h"
 
 static int open_parent(struct operation *operation, const char *path, const char **name)
 {
     return beneath_open_parent(operation->root, path, name, &operation->fault);
 }
 
-static int take_turn(struct operation *operation)
+static int lock_links(struct operation *operation)
 {
-    return turn_take(operation->root, TURN_SHARED, operation->cancelled, &operation->fault);
+    return link_lock_take(operation->root, LINK_LOCK_SHARED, operation->cancelled,
+                          &operation->fault);
 }
 
 static bool make_folder(struct operation *operation, const char *path)
@@ -44,8 +45,10 @@ static bool ensure_folder(struct operation *operation, const char *path)
 bool operation_make_folder(struct operation *operation)
 {
     char *path = operation->path;
-    if (!operation->recursive)
+    if (!operation->recursive) {
+        operation_emit_real_path(operation, NULL);
         return make_folder(operation, path);
+    }
     for (char *slash = path; (slash = strchr(slash, '/')); *slash++ = '/') {
         *slash = '\0';
         if (!ensure_folder(operation, path))
@@ -76,14 +79,14 @@ static void append_route(struct buf *route, const char *link, const char *target
 }
 
 /*
- * hutch follows no link, but the user's programs will. So a link is stored in a form that leads to
- * the same place inside the root on the host and in the container, even by way of other links.
+ * The user's own programs follow links without our checks. So a link is stored in a form that leads
+ * to the same place inside the root on the host and in the container, even by way of other links.
  */
 bool operation_make_link(struct operation *operation)
 {
     const char *name, *given = operation->target;
-    AUTO_CLOSE int turn = take_turn(operation);
-    AUTO_CLOSE int parent = turn < 0 ? -1 : open_parent(operation, operation->path, &name);
+    AUTO_CLOSE int lock = lock_links(operation);
+    AUTO_CLOSE int parent = lock < 0 ? -1 : open_parent(operation, operation->path, &name);
     if (parent < 0)
         return false;
     AUTO_BUF struct buf text = {0};
@@ -114,7 +117,7 @@ static int depth_of(const char *path)
     return depth;
 }
 
-/* A look through what is about to move, at the depth that it will have. */
+/* The state of a walk through a tree that is about to move. `depth` is the depth it will have. */
 struct move {
     struct operation *operation;
     int depth;
@@ -161,8 +164,8 @@ static bool may_move(struct operation *operation, int folder, const char *name)
 bool operation_rename(struct operation *operation)
 {
     const char *old_name, *new_name;
-    AUTO_CLOSE int turn = take_turn(operation);
-    AUTO_CLOSE int from = turn < 0 ? -1 : open_parent(operation, operation->path, &old_name);
+    AUTO_CLOSE int lock = lock_links(operation);
+    AUTO_CLOSE int from = lock < 0 ? -1 : open_parent(operation, operation->path, &old_name);
     AUTO_CLOSE int to = from < 0 ? -1 : open_parent(operation, operation->to, &new_name);
     return to >= 0 && may_move(operation, from, old_name) &&
            (renameat(from, old_name, to, new_name) == 0 || fault_errno(&operation->fault));

@@ -26,7 +26,7 @@ int beneath_open(int root, const char *path, int flags, struct fault *fault)
     };
     int fd = (int)syscall(SYS_openat2, root, path, &how, sizeof how);
     if (fd < 0 && errno == ELOOP)
-        fault_set(fault, ELOOP, "symbolic links are not followed in the workspace");
+        fault_set(fault, ELOOP, "the path goes through a symbolic link");
     else if (fd < 0 && errno == ENOSYS)
         fault_set(fault, ENOSYS, "the workspace needs openat2, from Linux 5.6");
     else if (fd < 0)

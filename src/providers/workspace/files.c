@@ -1,8 +1,10 @@
 #include "providers/workspace/files.h"
 
+#include "base/members.h"
 #include "base/work_thread.h"
 #include "providers/workspace/operation.h"
 #include "providers/workspace/paths.h"
+#include "providers/workspace/resolve.h"
 #include "run/run.h"
 
 enum effect {
@@ -15,28 +17,35 @@ enum effect {
     UNREPEATABLE = 4,
 };
 
+/* What an operation does with a link in the last place of its path. */
+enum last_link {
+    KEEPS_LINK,
+    FOLLOWS_LINK,
+};
+
 static const struct kind {
     const char *name;
     const char *action; /* the system call that Node names in its errors */
     operation_work *work;
+    enum last_link last_link;
     unsigned effects;
 } kinds[] = {
-    {"readFile", "open", operation_read_file},
-    {"readdir", "scandir", operation_read_folder},
-    {"readlink", "readlink", operation_read_link},
-    {"stat", "stat", operation_stat},
-    {"lstat", "lstat", operation_lstat},
-    {"access", "access", operation_access},
-    {"writeFile", "open", operation_write_file, CHANGES_PATH},
-    {"appendFile", "open", operation_append_file, CHANGES_PATH | UNREPEATABLE},
-    {"copyFile", "copyfile", operation_copy_file, CHANGES_TO},
-    {"rename", "rename", operation_rename, CHANGES_PATH | CHANGES_TO | UNREPEATABLE},
-    {"mkdir", "mkdir", operation_make_folder, CHANGES_PATH},
-    {"symlink", "symlink", operation_make_link, CHANGES_PATH},
-    {"chmod", "chmod", operation_chmod, CHANGES_PATH},
-    {"unlink", "unlink", operation_unlink, CHANGES_PATH},
-    {"rmdir", "rmdir", operation_remove_folder, CHANGES_PATH},
-    {"rm", "rm", operation_remove, CHANGES_PATH},
+    {"readFile", "open", operation_read_file, FOLLOWS_LINK},
+    {"readdir", "scandir", operation_read_folder, FOLLOWS_LINK},
+    {"readlink", "readlink", operation_read_link, KEEPS_LINK},
+    {"stat", "stat", operation_stat, FOLLOWS_LINK},
+    {"lstat", "lstat", operation_lstat, KEEPS_LINK},
+    {"access", "access", operation_access, FOLLOWS_LINK},
+    {"writeFile", "open", operation_write_file, FOLLOWS_LINK, CHANGES_PATH},
+    {"appendFile", "open", operation_append_file, FOLLOWS_LINK, CHANGES_PATH | UNREPEATABLE},
+    {"copyFile", "copyfile", operation_copy_file, FOLLOWS_LINK, CHANGES_TO},
+    {"rename", "rename", operation_rename, KEEPS_LINK, CHANGES_PATH | CHANGES_TO | UNREPEATABLE},
+    {"mkdir", "mkdir", operation_make_folder, KEEPS_LINK, CHANGES_PATH},
+    {"symlink", "symlink", operation_make_link, KEEPS_LINK, CHANGES_PATH},
+    {"chmod", "chmod", operation_chmod, FOLLOWS_LINK, CHANGES_PATH},
+    {"unlink", "unlink", operation_unlink, KEEPS_LINK, CHANGES_PATH},
+    {"rmdir", "rmdir", operation_remove_folder, KEEPS_LINK, CHANGES_PATH},
+    {"rm", "rm", operation_remove, KEEPS_LINK, CHANGES_PATH},
 };
 
 struct files {
@@ -47,7 +56,7 @@ struct files {
 };
 
 /* One run's use of the workspace. It outlives the run until its work thread has closed. */
-struct session {
+struct run_files {
     struct work_thread *thread;
     /* For the work thread alone. */
     char *folder;
@@ -55,73 +64,76 @@ struct session {
     int64_t write_budget;
 };
 
-struct request {
+struct file_request {
     struct work_item item;
     struct call *call; /* not to be touched once the work item is cancelled */
-    struct session *session;
+    struct run_files *run_files;
     const struct kind *kind;
     char *given_path, *given_to;
     struct operation operation;
 };
 
-static const struct field request_fields[] = {
-    {"path", FIELD_TEXT, offsetof(struct request, given_path), .required = true},
-    {"to", FIELD_TEXT, offsetof(struct request, given_to)},
-    {"target", FIELD_TEXT, offsetof(struct request, operation.target)},
-    {"recursive", FIELD_BOOLEAN, offsetof(struct request, operation.recursive)},
-    {"force", FIELD_BOOLEAN, offsetof(struct request, operation.force)},
-    {"exclusive", FIELD_BOOLEAN, offsetof(struct request, operation.exclusive)},
-    {"mode", FIELD_NUMBER, offsetof(struct request, operation.mode)},
+static const struct member request_members[] = {
+    MEMBER_OF(struct file_request, "path", given_path, .required = true),
+    MEMBER_OF(struct file_request, "to", given_to),
+    MEMBER_OF(struct file_request, "target", operation.target),
+    MEMBER_OF(struct file_request, "recursive", operation.recursive),
+    MEMBER_OF(struct file_request, "force", operation.force),
+    MEMBER_OF(struct file_request, "exclusive", operation.exclusive),
+    MEMBER_OF(struct file_request, "mode", operation.mode),
+    MEMBER_OF(struct file_request, "position", operation.position),
+    MEMBER_OF(struct file_request, "length", operation.length),
     {0},
 };
 
-static void free_session(void *owner)
+static void free_run_files(void *owner)
 {
-    struct session *session = owner;
-    close_at_scope_exit(&session->root);
-    free(session->folder);
-    free(session);
+    struct run_files *run_files = owner;
+    close_at_scope_exit(&run_files->root);
+    free(run_files->folder);
+    free(run_files);
 }
 
-static struct session *open_session(const struct files *files, const char *tenant,
-                                    struct error *error)
+static struct run_files *open_run_files(const struct files *files, const char *tenant,
+                                        struct error *error)
 {
-    struct session *session = malloc(sizeof *session);
-    if (!session)
+    struct run_files *run_files = malloc(sizeof *run_files);
+    if (!run_files)
         return NULL;
-    *session = (struct session){
+    *run_files = (struct run_files){
         .folder = workspace_folder(files->workspace, tenant),
         .root = -1,
         .write_budget = files->workspace->max_write_bytes,
     };
-    if (session->folder &&
-        (session->thread = work_thread_open(files->loop, free_session, session, error)))
-        return session;
-    free_session(session);
+    if (run_files->folder &&
+        (run_files->thread = work_thread_open(files->loop, free_run_files, run_files, error)))
+        return run_files;
+    free_run_files(run_files);
     return NULL;
 }
 
-static struct session *session_of(const struct files *files, struct call *call, struct error *error)
+static struct run_files *run_files_of(const struct files *files, struct call *call,
+                                      struct error *error)
 {
-    struct session **session = call_run_state(call);
-    if (session && *session)
-        return *session;
+    struct run_files **run_files = call_run_state(call);
+    if (run_files && *run_files)
+        return *run_files;
     error_no_memory(error);
-    return session ? *session = open_session(files, call_request(call)->tenant, error) : NULL;
+    return run_files ? *run_files = open_run_files(files, call_request(call)->tenant, error) : NULL;
 }
 
-static void end_session(struct provider *provider, void *state)
+static void close_run_files(struct provider *provider, void *state)
 {
     (void)provider;
-    struct session **session = state;
-    if (*session)
-        work_thread_close((*session)->thread);
+    struct run_files **run_files = state;
+    if (*run_files)
+        work_thread_close((*run_files)->thread);
 }
 
-static void free_request(struct request *request)
+static void free_request(struct file_request *request)
 {
     struct operation *operation = &request->operation;
-    fields_free(request_fields, request);
+    members_free(request_members, request);
     free(operation->path);
     free(operation->to);
     buf_free(&operation->content);
@@ -130,20 +142,59 @@ static void free_request(struct request *request)
     free(request);
 }
 
+static bool check_not_in_git(const char *path, struct fault *fault)
+{
+    /* A hook or a config there would run unconfined, when the user next runs git. */
+    return !path || !path_enters_git(path) ||
+           fault_set(fault, EACCES, "nothing under .git may be changed; use ws:git");
+}
+
+/* A path that is changed must keep out of `.git` both as it was given and where its links lead. */
+static bool resolve_one(struct resolver *resolver, const char *given, bool changes, char **path,
+                        struct fault *fault)
+{
+    *path = resolve_path(resolver, given ? given : "", fault);
+    if (!*path || !changes)
+        return *path != NULL;
+    struct fault unused;
+    AUTO_FREE char *folded = resolver->links_followed ? path_fold(given, &unused) : NULL;
+    return check_not_in_git(*path, fault) && check_not_in_git(folded, fault);
+}
+
+static bool resolve_paths(struct file_request *request)
+{
+    struct operation *operation = &request->operation;
+    const struct kind *kind = request->kind;
+    bool follows = kind->last_link == FOLLOWS_LINK ||
+                   (kind->work == operation_make_folder && operation->recursive);
+    /* As with O_EXCL, a link counts as a file that exists, wherever it leads. */
+    bool follows_new = follows && !operation->exclusive;
+    bool changes_path = kind->effects & CHANGES_PATH;
+    struct resolver resolver = {operation->root, request->run_files->folder,
+                                changes_path ? follows_new : follows};
+    if (!resolve_one(&resolver, request->given_path, changes_path, &operation->path,
+                     &operation->fault))
+        return false;
+    operation->is_through_link = resolver.links_followed > 0;
+    resolver.follows_last = follows_new;
+    return !(kind->effects & CHANGES_TO) ||
+           resolve_one(&resolver, request->given_to, true, &operation->to, &operation->fault);
+}
+
 static void do_request(struct work_item *item)
 {
-    struct request *request = CONTAINER_OF(item, struct request, item);
+    struct file_request *request = CONTAINER_OF(item, struct file_request, item);
     struct operation *operation = &request->operation;
-    struct session *session = request->session;
-    if (session->root < 0)
-        session->root = beneath_open_root(session->folder, &operation->fault);
-    operation->root = session->root;
-    operation->write_budget = &session->write_budget;
-    if (session->root >= 0 && request->kind->work(operation))
+    struct run_files *run_files = request->run_files;
+    if (run_files->root < 0)
+        run_files->root = beneath_open_root(run_files->folder, &operation->fault);
+    operation->root = run_files->root;
+    operation->write_budget = &run_files->write_budget;
+    if (run_files->root >= 0 && resolve_paths(request) && request->kind->work(operation))
         operation->fault = (struct fault){operation->json.failed ? ENOMEM : 0};
 }
 
-static void settle(struct request *request)
+static void settle(struct file_request *request)
 {
     const struct operation *operation = &request->operation;
     struct value result = {
@@ -161,39 +212,20 @@ static void settle(struct request *request)
 
 static void finish_request(struct work_item *item)
 {
-    struct request *request = CONTAINER_OF(item, struct request, item);
+    struct file_request *request = CONTAINER_OF(item, struct file_request, item);
     if (!item->cancelled)
         settle(request);
     free_request(request);
 }
 
-static char *admit_path(const struct files *files, const char *given, bool changes,
-                        struct fault *fault)
-{
-    if (changes && !workspace_is_writable(files->workspace, fault))
-        return NULL;
-    char *path = path_fold(given ? given : "", fault);
-    if (!path || !changes || !path_enters_git(path))
-        return path;
-    /* A hook or a config there would run unconfined, when the user next runs git. */
-    fault_set(fault, EACCES, "nothing under .git may be changed; use ws:git");
-    free(path);
-    return NULL;
-}
-
-/* All that can be judged without touching the disk. */
-static bool admit(const struct files *files, struct request *request)
+/* Makes the checks that need no access to the disk, and copies the content to write. */
+static bool admit(const struct files *files, struct file_request *request)
 {
     struct operation *operation = &request->operation;
     struct fault *fault = &operation->fault;
-    unsigned effects = request->kind->effects;
     if (request->kind->work == operation_make_link && !(operation->target && *operation->target))
         return fault_set(fault, ENOENT, NULL);
-    operation->path = admit_path(files, request->given_path, effects & CHANGES_PATH, fault);
-    if (!operation->path)
-        return false;
-    if ((effects & CHANGES_TO) &&
-        !(operation->to = admit_path(files, request->given_to, true, fault)))
+    if (request->kind->effects && !workspace_is_writable(files->workspace, fault))
         return false;
     buf_append(&operation->content, call_input(request->call).bytes);
     return !operation->content.failed || fault_set(fault, ENOMEM, NULL);
@@ -203,38 +235,40 @@ static void start_request(struct module *module, struct call *call)
 {
     const struct files *files = CONTAINER_OF(module, struct files, module);
     struct error error;
-    struct session *session = session_of(files, call, &error);
-    struct request *request = session ? malloc(sizeof *request) : NULL;
+    struct run_files *run_files = run_files_of(files, call, &error);
+    struct file_request *request = run_files ? malloc(sizeof *request) : NULL;
     if (!request) {
-        if (session)
+        if (run_files)
             error_no_memory(&error);
         module_reject(call, &error);
         return;
     }
-    *request = (struct request){
+    *request = (struct file_request){
         .item = {.work = do_request, .on_done = finish_request},
         .call = call,
-        .session = session,
+        .run_files = run_files,
         .kind = &kinds[call_tool(call)->position],
         .operation = {.mode = NO_MODE,
+                      .position = NO_OFFSET,
+                      .length = NO_OFFSET,
                       .max_result = (size_t)call_request(call)->caps.max_output_bytes,
                       .cancelled = &request->item.cancelled},
     };
-    if (!fields_read(call_input(call).json, request_fields, request, &error)) {
+    if (!members_read(call_input(call).json, request_members, request, MEMBERS_STRICT, &error)) {
         module_reject(call, &error);
         free_request(request);
     } else if (!admit(files, request)) {
         finish_request(&request->item);
     } else {
         call_set_data(call, request);
-        work_thread_add(session->thread, &request->item);
+        work_thread_add(run_files->thread, &request->item);
     }
 }
 
 static void cancel_request(struct provider *provider, struct call *call)
 {
     (void)provider;
-    struct request *request = call_data(call);
+    struct file_request *request = call_data(call);
     request->item.cancelled = true;
 }
 
@@ -247,8 +281,8 @@ static const struct provider_ops files_ops = {
     .call = module_dispatch,
     .cancel = cancel_request,
     .close = close_files,
-    .run_state_size = sizeof(struct session *),
-    .free_run_state = end_session,
+    .run_state_size = sizeof(struct run_files *),
+    .free_run_state = close_run_files,
 };
 
 static void describe(struct files *files)
@@ -263,8 +297,9 @@ static void describe(struct files *files)
     for (size_t i = 0; i < COUNT_OF(kinds); i++)
         if (!read_only || !kinds[i].effects)
             buf_printf(about, "%s %s", i ? "," : "", kinds[i].name);
-    buf_append_text(about, read_only ? "" : ", cp");
-    buf_append_text(about, ". No streams or file handles. Symbolic links are not followed.");
+    buf_append_text(about, read_only ? "" : ", cp, truncate, createWriteStream");
+    buf_append_text(about, ", glob, open, createReadStream. Read a large file by the line, with "
+                           "node:readline.");
 }
 
 struct provider *files_open(const struct module_context *context, struct error *error)

@@ -4,8 +4,7 @@
 #include <limits.h>
 #include <strings.h>
 
-/* Takes the next name off the front of `path`. False at the end. */
-static bool next_part(const char **path, struct span *part)
+bool path_next_part(const char **path, struct span *part)
 {
     *path += strspn(*path, "/");
     *part = (struct span){*path, strcspn(*path, "/")};
@@ -13,18 +12,21 @@ static bool next_part(const char **path, struct span *part)
     return part->size > 0;
 }
 
-/* Adds `path` to an absolute path in which the root is the empty text. */
+void path_step(struct buf *absolute, struct span part)
+{
+    if (span_is(part, "..")) {
+        const char *text = buf_text(absolute), *slash = strrchr(text, '/');
+        buf_truncate(absolute, slash ? (size_t)(slash - text) : 0);
+    } else if (!span_is(part, ".")) {
+        buf_append_char(absolute, '/');
+        buf_append(absolute, part);
+    }
+}
+
 static void walk(struct buf *absolute, const char *path)
 {
-    for (struct span part; next_part(&path, &part);) {
-        if (span_is(part, "..")) {
-            const char *text = buf_text(absolute), *slash = strrchr(text, '/');
-            buf_truncate(absolute, slash ? (size_t)(slash - text) : 0);
-        } else if (!span_is(part, ".")) {
-            buf_append_char(absolute, '/');
-            buf_append(absolute, part);
-        }
-    }
+    for (struct span part; path_next_part(&path, &part);)
+        path_step(absolute, part);
 }
 
 static bool fold(const char *given, struct buf *folded, struct fault *fault)
@@ -53,7 +55,7 @@ char *path_fold(const char *given, struct fault *fault)
 bool path_enters_git(const char *path)
 {
     /* FAT and SMB drop trailing dots and spaces, and git reads ".git.git" as a name for ".git". */
-    for (struct span part; next_part(&path, &part);) {
+    for (struct span part; path_next_part(&path, &part);) {
         if (part.size < 4 || strncasecmp(part.data, ".git", 4) != 0)
             continue;
         struct span rest = span_after(part, 4);
@@ -72,7 +74,7 @@ bool path_contains(const char *outer, const char *inner)
 char *path_settle(const char *path)
 {
     AUTO_BUF struct buf settled = {0};
-    for (struct span part; next_part(&path, &part);) {
+    for (struct span part; path_next_part(&path, &part);) {
         buf_printf(&settled, "/%.*s", SPAN_ARGS(part));
         char real[PATH_MAX];
         AUTO_FREE char *so_far =

@@ -7,6 +7,11 @@
 
 #define GUEST_ROOT "/workspace"
 
+/* Takes the next name off the front of `path`. False at the end. */
+bool path_next_part(const char **path, struct span *part);
+/* Adds a name, "." or ".." to a clean absolute path, in which "/" is the empty text. */
+void path_step(struct buf *absolute, struct span part);
+
 /*
  * Folds a guest's path into a clean one from the root, such as "src/a.js", or "." for the root
  * itself, for the caller to free. NULL if it leaves the root. This only makes for good errors:

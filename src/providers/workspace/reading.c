@@ -6,6 +6,32 @@
 
 #include "base/emit.h"
 #include "providers/workspace/operation.h"
+#include "providers/workspace/paths.h"
+
+void operation_emit_real_path(struct operation *operation, const char *key)
+{
+    if (!operation->is_through_link)
+        return;
+    AUTO_BUF struct buf path = {0};
+    buf_printf(&path, GUEST_ROOT "/%s", operation->path);
+    if (key)
+        emit_key(&operation->json, key);
+    emit_string(&operation->json, buf_span(&path));
+}
+
+/* Like read(2), this may give fewer bytes than were asked for: never more than a result may have.
+ */
+static bool read_part(struct operation *operation, int fd)
+{
+    size_t wanted = operation->length < 0 ? 0 : (size_t)operation->length;
+    wanted = wanted < operation->max_result ? wanted : operation->max_result;
+    char *room = buf_reserve(&operation->bytes, wanted + 1);
+    ssize_t got = room ? pread(fd, room, wanted, operation->position) : -1;
+    if (got < 0)
+        return fault_set(&operation->fault, room ? errno : ENOMEM, NULL);
+    buf_commit(&operation->bytes, (size_t)got);
+    return true;
+}
 
 bool operation_read_file(struct operation *operation)
 {
@@ -14,6 +40,8 @@ bool operation_read_file(struct operation *operation)
     struct stat info;
     if (fd < 0 || fstat(fd, &info) != 0)
         return fd >= 0 && fault_errno(fault);
+    if (operation->position != NO_OFFSET)
+        return read_part(operation, fd);
 
     /* One byte more than its size, to notice the end or that the file has grown. */
     struct buf *bytes = &operation->bytes;
@@ -117,6 +145,7 @@ static bool describe(struct operation *operation, int flags)
     emit_time(out, "ctimeMs", info.stx_ctime);
     /* Not every file system keeps it. */
     emit_time(out, "birthtimeMs", info.stx_mask & STATX_BTIME ? info.stx_btime : info.stx_ctime);
+    operation_emit_real_path(operation, "realPath");
     buf_append_char(out, '}');
     return true;
 }
@@ -134,5 +163,6 @@ bool operation_lstat(struct operation *operation)
 bool operation_access(struct operation *operation)
 {
     AUTO_CLOSE int fd = beneath_open(operation->root, operation->path, O_PATH, &operation->fault);
+    operation_emit_real_path(operation, NULL);
     return fd >= 0;
 }

@@ -85,8 +85,29 @@ static bool publish_draft(struct operation *operation, struct draft *draft)
     return true;
 }
 
+/* A gap or an extension reads as zeros, so it counts against the budget as if it were written. */
+static bool change_in_place(struct operation *operation)
+{
+    struct fault *fault = &operation->fault;
+    AUTO_CLOSE int fd = beneath_open_file(operation->root, operation->path, O_WRONLY, fault);
+    struct stat info;
+    if (fd < 0 || !beneath_may_alter(fd, &info, fault))
+        return false;
+    bool truncates = operation->position == NO_OFFSET;
+    int64_t offset = truncates ? operation->length : operation->position;
+    size_t gap = offset > info.st_size ? (size_t)(offset - info.st_size) : 0;
+    if (!spend(operation, gap) || !spend(operation, operation->content.size))
+        return false;
+    if (truncates)
+        return ftruncate(fd, offset) == 0 || fault_errno(fault);
+    return (lseek(fd, offset, SEEK_SET) >= 0 && file_write_fd(fd, buf_span(&operation->content))) ||
+           fault_errno(fault);
+}
+
 bool operation_write_file(struct operation *operation)
 {
+    if (operation->position != NO_OFFSET || operation->length != NO_OFFSET)
+        return change_in_place(operation);
     __attribute__((cleanup(discard_draft))) struct draft draft = {-1, -1};
     mode_t mode = operation->mode == NO_MODE ? 0666 : (mode_t)operation->mode;
     if (!open_draft(operation, operation->path, mode, &draft) ||

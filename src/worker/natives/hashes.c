@@ -3,7 +3,8 @@
 #include <nettle/nettle-meta.h>
 #include <nettle/sha3.h>
 
-#include "worker/natives/natives.h"
+#include "worker/arena.h"
+#include "worker/natives/handle.h"
 
 static const struct {
     const char *name;
@@ -30,6 +31,20 @@ union state {
     struct sha3_224_ctx sha3;
 };
 
+struct digest {
+    const struct nettle_hash *hash;
+    bool is_hmac;
+    union state state, outer, inner; /* the last two only for an HMAC */
+};
+
+HANDLE_KIND(digest_kind, arena_free);
+
+static JSValue new_handle(JSContext *js, const struct digest *digest)
+{
+    return handle_new(js, &digest_kind,
+                      memcpy(arena_allocate(sizeof *digest), digest, sizeof *digest));
+}
+
 /* NULL if it threw. */
 static const struct nettle_hash *find_hash(JSContext *js, JSValueConst value)
 {
@@ -46,37 +61,55 @@ static const struct nettle_hash *find_hash(JSContext *js, JSValueConst value)
     return NULL;
 }
 
-static JSValue digest(JSContext *js, NATIVE_ARGUMENTS)
+static JSValue open_digest(JSContext *js, NATIVE_ARGUMENTS)
 {
-    const struct nettle_hash *hash = find_hash(js, argv[0]);
-    struct span data;
-    if (!hash || !natives_get_bytes(js, argv[1], &data))
+    struct digest digest = {find_hash(js, argv[0]), .is_hmac = !JS_IsUndefined(argv[1])};
+    struct span key;
+    if (!digest.hash || (digest.is_hmac && !natives_get_bytes(js, argv[1], &key)))
         return JS_EXCEPTION;
-    union state state;
-    uint8_t sum[SHA512_DIGEST_SIZE];
-    hash->init(&state);
-    hash->update(&state, data.size, (const uint8_t *)data.data);
-    hash->digest(&state, hash->digest_size, sum);
-    return JS_NewArrayBufferCopy(js, sum, hash->digest_size);
+    if (digest.is_hmac)
+        hmac_set_key(&digest.outer, &digest.inner, &digest.state, digest.hash, key.size,
+                     (const uint8_t *)key.data);
+    else
+        digest.hash->init(&digest.state);
+    return new_handle(js, &digest);
 }
 
-static JSValue hmac(JSContext *js, NATIVE_ARGUMENTS)
+static JSValue update(JSContext *js, NATIVE_ARGUMENTS)
 {
-    const struct nettle_hash *hash = find_hash(js, argv[0]);
-    struct span key, data;
-    if (!hash || !natives_get_bytes(js, argv[1], &key) || !natives_get_bytes(js, argv[2], &data))
+    struct digest *digest = handle_get(js, argv[0], &digest_kind);
+    struct span data;
+    if (!digest || !natives_get_bytes(js, argv[1], &data))
         return JS_EXCEPTION;
-    union state outer, inner, state;
+    digest->hash->update(&digest->state, data.size, (const uint8_t *)data.data);
+    return JS_UNDEFINED;
+}
+
+static JSValue copy(JSContext *js, NATIVE_ARGUMENTS)
+{
+    const struct digest *digest = handle_get(js, argv[0], &digest_kind);
+    return digest ? new_handle(js, digest) : JS_EXCEPTION;
+}
+
+static JSValue finish(JSContext *js, NATIVE_ARGUMENTS)
+{
+    struct digest *digest = handle_get(js, argv[0], &digest_kind);
+    if (!digest)
+        return JS_EXCEPTION;
+    const struct nettle_hash *hash = digest->hash;
     uint8_t sum[SHA512_DIGEST_SIZE];
-    hmac_set_key(&outer, &inner, &state, hash, key.size, (const uint8_t *)key.data);
-    hmac_update(&state, hash, data.size, (const uint8_t *)data.data);
-    hmac_digest(&outer, &inner, &state, hash, hash->digest_size, sum);
+    if (digest->is_hmac)
+        hmac_digest(&digest->outer, &digest->inner, &digest->state, hash, hash->digest_size, sum);
+    else
+        hash->digest(&digest->state, hash->digest_size, sum);
     return JS_NewArrayBufferCopy(js, sum, hash->digest_size);
 }
 
 static const JSCFunctionListEntry functions[] = {
-    JS_CFUNC_DEF("digest", 2, digest),
-    JS_CFUNC_DEF("hmac", 3, hmac),
+    JS_CFUNC_DEF("open", 2, open_digest),
+    JS_CFUNC_DEF("update", 2, update),
+    JS_CFUNC_DEF("copy", 1, copy),
+    JS_CFUNC_DEF("finish", 1, finish),
 };
 
 const struct native_group natives_hashes = {"hashes", functions, COUNT_OF(functions)};

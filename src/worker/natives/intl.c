@@ -5,17 +5,7 @@
 #include <unicode/uclean.h>
 #include <unicode/udata.h>
 
-#include "base/utf8.h"
 #include "worker/arena.h"
-
-#define MAX_UNITS (INT32_MAX / 4)
-
-struct handle {
-    const struct intl_kind *kind;
-    void *object;
-};
-
-static JSClassID handle_class;
 
 /* ICU draws on the engine's arena, so that the run's memory cap covers it. */
 static void *allocate(__attribute__((unused)) const void *context, size_t size)
@@ -41,21 +31,12 @@ void *__wrap_dlopen(__attribute__((unused)) const char *path, __attribute__((unu
     return NULL;
 }
 
-static void finalize_handle(__attribute__((unused)) JSRuntime *runtime, JSValue value)
-{
-    struct handle *handle = JS_GetOpaque(value, handle_class);
-    handle->kind->close(handle->object);
-    arena_free(handle);
-}
-
 JSValue intl_start(JSContext *js, NATIVE_ARGUMENTS)
 {
-    static const JSClassDef definition = {.class_name = "IntlHandle", .finalizer = finalize_handle};
-    if (handle_class)
+    static bool has_started;
+    if (has_started)
         return JS_UNDEFINED;
-    JSRuntime *runtime = JS_GetRuntime(js);
-    if (JS_NewClass(runtime, JS_NewClassID(runtime, &handle_class), &definition) != 0)
-        return JS_ThrowOutOfMemory(js);
+    has_started = true;
 
     /* Left to itself, ICU would look for files: its data, newer zones, and the machine's zone. */
     UErrorCode status = U_ZERO_ERROR;
@@ -75,32 +56,17 @@ JSValue intl_throw(JSContext *js, UErrorCode status)
 
 void intl_free_units(struct units *units)
 {
-    arena_free(units->data);
+    if (units->data)
+        JS_FreeCStringUTF16(units->js, units->data);
 }
 
+/* The engine's strings have fewer than 2^30 units, so their sizes fit ICU's. */
 bool intl_read_units(JSContext *js, JSValueConst value, struct units *units)
 {
-    /* As CESU-8, in which each sequence is one UTF-16 unit. */
-    struct span text;
-    const char *bytes = text.data = JS_ToCStringLen2(js, &text.size, value, true);
-    if (!bytes)
-        return false;
-    *units = (struct units){0};
-    if (text.size < MAX_UNITS)
-        units->data = arena_allocate((text.size + 1) * sizeof *units->data);
-    while (units->data && text.size) {
-        uint32_t unit = UTF8_REPLACEMENT;
-        size_t size = utf8_decode(text, &unit);
-        units->data[units->size++] = (UChar)unit;
-        text = span_after(text, size ? size : 1);
-    }
-    JS_FreeCString(js, bytes);
-    if (!units->data) {
-        JS_ThrowRangeError(js, "the string is too long for Intl");
-        return false;
-    }
-    units->data[units->size] = 0;
-    return true;
+    size_t size;
+    const UChar *data = JS_ToCStringLenUTF16(js, &size, value);
+    *units = (struct units){js, data, (int32_t)size};
+    return data != NULL;
 }
 
 bool intl_read_name(JSContext *js, JSValueConst value, char name[static INTL_NAME_SIZE])
@@ -144,13 +110,7 @@ int intl_read_choice(JSContext *js, JSValueConst value, const char *const *choic
 
 JSValue intl_new_string(JSContext *js, const UChar *text, int32_t size, UErrorCode status)
 {
-    if (U_FAILURE(status))
-        return intl_throw(js, status);
-    AUTO_BUF struct buf bytes = {0};
-    for (int32_t i = 0; i < size; i++)
-        utf8_append(&bytes, text[i]);
-    return bytes.failed ? JS_ThrowOutOfMemory(js)
-                        : JS_NewStringLen(js, buf_text(&bytes), bytes.size);
+    return U_FAILURE(status) ? intl_throw(js, status) : JS_NewStringUTF16(js, text, (size_t)size);
 }
 
 JSValue intl_new_names(JSContext *js, UEnumeration *names, UErrorCode status)
@@ -199,27 +159,12 @@ JSValue intl_new_formatted(JSContext *js, const UFormattedValue *formatted, bool
     return array;
 }
 
-JSValue intl_new_handle(JSContext *js, const struct intl_kind *kind, void *object,
+JSValue intl_new_handle(JSContext *js, const struct handle_kind *kind, void *object,
                         UErrorCode status)
 {
-    struct handle *handle = U_SUCCESS(status) ? arena_allocate(sizeof *handle) : NULL;
-    JSValue value = handle ? JS_NewObjectClass(js, handle_class) : intl_throw(js, status);
-    if (handle && !JS_IsException(value)) {
-        *handle = (struct handle){kind, object};
-        JS_SetOpaque(value, handle);
-        return value;
-    }
-    arena_free(handle);
+    if (U_SUCCESS(status))
+        return handle_new(js, kind, object);
     if (object)
         kind->close(object);
-    return value;
-}
-
-void *intl_read_handle(JSContext *js, JSValueConst handle, const struct intl_kind *kind)
-{
-    const struct handle *held = JS_GetOpaque(handle, handle_class);
-    if (held && held->kind == kind)
-        return held->object;
-    JS_ThrowTypeError(js, "not an Intl object of the right kind");
-    return NULL;
+    return intl_throw(js, status);
 }

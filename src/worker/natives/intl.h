@@ -1,5 +1,5 @@
 /*
- * What the intl_* groups share. They are thin covers over ICU's C API; the rules of ECMA-402 are
+ * What the intl_* groups share. They are thin wrappers of ICU's C API; the rules of ECMA-402 are
  * in guest/intl/. Each intl_new_* function throws instead if `status` is a failure.
  */
 #pragma once
@@ -8,15 +8,16 @@
 #include <unicode/uformattedvalue.h>
 #include <unicode/uloc.h>
 
-#include "worker/natives/natives.h"
+#include "worker/natives/handle.h"
 
 /* Room for any name, pattern or formatted date. */
 #define INTL_TEXT_SIZE 512
 #define INTL_NAME_SIZE ULOC_FULLNAME_CAPACITY
 
-/* A string as ICU takes it. */
+/* A string of the engine's, as ICU takes it. It need not end in NUL. */
 struct units {
-    UChar *data;
+    JSContext *js;
+    const UChar *data;
     int32_t size;
 };
 
@@ -43,23 +44,9 @@ JSValue intl_new_formatted(JSContext *js, const UFormattedValue *formatted, bool
 void intl_push_integers(JSContext *js, JSValueConst array, uint32_t *length,
                         const int32_t *integers, size_t count);
 
-/* A kind of ICU object that the guest can hold. It is closed when its handle is collected. */
-struct intl_kind {
-    void (*close)(void *object);
-};
-
-#define INTL_KIND(name, close_function)    \
-    static void close_##name(void *object) \
-    {                                      \
-        close_function(object);            \
-    }                                      \
-    static const struct intl_kind name = {close_##name}
-
 /* Takes `object`, even on failure. */
-JSValue intl_new_handle(JSContext *js, const struct intl_kind *kind, void *object,
+JSValue intl_new_handle(JSContext *js, const struct handle_kind *kind, void *object,
                         UErrorCode status);
-/* NULL if it threw, as it does for a handle of another kind. */
-void *intl_read_handle(JSContext *js, JSValueConst handle, const struct intl_kind *kind);
 
 /* Must come before any other use of ICU. */
 JSValue intl_start(JSContext *js, NATIVE_ARGUMENTS);

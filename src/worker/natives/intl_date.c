@@ -8,9 +8,9 @@
 
 #define EARLIEST_DATE (-8.64e15)
 
-INTL_KIND(pattern_generator, udatpg_close);
-INTL_KIND(date_format, udat_close);
-INTL_KIND(interval_format, udtitvfmt_close);
+HANDLE_KIND(pattern_generator, udatpg_close);
+HANDLE_KIND(date_format, udat_close);
+HANDLE_KIND(interval_format, udtitvfmt_close);
 
 /* Undefined unless it is a zone's name, in the right case. */
 static JSValue canonical_zone(JSContext *js, NATIVE_ARGUMENTS)
@@ -26,6 +26,34 @@ static JSValue canonical_zone(JSContext *js, NATIVE_ARGUMENTS)
     return U_SUCCESS(status) && is_known ? intl_new_string(js, name, size, status) : JS_UNDEFINED;
 }
 
+/* A local time that a change of the clocks skips or repeats takes the offset from before it. */
+static int64_t zone_offset(void *calendar, int64_t ms, bool is_local)
+{
+    UErrorCode status = U_ZERO_ERROR;
+    int32_t raw = 0, daylight = 0;
+    ucal_setMillis(calendar, (UDate)ms, &status);
+    if (!is_local)
+        return ucal_get(calendar, UCAL_ZONE_OFFSET, &status) +
+               ucal_get(calendar, UCAL_DST_OFFSET, &status);
+    ucal_getTimeZoneOffsetFromLocal(calendar, UCAL_TZ_LOCAL_FORMER, UCAL_TZ_LOCAL_FORMER, &raw,
+                                    &daylight, &status);
+    return raw + daylight;
+}
+
+/* Makes it the zone of `Date`, for the rest of the worker's life. */
+static JSValue use_zone(JSContext *js, NATIVE_ARGUMENTS)
+{
+    AUTO_UNITS struct units zone = {0};
+    if (!intl_read_units(js, argv[0], &zone))
+        return JS_EXCEPTION;
+    UErrorCode status = U_ZERO_ERROR;
+    UCalendar *calendar = ucal_open(zone.data, zone.size, "", UCAL_GREGORIAN, &status);
+    if (U_FAILURE(status))
+        return intl_throw(js, status);
+    JS_SetTimeZoneFunc(JS_GetRuntime(js), zone_offset, calendar);
+    return JS_UNDEFINED;
+}
+
 static JSValue open_generator(JSContext *js, NATIVE_ARGUMENTS)
 {
     char id[INTL_NAME_SIZE];
@@ -38,7 +66,7 @@ static JSValue open_generator(JSContext *js, NATIVE_ARGUMENTS)
 
 static JSValue best_pattern(JSContext *js, NATIVE_ARGUMENTS)
 {
-    UDateTimePatternGenerator *generator = intl_read_handle(js, argv[0], &pattern_generator);
+    UDateTimePatternGenerator *generator = handle_get(js, argv[0], &pattern_generator);
     AUTO_UNITS struct units skeleton = {0};
     if (!generator || !intl_read_units(js, argv[1], &skeleton))
         return JS_EXCEPTION;
@@ -57,7 +85,7 @@ static JSValue field_name(JSContext *js, NATIVE_ARGUMENTS)
         "era", "year",      "quarter", "month",  "weekOfYear", "", "weekday",      "",  "",
         "day", "dayPeriod", "hour",    "minute", "second",     "", "timeZoneName", NULL};
     static const char *const widths[] = {"long", "short", "narrow", NULL};
-    UDateTimePatternGenerator *generator = intl_read_handle(js, argv[0], &pattern_generator);
+    UDateTimePatternGenerator *generator = handle_get(js, argv[0], &pattern_generator);
     int field = generator ? intl_read_choice(js, argv[1], fields) : -1;
     int width = field >= 0 ? intl_read_choice(js, argv[2], widths) : -1;
     if (width < 0)
@@ -132,7 +160,7 @@ static JSValue open_format(JSContext *js, NATIVE_ARGUMENTS)
 
 static JSValue pattern_of(JSContext *js, NATIVE_ARGUMENTS)
 {
-    const UDateFormat *format = intl_read_handle(js, argv[0], &date_format);
+    const UDateFormat *format = handle_get(js, argv[0], &date_format);
     if (!format)
         return JS_EXCEPTION;
     UErrorCode status = U_ZERO_ERROR;
@@ -155,7 +183,7 @@ static JSValue with_fields(JSContext *js, JSValue text, UFieldPositionIterator *
 
 static JSValue format_date(JSContext *js, NATIVE_ARGUMENTS)
 {
-    const UDateFormat *format = intl_read_handle(js, argv[0], &date_format);
+    const UDateFormat *format = handle_get(js, argv[0], &date_format);
     double time;
     if (!format || JS_ToFloat64(js, &time, argv[1]) != 0)
         return JS_EXCEPTION;
@@ -173,8 +201,8 @@ static JSValue format_date(JSContext *js, NATIVE_ARGUMENTS)
 /* The calendar of the plain format is used, since that one is proleptic. */
 static JSValue format_interval(JSContext *js, NATIVE_ARGUMENTS)
 {
-    const UDateIntervalFormat *interval = intl_read_handle(js, argv[0], &interval_format);
-    const UDateFormat *plain = interval ? intl_read_handle(js, argv[1], &date_format) : NULL;
+    const UDateIntervalFormat *interval = handle_get(js, argv[0], &interval_format);
+    const UDateFormat *plain = interval ? handle_get(js, argv[1], &date_format) : NULL;
     double times[2];
     if (!plain || JS_ToFloat64(js, &times[0], argv[2]) != 0 ||
         JS_ToFloat64(js, &times[1], argv[3]) != 0)
@@ -198,6 +226,7 @@ static JSValue format_interval(JSContext *js, NATIVE_ARGUMENTS)
 
 static const JSCFunctionListEntry functions[] = {
     JS_CFUNC_DEF("canonicalZone", 1, canonical_zone),
+    JS_CFUNC_DEF("useZone", 1, use_zone),
     JS_CFUNC_DEF("openGenerator", 1, open_generator),
     JS_CFUNC_DEF("bestPattern", 2, best_pattern),
     JS_CFUNC_DEF("fieldName", 3, field_name),

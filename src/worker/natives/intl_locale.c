@@ -31,7 +31,7 @@ static JSValue rewrite_tag(JSContext *js, NATIVE_ARGUMENTS)
     return new_tag(js, rewritten, status);
 }
 
-/* What stands today for a withdrawn language or territory code. */
+/* The code that replaces a withdrawn language or territory code. */
 static JSValue replacement(JSContext *js, NATIVE_ARGUMENTS)
 {
     char kind[INTL_NAME_SIZE], code[INTL_NAME_SIZE];
@@ -65,7 +65,10 @@ static JSValue has_locale(JSContext *js, NATIVE_ARGUMENTS)
     return JS_NewBool(js, name != NULL);
 }
 
-/* In ICU's own spelling. With a locale, calendars and collations come most usual first. */
+/*
+ * In ICU's own spelling. With a locale, the calendars and collations are those in use there, the
+ * most usual first. For time zones the locale is a bare region, whose id reads "_US".
+ */
 static JSValue list_values(JSContext *js, NATIVE_ARGUMENTS)
 {
     enum {
@@ -85,7 +88,7 @@ static JSValue list_values(JSContext *js, NATIVE_ARGUMENTS)
     UErrorCode status = U_ZERO_ERROR;
     UEnumeration *names;
     if (kind == CALENDAR)
-        names = ucal_getKeywordValuesForLocale("calendar", id, false, &status);
+        names = ucal_getKeywordValuesForLocale("calendar", id, id[0] != 0, &status);
     else if (kind == COLLATION && id[0])
         names = ucol_getKeywordValuesForLocale("collation", id, false, &status);
     else if (kind == COLLATION)
@@ -97,8 +100,36 @@ static JSValue list_values(JSContext *js, NATIVE_ARGUMENTS)
     else
         names = ucal_openTimeZoneIDEnumeration(kind == ZONE ? UCAL_ZONE_TYPE_CANONICAL_LOCATION
                                                             : UCAL_ZONE_TYPE_ANY,
-                                               NULL, NULL, &status);
+                                               id[0] ? id + 1 : NULL, NULL, &status);
     return intl_new_names(js, names, status);
+}
+
+static JSValue week_days(JSContext *js, NATIVE_ARGUMENTS)
+{
+    char id[INTL_NAME_SIZE];
+    if (!intl_read_locale(js, argv[0], id))
+        return JS_EXCEPTION;
+    UErrorCode status = U_ZERO_ERROR;
+    UCalendar *calendar = ucal_open(u"UTC", -1, id, UCAL_GREGORIAN, &status);
+    if (U_FAILURE(status))
+        return intl_throw(js, status);
+    /* ICU counts from 1 for Sunday, and ECMA-402 from 1 for Monday. */
+    JSValue days[8] = {
+        JS_NewInt32(js, (ucal_getAttribute(calendar, UCAL_FIRST_DAY_OF_WEEK) + 5) % 7 + 1)};
+    int count = 1;
+    for (int day = 1; day <= 7; day++)
+        if (ucal_getDayOfWeekType(calendar, (UCalendarDaysOfWeek)(day % 7 + 1), &status) !=
+            UCAL_WEEKDAY)
+            days[count++] = JS_NewInt32(js, day);
+    ucal_close(calendar);
+    return JS_NewArrayFrom(js, count, days);
+}
+
+static JSValue is_right_to_left(JSContext *js, NATIVE_ARGUMENTS)
+{
+    char id[INTL_NAME_SIZE];
+    return intl_read_locale(js, argv[0], id) ? JS_NewBool(js, uloc_isRightToLeft(id))
+                                             : JS_EXCEPTION;
 }
 
 /* The locale's numbering system, unless that is unknown or is more than a set of ten digits. */
@@ -115,7 +146,7 @@ static JSValue numbering_system(JSContext *js, NATIVE_ARGUMENTS)
     return name;
 }
 
-INTL_KIND(display_names, uldn_close);
+HANDLE_KIND(display_names, uldn_close);
 
 static JSValue open_display_names(JSContext *js, NATIVE_ARGUMENTS)
 {
@@ -144,7 +175,7 @@ static JSValue display_name(JSContext *js, NATIVE_ARGUMENTS)
     };
     static const char *const types[] = {"language", "region",   "script",
                                         "calendar", "currency", NULL};
-    const ULocaleDisplayNames *names = intl_read_handle(js, argv[0], &display_names);
+    const ULocaleDisplayNames *names = handle_get(js, argv[0], &display_names);
     int type = names ? intl_read_choice(js, argv[1], types) : -1;
     char code[INTL_NAME_SIZE];
     if (type < 0 || !(type == LANGUAGE ? intl_read_locale : intl_read_name)(js, argv[2], code))
@@ -169,6 +200,8 @@ static const JSCFunctionListEntry functions[] = {
     JS_CFUNC_DEF("replacement", 2, replacement),
     JS_CFUNC_DEF("hasLocale", 2, has_locale),
     JS_CFUNC_DEF("listValues", 2, list_values),
+    JS_CFUNC_DEF("weekDays", 1, week_days),
+    JS_CFUNC_DEF("isRightToLeft", 1, is_right_to_left),
     JS_CFUNC_DEF("numberingSystem", 1, numbering_system),
     JS_CFUNC_DEF("openDisplayNames", 3, open_display_names),
     JS_CFUNC_DEF("displayName", 3, display_name),

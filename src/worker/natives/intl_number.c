@@ -8,10 +8,10 @@
 
 #include "worker/natives/intl.h"
 
-INTL_KIND(number_format, unumf_close);
-INTL_KIND(range_format, unumrf_close);
-INTL_KIND(plural_rules, uplrules_close);
-INTL_KIND(relative_format, ureldatefmt_close);
+HANDLE_KIND(number_format, unumf_close);
+HANDLE_KIND(range_format, unumrf_close);
+HANDLE_KIND(plural_rules, uplrules_close);
+HANDLE_KIND(relative_format, ureldatefmt_close);
 
 static JSValue open_number(JSContext *js, NATIVE_ARGUMENTS)
 {
@@ -31,11 +31,17 @@ static JSValue open_number(JSContext *js, NATIVE_ARGUMENTS)
     return intl_new_handle(js, &number_format, single, status);
 }
 
+/* ICU sizes its storage by this length. Told -1, it has room for only 34 digits. */
+static int32_t digit_count(const char *digits)
+{
+    return (int32_t)strlen(digits);
+}
+
 /* A number, or a string of exact digits. NULL if it threw. */
 static UFormattedNumber *format_one(JSContext *js, JSValueConst handle, JSValueConst value,
                                     UErrorCode *status)
 {
-    const UNumberFormatter *format = intl_read_handle(js, handle, &number_format);
+    const UNumberFormatter *format = handle_get(js, handle, &number_format);
     double number = 0;
     const char *digits = NULL;
     if (!format || (JS_IsNumber(value) ? JS_ToFloat64(js, &number, value) != 0
@@ -43,7 +49,7 @@ static UFormattedNumber *format_one(JSContext *js, JSValueConst handle, JSValueC
         return NULL;
     UFormattedNumber *result = unumf_openResult(status);
     if (digits)
-        unumf_formatDecimal(format, digits, -1, result, status);
+        unumf_formatDecimal(format, digits, digit_count(digits), result, status);
     else
         unumf_formatDouble(format, number, result, status);
     JS_FreeCString(js, digits);
@@ -54,12 +60,13 @@ static UFormattedNumber *format_one(JSContext *js, JSValueConst handle, JSValueC
 static UFormattedNumberRange *format_two(JSContext *js, const JSValueConst *handle_and_ends,
                                          UErrorCode *status)
 {
-    const UNumberRangeFormatter *format = intl_read_handle(js, handle_and_ends[0], &range_format);
+    const UNumberRangeFormatter *format = handle_get(js, handle_and_ends[0], &range_format);
     const char *start = format ? JS_ToCString(js, handle_and_ends[1]) : NULL;
     const char *end = start ? JS_ToCString(js, handle_and_ends[2]) : NULL;
     UFormattedNumberRange *result = end ? unumrf_openResult(status) : NULL;
     if (result)
-        unumrf_formatDecimalRange(format, start, -1, end, -1, result, status);
+        unumrf_formatDecimalRange(format, start, digit_count(start), end, digit_count(end), result,
+                                  status);
     JS_FreeCString(js, start);
     JS_FreeCString(js, end);
     return result;
@@ -112,7 +119,7 @@ static JSValue open_plurals(JSContext *js, NATIVE_ARGUMENTS)
 
 static JSValue plural_categories(JSContext *js, NATIVE_ARGUMENTS)
 {
-    const UPluralRules *rules = intl_read_handle(js, argv[0], &plural_rules);
+    const UPluralRules *rules = handle_get(js, argv[0], &plural_rules);
     if (!rules)
         return JS_EXCEPTION;
     UErrorCode status = U_ZERO_ERROR;
@@ -123,7 +130,7 @@ static JSValue plural_categories(JSContext *js, NATIVE_ARGUMENTS)
 static JSValue select_plural(JSContext *js, NATIVE_ARGUMENTS)
 {
     UErrorCode status = U_ZERO_ERROR;
-    const UPluralRules *rules = intl_read_handle(js, argv[0], &plural_rules);
+    const UPluralRules *rules = handle_get(js, argv[0], &plural_rules);
     UFormattedNumber *number = rules ? format_one(js, argv[1], argv[2], &status) : NULL;
     if (!number)
         return JS_EXCEPTION;
@@ -136,7 +143,7 @@ static JSValue select_plural(JSContext *js, NATIVE_ARGUMENTS)
 static JSValue select_plural_range(JSContext *js, NATIVE_ARGUMENTS)
 {
     UErrorCode status = U_ZERO_ERROR;
-    const UPluralRules *rules = intl_read_handle(js, argv[0], &plural_rules);
+    const UPluralRules *rules = handle_get(js, argv[0], &plural_rules);
     UFormattedNumberRange *range = rules ? format_two(js, argv + 1, &status) : NULL;
     if (!range)
         return JS_EXCEPTION;
@@ -170,7 +177,7 @@ static JSValue format_relative(JSContext *js, NATIVE_ARGUMENTS)
     /* In the order of URelativeDateTimeUnit. */
     static const char *const units[] = {"year", "quarter", "month",  "week", "day",
                                         "hour", "minute",  "second", NULL};
-    const URelativeDateTimeFormatter *format = intl_read_handle(js, argv[0], &relative_format);
+    const URelativeDateTimeFormatter *format = handle_get(js, argv[0], &relative_format);
     int unit = format ? intl_read_choice(js, argv[2], units) : -1;
     double amount;
     if (unit < 0 || JS_ToFloat64(js, &amount, argv[1]) != 0)

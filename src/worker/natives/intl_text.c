@@ -10,9 +10,9 @@
 /* No letter becomes more than this many when its case changes. */
 #define CASE_GROWTH 3
 
-INTL_KIND(collator, ucol_close);
-INTL_KIND(list_format, ulistfmt_close);
-INTL_KIND(break_iterator, ubrk_close);
+HANDLE_KIND(collator, ucol_close);
+HANDLE_KIND(list_format, ulistfmt_close);
+HANDLE_KIND(break_iterator, ubrk_close);
 
 /* The options are keywords of the locale. */
 static JSValue open_collator(JSContext *js, NATIVE_ARGUMENTS)
@@ -29,7 +29,7 @@ static JSValue open_collator(JSContext *js, NATIVE_ARGUMENTS)
 /* The two options whose defaults differ between locales. */
 static JSValue collator_traits(JSContext *js, NATIVE_ARGUMENTS)
 {
-    const UCollator *opened = intl_read_handle(js, argv[0], &collator);
+    const UCollator *opened = handle_get(js, argv[0], &collator);
     if (!opened)
         return JS_EXCEPTION;
     UErrorCode status = U_ZERO_ERROR;
@@ -46,7 +46,7 @@ static JSValue collator_traits(JSContext *js, NATIVE_ARGUMENTS)
 /* In UTF-8, since the engine lends its ASCII strings as that without a copy. */
 static JSValue compare(JSContext *js, NATIVE_ARGUMENTS)
 {
-    const UCollator *opened = intl_read_handle(js, argv[0], &collator);
+    const UCollator *opened = handle_get(js, argv[0], &collator);
     size_t left_size, right_size;
     const char *left = opened ? JS_ToCStringLen(js, &left_size, argv[1]) : NULL;
     const char *right = left ? JS_ToCStringLen(js, &right_size, argv[2]) : NULL;
@@ -65,15 +65,17 @@ static JSValue compare(JSContext *js, NATIVE_ARGUMENTS)
 static JSValue change_case(JSContext *js, NATIVE_ARGUMENTS)
 {
     char id[INTL_NAME_SIZE];
-    AUTO_UNITS struct units text = {0}, changed = {0};
+    AUTO_UNITS struct units text = {0};
     if (!intl_read_locale(js, argv[0], id) || !intl_read_units(js, argv[1], &text))
         return JS_EXCEPTION;
-    int32_t room = text.size * CASE_GROWTH + 1;
-    changed.data = arena_allocate((size_t)room * sizeof *changed.data);
+    int32_t room = text.size < INT32_MAX / CASE_GROWTH ? text.size * CASE_GROWTH + 1 : INT32_MAX;
+    UChar *units = arena_allocate((size_t)room * sizeof *units);
     UErrorCode status = U_ZERO_ERROR;
-    changed.size = (JS_ToBool(js, argv[2]) ? u_strToUpper : u_strToLower)(
-        changed.data, room, text.data, text.size, id, &status);
-    return intl_new_string(js, changed.data, changed.size, status);
+    int32_t size = (JS_ToBool(js, argv[2]) ? u_strToUpper : u_strToLower)(units, room, text.data,
+                                                                          text.size, id, &status);
+    JSValue changed = intl_new_string(js, units, size, status);
+    arena_free(units);
+    return changed;
 }
 
 static JSValue open_list(JSContext *js, NATIVE_ARGUMENTS)
@@ -107,7 +109,7 @@ static JSValue format_items(JSContext *js, const UListFormatter *format, const U
 /* The items come joined into one string, with an Int32Array of their lengths. */
 static JSValue format_list(JSContext *js, NATIVE_ARGUMENTS)
 {
-    const UListFormatter *format = intl_read_handle(js, argv[0], &list_format);
+    const UListFormatter *format = handle_get(js, argv[0], &list_format);
     AUTO_UNITS struct units joined = {0};
     struct span bytes;
     if (!format || !intl_read_units(js, argv[1], &joined) ||
@@ -144,7 +146,7 @@ static JSValue open_segmenter(JSContext *js, NATIVE_ARGUMENTS)
 /* Where each segment ends: negated, if it is a word. */
 static JSValue segment(JSContext *js, NATIVE_ARGUMENTS)
 {
-    UBreakIterator *iterator = intl_read_handle(js, argv[0], &break_iterator);
+    UBreakIterator *iterator = handle_get(js, argv[0], &break_iterator);
     AUTO_UNITS struct units text = {0};
     if (!iterator || !intl_read_units(js, argv[1], &text))
         return JS_EXCEPTION;

@@ -9,8 +9,8 @@ function findName(given: string): string | undefined {
 }
 
 /** The zone as `resolvedOptions` gives it. */
-export function resolveZone(given: string | undefined): string {
-  if (given === undefined || given === 'UTC') return 'UTC';
+export function resolveZone(given: string): string {
+  if (given === 'UTC') return 'UTC';
   if (given.startsWith('+') || given.startsWith('-')) {
     const [, hours, minutes = '00'] = /^.([01]\d|2[0-3])(?::?([0-5]\d))?$/.exec(given) ?? [];
     if (hours) return `${hours + minutes === '0000' ? '+' : given[0]}${hours}:${minutes}`;
@@ -22,3 +22,10 @@ export function resolveZone(given: string | undefined): string {
 }
 
 export const icuZone = (zone: string): string => ('+-'.includes(zone[0]) ? `GMT${zone}` : zone);
+
+/** Makes it the zone of `Date`, and returns it as `resolveZone` does. */
+export function useZone(given: string): string {
+  const zone = resolveZone(given);
+  icuDate.useZone(icuZone(zone));
+  return zone;
+}

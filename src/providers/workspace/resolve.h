@@ -1,0 +1,19 @@
+/*
+ * Follows the symbolic links in a guest's path, as the kernel would, for as long as they stay
+ * inside the workspace. The result has no link in it, so the guard on `.git` can judge it as text.
+ * It is then opened by beneath.h, which follows no link: a link that is swapped in meanwhile gives
+ * ELOOP.
+ */
+#pragma once
+
+#include "providers/workspace/fault.h"
+
+struct resolver {
+    int root;
+    const char *folder; /* the root's path on the host, for links whose targets are absolute */
+    bool follows_last;  /* whether a link in the last place is followed too */
+    int links_followed; /* set by resolve_path */
+};
+
+/* A clean path from the root, as path_fold gives, for the caller to free. It need not exist. */
+char *resolve_path(struct resolver *resolver, const char *given, struct fault *fault);
