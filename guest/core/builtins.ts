@@ -13,7 +13,7 @@ export const newTable = <Value>(): Record<string | number, Value | undefined> =>
 export const descriptor = (fields: PropertyDescriptor): PropertyDescriptor =>
   setPrototypeOf(fields, null);
 
-/** One descriptor serves every call, since making one costs more than the definition. */
+/** The definer reuses one descriptor, since making a descriptor costs more than defining the property. */
 function makeDefiner(
   fields: PropertyDescriptor,
 ): (target: object, key: PropertyKey, value: unknown) => void {
@@ -28,7 +28,7 @@ function makeDefiner(
 /** Defines a property as the standard ones are: writable, configurable and not enumerable. */
 export const defineHidden = makeDefiner({});
 
-/** Defines a property as an assignment would, but past any setter or frozen prototype. */
+/** Defines a property as an assignment would, but bypasses setters and frozen prototypes. */
 export const defineVisible = makeDefiner({ enumerable: true });
 
 /** A method as a function of its receiver. */

@@ -1,5 +1,5 @@
-// `console`. Lines past the caps are counted and never formatted. All but strings and numbers are
-// left to console/console.unit.ts.
+// `console`. Lines past the caps are counted and never formatted. Formatting any
+// value but a string, a number or the like is left to console/console.unit.ts.
 import { frame_kind, log_level } from '../../src/wire/numbers.ts';
 import { String, unbind } from './builtins.ts';
 import { host } from './host.ts';

@@ -1,5 +1,5 @@
 // Decides when a run is over, and sends its value or its error. Work that the program started goes
-// on after it has returned: docs/guest.md has the rules, and src/run/after_return.c the time limits.
+// on after it has returned: docs/guest.md has the rules, and the supervisor keeps the time limits.
 import { frame_flag, frame_kind, pending_work } from '../../src/wire/numbers.ts';
 import { hasOpenCalls, nameOf, openCalls } from './calls.ts';
 import { unreadContent } from './content.ts';

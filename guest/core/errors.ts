@@ -2,7 +2,7 @@
 import { Error, String, unbind } from './builtins.ts';
 import { lazyUnit, type ErrorReport, type Units } from './units.ts';
 
-/** At six bytes of JSON each, three such texts stay well within the size of an error's frame. */
+/** At six bytes of JSON each, the name, message and stack together stay within an error frame's limit. */
 const MAX_CHARS = 32768;
 const slice = unbind(String.prototype.slice);
 let unit: Units['errors'] | undefined;

@@ -95,14 +95,26 @@ function meetsKeyword(
   }
 }
 
+const OTHER_KEYWORDS = Symbol();
+
+/** Kept on the schema, since the items of a long list all have the same one. */
+function listOtherKeywords(schema: Schema): string[] {
+  const others: string[] = [];
+  for (const keyword in schema) if (!HANDLED[keyword]) others[others.length] = keyword;
+  return (schema[OTHER_KEYWORDS] = others);
+}
+
 /** False means only that the input needs a closer look. */
 export function isSurelyValid(schema: Schema, value: unknown, rules: InputRules): boolean {
   if (typeof schema !== 'object') return schema !== false;
-  if (isArray(schema) || (schema.type && !hasType(schema.type, value))) return false;
-  if (typeof value === 'object' && isObject(value) && !hasValidFields(schema, value, rules))
-    return false;
-  for (const keyword in schema) {
-    if (!HANDLED[keyword] && !meetsKeyword(keyword, schema[keyword], value, rules)) return false;
+  const { type } = schema;
+  if (typeof value === 'object' || typeof value !== type) {
+    if (type ? !hasType(type, value) : isArray(schema)) return false;
+    if (isObject(value) && !hasValidFields(schema, value, rules)) return false;
+  }
+  const others: string[] = schema[OTHER_KEYWORDS] ?? listOtherKeywords(schema);
+  for (let i = 0; i < others.length; i++) {
+    if (!meetsKeyword(others[i], schema[others[i]], value, rules)) return false;
   }
   return true;
 }

@@ -18,7 +18,7 @@ export function onFrame(kind: number, handler: (frame: Frame) => void): void {
   handlers[kind] = handler;
 }
 
-/** Sets who hears of exceptions and rejections that nobody caught. */
+/** Sets the handler for exceptions and rejections that nobody caught. */
 export function onUncaught(handler: (thrown: unknown) => void): void {
   handleUncaught = handler;
 }

@@ -54,24 +54,24 @@ const slice = unbind(String.prototype.slice);
 const moduleProviders = newTable<() => Capability>();
 let infos: NamespaceInfo[] = [];
 
-/** Asked by the language itself, or by every object. */
-const isProbe = (key: string | symbol): boolean =>
+/** A key that the language itself looks up, or that every object has, is no misspelt function. */
+const isBuiltInKey = (key: string | symbol): boolean =>
   typeof key === 'symbol' || key === 'then' || key === 'toJSON' || key in {};
 
-/** The prototype of `sdk` and of each namespace, and so what hears of names that they lack. */
-const fallback: object = new Proxy(
+/** The prototype of `sdk` and of each namespace, which therefore sees every name that they lack. */
+const unknownNameTrap: object = new Proxy(
   {},
   setPrototypeOf(
     {
       get: (target: object, key: string, holder: object): unknown =>
-        isProbe(key)
+        isBuiltInKey(key)
           ? getProperty(target, key, holder)
           : errors().readUnknown(holder, key, holder === sdk),
     },
     null,
   ),
 );
-const sdk: Branch = create(fallback);
+const sdk: Branch = create(unknownNameTrap);
 
 function listTools(info: NamespaceInfo, position: number): ListedTool[] {
   if (info.tools) return info.tools;
@@ -90,13 +90,19 @@ const toTool = (namespace: string, listed: ListedTool): Tool => ({
   schema: undefined,
 });
 
-function bind(tool: Tool, name: string): Bound {
-  const positional = tool.flags & function_flag.FUNCTION_POSITIONAL;
-  const bound = { [name]: (...args: unknown[]) => call(tool, positional ? args : args[0]) }[name];
+/** A namespace may have thousands of functions, so each gets its Tool only when it is called. */
+function bind(namespace: string, listed: ListedTool, name: string): Bound {
+  let tool: Tool | undefined;
+  const bound = {
+    [name]: (...args: unknown[]) => {
+      tool ??= toTool(namespace, listed);
+      return call(tool, tool.flags & function_flag.FUNCTION_POSITIONAL ? args : args[0]);
+    },
+  }[name];
   return name === 'then' ? unlessAwaited(bound) : bound;
 }
 
-/** `await` takes whatever has a `then` for a promise. That must call no tool of this name. */
+/** `await` treats any object with a `then` as a promise. Awaiting a namespace must not call its tool `then`. */
 function unlessAwaited(bound: Bound): Bound {
   return function then(this: Branch, ...args: unknown[]) {
     const { 0: resolve, 1: reject } = args;
@@ -108,44 +114,48 @@ function unlessAwaited(bound: Bound): Bound {
   };
 }
 
-/** Puts a function at a dotted path. One that is also a parent takes over its children. */
-function graft(parent: Branch, path: string, tool: Tool): unknown {
+/** Puts a function at a dotted path. If the path already has children, they become the function's properties. */
+function defineAtPath(parent: Branch, path: string, makeLeaf: (name: string) => Bound): unknown {
   const dot = indexOf(path, '.');
   const key = dot < 0 ? path : slice(path, 0, dot);
   const present = hasOwn(parent, key) ? (parent[key] as Branch) : undefined;
   if (dot >= 0) {
-    // A function's own `name` and `length` are no branches.
+    // A function's own `name` and `length` are replaced, since they cannot hold children.
     const branch =
-      typeof present === 'object' || typeof present === 'function' ? present : create(fallback);
+      typeof present === 'object' || typeof present === 'function'
+        ? present
+        : create(unknownNameTrap);
     defineVisible(parent, key, branch);
-    return graft(branch, slice(path, dot + 1), tool);
+    return defineAtPath(branch, slice(path, dot + 1), makeLeaf);
   }
-  const leaf = bind(tool, key);
+  const leaf = makeLeaf(key);
   const children = typeof present === 'object' ? keys(present) : [];
   for (let i = 0; i < children.length; i++) defineVisible(leaf, children[i], present![children[i]]);
   defineVisible(parent, key, leaf);
   return leaf;
 }
 
-/** The usual namespace, which has no dots. A table takes assignments, which cost far less. */
+/** Undefined if a name has dots. Plain assignments to a table cost far less than definitions. */
 function buildFlat(namespace: string, tools: ListedTool[]): object | undefined {
   const table = newTable<unknown>();
   for (let i = 0; i < tools.length; i++) {
     const { 2: ident, 3: name } = tools[i];
     if (!ident || indexOf(ident, '.') >= 0) return undefined;
-    table[ident] = bind(toTool(namespace, tools[i]), ident);
+    table[ident] = bind(namespace, tools[i], ident);
     if (name) defineHidden(table, name, table[ident]);
   }
-  return setPrototypeOf(table, fallback);
+  return setPrototypeOf(table, unknownNameTrap);
 }
 
 function buildNamespace(namespace: string, tools: ListedTool[]): unknown {
   const flat = buildFlat(namespace, tools);
   if (flat) return flat;
-  const holder: Branch = { root: create(fallback) };
+  const holder: Branch = { root: create(unknownNameTrap) };
   for (let i = 0; i < tools.length; i++) {
     const { 2: ident, 3: name } = tools[i];
-    const leaf = graft(holder, ident ? `root.${ident}` : 'root', toTool(namespace, tools[i]));
+    const leaf = defineAtPath(holder, ident ? `root.${ident}` : 'root', (key) =>
+      bind(namespace, tools[i], key),
+    );
     if (name && !hasOwn(holder.root as Branch, name))
       defineHidden(holder.root as Branch, name, leaf);
   }
@@ -162,7 +172,10 @@ function unavailable(reason: Error): object {
   const reject = async (): Promise<never> => fail();
   return new Proxy(
     {},
-    { get: (target, key) => (isProbe(key) ? getProperty(target, key) : reject), ownKeys: fail },
+    {
+      get: (target, key) => (isBuiltInKey(key) ? getProperty(target, key) : reject),
+      ownKeys: fail,
+    },
   );
 }
 
@@ -188,7 +201,10 @@ function openCapability(info: NamespaceInfo, position: number): Capability {
     functions,
     call: async (name, input, bytes) => call(find(name), input, bytes, true) as Promise<CallResult>,
     callSync: (name, input, bytes) => callSync(find(name), input, bytes),
-    bind: (name) => bind(find(name), name),
+    bind(name) {
+      const { index, flags, ident } = find(name);
+      return bind(info.ident, [index, flags, ident], name);
+    },
   };
 }
 
@@ -214,7 +230,7 @@ export function installNamespaces(namespaces: NamespaceInfo[]): void {
 export const namespaceNames = (): string[] =>
   infos.filter((info) => !info.module).map((info) => info.ident);
 
-/** Paths from `sdk`, for a suggestion. It is worth waiting for one server, but not for them all. */
+/** Paths from `sdk`, for a suggestion. A list that is not known yet is fetched only for a lone namespace. */
 export function knownFunctions(): string[] {
   const names = namespaceNames();
   if (names.length === 1) void sdk[names[0]];

@@ -1,11 +1,12 @@
 // A worker's exports as entrypoints: serving calls to them.
+import { rpc_operation } from '../../src/wire/numbers.ts';
 import { configureConsole } from '../core/core.unit.ts';
 import { reportError, session } from './platform.ts';
 import { unpack } from './rpc/codec.ts';
 import { callAt, Entrypoint, serveCall } from './rpc/dispatch.ts';
 import { receiveRequest, sendResponse } from './rpc/http.ts';
 import type { Incoming, Outgoing, Target } from './rpc/messages.ts';
-import { Operation, type EntryPayload } from './rpc/protocol.ts';
+import { type EntryPayload } from './rpc/protocol.ts';
 import type { Scope } from './rpc/scope.ts';
 import { beginTrace } from './trace.ts';
 import { LOG_LIMITS, worker } from './worker.ts';
@@ -83,7 +84,7 @@ function callMethod(
 export async function serveEntrypoint(
   entry: string,
   props: unknown,
-  operation: Operation,
+  operation: rpc_operation,
   request: Incoming,
   answer: Outgoing,
   isFromAbove = false,
@@ -94,7 +95,7 @@ export async function serveEntrypoint(
   try {
     const ctx = new ExecutionContext(scope, props ?? {});
     const receiver = instantiate(entry, ctx);
-    if (operation !== Operation.Fetch) {
+    if (operation !== rpc_operation.OPERATION_FETCH) {
       const call = (path: string[], args?: unknown[]): unknown =>
         callMethod(receiver, ctx, path, args);
       return await serveCall(operation, request, answer, call);
@@ -107,7 +108,7 @@ export async function serveEntrypoint(
     return response;
   } catch (thrown) {
     // What a method throws is its caller's to catch, and no failure of the worker's.
-    if (operation === Operation.Fetch) {
+    if (operation === rpc_operation.OPERATION_FETCH) {
       if (trace) trace.outcome = 'exception';
       reportError(thrown);
     }

@@ -1,11 +1,11 @@
 // The stubs of `ctx.exports`, through which a worker calls its own entrypoints or lends them out.
+import { frame_kind } from '../../src/wire/numbers.ts';
 import { isEntrypointClass, serveEntrypoint } from './entrypoints.ts';
 import { session } from './platform.ts';
 import { cannotClone } from './rpc/errors.ts';
 import type { Request, Target } from './rpc/messages.ts';
 import { isObject } from './rpc/platform.ts';
 import { addressTo, copyProps, takeProps } from './rpc/props.ts';
-import { Kind } from './rpc/protocol.ts';
 import { BrokeredRemote } from './rpc/remotes.ts';
 import { makeService } from './rpc/stubs.ts';
 import { worker } from './worker.ts';
@@ -25,7 +25,7 @@ class OwnEntrypoint extends BrokeredRemote {
 
   ask<Result>(request: Request<Result>): Promise<Result> {
     addressTo(request, this.entry, this.props);
-    return session.ask(Kind.Invoke, 0, request);
+    return session.ask(frame_kind.FRAME_INVOKE, 0, request);
   }
 
   reference(): Target {

@@ -1,10 +1,11 @@
 // The modules of a parent, which `hutch dev` reads from the project's folder as they are imported.
+import { frame_flag, frame_kind } from '../../src/wire/numbers.ts';
 import { host } from '../core/core.unit.ts';
 import { strip } from '../language/sources.unit.ts';
 import { resolve as resolveNode } from '../node/node-modules.unit.ts';
 import type { Module } from './modules.ts';
 import type { Features } from './rpc/features.ts';
-import { IS_ERROR, Kind, type ModuleKind } from './rpc/protocol.ts';
+import { type ModuleKind } from './rpc/protocol.ts';
 
 const enum Wanted {
   File,
@@ -19,9 +20,9 @@ const KINDS: Record<string, ModuleKind | undefined> = {
 };
 
 function ask(wanted: Wanted, name: string): { found: boolean; bytes: ArrayBuffer } {
-  host.send(Kind.Module, 0, 0, wanted, undefined, name.slice(0, 1000));
+  host.send(frame_kind.FRAME_MODULE, 0, 0, wanted, undefined, name.slice(0, 1000));
   const { flags, bytes = new ArrayBuffer(0) } = host.awaitReply();
-  return { found: !(flags & IS_ERROR), bytes };
+  return { found: !(flags & frame_flag.FRAME_IS_ERROR), bytes };
 }
 
 function read(name: string): Module | undefined {

@@ -1,11 +1,11 @@
 // How a Worker's globals differ from a run's. The restrictions are for parity, not for security.
+import { frame_kind } from '../../src/wire/numbers.ts';
 import { defineHidden, defineLazy, host, timers } from '../core/core.unit.ts';
 import { installNodeModules } from '../node/install.ts';
 import { session } from './platform.ts';
 import { fetchFrom } from './rpc/http.ts';
 import type { Address } from './rpc/messages.ts';
 import type { Signal } from './rpc/platform.ts';
-import { Kind } from './rpc/protocol.ts';
 import { noteLog } from './trace.ts';
 import { worker } from './worker.ts';
 
@@ -16,7 +16,10 @@ const globals = globalThis as unknown as Globals;
 let hasStarted = false;
 
 /** Handle 0 is the worker's globalOutbound, which only the broker knows. */
-const OUTBOUND: Address = { session, ask: (request) => session.ask(Kind.Request, 0, request) };
+const OUTBOUND: Address = {
+  session,
+  ask: (request) => session.ask(frame_kind.FRAME_REQUEST, 0, request),
+};
 
 /** A timer ends with its invocation. Its id is a number, as on the web. */
 function scoped(start: typeof timers.setTimeout, repeats: boolean): Callback {

@@ -1,4 +1,5 @@
 // From a worker's first frame to its serving requests.
+import { frame_flag, frame_kind } from '../../src/wire/numbers.ts';
 import {
   configureConsole,
   explainError,
@@ -17,7 +18,7 @@ import { reportError, session } from './platform.ts';
 import { unpack } from './rpc/codec.ts';
 import { featuresOf } from './rpc/features.ts';
 import { WorkerLoader } from './rpc/loader.ts';
-import { IS_ERROR, Kind, type Start } from './rpc/protocol.ts';
+import { type Start } from './rpc/protocol.ts';
 import { LOG_LIMITS, worker } from './worker.ts';
 
 /** Those that came while the modules were still running. */
@@ -54,10 +55,17 @@ async function startWorker(frame: Frame): Promise<void> {
     await language.runModule(main);
     adoptExports(language.exportsOf(main));
   } catch (thrown) {
-    return host.send(Kind.Started, IS_ERROR, 0, 0, undefined, describe(thrown));
+    return host.send(
+      frame_kind.FRAME_STARTED,
+      frame_flag.FRAME_IS_ERROR,
+      0,
+      0,
+      undefined,
+      describe(thrown),
+    );
   }
   endStartUp();
-  host.send(Kind.Started, 0, 0, 0);
+  host.send(frame_kind.FRAME_STARTED, 0, 0, 0);
   const waiting = early!;
   early = undefined;
   for (let i = 0; i < waiting.length; i++) session.receive(waiting[i]);
@@ -70,14 +78,14 @@ function receive(frame: Frame): void {
 
 export function serveAsWorker(): void {
   session.entrypoints = entrypoints;
-  onFrame(Kind.Start, (frame) => void startWorker(frame));
+  onFrame(frame_kind.FRAME_START, (frame) => void startWorker(frame));
   for (const kind of [
-    Kind.Request,
-    Kind.Answer,
-    Kind.Cancel,
-    Kind.Release,
-    Kind.Unload,
-    Kind.Expire,
+    frame_kind.FRAME_REQUEST,
+    frame_kind.FRAME_ANSWER,
+    frame_kind.FRAME_CANCEL,
+    frame_kind.FRAME_RELEASE,
+    frame_kind.FRAME_UNLOAD,
+    frame_kind.FRAME_EXPIRE,
   ])
     onFrame(kind, receive);
   onUncaught((thrown) => {

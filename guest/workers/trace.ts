@@ -1,7 +1,8 @@
 // What a worker's tails are told of each invocation.
+import { rpc_operation } from '../../src/wire/numbers.ts';
 import { host } from '../core/core.unit.ts';
 import { pairsOf } from './rpc/platform.ts';
-import { Operation, type CallPayload, type RequestPayload } from './rpc/protocol.ts';
+import { type CallPayload, type RequestPayload } from './rpc/protocol.ts';
 import type { Scope } from './rpc/scope.ts';
 
 export interface Trace {
@@ -22,8 +23,9 @@ const charsLeft = new WeakMap<Trace, number>();
 
 const isSecret = (header: string): boolean => /auth|cookie|jwt|key|secret|token/.test(header);
 
-function eventOf(operation: Operation, payload: unknown): Trace['event'] {
-  if (operation !== Operation.Fetch) return { rpcMethod: (payload as CallPayload).path.join('.') };
+function eventOf(operation: rpc_operation, payload: unknown): Trace['event'] {
+  if (operation !== rpc_operation.OPERATION_FETCH)
+    return { rpcMethod: (payload as CallPayload).path.join('.') };
   const { url, method, headers } = payload as RequestPayload;
   const shown = pairsOf(headers).map(([name, value]) => [
     name,
@@ -35,7 +37,7 @@ function eventOf(operation: Operation, payload: unknown): Trace['event'] {
 export function beginTrace(
   scope: Scope,
   entry: string,
-  operation: Operation,
+  operation: rpc_operation,
   payload: unknown,
 ): Trace {
   const trace: Trace = {

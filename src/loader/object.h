@@ -7,19 +7,11 @@
 #include "base/error.h"
 #include "base/span.h"
 #include "loader/table.h"
-
-/* guest/workers/rpc/protocol.ts has the payload of each. */
-enum operation {
-    OPERATION_FETCH,
-    OPERATION_CALL,
-    OPERATION_GET,
-    OPERATION_READ, /* the next chunk of a stream */
-    OPERATION_COUNT,
-};
+#include "wire/numbers.h"
 
 /* A request or its answer. All of it is borrowed. */
 struct message {
-    enum operation operation;
+    enum rpc_operation operation;
     bool failed;         /* then the payload is `{name, message}` */
     struct span payload; /* valid JSON, which names objects by their place in `objects` */
     struct span bytes;

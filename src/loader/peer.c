@@ -198,7 +198,7 @@ static bool received_read(struct received *received, struct peer *peer, const st
     received->size = json.size + frame->value.bytes.size;
     received->settings = parts[4];
     received->message = (struct message){
-        .operation = (enum operation)operation,
+        .operation = (enum rpc_operation)operation,
         .failed = frame->kind == FRAME_ANSWER && (frame->flags & FRAME_IS_ERROR),
         .payload = parts[3],
         .bytes = frame->value.bytes,

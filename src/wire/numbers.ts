@@ -70,6 +70,15 @@ export enum function_flag {
     FUNCTION_GIVES_CONTENT = 16, /* the bytes of its result or error are the JSON of `$content` */
 };
 
+/* What a FRAME_REQUEST asks of an object. guest/workers/rpc/protocol.ts has the payloads. */
+export enum rpc_operation {
+    OPERATION_FETCH,
+    OPERATION_CALL,
+    OPERATION_GET,
+    OPERATION_READ, /* the next chunk of a stream */
+    OPERATION_COUNT,
+};
+
 export enum log_level {
     LOG_LEVEL_LOG,
     LOG_LEVEL_INFO,

@@ -1,11 +1,12 @@
 // Checks a WorkerCode, and makes of it the message that loads the worker.
+import { rpc_operation } from '../../../src/wire/numbers.ts';
 import { packBindings } from './codec.ts';
 import { findContradiction } from './features.ts';
 import { isKnownFlag } from './flags.ts';
 import { receiveRequest, sendResponse } from './http.ts';
 import { Outgoing, type Target } from './messages.ts';
 import { isObject } from './platform.ts';
-import { Operation, type Limits, type ModuleKind, type Packed, type Start } from './protocol.ts';
+import { type Limits, type ModuleKind, type Packed, type Start } from './protocol.ts';
 import { LocalRemote } from './remotes.ts';
 import type { Import } from './scope.ts';
 import type { Session } from './session.ts';
@@ -136,7 +137,8 @@ function hostTarget(method: 'fetch' | 'tail', given: unknown): Target | undefine
   return {
     isService: true,
     async serve(operation, request, answer) {
-      if (operation !== Operation.Fetch) throw new TypeError('An outbound only takes requests.');
+      if (operation !== rpc_operation.OPERATION_FETCH)
+        throw new TypeError('An outbound only takes requests.');
       return sendResponse(answer, await call(receiveRequest(request)));
     },
   };

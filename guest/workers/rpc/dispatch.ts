@@ -1,7 +1,8 @@
 // Finds and calls what an RPC path names. The path comes from another worker, which may be hostile.
+import { rpc_operation } from '../../../src/wire/numbers.ts';
 import type { Incoming, Outgoing } from './messages.ts';
 import { isObject } from './platform.ts';
-import { Operation, type CallPayload } from './protocol.ts';
+import { type CallPayload } from './protocol.ts';
 import { RpcTarget, stateOf } from './stub-state.ts';
 
 type Fields = Record<string, unknown>;
@@ -55,16 +56,19 @@ export function callAt(root: unknown, path: string[], args?: unknown[]): unknown
 }
 
 export async function serveCall(
-  operation: Operation,
+  operation: rpc_operation,
   request: Incoming,
   answer: Outgoing,
   call: (path: string[], args?: unknown[]) => unknown,
 ): Promise<object> {
   const { path, args: packed } = request.payload as CallPayload;
   const { codec } = request.session;
-  const args = operation === Operation.Call && packed ? codec.unpack(request, packed) : undefined;
+  const args =
+    operation === rpc_operation.OPERATION_CALL && packed
+      ? codec.unpack(request, packed)
+      : undefined;
   const isPath = Array.isArray(path) && path.every((name) => typeof name === 'string');
-  if (!isPath || (operation !== Operation.Get && !Array.isArray(args)))
+  if (!isPath || (operation !== rpc_operation.OPERATION_GET && !Array.isArray(args)))
     throw new TypeError('The RPC receiver does not take this kind of request.');
 
   const value = await call(path, args as unknown[] | undefined);

@@ -1,12 +1,8 @@
 // Requests and responses across the broker. A body stays off streams unless it is one already.
+import { rpc_operation } from '../../../src/wire/numbers.ts';
 import { Outgoing, type Address, type Incoming } from './messages.ts';
 import { ignore, web, type Content, type RequestParts, type ResponseParts } from './platform.ts';
-import {
-  Operation,
-  type BodyPayload,
-  type RequestPayload,
-  type ResponsePayload,
-} from './protocol.ts';
+import { type BodyPayload, type RequestPayload, type ResponsePayload } from './protocol.ts';
 import { exportReadable, importReadable } from './streams.ts';
 
 /** In characters or in bytes. A larger body is streamed. */
@@ -129,7 +125,7 @@ export async function fetchFrom(address: Address, input: unknown, init?: unknown
       throw new TypeError(`Only http and https URLs can be fetched, not ${request.url}.`);
     const message = new Outgoing(session);
     const response = await address.ask({
-      operation: Operation.Fetch,
+      operation: rpc_operation.OPERATION_FETCH,
       message,
       payload: writeRequest(message, request),
       read: readAnswer,

@@ -1,8 +1,9 @@
 // A worker that the broker has, or will have once its code has come.
+import { frame_kind, rpc_operation } from '../../../src/wire/numbers.ts';
 import { checkCode, type Load } from './code.ts';
 import type { Request } from './messages.ts';
 import { isObject } from './platform.ts';
-import { Kind, Operation, type Limits } from './protocol.ts';
+import { type Limits } from './protocol.ts';
 import type { Session } from './session.ts';
 
 /** How long, and how many, failed callbacks are remembered. */
@@ -42,7 +43,7 @@ export class Loaded {
     this.number = ++session.lastWorker;
     settings.name = this.id?.slice(0, 64);
     const head = [session.referencesOf(message), 0, 0, start, settings];
-    session.platform.send(Kind.Load, 0, 0, this.number, head, message.bytes);
+    session.platform.send(frame_kind.FRAME_LOAD, 0, 0, this.number, head, message.bytes);
     session.workers.set(this.number, this);
   }
 
@@ -69,7 +70,7 @@ export class Loaded {
     const scope = session.scopes.require('A call to another worker');
     if (!this.number && !this.failure) {
       // The caller may change its arguments before they are sent.
-      if (request.operation !== Operation.Fetch)
+      if (request.operation !== rpc_operation.OPERATION_FETCH)
         request.payload = JSON.parse(JSON.stringify(request.payload)) as object;
       request.message.snapshot();
     }
@@ -78,7 +79,7 @@ export class Loaded {
       const send = (): void =>
         this.failure
           ? reject(this.failure.error)
-          : session.send(Kind.Invoke, this.number, pending, limits);
+          : session.send(frame_kind.FRAME_INVOKE, this.number, pending, limits);
       if (this.number || this.failure) send();
       else this.waiting.push(send);
     });
@@ -86,7 +87,7 @@ export class Loaded {
 
   evict(): void {
     this.session.workers.delete(this.number);
-    this.session.platform.send(Kind.Unload, 0, 0, this.number);
+    this.session.platform.send(frame_kind.FRAME_UNLOAD, 0, 0, this.number);
     this.isEvicted = true;
     this.forget();
   }

@@ -1,7 +1,8 @@
 // Messages between peers: a payload, with the object references and the bytes that go with it.
+import type { frame_kind, rpc_operation } from '../../../src/wire/numbers.ts';
 import type { Features } from './features.ts';
 import type { Platform, Signal } from './platform.ts';
-import type { Extent, Kind, Operation, Packed } from './protocol.ts';
+import type { Extent, Packed } from './protocol.ts';
 import type { Import, Scope } from './scope.ts';
 
 /** What a value may hold: all that RPC takes; only service stubs, as in an env; or no stubs. */
@@ -14,7 +15,7 @@ export interface Codec {
 }
 
 export interface Request<Result> {
-  operation: Operation;
+  operation: rpc_operation;
   message: Outgoing;
   payload: object;
   read(answer: Incoming): Result;
@@ -26,7 +27,7 @@ export interface Connection {
   readonly platform: Platform;
   readonly features: Features;
   readonly codec: Codec;
-  ask<Result>(kind: Kind, target: number, request: Request<Result>): Promise<Result>;
+  ask<Result>(kind: frame_kind, target: number, request: Request<Result>): Promise<Result>;
 }
 
 /** Where a request goes. */
@@ -40,7 +41,7 @@ export interface Target {
   /** Each call to a service begins an invocation. Other targets stay in the one that sent them. */
   isService?: boolean;
   /** Gives the payload of the answer. */
-  serve(operation: Operation, request: Incoming, answer: Outgoing): Promise<object>;
+  serve(operation: rpc_operation, request: Incoming, answer: Outgoing): Promise<object>;
   /** Called when no peer holds a stub for the target any more. */
   release?(): void;
 }

@@ -1,30 +1,6 @@
-// What peers of the broker say to each other. src/wire/frame.h and src/loader/peer.h have the rest.
+// What peers of the broker say to each other. src/wire/numbers.ts and src/loader/peer.h have the rest.
 // This folder runs both in a worker and in the SDK, so it uses only the language and a Platform.
-
-export const enum Kind {
-  Start = 2,
-  Request = 32,
-  Answer = 33,
-  Cancel = 34,
-  Release = 35,
-  Load = 36,
-  Invoke = 37,
-  Unload = 38,
-  Started = 39,
-  Enter = 40,
-  Leave = 41,
-  Expire = 42,
-  Module = 43,
-}
-
-export const IS_ERROR = 1;
-
-export const enum Operation {
-  Fetch,
-  Call,
-  Get,
-  Read,
-}
+import type { rpc_operation } from '../../../src/wire/numbers.ts';
 
 export interface RpcFrame {
   kind: number;
@@ -35,7 +11,7 @@ export interface RpcFrame {
   bytes: ArrayBuffer | undefined;
 }
 
-export type Message = [references: number[], invocation: number, Operation, payload: unknown];
+export type Message = [references: number[], invocation: number, rpc_operation, payload: unknown];
 
 /** A value: nothing for `undefined`, plain JSON, or a tagged tree. */
 export type Packed = [] | [json: unknown] | [tree: unknown, tagged: 1];

@@ -1,4 +1,5 @@
 // What is behind a stub: a handle, an object of our own, or a result that has yet to come.
+import { frame_kind, rpc_operation } from '../../../src/wire/numbers.ts';
 import { defineHidden } from '../../values/tags.ts';
 import { callAt, serveCall } from './dispatch.ts';
 import {
@@ -9,7 +10,7 @@ import {
   type Request,
   type Target,
 } from './messages.ts';
-import { Kind, Operation, type Packed } from './protocol.ts';
+import { type Packed } from './protocol.ts';
 import type { Import } from './scope.ts';
 import { disposeOf, stateOf, type Remote } from './stub-state.ts';
 
@@ -38,7 +39,7 @@ export abstract class BrokeredRemote implements Remote, Address {
       const payload = args
         ? { path, args: message.session.codec.pack(message, args, 'rpc') }
         : { path };
-      const operation = args ? Operation.Call : Operation.Get;
+      const operation = args ? rpc_operation.OPERATION_CALL : rpc_operation.OPERATION_GET;
       return this.ask({ operation, message, payload, read: readResult });
     } catch (thrown) {
       return Promise.reject(thrown as Error);
@@ -70,7 +71,7 @@ export class ImportRemote extends BrokeredRemote {
   }
 
   ask<Result>(request: Request<Result>): Promise<Result> {
-    return this.session.ask(Kind.Request, this.reference(this.session).handle, request);
+    return this.session.ask(frame_kind.FRAME_REQUEST, this.reference(this.session).handle, request);
   }
 
   dup(): Remote {

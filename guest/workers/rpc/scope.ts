@@ -1,6 +1,6 @@
 // One invocation, and the handles and timers that end with it.
+import { frame_kind } from '../../../src/wire/numbers.ts';
 import type { Platform } from './platform.ts';
-import { Kind } from './protocol.ts';
 
 /** What a scope needs from the set of scopes that it belongs to. */
 export interface ScopeOwner {
@@ -42,7 +42,7 @@ export class Import {
   #sendRelease(): void {
     this.#users = 0;
     this.scope?.forget(this);
-    this.scope?.owner.platform.send(Kind.Release, 0, 0, this.handle);
+    this.scope?.owner.platform.send(frame_kind.FRAME_RELEASE, 0, 0, this.handle);
   }
 }
 
@@ -95,7 +95,7 @@ export class Scope {
 /** The host's own code runs outside of any invocation, so what it drops is left to the collector. */
 export class HostScope extends Scope {
   readonly #collected = new FinalizationRegistry<number>((handle) =>
-    this.owner.platform.send(Kind.Release, 0, 0, handle),
+    this.owner.platform.send(frame_kind.FRAME_RELEASE, 0, 0, handle),
   );
 
   override adopt(imported: Import): void {

@@ -1,6 +1,6 @@
 // A peer's invocations: which are under way, which one the code runs for, and when each ends.
+import { frame_kind } from '../../../src/wire/numbers.ts';
 import type { Platform } from './platform.ts';
-import { Kind } from './protocol.ts';
 import { HostScope, Scope, type ScopeOwner } from './scope.ts';
 
 export class Scopes implements ScopeOwner {
@@ -46,7 +46,7 @@ export class Scopes implements ScopeOwner {
     if (scope === this.#entered || this.#host) return;
     this.#entered = scope;
     if (this.#live.size > 1 || scope.hasLeft || this.#mustAnnounce) {
-      this.platform.send(Kind.Enter, 0, scope.id, 0);
+      this.platform.send(frame_kind.FRAME_ENTER, 0, scope.id, 0);
     }
     this.#mustAnnounce = scope.hasLeft;
     // Frames queued for other invocations are sent now, in case this one never yields.
@@ -68,7 +68,7 @@ export class Scopes implements ScopeOwner {
     scope.outlivedBy = this.#lastId;
     if (scope.hasResources) this.#ended.add(scope);
     if (this.#ended.size > 0) this.#sweep();
-    if (!scope.hasLeft) this.platform.send(Kind.Leave, 0, scope.id, 0, scope.trace);
+    if (!scope.hasLeft) this.platform.send(frame_kind.FRAME_LEAVE, 0, scope.id, 0, scope.trace);
     scope.hasLeft = true;
   }
 

@@ -1,4 +1,5 @@
 // One peer's side of the broker: the requests that it has made, and those that it serves.
+import { frame_flag, frame_kind } from '../../../src/wire/numbers.ts';
 import { pack, unpack } from './codec.ts';
 import { packFailure, unpackFailure } from './errors.ts';
 import type { Features } from './features.ts';
@@ -11,7 +12,7 @@ import {
   type Target,
 } from './messages.ts';
 import type { Platform } from './platform.ts';
-import { IS_ERROR, Kind, type Message, type RpcFrame } from './protocol.ts';
+import { type Message, type RpcFrame } from './protocol.ts';
 import { Import, Scope } from './scope.ts';
 import { Scopes } from './scopes.ts';
 
@@ -82,8 +83,8 @@ export class Session implements Connection {
         );
   }
 
-  /** `target` is a handle, or with `Kind.Invoke` a worker's number. */
-  ask<Result>(kind: Kind, target: number, request: Request<Result>): Promise<Result> {
+  /** `target` is a handle, or with `frame_kind.FRAME_INVOKE` a worker's number. */
+  ask<Result>(kind: frame_kind, target: number, request: Request<Result>): Promise<Result> {
     const scope = this.scopes.require('A call to another worker');
     return new Promise((resolve, reject) =>
       this.send(kind, target, { scope, request, resolve, reject }),
@@ -91,7 +92,7 @@ export class Session implements Connection {
   }
 
   /** Like `ask`, for a caller that has made the promise itself. Never throws. */
-  send(kind: Kind, target: number, pending: PendingRequest, settings?: object): void {
+  send(kind: frame_kind, target: number, pending: PendingRequest, settings?: object): void {
     const { scope, request } = pending;
     const { message, signal, operation, payload } = request;
     if (signal?.aborted) return pending.reject(signal.reason);
@@ -124,7 +125,7 @@ export class Session implements Connection {
   /** Its promise is left unsettled, since nobody is there to catch a rejection. */
   cancel(id: number): PendingRequest | undefined {
     const pending = this.#takePending(id);
-    if (pending) this.platform.send(Kind.Cancel, 0, id, 0);
+    if (pending) this.platform.send(frame_kind.FRAME_CANCEL, 0, id, 0);
     return pending;
   }
 
@@ -145,18 +146,18 @@ export class Session implements Connection {
   }
 
   receive(frame: RpcFrame): void {
-    switch (frame.kind as Kind) {
-      case Kind.Request:
+    switch (frame.kind as frame_kind) {
+      case frame_kind.FRAME_REQUEST:
         return void this.#serve(frame);
-      case Kind.Answer:
+      case frame_kind.FRAME_ANSWER:
         return this.#onAnswer(frame);
-      case Kind.Cancel:
+      case frame_kind.FRAME_CANCEL:
         return this.#onCancel(frame.id);
-      case Kind.Release:
+      case frame_kind.FRAME_RELEASE:
         return this.#onRelease(frame.target);
-      case Kind.Unload:
+      case frame_kind.FRAME_UNLOAD:
         return this.workers.get(frame.target)?.evict();
-      case Kind.Expire:
+      case frame_kind.FRAME_EXPIRE:
         return this.#onExpire(frame.id);
     }
   }
@@ -167,7 +168,7 @@ export class Session implements Connection {
     if (pending.scope.holds > 0) this.scopes.enter(pending.scope);
     const answer = this.open(frame, pending.scope);
     try {
-      if (frame.flags & IS_ERROR) pending.reject(unpackFailure(answer));
+      if (frame.flags & frame_flag.FRAME_IS_ERROR) pending.reject(unpackFailure(answer));
       else pending.resolve(pending.request.read(answer));
     } catch (malformed) {
       pending.reject(malformed);
@@ -201,7 +202,7 @@ export class Session implements Connection {
     const scope = this.#serving.get(id);
     if (scope) {
       const head = [this.referencesOf(answer, scope, true), scope.id, 0, payload];
-      this.platform.send(Kind.Answer, flags, id, 0, head, answer.bytes);
+      this.platform.send(frame_kind.FRAME_ANSWER, flags, id, 0, head, answer.bytes);
     } else {
       for (const object of answer.references) if (!(object instanceof Import)) object.release?.();
     }
@@ -209,7 +210,7 @@ export class Session implements Connection {
 
   #fail(id: number, thrown: unknown): void {
     const [message, failure] = packFailure(this, thrown);
-    this.#answer(id, IS_ERROR, message, { ...failure, isThrown: true });
+    this.#answer(id, frame_flag.FRAME_IS_ERROR, message, { ...failure, isThrown: true });
   }
 
   #onCancel(id: number): void {

@@ -1,7 +1,7 @@
 // Streams across the broker. Each chunk is asked for, or acknowledged, so nothing piles up there.
+import { rpc_operation } from '../../../src/wire/numbers.ts';
 import { Outgoing, type Incoming, type Target } from './messages.ts';
 import { ignore, web, type Readable, type Writable } from './platform.ts';
-import { Operation } from './protocol.ts';
 import { ImportRemote, LocalRemote } from './remotes.ts';
 import { RpcTarget } from './stub-state.ts';
 
@@ -26,7 +26,8 @@ export function exportReadable(source: Readable | Uint8Array): Target {
   let unsent = source instanceof Uint8Array ? source : new Uint8Array(0);
   return {
     async serve(operation, _request, answer) {
-      if (operation !== Operation.Read) throw new TypeError('A stream can only be read.');
+      if (operation !== rpc_operation.OPERATION_READ)
+        throw new TypeError('A stream can only be read.');
       while (unsent.length === 0) {
         const step = await reader?.read();
         if (!step || step.done) return { done: true };
@@ -54,7 +55,7 @@ export function importReadable(from: Incoming, index: unknown): Readable {
       try {
         const message = new Outgoing(remote.session);
         chunk = await remote.ask({
-          operation: Operation.Read,
+          operation: rpc_operation.OPERATION_READ,
           message,
           payload: {},
           read: readChunk,

@@ -31,6 +31,7 @@ function formatLog({ level, text }: LogEntry): string {
 
 function toExecuteResult(run: RunResult<[unknown]>): ExecuteResult {
   const logs = run.logs.map(formatLog);
+  for (const work of run.dropped ?? []) logs.push(`[warn] Dropped when the run ended: ${work}`);
   if (run.status === 'ok') return { result: run.value?.[0], logs };
   if (run.status === 'pending') return { result: undefined, error: 'Awaiting approval', logs };
   const timedOut = run.status === 'limit' && (run.limit === 'timeout' || run.limit === 'busy');

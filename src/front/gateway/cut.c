@@ -4,7 +4,7 @@
 
 #define MARK_ROOM 56
 #define MAX_DEPTH 12
-/* Whole rows serve a reader better than a shred of every row. */
+/* A reader gains more from a few whole items than from a fragment of every item. */
 #define LEAST_ITEM_ROOM 1000
 
 /* How many code units the character that starts with this byte has. 0 within a character. */
@@ -96,7 +96,7 @@ static size_t length_with_share(const struct container *container, size_t share)
     return total;
 }
 
-/* The most that each member may take. Small ones stay whole, and leave the rest to the large. */
+/* The most room that each member may take. Small members stay whole; large ones share the rest. */
 static size_t fair_share(const struct container *container, size_t room)
 {
     size_t low = 0, high = room;

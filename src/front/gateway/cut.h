@@ -6,7 +6,7 @@
 /* The least room that the functions below may be given. */
 #define CUT_LEAST_ROOM 128
 
-/* Any length past `most` may be given as `most + 1`. */
+/* The length of `text`, or `most + 1` if it is longer than `most`. */
 size_t cut_length(struct span text, size_t most);
 
 /* Each of these appends at most `room` characters, marks what it left out, and says if it did. */

@@ -12,8 +12,7 @@
 #include "mcp/content.h"
 #include "run/leftovers.h"
 
-/* In characters. The value, the logs and the unread content share what the others leave of a reply.
- */
+/* In characters. The value, the logs and the unread content share what the notes leave over. */
 #define REPLY_ROOM 24000
 #define LEAST_LOG_ROOM 4000
 #define LEAST_UNREAD_ROOM 4000

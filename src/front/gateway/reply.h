@@ -4,13 +4,13 @@
 #include "mcp/server.h"
 #include "run/result.h"
 
-/* `result` is whole JSON. */
+/* Sends `result`, which is the complete JSON of a tool's result. */
 void reply_with(struct mcp_request *request, const struct buf *result);
 void reply_text(struct mcp_request *request, const struct buf *text);
-/* As a result with `isError`, which a model gets to read, unlike a JSON-RPC error. */
+/* Sends a result with `isError`. A model gets to read that, but not a JSON-RPC error. */
 void reply_error(struct mcp_request *request, const char *format, ...) PRINTF_LIKE(2, 3);
 
-/* `approve_command` is as in gateway_options. */
+/* Describes how a run ended. `approve_command` is the member of gateway_options. */
 void reply_result(struct mcp_request *request, const struct run_result *result,
                   const char *approve_command);
 void reply_still_running(struct mcp_request *request, const char *run_id);
