@@ -164,6 +164,22 @@ export class WriteStream extends Stream.Writable {
     this.#source.open(this, done);
   }
 
+  /**
+   * A program that writes a million lines without waiting for `drain` would queue a million
+   * records. So plain text is added to the text that waits last in readable-stream's queue.
+   */
+  override write(chunk: unknown, ...rest: never[]): boolean {
+    const state = this._writableState;
+    const last = state.buffered.at(-1);
+    const joins = typeof chunk === 'string' && rest.length === 0 && typeof last?.chunk === 'string';
+    if (!joins || last.encoding !== 'utf8' || state.defaultEncoding !== 'utf8' || !this.writable)
+      return super.write(chunk, ...rest);
+    last.chunk += chunk;
+    state.length += chunk.length;
+    state.needDrain ||= state.length >= state.highWaterMark;
+    return state.length < state.highWaterMark;
+  }
+
   _writev(chunks: Chunk[], done: Done): void {
     const source = this.#source;
     runAsync(source.file!.write(join(chunks), source.position)).then((count) => {

@@ -61,7 +61,12 @@ function monitorError(emitter: Emitter, args: unknown[]): void {
 Object.assign(prototype, {
   emit(this: Emitter, name: Name, ...args: unknown[]): boolean {
     if (name === 'error') monitorError(this, args);
-    return this[CAPTURES] ? emitCapturing(this, name, args) : emitPlainly.call(this, name, ...args);
+    if (this[CAPTURES]) return emitCapturing(this, name, args);
+    // A lone listener is the usual case, and the package copies the arguments slowly.
+    const lone = this._events?.[name];
+    if (typeof lone !== 'function') return emitPlainly.call(this, name, ...args);
+    lone.apply(this, args);
+    return true;
   },
   listenerCount(this: Emitter, name: Name, listener?: Listener): number {
     if (listener === undefined || listener === null) return countAll.call(this, name);

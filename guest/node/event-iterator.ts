@@ -27,7 +27,10 @@ export class EventQueue<Value> {
 
   readonly iterator: AsyncIterableIterator<Value> = Object.setPrototypeOf(
     {
-      next: () => this.#next(),
+      next: () =>
+        this.#head + this.#flow.lowWaterMark < this.#values.length
+          ? Promise.resolve({ value: this.#values[this.#head++], done: false })
+          : this.#nextWhenLow(),
       return: async () => {
         this.finish();
         return { value: undefined, done: true };
@@ -41,9 +44,17 @@ export class EventQueue<Value> {
     this.#flow = flow;
   }
 
-  push(value: Value): void {
-    if (this.#readers.length) return this.#readers.shift()!.resolve({ value, done: false });
-    if (this.#values.push(value) - this.#head <= this.#flow.highWaterMark || this.#isPaused) return;
+  /** Takes several values at once, since a call for each line of a large file would cost much. */
+  push(values: Value[]): void {
+    if (this.#head * 2 > this.#values.length) {
+      this.#values = this.#values.slice(this.#head);
+      this.#head = 0;
+    }
+    if (this.#values.length) for (const value of values) this.#values.push(value);
+    else this.#values = values;
+    while (this.#readers.length && this.#waiting)
+      this.#readers.shift()!.resolve({ value: this.#values[this.#head++], done: false });
+    if (this.#waiting <= this.#flow.highWaterMark || this.#isPaused) return;
     this.#isPaused = true;
     this.#flow.pause();
   }
@@ -60,23 +71,19 @@ export class EventQueue<Value> {
     for (const reader of this.#readers.splice(0)) reader.resolve({ value: undefined, done: true });
   }
 
-  #take(): Value {
-    const value = this.#values[this.#head++];
-    const left = this.#values.length - this.#head;
-    if (this.#head > 64 && left < this.#head) {
-      this.#values = this.#values.slice(this.#head);
-      this.#head = 0;
-    }
-    if (this.#isPaused && left < this.#flow.lowWaterMark && !this.#isFinished) {
-      this.#isPaused = false;
-      this.#flow.resume();
-    }
-    return value;
+  get #waiting(): number {
+    return this.#values.length - this.#head;
   }
 
-  #next(): Promise<IteratorResult<Value>> {
-    if (this.#head < this.#values.length)
-      return Promise.resolve({ value: this.#take(), done: false });
+  #nextWhenLow(): Promise<IteratorResult<Value>> {
+    if (this.#waiting) {
+      const value = this.#values[this.#head++];
+      if (this.#isPaused && !this.#isFinished) {
+        this.#isPaused = false;
+        this.#flow.resume();
+      }
+      return Promise.resolve({ value, done: false });
+    }
     const failure = this.#failure;
     this.#failure = undefined;
     if (failure) return Promise.reject(failure.error);

@@ -82,7 +82,7 @@ function on(source: Source, name: string, options: Options = {}): AsyncIterableI
     source,
     name,
     signal,
-    (args) => queue.push(args),
+    (args) => queue.push([args]),
     (error) => queue.fail(error),
   );
   for (const closing of close) stops.push(listen(source, closing, () => queue.finish()));

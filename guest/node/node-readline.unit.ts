@@ -47,7 +47,7 @@ class Interface extends events.EventEmitter {
   /** The last chunk ended in `\r`, so a `\n` that starts the next one belongs to it. */
   #sawReturn = false;
   #answer: Answer | undefined;
-  #lines: AsyncIterableIterator<string> | undefined;
+  #queue: EventQueue<string> | undefined;
 
   constructor(given: Options | Readable, output?: Output) {
     super();
@@ -71,17 +71,23 @@ class Interface extends events.EventEmitter {
     this.#sawReturn = chunk.endsWith('\r');
     lines[0] = this.#unfinishedLine + lines[0];
     this.#unfinishedLine = lines.pop()!;
-    for (let i = 0; i < lines.length; i++) {
+    while (this.#answer && lines.length) {
       const answer = this.#answer;
       this.#answer = undefined;
-      if (answer) answer(lines[i]);
-      else this.emit('line', lines[i]);
+      answer(lines.shift()!);
     }
+    this.#deliver(lines);
+  }
+
+  #deliver(lines: string[]): void {
+    if (this.listenerCount('line'))
+      for (let i = 0; i < lines.length; i++) this.emit('line', lines[i]);
+    this.#queue?.push(lines);
   }
 
   #finish(): void {
     const last = this.#unfinishedLine + this.#decoder.end();
-    if (last) this.emit('line', last);
+    if (last) this.#deliver([last]);
     this.close();
   }
 
@@ -147,7 +153,7 @@ class Interface extends events.EventEmitter {
 
   /** Leaving the loop early closes the interface, so that the rest of the input is not read. */
   [Symbol.asyncIterator](): AsyncIterableIterator<string> {
-    if (this.#lines) return this.#lines;
+    if (this.#queue) return this.#queue.iterator;
     const queue = new EventQueue<string>({
       highWaterMark: MAX_UNREAD_LINES,
       lowWaterMark: 1,
@@ -155,11 +161,10 @@ class Interface extends events.EventEmitter {
       resume: () => this.resume(),
       stop: () => this.close(),
     });
-    this.on('line', queue.push.bind(queue));
     this.on('error', (error) => queue.fail(error));
     this.on('close', () => queue.finish());
     if (this.closed) queue.finish();
-    return (this.#lines = queue.iterator);
+    return (this.#queue = queue).iterator;
   }
 
   [Symbol.dispose](): void {

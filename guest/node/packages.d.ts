@@ -20,6 +20,7 @@ declare module 'events/events.js' {
   export default class EventEmitter {
     static defaultMaxListeners: number;
     static init(this: EventEmitter): void;
+    _events?: Record<Name, Listener | Listener[] | undefined>;
     on: Registration;
     once: Registration;
     off: Registration;
@@ -58,6 +59,14 @@ declare module 'readable-stream/lib/stream.js' {
     _read(size: number): void;
   }
   interface Writing {
+    readonly _writableState: {
+      buffered: { chunk: unknown; encoding: string }[];
+      defaultEncoding: string;
+      highWaterMark: number;
+      length: number;
+      needDrain: boolean;
+    };
+    readonly writable: boolean;
     readonly writableEnded: boolean;
     readonly writableObjectMode: boolean;
     write(chunk: unknown, done?: Done): boolean;
