@@ -1,12 +1,12 @@
 #include "providers/container.h"
 
 #include "base/emit.h"
-#include "providers/jail/errand.h"
+#include "providers/jail/call.h"
+#include "providers/jail/setgid.h"
 #include "providers/workspace/paths.h"
 
 /* The kernel allows one argument 128 KiB. */
 #define MAX_SCRIPT_SIZE (120 * KIB)
-#define MOST_OUTPUT_BYTES ((int64_t)1 << 28)
 #define NO_TIMEOUT (-1)
 
 struct container {
@@ -16,33 +16,35 @@ struct container {
     int64_t max_output_bytes, max_output_lines;
 };
 
-static const struct field setting_fields[] = {
-    JAIL_FIELDS(struct container),
-    {"shell", FIELD_TEXT, offsetof(struct container, shell)},
-    {"prelude", FIELD_TEXT, offsetof(struct container, prelude)},
-    {"maxOutputBytes", FIELD_NUMBER, offsetof(struct container, max_output_bytes)},
-    {"maxOutputLines", FIELD_NUMBER, offsetof(struct container, max_output_lines)},
+static const struct member setting_members[] = {
+    JAIL_MEMBERS(struct container),
+    MEMBER_OF(struct container, "shell", shell),
+    MEMBER_OF(struct container, "prelude", prelude),
+    MEMBER_OF(struct container, "maxOutputBytes", max_output_bytes, .min = 1, .max = 1 << 28,
+              .truncates = true),
+    MEMBER_OF(struct container, "maxOutputLines", max_output_lines, .min = 1, .truncates = true),
     {0},
 };
 
 struct execution {
-    struct errand errand;
+    struct jail_call job;
     const struct container *container;
     char *cwd;
     struct texts environment;
     int64_t timeout_ms;
+    time_t started_at;
 };
 
-static const struct field option_fields[] = {
-    {"cwd", FIELD_TEXT, offsetof(struct execution, cwd)},
-    {"env", FIELD_PAIRS, offsetof(struct execution, environment)},
-    {"stdin", FIELD_BYTES, offsetof(struct execution, errand.command.input)},
-    {"timeoutMs", FIELD_NUMBER, offsetof(struct execution, timeout_ms)},
+static const struct member option_members[] = {
+    MEMBER_OF(struct execution, "cwd", cwd),
+    MEMBER_OF(struct execution, "env", environment, .pairs = true),
+    MEMBER_OF(struct execution, "stdin", job.command.input),
+    MEMBER_OF(struct execution, "timeoutMs", timeout_ms, .truncates = true),
     {0},
 };
 
-static void emit_cut(struct buf *out, const char *key, const struct tail *tail,
-                     const struct excerpt *excerpt)
+static void emit_truncation(struct buf *out, const char *key, const struct tail *tail,
+                            const struct excerpt *excerpt)
 {
     if (!excerpt->cut)
         return;
@@ -57,13 +59,13 @@ static void emit_cut(struct buf *out, const char *key, const struct tail *tail,
     buf_append_char(out, '}');
 }
 
-static void report(struct errand *errand)
+static void report(struct jail_call *job)
 {
-    const struct outcome *outcome = errand->outcome;
-    size_t max_lines = (size_t)((struct execution *)errand)->container->max_output_lines;
+    const struct outcome *outcome = job->outcome;
+    size_t max_lines = (size_t)((struct execution *)job)->container->max_output_lines;
     struct excerpt output = tail_excerpt(&outcome->output, max_lines);
     struct excerpt errors = tail_excerpt(&outcome->errors, max_lines);
-    struct buf *out = &errand->result;
+    struct buf *out = &job->result;
     buf_append_char(out, '{');
     emit_integer_field(out, "exitCode", outcome->exit_code);
     emit_string_field(out, "stdout", output.text);
@@ -72,33 +74,44 @@ static void report(struct errand *errand)
     if (output.cut || errors.cut) {
         emit_key(out, "truncated");
         buf_append_char(out, '{');
-        emit_cut(out, "stdout", &outcome->output, &output);
-        emit_cut(out, "stderr", &outcome->errors, &errors);
+        emit_truncation(out, "stdout", &outcome->output, &output);
+        emit_truncation(out, "stderr", &outcome->errors, &errors);
         buf_append_char(out, '}');
     }
     /* The folder itself is shared, so nothing is ever left to copy. Portable code checks this. */
     emit_json_field(out, "sync",
                     SPAN("{\"status\":\"complete\",\"skipped\":[],\"skippedCount\":0}"));
     buf_append_char(out, '}');
-    errand_resolve(errand);
+    jail_call_resolve(job);
 }
 
-static void run_script(struct errand *errand)
+static bool clear_setgid(struct jail_call *job)
 {
-    const struct execution *execution = (struct execution *)errand;
-    /* A longer one needs no timer: the end of the run's own time cancels the call. */
-    if ((double)execution->timeout_ms < call_time_left(errand->call))
-        errand->command.timeout_ms = (double)execution->timeout_ms;
-    errand->command.max_output = (size_t)execution->container->max_output_bytes;
-    errand_mount_workspace(errand, true);
-    errand_run(errand, report);
+    setgid_clear_from_files(job->workspace_folder, ((struct execution *)job)->started_at);
+    return true;
+}
+
+static void tidy_and_report(struct jail_call *job)
+{
+    jail_call_do(job, clear_setgid, report);
+}
+
+static void run_script(struct jail_call *job)
+{
+    const struct execution *execution = (struct execution *)job;
+    /* A longer timeout needs no timer: the end of the run's own time cancels the call. */
+    if ((double)execution->timeout_ms < call_time_left(job->call))
+        job->command.timeout_ms = (double)execution->timeout_ms;
+    job->command.max_output = (size_t)execution->container->max_output_bytes;
+    jail_call_mount_workspace(job, true);
+    jail_call_run_protected(job, USER_COMMAND, job->jail->is_setgid ? tidy_and_report : report);
 }
 
 static bool compose(struct execution *execution, struct error *error)
 {
     const struct container *container = execution->container;
-    struct command *command = &execution->errand.command;
-    AUTO_FREE char *script = scan_text(module_argument(execution->errand.call, 0));
+    struct command *command = &execution->job.command;
+    AUTO_FREE char *script = scan_text(module_argument(execution->job.call, 0));
     if (!script || !script[strspn(script, " \t\r\n")])
         return error_as(error, ERROR_INVALID,
                         "the command must be a string, not blank, without NUL");
@@ -124,19 +137,20 @@ static void start_exec(struct module *module, struct call *call)
 {
     const struct container *container = (struct container *)module;
     struct execution *execution =
-        errand_new(call, &container->jail, sizeof *execution, option_fields);
+        jail_call_new(call, &container->jail, sizeof *execution, option_members);
     if (!execution)
         return;
-    struct errand *errand = &execution->errand;
+    struct jail_call *job = &execution->job;
     execution->container = container;
     execution->timeout_ms = NO_TIMEOUT;
-    if (!errand_may_write(errand) || !errand_read(errand, module_argument(call, 1), option_fields))
+    execution->started_at = time(NULL);
+    if (!jail_call_may_write(job) || !jail_call_read(job, module_argument(call, 1), option_members))
         return;
     struct error error;
     if (compose(execution, &error))
-        errand_enter(errand, execution->cwd, run_script);
+        jail_call_enter(job, execution->cwd, run_script);
     else
-        errand_reject(errand, &error);
+        jail_call_reject(job, &error);
 }
 
 /* clang-format off */
@@ -155,7 +169,7 @@ static const struct module_function functions[] = {
             "exitCode": {"type": "number"},
             "stdout": {"type": "string"},
             "stderr": {"type": "string"},
-            "killed": {"enum": ["timeout", "memory", "processes"]},
+            "killed": {"enum": ["timeout", "memory", "processes", "disk"]},
             "truncated": {"type": "object", "description": "Present if a stream lost its start."}}}),
     },
     {0},
@@ -166,25 +180,19 @@ static void close_container(struct provider *provider)
 {
     struct container *container = (struct container *)provider;
     jail_free(&container->jail);
-    fields_free(setting_fields, container);
+    members_free(setting_members, container);
     module_free(&container->module);
 }
 
 static const struct provider_ops container_ops = {
-    .call = module_dispatch, .cancel = errand_cancel, .close = close_container};
+    .call = module_dispatch, .cancel = jail_call_cancel, .close = close_container};
 
 static bool configure(struct container *container, struct span settings, struct error *error)
 {
     container->jail.settings = JAIL_DEFAULTS;
     container->max_output_bytes = 65536;
     container->max_output_lines = 2000;
-    if (!fields_read(settings, setting_fields, container, error))
-        return false;
-    if (container->max_output_bytes < 1 || container->max_output_bytes > MOST_OUTPUT_BYTES)
-        return error_as(error, ERROR_INVALID, "\"maxOutputBytes\" must be from 1 to %lld",
-                        (long long)MOST_OUTPUT_BYTES);
-    return container->max_output_lines > 0 ||
-           error_as(error, ERROR_INVALID, "\"maxOutputLines\" must be at least 1");
+    return members_read(settings, setting_members, container, MEMBERS_STRICT, error);
 }
 
 static void describe(struct container *container, const struct workspace *workspace)

@@ -1,6 +1,7 @@
 #include "providers/library.h"
 
 #include "base/file.h"
+#include "base/members.h"
 #include "providers/workspace/paths.h"
 
 #define MAX_SOURCE_SIZE (32 * MIB)
@@ -18,10 +19,10 @@ struct library {
     struct buf source;
 };
 
-static const struct field setting_fields[] = {
-    {"path", FIELD_TEXT, offsetof(struct library, path)},
-    {"source", FIELD_BYTES, offsetof(struct library, source)},
-    {"description", FIELD_TEXT, offsetof(struct library, description)},
+static const struct member setting_members[] = {
+    MEMBER_OF(struct library, "path", path),
+    MEMBER_OF(struct library, "source", source),
+    MEMBER_OF(struct library, "description", description),
     {0},
 };
 
@@ -36,7 +37,7 @@ static const struct module_function functions[] = {
 static void close_library(struct provider *provider)
 {
     struct library *library = (struct library *)provider;
-    fields_free(setting_fields, library);
+    members_free(setting_members, library);
     free(library->name);
     module_free(&library->module);
 }
@@ -59,7 +60,7 @@ static bool load(struct library *library, const struct config *config, struct sp
 {
     if (scan_string(settings, &library->source))
         return !library->source.failed || error_no_memory(error);
-    if (!fields_read(settings, setting_fields, library, error))
+    if (!members_read(settings, setting_members, library, MEMBERS_STRICT, error))
         return false;
     if (!library->path == (scan_kind(scan_member(settings, "source")) != SCAN_STRING))
         return error_as(error, ERROR_INVALID, "give either \"path\" or \"source\"");

@@ -3,7 +3,7 @@
 
 #include <uv.h>
 
-#include "base/fields.h"
+#include "base/members.h"
 #include "providers/workspace/workspace.h"
 #include "run/provider.h"
 

@@ -2,7 +2,7 @@
 
 #include "base/file.h"
 #include "base/random.h"
-#include "providers/artifacts/shelf.h"
+#include "providers/artifacts/store.h"
 #include "providers/git/launch.h"
 #include "providers/workspace/paths.h"
 #include "run/run.h"
@@ -16,58 +16,43 @@ struct artifacts {
     struct span root_setting; /* artifacts_find_root has read it */
 };
 
-static const struct field setting_fields[] = {
-    {"root", FIELD_JSON, offsetof(struct artifacts, root_setting)},
-    JAIL_FIELDS(struct artifacts),
+static const struct member setting_members[] = {
+    MEMBER_OF(struct artifacts, "root", root_setting),
+    JAIL_MEMBERS(struct artifacts),
     {0},
 };
 
-struct request {
-    struct errand errand; /* its subject is the artifact's name, and its storage the shelf */
+struct artifact_request {
+    struct jail_call job; /* `subject` is the artifact's name; `storage` is the tenant's folder */
     const char *root;
     struct artifact artifact;
     int64_t depth;
 };
 
-/* The options of `create`, then the source of an import: all that a request owns. */
-#define DESCRIPTION_FIELD                                                         \
-    {                                                                             \
-        "description", FIELD_TEXT, offsetof(struct request, artifact.description) \
-    }
-#define READ_ONLY_FIELD                                                         \
-    {                                                                           \
-        "readOnly", FIELD_BOOLEAN, offsetof(struct request, artifact.read_only) \
-    }
-#define BRANCH_FIELD(key)                                          \
-    {                                                              \
-        key, FIELD_TEXT, offsetof(struct request, artifact.branch) \
-    }
-#define URL_FIELD                                                                      \
-    {                                                                                  \
-        "url", FIELD_TEXT, offsetof(struct request, artifact.source), .required = true \
-    }
+#define OPTION(...) MEMBER_OF(struct artifact_request, __VA_ARGS__)
+#define DESCRIPTION OPTION("description", artifact.description)
+#define READ_ONLY OPTION("readOnly", artifact.read_only)
+#define BRANCH OPTION("branch", artifact.branch)
+#define URL OPTION("url", artifact.source, .required = true)
 
-static const struct field create_fields[] = {
-    DESCRIPTION_FIELD, READ_ONLY_FIELD, BRANCH_FIELD("setDefaultBranch"), {0}};
-static const struct field import_fields[] = {DESCRIPTION_FIELD, READ_ONLY_FIELD, {0}};
-static const struct field source_fields[] = {
-    URL_FIELD,
-    BRANCH_FIELD("branch"),
-    {"depth", FIELD_NUMBER, offsetof(struct request, depth)},
-    {0}};
-static const struct field owned_fields[] = {
-    DESCRIPTION_FIELD, BRANCH_FIELD("branch"), URL_FIELD, {0}};
+static const struct member create_members[] = {
+    DESCRIPTION, READ_ONLY, OPTION("setDefaultBranch", artifact.branch), {0}};
+static const struct member import_members[] = {DESCRIPTION, READ_ONLY, {0}};
+static const struct member source_members[] = {
+    URL, BRANCH, OPTION("depth", depth, .truncates = true), {0}};
+/* Only for freeing: every string that a request may own. */
+static const struct member owned_members[] = {DESCRIPTION, BRANCH, URL, {0}};
 
-static bool fill_request(struct request *request, bool named, struct error *error)
+static bool fill_request(struct artifact_request *request, bool named, struct error *error)
 {
-    struct errand *errand = &request->errand;
-    errand->storage = shelf_folder(request->root, call_request(errand->call)->tenant);
-    if (!errand->storage)
+    struct jail_call *job = &request->job;
+    job->storage = artifact_store_folder(request->root, call_request(job->call)->tenant);
+    if (!job->storage)
         return error_no_memory(error);
     if (!named)
         return true;
-    request->artifact.name = errand->subject = scan_text(module_argument(errand->call, 0));
-    if (!errand->subject || !shelf_is_name(errand->subject))
+    request->artifact.name = job->subject = scan_text(module_argument(job->call, 0));
+    if (!job->subject || !artifact_store_is_name(job->subject))
         return error_as(error, ERROR_INVALID,
                         "a name is up to 100 letters, digits, dots, dashes and underscores, and "
                         "starts with a letter or a digit");
@@ -75,59 +60,58 @@ static bool fill_request(struct request *request, bool named, struct error *erro
 }
 
 /* NULL if the call has ended. */
-static struct errand *new_request(struct module *module, struct call *call, bool named)
+static struct jail_call *new_request(struct module *module, struct call *call, bool named)
 {
     const struct artifacts *artifacts = (struct artifacts *)module;
-    struct request *request = errand_new(call, &artifacts->jail, sizeof *request, owned_fields);
+    struct artifact_request *request =
+        jail_call_new(call, &artifacts->jail, sizeof *request, owned_members);
     if (!request)
         return NULL;
     request->root = artifacts->root;
     struct error error;
     if (fill_request(request, named, &error))
-        return &request->errand;
-    errand_reject(&request->errand, &error);
+        return &request->job;
+    jail_call_reject(&request->job, &error);
     return NULL;
 }
 
-static const struct artifact *artifact_of(const struct errand *errand)
+static const struct artifact *artifact_of(const struct jail_call *job)
 {
-    return &((const struct request *)errand)->artifact;
+    return &((const struct artifact_request *)job)->artifact;
 }
 
-static bool describe_one(struct errand *errand)
+static bool describe_one(struct jail_call *job)
 {
-    return shelf_describe(errand->storage, errand->subject, &errand->result, &errand->fault);
+    return artifact_store_describe(job->storage, job->subject, &job->result, &job->fault);
 }
 
-static bool describe_all(struct errand *errand)
+static bool describe_all(struct jail_call *job)
 {
-    return shelf_list(errand->storage, &errand->result, &errand->fault);
+    return artifact_store_list(job->storage, &job->result, &job->fault);
 }
 
-static bool prepare(struct errand *errand)
+static bool prepare(struct jail_call *job)
 {
-    return shelf_prepare(errand->storage, artifact_of(errand), &errand->fault);
+    return artifact_store_prepare(job->storage, artifact_of(job), &job->fault);
 }
 
-static bool publish(struct errand *errand)
+static bool publish(struct jail_call *job)
 {
-    return shelf_publish(errand->storage, artifact_of(errand), &errand->fault) &&
-           describe_one(errand);
+    return artifact_store_publish(job->storage, artifact_of(job), &job->fault) && describe_one(job);
 }
 
-static bool create_empty(struct errand *errand)
+static bool create_empty(struct jail_call *job)
 {
-    return prepare(errand) &&
-           shelf_stage_empty(errand->storage, artifact_of(errand), &errand->fault) &&
-           publish(errand);
+    return prepare(job) &&
+           artifact_store_stage_empty(job->storage, artifact_of(job), &job->fault) && publish(job);
 }
 
-static bool delete_one(struct errand *errand)
+static bool delete_one(struct jail_call *job)
 {
     bool removed =
-        shelf_remove(errand->storage, artifact_of(errand), &errand->item.cancelled, &errand->fault);
-    buf_append_text(&errand->result, removed ? "true" : "false");
-    return removed || errand->fault.code == ENOENT;
+        artifact_store_remove(job->storage, artifact_of(job), &job->item.cancelled, &job->fault);
+    buf_append_text(&job->result, removed ? "true" : "false");
+    return removed || job->fault.code == ENOENT;
 }
 
 /* Stricter than git-check-ref-format(1), since the name is written into HEAD as it is. */
@@ -136,7 +120,7 @@ static bool is_branch_name(const char *name)
     AUTO_FREE char *parts = strlen(name) <= MAX_BRANCH_SIZE ? strdup(name) : NULL;
     for (char *rest = parts, *part; (part = strsep(&rest, "/"));) {
         const char *dot = strrchr(part, '.');
-        if (!shelf_is_name(part) || strstr(part, "..") ||
+        if (!artifact_store_is_name(part) || strstr(part, "..") ||
             (dot && is_one_of(span_of(dot), ". .lock")))
             return false;
     }
@@ -145,80 +129,80 @@ static bool is_branch_name(const char *name)
 
 static void start_create(struct module *module, struct call *call)
 {
-    struct errand *errand = new_request(module, call, true);
-    if (!errand || !errand_may_write(errand) ||
-        !errand_read(errand, module_argument(call, 1), create_fields))
+    struct jail_call *job = new_request(module, call, true);
+    if (!job || !jail_call_may_write(job) ||
+        !jail_call_read(job, module_argument(call, 1), create_members))
         return;
-    const char *branch = artifact_of(errand)->branch;
+    const char *branch = artifact_of(job)->branch;
     if (branch && !is_branch_name(branch)) {
         struct error error;
         error_as(&error, ERROR_INVALID, "\"setDefaultBranch\" is not a name for a branch");
-        errand_reject(errand, &error);
+        jail_call_reject(job, &error);
     } else {
-        errand_do(errand, create_empty, errand_resolve);
+        jail_call_do(job, create_empty, jail_call_resolve);
     }
 }
 
-static void publish_import(struct errand *errand)
+static void publish_import(struct jail_call *job)
 {
-    if (git_succeeded(errand))
-        errand_do(errand, publish, errand_resolve);
+    if (git_succeeded(job))
+        jail_call_do(job, publish, jail_call_resolve);
 }
 
-static void run_import(struct errand *errand)
+static void run_import(struct jail_call *job)
 {
-    const struct request *request = (struct request *)errand;
-    struct texts *arguments = &errand->command.arguments;
-    errand_mount_workspace(errand, false);
-    shelf_mount(arguments, request->root, call_request(errand->call)->tenant, false);
+    const struct artifact_request *request = (struct artifact_request *)job;
+    struct texts *arguments = &job->command.arguments;
+    jail_call_mount_workspace(job, false);
+    artifact_store_mount(arguments, request->root, call_request(job->call)->tenant, false);
     TEXTS_ADD(arguments, "--bind");
-    texts_printf(arguments, "%s/staging/%s", errand->storage, request->artifact.id);
+    texts_printf(arguments, "%s/staging/%s", job->storage, request->artifact.id);
     TEXTS_ADD(arguments, "/import");
-    git_begin(errand, NULL);
-    git_add_clone(errand, request->artifact.branch, request->depth);
-    TEXTS_ADD(&errand->command.argv, "--bare", "--template=", "--", request->artifact.source,
+    git_begin(job, NULL);
+    git_add_clone(job, request->artifact.branch, request->depth);
+    TEXTS_ADD(&job->command.argv, "--bare", "--template=", "--", request->artifact.source,
               "/import");
-    errand_run(errand, publish_import);
+    jail_call_run(job, publish_import);
 }
 
-static void enter_workspace(struct errand *errand)
+static void enter_workspace(struct jail_call *job)
 {
-    errand_enter(errand, NULL, run_import);
+    jail_call_enter(job, NULL, run_import);
 }
 
 static void start_import(struct module *module, struct call *call)
 {
-    struct errand *errand = new_request(module, call, true);
-    if (!errand || !errand_may_write(errand) ||
-        !errand_read(errand, module_argument(call, 1), source_fields) ||
-        !errand_read(errand, module_argument(call, 2), import_fields))
+    struct jail_call *job = new_request(module, call, true);
+    if (!job || !jail_call_may_write(job) ||
+        !jail_call_read(job, module_argument(call, 1), source_members) ||
+        !jail_call_read(job, module_argument(call, 2), import_members))
         return;
     struct error error;
-    if (git_may_reach(errand->jail, artifact_of(errand)->source, &error))
-        errand_do(errand, prepare, enter_workspace);
+    if (git_may_reach(job->jail, artifact_of(job)->source, &error))
+        jail_call_do(job, prepare, enter_workspace);
     else
-        errand_reject(errand, &error);
+        jail_call_reject(job, &error);
 }
 
 static void start_get(struct module *module, struct call *call)
 {
-    struct errand *errand = new_request(module, call, true);
-    if (errand)
-        errand_do(errand, describe_one, errand_resolve);
+    struct jail_call *job = new_request(module, call, true);
+    if (job)
+        jail_call_do(job, describe_one, jail_call_resolve);
 }
 
 static void start_list(struct module *module, struct call *call)
 {
-    struct errand *errand = new_request(module, call, false);
-    if (errand)
-        errand_do(errand, describe_all, errand_resolve);
+    struct jail_call *job = new_request(module, call, false);
+    if (job)
+        jail_call_do(job, describe_all, jail_call_resolve);
 }
 
 static void start_delete(struct module *module, struct call *call)
 {
-    struct errand *errand = new_request(module, call, true);
-    if (errand && errand_may_write(errand))
-        errand_do(errand, delete_one, errand_resolve);
+    struct jail_call *job = new_request(module, call, true);
+    if (job && jail_call_may_write(job))
+        jail_call_do(job, delete_one, jail_call_resolve);
 }
 
 /* clang-format off */
@@ -290,12 +274,12 @@ static void close_artifacts(struct provider *provider)
 {
     struct artifacts *artifacts = (struct artifacts *)provider;
     jail_free(&artifacts->jail);
-    fields_free(setting_fields, artifacts);
+    members_free(setting_members, artifacts);
     module_free(&artifacts->module);
 }
 
 static const struct provider_ops artifacts_ops = {
-    .call = module_dispatch, .cancel = errand_cancel, .close = close_artifacts};
+    .call = module_dispatch, .cancel = jail_call_cancel, .close = close_artifacts};
 
 bool artifacts_find_root(struct module_context *context, struct span settings, struct error *error)
 {
@@ -321,7 +305,7 @@ struct provider *artifacts_open(const struct module_context *context, struct spa
         return NULL;
     artifacts->root = context->artifacts_root;
     artifacts->jail.settings = JAIL_DEFAULTS;
-    bool ready = fields_read(settings, setting_fields, artifacts, error) &&
+    bool ready = members_read(settings, setting_members, artifacts, MEMBERS_STRICT, error) &&
                  jail_prepare(&artifacts->jail, context, error);
     buf_printf(&artifacts->module.about,
                "Named git repositories, kept outside the workspace. ws:git can clone an artifact's "

@@ -4,7 +4,10 @@
 
 #include "providers/module.h"
 
-/* Sets the context's `artifacts_root`. It comes before any jail is prepared, which must hide it. */
+/*
+ * Sets the context's `artifacts_root`. Call it before any jail is prepared, since jails must hide
+ * it.
+ */
 MUST_USE bool artifacts_find_root(struct module_context *context, struct span settings,
                                   struct error *error);
 

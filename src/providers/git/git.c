@@ -1,7 +1,7 @@
 #include "providers/git/git.h"
 
 #include "base/emit.h"
-#include "providers/artifacts/shelf.h"
+#include "providers/artifacts/store.h"
 #include "providers/git/guard.h"
 #include "providers/git/launch.h"
 #include "providers/git/links.h"
@@ -16,11 +16,11 @@ struct git {
     const char *artifacts_root;
 };
 
-static const struct field setting_fields[] = {JAIL_FIELDS(struct git), {0}};
+static const struct member setting_members[] = {JAIL_MEMBERS(struct git), {0}};
 
 /* The options of all the functions. Each reads its own. */
-struct request {
-    struct errand errand;
+struct git_request {
+    struct jail_call job;
     const struct git *git;
     char *dir, *ref, *to, *url;
     struct texts paths, headers, argv, environment;
@@ -29,124 +29,117 @@ struct request {
     struct git_line line;
 };
 
-#define OPTION(key, kind, member, ...)                           \
-    {                                                            \
-        key, kind, offsetof(struct request, member), __VA_ARGS__ \
-    }
+#define OPTION(...) MEMBER_OF(struct git_request, __VA_ARGS__)
 
-static const struct field status_fields[] = {OPTION("dir", FIELD_TEXT, dir), {0}};
-static const struct field diff_fields[] = {
-    OPTION("dir", FIELD_TEXT, dir),
-    OPTION("ref", FIELD_TEXT, ref),
-    OPTION("to", FIELD_TEXT, to),
-    OPTION("paths", FIELD_TEXTS, paths),
+static const struct member status_members[] = {OPTION("dir", dir), {0}};
+static const struct member diff_members[] = {
+    OPTION("dir", dir), OPTION("ref", ref), OPTION("to", to), OPTION("paths", paths), {0},
+};
+static const struct member log_members[] = {
+    OPTION("dir", dir),
+    OPTION("ref", ref),
+    OPTION("depth", depth, .truncates = true),
     {0},
 };
-static const struct field log_fields[] = {
-    OPTION("dir", FIELD_TEXT, dir),
-    OPTION("ref", FIELD_TEXT, ref),
-    OPTION("depth", FIELD_NUMBER, depth),
+static const struct member clone_members[] = {
+    OPTION("url", url, .required = true),
+    OPTION("dir", dir),
+    OPTION("ref", ref),
+    OPTION("paths", paths),
+    OPTION("depth", depth, .truncates = true),
+    OPTION("singleBranch", single_branch),
+    OPTION("noTags", no_tags),
+    OPTION("headers", headers, .pairs = true),
     {0},
 };
-static const struct field clone_fields[] = {
-    OPTION("url", FIELD_TEXT, url, .required = true),
-    OPTION("dir", FIELD_TEXT, dir),
-    OPTION("ref", FIELD_TEXT, ref),
-    OPTION("paths", FIELD_TEXTS, paths),
-    OPTION("depth", FIELD_NUMBER, depth),
-    OPTION("singleBranch", FIELD_BOOLEAN, single_branch),
-    OPTION("noTags", FIELD_BOOLEAN, no_tags),
-    OPTION("headers", FIELD_PAIRS, headers),
-    {0},
-};
-static const struct field cli_fields[] = {
-    OPTION("argv", FIELD_TEXTS, argv, .required = true),
-    OPTION("cwd", FIELD_TEXT, dir),
-    OPTION("env", FIELD_PAIRS, environment),
-    OPTION("stdin", FIELD_BYTES, errand.command.input),
+static const struct member cli_members[] = {
+    OPTION("argv", argv, .required = true),
+    OPTION("cwd", dir),
+    OPTION("env", environment, .pairs = true),
+    OPTION("stdin", job.command.input),
     {0},
 };
 
 /* NULL if the call has ended. */
-static struct request *read_request(struct module *module, struct call *call,
-                                    const struct field *fields)
+static struct git_request *read_request(struct module *module, struct call *call,
+                                        const struct member *members)
 {
     const struct git *git = (struct git *)module;
-    struct request *request = errand_new(call, &git->jail, sizeof *request, fields);
+    struct git_request *request = jail_call_new(call, &git->jail, sizeof *request, members);
     if (!request)
         return NULL;
     request->git = git;
-    request->depth = fields == clone_fields;
+    request->depth = members == clone_members;
     request->single_branch = request->no_tags = true;
-    return errand_read(&request->errand, call_input(call).json, fields) ? request : NULL;
+    return jail_call_read(&request->job, call_input(call).json, members) ? request : NULL;
 }
 
-static struct span output_of(const struct errand *errand)
+static struct span output_of(const struct jail_call *job)
 {
-    return buf_span(&errand->outcome->output.kept);
+    return buf_span(&job->outcome->output.kept);
 }
 
 /* Queries see the workspace read-only, whatever a repository's config has them run. */
-static struct texts *begin_query(struct errand *errand)
+static struct texts *begin_query(struct jail_call *job)
 {
-    errand_mount_workspace(errand, false);
-    git_begin(errand, NULL);
-    return &errand->command.argv;
+    jail_call_mount_workspace(job, false);
+    git_begin(job, NULL);
+    return &job->command.argv;
 }
 
-static void mount_artifacts(struct request *request, bool writable)
+static void mount_artifacts(struct git_request *request, bool writable)
 {
-    struct errand *errand = &request->errand;
+    struct jail_call *job = &request->job;
     if (request->git->artifacts_root)
-        shelf_mount(&errand->command.arguments, request->git->artifacts_root,
-                    call_request(errand->call)->tenant, writable);
+        artifact_store_mount(&job->command.arguments, request->git->artifacts_root,
+                             call_request(job->call)->tenant, writable);
 }
 
-static void report_status(struct errand *errand)
+static void report_status(struct jail_call *job)
 {
-    if (!git_succeeded(errand))
+    if (!git_succeeded(job))
         return;
-    parse_status(output_of(errand), &errand->result);
-    errand_resolve(errand);
+    parse_status(output_of(job), &job->result);
+    jail_call_resolve(job);
 }
 
-static void run_status(struct errand *errand)
+static void run_status(struct jail_call *job)
 {
-    TEXTS_ADD(begin_query(errand), "status", "--porcelain=v1", "-z", "--no-renames", "-uall");
-    errand_run(errand, report_status);
+    TEXTS_ADD(begin_query(job), "status", "--porcelain=v1", "-z", "--no-renames", "-uall");
+    jail_call_run(job, report_status);
 }
 
-static void report_diff(struct errand *errand)
+static void report_diff(struct jail_call *job)
 {
-    if (!git_succeeded(errand))
+    if (!git_succeeded(job))
         return;
-    emit_string(&errand->result, output_of(errand));
-    errand_resolve(errand);
+    emit_string(&job->result, output_of(job));
+    jail_call_resolve(job);
 }
 
-static void run_diff(struct errand *errand)
+static void run_diff(struct jail_call *job)
 {
-    const struct request *request = (struct request *)errand;
-    struct texts *argv = begin_query(errand);
+    const struct git_request *request = (struct git_request *)job;
+    struct texts *argv = begin_query(job);
     TEXTS_ADD(argv, "diff", "--no-color", "--no-ext-diff", "--no-textconv", "--src-prefix=a/",
               "--dst-prefix=b/", request->ref ? request->ref : "HEAD", request->to);
     TEXTS_ADD(argv, "--");
     texts_add_all(argv, &request->paths);
-    errand_run(errand, report_diff);
+    jail_call_run(job, report_diff);
 }
 
-static void report_log(struct errand *errand)
+static void report_log(struct jail_call *job)
 {
-    if (!git_succeeded(errand))
+    if (!git_succeeded(job))
         return;
-    parse_log(output_of(errand), &errand->result);
-    errand_resolve(errand);
+    parse_log(output_of(job), &job->result);
+    jail_call_resolve(job);
 }
 
-static void run_log(struct errand *errand)
+static void run_log(struct jail_call *job)
 {
-    const struct request *request = (struct request *)errand;
-    struct texts *argv = begin_query(errand);
+    const struct git_request *request = (struct git_request *)job;
+    struct texts *argv = begin_query(job);
     TEXTS_ADD(argv, "log", "-z", "--date=raw", "--no-show-signature", "--encoding=UTF-8");
     texts_printf(argv, "--format=%s", LOG_FORMAT);
     if (request->depth)
@@ -155,80 +148,80 @@ static void run_log(struct errand *errand)
         TEXTS_ADD(argv, request->ref, "--");
     else /* A new repository has an empty history, not an error. */
         TEXTS_ADD(argv, "--ignore-missing", "HEAD", "--");
-    errand_run(errand, report_log);
+    jail_call_run(job, report_log);
 }
 
-static void start_query(struct request *request, errand_step *run)
+static void start_query(struct git_request *request, jail_call_step *run)
 {
     if (!request)
         return;
     if ((request->ref && *request->ref == '-') || (request->to && *request->to == '-')) {
         struct error error;
         error_as(&error, ERROR_INVALID, "a ref cannot start with \"-\"");
-        errand_reject(&request->errand, &error);
+        jail_call_reject(&request->job, &error);
     } else {
-        errand_enter(&request->errand, request->dir, run);
+        jail_call_enter(&request->job, request->dir, run);
     }
 }
 
 static void start_status(struct module *module, struct call *call)
 {
-    start_query(read_request(module, call, status_fields), run_status);
+    start_query(read_request(module, call, status_members), run_status);
 }
 
 static void start_diff(struct module *module, struct call *call)
 {
-    start_query(read_request(module, call, diff_fields), run_diff);
+    start_query(read_request(module, call, diff_members), run_diff);
 }
 
 static void start_log(struct module *module, struct call *call)
 {
-    start_query(read_request(module, call, log_fields), run_log);
+    start_query(read_request(module, call, log_members), run_log);
 }
 
-static void report_clone(struct errand *errand)
+static void report_clone(struct jail_call *job)
 {
-    if (!git_succeeded(errand))
+    if (!git_succeeded(job))
         return;
-    buf_append_text(&errand->result, "null");
-    errand_resolve(errand);
+    buf_append_text(&job->result, "null");
+    jail_call_resolve(job);
 }
 
 /* The index gets every file, so that a later commit does not delete those that were left out. */
-static void check_out_paths(struct errand *errand)
+static void check_out_paths(struct jail_call *job)
 {
-    const struct request *request = (struct request *)errand;
-    if (!git_succeeded(errand))
+    const struct git_request *request = (struct git_request *)job;
+    if (!git_succeeded(job))
         return;
-    struct texts *argv = &errand->command.argv;
-    errand_mount_workspace(errand, true);
-    git_begin(errand, NULL);
+    struct texts *argv = &job->command.argv;
+    jail_call_mount_workspace(job, true);
+    git_begin(job, NULL);
     TEXTS_ADD(argv, "-C", request->dir, "sparse-checkout", "set", "--no-cone");
     for (size_t i = 0; i < request->paths.count; i++)
         texts_printf(argv, "/%s", request->paths.items[i]);
-    errand_run(errand, report_clone);
+    jail_call_run(job, report_clone);
 }
 
-static void run_clone(struct errand *errand)
+static void run_clone(struct jail_call *job)
 {
-    struct request *request = (struct request *)errand;
-    struct texts *argv = &errand->command.argv;
-    errand_mount_workspace(errand, true);
+    struct git_request *request = (struct git_request *)job;
+    struct texts *argv = &job->command.argv;
+    jail_call_mount_workspace(job, true);
     mount_artifacts(request, false);
-    git_begin(errand, &request->headers);
-    git_add_clone(errand, request->ref, request->depth);
+    git_begin(job, &request->headers);
+    git_add_clone(job, request->ref, request->depth);
     TEXTS_ADD(argv, request->single_branch ? "--single-branch" : "--no-single-branch");
     if (request->no_tags)
         TEXTS_ADD(argv, "--no-tags");
     if (request->paths.count)
         TEXTS_ADD(argv, "--sparse");
     TEXTS_ADD(argv, "--", request->url, request->dir);
-    errand_run(errand, request->paths.count ? check_out_paths : report_clone);
+    jail_call_run(job, request->paths.count ? check_out_paths : report_clone);
 }
 
-static void await_clone(struct errand *errand)
+static void await_clone(struct jail_call *job)
 {
-    errand_do(errand, links_lock_and_check, run_clone);
+    jail_call_do(job, links_lock_and_check, run_clone);
 }
 
 static bool guard_headers(const struct texts *headers, struct error *error)
@@ -241,74 +234,74 @@ static bool guard_headers(const struct texts *headers, struct error *error)
 
 static void start_clone(struct module *module, struct call *call)
 {
-    struct request *request = read_request(module, call, clone_fields);
-    if (!request || !errand_may_write(&request->errand))
+    struct git_request *request = read_request(module, call, clone_members);
+    if (!request || !jail_call_may_write(&request->job))
         return;
-    struct errand *errand = &request->errand;
+    struct jail_call *job = &request->job;
     char *given = request->dir;
-    request->dir = path_fold(given && *given ? given : ".", &errand->fault);
+    request->dir = path_fold(given && *given ? given : ".", &job->fault);
     if (!request->dir) {
-        errand->subject = given;
-        errand_reject_fault(errand);
+        job->subject = given;
+        jail_call_reject_fault(job);
         return;
     }
     free(given);
-    TEXTS_ADD(&errand->destinations, request->dir);
+    TEXTS_ADD(&job->destinations, request->dir);
     struct error error;
-    if (git_may_reach(errand->jail, request->url, &error) && guard_folder(request->dir, &error) &&
+    if (git_may_reach(job->jail, request->url, &error) && guard_folder(request->dir, &error) &&
         guard_headers(&request->headers, &error))
-        errand_enter(errand, NULL, await_clone);
+        jail_call_enter(job, NULL, await_clone);
     else
-        errand_reject(errand, &error);
+        jail_call_reject(job, &error);
 }
 
-static void report_cli(struct errand *errand)
+static void report_cli(struct jail_call *job)
 {
-    if (!git_finished(errand))
+    if (!git_finished(job))
         return;
-    const struct outcome *outcome = errand->outcome;
-    buf_append_char(&errand->result, '{');
-    emit_string_field(&errand->result, "stdout", output_of(errand));
-    emit_string_field(&errand->result, "stderr", tail_excerpt(&outcome->errors, SIZE_MAX).text);
-    emit_integer_field(&errand->result, "exitCode", outcome->exit_code);
-    buf_append_char(&errand->result, '}');
-    errand_resolve(errand);
+    const struct outcome *outcome = job->outcome;
+    buf_append_char(&job->result, '{');
+    emit_string_field(&job->result, "stdout", output_of(job));
+    emit_string_field(&job->result, "stderr", tail_excerpt(&outcome->errors, SIZE_MAX).text);
+    emit_integer_field(&job->result, "exitCode", outcome->exit_code);
+    buf_append_char(&job->result, '}');
+    jail_call_resolve(job);
 }
 
-static void run_cli(struct errand *errand)
+static void run_cli(struct jail_call *job)
 {
-    struct request *request = (struct request *)errand;
+    struct git_request *request = (struct git_request *)job;
     char *const *words = request->argv.items;
     bool pushes = strcmp(words[request->line.subcommand], "push") == 0;
-    errand_mount_workspace(errand, true);
+    jail_call_mount_workspace(job, true);
     mount_artifacts(request, pushes);
-    git_begin(errand, NULL);
+    git_begin(job, NULL);
     for (size_t i = request->line.options_from; i < request->argv.count; i++)
-        TEXTS_ADD(&errand->command.argv, words[i],
+        TEXTS_ADD(&job->command.argv, words[i],
                   pushes && i == request->line.subcommand ? links_receive_pack : NULL);
     struct error error;
-    if (jail_add_environment(&errand->command.arguments, &request->environment, &error))
-        errand_run(errand, report_cli);
+    if (jail_add_environment(&job->command.arguments, &request->environment, &error))
+        jail_call_run_protected(job, USER_GIT, report_cli);
     else
-        errand_reject(errand, &error);
+        jail_call_reject(job, &error);
 }
 
-static void await_cli(struct errand *errand)
+static void await_cli(struct jail_call *job)
 {
-    errand_do(errand, links_lock_and_check, run_cli);
+    jail_call_do(job, links_lock_and_check, run_cli);
 }
 
-static bool guard_cli(struct request *request, struct buf *folder, struct error *error)
+static bool guard_cli(struct git_request *request, struct buf *folder, struct error *error)
 {
     const struct git_line *line = &request->line;
     if (!guard_command(&request->argv, &request->line, error) ||
         !guard_environment(&request->environment, error))
         return false;
     for (size_t i = line->subcommand; line->uses_remotes && i < request->argv.count; i++)
-        if (!git_may_reach(request->errand.jail, request->argv.items[i], error))
+        if (!git_may_reach(request->job.jail, request->argv.items[i], error))
             return false;
     if (line->names_destinations && !links_find_destinations(&request->argv, line->subcommand,
-                                                             &request->errand.destinations, error))
+                                                             &request->job.destinations, error))
         return false;
     if (!line->folder || *line->folder != '/')
         buf_append_text(folder, request->dir && *request->dir ? request->dir : ".");
@@ -319,16 +312,16 @@ static bool guard_cli(struct request *request, struct buf *folder, struct error 
 
 static void start_cli(struct module *module, struct call *call)
 {
-    struct request *request = read_request(module, call, cli_fields);
-    if (!request || !errand_may_write(&request->errand))
+    struct git_request *request = read_request(module, call, cli_members);
+    if (!request || !jail_call_may_write(&request->job))
         return;
     AUTO_BUF struct buf folder = {0};
     struct error error;
     if (guard_cli(request, &folder, &error))
-        errand_enter(&request->errand, folder.data,
-                     request->line.writes_files ? await_cli : run_cli);
+        jail_call_enter(&request->job, folder.data,
+                        request->line.writes_files ? await_cli : run_cli);
     else
-        errand_reject(&request->errand, &error);
+        jail_call_reject(&request->job, &error);
 }
 
 static const struct module_function functions[] = {
@@ -349,12 +342,12 @@ static void close_git(struct provider *provider)
 {
     struct git *git = (struct git *)provider;
     jail_free(&git->jail);
-    fields_free(setting_fields, git);
+    members_free(setting_members, git);
     module_free(&git->module);
 }
 
 static const struct provider_ops git_ops = {
-    .call = module_dispatch, .cancel = errand_cancel, .close = close_git};
+    .call = module_dispatch, .cancel = jail_call_cancel, .close = close_git};
 
 struct provider *git_open(const struct module_context *context, struct span settings,
                           struct error *error)
@@ -364,7 +357,7 @@ struct provider *git_open(const struct module_context *context, struct span sett
         return NULL;
     git->artifacts_root = context->artifacts_root;
     git->jail.settings = JAIL_DEFAULTS;
-    bool ready = fields_read(settings, setting_fields, git, error) &&
+    bool ready = members_read(settings, setting_members, git, MEMBERS_STRICT, error) &&
                  jail_prepare(&git->jail, context, error);
     buf_append_text(&git->module.about, "Git in " GUEST_ROOT ". ");
     if (context->workspace.read_only)

@@ -39,9 +39,9 @@ static void begin_setting(struct texts *arguments, size_t index, const char *key
     texts_printf(arguments, "GIT_CONFIG_VALUE_%zu", index);
 }
 
-void git_begin(struct errand *errand, const struct texts *headers)
+void git_begin(struct jail_call *job, const struct texts *headers)
 {
-    struct texts *arguments = &errand->command.arguments;
+    struct texts *arguments = &job->command.arguments;
     size_t count = 0;
     for (; count < COUNT_OF(forced_settings); count++) {
         begin_setting(arguments, count, forced_settings[count][0]);
@@ -56,13 +56,13 @@ void git_begin(struct errand *errand, const struct texts *headers)
     for (size_t i = 0; i < COUNT_OF(variables); i++)
         TEXTS_ADD(arguments, "--setenv", variables[i][0], variables[i][1]);
     TEXTS_ADD(arguments, "--setenv", "GIT_ALLOW_PROTOCOL",
-              errand->jail->settings.allow_network ? "file:http:https:git" : "file");
+              job->jail->settings.allow_network ? "file:http:https:git" : "file");
 
     /* Else `init /tmp/x` would succeed, and what it made would vanish. */
     TEXTS_ADD(arguments, "--remount-ro", "/tmp");
 
-    errand->command.max_output = (size_t)call_request(errand->call)->caps.max_output_bytes;
-    TEXTS_ADD(&errand->command.argv, "git");
+    job->command.max_output = (size_t)call_request(job->call)->caps.max_output_bytes;
+    TEXTS_ADD(&job->command.argv, "git");
 }
 
 bool git_may_reach(const struct jail *jail, const char *url, struct error *error)
@@ -78,9 +78,9 @@ bool git_may_reach(const struct jail *jail, const char *url, struct error *error
                             "true in this module's settings");
 }
 
-void git_add_clone(struct errand *errand, const char *branch, int64_t depth)
+void git_add_clone(struct jail_call *job, const char *branch, int64_t depth)
 {
-    struct texts *argv = &errand->command.argv;
+    struct texts *argv = &job->command.argv;
     /* A local copy would share files with its source, and ignore the depth. */
     TEXTS_ADD(argv, "clone", "--quiet", "--no-local");
     if (branch)
@@ -89,11 +89,11 @@ void git_add_clone(struct errand *errand, const char *branch, int64_t depth)
         texts_printf(argv, "--depth=%lld", (long long)depth);
 }
 
-bool git_finished(struct errand *errand)
+bool git_finished(struct jail_call *job)
 {
-    const struct outcome *outcome = errand->outcome;
+    const struct outcome *outcome = job->outcome;
     if (outcome->output.total_bytes > outcome->output.max_bytes) {
-        errand_overflow(errand);
+        jail_call_overflow(job);
         return false;
     }
     if (!outcome->stopped)
@@ -101,15 +101,15 @@ bool git_finished(struct errand *errand)
     struct error error;
     error_set(&error, "git was killed at the jail's limit on %s",
               stop_cause_name(outcome->stopped));
-    errand_reject(errand, &error);
+    jail_call_reject(job, &error);
     return false;
 }
 
-bool git_succeeded(struct errand *errand)
+bool git_succeeded(struct jail_call *job)
 {
-    if (!git_finished(errand))
+    if (!git_finished(job))
         return false;
-    const struct outcome *outcome = errand->outcome;
+    const struct outcome *outcome = job->outcome;
     if (outcome->exit_code == 0)
         return true;
     struct error error;
@@ -117,6 +117,6 @@ bool git_succeeded(struct errand *errand)
         utf8_prefix(tail_excerpt(&outcome->errors, 8).text, sizeof error.message - 64);
     said.size -= said.size && said.data[said.size - 1] == '\n';
     error_set(&error, "git exited with %d: %.*s", outcome->exit_code, SPAN_ARGS(said));
-    errand_reject(errand, &error);
+    jail_call_reject(job, &error);
     return false;
 }

@@ -1,21 +1,21 @@
 /* How git is started in a jail, for ws:git and ws:artifacts alike. */
 #pragma once
 
-#include "providers/jail/errand.h"
+#include "providers/jail/call.h"
 
 /*
- * Starts the errand's next command as `git`, with the settings that keep it from running the
+ * Starts the jail call's next command as `git`, with the settings that keep it from running the
  * repository's programs. `headers` are names and values for its HTTP requests, or NULL.
  */
-void git_begin(struct errand *errand, const struct texts *headers);
+void git_begin(struct jail_call *job, const struct texts *headers);
 
 /* Refuses an address that needs the network, unless the jail has it. */
 MUST_USE bool git_may_reach(const struct jail *jail, const char *url, struct error *error);
 
 /* Adds `clone` and the options that every clone has. `branch` may be NULL, and `depth` 0. */
-void git_add_clone(struct errand *errand, const char *branch, int64_t depth);
+void git_add_clone(struct jail_call *job, const char *branch, int64_t depth);
 
-/* Whether the last command's output is whole. If not, the errand is ended. */
-MUST_USE bool git_finished(struct errand *errand);
+/* Whether the last command's output is whole. If not, the jail call is ended. */
+MUST_USE bool git_finished(struct jail_call *job);
 /* The same, and that it exited with 0. */
-MUST_USE bool git_succeeded(struct errand *errand);
+MUST_USE bool git_succeeded(struct jail_call *job);

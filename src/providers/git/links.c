@@ -190,19 +190,19 @@ static bool is_direct(int root, const char *start, const char *path, struct faul
     return !way.failed || fault_set(fault, ENOMEM, NULL);
 }
 
-bool links_lock_and_check(struct errand *errand)
+bool links_lock_and_check(struct jail_call *job)
 {
-    const struct texts *destinations = &errand->destinations;
-    struct fault *fault = &errand->fault;
-    AUTO_CLOSE int root = beneath_open_root(errand->workspace_folder, fault);
+    const struct texts *destinations = &job->destinations;
+    struct fault *fault = &job->fault;
+    AUTO_CLOSE int root = beneath_open_root(job->workspace_folder, fault);
     if (root >= 0)
-        errand->turn = link_lock_take(root, LINK_LOCK_EXCLUSIVE, &errand->item.cancelled, fault);
-    if (errand->turn < 0 || !is_direct(root, errand->start_folder, ".", fault))
+        job->link_lock = link_lock_take(root, LINK_LOCK_EXCLUSIVE, &job->item.cancelled, fault);
+    if (job->link_lock < 0 || !is_direct(root, job->start_folder, ".", fault))
         return false;
-    for (size_t i = 0; i < destinations->count && !errand->item.cancelled; i++) {
-        if (!is_direct(root, errand->start_folder, destinations->items[i], fault)) {
-            free(errand->subject);
-            errand->subject = strdup(destinations->items[i]);
+    for (size_t i = 0; i < destinations->count && !job->item.cancelled; i++) {
+        if (!is_direct(root, job->start_folder, destinations->items[i], fault)) {
+            free(job->subject);
+            job->subject = strdup(destinations->items[i]);
             return false;
         }
     }

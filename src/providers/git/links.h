@@ -1,7 +1,7 @@
 /* Keeps git from writing through a link, which a checkout may have aimed into a `.git`. */
 #pragma once
 
-#include "providers/jail/errand.h"
+#include "providers/jail/call.h"
 
 /*
  * For the words of a `clone`, `init` or `mv`, from the subcommand on: adds the paths that it may
@@ -11,10 +11,10 @@ MUST_USE bool links_find_destinations(struct texts *argv, size_t subcommand,
                                       struct texts *destinations, struct error *error);
 
 /*
- * Work for the work thread, after errand_enter. Waits until no one else can make or move a link,
- * which then holds for the errand's life, and refuses a destination that leads through one.
+ * Work for the work thread, after jail_call_enter. Waits until no one else can make or move a link,
+ * which then holds for the jail call's life, and refuses a destination that leads through one.
  */
-errand_work links_lock_and_check;
+jail_call_work links_lock_and_check;
 
 /*
  * The option that starts the far side of a local push. That side does not inherit our settings, and

@@ -35,9 +35,11 @@ static const int absent_calls[] = {
 static const struct {
     int call;
     unsigned mode_at;
+    bool is_chmod;
 } mode_calls[] = {
-    {SCMP_SYS(chmod), 1}, {SCMP_SYS(fchmod), 1}, {SCMP_SYS(fchmodat), 2}, {SCMP_SYS(creat), 1},
-    {SCMP_SYS(open), 2},  {SCMP_SYS(openat), 3}, {SCMP_SYS(mknod), 1},    {SCMP_SYS(mknodat), 2},
+    {SCMP_SYS(chmod), 1, true}, {SCMP_SYS(fchmod), 1, true}, {SCMP_SYS(fchmodat), 2, true},
+    {SCMP_SYS(creat), 1},       {SCMP_SYS(open), 2},         {SCMP_SYS(openat), 3},
+    {SCMP_SYS(mknod), 1},       {SCMP_SYS(mknodat), 2},
 };
 
 static bool refuse_bit(scmp_filter_ctx filter, int call, unsigned argument, scmp_datum_t bit)
@@ -60,25 +62,29 @@ static bool refuse_mode(scmp_filter_ctx filter, int call, unsigned mode_at, scmp
     return true;
 }
 
-static bool add_rules(scmp_filter_ctx filter)
+static bool add_rules(scmp_filter_ctx filter, bool allows_setgid)
 {
     for (size_t i = 0; i < COUNT_OF(absent_calls); i++)
         if (seccomp_rule_add(filter, SCMP_ACT_ERRNO(ENOSYS), absent_calls[i], 0) != 0)
             return false;
     for (size_t i = 0; i < COUNT_OF(mode_calls); i++)
         if (!refuse_mode(filter, mode_calls[i].call, mode_calls[i].mode_at, S_ISUID) ||
-            !refuse_mode(filter, mode_calls[i].call, mode_calls[i].mode_at, S_ISGID))
+            (!(allows_setgid && mode_calls[i].is_chmod) &&
+             !refuse_mode(filter, mode_calls[i].call, mode_calls[i].mode_at, S_ISGID)))
             return false;
-    /* A user namespace of its own would give it the right to mount. */
+    /* fallocate takes disk space that jail_usage cannot count. Programs fall back to writing. */
+    if (seccomp_rule_add(filter, SCMP_ACT_ERRNO(EOPNOTSUPP), SCMP_SYS(fallocate), 0) != 0)
+        return false;
+    /* A user namespace of its own would give a command the right to mount. */
     return refuse_bit(filter, SCMP_SYS(unshare), 0, CLONE_NEWUSER) &&
            refuse_bit(filter, SCMP_SYS(clone), 0, CLONE_NEWUSER);
 }
 
-bool filter_compile(struct buf *program, struct error *error)
+bool filter_compile(struct buf *program, bool allows_setgid, struct error *error)
 {
     AUTO_CLOSE int file = memfd_create("filter", MFD_CLOEXEC);
     scmp_filter_ctx filter = seccomp_init(SCMP_ACT_ALLOW);
-    bool compiled = file >= 0 && filter && add_rules(filter) &&
+    bool compiled = file >= 0 && filter && add_rules(filter, allows_setgid) &&
                     seccomp_export_bpf(filter, file) == 0 && lseek(file, 0, SEEK_SET) == 0;
     seccomp_release(filter);
     if (!compiled)

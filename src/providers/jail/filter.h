@@ -5,4 +5,4 @@
 #include "base/error.h"
 
 /* Appends the compiled filter, as bubblewrap's --seccomp reads it. */
-MUST_USE bool filter_compile(struct buf *program, struct error *error);
+MUST_USE bool filter_compile(struct buf *program, bool allows_setgid, struct error *error);

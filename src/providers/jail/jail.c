@@ -1,12 +1,14 @@
 #include "providers/jail/jail.h"
 
+#include <sys/stat.h>
+
 #include "base/file.h"
 #include "base/spawn.h"
 #include "providers/jail/filter.h"
 #include "providers/jail/mounts.h"
 #include "providers/workspace/paths.h"
 
-#define MAX_MEMORY_MB (1 << 24)
+#define DEFAULT_MAX_WRITTEN_BYTES ((int64_t)4 << 30)
 
 static const char *const resolver_files[] = {"/etc/resolv.conf", "/etc/hosts", NULL};
 
@@ -18,7 +20,7 @@ static void add_scratch(struct jail *jail, const char *place)
     TEXTS_ADD(&jail->arguments, "--tmpfs", place);
 }
 
-static void add_walls(struct jail *jail)
+static void add_isolation(struct jail *jail)
 {
     struct texts *arguments = &jail->arguments;
     /* --unshare-all only tries for a user namespace; naming it makes it a condition. */
@@ -37,7 +39,8 @@ static void add_walls(struct jail *jail)
         TEXTS_ADD(arguments, "--ro-bind-try", *file, *file);
 }
 
-/* Never one that a guest could have written, as when PATH has a folder in the workspace. */
+/* Never finds a program that a guest could have written, as when PATH has a folder in the
+ * workspace. */
 static char *find_bubblewrap(const struct workspace *workspace)
 {
     AUTO_FREE char *found = spawn_find_program("bwrap", (const char *const *)environ);
@@ -58,20 +61,30 @@ bool jail_add_environment(struct texts *arguments, const struct texts *pairs, st
     return true;
 }
 
+/* The default of maxWriteBytes suits node:fs, but would stop an ordinary build or install. */
+static int64_t max_written_bytes(const struct module_context *context)
+{
+    if (scan_is_unset(scan_member(span_of(context->config->workspace), "maxWriteBytes")))
+        return DEFAULT_MAX_WRITTEN_BYTES;
+    /* The kernel counts whole pages, which a very small limit would not allow for. */
+    int64_t limit = context->workspace.max_write_bytes;
+    return limit > (int64_t)MIB ? limit : (int64_t)MIB;
+}
+
 bool jail_prepare(struct jail *jail, const struct module_context *context, struct error *error)
 {
     const struct jail_settings *settings = &jail->settings;
-    if (settings->memory_mb < 1 || settings->memory_mb > MAX_MEMORY_MB)
-        return error_as(error, ERROR_INVALID, "\"memoryMb\" must be from 1 to %d", MAX_MEMORY_MB);
-    if (settings->max_processes < 2)
-        return error_as(error, ERROR_INVALID, "\"maxProcesses\" must be at least 2");
     jail->loop = context->loop;
     jail->workspace = &context->workspace;
+    jail->max_written_bytes = max_written_bytes(context);
+    struct stat root;
+    jail->is_setgid = jail->workspace->root && stat(jail->workspace->root, &root) == 0 &&
+                      (root.st_mode & S_ISGID);
     jail->program = find_bubblewrap(jail->workspace);
-    add_walls(jail);
+    add_isolation(jail);
     return mounts_add(jail, context->config, error) &&
            jail_add_environment(&jail->arguments, &settings->environment, error) &&
-           filter_compile(&jail->filter, error) &&
+           filter_compile(&jail->filter, jail->is_setgid, error) &&
            (!jail->arguments.failed || error_no_memory(error));
 }
 

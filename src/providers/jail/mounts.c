@@ -41,15 +41,15 @@ struct mounts {
     struct texts hidden; /* paths on the host */
 };
 
-enum secrecy {
-    IS_PLAIN,
+enum visibility {
+    IS_VISIBLE,
     HOLDS_HIDDEN,
     IS_HIDDEN,
 };
 
-static enum secrecy secrecy_of(const struct mounts *mounts, const char *path)
+static enum visibility visibility_of(const struct mounts *mounts, const char *path)
 {
-    enum secrecy secrecy = IS_PLAIN;
+    enum visibility visibility = IS_VISIBLE;
     for (size_t i = 0; i < mounts->hidden.count; i++) {
         const char *hidden = mounts->hidden.items[i];
         struct span rest = span_after(span_of(path), strlen(hidden));
@@ -58,9 +58,9 @@ static enum secrecy secrecy_of(const struct mounts *mounts, const char *path)
                                             is_one_of(rest, "-wal -shm -journal")))
             return IS_HIDDEN;
         if (path_contains(path, hidden))
-            secrecy = HOLDS_HIDDEN;
+            visibility = HOLDS_HIDDEN;
     }
-    return secrecy;
+    return visibility;
 }
 
 static void show(struct mounts *mounts, const char *source, const char *place);
@@ -84,14 +84,15 @@ static void show_entries(struct mounts *mounts, const char *source, const char *
 /* Shows the host's `source` at `place`, read-only. A link stays a link, to be followed inside. */
 static void show(struct mounts *mounts, const char *source, const char *place)
 {
-    enum secrecy secrecy = secrecy_of(mounts, source);
+    enum visibility visibility = visibility_of(mounts, source);
     struct stat info;
     char target[PATH_MAX] = "";
-    if (secrecy == IS_HIDDEN || is_one_of(span_of(place), own_mounts) || lstat(source, &info) != 0)
+    if (visibility == IS_HIDDEN || is_one_of(span_of(place), own_mounts) ||
+        lstat(source, &info) != 0)
         return;
     if (S_ISLNK(info.st_mode) && readlink(source, target, sizeof target - 1) > 0)
         TEXTS_ADD(mounts->arguments, "--symlink", target, place);
-    else if (secrecy == HOLDS_HIDDEN || is_one_of(span_of(place), "/ /etc"))
+    else if (visibility == HOLDS_HIDDEN || is_one_of(span_of(place), "/ /etc"))
         show_entries(mounts, source, place);
     else if (S_ISDIR(info.st_mode) || S_ISREG(info.st_mode))
         TEXTS_ADD(mounts->arguments, "--ro-bind-try", source, place);
@@ -106,7 +107,7 @@ static bool show_chosen(struct mounts *mounts, const struct config *config, cons
         return error_no_memory(error);
     if (access(source, F_OK) != 0)
         return error_as(error, ERROR_INVALID, "cannot use %s: %s", source, strerror(errno));
-    if (secrecy_of(mounts, source) == IS_HIDDEN ||
+    if (visibility_of(mounts, source) == IS_HIDDEN ||
         (!place && is_one_of(span_of(source), own_mounts)))
         return error_as(error, ERROR_INVALID,
                         "cannot show %s: it belongs to the workspace, to the "

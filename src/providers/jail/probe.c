@@ -1,15 +1,15 @@
 #include "providers/jail/probe.h"
 
 #include "base/loop.h"
-#include "providers/jail/inmate.h"
+#include "providers/jail/process.h"
 
-#define PATIENCE_MS 10000
+#define TIMEOUT_MS 10000
 
 /* Succeeds only inside a process namespace of its own, on a root that cannot be written. */
 #define PROOF "test $$ = 2 && test ! -w / && test ! -w /usr"
 
 struct probe {
-    struct inmate *inmate;
+    struct jail_process *process;
     struct error *error;
     bool passed;
 };
@@ -35,17 +35,18 @@ static void on_done(void *owner, const struct outcome *outcome)
         *probe->error = *outcome->failure;
     else
         error_set(probe->error, "the probe exited with %d", outcome->exit_code);
-    inmate_free(probe->inmate);
+    jail_process_free(probe->process);
 }
 
 static bool try_jail(const struct jail *jail, struct error *error)
 {
     if (!jail->program)
         return error_set(error, "there is no bwrap in PATH");
+    static const struct jail_process_handler handler = {on_done};
     struct probe probe = {.error = error};
-    struct command command = {.timeout_ms = PATIENCE_MS, .max_output = KIB / 2};
+    struct command command = {.timeout_ms = TIMEOUT_MS, .max_output = KIB / 2};
     TEXTS_ADD(&command.argv, "/bin/sh", "-c", PROOF);
-    probe.inmate = inmate_start(jail, &command, on_done, &probe, error);
+    probe.process = jail_process_start(jail, &command, &handler, &probe, error);
     command_free(&command);
     uv_run(jail->loop, UV_RUN_DEFAULT);
     return probe.passed;

@@ -7,5 +7,5 @@
 /* Whether the config has a module that runs programs. */
 bool probe_is_needed(const struct config *config);
 
-/* Blocks until it knows. The error gives the cause, and then the remedy. */
+/* Blocks until the probe has ended. The error gives the cause, and then the remedy. */
 MUST_USE bool probe_jail(const struct config *config, struct error *error);

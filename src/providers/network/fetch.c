@@ -1,6 +1,7 @@
 #include "providers/network/fetch.h"
 
 #include "base/emit.h"
+#include "base/members.h"
 #include "base/utf8.h"
 #include "providers/module.h"
 #include "providers/network/outbound.h"
@@ -16,7 +17,7 @@ struct fetcher {
 struct exchange {
     struct list link;
     struct call *call;
-    int64_t ticket; /* by which its run can abort it; 0 for none */
+    int64_t abort_id; /* by which its run can abort it; 0 for none */
     struct outbound *outbound;
     struct buf head, body;
 };
@@ -24,15 +25,16 @@ struct exchange {
 struct options {
     char *url, *method, *redirect;
     struct texts headers;
-    int64_t ticket;
+    int64_t abort_id;
 };
 
-static const struct field option_fields[] = {
-    {"url", FIELD_TEXT, offsetof(struct options, url), .required = true},
-    {"method", FIELD_TEXT, offsetof(struct options, method), .required = true},
-    {"headers", FIELD_TEXTS, offsetof(struct options, headers)},
-    {"redirect", FIELD_TEXT, offsetof(struct options, redirect)},
-    {"ticket", FIELD_NUMBER, offsetof(struct options, ticket)},
+static const struct member option_members[] = {
+    MEMBER_OF(struct options, "url", url, .required = true),
+    MEMBER_OF(struct options, "method", method, .required = true),
+    MEMBER_OF(struct options, "headers", headers),
+    MEMBER_OF(struct options, "redirect", redirect),
+    /* Stored runs have this key in their calls, so it cannot be renamed. */
+    MEMBER_OF(struct options, "ticket", abort_id, .truncates = true),
     {0},
 };
 
@@ -127,7 +129,7 @@ static bool send_request(struct fetcher *fetcher, struct exchange *exchange,
                     : span_is(redirect, "error") ? REDIRECT_ERROR
                                                  : REDIRECT_FOLLOW,
     };
-    exchange->ticket = options->ticket;
+    exchange->abort_id = options->abort_id;
     exchange->outbound =
         outbound_start(fetcher->client, &fetcher->policy, &request, &handler, exchange, error);
     return exchange->outbound != NULL;
@@ -145,20 +147,21 @@ static void start_fetch(struct module *module, struct call *call)
     call_set_data(call, exchange);
     struct options options = {0};
     struct error error;
-    if (!fields_read(call_input(call).json, option_fields, &options, &error) ||
+    if (!members_read(call_input(call).json, option_members, &options, MEMBERS_STRICT, &error) ||
         !send_request((struct fetcher *)module, exchange, &options, &error))
         on_end(exchange, error.message);
-    fields_free(option_fields, &options);
+    members_free(option_members, &options);
 }
 
-/* Else a request that the guest has given up on would keep its place among the calls in flight. */
+/* Without this, a request that the guest has aborted would keep its place among the calls in
+ * flight. */
 static void abort_fetch(struct module *module, struct call *call)
 {
-    int64_t ticket = 0;
-    scan_integer(call_input(call).json, &ticket);
+    int64_t abort_id = 0;
+    scan_integer(call_input(call).json, &abort_id);
     LIST_EACH(link, &((struct fetcher *)module)->exchanges) {
         struct exchange *exchange = CONTAINER_OF(link, struct exchange, link);
-        if (ticket && exchange->ticket == ticket &&
+        if (abort_id && exchange->abort_id == abort_id &&
             call_request(exchange->call) == call_request(call)) {
             on_end(exchange, "it was aborted");
             break;

@@ -1,6 +1,7 @@
-#include "providers/jail/inmate.h"
+#include "providers/jail/process.h"
 
 #include <fcntl.h>
+#include <math.h>
 #include <signal.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
@@ -10,9 +11,11 @@
 #include "base/file.h"
 #include "base/process.h"
 #include "base/timer.h"
-#include "providers/jail/census.h"
+#include "providers/jail/usage.h"
 
-#define CENSUS_INTERVAL_MS 50
+#define USAGE_INTERVAL_MS 50
+#define MIN_USAGE_INTERVAL_MS 5
+#define FASTEST_BYTES_PER_MS 2e6
 #define MIN_FILE_SIZE 64
 #define NICENESS 10
 #define EXIT_TIMED_OUT 124
@@ -28,40 +31,42 @@ enum {
     FD_ARGUMENTS, /* not on the command line, where any user could read a secret among them */
     FD_FILTER,
     FD_USERS,
-    FD_LIFELINE, /* the warden's: nothing is ever written to it */
+    FD_LIFELINE, /* the watchdog's: nothing is ever written to it */
     FD_HOSTS,    /* last, since a jail with the host's network has the host's file instead */
     FD_COUNT,
 };
 
 /*
- * bubblewrap ties the jail to its parent's life only after the command has started. So a warden
+ * bubblewrap ties the jail to its parent's life only after the command has started. So a watchdog
  * stays behind in its process group, and kills that when our end of FD_LIFELINE closes. It lets go
  * of the streams, whose ends we wait for.
  */
-static const char with_warden[] =
+static const char with_watchdog[] =
     "{ read -r _ <&8; kill -s KILL 0; } >&- 2>&- 3>&- & exec \"$@\" 8<&-";
 
 static const char users[] = "hutch:x:1000:1000:hutch:/tmp:/bin/sh\n";
 static const char hosts[] = "127.0.0.1 localhost hutch\n::1 localhost\n";
 
 struct stream {
-    struct inmate *inmate;
+    struct jail_process *process;
     struct channel *channel;
     struct tail *tail;
 };
 
-struct inmate {
+struct jail_process {
     const struct jail *jail;
     struct process *bubblewrap;
     pid_t init; /* the jail's first process, whose death ends all the others */
     int gate, lifeline;
+    int workspace; /* -1 unless the command may write to it */
+    struct disk_room room_at_start;
     struct stream output, errors, status;
-    struct timer *deadline, *census;
+    struct timer *deadline, *usage_timer;
     int awaited; /* bubblewrap's exit, and the end of each stream */
     bool exited; /* the command ran, and has an exit code */
     struct outcome outcome;
     struct error error;
-    inmate_callback *on_done;
+    const struct jail_process_handler *handler;
     void *owner;
 };
 
@@ -74,62 +79,63 @@ void command_free(struct command *command)
 
 const char *stop_cause_name(enum stop_cause cause)
 {
-    static const char *const names[] = {NULL, "timeout", "memory", "processes"};
+    static const char *const names[] = {NULL, "timeout", "memory", "processes", "disk"};
     return names[cause];
 }
 
-void inmate_free(struct inmate *inmate)
+void jail_process_free(struct jail_process *process)
 {
-    if (!inmate)
+    if (!process)
         return;
-    process_free(inmate->bubblewrap);
-    close_at_scope_exit(&inmate->gate);
-    close_at_scope_exit(&inmate->lifeline);
-    channel_close(inmate->output.channel);
-    channel_close(inmate->errors.channel);
-    channel_close(inmate->status.channel);
-    timer_free(inmate->deadline);
-    timer_free(inmate->census);
-    buf_free(&inmate->outcome.output.kept);
-    buf_free(&inmate->outcome.errors.kept);
-    free(inmate);
+    process_free(process->bubblewrap);
+    close_at_scope_exit(&process->gate);
+    close_at_scope_exit(&process->lifeline);
+    close_at_scope_exit(&process->workspace);
+    channel_close(process->output.channel);
+    channel_close(process->errors.channel);
+    channel_close(process->status.channel);
+    timer_free(process->deadline);
+    timer_free(process->usage_timer);
+    buf_free(&process->outcome.output.kept);
+    buf_free(&process->outcome.errors.kept);
+    free(process);
 }
 
-static void explain_failure(struct inmate *inmate)
+static void explain_failure(struct jail_process *process)
 {
-    struct span said = buf_span(&inmate->outcome.errors.kept);
+    struct span said = buf_span(&process->outcome.errors.kept);
     while (said.size && said.data[said.size - 1] == '\n')
         said.size--;
     if (span_starts_with(said, SPAN("bwrap: execvp")) ||
         span_starts_with(said, SPAN("bwrap: Can't chdir")))
-        error_as(&inmate->error, ERROR_MISSING, "cannot start the command in the jail: %.*s",
+        error_as(&process->error, ERROR_MISSING, "cannot start the command in the jail: %.*s",
                  SPAN_ARGS(said));
     else
-        error_set(&inmate->error,
+        error_set(&process->error,
                   "the jail cannot start, and nothing runs without it (%.*s); `hutch doctor` gives "
                   "the remedy",
                   SPAN_ARGS(said));
-    inmate->outcome.failure = &inmate->error;
+    process->outcome.failure = &process->error;
 }
 
-static void one_less_awaited(struct inmate *inmate)
+static void count_ending(struct jail_process *process)
 {
-    if (--inmate->awaited)
+    if (--process->awaited)
         return;
-    struct outcome *outcome = &inmate->outcome;
+    struct outcome *outcome = &process->outcome;
     if (outcome->stopped)
         outcome->exit_code = outcome->stopped == STOP_TIMEOUT ? EXIT_TIMED_OUT : EXIT_KILLED;
-    else if (!inmate->exited && !outcome->failure)
-        explain_failure(inmate);
-    inmate->on_done(inmate->owner, outcome);
+    else if (!process->exited && !outcome->failure)
+        explain_failure(process);
+    process->handler->on_done(process->owner, outcome);
 }
 
 /* The first process is in bubblewrap's group, and the kernel takes its namespace down with it. */
-static void stop(struct inmate *inmate, enum stop_cause cause)
+static void stop(struct jail_process *process, enum stop_cause cause)
 {
-    if (!inmate->outcome.stopped)
-        inmate->outcome.stopped = cause;
-    process_signal(inmate->bubblewrap, SIGKILL);
+    if (!process->outcome.stopped)
+        process->outcome.stopped = cause;
+    process_signal(process->bubblewrap, SIGKILL);
 }
 
 static void on_deadline(void *owner)
@@ -137,17 +143,38 @@ static void on_deadline(void *owner)
     stop(owner, STOP_TIMEOUT);
 }
 
-static void on_census(void *owner)
+/* How many more bytes the command may write. Negative if it has written too many. */
+static double write_allowance(const struct jail_process *process, int64_t written_bytes)
 {
-    struct inmate *inmate = owner;
-    const struct jail_settings *limits = &inmate->jail->settings;
-    struct census census = census_take(inmate->init, limits->max_processes);
-    if (census.tasks > limits->max_processes)
-        stop(inmate, STOP_PROCESSES);
-    else if (census.memory_kib > limits->memory_mb * 1024)
-        stop(inmate, STOP_MEMORY);
+    struct disk_room before = process->room_at_start, now = disk_room_read(process->workspace);
+    /* On a disk that was too full already, a command may still read and remove. */
+    if (now.files < 0 && now.files < before.files)
+        return -1;
+    double room = (double)now.bytes - fmin(0, (double)before.bytes);
+    double written = now.is_in_memory ? (double)(before.bytes - now.bytes) : (double)written_bytes;
+    return fmin(room, (double)process->jail->max_written_bytes - written);
+}
+
+static void schedule_usage_check(struct jail_process *process, double allowance)
+{
+    double delay = fmin(USAGE_INTERVAL_MS, allowance / FASTEST_BYTES_PER_MS);
+    timer_start(process->usage_timer, fmax(MIN_USAGE_INTERVAL_MS, delay));
+}
+
+static void check_usage(void *owner)
+{
+    struct jail_process *process = owner;
+    const struct jail_settings *limits = &process->jail->settings;
+    struct jail_usage usage = jail_usage_read(process->init, limits->max_processes);
+    double allowance = write_allowance(process, usage.written_bytes);
+    if (usage.tasks > limits->max_processes)
+        stop(process, STOP_PROCESSES);
+    else if (usage.memory_kib > limits->memory_mb * 1024)
+        stop(process, STOP_MEMORY);
+    else if (allowance < 0)
+        stop(process, STOP_DISK);
     else
-        timer_start(inmate->census, CENSUS_INTERVAL_MS);
+        schedule_usage_check(process, allowance);
 }
 
 static bool lower_limit(pid_t pid, int resource, int64_t value)
@@ -160,13 +187,16 @@ static bool lower_limit(pid_t pid, int resource, int64_t value)
     return prlimit(pid, (enum __rlimit_resource)resource, &limit, NULL) == 0;
 }
 
-/* Set once the user namespace exists, so that the limit on processes counts the jail alone. */
-static void let_in(struct inmate *inmate)
+/* The limits are set once the user namespace exists, so that the limit on processes counts the jail
+ * alone. */
+static void set_limits_and_start(struct jail_process *process)
 {
-    const struct jail *jail = inmate->jail;
-    pid_t init = inmate->init;
+    const struct jail *jail = process->jail;
+    pid_t init = process->init;
     /* bubblewrap may yet have to write the files of /etc. */
     int64_t file_size = jail->workspace->max_write_bytes;
+    if (file_size > process->room_at_start.bytes)
+        file_size = process->room_at_start.bytes;
     if (file_size < MIN_FILE_SIZE)
         file_size = MIN_FILE_SIZE;
     setpriority(PRIO_PROCESS, (id_t)init, NICENESS);
@@ -174,25 +204,27 @@ static void let_in(struct inmate *inmate)
                    lower_limit(init, RLIMIT_DATA, jail->settings.memory_mb * (int64_t)MIB) &&
                    lower_limit(init, RLIMIT_NPROC, jail->settings.max_processes) &&
                    lower_limit(init, RLIMIT_FSIZE, file_size);
-    if (limited && send(inmate->gate, "", 1, MSG_NOSIGNAL) == 1) {
-        timer_start(inmate->census, CENSUS_INTERVAL_MS);
+    bool is_held = limited && process->handler->before_start &&
+                   process->handler->before_start(process->owner, init, process->gate);
+    if (is_held || (limited && send(process->gate, "", 1, MSG_NOSIGNAL) == 1)) {
+        schedule_usage_check(process, write_allowance(process, 0));
     } else if (errno != ESRCH && errno != ECONNREFUSED) {
-        error_errno(&inmate->error, "cannot set the jail's limits");
-        inmate->outcome.failure = &inmate->error;
-        process_signal(inmate->bubblewrap, SIGKILL);
+        error_errno(&process->error, "cannot set the jail's limits");
+        process->outcome.failure = &process->error;
+        process_signal(process->bubblewrap, SIGKILL);
     }
 }
 
 static void on_status(void *owner, struct span line)
 {
-    struct inmate *inmate = ((struct stream *)owner)->inmate;
+    struct jail_process *process = ((struct stream *)owner)->process;
     int64_t number;
-    if (!inmate->init && scan_integer(scan_member(line, "child-pid"), &number) && number > 0) {
-        inmate->init = (pid_t)number;
-        let_in(inmate);
+    if (!process->init && scan_integer(scan_member(line, "child-pid"), &number) && number > 0) {
+        process->init = (pid_t)number;
+        set_limits_and_start(process);
     } else if (scan_integer(scan_member(line, "exit-code"), &number)) {
-        inmate->outcome.exit_code = (int)number;
-        inmate->exited = true;
+        process->outcome.exit_code = (int)number;
+        process->exited = true;
     }
 }
 
@@ -205,16 +237,16 @@ static size_t on_output(void *owner, struct span bytes)
 static void on_stream_end(void *owner, int cause)
 {
     (void)cause;
-    one_less_awaited(((struct stream *)owner)->inmate);
+    count_ending(((struct stream *)owner)->process);
 }
 
 static void on_exit_of_bubblewrap(void *owner, struct process_exit ending)
 {
     (void)ending;
-    struct inmate *inmate = owner;
-    timer_stop(inmate->deadline);
-    timer_stop(inmate->census);
-    one_less_awaited(inmate);
+    struct jail_process *process = owner;
+    timer_stop(process->deadline);
+    timer_stop(process->usage_timer);
+    count_ending(process);
 }
 
 static const struct channel_handler output_handler = {.on_data = on_output,
@@ -252,16 +284,16 @@ static bool open_gate(int *theirs, int *ours, struct error *error)
     return true;
 }
 
-static bool open_stream(struct inmate *inmate, struct stream *stream, struct tail *tail, int *fd,
-                        struct error *error)
+static bool open_stream(struct jail_process *process, struct stream *stream, struct tail *tail,
+                        int *fd, struct error *error)
 {
     int ours = -1;
     if (!open_pipe(&ours, fd, error))
         return false;
-    *stream = (struct stream){.inmate = inmate, .tail = tail};
-    stream->channel = channel_open(inmate->jail->loop, ours, -1,
+    *stream = (struct stream){.process = process, .tail = tail};
+    stream->channel = channel_open(process->jail->loop, ours, -1,
                                    tail ? &output_handler : &status_handler, stream, error);
-    inmate->awaited++;
+    process->awaited++;
     return stream->channel != NULL;
 }
 
@@ -269,7 +301,7 @@ static bool open_arguments(const struct jail *jail, const struct command *comman
                            struct error *error)
 {
     AUTO_TEXTS struct texts all = {0};
-    TEXTS_ADD(&all, "--clearenv"); /* of what the warden's shell has set */
+    TEXTS_ADD(&all, "--clearenv"); /* of what the watchdog's shell has set */
     texts_add_all(&all, &jail->arguments);
     texts_add_all(&all, &command->arguments);
     TEXTS_ADD(&all, "--json-status-fd", "3", "--block-fd", "4", "--seccomp", "6");
@@ -284,31 +316,35 @@ static bool open_arguments(const struct jail *jail, const struct command *comman
     return open_sealed(buf_span(&joined), fd, error);
 }
 
-static bool open_descriptors(struct inmate *inmate, const struct command *command,
+static bool open_descriptors(struct jail_process *process, const struct command *command,
                              int fds[static FD_COUNT], struct error *error)
 {
-    struct outcome *outcome = &inmate->outcome;
+    struct outcome *outcome = &process->outcome;
     return open_sealed(buf_span(&command->input), &fds[FD_INPUT], error) &&
-           open_stream(inmate, &inmate->output, &outcome->output, &fds[FD_OUTPUT], error) &&
-           open_stream(inmate, &inmate->errors, &outcome->errors, &fds[FD_ERRORS], error) &&
-           open_stream(inmate, &inmate->status, NULL, &fds[FD_STATUS], error) &&
-           open_gate(&fds[FD_GATE], &inmate->gate, error) &&
-           open_pipe(&fds[FD_LIFELINE], &inmate->lifeline, error) &&
-           open_arguments(inmate->jail, command, &fds[FD_ARGUMENTS], error) &&
-           open_sealed(buf_span(&inmate->jail->filter), &fds[FD_FILTER], error) &&
+           open_stream(process, &process->output, &outcome->output, &fds[FD_OUTPUT], error) &&
+           open_stream(process, &process->errors, &outcome->errors, &fds[FD_ERRORS], error) &&
+           open_stream(process, &process->status, NULL, &fds[FD_STATUS], error) &&
+           open_gate(&fds[FD_GATE], &process->gate, error) &&
+           open_pipe(&fds[FD_LIFELINE], &process->lifeline, error) &&
+           open_arguments(process->jail, command, &fds[FD_ARGUMENTS], error) &&
+           open_sealed(buf_span(&process->jail->filter), &fds[FD_FILTER], error) &&
            open_sealed(span_of(users), &fds[FD_USERS], error) &&
            open_sealed(span_of(hosts), &fds[FD_HOSTS], error);
 }
 
-static bool launch(struct inmate *inmate, const struct command *command, struct error *error)
+static bool launch(struct jail_process *process, const struct command *command, struct error *error)
 {
-    const struct jail *jail = inmate->jail;
+    const struct jail *jail = process->jail;
     AUTO_TEXTS struct texts argv = {0};
-    TEXTS_ADD(&argv, "/bin/sh", "-c", with_warden, "hutch", jail->program, "--args", "5", "--");
+    TEXTS_ADD(&argv, "/bin/sh", "-c", with_watchdog, "hutch", jail->program, "--args", "5", "--");
     texts_add_all(&argv, &command->argv);
-    inmate->deadline = timer_new(jail->loop, on_deadline, inmate);
-    inmate->census = timer_new(jail->loop, on_census, inmate);
-    if (argv.failed || !inmate->deadline || !inmate->census)
+    process->deadline = timer_new(jail->loop, on_deadline, process);
+    process->usage_timer = timer_new(jail->loop, check_usage, process);
+    if (command->workspace_folder &&
+        (process->workspace = open(command->workspace_folder, O_PATH | O_CLOEXEC)) < 0)
+        return error_errno(error, "cannot open the workspace");
+    process->room_at_start = disk_room_read(process->workspace);
+    if (argv.failed || !process->deadline || !process->usage_timer)
         return error_no_memory(error);
 
     int fds[FD_COUNT] = {-1, -1, -1, -1, -1, -1, -1, -1, -1, -1};
@@ -317,40 +353,42 @@ static bool launch(struct inmate *inmate, const struct command *command, struct 
                                       .fds = fds,
                                       .fd_count =
                                           jail->settings.allow_network ? FD_HOSTS : FD_COUNT};
-    if (open_descriptors(inmate, command, fds, error))
-        inmate->bubblewrap =
-            process_spawn(jail->loop, &options, on_exit_of_bubblewrap, inmate, error);
+    if (open_descriptors(process, command, fds, error))
+        process->bubblewrap =
+            process_spawn(jail->loop, &options, on_exit_of_bubblewrap, process, error);
     for (size_t i = 0; i < FD_COUNT; i++)
         close_at_scope_exit(&fds[i]);
     if (command->timeout_ms > 0)
-        timer_start(inmate->deadline, command->timeout_ms);
-    return inmate->bubblewrap != NULL;
+        timer_start(process->deadline, command->timeout_ms);
+    return process->bubblewrap != NULL;
 }
 
-struct inmate *inmate_start(const struct jail *jail, const struct command *command,
-                            inmate_callback *on_done, void *owner, struct error *error)
+struct jail_process *jail_process_start(const struct jail *jail, const struct command *command,
+                                        const struct jail_process_handler *handler, void *owner,
+                                        struct error *error)
 {
     if (!jail->program) {
         error_set(error, "the jail cannot start, and nothing runs without it: %s",
                   jail_remedy(jail));
         return NULL;
     }
-    struct inmate *inmate = malloc(sizeof *inmate);
-    if (!inmate) {
+    struct jail_process *process = malloc(sizeof *process);
+    if (!process) {
         error_no_memory(error);
         return NULL;
     }
-    *inmate = (struct inmate){
+    *process = (struct jail_process){
         .jail = jail,
         .gate = -1,
         .lifeline = -1,
+        .workspace = -1,
         .awaited = 1,
         .outcome = {.output = {command->max_output}, .errors = {command->max_output}},
-        .on_done = on_done,
+        .handler = handler,
         .owner = owner,
     };
-    if (launch(inmate, command, error))
-        return inmate;
-    inmate_free(inmate);
+    if (launch(process, command, error))
+        return process;
+    jail_process_free(process);
     return NULL;
 }

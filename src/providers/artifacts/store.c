@@ -1,4 +1,4 @@
-#include "providers/artifacts/shelf.h"
+#include "providers/artifacts/store.h"
 
 #include <fcntl.h>
 #include <limits.h>
@@ -14,20 +14,20 @@
 
 #define MAX_NAME_SIZE 100
 #define MAX_FILE_SIZE MIB
-/* No run lasts as long, so what is older was left by a crash or a cancellation. */
+/* No run lasts this long, so an older staging folder was left by a crash or a cancellation. */
 #define STAGING_LIFE_SECONDS (2 * 24 * 3600)
 
 #define NAME_START "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789"
 
-/* By whether the artifact is read-only. */
+/* Indexed by whether the artifact is read-only. */
 static const struct {
     const char *folder, *mount;
 } places[] = {{"writable", "/artifacts"}, {"read-only", "/artifacts-read-only"}};
 
-/* For removals that are not to be cut short. */
+/* The `cancelled` flag of removals that must finish. */
 static const atomic_bool never;
 
-/* A path within the shelf, which the bound on names keeps short. */
+/* A path within the artifact store, which the bound on names keeps short. */
 struct path {
     char text[256];
 };
@@ -39,14 +39,14 @@ static struct path path_of(const char *folder, const char *name, const char *end
     return path;
 }
 
-bool shelf_is_name(const char *name)
+bool artifact_store_is_name(const char *name)
 {
     size_t size = strlen(name);
     return size <= MAX_NAME_SIZE && strspn(name, NAME_START) > 0 &&
            strspn(name, NAME_START "._-") == size;
 }
 
-char *shelf_folder(const char *root, const char *tenant)
+char *artifact_store_folder(const char *root, const char *tenant)
 {
     AUTO_BUF struct buf folder = {0};
     buf_printf(&folder, "%s/%s", root, tenant ? "tenants" : "local");
@@ -55,9 +55,10 @@ char *shelf_folder(const char *root, const char *tenant)
     return buf_take(&folder);
 }
 
-void shelf_mount(struct texts *arguments, const char *root, const char *tenant, bool writable)
+void artifact_store_mount(struct texts *arguments, const char *root, const char *tenant,
+                          bool writable)
 {
-    AUTO_FREE char *folder = shelf_folder(root, tenant);
+    AUTO_FREE char *folder = artifact_store_folder(root, tenant);
     arguments->failed |= !folder;
     for (size_t read_only = 0; folder && read_only < COUNT_OF(places); read_only++) {
         TEXTS_ADD(arguments, writable && !read_only ? "--bind-try" : "--ro-bind-try");
@@ -66,7 +67,7 @@ void shelf_mount(struct texts *arguments, const char *root, const char *tenant, 
     }
 }
 
-static int open_shelf(const char *folder, struct fault *fault)
+static int open_store(const char *folder, struct fault *fault)
 {
     AUTO_BUF struct buf inside = {0};
     buf_printf(&inside, "%s/", folder);
@@ -77,20 +78,20 @@ static int open_shelf(const char *folder, struct fault *fault)
     return -1;
 }
 
-static bool make_folder(int shelf, const char *path, struct fault *fault)
+static bool make_folder(int store, const char *path, struct fault *fault)
 {
-    return mkdirat(shelf, path, 0777) == 0 || errno == EEXIST || fault_errno(fault);
+    return mkdirat(store, path, 0777) == 0 || errno == EEXIST || fault_errno(fault);
 }
 
-static bool write_new(int shelf, const char *path, struct span text, struct fault *fault)
+static bool write_new(int store, const char *path, struct span text, struct fault *fault)
 {
-    AUTO_CLOSE int fd = beneath_open(shelf, path, O_WRONLY | O_CREAT | O_EXCL, fault);
+    AUTO_CLOSE int fd = beneath_open(store, path, O_WRONLY | O_CREAT | O_EXCL, fault);
     return fd >= 0 && (file_write_fd(fd, text) || fault_errno(fault));
 }
 
-static bool read_small(int shelf, const char *path, struct buf *text, struct fault *fault)
+static bool read_small(int store, const char *path, struct buf *text, struct fault *fault)
 {
-    AUTO_CLOSE int fd = beneath_open_file(shelf, path, O_RDONLY, fault);
+    AUTO_CLOSE int fd = beneath_open_file(store, path, O_RDONLY, fault);
     struct error unused;
     return fd >= 0 &&
            (file_read_fd(fd, MAX_FILE_SIZE, text, &unused) || fault_set(fault, EIO, NULL));
@@ -111,30 +112,35 @@ static bool refuse_taken(struct fault *fault)
     return fault_set(fault, EEXIST, "an artifact of that name exists");
 }
 
-bool shelf_prepare(const char *folder, const struct artifact *artifact, struct fault *fault)
+bool artifact_store_prepare(const char *folder, const struct artifact *artifact,
+                            struct fault *fault)
 {
-    AUTO_CLOSE int shelf = open_shelf(folder, fault);
-    if (shelf < 0 || !make_folder(shelf, "records", fault) ||
-        !make_folder(shelf, "staging", fault) ||
-        !make_folder(shelf, places[artifact->read_only].folder, fault))
+    AUTO_CLOSE int store = open_store(folder, fault);
+    if (store < 0 || !make_folder(store, "records", fault) ||
+        !make_folder(store, "staging", fault) ||
+        !make_folder(store, places[artifact->read_only].folder, fault))
         return false;
-    if (faccessat(shelf, path_of("records", artifact->name, ".json").text, F_OK, 0) == 0)
+    if (faccessat(store, path_of("records", artifact->name, ".json").text, F_OK, 0) == 0)
         return refuse_taken(fault);
-    return beneath_list(shelf, "staging", sweep_entry, fault, fault) &&
-           make_folder(shelf, path_of("staging", artifact->id, "").text, fault);
+    return beneath_list(store, "staging", sweep_entry, fault, fault) &&
+           make_folder(store, path_of("staging", artifact->id, "").text, fault);
 }
 
-/* The least that gitrepository-layout(5) asks for, so that making one needs no jail. */
-bool shelf_stage_empty(const char *folder, const struct artifact *artifact, struct fault *fault)
+/*
+ * Writes the least that gitrepository-layout(5) asks for, so that an empty repository needs no
+ * jail.
+ */
+bool artifact_store_stage_empty(const char *folder, const struct artifact *artifact,
+                                struct fault *fault)
 {
     AUTO_BUF struct buf head = {0};
     buf_printf(&head, "ref: refs/heads/%s\n", artifact->branch ? artifact->branch : "main");
-    AUTO_CLOSE int shelf = open_shelf(folder, fault);
+    AUTO_CLOSE int store = open_store(folder, fault);
     const char *id = artifact->id;
-    return shelf >= 0 && make_folder(shelf, path_of("staging", id, "/objects").text, fault) &&
-           make_folder(shelf, path_of("staging", id, "/refs").text, fault) &&
-           write_new(shelf, path_of("staging", id, "/HEAD").text, buf_span(&head), fault) &&
-           write_new(shelf, path_of("staging", id, "/config").text,
+    return store >= 0 && make_folder(store, path_of("staging", id, "/objects").text, fault) &&
+           make_folder(store, path_of("staging", id, "/refs").text, fault) &&
+           write_new(store, path_of("staging", id, "/HEAD").text, buf_span(&head), fault) &&
+           write_new(store, path_of("staging", id, "/config").text,
                      SPAN("[core]\n\trepositoryformatversion = 0\n\tbare = true\n"), fault);
 }
 
@@ -156,10 +162,11 @@ static void emit_text_or_null(struct buf *json, const char *key, const char *tex
         emit_json_field(json, key, SPAN("null"));
 }
 
-static bool claim_name(int shelf, const struct artifact *artifact, struct fault *fault)
+static bool claim_name(int store, const struct artifact *artifact, struct fault *fault)
 {
     struct timespec now;
-    clock_gettime(CLOCK_REALTIME_COARSE, &now); /* the clock of file times, which pushes get */
+    clock_gettime(CLOCK_REALTIME_COARSE,
+                  &now); /* the clock of file times, with which a push's time is compared */
     AUTO_BUF struct buf record = {0};
     buf_append_char(&record, '{');
     emit_text_field(&record, "id", artifact->id);
@@ -173,44 +180,45 @@ static bool claim_name(int shelf, const struct artifact *artifact, struct fault 
         return fault_set(fault, EFBIG, "the description is too long");
 
     struct path draft = path_of("staging", artifact->id, ".json");
-    bool claimed = write_new(shelf, draft.text, buf_span(&record), fault) &&
-                   (linkat(shelf, draft.text, shelf,
+    bool claimed = write_new(store, draft.text, buf_span(&record), fault) &&
+                   (linkat(store, draft.text, store,
                            path_of("records", artifact->name, ".json").text, 0) == 0 ||
                     (errno == EEXIST ? refuse_taken(fault) : fault_errno(fault)));
-    unlinkat(shelf, draft.text, 0);
+    unlinkat(store, draft.text, 0);
     return claimed;
 }
 
-static bool remove_in(int shelf, const char *path, const atomic_bool *cancelled,
+static bool remove_in(int store, const char *path, const atomic_bool *cancelled,
                       struct fault *fault)
 {
     const char *name;
-    AUTO_CLOSE int parent = beneath_open_parent(shelf, path, &name, fault);
+    AUTO_CLOSE int parent = beneath_open_parent(store, path, &name, fault);
     return parent >= 0 && beneath_remove_tree(parent, name, cancelled, fault);
 }
 
-bool shelf_publish(const char *folder, const struct artifact *artifact, struct fault *fault)
+bool artifact_store_publish(const char *folder, const struct artifact *artifact,
+                            struct fault *fault)
 {
-    AUTO_CLOSE int shelf = open_shelf(folder, fault);
-    if (shelf < 0)
+    AUTO_CLOSE int store = open_store(folder, fault);
+    if (store < 0)
         return false;
     struct path staged = path_of("staging", artifact->id, "");
     struct path place = path_of(places[artifact->read_only].folder, artifact->name, ".git");
-    if (claim_name(shelf, artifact, fault)) {
-        /* With the name claimed, whatever is in its place is a leftover. */
-        if (remove_in(shelf, place.text, &never, fault) &&
-            (renameat(shelf, staged.text, shelf, place.text) == 0 || fault_errno(fault)))
+    if (claim_name(store, artifact, fault)) {
+        /* The name is now claimed, so a repository that is already in its place is a leftover. */
+        if (remove_in(store, place.text, &never, fault) &&
+            (renameat(store, staged.text, store, place.text) == 0 || fault_errno(fault)))
             return true;
-        unlinkat(shelf, path_of("records", artifact->name, ".json").text, 0);
+        unlinkat(store, path_of("records", artifact->name, ".json").text, 0);
     }
-    remove_in(shelf, staged.text, &never, &(struct fault){0});
+    remove_in(store, staged.text, &never, &(struct fault){0});
     return false;
 }
 
-static bool read_record(int shelf, const char *name, struct buf *record, struct fault *fault)
+static bool read_record(int store, const char *name, struct buf *record, struct fault *fault)
 {
     struct error unused;
-    if (!read_small(shelf, path_of("records", name, ".json").text, record, fault))
+    if (!read_small(store, path_of("records", name, ".json").text, record, fault))
         return fault->code == ENOENT && fault_set(fault, ENOENT, "there is no such artifact");
     return (scan_validate(buf_span(record), 0, &unused) &&
             scan_kind(buf_span(record)) == SCAN_OBJECT) ||
@@ -222,13 +230,13 @@ static bool is_read_only(const struct buf *record)
     return scan_is_true(scan_member(buf_span(record), "readOnly"));
 }
 
-/* What git changes is read from the repository itself. */
-static void emit_state(int shelf, const char *name, const struct buf *record, struct buf *json)
+/* Emits the fields that git changes, which are read from the repository itself. */
+static void emit_state(int store, const char *name, const struct buf *record, struct buf *json)
 {
     const char *place = places[is_read_only(record)].folder;
     struct fault unused;
     AUTO_BUF struct buf head = {0};
-    read_small(shelf, path_of(place, name, ".git/HEAD").text, &head, &unused);
+    read_small(store, path_of(place, name, ".git/HEAD").text, &head, &unused);
     struct span prefix = SPAN("ref: refs/heads/"),
                 branch = span_after(buf_span(&head), prefix.size);
     branch.size = span_starts_with(buf_span(&head), prefix) ? strcspn(branch.data, "\n") : 0;
@@ -236,7 +244,7 @@ static void emit_state(int shelf, const char *name, const struct buf *record, st
 
     struct stat pushed;
     AUTO_CLOSE int refs =
-        beneath_open(shelf, path_of(place, name, ".git/info/refs").text, O_PATH, &unused);
+        beneath_open(store, path_of(place, name, ".git/info/refs").text, O_PATH, &unused);
     if (refs >= 0 && fstat(refs, &pushed) == 0) {
         emit_date_field(json, "updatedAt", pushed.st_mtim);
         emit_date_field(json, "lastPushAt", pushed.st_mtim);
@@ -246,20 +254,20 @@ static void emit_state(int shelf, const char *name, const struct buf *record, st
     }
 }
 
-static bool describe(int shelf, const char *name, bool with_remote, struct buf *json,
+static bool describe(int store, const char *name, bool with_remote, struct buf *json,
                      struct fault *fault)
 {
     static const char *const kept[] = {"id",     "name",     "description",
                                        "source", "readOnly", "createdAt"};
     AUTO_BUF struct buf record = {0};
-    if (!read_record(shelf, name, &record, fault))
+    if (!read_record(store, name, &record, fault))
         return false;
     if (json->size)
         emit_item(json);
     buf_append_char(json, '{');
     for (size_t i = 0; i < COUNT_OF(kept); i++)
         emit_json_field(json, kept[i], scan_member(buf_span(&record), kept[i]));
-    emit_state(shelf, name, &record, json);
+    emit_state(store, name, &record, json);
     if (with_remote) {
         emit_key(json, "remote");
         buf_printf(json, "\"file://%s/%s.git\"", places[is_read_only(&record)].mount, name);
@@ -268,10 +276,11 @@ static bool describe(int shelf, const char *name, bool with_remote, struct buf *
     return true;
 }
 
-bool shelf_describe(const char *folder, const char *name, struct buf *json, struct fault *fault)
+bool artifact_store_describe(const char *folder, const char *name, struct buf *json,
+                             struct fault *fault)
 {
-    AUTO_CLOSE int shelf = open_shelf(folder, fault);
-    return shelf >= 0 && describe(shelf, name, true, json, fault);
+    AUTO_CLOSE int store = open_store(folder, fault);
+    return store >= 0 && describe(store, name, true, json, fault);
 }
 
 static bool collect_name(void *owner, int records, const char *file, int type)
@@ -289,36 +298,36 @@ static int compare_names(const void *a, const void *b)
     return strcmp(*(char *const *)a, *(char *const *)b);
 }
 
-bool shelf_list(const char *folder, struct buf *json, struct fault *fault)
+bool artifact_store_list(const char *folder, struct buf *json, struct fault *fault)
 {
     AUTO_TEXTS struct texts names = {0};
-    AUTO_CLOSE int shelf = open_shelf(folder, fault);
-    if (shelf < 0 ||
-        (!beneath_list(shelf, "records", collect_name, &names, fault) && fault->code != ENOENT))
+    AUTO_CLOSE int store = open_store(folder, fault);
+    if (store < 0 ||
+        (!beneath_list(store, "records", collect_name, &names, fault) && fault->code != ENOENT))
         return false;
     if (names.count)
         qsort(names.items, names.count, sizeof *names.items, compare_names);
     buf_append_char(json, '[');
     for (size_t i = 0; i < names.count; i++)
-        if (shelf_is_name(names.items[i]) && !describe(shelf, names.items[i], false, json, fault) &&
-            fault->code != ENOENT)
+        if (artifact_store_is_name(names.items[i]) &&
+            !describe(store, names.items[i], false, json, fault) && fault->code != ENOENT)
             return false;
     buf_append_char(json, ']');
     return !names.failed || fault_set(fault, ENOMEM, NULL);
 }
 
-bool shelf_remove(const char *folder, const struct artifact *artifact, const atomic_bool *cancelled,
-                  struct fault *fault)
+bool artifact_store_remove(const char *folder, const struct artifact *artifact,
+                           const atomic_bool *cancelled, struct fault *fault)
 {
     AUTO_BUF struct buf record = {0};
-    AUTO_CLOSE int shelf = open_shelf(folder, fault);
-    if (shelf < 0 || !read_record(shelf, artifact->name, &record, fault))
+    AUTO_CLOSE int store = open_store(folder, fault);
+    if (store < 0 || !read_record(store, artifact->name, &record, fault))
         return false;
-    /* Out of sight in one step, so that no clone finds half of it. */
+    /* The repository is first moved away in one step, so that no clone finds half of it. */
     struct path place = path_of(places[is_read_only(&record)].folder, artifact->name, ".git");
     struct path staged = path_of("staging", artifact->id, "");
-    if ((renameat(shelf, place.text, shelf, staged.text) != 0 && errno != ENOENT) ||
-        unlinkat(shelf, path_of("records", artifact->name, ".json").text, 0) != 0)
+    if ((renameat(store, place.text, store, staged.text) != 0 && errno != ENOENT) ||
+        unlinkat(store, path_of("records", artifact->name, ".json").text, 0) != 0)
         return fault_errno(fault);
-    return remove_in(shelf, staged.text, cancelled, fault);
+    return remove_in(store, staged.text, cancelled, fault);
 }
