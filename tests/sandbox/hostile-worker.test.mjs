@@ -14,6 +14,8 @@ const KINDS = {
   idle: 21,
   done: 23,
   needsFlavor: 25,
+  schema: 27,
+  leftovers: 29,
 };
 const [BLOCKING, NEVER] = [4, 2 ** 32 - 1];
 
@@ -38,6 +40,12 @@ const MISDEEDS = {
   'a second ready': [frame('ready'), 'crash'],
   'a function that it was not given': [call('{}', { target: 7 }), 'crash'],
   'a namespace that does not exist': [frame('list', { target: 99 }), 'crash'],
+  'the schema of a function that has none': [frame('schema'), 'crash'],
+  'a report of dropped work that is no list': [
+    frame('leftovers', { json: '{"dropped":1}' }),
+    'crash',
+  ],
+  'a huge report of dropped work': [frame('leftovers', { size: NEVER }), 'crash'],
   'a repeated key': [call('{"to":"a","to":"b"}'), 'crash'],
   'a second message inside its arguments': [call('{}}\n{"method":"x"'), 'crash'],
   'malformed UTF-8': [call('"\xff"'), 'crash'],

@@ -77,7 +77,12 @@ export function errorPane({ name, message, line }: RunError): HTMLElement {
 }
 
 export function outcomePane(result: RunResult): HTMLElement | undefined {
-  if (result.status === 'ok') return pane('Result', codeBlock(formatValue(result.value), 'value'));
+  if (result.status === 'ok') {
+    const dropped = (result.dropped ?? []).map((work) =>
+      element('p.none', 'Dropped: ', revealed(work)),
+    );
+    return pane('Result', codeBlock(formatValue(result.value), 'value'), ...dropped);
+  }
   return 'error' in result ? errorPane(result.error) : undefined;
 }
 

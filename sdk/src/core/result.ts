@@ -74,7 +74,7 @@ function describeUnread({ fn, content }: { fn: string; content: unknown[] }): st
     const { type, text, resource } = Object(block);
     const whole = String(text ?? resource?.text ?? `[${type}]`);
     const shown = whole.length > UNREAD_CHARS ? `${whole.slice(0, UNREAD_CHARS)}…` : whole;
-    return `${fn} ($content): ${shown}`.toWellFormed();
+    return `${fn} ($content): ${shown}`.replace(/\p{Surrogate}/gu, '\uFFFD');
   });
 }
 

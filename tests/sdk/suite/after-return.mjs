@@ -80,6 +80,11 @@ export default {
     }
   },
 
+  async 'a model is told what was dropped'({ hutch, sandbox, assert }) {
+    const result = await sandbox.run({ code: 'setInterval(() => {}, 50); return new Date(0)' });
+    assert.deepEqual(hutch.toToolOutput(result).dropped, ['an interval timer of 50 ms']);
+  },
+
   async 'timers that go on until the time is up are dropped then'({ sandbox, assert }) {
     const code = '(function again() { setTimeout(again, 100) })();';
     const { status, dropped } = await sandbox.run({ code, caps: { timeoutMs: 1000 } });

@@ -14,6 +14,22 @@ export const samples = () => ({
 const echo = { echo: (value) => value };
 
 export default {
+  async 'JSON.stringify writes the digits of a BigInt, unless a replacer takes it'({
+    sandbox,
+    assert,
+  }) {
+    const code = `const row = { id: 2n ** 60n, n: 1 };
+      const asText = (key, value) => (typeof value === 'bigint' ? String(value) : value);
+      return [undefined, ['id'], (key, value) => value, asText].map((replacer) => JSON.stringify(row, replacer))`;
+    const id = 2n ** 60n;
+    assert.deepEqual((await sandbox.run({ code })).value, [
+      `{"id":${id},"n":1}`,
+      `{"id":${id}}`,
+      `{"id":${id},"n":1}`,
+      `{"id":"${id}","n":1}`,
+    ]);
+  },
+
   async 'values keep their types in every direction'(t) {
     for (const [name, input] of Object.entries(samples())) {
       for (const each of Array.isArray(input) && name !== 'holes'
