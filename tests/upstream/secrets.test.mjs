@@ -2,6 +2,7 @@
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
 import { serve } from '../modules/support.mjs';
+import { openSandbox } from '../sdk/support.mjs';
 import { Scratch } from '../support/hutch.mjs';
 import { mockServer } from '../support/servers.mjs';
 
@@ -118,4 +119,21 @@ test('fetch redacts the headers that it added from all of a response', async (t)
     MARK,
     `${MARK} ${MARK} ada:${MARK} 2022-11-28 tok-`,
   ]);
+});
+
+test("a dynamic worker's fetch is redacted too, and has no stale length", async (t) => {
+  const echo = await serve(t, ({ headers }, response) => response.end(`key=${headers['x-key']}`));
+  const allow = [{ host: echo.host, headers: { 'X-Key': 'a-key-that-is-long' } }];
+  const sandbox = await openSandbox(t, { network: { allow } });
+  const main = `export default { async fetch() {
+    const response = await fetch('${echo.url}');
+    return Response.json([await response.text(), response.headers.get('content-length')]);
+  } }`;
+  const worker = sandbox.loader.load({
+    compatibilityDate: '2026-06-01',
+    mainModule: 'main.js',
+    modules: { 'main.js': main },
+  });
+  const response = await worker.getEntrypoint().fetch('http://worker/');
+  assert.deepEqual(await response.json(), [`key=${MARK}`, null]);
 });
