@@ -1,4 +1,4 @@
-# Each tests/unit/NAME.c is one cmocka program. Each tests/programs/NAME.c serves a black-box test.
+# Each tests/unit/NAME.c is one cmocka program.
 pkg_check_modules(cmocka IMPORTED_TARGET cmocka)
 enable_testing()
 add_custom_target(test_programs)
@@ -9,12 +9,6 @@ function(add_test_program name source)
   set_target_properties(${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
   add_dependencies(test_programs ${name})
 endfunction()
-
-file(GLOB programs CONFIGURE_DEPENDS tests/programs/*.c)
-foreach(source IN LISTS programs)
-  cmake_path(GET source STEM name)
-  add_test_program(${name} ${source})
-endforeach()
 
 if(cmocka_FOUND)
   file(GLOB units CONFIGURE_DEPENDS tests/unit/*.c)

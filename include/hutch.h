@@ -30,7 +30,7 @@ typedef enum hutch_error_kind {
     HUTCH_FAILED = 0,   /* nothing that the caller can mend */
     HUTCH_INVALID = 1,  /* a bad argument or config */
     HUTCH_BUSY = 2,     /* worth trying again later */
-    HUTCH_MISSING = 3,  /* no such stored run */
+    HUTCH_MISSING = 3,  /* no such run or grant */
     HUTCH_CONFLICT = 4, /* it contradicts an earlier decision */
 } hutch_error_kind;
 
@@ -78,6 +78,9 @@ HUTCH_API void hutch_functions_free(hutch_functions *functions);
 
 /* TypeScript declarations of all that a guest could call, for you to free(). Blocks. */
 HUTCH_API char *hutch_describe(hutch *sandbox, hutch_functions *functions, hutch_error *error);
+/* The same, as one tenant's runs would see it. `options` is NULL or {tenant}. */
+HUTCH_API char *hutch_describe_with(hutch *sandbox, hutch_functions *functions, const char *options,
+                                    hutch_error *error);
 
 /* What these return lasts until the call is answered. */
 HUTCH_API const char *hutch_call_name(const hutch_call *call);
@@ -130,13 +133,13 @@ typedef void hutch_done_callback(hutch_run *run);
 
 /*
  * A run that has yet to begin. `functions` may be NULL. `options` is NULL or
- * {input, caps, approval, retryOf, keep, freeze}.
+ * {input, caps, approval, retryOf, keep, freeze, tenant, idempotencyKey}.
  */
 HUTCH_API hutch_run *hutch_run_new(hutch *sandbox, const char *code, hutch_functions *functions,
                                    const char *options, hutch_error *error);
 /*
  * The same, to continue a stored run. `answers` is
- * {approve: [callId], scope, reject: [callId], reason, stop}.
+ * {approve: [callId], scope, reject: [callId], reason, stop, tenant}.
  */
 HUTCH_API hutch_run *hutch_run_resume(hutch *sandbox, const char *run_id,
                                       hutch_functions *functions, const char *answers,
@@ -173,6 +176,26 @@ HUTCH_API const char *hutch_run_result(const hutch_run *run);
 
 /* Cancels it if need be. No callback starts afterwards. Not while it is in hutch_run_wait. */
 HUTCH_API void hutch_run_free(hutch_run *run);
+
+/* Runs and grants by id */
+
+/*
+ * Each of these blocks, and returns JSON for you to free(), as the method of `hutch rpc` does.
+ * `options` is NULL or {tenant}. They see only that tenant's, or else only what has no tenant.
+ */
+
+/* {runs, next?}, newest first. `options` may also have {status, limit, after}. */
+HUTCH_API char *hutch_runs_list(hutch *sandbox, const char *options, hutch_error *error);
+HUTCH_API char *hutch_runs_get(hutch *sandbox, const char *run_id, const char *options,
+                               hutch_error *error);
+/* Ends the run as aborted, unless it has ended, and returns it as it is now. */
+HUTCH_API char *hutch_runs_cancel(hutch *sandbox, const char *run_id, const char *options,
+                                  hutch_error *error);
+/* {grants}: the functions that are approved for always. */
+HUTCH_API char *hutch_grants_list(hutch *sandbox, const char *options, hutch_error *error);
+/* `grant` is a grant's id, a function's name or "*". Returns those that it revoked, as {grants}. */
+HUTCH_API char *hutch_grants_revoke(hutch *sandbox, const char *grant, const char *options,
+                                    hutch_error *error);
 
 #ifdef __cplusplus
 }

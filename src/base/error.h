@@ -6,11 +6,13 @@
 #include "base/attributes.h"
 
 enum error_kind {
-    ERROR_FAILED,   /* nothing that the caller can mend */
-    ERROR_INVALID,  /* bad input, usage or config */
-    ERROR_BUSY,     /* worth trying again later */
-    ERROR_MISSING,  /* the thing asked for does not exist */
-    ERROR_CONFLICT, /* it contradicts what was done before */
+    ERROR_FAILED,     /* nothing that the caller can mend */
+    ERROR_INVALID,    /* bad input, usage or config */
+    ERROR_BUSY,       /* worth trying again later */
+    ERROR_MISSING,    /* the thing asked for does not exist */
+    ERROR_CONFLICT,   /* it contradicts what was done before */
+    ERROR_FORBIDDEN,  /* the caller lacks the right */
+    ERROR_OVER_SHARE, /* as ERROR_BUSY, but only for a tenant that holds more than its share */
 };
 
 struct error {

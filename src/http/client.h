@@ -16,7 +16,7 @@ struct http_client;
 struct http_transfer;
 
 /* All of it is copied. */
-struct http_request {
+struct http_client_request {
     const char *method;
     const char *url;
     const char *const *headers; /* "Name: value", ending with NULL; or NULL */
@@ -62,7 +62,7 @@ void http_client_free(struct http_client *client);
 
 /* A malformed method, URL or header is an ERROR_INVALID. */
 struct http_transfer *http_transfer_start(struct http_client *client,
-                                          const struct http_request *request,
+                                          const struct http_client_request *request,
                                           const struct http_handler *handler, void *owner,
                                           struct error *error);
 /* Needed after `on_end` too. Before it, this cancels the request. No callback follows. */

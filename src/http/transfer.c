@@ -230,7 +230,7 @@ static bool set_headers(struct http_transfer *transfer, const char *const *heade
     return true;
 }
 
-static bool set_body(struct http_transfer *transfer, const struct http_request *request,
+static bool set_body(struct http_transfer *transfer, const struct http_client_request *request,
                      struct error *error)
 {
     CURL *easy = transfer->easy;
@@ -249,8 +249,8 @@ static bool set_body(struct http_transfer *transfer, const struct http_request *
            error_no_memory(error);
 }
 
-static bool set_connection(struct http_transfer *transfer, const struct http_request *request,
-                           struct error *error)
+static bool set_connection(struct http_transfer *transfer,
+                           const struct http_client_request *request, struct error *error)
 {
     CURL *easy = transfer->easy;
     bool direct =
@@ -285,7 +285,7 @@ static void set_callbacks(struct http_transfer *transfer)
     curl_easy_setopt(easy, CURLOPT_WRITEDATA, transfer);
 }
 
-static bool launch(struct http_transfer *transfer, const struct http_request *request,
+static bool launch(struct http_transfer *transfer, const struct http_client_request *request,
                    struct error *error)
 {
     if (!http_is_token(span_of(request->method)))
@@ -305,7 +305,7 @@ static bool launch(struct http_transfer *transfer, const struct http_request *re
 }
 
 struct http_transfer *http_transfer_start(struct http_client *client,
-                                          const struct http_request *request,
+                                          const struct http_client_request *request,
                                           const struct http_handler *handler, void *owner,
                                           struct error *error)
 {

@@ -74,7 +74,7 @@ static bool start_request(struct exchange *exchange, const char *method,
     list_headers(exchange, message, &headers);
     if (headers.failed)
         return error_no_memory(error);
-    struct http_request request = {
+    struct http_client_request request = {
         .method = method,
         .url = exchange->remote->url,
         .headers = (const char *const *)headers.items,

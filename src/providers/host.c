@@ -2,8 +2,8 @@
 
 #include <stdatomic.h>
 
-#include "base/scan.h"
-#include "base/texts.h"
+#include "base/emit.h"
+#include "base/members.h"
 
 enum {
     MAX_NAMESPACES = 4096
@@ -118,6 +118,7 @@ static struct host_namespace *add_namespace(struct host_set *set, const struct h
     space->provider = (struct provider){.ops = &namespace_ops,
                                         .name = space->name,
                                         .ident = space->ident,
+                                        .replaces_global = place->replaces_global,
                                         .input_check = CHECK_EVERYTHING};
     provider_init(&space->provider);
     if (!space->name || !space->ident || !space->draft) {
@@ -156,62 +157,42 @@ bool host_set_add_flat(struct host_set *set, const struct host_place *place,
     return add_function(set, place, NAMING_FLAT, spec, NULL, error);
 }
 
-static unsigned flag_named(struct span key)
-{
-    static const struct {
-        const char *key;
-        unsigned flags;
-    } switches[] = {
-        {"approval", TOOL_GATED | TOOL_DURABLE},
-        {"durable", TOOL_DURABLE},
-        {"readOnly", TOOL_READ_ONLY},
-        {"positional", TOOL_POSITIONAL},
-        {"clone", TOOL_CLONES},
-    };
-    for (size_t index = 0; index < COUNT_OF(switches); index++)
-        if (scan_is(key, switches[index].key))
-            return switches[index].flags;
-    return 0;
-}
-
-/* Strict, since a misspelt `approval` would leave a function unguarded. */
-static bool read_option(struct span key, struct span value, struct tool_spec *spec,
-                        struct buf *description, struct error *error)
-{
-    enum scan_kind kind = scan_kind(value);
-    const char *wanted = NULL;
-    if (flag_named(key)) {
-        spec->flags |= scan_is_true(value) ? flag_named(key) : 0;
-        wanted = kind == SCAN_BOOLEAN ? NULL : "true or false";
-    } else if (scan_is(key, "description")) {
-        wanted = scan_string(value, description) ? NULL : "a string";
-    } else if (scan_is(key, "input") || scan_is(key, "output")) {
-        *(scan_is(key, "input") ? &spec->input_schema : &spec->output_schema) = value;
-        wanted = kind == SCAN_OBJECT || kind == SCAN_BOOLEAN ? NULL : "a JSON Schema";
-    } else if (!scan_is(key, "name")) {
-        return error_as(error, ERROR_INVALID, "there is no option named %.*s", SPAN_ARGS(key));
-    }
-    return !wanted || error_as(error, ERROR_INVALID, "%.*s must be %s", SPAN_ARGS(key), wanted);
-}
-
 /* The spec borrows from `options` and `description`. */
+static bool is_schema(struct span json)
+{
+    return !json.data || scan_kind(json) == SCAN_OBJECT || scan_kind(json) == SCAN_BOOLEAN;
+}
+
+/*
+ * Strict, since a misspelt `approval` would leave a function unguarded. The spec borrows from
+ * `options` and `description`.
+ */
 static bool read_options(struct span options, struct tool_spec *spec, struct buf *description,
                          struct error *error)
 {
-    struct scan_cursor cursor = scan_enter(options);
-    struct span key, value;
-    while (scan_next_member(&cursor, &key, &value))
-        if (scan_kind(value) != SCAN_NULL && !read_option(key, value, spec, description, error))
-            return error_wrap(error, "function %.*s", SPAN_ARGS(spec->name));
-    spec->description = buf_span(description);
-    if ((spec->flags & TOOL_READ_ONLY) && scan_is_true(scan_member(options, "durable")))
+    bool approval = false, durable = false, read_only = false, positional = false, clone = false;
+    struct span name;
+    if (!MEMBERS_READ(options, MEMBERS_STRICT, error, MEMBER("name", &name),
+                      MEMBER("description", description), MEMBER("input", &spec->input_schema),
+                      MEMBER("output", &spec->output_schema), MEMBER("approval", &approval),
+                      MEMBER("durable", &durable), MEMBER("readOnly", &read_only),
+                      MEMBER("positional", &positional), MEMBER("clone", &clone)))
+        return error_wrap(error, "function %.*s", SPAN_ARGS(spec->name));
+    if (!is_schema(spec->input_schema) || !is_schema(spec->output_schema))
+        return error_as(error, ERROR_INVALID, "function %.*s: \"%s\" must be a JSON Schema",
+                        SPAN_ARGS(spec->name), is_schema(spec->input_schema) ? "output" : "input");
+    if (read_only && durable)
         return error_as(error, ERROR_INVALID, "function %.*s cannot be both readOnly and durable",
                         SPAN_ARGS(spec->name));
-    return !description->failed || error_no_memory(error);
+    spec->description = buf_span(description);
+    spec->flags |= (approval ? TOOL_GATED | TOOL_DURABLE : 0) | (durable ? TOOL_DURABLE : 0) |
+                   (read_only ? TOOL_READ_ONLY : 0) | (positional ? TOOL_POSITIONAL : 0) |
+                   (clone ? TOOL_CLONES : 0);
+    return true;
 }
 
-bool host_set_add(struct host_set *set, struct span name, struct span options, unsigned flags,
-                  void *data, struct error *error)
+bool host_set_add(struct host_set *set, struct span name, struct span options, void *data,
+                  struct error *error)
 {
     if (!name_check_dotted(name, error))
         return false;
@@ -219,7 +200,7 @@ bool host_set_add(struct host_set *set, struct span name, struct span options, u
         return error_as(error, ERROR_INVALID, "a function's options must be an object");
 
     AUTO_BUF struct buf description = {0}, ident = {0};
-    struct tool_spec spec = {.name = name, .flags = flags};
+    struct tool_spec spec = {.name = name, .flags = set->ops ? 0 : TOOL_CLIENT_SIDE};
     if (!read_options(options, &spec, &description, error))
         return false;
     struct span space = name_take_segment(&spec.name);
@@ -271,17 +252,21 @@ bool host_set_check(const struct host_set *set, struct error *error)
     return true;
 }
 
-bool host_set_read(struct host_set *set, struct span list, unsigned flags, struct error *error)
+bool host_set_read(struct host_set *set, struct span list, struct error *error)
 {
-    if (scan_kind(list) != SCAN_ARRAY)
-        return error_as(error, ERROR_INVALID, "functions must be an array");
+    bool is_array = scan_kind(list) == SCAN_ARRAY;
+    if (!is_array && scan_kind(list) != SCAN_OBJECT)
+        return error_as(error, ERROR_INVALID, "functions must be an array or an object");
     struct scan_cursor cursor = scan_enter(list);
-    struct span item;
-    while (scan_next_item(&cursor, &item)) {
-        AUTO_FREE char *name = scan_text(scan_member(item, "name"));
+    struct span key, item;
+    while (is_array ? scan_next_item(&cursor, &item) : scan_next_member(&cursor, &key, &item)) {
+        bool is_bare_name = is_array && scan_kind(item) != SCAN_OBJECT;
+        if (is_array)
+            key = is_bare_name ? item : scan_member(item, "name");
+        AUTO_FREE char *name = scan_text(key);
         if (!name)
-            return error_as(error, ERROR_INVALID, "each function must be an object with a name");
-        if (!host_set_add(set, span_of(name), item, flags, NULL, error))
+            return error_as(error, ERROR_INVALID, "each of the functions needs a name");
+        if (!host_set_add(set, span_of(name), is_bare_name ? SPAN_NONE : item, NULL, error))
             return false;
     }
     return host_set_seal(set, error) && host_set_check(set, error);
@@ -301,8 +286,11 @@ static bool read_export(struct host_set *set, struct span module, struct span op
 
 static bool read_module(struct host_set *set, struct span json, struct error *error)
 {
-    AUTO_FREE char *text = scan_text(scan_member(json, "name"));
-    struct span name = span_of(text), functions = scan_member(json, "functions"), item;
+    AUTO_FREE char *text = NULL, *about = NULL;
+    struct span functions = SPAN_NONE, item;
+    MEMBERS_PICK(json, MEMBER("name", &text), MEMBER("description", &about),
+                 MEMBER("functions", &functions));
+    struct span name = span_of(text);
     if (!span_is(name, "fetch") && !(span_starts_with(name, SPAN("ws:")) && name.size > 3))
         return error_as(error, ERROR_INVALID, "a module's name must start with ws:, or be fetch");
     if (find_namespace(set, name) || set->count == MAX_NAMESPACES ||
@@ -314,7 +302,7 @@ static bool read_module(struct host_set *set, struct span json, struct error *er
     if (!space)
         return error_no_memory(error);
     space->provider.exposure = EXPOSE_AS_MODULE;
-    space->provider.about = space->about = scan_text(scan_member(json, "description"));
+    space->provider.about = space->about = take_pointer(&about);
     for (struct scan_cursor cursor = scan_enter(functions); scan_next_item(&cursor, &item);)
         if (!read_export(set, name, item, error))
             return error_wrap(error, "module %s", text);
@@ -357,4 +345,26 @@ struct provider **host_set_offer(const struct host_set *set, struct run_request 
     request->providers = providers;
     request->provider_count = present + set->count;
     return providers;
+}
+
+void host_set_emit_names(struct buf *out, const struct host_set *set)
+{
+    bool is_open = false;
+    for (size_t index = 0; set && index < set->count; index++) {
+        const struct host_namespace *space = set->spaces[index];
+        for (size_t at = 0; at < catalog_count(space->provider.catalog); at++) {
+            const struct tool *tool = catalog_tool(space->provider.catalog, at);
+            const char *name = functions_of(space)[tool->position].name;
+            AUTO_BUF struct buf fn = {0};
+            buf_printf(&fn, "%s%s%s", space->ident, *tool->ident ? "." : "", tool->ident);
+            out->failed |= fn.failed;
+            if (span_is(buf_span(&fn), name))
+                continue;
+            if (!is_open)
+                emit_json_field(out, "names", SPAN("{"));
+            is_open = true;
+            emit_text_field(out, buf_text(&fn), name);
+        }
+    }
+    buf_append_text(out, is_open ? "}" : "");
 }

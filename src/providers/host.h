@@ -15,13 +15,13 @@ struct host_function {
     const char *module; /* NULL for a function under `sdk`; else `name` is the export's */
 };
 
-/* As in provider_ops. Not needed if every function is TOOL_CLIENT_SIDE. */
+/* As in provider_ops. */
 struct host_ops {
     void (*call)(void *owner, const struct host_function *function, struct call *call);
     void (*cancel)(void *owner, struct call *call);
 };
 
-/* With one reference. NULL if memory ran out. */
+/* With one reference. NULL if memory ran out. Without `ops`, its functions are TOOL_CLIENT_SIDE. */
 struct host_set *host_set_new(const struct host_ops *ops, void *owner);
 struct host_set *host_set_retain(struct host_set *set);
 /* A run's reference may go in its `on_done`: the run does not touch these providers again. */
@@ -30,13 +30,14 @@ void host_set_release(struct host_set *set);
 /*
  * Adds `sdk.<name>`: the name's first segment is its namespace. `options` is absent, or a valid
  * JSON object: {description, input, output, approval, durable, readOnly, positional, clone}.
- * `flags` are tool_flag bits to add to those.
  */
-MUST_USE bool host_set_add(struct host_set *set, struct span name, struct span options,
-                           unsigned flags, void *data, struct error *error);
-/* Adds a valid JSON array of such options, each with its `name`, then seals and checks. */
-MUST_USE bool host_set_read(struct host_set *set, struct span list, unsigned flags,
-                            struct error *error);
+MUST_USE bool host_set_add(struct host_set *set, struct span name, struct span options, void *data,
+                           struct error *error);
+/*
+ * Adds the functions of a valid JSON value, then seals and checks. The value is an array of names,
+ * an array of options with a `name`, or an object of options by name.
+ */
+MUST_USE bool host_set_read(struct host_set *set, struct span list, struct error *error);
 
 /*
  * The same for modules, from `[{name, description?, functions}]`. A name is `ws:` and a word, for
@@ -48,6 +49,7 @@ MUST_USE bool host_set_read_modules(struct host_set *set, struct span list, stru
 struct host_place {
     struct span space, ident; /* the namespace's own name, and what a guest calls it */
     struct span name;         /* the function's whole name */
+    bool replaces_global;     /* as in struct provider */
 };
 
 MUST_USE bool host_set_add_flat(struct host_set *set, const struct host_place *place,
@@ -64,3 +66,6 @@ MUST_USE bool host_set_check(const struct host_set *set, struct error *error);
  */
 struct provider **host_set_offer(const struct host_set *set, struct run_request *request,
                                  struct error *error);
+
+/* The member `names`: each function's own name by its `fn`, for those where the two differ. */
+void host_set_emit_names(struct buf *out, const struct host_set *set);

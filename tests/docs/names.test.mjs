@@ -71,7 +71,7 @@ test("every flag that stands alone is hutch's, or known to be another program's"
 test('every limit, variable, metric and C function that is named is in the code', () => {
   const NAME = /\b(?:max[A-Z]\w+|[a-z]\w*(?:Ms|Mb|Bytes|Days)|HUTCH_[A-Z_]+|hutch_[a-z_]+)\b/g;
   // A metric gets its prefix as it is printed, and the user names the variables of a config.
-  const metrics = read('src/front/http/metrics.c');
+  const metrics = read('src/service/metrics.c');
   const isKnown = (name) =>
     sources.has(name) ||
     metrics.includes(`"${name.replace(/^hutch_/, '')}"`) ||

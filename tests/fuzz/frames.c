@@ -230,7 +230,7 @@ static void set_up(void)
     functions = host_set_new(&ops, NULL);
     modules = host_set_new(&ops, NULL);
     REQUIRE(host_set_read_modules(modules, module, &error));
-    REQUIRE(uv_loop_init(&loop) == 0 && host_set_read(functions, list, 0, &error));
+    REQUIRE(uv_loop_init(&loop) == 0 && host_set_read(functions, list, &error));
 }
 
 /* A digit chooses the approval mode and the flags. */

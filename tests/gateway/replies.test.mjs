@@ -93,11 +93,11 @@ test('replies', async (t) => {
 
   await t.test('bad arguments are results that a model can read', async () => {
     for (const [name, input, message] of [
-      ['execute', undefined, /`code` must be a string/],
-      ['execute', { code: '1', retryOf: 5 }, /`retryOf`/],
+      ['execute', undefined, /"code" is missing: it must be a string/],
+      ['execute', { code: '1', retryOf: 5 }, /"retryOf"/],
       ['search', { query: ['x'] }, /`query` must be a string/],
       ['search', { query: 'x', limit: 0 }, /`limit`/],
-      ['resume', {}, /`runId`/],
+      ['resume', {}, /"runId"/],
     ]) {
       const reply = await gateway.call(name, input);
       assert.equal(reply.isError, true);

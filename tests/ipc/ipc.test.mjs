@@ -113,7 +113,7 @@ test('every failure is an error message and status 1', async (t) => {
     ['throw "text"', /^text$/],
     ['throw new RangeError()', /^RangeError$/],
     ['for (;;);', /busyMs/, ['--busy-ms', '50']],
-    [undefined, /code must be a string/],
+    [undefined, /"code" is missing: it must be a string/],
   ]) {
     const { status, last } = await converse(t, code, { flags });
     assert.deepEqual([status, last.type], [1, 'error']);

@@ -1,8 +1,8 @@
 import assert from 'node:assert/strict';
+import { once } from 'node:events';
 import fs from 'node:fs';
-import path from 'node:path';
+import readline from 'node:readline';
 import { test } from 'node:test';
-import { program, testProgram } from '../support/hutch.mjs';
 import { Workspace } from './support.mjs';
 
 const IMPORTS = `import fs from 'node:fs'; import * as artifacts from 'ws:artifacts';
@@ -12,12 +12,14 @@ test('a tenant sees only its own folder and artifacts, whatever its name', async
   const work = new Workspace(t);
   const modules = { 'ws:git': {}, 'ws:container': {}, 'ws:artifacts': {} };
   const config = work.write('hutch.json', { workspace: { root: 'work' }, modules });
-  const env = { HUTCH_WORKER: path.join(path.dirname(program), 'hutch-worker') };
+  const rpc = work.start(['rpc', '--config', config]);
+  const replies = readline.createInterface(rpc.stdout);
   const as = async (tenant, code) => {
-    const command = testProgram('as_tenant');
-    const { stdout, stderr } = await work.exec([config, tenant, IMPORTS + code], { command, env });
-    assert.match(stdout, /"status":"ok"/, stdout + stderr);
-    return JSON.parse(stdout).value;
+    const params = { tenant, code: IMPORTS + code };
+    rpc.stdin.write(`${JSON.stringify({ jsonrpc: '2.0', id: 1, method: 'run', params })}\n`);
+    const [line] = await once(replies, 'line');
+    assert.match(line, /"status":"ok"/);
+    return JSON.parse(line).result.value;
   };
 
   await as('team-a', `fs.writeFileSync('mine', 'x'); await artifacts.create('site');`);

@@ -1,20 +1,9 @@
 // `hutch rpc` as a client in another language meets it.
 import assert from 'node:assert/strict';
 import { once } from 'node:events';
-import { createInterface } from 'node:readline';
 import test from 'node:test';
 import { Scratch, program, root } from '../support/hutch.mjs';
-
-function connect(t, args = []) {
-  const child = new Scratch(t).start(['rpc', ...args]);
-  const lines = createInterface({ input: child.stdout })[Symbol.asyncIterator]();
-  const write = (text) => child.stdin.write(`${text}\n`);
-  const nextLine = async () => (await lines.next()).value;
-  const next = async () => JSON.parse(await nextLine());
-  const send = (message) => write(JSON.stringify({ jsonrpc: '2.0', ...message }));
-  const ask = (method, params) => (send({ id: 'q', method, params }), next());
-  return { child, write, nextLine, next, send, ask };
-}
+import { connect } from '../support/rpc.mjs';
 
 const functions = [{ name: 'shop.get' }];
 

@@ -181,7 +181,7 @@ test('the list has stored runs and recent ones, in one order and in pages', asyn
   const post = () =>
     fetch(`${server.url}/v1/runs`, {
       method: 'POST',
-      body: '{"code":""}',
+      body: '{"code":"1"}',
       headers: { authorization: `Bearer ${agent.token}` },
     });
   await Promise.all(Array.from({ length: 200 }, () => post().then((reply) => reply.text())));

@@ -151,7 +151,7 @@ test("a tenant's open requests hold a bounded amount of memory", async (t) => {
   const [a, b] = tenantsOf(server);
   const first = linger(b);
   await server.untilMetric(BUSY, 1);
-  const code = ' '.repeat(980);
+  const code = '1'.padEnd(980);
   const runs = Array.from({ length: 16 }, () => a.run(code));
   await server.untilMetric(QUEUED, 16);
   assertProblem(await a.post('/v1/runs', { code }), 429, /bytes/);

@@ -1,5 +1,5 @@
 #include "base/scan.h"
-#include "front/gateway/consent.h"
+#include "front/gateway/approval_form.h"
 #include "front/gateway/cut.h"
 #include "unit.h"
 
@@ -57,30 +57,30 @@ TEST(a_cut_value_is_valid_json_that_fits)
 static size_t calls_in(struct span state, const char *tenant)
 {
     struct error error;
-    struct consent_key key;
-    struct consent consent;
-    assert_true(consent_key_make(&key, SPAN("secret"), tenant, &error));
-    assert_true(consent_unseal(&consent, &key, state));
-    assert_string_equal(consent.run_id, "run");
-    return consent.count;
+    struct approval_form_key key;
+    struct approval_form form;
+    assert_true(approval_form_key_make(&key, SPAN("secret"), tenant, &error));
+    assert_true(approval_form_unseal(&form, &key, state));
+    assert_string_equal(form.run_id, "run");
+    return form.count;
 }
 
 TEST(a_state_that_is_altered_foreign_or_old_decides_nothing)
 {
     struct error error;
-    struct consent_key key;
-    struct consent consent = {"run", {2, 3}, 2};
+    struct approval_form_key key;
+    struct approval_form form = {"run", {2, 3}, 2};
     AUTO_BUF struct buf sealed = {0}, old = {0};
-    assert_true(consent_key_make(&key, SPAN("secret"), "a", &error));
-    consent_seal(&consent, &key, 3600e3, &sealed);
-    consent_seal(&consent, &key, -1000, &old);
+    assert_true(approval_form_key_make(&key, SPAN("secret"), "a", &error));
+    approval_form_seal(&form, &key, 3600e3, &sealed);
+    approval_form_seal(&form, &key, -1000, &old);
 
     assert_int_equal(calls_in(buf_span(&sealed), "a"), 2);
     assert_int_equal(calls_in(buf_span(&sealed), "b"), 0);
     assert_int_equal(calls_in(buf_span(&old), "a"), 0);
     sealed.data[sealed.size - 2] = '4';
     assert_int_equal(calls_in(buf_span(&sealed), "a"), 0);
-    assert_false(consent_unseal(&consent, &key, SPAN("short")));
+    assert_false(approval_form_unseal(&form, &key, SPAN("short")));
 }
 
 int main(void)

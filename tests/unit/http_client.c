@@ -112,7 +112,7 @@ static void on_drained(void *owner)
         http_transfer_end_body(bench.transfer);
 }
 
-static bool start(struct http_request request, struct error *error)
+static bool start(struct http_client_request request, struct error *error)
 {
     static const struct http_handler handler = {allow_address, on_head, on_body, on_end,
                                                 on_drained};
@@ -122,7 +122,7 @@ static bool start(struct http_request request, struct error *error)
     return bench.transfer != NULL;
 }
 
-static void fetch(struct http_request request)
+static void fetch(struct http_client_request request)
 {
     struct error error;
     assert_true(start(request, &error));
@@ -163,8 +163,8 @@ static int tear_down(void **state)
 TEST(sends_what_it_is_given_and_follows_no_redirect)
 {
     bench.request_end = "payload";
-    fetch((struct http_request){"PATCH", .headers = (const char *const[]){"X-Empty: ", NULL},
-                                .body = SPAN("payload")});
+    fetch((struct http_client_request){"PATCH", .headers = (const char *const[]){"X-Empty: ", NULL},
+                                       .body = SPAN("payload")});
     assert_contains(bench.request.data, "PATCH /here HTTP/1.1\r\n");
     assert_contains(bench.request.data, "\r\nX-Empty:\r\n");
     assert_null(strstr(bench.request.data, "Content-Type"));
@@ -174,7 +174,7 @@ TEST(sends_what_it_is_given_and_follows_no_redirect)
 TEST(a_pause_holds_the_server_back_and_loses_nothing)
 {
     bench.pauses = true;
-    fetch((struct http_request){"GET"});
+    fetch((struct http_client_request){"GET"});
     assert_int_equal(bench.received, BODY_SIZE);
 }
 
@@ -182,7 +182,7 @@ TEST(streams_a_request_body)
 {
     struct error error;
     bench.request_end = "\r\n0\r\n\r\n";
-    assert_true(start((struct http_request){"POST", .streams_body = true}, &error));
+    assert_true(start((struct http_client_request){"POST", .streams_body = true}, &error));
     http_transfer_write(bench.transfer, SPAN("first"));
     uv_run(&bench.loop, UV_RUN_DEFAULT);
     assert_contains(bench.request.data, "\r\n\r\n5\r\nfirst\r\n6\r\nsecond\r\n0\r\n\r\n");
@@ -193,18 +193,18 @@ TEST(an_address_is_vetted_for_new_and_reused_connections)
 {
     for (unsigned opened = 0; opened < 2; opened++) {
         bench.allowed = false;
-        fetch((struct http_request){"GET"});
+        fetch((struct http_client_request){"GET"});
         assert_true(bench.failure.forbidden && !bench.failure.sent);
         assert_int_equal(bench.connections, opened);
         assert_int_equal(bench.request.size, 0);
         bench.allowed = true;
-        fetch((struct http_request){"GET"});
+        fetch((struct http_client_request){"GET"});
     }
 }
 
 TEST(refuses_a_malformed_request)
 {
-    const struct http_request requests[] = {
+    const struct http_client_request requests[] = {
         {"GET /other"},
         {"GET", "ftp://127.0.0.1/"},
         {"GET", .headers = (const char *const[]){"A: b\r\nC: d", NULL}},

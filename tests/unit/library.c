@@ -331,6 +331,37 @@ static void failures_name_their_cause(void **state)
     hutch_run_free(cancelled);
 }
 
+/* Frees the reply. */
+static void assert_reply_has(char *reply, const char *part)
+{
+    assert_non_null(reply);
+    assert_non_null(strstr(reply, part));
+    free(reply);
+}
+
+static void runs_and_grants_are_their_tenants_own(void **state)
+{
+    static const char a[] = "{\"tenant\":\"a\"}", b[] = "{\"tenant\":\"b\"}";
+    struct host *host = *state;
+    hutch *sandbox = host->sandbox;
+    hutch_error error;
+    hutch_run *run = hutch_run_new(sandbox, "return 6 * 7", NULL,
+                                   "{\"tenant\":\"a\",\"idempotencyKey\":\"k\"}", NULL);
+    assert_int_equal(hutch_run_wait(run), HUTCH_OK);
+    const char *id = hutch_run_id(run);
+    assert_reply_has(hutch_runs_list(sandbox, a, NULL), id);
+    assert_reply_has(hutch_runs_list(sandbox, NULL, NULL), "{\"runs\":[]}");
+    assert_reply_has(hutch_runs_get(sandbox, id, a, NULL), "\"value\":42");
+    assert_reply_has(hutch_runs_cancel(sandbox, id, a, NULL), "\"status\":\"ok\"");
+    assert_null(hutch_runs_get(sandbox, id, b, &error));
+    assert_int_equal(error.kind, HUTCH_MISSING);
+    assert_reply_has(hutch_grants_list(sandbox, a, NULL), "{\"grants\":[]}");
+    assert_null(hutch_grants_revoke(sandbox, "*", a, &error));
+    assert_int_equal(error.kind, HUTCH_MISSING);
+    assert_reply_has(hutch_describe_with(sandbox, host->functions, a, NULL), "declare");
+    hutch_run_free(run);
+}
+
 #define WITH_HOST(test) cmocka_unit_test_setup_teardown(test, open_host, close_host)
 
 int main(void)
@@ -346,6 +377,7 @@ int main(void)
         WITH_HOST(a_person_decides),
         WITH_HOST(a_pending_run_is_resumed),
         WITH_HOST(functions_are_described),
+        WITH_HOST(runs_and_grants_are_their_tenants_own),
         WITH_HOST(failures_name_their_cause),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

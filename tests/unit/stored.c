@@ -244,9 +244,7 @@ static int open_all(__attribute__((unused)) void **state)
     context.store = store_open(&loop, &(struct store_options){given ? given : path}, &error);
     functions = host_set_new(NULL, NULL);
     struct span list = SPAN("[{\"name\":\"app.get\"},{\"name\":\"app.drop\",\"approval\":true}]");
-    return context.pool && context.store && host_set_read(functions, list, TOOL_CLIENT_SIDE, &error)
-               ? 0
-               : -1;
+    return context.pool && context.store && host_set_read(functions, list, &error) ? 0 : -1;
 }
 
 static int close_all(__attribute__((unused)) void **state)

@@ -39,7 +39,7 @@ static bool set_text(char **section, const char *key, const char *text, struct e
     return end_section(&out, section, error);
 }
 
-/* From the current folder, where the config's own paths start at the config's. */
+/* The flag's path is relative to the current folder, unlike the paths in a config. */
 static bool set_root(struct config *config, const char *folder, struct error *error)
 {
     AUTO_FREE char *root = realpath(folder, NULL);
@@ -49,7 +49,7 @@ static bool set_root(struct config *config, const char *folder, struct error *er
     return set_text(&config->workspace, "root", root, error);
 }
 
-/* Now, since a later complaint would blame the config. */
+/* Checked here, since an error from the provider would blame the config. */
 static bool check_host(const char *entry, struct error *error)
 {
     struct network_policy policy = {0};
@@ -92,4 +92,48 @@ bool access_apply_flags(const struct invocation *invocation, struct config *conf
         !set_text(&config->workspace, "access", "read-only", error))
         return false;
     return !invocation_flag(invocation, "allow-net") || add_hosts(invocation, config, error);
+}
+
+static bool gives_access(const char *name)
+{
+    static const struct flag flags[] = {ACCESS_FLAGS};
+    for (size_t i = 0; i < COUNT_OF(flags); i++)
+        if (strcmp(name, flags[i].name) == 0)
+            return true;
+    return false;
+}
+
+void access_emit_flags(struct buf *out, const struct invocation *invocation)
+{
+    buf_append_char(out, '[');
+    for (size_t i = 0; i < invocation->flag_count; i++) {
+        const struct given_flag *flag = &invocation->flags[i];
+        if (!gives_access(flag->name))
+            continue;
+        AUTO_FREE char *folder =
+            strcmp(flag->name, "workspace") == 0 ? realpath(flag->value, NULL) : NULL;
+        emit_item(out);
+        buf_append_char(out, '{');
+        emit_text_field(out, "name", flag->name);
+        emit_text_field(out, "value", folder ? folder : flag->value);
+        buf_append_char(out, '}');
+    }
+    buf_append_char(out, ']');
+}
+
+bool access_apply_stored(struct span json, struct config *config, struct error *error)
+{
+    AUTO_TEXTS struct texts words = {0};
+    struct scan_cursor cursor = scan_enter(json);
+    for (struct span flag; scan_next_item(&cursor, &flag);) {
+        texts_take(&words, scan_text(scan_member(flag, "name")));
+        texts_take(&words, scan_text(scan_member(flag, "value")));
+    }
+    AUTO_FREE struct given_flag *flags = calloc(words.count + 1, sizeof *flags);
+    if (!flags || words.failed)
+        return error_no_memory(error);
+    struct invocation stored = {.flags = flags, .flag_count = words.count / 2};
+    for (size_t i = 0; i < stored.flag_count; i++)
+        flags[i] = (struct given_flag){words.items[2 * i], words.items[2 * i + 1]};
+    return access_apply_flags(&stored, config, error);
 }

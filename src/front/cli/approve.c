@@ -6,14 +6,15 @@
 #include "base/log.h"
 #include "base/scan.h"
 #include "front/call_text.h"
-#include "front/cli/ask.h"
+#include "front/cli/access.h"
+#include "front/cli/approval_prompt.h"
 #include "front/cli/commands.h"
-#include "front/cli/follow.h"
-#include "front/cli/ledger.h"
-#include "front/cli/origin.h"
+#include "front/cli/foreground.h"
+#include "front/cli/store_command.h"
+#include "store/database.h"
 
 struct review {
-    struct ledger ledger;
+    struct store_command store;
     const struct invocation *invocation;
     struct answer verdict; /* for each call */
     char id[CALL_ID_SIZE];
@@ -77,8 +78,7 @@ static bool is_named(const struct review *review, uint32_t seq)
     return false;
 }
 
-/* Only calls that are shown get an answer. Those that were named are left for the store to judge.
- */
+/* Chooses the calls to answer: those that were named, which the store checks, or all that wait. */
 static bool choose_calls(struct review *review, const struct stored_run *run, struct error *error)
 {
     bool takes_all = review->answers.count == 0;
@@ -104,38 +104,75 @@ static bool choose_calls(struct review *review, const struct stored_run *run, st
     call_text_append_summary(&review->listing, (const void *)shown.data, review->waiting);
     if (review->waiting || !takes_all)
         return !review->listing.failed || error_no_memory(error);
-    /* The command may be a repeat; or the way to take up a run whose process died. */
+    /* No call waits. That is fine for a repeated command, or to take over a stalled run. */
     bool approves = review->verdict.kind == ANSWER_APPROVE;
     bool is_repeat = last_decided && (last_decided->decision == DECISION_APPROVED) == approves;
     bool is_stalled =
         run->summary.state == STORED_INTERRUPTED || run->summary.state == STORED_PENDING;
     return (is_repeat && run->result->status != RUN_ABORTED) ||
-           (approves && is_stalled && origin_is_command_line(run->origin)) ||
+           (approves && is_stalled && origin_read(run->origin).front == FRONT_CLI) ||
            error_set(error, "no call of run %s waits for approval; its status is %s", review->id,
                      run->summary.status);
+}
+
+static struct config *load_origin_config(const struct review *review, struct origin origin,
+                                         struct error *error)
+{
+    const struct config *own = review->store.config;
+    AUTO_FREE char *path = scan_text(origin.config);
+    if (invocation_flag(review->invocation, "config"))
+        return config_load(own->path, error);
+    if (!path)
+        return config_from_json(SPAN("{}"), own->folder, error);
+    /* A config starts programs, and others than this user may be able to write to a database. */
+    if (database_is_postgres(own->store) && !span_is(span_of(own->path), path)) {
+        error_as(error, ERROR_INVALID, "it is %s; name it with --config if you trust it", path);
+        return NULL;
+    }
+    return config_load(path, error);
+}
+
+/* The config and the access flags that the run began with, and the store in which it was found. */
+static struct config *config_to_resume_with(const struct review *review, struct origin origin,
+                                            struct error *error)
+{
+    const char *store = review->store.config->store;
+    struct config *config = load_origin_config(review, origin, error);
+    if (!config) {
+        error_wrap(error, "cannot use the config that the run began with");
+        return NULL;
+    }
+    free(config->store);
+    config->store = store ? strdup(store) : NULL;
+    if ((config->store || !store || error_no_memory(error)) &&
+        access_apply_stored(origin.flags, config, error))
+        return config;
+    config_free(config);
+    return NULL;
 }
 
 static void on_read(void *owner, const struct stored_run *run, const struct error *error)
 {
     struct review *review = owner;
-    struct ledger *ledger = &review->ledger;
-    if (!ledger_take(ledger, error))
+    struct store_command *store = &review->store;
+    if (!store_command_finish(store, error))
         return;
-    ledger->has_failed = !choose_calls(review, run, &ledger->error);
-    if (ledger->has_failed || !origin_is_command_line(run->origin))
+    struct origin origin = origin_read(run->origin);
+    store->has_failed = !choose_calls(review, run, &store->error);
+    if (store->has_failed || origin.front != FRONT_CLI)
         return;
-    review->config = origin_config(run->origin, review->invocation, ledger->config, &ledger->error);
-    ledger->has_failed = !review->config;
+    review->config = config_to_resume_with(review, origin, &store->error);
+    store->has_failed = !review->config;
 }
 
 static bool is_agreed(struct review *review)
 {
     tcflush(STDIN_FILENO, TCIFLUSH); /* what was typed before the question is no answer to it */
-    fputs(ask_prompt(review->waiting), stderr);
+    fputs(approval_prompt_question(review->waiting), stderr);
     char line[64];
     if (!fgets(line, sizeof line, stdin))
         return false;
-    struct answer typed = ask_read_answer((struct span){line, strcspn(line, "\r\n")});
+    struct answer typed = approval_prompt_read_answer((struct span){line, strcspn(line, "\r\n")});
     if (typed.scope != SCOPE_CALL)
         review->verdict.scope = typed.scope;
     for (size_t i = 0; i < review->answers.count; i++)
@@ -143,7 +180,7 @@ static bool is_agreed(struct review *review)
     return typed.kind == ANSWER_APPROVE;
 }
 
-/* Shows what would be decided. False if it is not to be. */
+/* Shows the calls, and asks the person. False if they are not to be answered. */
 static bool confirm(struct review *review, struct error *error)
 {
     if (!review->answers.count)
@@ -167,8 +204,8 @@ static bool confirm(struct review *review, struct error *error)
 static void on_recorded(void *owner, const struct stored_run *run, const struct error *error)
 {
     struct review *review = owner;
-    struct ledger *ledger = &review->ledger;
-    if (!ledger_take(ledger, error))
+    struct store_command *store = &review->store;
+    if (!store_command_finish(store, error))
         return;
     size_t count = review->answers.count;
     if (review->has_required && review->verdict.scope > SCOPE_RUN)
@@ -177,7 +214,7 @@ static void on_recorded(void *owner, const struct stored_run *run, const struct 
     if (run->result->status == RUN_ABORTED && review->verdict.stops)
         log_notice("run %s is stopped", review->id);
     else if (run->result->status == RUN_ABORTED)
-        ledger->has_failed = !error_set(&ledger->error, "run %s was cancelled", review->id);
+        store->has_failed = !error_set(&store->error, "run %s was cancelled", review->id);
     else if (!count)
         log_notice("no call of run %s waits for approval", review->id);
     else
@@ -189,46 +226,40 @@ static void on_recorded(void *owner, const struct stored_run *run, const struct 
 
 static bool decide(struct review *review)
 {
-    struct ledger *ledger = &review->ledger;
-    const struct run_context *context = &ledger->context;
-    struct error *error = &ledger->error;
-    if (!ledger_await(ledger,
-                      stored_read(context, EVERY_TENANT, review->id, on_read, review, error)))
+    struct store_command *store = &review->store;
+    const struct run_context *context = &store->context;
+    struct error *error = &store->error;
+    if (!store_command_await(
+            store, stored_read(context, EVERY_TENANT, review->id, on_read, review, error)))
         return false;
-    ledger->has_failed = !confirm(review, error);
-    return !ledger->has_failed &&
-           ledger_await(ledger, stored_answer(context, EVERY_TENANT, review->id, &review->answers,
-                                              on_recorded, review, error));
-}
-
-static struct run *resume(const struct run_context *context, struct run_request *request,
-                          const void *id, struct error *error)
-{
-    return run_resume(context, request, id, NULL, error);
+    store->has_failed = !confirm(review, error);
+    return !store->has_failed &&
+           store_command_await(store, stored_answer(context, EVERY_TENANT, review->id,
+                                                    &review->answers, on_recorded, review, error));
 }
 
 static int review_run(const struct invocation *invocation, struct answer verdict)
 {
     struct review review = {.invocation = invocation, .verdict = verdict};
-    struct error *error = &review.ledger.error;
-    if (!ledger_open(&review.ledger, invocation))
+    struct error *error = &review.store.error;
+    if (!store_command_open(&review.store, invocation))
         return command_fail(error);
-    review.ledger.has_failed = !read_arguments(&review, error) || !decide(&review);
+    review.store.has_failed = !read_arguments(&review, error) || !decide(&review);
     answers_free(&review.answers);
     buf_free(&review.listing);
-    int status = ledger_close(&review.ledger);
+    int status = store_command_close(&review.store);
     if (!review.config)
         return status;
     if (status != EXIT_OK || verdict.stops) {
         config_free(review.config);
         return status;
     }
-    /* A person who is here anyway is asked about the calls that follow, too. */
+    /* A person at a terminal is asked about later calls too. */
     bool asks =
         isatty(STDIN_FILENO) && isatty(STDERR_FILENO) && !invocation_flag(invocation, "yes");
-    struct follow_options options = {asks ? APPROVAL_PAUSE : APPROVAL_LATER,
-                                     invocation_flag(invocation, "json"), resume, review.id};
-    return follow_run(review.config, &options);
+    struct foreground_options options = {.approval = asks ? APPROVAL_PAUSE : APPROVAL_LATER,
+                                         .resumed_id = review.id};
+    return foreground_run(invocation, review.config, &options);
 }
 
 static int approve_main(const struct invocation *invocation)

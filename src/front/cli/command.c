@@ -194,3 +194,13 @@ int command_print(const struct buf *text)
     log_notice("cannot write the output: %s", strerror(errno));
     return EXIT_ERROR;
 }
+
+void command_append_config_flag(struct buf *out, const struct config *config)
+{
+    if (!config->store || !config->path)
+        return;
+    buf_append_text(out, " --config '");
+    for (const char *at = config->path; *at; at++)
+        buf_append(out, *at == '\'' ? SPAN("'\\''") : (struct span){at, 1});
+    buf_append_char(out, '\'');
+}

@@ -1,4 +1,4 @@
-/* A subcommand: what it accepts, and what it was given. Each has a file of its own. */
+/* A subcommand: what it accepts, and what it was given. */
 #pragma once
 
 #include "base/texts.h"
@@ -68,6 +68,9 @@ int command_fail(const struct error *error);
 int command_misused(const struct invocation *invocation, const char *format, ...) PRINTF_LIKE(2, 3);
 
 struct buf;
+
+/* Appends --config if the config moves the store, so that a command to copy finds the same one. */
+void command_append_config_flag(struct buf *out, const struct config *config);
 
 /* Writes to stdout, and returns EXIT_OK or, with a message, EXIT_ERROR. */
 int command_print(const struct buf *text);

@@ -1,5 +1,4 @@
-/* Every subcommand, in the order of `hutch --help`. NAME.c defines `command_NAME`; reject is in
- * approve.c. */
+/* Every subcommand, in the order of `hutch --help`. A server's command is in its front's folder. */
 #pragma once
 
 #include "front/cli/command.h"

@@ -1,8 +1,8 @@
 /* hutch doctor */
+#include "front/cli/doctor.h"
 #include "base/emit.h"
-#include "front/cli/checkup.h"
 #include "front/cli/commands.h"
-#include "front/cli/session.h"
+#include "front/cli/main_loop.h"
 #include "providers/jail/probe.h"
 #include "run/api.h"
 #include "run/stored.h"
@@ -10,7 +10,7 @@
 #define DEFAULT_WAIT_MS 30000
 
 struct doctor {
-    struct session session;
+    struct main_loop main;
     struct buf report;
     bool healthy;
 };
@@ -18,7 +18,7 @@ struct doctor {
 static void report_part(struct doctor *doctor, const char *name, const char *problem)
 {
     AUTO_BUF struct buf shown = {0};
-    config_redact(doctor->session.config, span_of(problem), &shown);
+    config_redact(doctor->main.config, span_of(problem), &shown);
     emit_item(&doctor->report);
     buf_append_char(&doctor->report, '{');
     emit_text_field(&doctor->report, "name", name);
@@ -35,20 +35,20 @@ static void on_run_done(void *owner, const struct run_result *result)
     const char *why =
         result->error.message.size ? buf_text(&result->error.message) : "it gave a wrong answer";
     report_part(doctor, "sandbox", right ? NULL : why);
-    session_stop(&doctor->session);
+    main_loop_stop(&doctor->main);
 }
 
 static void check_sandbox(struct doctor *doctor)
 {
     static const struct run_observer observer = {.on_done = on_run_done};
     struct error error;
-    struct supervisor *supervisor = doctor->session.supervisor;
+    struct supervisor *supervisor = doctor->main.service->supervisor;
     struct run_request request = supervisor_request(supervisor);
     request.code = SPAN("return 6 * 7");
     request.observer = &observer;
     request.owner = doctor;
     if (run_start(&supervisor->context, &request, &error))
-        session_run(&doctor->session);
+        main_loop_run(&doctor->main);
     else
         report_part(doctor, "sandbox", error.message);
 }
@@ -57,15 +57,15 @@ static void on_listed(void *owner, const struct stored_page *page, const struct 
 {
     struct doctor *doctor = owner;
     report_part(doctor, "store", page ? NULL : error->message);
-    session_stop(&doctor->session);
+    main_loop_stop(&doctor->main);
 }
 
 static void check_store(struct doctor *doctor)
 {
     struct error error;
-    if (stored_list(&doctor->session.supervisor->context, (struct stored_scope){0},
+    if (stored_list(&doctor->main.service->supervisor->context, (struct stored_scope){0},
                     &(struct stored_filter){.limit = 1}, on_listed, doctor, &error))
-        session_run(&doctor->session);
+        main_loop_run(&doctor->main);
     else
         report_part(doctor, "store", error.message);
 }
@@ -84,19 +84,14 @@ static void check_jail(struct doctor *doctor, const struct config *config)
     doctor->healthy &= works || !required;
 }
 
-static void on_servers_settled(void *owner)
-{
-    session_stop(owner);
-}
-
 static void check_servers(struct doctor *doctor, double wait_ms)
 {
-    struct session *session = &doctor->session;
-    struct run_request request = supervisor_request(session->supervisor);
+    struct main_loop *main = &doctor->main;
+    struct run_request request = supervisor_request(main->service->supervisor);
     struct api_patience patience = {wait_ms, wait_ms, .needs_fresh = true};
-    if (api_wait_start(&session->loop, &request, patience, on_servers_settled, session))
-        session_run(session);
-    doctor->healthy &= checkup_servers(&doctor->report, session->supervisor);
+    if (api_wait_start(&main->loop, &request, patience, main_loop_stop, main))
+        main_loop_run(main);
+    doctor->healthy &= doctor_check_servers(&doctor->report, main->service->supervisor);
 }
 
 /* Takes the config. */
@@ -106,16 +101,16 @@ static bool examine(struct doctor *doctor, struct config *config, double wait_ms
     struct buf *report = &doctor->report;
     buf_append_text(report, "{\"version\":\"" HUTCH_VERSION "\"");
     emit_text_field(report, "config", config->path);
-    doctor->healthy = checkup_protections(report);
+    doctor->healthy = doctor_check_protections(report);
     check_jail(doctor, config);
-    if (!session_open(&doctor->session, config, error))
+    if (!main_loop_open(&doctor->main, config, error))
         return false;
     buf_append_text(report, ",\"parts\":[");
     check_sandbox(doctor);
     check_store(doctor);
     buf_append_char(report, ']');
     check_servers(doctor, wait_ms);
-    session_close(&doctor->session);
+    main_loop_close(&doctor->main);
     emit_boolean_field(report, "ok", doctor->healthy);
     buf_append_char(report, '}');
     return !report->failed || error_no_memory(error);
@@ -127,7 +122,7 @@ static int print_report(const struct doctor *doctor, bool as_json)
     if (as_json)
         buf_printf(&out, "%s\n", buf_text(&doctor->report));
     else
-        checkup_append_text(&out, buf_span(&doctor->report));
+        doctor_append_text(&out, buf_span(&doctor->report));
     return command_print(&out) == EXIT_OK && doctor->healthy ? EXIT_OK : EXIT_ERROR;
 }
 

@@ -4,7 +4,7 @@
 #include "base/log.h"
 #include "base/utf8.h"
 #include "front/cli/commands.h"
-#include "front/cli/ledger.h"
+#include "front/cli/store_command.h"
 
 static void append_line(struct buf *out, const struct stored_grant *grant)
 {
@@ -17,41 +17,42 @@ static void append_line(struct buf *out, const struct stored_grant *grant)
     buf_append_char(out, '\n');
 }
 
-static void print_grants(struct ledger *ledger, const struct stored_grant *grants, size_t count)
+static void print_grants(struct store_command *store, const struct stored_grant *grants,
+                         size_t count)
 {
     AUTO_BUF struct buf out = {0};
-    buf_append_text(&out, ledger->as_json ? "[" : "");
+    buf_append_text(&out, store->as_json ? "[" : "");
     for (size_t i = 0; i < count; i++) {
-        if (ledger->as_json)
+        if (store->as_json)
             emit_item(&out);
-        (ledger->as_json ? grant_emit : append_line)(&out, &grants[i]);
+        (store->as_json ? grant_emit : append_line)(&out, &grants[i]);
     }
-    buf_append_text(&out, ledger->as_json ? "]\n" : "");
-    ledger->status = command_print(&out);
+    buf_append_text(&out, store->as_json ? "]\n" : "");
+    store->status = command_print(&out);
 }
 
 static void on_listed(void *owner, const struct stored_grant *grants, size_t count,
                       const struct error *error)
 {
-    struct ledger *ledger = owner;
-    if (!ledger_take(ledger, error))
+    struct store_command *store = owner;
+    if (!store_command_finish(store, error))
         return;
-    print_grants(ledger, grants, count);
-    if (!count && !ledger->as_json)
+    print_grants(store, grants, count);
+    if (!count && !store->as_json)
         log_notice("no grants");
 }
 
 static void on_revoked(void *owner, const struct stored_grant *grants, size_t count,
                        const struct error *error)
 {
-    struct ledger *ledger = owner;
-    if (!ledger_take(ledger, error))
+    struct store_command *store = owner;
+    if (!store_command_finish(store, error))
         return;
-    print_grants(ledger, grants, count);
+    print_grants(store, grants, count);
     if (count)
         log_notice("revoked %zu grant%s", count, count == 1 ? "" : "s");
     else
-        ledger->has_failed = !error_set(&ledger->error, "there is no such grant");
+        store->has_failed = !error_set(&store->error, "there is no such grant");
 }
 
 static int grants_main(const struct invocation *invocation)
@@ -60,19 +61,19 @@ static int grants_main(const struct invocation *invocation)
     if (revokes &&
         (invocation->argument_count != 2 || strcmp(invocation->arguments[0], "revoke") != 0))
         return command_misused(invocation, "give nothing, or revoke and an id, a function or '*'");
-    struct ledger ledger;
-    if (!ledger_open(&ledger, invocation))
-        return command_fail(&ledger.error);
+    struct store_command store;
+    if (!store_command_open(&store, invocation))
+        return command_fail(&store.error);
     const char *tenant = invocation_flag(invocation, "tenant");
     struct stored_scope scope = {tenant, .every_tenant = !tenant};
     if (revokes)
-        ledger_await(&ledger,
-                     grants_revoke(&ledger.context, scope, span_of(invocation->arguments[1]),
-                                   on_revoked, &ledger, &ledger.error));
+        store_command_await(&store,
+                            grants_revoke(&store.context, scope, span_of(invocation->arguments[1]),
+                                          on_revoked, &store, &store.error));
     else
-        ledger_await(&ledger,
-                     grants_list(&ledger.context, scope, on_listed, &ledger, &ledger.error));
-    return ledger_close(&ledger);
+        store_command_await(&store,
+                            grants_list(&store.context, scope, on_listed, &store, &store.error));
+    return store_command_close(&store);
 }
 
 const struct command command_grants = {

@@ -1,16 +1,11 @@
 /* hutch run */
 #include <fcntl.h>
 
+#include "base/emit.h"
 #include "base/file.h"
 #include "front/cli/access.h"
 #include "front/cli/commands.h"
-#include "front/cli/follow.h"
-#include "front/cli/origin.h"
-
-struct program {
-    const struct invocation *invocation;
-    struct buf code, origin;
-};
+#include "front/cli/foreground.h"
 
 static bool choose_approval(const char *word, enum approval_mode *mode, struct error *error)
 {
@@ -46,18 +41,6 @@ static bool read_code(const struct invocation *invocation, const struct caps *ca
     return code->size > most;
 }
 
-static struct run *start(const struct run_context *context, struct run_request *request,
-                         const void *subject, struct error *error)
-{
-    const struct program *program = subject;
-    request->code = buf_span(&program->code);
-    request->origin = buf_span(&program->origin);
-    request->input.json = span_of(invocation_flag(program->invocation, "input"));
-    request->freeze = invocation_flag(program->invocation, "freeze");
-    request->retry_of = invocation_flag(program->invocation, "retry-of");
-    return run_start(context, request, error);
-}
-
 static int run_main(const struct invocation *invocation)
 {
     bool inline_code = invocation_flag(invocation, "eval");
@@ -70,20 +53,21 @@ static int run_main(const struct invocation *invocation)
     struct config *config = invocation_config(invocation, &error);
     if (!config)
         return command_fail(&error);
-    struct program program = {invocation};
-    struct follow_options options = {
-        .as_json = invocation_flag(invocation, "json"), .launch = start, .subject = &program};
-    origin_emit(&program.origin, invocation, config);
-    bool is_ready =
+    AUTO_BUF struct buf code = {0}, path = {0}, flags = {0};
+    if (config->path)
+        emit_string(&path, span_of(config->path));
+    access_emit_flags(&flags, invocation);
+    struct foreground_options options = {
+        .origin = {FRONT_CLI, .config = {path.data, path.size}, .flags = buf_span(&flags)}};
+    if ((!(path.failed || flags.failed) || error_no_memory(&error)) &&
         access_apply_flags(invocation, config, &error) &&
         choose_approval(invocation_flag(invocation, "approve"), &options.approval, &error) &&
-        read_code(invocation, &config->caps, &program.code, &error);
-    if (!is_ready)
-        config_free(config);
-    int status = is_ready ? follow_run(config, &options) : command_fail(&error);
-    buf_free(&program.code);
-    buf_free(&program.origin);
-    return status;
+        read_code(invocation, &config->caps, &code, &error)) {
+        options.code = buf_span(&code);
+        return foreground_run(invocation, config, &options);
+    }
+    config_free(config);
+    return command_fail(&error);
 }
 
 const struct command command_run = {

@@ -4,7 +4,7 @@
 #include "base/log.h"
 #include "base/utf8.h"
 #include "front/cli/commands.h"
-#include "front/cli/ledger.h"
+#include "front/cli/store_command.h"
 
 #define CODE_COLUMN 48
 
@@ -65,32 +65,32 @@ static void append_json(struct buf *out, const struct stored_page *page)
 
 static void on_page(void *owner, const struct stored_page *page, const struct error *error)
 {
-    struct ledger *ledger = owner;
-    if (!ledger_take(ledger, error))
+    struct store_command *store = owner;
+    if (!store_command_finish(store, error))
         return;
     AUTO_BUF struct buf out = {0};
-    (ledger->as_json ? append_json : append_table)(&out, page);
-    ledger->status = command_print(&out);
+    (store->as_json ? append_json : append_table)(&out, page);
+    store->status = command_print(&out);
     if (page->next)
         log_notice("for older runs, add --after %s", page->next);
-    else if (!page->count && !ledger->as_json)
+    else if (!page->count && !store->as_json)
         log_notice("no stored runs");
 }
 
 static int runs_main(const struct invocation *invocation)
 {
-    struct ledger ledger;
+    struct store_command store;
     int64_t limit = 0;
-    if (!invocation_number(invocation, "limit", 1, STORED_MAX_PAGE, &limit, &ledger.error) ||
-        !ledger_open(&ledger, invocation))
-        return command_fail(&ledger.error);
+    if (!invocation_number(invocation, "limit", 1, STORED_MAX_PAGE, &limit, &store.error) ||
+        !store_command_open(&store, invocation))
+        return command_fail(&store.error);
     const char *tenant = invocation_flag(invocation, "tenant");
     struct stored_scope scope = {tenant, .every_tenant = !tenant};
     struct stored_filter filter = {invocation_flag(invocation, "status"),
                                    invocation_flag(invocation, "after"), (size_t)limit};
-    ledger_await(&ledger,
-                 stored_list(&ledger.context, scope, &filter, on_page, &ledger, &ledger.error));
-    return ledger_close(&ledger);
+    store_command_await(&store,
+                        stored_list(&store.context, scope, &filter, on_page, &store, &store.error));
+    return store_command_close(&store);
 }
 
 const struct command command_runs = {

@@ -4,7 +4,7 @@
 #include "base/utf8.h"
 #include "front/call_text.h"
 #include "front/cli/commands.h"
-#include "front/cli/ledger.h"
+#include "front/cli/store_command.h"
 
 /* Indented, so that nothing in a guest's text can pass for one of our own lines. */
 static void append_block(struct buf *out, struct span text)
@@ -95,23 +95,23 @@ static void append_text(struct buf *out, const struct stored_run *run)
 
 static void on_run(void *owner, const struct stored_run *run, const struct error *error)
 {
-    struct ledger *ledger = owner;
-    if (!ledger_take(ledger, error))
+    struct store_command *store = owner;
+    if (!store_command_finish(store, error))
         return;
     AUTO_BUF struct buf out = {0};
-    (ledger->as_json ? stored_run_emit : append_text)(&out, run);
-    buf_append_text(&out, ledger->as_json ? "\n" : "");
-    ledger->status = command_print(&out);
+    (store->as_json ? stored_run_emit : append_text)(&out, run);
+    buf_append_text(&out, store->as_json ? "\n" : "");
+    store->status = command_print(&out);
 }
 
 static int show_main(const struct invocation *invocation)
 {
-    struct ledger ledger;
-    if (!ledger_open(&ledger, invocation))
-        return command_fail(&ledger.error);
-    ledger_await(&ledger, stored_read(&ledger.context, EVERY_TENANT, invocation->arguments[0],
-                                      on_run, &ledger, &ledger.error));
-    return ledger_close(&ledger);
+    struct store_command store;
+    if (!store_command_open(&store, invocation))
+        return command_fail(&store.error);
+    store_command_await(&store, stored_read(&store.context, EVERY_TENANT, invocation->arguments[0],
+                                            on_run, &store, &store.error));
+    return store_command_close(&store);
 }
 
 const struct command command_show = {

@@ -4,7 +4,7 @@
 #include "http/server.h"
 #include "loader/object.h"
 
-/* It looks after itself from here on. `host` has been checked. */
+/* The relay frees itself when the exchange ends. `host` has been checked. */
 void relay_begin(struct object *worker, struct http_exchange *exchange,
                  const struct http_incoming *request, struct span host);
 

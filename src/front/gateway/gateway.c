@@ -1,4 +1,4 @@
-#include "base/scan.h"
+#include "base/members.h"
 #include "base/utf8.h"
 #include "catalog/lookup.h"
 #include "front/gateway/internal.h"
@@ -11,8 +11,8 @@
 #define CHANGE_DELAY_MS 100
 
 /* A `tools/list` or a `search`, which may have to wait for a server. */
-struct inquiry {
-    struct task task;
+struct catalog_query {
+    struct cancellable cancellable;
     struct gateway *gateway;
     struct mcp_request *request;
     struct api_wait *wait;
@@ -24,87 +24,89 @@ static void make_listing(const struct gateway *gateway, struct buf *listing)
 {
     struct error error;
     AUTO_VIEW struct view view = {0};
-    listing->failed = !api_view(&gateway->options.request, &view, &error);
+    listing->failed = !api_view(&gateway->options.client.defaults, &view, &error);
     listing_append(listing, &view);
     /* A client that has the listing will search next. */
     for (size_t at = 0; at < view.count; at++)
         if (view.namespaces[at].catalog)
-            catalog_index_ahead(view.namespaces[at].catalog, gateway->options.context->loop);
+            catalog_index_ahead(view.namespaces[at].catalog, gateway->options.client.service->loop);
 }
 
-static void free_inquiry(struct inquiry *inquiry)
+static void free_catalog_query(struct catalog_query *catalog_query)
 {
-    buf_free(&inquiry->query);
-    free(inquiry);
+    buf_free(&catalog_query->query);
+    free(catalog_query);
 }
 
-static void cancel_inquiry(struct task *task)
+static void cancel_catalog_query(struct cancellable *cancellable)
 {
-    struct inquiry *inquiry = CONTAINER_OF(task, struct inquiry, task);
-    api_wait_cancel(inquiry->wait);
-    free_inquiry(inquiry);
+    struct catalog_query *catalog_query =
+        CONTAINER_OF(cancellable, struct catalog_query, cancellable);
+    api_wait_cancel(catalog_query->wait);
+    free_catalog_query(catalog_query);
 }
 
 static void answer_list(void *owner)
 {
-    struct inquiry *inquiry = owner;
+    struct catalog_query *catalog_query = owner;
     AUTO_BUF struct buf listing = {0};
-    make_listing(inquiry->gateway, &listing);
-    inquiry->gateway->listing_hash = span_hash(buf_span(&listing));
-    reply_with(inquiry->request, &listing);
-    free_inquiry(inquiry);
+    make_listing(catalog_query->gateway, &listing);
+    catalog_query->gateway->listing_hash = span_hash(buf_span(&listing));
+    reply_with(catalog_query->request, &listing);
+    free_catalog_query(catalog_query);
 }
 
 static void answer_search(void *owner)
 {
-    struct inquiry *inquiry = owner;
+    struct catalog_query *catalog_query = owner;
     struct error error;
     AUTO_VIEW struct view view = {0};
     AUTO_BUF struct buf text = {0};
-    text.failed = !api_view(&inquiry->gateway->options.request, &view, &error);
-    lookup_search(&text, &view, buf_span(&inquiry->query), inquiry->limit);
-    reply_text(inquiry->request, &text);
-    free_inquiry(inquiry);
+    text.failed = !api_view(&catalog_query->gateway->options.client.defaults, &view, &error);
+    lookup_search(&text, &view, buf_span(&catalog_query->query), catalog_query->limit);
+    reply_text(catalog_query->request, &text);
+    free_catalog_query(catalog_query);
 }
 
 /* Takes the query of `draft`. */
-static void start_inquiry(struct inquiry draft, struct api_patience patience,
-                          void (*answer)(void *owner))
+static void start_catalog_query(struct catalog_query draft, struct api_patience patience,
+                                void (*answer)(void *owner))
 {
-    struct inquiry *inquiry = malloc(sizeof *inquiry);
-    if (!inquiry) {
+    struct catalog_query *catalog_query = malloc(sizeof *catalog_query);
+    if (!catalog_query) {
         mcp_request_fail(draft.request, JSONRPC_INTERNAL_ERROR, "out of memory");
         buf_free(&draft.query);
         return;
     }
-    *inquiry = draft;
-    inquiry->task.cancel = cancel_inquiry;
-    mcp_request_set_data(inquiry->request, &inquiry->task);
-    const struct gateway_options *options = &inquiry->gateway->options;
-    inquiry->wait =
-        api_wait_start(options->context->loop, &options->request, patience, answer, inquiry);
-    if (!inquiry->wait)
-        answer(inquiry);
+    *catalog_query = draft;
+    catalog_query->cancellable.cancel = cancel_catalog_query;
+    mcp_request_set_data(catalog_query->request, &catalog_query->cancellable);
+    const struct gateway_options *options = &catalog_query->gateway->options;
+    catalog_query->wait = api_wait_start(options->client.service->loop, &options->client.defaults,
+                                         patience, answer, catalog_query);
+    if (!catalog_query->wait)
+        answer(catalog_query);
 }
 
 static void list_tools(void *owner, struct mcp_request *request)
 {
-    start_inquiry((struct inquiry){.gateway = owner, .request = request}, LIST_PATIENCE,
-                  answer_list);
+    start_catalog_query((struct catalog_query){.gateway = owner, .request = request}, LIST_PATIENCE,
+                        answer_list);
 }
 
 static void search(struct gateway *gateway, struct mcp_request *request, struct span arguments)
 {
-    struct inquiry draft = {.gateway = gateway, .request = request};
-    struct span given_limit = scan_member(arguments, "limit");
+    struct catalog_query draft = {.gateway = gateway, .request = request};
+    struct span query = SPAN_NONE, given_limit = SPAN_NONE;
+    MEMBERS_PICK(arguments, MEMBER("query", &query), MEMBER("limit", &given_limit));
     double limit = LOOKUP_DEFAULT_LIMIT;
-    if (scan_kind(given_limit) > SCAN_NULL && (!scan_number(given_limit, &limit) || limit < 1)) {
+    if (given_limit.data && (!scan_number(given_limit, &limit) || limit < 1)) {
         reply_error(request, "`limit` must be a number, at least 1.");
-    } else if (!scan_string(scan_member(arguments, "query"), &draft.query)) {
+    } else if (!scan_string(query, &draft.query)) {
         reply_error(request, "`query` must be a string.");
     } else {
         draft.limit = limit < INT32_MAX ? (size_t)limit : INT32_MAX;
-        start_inquiry(draft, API_SEARCH_PATIENCE, answer_search);
+        start_catalog_query(draft, API_SEARCH_PATIENCE, answer_search);
     }
 }
 
@@ -118,25 +120,23 @@ static void serve_call(void *owner, struct mcp_request *request, const struct mc
                          "Unknown tool: %.*s. The tools are search, execute and resume.",
                          SPAN_ARGS(utf8_prefix(call->name, 128)));
     else if (call->state.size || call->answer.size)
-        job_continue(owner, request, call);
-    else if (executes)
-        job_execute(owner, request, call->arguments);
+        execution_continue(owner, request, call);
     else
-        job_resume(owner, request, call->arguments);
+        execution_start(owner, request, executes ? SERVICE_RUN : SERVICE_RESUME, call->arguments);
 }
 
 static void cancel(void *owner, struct mcp_request *request)
 {
     (void)owner;
-    struct task *task = mcp_request_data(request);
-    task->cancel(task);
+    struct cancellable *cancellable = mcp_request_data(request);
+    cancellable->cancel(cancellable);
 }
 
 const struct mcp_service gateway_service = {
     .list_tools = list_tools,
     .call_tool = serve_call,
     .cancel = cancel,
-    .on_answer = job_take_answer,
+    .on_answer = execution_take_answer,
 };
 
 static void on_provider_change(struct provider_watcher *watcher)
@@ -146,8 +146,9 @@ static void on_provider_change(struct provider_watcher *watcher)
         timer_start(gateway->timer, CHANGE_DELAY_MS);
 }
 
-static void announce_changes(struct gateway *gateway)
+static void announce_changes(void *owner)
 {
+    struct gateway *gateway = owner;
     AUTO_BUF struct buf listing = {0};
     make_listing(gateway, &listing);
     uint64_t hash = span_hash(buf_span(&listing));
@@ -157,58 +158,45 @@ static void announce_changes(struct gateway *gateway)
     gateway->options.on_tools_changed(gateway->options.owner);
 }
 
-static void on_timer(void *owner)
-{
-    struct gateway *gateway = owner;
-    void (*on_closed)(void *) = gateway->on_closed;
-    if (!on_closed) {
-        announce_changes(gateway);
-        return;
-    }
-    void *closer = gateway->options.owner;
-    timer_free(gateway->timer);
-    grant_set_free(&gateway->connection_grants);
-    free(gateway);
-    on_closed(closer);
-}
-
 struct gateway *gateway_open(const struct gateway_options *options, struct error *error)
 {
-    struct consent_key key;
-    if (!consent_key_make(&key, options->secret, options->request.tenant, error))
+    struct approval_form_key key;
+    if (!approval_form_key_make(&key, options->secret, options->client.defaults.tenant, error))
         return NULL;
-    size_t count = options->request.provider_count;
+    size_t count = options->client.defaults.provider_count;
     struct gateway *gateway = calloc(1, sizeof *gateway + count * sizeof *gateway->watchers);
-    if (!gateway || !(gateway->timer = timer_new(options->context->loop, on_timer, gateway))) {
+    if (!gateway ||
+        !(gateway->timer = timer_new(options->client.service->loop, announce_changes, gateway))) {
         free(gateway);
         error_no_memory(error);
         return NULL;
     }
     gateway->options = *options;
+    gateway->options.client.front = FRONT_MCP; /* the origin still names the transport */
+    gateway->options.client.defaults.approval = APPROVAL_LATER;
+    if (options->is_one_connection)
+        gateway->options.client.defaults.connection_grants = &gateway->connection_grants;
     gateway->key = key;
-    list_init(&gateway->jobs);
+    list_init(&gateway->executions);
     for (size_t at = 0; at < count; at++) {
         struct gateway_watcher *each = &gateway->watchers[at];
         *each = (struct gateway_watcher){{.on_change = on_provider_change}, gateway};
         list_init(&each->watcher.link);
         if (options->on_tools_changed)
-            provider_watch(options->request.providers[at], &each->watcher);
+            provider_watch(options->client.defaults.providers[at], &each->watcher);
     }
     return gateway;
 }
 
-void gateway_job_ended(struct gateway *gateway)
+void gateway_close(struct gateway *gateway)
 {
-    if (gateway->on_closed && list_empty(&gateway->jobs))
-        timer_start(gateway->timer, 0);
-}
-
-void gateway_close(struct gateway *gateway, void (*on_closed)(void *owner))
-{
-    for (size_t at = 0; at < gateway->options.request.provider_count; at++)
+    if (!gateway)
+        return;
+    for (size_t at = 0; at < gateway->options.client.defaults.provider_count; at++)
         list_remove(&gateway->watchers[at].watcher.link);
-    timer_stop(gateway->timer);
-    gateway->on_closed = on_closed;
-    job_abort_all(gateway);
-    gateway_job_ended(gateway);
+    timer_free(gateway->timer);
+    execution_abort_all(gateway);
+    service_await_idle(gateway->options.client.service);
+    grant_set_free(&gateway->connection_grants);
+    free(gateway);
 }

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/timer.h"
-#include "front/gateway/consent.h"
+#include "front/gateway/approval_form.h"
 #include "front/gateway/gateway.h"
 #include "run/grants.h"
 
@@ -13,29 +13,26 @@ struct gateway_watcher {
 
 struct gateway {
     struct gateway_options options;
-    struct consent_key key;
-    struct list jobs;
+    struct approval_form_key key;
+    struct list executions;
     struct grant_set connection_grants;
 
-    struct timer *timer;   /* gathers changes to the providers; at the end, reports the close */
-    uint64_t listing_hash; /* of the last `tools/list` that was given or announced */
-    void (*on_closed)(void *owner);
+    struct timer *timer;               /* gathers changes to the providers */
+    uint64_t listing_hash;             /* of the last `tools/list` that was given or announced */
     struct gateway_watcher watchers[]; /* one for each provider */
 };
 
 /* The first member of whatever mcp_request_data points to. */
-struct task {
-    void (*cancel)(struct task *task);
+struct cancellable {
+    void (*cancel)(struct cancellable *cancellable);
 };
 
 /* Serves a call of `execute`, or of `resume`. */
-void job_execute(struct gateway *gateway, struct mcp_request *request, struct span arguments);
-void job_resume(struct gateway *gateway, struct mcp_request *request, struct span arguments);
+void execution_start(struct gateway *gateway, struct mcp_request *request,
+                     enum service_method method, struct span arguments);
 /* Serves a modern client's second call of either, which brings a person's answer. */
-void job_continue(struct gateway *gateway, struct mcp_request *request,
-                  const struct mcp_tool_call *call);
-/* For the service's `on_answer`. */
-void job_take_answer(void *data, struct span answer);
-void job_abort_all(struct gateway *gateway);
-
-void gateway_job_ended(struct gateway *gateway);
+void execution_continue(struct gateway *gateway, struct mcp_request *request,
+                        const struct mcp_tool_call *call);
+/* For the mcp_service's `on_answer`. */
+void execution_take_answer(void *data, struct span answer);
+void execution_abort_all(struct gateway *gateway);

@@ -1,64 +1,64 @@
-/* What the files of the HTTP front share. */
+/* What the files of `hutch serve` share. docs/http.md describes the API. */
 #pragma once
 
-#include "front/http/admission.h"
-#include "front/http/audit.h"
-#include "front/http/metrics.h"
-#include "front/http/recent.h"
-#include "front/http/service.h"
+#include "front/cli/main_loop.h"
+#include "front/http/settings.h"
 #include "http/server.h"
+#include "service/recent.h"
 
 #define APPROVER_TOKEN_SIZE 33
-/* The members that the `origin` of each of this front's runs starts with. */
-#define HTTP_ORIGIN_START "{\"front\":\"http\""
 
-struct tenant {
-    struct party party;
-    struct recent recent;
-    size_t body_bytes; /* of its requests that are under way */
-};
-
-/* A grant at work. */
-struct caller {
-    struct service *service;
-    const struct grant *grant;
+/* Whoever sends one token. */
+struct api_client {
+    struct service_client client;
+    const struct token_rights *rights;
     struct tenant *tenant;
-    struct run_context context; /* its runs report to a monitor that knows whose they are */
-    struct run_request request; /* its caps, policy, tenant and providers */
-    struct gateway *gateway;    /* NULL until its first request to /mcp */
-    struct list posts;          /* to /mcp, and still open */
+    struct gateway *gateway;   /* NULL until its first request to /mcp */
+    struct list mcp_exchanges; /* that are open */
 };
 
-struct service {
-    struct service_options options;
-    struct supervisor *supervisor;
+struct api_server {
+    struct main_loop main;
     struct http_settings settings;
-    struct http_server *server;
-    struct buf too_large; /* the server's own 413 */
-    char approver_token[APPROVER_TOKEN_SIZE];
+    struct http_server *http;
+    struct buf too_large_json;
+    char approver_token[APPROVER_TOKEN_SIZE]; /* on a server without tokens */
 
-    struct caller *callers;   /* one for each grant */
-    struct caller *anonymous; /* for a request without a token; NULL if it needs one */
-    struct tenant *tenants;
-    size_t tenant_count;
+    struct api_client *clients;   /* one for each token */
+    struct api_client *anonymous; /* for a request without a token; NULL if it needs one */
 
-    struct admission admission;
-    struct audit *audit;
-    struct metrics metrics;
-
-    struct lease *trial;        /* until the first worker has proved that one can be made */
-    struct pool_stats at_start; /* so that the trial is not counted */
-    struct timer *drain_timer;
-    size_t work; /* requests and runs that a drain waits for */
-    size_t open_gateways;
-    bool is_ready, is_draining, is_closing;
+    struct lease *trial;  /* until the first worker has proved that one can be made */
+    size_t open_requests; /* HTTP requests and MCP exchanges, which a drain waits for */
+    bool is_ready, is_draining;
+    int exit_status;
 };
 
-struct pool_stats service_pool_stats(const struct service *service);
-void service_end_work(struct service *service);
+struct http_request;
 
-/* callers.c */
-MUST_USE bool callers_open(struct service *service, struct error *error);
-void callers_close(struct service *service);
-/* NULL unless the token is one of the server's. Its time tells nothing of any of them. */
-struct caller *callers_find(const struct service *service, struct span token);
+/* Serves a request that is whole and has passed the guards. */
+typedef void http_route(struct http_request *request);
+
+/* serve.c */
+void api_server_end_request(struct api_server *server);
+
+/* routes.c: for http_server_options, with an api_server as the owner. */
+void routes_take_request(void *owner, struct http_exchange *exchange,
+                         const struct http_incoming *incoming);
+
+/* guard.c. Each of these ends the request if it returns false. */
+MUST_USE bool guard_host_and_origin(struct http_request *request);
+MUST_USE bool guard_token(struct http_request *request);
+
+/* api.c: `request->method` says which of the service's methods is wanted. */
+http_route route_service;
+
+/* status.c */
+http_route route_status, route_health, route_readiness, route_metrics;
+
+/* mcp.c */
+http_route route_mcp;
+void mcp_end_subscriptions(struct api_client *client);
+
+/* pages.c */
+http_route route_page;
+bool page_exists(struct span path);

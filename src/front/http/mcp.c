@@ -1,160 +1,169 @@
 /*
  * The gateway over Streamable HTTP. Each POST is a whole conversation, with an mcp_server of its
- * own, so any replica can take any request. It follows that only a modern client, which brings the
- * answer back with a signed state, can be asked for an approval.
+ * own, so any replica can take any request. Only a modern client can be asked for an approval,
+ * since it brings the answer back with a signed state.
  */
-#include "base/scan.h"
+#include "base/members.h"
 #include "base/timer.h"
 #include "front/gateway/gateway.h"
-#include "front/http/routes.h"
+#include "front/http/request.h"
 
-struct post {
+struct mcp_exchange {
     struct list link;
-    struct visit *visit; /* NULL once it is answered */
-    struct service *service;
+    struct http_request *request; /* NULL once it is answered */
+    struct api_server *api;
+    struct admission_ticket ticket; /* for the runs that its messages will start */
     struct mcp_server *server;
-    struct timer *closer; /* since no callback may free its server */
+    struct timer *closer; /* an mcp_server may not be freed from its own callbacks */
     bool takes_events, is_modern;
 };
 
-static struct post *post_of(struct list *link)
+static struct mcp_exchange *exchange_of(struct list *link)
 {
-    return CONTAINER_OF(link, struct post, link);
+    return CONTAINER_OF(link, struct mcp_exchange, link);
 }
 
-static void close_post(void *owner)
+static void close_exchange(void *owner)
 {
-    struct post *post = owner;
-    list_remove(&post->link);
-    mcp_server_free(post->server);
-    if (post->visit && visit_is_streaming(post->visit))
-        visit_end_events(post->visit);
-    else if (post->visit)
-        visit_reply(post->visit, 202, NULL, SPAN(""));
-    timer_free(post->closer);
-    service_end_work(post->service);
-    free(post);
+    struct mcp_exchange *exchange = owner;
+    list_remove(&exchange->link);
+    mcp_server_free(exchange->server);
+    if (exchange->request && http_request_is_streaming(exchange->request))
+        http_request_end_events(exchange->request);
+    else if (exchange->request)
+        http_request_reply(exchange->request, 202, NULL, SPAN(""));
+    timer_free(exchange->closer);
+    admission_leave(&exchange->api->main.service->admission, &exchange->ticket);
+    api_server_end_request(exchange->api);
+    free(exchange);
 }
 
 static void send_message(void *transport, struct span message)
 {
-    const struct post *post = transport;
-    if (post->visit && post->takes_events)
-        visit_send_event(post->visit, "message", message);
+    const struct mcp_exchange *exchange = transport;
+    if (exchange->request && exchange->takes_events)
+        http_request_send_event(exchange->request, "message", message);
 }
 
 static void send_reply(void *transport, struct span message, int status)
 {
-    struct post *post = transport;
-    struct visit *visit = take_pointer(&post->visit);
-    timer_start(post->closer, 0);
-    if (visit_is_streaming(visit)) {
-        visit_send_event(visit, "message", message);
-        visit_end_events(visit);
+    struct mcp_exchange *exchange = transport;
+    struct http_request *request = take_pointer(&exchange->request);
+    timer_start(exchange->closer, 0);
+    if (http_request_is_streaming(request)) {
+        http_request_send_event(request, "message", message);
+        http_request_end_events(request);
     } else {
-        visit_reply(visit, status, "application/json", message);
+        http_request_reply(request, status, "application/json", message);
     }
 }
 
-/* To leave is how a modern client cancels. A legacy one's run goes on, as its revision requires. */
-static void on_gone(void *data)
+/* A modern client cancels by leaving. A legacy client's run goes on, as its revision requires. */
+static void on_gone(struct http_request *request)
 {
-    const struct post *post = data;
-    if (post->is_modern)
-        timer_start(post->closer, 0);
+    struct mcp_exchange *exchange = request->mcp;
+    if (admission_is_waiting(&exchange->ticket))
+        close_exchange(exchange);
+    else if (exchange->is_modern)
+        timer_start(exchange->closer, 0);
 }
 
 static void on_tools_changed(void *owner)
 {
-    LIST_EACH(link, &((struct caller *)owner)->posts)
-        mcp_server_tools_changed(post_of(link)->server);
+    LIST_EACH(link, &((struct api_client *)owner)->mcp_exchanges)
+        mcp_server_tools_changed(exchange_of(link)->server);
 }
 
-void mcp_end_subscriptions(struct caller *caller)
+void mcp_end_subscriptions(struct api_client *client)
 {
-    LIST_EACH(link, &caller->posts) {
-        if (!mcp_server_busy(post_of(link)->server))
-            timer_start(post_of(link)->closer, 0);
+    LIST_EACH(link, &client->mcp_exchanges) {
+        struct mcp_exchange *exchange = exchange_of(link);
+        if (!mcp_server_busy(exchange->server) && !admission_is_waiting(&exchange->ticket))
+            timer_start(exchange->closer, 0);
     }
 }
 
-static bool open_gateway(struct caller *caller, struct error *error)
+static bool open_gateway(struct api_client *client, struct error *error)
 {
     struct gateway_options options = {
-        .context = &caller->context,
-        .request = caller->request,
+        .client = client->client,
         .patience_ms = GATEWAY_PATIENCE_MS,
-        .may_elicit = caller->grant->may_approve,
-        /* Every replica has it; and whoever has the token could approve without the signature. */
-        .secret = {(const char *)caller->grant->digest, sizeof caller->grant->digest},
+        /* All replicas share this secret, and the token's holder could approve anyway. */
+        .secret = {(const char *)client->rights->digest, sizeof client->rights->digest},
         .on_tools_changed = on_tools_changed,
-        .owner = caller,
+        .owner = client,
     };
-    caller->gateway = gateway_open(&options, error);
-    caller->service->open_gateways += caller->gateway != NULL;
-    return caller->gateway;
+    return (client->gateway = gateway_open(&options, error));
 }
 
-static struct post *new_post(struct visit *visit, struct error *error)
+static struct mcp_exchange *new_exchange(struct http_request *request, struct error *error)
 {
     static const struct mcp_outlet outlet = {send_message, send_reply};
-    struct caller *caller = visit->caller;
-    if (!caller->gateway && !open_gateway(caller, error))
+    struct api_client *client = request->client;
+    if (!client->gateway && !open_gateway(client, error))
         return NULL;
-    AUTO_FREE struct post *post = calloc(1, sizeof *post);
-    if (post) {
-        post->server = mcp_server_new(
-            &(struct mcp_server_options){&gateway_service, caller->gateway, &outlet, post});
-        post->closer = post->server ? timer_new(caller->context.loop, close_post, post) : NULL;
+    AUTO_FREE struct mcp_exchange *exchange = calloc(1, sizeof *exchange);
+    if (exchange) {
+        exchange->server = mcp_server_new(
+            &(struct mcp_server_options){&gateway_service, client->gateway, &outlet, exchange});
+        exchange->closer = exchange->server
+                               ? timer_new(&request->server->main.loop, close_exchange, exchange)
+                               : NULL;
     }
-    if (!post || !post->closer) {
-        mcp_server_free(post ? post->server : NULL);
+    if (!exchange || !exchange->closer) {
+        mcp_server_free(exchange ? exchange->server : NULL);
         error_no_memory(error);
         return NULL;
     }
-    post->visit = visit;
-    post->service = visit->service;
-    post->service->work++;
-    post->takes_events = visit_accepts_events(visit);
-    post->is_modern =
-        mcp_is_modern(mcp_revision_named(visit_header(visit, "MCP-Protocol-Version")));
-    list_append(&caller->posts, &post->link);
-    return take_pointer(&post);
+    exchange->request = request;
+    exchange->api = request->server;
+    exchange->api->open_requests++;
+    exchange->takes_events = http_request_accepts_events(request);
+    exchange->is_modern =
+        mcp_is_modern(mcp_revision_named(http_request_header(request, "MCP-Protocol-Version")));
+    list_append(&client->mcp_exchanges, &exchange->link);
+    return take_pointer(&exchange);
 }
 
-static char *copy_header(const struct visit *visit, const char *name)
+static char *copy_header(const struct http_request *request, const char *name)
 {
-    struct span value = visit_header(visit, name);
+    struct span value = http_request_header(request, name);
     return value.data ? span_dup(value) : NULL;
 }
 
-static void converse(struct visit *visit)
+static void receive_body(struct mcp_exchange *exchange)
 {
-    struct error error;
-    struct post *post = visit->data = new_post(visit, &error);
-    if (!post) {
-        visit_fail(visit, &error);
+    struct http_request *request = exchange->request;
+    AUTO_FREE char *revision = copy_header(request, "MCP-Protocol-Version");
+    AUTO_FREE char *method = copy_header(request, "Mcp-Method");
+    AUTO_FREE char *name = copy_header(request, "Mcp-Name");
+    /* The reply, which ends the request, may come while the body is still being read. */
+    AUTO_BUF struct buf body = http_request_take_body(request);
+    bool is_due = mcp_server_receive(exchange->server, buf_span(&body),
+                                     &(struct mcp_routing){revision, method, name});
+    /* A reply that is due while the server is idle is a subscription, or was cancelled. */
+    bool listens = exchange->is_modern && exchange->takes_events && !exchange->api->is_draining;
+    if (!is_due || (!mcp_server_busy(exchange->server) && !listens))
+        timer_start(exchange->closer, 0);
+}
+
+static void on_verdict(struct admission_ticket *ticket, const struct error *refusal)
+{
+    struct mcp_exchange *exchange = CONTAINER_OF(ticket, struct mcp_exchange, ticket);
+    if (!refusal) {
+        receive_body(exchange);
         return;
     }
-    visit->on_gone = on_gone;
-    AUTO_FREE char *revision = copy_header(visit, "MCP-Protocol-Version");
-    AUTO_FREE char *method = copy_header(visit, "Mcp-Method");
-    AUTO_FREE char *name = copy_header(visit, "Mcp-Name");
-    /* The reply, which ends the visit, may come while the body is still being read. */
-    AUTO_BUF struct buf body = visit_take_body(visit);
-    bool is_due = mcp_server_receive(post->server, buf_span(&body),
-                                     &(struct mcp_routing){revision, method, name});
-    /* What is due and yet keeps nobody busy is a subscription, or was cancelled in its own batch.
-     */
-    bool listens = post->is_modern && post->takes_events && !post->service->is_draining;
-    if (!is_due || (!mcp_server_busy(post->server) && !listens))
-        timer_start(post->closer, 0);
+    http_request_fail(take_pointer(&exchange->request), refusal);
+    close_exchange(exchange);
 }
 
 static bool takes_a_worker(struct span message)
 {
-    return scan_is(scan_member(message, "method"), "tools/call") &&
-           !scan_is(scan_member(scan_member(message, "params"), "name"), "search");
+    struct span method = SPAN_NONE, tool = SPAN_NONE;
+    MEMBERS_PICK(message, MEMBER("method", &method),
+                 MEMBER_OBJECT("params", MEMBER("name", &tool)));
+    return scan_is(method, "tools/call") && !scan_is(tool, "search");
 }
 
 static size_t count_runs(struct span json)
@@ -168,14 +177,23 @@ static size_t count_runs(struct span json)
     return count;
 }
 
-void route_mcp(struct visit *visit)
+void route_mcp(struct http_request *request)
 {
-    size_t runs = count_runs(buf_span(&visit->body));
-    size_t most = admission_largest_ticket(&visit->service->admission);
+    struct admission *admission = &request->server->main.service->admission;
+    size_t runs = count_runs(buf_span(&request->body)), most = admission_largest_ticket(admission);
+    struct error error;
     if (runs > most)
-        visit_refuse(visit, 400, "a batch may start %zu runs at most", most);
-    else if (runs)
-        visit_await_turn(visit, runs, converse);
+        error_as(&error, ERROR_INVALID, "a batch may start %zu runs at most", most);
     else
-        converse(visit);
+        request->mcp = new_exchange(request, &error);
+    if (!request->mcp) {
+        http_request_fail(request, &error);
+        return;
+    }
+    request->on_gone = on_gone;
+    request->mcp->ticket = (struct admission_ticket){runs, on_verdict};
+    if (runs)
+        admission_enter(admission, &request->client->tenant->queue, &request->mcp->ticket);
+    else
+        receive_body(request->mcp);
 }

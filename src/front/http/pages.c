@@ -1,6 +1,6 @@
 #include "front/http/pages.h"
 
-#include "front/http/routes.h"
+#include "front/http/request.h"
 
 /* As in playground/build.mjs. Nothing may frame a page that has an Approve button. */
 #define PAGE_POLICY                                                                   \
@@ -8,8 +8,7 @@
     "frame-src 'self'; connect-src 'self'; base-uri 'none'; form-action 'none'; "     \
     "frame-ancestors 'none'"
 
-/* The browser sandbox's frame brings the rest of its policy, and never gets this server's origin.
- */
+/* The browser sandbox's frame has the rest of its policy inside, and gets an opaque origin. */
 #define FRAME_PATH "/frame.html"
 #define FRAME_POLICY "sandbox allow-scripts; frame-ancestors 'self'"
 
@@ -32,15 +31,15 @@ bool page_exists(struct span path)
     return find_page(path) != NULL;
 }
 
-void route_page(struct visit *visit)
+void route_page(struct http_request *request)
 {
-    const struct page *page = find_page(visit->incoming->path);
-    buf_printf(&visit->headers,
+    const struct page *page = find_page(request->incoming->path);
+    buf_printf(&request->headers,
                "ETag: %s\nCache-Control: no-cache\nReferrer-Policy: no-referrer\n"
                "Content-Security-Policy: %s\n",
                page->tag, strcmp(page->path, FRAME_PATH) == 0 ? FRAME_POLICY : PAGE_POLICY);
-    if (span_is(visit_header(visit, "If-None-Match"), page->tag))
-        visit_reply(visit, 304, NULL, SPAN(""));
+    if (span_is(http_request_header(request, "If-None-Match"), page->tag))
+        http_request_reply(request, 304, NULL, SPAN(""));
     else
-        visit_reply(visit, 200, page->type, (struct span){page->data, page->size});
+        http_request_reply(request, 200, page->type, (struct span){page->data, page->size});
 }

@@ -1,8 +1,9 @@
-#include "front/http/routes.h"
+#include "front/http/request.h"
 
 #include "base/utf8.h"
 
 #define SHOWN_PATH_SIZE 128
+#define MAX_ID_SIZE 64
 
 enum route_flag {
     PUBLIC = 1, /* needs no token */
@@ -11,30 +12,31 @@ enum route_flag {
 
 static const struct route {
     const char *method, *path; /* a star is the id of a run or a grant */
-    visit_step *serve;
+    http_route *serve;
+    enum service_method service_method; /* for route_service */
     unsigned flags;
 } routes[] = {
-    {"POST", "/v1/runs", route_start_run},
-    {"GET", "/v1/runs", route_list_runs},
-    {"POST", "/v1/runs/*/resume", route_resume_run},
-    {"POST", "/v1/runs/*/reserve", route_reserve_calls},
-    {"GET", "/v1/runs/*", route_read_run},
-    {"DELETE", "/v1/runs/*", route_cancel_run},
-    {"GET", "/v1/grants", route_list_grants},
-    {"DELETE", "/v1/grants/*", route_revoke_grant},
-    {"GET", "/v1/types", route_types},
-    {"POST", "/v1/types", route_types},
+    {"POST", "/v1/runs", route_service, SERVICE_RUN},
+    {"GET", "/v1/runs", route_service, SERVICE_LIST_RUNS},
+    {"POST", "/v1/runs/*/resume", route_service, SERVICE_RESUME},
+    {"POST", "/v1/runs/*/reserve", route_service, SERVICE_RESERVE_CALLS},
+    {"GET", "/v1/runs/*", route_service, SERVICE_GET_RUN},
+    {"DELETE", "/v1/runs/*", route_service, SERVICE_CANCEL_RUN},
+    {"GET", "/v1/grants", route_service, SERVICE_LIST_GRANTS},
+    {"DELETE", "/v1/grants/*", route_service, SERVICE_REVOKE_GRANTS},
+    {"GET", "/v1/types", route_service, SERVICE_DESCRIBE},
+    {"POST", "/v1/types", route_service, SERVICE_DESCRIBE},
     {"GET", "/v1/status", route_status},
     {"POST", "/mcp", route_mcp},
-    {"GET", "/healthz", route_health, PUBLIC | PROBE},
-    {"GET", "/readyz", route_readiness, PUBLIC | PROBE},
-    {"GET", "/metrics", route_metrics, PUBLIC | PROBE},
-    {"GET", NULL, route_page, PUBLIC},
+    {"GET", "/healthz", route_health, .flags = PUBLIC | PROBE},
+    {"GET", "/readyz", route_readiness, .flags = PUBLIC | PROBE},
+    {"GET", "/metrics", route_metrics, .flags = PUBLIC | PROBE},
+    {"GET", NULL, route_page, .flags = PUBLIC},
 };
 
-static bool has_path(const struct route *route, struct visit *visit)
+static bool has_path(const struct route *route, struct http_request *request)
 {
-    struct span path = visit->incoming->path;
+    struct span path = request->incoming->path;
     if (!route->path)
         return page_exists(path);
     const char *star = strchr(route->path, '*');
@@ -44,48 +46,50 @@ static bool has_path(const struct route *route, struct visit *visit)
     const char *slash = memchr(rest.data, '/', rest.size);
     struct span id = slash ? span_between(rest.data, slash) : rest;
     if (!span_starts_with(path, prefix) || !span_is(span_after(rest, id.size), star + 1) ||
-        id.size == 0 || id.size >= sizeof visit->id)
+        id.size == 0 || id.size >= MAX_ID_SIZE)
         return false;
-    memcpy(visit->id, id.data, id.size);
+    request->path_id = id;
     return true;
 }
 
-static void answer_preflight(struct visit *visit, const char *methods)
+static void answer_preflight(struct http_request *request, const char *methods)
 {
-    struct span wanted = visit_header(visit, "Access-Control-Request-Headers");
-    buf_printf(&visit->headers, "Access-Control-Allow-Methods: %s\nAccess-Control-Max-Age: 600\n",
+    struct span wanted = http_request_header(request, "Access-Control-Request-Headers");
+    buf_printf(&request->headers, "Access-Control-Allow-Methods: %s\nAccess-Control-Max-Age: 600\n",
                methods);
     if (wanted.size)
-        buf_printf(&visit->headers, "Access-Control-Allow-Headers: %.*s\n", SPAN_ARGS(wanted));
-    visit_reply(visit, 204, NULL, SPAN(""));
+        buf_printf(&request->headers, "Access-Control-Allow-Headers: %.*s\n", SPAN_ARGS(wanted));
+    http_request_reply(request, 204, NULL, SPAN(""));
 }
 
-static void answer_without_route(struct visit *visit)
+static void answer_without_route(struct http_request *request)
 {
     AUTO_BUF struct buf methods = {0};
     for (const struct route *route = routes; route < routes + COUNT_OF(routes); route++)
-        if (has_path(route, visit))
+        if (has_path(route, request))
             buf_printf(&methods, "%s%s", methods.size ? ", " : "", route->method);
-    struct span path = utf8_prefix(visit->incoming->path, SHOWN_PATH_SIZE);
+    struct span path = utf8_prefix(request->incoming->path, SHOWN_PATH_SIZE);
     if (!methods.size) {
-        visit_refuse(visit, 404, "there is nothing at %.*s; /openapi.json lists the routes",
-                     SPAN_ARGS(path));
+        http_request_refuse(request, 404,
+                            "there is nothing at %.*s; /openapi.json lists the routes",
+                            SPAN_ARGS(path));
         return;
     }
-    buf_printf(&visit->headers, "Allow: %s\n", buf_text(&methods));
-    if (strcmp(visit->incoming->method, "OPTIONS") == 0)
-        answer_preflight(visit, buf_text(&methods));
+    buf_printf(&request->headers, "Allow: %s\n", buf_text(&methods));
+    if (strcmp(request->incoming->method, "OPTIONS") == 0)
+        answer_preflight(request, buf_text(&methods));
     else
-        visit_refuse(visit, 405, "%.*s takes only %s", SPAN_ARGS(path), buf_text(&methods));
+        http_request_refuse(request, 405, "%.*s takes only %s", SPAN_ARGS(path),
+                            buf_text(&methods));
 }
 
-static const struct route *find_route(struct visit *visit)
+static const struct route *find_route(struct http_request *request)
 {
-    const char *method = visit->incoming->method;
+    const char *method = request->incoming->method;
     if (strcmp(method, "HEAD") == 0)
         method = "GET";
     for (const struct route *route = routes; route < routes + COUNT_OF(routes); route++)
-        if (strcmp(route->method, method) == 0 && has_path(route, visit))
+        if (strcmp(route->method, method) == 0 && has_path(route, request))
             return route;
     return NULL;
 }
@@ -93,23 +97,24 @@ static const struct route *find_route(struct visit *visit)
 void routes_take_request(void *owner, struct http_exchange *exchange,
                          const struct http_incoming *incoming)
 {
-    struct service *service = owner;
-    struct visit *visit = visit_new(service, exchange, incoming);
-    if (!visit || !guard_host_and_origin(visit))
+    struct api_server *server = owner;
+    struct http_request *request = http_request_new(server, exchange, incoming);
+    if (!request || !guard_host_and_origin(request))
         return;
-    const struct route *route = find_route(visit);
+    const struct route *route = find_route(request);
     if (!route) {
-        answer_without_route(visit);
+        answer_without_route(request);
         return;
     }
+    request->method = route->service_method;
     bool is_probe = route->flags & PROBE;
     if (incoming->is_surplus && !is_probe)
-        visit_refuse(visit, 503, "all %zu connections are taken (http.maxConnections)",
-                     service->settings.max_connections);
-    else if (service->is_draining && !is_probe)
-        visit_refuse(visit, 503, "this server is shutting down");
+        http_request_refuse(request, 503, "all %zu connections are taken (http.maxConnections)",
+                            server->settings.max_connections);
+    else if (server->is_draining && !is_probe)
+        http_request_refuse(request, 503, "this server is shutting down");
     else if (route->flags & PUBLIC)
-        route->serve(visit);
-    else if (guard_token(visit))
-        visit_await_body(visit, route->serve);
+        route->serve(request);
+    else if (guard_token(request))
+        http_request_await_body(request, route->serve);
 }

@@ -4,7 +4,7 @@
 
 #define HOUR_MS 3600000
 
-void grant_digest(uint8_t digest[static SHA256_DIGEST_SIZE], struct span token)
+void token_digest(uint8_t digest[static SHA256_DIGEST_SIZE], struct span token)
 {
     struct sha256_ctx hash;
     sha256_init(&hash);
@@ -12,16 +12,16 @@ void grant_digest(uint8_t digest[static SHA256_DIGEST_SIZE], struct span token)
     sha256_digest(&hash, SHA256_DIGEST_SIZE, digest);
 }
 
-struct grant *http_settings_add_grant(struct http_settings *settings, const char *name)
+struct token_rights *http_settings_add_token(struct http_settings *settings, const char *name)
 {
-    struct grant *grants =
-        reallocarray(settings->grants, settings->grant_count + 1, sizeof *grants);
-    if (!grants)
+    struct token_rights *tokens =
+        reallocarray(settings->tokens, settings->token_count + 1, sizeof *tokens);
+    if (!tokens)
         return NULL;
-    settings->grants = grants;
-    struct grant *grant = &grants[settings->grant_count++];
-    *grant = (struct grant){.name = strdup(name)};
-    return grant->name ? grant : NULL;
+    settings->tokens = tokens;
+    struct token_rights *rights = &tokens[settings->token_count++];
+    *rights = (struct token_rights){.name = strdup(name)};
+    return rights->name ? rights : NULL;
 }
 
 static bool check_token(const char *token, struct error *error)
@@ -32,24 +32,24 @@ static bool check_token(const char *token, struct error *error)
     return true;
 }
 
-static bool read_grant(struct http_settings *settings, struct span json, const char *place,
+static bool read_token(struct http_settings *settings, struct span json, const char *place,
                        struct error *error)
 {
-    struct grant *grant = http_settings_add_grant(settings, place);
-    if (!grant)
+    struct token_rights *rights = http_settings_add_token(settings, place);
+    if (!rights)
         return error_no_memory(error);
     AUTO_FREE char *token = NULL;
     if (!MEMBERS_READ(json, MEMBERS_STRICT, error,
                       MEMBER("token", &token, .required = true, .not_empty = true),
-                      MEMBER("tenant", &grant->tenant, .required = true, .not_empty = true),
-                      MEMBER("approve", &grant->may_approve),
-                      MEMBER("tools", &grant->tools, .not_empty = true),
-                      MEMBER("name", &grant->name, .not_empty = true)) ||
+                      MEMBER("tenant", &rights->tenant, .required = true, .not_empty = true),
+                      MEMBER("approve", &rights->may_approve),
+                      MEMBER("tools", &rights->tools, .not_empty = true),
+                      MEMBER("name", &rights->name, .not_empty = true)) ||
         !check_token(token, error))
         return false;
-    grant_digest(grant->digest, span_of(token));
-    for (const struct grant *other = settings->grants; other < grant; other++)
-        if (memcmp(other->digest, grant->digest, sizeof grant->digest) == 0)
+    token_digest(rights->digest, span_of(token));
+    for (const struct token_rights *other = settings->tokens; other < rights; other++)
+        if (memcmp(other->digest, rights->digest, sizeof rights->digest) == 0)
             return error_as(error, ERROR_INVALID, "%s has the same token", other->name);
     return true;
 }
@@ -61,15 +61,15 @@ static bool read_tokens(struct http_settings *settings, struct span json, struct
     struct span item;
     for (struct scan_cursor cursor = scan_enter(json); scan_next_item(&cursor, &item);) {
         AUTO_BUF struct buf place = {0};
-        buf_printf(&place, "tokens[%zu]", settings->grant_count);
-        if (!read_grant(settings, item, buf_text(&place), error))
+        buf_printf(&place, "tokens[%zu]", settings->token_count);
+        if (!read_token(settings, item, buf_text(&place), error))
             return error_wrap(error, "%s", buf_text(&place));
     }
     return true;
 }
 
 /* An entry that could never match would look like a working one. */
-static bool check_places(const struct http_settings *settings, struct error *error)
+static bool check_hosts_and_origins(const struct http_settings *settings, struct error *error)
 {
     for (size_t i = 0; i < settings->hosts.count; i++)
         if (strpbrk(settings->hosts.items[i], ":/*"))
@@ -98,7 +98,7 @@ static bool read_http(struct http_settings *settings, const struct config *confi
             MEMBER("maxConnections", &settings->max_connections, .min = 1, .max = 1000000),
             MEMBER("clientTimeoutMs", &settings->client_timeout_ms, .min = 1000, .max = HOUR_MS),
             MEMBER("queueTimeoutMs", &settings->queue_timeout_ms, .min = 1, .max = HOUR_MS)) ||
-        !check_places(settings, error))
+        !check_hosts_and_origins(settings, error))
         return false;
     const char *target = audit ? audit : "stdout";
     settings->audit = is_one_of(span_of(target), "stdout stderr off")
@@ -122,12 +122,12 @@ bool http_settings_read(struct http_settings *settings, const struct config *con
 
 void http_settings_free(struct http_settings *settings)
 {
-    for (size_t i = 0; i < settings->grant_count; i++) {
-        free(settings->grants[i].name);
-        free(settings->grants[i].tenant);
-        texts_free_array(settings->grants[i].tools);
+    for (size_t i = 0; i < settings->token_count; i++) {
+        free(settings->tokens[i].name);
+        free(settings->tokens[i].tenant);
+        texts_free_array(settings->tokens[i].tools);
     }
-    free(settings->grants);
+    free(settings->tokens);
     free(settings->audit);
     texts_free(&settings->hosts);
     texts_free(&settings->origins);

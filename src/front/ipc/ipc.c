@@ -1,25 +1,29 @@
-#include "front/ipc/ipc.h"
-
+/* hutch ipc: one run for a parent that speaks the subprocess-worker protocol of docs/ipc.md. */
+#include <fcntl.h>
 #include <inttypes.h>
 
 #include "base/channel.h"
 #include "base/emit.h"
-#include "base/scan.h"
-#include "base/timer.h"
+#include "base/members.h"
+#include "front/cli/commands.h"
+#include "front/cli/main_loop.h"
 #include "front/ipc/tools.h"
-#include "providers/host_tickets.h"
+#include "providers/host_calls.h"
 #include "run/leftovers.h"
 
 #define CALL_ID_PREFIX "tool_"
+/* The protocol has no caps on calls or logs, so a program that was written for it meets none. */
+#define WORKER_CONFIG                                                               \
+    "{\"pool\":{\"size\":1},\"caps\":{\"maxOps\":100000,\"maxConcurrentOps\":1024," \
+    "\"maxLogLines\":100000,\"maxLogChars\":16777216}}"
 
 struct ipc {
-    const struct supervisor *supervisor;
-    struct ipc_options options;
+    struct main_loop main;
+    struct service_client client;
+    struct service_request request;
     struct channel *channel;
-    struct host_set *tools;
-    struct host_tickets tickets;
-    struct run *run;
-    struct timer *closer;
+    bool is_node_channel; /* one socket for both directions */
+    struct host_calls calls;
     struct error fault; /* why the run was aborted, if the parent's input is to blame */
     bool input_ended, finished, succeeded;
 };
@@ -38,22 +42,11 @@ static bool send_message(struct ipc *ipc, struct buf *message)
     return !message->failed;
 }
 
-static void close_ipc(void *owner)
-{
-    struct ipc *ipc = owner;
-    struct ipc_options options = ipc->options;
-    bool succeeded = ipc->succeeded;
-    channel_close_when_drained(ipc->channel);
-    host_set_release(ipc->tools);
-    timer_free(ipc->closer);
-    free(ipc);
-    options.on_closed(options.owner, succeeded);
-}
-
 static bool finish(struct ipc *ipc, struct buf *last_message)
 {
     ipc->finished = true;
-    timer_start(ipc->closer, 0);
+    service_request_destroy(&ipc->request);
+    main_loop_stop(&ipc->main);
     return send_message(ipc, last_message);
 }
 
@@ -70,15 +63,10 @@ static void give_up(struct ipc *ipc, const char *why)
     if (ipc->finished || ipc->fault.message[0])
         return;
     error_set(&ipc->fault, "%s", why);
-    if (ipc->run)
-        run_abort(ipc->run);
+    if (ipc->request.run)
+        service_request_abort(&ipc->request);
     else
         finish_with_error(ipc, span_of(why));
-}
-
-void ipc_stop(struct ipc *ipc)
-{
-    give_up(ipc, "the worker was told to stop");
 }
 
 /* The protocol's result has no place for dropped work, so it goes as a last log line. */
@@ -98,9 +86,8 @@ static void warn_of_dropped_work(struct ipc *ipc, struct span leftovers)
 
 static void on_done(void *owner, const struct run_result *result)
 {
-    struct ipc *ipc = owner;
+    struct ipc *ipc = CONTAINER_OF(owner, struct ipc, request);
     const struct run_error *error = &result->error;
-    ipc->run = NULL;
     warn_of_dropped_work(ipc, result->leftovers);
     if (result->status == RUN_OK) {
         AUTO_BUF struct buf message = {0};
@@ -115,6 +102,11 @@ static void on_done(void *owner, const struct run_result *result)
     }
 }
 
+static void on_refused(void *owner, const struct error *error)
+{
+    finish_with_error(CONTAINER_OF(owner, struct ipc, request), span_of(error->message));
+}
+
 /* A lone argument stands for itself; any other number of them is an array. */
 static struct span log_data(struct span arguments)
 {
@@ -123,8 +115,9 @@ static struct span log_data(struct span arguments)
     return scan_next_item(&cursor, &first) && !scan_next_item(&cursor, &second) ? first : arguments;
 }
 
-static void on_log(void *ipc, const struct log_entry *entry)
+static void on_log(void *owner, const struct log_entry *entry)
 {
+    struct ipc *ipc = CONTAINER_OF(owner, struct ipc, request);
     AUTO_BUF struct buf message = {0};
     begin_message(&message, "log");
     emit_text_field(&message, "level",
@@ -148,7 +141,7 @@ static void send_call(void *owner, const struct host_function *function, struct 
         fail_unanswerable(call);
         return;
     }
-    int64_t number = host_tickets_issue(&ipc->tickets, call);
+    int64_t number = host_calls_add(&ipc->calls, call);
     if (!number)
         return;
     AUTO_BUF struct buf message = {0};
@@ -159,23 +152,14 @@ static void send_call(void *owner, const struct host_function *function, struct 
     if (call_input(call).json.size)
         emit_json_field(&message, "params", call_input(call).json);
     if (!send_message(ipc, &message))
-        call_fail(host_tickets_redeem(&ipc->tickets, number), "Error", "out of memory");
+        call_fail(host_calls_take(&ipc->calls, number), "Error", "out of memory");
 }
 
-/* The protocol cannot say so: the parent's answer will find nothing. */
+/* The protocol has no cancellation, so the parent's answer will just be ignored. */
 static void cancel_call(void *owner, struct call *call)
 {
     (void)owner;
-    host_tickets_void(call);
-}
-
-static struct call *redeem(struct ipc *ipc, struct span message)
-{
-    AUTO_FREE char *id = scan_text(scan_member(message, "id"));
-    int64_t number = 0;
-    if (span_starts_with(span_of(id), SPAN(CALL_ID_PREFIX)))
-        scan_integer(span_of(id + strlen(CALL_ID_PREFIX)), &number);
-    return host_tickets_redeem(&ipc->tickets, number);
+    host_calls_forget(call);
 }
 
 static bool is_truthy(struct span value)
@@ -186,45 +170,38 @@ static bool is_truthy(struct span value)
 
 static void settle_call(struct ipc *ipc, struct span message)
 {
-    struct call *call = redeem(ipc, message);
-    if (!call)
-        return;
-    struct span error = scan_member(message, "error");
-    if (!is_truthy(error)) {
-        call_resolve(call, (struct value){.json = scan_member(message, "result")});
-        return;
-    }
-    AUTO_BUF struct buf text = {0};
-    if (!scan_string(error, &text) && !scan_string(scan_member(error, "message"), &text))
-        buf_append(&text, error);
-    call_reject(call, &(struct call_error){.message = buf_span(&text)});
+    AUTO_FREE char *id = NULL;
+    struct span result = SPAN_NONE, error = SPAN_NONE;
+    MEMBERS_PICK(message, MEMBER("id", &id), MEMBER("result", &result, .keeps_null = true),
+                 MEMBER("error", &error));
+    int64_t number = 0;
+    if (span_starts_with(span_of(id), SPAN(CALL_ID_PREFIX)))
+        scan_integer(span_of(id + strlen(CALL_ID_PREFIX)), &number);
+    struct call *call = host_calls_take(&ipc->calls, number);
+    bool threw = is_truthy(error);
+    MEMBERS_PICK(error, MEMBER("message", &error, .kind = SCAN_STRING));
+    if (call && threw)
+        host_call_reject(call, error, SPAN_NONE);
+    else if (call)
+        call_resolve(call, (struct value){.json = result});
 }
 
-static bool execute(struct ipc *ipc, struct span message, struct error *error)
+static void execute(struct ipc *ipc, struct span message)
 {
     static const struct host_ops ops = {.call = send_call, .cancel = cancel_call};
-    static const struct run_observer observer = {.on_log = on_log, .on_done = on_done};
-    AUTO_BUF struct buf code = {0};
-    if (!scan_string(scan_member(message, "code"), &code))
-        return error_as(error, ERROR_INVALID, "code must be a string");
-    ipc->tools = host_set_new(&ops, ipc);
-    if (!ipc->tools || code.failed)
-        return error_no_memory(error);
-    if (!ipc_read_tools(ipc->tools, scan_member(message, "tools"), error))
-        return false;
-
-    struct run_request request = supervisor_request(ipc->supervisor);
-    request.code = buf_span(&code);
-    request.freeze = request.log_arguments = true;
-    request.observer = &observer;
-    request.owner = ipc;
-    AUTO_FREE struct provider **providers = host_set_offer(ipc->tools, &request, error);
-    /* The protocol's guests have no fetch, and a much used server goes by that name. */
-    for (size_t at = 0; providers && at < request.provider_count; at++)
-        if (strcmp(providers[at]->ident, "fetch") == 0)
-            providers[at]->replaces_global = true;
-    ipc->run = providers ? run_start(&ipc->supervisor->context, &request, error) : NULL;
-    return ipc->run != NULL;
+    static const struct service_handler handler = {
+        {.on_log = on_log, .on_done = on_done, .on_refused = on_refused}};
+    struct service_request *request = &ipc->request;
+    struct error error;
+    service_request_init(request, &ipc->client, SERVICE_RUN, &handler);
+    service_request_read(request, message);
+    request->settings.freeze = request->settings.log_arguments = true;
+    request->functions = host_set_new(&ops, ipc);
+    if (!(request->functions
+              ? ipc_read_tools(request->functions, scan_member(message, "tools"), &error)
+              : error_no_memory(&error)))
+        service_request_fail(request, &error);
+    service_request_submit(request);
 }
 
 /* Messages of other types, such as Node's own, mean nothing to a worker. */
@@ -242,8 +219,8 @@ static void on_line(void *owner, struct span line)
     struct span type = scan_member(line, "type");
     if (scan_is(type, "tool_result"))
         settle_call(ipc, line);
-    else if (scan_is(type, "execute") && !ipc->run && !execute(ipc, line, &error))
-        give_up(ipc, error.message);
+    else if (scan_is(type, "execute") && !ipc->request.run)
+        execute(ipc, line);
 }
 
 static void on_long_line(void *ipc, struct span start)
@@ -255,38 +232,87 @@ static void on_long_line(void *ipc, struct span start)
 static void on_end(void *owner, int cause)
 {
     struct ipc *ipc = owner;
-    bool can_still_write = !cause && ipc->options.read_fd != ipc->options.write_fd;
+    bool can_still_write = !cause && !ipc->is_node_channel;
     ipc->input_ended = true;
-    if (!ipc->run || !can_still_write) {
-        give_up(ipc, ipc->run ? "the parent has gone" : "the input ended before `execute`");
+    if (!ipc->request.run || !can_still_write) {
+        give_up(ipc, ipc->request.run ? "the parent has gone" : "the input ended before `execute`");
         return;
     }
     struct call *call;
-    while ((call = host_tickets_redeem_oldest(&ipc->tickets)))
+    while ((call = host_calls_take_oldest(&ipc->calls)))
         fail_unanswerable(call);
 }
 
-struct ipc *ipc_open(const struct supervisor *supervisor, const struct ipc_options *options,
-                     struct error *error)
+/* The parent decides what the code may call, so the user's own config is read only if named. */
+static struct config *choose_config(const struct invocation *invocation, struct error *error)
+{
+    if (invocation_flag(invocation, "config"))
+        return invocation_config(invocation, error);
+    struct config *config = config_from_json(SPAN(WORKER_CONFIG), "/", error);
+    if (!config || invocation_caps(invocation, &config->caps, error))
+        return config;
+    config_free(config);
+    return NULL;
+}
+
+static bool choose_channel(int *input, int *output, struct error *error)
+{
+    const char *number = getenv("NODE_CHANNEL_FD");
+    const char *mode = getenv("NODE_CHANNEL_SERIALIZATION_MODE");
+    if (!number)
+        return copy_stdio(input, output, error);
+    if (mode && strcmp(mode, "json") != 0)
+        return error_as(error, ERROR_INVALID, "Node's channel must have the serialization 'json'");
+
+    int64_t fd = -1;
+    if (!scan_integer(span_of(number), &fd) || fd < 0 || fd > INT32_MAX ||
+        fcntl((int)fd, F_SETFD, FD_CLOEXEC) != 0)
+        return error_as(error, ERROR_INVALID, "NODE_CHANNEL_FD names no open descriptor");
+    *input = *output = fcntl((int)fd, F_DUPFD_CLOEXEC, 0);
+    return *input >= 0 || error_errno(error, "cannot use Node's channel");
+}
+
+static void serve(struct ipc *ipc)
+{
+    ipc->client = service_client_for(ipc->main.service, FRONT_IPC);
+    for (size_t at = 0; at < ipc->client.defaults.provider_count; at++) {
+        struct provider *provider = ipc->client.defaults.providers[at];
+        provider->replaces_global |= ipc_replaces_global(provider->ident);
+    }
+    host_calls_init(&ipc->calls);
+    channel_write_line(ipc->channel, SPAN("{\"type\":\"ready\"}"));
+    ipc->main.stops_on_signal = true;
+    main_loop_run(&ipc->main);
+    give_up(ipc, "the worker was told to stop");
+    service_await_idle(ipc->main.service);
+    channel_close_when_drained(ipc->channel);
+}
+
+static int ipc_main(const struct invocation *invocation)
 {
     static const struct channel_handler handler = {
         .on_line = on_line, .on_long_line = on_long_line, .max_line = 1024 * MIB, .on_end = on_end};
-    uv_loop_t *loop = supervisor->context.loop;
-    struct ipc *ipc = malloc(sizeof *ipc);
-    struct timer *closer = ipc ? timer_new(loop, close_ipc, ipc) : NULL;
-    if (!closer) {
-        free(ipc);
-        error_no_memory(error);
-        return NULL;
-    }
-    *ipc = (struct ipc){.supervisor = supervisor, .options = *options, .closer = closer};
-    host_tickets_init(&ipc->tickets);
-    ipc->channel = channel_open(loop, options->read_fd, options->write_fd, &handler, ipc, error);
-    if (!ipc->channel) {
-        timer_free(closer);
-        free(ipc);
-        return NULL;
-    }
-    channel_write_line(ipc->channel, SPAN("{\"type\":\"ready\"}"));
-    return ipc;
+    struct error error;
+    int input = -1, output = -1;
+    /* First, while no descriptor of our own can be mistaken for the channel. */
+    if (!choose_channel(&input, &output, &error))
+        return command_fail(&error);
+    struct ipc ipc = {.is_node_channel = input == output};
+    struct config *config = choose_config(invocation, &error);
+    if (!config || !main_loop_open(&ipc.main, config, &error))
+        return command_fail(&error);
+    if ((ipc.channel = channel_open(&ipc.main.loop, input, output, &handler, &ipc, &error)))
+        serve(&ipc);
+    else
+        command_fail(&error);
+    main_loop_close(&ipc.main);
+    return ipc.succeeded ? EXIT_OK : EXIT_ERROR;
 }
+
+const struct command command_ipc = {
+    .name = "ipc",
+    .summary = "Stand in for a Node subprocess worker, for one run",
+    .takes_config = true,
+    .takes_caps = true,
+    .main = ipc_main,
+};

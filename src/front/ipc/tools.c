@@ -1,6 +1,6 @@
 #include "front/ipc/tools.h"
 
-#include "base/scan.h"
+#include "base/members.h"
 #include "base/utf8.h"
 
 static bool is_digit(uint32_t code_point)
@@ -25,32 +25,34 @@ static void append_namespace_ident(struct buf *out, struct span name)
 
 static bool add_tool(struct host_set *set, struct span tool, struct error *error)
 {
-    AUTO_FREE char *name = scan_text(scan_member(tool, "name"));
+    AUTO_FREE char *name = NULL;
+    AUTO_BUF struct buf ident = {0}, description = {0};
+    struct span schema = SPAN_NONE;
+    MEMBERS_PICK(tool, MEMBER("name", &name), MEMBER("description", &description),
+                 MEMBER("inputSchema", &schema, .kind = SCAN_OBJECT));
     if (!name)
         return error_as(error, ERROR_INVALID, "each tool must be an object with a name");
     const char *colon = strchr(name, ':');
     struct span space = colon ? span_between(name, colon) : SPAN("default");
-
-    AUTO_BUF struct buf ident = {0}, description = {0};
     append_namespace_ident(&ident, space);
-    scan_string(scan_member(tool, "description"), &description);
-    if (ident.failed || description.failed)
+    if (ident.failed)
         return error_no_memory(error);
 
-    struct span schema = scan_member(tool, "inputSchema");
-    struct host_place place = {.space = space, .ident = buf_span(&ident), .name = span_of(name)};
+    struct host_place place = {.space = space,
+                               .ident = buf_span(&ident),
+                               .name = span_of(name),
+                               .replaces_global = ipc_replaces_global(buf_text(&ident))};
     struct tool_spec spec = {
         .name = span_of(colon ? colon + 1 : name),
         .description = buf_span(&description),
-        .input_schema = scan_kind(schema) == SCAN_OBJECT ? schema : SPAN_NONE,
+        .input_schema = schema,
     };
     return host_set_add_flat(set, &place, &spec, error) || error_wrap(error, "tool %s", name);
 }
 
 bool ipc_read_tools(struct host_set *set, struct span tools, struct error *error)
 {
-    enum scan_kind kind = scan_kind(tools);
-    if (kind != SCAN_ARRAY && kind != SCAN_ABSENT && kind != SCAN_NULL)
+    if (scan_kind(tools) != SCAN_ARRAY && !scan_is_unset(tools))
         return error_as(error, ERROR_INVALID, "tools must be an array");
     struct scan_cursor cursor = scan_enter(tools);
     struct span tool;

@@ -4,7 +4,7 @@
 #include "front/library/internal.h"
 
 struct hutch_call {
-    struct letter letter; /* there, and back */
+    struct mailbox_item item; /* to the host, and back */
     struct hutch_run *run;
     const struct host_function *function; /* the run keeps its set */
     int64_t deadline;
@@ -25,9 +25,9 @@ static void free_call(struct hutch_call *call)
     free(call);
 }
 
-static void settle(struct letter *letter)
+static void settle(struct mailbox_item *item)
 {
-    struct hutch_call *call = CONTAINER_OF(letter, struct hutch_call, letter);
+    struct hutch_call *call = CONTAINER_OF(item, struct hutch_call, item);
     struct span answer = buf_span(&call->answer);
     if (call->cancelled) {
         free_call(call);
@@ -44,10 +44,9 @@ static void settle(struct letter *letter)
 
 static void send_answer(struct hutch_call *call)
 {
-    /* The loop may free the call, and with it the last reference, while this still holds the lock.
-     */
+    /* The loop may drop the last reference to the sandbox before mailbox_post has returned. */
     struct hutch *sandbox = sandbox_retain(call->run->sandbox);
-    if (!mailbox_post(&sandbox->to_loop, &call->letter, settle))
+    if (!mailbox_post(&sandbox->to_loop, &call->item, settle))
         free_call(call);
     sandbox_release(sandbox);
 }
@@ -72,9 +71,9 @@ void hutch_call_throw(hutch_call *call, const char *message, const char *code)
     send_answer(call);
 }
 
-static void invoke(struct letter *letter)
+static void invoke(struct mailbox_item *item)
 {
-    struct hutch_call *call = CONTAINER_OF(letter, struct hutch_call, letter);
+    struct hutch_call *call = CONTAINER_OF(item, struct hutch_call, item);
     const struct binding *binding = call->function->data;
     if (call->cancelled || call->run->abandoned)
         hutch_call_throw(call, "the run was cancelled", NULL);
@@ -85,7 +84,7 @@ static void invoke(struct letter *letter)
 static void start_call(void *owner, const struct host_function *function, struct call *call)
 {
     (void)owner;
-    struct hutch_run *run = call_request(call)->owner;
+    struct hutch_run *run = CONTAINER_OF(call_request(call)->owner, struct hutch_run, request);
     struct span input = call_input(call).json.size ? call_input(call).json : SPAN("null");
     struct hutch_call *handed = calloc(1, sizeof *handed + input.size + 1);
     if (!handed) {
@@ -98,7 +97,7 @@ static void start_call(void *owner, const struct host_function *function, struct
     handed->call = call;
     memcpy(handed->input, input.data, input.size);
     call_set_data(call, handed);
-    mailbox_post(run->to_host, &handed->letter, invoke);
+    mailbox_post(run->to_host, &handed->item, invoke);
 }
 
 static void cancel_call(void *owner, struct call *call)

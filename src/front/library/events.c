@@ -1,19 +1,19 @@
-/* Log lines and requests for approval, copied on the loop and told on the host's thread. */
+/* Log lines and requests for approval, copied on the loop and delivered on the host's thread. */
 #include "base/utf8.h"
 #include "front/call_text.h"
 #include "front/library/internal.h"
 
 struct event {
-    struct letter letter;
+    struct mailbox_item item;
     struct hutch_run *run;
     const char *level;       /* of a log line; NULL for an approval */
     hutch_approval approval; /* it points into `texts` */
     struct buf texts;
 };
 
-static void tell(struct letter *letter)
+static void deliver_event(struct mailbox_item *item)
 {
-    struct event *event = CONTAINER_OF(letter, struct event, letter);
+    struct event *event = CONTAINER_OF(item, struct event, item);
     struct hutch_run *run = event->run;
     if (!run->abandoned && event->level)
         run->on_log(run, event->level, buf_text(&event->texts), event->texts.size);
@@ -25,7 +25,7 @@ static void tell(struct letter *letter)
 }
 
 /* Takes the draft's texts. */
-static bool post(struct hutch_run *run, struct event *draft)
+static bool send_to_host(struct hutch_run *run, struct event *draft)
 {
     struct event *event = draft->texts.failed ? NULL : malloc(sizeof *event);
     if (!event) {
@@ -34,7 +34,7 @@ static bool post(struct hutch_run *run, struct event *draft)
     }
     *event = *draft;
     event->run = library_run_retain(run);
-    return mailbox_post(run->to_host, &event->letter, tell);
+    return mailbox_post(run->to_host, &event->item, deliver_event);
 }
 
 /* Without memory the line is only in the result. */
@@ -42,10 +42,10 @@ void library_on_log(void *owner, const struct log_entry *entry)
 {
     struct event event = {.level = log_level_name(entry->level)};
     buf_append(&event.texts, entry->text);
-    post(owner, &event);
+    send_to_host(CONTAINER_OF(owner, struct hutch_run, request), &event);
 }
 
-static bool ask(struct hutch_run *run, const struct call_record *call, size_t remaining)
+static bool send_approval(struct hutch_run *run, const struct call_record *call, size_t remaining)
 {
     struct span input = call->input.json.size ? call->input.json : SPAN("null");
     struct event event = {0};
@@ -64,13 +64,13 @@ static bool ask(struct hutch_run *run, const struct call_record *call, size_t re
         event.approval = (hutch_approval){call->seq,          texts,     texts + input_at,
                                           texts + display_at, remaining, texts + target_at};
     }
-    return post(run, &event);
+    return send_to_host(run, &event);
 }
 
 void library_on_approval(void *owner, const struct call_record *const *calls, size_t count)
 {
-    struct hutch_run *run = owner;
+    struct hutch_run *run = CONTAINER_OF(owner, struct hutch_run, request);
     for (size_t index = 0; index < count; index++)
-        if (!ask(run, calls[index], count - index - 1))
-            run_decide(run->run, &(struct answer){calls[index]->seq, ANSWER_REJECT});
+        if (!send_approval(run, calls[index], count - index - 1))
+            run_decide(run->request.run, &(struct answer){calls[index]->seq, ANSWER_REJECT});
 }

@@ -47,7 +47,7 @@ static bool add(struct hutch_functions *functions, const char *name, const char 
     *binding = *wanted;
 
     pthread_mutex_lock(&functions->lock);
-    bool added = host_set_add(functions->set, span_of(name), span_of(options), 0, binding, error);
+    bool added = host_set_add(functions->set, span_of(name), span_of(options), binding, error);
     if (added)
         list_append(&functions->bindings, &binding->link);
     pthread_mutex_unlock(&functions->lock);
@@ -77,13 +77,4 @@ bool functions_claim(struct hutch_functions *functions, const struct hutch *sand
     if (sealed)
         atomic_fetch_add(&functions->references, 1);
     return sealed;
-}
-
-bool functions_request(const struct hutch *sandbox, const struct hutch_functions *functions,
-                       struct run_request *request, struct provider ***providers,
-                       struct error *error)
-{
-    *request = supervisor_request(sandbox->supervisor);
-    *providers = functions ? host_set_offer(functions->set, request, error) : NULL;
-    return !functions || *providers;
 }

@@ -1,17 +1,15 @@
 /*
  * What the parts of libhutch share. Two sides work here: the host's threads, and the sandbox's own,
- * which runs the loop. They pass letters, and each letter holds a reference to what it is about.
+ * which runs the loop. They talk through mailboxes, and each item holds a reference to its subject.
  */
 #pragma once
 
 #include <stdatomic.h>
 
-#include "base/timer.h"
+#include "base/mailbox.h"
 #include "base/watch.h"
-#include "front/library/mailbox.h"
 #include "hutch.h"
-#include "providers/host.h"
-#include "supervisor/supervisor.h"
+#include "service/request.h"
 
 struct hutch {
     atomic_size_t references;
@@ -19,21 +17,13 @@ struct hutch {
     pthread_t thread;
     struct mailbox to_loop, to_host;
     _Atomic(struct mailbox *) spare_mailbox; /* for the next hutch_run_wait; may be NULL */
-    struct letter close_letter;
+    struct mailbox_item close_item;
 
-    /* The loop's alone. */
+    /* Only the loop's thread uses these. */
     uv_loop_t loop;
-    struct supervisor *supervisor;
+    struct service_client client;
     struct watch *mail_watch;
-    struct timer *closer;
-    struct list tasks;
-    bool closing;
-};
-
-/* Work on the loop that the sandbox must see end before it closes. */
-struct task {
-    struct list link;
-    void (*abort)(struct task *task);
+    bool is_closing;
 };
 
 struct hutch_functions {
@@ -65,15 +55,12 @@ struct hutch_run {
 
     atomic_bool begun, cancelled, abandoned;
     struct mailbox *to_host; /* the sandbox's, or that of the thread in hutch_run_wait */
-    struct letter start_letter, cancel_letter, done_letter;
+    struct mailbox_item start_item, cancel_item, done_item;
 
-    /* The loop's alone. */
-    struct task task;
-    struct run *run;
-    struct run_observer observer;
-    struct provider **providers;
+    /* Only the loop's thread uses these. */
+    struct service_request request;
 
-    /* Written before `done_letter` is posted. Its delivery sets `status` and `done`. */
+    /* Written before `done_item` is posted. Its delivery sets `status` and `done`. */
     hutch_status outcome;
     _Atomic hutch_status status;
     bool done;
@@ -85,37 +72,31 @@ struct hutch_run {
 /* sandbox.c */
 struct hutch *sandbox_retain(struct hutch *sandbox);
 void sandbox_release(struct hutch *sandbox);
-/* On the loop. False if the sandbox is closing. */
-MUST_USE bool sandbox_begin_task(struct hutch *sandbox, struct task *task, struct error *error);
-void sandbox_end_task(struct hutch *sandbox, struct task *task);
-/* Returns false. */
+/* Copies an error for the host, and returns false. */
 bool library_report(hutch_error *public_error, const struct error *error);
 
 /* functions.c */
 /* Seals the set and takes a reference to it. NULL needs neither. */
 MUST_USE bool functions_claim(struct hutch_functions *functions, const struct hutch *sandbox,
                               struct error *error);
-/* On the loop: a request with the config's providers and these. `*providers` is then to be freed.
- */
-MUST_USE bool functions_request(const struct hutch *sandbox,
-                                const struct hutch_functions *functions,
-                                struct run_request *request, struct provider ***providers,
-                                struct error *error);
 
 /* call.c */
 extern const struct host_ops library_call_ops;
 
 /* run.c */
+/* `options` may be NULL, and must otherwise be a JSON object. */
+MUST_USE bool library_check_arguments(const hutch *sandbox, const char *subject,
+                                      const char *options, struct error *error);
 struct hutch_run *library_run_retain(struct hutch_run *run);
 void library_run_release(struct hutch_run *run);
-/* Delivers `done_letter`. */
-void library_run_deliver_outcome(struct letter *letter);
+/* Delivers `done_item`. */
+void library_run_deliver_outcome(struct mailbox_item *item);
 
 /* launch.c */
-/* Delivers `start_letter`. */
-void library_launch(struct letter *letter);
+/* Delivers `start_item`. */
+void library_launch(struct mailbox_item *item);
 void library_refuse(struct hutch_run *run, const struct error *error);
 
-/* events.c */
+/* events.c: for a run's observer. */
 void library_on_log(void *owner, const struct log_entry *entry);
 void library_on_approval(void *owner, const struct call_record *const *calls, size_t count);

@@ -4,10 +4,10 @@
 #include "front/library/internal.h"
 
 struct decision {
-    struct letter letter;
+    struct mailbox_item item;
     struct hutch_run *run;
     struct answer answer;
-    char reason[]; /* what the answer's points to */
+    char reason[]; /* the text of answer.reason */
 };
 
 struct hutch_run *library_run_retain(struct hutch_run *run)
@@ -29,21 +29,21 @@ void library_run_release(struct hutch_run *run)
     free(run);
 }
 
-static bool check_arguments(const hutch *sandbox, const char *subject, const char *options,
-                            struct error *error)
+bool library_check_arguments(const hutch *sandbox, const char *subject, const char *options,
+                             struct error *error)
 {
     if (!sandbox || !subject)
-        return error_as(error, ERROR_INVALID, "a run needs a sandbox, and code or an id");
-    if (!scan_validate(span_of(options), 0, error))
-        return error_wrap(error, "the run's options");
-    return scan_kind(span_of(options)) == SCAN_OBJECT ||
-           error_as(error, ERROR_INVALID, "the run's options must be an object");
+        return error_as(error, ERROR_INVALID, "the sandbox, the code or the id is NULL");
+    if (options && !scan_validate(span_of(options), 0, error))
+        return error_wrap(error, "the options");
+    return !options || scan_kind(span_of(options)) == SCAN_OBJECT ||
+           error_as(error, ERROR_INVALID, "the options must be an object");
 }
 
 static hutch_run *new_run(hutch *sandbox, const char *subject, hutch_functions *functions,
                           const char *options, struct error *error)
 {
-    if (!check_arguments(sandbox, subject, options, error) ||
+    if (!library_check_arguments(sandbox, subject, options, error) ||
         !functions_claim(functions, sandbox, error))
         return NULL;
     struct hutch_run *run = malloc(sizeof *run);
@@ -106,9 +106,9 @@ void *hutch_run_data(const hutch_run *run)
     return run->data;
 }
 
-void library_run_deliver_outcome(struct letter *letter)
+void library_run_deliver_outcome(struct mailbox_item *item)
 {
-    struct hutch_run *run = CONTAINER_OF(letter, struct hutch_run, done_letter);
+    struct hutch_run *run = CONTAINER_OF(item, struct hutch_run, done_item);
     run->done = true;
     run->status = run->outcome;
     if (run->on_done && !run->abandoned)
@@ -122,7 +122,7 @@ static void begin(struct hutch_run *run, struct mailbox *to_host)
     struct hutch *sandbox = sandbox_retain(run->sandbox);
     run->to_host = to_host;
     library_run_retain(run);
-    if (!mailbox_post(&sandbox->to_loop, &run->start_letter, library_launch)) {
+    if (!mailbox_post(&sandbox->to_loop, &run->start_item, library_launch)) {
         struct error error;
         error_set(&error, "the sandbox is closed");
         library_refuse(run, &error);
@@ -157,11 +157,10 @@ hutch_status hutch_run_wait(hutch_run *run)
     return run->status;
 }
 
-static void abort_run(struct letter *letter)
+static void abort_run(struct mailbox_item *item)
 {
-    struct hutch_run *run = CONTAINER_OF(letter, struct hutch_run, cancel_letter);
-    if (run->run)
-        run_abort(run->run);
+    struct hutch_run *run = CONTAINER_OF(item, struct hutch_run, cancel_item);
+    service_request_abort(&run->request);
     library_run_release(run);
 }
 
@@ -169,7 +168,7 @@ void hutch_run_cancel(hutch_run *run)
 {
     if (atomic_exchange(&run->cancelled, true) || run->status != HUTCH_RUNNING)
         return;
-    if (!mailbox_post(&run->sandbox->to_loop, &library_run_retain(run)->cancel_letter, abort_run))
+    if (!mailbox_post(&run->sandbox->to_loop, &library_run_retain(run)->cancel_item, abort_run))
         library_run_release(run);
 }
 
@@ -179,11 +178,11 @@ static void free_decision(struct decision *decision)
     free(decision);
 }
 
-static void decide(struct letter *letter)
+static void decide(struct mailbox_item *item)
 {
-    struct decision *decision = CONTAINER_OF(letter, struct decision, letter);
-    if (decision->run->run)
-        run_decide(decision->run->run, &decision->answer);
+    struct decision *decision = CONTAINER_OF(item, struct decision, item);
+    if (decision->run->request.run)
+        run_decide(decision->run->request.run, &decision->answer);
     free_decision(decision);
 }
 
@@ -197,7 +196,7 @@ static bool post_decision(hutch_run *run, struct answer answer)
     if (reason.size)
         decision->answer.reason =
             (struct span){memcpy(decision->reason, reason.data, reason.size), reason.size};
-    if (!mailbox_post(&run->sandbox->to_loop, &decision->letter, decide))
+    if (!mailbox_post(&run->sandbox->to_loop, &decision->item, decide))
         free_decision(decision);
     return true;
 }

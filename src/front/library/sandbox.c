@@ -19,7 +19,8 @@ bool library_report(hutch_error *public_error, const struct error *error)
     static const hutch_error_kind kinds[] = {
         [ERROR_FAILED] = HUTCH_FAILED,     [ERROR_INVALID] = HUTCH_INVALID,
         [ERROR_BUSY] = HUTCH_BUSY,         [ERROR_MISSING] = HUTCH_MISSING,
-        [ERROR_CONFLICT] = HUTCH_CONFLICT,
+        [ERROR_CONFLICT] = HUTCH_CONFLICT, [ERROR_FORBIDDEN] = HUTCH_INVALID,
+        [ERROR_OVER_SHARE] = HUTCH_BUSY,
     };
     if (public_error) {
         public_error->kind = kinds[error->kind];
@@ -46,45 +47,25 @@ void sandbox_release(struct hutch *sandbox)
     free(sandbox);
 }
 
-bool sandbox_begin_task(struct hutch *sandbox, struct task *task, struct error *error)
+/* Aborts the runs, refuses the requests that are still in the mailbox, and lets the loop run dry.
+ */
+static void shut_down(struct hutch *sandbox)
 {
-    if (sandbox->closing)
-        return error_set(error, "the sandbox is closed");
-    list_append(&sandbox->tasks, &task->link);
-    return true;
-}
-
-void sandbox_end_task(struct hutch *sandbox, struct task *task)
-{
-    list_remove(&task->link);
-    if (sandbox->closing && sandbox->closer)
-        timer_start(sandbox->closer, 0);
-}
-
-/* Leaves the loop with nothing to do, once no task is left. */
-static void shut_down(void *owner)
-{
-    struct hutch *sandbox = owner;
-    if (!list_empty(&sandbox->tasks))
-        return;
+    service_abort_all(sandbox->client.service);
     mailbox_close(&sandbox->to_loop);
     mailbox_deliver(&sandbox->to_loop);
-    if (sandbox->supervisor)
-        supervisor_close(sandbox->supervisor);
+    service_close(sandbox->client.service);
     watch_free(sandbox->mail_watch);
-    timer_free(sandbox->closer);
-    sandbox->closer = NULL;
+    while (uv_run(&sandbox->loop, UV_RUN_DEFAULT))
+        continue;
+    uv_loop_close(&sandbox->loop);
 }
 
-static void begin_closing(struct letter *letter)
+static void begin_closing(struct mailbox_item *item)
 {
-    struct hutch *sandbox = CONTAINER_OF(letter, struct hutch, close_letter);
-    sandbox->closing = true;
-    LIST_EACH(link, &sandbox->tasks) {
-        struct task *task = CONTAINER_OF(link, struct task, link);
-        task->abort(task);
-    }
-    timer_start(sandbox->closer, 0);
+    struct hutch *sandbox = CONTAINER_OF(item, struct hutch, close_item);
+    sandbox->is_closing = true;
+    uv_stop(&sandbox->loop);
 }
 
 static void on_mail(void *owner, int events)
@@ -96,9 +77,6 @@ static void on_mail(void *owner, int events)
 
 static bool set_up(struct hutch *sandbox, struct error *error)
 {
-    sandbox->closer = timer_new(&sandbox->loop, shut_down, sandbox);
-    if (!sandbox->closer)
-        return error_no_memory(error);
     /* The watch closes its own copy, while other threads may still hold the mailbox. */
     int fd = fcntl(sandbox->to_loop.fd, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
     if (fd < 0)
@@ -107,8 +85,10 @@ static bool set_up(struct hutch *sandbox, struct error *error)
     if (!sandbox->mail_watch)
         return false;
     watch_for(sandbox->mail_watch, UV_READABLE);
-    sandbox->supervisor = supervisor_open(&sandbox->loop, sandbox->config, error);
-    return sandbox->supervisor != NULL;
+    struct service *service = service_open(&sandbox->loop, sandbox->config, error);
+    if (service)
+        sandbox->client = service_client_for(service, FRONT_LIBRARY);
+    return service != NULL;
 }
 
 /* Child processes die with the thread that started them, so all of them start from this one. */
@@ -119,15 +99,13 @@ static void *run_loop(void *argument)
     pthread_setname_np(pthread_self(), "hutch");
 
     bool has_loop = loop_init(&sandbox->loop, &opening->error);
-    opening->ok = has_loop && set_up(sandbox, &opening->error);
-    if (!opening->ok)
-        shut_down(sandbox);
+    bool is_open = opening->ok = has_loop && set_up(sandbox, &opening->error);
     sem_post(&opening->finished);
 
-    if (has_loop) {
+    while (is_open && !sandbox->is_closing)
         uv_run(&sandbox->loop, UV_RUN_DEFAULT);
-        uv_loop_close(&sandbox->loop);
-    }
+    if (has_loop)
+        shut_down(sandbox);
     return NULL;
 }
 
@@ -175,7 +153,6 @@ hutch *hutch_open(const char *config, hutch_error *error)
     struct hutch *sandbox = opening.sandbox;
     if (sandbox) {
         atomic_init(&sandbox->references, 1);
-        list_init(&sandbox->tasks);
         if (open_sandbox(&opening, config))
             return sandbox;
         sandbox_release(sandbox);
@@ -190,7 +167,7 @@ void hutch_close(hutch *sandbox)
 {
     if (!sandbox)
         return;
-    mailbox_post(&sandbox->to_loop, &sandbox->close_letter, begin_closing);
+    mailbox_post(&sandbox->to_loop, &sandbox->close_item, begin_closing);
     pthread_join(sandbox->thread, NULL);
     mailbox_close(&sandbox->to_host);
     mailbox_deliver(&sandbox->to_host);

@@ -1,44 +1,37 @@
-/* What the parts of the RPC server share. */
+/* What the files of `hutch rpc` share. docs/rpc.md has the protocol. */
 #pragma once
 
 #include "base/channel.h"
-#include "base/timer.h"
-#include "front/rpc/rpc.h"
+#include "front/cli/main_loop.h"
 #include "jsonrpc/jsonrpc.h"
-#include "providers/host.h"
-#include "providers/host_tickets.h"
+#include "providers/host_calls.h"
 
 struct rpc {
-    uv_loop_t *loop;
-    struct rpc_options options;
+    struct main_loop main; /* its service starts with the first request that needs it */
+    const struct invocation *invocation;
+    struct service_client client; /* with the config's providers, and the client's modules */
     struct channel *channel;
-    struct channel *aside; /* NULL unless the client gave a socket for `describe` */
-    struct buf out;        /* the message being written */
-    struct config *config;
-    struct supervisor *supervisor; /* opened by the first request */
-    struct run_request base;       /* with the config's providers, and the client's modules */
+    /* An optional socket for `describe`, which a client can block on while its runs go on. */
+    struct channel *describe_channel;
+    int describe_fd; /* until that channel is opened, and otherwise -1 */
+    struct buf out;  /* the message being written */
+
     struct host_set *modules;
     struct provider **providers;
-    struct list sets; /* of struct named_set */
-    struct list jobs; /* of struct rpc_job */
-    struct host_tickets tickets;
+    struct list sets;     /* of struct named_set */
+    struct list requests; /* of struct rpc_request */
+    struct host_calls calls;
     struct peer *workers; /* NULL until the client loads one */
-    struct timer *closer;
-    bool stopping, has_failed;
+    bool is_stopping, has_failed;
 };
 
-/* A request that is answered later: a run, or a wait for the servers' catalogs. */
-struct rpc_job {
+/* A request that was given to the service. */
+struct rpc_request {
+    struct service_request service;
     struct list link;
     struct rpc *rpc;
-    struct channel *channel; /* that the request came on */
-    struct buf id;           /* the request's, as JSON */
-    struct host_set *set;
-    struct provider **providers;
-    struct run_request request;
-    struct run_observer observer;
-    struct run *run;
-    struct api_wait *wait;
+    struct channel *channel; /* that it came on */
+    struct buf id;           /* as JSON */
     bool reports_calls, has_asked;
 };
 
@@ -47,36 +40,28 @@ typedef bool rpc_method(struct rpc *rpc, const struct jsonrpc_message *message,
                         struct error *error);
 
 /* server.c */
-/* Sends what is in `out`, and empties it. */
-void rpc_send(struct rpc *rpc);
-/* Ends the object of params or of a result, ends the message and sends it. */
+/* Ends the message that is in `out`, sends it, and empties the buffer. */
+void rpc_send(struct rpc *rpc, struct channel *channel);
+/* The same on the main channel, after ending the object of its params or result. */
 void rpc_send_object(struct rpc *rpc);
 void rpc_send_null(struct rpc *rpc, struct span id);
-void rpc_send_error(struct rpc *rpc, struct span id, const struct error *error);
-void rpc_close_if_done(struct rpc *rpc);
-/* The same as those above, on either channel. */
-void rpc_send_on(struct rpc *rpc, struct channel *channel);
-void rpc_send_error_on(struct rpc *rpc, struct channel *channel, struct span id,
-                       const struct error *error);
-
-/* aside.c */
-/* Only once the config is settled, so that no request can overtake `initialize`. */
-MUST_USE bool rpc_open_aside(struct rpc *rpc, struct error *error);
+void rpc_send_error(struct rpc *rpc, struct channel *channel, struct span id,
+                    const struct error *error);
+void rpc_stop(struct rpc *rpc);
 
 /* functions.c */
 rpc_method rpc_define, rpc_forget;
-/* With a reference for the caller. `functions` names a set, or lists one, or is absent. */
-struct host_set *rpc_resolve_set(struct rpc *rpc, struct span functions, struct error *error);
-/* Fills in `base`. `modules` is the list that `initialize` gave, or absent. */
+/* Gives the request the set that its `functions` param names, if that is a name. */
+void rpc_resolve_set(struct rpc *rpc, struct service_request *request);
+/* Fills in `client`. `modules` is the list that `initialize` gave, or absent. */
 MUST_USE bool rpc_define_modules(struct rpc *rpc, struct span modules, struct error *error);
 void rpc_forget_all(struct rpc *rpc);
 void rpc_settle_call(struct rpc *rpc, const struct jsonrpc_message *reply);
 
-/* jobs.c */
-rpc_method rpc_run, rpc_resume, rpc_describe, rpc_cancel, rpc_decide;
-MUST_USE bool rpc_describe_on(struct rpc *rpc, struct channel *channel,
-                              const struct jsonrpc_message *message, struct error *error);
-void rpc_abort_all(struct rpc *rpc);
+/* requests.c */
+rpc_method rpc_cancel, rpc_decide;
+MUST_USE bool rpc_submit(struct rpc *rpc, struct channel *channel, enum service_method method,
+                         const struct jsonrpc_message *message, struct error *error);
 
 /* workers.c */
 rpc_method rpc_workers;

@@ -1,12 +1,15 @@
-/* The connection: reading lines, choosing the method, and closing in order. */
+/* hutch rpc: reading lines, choosing the method, and closing in order. */
 #include <errno.h>
+#include <fcntl.h>
 
 #include "base/emit.h"
 #include "base/log.h"
-#include "base/scan.h"
+#include "base/members.h"
+#include "front/cli/commands.h"
 #include "front/rpc/internal.h"
 
 #define MAX_LINE (1024 * MIB)
+#define MAX_DESCRIBE_LINE (256 * MIB)
 #define MAX_BACKLOG (1024 * MIB)
 
 enum {
@@ -16,42 +19,10 @@ enum {
     CODE_CONFLICT = -32003,
 };
 
-static void finish_closing(void *owner)
-{
-    struct rpc *rpc = owner;
-    rpc_abort_all(rpc);
-    if (!list_empty(&rpc->jobs))
-        return;
-    rpc_close_workers(rpc);
-    if (rpc->supervisor)
-        supervisor_close(rpc->supervisor);
-    if (rpc->config)
-        config_free(rpc->config);
-    rpc_forget_all(rpc);
-    channel_close_when_drained(rpc->channel);
-    if (rpc->aside)
-        channel_close_when_drained(rpc->aside);
-    if (rpc->options.describe_fd >= 0)
-        close(rpc->options.describe_fd);
-    timer_free(rpc->closer);
-    buf_free(&rpc->out);
-    struct rpc_options options = rpc->options;
-    bool succeeded = !rpc->has_failed;
-    free(rpc);
-    options.on_closed(options.owner, succeeded);
-}
-
-/* From the loop, since the caller may be in the middle of a run's callback. */
-void rpc_close_if_done(struct rpc *rpc)
-{
-    if (rpc->stopping)
-        timer_start(rpc->closer, 0);
-}
-
 void rpc_stop(struct rpc *rpc)
 {
-    rpc->stopping = true;
-    rpc_close_if_done(rpc);
+    rpc->is_stopping = true;
+    main_loop_stop(&rpc->main);
 }
 
 static void give_up(struct rpc *rpc, const char *why)
@@ -61,11 +32,11 @@ static void give_up(struct rpc *rpc, const char *why)
     rpc_stop(rpc);
 }
 
-void rpc_send_on(struct rpc *rpc, struct channel *channel)
+static void send_output(struct rpc *rpc, struct channel *channel)
 {
     if (!rpc->out.failed && channel_backlog(channel) <= MAX_BACKLOG) {
         channel_write_line(channel, buf_span(&rpc->out));
-    } else if (!rpc->stopping) {
+    } else if (!rpc->is_stopping) {
         /* A client that missed a message would wait for ever. */
         give_up(rpc, rpc->out.failed ? "out of memory" : "the client does not read");
     }
@@ -74,16 +45,16 @@ void rpc_send_on(struct rpc *rpc, struct channel *channel)
     buf_truncate(&rpc->out, 0);
 }
 
-void rpc_send(struct rpc *rpc)
+void rpc_send(struct rpc *rpc, struct channel *channel)
 {
-    rpc_send_on(rpc, rpc->channel);
+    jsonrpc_end(&rpc->out);
+    send_output(rpc, channel);
 }
 
 void rpc_send_object(struct rpc *rpc)
 {
     buf_append_char(&rpc->out, '}');
-    jsonrpc_end(&rpc->out);
-    rpc_send(rpc);
+    rpc_send(rpc, rpc->channel);
 }
 
 void rpc_send_null(struct rpc *rpc, struct span id)
@@ -92,18 +63,17 @@ void rpc_send_null(struct rpc *rpc, struct span id)
         return;
     jsonrpc_begin_result(&rpc->out, id);
     buf_append(&rpc->out, SPAN("null"));
-    jsonrpc_end(&rpc->out);
-    rpc_send(rpc);
+    rpc_send(rpc, rpc->channel);
 }
 
 static void refuse(struct rpc *rpc, struct span id, int code, const char *message)
 {
     jsonrpc_write_error(&rpc->out, id, code, message, SPAN_NONE);
-    rpc_send(rpc);
+    send_output(rpc, rpc->channel);
 }
 
-void rpc_send_error_on(struct rpc *rpc, struct channel *channel, struct span id,
-                       const struct error *error)
+void rpc_send_error(struct rpc *rpc, struct channel *channel, struct span id,
+                    const struct error *error)
 {
     static const int codes[] = {
         [ERROR_FAILED] = JSONRPC_INTERNAL_ERROR,
@@ -111,42 +81,68 @@ void rpc_send_error_on(struct rpc *rpc, struct channel *channel, struct span id,
         [ERROR_BUSY] = CODE_BUSY,
         [ERROR_MISSING] = CODE_MISSING,
         [ERROR_CONFLICT] = CODE_CONFLICT,
+        [ERROR_FORBIDDEN] = JSONRPC_INVALID_PARAMS,
+        [ERROR_OVER_SHARE] = CODE_BUSY,
     };
     jsonrpc_write_error(&rpc->out, id, codes[error->kind], error->message, SPAN_NONE);
-    rpc_send_on(rpc, channel);
+    send_output(rpc, channel);
 }
 
-void rpc_send_error(struct rpc *rpc, struct span id, const struct error *error)
+static void on_describe_line(void *owner, struct span line)
 {
-    rpc_send_error_on(rpc, rpc->channel, id, error);
+    struct rpc *rpc = owner;
+    struct jsonrpc_message message;
+    struct error error;
+    if (jsonrpc_parse(line, 0, &message, &error))
+        error.kind = ERROR_INVALID;
+    else if (!message.id.data || !scan_is(message.method, "describe"))
+        error_as(&error, ERROR_INVALID, "this descriptor takes only describe, with an id");
+    else if (rpc_submit(rpc, rpc->describe_channel, SERVICE_DESCRIBE, &message, &error))
+        return;
+    rpc_send_error(rpc, rpc->describe_channel, message.id, &error);
 }
 
-static struct config *choose_config(struct rpc *rpc, struct span params, struct error *error)
+static void on_long_describe_line(void *owner, struct span start)
 {
-    struct span config = scan_member(params, "config");
-    if (scan_is_unset(config))
-        return rpc->options.load_config(rpc->options.owner, error);
+    static const struct error error = {ERROR_INVALID, "a message here may have 256 MiB at most"};
+    struct rpc *rpc = owner;
+    rpc_send_error(rpc, rpc->describe_channel, jsonrpc_salvage(start).id, &error);
+}
+
+/* Only the end of the main channel stops the server. */
+static void on_describe_end(void *owner, int cause)
+{
+    (void)owner, (void)cause;
+}
+
+/* Only once the config is settled, so that no request can overtake `initialize`. */
+static bool open_describe_channel(struct rpc *rpc, struct error *error)
+{
+    static const struct channel_handler handler = {.on_line = on_describe_line,
+                                                   .on_long_line = on_long_describe_line,
+                                                   .max_line = MAX_DESCRIBE_LINE,
+                                                   .on_end = on_describe_end};
+    int fd = take_fd(&rpc->describe_fd);
+    return fd < 0 ||
+           (rpc->describe_channel = channel_open(&rpc->main.loop, fd, fd, &handler, rpc, error));
+}
+
+static bool start_service(struct rpc *rpc, struct span params, struct error *error)
+{
+    struct span json = SPAN_NONE, modules = SPAN_NONE;
+    MEMBERS_PICK(params, MEMBER("config", &json), MEMBER("modules", &modules));
     AUTO_FREE char *folder = getcwd(NULL, 0);
-    return config_from_json(config, folder ? folder : "/", error);
-}
-
-static bool open_supervisor(struct rpc *rpc, struct span params, struct error *error)
-{
-    struct config *config = choose_config(rpc, params, error);
-    rpc->supervisor = config ? supervisor_open(rpc->loop, config, error) : NULL;
-    if (rpc->supervisor)
-        rpc->config = config;
-    else if (config)
-        config_free(config);
-    return rpc->supervisor && rpc_define_modules(rpc, scan_member(params, "modules"), error) &&
-           rpc_open_aside(rpc, error);
+    struct config *config = json.data ? config_from_json(json, folder ? folder : "/", error)
+                                      : invocation_config(rpc->invocation, error);
+    return config && main_loop_start_service(&rpc->main, config, error) &&
+           rpc_define_modules(rpc, modules, error) && open_describe_channel(rpc, error);
 }
 
 static bool initialize(struct rpc *rpc, const struct jsonrpc_message *message, struct error *error)
 {
-    if (rpc->supervisor)
+    if (rpc->main.service)
         return error_as(error, ERROR_CONFLICT, "initialize must come first, and only once");
-    if (!open_supervisor(rpc, message->params, error)) {
+    if (!start_service(rpc, message->params, error)) {
         /* Requests sent behind it must not fall back on another config's servers and policy. */
         rpc_stop(rpc);
         return false;
@@ -161,32 +157,39 @@ static bool initialize(struct rpc *rpc, const struct jsonrpc_message *message, s
 
 static const struct method {
     const char *name;
-    rpc_method *handle;
-    bool needs_id, needs_supervisor;
+    enum service_method service_method;
+    rpc_method *handle; /* NULL for a method of the service */
 } methods[] = {
-    {"run", rpc_run, .needs_id = true, .needs_supervisor = true},
-    {"resume", rpc_resume, .needs_id = true, .needs_supervisor = true},
-    {"describe", rpc_describe, .needs_id = true, .needs_supervisor = true},
-    {"initialize", initialize, .needs_id = true},
-    {"define", rpc_define},
-    {"forget", rpc_forget},
-    {"cancel", rpc_cancel},
-    {"decide", rpc_decide},
-    {"workers", rpc_workers, .needs_supervisor = true},
+    {"run", SERVICE_RUN},
+    {"resume", SERVICE_RESUME},
+    {"describe", SERVICE_DESCRIBE},
+    {"listRuns", SERVICE_LIST_RUNS},
+    {"getRun", SERVICE_GET_RUN},
+    {"cancelRun", SERVICE_CANCEL_RUN},
+    {"listGrants", SERVICE_LIST_GRANTS},
+    {"revokeGrants", SERVICE_REVOKE_GRANTS},
+    {"initialize", .handle = initialize},
+    {"define", .handle = rpc_define},
+    {"forget", .handle = rpc_forget},
+    {"cancel", .handle = rpc_cancel},
+    {"decide", .handle = rpc_decide},
+    {"workers", .handle = rpc_workers},
 };
 
 static bool invoke(struct rpc *rpc, const struct method *method,
                    const struct jsonrpc_message *message, struct error *error)
 {
-    if (rpc->stopping)
+    if (rpc->is_stopping)
         return error_set(error, "hutch is closing");
-    if (method->needs_id && !message->id.data)
+    if ((!method->handle || method->handle == initialize) && !message->id.data)
         return error_as(error, ERROR_INVALID, "%s needs an id", method->name);
     if (scan_kind(message->params) == SCAN_ARRAY)
         return error_as(error, ERROR_INVALID, "params must be an object");
-    if (method->needs_supervisor && !rpc->supervisor && !open_supervisor(rpc, SPAN_NONE, error))
+    bool needs_service = !method->handle || method->handle == rpc_workers;
+    if (needs_service && !rpc->main.service && !start_service(rpc, SPAN_NONE, error))
         return false;
-    return method->handle(rpc, message, error);
+    return method->handle ? method->handle(rpc, message, error)
+                          : rpc_submit(rpc, rpc->channel, method->service_method, message, error);
 }
 
 static void dispatch(struct rpc *rpc, const struct jsonrpc_message *message)
@@ -206,7 +209,7 @@ static void dispatch(struct rpc *rpc, const struct jsonrpc_message *message)
     else if (method == end)
         refuse(rpc, message->id, JSONRPC_METHOD_NOT_FOUND, error.message);
     else
-        rpc_send_error(rpc, message->id, &error);
+        rpc_send_error(rpc, rpc->channel, message->id, &error);
 }
 
 /* The id of a broken reply is one of our calls, and must not be taken for one of the client's. */
@@ -216,7 +219,7 @@ static void refuse_broken(struct rpc *rpc, const struct jsonrpc_message *message
     int64_t number = 0;
     if (!message->method.data)
         scan_integer(message->id, &number);
-    struct call *call = host_tickets_redeem(&rpc->tickets, number);
+    struct call *call = host_calls_take(&rpc->calls, number);
     if (call)
         call_fail(call, "Error", "the host's reply cannot be read: %s", why);
     refuse(rpc, call ? SPAN_NONE : message->id, code, why);
@@ -252,25 +255,59 @@ static void on_end(void *rpc, int cause)
         rpc_stop(rpc);
 }
 
-struct rpc *rpc_open(uv_loop_t *loop, const struct rpc_options *options, struct error *error)
+/* Before hutch has opened anything, so that the number can only be one of the client's. */
+static bool read_describe_fd(const struct invocation *invocation, int *fd, struct error *error)
+{
+    int64_t number = -1;
+    if (!invocation_number(invocation, "describe-fd", STDERR_FILENO + 1, INT32_MAX, &number, error))
+        return false;
+    *fd = (int)number;
+    return *fd < 0 || fcntl(*fd, F_SETFD, FD_CLOEXEC) == 0 ||
+           error_as(error, ERROR_INVALID, "--describe-fd %d is not open", *fd);
+}
+
+/* Until the input ends or a signal comes. Then it aborts the runs, and sends their results. */
+static void serve(struct rpc *rpc)
+{
+    list_init(&rpc->sets);
+    list_init(&rpc->requests);
+    host_calls_init(&rpc->calls);
+    rpc->main.stops_on_signal = true;
+    main_loop_run(&rpc->main);
+
+    rpc->is_stopping = true;
+    service_abort_all(rpc->main.service);
+    rpc_close_workers(rpc);
+    rpc_forget_all(rpc);
+    channel_close_when_drained(rpc->channel);
+    if (rpc->describe_channel)
+        channel_close_when_drained(rpc->describe_channel);
+    buf_free(&rpc->out);
+}
+
+static int rpc_main(const struct invocation *invocation)
 {
     static const struct channel_handler handler = {
         .on_line = on_line, .on_long_line = on_long_line, .max_line = MAX_LINE, .on_end = on_end};
-    struct rpc *rpc = malloc(sizeof *rpc);
-    struct timer *closer = rpc ? timer_new(loop, finish_closing, rpc) : NULL;
-    if (!closer) {
-        free(rpc);
-        error_no_memory(error);
-        return NULL;
-    }
-    *rpc = (struct rpc){.loop = loop, .options = *options, .closer = closer};
-    list_init(&rpc->sets);
-    list_init(&rpc->jobs);
-    host_tickets_init(&rpc->tickets);
-    rpc->channel = channel_open(loop, options->read_fd, options->write_fd, &handler, rpc, error);
-    if (rpc->channel)
-        return rpc;
-    timer_free(closer);
-    free(rpc);
-    return NULL;
+    struct error error;
+    struct rpc rpc = {.invocation = invocation};
+    if (!read_describe_fd(invocation, &rpc.describe_fd, &error) ||
+        !main_loop_open(&rpc.main, NULL, &error))
+        return command_fail(&error);
+    int input, output;
+    if (copy_stdio(&input, &output, &error))
+        rpc.channel = channel_open(&rpc.main.loop, input, output, &handler, &rpc, &error);
+    if (rpc.channel)
+        serve(&rpc);
+    main_loop_close(&rpc.main);
+    return !rpc.channel ? command_fail(&error) : rpc.has_failed ? EXIT_ERROR : EXIT_OK;
 }
+
+const struct command command_rpc = {
+    .name = "rpc",
+    .summary = "Serve JSON-RPC on stdio, for SDKs: many runs, with the caller's functions",
+    .flags =
+        (const struct flag[]){{"describe-fd", "FD", "Also answer describe on this socket"}, {0}},
+    .takes_config = true,
+    .main = rpc_main,
+};

@@ -1,7 +1,7 @@
 /* The client as a peer of the loader's broker: its frames travel as `workers` notifications. */
 #include "base/base64.h"
 #include "base/emit.h"
-#include "base/scan.h"
+#include "base/members.h"
 #include "front/rpc/internal.h"
 #include "loader/loader.h"
 #include "loader/network.h"
@@ -35,11 +35,11 @@ static size_t backlog(void *owner)
     return channel_backlog(((struct rpc *)owner)->channel);
 }
 
-static struct object *open_network(const struct rpc *rpc, struct error *error)
+static struct object *open_network(struct rpc *rpc, struct error *error)
 {
     struct network_policy policy = {0};
-    if (network_policy_read(&policy, span_of(rpc->config->network), error))
-        return network_object_new(rpc->loop, &policy, error);
+    if (network_policy_read(&policy, span_of(rpc->main.config->network), error))
+        return network_object_new(&rpc->main.loop, &policy, error);
     network_policy_free(&policy);
     return NULL;
 }
@@ -49,8 +49,8 @@ static bool open_peer(struct rpc *rpc, struct error *error)
     static const struct peer_handler handler = {send_frame, backlog};
     struct loader_options options = LOADER_DEFAULTS;
     /* The other half is left for runs. */
-    options.max_children = rpc->config->pool.max > 1 ? rpc->config->pool.max / 2 : 1;
-    options.child_memory_bytes = (size_t)rpc->config->caps.memory_mb * MIB;
+    options.max_children = rpc->main.config->pool.max > 1 ? rpc->main.config->pool.max / 2 : 1;
+    options.child_memory_bytes = (size_t)rpc->main.config->caps.memory_mb * MIB;
     struct peer *peer = rpc->workers = malloc(sizeof *peer);
     if (!peer)
         return error_no_memory(error);
@@ -61,38 +61,28 @@ static bool open_peer(struct rpc *rpc, struct error *error)
         return error_no_memory(error);
     }
     if ((peer->outbound = open_network(rpc, error)) &&
-        (peer->loader = loader_open(rpc->loop, rpc->supervisor->context.pool, &options, error)))
+        (peer->loader =
+             loader_open(&rpc->main.loop, rpc->main.service->context.pool, &options, error)))
         return true;
     rpc_close_workers(rpc);
     return false;
 }
 
-static uint32_t number_of(struct span value)
-{
-    int64_t number = 0;
-    scan_integer(value, &number);
-    return (uint32_t)number;
-}
-
 static bool read_frame(struct span params, struct frame *frame, struct buf *bytes)
 {
-    struct span key, value;
-    for (struct scan_cursor cursor = scan_enter(params); scan_next_member(&cursor, &key, &value);) {
-        AUTO_BUF struct buf text = {0};
-        if (scan_is(key, "kind"))
-            frame->kind = number_of(value);
-        else if (scan_is(key, "flags"))
-            frame->flags = number_of(value);
-        else if (scan_is(key, "id"))
-            frame->id = number_of(value);
-        else if (scan_is(key, "target"))
-            frame->target = number_of(value);
-        else if (scan_is(key, "value"))
-            frame->value.json = value;
-        else if (!scan_is(key, "bytes") || !scan_string(value, &text) ||
-                 !base64_append_decoded(bytes, buf_span(&text)))
-            return false;
-    }
+    AUTO_BUF struct buf base64 = {0};
+    struct error error;
+    int64_t kind = 0, flags = 0, id = 0, target = 0;
+    if (!MEMBERS_READ(params, MEMBERS_STRICT, &error, MEMBER("kind", &kind),
+                      MEMBER("flags", &flags), MEMBER("id", &id), MEMBER("target", &target),
+                      MEMBER("bytes", &base64),
+                      MEMBER("value", &frame->value.json, .keeps_null = true)) ||
+        !base64_append_decoded(bytes, buf_span(&base64)))
+        return false;
+    frame->kind = (uint32_t)kind;
+    frame->flags = (uint32_t)flags;
+    frame->id = (uint32_t)id;
+    frame->target = (uint32_t)target;
     frame->value.bytes = buf_span(bytes);
     return !bytes->failed;
 }
@@ -104,7 +94,7 @@ bool rpc_workers(struct rpc *rpc, const struct jsonrpc_message *message, struct 
     if (!read_frame(message->params, &frame, &bytes))
         return error_as(error, ERROR_INVALID, "the frame is malformed");
     if ((!rpc->workers && !open_peer(rpc, error)) || !peer_receive(rpc->workers, &frame, error)) {
-        /* The client would wait for ever for what the frame was to bring about. */
+        /* Otherwise the client would wait for ever for the frame's reply. */
         rpc_stop(rpc);
         return false;
     }

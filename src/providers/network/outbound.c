@@ -251,7 +251,7 @@ static bool start_hop(struct outbound *outbound, struct error *error)
     if (headers.failed || outbound->headers.failed || outbound->body.failed || !outbound->method)
         return error_no_memory(error);
 
-    struct http_request request = {
+    struct http_client_request request = {
         .method = outbound->method,
         .url = outbound->url,
         .headers = (const char *const *)headers.items,

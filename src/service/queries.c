@@ -1,0 +1,176 @@
+/* The methods that take no worker: declarations, runs and grants. */
+#include "base/emit.h"
+#include "base/scan.h"
+#include "run/grants.h"
+#include "service/internal.h"
+
+#define MAX_CLIENT_SIZE 64
+
+static const struct run_context *context_of(const struct service_request *request)
+{
+    return &request->client->service->context;
+}
+
+static void reply_with_declarations(void *owner)
+{
+    struct service_request *request = owner;
+    struct buf text = {0};
+    struct error error;
+    request->wait = NULL;
+    text.failed = !api_declare(&request->settings, &text, &error);
+    request_reply(request, &text);
+}
+
+bool query_describe(struct service_request *request, struct error *error)
+{
+    if (!request_offer_functions(request, error))
+        return false;
+    request->wait = api_wait_start(context_of(request)->loop, &request->settings, request->patience,
+                                   reply_with_declarations, request);
+    if (!request->wait)
+        reply_with_declarations(request);
+    return true;
+}
+
+void query_stop_waiting(struct service_request *request)
+{
+    api_wait_cancel(request->wait);
+    reply_with_declarations(request);
+}
+
+static struct stored_filter filter_of(const struct service_params *params)
+{
+    return (struct stored_filter){params->status, params->after,
+                                  params->limit ? params->limit : STORED_DEFAULT_PAGE};
+}
+
+static void on_page(void *owner, const struct stored_page *page, const struct error *error)
+{
+    struct service_request *request = owner;
+    struct stored_filter filter = filter_of(&request->params);
+    struct buf json = {0};
+    if (request_refuse_if(request, error))
+        return;
+    recent_emit_page(&json, request->tenant, &filter, page);
+    request_reply(request, &json);
+}
+
+bool query_list_runs(struct service_request *request, struct error *error)
+{
+    struct stored_filter filter = filter_of(&request->params);
+    return stored_list(context_of(request), tenant_scope(request->tenant), &filter, on_page,
+                       request, error);
+}
+
+static void on_run(void *owner, const struct stored_run *run, const struct error *error)
+{
+    struct service_request *request = owner;
+    struct buf json = {0};
+    if (request_refuse_if(request, error))
+        return;
+    request->is_unfinished = run->summary.state != STORED_ENDED;
+    stored_run_emit(&json, run);
+    request_reply(request, &json);
+}
+
+/* False if the run is not one that only this process knows. */
+static bool reply_from_memory(struct service_request *request, const struct recent_run *record)
+{
+    struct buf json = {0};
+    if (!record || recent_is_stored(record))
+        return false;
+    request->is_unfinished = record->run != NULL;
+    recent_emit(&json, record);
+    request_reply(request, &json);
+    return true;
+}
+
+bool query_get_run(struct service_request *request, struct error *error)
+{
+    const char *id = request->params.run_id;
+    return reply_from_memory(request, recent_find(request->tenant, id)) ||
+           stored_read(context_of(request), tenant_scope(request->tenant), id, on_run, request,
+                       error);
+}
+
+bool query_cancel_run(struct service_request *request, struct error *error)
+{
+    const char *id = request->params.run_id;
+    const struct recent_run *record = recent_find(request->tenant, id);
+    if (record && record->run)
+        run_abort(record->run);
+    return reply_from_memory(request, record) ||
+           stored_cancel(context_of(request), tenant_scope(request->tenant), id, on_run, request,
+                         error);
+}
+
+static void on_reserved(void *owner, const struct stored_calls *calls, const struct error *error)
+{
+    struct service_request *request = owner;
+    struct buf json = {0};
+    if (request_refuse_if(request, error))
+        return;
+    buf_append_text(&json, "{\"granted\":[");
+    for (size_t at = 0; at < calls->count; at++) {
+        char id[CALL_ID_SIZE];
+        call_id_format(id, request->params.run_id, calls->seqs[at]);
+        emit_item(&json);
+        emit_string(&json, span_of(id));
+    }
+    buf_append_text(&json, "]}");
+    request_reply(request, &json);
+}
+
+bool query_reserve_calls(struct service_request *request, struct error *error)
+{
+    const struct service_params *params = &request->params;
+    if (params->client.size > MAX_CLIENT_SIZE)
+        return error_as(error, ERROR_INVALID, "client must be a string of 1 to %d bytes",
+                        MAX_CLIENT_SIZE);
+    AUTO_BUF struct buf seqs = {0};
+    struct span id;
+    for (struct scan_cursor cursor = scan_enter(params->calls); scan_next_item(&cursor, &id);) {
+        uint32_t seq;
+        if (!answers_read_call_id(id, params->run_id, &seq, error))
+            return false;
+        buf_append_bytes(&seqs, &seq, sizeof seq);
+    }
+    if (seqs.failed)
+        return error_no_memory(error);
+    struct stored_calls calls = {(const void *)seqs.data, seqs.size / sizeof *calls.seqs};
+    return stored_reserve(context_of(request), tenant_scope(request->tenant), params->run_id,
+                          buf_span(&params->client), calls, on_reserved, request, error);
+}
+
+static void on_grants(void *owner, const struct stored_grant *grants, size_t count,
+                      const struct error *error)
+{
+    static const struct error missing = {ERROR_MISSING, "there is no such grant"};
+    struct service_request *request = owner;
+    struct buf json = {0};
+    if (!error && !count && request->method == SERVICE_REVOKE_GRANTS)
+        error = &missing;
+    if (request_refuse_if(request, error))
+        return;
+    buf_append_text(&json, "{\"grants\":[");
+    for (size_t at = 0; at < count; at++) {
+        emit_item(&json);
+        grant_emit(&json, &grants[at]);
+    }
+    buf_append_text(&json, "]}");
+    request_reply(request, &json);
+}
+
+bool query_list_grants(struct service_request *request, struct error *error)
+{
+    return grants_list(context_of(request), tenant_scope(request->tenant), on_grants, request,
+                       error);
+}
+
+bool query_revoke_grants(struct service_request *request, struct error *error)
+{
+    if (!request->client->may_decide)
+        return error_as(error, ERROR_FORBIDDEN, "this token may not revoke grants");
+    return grants_revoke(context_of(request), tenant_scope(request->tenant),
+                         span_of(request->params.grant), on_grants, request, error);
+}

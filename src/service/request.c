@@ -1,0 +1,142 @@
+/* The life of a request, from its init to its last callback. */
+#include "service/internal.h"
+
+#define MAX_TENANT_SIZE 255
+
+struct service_client service_client_for(struct service *service, enum front front)
+{
+    return (struct service_client){
+        .service = service,
+        .front = front,
+        .origin.front = front,
+        .defaults = supervisor_request(service->supervisor),
+        .may_decide = true,
+    };
+}
+
+void service_request_init(struct service_request *request, const struct service_client *client,
+                          enum service_method method, const struct service_handler *handler)
+{
+    *request = (struct service_request){
+        .settings = client->defaults,
+        .handler = *handler,
+        .patience = API_SEARCH_PATIENCE,
+        .client = client,
+        .method = method,
+    };
+    list_init(&request->link);
+}
+
+void service_request_fail(struct service_request *request, const struct error *error)
+{
+    if (!request->has_failed)
+        request->error = *error;
+    request->has_failed = true;
+}
+
+void service_request_set(struct service_request *request, char **param, struct span text)
+{
+    if (!text.data)
+        return;
+    free(*param);
+    if (!(*param = span_dup(text)))
+        service_request_fail(request, &(struct error){.message = "out of memory"});
+}
+
+static bool read_functions(struct service_request *request, struct error *error)
+{
+    const struct service_client *client = request->client;
+    request->functions = host_set_new(client->host_ops, client->host_owner);
+    if (!request->functions)
+        return error_no_memory(error);
+    return host_set_read(request->functions, request->params.functions, error);
+}
+
+bool request_offer_functions(struct service_request *request, struct error *error)
+{
+    if (!request->functions && !request->params.functions.data)
+        return true;
+    if (request->functions || read_functions(request, error))
+        request->providers = host_set_offer(request->functions, &request->settings, error);
+    return request->providers != NULL;
+}
+
+static bool begin(struct service_request *request, struct error *error)
+{
+    static service_method_start *const methods[] = {
+        [SERVICE_RUN] = runs_start,
+        [SERVICE_RESUME] = runs_resume,
+        [SERVICE_DESCRIBE] = query_describe,
+        [SERVICE_LIST_RUNS] = query_list_runs,
+        [SERVICE_GET_RUN] = query_get_run,
+        [SERVICE_CANCEL_RUN] = query_cancel_run,
+        [SERVICE_RESERVE_CALLS] = query_reserve_calls,
+        [SERVICE_LIST_GRANTS] = query_list_grants,
+        [SERVICE_REVOKE_GRANTS] = query_revoke_grants,
+    };
+    struct service *service = request->client->service;
+    if (service->is_closing)
+        return error_set(error, "the sandbox is closed");
+    if (span_of(request->params.tenant).size > MAX_TENANT_SIZE)
+        return error_as(error, ERROR_INVALID, "tenant may have %d bytes at most", MAX_TENANT_SIZE);
+    if (request->params.tenant)
+        request->settings.tenant = request->params.tenant;
+    request->tenant = tenant_acquire(service, request->settings.tenant, error);
+    if (!request->tenant)
+        return false;
+    list_append(&service->requests, &request->link);
+    return methods[request->method](request, error);
+}
+
+void service_request_submit(struct service_request *request)
+{
+    struct error error;
+    if (request->has_failed)
+        error = request->error;
+    else if (begin(request, &error))
+        return;
+    request_refuse_if(request, &error);
+}
+
+bool request_refuse_if(struct service_request *request, const struct error *error)
+{
+    if (error)
+        request->handler.observer.on_refused(request, error);
+    return error != NULL;
+}
+
+void request_reply(struct service_request *request, struct buf *reply)
+{
+    if (reply->failed)
+        request_refuse_if(request, &(struct error){.message = "out of memory"});
+    else
+        request->handler.on_reply(request, reply);
+    buf_free(reply);
+}
+
+void service_request_abort(struct service_request *request)
+{
+    if (request->wait)
+        query_stop_waiting(request);
+    else
+        runs_abort(request);
+}
+
+void service_request_destroy(struct service_request *request)
+{
+    if (!request->client)
+        return;
+    struct service *service = request->client->service;
+    admission_leave(&service->admission, &request->ticket);
+    tenant_release(request->tenant);
+    service_params_free(request);
+    host_set_release(request->functions);
+    free(request->providers);
+    buf_free(&request->origin);
+    buf_free(&request->input);
+    list_remove(&request->link);
+    request->client = NULL;
+    request->run = NULL;
+    if (service->is_awaited && list_empty(&service->requests))
+        uv_stop(service->loop);
+}

@@ -1,0 +1,206 @@
+/* The two methods that take a worker, run and resume: their admission, start and accounting. */
+#include "service/internal.h"
+
+static struct service *service_of(const struct service_request *request)
+{
+    return request->client->service;
+}
+
+static void *on_run_start(void *owner, struct run *run, const struct run_request *settings)
+{
+    (void)owner;
+    struct service_request *request = settings->owner;
+    struct recent_run *record = recent_begin(request->tenant, run, settings);
+    if (record)
+        admission_count_run(&service_of(request)->admission, &request->tenant->queue, +1);
+    return record;
+}
+
+/* A run that waits for a person gives its worker back, so it must not keep others waiting. */
+static void set_undecided_calls(struct service_request *request, size_t count)
+{
+    int change = (count == 0) - (request->undecided_calls == 0);
+    request->undecided_calls = count;
+    admission_leave(&service_of(request)->admission, &request->ticket);
+    admission_count_run(&service_of(request)->admission, &request->tenant->queue, change);
+}
+
+static void on_approval(void *owner, const struct call_record *const *calls, size_t count)
+{
+    struct service_request *request = owner;
+    set_undecided_calls(request, count);
+    request->handler.observer.on_approval(request, calls, count);
+}
+
+static void on_call_end(void *watch, const struct call_record *call)
+{
+    const struct recent_run *record = watch;
+    struct service_request *request = record->request->owner;
+    struct service *service = service_of(request);
+    if (request->undecided_calls && call->decision != DECISION_NONE)
+        set_undecided_calls(request, request->undecided_calls - 1);
+    service->metrics.calls[call->outcome]++;
+    if (call->ms > 0)
+        histogram_add(&service->metrics.call_time, call->ms);
+    audit_call(service->audit, (struct audit_actor){record->summary.tenant, request->client->name},
+               record->summary.id, call);
+}
+
+static void on_run_end(void *watch, const struct run_result *result)
+{
+    struct recent_run *record = watch;
+    struct service_request *request = record->request->owner;
+    struct service *service = service_of(request);
+    set_undecided_calls(request, 0);
+    admission_count_run(&service->admission, &request->tenant->queue, -1);
+    service->metrics.runs[result->status]++;
+    service->metrics.limits[result->limit]++;
+    audit_run(service->audit, (struct audit_actor){record->summary.tenant, request->client->name},
+              result);
+    histogram_add(&service->metrics.run_time, recent_end(record, result));
+}
+
+const struct run_monitor service_run_monitor = {on_run_start, on_call_end, on_run_end};
+
+/* False if the request has ended. */
+static bool launch(struct service_request *request)
+{
+    struct service_params *params = &request->params;
+    struct run_request *settings = &request->settings;
+    const struct run_context *context = &service_of(request)->context;
+    request->observer = request->handler.observer;
+    if (request->observer.on_approval)
+        request->observer.on_approval = on_approval;
+    settings->observer = &request->observer;
+    settings->owner = request;
+
+    struct error error;
+    request->run = request->method == SERVICE_RUN
+                       ? run_start(context, settings, &error)
+                       : run_resume(context, settings, params->run_id, &params->answers, &error);
+    if (request_refuse_if(request, request->run ? NULL : &error))
+        return false;
+    /* The run has its own copies now. */
+    buf_free(&params->code);
+    buf_free(&request->input);
+    /* Stored from its start, so that another process can read or cancel it. */
+    if (settings->keep && request->client->front == FRONT_HTTP)
+        run_keep(request->run);
+    if (request->handler.on_started)
+        request->handler.on_started(request);
+    return true;
+}
+
+static void on_admitted(struct admission_ticket *ticket, const struct error *refusal)
+{
+    struct service_request *request = CONTAINER_OF(ticket, struct service_request, ticket);
+    if (!request_refuse_if(request, refusal))
+        launch(request);
+}
+
+static bool refuse_as_withdrawn(struct error *error)
+{
+    return error_set(error, "the client left before its run began");
+}
+
+/*
+ * Only tenants take turns. A sandbox's own runs go straight to the pool's queue, and the gateway's
+ * runs under HTTP were admitted with the POST that brought them.
+ */
+static bool launch_in_turn(struct service_request *request, struct error *error)
+{
+    if (request->is_withdrawn)
+        return refuse_as_withdrawn(error);
+    if (request->client->front != FRONT_HTTP && !request->params.tenant) {
+        launch(request);
+        return true;
+    }
+    struct span *input = &request->settings.input.json;
+    if (request->client->front != FRONT_HTTP && input->size) {
+        buf_append(&request->input, *input);
+        *input = buf_span(&request->input);
+    }
+    if (request->input.failed)
+        return error_no_memory(error);
+    request->ticket = (struct admission_ticket){.places = 1, .on_verdict = on_admitted};
+    admission_enter(&service_of(request)->admission, &request->tenant->queue, &request->ticket);
+    return true;
+}
+
+bool runs_start(struct service_request *request, struct error *error)
+{
+    const struct service_params *params = &request->params;
+    struct origin origin = request->client->origin;
+    if (request->client->front == FRONT_HTTP)
+        origin.functions = params->functions;
+    origin_emit(&request->origin, &origin);
+    if (request->origin.failed || params->code.failed)
+        return error_no_memory(error);
+    request->settings.origin = buf_span(&request->origin);
+    request->settings.code = buf_span(&params->code);
+    request->settings.retry_of = params->retry_of;
+    request->settings.idempotency_key = params->idempotency_key;
+    return request_offer_functions(request, error) && launch_in_turn(request, error);
+}
+
+static void on_answers_stored(void *owner, const struct stored_run *run, const struct error *error)
+{
+    struct service_request *request = owner;
+    struct buf json = {0};
+    if (request_refuse_if(request, error))
+        return;
+    request->is_unfinished = run->summary.state != STORED_ENDED;
+    run_result_emit(&json, run->result);
+    request_reply(request, &json);
+}
+
+static bool resume_by_origin(struct service_request *request, struct origin origin,
+                             struct error *error)
+{
+    if (answers_decide(&request->params.answers) && !request->client->may_decide)
+        return error_as(error, ERROR_FORBIDDEN, "this token may not approve or reject calls");
+    /* Another front has other providers, so it must continue the run itself. */
+    if (origin.front != FRONT_HTTP)
+        return stored_answer(&service_of(request)->context, tenant_scope(request->tenant),
+                             request->params.run_id, &request->params.answers, on_answers_stored,
+                             request, error);
+    request->params.functions = origin.functions;
+    return request_offer_functions(request, error) && launch_in_turn(request, error);
+}
+
+static void on_origin_read(void *owner, const struct stored_run *run, const struct error *failure)
+{
+    struct error error;
+    if (!request_refuse_if(owner, failure) &&
+        !resume_by_origin(owner, origin_read(run->origin), &error))
+        request_refuse_if(owner, &error);
+}
+
+bool runs_resume(struct service_request *request, struct error *error)
+{
+    /* An HTTP client does not send its functions again: the run's origin has them. */
+    if (request->client->front == FRONT_HTTP)
+        return stored_read(&service_of(request)->context, tenant_scope(request->tenant),
+                           request->params.run_id, on_origin_read, request, error);
+    return request_offer_functions(request, error) && launch_in_turn(request, error);
+}
+
+void runs_abort(struct service_request *request)
+{
+    /* A request in the queue is started and aborted at once, so that it ends in a run result. */
+    if (admission_is_waiting(&request->ticket)) {
+        admission_leave(&service_of(request)->admission, &request->ticket);
+        if (!launch(request))
+            return;
+    }
+    if (request->run)
+        run_abort(request->run);
+}
+
+void service_request_withdraw(struct service_request *request)
+{
+    struct error error;
+    request->is_withdrawn = true;
+    if (admission_is_waiting(&request->ticket) && !refuse_as_withdrawn(&error))
+        request_refuse_if(request, &error);
+}
