@@ -99,6 +99,29 @@ async function withoutTokens(t, browser) {
     },
   );
 
+  await t.test('it names the target, and takes a scope, a reason and a stop', async () => {
+    const loop = `for (const n of [1, 2, 3]) await ${write('loop', 'x')}; return 'written'`;
+    const endOf = (runId) =>
+      eventually(async () => {
+        const { body } = await server.get(`/v1/runs/${runId}`);
+        return !['pending', 'running'].includes(body.status) && body;
+      });
+    const scoped = await server.run(loop);
+    let card = cardOf(page, scoped.runId);
+    await card.getByText(/^on .*server-filesystem/).waitFor();
+    await card.getByLabel('An approval covers').selectOption('This function, for this run');
+    await page.button('Approve call 1', card).click();
+    assert.equal((await endOf(scoped.runId)).value, 'written');
+
+    const stopped = await server.run(loop);
+    card = cardOf(page, stopped.runId);
+    await card.getByLabel('Reason for a rejection').fill('wrong folder');
+    await card.getByLabel('A rejection stops the run').check();
+    await page.button('Reject call 1', card).click();
+    assert.match((await endOf(stopped.runId)).error.message, /stopped the run: wrong folder$/);
+    await card.waitFor({ state: 'detached' });
+  });
+
   await t.test("a decision there also reaches the gateway's runs", async (t) => {
     const gateway = await connect(t, scratch, { config });
     const runId = runIdIn(await gateway.execute(`await ${write('d', 'from the gateway')}`));

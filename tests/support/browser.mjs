@@ -18,7 +18,7 @@ const IMPORTS = {
   '@cfworker/json-schema': '/node_modules/@cfworker/json-schema/dist/esm/index.js',
 };
 
-function findChromium() {
+export function findChromium() {
   const folders = process.env.PATH.split(path.delimiter);
   const paths = ['chromium', 'chromium-browser'].flatMap((name) =>
     folders.map((folder) => path.join(folder, name)),

@@ -1,7 +1,7 @@
 /** One press of Run: the program, each wait for a person, and the outcome. */
-import type { Caps, RunResult, SharedRunOptions } from 'hutch/browser';
+import type { Caps, Decisions, RunResult, SharedRunOptions } from 'hutch/browser';
 import { pack } from '../../../sdk/src/core/values.ts';
-import { approvalList, type Decisions } from '../shared/approvals.ts';
+import { approvalList } from '../shared/approvals.ts';
 import { element } from '../shared/dom.ts';
 import { guestLine, pane } from '../shared/report.ts';
 import { APPROVER_ADVICE, approvalsKey, runPath, server } from '../shared/server.ts';
@@ -100,11 +100,12 @@ export class Attempt {
       const calls = waiting.pending.map((call) => ({ ...call, input: pack(call.input, {}).value }));
       const notice =
         refusal !== undefined && Object.assign(element('p.notice', refusal), { role: 'alert' });
+      const isOnServer = this.#request.place === 'server';
       this.#output.showResult(
         waiting,
-        pane('Nothing is sent until you decide', notice, approvalList(calls, decide)),
+        pane('Nothing is sent until you decide', notice, approvalList(calls, isOnServer, decide)),
       );
-      if (this.#request.place !== 'server') return;
+      if (!isOnServer) return;
       timer = setInterval(async () => (await hasMovedOn(waiting)) && decide({}), POLL_MS);
     });
     const decisions = await this.#unlessStopped(decided).catch(() => undefined);

@@ -45,7 +45,11 @@ export function waitingCard(run: StoredRun, decide: Decide): HTMLElement {
   const card = element(
     'article.card',
     element('div.card-head', statusBadge(run.status), element('h3', headline(run)), facts(run)),
-    element('div.split', codePane(run.code), pane('Exact arguments', approvalList(calls, decide))),
+    element(
+      'div.split',
+      codePane(run.code),
+      pane('Exact arguments', approvalList(calls, true, decide)),
+    ),
   );
   card.ariaLabel = `Run ${run.runId}`;
   return card;

@@ -1,5 +1,5 @@
 /** The runs that wait for a person, and that person's decisions. */
-import type { Decisions } from '../shared/approvals.ts';
+import type { Decisions } from 'hutch/browser';
 import { announce, arrange, byId, setNotice } from '../shared/dom.ts';
 import { approvalsKey, runPath, server, type RunSummary } from '../shared/server.ts';
 import { messageOf, plural } from '../shared/text.ts';

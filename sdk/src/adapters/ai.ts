@@ -3,8 +3,7 @@ import { asSchema, jsonSchema, tool, type Tool, type ToolSet } from 'ai';
 import { HutchError } from '../core/errors.ts';
 import { defineFunctions } from '../core/functions.ts';
 import type { CallContext, FunctionDefinition, FunctionMap } from '../core/functions.ts';
-import { stringifyJson } from '../core/json.ts';
-import { toToolOutput, type ToolOutput } from '../core/result.ts';
+import { toToolOutput, type ToolOutput } from '../core/tool-output.ts';
 import type { Sandbox } from '../core/sandbox.ts';
 import type { JsonSchema } from '../core/schema.ts';
 import type { RunOptions, RunResult } from '../core/types.ts';
@@ -39,42 +38,20 @@ const INPUT_SCHEMA = {
     code: { type: 'string', description: 'The program.' },
     retryOf: {
       type: 'string',
-      description: 'The runId of a failed run. Calls that succeeded there are not made again.',
+      description: 'The runId of a failed run. Its writes are not sent again.',
     },
   },
   required: ['code'],
   additionalProperties: false,
 } as const;
 
-function cut(text: string, maxChars: number): string {
-  const start = text.slice(0, maxChars).replace(/[\ud800-\udbff]$/, '');
-  return `${start}\n[cut from ${text.length} characters: return less]`;
-}
-
-/** JSON alone, since the AI SDK sends it on with JSON.stringify. */
-function forModel(output: ToolOutput, maxChars: number): ToolOutput {
-  if (output.ok) {
-    const text = stringifyJson(output.result);
-    const asText = (_: string, item: unknown): unknown =>
-      typeof item === 'bigint' ? String(item) : item;
-    output.result =
-      text.length > maxChars
-        ? cut(text, maxChars)
-        : JSON.parse(JSON.stringify(output.result ?? null, asText));
-  }
-  if (output.error && output.error.length > maxChars) output.error = cut(output.error, maxChars);
-  const logs = output.logs?.join('\n') ?? '';
-  if (logs.length > maxChars) output.logs = [cut(logs, maxChars)];
-  return output;
-}
-
 export async function createCodeTool(
   options: CodeToolOptions,
 ): Promise<Tool<CodeToolInput, ToolOutput>> {
-  const { sandbox, description = DESCRIPTION, maxChars = 24_000, onResult, ...shared } = options;
+  const { sandbox, description = DESCRIPTION, maxChars, onResult, ...shared } = options;
   const functions = defineFunctions(shared.functions);
   const types = sandbox.describe(functions);
-  return tool<CodeToolInput, ToolOutput>({
+  return tool({
     description: description.replaceAll('{{types}}', () => types),
     inputSchema: jsonSchema<CodeToolInput>(JSON.parse(JSON.stringify(INPUT_SCHEMA))),
     async execute({ code, retryOf }, { abortSignal: signal }) {
@@ -82,7 +59,7 @@ export async function createCodeTool(
       // Models fill an optional field with '' or null.
       const result = await sandbox.run(retryOf ? { ...run, retryOf } : run);
       await onResult?.(result);
-      return forModel(toToolOutput(result), maxChars);
+      return toToolOutput(result, { maxChars });
     },
   });
 }
@@ -99,7 +76,7 @@ async function fromTool(name: string, source: ToolSet[string]): Promise<Function
   if (!execute) throw new HutchError('InvalidFunction', `the tool "${name}" has no execute`);
   const schema = asSchema(source.inputSchema);
   return {
-    description,
+    description: typeof description === 'string' ? description : undefined,
     // A predicate cannot be asked before the gate, so it counts as yes.
     approval: Boolean(needsApproval),
     input: (await schema.jsonSchema) as JsonSchema,
@@ -107,7 +84,7 @@ async function fromTool(name: string, source: ToolSet[string]): Promise<Function
     async call(input: unknown, { callId, signal }: CallContext) {
       const verdict = (await schema.validate?.(input)) ?? { success: true, value: input };
       if (!verdict.success) throw verdict.error;
-      const context = { toolCallId: callId, messages: [], abortSignal: signal };
+      const context = { toolCallId: callId, messages: [], abortSignal: signal, context: undefined };
       return lastOf(await execute(verdict.value, context));
     },
   };

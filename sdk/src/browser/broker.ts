@@ -2,14 +2,16 @@
  * A run's calls, from the guest's request to the answer: the gates, the queue and the record.
  * Nothing that a Worker sends leads to a decision.
  */
-import type { ApprovalMode, Decisions, RunHost } from '../core/engine.ts';
-import { HutchError, invalidInput, type Thrown } from '../core/errors.ts';
-import type { FunctionSpec } from '../core/functions.ts';
+import type { NamedFunction } from '../core/declarations/names.ts';
+import type { ApprovalMode, RunHost, WireDecisions } from '../core/engine.ts';
+import { invalidInput, type Thrown } from '../core/errors.ts';
+import type { Failure } from '../core/outcomes.ts';
 import type { Caps, Limit } from '../core/types.ts';
 import { toPending, toRecord, type Call, type Stage } from './call.ts';
-import { isLarger, isSame, toJson, valueOf } from './json.ts';
+import { isLarger, toJson, valueOf } from './json.ts';
 import type { Json, ToWorker } from './messages.ts';
 import { MIB } from './options.ts';
+import { Retry } from './retry.ts';
 
 /** What the broker needs of its run. */
 export interface Brokered {
@@ -23,28 +25,38 @@ export interface Brokered {
   timeLeftMs(): number;
   answer(message: ToWorker): void;
   exceed(limit: Exclude<Limit, 'crash'>): void;
-  /** Something has changed. */
+  end(failure: Failure): void;
+  /** Moves the run on, after a call has changed its stage. */
   review(): void;
 }
 
-const REFUSED = 'which was refused';
+/** The functions that the scope `always` has approved. A page has no store, so it is in memory. */
+export type Grants = Set<string>;
+
+/** The whole definition, so that a grant lapses when a schema changes. */
+const grantKeyOf = (call: Call): string => JSON.stringify(call.spec);
+
+const conflict = (message: string): Failure => ({
+  status: 'error',
+  error: { name: 'RetryConflict', message },
+});
 
 export class Broker {
   readonly calls: Call[] = [];
   readonly #run: Brokered;
   readonly #open = new Set<Call>();
-  /** The calls of the run that this one retries, until each is used. */
-  readonly #earlier: Set<Call>;
+  readonly #retry: Retry | undefined;
+  readonly #grants: Grants;
+  /** The functions that a scope has approved for the rest of this run. */
+  readonly #covered = new Set<string>();
   #inputChars = 0;
   #resultChars = 0;
   #approvalTimer: ReturnType<typeof setTimeout> | undefined;
 
-  constructor(run: Brokered, retried?: Broker) {
+  constructor(run: Brokered, grants: Grants, retried?: Broker) {
     this.#run = run;
-    const earlier = retried ? [...retried.calls, ...retried.#earlier] : [];
-    const mayHaveActed = ({ unfinished, spec }: Call): boolean =>
-      Boolean(unfinished && (spec.durable || spec.approval));
-    this.#earlier = new Set(earlier.filter((call) => call.ok || mayHaveActed(call)));
+    this.#grants = grants;
+    this.#retry = retried && new Retry(retried.calls, retried.#retry);
   }
 
   at(...stages: Stage[]): Call[] {
@@ -52,7 +64,7 @@ export class Broker {
   }
 
   /** Throws if the input is not JSON. With a `fault` in its input, the call fails at once. */
-  admit(spec: FunctionSpec, input: Json, fault?: string): void {
+  admit(named: NamedFunction, input: Json, fault?: string): void {
     const { runId, caps } = this.#run;
     if (this.calls.length >= caps.maxOps) return this.#run.exceed('ops');
     if (isLarger(input.text, caps.maxInputBytes)) return this.#run.exceed('input');
@@ -60,19 +72,20 @@ export class Broker {
     if (this.#inputChars > caps.memoryMb * MIB) return this.#run.exceed('memory');
     valueOf(input);
     const seq = this.calls.length + 1;
-    const facts = { seq, callId: `${runId}-${seq}`, spec, input, at: this.#run.now() };
+    const facts = { ...named, seq, callId: `${runId}-${seq}`, input, at: this.#run.now() };
     const call: Call = { ...facts, stage: 'new', ms: 0, ok: false };
     this.calls.push(call);
     this.#open.add(call);
-    if (fault) this.#reject(call, invalidInput(spec.name, fault));
+    if (fault) this.#reject(call, invalidInput(call.fn, fault));
   }
 
   /** Moves each call on as far as it can go. Any step may end the run. */
   advance(): void {
+    for (const call of this.at('new')) if (this.#run.host) this.#replay(call);
     let room = this.#run.caps.maxConcurrentOps - this.at('sent').length;
     for (const call of this.#open) {
       const { host } = this.#run;
-      if (host && (call.stage === 'new' || call.stage === 'deferred')) this.#route(call, host);
+      if (host && ['new', 'held', 'deferred'].includes(call.stage)) this.#route(call, host);
       if (host && call.stage === 'queued' && room > 0) this.#send(call, host);
       else continue;
       if (this.#open.has(call)) room--;
@@ -84,48 +97,43 @@ export class Broker {
     const batch = this.at('gated');
     if (batch.length === 0 || this.at('asked').length > 0) return;
     for (const call of batch) call.stage = 'asked';
-    const conclude = ({ approve = [], invalid }: Decisions, whyNot: string): void => {
-      clearTimeout(timer);
-      this.#refuseInvalid(invalid);
-      for (const call of batch) {
-        if (call.stage === 'asked') this.#decide(call, approve.includes(call.callId), whyNot);
-      }
-      this.#run.review();
-    };
     const timer = (this.#approvalTimer = setTimeout(() => {
       host.cancelApproval(batch[0].seq);
-      conclude({}, 'which did not come in time');
+      for (const call of this.at('asked')) this.#refuse(call, 'which did not come in time');
+      this.#run.review();
     }, this.#run.caps.approvalTimeoutMs));
-    void host.approve(batch.map(toPending)).then((decisions) => conclude(decisions, REFUSED));
+    void host.approve(batch.map(toPending)).then((messages) => {
+      clearTimeout(timer);
+      for (const decisions of messages) this.decide(decisions);
+      this.#run.review();
+    });
   }
 
-  /** A resume's answers: all of them, or none if one is bad. Gives the step that applies them. */
-  checkDecisions({ approve = [], reject = [], invalid }: Decisions): () => void {
-    const refuse = (why: string): HutchError => new HutchError('BadDecision', why);
-    if (!Array.isArray(approve) || !Array.isArray(reject)) {
-      throw refuse('approve and reject must be lists of call ids');
+  /** Applies decisions to the calls that still wait, and ignores any about other calls. */
+  decide({ approve, scope = 'call', reject, reason, stop, invalid = {} }: WireDecisions): void {
+    const waiting = (ids: readonly string[] = []): Call[] =>
+      this.at('deferred', 'gated', 'asked').filter(({ callId }) => ids.includes(callId));
+    for (const call of waiting(reject)) {
+      if (stop) return this.#stop(call, reason);
+      this.#refuse(call, 'which was refused', reason);
     }
-    const answers = new Map<Call, 'approved' | 'rejected'>();
-    for (const [ids, decision] of [
-      [approve, 'approved'],
-      [reject, 'rejected'],
-    ] as const) {
-      for (const id of ids) {
-        const call = this.calls.find(({ callId }) => callId === id);
-        const earlier = call && (answers.get(call) ?? call.decision);
-        if (!earlier || earlier === 'replayed')
-          throw refuse(`${id} is no waiting call of this run`);
-        if (earlier !== 'deferred' && earlier !== decision)
-          throw refuse(`${id} is already ${earlier}`);
-        answers.set(call, decision);
-      }
+    for (const call of waiting(Object.keys(invalid))) {
+      call.decision = 'rejected';
+      this.#reject(call, invalidInput(call.fn, invalid[call.callId]));
     }
-    return () => {
-      this.#refuseInvalid(invalid);
-      for (const call of this.at('deferred', 'gated', 'asked')) {
-        if (answers.has(call)) this.#decide(call, answers.get(call) === 'approved', REFUSED);
-      }
-    };
+    for (const call of waiting(approve)) {
+      this.#approve(call);
+      if (scope !== 'call') this.#covered.add(call.fn);
+      if (scope === 'always') this.#grants.add(grantKeyOf(call));
+    }
+    for (const call of this.at('gated')) if (this.#covered.has(call.fn)) this.#approve(call);
+  }
+
+  /** Ends a retry that can go no further without a call that it holds back. False if there is none. */
+  refuseHeld(): boolean {
+    const [held] = this.at('held');
+    if (held) this.#run.end(conflict(this.#retry!.describeConflict(held, 'is a new effect')));
+    return held !== undefined;
   }
 
   /** Gives up on the calls that have not been sent. */
@@ -144,57 +152,64 @@ export class Broker {
   }
 
   #route(call: Call, host: RunHost): void {
-    if (call.stage === 'new' && this.#replay(call)) return;
     // A resume may bring other functions: a gate in either set holds.
     const isGated =
       call.stage === 'deferred' ||
       call.spec.approval ||
       host.functions.get(call.spec.name)?.definition.approval;
-    if (!isGated) {
+    if (this.#retry?.mustHold(call)) {
+      call.stage = 'held';
+    } else if (!isGated) {
       call.stage = 'queued';
+    } else if (this.#covered.has(call.fn) || this.#isGranted(call)) {
+      this.#approve(call);
     } else if (this.#run.mode === 'pause') {
       call.stage = 'gated';
     } else if (this.#run.mode === 'later' || call.stage === 'deferred') {
       call.stage = call.decision = 'deferred';
     } else {
-      this.#decide(call, false, 'and this run has nobody to ask');
+      this.#refuse(call, 'and this run has nobody to ask');
     }
   }
 
-  #decide(call: Call, isApproved: boolean, whyNot: string): void {
-    call.decision = isApproved ? 'approved' : 'rejected';
+  /** A grant does not reach back to a call that waits already. */
+  #isGranted(call: Call): boolean {
+    return call.stage !== 'deferred' && this.#grants.has(grantKeyOf(call));
+  }
+
+  #approve(call: Call): void {
+    call.decision = 'approved';
     call.stage = 'queued';
-    if (isApproved) return;
-    const message = `${call.spec.name} needs a person's approval, ${whyNot}`;
-    this.#reject(call, { name: 'ApprovalRejected', message });
   }
 
-  #refuseInvalid(faults: Decisions['invalid'] = {}): void {
-    for (const call of this.at('deferred', 'asked')) {
-      if (!(call.callId in faults)) continue;
-      call.decision = 'rejected';
-      this.#reject(call, invalidInput(call.spec.name, faults[call.callId]));
-    }
+  #refuse(call: Call, whyNot: string, reason?: string): void {
+    call.decision = 'rejected';
+    const message = `${call.fn} needs a person's approval, ${whyNot}${reason ? `: ${reason}` : ''}`;
+    this.#reject(call, { name: 'ApprovalRejected', message, ...(reason && { reason }) });
   }
 
-  #replay(call: Call): boolean {
-    const { name } = call.spec;
-    const earlier = [...this.#earlier].find(
-      ({ spec, input }) => spec.name === name && isSame(input, call.input),
-    );
-    if (!earlier) return false;
+  #stop(call: Call, reason: string | undefined): void {
+    call.decision = 'rejected';
+    const message = `A person rejected ${call.fn}, and stopped the run${reason ? `: ${reason}` : ''}`;
+    this.#run.end({ status: 'aborted', error: { name: 'ApprovalRejected', message } });
+  }
+
+  /** Answers an effect from the failed run's record, if that has it. */
+  #replay(call: Call): void {
+    if (!this.#retry?.match(call)) return;
+    const { answer, ok } = call.recorded!;
     call.decision = 'replayed';
-    if (earlier.result) {
-      this.#earlier.delete(earlier);
-      this.#resolve(call, earlier.result);
-    } else if (earlier.ok) {
-      const message = `${name} succeeded in the run that this one retries, but its result was too large to keep`;
+    if (answer) {
+      this.#resolve(call, answer);
+    } else if (ok) {
+      const message = `${call.fn} succeeded in the run that this one retries, but its result was too large to keep`;
       this.#reject(call, { name: 'ResultLost', message });
     } else {
-      const message = `${name} may have taken effect in the run that this one retries, so it is not sent again`;
+      const message =
+        `${call.fn} was sent by the run that this one retries, and may have taken effect, so it is ` +
+        'not sent again. Check whether it did; a run without retryOf can send it.';
       this.#reject(call, { name: 'OutcomeUnknown', message });
     }
-    return true;
   }
 
   #send(call: Call, host: RunHost): void {
@@ -225,18 +240,27 @@ export class Broker {
     const isTooLarge = isLarger(value.text, maxOutputBytes);
     call.ok = true;
     this.#resultChars += value.text?.length ?? 0;
-    if (!isTooLarge && this.#resultChars <= (memoryMb * MIB) / 4) call.result = value;
-    if (!isTooLarge) this.#run.answer({ kind: 'resolve', seq: call.seq, value });
-    this.#end(call);
-    if (isTooLarge) this.#run.exceed('output');
+    if (!isTooLarge && this.#resultChars <= (memoryMb * MIB) / 4) call.answer = value;
+    this.#settle(call, isTooLarge ? undefined : { kind: 'resolve', seq: call.seq, value });
   }
 
-  #reject(call: Call, { name = 'Error', message, code }: Thrown): void {
+  #reject(
+    call: Call,
+    { name = 'Error', message, code, reason }: Thrown & { reason?: string },
+  ): void {
     const isTooLarge = isLarger(message, this.#run.caps.maxOutputBytes);
-    const error = { name, message, ...(code !== undefined && { code }) };
-    if (!isTooLarge) this.#run.answer({ kind: 'reject', seq: call.seq, error });
-    this.#end(call, message);
-    if (isTooLarge) this.#run.exceed('output');
+    const error = { name, message, ...(code !== undefined && { code }), ...(reason && { reason }) };
+    if (!isTooLarge && call.stage === 'sent') call.answer = toJson({ value: error });
+    this.#settle(call, isTooLarge ? undefined : { kind: 'reject', seq: call.seq, error }, message);
+  }
+
+  /** Ends a call, and gives the guest its answer. `reply` is undefined if that is too large. */
+  #settle(call: Call, reply: ToWorker | undefined, error?: string): void {
+    const conflictMessage = this.#retry?.checkRead(call);
+    if (reply && !conflictMessage) this.#run.answer(reply);
+    this.#end(call, error);
+    if (!reply) this.#run.exceed('output');
+    else if (conflictMessage) this.#run.end(conflict(conflictMessage));
   }
 
   #end(call: Call, error?: string): void {

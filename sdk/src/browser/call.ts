@@ -1,6 +1,6 @@
 /** One call that a guest made, and the forms in which others see it. */
+import type { NamedFunction } from '../core/declarations/names.ts';
 import type { Wire } from '../core/engine.ts';
-import type { FunctionSpec } from '../core/functions.ts';
 import type { CallRecord, PendingCall } from '../core/types.ts';
 import { fieldsOf } from './json.ts';
 import type { Json } from './messages.ts';
@@ -8,6 +8,8 @@ import type { Json } from './messages.ts';
 export type Stage =
   /** Made while the run was pending, or just now. */
   | 'new'
+  /** A retry's new effect, which waits for the recorded ones. */
+  | 'held'
   /** To be asked about in the next batch. */
   | 'gated'
   | 'asked'
@@ -18,10 +20,9 @@ export type Stage =
   | 'sent'
   | 'ended';
 
-export interface Call {
+export interface Call extends NamedFunction {
   readonly seq: number;
   readonly callId: string;
-  readonly spec: FunctionSpec;
   readonly input: Json;
   readonly at: number;
   stage: Stage;
@@ -32,16 +33,18 @@ export interface Call {
   decision?: CallRecord['decision'];
   error?: string;
   unfinished?: true;
-  /** Kept for a retry, if there was room. */
-  result?: Json;
+  /** Kept for a retry, if there was room: the result, or the error of a read. */
+  answer?: Json;
+  /** In a retry, the same call of the failed run. */
+  recorded?: Call;
   cancel?(): void;
 }
 
 export function toRecord(call: Call): Wire<CallRecord> {
-  const { seq, spec, input, ok, at, ms, decision, error, unfinished } = call;
+  const { seq, fn, input, ok, at, ms, decision, error, unfinished } = call;
   return {
     seq,
-    fn: spec.name,
+    fn,
     ...fieldsOf('input', input),
     ok,
     at,
@@ -52,6 +55,6 @@ export function toRecord(call: Call): Wire<CallRecord> {
   };
 }
 
-export function toPending({ callId, seq, spec, input }: Call): Wire<PendingCall> {
-  return { callId, seq, fn: spec.name, ...fieldsOf('input', input), kind: 'approval' };
+export function toPending({ callId, seq, fn, input }: Call): Wire<PendingCall> {
+  return { callId, seq, fn, ...fieldsOf('input', input), kind: 'approval' };
 }

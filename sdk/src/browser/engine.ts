@@ -5,6 +5,7 @@ import type { Engine, EngineRun, ResumeRequest, RunHost, StartRequest } from '..
 import { HutchError } from '../core/errors.ts';
 import type { Functions } from '../core/functions.ts';
 import { ABORTED } from '../core/outcomes.ts';
+import type { Grants } from './broker.ts';
 import { readRunCaps, type Settings } from './options.ts';
 import { Pool } from './pool.ts';
 import { Run } from './run.ts';
@@ -16,6 +17,7 @@ export class PageEngine implements Engine {
   readonly hooks: CloneHooks = {};
   readonly #settings: Settings;
   readonly #pool: Pool;
+  readonly #grants: Grants = new Set();
   readonly #live = new Map<string, Run>();
   readonly #kept = new Map<string, Run>();
 
@@ -51,6 +53,7 @@ export class PageEngine implements Engine {
     const run = new Run(request, host, {
       caps: readRunCaps(request.caps, this.#settings.caps),
       pool: this.#pool,
+      grants: this.#grants,
       retried,
       onEnd: (ended) => this.#retire(ended),
     });

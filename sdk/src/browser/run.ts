@@ -1,6 +1,11 @@
 /** One run, as the page sees it. Every cap is kept here, whatever its Worker does or says. */
 import { function_flag, pending_work } from '../../../src/wire/numbers.ts';
-import { namespacesOf, type Namespace } from '../core/declarations/names.ts';
+import {
+  guestNamesOf,
+  namespacesOf,
+  type NamedFunction,
+  type Namespace,
+} from '../core/declarations/names.ts';
 import type {
   ApprovalMode,
   EngineRun,
@@ -13,8 +18,9 @@ import type { FunctionSpec } from '../core/functions.ts';
 import { randomHex } from '../core/json.ts';
 import { ABORTED, exceeded, limited, type Failure } from '../core/outcomes.ts';
 import type { Caps, Limit, RunOutcome, RunResult } from '../core/types.ts';
-import { Broker, type Brokered } from './broker.ts';
+import { Broker, type Brokered, type Grants } from './broker.ts';
 import { toPending, toRecord } from './call.ts';
+import { checkDecisions } from './decisions.ts';
 import type { FramedWorker } from './frame.ts';
 import { fieldsOf, isLarger, toJson, valueOf } from './json.ts';
 import { Logs } from './logs.ts';
@@ -35,6 +41,7 @@ interface AfterReturn {
 interface Surroundings {
   caps: Required<Caps>;
   pool: Pool;
+  grants: Grants;
   retried: Run | undefined;
   onEnd(run: Run): void;
 }
@@ -74,7 +81,7 @@ export class Run implements Brokered, Lease {
   mode: ApprovalMode;
   readonly #surroundings: Surroundings;
   readonly #start: Start;
-  readonly #specs: FunctionSpec[];
+  readonly #functions: NamedFunction[];
   readonly #broker: Broker;
   readonly #logs: Logs;
   readonly #watchdog = new Watchdog();
@@ -101,11 +108,12 @@ export class Run implements Brokered, Lease {
   /** Throws a HutchError if the functions cannot be offered. */
   constructor(request: StartRequest, host: RunHost, surroundings: Surroundings) {
     const { maxLogLines, maxLogChars, timeoutMs } = (this.caps = surroundings.caps);
+    const { grants, retried } = surroundings;
     this.#surroundings = { ...surroundings, retried: undefined };
     this.host = host;
     this.mode = request.approval ?? 'deny';
-    this.#specs = JSON.parse(host.functions.signature);
-    this.#broker = new Broker(this, surroundings.retried && surroundings.retried.#broker);
+    this.#functions = guestNamesOf(host.functions);
+    this.#broker = new Broker(this, grants, retried && retried.#broker);
     this.#logs = new Logs(this.caps);
     this.#start = {
       kind: 'start',
@@ -143,7 +151,7 @@ export class Run implements Brokered, Lease {
 
   /** A resume that races with another shares its outcome. */
   resume(request: ResumeRequest, host: RunHost): EngineRun {
-    const applyDecisions = this.#broker.checkDecisions(request);
+    checkDecisions(request, this.#broker.calls);
     if (this.isOver) return { result: Promise.resolve(this.#result()), abort() {} };
     const handle = this.#wait();
     if (!this.host) {
@@ -152,7 +160,7 @@ export class Run implements Brokered, Lease {
       // The earlier caller's `onApproval` is gone.
       this.mode = request.approval ?? 'later';
     }
-    applyDecisions();
+    this.#broker.decide(request);
     this.review();
     return handle;
   }
@@ -251,7 +259,7 @@ export class Run implements Brokered, Lease {
     if (!isAtRest || isAsking || broker.at('gated', 'queued', 'sent').length > 0) return;
     if (broker.at('deferred').length > 0) {
       this.#pause();
-    } else if (this.#ending) {
+    } else if (!broker.refuseHeld() && this.#ending) {
       this.end(this.#ending);
     }
   }
@@ -347,13 +355,13 @@ export class Run implements Brokered, Lease {
   }
 
   #hearCall(seq: number, index: number, { text, tagged }: Json, fault?: string): void {
-    const spec = this.#specs[index];
-    if (!spec || seq !== this.#broker.calls.length + 1 || (tagged && !spec.clone)) {
+    const named = this.#functions[index];
+    if (!named || seq !== this.#broker.calls.length + 1 || (tagged && !named.spec.clone)) {
       throw new Error('it made a call that it cannot make');
     }
     this.#isAtRest = false;
     this.#activeAt = this.#watchdog.elapsedMs;
-    this.#broker.admit(spec, { text, tagged }, fault?.slice(0, MAX_NOTE_CHARS));
+    this.#broker.admit(named, { text, tagged }, fault?.slice(0, MAX_NOTE_CHARS));
     this.review();
   }
 

@@ -3,7 +3,7 @@ import type { CloneHooks } from '../../../guest/values/clone.ts';
 import type { Thrown } from './errors.ts';
 import type { FunctionLookup, Functions, FunctionSpec } from './functions.ts';
 import type { WorkerLoader } from './loader.ts';
-import type { CallRecord, Caps, LogEntry, PendingCall, RunResult } from './types.ts';
+import type { CallRecord, Caps, Decisions, LogEntry, PendingCall, RunResult } from './types.ts';
 import type { Packed } from './values.ts';
 
 /** As docs/rpc.md has it: its value or input is still packed. */
@@ -21,14 +21,12 @@ export interface StartRequest {
   clone: boolean;
 }
 
-export interface Decisions {
-  approve?: readonly string[];
-  reject?: readonly string[];
+export interface WireDecisions extends Decisions {
   /** By call id: why the function's Standard Schema refuses the input. Nobody was asked. */
   invalid?: Readonly<Record<string, string>>;
 }
 
-export interface ResumeRequest extends Decisions {
+export interface ResumeRequest extends WireDecisions {
   runId: string;
   approval?: ApprovalMode;
 }
@@ -67,8 +65,8 @@ export interface RunHost {
   call(call: WireCall, responder: Responder, module?: FunctionLookup): { cancel(): void };
   log(entry: LogEntry): void;
   callEnded(call: Wire<CallRecord>): void;
-  /** Decides on every call of the batch. */
-  approve(batch: Wire<PendingCall>[]): Promise<Decisions>;
+  /** Decides on every call of the batch, in messages that are to be applied in order. */
+  approve(batch: Wire<PendingCall>[]): Promise<WireDecisions[]>;
   /** That call was rejected without its answer, so its batch is asked about no further. */
   cancelApproval(seq: number): void;
   /** The result of a run whose engine was lost, from what this side has seen of it. */

@@ -4,14 +4,24 @@ import { HutchError, checkKeys, invalidInput } from './errors.ts';
 import { compileCheck, isStandard, toJsonSchema } from './schema.ts';
 import type { Check, Schema, Verdict } from './schema.ts';
 
-export interface CallContext {
+/** What the caller said of a run, for its functions. */
+export interface RunContext<Context = unknown> {
+  /** The run's `context` option. The guest never sees it. */
+  readonly context: Context;
+}
+
+/** What a function's `approval` predicate gets beside the input. */
+export interface GateContext<Context = unknown> extends RunContext<Context> {
   /** Aborted when the run no longer waits for this call. */
   readonly signal: AbortSignal;
-  /** When the run's time is up, in milliseconds since 1970. */
-  readonly deadline: number;
   readonly runId: string;
   /** The same on every attempt at this call of this run: fit for an idempotency key. */
   readonly callId: string;
+}
+
+export interface CallContext<Context = unknown> extends GateContext<Context> {
+  /** When the run's time is up, in milliseconds since 1970. */
+  readonly deadline: number;
 }
 
 /** What a guest passes has no type until a schema has checked it. Annotate it as you see fit. */
@@ -21,8 +31,11 @@ type Untyped = any;
 export type HostFunction = (this: CallContext, input: Untyped, context: CallContext) => unknown;
 
 interface DefinitionOptions {
-  /** A person must approve each call. */
-  approval?: boolean;
+  /** A person must approve each call, or each for which this function gives anything but `false`. */
+  approval?:
+    boolean | ((input: Untyped, context: GateContext<Untyped>) => boolean | Promise<boolean>);
+  /** It changes nothing, so a retry calls it again. Any other function counts as an effect. */
+  readOnly?: boolean;
   /** It has an effect, so each call is stored before it is sent and is never sent twice. */
   durable?: boolean;
   description?: string;
@@ -55,8 +68,9 @@ interface BareFunction extends HostFunction {
 export type FunctionMap = Readonly<Record<string, BareFunction | FunctionDefinition>>;
 
 /** A function as an engine knows it. */
-export interface FunctionSpec extends Omit<DefinitionOptions, 'input' | 'output'> {
+export interface FunctionSpec extends Omit<DefinitionOptions, 'approval' | 'input' | 'output'> {
   name: string;
+  approval?: boolean;
   input?: unknown;
   output?: unknown;
   positional?: boolean;
@@ -64,8 +78,15 @@ export interface FunctionSpec extends Omit<DefinitionOptions, 'input' | 'output'
   clone: boolean;
 }
 
-const SWITCHES = ['approval', 'durable', 'positional'] as const;
-const DEFINITION_KEYS = new Set(['call', 'description', 'input', 'output', ...SWITCHES]);
+const SWITCHES = ['durable', 'readOnly', 'positional'] as const;
+const DEFINITION_KEYS = new Set([
+  'call',
+  'description',
+  'approval',
+  'input',
+  'output',
+  ...SWITCHES,
+]);
 const FORBIDDEN_PARTS = new Set(['', '__proto__', 'constructor', 'prototype']);
 
 export function isFunctionName(name: string): boolean {
@@ -75,6 +96,10 @@ export function isFunctionName(name: string): boolean {
 function findFault(definition: FunctionDefinition): string | undefined {
   if (typeof definition.call !== 'function') return 'call must be a function';
   if (typeof (definition.description ?? '') !== 'string') return 'description must be a string';
+  if (!['boolean', 'function'].includes(typeof (definition.approval ?? false))) {
+    return 'approval must be true or false, or a function';
+  }
+  if (definition.readOnly && definition.durable) return 'it cannot be both readOnly and durable';
   for (const key of SWITCHES) {
     if (typeof (definition[key] ?? false) !== 'boolean') return `${key} must be true or false`;
   }
@@ -106,12 +131,13 @@ export class DefinedFunction {
   }
 
   get spec(): FunctionSpec {
-    const { description, approval, durable, positional, input, output } = this.definition;
+    const { description, approval, durable, readOnly, positional, input, output } = this.definition;
     return {
       name: this.name,
       description,
-      approval,
+      approval: typeof approval === 'function' || approval,
       durable,
+      readOnly,
       positional,
       clone: this.clones,
       input: toJsonSchema(input, 'input'),
@@ -125,7 +151,7 @@ export class DefinedFunction {
       if (verdict.issues) throw invalidInput(this.name, describeIssues(verdict.issues));
       return this.#call(verdict.value, context);
     };
-    const verdict = this.#judge(input);
+    const verdict = this.check(input);
     if (!(verdict instanceof Promise)) return conclude(verdict);
     return verdict.then((settled) => {
       context.signal.throwIfAborted();
@@ -133,13 +159,8 @@ export class DefinedFunction {
     });
   }
 
-  /** What `invoke` would refuse the input for, if anything. */
-  async findFault(input: unknown): Promise<string | undefined> {
-    const { issues } = await this.#judge(input);
-    return issues && describeIssues(issues);
-  }
-
-  #judge(input: unknown): Verdict | Promise<Verdict> {
+  /** The input as `call` would get it, or the schema's objections. */
+  check(input: unknown): Verdict | Promise<Verdict> {
     if (this.definition.input == null) return { value: input };
     const check = (this.#check ??= compileCheck(this.definition.input));
     const verdict = check(input);
@@ -165,6 +186,8 @@ export interface FunctionLookup {
 export class Functions {
   readonly #byName = new Map<string, DefinedFunction>();
   #signature: string | undefined;
+  /** Whether any function's `approval` is a predicate. */
+  readonly hasPredicates: boolean = false;
 
   constructor(map: FunctionMap) {
     if (Object.prototype.toString.call(map) !== '[object Object]') {
@@ -172,6 +195,7 @@ export class Functions {
     }
     for (const [name, given] of Object.entries(map)) {
       this.#byName.set(name, new DefinedFunction(name, given));
+      this.hasPredicates ||= typeof (given as FunctionDefinition).approval === 'function';
     }
   }
 

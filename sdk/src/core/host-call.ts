@@ -2,7 +2,7 @@
 import type { CloneHooks } from '../../../guest/values/clone.ts';
 import type { Responder, WireCall } from './engine.ts';
 import { describeThrown } from './errors.ts';
-import type { CallContext, FunctionLookup } from './functions.ts';
+import type { CallContext, FunctionLookup, RunContext } from './functions.ts';
 import type { CallRecord } from './types.ts';
 import { pack, unpack } from './values.ts';
 
@@ -15,9 +15,11 @@ class Context implements CallContext {
   readonly runId: string;
   readonly callId: string;
   readonly deadline: number;
+  readonly context: unknown;
   readonly #call: HostCall;
 
-  constructor(call: HostCall, wire: WireCall) {
+  constructor(call: HostCall, wire: WireCall, run: RunContext) {
+    this.context = run.context;
     this.runId = wire.runId;
     this.callId = `${wire.runId}-${wire.seq}`;
     this.deadline = Date.now() + wire.timeLeftMs;
@@ -50,13 +52,13 @@ export class HostCall {
     return this.#controller.signal;
   }
 
-  start(functions: FunctionLookup): void {
+  start(functions: FunctionLookup, run: RunContext): void {
     const wire = this.#wire;
     try {
       const fn = functions.get(wire.fn);
       if (!fn) throw new ReferenceError(`there is no function named ${wire.fn}`);
       const input = unpack(wire.input, wire.tagged && fn.clones, this.#hooks);
-      const result = fn.invoke(input, new Context(this, wire));
+      const result = fn.invoke(input, new Context(this, wire, run));
       if (!isThenable(result)) return this.#resolve(result);
       result.then(
         (value) => this.#resolve(value),

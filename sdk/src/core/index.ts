@@ -6,10 +6,11 @@ export type {
   FunctionDefinition,
   FunctionMap,
   Functions,
+  GateContext,
   HostFunction,
 } from './functions.ts';
 export type * from './loader.ts';
-export { toToolOutput, type ToolOutput } from './result.ts';
 export type { Sandbox } from './sandbox.ts';
 export type { JsonSchema, Schema, StandardSchema } from './schema.ts';
+export { toToolOutput, type ToolOutput, type ToolOutputOptions } from './tool-output.ts';
 export type * from './types.ts';

@@ -1,11 +1,12 @@
 /**
- * Applies Standard Schemas to the calls that wait for approval, so that nobody is asked about one that
- * would be refused. The guest has checked JSON Schemas already, but only this side can run these.
+ * Decides the gated calls that need no person: those whose input a Standard Schema refuses, and those
+ * that their function's `approval` predicate lets through. Only this side can run either.
  */
 import type { CloneHooks } from '../../../guest/values/clone.ts';
-import { namespacesOf } from './declarations/names.ts';
-import type { Wire } from './engine.ts';
-import type { DefinedFunction, Functions } from './functions.ts';
+import { describeIssues } from '../../../guest/input/issues.ts';
+import { guestNamesOf } from './declarations/names.ts';
+import type { Wire, WireDecisions } from './engine.ts';
+import type { DefinedFunction, Functions, GateContext, RunContext } from './functions.ts';
 import { isStandard } from './schema.ts';
 import type { PendingCall } from './types.ts';
 import { unpack } from './values.ts';
@@ -13,38 +14,47 @@ import { unpack } from './values.ts';
 /** At six bytes of JSON each, this is within what an engine takes as a reason. */
 const MAX_FAULT_CHARS = 300;
 
-/** An engine may name a function as the guest spells it. */
-function findFunction(functions: Functions, fn: string): DefinedFunction | undefined {
-  const defined = functions.get(fn);
-  if (defined) return defined;
-  for (const { ident, members } of namespacesOf(functions)) {
-    const member = members.find((each) => (each.ident ? `${ident}.${each.ident}` : ident) === fn);
-    if (member) return functions.get(member.spec.name);
-  }
+type Finding = 'ask' | 'approve' | { fault: string };
+
+export const runIdOf = (callId: string): string => callId.replace(/-\d+$/, '');
+
+async function examine(
+  fn: DefinedFunction,
+  call: Wire<PendingCall>,
+  context: GateContext,
+  hooks: CloneHooks,
+): Promise<Finding> {
+  const { input: schema, approval } = fn.definition;
+  if (!isStandard(schema) && typeof approval !== 'function') return 'ask';
+  // On a copy, since a person may yet be shown the input. `null` stands for no argument too.
+  const input = unpack(structuredClone(call.input), call.tagged, hooks);
+  const readings = input === null ? [null, undefined] : [input];
+  const verdicts = await Promise.all(readings.map((reading) => fn.check(reading)));
+  const accepted = verdicts.filter((verdict) => !verdict.issues);
+  if (accepted.length === 0) return { fault: describeIssues(verdicts[0].issues!) };
+  // The config's `approval.require` is not the predicate's to waive.
+  if (typeof approval !== 'function' || call.required) return 'ask';
+  for (const { value } of accepted) if ((await approval(value, context)) !== false) return 'ask';
+  return 'approve';
 }
 
-/** The fault of each call that has one, by its id. */
-export async function findInvalidCalls(
+export async function precheck(
   calls: Wire<PendingCall>[],
   functions: Functions,
+  shared: RunContext & { signal: AbortSignal },
   hooks: CloneHooks,
-): Promise<Record<string, string>> {
+): Promise<Required<Pick<WireDecisions, 'approve' | 'invalid'>>> {
+  const approve: string[] = [];
   const invalid: Record<string, string> = {};
-  for (const { callId, fn, input, tagged, kind } of calls) {
-    try {
-      const defined = kind === 'approval' ? findFunction(functions, fn) : undefined;
-      if (!defined || !isStandard(defined.definition.input)) continue;
-      // A pending call has `null` for a missing argument too, so that must fail both ways.
-      const fault = await defined.findFault(unpack(input, tagged, hooks));
-      if (
-        fault === undefined ||
-        (input === null && (await defined.findFault(undefined)) === undefined)
-      )
-        continue;
-      invalid[callId] = fault.slice(0, MAX_FAULT_CHARS);
-    } catch {
-      // The call itself meets the same exception, and reports it.
-    }
+  const names = new Map(guestNamesOf(functions).map(({ fn, spec }) => [fn, spec.name]));
+  for (const call of calls) {
+    const { callId, kind } = call;
+    const fn = names.has(call.fn) && kind === 'approval' && functions.get(names.get(call.fn)!);
+    if (!fn || shared.signal.aborted) continue;
+    const context = { ...shared, runId: runIdOf(callId), callId };
+    const finding = await examine(fn, call, context, hooks).catch(() => 'ask' as const);
+    if (finding === 'approve') approve.push(callId);
+    else if (finding !== 'ask') invalid[callId] = finding.fault.slice(0, MAX_FAULT_CHARS);
   }
-  return invalid;
+  return { approve, invalid };
 }

@@ -1,18 +1,29 @@
 /// <reference lib="esnext.disposable" preserve="true" />
 import { checkApproval } from './approvals.ts';
-import type { Engine, EngineRun } from './engine.ts';
+import { Caller } from './caller.ts';
+import type { ApprovalMode, Engine, EngineRun, Wire, WireDecisions } from './engine.ts';
 import { HutchError, checkKeys } from './errors.ts';
 import { defineFunctions, type FunctionMap, type Functions } from './functions.ts';
 import type { WorkerLoader } from './loader.ts';
-import { findInvalidCalls } from './precheck.ts';
 import { localResult, unpackResult } from './result.ts';
-import { Session } from './session.ts';
-import type { ResumeOptions, RunOptions, RunResult, SharedRunOptions } from './types.ts';
+import type {
+  PendingCall,
+  ResumeOptions,
+  RunOptions,
+  RunResult,
+  SharedRunOptions,
+} from './types.ts';
 import { pack } from './values.ts';
 
-const SHARED_KEYS = ['functions', 'approval', 'signal', 'onLog', 'onCall'];
+const SHARED_KEYS = ['functions', 'approval', 'context', 'signal', 'onLog', 'onCall'];
 const RUN_KEYS = new Set(['code', 'input', 'caps', 'retryOf', 'clone', ...SHARED_KEYS]);
-const RESUME_KEYS = new Set(['approve', 'reject', ...SHARED_KEYS]);
+const RESUME_KEYS = new Set(['approve', 'scope', 'reject', 'reason', 'stop', ...SHARED_KEYS]);
+
+/** In the mode 'deny' an engine asks nobody, so it would reject what a predicate lets through. */
+const engineMode = (
+  mode: ApprovalMode | undefined,
+  functions: Functions,
+): ApprovalMode | undefined => (mode === 'deny' && functions.hasPredicates ? 'pause' : mode);
 
 /** Runs programs, any number at once, each in a fresh worker. Make one with `createSandbox`. */
 export class Sandbox {
@@ -33,19 +44,22 @@ export class Sandbox {
       if (typeof cap === 'number' ? Number.isFinite(cap) : cap === undefined) continue;
       throw new HutchError('InvalidRun', `${name} must be a whole number`);
     }
-    const approval = checkApproval(options.approval);
+    const caller = new Caller(options, this.#engine.hooks);
+    const approval = engineMode(checkApproval(options.approval) ?? 'deny', caller.functions);
     const { value: input, tagged } = pack(options.input, this.#engine.hooks);
     const request = { code, input, tagged, caps, approval, retryOf, clone };
-    return this.#attend(options, undefined, (host) => this.#engine.run(request, host));
+    return this.#drive(caller, options, undefined, () => this.#engine.run(request, caller));
   }
 
   /** Continues a pending run, even one from another process. Safe to repeat. */
   async resume<T = unknown>(runId: string, options: ResumeOptions = {}): Promise<RunResult<T>> {
     checkKeys(options, RESUME_KEYS, 'InvalidRun', "a resume's options");
     if (typeof runId !== 'string') throw new HutchError('InvalidRun', 'runId must be a string');
-    const { approve, reject } = options;
-    const request = { runId, approve, reject, approval: checkApproval(options.approval) };
-    return this.#attend(options, runId, (host) => this.#engine.resume(request, host));
+    const { approve, scope, reject, reason, stop } = options;
+    const caller = new Caller(options, this.#engine.hooks, runId);
+    const approval = engineMode(checkApproval(options.approval), caller.functions);
+    const request = { runId, approve, scope, reject, reason, stop, approval };
+    return this.#drive(caller, options, runId, () => this.#engine.resume(request, caller));
   }
 
   /** TypeScript declarations of all that a run with these functions can call, for the model. */
@@ -74,15 +88,14 @@ export class Sandbox {
     if (this.#disposal) throw new HutchError('SandboxUnavailable', 'the sandbox is disposed');
   }
 
-  async #attend<T>(
-    options: SharedRunOptions,
+  /** Takes a run to its end, or to a wait that only a person can end. */
+  async #drive<T>(
+    caller: Caller,
+    { signal }: SharedRunOptions,
     runId: string | undefined,
-    start: (host: Session) => EngineRun,
+    start: () => EngineRun,
   ): Promise<RunResult<T>> {
     this.#checkOpen();
-    const { signal } = options;
-    const { hooks } = this.#engine;
-    const session = new Session(options, hooks, runId);
     if (signal?.aborted) {
       const error = { name: 'AbortError', message: 'the run was aborted before it began' };
       return localResult({ status: 'aborted', error }, runId) as RunResult<T>;
@@ -91,20 +104,30 @@ export class Sandbox {
     const abort = (): void => run?.abort();
     signal?.addEventListener('abort', abort);
     try {
-      run = start(session);
-      let result = await run.result;
-      // Whoever is asked later sees only the calls that their Standard Schemas accept.
+      let result = await (run = start()).result;
       while (result.status === 'pending') {
-        const invalid = await findInvalidCalls(result.pending, session.functions, hooks);
-        if (Object.keys(invalid).length === 0) break;
-        run = this.#engine.resume({ runId: result.runId, invalid, approval: 'later' }, session);
+        const decisions = await decideWithoutPerson(caller, result.pending, signal);
+        if (!decisions) break;
+        const request = { ...decisions, runId: result.runId, approval: 'later' as const };
+        run = this.#engine.resume(request, caller);
         if (signal?.aborted) abort();
         result = await run.result;
       }
-      return unpackResult(result, hooks) as RunResult<T>;
+      return unpackResult(result, this.#engine.hooks) as RunResult<T>;
     } finally {
       signal?.removeEventListener('abort', abort);
-      session.end();
+      caller.end();
     }
   }
+}
+
+/** Undefined if every pending call needs a person. */
+async function decideWithoutPerson(
+  caller: Caller,
+  pending: Wire<PendingCall>[],
+  signal = new AbortController().signal,
+): Promise<WireDecisions | undefined> {
+  const { approve, invalid } = await caller.precheck(pending, signal);
+  if (approve.length) return { approve, invalid };
+  return Object.keys(invalid).length ? { invalid } : undefined;
 }

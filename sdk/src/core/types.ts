@@ -47,6 +47,10 @@ export interface PendingCall {
   fn: string;
   input: unknown;
   kind: 'approval' | 'call';
+  /** The server or folder that the call would act on. Host functions have none. */
+  target?: string;
+  /** The config's `approval.require` matches it, so no approval of it outlasts the run. */
+  required?: true;
 }
 
 export interface RunError {
@@ -97,19 +101,40 @@ export interface ApprovalContext {
   signal: AbortSignal;
 }
 
-export type Decision = 'approve' | 'reject';
+/** What an approval covers: its calls, their functions for this run, or their functions for good. */
+export type ApprovalScope = 'call' | 'run' | 'connection' | 'always';
+
+export type Decision =
+  | 'approve'
+  | 'reject'
+  | { decision: 'approve'; scope?: ApprovalScope }
+  | { decision: 'reject'; reason?: string; stop?: boolean };
+
+export interface Decisions {
+  /** The `callId`s of pending calls. */
+  approve?: readonly string[];
+  /** Of the approvals. */
+  scope?: ApprovalScope;
+  reject?: readonly string[];
+  /** Of the rejections. The program's ApprovalRejected has it. */
+  reason?: string;
+  /** The rejections end the run, as aborted. */
+  stop?: boolean;
+}
 
 export type Approval =
   | { mode: 'deny' | 'later' }
   | {
       mode: 'pause';
-      /** Anything but 'approve', an exception included, rejects the call. */
+      /** Anything but an approval, an exception included, rejects the call. */
       onApproval(call: ApprovalRequest, context: ApprovalContext): Decision | Promise<Decision>;
     };
 
 export interface SharedRunOptions {
   functions?: Functions | FunctionMap;
   approval?: Approval;
+  /** Anything that host functions need, such as the signed-in user. The guest never sees it. */
+  context?: unknown;
   signal?: AbortSignal;
   onLog?(entry: LogEntry): void;
   /** A call has ended, one way or another. */
@@ -120,14 +145,10 @@ export interface RunOptions extends SharedRunOptions {
   code: string;
   input?: unknown;
   caps?: Caps;
-  /** A failed run's id. Calls that succeeded there return what they returned, and are not sent. */
+  /** A failed run's id. Its effects are answered from the record, and its reads are sent again. */
   retryOf?: string;
   /** `false` makes the value leave as JSON, as it would for a model. */
   clone?: boolean;
 }
 
-export interface ResumeOptions extends SharedRunOptions {
-  /** The `callId`s of pending calls. */
-  approve?: readonly string[];
-  reject?: readonly string[];
-}
+export interface ResumeOptions extends SharedRunOptions, Decisions {}

@@ -1,5 +1,5 @@
 /** What this side does while a run is pending: it makes the calls, and asks the person. */
-import type { Responder, RunHost, Wire } from '../core/engine.ts';
+import type { Responder, RunHost, Wire, WireDecisions } from '../core/engine.ts';
 import { HutchError, type Thrown } from '../core/errors.ts';
 import type { CallRecord, Caps, PendingCall, RunResult } from '../core/types.ts';
 import type { Packed } from '../core/values.ts';
@@ -15,9 +15,7 @@ export interface Limits {
 
 /** The body of a resume. Each result is JSON already. */
 export interface Batch {
-  approve: string[];
-  reject: string[];
-  invalid: Record<string, string>;
+  decisions?: WireDecisions;
   results: string[];
 }
 
@@ -32,9 +30,6 @@ type Progress = Pick<CallRecord, 'ok' | 'ms' | 'error' | 'unfinished'>;
 
 const byteLength = (text: string): number => new TextEncoder().encode(text).length;
 
-export const hasDecisions = ({ approve, reject, invalid }: Omit<Batch, 'results'>): boolean =>
-  approve.length + reject.length + Object.keys(invalid).length > 0;
-
 export class Answers {
   /** By `seq`, each call that was given to its function. */
   readonly #made = new Map<number, { startedAt: number; outcome?: Progress }>();
@@ -43,7 +38,8 @@ export class Answers {
   readonly #asks: boolean;
   readonly #asked = new Set<number>();
   readonly #results: { json: string; bytes: number }[] = [];
-  #decisions: Omit<Batch, 'results'> = { approve: [], reject: [], invalid: {} };
+  /** Each needs a request of its own. */
+  #decisions: WireDecisions[] = [];
   #pending!: Pending;
   #openCalls = 0;
   /** Whether another client has reserved calls that the run waits for. */
@@ -108,8 +104,7 @@ export class Answers {
     if (this.#openCalls) await new Promise((resolve) => setTimeout(resolve));
     if (this.#isOver || this.#timeLeft <= 0) return undefined;
 
-    const batch: Batch = { ...this.#decisions, results: [] };
-    this.#decisions = { approve: [], reject: [], invalid: {} };
+    const batch: Batch = { decisions: this.#decisions.shift(), results: [] };
     let room = this.#limits.maxBodyBytes - ENVELOPE_BYTES - JSON.stringify(batch).length;
     while (this.#results.length && (room -= this.#results[0].bytes + 1) >= 0) {
       batch.results.push(this.#results.shift()!.json);
@@ -127,6 +122,7 @@ export class Answers {
   /** The last decisions were not taken, so what still waits is to be asked about again. */
   forgetDecisions(): void {
     this.#asked.clear();
+    this.#decisions = [];
   }
 
   end(): void {
@@ -136,7 +132,7 @@ export class Answers {
   }
 
   get #hasAny(): boolean {
-    return this.#results.length > 0 || hasDecisions(this.#decisions);
+    return this.#results.length > 0 || this.#decisions.length > 0;
   }
 
   get #isAtWork(): boolean {
@@ -207,16 +203,9 @@ export class Answers {
     const withdraw = (): void => this.#host.cancelApproval(calls[0].seq);
     this.#approvalTimer = setTimeout(withdraw, this.#limits.caps.approvalTimeoutMs);
 
-    // Copies, since the host unpacks their inputs in place.
-    const {
-      approve = [],
-      reject = [],
-      invalid,
-    } = await this.#host.approve(calls.map((call) => ({ ...call })));
+    const decisions = await this.#host.approve(calls);
     clearTimeout(this.#approvalTimer);
-    this.#decisions.approve.push(...approve);
-    this.#decisions.reject.push(...reject);
-    Object.assign(this.#decisions.invalid, invalid);
+    this.#decisions.push(...decisions);
     this.#deadline! += performance.now() - askedAt;
     this.#askedAt = undefined;
     this.#wake();

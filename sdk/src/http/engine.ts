@@ -101,9 +101,9 @@ export class ServerEngine implements Engine {
     return this.#start(host, mode, caps, { body });
   }
 
-  resume({ runId, approve, reject, invalid, approval }: ResumeRequest, host: RunHost): EngineRun {
+  resume({ runId, approval, ...decisions }: ResumeRequest, host: RunHost): EngineRun {
     if (!/^\w+$/.test(runId)) throw new HutchError('UnknownRun', `there is no run "${runId}"`);
-    const body = JSON.stringify({ approve, reject, invalid });
+    const body = JSON.stringify(decisions);
     return this.#start(host, approval, this.#caps, { body, runId });
   }
 
@@ -132,11 +132,10 @@ export class ServerEngine implements Engine {
     first: Pick<Plan, 'body' | 'runId'>,
   ): RemoteRun {
     const asks = mode === 'pause';
-    if (asks && !this.#status.approve) {
-      throw new HutchError(
-        'InvalidRun',
-        "the approval mode 'pause' needs a token that may approve",
-      );
+    const { hasPredicates } = host.functions;
+    if ((asks || hasPredicates) && !this.#status.approve) {
+      const what = hasPredicates ? 'a function as `approval`' : "the approval mode 'pause'";
+      throw new HutchError('InvalidRun', `${what} needs a token that may approve`);
     }
     const limits = { ...this.#status, caps: lower(this.#status.caps, caps) };
     const run = new RemoteRun({ connection: this.#connection, host, limits, asks, ...first });

@@ -5,7 +5,7 @@ import { randomHex } from '../core/json.ts';
 import { ABORTED, exceeded, limited } from '../core/outcomes.ts';
 import { localResult } from '../core/result.ts';
 import type { CallRecord, LogEntry, RunOutcome, RunResult } from '../core/types.ts';
-import { Answers, hasDecisions, type Batch, type Limits, type Pending } from './answers.ts';
+import { Answers, type Batch, type Limits, type Pending } from './answers.ts';
 import { Refusal, isPassing, readAnswer, toHutchError, type Connection } from './connection.ts';
 
 /** Together, long enough for a replica or a database to restart. */
@@ -23,8 +23,9 @@ export interface Plan {
   runId?: string;
 }
 
-const toBody = ({ results, ...decisions }: Batch): string =>
-  `${JSON.stringify(decisions).slice(0, -1)},"results":[${results.join()}]}`;
+/** Splices in the results, which are JSON already. */
+const toBody = ({ decisions, results }: Batch): string =>
+  `${JSON.stringify({ ...decisions, results: [] }).slice(0, -2)}${results.join()}]}`;
 
 export class RemoteRun implements EngineRun {
   readonly result: Promise<Wire<RunResult>>;
@@ -76,10 +77,10 @@ export class RemoteRun implements EngineRun {
     try {
       return await this.#resume(toBody(batch));
     } catch (error) {
-      if (!(hasDecisions(batch) && error instanceof Refusal && error.status === 409)) throw error;
+      if (!(batch.decisions && error instanceof Refusal && error.status === 409)) throw error;
       // Someone else has decided first, and that stands.
       this.#answers.forgetDecisions();
-      return this.#resume(toBody({ ...batch, approve: [], reject: [], invalid: {} }));
+      return this.#resume(toBody({ results: batch.results }));
     }
   }
 

@@ -101,7 +101,7 @@ export function defineFetch(handler: FetchHandler, sandboxes: Sandboxes): Define
     throw new TypeError('only GET, HEAD and OPTIONS count as reading');
   };
   const functions = [
-    new DefinedFunction('get', get),
+    new DefinedFunction('get', { call: get, readOnly: true }),
     new DefinedFunction('send', { call: follow, durable: true }),
   ];
   return {

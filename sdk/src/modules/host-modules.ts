@@ -35,7 +35,7 @@ export function checkExports(name: string, exports: unknown): asserts exports is
 }
 
 function toContext(call: CallContext, { root, access }: Surroundings): ModuleContext {
-  const { deadline, runId, callId } = call;
+  const { deadline, runId, callId, context } = call;
   return {
     get signal() {
       return call.signal;
@@ -43,6 +43,7 @@ function toContext(call: CallContext, { root, access }: Surroundings): ModuleCon
     deadline,
     runId,
     callId,
+    context,
     access,
     resolvePath: (path, options) => resolvePath(root, path, options),
   };
@@ -76,6 +77,7 @@ export function defineModule(
     description: fn.description,
     approval: fn.approval,
     durable: fn.durable,
+    readOnly: fn.readOnly,
     positional: true,
     clone: false,
   }));

@@ -16,10 +16,11 @@ type Arguments = any;
 
 export interface ModuleFunction {
   (args: Arguments, context: ModuleContext): unknown;
-  /** These three are as in a function's definition. */
+  /** These four are as in a function's definition. */
   description?: string;
   approval?: boolean;
   durable?: boolean;
+  readOnly?: boolean;
 }
 
 /** Each own key is a named export. */

@@ -177,7 +177,9 @@ export class Client {
   }
 
   async #ask(host: RunHost, run: number, calls: Wire<PendingCall>[]): Promise<void> {
-    this.#connection.notify('decide', { run, ...(await host.approve(calls)) });
+    for (const decisions of await host.approve(calls)) {
+      this.#connection.notify('decide', { run, ...decisions });
+    }
   }
 
   #call(host: RunHost, wire: WireCall, id: number): void {

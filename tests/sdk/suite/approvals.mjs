@@ -31,6 +31,34 @@ export default {
     );
   },
 
+  async 'a predicate gates some calls, in every mode'({ sandbox, assert }) {
+    const code = `const refund = (amount) => shop['re-fund']({ amount }).catch((error) => error.name);
+      return [await refund('5'), await refund('6'), ...await Promise.all(['7', '500', 'odd', ''].map(refund))]`;
+    const validate = ({ amount }) => ({ value: { amount: Number(amount) } });
+    const approval = async ({ amount }, { context }) => {
+      if (Number.isNaN(amount)) throw new Error('the rule broke');
+      return amount ? amount > context.limit : undefined;
+    };
+    const call = ({ amount }, { context }) => `${amount} for ${context.user}`;
+    const functions = { 'shop.re-fund': { input: { '~standard': { validate } }, approval, call } };
+    const options = { functions, context: { limit: 100, user: 'ada' } };
+    const expected = ['5 for ada', '6 for ada', '7 for ada', ...Array(3).fill('ApprovalRejected')];
+    assert.deepEqual((await sandbox.run({ code, ...options })).value, expected);
+
+    const asked = [];
+    const pause = { mode: 'pause', onApproval: ({ input }) => asked.push(input.amount) };
+    assert.deepEqual((await sandbox.run({ code, ...options, approval: pause })).value, expected);
+    assert.deepEqual(asked, ['500', 'odd', '']);
+
+    const { runId, pending } = await sandbox.run({ code, ...options, approval: { mode: 'later' } });
+    assert.deepEqual(
+      pending.map(({ fn, input }) => [fn, input.amount]),
+      asked.map((amount) => ['shop.re_fund', amount]),
+    );
+    const reject = pending.map(({ callId }) => callId);
+    assert.deepEqual((await sandbox.resume(runId, { reject, ...options })).value, expected);
+  },
+
   async 'the person sees the arguments that are sent, with nothing hidden'(t) {
     const { cancelled, functions } = shop();
     let shown;

@@ -7,7 +7,9 @@ import functions from './functions.mjs';
 import input from './input.mjs';
 import language from './language.mjs';
 import resume from './resume.mjs';
+import retry from './retry.mjs';
 import runs from './runs.mjs';
+import scopes from './scopes.mjs';
 import values from './values.mjs';
 
 export default {
@@ -17,6 +19,8 @@ export default {
   input,
   values,
   approvals,
+  scopes,
   resume,
+  retry,
   'work that is not awaited': afterReturn,
 };

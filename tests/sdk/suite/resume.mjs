@@ -1,4 +1,4 @@
-import { latch, shop } from './support.mjs';
+import { shop } from './support.mjs';
 
 const code = `const [a, b] = await orders.list();
   const cancel = (id) => orders.cancel({ id, at: new Date(0) }).catch((error) => error.name);
@@ -41,29 +41,6 @@ export default {
     await assert.rejects(sandbox.resume(first.runId, { approve, functions }), {
       name: 'BadDecision',
     });
-  },
-
-  async 'a retry does not repeat what succeeded, whatever the order of keys'({ sandbox, assert }) {
-    let sent = 0;
-    const functions = { send: { durable: true, call: () => ({ at: new Date(++sent) }) } };
-    const failed = await sandbox.run({
-      code: 'return (await send({ a: 1, b: 2 })).at.oops()',
-      functions,
-    });
-    const fixed = 'return (await send({ b: 2, a: 1 })).at.getTime()';
-    const retry = await sandbox.run({ code: fixed, functions, retryOf: failed.runId });
-    assert.deepEqual(
-      [failed.status, retry.value, retry.calls[0].decision, sent],
-      ['error', 1, 'replayed', 1],
-    );
-  },
-
-  async 'a retry never resends a durable call whose outcome is unknown'({ sandbox, assert }) {
-    const controller = new AbortController();
-    const functions = { pay: { durable: true, call: () => (controller.abort(), latch()) } };
-    const options = { code: 'await pay(5)', functions };
-    const { runId } = await sandbox.run({ ...options, signal: controller.signal });
-    assert.equal((await sandbox.run({ ...options, retryOf: runId })).error.name, 'OutcomeUnknown');
   },
 
   async "a call's time is its function's, without the wait for a resume"({ sandbox, assert }) {

@@ -129,12 +129,29 @@ export default {
   async 'a model is told what had been called before a failure'({ hutch, sandbox, assert }) {
     const code = 'console.error("oh"); await mail.send();\nthrow new Error("late")';
     const result = await sandbox.run({ code, functions: { 'mail.send': () => {} } });
-    assert.deepEqual(hutch.toToolOutput(result), {
+    const { advice, ...output } = hutch.toToolOutput(result);
+    assert.match(advice, /this runId as retryOf/);
+    assert.deepEqual(output, {
       ok: false,
       error: 'Error: late (line 2)',
       runId: result.runId,
       calls: [{ fn: 'mail.send', outcome: 'succeeded' }],
       logs: ['[error] oh'],
     });
+  },
+
+  async 'what a model is shown is JSON of a bounded size'({ hutch, sandbox, assert }) {
+    const shown = async (code, options) =>
+      hutch.toToolOutput(await sandbox.run({ code }), options).result;
+    assert.deepEqual(
+      await shown('[new Map([["a", new Set([2n])]]), 2n ** 60n, new Date(0), Uint8Array.of(1)]'),
+      [{ a: [2] }, '1152921504606846976', '1970-01-01T00:00:00.000Z', 'AQ=='],
+    );
+    assert.equal(await shown('undefined'), null);
+    assert.match(await shown('"x".repeat(99998)'), /^"x{23999}\n\[cut from 100000 characters/);
+    assert.match(await shown('"😀".repeat(9)', { maxChars: 4 }), /^"😀\n/);
+    assert.match(await shown('const a = []; a.push(a); return a'), /no JSON: .*circular/);
+    const doubled = 'let a = "x".repeat(1e5); for (let n = 0; n < 40; n++) a = [a, a]; return a';
+    assert.match(await shown(doubled), /no JSON: it is too large/);
   },
 };

@@ -101,3 +101,22 @@ export function namespacesOf(functions: Functions): Namespace[] {
   for (const { members } of spaces.values()) partClashes(members);
   return [...spaces.values()];
 }
+
+export interface NamedFunction {
+  spec: FunctionSpec;
+  namespace: string;
+  /** Its whole name as a guest spells it, which is the `fn` of its calls. */
+  fn: string;
+}
+
+/** In the order in which the functions were defined. */
+export function guestNamesOf(functions: Functions): NamedFunction[] {
+  const named: NamedFunction[] = [];
+  for (const space of namespacesOf(functions)) {
+    for (const { index, spec, ident } of space.members) {
+      const fn = ident ? `${space.ident}.${ident}` : space.ident;
+      named[index] = { spec, namespace: space.name, fn };
+    }
+  }
+  return named;
+}

@@ -1,10 +1,16 @@
 /** The caller's side of one run: its functions, its listeners and its approver. */
 import type { CloneHooks } from '../../../guest/values/clone.ts';
 import { Approver } from './approvals.ts';
-import type { Decisions, Responder, RunHost, Wire, WireCall } from './engine.ts';
-import { defineFunctions, type FunctionLookup, type Functions } from './functions.ts';
+import type { Responder, RunHost, Wire, WireCall, WireDecisions } from './engine.ts';
+import {
+  defineFunctions,
+  type FunctionLookup,
+  type Functions,
+  type RunContext,
+} from './functions.ts';
 import { HostCall } from './host-call.ts';
 import { limited } from './outcomes.ts';
+import { precheck, runIdOf } from './precheck.ts';
 import { localResult, unpackCall } from './result.ts';
 import type { CallRecord, LogEntry, PendingCall, RunResult, SharedRunOptions } from './types.ts';
 
@@ -22,10 +28,11 @@ function notify<T>(listener: ((event: T) => unknown) | undefined, event: T): voi
   }
 }
 
-export class Session implements RunHost {
+export class Caller implements RunHost {
   readonly functions: Functions;
   readonly events: ('log' | 'callEnded')[] = [];
   readonly #options: SharedRunOptions;
+  readonly #runContext: RunContext;
   readonly #hooks: CloneHooks;
   readonly #startedAt = performance.now();
   readonly #calls: HostCall[] = [];
@@ -36,6 +43,7 @@ export class Session implements RunHost {
   constructor(options: SharedRunOptions, hooks: CloneHooks, runId?: string) {
     this.functions = defineFunctions(options.functions);
     this.#options = options;
+    this.#runContext = { context: options.context };
     this.#hooks = hooks;
     this.#runId = runId;
     if (options.onLog) this.events.push('log');
@@ -46,7 +54,7 @@ export class Session implements RunHost {
     const call = new HostCall(wire, responder, this.#hooks);
     this.#runId = wire.runId;
     this.#calls.push(call);
-    call.start(module ?? this.functions);
+    call.start(module ?? this.functions, this.#runContext);
     return call;
   }
 
@@ -59,10 +67,14 @@ export class Session implements RunHost {
     notify(this.#options.onCall, unpackCall(call, this.#hooks));
   }
 
-  approve(batch: Wire<PendingCall>[]): Promise<Decisions> {
-    this.#runId ??= batch[0]?.callId.replace(/-\d+$/, '');
-    this.#approver ??= new Approver(this.#options.approval, this.functions, this.#hooks);
+  approve(batch: Wire<PendingCall>[]): Promise<WireDecisions[]> {
+    this.#runId ??= runIdOf(batch[0].callId);
+    this.#approver ??= new Approver(this.#options.approval, this.precheck.bind(this), this.#hooks);
     return this.#approver.ask(batch);
+  }
+
+  precheck(calls: Wire<PendingCall>[], signal: AbortSignal): ReturnType<typeof precheck> {
+    return precheck(calls, this.functions, { ...this.#runContext, signal }, this.#hooks);
   }
 
   cancelApproval(seq: number): void {
@@ -78,7 +90,7 @@ export class Session implements RunHost {
     return result;
   }
 
-  /** Tells those who still work for the run that it is over. */
+  /** Aborts the signals of the calls and the questions that are still open. */
   end(): void {
     for (const call of this.#calls) call.cancel();
     this.#approver?.cancelAll();
