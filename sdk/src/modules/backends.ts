@@ -1,5 +1,5 @@
 /** A JavaScript program or a shell command, run to the same kind of result. */
-import { toToolOutput } from '../core/result.ts';
+import { toToolOutput } from '../core/tool-output.ts';
 import type { Sandbox } from '../core/sandbox.ts';
 import type { LogEntry, RunOptions, RunResult } from '../core/types.ts';
 import type { BackendKind, CommandResult, ExecOptions, ExecResult } from './types.ts';
