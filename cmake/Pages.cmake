@@ -1,6 +1,6 @@
 # What `hutch serve` has built in. Each file is served at /NAME.
 include(cmake/Playground.cmake)
-set(page_sources ${PROJECT_SOURCE_DIR}/src/front/http/openapi.json ${playground_pages})
+set(page_sources ${PROJECT_SOURCE_DIR}/docs/openapi.json ${playground_pages})
 
 set(page_table ${PROJECT_BINARY_DIR}/pages.c)
 add_custom_command(

@@ -1,6 +1,6 @@
 /*
  * libmicrohttpd pulls: it calls `step` as a request arrives and `read_body` as a response leaves.
- * Whenever the owner has nothing for it, the connection is suspended until the owner has.
+ * While the owner has nothing to give it, the connection is suspended.
  */
 #include <strings.h>
 #include <sys/epoll.h>
@@ -17,7 +17,7 @@ enum {
 
 struct http_exchange {
     struct http_connection *connection;
-    const struct http_exchange_handler *handler; /* NULL unless an owner waits for news */
+    const struct http_exchange_handler *handler; /* NULL unless an owner waits for callbacks */
     void *owner;
     struct http_incoming request;
     struct buf target, headers, body;
@@ -55,7 +55,7 @@ static void resume(struct http_exchange *exchange)
     http_server_wake(exchange->connection->server);
 }
 
-static void tell_gone(struct http_exchange *exchange)
+static void notify_gone(struct http_exchange *exchange)
 {
     const struct http_exchange_handler *handler = exchange->handler;
     exchange->handler = NULL;
@@ -64,7 +64,7 @@ static void tell_gone(struct http_exchange *exchange)
 }
 
 /* Makes the next step fail. The owner hears of it when libmicrohttpd frees the exchange. */
-static void break_off(struct http_exchange *exchange)
+static void break_connection(struct http_exchange *exchange)
 {
     exchange->broken = true;
     shutdown(exchange->connection->fd, SHUT_RDWR);
@@ -73,8 +73,8 @@ static void break_off(struct http_exchange *exchange)
 
 void http_exchange_drop(struct http_exchange *exchange)
 {
-    break_off(exchange);
-    tell_gone(exchange);
+    break_connection(exchange);
+    notify_gone(exchange);
 }
 
 void http_exchange_hang_up(struct http_exchange *exchange)
@@ -104,7 +104,7 @@ void http_exchange_free(void *server, struct MHD_Connection *handle, void **stat
     struct http_exchange *exchange = take_pointer(state);
     if (!exchange)
         return;
-    tell_gone(exchange);
+    notify_gone(exchange);
     exchange->connection->exchange = NULL;
     exchange->connection->server->under_way -= exchange->announced;
     http_connection_expect(exchange->connection);
@@ -158,7 +158,7 @@ static void announce(struct http_exchange *exchange, const char *method)
         .is_surplus = exchange->connection->is_spare,
     };
     if (exchange->target.failed || exchange->headers.failed)
-        break_off(exchange);
+        break_connection(exchange);
     else if (size > 0 && (uint64_t)size > server->options.max_body_bytes)
         refuse_as_too_large(exchange);
     else
@@ -172,17 +172,17 @@ static void take_upload(struct http_exchange *exchange, struct span bytes)
     exchange->connection->deadline_ms += (double)bytes.size / SLOWEST_BYTES_PER_MS;
     if (exchange->received > limit) {
         /* No answer can go before the body ends, so a little more of it is read and ignored. */
-        tell_gone(exchange);
+        notify_gone(exchange);
         if (!exchange->response)
             refuse_as_too_large(exchange);
         if (exchange->received - limit > 16 * MIB || !exchange->output_ended)
-            break_off(exchange);
+            break_connection(exchange);
     } else if (exchange->handler && exchange->handler->on_body) {
         exchange->handler->on_body(exchange->owner, bytes);
     } else if (exchange->handler) {
         buf_append(&exchange->body, bytes);
         if (exchange->body.failed)
-            break_off(exchange);
+            break_connection(exchange);
     }
 }
 
@@ -206,7 +206,7 @@ enum MHD_Result http_exchange_step(void *server, struct MHD_Connection *handle, 
         return MHD_NO;
     if (!exchange->announced) {
         announce(exchange, method);
-        /* To answer at this step closes the connection, which only an unwanted body is worth. */
+        /* A response at this step closes the connection, so it is sent only to skip a body. */
         bool refused = exchange->request.has_body && exchange->response && !exchange->handler;
         return refused ? send_response(exchange) : MHD_YES;
     }
@@ -282,7 +282,7 @@ static void set_response(struct http_exchange *exchange, int status, struct span
     exchange->status = status;
     exchange->response = response;
     if (!response || !add_headers(response, headers))
-        break_off(exchange);
+        break_connection(exchange);
     resume(exchange);
 }
 
@@ -335,7 +335,7 @@ void http_exchange_write(struct http_exchange *exchange, struct span bytes)
 {
     buf_append(&exchange->output, bytes);
     if (exchange->output.failed)
-        break_off(exchange);
+        break_connection(exchange);
     resume(exchange);
 }
 
@@ -354,5 +354,5 @@ void http_exchange_end(struct http_exchange *exchange)
 void http_exchange_abort(struct http_exchange *exchange)
 {
     exchange->handler = NULL;
-    break_off(exchange);
+    break_connection(exchange);
 }

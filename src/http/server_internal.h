@@ -36,9 +36,9 @@ struct http_connection {
     struct http_exchange *exchange; /* or NULL */
 };
 
-/* Has libmicrohttpd run before the loop next waits. */
+/* Makes libmicrohttpd run before the loop next waits. */
 void http_server_wake(struct http_server *server);
-/* Starts the time that the client has for its next move. */
+/* Starts the deadline for the client's next request, or for the rest of this one. */
 void http_connection_expect(struct http_connection *connection);
 
 /* libmicrohttpd's callbacks. */

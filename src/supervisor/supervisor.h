@@ -1,4 +1,4 @@
-/* Brings a config to life on one loop: the pool and the providers. Every front starts here. */
+/* Opens what a config asks for, on one loop: the pool, the store and the providers. */
 #pragma once
 
 #include "config/config.h"
@@ -20,5 +20,5 @@ struct supervisor *supervisor_open(uv_loop_t *loop, const struct config *config,
 /* Every run must be done first. The loop then runs dry, once the child processes are gone. */
 void supervisor_close(struct supervisor *supervisor);
 
-/* A request with the config's caps, policy and providers, for a front to complete. */
+/* A request with the config's caps, policy and providers, for the caller to complete. */
 struct run_request supervisor_request(const struct supervisor *supervisor);

@@ -7,7 +7,7 @@ import path from 'node:path';
 import { Validator } from '@cfworker/json-schema';
 import { eventually, root, Scratch } from './hutch.mjs';
 
-export const openapi = JSON.parse(fs.readFileSync(path.join(root, 'src/front/http/openapi.json')));
+export const openapi = JSON.parse(fs.readFileSync(path.join(root, 'docs/openapi.json')));
 
 /** Throws unless `value` fits a schema of the description. */
 export function checkSchema(schema, value) {

@@ -3,7 +3,7 @@
 #include <errno.h>
 
 #include "base/emit.h"
-#include "base/scan.h"
+#include "base/members.h"
 #include "providers/network/policy.h"
 
 /* Starts an object with the members of `section` but one. The caller adds that one's value. */
@@ -126,8 +126,10 @@ bool access_apply_stored(struct span json, struct config *config, struct error *
     AUTO_TEXTS struct texts words = {0};
     struct scan_cursor cursor = scan_enter(json);
     for (struct span flag; scan_next_item(&cursor, &flag);) {
-        texts_take(&words, scan_text(scan_member(flag, "name")));
-        texts_take(&words, scan_text(scan_member(flag, "value")));
+        char *name = NULL, *value = NULL;
+        MEMBERS_PICK(flag, MEMBER("name", &name), MEMBER("value", &value));
+        texts_take(&words, name);
+        texts_take(&words, value);
     }
     AUTO_FREE struct given_flag *flags = calloc(words.count + 1, sizeof *flags);
     if (!flags || words.failed)

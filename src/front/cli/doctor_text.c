@@ -94,20 +94,22 @@ static void append_lines(struct buf *out, struct span report, const char *key,
 
 void doctor_append_text(struct buf *out, struct span report)
 {
-    struct span config = scan_member(report, "config");
-    append_string(out, "hutch ", scan_member(report, "version"));
+    struct span version = SPAN_NONE, config = SPAN_NONE, jail = SPAN_NONE, servers = SPAN_NONE;
+    bool ok = false;
+    MEMBERS_PICK(report, MEMBER("version", &version), MEMBER("config", &config),
+                 MEMBER("jail", &jail), MEMBER("servers", &servers), MEMBER("ok", &ok));
+    append_string(out, "hutch ", version);
     append_string(out, ", with the config ", config);
     buf_printf(out, "%s\n\nProtections\n", config.data ? "" : ", with no config");
     append_lines(out, report, "protections", append_protection);
     buf_append_text(out, "\nParts\n");
     append_lines(out, report, "parts", append_outcome);
-    append_jail(out, scan_member(report, "jail"));
+    append_jail(out, jail);
     buf_append_text(out, "\nServers\n");
-    if (span_is(scan_member(report, "servers"), "[]"))
+    if (span_is(servers, "[]"))
         buf_append_text(out, "  None. `hutch init FILE` imports those of an MCP client.\n");
     append_lines(out, report, "servers", append_outcome);
     append_lines(out, report, "skipped", append_skipped);
     append_lines(out, report, "unmatchedPatterns", append_pattern);
-    bool ok = scan_is_true(scan_member(report, "ok"));
     buf_printf(out, "\n%s\n", ok ? "Everything required works." : "See the lines marked FAIL.");
 }

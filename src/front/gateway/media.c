@@ -4,7 +4,7 @@
 
 #include "base/base64.h"
 #include "base/emit.h"
-#include "base/scan.h"
+#include "base/members.h"
 
 #define MAX_BLOCKS 20
 /* The official clients drop a connection whose line is over 10 MiB. */
@@ -54,16 +54,19 @@ static bool read_mime_type(struct span json, char mime_type[static MAX_MIME_TYPE
 
 static bool read_attachment(struct span object, struct attachment *attachment)
 {
-    if (!read_mime_type(scan_member(object, "mimeType"), attachment->mime_type))
+    struct span given_type = SPAN_NONE, type = SPAN_NONE, data = SPAN_NONE, blob = SPAN_NONE;
+    MEMBERS_PICK(object, MEMBER("mimeType", &given_type), MEMBER("type", &type),
+                 MEMBER("data", &data), MEMBER("blob", &blob));
+    if (!read_mime_type(given_type, attachment->mime_type))
         return false;
-    struct span type = scan_member(object, "type"), mime_type = span_of(attachment->mime_type);
+    struct span mime_type = span_of(attachment->mime_type);
     if (scan_is(type, "image") || scan_is(type, "audio")) {
         attachment->is_audio = scan_is(type, "audio");
-        attachment->data = scan_member(object, "data");
+        attachment->data = data;
         return true;
     }
     attachment->is_audio = span_starts_with(mime_type, SPAN("audio/"));
-    attachment->data = scan_member(object, "blob");
+    attachment->data = blob;
     return attachment->is_audio || span_starts_with(mime_type, SPAN("image/"));
 }
 

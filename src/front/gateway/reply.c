@@ -4,10 +4,10 @@
 #include <stdarg.h>
 #include <stdio.h>
 
+#include "base/cut.h"
 #include "base/emit.h"
-#include "base/scan.h"
+#include "base/members.h"
 #include "base/utf8.h"
-#include "front/gateway/cut.h"
 #include "front/gateway/media.h"
 #include "mcp/content.h"
 #include "run/leftovers.h"
@@ -260,9 +260,11 @@ static void write_unread(struct buf *out, struct media *media, const struct run_
     struct span item, block, unread = scan_member(result->leftovers, "unread");
     for (struct scan_cursor at = scan_enter(unread); scan_next_item(&at, &item);) {
         buf_append_text(out, out->size ? "\n\n" : "");
-        scan_string(scan_member(item, "fn"), out);
+        struct span fn = SPAN_NONE, content = SPAN_NONE;
+        MEMBERS_PICK(item, MEMBER("fn", &fn), MEMBER("content", &content));
+        scan_string(fn, out);
         buf_append_text(out, " also sent this, as the $content that the program did not read:");
-        struct scan_cursor blocks = scan_enter(scan_member(item, "content"));
+        struct scan_cursor blocks = scan_enter(content);
         while (scan_next_item(&blocks, &block)) {
             buf_append_char(out, '\n');
             if (!scan_string(mcp_block_text(block), out))

@@ -1,4 +1,4 @@
-#include "front/gateway/cut.h"
+#include "base/cut.h"
 
 #include "base/scan.h"
 
