@@ -1,6 +1,7 @@
 // What a worker does while it waits for its run, so that the engine's code is mapped by then.
 // A rehearsal leaves nothing behind that a program could see.
 import { host, type Frame } from './host.ts';
+import { findInputFault } from './input.ts';
 import { forgetProgram, readProgram } from './program.ts';
 
 const SAMPLE = `const limit = 0.5;
@@ -14,6 +15,8 @@ const rehearsals: ((frame: Frame) => void)[] = [
     host.decodeText(frame.bytes!);
     void readProgram(SAMPLE)!(host.throughJson(frame.value)).then(host.isPlain);
     forgetProgram();
+    const schemaText = '{"type":"object","properties":{"id":{"type":"string"}}}';
+    findInputFault({ index: 0, flags: 0, schemaText, schema: undefined }, { id: 'x' });
   },
 ];
 

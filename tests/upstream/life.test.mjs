@@ -100,7 +100,7 @@ describe('a server on stdio', { concurrency: 3 }, () => {
       good: mockServer(scratch, { tools: nums }).entry,
     };
     const names = Object.keys(mcpServers).filter((name) => name !== 'mute');
-    const code = `return { ${names.map((name) => `${name}: ${caught(`sdk.${name}.nums()`)}`)} }`;
+    const code = `return { keys: ${caught('Object.keys(sdk.missing)')}, ${names.map((name) => `${name}: ${caught(`sdk.${name}.nums()`)}`)} }`;
     const config = scratch.write('hutch.json', { mcpServers });
     const { stdout, stderr } = await scratch.exec([
       'run',
@@ -112,6 +112,7 @@ describe('a server on stdio', { concurrency: 3 }, () => {
     ]);
     const { value } = JSON.parse(stdout);
     assert.match(value.missing, /^ServerUnavailable: missing .*no-such-server: no such command/);
+    assert.equal(value.keys, value.missing);
     assert.match(value.dies, /exited with status 3: bad key \S+$/);
     assert.match(value.closes, /closed its stdin or stdout/);
     assert.match(value.unset, /NOT_SET_ANYWHERE/);
