@@ -5,6 +5,7 @@
 #include "front/call_text.h"
 #include "front/cli/commands.h"
 #include "front/cli/store_command.h"
+#include "run/leftovers.h"
 
 /* Indented, so that nothing in a guest's text can pass for one of our own lines. */
 static void append_block(struct buf *out, struct span text)
@@ -82,6 +83,9 @@ static void append_text(struct buf *out, const struct stored_run *run)
     LIST_EACH(link, &result->logs)
         append_block(out, CONTAINER_OF(link, struct log_entry, link)->text);
     append_section(out, "Value", result->value.json);
+    AUTO_BUF struct buf dropped = {0};
+    leftovers_list_dropped(&dropped, result->leftovers, "", "\n");
+    append_section(out, "Dropped", buf_span(&dropped));
     if (result->status == RUN_OK || result->status == RUN_PENDING)
         return;
     AUTO_BUF struct buf error = {0};
