@@ -131,5 +131,5 @@ test('the command line names what was dropped or unread, and the store keeps it'
   assert.deepEqual(unread, [{ fn: 's.write', content: [text('Only the first page'), png] }]);
   const stored = JSON.parse((await scratch.exec(['show', '--json', runId])).stdout);
   assert.deepEqual([stored.dropped, stored.unread, stored.value], [dropped, unread, 1]);
-  assert.match((await scratch.exec(['show', runId])).stdout, /Dropped:\n +a timer of 9000 ms/);
+  assert.match((await scratch.exec(['show', runId])).stdout, /Dropped:\n +\| a timer of 9000 ms/);
 });
