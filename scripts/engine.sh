@@ -9,9 +9,8 @@ pristine=$root/.deps/quickjs-ng
 scratch=$(mktemp -d)
 trap 'rm -rf "$scratch"' EXIT
 
-PACKAGE=qjs-src
+PACKAGE=quickjs-ng
 SUITE=trixie-backports
-KEYRING=/usr/share/keyrings/debian-archive-keyring.gpg
 ADVICE='set QUICKJS_SOURCE to a folder with the source of quickjs-ng 0.18.0'
 
 say() { echo "engine: $*" >&2; }
@@ -19,24 +18,6 @@ fail() { say "$*"; exit 1; }
 
 version_in() {
   sed -nE 's/^#define QJS_VERSION_(MAJOR|MINOR|PATCH) //p' "$1/quickjs.h" | paste -sd.
-}
-
-# The Debian mirror that this machine uses.
-find_mirror() {
-  # shellcheck disable=SC2016 # apt expands these
-  apt-get indextargets --no-release-info --format '$(REPO_URI)' | grep -E '/debian/?$' | sed -n 1p
-}
-
-# Unpacks the package into $scratch, with an apt state of its own: the system's is left alone.
-download() {
-  local mirror log apt=(apt-get -qq -o Dir::Etc::sourcelist="$scratch/sources.list"
-    -o Dir::Etc::sourceparts=- -o Dir::State::lists="$scratch/lists" -o Dir::Cache="$scratch/cache")
-  mirror=$(find_mirror 2>/dev/null) || fail "apt has no Debian mirror to take $PACKAGE from; $ADVICE"
-  mkdir -p "$scratch/lists/partial" "$scratch/cache"
-  echo "deb [signed-by=$KEYRING] $mirror $SUITE main" >"$scratch/sources.list"
-  log=$(cd "$scratch" && "${apt[@]}" update 2>&1 && "${apt[@]}" download $PACKAGE 2>&1) ||
-    fail "cannot download $PACKAGE from $SUITE; $ADVICE"$'\n'"$log"
-  dpkg-deb --extract "$scratch/$PACKAGE"_*.deb "$scratch"
 }
 
 # patch_copy SOURCE: leaves a patched copy in $scratch/patched.
@@ -54,8 +35,8 @@ fetch() {
   local source=${QUICKJS_SOURCE:-}
   if [ -z "$source" ]; then
     [ ! -e "$pristine/quickjs.c" ] || return 0
-    download
-    source=$scratch/usr/src/quickjs-ng
+    source=$scratch/source
+    "$root/scripts/debian.sh" source $SUITE $PACKAGE "$source" >/dev/null || fail "$ADVICE"
   fi
   [ -e "$source/quickjs.c" ] || fail "there is no quickjs.c in $source"
   ! cmp -s "$source/quickjs.c" "$pristine/quickjs.c" || return 0
@@ -63,7 +44,7 @@ fetch() {
   rm -rf "$pristine"
   mkdir -p "$pristine"
   cp "$source"/*.[ch] "$pristine"
-  say "took quickjs-ng $(version_in "$pristine") from ${QUICKJS_SOURCE:-the Debian package $PACKAGE}"
+  say "took quickjs-ng $(version_in "$pristine") from ${QUICKJS_SOURCE:-Debian $SUITE}"
 }
 
 # A file that has not changed keeps its time, and so is not compiled again.
