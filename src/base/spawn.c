@@ -45,6 +45,16 @@ char *spawn_find_program(const char *program, const char *const *environment)
     return NULL;
 }
 
+/* A bare chroot has no /dev/null. A pipe without a writer is as empty, though writes to it fail. */
+static int open_null(void)
+{
+    int fd = open("/dev/null", O_RDWR), ends[2];
+    if (fd >= 0 || errno != ENOENT || pipe(ends) != 0)
+        return fd;
+    close(ends[1]);
+    return ends[0];
+}
+
 /* In two passes, so that placing one descriptor cannot overwrite another that is yet to move. */
 static bool place_descriptors(const struct process_options *options)
 {
@@ -52,7 +62,7 @@ static bool place_descriptors(const struct process_options *options)
     int count = options->fd_count > 3 ? (int)options->fd_count : 3;
     for (int i = 0; i < count; i++) {
         int fd = (size_t)i < options->fd_count ? options->fds[i] : -1;
-        moved[i] = fcntl(fd >= 0 ? fd : open("/dev/null", O_RDWR), F_DUPFD, count);
+        moved[i] = fcntl(fd >= 0 ? fd : open_null(), F_DUPFD, count);
         if (moved[i] < 0)
             return false;
     }
