@@ -291,11 +291,21 @@ static void append_toml_entry(struct buf *out, const struct new_entry *entry)
 }
 
 /* Paths are absolute, since a desktop client starts its servers with a bare PATH, from anywhere. */
+static void add_own_command(struct texts *argv)
+{
+    AUTO_FREE char *program = realpath("/proc/self/exe", NULL);
+    /* A path into npx's cache would stop working when npm clears that. */
+    if (program && strstr(program, "/_npx/"))
+        TEXTS_ADD(argv, "npx", "-y", "hutch@" HUTCH_VERSION);
+    else
+        TEXTS_ADD(argv, program ? program : "hutch");
+}
+
 static bool write_client_entry(struct importer *importer)
 {
     AUTO_NEW_ENTRY struct new_entry entry = {0};
-    AUTO_FREE char *program = realpath("/proc/self/exe", NULL);
-    TEXTS_ADD(&entry.argv, program ? program : "hutch", "mcp", "--config", importer->target);
+    add_own_command(&entry.argv);
+    TEXTS_ADD(&entry.argv, "mcp", "--config", importer->target);
     for (size_t i = 0; i < importer->passed.count; i++) {
         const char *setting = importer->passed.items[i], *equals = strchrnul(setting, '=');
         texts_add(&entry.env, span_between(setting, equals));

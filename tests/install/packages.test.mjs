@@ -97,9 +97,20 @@ test('the packages', { skip }, async (t) => {
     machine.checkNpmProject(),
   );
 
-  await t.test('it works through npx, with nothing installed', () =>
-    machine.checkGateway('npx', '-y', 'hutch'),
-  );
+  await t.test('`init` prints an entry that suits how hutch was installed', async () => {
+    const entryOf = async (...hutch) => {
+      const printed = await machine.output(...hutch, 'init', '--force', 'hutch.json');
+      const { command, args } = JSON.parse(printed).mcpServers.hutch;
+      return [command, ...args.slice(0, args.indexOf('mcp'))];
+    };
+    assert.deepEqual(await entryOf('./linked'), [`${home}/moved/bin/hutch`]);
+    assert.deepEqual(await entryOf('project/node_modules/.bin/hutch'), [
+      `${project}/node_modules/hutch-linux-${process.arch}/bin/hutch`,
+    ]);
+    const throughNpx = await entryOf('npx', '-y', 'hutch');
+    assert.deepEqual(throughNpx, ['npx', '-y', `hutch@${version}`]);
+    await machine.checkGateway(...throughNpx);
+  });
 
   await t.test('its README has an example that works', async () => {
     const readme = read(project, 'node_modules/hutch/README.md');
