@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
 import fs from 'node:fs';
 import { test } from 'node:test';
-import { Scratch } from '../support/hutch.mjs';
+import { Scratch, program, testProgram } from '../support/hutch.mjs';
 import { mockServer, referenceServer } from '../support/servers.mjs';
 import { doctor } from './support.mjs';
 
@@ -65,4 +65,16 @@ test('a protection that does not hold fails, and so does a probe that says nothi
       [1, [false], false],
     );
   }
+});
+
+test('it tries the workspace, which fails where openat2 is blocked', async (t) => {
+  const scratch = new Scratch(t);
+  scratch.write('work/file', '');
+  const { ok, parts } = await doctor(scratch, { workspace: { root: 'work' } });
+  assert.deepEqual([ok, parts.at(-1)], [true, { name: 'workspace', ok: true }]);
+
+  const args = ['openat2', '--', program, 'doctor', '--config', 'hutch.json'];
+  const { status, stdout } = await scratch.exec(args, { command: testProgram('without') });
+  assert.equal(status, 1);
+  assert.match(stdout, /FAIL +workspace: .*needs openat2.*RestrictSUIDSGID/);
 });

@@ -1,7 +1,7 @@
 /*
  * Runs a command as on a system that lacks some features, as a container runtime's filter would.
- * Usage: without [namespaces] [landlock] [seccomp] [close_range] [sendmsg] [sendmsg-kills] --
- * COMMAND...
+ * Usage: without [namespaces] [landlock] [seccomp] [close_range] [openat2] [sendmsg]
+ * [sendmsg-kills] -- COMMAND...
  */
 #include <errno.h>
 #include <seccomp.h>
@@ -19,6 +19,8 @@ static int remove_feature(scmp_filter_ctx filter, const char *feature)
                                 0);
     if (strcmp(feature, "close_range") == 0)
         return seccomp_rule_add(filter, SCMP_ACT_ERRNO(ENOSYS), SCMP_SYS(close_range), 0);
+    if (strcmp(feature, "openat2") == 0)
+        return seccomp_rule_add(filter, SCMP_ACT_ERRNO(ENOSYS), SCMP_SYS(openat2), 0);
     if (strcmp(feature, "sendmsg") == 0)
         return seccomp_rule_add(filter, SCMP_ACT_ERRNO(ETOOMANYREFS), SCMP_SYS(sendmsg), 0);
     if (strcmp(feature, "sendmsg-kills") == 0)

@@ -4,6 +4,7 @@
 #include "front/cli/commands.h"
 #include "front/cli/main_loop.h"
 #include "providers/jail/probe.h"
+#include "providers/workspace/workspace.h"
 #include "run/api.h"
 #include "run/stored.h"
 
@@ -70,6 +71,15 @@ static void check_store(struct doctor *doctor)
         report_part(doctor, "store", error.message);
 }
 
+static void check_workspace(struct doctor *doctor, const struct config *config)
+{
+    struct error error;
+    struct workspace workspace;
+    bool works = workspace_read(&workspace, config, &error) && workspace_probe(&workspace, &error);
+    workspace_free(&workspace);
+    report_part(doctor, "workspace", works ? NULL : error.message);
+}
+
 /* Shown whatever the config, since an SDK's modules are in none. */
 static void check_jail(struct doctor *doctor, const struct config *config)
 {
@@ -108,6 +118,8 @@ static bool examine(struct doctor *doctor, struct config *config, double wait_ms
     buf_append_text(report, ",\"parts\":[");
     check_sandbox(doctor);
     check_store(doctor);
+    if (config->workspace)
+        check_workspace(doctor, config);
     buf_append_char(report, ']');
     check_servers(doctor, wait_ms);
     main_loop_close(&doctor->main);

@@ -28,7 +28,9 @@ int beneath_open(int root, const char *path, int flags, struct fault *fault)
     if (fd < 0 && errno == ELOOP)
         fault_set(fault, ELOOP, "the path goes through a symbolic link");
     else if (fd < 0 && errno == ENOSYS)
-        fault_set(fault, ENOSYS, "the workspace needs openat2, from Linux 5.6");
+        fault_set(fault, ENOSYS,
+                  "the workspace needs openat2, which Linux has from 5.6, and which "
+                  "systemd's RestrictSUIDSGID= and DynamicUser= block");
     else if (fd < 0)
         fault_errno(fault);
     return fd;

@@ -1,9 +1,11 @@
 #include "providers/workspace/workspace.h"
 
+#include <fcntl.h>
 #include <sys/stat.h>
 
 #include "base/file.h"
 #include "base/members.h"
+#include "providers/workspace/beneath.h"
 #include "providers/workspace/paths.h"
 
 #define DEFAULT_MAX_WRITE_BYTES ((int64_t)256 << 20)
@@ -81,6 +83,18 @@ void workspace_free(struct workspace *workspace)
 {
     free(workspace->root);
     texts_free(&workspace->private_paths);
+}
+
+bool workspace_probe(const struct workspace *workspace, struct error *error)
+{
+    struct fault fault = {0};
+    AUTO_CLOSE int root = beneath_open_root(workspace->root, &fault);
+    AUTO_CLOSE int folder = root < 0 ? -1 : beneath_open(root, ".", O_RDONLY, &fault);
+    if (folder < 0)
+        return error_set(error, "cannot open %s: %s", workspace->root,
+                         fault.reason ? fault.reason : strerror(fault.code));
+    return workspace->read_only || access(workspace->root, W_OK) == 0 ||
+           error_errno(error, "cannot write in %s", workspace->root);
 }
 
 char *workspace_folder(const struct workspace *workspace, const char *tenant)

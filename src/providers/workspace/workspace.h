@@ -18,6 +18,9 @@ MUST_USE bool workspace_read(struct workspace *workspace, const struct config *c
                              struct error *error);
 void workspace_free(struct workspace *workspace);
 
+/* Opens the root as a run would, for `hutch doctor`. It blocks, and changes nothing. */
+MUST_USE bool workspace_probe(const struct workspace *workspace, struct error *error);
+
 /* Adds a private path. `what` names it in the error, should it overlap with the root. */
 MUST_USE bool workspace_exclude(struct workspace *workspace, const char *path, const char *what,
                                 struct error *error);
