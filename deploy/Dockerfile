@@ -1,25 +1,23 @@
 # From the project's root: docker build -f deploy/Dockerfile -t hutch .
-# docs/deploy.md says how to run it.
-FROM mambaorg/micromamba:2 AS micromamba
+# docs/deploy.md says how to run it, and how to take the programs from a tarball in place of building them.
+ARG BASE=debian:13-slim
 
-FROM debian:12-slim AS build
-COPY --from=micromamba /bin/micromamba /usr/local/bin/
+FROM $BASE AS build
 RUN apt-get update && apt-get install -y --no-install-recommends ca-certificates make
 WORKDIR /source
 COPY . .
-RUN make && DESTDIR=/staged cmake --install build --strip --prefix /usr/local
+RUN make && cmake --install build --component programs --strip --prefix /programs
 
-FROM debian:12-slim
-# MCP servers that run on stdio need their own runtime: add it in an image of yours.
+FROM scratch AS programs
+COPY --from=build /programs /
+
+# The programs need no library. The base is there for the runtimes that your MCP servers need.
+FROM $BASE
 RUN apt-get update \
-  && apt-get install -y --no-install-recommends ca-certificates \
-    libcurl4 libjson-c5 libmicrohttpd12 libnettle8 libpq5 libseccomp2 libsqlite3-0 libstemmer0d \
-    libunistring2 libuv1 tini \
+  && apt-get install -y --no-install-recommends ca-certificates tini \
   && rm -rf /var/lib/apt/lists/* \
   && install -d -o 65532 -g 65532 -m 700 /var/lib/hutch
-COPY --from=build /staged/usr/local/bin/hutch /usr/local/bin/
-COPY --from=build /staged/usr/local/libexec/hutch /usr/local/libexec/hutch
-COPY --from=build /staged/usr/local/share/doc/hutch /usr/local/share/doc/hutch
+COPY --from=programs / /usr/local/
 COPY deploy/kubernetes/config.json /etc/hutch/config.json
 
 # Nothing is written anywhere else, so the root can be read-only.

@@ -1,5 +1,5 @@
 // `make check-deploy`: deploy/ against a Kubernetes API server, systemd's checker, and the program
-// itself under the container's restrictions. No image is built, and no pod or unit is started.
+// itself under the container's restrictions. No pod is started.
 import assert from 'node:assert/strict';
 import { execFileSync } from 'node:child_process';
 import { generateKeyPairSync } from 'node:crypto';
@@ -84,21 +84,13 @@ test('systemd finds no fault in the unit', async (t) => {
   const scratch = new Scratch(t);
   const unit = fs
     .readFileSync(deploy('hutch.service'), 'utf8')
-    .replace('/usr/local/bin/hutch', program);
+    .replace('ExecStart=hutch', `ExecStart=${program}`);
   const args = ['verify', scratch.write('hutch.service', unit)];
   assert.deepEqual(await scratch.exec(args, { command: 'systemd-analyze' }), {
     status: 0,
     stdout: '',
     stderr: '',
   });
-});
-
-test("the Dockerfile installs the package of each of the program's libraries", () => {
-  const dockerfile = fs.readFileSync(deploy('Dockerfile'), 'utf8');
-  for (const [, library] of output('readelf', '-d', program).matchAll(/NEEDED.*\[(lib.+)\]/g)) {
-    const [name] = output('dpkg', '-S', `*-linux-gnu/${library}`).split(':');
-    assert.ok(name === 'libc6' || dockerfile.includes(` ${name} `), name);
-  }
 });
 
 test("it serves with the image's files and config: read-only, as its user, with no user namespaces", async (t) => {

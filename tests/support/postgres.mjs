@@ -24,12 +24,14 @@ function account() {
 export class Postgres {
   #dir = fs.mkdtempSync(path.join(os.tmpdir(), 'hutch-pg-'));
   #options = { cwd: this.#dir, ...account() };
+  #settings = [];
   #server;
   #databases = 0;
 
-  /** Call `remove` when it is no longer needed. */
-  static async create() {
+  /** `settings` are those of postgresql.conf. Call `remove` when the server is no longer needed. */
+  static async create(settings = {}) {
     const postgres = new Postgres();
+    postgres.#settings = Object.entries(settings).flatMap((pair) => ['-c', pair.join('=')]);
     const { cwd, uid, gid } = postgres.#options;
     if (uid !== undefined) fs.chownSync(cwd, uid, gid);
     const args = ['-D', 'data', '-U', 'hutch', '-A', 'trust', '-E', 'UTF8', '--no-locale', '-N'];
@@ -39,7 +41,7 @@ export class Postgres {
   }
 
   async start() {
-    const args = ['-D', 'data', '-k', this.#dir, '-h', '', '-c', 'fsync=off'];
+    const args = ['-D', 'data', '-k', this.#dir, '-h', '', '-c', 'fsync=off', ...this.#settings];
     this.#server = spawn(tool('postgres'), args, { ...this.#options, stdio: 'ignore' });
     const answers = () => this.sql(this.#url('postgres'), 'SELECT 1').catch(() => false);
     await eventually(answers, 'PostgreSQL to start');
