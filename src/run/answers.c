@@ -5,7 +5,19 @@
 
 #define SHOWN_ID_SIZE 64
 
+const char *const approval_mode_names[] = {"deny", "all", "pause", "later", NULL};
 const char *const approval_scope_names[] = {"call", "run", "connection", "always", NULL};
+
+bool approval_mode_read(struct span json, enum approval_mode *mode)
+{
+    for (enum approval_mode each = 0; approval_mode_names[each]; each++) {
+        if (scan_is(json, approval_mode_names[each])) {
+            *mode = each;
+            return true;
+        }
+    }
+    return false;
+}
 
 void answers_free(struct answers *answers)
 {

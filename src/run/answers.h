@@ -12,6 +12,19 @@ enum answer_kind {
     ANSWER_ERROR, /* the same, but it threw: the value is {"message", "name"?, "code"?, "data"?} */
 };
 
+/* What happens to a call that needs approval. */
+enum approval_mode {
+    APPROVAL_DENY,  /* it is rejected */
+    APPROVAL_ALL,   /* it is approved */
+    APPROVAL_PAUSE, /* `on_approval` is asked, and the clock stops */
+    APPROVAL_LATER, /* the run ends as pending */
+};
+
+/* By mode, and then NULL. */
+extern const char *const approval_mode_names[];
+/* False, with `mode` left alone, unless the JSON is the name of one. */
+bool approval_mode_read(struct span json, enum approval_mode *mode);
+
 /* What an approval covers. The numbers are stored. */
 enum approval_scope {
     SCOPE_CALL,

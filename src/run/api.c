@@ -84,6 +84,7 @@ struct api_wait {
     struct timer *timer;
     void (*on_ready)(void *owner);
     void *owner;
+    double started_ms;
     size_t count;
     struct awaited awaited[];
 };
@@ -105,7 +106,7 @@ static double time_left_ms(const struct api_wait *wait)
 {
     double first = first_catalog_ms(wait->request), now = clock_steady_ms(), end = now;
     for (const struct awaited *each = wait->awaited; each < wait->awaited + wait->count; each++) {
-        double start = each->provider->since_ms;
+        double start = wait->patience.counts_from_now ? wait->started_ms : each->provider->since_ms;
         if (!list_empty(&each->watcher.link))
             end = fmax(end, fmin(start + wait->patience.most_ms,
                                  fmax(start, first) + wait->patience.straggler_ms));
@@ -142,7 +143,8 @@ struct api_wait *api_wait_start(uv_loop_t *loop, const struct run_request *reque
     struct api_wait *wait = malloc(sizeof *wait + request->provider_count * sizeof *wait->awaited);
     if (!wait)
         return NULL;
-    *wait = (struct api_wait){request, patience, timer_new(loop, on_timer, wait), on_ready, owner};
+    *wait = (struct api_wait){request,  patience, timer_new(loop, on_timer, wait),
+                              on_ready, owner,    clock_steady_ms()};
     for (size_t at = 0; wait->timer && at < request->provider_count; at++) {
         struct provider *provider = request->providers[at];
         if (!is_awaited(wait, provider))

@@ -16,11 +16,12 @@ void api_view_free(struct view *view);
 /* Appends a .d.ts file of everything that the run can call. */
 MUST_USE bool api_declare(const struct run_request *request, struct buf *out, struct error *error);
 
-/* How long a provider has to list its tools. Its time runs from its start, not from the wait's. */
+/* How long a provider has to list its tools. Its time runs from its own start, by default. */
 struct api_patience {
     double most_ms;
     double straggler_ms; /* the most once another namespace has its catalog */
     bool needs_fresh;    /* a catalog remembered from an earlier process will not do */
+    bool counts_from_now;
 };
 
 #define API_SEARCH_PATIENCE ((struct api_patience){.most_ms = 10000, .straggler_ms = 1500})

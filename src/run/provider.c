@@ -3,6 +3,7 @@
 #include <stdio.h>
 
 #include "base/clock.h"
+#include "base/emit.h"
 #include "base/utf8.h"
 
 void provider_init(struct provider *provider)
@@ -101,4 +102,16 @@ bool provider_identify(struct provider *provider, struct span exact, struct span
     snprintf(provider->target, sizeof provider->target, "%.*s%s", SPAN_ARGS(start),
              start.size < visible.size ? "…" : "");
     return digest_of(exact, (struct value){0}, provider->identity) && !visible.failed;
+}
+
+void call_error_emit(struct buf *json, const struct call_error *error)
+{
+    buf_append_char(json, '{');
+    emit_text_field(json, "name", error->name ? error->name : "Error");
+    emit_string_field(json, "message", error->message);
+    emit_text_field(json, "code", error->code);
+    emit_text_field(json, "path", error->path);
+    emit_json_field(json, "data", error->data);
+    emit_string_field(json, "reason", error->reason.size ? error->reason : SPAN_NONE);
+    buf_append_char(json, '}');
 }

@@ -138,13 +138,16 @@ struct call_error {
     struct span content; /* the JSON of its `$content`, from a provider that `gives_content` */
 };
 
+/* As the guest gets it, but for its `content`. */
+void call_error_emit(struct buf *json, const struct call_error *error);
+
 struct call_progress {
     double progress;
     double total; /* 0 if unknown */
     struct span message;
 };
 
-/* These four end the call. Other calls may start from inside them; none is cancelled. */
+/* These four end the call. No other call is started or cancelled from inside them. */
 
 /* The JSON must be valid. Both parts are copied. */
 void call_resolve(struct call *call, struct value result);
@@ -155,3 +158,10 @@ void call_fail(struct call *call, const char *name, const char *format, ...) PRI
 void call_overflow(struct call *call);
 
 void call_report_progress(struct call *call, const struct call_progress *progress);
+
+/*
+ * While a provider has a person asked about a call, it suspends the call: the run's clock stops,
+ * and the wait is no stall. The provider must bound the wait by the run's approvalTimeoutMs. Ending
+ * the call ends the suspension too.
+ */
+void call_set_suspended(struct call *call, bool is_suspended);

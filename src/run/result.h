@@ -5,6 +5,7 @@
 
 #include "base/buf.h"
 #include "base/list.h"
+#include "run/caps.h"
 #include "wire/numbers.h"
 #include "wire/value.h"
 
@@ -79,6 +80,12 @@ struct call_record {
     double ms;         /* how long it was in flight */
 };
 
+/* Whether it is in a run result's list of calls. */
+static inline bool call_record_is_listed(const struct call_record *call)
+{
+    return !list_empty(&call->link);
+}
+
 struct run_error {
     struct buf name, message, stack;
     int64_t line, column; /* from 1; 0 if unknown */
@@ -108,6 +115,13 @@ const char *log_level_name(enum log_level level);
 const char *call_outcome_name(enum call_outcome outcome);
 /* NULL for DECISION_NONE. */
 const char *call_decision_name(enum call_decision decision);
+/* Words the excess of a limit. `key` names the cap, or is NULL for the limit's usual one. */
+void run_limit_describe(char *message, size_t size, enum run_limit limit, const struct caps *caps,
+                        const char *key);
+void run_error_set(struct run_error *error, const char *name, const char *message);
+/* From valid JSON, as run_error_emit writes it. Members of the wrong type are passed over. */
+void run_error_read(struct run_error *error, struct span json);
+void run_error_free(struct run_error *error);
 void call_id_format(char id[static CALL_ID_SIZE], const char *run_id, uint32_t seq);
 
 /* The public JSON forms, each on one line. A tagged value has `"tagged": true` beside it. */

@@ -1,189 +1,129 @@
-#include "run/state.h"
-
-#include <inttypes.h>
+/* A run's life: its phases, its queue of events, and its outcome. */
 #include <stdarg.h>
 #include <stdio.h>
 
-#include "base/clock.h"
 #include "base/random.h"
 #include "base/scan.h"
 #include "base/timer.h"
-#include "run/journal/earlier.h"
+#include "run/calls/calls.h"
+#include "run/clock.h"
+#include "run/durability/journal.h"
+#include "run/durability/opening.h"
+#include "run/durability/persist.h"
+#include "run/execution/execution.h"
+#include "run/execution/replay.h"
+#include "run/stored.h"
 
-double run_elapsed(const struct run *run)
-{
-    return clock_steady_ms() - run->started_at;
-}
+/* How long a run that waits for a person keeps its worker. */
+#define PARK_AFTER_MS 2000
 
-void run_free(struct run *run)
-{
-    lease_release(run->lease);
-    timer_free(run->watchdog);
-    timer_free(run->tick_timer);
-    timer_free(run->after_return.timer);
-    broker_free(run);
-    lists_free(run);
-    namespaces_close(run);
-    keep_free(run);
-    resume_free(run);
-    buf_free(&run->replay.replies);
-    earlier_free(run->earlier);
-    approvals_free(run);
-    logs_free(run);
-    buf_free(&run->result.error.name);
-    buf_free(&run->result.error.message);
-    buf_free(&run->result.error.stack);
-    buf_free(&run->copies);
-    buf_free(&run->value);
-    buf_free(&run->leftovers);
-    free(run);
-}
-
-void run_update_stats(struct run *run)
-{
-    run->result.stats.ms = run_elapsed(run);
-    run->result.stats.logs_dropped = run->logs_dropped_here + run->logs_dropped_there;
-}
-
-static void abandon_calls(struct run *run)
-{
-    for (enum call_stage stage = 0; stage < STAGE_COUNT && !run->is_turned_away; stage++)
-        if (stage != STAGE_DEFERRED || run->result.status != RUN_PENDING)
-            broker_abandon(run, stage);
-}
-
-void run_deliver(struct run *run)
-{
-    abandon_calls(run); /* those of a pending run that could not be stored */
-    if (run->watch)
-        run->context->monitor->on_end(run->watch, &run->result);
-    if (!run->opening || !resume_deliver(run))
-        run->request.observer->on_done(run->request.owner, &run->result);
-    run_free(run);
-}
-
-static void conclude(struct run *run)
-{
-    abandon_calls(run);
-    run_update_stats(run);
-    if (!keep_to_the_end(run))
-        run_deliver(run);
-}
-
-static void on_watchdog(void *owner)
-{
-    struct run *run = owner;
-    if (run->phase == PHASE_ENDED)
-        conclude(run);
-    else if (run->phase == PHASE_OPENING)
-        resume_on_timer(run);
-    else
-        watchdog_check(run);
-}
-
-enum worker_condition {
-    WORKER_MAY_BE_BUSY,
-    WORKER_AT_REST,
-    WORKER_HAS_RETURNED,
+enum phase {
+    OPENING,   /* the store has yet to say whether, and from where, the run goes */
+    REPLAYING, /* a new worker is being brought to where the journal ends */
+    RUNNING,
+    PARKED,   /* a person is being asked, and the run has given up its worker meanwhile */
+    DRAINING, /* the program is done and the worker gone, but calls are still open */
+    ENDED,    /* the outcome is final, and is being stored if there is a reason to */
+    DONE,     /* the owner gets the result, and the run is freed */
+    PHASE_COUNT,
 };
 
-static void dismiss_worker(struct run *run, enum worker_condition condition)
+#define IN(phase) (1U << (phase))
+
+/* clang-format off */
+static const unsigned next_phases[PHASE_COUNT] = {
+    [OPENING]   = IN(ENDED) | IN(RUNNING) | IN(REPLAYING),
+    [REPLAYING] = IN(ENDED) | IN(RUNNING),
+    [RUNNING]   = IN(ENDED) | IN(DRAINING) | IN(PARKED),
+    [PARKED]    = IN(ENDED) | IN(REPLAYING),
+    [DRAINING]  = IN(ENDED),
+    [ENDED]     = IN(DONE),
+};
+/* clang-format on */
+
+struct lifecycle {
+    struct run run;
+    enum phase phase;
+    enum run_event queue[EVENT_COUNT];
+    size_t queued;
+    struct timer *queue_timer, *park_timer;
+
+    struct opening *opening; /* NULL unless the store has a say in how the run starts */
+    struct replay *replay;   /* while REPLAYING */
+    bool is_stored_run;      /* it came from the store, and has yet to do anything new */
+    bool is_turned_away;     /* it ended before it did anything, so the store is left as it was */
+
+    struct buf copies, value;
+    size_t reserved_bytes;
+    void *monitor_data; /* NULL if the monitor does not follow this run */
+
+    /* What the owner gets in place of the run's own result, if either. */
+    const struct run_result *stored_result;
+    struct error *refusal;
+};
+
+static struct lifecycle *life_of(struct run *run)
 {
-    if (!run->lease)
-        return;
-    double cpu_ms = lease_is_ready(run->lease) ? lease_cpu_ms(run->lease) : 0;
-    if (cpu_ms > run->result.stats.cpu_ms)
-        run->result.stats.cpu_ms = cpu_ms;
-    if (condition == WORKER_MAY_BE_BUSY)
-        lease_kill(run->lease);
-    if (condition == WORKER_HAS_RETURNED)
-        lease_release_clean(run->lease);
-    else
-        lease_release(run->lease);
-    run->lease = NULL;
-    timer_stop(run->tick_timer);
+    return CONTAINER_OF(run, struct lifecycle, run);
 }
 
-/* The result is delivered from the loop, so that no caller has the run freed under it. */
-void run_end(struct run *run, enum run_status status)
+static enum phase phase_of(const struct run *run)
 {
-    if (status == RUN_PENDING && run->journal.is_full) {
-        char message[256];
-        snprintf(message, sizeof message,
-                 "The run cannot wait to be resumed, since it has read and written more than the "
-                 "%zu bytes that can be replayed (a quarter of memoryMb)",
-                 record_limit(run));
-        run_overrule(run, RUN_ERROR, "JournalFull", message);
-        return;
-    }
-    dismiss_worker(run, WORKER_MAY_BE_BUSY);
-    run->is_turned_away |= run->phase == PHASE_OPENING;
+    return ((const struct lifecycle *)run)->phase;
+}
+
+/* The only place where the phase changes. False, with no change, for a move that the table lacks.
+ */
+static bool enter_phase(struct run *run, enum phase next)
+{
+    bool is_allowed = next_phases[phase_of(run)] & IN(next);
+    if (is_allowed)
+        life_of(run)->phase = next;
+    return is_allowed;
+}
+
+bool run_has_ended(const struct run *run)
+{
+    return phase_of(run) >= ENDED;
+}
+
+/* The outcome */
+
+static void end(struct run *run, enum run_status status)
+{
     run->result.status = status;
-    run->phase = PHASE_ENDED;
-    timer_start(run->watchdog, 0);
-}
-
-static bool has_outcome(const struct run *run)
-{
-    return run->phase == PHASE_DRAINING || run->phase == PHASE_ENDED;
-}
-
-static void drain(struct run *run, enum run_status status)
-{
-    dismiss_worker(run, status == RUN_OK ? WORKER_HAS_RETURNED : WORKER_AT_REST);
-    run->result.status = status;
-    run->phase = PHASE_DRAINING;
-    watchdog_set_time_left(run, after_return_drain_ms(run));
-    run_review(run);
-}
-
-void run_return(struct run *run, struct value value)
-{
-    if (has_outcome(run))
+    life_of(run)->is_turned_away |= phase_of(run) == OPENING;
+    if (!enter_phase(run, ENDED))
         return;
-    scan_compact(value.json.size ? value.json : SPAN("null"), &run->value);
-    if (run->value.failed) {
-        run_exceed(run, LIMIT_MEMORY);
-        return;
-    }
-    run->result.value = (struct value){.json = buf_span(&run->value), .tagged = value.tagged};
-    run->result.returned_nothing = value.json.size == 0;
-    drain(run, RUN_OK);
-}
-
-void run_throw(struct run *run, struct span report)
-{
-    if (has_outcome(run))
-        return;
-    struct run_error *error = &run->result.error;
-    if (!scan_string(scan_member(report, "name"), &error->name))
-        buf_append(&error->name, SPAN("Error"));
-    scan_string(scan_member(report, "message"), &error->message);
-    scan_string(scan_member(report, "stack"), &error->stack);
-    scan_integer(scan_member(report, "line"), &error->line);
-    scan_integer(scan_member(report, "column"), &error->column);
-
-    /* A program that has failed starts nothing more; but we wait to learn what it did start. */
-    for (enum call_stage stage = 0; stage < STAGE_STORING; stage++)
-        broker_abandon(run, stage);
-    if (has_outcome(run))
-        return;
-    watchdog_set_paused(run, false);
-    drain(run, RUN_ERROR);
+    execution_stop(run->execution, WORKER_MAY_BE_BUSY);
+    run_post(run, EVENT_ENDED);
 }
 
 void run_overrule(struct run *run, enum run_status status, const char *name, const char *message)
 {
-    struct run_error *error = &run->result.error;
-    buf_truncate(&error->name, 0);
-    buf_truncate(&error->message, 0);
-    buf_truncate(&error->stack, 0);
-    error->line = error->column = 0;
+    run_error_set(&run->result.error, name, message);
     if (status != RUN_LIMIT)
         run->result.limit = LIMIT_NONE;
-    buf_append_text(&error->name, name);
-    buf_append_text(&error->message, message);
-    run_end(run, status);
+    end(run, status);
+}
+
+void run_end_as_pending(struct run *run)
+{
+    if (!journal_is_full(run->journal)) {
+        end(run, RUN_PENDING);
+        return;
+    }
+    char message[256];
+    snprintf(message, sizeof message,
+             "The run cannot wait to be resumed, since it has read and written more than the "
+             "%zu bytes that can be replayed (a quarter of memoryMb)",
+             journal_limit(run->journal));
+    run_overrule(run, RUN_ERROR, "JournalFull", message);
+}
+
+static bool has_outcome(const struct run *run)
+{
+    return phase_of(run) >= DRAINING;
 }
 
 void run_fail(struct run *run, const char *name, const char *format, ...)
@@ -205,25 +145,16 @@ static void end_at_limit(struct run *run, enum run_limit limit, const char *mess
     run_overrule(run, RUN_LIMIT, "SandboxLimit", message);
 }
 
+void run_exceed_cap(struct run *run, enum run_limit limit, const char *key)
+{
+    char message[160];
+    run_limit_describe(message, sizeof message, limit, &run->request.caps, key);
+    end_at_limit(run, limit, message);
+}
+
 void run_exceed(struct run *run, enum run_limit limit)
 {
-    static const struct {
-        const char *cap, *what, *unit;
-    } limits[] = {
-        [LIMIT_TIMEOUT] = {"timeoutMs", "The run took longer than", "ms"},
-        [LIMIT_BUSY] = {"busyMs", "The code used the CPU for longer than", "ms"},
-        [LIMIT_MEMORY] = {"memoryMb", "The run needed more than", "MiB of memory"},
-        [LIMIT_OPS] = {"maxOps", "The code tried to make more than", "calls"},
-        [LIMIT_INPUT] = {"maxInputBytes", "The code, or an input, is larger than", "bytes"},
-        [LIMIT_OUTPUT] = {"maxOutputBytes", "A call's result, or the value, is larger than",
-                          "bytes"},
-    };
-    bool by_files = limit == LIMIT_OPS && run->file_ops_exceeded;
-    const struct cap_info *cap = cap_find(span_of(by_files ? "maxFileOps" : limits[limit].cap));
-    char message[160];
-    snprintf(message, sizeof message, "%s %" PRId64 " %s (%s)", limits[limit].what,
-             cap_get(&run->request.caps, cap), limits[limit].unit, cap->key);
-    end_at_limit(run, limit, message);
+    run_exceed_cap(run, limit, NULL);
 }
 
 void run_crash(struct run *run, const char *why)
@@ -231,66 +162,375 @@ void run_crash(struct run *run, const char *why)
     end_at_limit(run, LIMIT_CRASH, why);
 }
 
+void run_refuse(struct run *run, const struct error *error)
+{
+    struct lifecycle *life = life_of(run);
+    if (run->request.observer->on_refused && (life->refusal = malloc(sizeof *error)))
+        *life->refusal = *error;
+    life->is_turned_away = true;
+    bool is_store = error->kind == ERROR_BUSY || error->kind == ERROR_FAILED;
+    run_overrule(run, RUN_ERROR, is_store ? "SandboxUnavailable" : "InvalidRun", error->message);
+}
+
+void run_lack_worker(struct run *run, const struct error *why)
+{
+    if (life_of(run)->is_stored_run)
+        run_refuse(run, why);
+    else
+        run_fail(run, "SandboxUnavailable", "%s", why->message);
+}
+
+void run_report(struct run *run, const struct run_result *stored)
+{
+    life_of(run)->stored_result = stored;
+    end(run, stored->status);
+}
+
+void run_finish_program(struct run *run, const struct frame *done)
+{
+    struct run_result *result = &run->result;
+    struct buf *value = &life_of(run)->value;
+    bool threw = done->flags & FRAME_IS_ERROR;
+    if (threw)
+        run_error_read(&result->error, done->value.json);
+    else
+        scan_compact(done->value.json.size ? done->value.json : SPAN("null"), value);
+    if (value->failed) {
+        run_exceed(run, LIMIT_MEMORY);
+        return;
+    }
+    result->status = threw ? RUN_ERROR : RUN_OK;
+    if (!threw)
+        result->value = (struct value){.json = buf_span(value), .tagged = done->value.tagged};
+    result->returned_nothing = !threw && done->value.json.size == 0;
+    run_clock_set_time_left(run->clock, execution_drain_ms(run->execution));
+    execution_stop(run->execution, threw ? WORKER_IS_IDLE : WORKER_HAS_RETURNED);
+    enter_phase(run, DRAINING);
+    run_post(run, threw ? EVENT_PROGRAM_THREW : EVENT_CALLS_CHANGED);
+}
+
 void run_abort(struct run *run)
 {
-    if (run->phase == PHASE_OPENING && resume_defer_abort(run))
+    if (phase_of(run) == OPENING && opening_defer_abort(life_of(run)->opening))
         return;
-    if (run->phase == PHASE_DRAINING)
-        run_end(run, run->result.status);
-    else if (run->phase != PHASE_ENDED)
+    if (phase_of(run) == DRAINING)
+        end(run, run->result.status);
+    else if (!run_has_ended(run))
         run_overrule(run, RUN_ABORTED, "AbortError", "The run was aborted");
+}
+
+/* Starting a worker */
+
+static void on_live_call(void *run, const struct call_request *request)
+{
+    calls_accept(((struct run *)run)->calls, request);
+}
+
+static void on_live_list(void *run, uint32_t namespace)
+{
+    functions_request_list(((struct run *)run)->functions, namespace);
+}
+
+static void on_live_idle(void *run)
+{
+    run_post(run, EVENT_WORKER_WAITS);
+}
+
+static void on_live_done(void *run, const struct frame *done)
+{
+    run_finish_program(run, done);
+}
+
+static void go_live(struct run *run)
+{
+    static const struct execution_listener live = {on_live_call, on_live_list, on_live_idle,
+                                                   on_live_done};
+    life_of(run)->is_stored_run = false;
+    enter_phase(run, RUNNING);
+    execution_listen(run->execution, &live, run);
+}
+
+/* At once, and not from the queue: the worker's next frame may be in the same read. */
+static void on_replay_end(struct run *run)
+{
+    replay_free(take_pointer(&life_of(run)->replay));
+    go_live(run);
+    run_post(run, EVENT_CAUGHT_UP);
+}
+
+static bool start_replay(struct run *run, struct error *error)
+{
+    struct lifecycle *life = life_of(run);
+    enter_phase(run, REPLAYING);
+    if (!(life->replay = replay_new(run, on_replay_end)))
+        return error_no_memory(error);
+    if (!execution_start(run->execution, true, error))
+        return false;
+    replay_advance(life->replay);
+    return true;
+}
+
+static void tell_monitor(struct run *run)
+{
+    const struct run_context *context = run->context;
+    if (context->monitor)
+        life_of(run)->monitor_data =
+            context->monitor->on_start(context->monitor_owner, run, &run->request);
+}
+
+bool run_launch(struct run *run, bool is_resumed, struct error *error)
+{
+    life_of(run)->is_stored_run = is_resumed;
+    if (!is_resumed) {
+        run_clock_set_time_left(run->clock, (double)run->request.caps.timeout_ms);
+        if (!execution_start(run->execution, false, error))
+            return false;
+        go_live(run);
+    } else if (!start_replay(run, error)) {
+        return false;
+    }
+    persist_begin(run->persistence);
+    tell_monitor(run);
+    return true;
+}
+
+/* Events */
+
+static void advance_calls(struct run *run)
+{
+    calls_advance(run->calls);
+}
+
+static void take_answers(struct run *run)
+{
+    struct error error;
+    struct span answers = persist_answers(run->persistence);
+    if (phase_of(run) != PARKED)
+        calls_take_answers(run->calls, answers);
+    else if (calls_have_answer(run->calls, answers) && !start_replay(run, &error))
+        run_lack_worker(run, &error);
+}
+
+static void resume_after_replay(struct run *run)
+{
+    take_answers(run);
+    run_post(run, EVENT_MAY_BE_STALLED);
+}
+
+/* A program that has failed starts nothing more, but the run waits to learn what it did start. */
+static void abandon_unsent_calls(struct run *run)
+{
+    calls_abandon(run->calls, CALLS_UNSENT);
+}
+
+static void check_for_stall(struct run *run)
+{
+    execution_check_for_stall(run->execution);
 }
 
 /* Whether the guest will make no further call until something is sent to it. */
 static bool is_at_rest(const struct run *run)
 {
-    if (run->replay.is_on || run->is_taking_answers)
+    return phase_of(run) == DRAINING ||
+           (phase_of(run) == RUNNING && execution_is_waiting(run->execution));
+}
+
+static void park(struct run *run)
+{
+    if (!is_at_rest(run) || calls_state(run->calls) != CALLS_WITH_PERSON ||
+        execution_has_timer(run->execution) || !journal_can_be_replayed(run->journal))
+        return;
+    execution_stop(run->execution, WORKER_IS_IDLE);
+    enter_phase(run, PARKED);
+}
+
+static void meet_deadline(struct run *run)
+{
+    if (run_clock_time_left(run->clock) > 0)
+        return;
+    if (phase_of(run) != DRAINING)
+        execution_time_out(run->execution);
+    else if (calls_await_resume(run->calls))
+        run_end_as_pending(run);
+    else
+        end(run, run->result.status);
+}
+
+static void finish(struct run *run)
+{
+    enter_phase(run, DONE);
+}
+
+static void store_outcome(struct run *run)
+{
+    struct lifecycle *life = life_of(run);
+    if (!life->is_turned_away)
+        calls_abandon(run->calls,
+                      run->result.status == RUN_PENDING ? CALLS_NOT_DEFERRED : CALLS_ALL);
+    run_update_stats(run);
+    if (!persist_finish(run->persistence, life->is_turned_away))
+        finish(run);
+}
+
+/* An event that comes in any other phase is dropped. */
+/* clang-format off */
+static const struct {
+    unsigned phases;
+    void (*handle)(struct run *run);
+} handlers[EVENT_COUNT] = {
+    [EVENT_CALLS_CHANGED]  = {IN(RUNNING) | IN(DRAINING),              advance_calls},
+    [EVENT_ANSWERS_READ]   = {IN(RUNNING) | IN(DRAINING) | IN(PARKED), take_answers},
+    [EVENT_WORKER_WAITS]   = {0,                                       NULL /* only `review` */},
+    [EVENT_CAUGHT_UP]      = {IN(RUNNING) | IN(DRAINING),              resume_after_replay},
+    [EVENT_PROGRAM_THREW]  = {IN(DRAINING),                            abandon_unsent_calls},
+    [EVENT_MAY_BE_STALLED] = {IN(RUNNING),                             check_for_stall},
+    [EVENT_PARK_DUE]       = {IN(RUNNING),                             park},
+    [EVENT_DEADLINE]       = {IN(RUNNING) | IN(DRAINING) | IN(PARKED), meet_deadline},
+    [EVENT_ENDED]          = {IN(ENDED),                               store_outcome},
+    [EVENT_STORED]         = {IN(ENDED),                               finish},
+};
+/* clang-format on */
+
+/* Once the queue is empty: if nothing is under way, asks a person or ends the run. */
+static void review(struct run *run)
+{
+    struct timer *park_timer = life_of(run)->park_timer;
+    if (!is_at_rest(run))
+        return;
+    calls_ask(run->calls);
+    if (run_has_ended(run))
+        return;
+    switch (calls_state(run->calls)) {
+    case CALLS_UNDER_WAY:
+        timer_stop(park_timer);
+        break;
+    case CALLS_WITH_PERSON:
+        if (!timer_running(park_timer))
+            timer_start(park_timer, PARK_AFTER_MS);
+        break;
+    case CALLS_DEFERRED:
+        run_end_as_pending(run);
+        break;
+    case CALLS_HELD:
+        calls_refuse_held(run->calls);
+        break;
+    case CALLS_NONE:
+        if (phase_of(run) == DRAINING)
+            end(run, run->result.status);
+        else if (!execution_has_timer(run->execution))
+            run_fail(
+                run, "Error",
+                "The code waits for a promise that can never settle: no call or timer is left");
+        break;
+    }
+}
+
+static void free_run(struct run *run)
+{
+    struct lifecycle *life = life_of(run);
+    replay_free(life->replay);
+    execution_free(run->execution);
+    calls_free(run->calls);
+    functions_free(run->functions);
+    persist_free(run->persistence);
+    journal_free(run->journal);
+    opening_free(life->opening);
+    run_clock_free(run->clock);
+    timer_free(life->queue_timer);
+    timer_free(life->park_timer);
+    run_error_free(&run->result.error);
+    buf_free(&life->copies);
+    buf_free(&life->value);
+    free(life->refusal);
+    free(life);
+}
+
+static void deliver(struct run *run)
+{
+    const struct lifecycle *life = life_of(run);
+    const struct run_request *request = &run->request;
+    /* These are left if the run was pending, and could not be stored. */
+    if (!life->is_turned_away && run->result.status != RUN_PENDING)
+        calls_abandon(run->calls, CALLS_ALL);
+    if (life->monitor_data)
+        run->context->monitor->on_end(life->monitor_data, &run->result);
+    if (life->refusal)
+        request->observer->on_refused(request->owner, life->refusal);
+    else
+        request->observer->on_done(request->owner,
+                                   life->stored_result ? life->stored_result : &run->result);
+    free_run(run);
+}
+
+static void drain_queue(void *owner)
+{
+    struct lifecycle *life = owner;
+    while (life->queued && life->phase != DONE) {
+        enum run_event event = life->queue[0];
+        memmove(life->queue, life->queue + 1, --life->queued * sizeof event);
+        if (handlers[event].phases & IN(life->phase))
+            handlers[event].handle(&life->run);
+        if (!life->queued)
+            review(&life->run);
+    }
+    timer_stop(life->queue_timer);
+    if (life->phase == DONE)
+        deliver(&life->run);
+}
+
+void run_post(struct run *run, enum run_event event)
+{
+    struct lifecycle *life = life_of(run);
+    for (size_t i = 0; i < life->queued; i++)
+        if (life->queue[i] == event)
+            return;
+    if (!life->queued)
+        timer_start(life->queue_timer, 0);
+    life->queue[life->queued++] = event;
+}
+
+static void on_park_timer(void *run)
+{
+    run_post(run, EVENT_PARK_DUE);
+}
+
+/* Services to the parts */
+
+bool run_reserve_memory(struct run *run, size_t size)
+{
+    struct lifecycle *life = life_of(run);
+    if (life->reserved_bytes + size > (size_t)run->request.caps.memory_mb * MIB)
         return false;
-    return run->phase == PHASE_DRAINING || (run->phase == PHASE_RUNNING && run->idle) ||
-           (run->phase == PHASE_BLOCKED && run->blocked_by_call);
+    life->reserved_bytes += size;
+    return true;
 }
 
-/* Whether a call is on its way, and needs nobody's word to get further. */
-static bool has_calls_under_way(const struct run *run)
+void run_release_memory(struct run *run, size_t size)
 {
-    for (enum call_stage stage = STAGE_DECIDED; stage < STAGE_COUNT; stage++)
-        if (broker_has(run, stage))
-            return true;
-    return false;
+    life_of(run)->reserved_bytes -= size;
 }
 
-void run_park(struct run *run)
+void run_announce_call(struct run *run, const struct call_record *call)
 {
-    if (!run_has_worker(run) || !is_at_rest(run) || has_calls_under_way(run) ||
-        timer_running(run->tick_timer) || !replay_is_possible(run))
-        return;
-    dismiss_worker(run, WORKER_AT_REST);
-    run->phase = PHASE_PARKED;
+    if (life_of(run)->monitor_data)
+        run->context->monitor->on_call(life_of(run)->monitor_data, call);
+    if (run->request.observer->on_call)
+        run->request.observer->on_call(run->request.owner, call);
 }
 
-void run_review(struct run *run)
+void run_update_stats(struct run *run)
 {
-    if (is_at_rest(run))
-        approvals_ask(run);
-    if (!is_at_rest(run) || broker_has(run, STAGE_GATED) || broker_has(run, STAGE_ASKED) ||
-        has_calls_under_way(run))
-        return;
-    if (broker_has(run, STAGE_DEFERRED))
-        run_end(run, RUN_PENDING);
-    else if (broker_has(run, STAGE_HELD))
-        retry_refuse_held(CONTAINER_OF(run->stages[STAGE_HELD].next, struct call, stage_link));
-    else if (run->phase == PHASE_DRAINING)
-        run_end(run, run->result.status);
-    else if (!timer_running(run->tick_timer))
-        run_fail(run, "Error",
-                 "The code waits for a promise that can never settle: no call or timer is left");
+    run->result.stats.ms = run_clock_elapsed(run->clock);
+    execution_update_stats(run->execution);
 }
+
+/* Creation */
 
 /* Moves a span into the run's copies, which have room for it. An absent one stays so. */
-static void copy_span(struct run *run, struct span *span)
+static void copy_span(struct buf *copies, struct span *span)
 {
-    const char *copy = run->copies.data + run->copies.size;
-    buf_append(&run->copies, *span);
+    const char *copy = copies->data + copies->size;
+    buf_append(copies, *span);
     if (span->data)
         span->data = copy;
 }
@@ -298,53 +538,54 @@ static void copy_span(struct run *run, struct span *span)
 bool run_copy_request(struct run *run, struct error *error)
 {
     struct run_request *request = &run->request;
+    struct buf *copies = &life_of(run)->copies;
     if (request->input.json.size && !scan_validate(request->input.json, 0, error))
         return error_wrap(error, "the run's input");
     if (request->origin.size && !scan_validate(request->origin, SCAN_ANY_BYTES, error))
         return error_wrap(error, "the run's origin");
-    buf_free(&run->copies);
-    if (!buf_reserve(&run->copies,
+    buf_free(copies);
+    if (!buf_reserve(copies,
                      request->code.size + request->input.json.size + request->origin.size + 1))
         return error_no_memory(error);
     request->code.data = request->code.data ? request->code.data : "";
     request->input.json.data = request->input.json.size ? request->input.json.data : NULL;
-    copy_span(run, &request->code);
-    copy_span(run, &request->input.json);
-    copy_span(run, &request->origin);
+    copy_span(copies, &request->code);
+    copy_span(copies, &request->input.json);
+    copy_span(copies, &request->origin);
     return true;
 }
 
-static bool draw_identity(struct run *run, struct error *error)
+static struct run *new_run(const struct run_context *context, const struct run_request *request,
+                           struct error *error)
 {
-    return random_hex(run->result.id, sizeof run->result.id, error) &&
-           random_fill(run->seed, sizeof run->seed, error);
-}
-
-static void tell_monitor(struct run *run)
-{
-    const struct run_context *context = run->context;
-    if (context->monitor)
-        run->watch = context->monitor->on_start(context->monitor_owner, run, &run->request);
-}
-
-bool run_launch(struct run *run, struct error *error)
-{
-    run->deadline = clock_steady_ms() + (double)run->request.caps.timeout_ms;
-    if (!start_claim_worker(run, FLAVOR_PLAIN, error))
-        return false;
-    watchdog_arm(run);
-    tell_monitor(run);
-    return true;
+    struct lifecycle *life = calloc(1, sizeof *life);
+    if (!life) {
+        error_no_memory(error);
+        return NULL;
+    }
+    struct run *run = &life->run;
+    *run = (struct run){.context = context, .request = *request};
+    list_init(&run->result.logs);
+    list_init(&run->result.calls);
+    if ((life->queue_timer = timer_new(context->loop, drain_queue, life)) &&
+        (life->park_timer = timer_new(context->loop, on_park_timer, run)) &&
+        (run->clock = run_clock_new(run)) && (run->execution = execution_new(run)) &&
+        (run->functions = functions_new(run, &request->policy)) && (run->calls = calls_new(run)) &&
+        (run->journal = journal_new(run)) && (run->persistence = persist_new(run)))
+        return run;
+    free_run(run);
+    error_no_memory(error);
+    return NULL;
 }
 
 static bool begin(struct run *run, struct error *error)
 {
     struct run_request *request = &run->request;
-    if (!draw_identity(run, error))
+    if (!random_hex(run->result.id, sizeof run->result.id, error) ||
+        !random_fill(run->seed, sizeof run->seed, error))
         return false;
     size_t most = (size_t)request->caps.max_input_bytes;
     if (request->code.size > most || request->input.json.size > most) {
-        run->is_turned_away = true;
         request->code = request->input.json = request->origin = SPAN_NONE; /* not copied */
         run_exceed(run, LIMIT_INPUT);
         tell_monitor(run);
@@ -353,50 +594,51 @@ static bool begin(struct run *run, struct error *error)
     if (!run_copy_request(run, error))
         return false;
     if (request->retry_of || request->idempotency_key)
-        return resume_open_new(run, error);
-    return run_launch(run, error);
-}
-
-struct run *run_new(const struct run_context *context, const struct run_request *request,
-                    struct error *error)
-{
-    struct run *run = malloc(sizeof *run);
-    if (!run) {
-        error_no_memory(error);
-        return NULL;
-    }
-    *run = (struct run){
-        .context = context,
-        .request = *request,
-        .phase = PHASE_WAITING,
-        .watchdog = timer_new(context->loop, on_watchdog, run),
-        .tick_timer = timer_new(context->loop, frames_send_tick, run),
-        .started_at = clock_steady_ms(),
-    };
-    list_init(&run->absent_providers);
-    list_init(&run->absent_tools);
-    list_init(&run->result.logs);
-    list_init(&run->result.calls);
-    for (enum call_stage stage = 0; stage < STAGE_COUNT; stage++)
-        list_init(&run->stages[stage]);
-    if (((run->watchdog && run->tick_timer) || error_no_memory(error)) &&
-        namespaces_open(run, &request->policy, error))
-        return run;
-    run_free(run);
-    return NULL;
+        return (life_of(run)->opening = opening_start(run, error)) != NULL;
+    return run_launch(run, false, error);
 }
 
 struct run *run_start(const struct run_context *context, const struct run_request *request,
                       struct error *error)
 {
-    struct run *run = run_new(context, request, error);
+    struct run *run = new_run(context, request, error);
     if (!run || begin(run, error))
         return run;
-    run_free(run);
+    free_run(run);
+    return NULL;
+}
+
+struct run *run_resume(const struct run_context *context, const struct run_request *request,
+                       const char *id, const struct answers *answers, struct error *error)
+{
+    struct run *run = new_run(context, request, error);
+    if (!run)
+        return NULL;
+    run->request.code = SPAN_NONE;
+    if ((life_of(run)->opening = opening_resume(run, id, answers, error)))
+        return run;
+    free_run(run);
     return NULL;
 }
 
 const char *run_id(const struct run *run)
 {
     return run->result.id;
+}
+
+bool run_decide(struct run *run, const struct answer *decision)
+{
+    return !run_has_ended(run) && calls_decide(run->calls, decision);
+}
+
+void run_keep(struct run *run)
+{
+    run->request.keep = true;
+    if (phase_of(run) != OPENING && !run_has_ended(run))
+        persist_now(run->persistence);
+}
+
+bool run_is_stored(const struct run *run)
+{
+    return persist_has_lease(run->persistence);
 }

@@ -37,18 +37,6 @@ struct run_context {
     void *monitor_owner;
 };
 
-/* What happens to a call that needs approval. */
-enum approval_mode {
-    APPROVAL_DENY,  /* it is rejected */
-    APPROVAL_ALL,   /* it is approved */
-    APPROVAL_PAUSE, /* `on_approval` is asked, and the clock stops */
-    APPROVAL_LATER, /* the run ends as pending */
-};
-
-const char *approval_mode_name(enum approval_mode mode);
-/* False, with `mode` left alone, unless the JSON is the name of one. */
-bool approval_mode_read(struct span json, enum approval_mode *mode);
-
 /*
  * All but `on_done` are optional. What they are given is borrowed for the call, and they may call
  * run_abort and run_decide. None is called from inside run_start.

@@ -5,8 +5,8 @@
 #include <stdio.h>
 
 #include "base/scan.h"
-#include "run/journal/inbox.h"
-#include "run/journal/reservation.h"
+#include "run/durability/answer_store.h"
+#include "run/durability/reservation.h"
 #include "store/store.h"
 
 #define CURSOR_SIZE 48
@@ -124,7 +124,8 @@ static bool answer_run(struct store_job *job, struct database *database, struct 
     if (!read_run(job, database, error))
         return false;
     size_t size_before = snapshot->history.answers.size;
-    if (!inbox_accept(snapshot, database, buf_span(&query->answers), query->retention_ms, error))
+    if (!answer_store_accept(snapshot, database, buf_span(&query->answers), query->retention_ms,
+                             error))
         return false;
     /* The time of a running run is its holder's lease, which nobody else may renew. */
     if (snapshot->state != STORED_PENDING || snapshot->history.answers.size == size_before)
@@ -155,7 +156,7 @@ static struct stored_query *query_run(const struct run_context *context, struct 
     query->job = *job;
     query->on_run = done;
     bool is_ready = run_key_init(&query->key, scope, id, error) &&
-                    inbox_encode_all(&query->answers, answers, error);
+                    answer_store_encode_all(&query->answers, answers, error);
     return submit_if(is_ready, context->store, query, error);
 }
 

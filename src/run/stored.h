@@ -106,7 +106,7 @@ struct stored_query *stored_read(const struct run_context *context, struct store
 struct stored_query *stored_answer(const struct run_context *context, struct stored_scope scope,
                                    const char *id, const struct answers *answers,
                                    stored_run_callback *done, void *owner, struct error *error);
-/* Gives those calls that this client is to make: see journal/reservation.h. Safe to repeat. */
+/* Gives those calls that this client is to make: see durability/reservation.h. Safe to repeat. */
 struct stored_query *stored_reserve(const struct run_context *context, struct stored_scope scope,
                                     const char *id, struct span client, struct stored_calls calls,
                                     stored_calls_callback *done, void *owner, struct error *error);

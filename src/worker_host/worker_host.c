@@ -19,10 +19,10 @@ struct process_state {
     enum flavor flavor;
     char *reuse_key; /* NULL for none */
     unsigned replacements;
-    struct buf unread; /* every frame sent, until the worker shows that it reads them */
+    struct buf unread; /* every frame sent, until the worker has begun to run the code */
     uint32_t frames_sent;
     double cpu_charged_ms;
-    bool has_worker, has_replied, has_run_code, is_idle, is_draining;
+    bool has_worker, has_run_code, is_idle, is_draining;
 };
 
 struct worker_host {
@@ -111,7 +111,7 @@ void worker_host_set_account(struct worker_host *host, struct cpu_account *accou
 size_t worker_host_backlog(const struct worker_host *host)
 {
     const struct process_state *current = &host->current;
-    return current->has_replied ? lease_backlog(current->lease) : current->unread.size;
+    return current->has_run_code ? lease_backlog(current->lease) : current->unread.size;
 }
 
 bool worker_host_send(struct worker_host *host, const struct frame *frames, size_t count)
@@ -119,7 +119,7 @@ bool worker_host_send(struct worker_host *host, const struct frame *frames, size
     struct process_state *current = &host->current;
     if (worker_host_backlog(host) > host->max_backlog)
         return false;
-    for (size_t i = 0; i < count && !current->has_replied; i++) {
+    for (size_t i = 0; i < count && !current->has_run_code; i++) {
         struct frame_header header = frame_header_of(&frames[i]);
         buf_reserve(&current->unread, frame_size(&header));
         buf_append_bytes(&current->unread, &header, sizeof header);
@@ -169,7 +169,7 @@ static bool admit(void *owner, const struct frame_header *header)
     const struct frame_permission *row = &host->handler->permissions[header->kind];
     size_t size = frame_size(header) - sizeof *header;
     return (row->states & host->handler->state(host->owner)) &&
-           (row->fits ? row->fits(host->owner, size, header->flags) : size <= row->max_size);
+           (row->fits ? row->fits(host->owner, header) : size <= row->max_size);
 }
 
 static bool on_idle(struct worker_host *host, const struct frame *frame)
@@ -190,6 +190,8 @@ static bool may_change_flavor(const struct process_state *current, uint32_t want
     return !current->has_run_code && current->flavor == FLAVOR_PLAIN && wanted == FLAVOR_TYPESCRIPT;
 }
 
+static void replace_worker(struct worker_host *host, enum flavor flavor);
+
 /* Does the host's own part for a frame. Returns whether the owner is to see it too. */
 static bool take_frame(struct worker_host *host, const struct frame *frame)
 {
@@ -197,18 +199,18 @@ static bool take_frame(struct worker_host *host, const struct frame *frame)
     case FRAME_USAGE:
         host->usage = (struct worker_usage){(uint64_t)frame->target * KIB, frame->id};
         return true;
-    case FRAME_CLOCK:
-        return true;
     case FRAME_OUT_OF_MEMORY:
         fail(host, WORKER_OUT_OF_MEMORY, "the worker exceeded its memory limit");
         return false;
     case FRAME_NEEDS_FLAVOR:
         if (may_change_flavor(&host->current, frame->target))
-            return true;
-        fail(host, WORKER_CRASHED, "the worker asked for another worker out of turn");
+            replace_worker(host, frame->target);
+        else
+            fail(host, WORKER_CRASHED, "the worker asked for another worker out of turn");
         return false;
     default:
         host->current.has_run_code = true;
+        buf_free(&host->current.unread);
         return frame->kind != FRAME_IDLE || on_idle(host, frame);
     }
 }
@@ -216,9 +218,6 @@ static bool take_frame(struct worker_host *host, const struct frame *frame)
 static void on_frame(void *owner, const struct frame *frame)
 {
     struct worker_host *host = owner;
-    if (!host->current.has_replied)
-        buf_free(&host->current.unread);
-    host->current.has_replied = true;
     if (host->current.is_draining && frame->kind != FRAME_LOG && frame->kind != FRAME_USAGE)
         return;
     const struct frame_permission *row = &host->handler->permissions[frame->kind];
@@ -235,8 +234,6 @@ static void on_ready(void *owner)
     current->has_worker = true;
     current->cpu_charged_ms = 0;
     send_unread(current);
-    if (!current->replacements && host->handler->on_ready)
-        host->handler->on_ready(host->owner);
     schedule_cpu_check(host);
 }
 
@@ -258,21 +255,26 @@ static bool take_lease(struct worker_host *host, struct error *error)
     return true;
 }
 
+static void replace_worker(struct worker_host *host, enum flavor flavor)
+{
+    struct error error;
+    lease_release(host->current.lease);
+    host->current.has_worker = false;
+    host->current.flavor = flavor;
+    if (!take_lease(host, &error))
+        host->handler->on_failed(host->owner, WORKER_UNAVAILABLE, &error);
+}
+
 static void on_lost(void *owner, enum lease_loss loss, const char *why)
 {
     struct worker_host *host = owner;
     struct process_state *current = &host->current;
-    struct error error;
-    if (loss != LOSS_UNUSED || current->has_replied || current->is_draining) {
+    if (loss != LOSS_UNUSED || current->has_run_code || current->is_draining)
         fail(host, loss == LOSS_NO_WORKER ? WORKER_UNAVAILABLE : WORKER_CRASHED, why);
-    } else if (++current->replacements > MAX_REPLACEMENTS) {
+    else if (++current->replacements > MAX_REPLACEMENTS)
         fail(host, WORKER_UNAVAILABLE, "one worker after another died before the code could start");
-    } else {
-        lease_release(current->lease);
-        current->has_worker = false;
-        if (!take_lease(host, &error))
-            host->handler->on_failed(host->owner, WORKER_UNAVAILABLE, &error);
-    }
+    else
+        replace_worker(host, current->flavor);
 }
 
 bool worker_host_acquire(struct worker_host *host, enum flavor flavor, const char *reuse_key,

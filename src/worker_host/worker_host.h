@@ -3,8 +3,8 @@
  * lease, checks each frame against the owner's permission table, fires the worker's timers, counts
  * its CPU time and memory, and kills it. The worker may be hostile, and has no say in any of that.
  *
- * A worker that dies before it has read anything is replaced, and the new one is sent the same
- * frames. The owner does not notice.
+ * A worker that dies before it has read anything, or that cannot read the code, is replaced, and
+ * the new one is sent the same frames. The owner does not notice.
  */
 #pragma once
 
@@ -19,8 +19,7 @@ struct worker_host;
  *   FRAME_IDLE           starts or stops the tick timer; dropped if a newer frame is on its way
  *   FRAME_USAGE          updates worker_host_usage
  *   FRAME_OUT_OF_MEMORY  fails with WORKER_OUT_OF_MEMORY
- *   FRAME_NEEDS_FLAVOR   fails with WORKER_CRASHED, unless no code has run and the flavor may
- * change
+ *   FRAME_NEEDS_FLAVOR   takes a worker of that flavor instead, if no code has run
  */
 struct frame_permission {
     unsigned states; /* allowed if this shares a bit with the owner's `state` */
@@ -28,7 +27,7 @@ struct frame_permission {
     /* The frame's contents are unchecked, and are gone when this returns. */
     void (*handle)(void *owner, const struct frame *frame);
     /* Optional, in place of `max_size`. May be asked twice, and may release the worker. */
-    bool (*fits)(void *owner, size_t size, unsigned flags);
+    bool (*fits)(void *owner, const struct frame_header *header);
 };
 
 enum worker_failure {
@@ -44,8 +43,6 @@ struct worker_host_handler {
     unsigned (*state)(void *owner);
     /* The worker is already killed and released. */
     void (*on_failed)(void *owner, enum worker_failure failure, const struct error *why);
-    /* Optional. Once for each worker_host_acquire, perhaps before that returns. */
-    void (*on_ready)(void *owner);
     /* Optional. The worker's timer is due, and FRAME_TICK is about to be sent. */
     void (*on_tick)(void *owner);
 };

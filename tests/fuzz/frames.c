@@ -7,6 +7,8 @@
  *   a, e      the host answers its oldest call, or fails it
  *   yN, nN    a person approves call N, or rejects it
  *   k, u, q   the worker crashes, or turns out to be dead; the run is aborted
+ *
+ * The loop takes a turn after each event, unless the line starts with a space.
  */
 #include "fuzz.h"
 #include "pool/pool.h"
@@ -266,9 +268,11 @@ FUZZ_TARGET(input)
     start(fuzz_take_number(&input));
     while (trial.run && input.size) {
         struct span line = fuzz_take(&input, '\n');
+        bool takes_turn = !span_starts_with(line, SPAN(" "));
+        line = span_after(line, !takes_turn);
         if (line.size)
             play(line.data[0], span_after(line, 1));
-        else
+        if (takes_turn)
             uv_run(&loop, UV_RUN_NOWAIT);
     }
     if (trial.run)

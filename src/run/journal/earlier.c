@@ -9,10 +9,11 @@
 #define SHOWN_INPUT_SIZE 200
 #define MAX_LIST_SIZE 4000
 
-/* An answer with a body is known by the body alone: a response's headers change with each fetch. */
-static bool digest_answer(struct value answer, char digest[static DIGEST_SIZE])
+/* A module's answer with a body is known by that alone: a response's headers change each time. */
+static bool digest_answer(struct span namespace, struct value answer,
+                          char digest[static DIGEST_SIZE])
 {
-    if (answer.bytes.size)
+    if (answer.bytes.size && scan_is_true(scan_member(namespace, "module")))
         answer.json = SPAN_NONE;
     return digest_of(SPAN(""), answer, digest);
 }
@@ -34,15 +35,15 @@ static void append_name(struct buf *name, const struct entry *made, struct span 
 }
 
 /* False if a retry has no use for the call, and simply makes it as a new one. */
-static bool describe_outcome(const struct past_call *call, struct entry *entry,
-                             char digest[static DIGEST_SIZE])
+static bool describe_outcome(const struct past_call *call, struct span namespace,
+                             struct entry *entry, char digest[static DIGEST_SIZE])
 {
     const struct entry *settled = &call->settled;
     if (call->made.flags & ENTRY_READ_ONLY) {
         *entry =
             (struct entry){ENTRY_EARLIER, ENTRY_READ_ONLY, .value.bytes = {digest, DIGEST_LENGTH}};
         return settled->kind && !(settled->flags & ENTRY_VALUE_LOST) &&
-               digest_answer(settled->value, digest);
+               digest_answer(namespace, settled->value, digest);
     }
     if (settled->kind ? settled->flags & ENTRY_UNKNOWN : past_call_was_sent(call)) {
         *entry = (struct entry){ENTRY_EARLIER, ENTRY_UNKNOWN};
@@ -66,7 +67,8 @@ static void collect_own(const struct history *history, struct buf *entries)
          call++) {
         struct entry entry;
         char digest[DIGEST_SIZE];
-        if (call->made.number >= list.size / sizeof item || !describe_outcome(call, &entry, digest))
+        if (call->made.number >= list.size / sizeof item ||
+            !describe_outcome(call, namespaces[call->made.number], &entry, digest))
             continue;
         AUTO_BUF struct buf name = {0};
         append_name(&name, &call->made, namespaces[call->made.number]);
@@ -261,12 +263,13 @@ const struct entry *earlier_reach(struct earlier *earlier, uint32_t number)
 bool earlier_has_answer(const struct earlier *earlier, uint32_t number, struct value answer)
 {
     const struct entry *entry = &earlier->calls[number - 1].entry;
+    struct span namespace = earlier->calls[number - 1].server->namespace;
     char now[DIGEST_SIZE], then[DIGEST_SIZE];
-    if (!digest_answer(answer, now))
+    if (!digest_answer(namespace, answer, now))
         return false;
     if (entry->flags & ENTRY_READ_ONLY)
         return span_is(entry->value.bytes, now);
-    return digest_answer(entry->value, then) && strcmp(then, now) == 0;
+    return digest_answer(namespace, entry->value, then) && strcmp(then, now) == 0;
 }
 
 struct earlier_progress earlier_progress(const struct earlier *earlier,

@@ -3,7 +3,7 @@
 #include <stdio.h>
 
 #include "base/emit.h"
-#include "base/scan.h"
+#include "base/members.h"
 #include "base/utf8.h"
 
 static void free_parsed(struct history *history)
@@ -15,9 +15,7 @@ static void free_parsed(struct history *history)
     }
     free(history->calls);
     free(history->logs);
-    buf_free(&history->result.error.name);
-    buf_free(&history->result.error.message);
-    buf_free(&history->result.error.stack);
+    run_error_free(&history->result.error);
     *history = (struct history){.journal = history->journal, .answers = history->answers};
 }
 
@@ -50,13 +48,19 @@ const struct past_call *history_find_unknown(const struct history *history)
     return NULL;
 }
 
-int past_call_open_wait(const struct past_call *call)
+enum call_wait past_call_open_wait(const struct past_call *call)
 {
     if (call->sent.kind || call->settled.kind)
-        return -1;
+        return WAIT_NONE;
     if (call->waited[FOR_CLIENT])
-        return FOR_CLIENT;
-    return call->waited[FOR_APPROVAL] ? FOR_APPROVAL : -1;
+        return WAIT_CLIENT;
+    return call->waited[FOR_APPROVAL] ? WAIT_APPROVAL : WAIT_NONE;
+}
+
+enum call_wait past_call_unanswered_wait(const struct past_call *call)
+{
+    enum call_wait wait = past_call_open_wait(call);
+    return call->answers[wait == WAIT_CLIENT ? FOR_CLIENT : FOR_APPROVAL].kind ? WAIT_NONE : wait;
 }
 
 void history_append_usage(struct buf *journal, const struct run_stats *stats, double used_ms)
@@ -87,21 +91,12 @@ void history_append_end(struct buf *journal, const struct run_result *result)
     journal->failed |= json.failed;
 }
 
-static uint64_t read_count(struct span json, const char *key)
-{
-    int64_t count = 0;
-    scan_integer(scan_member(json, key), &count);
-    return (uint64_t)count;
-}
-
 static void read_usage(struct run_stats *stats, struct span json)
 {
-    scan_number(scan_member(json, "ms"), &stats->ms);
-    scan_number(scan_member(json, "cpuMs"), &stats->cpu_ms);
-    stats->memory_bytes = read_count(json, "memoryBytes");
-    stats->ops_used = read_count(json, "opsUsed");
-    stats->file_ops_used = read_count(json, "fileOpsUsed");
-    stats->logs_dropped = read_count(json, "logsDropped");
+    MEMBERS_PICK(json, MEMBER("ms", &stats->ms), MEMBER("cpuMs", &stats->cpu_ms),
+                 MEMBER("memoryBytes", &stats->memory_bytes), MEMBER("opsUsed", &stats->ops_used),
+                 MEMBER("fileOpsUsed", &stats->file_ops_used),
+                 MEMBER("logsDropped", &stats->logs_dropped));
 }
 
 static bool read_end(struct run_result *result, const struct entry *entry)
@@ -117,12 +112,7 @@ static bool read_end(struct run_result *result, const struct entry *entry)
         result->value = (struct value){entry->value.json, .tagged = entry->value.tagged};
         return true;
     }
-    struct span error = scan_member(entry->value.json, "error");
-    scan_string(scan_member(error, "name"), &result->error.name);
-    scan_string(scan_member(error, "message"), &result->error.message);
-    scan_string(scan_member(error, "stack"), &result->error.stack);
-    scan_integer(scan_member(error, "line"), &result->error.line);
-    scan_integer(scan_member(error, "column"), &result->error.column);
+    run_error_read(&result->error, scan_member(entry->value.json, "error"));
     struct span limit = scan_member(entry->value.json, "limit");
     for (enum run_limit each = LIMIT_TIMEOUT; each <= LIMIT_CRASH; each++)
         if (scan_is(limit, run_limit_name(each)))
@@ -292,9 +282,8 @@ static bool fill_record(struct history *history, struct past_call *call)
         .at_ms = call->made.ms,
         .ms = call->settled.ms,
     };
-    int kind = past_call_open_wait(call);
-    if (kind >= 0 && !call->answers[kind].kind && !history->has_ended)
-        call->record.wait = kind == FOR_CLIENT ? WAIT_CLIENT : WAIT_APPROVAL;
+    if (!history->has_ended)
+        call->record.wait = past_call_unanswered_wait(call);
     if (is_listed)
         list_append(&history->result.calls, &call->record.link);
     return call->fn;

@@ -45,8 +45,11 @@ void history_free(struct history *history);
 struct past_call *history_find(const struct history *history, uint32_t seq);
 /* The first call with effects that was sent and has no outcome, or NULL. */
 const struct past_call *history_find_unknown(const struct history *history);
-/* The call's last wait, if the journal shows nothing of it after that. Otherwise -1. */
-int past_call_open_wait(const struct past_call *call);
+/* The call's last wait, if the journal shows nothing of it after that. */
+enum call_wait past_call_open_wait(const struct past_call *call);
+
+/* The same, if it has no answer yet. */
+enum call_wait past_call_unanswered_wait(const struct past_call *call);
 
 /* To its provider, or to the client that reserved it. */
 static inline bool past_call_was_sent(const struct past_call *call)

@@ -53,7 +53,7 @@ void settings_append(struct buf *journal, const struct run_request *request,
     buf_append_text(&json, "{\"seed\":\"");
     base64_append(&json, (struct span){(const char *)seed, WORKER_SEED_SIZE});
     buf_append_char(&json, '"');
-    emit_text_field(&json, "approval", approval_mode_name(request->approval));
+    emit_text_field(&json, "approval", approval_mode_names[request->approval]);
     regional_emit_members(&json, &request->regional);
     emit_flag_field(&json, "strict", request->strict);
     emit_boolean_field(&json, "freeze", request->freeze);
@@ -88,26 +88,6 @@ static bool parse_caps(struct caps *caps, struct span json, struct error *error)
     return true;
 }
 
-static bool parse_patterns(struct span json, const char *key, char *const **patterns)
-{
-    struct span list = scan_member(json, key), item;
-    if (!list.data)
-        return true;
-    AUTO_TEXTS struct texts texts = {0};
-    for (struct scan_cursor cursor = scan_enter(list); scan_next_item(&cursor, &item);)
-        texts_take(&texts, scan_text(item));
-    *patterns = texts_release(&texts);
-    return *patterns;
-}
-
-static bool parse_policy(struct policy *policy, struct span json)
-{
-    return parse_patterns(json, "require", &policy->require) &&
-           parse_patterns(json, "allow", &policy->allow) &&
-           parse_patterns(json, "deny", &policy->deny) &&
-           parse_patterns(json, "only", &policy->only);
-}
-
 static bool parse_seed(uint8_t seed[static WORKER_SEED_SIZE], struct span json)
 {
     AUTO_BUF struct buf text = {0}, bytes = {0};
@@ -120,26 +100,44 @@ static bool parse_seed(uint8_t seed[static WORKER_SEED_SIZE], struct span json)
 
 bool settings_parse(struct settings *settings, const struct history *history, struct error *error)
 {
-    struct span json = history->begin.value.json;
     struct run_request *request = &settings->request;
-    *request = (struct run_request){
-        .code = history->begin.value.bytes,
-        .input = history->input.value,
-        .origin = scan_member(json, "origin"),
-        .strict = scan_is_true(scan_member(json, "strict")),
-        .freeze = scan_is_true(scan_member(json, "freeze")),
-        .clone_value = scan_is_true(scan_member(json, "cloneValue")),
-        .log_arguments = scan_is_true(scan_member(json, "logArguments")),
-    };
+    struct policy *policy = &request->policy;
+    struct span json = history->begin.value.json, caps = SPAN_NONE, seed = SPAN_NONE;
+    *request =
+        (struct run_request){.code = history->begin.value.bytes, .input = history->input.value};
     if (!request->input.json.size)
         request->input.json = SPAN_NONE;
-    approval_mode_read(scan_member(json, "approval"), &request->approval);
-    settings->namespaces = scan_member(json, "namespaces");
-    return (parse_caps(&request->caps, scan_member(json, "caps"), error) &&
-            regional_read(&request->regional, json, error) &&
-            parse_policy(&request->policy, scan_member(json, "policy")) &&
-            parse_seed(settings->seed, scan_member(json, "seed"))) ||
+    return (MEMBERS_READ(json, MEMBERS_LENIENT, error, MEMBER("origin", &request->origin),
+                         MEMBER("approval", &request->approval, .names = approval_mode_names),
+                         MEMBER("strict", &request->strict), MEMBER("freeze", &request->freeze),
+                         MEMBER("cloneValue", &request->clone_value),
+                         MEMBER("logArguments", &request->log_arguments),
+                         MEMBER("namespaces", &settings->namespaces), MEMBER("caps", &caps),
+                         MEMBER("seed", &seed),
+                         MEMBER_OBJECT("policy", MEMBER("require", &policy->require),
+                                       MEMBER("allow", &policy->allow),
+                                       MEMBER("deny", &policy->deny),
+                                       MEMBER("only", &policy->only))) &&
+            parse_caps(&request->caps, caps, error) &&
+            regional_read(&request->regional, json, error) && parse_seed(settings->seed, seed)) ||
            error_set(error, "the settings of run %s are damaged", history->result.id);
+}
+
+void settings_apply(const struct settings *settings, struct run_request *request)
+{
+    const struct run_request *stored = &settings->request;
+    request->code = stored->code;
+    request->input = stored->input;
+    request->origin = stored->origin;
+    request->caps = stored->caps;
+    request->regional = stored->regional;
+    request->strict = stored->strict;
+    request->freeze = stored->freeze;
+    request->clone_value = stored->clone_value;
+    request->log_arguments = stored->log_arguments;
+    request->policy.also = &stored->policy;
+    if (request->approval == APPROVAL_DENY)
+        request->approval = stored->approval == APPROVAL_PAUSE ? APPROVAL_LATER : stored->approval;
 }
 
 void settings_free(struct settings *settings)

@@ -19,6 +19,8 @@ struct settings {
 /* Call settings_free afterwards, whatever the outcome. */
 MUST_USE bool settings_parse(struct settings *settings, const struct history *history,
                              struct error *error);
+/* Completes the request of a resume, as run_resume describes. It then borrows from the settings. */
+void settings_apply(const struct settings *settings, struct run_request *request);
 void settings_free(struct settings *settings);
 
 /* Refuses a provider that is not the one that this item of `namespaces` describes. */

@@ -1,0 +1,295 @@
+#include "run/calls/approvals.h"
+
+#include "base/members.h"
+#include "base/timer.h"
+#include "run/clock.h"
+#include "run/durability/answer_store.h"
+#include "run/durability/journal.h"
+#include "run/durability/persist.h"
+#include "run/grants.h"
+
+struct approvals {
+    struct run *run;
+    struct timer *timeout;    /* of the open question; NULL until there has been one */
+    struct buf allowed_tools; /* of const struct tool *: approved for the rest of the run */
+    struct grant_set stored_grants;
+    struct grants_query *grants_query;
+    bool has_asked_for_grants;
+};
+
+struct approvals *approvals_new(struct run *run)
+{
+    struct approvals *approvals = malloc(sizeof *approvals);
+    if (approvals)
+        *approvals = (struct approvals){run};
+    return approvals;
+}
+
+void approvals_free(struct approvals *approvals)
+{
+    timer_free(approvals->timeout);
+    grants_query_detach(approvals->grants_query);
+    grant_set_free(&approvals->stored_grants);
+    buf_free(&approvals->allowed_tools);
+    free(approvals);
+}
+
+static void approve(struct call *call)
+{
+    call->record.decision = DECISION_APPROVED;
+    call_release(call);
+}
+
+static void reject(struct call *call, const char *why_not, struct span reason)
+{
+    AUTO_BUF struct buf message = {0};
+    buf_printf(&message, "%s needs a person's approval, %s%s%.*s", call->record.fn, why_not,
+               reason.size ? ": " : "", SPAN_ARGS(reason));
+    call->record.decision = DECISION_REJECTED;
+    call_reject(call,
+                &(struct call_error){"ApprovalRejected", buf_span(&message), .reason = reason});
+}
+
+/* Scopes and grants */
+
+static bool is_allowed_for_run(const struct approvals *approvals, const struct call *call)
+{
+    const struct tool *const *tools = (const void *)approvals->allowed_tools.data;
+    for (size_t i = 0; i < approvals->allowed_tools.size / sizeof(struct tool *); i++)
+        if (tools[i] == call->function.tool)
+            return true;
+    return approvals->run->request.approval == APPROVAL_ALL;
+}
+
+void approvals_allow_for_run(struct approvals *approvals, const struct tool *tool)
+{
+    buf_append_bytes(&approvals->allowed_tools, &tool, sizeof(struct tool *));
+}
+
+/* False if no approval of the call may outlast the run. */
+static bool make_grant_key(const struct call *call, struct grant_key *key)
+{
+    const struct run_request *request = &call->run->request;
+    const struct function *function = &call->function;
+    return !policy_requires(&request->policy, function->provider, function->tool) &&
+           grant_key_make(key, request->tenant, function->provider, function->tool);
+}
+
+static bool has_grant(const struct approvals *approvals, const struct grant_key *key)
+{
+    const struct run *run = approvals->run;
+    struct error ignored;
+    enum grant_state state = grant_set_check(&approvals->stored_grants, key);
+    if (state == GRANT_LAPSED)
+        grants_revoke(run->context, (struct stored_scope){run->request.tenant},
+                      (struct span){key->subject, GRANT_ID_LENGTH}, NULL, NULL, &ignored);
+    const struct grant_set *connection = run->request.connection_grants;
+    return state == GRANT_HOLDS || (connection && grant_set_check(connection, key) == GRANT_HOLDS);
+}
+
+/* A store that cannot be read grants nothing. */
+static void on_grants(void *owner, const struct stored_grant *grants, size_t count,
+                      const struct error *error)
+{
+    (void)error;
+    struct approvals *approvals = owner;
+    approvals->grants_query = NULL;
+    for (size_t i = 0; i < count; i++)
+        grant_set_add(&approvals->stored_grants, &grants[i].key);
+    run_post(approvals->run, EVENT_CALLS_CHANGED);
+}
+
+static void ask_for_grants(struct approvals *approvals)
+{
+    const struct run *run = approvals->run;
+    struct error ignored;
+    approvals->has_asked_for_grants = true;
+    approvals->grants_query = grants_list(run->context, (struct stored_scope){run->request.tenant},
+                                          on_grants, approvals, &ignored);
+}
+
+bool approvals_are_reading_grants(const struct approvals *approvals)
+{
+    return approvals->grants_query != NULL;
+}
+
+/* Asking */
+
+static void await_decision(struct call *call, const struct grant_key *key)
+{
+    bool later = call->run->request.approval == APPROVAL_LATER;
+    call->record.wait = WAIT_APPROVAL;
+    call->record.is_required = !key;
+    call->record.decision = later ? DECISION_DEFERRED : DECISION_NONE;
+    call_move(call, later ? STAGE_DEFERRED : STAGE_GATED);
+    AUTO_BUF struct buf description = {0};
+    grant_describe(&description, &call->record, key);
+    journal_add_step(call->run->journal, &call->record, ENTRY_WAIT,
+                     description.failed ? SPAN_NONE : buf_span(&description));
+}
+
+void approvals_gate(struct approvals *approvals, struct call *call)
+{
+    if (is_allowed_for_run(approvals, call)) {
+        approve(call);
+        return;
+    }
+    const struct run_request *request = &approvals->run->request;
+    struct grant_key key;
+    bool can_be_granted = make_grant_key(call, &key);
+    if (can_be_granted && !approvals->has_asked_for_grants)
+        ask_for_grants(approvals);
+    if (can_be_granted && approvals_are_reading_grants(approvals))
+        call_move(call, STAGE_LOOKUP);
+    else if (can_be_granted && has_grant(approvals, &key))
+        approve(call);
+    else if (request->approval == APPROVAL_LATER || approvals_can_ask(request))
+        await_decision(call, can_be_granted ? &key : NULL);
+    else
+        reject(call, "and this run has nobody to ask", SPAN_NONE);
+}
+
+static void on_timeout(void *owner)
+{
+    const struct run *run = ((struct approvals *)owner)->run;
+    for (struct call *call; !run_has_ended(run) && (call = calls_first(run->calls, STAGE_ASKED));) {
+        call->has_timed_out = true;
+        approvals_propose(call, (struct answer){.kind = ANSWER_REJECT});
+    }
+}
+
+void approvals_ask(struct approvals *approvals)
+{
+    struct run *run = approvals->run;
+    AUTO_BUF struct buf batch = {0};
+    LIST_EACH(link, calls_in(run->calls, STAGE_GATED)) {
+        const struct call_record *record = &call_at(link)->record;
+        buf_append_bytes(&batch, &record, sizeof(const struct call_record *));
+    }
+    if (!approvals->timeout)
+        approvals->timeout = timer_new(run->context->loop, on_timeout, approvals);
+    if (batch.failed || !approvals->timeout) {
+        run_overrule(run, RUN_ERROR, "SandboxUnavailable", "out of memory");
+        return;
+    }
+    LIST_EACH(link, calls_in(run->calls, STAGE_GATED))
+        call_move(call_at(link), STAGE_ASKED);
+    run_clock_pause(run->clock);
+    timer_start(approvals->timeout, (double)run->request.caps.approval_timeout_ms);
+    persist_now(run->persistence);
+    run->request.observer->on_approval(run->request.owner, (const void *)batch.data,
+                                       batch.size / sizeof(const struct call_record *));
+}
+
+void approvals_end_question(struct approvals *approvals)
+{
+    timer_stop(approvals->timeout);
+    run_clock_unpause(approvals->run->clock);
+}
+
+void approvals_propose(struct call *call, struct answer decision)
+{
+    AUTO_BUF struct buf description = {0};
+    struct grant_key key;
+    if (decision.scope == SCOPE_ALWAYS && make_grant_key(call, &key)) {
+        grant_describe(&description, &call->record, &key);
+        decision.value.json = description.failed ? SPAN_NONE : buf_span(&description);
+    }
+    decision.seq = call->record.seq;
+    call_move(call, STAGE_DECIDED);
+    persist_propose(call->run->persistence, &decision);
+}
+
+/* Taking the answers that stand */
+
+static void take_approval(struct approvals *approvals, struct call *call, enum approval_scope scope)
+{
+    struct grant_set *connection = approvals->run->request.connection_grants;
+    struct grant_key key;
+    if (scope >= SCOPE_RUN)
+        approvals_allow_for_run(approvals, call->function.tool);
+    if (scope == SCOPE_CONNECTION && connection && make_grant_key(call, &key))
+        grant_set_add(connection, &key);
+    approve(call);
+}
+
+static void take_rejection(struct call *call, const struct entry *rejection)
+{
+    AUTO_BUF struct buf text = {0};
+    call->record.decision = DECISION_REJECTED;
+    if (rejection->flags & ENTRY_STOPS) {
+        answer_store_describe_stop(&text, call->record.fn, rejection);
+        run_overrule(call->run, RUN_ABORTED, "ApprovalRejected", buf_text(&text));
+    } else if (rejection->flags & ENTRY_IS_ERROR) {
+        scan_string(rejection->value.json, &text);
+        call_refuse_input(call, buf_span(&text));
+    } else {
+        reject(call, call->has_timed_out ? "which did not come in time" : "which was refused",
+               rejection->name);
+    }
+}
+
+static void take_client_result(struct call *call, const struct entry *result)
+{
+    call->record.outcome = CALL_UNFINISHED; /* the client was sent it, in effect */
+    call->record.ms = result->ms;
+    /* The run was in the store while its client worked, so its clock is behind. */
+    run_clock_catch_up(call->run->clock, call->record.at_ms + result->ms);
+    if (!(result->flags & ENTRY_IS_ERROR)) {
+        call_resolve(call, result->value);
+        return;
+    }
+    AUTO_FREE char *name = NULL, *code = NULL;
+    AUTO_BUF struct buf message = {0};
+    struct span data = SPAN_NONE;
+    MEMBERS_PICK(result->value.json, MEMBER("name", &name), MEMBER("code", &code),
+                 MEMBER("message", &message), MEMBER("data", &data, .keeps_null = true));
+    call_reject(call, &(struct call_error){name, buf_span(&message), code, .data = data});
+}
+
+/* NULL unless the entry answers a call that still waits for it. */
+static struct call *find_answered(const struct calls *calls, const struct entry *answer)
+{
+    struct call *call = answer->kind == ENTRY_ANSWER ? calls_find(calls, answer->call) : NULL;
+    enum call_wait wait = answer->flags & ENTRY_FROM_CLIENT ? WAIT_CLIENT : WAIT_APPROVAL;
+    return call && call->record.wait == wait ? call : NULL;
+}
+
+bool calls_have_answer(const struct calls *calls, struct span answers)
+{
+    for (struct entry answer; entry_take(&answers, &answer);)
+        if (find_answered(calls, &answer))
+            return true;
+    return false;
+}
+
+/* Through the store, since another process may have rejected one of these calls meanwhile. */
+static void propose_allowed(struct approvals *approvals)
+{
+    for (enum call_stage stage = STAGE_GATED; stage <= STAGE_DEFERRED; stage++) {
+        LIST_EACH(link, calls_in(approvals->run->calls, stage)) {
+            struct call *call = call_at(link);
+            if (call->record.wait == WAIT_APPROVAL && is_allowed_for_run(approvals, call))
+                approvals_propose(call, (struct answer){.kind = ANSWER_APPROVE});
+        }
+    }
+}
+
+/* An approval only queues its call, so a rejection that stops the run keeps them all unsent. */
+void approvals_take_answers(struct approvals *approvals, struct span answers)
+{
+    const struct run *run = approvals->run;
+    for (struct entry answer; !run_has_ended(run) && entry_take(&answers, &answer);) {
+        struct call *call = find_answered(run->calls, &answer);
+        if (!call)
+            continue;
+        if (answer.flags & ENTRY_FROM_CLIENT)
+            take_client_result(call, &answer);
+        else if (answer.flags & ENTRY_APPROVED)
+            take_approval(approvals, call, answer.number);
+        else
+            take_rejection(call, &answer);
+    }
+    if (!run_has_ended(run))
+        propose_allowed(approvals);
+}

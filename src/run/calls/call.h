@@ -1,0 +1,53 @@
+/* One call and its stages, for the files of this folder alone. */
+#pragma once
+
+#include "run/calls/calls.h"
+
+enum call_stage {
+    STAGE_NEW,       /* has passed the caps, and has yet to be routed */
+    STAGE_HELD,      /* a retry's new effect, until the retry has reached the recorded ones */
+    STAGE_LOOKUP,    /* needs approval, and waits for the stored grants to be read */
+    STAGE_GATED,     /* needs approval, and nobody has been asked yet */
+    STAGE_ASKED,     /* `on_approval` has it */
+    STAGE_DEFERRED,  /* waits for the run to be resumed, with a decision or a client's result */
+    STAGE_DECIDED,   /* waits for the store to say which decision stands */
+    STAGE_QUEUED,    /* waits for a turn, of which there are maxConcurrentOps */
+    STAGE_STORING,   /* has its turn, but it or a call before it is not yet in the store */
+    STAGE_IN_FLIGHT, /* its provider has it */
+    STAGE_CLOSED,    /* has ended, and stays only to be listed in the result */
+};
+
+struct call {
+    struct call_record record;
+    struct run *run;
+    struct function function;
+    enum call_stage stage;
+    struct list stage_link;
+
+    uint64_t commit;    /* the number of the commit that it waits for, or 0 */
+    uint32_t earlier;   /* its number in the record of a retried run, or 0 */
+    bool has_timed_out; /* its rejection came from approvalTimeoutMs */
+    bool is_suspended;
+    double sent_at;
+    void *provider_data;
+    char *error;
+    struct buf storage; /* the record's name and input */
+};
+
+/* NULL if no call is in that stage. */
+struct call *calls_first(const struct calls *calls, enum call_stage stage);
+/* The calls of a stage, oldest first, linked by `stage_link`. */
+struct list *calls_in(struct calls *calls, enum call_stage stage);
+/* NULL if there is no such call, or it has ended and is not listed. */
+struct call *calls_find(const struct calls *calls, uint32_t seq);
+
+void call_move(struct call *call, enum call_stage stage);
+/* Lets a call that needs no approval, or has it, go on to its provider or its client. */
+void call_release(struct call *call);
+/* Fails a call whose input does not fit its schema. */
+void call_refuse_input(struct call *call, struct span fault);
+
+static inline struct call *call_at(struct list *stage_link)
+{
+    return CONTAINER_OF(stage_link, struct call, stage_link);
+}

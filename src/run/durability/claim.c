@@ -1,0 +1,119 @@
+#include "run/durability/claim.h"
+
+#include <stdio.h>
+
+#include "run/durability/answer_store.h"
+#include "run/journal/earlier.h"
+
+void claim_free(struct claim *claim)
+{
+    run_key_free(&claim->key);
+    run_key_free(&claim->retried);
+    buf_free(&claim->answers);
+    buf_free(&claim->idempotency_key);
+    buf_free(&claim->settings);
+    buf_free(&claim->preview);
+    buf_free(&claim->earlier);
+    snapshot_free(&claim->snapshot);
+}
+
+static bool read_retried(struct claim *claim, struct database *database, struct error *error)
+{
+    struct snapshot *snapshot = &claim->snapshot;
+    if (!snapshot_find(snapshot, database, &claim->retried, false, error))
+        return false;
+    if (snapshot->state != STORED_ENDED)
+        return error_as(error, ERROR_CONFLICT,
+                        "run %s has not ended, so it cannot be retried: resume it instead",
+                        claim->retried.id);
+    if (!snapshot_load(snapshot, database, error))
+        return false;
+    buf_free(&claim->earlier);
+    earlier_collect(&snapshot->history, &claim->earlier);
+    return !claim->earlier.failed || error_no_memory(error);
+}
+
+static bool take_key(struct claim *claim, struct database *database, struct error *error)
+{
+    struct run_row *row = &claim->snapshot.row;
+    struct new_run run = {
+        claim->key.id,
+        claim->key.tenant,
+        buf_span(&claim->preview),
+        buf_span(&claim->idempotency_key),
+        claim->fingerprint,
+        claim->fence,
+        claim->retention_ms,
+    };
+    if (!rows_create(database, &run, row, error))
+        return false;
+    if (strcmp(row->id, claim->key.id) != 0) {
+        claim->verdict = VERDICT_FOLLOW;
+        return strcmp(row->fingerprint, claim->fingerprint) == 0 ||
+               error_as(error, ERROR_CONFLICT, "that idempotency key was used for another request");
+    }
+    return row->parts > 0 ||
+           (rows_add_to_journal(database, row, buf_span(&claim->settings), error) &&
+            rows_add_to_journal(database, row, buf_span(&claim->earlier), error) &&
+            rows_update(database, row, claim->retention_ms, error));
+}
+
+bool claim_start(struct claim *claim, struct database *database, struct error *error)
+{
+    claim->verdict = VERDICT_START;
+    return (!claim->retried.id[0] || read_retried(claim, database, error)) &&
+           (!claim->has_idempotency_key || take_key(claim, database, error));
+}
+
+/* Whether a replay would only end up waiting for the same calls again. */
+static bool still_waits(const struct claim *claim)
+{
+    const struct history *history = &claim->snapshot.history;
+    bool waits = false;
+    for (size_t i = 0; i < history->call_count; i++) {
+        const struct past_call *call = &history->calls[i];
+        enum call_wait wait = past_call_open_wait(call);
+        if (wait != past_call_unanswered_wait(call) || (wait == WAIT_APPROVAL && claim->can_decide))
+            return false;
+        waits |= wait != WAIT_NONE;
+    }
+    return waits;
+}
+
+/* For a run that nobody holds. */
+static bool take_run(struct claim *claim, struct database *database, struct error *error)
+{
+    struct snapshot *snapshot = &claim->snapshot;
+    const struct past_call *unknown = history_find_unknown(&snapshot->history);
+    if (snapshot->row.cancelled)
+        return snapshot_abort(snapshot, database, claim->retention_ms, error);
+    if (snapshot->state == STORED_PENDING && still_waits(claim))
+        return true;
+    if (unknown)
+        return snapshot_end_as_unknown(snapshot, database, unknown, claim->retention_ms, error);
+    if (snapshot->history.is_full)
+        return snapshot_end(snapshot, database, RUN_ERROR, "JournalFull",
+                            "The run was interrupted, and had read too much to be replayed.",
+                            claim->retention_ms, error);
+    claim->verdict = VERDICT_CONTINUE;
+    snapshot->row.fence = claim->fence;
+    snprintf(snapshot->row.status, sizeof snapshot->row.status, ROW_RUNNING);
+    return rows_update(database, &snapshot->row, claim->retention_ms, error);
+}
+
+bool claim_resume(struct claim *claim, struct database *database, struct error *error)
+{
+    struct snapshot *snapshot = &claim->snapshot;
+    if (!snapshot_find(snapshot, database, &claim->key, true, error))
+        return false;
+    /* It is ours already if an earlier try of this job did get through. */
+    bool is_theirs = snapshot->state == STORED_RUNNING && snapshot->row.fence != claim->fence;
+    claim->verdict = is_theirs ? VERDICT_WAIT : VERDICT_REPORT;
+    if (is_theirs && !claim->answers.size)
+        return true;
+    if (!snapshot_load(snapshot, database, error) ||
+        !answer_store_accept(snapshot, database, buf_span(&claim->answers), claim->retention_ms,
+                             error))
+        return false;
+    return is_theirs || snapshot->state == STORED_ENDED || take_run(claim, database, error);
+}

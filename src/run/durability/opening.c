@@ -1,0 +1,210 @@
+#include "run/durability/opening.h"
+
+#include <math.h>
+
+#include "base/timer.h"
+#include "run/calls/calls.h"
+#include "run/durability/answer_store.h"
+#include "run/durability/claim.h"
+#include "run/durability/journal.h"
+#include "run/durability/persist.h"
+#include "run/durability/restore.h"
+#include "run/durability/run_lease.h"
+#include "run/journal/settings.h"
+
+#define FIRST_POLL_MS 10
+#define LAST_POLL_MS 250
+#define MAX_KEY_SIZE 255
+
+struct opening {
+    struct run *run;
+    struct store_job job;
+    struct claim claim; /* the store thread's, while `is_with_store` */
+    bool is_with_store, is_aborted;
+    struct timer *poll_timer; /* while another process runs the run */
+    double poll_ms;
+    struct restoration *restoration;
+};
+
+static struct opening *opening_of(struct store_job *job)
+{
+    return CONTAINER_OF(job, struct opening, job);
+}
+
+static bool work_to_start(struct store_job *job, struct database *database, struct error *error)
+{
+    return claim_start(&opening_of(job)->claim, database, error);
+}
+
+static bool work_to_resume(struct store_job *job, struct database *database, struct error *error)
+{
+    return claim_resume(&opening_of(job)->claim, database, error);
+}
+
+static void on_verdict(struct store_job *job, const struct error *failure);
+
+static bool submit(struct opening *opening, struct store_job job, struct error *error)
+{
+    opening->job = job;
+    opening->is_with_store = store_submit(opening->run->context->store, &opening->job, error);
+    return opening->is_with_store;
+}
+
+static bool ask_to_resume(struct opening *opening, struct error *error)
+{
+    memcpy(opening->run->result.id, opening->claim.key.id, RUN_ID_SIZE);
+    return submit(opening, (struct store_job){JOB_CHANGES, work_to_resume, on_verdict}, error);
+}
+
+static bool start_anew(struct run *run, struct claim *claim, struct error *error)
+{
+    journal_adopt(run->journal, &claim->earlier);
+    if (claim->has_idempotency_key)
+        persist_mark_stored(run->persistence, &(struct buf){0});
+    snapshot_free(&claim->snapshot);
+    return calls_prepare_retry(run->calls, true, error) && run_launch(run, false, error);
+}
+
+static bool follow_verdict(struct opening *opening, struct error *error)
+{
+    struct claim *claim = &opening->claim;
+    switch (claim->verdict) {
+    case VERDICT_START:
+        return start_anew(opening->run, claim, error);
+    case VERDICT_FOLLOW:
+        memcpy(claim->key.id, claim->snapshot.row.id, RUN_ID_SIZE);
+        return ask_to_resume(opening, error);
+    case VERDICT_WAIT:
+        timer_start(opening->poll_timer, opening->poll_ms);
+        opening->poll_ms = fmin(opening->poll_ms * 2, LAST_POLL_MS);
+        break;
+    case VERDICT_REPORT:
+        run_report(opening->run, &claim->snapshot.history.result);
+        break;
+    case VERDICT_CONTINUE:
+        opening->restoration = restore_start(opening->run, &claim->snapshot);
+        break;
+    }
+    return true;
+}
+
+static void on_verdict(struct store_job *job, const struct error *failure)
+{
+    struct opening *opening = opening_of(job);
+    struct run *run = opening->run;
+    struct claim *claim = &opening->claim;
+    struct error error;
+    opening->is_with_store = false;
+    buf_free(&claim->answers);
+    buf_free(&claim->settings);
+    bool is_ours = claim->verdict == VERDICT_CONTINUE ||
+                   (claim->verdict == VERDICT_START && claim->has_idempotency_key);
+    if (!failure && is_ours &&
+        !persist_take_lease(run->persistence, claim->fence, claim->snapshot.row.parts, &error))
+        failure = &error;
+    if (!failure && opening->is_aborted)
+        run_abort(run);
+    else if (failure || !follow_verdict(opening, &error))
+        run_refuse(run, failure ? failure : &error);
+}
+
+static void on_poll_timer(void *owner)
+{
+    struct opening *opening = owner;
+    struct error error;
+    if (!run_has_ended(opening->run) && !ask_to_resume(opening, &error))
+        run_refuse(opening->run, &error);
+}
+
+bool opening_defer_abort(struct opening *opening)
+{
+    opening->is_aborted = true;
+    return opening->is_with_store;
+}
+
+void opening_free(struct opening *opening)
+{
+    if (!opening)
+        return;
+    restore_free(opening->restoration);
+    timer_free(opening->poll_timer);
+    claim_free(&opening->claim);
+    free(opening);
+}
+
+static struct opening *keep_if(bool is_ready, struct opening *opening)
+{
+    if (is_ready)
+        return opening;
+    opening_free(opening);
+    return NULL;
+}
+
+static struct opening *new_opening(struct run *run, const char *id, struct error *error)
+{
+    struct store *store = run->context->store;
+    struct opening *opening = store ? calloc(1, sizeof *opening) : NULL;
+    if (!opening) {
+        if (store)
+            error_no_memory(error);
+        else
+            error_as(error, ERROR_MISSING, "there is no store, so no run is kept");
+        return NULL;
+    }
+    opening->run = run;
+    opening->poll_timer = timer_new(run->context->loop, on_poll_timer, opening);
+    opening->poll_ms = FIRST_POLL_MS;
+    struct claim *claim = &opening->claim;
+    claim->retention_ms = store_retention_ms(store);
+    claim->can_decide = run->request.approval == APPROVAL_ALL || approvals_can_ask(&run->request);
+    return keep_if(
+        (opening->poll_timer || error_no_memory(error)) &&
+            run_key_init(&claim->key, (struct stored_scope){run->request.tenant}, id, error) &&
+            run_lease_draw_fence(&claim->fence, error),
+        opening);
+}
+
+static bool describe_keyed_request(const struct run *run, struct claim *claim, struct error *error)
+{
+    const struct run_request *request = &run->request;
+    size_t size = strlen(request->idempotency_key);
+    if (size == 0 || size > MAX_KEY_SIZE)
+        return error_as(error, ERROR_INVALID, "an idempotency key must have from 1 to %d bytes",
+                        MAX_KEY_SIZE);
+    claim->has_idempotency_key = true;
+    claim->can_decide = false; /* a repeat must report the run, and not decide for it */
+    buf_append_text(&claim->idempotency_key, request->idempotency_key);
+    buf_append(&claim->preview, run_lease_preview(request->code));
+    settings_append(&claim->settings, request, run->seed);
+    struct value rest = {request->input.json, request->origin, request->input.tagged};
+    return (digest_of(request->code, rest, claim->fingerprint) && !claim->idempotency_key.failed &&
+            !claim->settings.failed) ||
+           error_no_memory(error);
+}
+
+static bool ask_to_start(struct opening *opening, struct error *error)
+{
+    const struct run_request *request = &opening->run->request;
+    struct claim *claim = &opening->claim;
+    struct stored_scope scope = {request->tenant};
+    if ((request->retry_of && !run_key_init(&claim->retried, scope, request->retry_of, error)) ||
+        (request->idempotency_key && !describe_keyed_request(opening->run, claim, error)))
+        return false;
+    enum job_access access = request->idempotency_key ? JOB_CREATES : JOB_READS;
+    return submit(opening, (struct store_job){access, work_to_start, on_verdict}, error);
+}
+
+struct opening *opening_start(struct run *run, struct error *error)
+{
+    struct opening *opening = new_opening(run, run->result.id, error);
+    return keep_if(opening && ask_to_start(opening, error), opening);
+}
+
+struct opening *opening_resume(struct run *run, const char *id, const struct answers *answers,
+                               struct error *error)
+{
+    struct opening *opening = new_opening(run, id, error);
+    return keep_if(opening && answer_store_encode_all(&opening->claim.answers, answers, error) &&
+                       ask_to_resume(opening, error),
+                   opening);
+}

@@ -1,0 +1,229 @@
+#include "run/durability/persist.h"
+
+#include "base/log.h"
+#include "run/calls/calls.h"
+#include "run/clock.h"
+#include "run/durability/answer_store.h"
+#include "run/durability/journal.h"
+#include "run/durability/lists.h"
+#include "run/durability/run_lease.h"
+#include "run/journal/settings.h"
+
+/* Long enough for an outcome to share a commit with the call that follows it. */
+#define SOON_MS 2
+
+enum collection {
+    COLLECT_NOTHING, /* the run is still opening, or was turned away */
+    COLLECT_PROGRESS,
+    COLLECT_OUTCOME,
+};
+
+struct persistence {
+    struct run *run;
+    struct run_lease *lease; /* NULL until there is a reason to store the run */
+    enum collection collection;
+    struct buf answers;
+
+    /* What the store has, or has been sent. */
+    bool has_settings;
+    size_t journal_size;
+    struct buf has_list; /* a bool for each namespace */
+};
+
+struct persistence *persist_new(struct run *run)
+{
+    struct persistence *persistence = malloc(sizeof *persistence);
+    if (persistence)
+        *persistence = (struct persistence){run};
+    return persistence;
+}
+
+void persist_free(struct persistence *persistence)
+{
+    if (!persistence)
+        return;
+    run_lease_free(persistence->lease);
+    buf_free(&persistence->answers);
+    buf_free(&persistence->has_list);
+    free(persistence);
+}
+
+/* A list never changes once the guest has it, so its place in the journal does not matter. */
+static void collect_lists(struct persistence *persistence, struct buf *entries)
+{
+    const struct run *run = persistence->run;
+    struct buf *has_list = &persistence->has_list;
+    while (has_list->size < run->request.provider_count && !has_list->failed)
+        buf_append_char(has_list, false);
+    entries->failed |= has_list->failed;
+    for (uint32_t i = 0; i < has_list->size; i++)
+        if (!has_list->data[i])
+            has_list->data[i] = (char)lists_append(entries, run->functions, i);
+}
+
+static bool collect(void *owner, struct buf *entries)
+{
+    struct persistence *persistence = owner;
+    struct run *run = persistence->run;
+    if (persistence->collection == COLLECT_NOTHING)
+        return false;
+    if (!persistence->has_settings)
+        settings_append(entries, &run->request, run->seed);
+    persistence->has_settings = true;
+    collect_lists(persistence, entries);
+    struct span journal = journal_entries(run->journal);
+    buf_append(entries, span_after(journal, persistence->journal_size));
+    persistence->journal_size = journal.size;
+    entries->failed |= journal_has_failed(run->journal);
+
+    bool is_last = persistence->collection == COLLECT_OUTCOME;
+    if (!is_last)
+        run_update_stats(run);
+    double used_ms = (double)run->request.caps.timeout_ms - run_clock_time_left(run->clock);
+    if (entries->size || is_last)
+        history_append_usage(entries, &run->result.stats, used_ms);
+    if (is_last && run->result.status != RUN_PENDING)
+        history_append_end(entries, &run->result);
+    return calls_await_answers(run->calls);
+}
+
+static void fail_closed(struct run *run, const struct commit_result *result)
+{
+    run_overrule(run, RUN_ERROR, result->is_lost ? "RunTakenOver" : "StoreFailure",
+                 result->failure->message);
+}
+
+static void on_last_commit(const struct persistence *persistence,
+                           const struct commit_result *result)
+{
+    struct run *run = persistence->run;
+    bool is_pending =
+        run->result.status == RUN_PENDING && persistence->collection == COLLECT_OUTCOME;
+    if (result->failure && (is_pending || result->is_lost))
+        fail_closed(run, result);
+    else if (result->is_cancelled && is_pending)
+        run_overrule(run, RUN_ABORTED, "AbortError", "The run was cancelled");
+    else if (result->failure && !span_is(buf_span(&run->result.error.name), "StoreFailure"))
+        log_notice("run %s was not stored: %s", run->result.id, result->failure->message);
+    run_post(run, EVENT_STORED);
+}
+
+static void on_commit(void *owner, const struct commit_result *result)
+{
+    struct persistence *persistence = owner;
+    struct run *run = persistence->run;
+    if (result->is_last) {
+        on_last_commit(persistence, result);
+    } else if (run_has_ended(run)) {
+        return;
+    } else if (result->failure) {
+        /* A run that only reads has no need of the store, and goes on without it. */
+        if (result->is_lost || calls_await_commit(run->calls))
+            fail_closed(run, result);
+    } else if (result->is_cancelled) {
+        run_abort(run);
+    } else if (result->answers.data) {
+        buf_free(&persistence->answers);
+        buf_append(&persistence->answers, result->answers);
+        run_post(run, EVENT_ANSWERS_READ);
+    } else {
+        run_post(run, EVENT_CALLS_CHANGED);
+    }
+}
+
+bool persist_take_lease(struct persistence *persistence, int64_t fence, int64_t parts,
+                        struct error *error)
+{
+    static const struct run_lease_handler handler = {collect, on_commit};
+    const struct run *run = persistence->run;
+    struct run_lease_claim claim = {run->result.id, run->request.tenant, run->request.code, fence,
+                                    parts};
+    persistence->has_settings = parts > 0;
+    persistence->lease = run_lease_new(run->context->loop, run->context->store, &claim, &handler,
+                                       persistence, error);
+    return persistence->lease;
+}
+
+bool persist_has_lease(const struct persistence *persistence)
+{
+    return persistence->lease != NULL;
+}
+
+void persist_mark_stored(struct persistence *persistence, struct buf *answers)
+{
+    AUTO_BUF struct buf known = {0};
+    collect_lists(persistence, &known);
+    persistence->journal_size = journal_entries(persistence->run->journal).size;
+    persistence->answers = *answers;
+    *answers = (struct buf){0};
+}
+
+void persist_begin(struct persistence *persistence)
+{
+    persistence->collection = COLLECT_PROGRESS;
+}
+
+/* NULL if there is no store, or if the run has now failed. */
+static struct run_lease *need_lease(struct persistence *persistence)
+{
+    struct error error;
+    int64_t fence;
+    if (!persistence->lease && persistence->run->context->store &&
+        !(run_lease_draw_fence(&fence, &error) &&
+          persist_take_lease(persistence, fence, 0, &error)))
+        run_overrule(persistence->run, RUN_ERROR, "StoreFailure", error.message);
+    return persistence->lease;
+}
+
+uint64_t persist_now(struct persistence *persistence)
+{
+    return need_lease(persistence) ? run_lease_commit(persistence->lease, 0) : 0;
+}
+
+bool persist_has_committed(const struct persistence *persistence, uint64_t number)
+{
+    return number == 0 || run_lease_has_committed(persistence->lease, number);
+}
+
+void persist_soon(struct persistence *persistence)
+{
+    if (persistence->lease)
+        run_lease_commit(persistence->lease, SOON_MS);
+}
+
+void persist_propose(struct persistence *persistence, const struct answer *decision)
+{
+    if (need_lease(persistence)) {
+        run_lease_propose(persistence->lease, decision);
+        return;
+    }
+    answer_store_encode(&persistence->answers, decision);
+    if (persistence->answers.failed)
+        run_exceed(persistence->run, LIMIT_MEMORY);
+    run_post(persistence->run, EVENT_ANSWERS_READ);
+}
+
+struct span persist_answers(const struct persistence *persistence)
+{
+    return buf_span(&persistence->answers);
+}
+
+static bool is_worth_keeping(const struct run *run)
+{
+    enum run_status status = run->result.status;
+    bool has_failed = status == RUN_ERROR || status == RUN_LIMIT;
+    return status == RUN_PENDING || run->request.keep ||
+           (has_failed && calls_can_be_retried(run->calls));
+}
+
+bool persist_finish(struct persistence *persistence, bool is_turned_away)
+{
+    const struct run *run = persistence->run;
+    if (!is_turned_away && is_worth_keeping(run))
+        need_lease(persistence);
+    if (!persistence->lease)
+        return false;
+    persistence->collection = is_turned_away ? COLLECT_NOTHING : COLLECT_OUTCOME;
+    run_lease_release(persistence->lease, is_turned_away ? RUN_PENDING : run->result.status);
+    return true;
+}

@@ -1,0 +1,255 @@
+#include "run/durability/run_lease.h"
+
+#include <stdio.h>
+
+#include "base/clock.h"
+#include "base/random.h"
+#include "base/timer.h"
+#include "base/utf8.h"
+#include "run/durability/answer_store.h"
+
+/* How soon a holder hears of a cancellation, or of an answer from another process. */
+#define LISTEN_EVERY_MS 400
+#define RENEW_AFTER_MS (LEASE_MS / 4)
+
+/* One commit. It belongs to the store's thread while it is under way. */
+struct commit {
+    struct store_job job;
+    struct buf entries, proposals;
+    bool wants_answers;
+    const char *status; /* NULL but for the last */
+
+    struct snapshot snapshot;
+    struct buf answers;
+    bool is_lost;
+};
+
+struct run_lease {
+    struct store *store;
+    const struct run_lease_handler *handler;
+    void *owner;
+    struct timer *timer;
+    struct run_key key;
+    struct buf preview;
+    int64_t fence, parts, retention_ms;
+
+    /* For the next commit. */
+    double due_at;
+    struct buf proposals;
+    const char *status;
+
+    struct commit commit;
+    bool is_committing;
+    uint64_t started, committed;
+    bool has_failed, is_lost;
+    struct error failure;
+};
+
+bool run_lease_draw_fence(int64_t *fence, struct error *error)
+{
+    uint64_t bits;
+    if (!random_fill(&bits, sizeof bits, error))
+        return false;
+    *fence = (int64_t)(bits >> 1 | 1); /* never 0, which no holder has */
+    return true;
+}
+
+struct span run_lease_preview(struct span code)
+{
+    return code.size ? utf8_prefix(code, STORED_PREVIEW_SIZE) : SPAN("");
+}
+
+static struct run_lease *run_lease_of(struct store_job *job)
+{
+    return CONTAINER_OF(job, struct run_lease, commit.job);
+}
+
+static bool find_row(struct run_lease *lease, struct database *database, struct error *error)
+{
+    struct run_row *row = &lease->commit.snapshot.row;
+    struct new_run run = {lease->key.id, lease->key.tenant, buf_span(&lease->preview),
+                          .fence = lease->fence, .retention_ms = lease->retention_ms};
+    return lease->parts ? rows_find(database, lease->key.id, true, row, error)
+                        : rows_create(database, &run, row, error);
+}
+
+static bool write_row(struct run_lease *lease, struct database *database, struct error *error)
+{
+    struct commit *commit = &lease->commit;
+    struct run_row *row = &commit->snapshot.row;
+    /* The count of parts has moved on if an earlier try of this commit did get through. */
+    if (row->parts == lease->parts &&
+        !rows_add_to_journal(database, row, buf_span(&commit->entries), error))
+        return false;
+    if (commit->status)
+        snprintf(row->status, sizeof row->status, "%s", commit->status);
+    if (row->cancelled && strcmp(row->status, ROW_PENDING) == 0)
+        return snapshot_load(&commit->snapshot, database, error) &&
+               snapshot_abort(&commit->snapshot, database, lease->retention_ms, error);
+    bool has_changed = commit->entries.size || commit->status || row->idle_ms > RENEW_AFTER_MS;
+    return !has_changed || rows_update(database, row, lease->retention_ms, error);
+}
+
+static bool do_commit(struct store_job *job, struct database *database, struct error *error)
+{
+    struct run_lease *lease = run_lease_of(job);
+    struct commit *commit = &lease->commit;
+    if (!find_row(lease, database, error))
+        return false;
+    commit->is_lost = commit->snapshot.row.fence != lease->fence;
+    if (commit->is_lost)
+        return true;
+    if (!write_row(lease, database, error))
+        return false;
+    struct entry answer;
+    for (struct span rest = buf_span(&commit->proposals); entry_take(&rest, &answer);)
+        if (!answer_store_add(database, lease->key.id, &answer, error))
+            return false;
+    buf_free(&commit->answers);
+    return !commit->wants_answers ||
+           rows_read_answers(database, lease->key.id, &commit->answers, error);
+}
+
+static void clear_commit(struct commit *commit)
+{
+    buf_free(&commit->entries);
+    buf_free(&commit->proposals);
+    buf_free(&commit->answers);
+    snapshot_free(&commit->snapshot);
+    *commit = (struct commit){0};
+}
+
+static void schedule(struct run_lease *lease)
+{
+    if (!lease->is_committing)
+        timer_start(lease->timer, lease->due_at - clock_steady_ms());
+}
+
+static void report_failure(struct run_lease *lease)
+{
+    struct commit_result result = {&lease->failure, lease->is_lost,
+                                   .is_last = lease->status != NULL};
+    lease->handler->on_commit(lease->owner, &result);
+}
+
+static void on_committed(struct store_job *job, const struct error *error)
+{
+    struct run_lease *lease = run_lease_of(job);
+    struct commit *commit = &lease->commit;
+    lease->is_committing = false;
+    lease->is_lost = !error && commit->is_lost;
+    lease->has_failed = error || lease->is_lost;
+    if (error)
+        lease->failure = *error;
+    else if (lease->is_lost)
+        error_set(&lease->failure,
+                  "this process was thought dead, and the run is no longer its own");
+    if (lease->has_failed) {
+        report_failure(lease);
+        return;
+    }
+    lease->parts = commit->snapshot.row.parts;
+    lease->committed = lease->started;
+    schedule(lease);
+    struct commit_result result = {
+        .is_cancelled = commit->snapshot.row.cancelled,
+        .is_last = commit->status != NULL,
+        .answers = commit->wants_answers ? buf_span(&commit->answers) : SPAN_NONE,
+    };
+    lease->handler->on_commit(lease->owner, &result);
+}
+
+static bool start_commit(struct run_lease *lease, struct error *error)
+{
+    struct commit *commit = &lease->commit;
+    clear_commit(commit);
+    commit->job =
+        (struct store_job){lease->parts ? JOB_HOLDS : JOB_CREATES, do_commit, on_committed};
+    commit->status = lease->status;
+    commit->proposals = lease->proposals;
+    lease->proposals = (struct buf){0};
+    commit->wants_answers = lease->handler->collect(lease->owner, &commit->entries);
+    if (commit->entries.failed || commit->proposals.failed)
+        return error_no_memory(error);
+    lease->started++;
+    lease->due_at = clock_steady_ms() + LISTEN_EVERY_MS;
+    return store_submit(lease->store, &commit->job, error);
+}
+
+/* Commits start from a timer, so that all the calls of one turn of the loop share one. */
+static void on_timer(void *owner)
+{
+    struct run_lease *lease = owner;
+    lease->is_committing = !lease->has_failed && start_commit(lease, &lease->failure);
+    lease->has_failed = !lease->is_committing;
+    if (lease->has_failed)
+        report_failure(lease);
+}
+
+struct run_lease *run_lease_new(uv_loop_t *loop, struct store *store,
+                                const struct run_lease_claim *claim,
+                                const struct run_lease_handler *handler, void *owner,
+                                struct error *error)
+{
+    struct run_lease *lease = malloc(sizeof *lease);
+    if (!lease) {
+        error_no_memory(error);
+        return NULL;
+    }
+    *lease = (struct run_lease){
+        .store = store,
+        .handler = handler,
+        .owner = owner,
+        .timer = timer_new(loop, on_timer, lease),
+        .fence = claim->fence,
+        .parts = claim->parts,
+        .retention_ms = store_retention_ms(store),
+        .due_at = clock_steady_ms() + LISTEN_EVERY_MS,
+    };
+    buf_append(&lease->preview, run_lease_preview(claim->code));
+    if (!(lease->timer || error_no_memory(error)) ||
+        !run_key_init(&lease->key, (struct stored_scope){claim->tenant}, claim->id, error)) {
+        run_lease_free(lease);
+        return NULL;
+    }
+    schedule(lease);
+    return lease;
+}
+
+void run_lease_free(struct run_lease *lease)
+{
+    if (!lease)
+        return;
+    timer_free(lease->timer);
+    clear_commit(&lease->commit);
+    buf_free(&lease->proposals);
+    buf_free(&lease->preview);
+    run_key_free(&lease->key);
+    free(lease);
+}
+
+uint64_t run_lease_commit(struct run_lease *lease, double delay_ms)
+{
+    double due_at = clock_steady_ms() + delay_ms;
+    if (due_at < lease->due_at)
+        lease->due_at = due_at;
+    schedule(lease);
+    return lease->started + 1;
+}
+
+bool run_lease_has_committed(const struct run_lease *lease, uint64_t number)
+{
+    return lease->committed >= number;
+}
+
+void run_lease_propose(struct run_lease *lease, const struct answer *answer)
+{
+    answer_store_encode(&lease->proposals, answer);
+    run_lease_commit(lease, 0);
+}
+
+void run_lease_release(struct run_lease *lease, enum run_status status)
+{
+    lease->status = run_status_name(status);
+    run_lease_commit(lease, 0);
+}

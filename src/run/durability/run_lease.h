@@ -1,0 +1,54 @@
+/*
+ * A process's lease on one running run: it writes the journal, one commit at a time, renews
+ * itself, and brings back what others have said about the run.
+ */
+#pragma once
+
+#include "run/answers.h"
+#include "store/store.h"
+
+struct run_lease;
+
+struct commit_result {
+    const struct error *failure; /* if not NULL, nothing more will be stored */
+    bool is_lost;                /* it failed because another process has taken the run */
+    bool is_cancelled;
+    bool is_last;        /* the outcome of run_lease_release */
+    struct span answers; /* all of the run's ENTRY_ANSWERs, if they were asked for */
+};
+
+/* Called from the loop only. */
+struct run_lease_handler {
+    /* Appends what is new for the journal. Returns whether the run waits for answers. */
+    bool (*collect)(void *owner, struct buf *entries);
+    /* After each commit. The owner may free the lease only after the last one. */
+    void (*on_commit)(void *owner, const struct commit_result *result);
+};
+
+/* A run as it is, or will be, in the store. A lease copies it. */
+struct run_lease_claim {
+    const char *id, *tenant;
+    struct span code;
+    int64_t fence;
+    int64_t parts; /* 0 if the first commit is to create the run */
+};
+
+MUST_USE bool run_lease_draw_fence(int64_t *fence, struct error *error);
+/* The start of the code, as listings show it. */
+struct span run_lease_preview(struct span code);
+
+struct run_lease *run_lease_new(uv_loop_t *loop, struct store *store,
+                                const struct run_lease_claim *claim,
+                                const struct run_lease_handler *handler, void *owner,
+                                struct error *error);
+void run_lease_free(struct run_lease *lease);
+
+/* Asks for a commit within `delay_ms`. Returns the number of the one that will have all there is to
+ * collect. */
+uint64_t run_lease_commit(struct run_lease *lease, double delay_ms);
+bool run_lease_has_committed(const struct run_lease *lease, uint64_t number);
+/* Offers an answer. The commit's result tells which one stands, since someone else's may be first.
+ */
+void run_lease_propose(struct run_lease *lease, const struct answer *answer);
+/* Commits for the last time, and leaves the run with that status. */
+void run_lease_release(struct run_lease *lease, enum run_status status);
