@@ -4,7 +4,7 @@ import { hasOwn, newTable, parseJson } from './builtins.ts';
 import { host } from './host.ts';
 import type { UnreadContent } from './units.ts';
 
-/** As much as one reply of the gateway can hold. src/run/frames.c allows the report a little more. */
+/** As much as one reply of the gateway can hold. src/run/execution/execution.c allows the report a little more. */
 const MAX_KEPT_BYTES = 8 << 20;
 const MAX_KEPT_RESULTS = 1000;
 

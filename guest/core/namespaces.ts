@@ -27,7 +27,7 @@ export type ListedTool = [
   schema?: string,
 ];
 
-/** As src/run/namespaces.c writes it. A few small namespaces bring their tools along. */
+/** As src/run/calls/functions.c writes it. A few small namespaces bring their tools along. */
 export interface NamespaceInfo {
   ident: string;
   name?: string;

@@ -17,7 +17,7 @@ import { makeProgramsStrict, readProgram } from './program.ts';
 import { lazyUnit } from './units.ts';
 import { untag } from './values.ts';
 
-/** The JSON of FRAME_START, which src/run/start.c writes. */
+/** The JSON of FRAME_START, which src/run/execution/execution.c writes. */
 interface StartMessage extends LogSettings, EndingSettings {
   input?: unknown;
   inputTagged?: true;

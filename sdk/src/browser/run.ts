@@ -96,7 +96,7 @@ export class Run implements Brokered, Lease {
   #needsReview = false;
   /** How the code ended. Its calls may go on for a while. */
   #ending: Ending | undefined;
-  /** Set while work goes on after the return. src/run/after_return.c is the native counterpart. */
+  /** Set while work goes on after the return. src/run/execution/after_return.c is the native counterpart. */
   #afterReturn: AfterReturn | undefined;
   /** When a call was last made or answered, on the watchdog's clock. */
   #activeAt = 0;
