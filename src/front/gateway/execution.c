@@ -257,7 +257,7 @@ static struct execution *new_execution(struct gateway *gateway, struct mcp_reque
     return execution;
 }
 
-void execution_serve(struct gateway *gateway, struct mcp_request *request,
+void execution_execute(struct gateway *gateway, struct mcp_request *request,
                      enum service_method method, struct span arguments)
 {
     struct execution *execution = new_execution(gateway, request);

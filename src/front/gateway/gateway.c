@@ -122,7 +122,7 @@ static void serve_call(void *owner, struct mcp_request *request, const struct mc
     else if (call->state.size || call->answer.size)
         execution_continue(owner, request, call);
     else
-        execution_serve(owner, request, executes ? SERVICE_RUN : SERVICE_RESUME, call->arguments);
+        execution_execute(owner, request, executes ? SERVICE_RUN : SERVICE_RESUME, call->arguments);
 }
 
 static void cancel(void *owner, struct mcp_request *request)

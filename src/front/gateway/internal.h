@@ -28,7 +28,7 @@ struct cancellable {
 };
 
 /* Serves a call of `execute`, or of `resume`. */
-void execution_serve(struct gateway *gateway, struct mcp_request *request,
+void execution_execute(struct gateway *gateway, struct mcp_request *request,
                      enum service_method method, struct span arguments);
 /* Serves a modern client's second call of either, which brings a person's answer. */
 void execution_continue(struct gateway *gateway, struct mcp_request *request,
