@@ -3,7 +3,7 @@
 
 #include "base/error.h"
 #include "base/redactor.h"
-#include "providers/network/address.h"
+#include "http/address.h"
 
 /* Where a request is headed. */
 struct destination {

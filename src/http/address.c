@@ -1,4 +1,4 @@
-#include "providers/network/address.h"
+#include "http/address.h"
 
 #include "base/attributes.h"
 
