@@ -205,12 +205,11 @@ bool calls_restore(struct calls *calls, const struct past_call *past,
     call->record.wait = past_call_open_wait(past);
     /* An open call that a provider was sent is a read, and goes again. */
     call->record.outcome = past->reservation.kind ? CALL_UNFINISHED : CALL_NOT_SENT;
-    if (call->record.wait == WAIT_NONE)
-        return retry_match(calls->earlier, call);
     bool is_to_be_asked =
         call->record.wait == WAIT_APPROVAL && approvals_can_ask(&calls->run->request);
-    call_move(call, is_to_be_asked ? STAGE_GATED : STAGE_DEFERRED);
-    return true;
+    if (call->record.wait != WAIT_NONE)
+        call_move(call, is_to_be_asked ? STAGE_GATED : STAGE_DEFERRED);
+    return retry_match(calls->earlier, call);
 }
 
 /* The way to the provider */
