@@ -36,7 +36,6 @@ interface NumberNatives {
 
 interface DateNatives {
   canonicalZone(name: string): string | undefined;
-  useZone(zone: string): void;
   openGenerator(locale: string): Handle;
   bestPattern(generator: Handle, skeleton: string): string;
   fieldName(generator: Handle, field: string, width: string): string;

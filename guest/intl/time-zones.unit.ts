@@ -22,10 +22,3 @@ export function resolveZone(given: string): string {
 }
 
 export const icuZone = (zone: string): string => ('+-'.includes(zone[0]) ? `GMT${zone}` : zone);
-
-/** Makes it the zone of `Date`, and returns it as `resolveZone` does. */
-export function useZone(given: string): string {
-  const zone = resolveZone(given);
-  icuDate.useZone(icuZone(zone));
-  return zone;
-}

@@ -74,6 +74,7 @@ const HIGH_BYTES: Record<string, ((byte: number) => string) | undefined> = {
 /** ICU's tables for these two follow IBM in exchanging three control characters. The web does not. */
 const IBM_ENCODINGS = ['ibm866', 'shift_jis'];
 const IBM_CONTROLS: Record<string, string> = { '\x1c': '\x1a', '\x7f': '\x1c', '\x1a': '\x7f' };
+const IBM_CONTROL = new RegExp(Object.keys(IBM_CONTROLS).join('|'), 'g');
 
 /** The name of the encoding that a label in lower case stands for. */
 export const encodingOf = (label: string): string | undefined =>
@@ -92,7 +93,6 @@ export function openConverter(
   const converter = icu.open(ICU_NAMES[encoding] ?? encoding, fatal);
   if (!IBM_ENCODINGS.includes(encoding))
     return (bytes, flush) => icu.convert(converter, bytes, flush);
-  // eslint-disable-next-line no-control-regex
   return (bytes, flush) =>
-    icu.convert(converter, bytes, flush)?.replace(/[\x1a\x1c\x7f]/g, (char) => IBM_CONTROLS[char]);
+    icu.convert(converter, bytes, flush)?.replace(IBM_CONTROL, (char) => IBM_CONTROLS[char]);
 }

@@ -6,6 +6,7 @@
 #include "pool/pool.h"
 #include "run/caps.h"
 #include "run/policy.h"
+#include "run/regional.h"
 
 /* Lists of strings end with NULL, and are never NULL themselves. */
 struct server_config {
@@ -40,6 +41,7 @@ struct config {
     char **skipped;        /* "name: why", for each entry that was left out */
     struct texts gateways; /* the names of those that would start this same gateway */
     struct caps caps;
+    struct regional regional;
     struct policy policy;
     struct pool_options pool;
     char *store;             /* a path or a postgres:// URL; NULL for the default */

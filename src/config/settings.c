@@ -76,6 +76,18 @@ static bool read_store(struct config *config, struct span json, struct error *er
     return read_store_location(config, location, error);
 }
 
+static bool read_time_zone(struct config *config, struct span json, struct error *error)
+{
+    AUTO_FREE char *name = scan_text(json);
+    return !json.data || regional_set_time_zone(&config->regional, name ? name : "", error);
+}
+
+static bool read_locale(struct config *config, struct span json, struct error *error)
+{
+    AUTO_FREE char *tag = scan_text(json);
+    return !json.data || regional_set_locale(&config->regional, tag ? tag : "", error);
+}
+
 static const struct section {
     const char *key;
     bool (*read)(struct config *config, struct span json, struct error *error);
@@ -85,6 +97,8 @@ static const struct section {
     {"approval", read_approval},
     {"pool", read_pool},
     {"store", read_store},
+    {"timeZone", read_time_zone},
+    {"locale", read_locale},
     {"network", NULL, offsetof(struct config, network)},
     {"workspace", NULL, offsetof(struct config, workspace)},
     {"modules", NULL, offsetof(struct config, modules)},

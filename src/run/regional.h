@@ -13,8 +13,8 @@ struct regional {
 };
 
 /*
- * These check only the form of the name. Whether there is such a zone is known to the worker alone,
- * which has ICU's data, and which fails the run before any code starts if there is none.
+ * These check only the form of the name, since only the worker has ICU's data. There, a zone or a
+ * locale that does not exist is an error when the program first uses it.
  */
 MUST_USE bool regional_set_time_zone(struct regional *regional, const char *name,
                                      struct error *error);

@@ -91,6 +91,7 @@ struct run_request supervisor_request(const struct supervisor *supervisor)
 {
     return (struct run_request){
         .caps = supervisor->config->caps,
+        .regional = supervisor->config->regional,
         .policy = supervisor->config->policy,
         .providers = supervisor->providers,
         .provider_count = supervisor->provider_count,

@@ -26,6 +26,10 @@ export interface SandboxOptions {
   modules?: Modules;
   /** A SQLite file's path, or a postgres:// URL. */
   store?: string;
+  /** Of `Date` and `Intl`: a name such as `Europe/Paris`, or an offset. UTC by default. */
+  timeZone?: string;
+  /** The default locale of `Intl`: `en-US` unless it is given. */
+  locale?: string;
 }
 
 export interface Launch {
@@ -41,7 +45,17 @@ export interface Launch {
   modules: readonly DefinedModule[];
 }
 
-const SECTIONS = ['caps', 'pool', 'mcpServers', 'approval', 'network', 'workspace', 'modules'];
+const SECTIONS = [
+  'caps',
+  'pool',
+  'mcpServers',
+  'approval',
+  'network',
+  'workspace',
+  'modules',
+  'timeZone',
+  'locale',
+];
 export const OPTION_KEYS = new Set(['program', 'configFile', 'fetch', 'store', ...SECTIONS]);
 
 /** JSON silently drops functions and infinite numbers, and one of them may have been a guard. */

@@ -1,9 +1,12 @@
 /* hutch init */
 #include <sys/stat.h>
 
+#include "base/emit.h"
 #include "base/file.h"
 #include "base/log.h"
 #include "config/import.h"
+#include "config/jsonc.h"
+#include "config/machine_zone.h"
 #include "config/manage.h"
 #include "config/paths.h"
 #include "config/text_file.h"
@@ -37,6 +40,22 @@ static bool may_write(const struct invocation *invocation, const char *target, s
                     target);
 }
 
+/* To a person, "today" is the day where they are. A zone that the config has already is kept. */
+static bool add_time_zone(struct import *import, struct error *error)
+{
+    struct regional regional = {0};
+    if (jsonc_member(buf_span(&import->config.json), "timeZone").data)
+        return true;
+    if (!machine_zone_read(&regional)) {
+        texts_printf(&import->notes, "this machine's time zone is unknown, so programs will use "
+                                     "UTC; set \"timeZone\" to change that");
+        return true;
+    }
+    AUTO_BUF struct buf json = {0};
+    emit_string(&json, span_of(regional.time_zone));
+    return document_add(&import->config, "", "timeZone", buf_span(&json), error);
+}
+
 static int init_main(const struct invocation *invocation)
 {
     struct error error;
@@ -47,7 +66,7 @@ static int init_main(const struct invocation *invocation)
     AUTO_CLOSE int lock = target ? manage_lock(target, &error) : -1;
     if (lock < 0 || !may_write(invocation, target, &error) ||
         !document_read(&import.config, merges ? target : NULL, &error) ||
-        !import_config(source, target, &import, &error) ||
+        !import_config(source, target, &import, &error) || !add_time_zone(&import, &error) ||
         !(merges ? text_file_write : file_replace)(target, buf_span(&import.config.text), &error))
         return command_fail(&error);
 

@@ -5,6 +5,7 @@
 #include <unicode/udatpg.h>
 
 #include "worker/natives/intl.h"
+#include "worker/port.h"
 
 #define EARLIEST_DATE (-8.64e15)
 
@@ -26,9 +27,30 @@ static JSValue canonical_zone(JSContext *js, NATIVE_ARGUMENTS)
     return U_SUCCESS(status) && is_known ? intl_new_string(js, name, size, status) : JS_UNDEFINED;
 }
 
-/* A local time that a change of the clocks skips or repeats takes the offset from before it. */
-static int64_t zone_offset(void *calendar, int64_t ms, bool is_local)
+/* The zone of `Date`. To start ICU would double the time of a small run, so it opens on first use.
+ */
+static struct date_zone {
+    JSContext *js;
+    JSValue get_name;
+    UCalendar *calendar;
+} date_zone;
+
+static UCalendar *open_date_zone(void)
 {
+    JSValue name = JS_Call(date_zone.js, date_zone.get_name, JS_UNDEFINED, 0, NULL);
+    AUTO_UNITS struct units zone = {0};
+    /* Only a full stack makes that throw, and `Date` has no way to pass an exception on. */
+    if (JS_IsException(name) || !intl_read_units(date_zone.js, name, &zone))
+        port_exit_out_of_memory();
+    JS_FreeValue(date_zone.js, name);
+    return ucal_open(zone.data, zone.size, "", UCAL_GREGORIAN, &(UErrorCode){U_ZERO_ERROR});
+}
+
+/* A local time that a change of the clocks skips or repeats takes the offset from before it. */
+static int64_t zone_offset(__attribute__((unused)) void *opaque, int64_t ms, bool is_local)
+{
+    UCalendar *calendar =
+        date_zone.calendar ? date_zone.calendar : (date_zone.calendar = open_date_zone());
     UErrorCode status = U_ZERO_ERROR;
     int32_t raw = 0, daylight = 0;
     ucal_setMillis(calendar, (UDate)ms, &status);
@@ -40,17 +62,10 @@ static int64_t zone_offset(void *calendar, int64_t ms, bool is_local)
     return raw + daylight;
 }
 
-/* Makes it the zone of `Date`, for the rest of the worker's life. */
 static JSValue use_zone(JSContext *js, NATIVE_ARGUMENTS)
 {
-    AUTO_UNITS struct units zone = {0};
-    if (!intl_read_units(js, argv[0], &zone))
-        return JS_EXCEPTION;
-    UErrorCode status = U_ZERO_ERROR;
-    UCalendar *calendar = ucal_open(zone.data, zone.size, "", UCAL_GREGORIAN, &status);
-    if (U_FAILURE(status))
-        return intl_throw(js, status);
-    JS_SetTimeZoneFunc(JS_GetRuntime(js), zone_offset, calendar);
+    date_zone = (struct date_zone){js, JS_DupValue(js, argv[0])};
+    JS_SetTimeZoneFunc(JS_GetRuntime(js), zone_offset, NULL);
     return JS_UNDEFINED;
 }
 
