@@ -15,7 +15,7 @@ interface Reply {
   body?: Uint8Array;
 }
 
-/** TOOL_CLONES: such a provider has its bodies inside the value, and not beside it. */
+/** TOOL_CLONES: such a provider takes a body inside the value, and not as the frame's bytes. */
 const CLONES = 8;
 const SAFE_METHODS = ['GET', 'HEAD', 'OPTIONS'];
 

@@ -15,7 +15,7 @@ export function format(args: unknown[]): string {
 
 const withoutBigInt = (item: unknown): unknown => (typeof item === 'bigint' ? `${item}` : item);
 
-/** A copy would use the iterator up. */
+/** Whether the value holds an iterator, which copying it as JSON would exhaust. */
 function holdsIterator(value: unknown): boolean {
   let found = false;
   JSON.stringify(value, (_, item) => {

@@ -1,6 +1,6 @@
 // `--freeze` makes the methods of built-in prototypes accessors, or read-only. The inspector finds
 // methods and constructors by their descriptors, and patches its copies of some. It captures its
-// built-ins as it loads, so for that time it is shown ones that describe the methods as they were.
+// built-ins as it loads, so meanwhile getOwnPropertyDescriptor reports frozen methods as ordinary.
 
 const KEY = 'getOwnPropertyDescriptor';
 /** Properties of functions that have one getter and setter too, and throw when they are read. */

@@ -16,7 +16,7 @@ function stateOf(promise: Promise<unknown>, show: (value: unknown) => string): u
   }
 }
 
-/** To read an iterator is to use it up, so it is given the same items to yield again. */
+/** Reading an iterator exhausts it, so it gets a new `next` that yields the same items again. */
 function peek(iterator: Iterable<unknown>): unknown[] {
   if (!Object.isExtensible(iterator)) return [verbatim(() => '<items unknown>')];
   const items = [...iterator];

@@ -43,6 +43,6 @@ function arrange(entries: string[], open: string, close: string, depth: number):
   return `${open}${margin}  ${entries.join(`,${margin}  `)}${margin}${close}`;
 }
 
-/** Undefined for anything that takes the inspector. */
+/** Undefined for a value that only the full inspector can print. */
 export const printSmall = (value: unknown): string | undefined =>
   host.isPlain(value) ? print(value, 0) : undefined;

@@ -46,7 +46,7 @@ const SKELETON_LETTERS: Record<string, string | undefined> = {
 
 export type Components = Record<string, string | undefined>;
 
-/** Only those that are given. */
+/** Reads the component options, such as `year`, that are given. */
 export function readComponents(options: Options): Components {
   const components: Components = {};
   for (const name in COMPONENTS) {
@@ -113,7 +113,7 @@ export function bestPattern(locale: string, skeleton: string, hourCycle?: string
  * Programs ask for en-CA to get 2024-03-05. The data of ICU 72, alone among its neighbours, has the
  * American order there.
  */
-export function mendPattern(base: string, pattern: string): string {
+export function fixCanadianPattern(base: string, pattern: string): string {
   if (base !== 'en-CA') return pattern;
   return pattern
     .replace(/M+\/d+\/(y+)/, '$1-MM-dd')

@@ -4,7 +4,7 @@ import {
   componentsOf,
   HOUR_LETTERS,
   hourCycleOf,
-  mendPattern,
+  fixCanadianPattern,
   readComponents,
   skeletonFor,
   type Components,
@@ -77,9 +77,9 @@ function openStyled(locale: ResolvedLocale, zone: string, styles: Plan['styles']
   if (values.hc && styles.timeStyle && hourCycleOf(usual) !== values.hc) {
     pattern = bestPattern(full, icuDate.skeletonOf(usual).replace(/[abB]/g, ''), values.hc);
   }
-  const mended = mendPattern(base, pattern);
-  if (mended !== pattern) pattern = mended.replace('yy', 'y');
-  // The first format knows more than its pattern says, such as the numerals of a Hebrew date.
+  const fixed = fixCanadianPattern(base, pattern);
+  if (fixed !== pattern) pattern = fixed.replace('yy', 'y');
+  // The styled format is kept if possible: its pattern leaves out details such as Hebrew numerals.
   return pattern === usual ? format : icuDate.openFormat(full, zone, pattern, false);
 }
 
@@ -105,7 +105,7 @@ function makePlan(locales: unknown, given: unknown, purpose: Purpose): Plan {
   }
   if (!purpose.wanted.some((key) => components[key])) Object.assign(components, purpose.defaults);
   const best = bestPattern(locale.full, skeletonFor(components), locale.values.hc);
-  const pattern = mendPattern(locale.base, best);
+  const pattern = fixCanadianPattern(locale.base, best);
   const format = icuDate.openFormat(locale.full, icuZone(timeZone), pattern, false);
   return { locale, timeZone, styles, format };
 }

@@ -19,7 +19,7 @@ const INCREMENTS = [1, 2, 5, 10, 20, 25, 50, 100, 200, 250, 500, 1000, 2000, 250
 type Range = [number, number];
 
 export interface Digits {
-  /** The two stretches of `resolvedOptions` that these options make up. */
+  /** These options' fields of `resolvedOptions`, in two groups, since other fields come between. */
   counts: Resolved;
   rounding: Resolved;
   skeleton: string;

@@ -15,7 +15,7 @@ export function memo<Value>(): (key: string, make: () => Value) => Value {
   };
 }
 
-/** Undefined unless the arguments are plain enough for their text to say all about them. */
+/** A cache key for the arguments. Undefined unless every option is a primitive. */
 function keyOf(locales: unknown, options: unknown): string | undefined {
   if (locales !== undefined && typeof locales !== 'string') return undefined;
   let key = locales === undefined ? '' : `${locales}\0`;
@@ -56,7 +56,7 @@ function takeSnapshot(options: Table): Snapshot {
   return { values: { ...options }, count };
 }
 
-/** Remembers what `make` gave for recent locales and options; the last needs not even a key. */
+/** Remembers what `make` gave for recent locales and options; a repeat needs no key. */
 export function memoByOptions<Value>(
   make: (locales: unknown, options: unknown) => Value,
 ): (locales: unknown, options: unknown) => Value {

@@ -34,7 +34,7 @@ export class Options {
     throw this.outOfRange(key, value);
   }
 
-  /** The same, but the first choice is the default. */
+  /** Like `choice`, with the first choice as the default. */
   pick(key: string, choices: string[]): string {
     return this.choice(key, choices) ?? choices[0];
   }

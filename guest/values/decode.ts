@@ -5,7 +5,7 @@ import type { CloneHooks } from './tags.ts';
 
 type Fields = Record<string, unknown>;
 
-/** These three cost far more than the text that asks for them. */
+/** Sparse arrays, patterns and BigInts cost far more than their encoded size, so each has a limit. */
 const MAX_SPARSE_SLOTS = 1 << 22;
 const MAX_PATTERN_CHARS = 1 << 16;
 export const MAX_BIGINT_DIGITS = 10_000;
@@ -161,7 +161,7 @@ class Decoder {
     if (typeof name !== 'string' || typeof message !== 'string') throw malformed('Error');
     const error = this.#enter(slot, new (ERROR_TYPES.get(name) ?? Error)(message));
     if (error.name !== name) defineHidden(error, 'name', name);
-    // The frames would be this decoder's, and so the receiver's own.
+    // The stack would show this decoder's frames, which tell of the receiver, so it is left empty.
     defineHidden(error, 'stack', `${name}: ${message}`);
     if (typeof code === 'string') setOwn(error, 'code', code);
     if (Object.hasOwn(fields, 'cause')) {

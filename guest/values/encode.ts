@@ -42,7 +42,7 @@ class Encoder {
     this.#write(root, 0, value, 0);
     if (this.#shared.length === 0) return root[0];
 
-    // Only now is it known what is shared. Each such object moves to a table.
+    // Each object that turned out to be referenced twice moves to a table of shared objects.
     const shared = this.#shared.map(({ branch, key }, index) => {
       const tree = (branch as Record<Key, Tree>)[key];
       setOwn(branch, key, tag('Ref', index));
@@ -152,7 +152,7 @@ class Encoder {
     return tree;
   }
 
-  /** The stack stays behind, and so do the fields in which libraries keep requests and keys. */
+  /** The stack is not sent, nor are other fields, in which libraries keep requests and API keys. */
   #encodeError(error: Error & { code?: unknown }, depth: number): Tree {
     const tree: Branch = { name: String(error.name), message: String(error.message) };
     if (typeof error.code === 'string') tree.code = error.code;

@@ -1,4 +1,4 @@
-// What stands for a value that leaves as JSON, where JSON has no form of its own for it.
+// Converts a value that JSON has no form for, such as a Map, into one that it can hold.
 import { toBase64 } from './base64.ts';
 
 function fromMap(map: Map<unknown, unknown>): unknown {
@@ -17,6 +17,14 @@ export function fromPairList(list: Iterable<[string, string]>): unknown {
   return new Map(pairs).size === pairs.length ? Object.fromEntries(pairs) : pairs;
 }
 
+/** A body can only be read by awaiting it, so these leave as a summary in place of an empty object. */
+const SUMMARIES = new Map<unknown, string[]>([
+  ['Blob', ['size', 'type']],
+  ['File', ['name', 'size', 'type']],
+  ['Request', ['method', 'url', 'headers']],
+  ['Response', ['status', 'statusText', 'url', 'headers']],
+]);
+
 /** Such as `map.keys()`, which would otherwise leave as an empty object. */
 const isIterator = (value: object): boolean => 'next' in value && Symbol.iterator in value;
 
@@ -28,6 +36,9 @@ export function toPlain(value: object): unknown {
   if ('toJSON' in value && typeof value.toJSON === 'function') return value.toJSON();
   if (value instanceof Map) return fromMap(value);
   if (isPairList(value)) return fromPairList(value);
+  if (value instanceof RegExp) return `${value}`;
+  const fields = SUMMARIES.get(Reflect.get(value, Symbol.toStringTag));
+  if (fields) return Object.fromEntries(fields.map((key) => [key, Reflect.get(value, key)]));
   if (value instanceof Set || isIterator(value)) return [...(value as Iterable<unknown>)];
   if (value instanceof Error) return { name: value.name, message: value.message };
   const boxed = [Number, String, Boolean, BigInt].some((box) => value instanceof box);

@@ -14,7 +14,7 @@ export class AbortSignal extends EventTarget {
 
   static {
     abort = (signal, reason = domException('This operation was aborted', 'AbortError')) => {
-      // All of them are aborted before any listener hears of it.
+      // Every dependent signal is marked as aborted before any listener runs.
       const aborted: AbortSignal[] = [];
       const queue = [signal];
       for (const next of queue) {

@@ -19,7 +19,7 @@ interface BlobOptions {
 
 let contentOf: (blob: Blob) => ByteArray;
 
-/** The blob's own bytes, which nobody may change. */
+/** The blob's own bytes, not a copy, so the caller must not change them. */
 export const bytesOf = (blob: Blob): ByteArray => contentOf(blob);
 
 export class Blob {

@@ -10,7 +10,7 @@ interface Natives {
   encodeLatin1(text: string): ArrayBuffer;
   /** Little-endian. */
   encodeUtf16(text: string): ArrayBuffer;
-  /** What is malformed becomes U+FFFD. A byte order mark stays. */
+  /** Malformed bytes become U+FFFD. A byte order mark stays. */
   decodeUtf8(bytes: Uint8Array): string;
   decodeLatin1(bytes: Uint8Array): string;
   /** Little-endian. Half a surrogate pair stays, and an odd byte is dropped. */

@@ -1,4 +1,4 @@
-// A worker's exports as entrypoints: serving calls to them.
+// Serves calls to the entrypoints that a worker exports.
 import { rpc_operation } from '../../src/wire/numbers.ts';
 import { configureConsole } from '../core/core.unit.ts';
 import { reportError, session } from './platform.ts';
@@ -70,7 +70,7 @@ function callMethod(
     throw new TypeError(`"${path[0]}" is a reserved method, which cannot be called over RPC.`);
   if (receiver instanceof Entrypoint || !args || path.length !== 1)
     return callAt(receiver, path, args);
-  // As on Cloudflare, a longer list of parameters makes room for more arguments.
+  // As on Cloudflare, a handler that declares more parameters accepts more arguments.
   const method = callAt(receiver, path);
   const wanted = typeof method === 'function' ? Math.max(1, method.length - 2) : args.length;
   if (args.length !== wanted) {
@@ -107,7 +107,7 @@ export async function serveEntrypoint(
     if (trace) trace.event!.response = { status: response.status };
     return response;
   } catch (thrown) {
-    // What a method throws is its caller's to catch, and no failure of the worker's.
+    // A method's exception goes to its caller, and does not count as a failure of the worker.
     if (operation === rpc_operation.OPERATION_FETCH) {
       if (trace) trace.outcome = 'exception';
       reportError(thrown);

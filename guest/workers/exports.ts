@@ -1,4 +1,4 @@
-// The stubs of `ctx.exports`, through which a worker calls its own entrypoints or lends them out.
+// The stubs of `ctx.exports`, through which a worker calls its own entrypoints or shares them.
 import { frame_kind } from '../../src/wire/numbers.ts';
 import { isEntrypointClass, serveEntrypoint } from './entrypoints.ts';
 import { session } from './platform.ts';
@@ -10,7 +10,7 @@ import { BrokeredRemote } from './rpc/remotes.ts';
 import { makeService } from './rpc/stubs.ts';
 import { worker } from './worker.ts';
 
-/** Its props stay in this process: others get only a handle, and their calls are served here. */
+/** An entrypoint's props stay in this process: other workers get only a handle to call it by. */
 class OwnEntrypoint extends BrokeredRemote {
   readonly session = session;
   readonly isService = true;

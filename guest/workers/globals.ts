@@ -87,7 +87,7 @@ function guardRandomness(): void {
   }
 }
 
-/** In the zygote. */
+/** Runs in the zygote, before any worker is forked. */
 export function installGlobals(): void {
   for (const name of ['global', 'hutch', 'process', 'require', 'setImmediate', 'clearImmediate'])
     delete globals[name];

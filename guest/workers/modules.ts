@@ -30,7 +30,7 @@ const compiled = new Set<string>();
 const required = new Map<string, { exports: unknown }>();
 let readsFiles = false;
 
-/** It can be extended, since libraries do so whether or not it is used. */
+/** Durable Objects are not supported, but libraries extend this class even when they use none. */
 class DurableObject extends Entrypoint {}
 
 const BUILT_IN: Record<string, () => object> = {
@@ -54,7 +54,7 @@ const BUILT_IN: Record<string, () => object> = {
   [COMMON_JS]: () => ({ valueOf }),
 };
 
-/** Undefined if it leads above the root. */
+/** The module name that a specifier leads to. Undefined if that lies above the root. */
 function join(referrer: string, specifier: string): string | undefined {
   if (!referrer && !specifier.includes('/') && specifier[0] !== '.') return specifier;
   const parts = specifier[0] === '/' ? [] : referrer.split('/').slice(0, -1);
@@ -111,7 +111,7 @@ function valueOf(name: string): unknown {
 function compile(name: string): CompiledModule {
   const { kind, content } = modules.get(name)!;
   compiled.add(name);
-  // By way of an ES module, so that it runs in its turn, and only if it is imported.
+  // Other kinds are wrapped in an ES module, so that they run in import order, and only if imported.
   const source =
     kind === 'js'
       ? (content as string)
@@ -127,7 +127,7 @@ export function installModules(): void {
   });
 }
 
-/** A syntax error fails the start even there, though an import that is missing does not. */
+/** A syntax error fails the start even in a module that nothing imports. A missing import does not. */
 function checkUnimported(): void {
   for (const [name, { kind }] of modules) {
     try {

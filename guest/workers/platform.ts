@@ -81,9 +81,9 @@ const platform: Platform = {
   makeRequest(parts, isImmutable) {
     const { isTrusted = false } = parts;
     const headers = { flat: parts.headers, isChecked: isTrusted, isImmutable };
-    // A parent's requests come from HTTP clients, with their URLs as those spelt them.
+    // A parent's requests come from HTTP clients, so their URLs are not normalized yet.
     const url = isTrusted && !worker.isParent ? parts.url : toAbsoluteUrl(parts.url);
-    // Passed on unread, headers that were never checked would arrive as trusted.
+    // Unchecked headers are validated now. If they were passed on unread, they would arrive as trusted.
     const kept = isTrusted ? headers : unflattenHeaders(headers);
     return receivedRequest(url, parts, kept, parts.content as Content);
   },

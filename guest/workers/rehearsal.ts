@@ -1,5 +1,5 @@
 // A worker that waits to be loaded serves a made-up request, so that the pages which a real one
-// writes to are its own by then.
+// writes to have already been copied from the zygote.
 import { frame_kind, rpc_operation } from '../../src/wire/numbers.ts';
 import { host, language, type Frame } from '../core/core.unit.ts';
 import { adoptExports } from './exports.ts';

@@ -1,4 +1,4 @@
-// From a worker's first frame to its serving requests.
+// Starts a worker: loads its modules from the first frame, runs them, and then serves requests.
 import { frame_flag, frame_kind } from '../../src/wire/numbers.ts';
 import {
   configureConsole,
@@ -21,7 +21,7 @@ import { WorkerLoader } from './rpc/loader.ts';
 import { type Start } from './rpc/protocol.ts';
 import { LOG_LIMITS, worker } from './worker.ts';
 
-/** Those that came while the modules were still running. */
+/** The frames that came while the modules were still running. */
 let early: Frame[] | undefined = [];
 
 function describe(thrown: unknown): string {
@@ -90,10 +90,10 @@ export function serveAsWorker(): void {
     onFrame(kind, receive);
   onUncaught((thrown) => {
     try {
-      // What stops the modules from running is reported as the failure to start.
+      // An error that stops the modules from running is reported as a failure to start.
       if (!early) reportError(thrown);
     } catch {
-      // It cannot even be printed.
+      // The thrown value cannot be turned into text.
     }
   });
 }

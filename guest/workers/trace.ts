@@ -1,4 +1,4 @@
-// What a worker's tails are told of each invocation.
+// Builds the trace event that a worker's tails get for each invocation.
 import { rpc_operation } from '../../src/wire/numbers.ts';
 import { host } from '../core/core.unit.ts';
 import { pairsOf } from './rpc/platform.ts';
@@ -17,7 +17,7 @@ export interface Trace {
 }
 
 const MAX_CHARS = 256 * 1024;
-/** What each entry counts for besides its text. */
+/** The size that each entry counts for, besides its text. */
 const ENTRY_CHARS = 64;
 const charsLeft = new WeakMap<Trace, number>();
 

@@ -111,3 +111,12 @@ test('euc-kr has the Windows extension, and Shift_JIS leaves ASCII alone, as the
   const code = `return [new TextDecoder('euc-kr').decode(Uint8Array.of(0x81, 0x41)), new TextDecoder('sjis').decode(Uint8Array.of(0x1a, 0x1c, 0x7f))]`;
   assert.deepEqual(await new Scratch(t).value(code), ['갂', '\x1a\x1c\x7f']);
 });
+
+test('a Response, a Blob and a RegExp do not leave as empty objects', async (t) => {
+  const code = `return [Response.json(1, { status: 201 }), new Blob(['ab']), /a/g]`;
+  assert.deepEqual(await new Scratch(t).value(code), [
+    { status: 201, statusText: '', url: '', headers: { 'content-type': 'application/json' } },
+    { size: 2, type: '' },
+    '/a/g',
+  ]);
+});

@@ -153,7 +153,7 @@ defineInterface(Request, 'Request', showing('method', 'url', 'headers', 'redirec
 
 const assemble = (parts: Parts): Request => new Request(ASSEMBLED, parts as RequestInit);
 
-/** A request that came from elsewhere. `url` is one that `toAbsoluteUrl` gave. Nothing is copied. */
+/** A request that the host or another worker sent. `url` is one that `toAbsoluteUrl` gave. Nothing is copied. */
 export function receivedRequest(
   url: string,
   { method, redirect }: { method: string; redirect: string },

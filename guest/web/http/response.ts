@@ -117,7 +117,7 @@ defineInterface(
   showing('status', 'statusText', 'headers', 'bodyUsed', 'ok', 'redirected', 'type', 'url'),
 );
 
-/** A response that came from elsewhere. Nothing is copied. */
+/** A response that the host or another worker sent. Nothing is copied. */
 export function receivedResponse(
   { status, statusText = '', url = '', redirected = false }: Partial<Head> & { status: number },
   headers: Parts['headers'],

@@ -18,7 +18,7 @@ const TYPES = new Map<string, ErrorConstructor>(
     URIError,
   }),
 );
-/** The engine gives errors these of its own accord. */
+/** The engine sets these properties on every error, so they are not sent as extra fields. */
 const NOT_SENT = ['name', 'message', 'stack'];
 
 const isDomException = (error: object): boolean =>
@@ -52,7 +52,7 @@ export function joinError([name, message, fields, isDom]: ErrorParts): Error {
       : new (TYPES.get(name) ?? Error)(message);
   if (error.name !== name) setOwn(error, 'name', name);
   for (const key of Object.keys(fields)) setOwn(error, key, fields[key]);
-  // The frames would be this decoder's.
+  // The stack would show this decoder's frames, so it is left empty.
   return defineHidden(error, 'stack', `${name}: ${message}`);
 }
 
@@ -75,7 +75,7 @@ export function packFailure(session: Connection, thrown: unknown): [Outgoing, Fa
       return [out, { name, message, value: session.codec.pack(out, thrown, 'data') }];
     }
   } catch {
-    // Its name and message will have to do.
+    // The error cannot be cloned, so only its name and message are sent.
   }
   const isKept = isBuiltIn(name) || session.features.richErrors;
   return [

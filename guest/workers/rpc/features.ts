@@ -2,7 +2,7 @@
 
 export interface Features {
   ctxExports: boolean;
-  /** Without it, passing a stub on takes it from the sender. */
+  /** If false, a stub that is passed in a call is disposed of on the sender's side. */
   keepsPassedStubs: boolean;
   richErrors: boolean;
   node: boolean;

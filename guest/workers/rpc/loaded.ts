@@ -1,4 +1,4 @@
-// A worker that the broker has, or will have once its code has come.
+// A worker that has been sent to the broker, or whose code is still being fetched.
 import { frame_kind, rpc_operation } from '../../../src/wire/numbers.ts';
 import { checkCode, type Load } from './code.ts';
 import type { Request } from './messages.ts';
@@ -18,7 +18,7 @@ export interface Cache {
 }
 
 export class Loaded {
-  /** 0 until it has been sent. */
+  /** The worker's number at the broker; 0 until it has been sent there. */
   number = 0;
   isEvicted = false;
   failure: { error: Error; at: number } | undefined;

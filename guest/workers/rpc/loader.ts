@@ -9,7 +9,7 @@ import { BrokeredRemote } from './remotes.ts';
 import type { Session } from './session.ts';
 import { makeService } from './stubs.ts';
 
-/** Gives what a stub stands for now. It loads the worker again after an eviction. */
+/** Gives the worker behind a stub, and loads it again if it was evicted. */
 type Locate = () => Loaded;
 
 class EntrypointRemote extends BrokeredRemote {

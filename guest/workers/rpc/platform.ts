@@ -32,7 +32,7 @@ export interface RequestParts {
   /** Name, value, name, value... */
   headers: string[];
   content: Content;
-  /** It comes from the supervisor or from the worker's own parent. */
+  /** The request comes from the supervisor or from the worker's own parent. */
   isTrusted?: boolean;
   redirect: string;
   signal?: Signal;
@@ -75,10 +75,10 @@ export interface Platform {
   /** Whether JSON would lose nothing of it. */
   isPlain(value: unknown): boolean;
   encodeText(text: string): Uint8Array;
-  /** Undefined if they cannot be had at once. */
+  /** Undefined if the platform cannot read a Blob synchronously. */
   bytesOfBlob(blob: object): Uint8Array | undefined;
   clearTimer(timer: unknown): void;
-  /** Of an error that nobody is there to catch. */
+  /** Reports an error that no caller can catch. */
   report(thrown: unknown): void;
 
   /** Takes the arguments of `fetch`. */

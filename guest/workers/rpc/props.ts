@@ -11,7 +11,7 @@ export interface EntrypointOptions {
   limits?: unknown;
 }
 
-/** A deep copy of their data, with the same stubs. */
+/** Copies the data in the props deeply, and keeps the same stubs. */
 export function copyProps({ platform }: Session, props: unknown): unknown {
   if (props === undefined) return undefined;
   if (platform.isPlain(props)) return JSON.parse(JSON.stringify(props));
@@ -22,7 +22,7 @@ export function copyProps({ platform }: Session, props: unknown): unknown {
   return fromTagged(tree, { decode: (_tag, index) => kept[index as number] });
 }
 
-/** The props as they are now. Throws if they could not be sent. */
+/** Takes a snapshot of the props. Throws if they could not be sent. */
 export function takeProps(session: Session, options: EntrypointOptions): unknown {
   if (!isObject(options)) throw new TypeError('options must be an object.');
   const { props } = options;

@@ -53,9 +53,9 @@ export interface EntryPayload {
 export interface Failure {
   name: string;
   message: string;
-  /** What was thrown, if it is more than that. */
+  /** The thrown value, if it holds more than a name and a message. */
   value?: Packed;
-  /** A peer threw it. Otherwise it is the broker's own. */
+  /** True if a peer threw the error; otherwise the broker made it. */
   isThrown?: boolean;
 }
 

@@ -27,7 +27,7 @@ interface PendingRequest {
 interface Export {
   target: Target;
   scope: Scope | undefined;
-  /** It was returned to a caller, so its invocation goes on for as long as they hold it. */
+  /** The export was returned to a caller, so its invocation lasts as long as the caller holds it. */
   holdsScope: boolean;
 }
 
@@ -122,7 +122,7 @@ export class Session implements Connection {
     return pending;
   }
 
-  /** Its promise is left unsettled, since nobody is there to catch a rejection. */
+  /** Cancels a request. Its promise is left unsettled, since nothing would catch a rejection. */
   cancel(id: number): PendingRequest | undefined {
     const pending = this.#takePending(id);
     if (pending) this.platform.send(frame_kind.FRAME_CANCEL, 0, id, 0);

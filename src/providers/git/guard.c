@@ -5,7 +5,7 @@
 #include "providers/workspace/paths.h"
 
 #define REMOTE_SUBCOMMANDS "clone fetch ls-remote pull push"
-/* These write elsewhere than in the repository's own `.git`. */
+/* The subcommands that write outside the repository's own `.git`. */
 #define WRITING_SUBCOMMANDS                                                                       \
     "apply checkout cherry-pick clean clone init merge mv pull push rebase reset restore revert " \
     "rm stash switch"
@@ -33,7 +33,8 @@ static const char *const refused_options[] = {
     "strategy", /* "x/y" runs the file git-merge-x/y; `merge -s` checks the name itself */
 };
 
-/* Their one-letter forms, and the letters after which the rest of a word is a value. */
+/* The one-letter forms of those options, and the letters after which the rest of a word is a value.
+ */
 static const struct {
     const char *subcommand, *refused, *takes_value;
 } refused_letters[] = {
@@ -48,7 +49,7 @@ static const struct {
 #define CONFIG_MODIFIERS \
     "--local --add --replace-all --bool --int --null -z --name-only --show-origin --show-scope"
 
-/* git gains keys that name programs with every release, so these are the ones known not to. */
+/* An allow list, since each release of git adds config keys that name programs. */
 static const char *const harmless_keys[] = {
     "user.name",
     "user.email",
@@ -159,7 +160,7 @@ static bool guard_ref(const char *name, struct error *error)
            error_set(error, "the ref %.80s is not allowed: give HEAD or a name under refs/", name);
 }
 
-/* Of update-ref, which names a ref and then objects, and symbolic-ref, which names only refs. */
+/* Checks the words of update-ref (a ref, then objects) or of symbolic-ref (only refs). */
 static bool guard_refs(char *const *words, bool only_first, struct error *error)
 {
     for (bool is_ref = true; *words; words++) {
@@ -198,7 +199,7 @@ static bool is_refused_short(const char *subcommand, const char *letters)
     return strcmp(letters, "C") == 0;
 }
 
-/* Even after "--", which may be no more than another option's value. */
+/* Checks a word even after "--", since that "--" may only be another option's value. */
 static bool guard_word(const char *subcommand, const char *word, struct error *error)
 {
     if (word[0] == '-' &&

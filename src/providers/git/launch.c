@@ -11,7 +11,7 @@ static const char *const forced_settings[][2] = {
     {"safe.bareRepository", "explicit"},
     /* Other users' files have no owner in the jail, and git would refuse them. */
     {"safe.directory", "*"},
-    /* Upkeep in the background would be killed with the jail, and leave its locks behind. */
+    /* Background maintenance would be killed with the jail, and leave its locks behind. */
     {"gc.auto", "0"},
     {"maintenance.auto", "false"},
     {"commit.gpgSign", "false"},
@@ -30,7 +30,8 @@ static const char *const variables[][2] = {
     {"EMAIL", "hutch@localhost"},
 };
 
-/* In the environment, since other users can read a command line. The caller adds the value. */
+/* Settings go in the environment, since others can read a command line. The caller adds the value.
+ */
 static void begin_setting(struct texts *arguments, size_t index, const char *key)
 {
     TEXTS_ADD(arguments, "--setenv");
@@ -58,7 +59,7 @@ void git_begin(struct jail_call *job, const struct texts *headers)
     TEXTS_ADD(arguments, "--setenv", "GIT_ALLOW_PROTOCOL",
               job->jail->settings.allow_network ? "file:http:https:git" : "file");
 
-    /* Else `init /tmp/x` would succeed, and what it made would vanish. */
+    /* Otherwise `init /tmp/x` would succeed, and what it made would vanish. */
     TEXTS_ADD(arguments, "--remount-ro", "/tmp");
 
     job->command.max_output = (size_t)call_request(job->call)->caps.max_output_bytes;

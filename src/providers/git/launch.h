@@ -17,5 +17,5 @@ void git_add_clone(struct jail_call *job, const char *branch, int64_t depth);
 
 /* Whether the last command's output is whole. If not, the jail call is ended. */
 MUST_USE bool git_finished(struct jail_call *job);
-/* The same, and that it exited with 0. */
+/* Like git_finished, but also requires the exit code 0. */
 MUST_USE bool git_succeeded(struct jail_call *job);

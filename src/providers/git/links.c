@@ -8,7 +8,8 @@
 #include "providers/workspace/link_lock.h"
 #include "providers/workspace/paths.h"
 
-/* The options of `clone`. Any other might take the next word, and leave the folder in doubt. */
+/* The known options of `clone`. An unknown one might take a value, so the folder would be unclear.
+ */
 #define CLONE_FLAG_LETTERS "lnqsv46"
 #define CLONE_VALUE_LETTERS "bjo"
 #define CLONE_FLAGS                                                                     \
@@ -19,8 +20,8 @@
     "branch depth filter jobs origin ref-format reference reference-if-able revision " \
     "server-option shallow-exclude shallow-since"
 
-/* It finds the repository as git would. The last two settings let an artifact take a shallow
- * clone, and note the time. */
+/* The script finds the repository as git would. The last two settings let an artifact take a
+ * shallow clone, and note the time. */
 const char links_receive_pack[] =
     "--receive-pack=receive() {\n"
     "  for place in \"$1/.git\" \"$1\" \"$1.git/.git\" \"$1.git\"; do\n"
@@ -163,7 +164,7 @@ bool links_find_destinations(struct texts *argv, size_t subcommand, struct texts
     return true;
 }
 
-/* A path outside the workspace is the jail's to refuse, unless it could lead back in unseen. */
+/* A path outside the workspace is the jail's to refuse, unless it could lead back inside. */
 static bool may_return(const char *path)
 {
     struct span top = span_of(path + strspn(path, "/."));
@@ -171,7 +172,7 @@ static bool may_return(const char *path)
            span_starts_with(top, SPAN("dev/"));
 }
 
-/* Each step of the way is tried, since a ".." would hide the link before it. */
+/* Each prefix of the path is checked, since folding a ".." would hide a link before it. */
 static bool is_direct(int root, const char *start, const char *path, struct fault *fault)
 {
     if (strlen(path) >= PATH_MAX)

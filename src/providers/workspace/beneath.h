@@ -12,24 +12,24 @@
 #include "base/buf.h"
 #include "providers/workspace/fault.h"
 
-/* Of a walk through folders, each level of which holds a descriptor. */
+/* The deepest that a walk through folders goes, since each level holds a descriptor. */
 #define BENEATH_MAX_DEPTH 128
 
 /* Opens a root by its path on the host, making it if it is missing, as a new tenant's is. */
 int beneath_open_root(const char *folder, struct fault *fault);
 
 int beneath_open(int root, const char *path, int flags, struct fault *fault);
-/* The same for a regular file alone, so that nothing waits on a FIFO or a device. */
+/* Opens only a regular file, so that nothing waits on a FIFO or a device. */
 int beneath_open_file(int root, const char *path, int flags, struct fault *fault);
 /* Opens the folder that holds `path`, and points `name` at the last part. */
 int beneath_open_parent(int root, const char *path, const char **name, struct fault *fault);
 
-/* Whether a change in place stays beneath: another name of the file could be anywhere. */
+/* Refuses to change a file in place if it has other hard links, which could be anywhere. */
 MUST_USE bool beneath_may_alter(int fd, struct stat *info, struct fault *fault);
 
 /* Gets each entry of a folder, and its DT_ type. Returns whether to go on. */
 typedef bool beneath_visitor(void *owner, int folder, const char *name, int type);
-/* False if the visitor stops it, and then the fault is the visitor's to set. */
+/* Lists a folder. False if the visitor stops the listing, and then the visitor sets the fault. */
 MUST_USE bool beneath_list(int root, const char *path, beneath_visitor *visit, void *owner,
                            struct fault *fault);
 

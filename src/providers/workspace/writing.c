@@ -43,7 +43,7 @@ static bool may_replace(struct operation *operation, const struct draft *draft, 
         return errno == ENOENT || fault_errno(fault);
     if (operation->exclusive)
         return fault_set(fault, EEXIST, NULL);
-    /* Opened only to get the refusals that writing in place would. */
+    /* The old file is opened only so that replacing it fails wherever writing in place would. */
     AUTO_CLOSE int fd = beneath_open_file(draft->parent, draft->destination, O_WRONLY, fault);
     return fd >= 0;
 }
