@@ -133,7 +133,7 @@ typedef void hutch_done_callback(hutch_run *run);
 
 /*
  * A run that has yet to begin. `functions` may be NULL. `options` is NULL or
- * {input, caps, approval, retryOf, keep, freeze, tenant, idempotencyKey}.
+ * {input, caps, approval, retryOf, keep, freeze, timeZone, locale, tenant, idempotencyKey}.
  */
 HUTCH_API hutch_run *hutch_run_new(hutch *sandbox, const char *code, hutch_functions *functions,
                                    const char *options, hutch_error *error);

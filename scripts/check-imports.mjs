@@ -7,9 +7,6 @@ import ts from 'typescript';
 
 const folder = process.argv[2];
 
-/** The circles within this folder are known, and are being removed. */
-const isExempt = (file) => file.startsWith('guest/core/');
-
 function importsOf(file) {
   const source = ts.createSourceFile(file, fs.readFileSync(file, 'utf8'), ts.ScriptTarget.Latest);
   return source.statements
@@ -24,7 +21,6 @@ const visited = new Set();
 function visit(file, trail) {
   if (trail.includes(file)) {
     const circle = [...trail.slice(trail.indexOf(file)), file];
-    if (circle.every(isExempt)) return;
     console.error(`import circle: ${circle.join(' -> ')}`);
     process.exitCode = 1;
   } else if (!visited.has(file)) {

@@ -37,7 +37,7 @@ export function pathOf(given: unknown): string {
   return path;
 }
 
-/** A string stands for the encoding. Throws for an unknown encoding, or a signal that is aborted. */
+/** A string is the encoding. Throws for an unknown encoding, or an aborted signal. */
 export function optionsOf<Given extends Options>(given?: Given | string | null): Given {
   const options = (typeof given === 'string' ? { encoding: given } : (given ?? {})) as Given;
   const { encoding, signal } = options;

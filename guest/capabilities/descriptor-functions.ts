@@ -12,7 +12,7 @@ interface Extent {
   position?: unknown;
 }
 
-/** What `read` and `write` report: how many bytes, and the buffer or the text that they were given. */
+/** What `read` and `write` report: the count of bytes, and the buffer or text they were given. */
 export type Transfer = [count: number, data: unknown];
 
 const positionOf = (given: unknown): number | undefined =>
@@ -20,7 +20,7 @@ const positionOf = (given: unknown): number | undefined =>
     ? undefined
     : checkOffset('position', given);
 
-/** Reads `(offset, length, position)`, or an object of those, as a part of `buffer` and a position. */
+/** Turns `(offset, length, position)`, or an object of those, into a slice and a position. */
 function extentOf(
   buffer: unknown,
   args: unknown[],
@@ -50,7 +50,10 @@ function* read(fd: unknown, buffer?: unknown, ...args: unknown[]): Steps<Transfe
   return [bytes.length, buffer];
 }
 
-/** Takes `(buffer, offset?, length?, position?)`, `(buffer, options)` or `(text, position?, encoding?)`. */
+/**
+ * Takes `(buffer, offset, length, position)`, `(buffer, options)` or `(text, position,
+ * encoding)`.
+ */
 function* write(fd: unknown, data: unknown, ...args: unknown[]): Steps<Transfer> {
   const [content, position] =
     typeof data === 'string'
@@ -79,7 +82,7 @@ export const descriptorFunctions = {
     return (yield* OpenFile.open(pathOf(path), flagsOf(flags ?? 'r'), modeOf(mode))).fd;
   },
   close: local((fd) => OpenFile.of(fd, 'close').close()),
-  /** Each write has reached the host by the time it returns. Like `writeFile`, it is not synced to disk. */
+  /** Each write has reached the host when it returns. As with `writeFile`, there is no fsync. */
   fsync: local((fd) => OpenFile.of(fd, 'fsync')),
   fdatasync: local((fd) => OpenFile.of(fd, 'fdatasync')),
   *fstat(fd: unknown): Steps<Stats> {

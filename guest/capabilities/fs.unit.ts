@@ -21,7 +21,7 @@ function* glob(patterns: unknown, options?: object): Steps<unknown[]> {
   return yield* loadUnit<typeof import('./glob.unit.ts')>('glob').glob(patterns, options);
 }
 
-/** Without a callback it returns a promise. `spread` turns the result into the callback's arguments. */
+/** Returns a promise if there is no callback. `spread` makes the callback's arguments. */
 function withCallback<Result>(steps: FileFunction<Result>, spread: (result: Result) => unknown[]) {
   return (...args: never[]): Promise<Result> | undefined => {
     const callback = typeof args.at(-1) === 'function' ? (args.pop()! as Callback) : undefined;

@@ -63,7 +63,7 @@ class Search {
     if (!glob || glob === '**') accept(start, first);
     if (!glob) return;
 
-    // As in Node, no wildcard goes through a link, nor into a hidden folder unless the pattern has a dot.
+    // As in Node, a wildcard enters no link, and a hidden folder only if the pattern has a dot.
     const isDeep = glob.includes('**');
     const entersHidden = /(^|[/{,(|])\./.test(glob);
     const folders: [name: string, depthLeft: number][] = [

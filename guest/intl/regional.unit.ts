@@ -2,7 +2,7 @@
 import { exitRun } from '../core/core.unit.ts';
 
 interface Natives {
-  /** Sets the zone of `Date`. `getName` is called once, when a date first needs it, and may not throw. */
+  /** Sets the zone of `Date`. `getName` is called once, on first use, and must not throw. */
   useZone(getName: () => string): void;
 }
 

@@ -1,4 +1,4 @@
-// Chooses the locale of a formatter, and the values of its keywords, from those that were asked for.
+// Chooses a formatter's locale and keyword values from those that were asked for.
 import { icuLocale } from './icu.ts';
 import { memo } from './memo.ts';
 import { Options } from './options.ts';

@@ -193,7 +193,7 @@ export class BufferMethods extends Base {
     return copyWhatFits(source, viewOf(target), at);
   }
 
-  /** Takes `(text, encoding?)`, `(text, offset, encoding?)` or `(text, offset, length, encoding?)`. */
+  /** Takes `(text, offset?, length?, encoding?)`. The encoding may follow any of the others. */
   write(text: string, offset?: unknown, length?: unknown, encoding?: unknown): number {
     if (offset === undefined) return this.write(text, 0, undefined, encoding);
     if (typeof offset === 'string' && length === undefined) return this.write(text, 0, offset);

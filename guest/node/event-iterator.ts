@@ -1,7 +1,7 @@
 // An async iterator over values that arrive as events, for `events.on` and readline.
 
 export interface Flow {
-  /** Called when more than `highWaterMark` values wait, and again once fewer than `lowWaterMark` do. */
+  /** Called when over `highWaterMark` values wait, and again when under `lowWaterMark` do. */
   pause(): void;
   resume(): void;
   highWaterMark: number;

@@ -13,7 +13,7 @@ export function toBytes(name: string, data: unknown, encoding?: string): Uint8Ar
   throw wrongType(name, 'of type string or an instance of Buffer, TypedArray, or DataView', data);
 }
 
-/** A hash is also a Transform stream. Few programs use that, so node:stream loads on the first use. */
+/** A hash is also a Transform stream. That is rare, so node:stream loads only when it is needed. */
 class LazyTransform {}
 
 export class Hash extends LazyTransform {

@@ -1,4 +1,4 @@
-// node:stream. readable-stream is a copy of Node 18's own; this adds what came later or was left out.
+// node:stream. readable-stream is a copy of Node 18's; this adds what it lacks.
 import Stream, { type Done, type Duplex, type Writable } from 'readable-stream/lib/stream.js';
 import { addWebAdapters } from './stream-adapters.ts';
 

@@ -5,7 +5,7 @@ import type { CloneHooks } from './tags.ts';
 
 type Fields = Record<string, unknown>;
 
-/** Sparse arrays, patterns and BigInts cost far more than their encoded size, so each has a limit. */
+/** Sparse arrays, patterns and BigInts cost far more than their encoded size, so are limited. */
 const MAX_SPARSE_SLOTS = 1 << 22;
 const MAX_PATTERN_CHARS = 1 << 16;
 export const MAX_BIGINT_DIGITS = 10_000;

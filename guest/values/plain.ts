@@ -17,7 +17,7 @@ export function fromPairList(list: Iterable<[string, string]>): unknown {
   return new Map(pairs).size === pairs.length ? Object.fromEntries(pairs) : pairs;
 }
 
-/** A body can only be read by awaiting it, so these leave as a summary in place of an empty object. */
+/** Reading a body needs an await, so these leave as a summary and not as an empty object. */
 const SUMMARIES = new Map<unknown, string[]>([
   ['Blob', ['size', 'type']],
   ['File', ['name', 'size', 'type']],

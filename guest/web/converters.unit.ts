@@ -71,7 +71,7 @@ const HIGH_BYTES: Record<string, ((byte: number) => string) | undefined> = {
   'x-user-defined': (byte) => String.fromCharCode(0xf700 + byte),
 };
 
-/** ICU's tables for these two follow IBM in exchanging three control characters. The web does not. */
+/** ICU's tables for these two swap three control characters, as IBM does. The web does not. */
 const IBM_ENCODINGS = ['ibm866', 'shift_jis'];
 const IBM_CONTROLS: Record<string, string> = { '\x1c': '\x1a', '\x7f': '\x1c', '\x1a': '\x7f' };
 const IBM_CONTROL = new RegExp(Object.keys(IBM_CONTROLS).join('|'), 'g');

@@ -9,7 +9,7 @@ type Inspector<Instance> = (
   inspect: Inspect,
 ) => string;
 
-/** Makes the methods and accessors enumerable, as Web IDL has them, so that `for...in` finds them. */
+/** Makes methods and accessors enumerable, as in Web IDL, so that `for...in` finds them. */
 export function exposeMembers(prototype: object): void {
   for (const key of Object.getOwnPropertyNames(prototype)) {
     if (key !== 'constructor') Object.defineProperty(prototype, key, { enumerable: true });

@@ -106,7 +106,7 @@ export class Codec {
     throw failure(STATUS.Z_NEED_DICT, dictionary ? 'Bad dictionary' : 'Missing dictionary');
   }
 
-  /** Yields the output for this input a chunk at a time, so that the caller can stop between them. */
+  /** Yields the output a chunk at a time, so that the caller can stop between chunks. */
   *process(input: Uint8Array, flush: number): Generator<ByteArray, void> {
     if (this.#format === 'auto' && !this.bytesRead && input[0] === GZIP_MAGIC)
       this.#format = 'gzip';

@@ -35,7 +35,7 @@ function read(name: string): Module | undefined {
   return { kind, content: ending.endsWith('ts') ? strip(text, name) : text };
 }
 
-/** `path` is where the specifier leads, if that is within the folder. Adds the file to `modules`. */
+/** `path` is where the specifier leads, if within the folder. Adds the file to `modules`. */
 export function find(
   specifier: string,
   path: string | undefined,

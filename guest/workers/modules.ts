@@ -111,7 +111,7 @@ function valueOf(name: string): unknown {
 function compile(name: string): CompiledModule {
   const { kind, content } = modules.get(name)!;
   compiled.add(name);
-  // Other kinds are wrapped in an ES module, so that they run in import order, and only if imported.
+  // Other kinds are wrapped in an ES module, so they run in import order, and only if imported.
   const source =
     kind === 'js'
       ? (content as string)
@@ -127,7 +127,7 @@ export function installModules(): void {
   });
 }
 
-/** A syntax error fails the start even in a module that nothing imports. A missing import does not. */
+/** A syntax error fails the start even if nothing imports the module. A missing import does not. */
 function checkUnimported(): void {
   for (const [name, { kind }] of modules) {
     try {

@@ -83,7 +83,7 @@ const platform: Platform = {
     const headers = { flat: parts.headers, isChecked: isTrusted, isImmutable };
     // A parent's requests come from HTTP clients, so their URLs are not normalized yet.
     const url = isTrusted && !worker.isParent ? parts.url : toAbsoluteUrl(parts.url);
-    // Unchecked headers are validated now. If they were passed on unread, they would arrive as trusted.
+    // Validate unchecked headers now: the receiver would trust them.
     const kept = isTrusted ? headers : unflattenHeaders(headers);
     return receivedRequest(url, parts, kept, parts.content as Content);
   },

@@ -167,6 +167,8 @@ const workers = {
       [{ mcpServers: {} }, /mcpServers/],
       [{ caps: { busyMs: 0 } }, /busyMs/],
       [{ pool: { sise: 1 } }, /sise/],
+      [{ timeZone: 'Pacific/Chatham' }, /cannot change its time zone/],
+      [{ locale: 'qq' }, /no locale qq/],
     ]) {
       await assert.rejects(open(options), { name: 'InvalidConfig', message });
     }

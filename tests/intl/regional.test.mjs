@@ -4,6 +4,7 @@ import fs from 'node:fs';
 import test from 'node:test';
 import { Scratch } from '../support/hutch.mjs';
 import { valueInNode } from '../support/recent-node.mjs';
+import { mockServer } from '../support/servers.mjs';
 
 const DATES = `
   const moments = ['2024-03-10T06:59:59Z', '2024-03-31T01:00:00Z', '2024-11-03T05:30:00Z', '1880-01-01T00:00:00Z', '2100-07-01T12:00:00Z'];
@@ -50,6 +51,18 @@ test('a zone or a locale that does not exist is an error that names it', async (
   const { status, stderr } = await scratch.exec(['run', '--config', config, '-e', '1']);
   assert.equal(status, 2);
   assert.match(stderr, /language tag such as de-CH, not "de_DE"/);
+});
+
+test('the flags win over the config, and a resumed run keeps what it started with', async (t) => {
+  const scratch = new Scratch(t);
+  const tools = { wipe: { annotations: { destructiveHint: true }, reply: {} } };
+  const mcpServers = { s: mockServer(scratch, { tools }).entry };
+  const config = { mcpServers, timeZone: 'Europe/Paris', locale: 'fr' };
+  const flags = ['--approve', 'later', '--time-zone', 'Asia/Tokyo', '--locale', 'de'];
+  const code = 'await s.wipe(); return new Date(0).toLocaleString()';
+  const { runId } = await scratch.run(code, { config, flags });
+  const { stdout, stderr } = await scratch.exec(['approve', '--yes', runId]);
+  assert.equal(stdout, '1.1.1970, 09:00:00\n', stderr);
 });
 
 test("hutch init writes the machine's zone, and keeps one that is there", async (t) => {

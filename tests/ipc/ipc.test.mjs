@@ -63,9 +63,22 @@ test('names', async (t) => {
   assert.deepEqual(last, { type: 'result', data: tools });
 });
 
-test('a namespace may be called fetch', async (t) => {
-  const options = { tools: ['fetch:fetch'], answer: () => ({ result: 'page' }) };
-  assert.equal((await converse(t, 'return fetch.fetch({})', options)).last.data, 'page');
+test('a namespace hides the global of its name, unless that is a class', async (t) => {
+  const tools = ['fetch', 'crypto', 'process', 'JSON', 'undefined'].map((name) => `${name}:get`);
+  const answer = ({ toolName }) => ({ result: toolName });
+  const code = `const { randomUUID, webcrypto } = require('node:crypto');
+    const answers = await Promise.all([fetch, crypto, process, sdk.JSON, sdk.undefined].map((each) => each.get()));
+    const chunks = await require('node:stream').Readable.from([1]).toArray();
+    return [answers, JSON.stringify(chunks), randomUUID().length, webcrypto.randomUUID().length]`;
+  const { last } = await converse(t, code, { tools, answer });
+  assert.deepEqual(last, { type: 'result', data: [tools, '[1]', 36, 36] });
+});
+
+test('the code is strict', async (t) => {
+  const { last } = await converse(t, 'total = 1; return total');
+  assert.deepEqual(last, { type: 'error', error: 'total is not defined' });
+  const frozen = await converse(t, 'const n: number = 1; Object.freeze({ n }).n = 2');
+  assert.equal(frozen.last.type, 'error');
 });
 
 test('calls overlap, and may be answered in any order', async (t) => {

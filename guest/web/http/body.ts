@@ -10,7 +10,7 @@ import { flattenHeaders, Headers, unflattenHeaders, type FlatHeaders } from './h
 export type Content = string | Uint8Array | ReadableStream<Uint8Array> | null;
 
 export const TEXT_TYPE = 'text/plain;charset=UTF-8';
-/** As a constructor's first argument, this says that the second holds parts which need no checks. */
+/** As a constructor's first argument, this says that the second needs no checks. */
 export const ASSEMBLED = Symbol();
 
 export interface BodyParts {

@@ -28,7 +28,7 @@ let shownFieldsOf!: (headers: Headers) => object;
 export class Headers {
   /** By the name in lower case. */
   readonly #values = new Map<string, string[]>();
-  /** The names as they were given, where that was not in lower case. Only the console shows them. */
+  /** The names as given, if they were not in lower case. Only the console shows them. */
   #spellings: Map<string, string> | undefined;
   /** The pairs in the order of iteration, until the next change. */
   #sorted: Pair[] | undefined;

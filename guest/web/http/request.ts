@@ -153,7 +153,7 @@ defineInterface(Request, 'Request', showing('method', 'url', 'headers', 'redirec
 
 const assemble = (parts: Parts): Request => new Request(ASSEMBLED, parts as RequestInit);
 
-/** A request that the host or another worker sent. `url` is one that `toAbsoluteUrl` gave. Nothing is copied. */
+/** A request from the host or another worker, not copied. `url` comes from `toAbsoluteUrl`. */
 export function receivedRequest(
   url: string,
   { method, redirect }: { method: string; redirect: string },

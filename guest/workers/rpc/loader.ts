@@ -1,4 +1,4 @@
-// The Worker Loader binding. The broker decides when a worker is evicted; the cache here follows it.
+// The Worker Loader binding. The broker decides when to evict a worker, and this cache follows.
 import { checkCode, checkLimits } from './code.ts';
 import { cannotClone } from './errors.ts';
 import { Loaded, type Cache } from './loaded.ts';

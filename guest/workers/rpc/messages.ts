@@ -8,7 +8,7 @@ import type { Import, Scope } from './scope.ts';
 /** What a value may hold: all that RPC takes; only service stubs, as in an env; or no stubs. */
 export type Purpose = 'rpc' | 'bindings' | 'data';
 
-/** Turns values into payloads and back. Stubs both use it and are values, so they get it from here. */
+/** Turns values into payloads and back. Stubs get it from here, since the codec imports them. */
 export interface Codec {
   pack(out: Outgoing, value: unknown, purpose: Purpose): Packed;
   unpack(from: Incoming, packed: Packed): unknown;

@@ -1,4 +1,4 @@
-// What peers of the broker say to each other. src/wire/numbers.ts and src/loader/peer.h have the rest.
+// Messages between the broker's peers. The rest are in src/wire/numbers.ts and src/loader/peer.h.
 // This folder runs both in a worker and in the SDK, so it uses only the language and a Platform.
 import type { rpc_operation } from '../../../src/wire/numbers.ts';
 

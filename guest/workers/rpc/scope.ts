@@ -49,7 +49,7 @@ export class Import {
 /** One invocation. It ends once nothing holds it: a request, `waitUntil`, or a stub it returned. */
 export class Scope {
   holds = 0;
-  /** The broker has been told that the invocation ended. A call to an export may still resume it. */
+  /** The broker was told that the invocation ended. A call to an export may still resume it. */
   hasLeft = false;
   /** The trace event for the worker's tails, set by the entrypoint that serves the invocation. */
   trace: { outcome: string } | undefined;
@@ -92,7 +92,7 @@ export class Scope {
   }
 }
 
-/** The host's own code runs outside of any invocation, so what it drops is left to the collector. */
+/** The host's own code runs outside any invocation, so the collector frees what it drops. */
 export class HostScope extends Scope {
   readonly #collected = new FinalizationRegistry<number>((handle) =>
     this.owner.platform.send(frame_kind.FRAME_RELEASE, 0, 0, handle),

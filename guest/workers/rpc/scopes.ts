@@ -72,7 +72,7 @@ export class Scopes implements ScopeOwner {
     scope.hasLeft = true;
   }
 
-  /** Frees the resources of ended invocations, once every invocation that overlapped them has ended. */
+  /** Frees an ended invocation's resources once all that overlapped it have ended too. */
   #sweep(): void {
     const oldest = this.#host ? undefined : this.#live.values().next().value;
     for (const scope of this.#ended) {

@@ -27,7 +27,7 @@ interface PendingRequest {
 interface Export {
   target: Target;
   scope: Scope | undefined;
-  /** The export was returned to a caller, so its invocation lasts as long as the caller holds it. */
+  /** The export was returned to a caller, so its invocation lasts while the caller holds it. */
   holdsScope: boolean;
 }
 

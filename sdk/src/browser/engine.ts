@@ -6,7 +6,7 @@ import { HutchError } from '../core/errors.ts';
 import type { Functions } from '../core/functions.ts';
 import { ABORTED } from '../core/outcomes.ts';
 import type { Grants } from './broker.ts';
-import { readRunCaps, type Settings } from './options.ts';
+import { readLocale, readRunCaps, type Settings } from './options.ts';
 import { Pool } from './pool.ts';
 import { Run } from './run.ts';
 
@@ -50,7 +50,8 @@ export class PageEngine implements Engine {
         `the run ${retried.runId} is not over, so it cannot be retried`,
       );
     }
-    const run = new Run(request, host, {
+    const locale = readLocale(request, 'InvalidRun') ?? this.#settings.locale;
+    const run = new Run({ ...request, locale }, host, {
       caps: readRunCaps(request.caps, this.#settings.caps),
       pool: this.#pool,
       grants: this.#grants,

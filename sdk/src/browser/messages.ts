@@ -19,6 +19,7 @@ export interface Start {
   code: string;
   input: Json;
   clone: boolean;
+  locale?: string;
   namespaces: ListedNamespace[];
   maxLogLines: number;
   maxLogChars: number;

@@ -1,6 +1,6 @@
 /** `createSandbox`'s options and a run's caps: their defaults and their bounds. */
 import { HutchError, checkKeys, type HutchErrorName } from '../core/errors.ts';
-import type { Caps } from '../core/types.ts';
+import type { Caps, Regional } from '../core/types.ts';
 
 interface PoolOptions {
   /** Workers that are kept warm. */
@@ -11,7 +11,7 @@ interface PoolOptions {
   queue?: number;
 }
 
-export interface SandboxOptions {
+export interface SandboxOptions extends Regional {
   caps?: Caps;
   pool?: PoolOptions;
   /** Where you serve `FRAME_HTML`, if the page's own policy forbids inline scripts or `eval`. */
@@ -22,7 +22,7 @@ export interface SandboxOptions {
   bootTimeoutMs?: number;
 }
 
-export interface Settings extends Pick<SandboxOptions, 'frameUrl' | 'container'> {
+export interface Settings extends Pick<SandboxOptions, 'frameUrl' | 'container' | 'locale'> {
   caps: Required<Caps>;
   pool: Required<PoolOptions>;
   bootTimeoutMs: number;
@@ -33,7 +33,15 @@ type Ranges<Key extends string> = Record<Key, [usual: number, least: number, mos
 export const MIB = 1024 * 1024;
 /** A timer takes no longer delay. */
 const INT32_MAX = 2 ** 31 - 1;
-const OPTION_KEYS = new Set(['caps', 'pool', 'frameUrl', 'container', 'bootTimeoutMs']);
+const OPTION_KEYS = new Set([
+  'caps',
+  'pool',
+  'frameUrl',
+  'container',
+  'bootTimeoutMs',
+  'timeZone',
+  'locale',
+]);
 const POOL: Ranges<keyof PoolOptions> = { size: [1, 0, 64], max: [32, 1], queue: [1024, 0] };
 
 /** As src/run/caps.c has them, which tests/sdk/caps.test.mjs checks. */
@@ -71,12 +79,31 @@ function readNumbers<Key extends string>(
 export const readRunCaps = (given: Caps | undefined, base: Required<Caps>): Required<Caps> =>
   readNumbers(CAPS, given ?? {}, ['InvalidRun', 'caps'], base);
 
+/** Also checks the zone. A page cannot change its own, so it accepts no other. */
+export function readLocale(
+  { timeZone, locale }: Regional,
+  fault: HutchErrorName,
+): string | undefined {
+  if (timeZone === undefined && locale === undefined) return undefined;
+  try {
+    const own = new Intl.DateTimeFormat().resolvedOptions().timeZone;
+    if (new Intl.DateTimeFormat(locale, { timeZone }).resolvedOptions().timeZone !== own)
+      throw new Error(`a page cannot change its time zone, which is ${own}`);
+    const [supported] = Intl.DateTimeFormat.supportedLocalesOf(locale);
+    if (locale !== undefined && !supported) throw new Error(`this browser has no locale ${locale}`);
+    return supported;
+  } catch (error) {
+    throw new HutchError(fault, (error as Error).message);
+  }
+}
+
 export function readOptions(options: SandboxOptions): Settings {
   checkKeys(options, OPTION_KEYS, 'InvalidConfig', "a browser sandbox's options");
   const { caps = {}, pool = {}, frameUrl, container, bootTimeoutMs } = options;
   return {
     frameUrl,
     container,
+    locale: readLocale(options, 'InvalidConfig'),
     caps: readNumbers(CAPS, caps, ['InvalidConfig', 'caps']),
     pool: readNumbers(POOL, pool, ['InvalidConfig', 'pool']),
     ...readNumbers({ bootTimeoutMs: [15_000, 1] }, { bootTimeoutMs }, ['InvalidConfig', 'options']),

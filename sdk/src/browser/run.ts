@@ -120,6 +120,7 @@ export class Run implements Brokered, Lease {
       code: request.code,
       input: toJson({ value: request.input, tagged: request.tagged }),
       clone: request.clone,
+      locale: request.locale,
       namespaces: namespacesOf(host.functions).map(listNamespace),
       maxLogLines,
       maxLogChars,

@@ -3,7 +3,15 @@ import type { CloneHooks } from '../../../guest/values/clone.ts';
 import type { Thrown } from './errors.ts';
 import type { FunctionLookup, Functions, FunctionSpec } from './functions.ts';
 import type { WorkerLoader } from './loader.ts';
-import type { CallRecord, Caps, Decisions, LogEntry, PendingCall, RunResult } from './types.ts';
+import type {
+  CallRecord,
+  Caps,
+  Decisions,
+  LogEntry,
+  PendingCall,
+  Regional,
+  RunResult,
+} from './types.ts';
 import type { Packed } from './values.ts';
 
 /** As docs/rpc.md has it: its value or input is still packed. */
@@ -11,7 +19,7 @@ export type Wire<T> = T & { tagged?: boolean };
 
 export type ApprovalMode = 'deny' | 'pause' | 'later';
 
-export interface StartRequest {
+export interface StartRequest extends Regional {
   code: string;
   input?: unknown;
   tagged?: boolean;

@@ -16,7 +16,16 @@ import type {
 import { pack } from './values.ts';
 
 const SHARED_KEYS = ['functions', 'approval', 'context', 'signal', 'onLog', 'onCall'];
-const RUN_KEYS = new Set(['code', 'input', 'caps', 'retryOf', 'clone', ...SHARED_KEYS]);
+const RUN_KEYS = new Set([
+  'code',
+  'input',
+  'caps',
+  'retryOf',
+  'clone',
+  'timeZone',
+  'locale',
+  ...SHARED_KEYS,
+]);
 const RESUME_KEYS = new Set(['approve', 'scope', 'reject', 'reason', 'stop', ...SHARED_KEYS]);
 
 /** In the mode 'deny' an engine asks nobody, so it would reject what a predicate lets through. */
@@ -37,7 +46,7 @@ export class Sandbox {
   /** Resolves whatever the guest does. It rejects only if the run could not begin. */
   async run<T = unknown>(options: RunOptions): Promise<RunResult<T>> {
     checkKeys(options, RUN_KEYS, 'InvalidRun', "a run's options");
-    const { code, caps, retryOf, clone = true } = options;
+    const { code, caps, retryOf, clone = true, timeZone, locale } = options;
     if (typeof code !== 'string') throw new HutchError('InvalidRun', 'code must be a string');
     for (const [name, cap] of Object.entries(caps ?? {})) {
       // JSON would make null of these.
@@ -47,7 +56,7 @@ export class Sandbox {
     const caller = new Caller(options, this.#engine.hooks);
     const approval = engineMode(checkApproval(options.approval) ?? 'deny', caller.functions);
     const { value: input, tagged } = pack(options.input, this.#engine.hooks);
-    const request = { code, input, tagged, caps, approval, retryOf, clone };
+    const request = { code, input, tagged, caps, approval, retryOf, clone, timeZone, locale };
     return this.#drive(caller, options, undefined, () => this.#engine.run(request, caller));
   }
 

@@ -141,7 +141,14 @@ export interface SharedRunOptions {
   onCall?(call: CallRecord): void;
 }
 
-export interface RunOptions extends SharedRunOptions {
+export interface Regional {
+  /** Of `Date` and `Intl`: a name such as `Europe/Paris`, or an offset. */
+  timeZone?: string;
+  /** The default locale of `Intl`, such as `de-CH`. */
+  locale?: string;
+}
+
+export interface RunOptions extends SharedRunOptions, Regional {
   code: string;
   input?: unknown;
   caps?: Caps;

@@ -2,12 +2,12 @@
 import path from 'node:path';
 import type { DefinedModule } from '../core/engine.ts';
 import { HutchError } from '../core/errors.ts';
-import type { Caps } from '../core/types.ts';
+import type { Caps, Regional } from '../core/types.ts';
 import type { FetchHandler, Modules, NetworkOptions, WorkspaceOptions } from '../modules/types.ts';
 import { findProgram } from './locate.ts';
 
 /** All but the first three are the sections of a config file, in which no `${VARIABLE}` expands. */
-export interface SandboxOptions {
+export interface SandboxOptions extends Regional {
   /**
    * The hutch program: by default $HUTCH_BIN, the package's own, or the one on PATH. A list is a
    * whole command that runs it, such as `['docker', 'run', '-i', '--rm', 'hutch']`.
@@ -26,10 +26,6 @@ export interface SandboxOptions {
   modules?: Modules;
   /** A SQLite file's path, or a postgres:// URL. */
   store?: string;
-  /** Of `Date` and `Intl`: a name such as `Europe/Paris`, or an offset. UTC by default. */
-  timeZone?: string;
-  /** The default locale of `Intl`: `en-US` unless it is given. */
-  locale?: string;
 }
 
 export interface Launch {

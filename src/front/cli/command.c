@@ -27,7 +27,13 @@ static void collect_flags(const struct command *command, struct flag_set *set)
     if (command->takes_config)
         set->flags[set->count++] = (struct flag){
             "config", "FILE", "The config (default: $HUTCH_CONFIG, or your own if you have one)"};
-    for (size_t i = 0; command->takes_caps && i < cap_count; i++)
+    if (command->runs_programs) {
+        set->flags[set->count++] =
+            (struct flag){"time-zone", "ZONE", "The time zone of Date and Intl (default: UTC)"};
+        set->flags[set->count++] =
+            (struct flag){"locale", "TAG", "The locale of Intl (default: en-US)"};
+    }
+    for (size_t i = 0; command->runs_programs && i < cap_count; i++)
         set->flags[set->count++] = (struct flag){cap_table[i].flag, "N", cap_table[i].summary};
     set->flags[set->count++] = (struct flag){"help", NULL, "Show this help", 'h'};
 }
@@ -146,21 +152,26 @@ bool invocation_number(const struct invocation *invocation, const char *name, in
                     least, most, text);
 }
 
-bool invocation_caps(const struct invocation *invocation, struct caps *caps, struct error *error)
+bool invocation_apply_run_flags(const struct invocation *invocation, struct config *config,
+                                struct error *error)
 {
+    const char *time_zone = invocation_flag(invocation, "time-zone");
+    const char *locale = invocation_flag(invocation, "locale");
+    struct caps *caps = &config->caps;
     for (const struct cap_info *cap = cap_table; cap < cap_table + cap_count; cap++) {
         int64_t value = cap_get(caps, cap);
         if (!invocation_number(invocation, cap->flag, cap->least, cap->most, &value, error) ||
             !cap_set(caps, cap, value, error))
             return false;
     }
-    return true;
+    return (!time_zone || regional_set_time_zone(&config->regional, time_zone, error)) &&
+           (!locale || regional_set_locale(&config->regional, locale, error));
 }
 
 struct config *invocation_config(const struct invocation *invocation, struct error *error)
 {
     struct config *config = config_load(invocation_flag(invocation, "config"), error);
-    if (config && invocation_caps(invocation, &config->caps, error))
+    if (config && invocation_apply_run_flags(invocation, config, error))
         return config;
     if (config)
         config_free(config);

@@ -28,8 +28,8 @@ struct command {
     const char *summary;
     const struct flag *flags; /* ends with a NULL name; may be NULL */
     size_t least_arguments, most_arguments;
-    bool takes_config; /* adds --config */
-    bool takes_caps;   /* adds a flag for each cap */
+    bool takes_config;  /* adds --config */
+    bool runs_programs; /* adds --time-zone, --locale and a flag for each cap */
     int (*main)(const struct invocation *invocation);
 };
 
@@ -57,10 +57,10 @@ void invocation_list(const struct invocation *invocation, const char *name, stru
 /* Leaves `number` alone if the flag was not given. */
 MUST_USE bool invocation_number(const struct invocation *invocation, const char *name,
                                 int64_t least, int64_t most, int64_t *number, struct error *error);
-/* Sets the caps that the flags name. */
-MUST_USE bool invocation_caps(const struct invocation *invocation, struct caps *caps,
-                              struct error *error);
-/* The config that --config or the environment names, with the caps that the flags set. */
+/* Sets the caps, the time zone and the locale that the flags name. */
+MUST_USE bool invocation_apply_run_flags(const struct invocation *invocation, struct config *config,
+                                         struct error *error);
+/* The config that --config or the environment names, with those flags applied. */
 struct config *invocation_config(const struct invocation *invocation, struct error *error);
 
 /* These print the problem on stderr, and return the exit status that goes with it. */

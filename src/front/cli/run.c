@@ -87,6 +87,6 @@ const struct command command_run = {
         },
     .most_arguments = 1,
     .takes_config = true,
-    .takes_caps = true,
+    .runs_programs = true,
     .main = run_main,
 };

@@ -25,7 +25,7 @@ static void make_listing(const struct gateway *gateway, struct buf *listing)
     struct error error;
     AUTO_VIEW struct view view = {0};
     listing->failed = !api_view(&gateway->options.client.defaults, &view, &error);
-    listing_append(listing, &view);
+    listing_append(listing, &view, &gateway->options.client.defaults.regional);
     /* A client that has the listing will search next. */
     for (size_t at = 0; at < view.count; at++)
         if (view.namespaces[at].catalog)

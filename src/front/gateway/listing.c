@@ -23,9 +23,8 @@ static const char execute_description[] =
     "- Nothing is kept between runs. Await every call: timers do not outlive the return, and an "
     "unhandled rejection fails the run. Integers past 2^53 arrive as BigInt.\n"
     "- It is not Node: no npm packages, subprocesses or environment, and files and fetch only if "
-    "configured. Timers, URL, Buffer, crypto, Intl, node:path and node:util work; node:stream "
-    "does not. Types are not checked. Time is UTC, the locale en-US. Tight loops are "
-    "slow, and a call takes at most 65,534 spread arguments.\n";
+    "configured. Timers, URL, Buffer, crypto, Intl and node:path, util, stream and zlib work. "
+    "Types are not checked. Tight loops are slow.";
 
 static const char resume_description[] =
     "Collects the outcome of a run that was slow, or that waited for a person's approval. It "
@@ -57,10 +56,13 @@ static void append_tool(struct buf *out, const char *name, const char *descripti
     buf_printf(out, ",%s}", rest);
 }
 
-static void append_tools(struct buf *out, const char *heading, const char *api)
+static void append_tools(struct buf *out, const struct regional *regional, const char *heading,
+                         const char *api)
 {
     AUTO_BUF struct buf description = {0};
-    buf_printf(&description, "%s%s%s", execute_description, heading, api);
+    buf_printf(&description, "%s The time zone is %s, the locale %s.\n%s%s", execute_description,
+               *regional->time_zone ? regional->time_zone : "UTC",
+               *regional->locale ? regional->locale : "en-US", heading, api);
     buf_append_text(out, "{\"tools\":[");
     append_tool(out, "search", search_description, search_rest);
     append_tool(out, "execute", buf_text(&description), execute_rest);
@@ -69,13 +71,13 @@ static void append_tools(struct buf *out, const char *heading, const char *api)
     out->failed = out->failed || description.failed;
 }
 
-void listing_append(struct buf *out, const struct view *view)
+void listing_append(struct buf *out, const struct view *view, const struct regional *regional)
 {
     static const char index_heading[] =
         "\nUse `search` for a function's declaration before you call it. The namespaces:\n";
     AUTO_BUF struct buf frame = {0}, api = {0};
-    append_tools(&frame, index_heading, "");
+    append_tools(&frame, regional, index_heading, "");
     bool is_whole = lookup_overview(&api, view, MAX_LISTING_BYTES - frame.size);
-    append_tools(out, is_whole ? "\n" : index_heading, buf_text(&api));
+    append_tools(out, regional, is_whole ? "\n" : index_heading, buf_text(&api));
     out->failed = out->failed || frame.failed || api.failed;
 }

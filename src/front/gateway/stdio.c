@@ -142,6 +142,6 @@ const struct command command_mcp = {
             {0},
         },
     .takes_config = true,
-    .takes_caps = true,
+    .runs_programs = true,
     .main = mcp_main,
 };

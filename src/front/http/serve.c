@@ -211,6 +211,6 @@ const struct command command_serve = {
             {0},
         },
     .takes_config = true,
-    .takes_caps = true,
+    .runs_programs = true,
     .main = serve_main,
 };

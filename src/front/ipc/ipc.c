@@ -195,7 +195,7 @@ static void execute(struct ipc *ipc, struct span message)
     struct error error;
     service_request_init(request, &ipc->client, SERVICE_RUN, &handler);
     service_request_read(request, message);
-    request->settings.freeze = request->settings.log_arguments = true;
+    request->settings.strict = request->settings.freeze = request->settings.log_arguments = true;
     request->functions = host_set_new(&ops, ipc);
     if (!(request->functions
               ? ipc_read_tools(request->functions, scan_member(message, "tools"), &error)
@@ -249,7 +249,7 @@ static struct config *choose_config(const struct invocation *invocation, struct 
     if (invocation_flag(invocation, "config"))
         return invocation_config(invocation, error);
     struct config *config = config_from_json(SPAN(WORKER_CONFIG), "/", error);
-    if (!config || invocation_caps(invocation, &config->caps, error))
+    if (!config || invocation_apply_run_flags(invocation, config, error))
         return config;
     config_free(config);
     return NULL;
@@ -313,6 +313,6 @@ const struct command command_ipc = {
     .name = "ipc",
     .summary = "Stand in for a Node subprocess worker, for one run",
     .takes_config = true,
-    .takes_caps = true,
+    .runs_programs = true,
     .main = ipc_main,
 };

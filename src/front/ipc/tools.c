@@ -23,6 +23,15 @@ static void append_namespace_ident(struct buf *out, struct span name)
     }
 }
 
+bool ipc_replaces_global(const char *ident)
+{
+    static const char *const fixed[] = {"sdk", "undefined", "globalThis"};
+    for (size_t at = 0; at < COUNT_OF(fixed); at++)
+        if (strcmp(ident, fixed[at]) == 0)
+            return false;
+    return *ident < 'A' || *ident > 'Z';
+}
+
 static bool add_tool(struct host_set *set, struct span tool, struct error *error)
 {
     AUTO_FREE char *name = NULL;

@@ -6,8 +6,8 @@
 /* Adds a valid JSON array of {name, description?, inputSchema?}, or nothing, and seals the set. */
 MUST_USE bool ipc_read_tools(struct host_set *set, struct span tools, struct error *error);
 
-/* The protocol's guests have no global `fetch`, and a much used server has that name. */
-static inline bool ipc_replaces_global(const char *ident)
-{
-    return strcmp(ident, "fetch") == 0;
-}
+/*
+ * In the protocol a namespace hides a global of the same name, such as `crypto` or `fetch`. The
+ * exceptions are classes and the like, which hutch's own guest code uses, and a few fixed names.
+ */
+bool ipc_replaces_global(const char *ident);

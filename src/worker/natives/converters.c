@@ -48,7 +48,7 @@ static JSValue convert(JSContext *js, NATIVE_ARGUMENTS)
     UChar *units = arena_allocate(room * sizeof *units), *end = units;
     UErrorCode status = U_ZERO_ERROR;
     ucnv_toUnicode(converter, &end, units + room, &bytes.data, bytes.data + bytes.size, NULL,
-                   JS_ToBool(js, argv[2]) > 0, &status);
+                   (UBool)(JS_ToBool(js, argv[2]) > 0), &status);
     if (U_FAILURE(status))
         ucnv_resetToUnicode(converter);
     JSValue text =

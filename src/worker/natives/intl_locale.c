@@ -88,7 +88,7 @@ static JSValue list_values(JSContext *js, NATIVE_ARGUMENTS)
     UErrorCode status = U_ZERO_ERROR;
     UEnumeration *names;
     if (kind == CALENDAR)
-        names = ucal_getKeywordValuesForLocale("calendar", id, id[0] != 0, &status);
+        names = ucal_getKeywordValuesForLocale("calendar", id, (UBool)(id[0] != 0), &status);
     else if (kind == COLLATION && id[0])
         names = ucol_getKeywordValuesForLocale("collation", id, false, &status);
     else if (kind == COLLATION)

@@ -19,6 +19,14 @@ export default {
     );
   },
 
+  async 'a run may have its own locale'(t) {
+    const code = `[(1234.5).toLocaleString(), [1000n].toLocaleString(), new Intl.ListFormat('qq').format('ab'),
+      (1234.5).toLocaleString('en'), Intl.NumberFormat().resolvedOptions().locale]`;
+    const expected = ['1.234,5', '1.000', 'a und b', '1,234.5', 'de'];
+    t.assert.deepEqual(await valueOf(t, code, {}, { locale: 'de' }), expected);
+    await t.assert.rejects(t.sandbox.run({ code, locale: 'de_DE' }), { name: 'InvalidRun' });
+  },
+
   async 'an error has its line'({ sandbox, assert }) {
     const { status, error } = await sandbox.run({ code: '\nthrow new RangeError("too far")' });
     assert.deepEqual(

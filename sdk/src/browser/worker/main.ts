@@ -30,6 +30,7 @@ import type { Start, ToWorker } from '../messages.ts';
 import { errors } from './errors.ts';
 import { evaluate } from './language.ts';
 import { afterEachTurn, beginTurn, connect, countSettled, post } from './link.ts';
+import { setDefaultLocale } from './locale.ts';
 import { loadUnit, units } from './platform.ts';
 
 let onTypescript: (script: string) => void;
@@ -47,6 +48,7 @@ async function compile(code: string): Promise<core.Start> {
 async function start(message: Start): Promise<void> {
   try {
     configureConsole(message);
+    if (message.locale) setDefaultLocale(message.locale);
     configureEnding({ cloneValue: message.clone, timeoutMs: message.timeoutMs });
     const input = untag(valueOf(message.input), message.input.tagged === true);
     core.defineHidden(globalThis, 'input', input);
