@@ -2,6 +2,7 @@
 # The source of the engine, quickjs-ng. engine/README.md tells how it is built and patched.
 #   scripts/engine.sh fetch          puts the source in .deps/quickjs-ng, unless it is there
 #   scripts/engine.sh patch FOLDER   writes the patched source to FOLDER
+#   scripts/engine.sh test           runs upstream's tests on the patched source, under ASan and UBSan
 # QUICKJS_SOURCE names a folder with an upstream release, to take in place of Debian's package.
 set -euo pipefail
 root=$(cd "$(dirname "$0")/.." && pwd)
@@ -57,8 +58,28 @@ write_patched() {
   done
 }
 
+# Some of upstream's tests quote a message or a column that a patch changes, and are amended first.
+run_upstream_tests() {
+  local source=${QUICKJS_SOURCE:-$scratch/source}
+  [ -d "$source" ] || "$root/scripts/debian.sh" source $SUITE $PACKAGE "$source" >/dev/null || fail "$ADVICE"
+  cp -r "$source"/{tests,tests.conf,examples} "$scratch"
+  patch_copy "$pristine"
+  cd "$scratch"
+  sed -i -E -e 's/string too long/Invalid string length/' -e 's/invalid repeat count/Invalid count value/' \
+    -e "s/this is not initialized/Cannot access 'this' before initialization/" \
+    -e "s/cannot read property ('[^']*') of (null|undefined)/Cannot read properties of \2 (reading \1)/" \
+    -e "s/cannot set property ('[^']*') of (null|undefined)/Cannot set properties of \2 (setting \1)/" \
+    -e 's/(test_builtin.js:10:|getColumnNumber\(\), )19/\115/' tests/*.js
+  # It tests quickjs-libc, which hutch leaves out, and has a race that a slow build loses.
+  rm tests/test_std.js
+  cc -w -O1 -g1 -D_GNU_SOURCE -funsigned-char -fsanitize=address,undefined -fno-sanitize-recover=all \
+    patched/{quickjs,quickjs-libc,dtoa,libregexp,libunicode,run-test262}.c -lm -o run-tests
+  ./run-tests -c tests.conf
+}
+
 case ${1:-} in
   fetch) fetch ;;
   patch) write_patched "$2" ;;
-  *) fail "usage: scripts/engine.sh fetch | patch FOLDER" ;;
+  test) run_upstream_tests ;;
+  *) fail "usage: scripts/engine.sh fetch | patch FOLDER | test" ;;
 esac

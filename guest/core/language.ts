@@ -27,6 +27,8 @@ interface Language {
   ): void;
   /** The frames that the engine recorded for an error, one a line. */
   framesOf(error: Error): string;
+  /** A deep copy, or undefined if there is more in it than primitives, plain objects and arrays. */
+  clonePlainData(value: unknown): unknown;
   /** As src/base/nearest.h counts it. */
   distance(a: string, b: string): number;
 }

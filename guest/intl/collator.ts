@@ -70,16 +70,14 @@ const planFor = memoByOptions((locales, given): Plan => {
 });
 
 const { compare } = icuText;
-let usual: Handle | undefined;
 
 export function localeCompare(a: unknown, b: unknown, locales: unknown, options: unknown): number {
   if (a === undefined || a === null) {
     throw new TypeError('String.prototype.localeCompare called on null or undefined');
   }
-  if (locales !== undefined || options !== undefined) {
-    return compare(planFor(locales, options).handle, a, b);
-  }
-  return compare((usual ??= planFor(undefined, undefined).handle), a, b);
+  const { handle } = planFor(locales, options);
+  if (locales === undefined && options === undefined) icuText.setDefaultCollator(handle);
+  return compare(handle, a, b);
 }
 
 export class Collator {

@@ -52,6 +52,9 @@ interface TextNatives {
   openCollator(locale: string): Handle;
   collatorTraits(collator: Handle): { caseFirst: string; ignorePunctuation: boolean };
   compare(collator: Handle, left: unknown, right: unknown): number;
+  /** A String.prototype.localeCompare that leaves to `general` what the default collator cannot do. */
+  wrapLocaleCompare(general: (...args: never[]) => number): unknown;
+  setDefaultCollator(collator: Handle): void;
   changeCase(locale: string, text: string, upper: boolean): string;
   openList(locale: string, type: string, style: string): Handle;
   formatList(format: Handle, joined: string, lengths: Int32Array): Formatted;

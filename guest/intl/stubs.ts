@@ -3,6 +3,7 @@ import { defineLazyGlobals } from '../core/core.unit.ts';
 import { defineMethods } from '../language/methods.ts';
 
 type Unit = typeof import('./intl.unit.ts');
+type IcuText = typeof import('./icu.ts').icuText;
 
 let loaded: Unit | undefined;
 const intl = (): Unit => (loaded ??= loadUnit<Unit>('intl'));
@@ -60,9 +61,14 @@ defineMethods(Date.prototype, {
 });
 
 defineMethods(String.prototype, {
-  localeCompare(that: unknown, locales?: unknown, options?: unknown) {
-    return (loaded ?? intl()).localeCompare(this, that, locales, options);
-  },
+  localeCompare: loadNatives<IcuText>('intl-text').wrapLocaleCompare(function (
+    this: unknown,
+    that: unknown,
+    locales?: unknown,
+    options?: unknown,
+  ) {
+    return intl().localeCompare(this, that, locales, options);
+  }),
   toLocaleUpperCase(locales?: unknown) {
     if (locales === undefined && isDefault()) return toUpperCase.call(this);
     return intl().changeCase(`${this}`, locales, true);

@@ -1,5 +1,5 @@
 // structuredClone. Unlike the codec in values/, it keeps views on one buffer together, and stacks.
-import { defineHidden } from '../core/core.unit.ts';
+import { defineHidden, language } from '../core/core.unit.ts';
 import { setOwn, VIEW_TYPES } from '../values/tags.ts';
 import { native } from './bytes.ts';
 import { domException, tagOf } from './idl.ts';
@@ -95,7 +95,7 @@ export function structuredClone(
   if (!transfer.every((item) => item instanceof ArrayBuffer)) {
     throw domException('Only an ArrayBuffer can be transferred.', 'DataCloneError');
   }
-  const copy = new Cloner().clone(value);
+  const copy = language.clonePlainData(value) ?? new Cloner().clone(value);
   for (const buffer of transfer) native.detach(buffer);
   return copy;
 }

@@ -1,12 +1,11 @@
 /*
  * The supervisor has validated all the JSON that it sends, so this parser only builds. Beside the
- * engine's own it keeps large integers whole, looks a repeated key up once, and builds rows faster.
+ * engine's own it keeps large integers whole, and looks a repeated key up once.
  */
 #include "base/scan.h"
 #include "worker/codec.h"
 #include "worker/hooks.h"
 #include "worker/port.h"
-#include "worker/shapes.h"
 
 #define MAX_SAFE_INTEGER ((UINT64_C(1) << 53) - 1)
 #define KEY_SLOTS 64
@@ -19,7 +18,6 @@ struct decoder {
         struct span quoted;
         JSAtom atom;
     } keys[KEY_SLOTS];
-    struct shapes shapes;
 };
 
 static JSValue decode(struct decoder *decoder);
@@ -120,14 +118,11 @@ static JSValue decode_array(struct decoder *decoder)
 static JSValue decode_object(struct decoder *decoder)
 {
     JSValue object = JS_NewObject(decoder->js);
-    uint32_t hash = 0;
     for (decoder->at++; has_more(decoder);) {
         JSAtom key = take_key(decoder);
-        hash = shapes_hash(hash, key);
         if (!decode_into(decoder, object, key))
             return abandon(decoder, object);
     }
-    shapes_note(&decoder->shapes, decoder->js, object, hash);
     return object;
 }
 
@@ -204,7 +199,6 @@ JSValue codec_decode(JSContext *js, struct span json)
     for (size_t i = 0; i < KEY_SLOTS; i++)
         if (decoder.keys[i].atom != JS_ATOM_NULL)
             JS_FreeAtom(js, decoder.keys[i].atom);
-    shapes_free(&decoder.shapes, js);
     buf_free(&decoder.scratch);
     return value;
 }

@@ -10,7 +10,7 @@
 #include "worker/units.h"
 
 /* Reference counts free all but cycles, so a run that stays below this never needs a collection. */
-#define FIRST_COLLECTION_BYTES (32 * MIB)
+#define FIRST_COLLECTION_BYTES (64 * MIB)
 /* A worker that lives on would keep all that it once held. */
 #define FIRST_COLLECTION_BYTES_IF_LASTING (2 * MIB)
 #define HEAP_BYTES_PER_JSON_BYTE 3

@@ -44,12 +44,11 @@ static JSValue collator_traits(JSContext *js, NATIVE_ARGUMENTS)
 }
 
 /* In UTF-8, since the engine lends its ASCII strings as that without a copy. */
-static JSValue compare(JSContext *js, NATIVE_ARGUMENTS)
+static JSValue collate(JSContext *js, const UCollator *opened, JSValueConst a, JSValueConst b)
 {
-    const UCollator *opened = handle_get(js, argv[0], &collator);
     size_t left_size, right_size;
-    const char *left = opened ? JS_ToCStringLen(js, &left_size, argv[1]) : NULL;
-    const char *right = left ? JS_ToCStringLen(js, &right_size, argv[2]) : NULL;
+    const char *left = JS_ToCStringLen(js, &left_size, a);
+    const char *right = left ? JS_ToCStringLen(js, &right_size, b) : NULL;
     JSValue order = JS_EXCEPTION;
     if (right) {
         UErrorCode status = (left_size | right_size) > INT32_MAX ? U_INPUT_TOO_LONG_ERROR : 0;
@@ -60,6 +59,38 @@ static JSValue compare(JSContext *js, NATIVE_ARGUMENTS)
     JS_FreeCString(js, left);
     JS_FreeCString(js, right);
     return order;
+}
+
+static JSValue compare(JSContext *js, NATIVE_ARGUMENTS)
+{
+    const UCollator *opened = handle_get(js, argv[0], &collator);
+    return opened ? collate(js, opened, argv[1], argv[2]) : JS_EXCEPTION;
+}
+
+/* Sorts call localeCompare very often, so the usual call runs no JavaScript. */
+static JSValue general_locale_compare;
+static const UCollator *default_collator;
+
+static JSValue locale_compare(JSContext *js, NATIVE_ARGUMENTS)
+{
+    if (default_collator && argc == 1 && JS_IsString(self))
+        return collate(js, default_collator, self, argv[0]);
+    return JS_Call(js, general_locale_compare, self, argc, argv);
+}
+
+static JSValue wrap_locale_compare(JSContext *js, NATIVE_ARGUMENTS)
+{
+    general_locale_compare = JS_DupValue(js, argv[0]);
+    return JS_NewCFunction(js, locale_compare, "localeCompare", 1);
+}
+
+static JSValue set_default_collator(JSContext *js, NATIVE_ARGUMENTS)
+{
+    default_collator = handle_get(js, argv[0], &collator);
+    if (!default_collator)
+        return JS_EXCEPTION;
+    JS_DupValue(js, argv[0]); /* so that it stays open */
+    return JS_UNDEFINED;
 }
 
 static JSValue change_case(JSContext *js, NATIVE_ARGUMENTS)
@@ -168,6 +199,8 @@ static const JSCFunctionListEntry functions[] = {
     JS_CFUNC_DEF("openCollator", 1, open_collator),
     JS_CFUNC_DEF("collatorTraits", 1, collator_traits),
     JS_CFUNC_DEF("compare", 3, compare),
+    JS_CFUNC_DEF("wrapLocaleCompare", 1, wrap_locale_compare),
+    JS_CFUNC_DEF("setDefaultCollator", 1, set_default_collator),
     JS_CFUNC_DEF("changeCase", 3, change_case),
     JS_CFUNC_DEF("openList", 3, open_list),
     JS_CFUNC_DEF("formatList", 3, format_list),

@@ -152,6 +152,12 @@ static JSValue set_error_hooks(JSContext *js, NATIVE_ARGUMENTS)
     return JS_UNDEFINED;
 }
 
+static JSValue clone_plain_data(JSContext *js, NATIVE_ARGUMENTS)
+{
+    JSValue copy = JS_ClonePlainData(js, argv[0]);
+    return JS_IsUninitialized(copy) ? JS_UNDEFINED : copy;
+}
+
 static JSValue distance(JSContext *js, NATIVE_ARGUMENTS)
 {
     struct span a, b;
@@ -172,6 +178,7 @@ static const JSCFunctionListEntry functions[] = {
     JS_CFUNC_DEF("settledValue", 1, settled_value),
     JS_CFUNC_DEF("freezePrototype", 1, freeze_prototype),
     JS_CFUNC_DEF("setErrorHooks", 2, set_error_hooks),
+    JS_CFUNC_DEF("clonePlainData", 1, clone_plain_data),
     JS_CFUNC_DEF("distance", 2, distance),
 };
 
