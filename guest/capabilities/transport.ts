@@ -19,12 +19,14 @@ interface Reply {
 const CLONES = 8;
 const SAFE_METHODS = ['GET', 'HEAD', 'OPTIONS'];
 
-let lastTicket = 0;
+let lastAbortId = 0;
 
-async function exchange(network: Capability, request: Request, ticket?: number): Promise<Reply> {
+async function exchange(network: Capability, request: Request, abortId?: number): Promise<Reply> {
   const { url, method, redirect } = request;
   const name = SAFE_METHODS.includes(method) ? 'get' : 'send';
-  const head = { url, method, redirect, ticket, headers: [...request.headers.entries()].flat() };
+  const headers = [...request.headers.entries()].flat();
+  // The key is `ticket` because a replay compares these arguments with those in stored journals.
+  const head = { url, method, redirect, ticket: abortId, headers };
   const content = takeBody(request);
   const isInline = (network.functions[name]?.flags ?? 0) & CLONES;
   const needsBytes = isStream(content) || (isInline && content !== null);
@@ -40,11 +42,11 @@ async function exchange(network: Capability, request: Request, ticket?: number):
 async function abortable(network: Capability, request: Request): Promise<Reply> {
   const signal = signalOf(request);
   if (!signal || !network.functions.abort) return exchange(network, request);
-  const ticket = ++lastTicket;
-  const abort = (): void => void network.call('abort', ticket).catch(() => {});
+  const abortId = ++lastAbortId;
+  const abort = (): void => void network.call('abort', abortId).catch(() => {});
   signal.addEventListener('abort', abort);
   try {
-    return await exchange(network, request, ticket);
+    return await exchange(network, request, abortId);
   } finally {
     signal.removeEventListener('abort', abort);
   }
