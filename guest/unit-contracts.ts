@@ -7,6 +7,7 @@ export type ProvidedUnits = Check<{
   console: typeof import('./console/console.unit.ts');
   errors: typeof import('./language/errors.unit.ts');
   freeze: typeof import('./language/freeze.unit.ts');
+  'inline-modules': typeof import('./language/inline-modules.unit.ts');
   input: typeof import('./input/input.unit.ts');
   leftovers: typeof import('./leftovers.unit.ts');
   regional: typeof import('./intl/regional.unit.ts');

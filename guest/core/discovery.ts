@@ -1,6 +1,7 @@
 // The `hutch` global. Its calls block, so they work with or without `await`.
 import { Error } from './builtins.ts';
 import { capability } from './namespaces.ts';
+import { lazyUnit } from './units.ts';
 
 function ask(name: string, query: unknown, limit?: unknown): unknown {
   const provider = capability('hutch');
@@ -11,4 +12,6 @@ function ask(name: string, query: unknown, limit?: unknown): unknown {
 export const hutch = {
   search: (query: string, limit?: number): unknown => ask('search', query, limit),
   describe: (name: string): unknown => ask('describe', name),
+  defineModules: (modules: Record<string, string>): void =>
+    lazyUnit('inline-modules').defineModules(modules),
 };

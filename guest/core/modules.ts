@@ -18,9 +18,10 @@ const sources: ModuleSource[] = [];
 const sourceOf = newTable<ModuleSource>();
 const contents = newTable<string | object>();
 
-/** Sources are asked in the order in which they were added. */
-export function addModuleSource(source: ModuleSource): void {
-  sources[sources.length] = source;
+/** Sources are asked in the order in which they were added, unless one is put first. */
+export function addModuleSource(source: ModuleSource, place?: 'first'): void {
+  if (place === 'first') sources.unshift(source);
+  else sources[sources.length] = source;
 }
 
 export function resolveModule(specifier: string, referrer: string): string {

@@ -55,6 +55,7 @@ export interface Units {
     setColumnMap(map: (line: number, column: number) => number): void;
   };
   freeze: { freezePrototypes(): void };
+  'inline-modules': { defineModules(modules: Record<string, string>): void };
   input: { findFault(input: unknown, rules: InputRules, onlyKeys: boolean): string | undefined };
   leftovers: { describeLeftovers(work: DroppedWork, unread: UnreadContent): object };
   regional: { configureRegional(settings: { timeZone?: string; locale?: string }): void };

@@ -33,6 +33,7 @@ static const struct {
     KEYWORD("oneOf", one_of),
     KEYWORD("allOf", all_of),
     KEYWORD("nullable", nullable),
+    KEYWORD("instanceof", instance_of),
     KEYWORD("additionalProperties", additional_properties),
     KEYWORD("patternProperties", pattern_properties),
     KEYWORD("prefixItems", prefix_items),

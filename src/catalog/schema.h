@@ -5,7 +5,7 @@
 
 /* The keywords that bear on a type or its comment. Each is JSON, or absent. */
 struct schema {
-    struct span type, ref, constant, choices, any_of, one_of, all_of, nullable;
+    struct span type, ref, constant, choices, any_of, one_of, all_of, nullable, instance_of;
     struct span properties, required, additional_properties, pattern_properties;
     struct span items, prefix_items, additional_items, min_items, max_items;
     struct span description, title, fallback, format, minimum, maximum, deprecated;

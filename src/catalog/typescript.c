@@ -151,7 +151,24 @@ static bool describes_array(const struct schema *schema)
     return schema->items.data || schema->prefix_items.data;
 }
 
-/* What `const`, `enum` or `type` says. Without `type`, the other keywords imply one. */
+/* The type that `instanceof` names, or NULL. The SDK writes that keyword for a Date and the like.
+ */
+static const char *class_type(const struct schema *schema)
+{
+    static const char *const classes[][2] = {
+        {"Date", "Date"},
+        {"BigInt", "bigint"},
+        {"Uint8Array", "Uint8Array"},
+        {"Map", "Map<unknown, unknown>"},
+        {"Set", "Set<unknown>"},
+    };
+    for (size_t index = 0; index < COUNT_OF(classes); index++)
+        if (scan_is(schema->instance_of, classes[index][0]))
+            return classes[index][1];
+    return NULL;
+}
+
+/* What `const`, `enum`, `instanceof` or `type` says. Without `type`, other keywords imply one. */
 static enum form write_own(struct writer *writer, struct buf *out, const struct schema *schema,
                            struct place place)
 {
@@ -160,6 +177,8 @@ static enum form write_own(struct writer *writer, struct buf *out, const struct 
     if (scan_kind(schema->choices) == SCAN_ARRAY &&
         schema->choices.size <= writer->options->enum_bytes)
         return write_choices(out, schema->choices);
+    if (class_type(schema))
+        return form_atom(out, class_type(schema));
 
     struct type_expression expression = {.kind = FORM_UNION};
     AUTO_BUF struct buf object = {0}, array = {0};

@@ -1,6 +1,6 @@
 // What only a page can show. These run in one, and are given what the SDK's suite is given.
 /* global document */
-import { stalledWork } from '../sdk/suite/after-return.mjs';
+import { withoutServer } from '../sdk/suite/index.mjs';
 import { latch, shop, valueOf, withEnoughTime } from '../sdk/suite/support.mjs';
 
 const frames = () => document.querySelectorAll('iframe');
@@ -74,46 +74,10 @@ const watchdog = {
 };
 
 const calls = {
-  async 'calls past maxConcurrentOps wait their turn'(t) {
-    let [open, most] = [0, 0];
-    const allMade = latch();
-    const work = async () => {
-      most = Math.max(most, ++open);
-      await allMade;
-      open--;
-    };
-    const code = 'const all = [1, 2, 3, 4, 5].map(work); console.log(); await Promise.all(all)';
-    await valueOf(t, code, { work }, { caps: { maxConcurrentOps: 2 }, onLog: allMade.resolve });
-    t.assert.equal(most, 2);
-  },
-
-  async 'calls in flight at the end get a while, and then are cancelled'({ sandbox, assert }) {
-    const functions = { quick: () => pause(50), never: latch };
-    const { status, calls } = await sandbox.run({ code: 'quick(); never(); return 1', functions });
-    assert.deepEqual([status, calls[0].ok, calls[1].unfinished], ['ok', true, true]);
-  },
-
-  async 'sizes are counted in bytes, and what the page holds is bounded'({ sandbox, assert }) {
-    for (const [limit, code, caps] of [
-      ['output', 'return "é".repeat(600)', { maxOutputBytes: 1000 }],
-      ['input', `// ${'é'.repeat(600)}`, { maxInputBytes: 1000 }],
-      ['memory', 'for (;;) await take("x".repeat(1e5))', { memoryMb: 1 }],
-    ]) {
-      assert.equal((await sandbox.run({ code, caps, functions: { take() {} } })).limit, limit);
-    }
-  },
-
-  async 'a pending run goes on from where it was, a batch at a time'({ sandbox, assert }) {
-    const { cancelled, functions } = shop();
-    const code =
-      'const id = Math.random(); await orders.cancel({ id }); await orders.cancel({ id }); id';
-    let result = await sandbox.run({ code, functions, approval: later });
-    for (let round = 0; round < 2; round++) {
-      const [call] = result.pending;
-      call.input.id = 'changed by the caller';
-      result = await sandbox.resume(result.runId, { approve: [call.callId], functions });
-    }
-    assert.deepEqual(cancelled, [result.value, result.value]);
+  async 'the arguments that the page holds are bounded'({ sandbox, assert }) {
+    const code = 'for (;;) await take("x".repeat(1e5))';
+    const { limit } = await sandbox.run({ code, caps: { memoryMb: 1 }, functions: { take() {} } });
+    assert.equal(limit, 'memory');
   },
 
   async 'a run that nobody resumes ends, and can no longer be approved'({ sandbox, assert }) {
@@ -175,4 +139,4 @@ const workers = {
   },
 };
 
-export default { watchdog, calls, workers, 'stalled work': stalledWork };
+export default { watchdog, calls, workers, ...withoutServer };

@@ -2,11 +2,10 @@
 import assert from 'node:assert/strict';
 import test from 'node:test';
 import * as hutch from 'hutch';
-import { stalledWork } from './suite/after-return.mjs';
-import suite from './suite/index.mjs';
+import suite, { withoutServer } from './suite/index.mjs';
 import { openSandbox } from './support.mjs';
 
-for (const [group, cases] of Object.entries({ ...suite, 'stalled work': stalledWork })) {
+for (const [group, cases] of Object.entries({ ...suite, ...withoutServer })) {
   test(group, async (t) => {
     const sandbox = await openSandbox(t);
     for (const [name, run] of Object.entries(cases)) {

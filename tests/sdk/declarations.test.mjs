@@ -81,6 +81,8 @@ const SCHEMAS = [
     z.object({ kind: z.literal('a') }),
     z.object({ kind: z.literal('b') }),
   ]),
+  z.tuple([z.bigint(), z.set(z.int()), z.map(z.int(), z.int()), z.instanceof(Uint8Array)]),
+  { instanceof: 'Date; declare const planted: 1' },
   z.tuple([z.string(), z.record(z.string(), z.date())]),
 ];
 

@@ -89,7 +89,7 @@ test('a missing program and a bad config are named', async () => {
 
 test("the sandbox's policy holds for host functions", async (t) => {
   const sandbox = await openSandbox(t, { approval: { require: ['a.ask'], deny: ['a.no*'] } });
-  const functions = { 'a.ask': () => 1, 'a.nope': () => 2 };
+  const functions = { 'a.ask': { approval: () => false, call: () => 1 }, 'a.nope': () => 2 };
   const code = 'return [Object.keys(a), await a.ask().catch((error) => error.name)]';
   assert.deepEqual((await sandbox.run({ code, functions })).value, [['ask'], 'ApprovalRejected']);
 });
@@ -138,7 +138,10 @@ test('a zod schema checks the input and gives the declaration', async (t) => {
   const { value } = await sandbox.run({ code, functions });
   assert.equal(value[0], 10);
   assert.match(value[1], /limit: .*expected number/);
-  assert.match(sandbox.describe(functions), /limit\?: number[^]*Promise<string\[\]>/);
+  assert.match(
+    sandbox.describe(functions),
+    /limit\?: number;\s*since\?: Date;[^]*Promise<string\[\]>/,
+  );
 });
 
 test('the declarations of the package serve a strict project', async (t) => {
@@ -146,12 +149,26 @@ test('the declarations of the package serve a strict project', async (t) => {
   const file = userFile(
     scratch,
     'main.mts',
-    `import { createSandbox, defineFunctions } from 'hutch';
+    `import { createSandbox, defineFunctions, type CallContext } from 'hutch';
+    import { z } from 'zod';
     const functions = defineFunctions({
       list: async ({ status }, { signal }) => [status, signal.aborted],
       cancel: { approval: true, call: (id: number, { deadline }) => id + deadline },
       sum: { positional: true, call: (...n) => n.reduce((a, b) => a + b, 0) },
+      refund: {
+        input: z.object({ amount: z.string().transform(Number) }),
+        approval: ({ amount }) => amount.toFixed() > '1',
+        // @ts-expect-error: the schema has no such key.
+        call: (input) => input.nope,
+      },
+      // @ts-expect-error: the second argument is a string.
+      pair: { positional: true, input: z.tuple([z.int(), z.string()]), call: (a, b) => a * b },
+      plain: { input: { type: 'object' }, call: (input) => input.anything },
+      who: (_, { context }: CallContext<{ user: string }>) => context.user,
     });
+    defineFunctions({ alone: (input, { signal }) => [input.anything, signal.aborted] });
+    // @ts-expect-error: a misspelt guard.
+    defineFunctions({ wipe: { aproval: true, call: () => 1 } });
     await using sandbox = await createSandbox({ caps: { timeoutMs: 1 } });
     const result = await sandbox.run<number>({ code: '', functions,
       approval: { mode: 'pause', onApproval: async (call) => (call.fn ? 'approve' : 'reject') } });

@@ -1,100 +1,116 @@
-/** One tool for the AI SDK (`ai`), with which a model calls many functions from one program. */
-import { asSchema, jsonSchema, tool, type Tool, type ToolSet } from 'ai';
+/** The code tool for the AI SDK (`ai`), with which a model calls many functions from one program. */
+import { gateway, jsonSchema, tool, wrapLanguageModel } from 'ai';
+import type { LanguageModel, Tool, ToolSet } from 'ai';
+import { CodeTool, type CodeToolInput, type CodeToolOutput } from '../core/code-tool.ts';
+import type { CodeToolOptions as NeutralOptions } from '../core/code-tool.ts';
 import { HutchError } from '../core/errors.ts';
-import { defineFunctions } from '../core/functions.ts';
-import type { CallContext, FunctionDefinition, FunctionMap } from '../core/functions.ts';
-import { toToolOutput, type ToolOutput } from '../core/tool-output.ts';
-import type { Sandbox } from '../core/sandbox.ts';
-import type { JsonSchema } from '../core/schema.ts';
-import type { RunOptions, RunResult } from '../core/types.ts';
+import type { FunctionMap } from '../core/functions.ts';
+import type { ToolOutput } from '../core/tool-output.ts';
+import { ApprovalSteps } from './ai/approval-steps.ts';
+import { RESUME_TOOL } from './ai/conversation.ts';
+import { fromTools, type Guards, type ToolCallOptions } from './ai/from-tools.ts';
+import { ApprovalNames } from './approvals.ts';
 
-export interface CodeToolInput {
-  code: string;
-  retryOf?: string;
+export { fromTools, type FromToolsOptions, type ToolCallOptions } from './ai/from-tools.ts';
+export type { CodeToolInput };
+export type CodeToolOptions = NeutralOptions<ToolCallOptions>;
+
+/** The settings of `generateText`, `streamText` or an agent that `withCodeTool` reads. */
+export interface Settings extends Guards {
+  model: LanguageModel;
+  tools?: ToolSet;
+  activeTools?: readonly string[];
 }
 
-export interface CodeToolOptions extends Pick<
-  RunOptions,
-  'functions' | 'caps' | 'approval' | 'onLog' | 'onCall'
-> {
-  sandbox: Sandbox;
-  /** In place of the usual text. `{{types}}` in it becomes the declarations. */
-  description?: string;
-  /** The most of a result, and of the logs, that the model is shown. 24,000 by default. */
-  maxChars?: number;
-  /** Gets each whole run result, such as to resume one that is pending. */
-  onResult?(result: RunResult): void | Promise<void>;
-}
+/** What `withCodeTool` puts in their place. The guards of the tools that remain are still there. */
+export type CodeSettings<Given> = Omit<
+  Given,
+  'model' | 'tools' | 'activeTools' | 'toolApproval' | 'toolsContext'
+> & {
+  model: LanguageModel;
+  tools: ToolSet;
+};
 
-const DESCRIPTION = `Runs a JavaScript or TypeScript program in a sandbox and gives you its value.
-Write the body of an async function: await the functions below, and return only what you need.
-Nothing is kept from one program to the next.
-
-{{types}}`;
-
-const INPUT_SCHEMA = {
-  type: 'object',
-  properties: {
-    code: { type: 'string', description: 'The program.' },
-    retryOf: {
-      type: 'string',
-      description: 'The runId of a failed run. Its writes are not sent again.',
-    },
-  },
-  required: ['code'],
-  additionalProperties: false,
-} as const;
-
-export async function createCodeTool(
-  options: CodeToolOptions,
-): Promise<Tool<CodeToolInput, ToolOutput>> {
-  const { sandbox, description = DESCRIPTION, maxChars, onResult, ...shared } = options;
-  const functions = defineFunctions(shared.functions);
-  const types = sandbox.describe(functions);
+function toAiTool(
+  codeTool: CodeTool<ToolCallOptions>,
+  finish: (output: CodeToolOutput) => ToolOutput,
+): Tool<CodeToolInput, ToolOutput> {
   return tool({
-    description: description.replaceAll('{{types}}', () => types),
-    inputSchema: jsonSchema<CodeToolInput>(JSON.parse(JSON.stringify(INPUT_SCHEMA))),
-    async execute({ code, retryOf }, { abortSignal: signal }) {
-      const run = { ...shared, functions, code, signal, clone: false };
-      // Models fill an optional field with '' or null.
-      const result = await sandbox.run(retryOf ? { ...run, retryOf } : run);
-      await onResult?.(result);
-      return toToolOutput(result, { maxChars });
-    },
+    description: codeTool.description,
+    inputSchema: jsonSchema<CodeToolInput>(codeTool.schema),
+    execute: async (input, options) =>
+      finish(await codeTool.execute(input, { context: options, signal: options.abortSignal })),
   });
 }
 
-async function lastOf(outcome: unknown): Promise<unknown> {
-  if (!(Symbol.asyncIterator in Object(outcome))) return outcome;
-  let last: unknown;
-  for await (last of outcome as AsyncIterable<unknown>);
-  return last;
+/** The tool alone, in which a gated call follows the `approval` option. See `withCodeTool` too. */
+export async function createCodeTool(
+  options: CodeToolOptions,
+): Promise<Tool<CodeToolInput, ToolOutput>> {
+  const codeTool = new CodeTool({ ...options, approval: options.approval ?? { mode: 'deny' } });
+  return toAiTool(codeTool, (output) => (delete output.pending, output));
 }
 
-async function fromTool(name: string, source: ToolSet[string]): Promise<FunctionDefinition> {
-  const { execute, description, needsApproval, outputSchema } = source;
-  if (!execute) throw new HutchError('InvalidFunction', `the tool "${name}" has no execute`);
-  const schema = asSchema(source.inputSchema);
-  return {
-    description: typeof description === 'string' ? description : undefined,
-    // A predicate cannot be asked before the gate, so it counts as yes.
-    approval: Boolean(needsApproval),
-    input: (await schema.jsonSchema) as JsonSchema,
-    output: outputSchema && ((await asSchema(outputSchema).jsonSchema) as JsonSchema),
-    async call(input: unknown, { callId, signal }: CallContext) {
-      const verdict = (await schema.validate?.(input)) ?? { success: true, value: input };
-      if (!verdict.success) throw verdict.error;
-      const context = { toolCallId: callId, messages: [], abortSignal: signal, context: undefined };
-      return lastOf(await execute(verdict.value, context));
-    },
+/** The tools that a program can call, and those that stay with the model since they do not run here. */
+function divideTools({ tools = {}, activeTools }: Settings): [inner: ToolSet, direct: ToolSet] {
+  const [inner, direct]: ToolSet[] = [{}, {}];
+  for (const [name, each] of Object.entries(tools)) {
+    if (activeTools && !activeTools.includes(name)) continue;
+    (each.execute && each.type !== 'provider' ? inner : direct)[name] = each;
+  }
+  return [inner, direct];
+}
+
+/** The caller's `toolApproval` now governs only the direct tools. */
+function toolApprovalFor(given: object | undefined, direct: ToolSet, asked: string[]): object {
+  return (options: { toolCall: { toolName: string } }): unknown => {
+    const { toolName } = options.toolCall;
+    if (asked.includes(toolName)) return 'user-approval';
+    return Object.hasOwn(direct, toolName)
+      ? (given as (options: object) => unknown)(options)
+      : undefined;
   };
 }
 
-/** An application's AI SDK tools as host functions, under `sdk.<namespace>`. */
-export async function fromTools(tools: ToolSet, namespace = 'tools'): Promise<FunctionMap> {
-  const functions: Record<string, FunctionDefinition> = {};
-  for (const [name, source] of Object.entries(tools)) {
-    functions[`${namespace}.${name}`] = await fromTool(name, source);
+/**
+ * Turns the settings of a call with ordinary tools into those of a call with the code tool. A gated
+ * call inside a program then becomes a `tool-approval-request` for that tool, with its arguments.
+ */
+export async function withCodeTool<Given extends Settings>(
+  settings: Given,
+  options: Omit<CodeToolOptions, 'functions' | 'approval'> & { functions?: FunctionMap },
+): Promise<CodeSettings<Given>> {
+  const { model, toolApproval, toolsContext, runtimeContext } = settings;
+  const [inner, direct] = divideTools(settings);
+  const converted = await fromTools(inner, { toolApproval, toolsContext, runtimeContext });
+  const codeTool = new CodeTool({ ...options, functions: { ...options.functions, ...converted } });
+  if (Object.hasOwn(direct, codeTool.name)) {
+    throw new HutchError('InvalidConfig', `a tool is named ${codeTool.name} already: set name`);
   }
-  return functions;
+  const taken = [codeTool.name, RESUME_TOOL, ...Object.keys(direct)];
+  const names = new ApprovalNames(codeTool.functions, taken);
+  const steps = new ApprovalSteps(codeTool, names);
+  const provider = globalThis.AI_SDK_DEFAULT_PROVIDER ?? gateway;
+  const ownContext = Object(toolsContext)[codeTool.name];
+  const added = [...names.all, RESUME_TOOL];
+  return {
+    ...settings,
+    model: wrapLanguageModel({
+      model: typeof model === 'string' ? provider.languageModel(model) : model,
+      middleware: steps.middleware,
+    }),
+    tools: { ...direct, ...steps.tools, [codeTool.name]: toAiTool(codeTool, (output) => output) },
+    activeTools: undefined,
+    toolApproval:
+      typeof toolApproval === 'function'
+        ? toolApprovalFor(toolApproval, direct, names.all)
+        : Object.fromEntries(
+            Object.entries(toolApproval ?? {}).filter(([name]) => !added.includes(name)),
+          ),
+    // A resumed program is to have the same context as when it began.
+    toolsContext: {
+      ...toolsContext,
+      ...Object.fromEntries(added.map((name) => [name, ownContext])),
+    },
+  };
 }

@@ -23,6 +23,8 @@ export interface HutchExecutorOptions {
   /** In milliseconds: short for `caps.timeoutMs`. */
   timeout?: number;
   caps?: Caps;
+  /** The sources of modules that the code can `import()`, by name, such as `mylib.js`. */
+  modules?: Record<string, string>;
 }
 
 function formatLog({ level, text }: LogEntry): string {
@@ -42,9 +44,11 @@ function toExecuteResult(run: RunResult<[unknown]>): ExecuteResult {
 export class HutchExecutor {
   readonly #sandbox: Sandbox;
   readonly #caps: Caps;
+  readonly #modules: Record<string, string>;
 
-  constructor({ sandbox, timeout, caps }: HutchExecutorOptions) {
+  constructor({ sandbox, timeout, caps, modules }: HutchExecutorOptions) {
     this.#sandbox = sandbox;
+    this.#modules = { ...modules };
     this.#caps = { ...caps, timeoutMs: timeout ?? caps?.timeoutMs };
   }
 
@@ -60,7 +64,7 @@ export class HutchExecutor {
         : [{ name: 'codemode', fns: providersOrFns }];
       const connectors = options?.connectors ?? [];
       const { functions } = new Bridge(providers, connectors);
-      const program = buildProgram(code, providers, connectors);
+      const program = buildProgram(code, providers, connectors, this.#modules);
       const run = { code: program, functions, caps: this.#caps };
       return toExecuteResult(await this.#sandbox.run<[unknown]>(run));
     } catch (thrown) {

@@ -8,6 +8,7 @@ import { invalidInput, type Thrown } from '../core/errors.ts';
 import type { Failure } from '../core/outcomes.ts';
 import type { Caps, Limit } from '../core/types.ts';
 import { toPending, toRecord, type Call, type Stage } from './call.ts';
+import type { GrantTable } from './grants.ts';
 import { isLarger, toJson, valueOf } from './json.ts';
 import type { Json, ToWorker } from './messages.ts';
 import { MIB } from './options.ts';
@@ -16,6 +17,7 @@ import { Retry } from './retry.ts';
 /** What the broker needs of its run. */
 export interface Brokered {
   readonly runId: string;
+  readonly tenant: string | undefined;
   readonly caps: Required<Caps>;
   /** Undefined while the run is pending, and after its end. */
   readonly host: RunHost | undefined;
@@ -30,12 +32,6 @@ export interface Brokered {
   review(): void;
 }
 
-/** The functions that the scope `always` has approved. A page has no store, so it is in memory. */
-export type Grants = Set<string>;
-
-/** The whole definition, so that a grant lapses when a schema changes. */
-const grantKeyOf = (call: Call): string => JSON.stringify(call.spec);
-
 const conflict = (message: string): Failure => ({
   status: 'error',
   error: { name: 'RetryConflict', message },
@@ -46,14 +42,14 @@ export class Broker {
   readonly #run: Brokered;
   readonly #open = new Set<Call>();
   readonly #retry: Retry | undefined;
-  readonly #grants: Grants;
+  readonly #grants: GrantTable;
   /** The functions that a scope has approved for the rest of this run. */
   readonly #covered = new Set<string>();
   #inputChars = 0;
   #resultChars = 0;
   #approvalTimer: ReturnType<typeof setTimeout> | undefined;
 
-  constructor(run: Brokered, grants: Grants, retried?: Broker) {
+  constructor(run: Brokered, grants: GrantTable, retried?: Broker) {
     this.#run = run;
     this.#grants = grants;
     this.#retry = retried && new Retry(retried.calls, retried.#retry);
@@ -124,7 +120,7 @@ export class Broker {
     for (const call of waiting(approve)) {
       this.#approve(call);
       if (scope !== 'call') this.#covered.add(call.fn);
-      if (scope === 'always') this.#grants.add(grantKeyOf(call));
+      if (scope === 'always') this.#grants.add(this.#run.tenant, call);
     }
     for (const call of this.at('gated')) if (this.#covered.has(call.fn)) this.#approve(call);
   }
@@ -174,7 +170,7 @@ export class Broker {
 
   /** A grant does not reach back to a call that waits already. */
   #isGranted(call: Call): boolean {
-    return call.stage !== 'deferred' && this.#grants.has(grantKeyOf(call));
+    return call.stage !== 'deferred' && this.#grants.covers(this.#run.tenant, call);
   }
 
   #approve(call: Call): void {

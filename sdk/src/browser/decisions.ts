@@ -1,6 +1,7 @@
-/** Checks the decisions that a resume brings, as src/run/answers.c does for the hutch program. */
+/** Checks the decisions that a resume brings, as the hutch program does. */
 import { MAX_REASON_BYTES, SCOPES } from '../core/approvals.ts';
 import { HutchError } from '../core/errors.ts';
+import type { Functions } from '../core/functions.ts';
 import type { Decisions } from '../core/types.ts';
 import type { Call } from './call.ts';
 import { isLarger } from './json.ts';
@@ -31,8 +32,23 @@ function findContradiction(
   }
 }
 
+function findMissing(
+  { approve = [] }: Decisions,
+  calls: Call[],
+  functions: Functions,
+): string | undefined {
+  const approved = calls.filter(
+    ({ callId, stage }) => stage === 'deferred' && approve.includes(callId),
+  );
+  const missing = approved.find(({ spec }) => !functions.get(spec.name));
+  return missing && `the run needs the function ${missing.spec.name}`;
+}
+
 /** Throws a BadDecision unless all of them can be applied to these calls. */
-export function checkDecisions(decisions: Decisions, calls: Call[]): void {
-  const fault = findFormFault(decisions) ?? findContradiction(decisions, calls);
+export function checkDecisions(decisions: Decisions, calls: Call[], functions: Functions): void {
+  const fault =
+    findFormFault(decisions) ??
+    findContradiction(decisions, calls) ??
+    findMissing(decisions, calls, functions);
   if (fault) throw new HutchError('BadDecision', fault);
 }

@@ -1,25 +1,29 @@
-/** The engine for a page: its runs, and the memory in which they can be resumed or retried. */
+/** The engine for a page: it starts runs on its own Workers. */
 import type { CloneHooks } from '../../../guest/values/clone.ts';
 import { declareFunctions } from '../core/declarations/index.ts';
-import type { Engine, EngineRun, ResumeRequest, RunHost, StartRequest } from '../core/engine.ts';
+import type {
+  Engine,
+  EngineRun,
+  Query,
+  ResumeRequest,
+  RunHost,
+  StartRequest,
+} from '../core/engine.ts';
 import { HutchError } from '../core/errors.ts';
 import type { Functions } from '../core/functions.ts';
 import { ABORTED } from '../core/outcomes.ts';
-import type { Grants } from './broker.ts';
+import { GrantTable } from './grants.ts';
+import { History } from './history.ts';
 import { readLocale, readRunCaps, type Settings } from './options.ts';
 import { Pool } from './pool.ts';
 import { Run } from './run.ts';
-
-/** Runs that are over. Past this, the oldest is forgotten. */
-const KEPT_RUNS = 32;
 
 export class PageEngine implements Engine {
   readonly hooks: CloneHooks = {};
   readonly #settings: Settings;
   readonly #pool: Pool;
-  readonly #grants: Grants = new Set();
-  readonly #live = new Map<string, Run>();
-  readonly #kept = new Map<string, Run>();
+  readonly #grants = new GrantTable();
+  readonly #history = new History();
 
   static async start(settings: Settings): Promise<PageEngine> {
     if (typeof document === 'undefined') {
@@ -39,16 +43,16 @@ export class PageEngine implements Engine {
   }
 
   run(request: StartRequest, host: RunHost): EngineRun {
+    const { tenant, retryOf, approval } = request;
+    const repeated = this.#history.findRepeated(request);
+    if (repeated) return repeated.resume({ runId: repeated.runId, approval }, host);
     const { max } = this.#settings.pool;
-    if ([...this.#live.values()].filter((run) => run.isPending).length >= max) {
+    if (this.#history.unended.filter((run) => run.isPending).length >= max) {
       throw new HutchError('SandboxBusy', `${max} pending runs hold every Worker: resume some`);
     }
-    const retried = request.retryOf === undefined ? undefined : this.#find(request.retryOf);
+    const retried = retryOf === undefined ? undefined : this.#history.find(retryOf, tenant);
     if (retried && !retried.isOver) {
-      throw new HutchError(
-        'InvalidRun',
-        `the run ${retried.runId} is not over, so it cannot be retried`,
-      );
+      throw new HutchError('InvalidRun', `the run ${retryOf} is not over, so it cannot be retried`);
     }
     const locale = readLocale(request, 'InvalidRun') ?? this.#settings.locale;
     const run = new Run({ ...request, locale }, host, {
@@ -56,37 +60,37 @@ export class PageEngine implements Engine {
       pool: this.#pool,
       grants: this.#grants,
       retried,
-      onEnd: (ended) => this.#retire(ended),
+      onEnd: (ended) => this.#history.retire(ended),
     });
-    const handle = run.begin();
-    if (!run.isOver) this.#live.set(run.runId, run);
-    return handle;
+    this.#history.add(run, request);
+    try {
+      return run.begin();
+    } catch (error) {
+      this.#history.forget(run.runId);
+      throw error;
+    }
   }
 
   resume(request: ResumeRequest, host: RunHost): EngineRun {
-    return this.#find(request.runId).resume(request, host);
+    return this.#history.find(request.runId, request.tenant).resume(request, host);
   }
 
   describe(functions: Functions): string {
     return declareFunctions(functions);
   }
 
+  async query(query: Query): Promise<unknown> {
+    const { method, tenant } = query;
+    if (method === 'listRuns') return this.#history.list(query);
+    if (method === 'listGrants') return { grants: this.#grants.list(tenant) };
+    if (method === 'revokeGrants') return { grants: this.#grants.revoke(tenant, query.grant) };
+    const run = this.#history.find(query.runId, tenant);
+    if (method === 'cancelRun') run.end(ABORTED);
+    return this.#history.read(run);
+  }
+
   async dispose(): Promise<void> {
     this.#pool.close();
-    for (const run of this.#live.values()) run.end(ABORTED);
-    this.#kept.clear();
-  }
-
-  #find(runId: string): Run {
-    const run = this.#live.get(runId) ?? this.#kept.get(runId);
-    if (run) return run;
-    throw new HutchError('UnknownRun', `this sandbox holds no run ${runId}`);
-  }
-
-  #retire(run: Run): void {
-    this.#live.delete(run.runId);
-    if (run.isWorthKeeping) this.#kept.set(run.runId, run);
-    const [oldest] = this.#kept.keys();
-    if (this.#kept.size > KEPT_RUNS) this.#kept.delete(oldest);
+    for (const run of this.#history.unended) run.end(ABORTED);
   }
 }

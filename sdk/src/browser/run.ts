@@ -17,11 +17,13 @@ import type {
 import type { FunctionSpec } from '../core/functions.ts';
 import { randomHex } from '../core/json.ts';
 import { ABORTED, exceeded, limited, type Failure } from '../core/outcomes.ts';
+import type { RunStatus } from '../core/records.ts';
 import type { Caps, Limit, RunOutcome, RunResult } from '../core/types.ts';
-import { Broker, type Brokered, type Grants } from './broker.ts';
+import { Broker, type Brokered } from './broker.ts';
 import { toPending, toRecord } from './call.ts';
 import { checkDecisions } from './decisions.ts';
 import type { FramedWorker } from './frame.ts';
+import type { GrantTable } from './grants.ts';
 import { fieldsOf, isLarger, toJson, valueOf } from './json.ts';
 import { Logs } from './logs.ts';
 import type { FromWorker, Json, ListedNamespace, Start, ToWorker } from './messages.ts';
@@ -41,7 +43,7 @@ interface AfterReturn {
 interface Surroundings {
   caps: Required<Caps>;
   pool: Pool;
-  grants: Grants;
+  grants: GrantTable;
   retried: Run | undefined;
   onEnd(run: Run): void;
 }
@@ -76,6 +78,7 @@ function listNamespace({ name, ident, members }: Namespace): ListedNamespace {
 
 export class Run implements Brokered, Lease {
   readonly runId = randomHex(10);
+  readonly tenant: string | undefined;
   readonly caps: Required<Caps>;
   host: RunHost | undefined;
   mode: ApprovalMode;
@@ -110,6 +113,7 @@ export class Run implements Brokered, Lease {
     const { maxLogLines, maxLogChars, timeoutMs } = (this.caps = surroundings.caps);
     const { grants, retried } = surroundings;
     this.#surroundings = { ...surroundings, retried: undefined };
+    this.tenant = request.tenant;
     this.host = host;
     this.mode = request.approval ?? 'deny';
     this.#functions = guestNamesOf(host.functions);
@@ -136,6 +140,11 @@ export class Run implements Brokered, Lease {
     return !this.host && !this.isOver;
   }
 
+  get status(): RunStatus {
+    if (this.isOver) return this.#ending!.status;
+    return this.isPending ? 'pending' : 'running';
+  }
+
   /** Whether a resume or a retry could follow. */
   get isWorthKeeping(): boolean {
     return this.#ending?.status !== 'ok' || this.#pendingSince !== Infinity;
@@ -152,8 +161,8 @@ export class Run implements Brokered, Lease {
 
   /** A resume that races with another shares its outcome. */
   resume(request: ResumeRequest, host: RunHost): EngineRun {
-    checkDecisions(request, this.#broker.calls);
-    if (this.isOver) return { result: Promise.resolve(this.#result()), abort() {} };
+    checkDecisions(request, this.#broker.calls, host.functions);
+    if (this.isOver) return { result: Promise.resolve(this.result()), abort() {} };
     const handle = this.#wait();
     if (!this.host) {
       this.#startedAt += performance.now() - this.#pendingSince;
@@ -236,7 +245,7 @@ export class Run implements Brokered, Lease {
 
   #deliver(): void {
     this.host = undefined;
-    for (const waiter of this.#waiters.splice(0)) waiter.resolve(this.#result());
+    for (const waiter of this.#waiters.splice(0)) waiter.resolve(this.result());
   }
 
   #dismissWorker(): void {
@@ -399,7 +408,7 @@ export class Run implements Brokered, Lease {
   }
 
   /** Built anew for each caller, who may change it. */
-  #result(): Wire<RunResult> {
+  result(): Wire<RunResult> {
     const { calls } = this.#broker;
     return {
       runId: this.runId,

@@ -13,7 +13,7 @@ const APPROVAL_KEYS = new Set(['mode', 'onApproval']);
 const INVISIBLE = /[\p{Cc}\p{Cf}\p{Zl}\p{Zp}\p{Default_Ignorable_Code_Point}]/gu;
 
 /** What `onApproval` said of one call, in its long form. */
-type Answer = Exclude<Decision, string>;
+export type Answer = Exclude<Decision, string>;
 
 /** Decides the calls that need no person: see precheck.ts. */
 type Precheck = (calls: Wire<PendingCall>[], signal: AbortSignal) => Promise<WireDecisions>;

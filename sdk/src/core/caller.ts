@@ -43,7 +43,7 @@ export class Caller implements RunHost {
   constructor(options: SharedRunOptions, hooks: CloneHooks, runId?: string) {
     this.functions = defineFunctions(options.functions);
     this.#options = options;
-    this.#runContext = { context: options.context };
+    this.#runContext = { context: options.context, tenant: options.tenant };
     this.#hooks = hooks;
     this.#runId = runId;
     if (options.onLog) this.events.push('log');

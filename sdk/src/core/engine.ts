@@ -3,6 +3,7 @@ import type { CloneHooks } from '../../../guest/values/clone.ts';
 import type { Thrown } from './errors.ts';
 import type { FunctionLookup, Functions, FunctionSpec } from './functions.ts';
 import type { WorkerLoader } from './loader.ts';
+import type { ListRunsOptions } from './records.ts';
 import type {
   CallRecord,
   Caps,
@@ -11,6 +12,7 @@ import type {
   PendingCall,
   Regional,
   RunResult,
+  TenantOption,
 } from './types.ts';
 import type { Packed } from './values.ts';
 
@@ -19,13 +21,14 @@ export type Wire<T> = T & { tagged?: boolean };
 
 export type ApprovalMode = 'deny' | 'pause' | 'later';
 
-export interface StartRequest extends Regional {
+export interface StartRequest extends Regional, TenantOption {
   code: string;
   input?: unknown;
   tagged?: boolean;
   caps?: Caps;
   approval?: ApprovalMode;
   retryOf?: string;
+  idempotencyKey?: string;
   clone: boolean;
 }
 
@@ -34,10 +37,19 @@ export interface WireDecisions extends Decisions {
   invalid?: Readonly<Record<string, string>>;
 }
 
-export interface ResumeRequest extends WireDecisions {
+export interface ResumeRequest extends WireDecisions, TenantOption {
   runId: string;
   approval?: ApprovalMode;
 }
+
+/** The methods of docs/rpc.md that read or change the records of runs and grants. */
+export type Query = TenantOption &
+  (
+    | ({ method: 'listRuns' } & ListRunsOptions)
+    | { method: 'getRun' | 'cancelRun'; runId: string }
+    | { method: 'listGrants' }
+    | { method: 'revokeGrants'; grant: string }
+  );
 
 export interface WireCall {
   runId: string;
@@ -93,7 +105,9 @@ export interface Engine {
   readonly loader?: WorkerLoader;
   run(request: StartRequest, host: RunHost): EngineRun;
   resume(request: ResumeRequest, host: RunHost): EngineRun;
-  describe(functions: Functions): string;
+  describe(functions: Functions, tenant: string | undefined): string;
+  /** Gives that method's result, or rejects with a HutchError. */
+  query(query: Query): Promise<unknown>;
   /** Ends every run as aborted, and resolves once all is gone. */
   dispose(): Promise<void>;
 }

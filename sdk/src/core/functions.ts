@@ -2,12 +2,13 @@
 import { describeIssues } from '../../../guest/input/issues.ts';
 import { HutchError, checkKeys, invalidInput } from './errors.ts';
 import { compileCheck, isStandard, toJsonSchema } from './schema.ts';
-import type { Check, Schema, Verdict } from './schema.ts';
+import type { Check, Schema, StandardSchema, Verdict } from './schema.ts';
 
 /** What the caller said of a run, for its functions. */
 export interface RunContext<Context = unknown> {
   /** The run's `context` option. The guest never sees it. */
   readonly context: Context;
+  readonly tenant: string | undefined;
 }
 
 /** What a function's `approval` predicate gets beside the input. */
@@ -28,35 +29,47 @@ export interface CallContext<Context = unknown> extends GateContext<Context> {
 // eslint-disable-next-line @typescript-eslint/no-explicit-any
 type Untyped = any;
 
-export type HostFunction = (this: CallContext, input: Untyped, context: CallContext) => unknown;
+/** What `call` gets: the output of a Standard Schema, which alone has a type. */
+type InputOf<Input> = Input extends StandardSchema<infer Checked> ? Checked : Untyped;
+type ArgumentsOf<Input> =
+  Input extends StandardSchema<infer List extends unknown[]> ? List : Untyped[];
 
-interface DefinitionOptions {
+/** The run's `context` has no type until you annotate it, as in `CallContext<User>`. */
+export type HostFunction<Input = Untyped> = (
+  this: CallContext<Untyped>,
+  input: Input,
+  context: CallContext<Untyped>,
+) => unknown;
+
+interface DefinitionOptions<Input = Schema> {
   /** A person must approve each call, or each for which this function gives anything but `false`. */
   approval?:
-    boolean | ((input: Untyped, context: GateContext<Untyped>) => boolean | Promise<boolean>);
+    | boolean
+    | ((input: InputOf<Input>, context: GateContext<Untyped>) => boolean | Promise<boolean>);
   /** It changes nothing, so a retry calls it again. Any other function counts as an effect. */
   readOnly?: boolean;
   /** It has an effect, so each call is stored before it is sent and is never sent twice. */
   durable?: boolean;
   description?: string;
   /** Checked before the call. For a positional function, it describes the array of arguments. */
-  input?: Schema;
+  input?: Input;
   /** For the declarations only. */
   output?: Schema;
 }
 
-interface SingleDefinition extends DefinitionOptions {
-  call: HostFunction;
+interface SingleDefinition<Input> extends DefinitionOptions<Input> {
+  call: HostFunction<InputOf<Input>>;
   positional?: false;
 }
 
 /** It gets all the guest's arguments, and its context as `this`. */
-interface PositionalDefinition extends DefinitionOptions {
-  call: (this: CallContext, ...args: Untyped[]) => unknown;
+interface PositionalDefinition<Input> extends DefinitionOptions<Input> {
+  call: (this: CallContext<Untyped>, ...args: ArgumentsOf<Input>) => unknown;
   positional: true;
 }
 
-export type FunctionDefinition = SingleDefinition | PositionalDefinition;
+export type FunctionDefinition<Input = Schema> =
+  SingleDefinition<Input> | PositionalDefinition<Input>;
 
 /** Naming `call` here keeps Function's own from hiding the types of a definition's parameters. */
 interface BareFunction extends HostFunction {
@@ -66,6 +79,11 @@ interface BareFunction extends HostFunction {
 
 /** By dotted name: `orders.list` becomes `sdk.orders.list`. */
 export type FunctionMap = Readonly<Record<string, BareFunction | FunctionDefinition>>;
+
+/** A FunctionMap in which each `call` is typed by its own `input`. */
+type TypedFunctionMap<Inputs> = {
+  readonly [Name in keyof Inputs]: BareFunction | FunctionDefinition<Inputs[Name]>;
+};
 
 /** A function as an engine knows it. */
 export interface FunctionSpec extends Omit<DefinitionOptions, 'approval' | 'input' | 'output'> {
@@ -215,6 +233,10 @@ export class Functions {
 
 const NONE = new Functions({});
 
+export function defineFunctions<Inputs extends Record<string, unknown>>(
+  map: TypedFunctionMap<Inputs>,
+): Functions;
+export function defineFunctions(map?: FunctionMap | Functions): Functions;
 export function defineFunctions(map: FunctionMap | Functions = NONE): Functions {
   return map instanceof Functions ? map : new Functions(map);
 }

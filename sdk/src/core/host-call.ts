@@ -16,10 +16,12 @@ class Context implements CallContext {
   readonly callId: string;
   readonly deadline: number;
   readonly context: unknown;
+  readonly tenant: string | undefined;
   readonly #call: HostCall;
 
   constructor(call: HostCall, wire: WireCall, run: RunContext) {
     this.context = run.context;
+    this.tenant = run.tenant;
     this.runId = wire.runId;
     this.callId = `${wire.runId}-${wire.seq}`;
     this.deadline = Date.now() + wire.timeLeftMs;

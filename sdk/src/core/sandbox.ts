@@ -5,6 +5,7 @@ import type { ApprovalMode, Engine, EngineRun, Wire, WireDecisions } from './eng
 import { HutchError, checkKeys } from './errors.ts';
 import { defineFunctions, type FunctionMap, type Functions } from './functions.ts';
 import type { WorkerLoader } from './loader.ts';
+import { Grants, Runs, checkString, checkTenant, readTenantOption } from './records.ts';
 import { localResult, unpackResult } from './result.ts';
 import type {
   PendingCall,
@@ -12,15 +13,17 @@ import type {
   RunOptions,
   RunResult,
   SharedRunOptions,
+  TenantOption,
 } from './types.ts';
 import { pack } from './values.ts';
 
-const SHARED_KEYS = ['functions', 'approval', 'context', 'signal', 'onLog', 'onCall'];
+const SHARED_KEYS = ['functions', 'approval', 'tenant', 'context', 'signal', 'onLog', 'onCall'];
 const RUN_KEYS = new Set([
   'code',
   'input',
   'caps',
   'retryOf',
+  'idempotencyKey',
   'clone',
   'timeZone',
   'locale',
@@ -36,6 +39,10 @@ const engineMode = (
 
 /** Runs programs, any number at once, each in a fresh worker. Make one with `createSandbox`. */
 export class Sandbox {
+  /** Lists, reads and cancels runs. */
+  readonly runs = new Runs(() => this.#openEngine());
+  /** Lists and revokes the approvals that have the scope `always`. */
+  readonly grants = new Grants(() => this.#openEngine());
   readonly #engine: Engine;
   #disposal: Promise<void> | undefined;
 
@@ -46,8 +53,12 @@ export class Sandbox {
   /** Resolves whatever the guest does. It rejects only if the run could not begin. */
   async run<T = unknown>(options: RunOptions): Promise<RunResult<T>> {
     checkKeys(options, RUN_KEYS, 'InvalidRun', "a run's options");
-    const { code, caps, retryOf, clone = true, timeZone, locale } = options;
-    if (typeof code !== 'string') throw new HutchError('InvalidRun', 'code must be a string');
+    const { code, caps, retryOf, idempotencyKey, clone = true, timeZone, locale } = options;
+    checkString(code, 'code');
+    if (idempotencyKey !== undefined && !checkString(idempotencyKey, 'idempotencyKey')) {
+      throw new HutchError('InvalidRun', 'idempotencyKey cannot be empty');
+    }
+    const tenant = checkTenant(options.tenant);
     for (const [name, cap] of Object.entries(caps ?? {})) {
       // JSON would make null of these.
       if (typeof cap === 'number' ? Number.isFinite(cap) : cap === undefined) continue;
@@ -56,31 +67,43 @@ export class Sandbox {
     const caller = new Caller(options, this.#engine.hooks);
     const approval = engineMode(checkApproval(options.approval) ?? 'deny', caller.functions);
     const { value: input, tagged } = pack(options.input, this.#engine.hooks);
-    const request = { code, input, tagged, caps, approval, retryOf, clone, timeZone, locale };
+    const request = {
+      code,
+      input,
+      tagged,
+      caps,
+      approval,
+      tenant,
+      retryOf,
+      idempotencyKey,
+      clone,
+      timeZone,
+      locale,
+    };
     return this.#drive(caller, options, undefined, () => this.#engine.run(request, caller));
   }
 
   /** Continues a pending run, even one from another process. Safe to repeat. */
   async resume<T = unknown>(runId: string, options: ResumeOptions = {}): Promise<RunResult<T>> {
     checkKeys(options, RESUME_KEYS, 'InvalidRun', "a resume's options");
-    if (typeof runId !== 'string') throw new HutchError('InvalidRun', 'runId must be a string');
+    checkString(runId, 'runId');
+    const tenant = checkTenant(options.tenant);
     const { approve, scope, reject, reason, stop } = options;
     const caller = new Caller(options, this.#engine.hooks, runId);
     const approval = engineMode(checkApproval(options.approval), caller.functions);
-    const request = { runId, approve, scope, reject, reason, stop, approval };
+    const request = { runId, approve, scope, reject, reason, stop, approval, tenant };
     return this.#drive(caller, options, runId, () => this.#engine.resume(request, caller));
   }
 
   /** TypeScript declarations of all that a run with these functions can call, for the model. */
-  describe(functions?: Functions | FunctionMap): string {
-    this.#checkOpen();
-    return this.#engine.describe(defineFunctions(functions));
+  describe(functions?: Functions | FunctionMap, options: TenantOption = {}): string {
+    return this.#openEngine().describe(defineFunctions(functions), readTenantOption(options));
   }
 
   /** Warm, stateful workers, by Cloudflare's Worker Loader API. */
   get loader(): WorkerLoader {
-    this.#checkOpen();
-    if (this.#engine.loader) return this.#engine.loader;
+    const { loader } = this.#openEngine();
+    if (loader) return loader;
     throw new HutchError('SandboxUnavailable', 'only a sandbox on a local hutch has a loader');
   }
 
@@ -93,18 +116,19 @@ export class Sandbox {
     return this.dispose();
   }
 
-  #checkOpen(): void {
+  #openEngine(): Engine {
     if (this.#disposal) throw new HutchError('SandboxUnavailable', 'the sandbox is disposed');
+    return this.#engine;
   }
 
   /** Takes a run to its end, or to a wait that only a person can end. */
   async #drive<T>(
     caller: Caller,
-    { signal }: SharedRunOptions,
+    { signal, tenant }: SharedRunOptions,
     runId: string | undefined,
     start: () => EngineRun,
   ): Promise<RunResult<T>> {
-    this.#checkOpen();
+    const engine = this.#openEngine();
     if (signal?.aborted) {
       const error = { name: 'AbortError', message: 'the run was aborted before it began' };
       return localResult({ status: 'aborted', error }, runId) as RunResult<T>;
@@ -117,12 +141,12 @@ export class Sandbox {
       while (result.status === 'pending') {
         const decisions = await decideWithoutPerson(caller, result.pending, signal);
         if (!decisions) break;
-        const request = { ...decisions, runId: result.runId, approval: 'later' as const };
-        run = this.#engine.resume(request, caller);
+        const request = { ...decisions, runId: result.runId, tenant, approval: 'later' as const };
+        run = engine.resume(request, caller);
         if (signal?.aborted) abort();
         result = await run.result;
       }
-      return unpackResult(result, this.#engine.hooks) as RunResult<T>;
+      return unpackResult(result, engine.hooks) as RunResult<T>;
     } finally {
       signal?.removeEventListener('abort', abort);
       caller.end();

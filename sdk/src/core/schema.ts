@@ -20,6 +20,27 @@ export interface StandardSchema<T = unknown> {
 export type Schema = JsonSchema | StandardSchema;
 export type Check = (input: unknown) => Verdict | Promise<Verdict>;
 
+interface ZodNode {
+  zodSchema: { _zod: { def: { type: string }; bag: { Class?: { name: string } } } };
+  jsonSchema: Record<string, unknown>;
+}
+
+const ZOD_CLASSES: Record<string, string> = {
+  date: 'Date',
+  bigint: 'BigInt',
+  map: 'Map',
+  set: 'Set',
+};
+
+/** zod has no JSON Schema for a Date and the like. The keyword `instanceof` declares them. */
+const ZOD_OPTIONS = {
+  unrepresentable: 'any',
+  override({ zodSchema: { _zod: internals }, jsonSchema }: ZodNode): void {
+    const name = ZOD_CLASSES[internals.def.type] ?? internals.bag.Class?.name;
+    if (name) jsonSchema.instanceof = name;
+  },
+};
+
 export function isStandard(schema: unknown): schema is StandardSchema {
   return Object(schema) === schema && '~standard' in (schema as object);
 }
@@ -28,7 +49,7 @@ export function isStandard(schema: unknown): schema is StandardSchema {
 export function toJsonSchema(schema: Schema | undefined, side: 'input' | 'output'): unknown {
   if (!isStandard(schema)) return schema;
   try {
-    const options = { target: 'draft-2020-12', libraryOptions: { unrepresentable: 'any' } };
+    const options = { target: 'draft-2020-12', libraryOptions: ZOD_OPTIONS };
     return schema['~standard'].jsonSchema?.[side](options);
   } catch {
     return undefined;

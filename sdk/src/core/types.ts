@@ -130,7 +130,12 @@ export type Approval =
       onApproval(call: ApprovalRequest, context: ApprovalContext): Decision | Promise<Decision>;
     };
 
-export interface SharedRunOptions {
+export interface TenantOption {
+  /** Whose runs, grants and workspace folder these are, such as your user's id. */
+  tenant?: string;
+}
+
+export interface SharedRunOptions extends TenantOption {
   functions?: Functions | FunctionMap;
   approval?: Approval;
   /** Anything that host functions need, such as the signed-in user. The guest never sees it. */
@@ -154,6 +159,8 @@ export interface RunOptions extends SharedRunOptions, Regional {
   caps?: Caps;
   /** A failed run's id. Its effects are answered from the record, and its reads are sent again. */
   retryOf?: string;
+  /** A repeat with the same key starts nothing, and gets the first run's outcome. */
+  idempotencyKey?: string;
   /** `false` makes the value leave as JSON, as it would for a model. */
   clone?: boolean;
 }

@@ -85,6 +85,7 @@ interface RequestOptions {
   /** JSON. */
   body?: string;
   streams?: boolean;
+  idempotencyKey?: string;
   signal?: AbortSignal;
 }
 
@@ -100,10 +101,13 @@ export class Connection {
 
   /** Rejects with a Refusal unless the status is a success. */
   async request(method: string, path: string, options: RequestOptions = {}): Promise<Response> {
-    const { body, streams, signal } = options;
+    const { body, streams, idempotencyKey, signal } = options;
     const headers = { ...this.#headers };
     if (body) headers['content-type'] = 'application/json';
     if (streams) headers.accept = 'text/event-stream';
+    // A header holds only ASCII, loses its outer spaces, and may be read without its quotes.
+    if (idempotencyKey)
+      headers['idempotency-key'] = idempotencyKey.replace(/[^!#$&-~]+/g, encodeURIComponent);
     const response = await fetch(new URL(path, this.#base), { method, headers, body, signal });
     if (!response.ok) throw await toRefusal(response);
     return response;

@@ -4,6 +4,7 @@ import type {
   ApprovalMode,
   Engine,
   EngineRun,
+  Query,
   ResumeRequest,
   RunHost,
   StartRequest,
@@ -27,6 +28,7 @@ export interface ServerOptions {
 
 interface Status extends Limits {
   approve: boolean;
+  tenant?: string;
 }
 
 const OPTION_KEYS = new Set(['url', 'token', 'caps']);
@@ -54,6 +56,32 @@ function lower(ceiling: Required<Caps>, caps: Caps): Required<Caps> {
   const entries = Object.entries(ceiling) as [keyof Caps, number][];
   const lowered = entries.map(([key, most]) => [key, Math.min(most, caps[key] ?? most)]);
   return Object.fromEntries(lowered) as Required<Caps>;
+}
+
+/** An id such as `..` would name another route. */
+function checkRunId(runId: string): string {
+  if (/^\w+$/.test(runId)) return runId;
+  throw new HutchError('UnknownRun', `there is no run "${runId}"`);
+}
+
+function routeOf(query: Query): [method: string, path: string] {
+  switch (query.method) {
+    case 'listRuns': {
+      const { status, limit, after } = query;
+      const given = Object.entries({ status, limit, after }).filter(
+        ([, value]) => value !== undefined,
+      );
+      return ['GET', `v1/runs?${new URLSearchParams(given as string[][])}`];
+    }
+    case 'getRun':
+      return ['GET', `v1/runs/${checkRunId(query.runId)}`];
+    case 'cancelRun':
+      return ['DELETE', `v1/runs/${checkRunId(query.runId)}`];
+    case 'listGrants':
+      return ['GET', 'v1/grants'];
+    case 'revokeGrants':
+      return ['DELETE', `v1/grants/${encodeURIComponent(query.grant)}`];
+  }
 }
 
 export class ServerEngine implements Engine {
@@ -91,32 +119,50 @@ export class ServerEngine implements Engine {
     this.#caps = caps;
   }
 
-  run(request: StartRequest, host: RunHost): EngineRun {
+  run({ tenant, idempotencyKey, ...request }: StartRequest, host: RunHost): EngineRun {
+    this.#checkTenant(tenant);
     const given = Object.entries(request.caps ?? {}).filter(([, cap]) => cap !== undefined);
     const caps: Caps = { ...this.#caps, ...Object.fromEntries(given) };
     const { approval: mode = 'deny' } = request;
     const fields = JSON.stringify({ ...request, caps, approval: mode === 'deny' ? mode : 'later' });
     const { size, signature } = host.functions;
     const body = size ? `{"functions":${signature},${fields.slice(1)}` : fields;
-    return this.#start(host, mode, caps, { body });
+    return this.#start(host, mode, caps, { body, idempotencyKey });
   }
 
-  resume({ runId, approval, ...decisions }: ResumeRequest, host: RunHost): EngineRun {
-    if (!/^\w+$/.test(runId)) throw new HutchError('UnknownRun', `there is no run "${runId}"`);
+  resume({ runId, approval, tenant, ...decisions }: ResumeRequest, host: RunHost): EngineRun {
+    this.#checkTenant(tenant);
+    checkRunId(runId);
     const body = JSON.stringify(decisions);
     return this.#start(host, approval, this.#caps, { body, runId });
   }
 
   /** With the server's tools as they were last read. It reads them again, for the next time. */
-  describe(functions: Functions): string {
+  describe(functions: Functions, tenant: string | undefined): string {
+    this.#checkTenant(tenant);
     if (!this.#isReadingTypes) void this.#refreshTypes();
     return declareFunctions(functions, this.#types);
+  }
+
+  async query(query: Query): Promise<unknown> {
+    this.#checkTenant(query.tenant);
+    try {
+      return await readAnswer(await this.#connection.request(...routeOf(query)));
+    } catch (error) {
+      throw toHutchError(error, 'InvalidRun');
+    }
   }
 
   async dispose(): Promise<void> {
     this.#disposal.abort();
     for (const run of this.#runs) run.abort();
     await Promise.allSettled(Array.from(this.#runs, (run) => run.result));
+  }
+
+  /** On a server the token sets the tenant. To ignore another would mix two users' runs. */
+  #checkTenant(tenant: string | undefined): void {
+    if (tenant === undefined || tenant === this.#status.tenant) return;
+    throw new HutchError('InvalidRun', `this token is not of the tenant ${JSON.stringify(tenant)}`);
   }
 
   async #refreshTypes(): Promise<void> {
@@ -129,7 +175,7 @@ export class ServerEngine implements Engine {
     host: RunHost,
     mode: ApprovalMode | undefined,
     caps: Caps,
-    first: Pick<Plan, 'body' | 'runId'>,
+    first: Pick<Plan, 'body' | 'runId' | 'idempotencyKey'>,
   ): RemoteRun {
     const asks = mode === 'pause';
     const { hasPredicates } = host.functions;

@@ -21,6 +21,7 @@ export interface Plan {
   /** Of the first request. With a `runId` that is a resume. */
   body: string;
   runId?: string;
+  idempotencyKey?: string;
 }
 
 /** Splices in the results, which are JSON already. */
@@ -55,9 +56,11 @@ export class RemoteRun implements EngineRun {
   }
 
   async #drive(): Promise<Wire<RunResult>> {
-    const { body, runId, limits } = this.#plan;
+    const { body, runId, idempotencyKey, limits } = this.#plan;
     this.#runId = runId;
-    let result = await (runId === undefined ? this.#post('v1/runs', body) : this.#resume(body));
+    let result = await (runId === undefined
+      ? this.#post('v1/runs', body, idempotencyKey)
+      : this.#resume(body));
     while (result.status === 'pending') {
       this.#runId = result.runId;
       this.#last = result;
@@ -113,9 +116,10 @@ export class RemoteRun implements EngineRun {
     }
   }
 
-  async #post(path: string, body: string): Promise<Wire<RunResult>> {
+  async #post(path: string, body: string, idempotencyKey?: string): Promise<Wire<RunResult>> {
     const { connection, host } = this.#plan;
-    const options = { body, streams: host.events.length > 0, signal: this.#controller.signal };
+    const streams = host.events.length > 0;
+    const options = { body, streams, idempotencyKey, signal: this.#controller.signal };
     const response = await connection.request('POST', path, options);
     this.#runId ??= response.headers.get('location')?.split('/').pop();
     const answer = await readAnswer(response, (name, data) => {

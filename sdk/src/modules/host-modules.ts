@@ -3,7 +3,7 @@ import { toPlain } from '../../../guest/values/plain.ts';
 import { HutchError } from '../core/errors.ts';
 import type { DefinedModule } from '../core/engine.ts';
 import { DefinedFunction, type CallContext } from '../core/functions.ts';
-import { resolvePath } from './paths.ts';
+import { folderOf, resolvePath } from './paths.ts';
 import type { HostModule, ModuleContext, ModuleFunction } from './types.ts';
 
 const MODULE_NAME = /^ws:[A-Za-z0-9][A-Za-z0-9._-]*$/;
@@ -35,7 +35,7 @@ export function checkExports(name: string, exports: unknown): asserts exports is
 }
 
 function toContext(call: CallContext, { root, access }: Surroundings): ModuleContext {
-  const { deadline, runId, callId, context } = call;
+  const { deadline, runId, callId, context, tenant } = call;
   return {
     get signal() {
       return call.signal;
@@ -44,8 +44,9 @@ function toContext(call: CallContext, { root, access }: Surroundings): ModuleCon
     runId,
     callId,
     context,
+    tenant,
     access,
-    resolvePath: (path, options) => resolvePath(root, path, options),
+    resolvePath: (path, options) => resolvePath(root && folderOf(root, tenant), path, options),
   };
 }
 

@@ -10,6 +10,14 @@ function fault(code: string, reason: string, given: string): Error {
 
 const isOutside = (relative: string): boolean => relative === '..' || relative.startsWith('../');
 
+/** A tenant's part of the workspace, as `path_append_tenant` of src/providers/workspace names it. */
+export function folderOf(root: string, tenant: string | undefined): string {
+  if (tenant === undefined) return root;
+  const escape = (text: string): string =>
+    Buffer.from(text).toString('hex').toUpperCase().replace(/../g, '%$&');
+  return path.join(root, tenant.replace(/^\.|[^\w.-]+/g, escape));
+}
+
 /** As the kernel allows for one path. */
 const MAX_LINKS = 40;
 

@@ -1,6 +1,6 @@
 /** The methods of docs/rpc.md, for the life of one child process. */
 import { declareFunctions } from '../core/declarations/index.ts';
-import type { EngineRun, Responder, RunHost, Wire, WireCall } from '../core/engine.ts';
+import type { EngineRun, Query, Responder, RunHost, Wire, WireCall } from '../core/engine.ts';
 import { HutchError, type HutchErrorName } from '../core/errors.ts';
 import type { Functions } from '../core/functions.ts';
 import type { CallRecord, LogEntry, PendingCall, RunResult } from '../core/types.ts';
@@ -99,18 +99,27 @@ export class Client {
     return { result, abort: () => this.#connection.notify('cancel', { run: id }) };
   }
 
-  describe(functions: Functions): string {
+  describe(functions: Functions, tenant: string | undefined): string {
     if (this.#types !== undefined) {
       // A wrapper passes no socket to block on. If this read fails, the last answer stands.
       this.#readTypes().catch(() => {});
       return declareFunctions(functions, this.#types);
     }
-    const params = `{"functions":${functions.signature}}`;
+    const params = `{"functions":${functions.signature},"tenant":${JSON.stringify(tenant ?? null)}}`;
     try {
       return this.#connection.requestSync<{ declarations: string }>('describe', params)
         .declarations;
     } catch (error) {
       throw toHutchError(error, 'InvalidFunction');
+    }
+  }
+
+  async query({ method, ...params }: Query): Promise<unknown> {
+    try {
+      return await this.#connection.request(method, JSON.stringify(params)).reply;
+    } catch (error) {
+      await this.ready;
+      throw toHutchError(error, 'InvalidRun');
     }
   }
 

@@ -1,7 +1,14 @@
 /** The engine for Node: the hutch program as a child, started again whenever it has died. */
 import { Buffer } from 'node:buffer';
 import type { CloneHooks } from '../../../guest/values/clone.ts';
-import type { Engine, EngineRun, ResumeRequest, RunHost, StartRequest } from '../core/engine.ts';
+import type {
+  Engine,
+  EngineRun,
+  Query,
+  ResumeRequest,
+  RunHost,
+  StartRequest,
+} from '../core/engine.ts';
 import type { Functions } from '../core/functions.ts';
 import type * as types from '../core/loader.ts';
 import { Client } from './client.ts';
@@ -42,15 +49,19 @@ export class ChildEngine implements Engine {
     return this.#liveClient().start('resume', request, host);
   }
 
-  describe(functions: Functions): string {
+  describe(functions: Functions, tenant: string | undefined): string {
     const client = this.#liveClient();
     try {
-      return client.describe(functions);
+      return client.describe(functions, tenant);
     } catch (error) {
       if (client.isUsable) throw error;
       // The child had died, and the event loop had yet to hear of it.
-      return this.#liveClient().describe(functions);
+      return this.#liveClient().describe(functions, tenant);
     }
+  }
+
+  query(query: Query): Promise<unknown> {
+    return this.#liveClient().query(query);
   }
 
   async dispose(): Promise<void> {

@@ -31,6 +31,19 @@ export default {
     });
   },
 
+  async 'a pending run goes on from where it was, a batch at a time'({ sandbox, assert }) {
+    const { cancelled, functions } = shop();
+    const code =
+      'const id = Math.random(); await orders.cancel({ id }); await orders.cancel({ id }); id';
+    let result = await sandbox.run({ code, functions, approval });
+    for (let round = 0; round < 2; round++) {
+      const [call] = result.pending;
+      call.input.id = 'changed by the caller';
+      result = await sandbox.resume(result.runId, { approve: [call.callId], functions });
+    }
+    assert.deepEqual(cancelled, [result.value, result.value]);
+  },
+
   async 'resume refuses an unknown run, and a call of another'({ sandbox, assert }) {
     const { functions } = shop();
     const [first, second] = await Promise.all(
@@ -41,6 +54,27 @@ export default {
     await assert.rejects(sandbox.resume(first.runId, { approve, functions }), {
       name: 'BadDecision',
     });
+  },
+
+  async 'a resume that lacks a waiting function is refused, and the run keeps waiting'({
+    sandbox,
+    assert,
+  }) {
+    const { cancelled, functions } = shop();
+    const { runId, pending } = await sandbox.run({
+      code: 'orders.cancel({ id: 1 })',
+      functions,
+      approval,
+    });
+    const approve = [pending[0].callId];
+    await assert.rejects(sandbox.resume(runId, { approve }), {
+      name: 'BadDecision',
+      message: /orders.cancel/,
+    });
+    assert.deepEqual(
+      [(await sandbox.resume(runId, { approve, functions })).value, cancelled],
+      ['gone 1', [1]],
+    );
   },
 
   async "a call's time is its function's, without the wait for a resume"({ sandbox, assert }) {
@@ -55,5 +89,17 @@ export default {
     });
     const most = performance.now() - began - 190;
     for (const ms of [calls[0].ms, stats.ms]) assert.ok(ms >= 45 && ms <= most, `${ms} of ${most}`);
+  },
+};
+
+/** Not for a server, which keeps the functions with which a run began. */
+export const newFunctions = {
+  async 'a gate that only the resume has holds too'({ sandbox, assert }) {
+    const functions = { first: { approval: true, call() {} }, second() {} };
+    const code = 'await first(); await second()';
+    const { runId, pending } = await sandbox.run({ code, functions, approval });
+    functions.second = functions.first;
+    const options = { approve: [pending[0].callId], functions, approval };
+    assert.equal((await sandbox.resume(runId, options)).pending[0].fn, 'second');
   },
 };

@@ -14,6 +14,9 @@ function tab({ sandbox }) {
   return { state, run, fail };
 }
 
+const scrape = (selector) =>
+  `const seen = []; for (const n of [1, 2, 3]) { await tab.open(n); seen.push(await tab.read('${selector}')) }`;
+
 export default {
   async 'a retry does not repeat what succeeded, whatever the order of keys'({ sandbox, assert }) {
     let sent = 0;
@@ -53,6 +56,42 @@ export default {
       calls: [{ fn: 'tab.open', outcome: 'replayed' }],
     });
     t.assert.deepEqual([state.opened, state.reads], [[1], 2]);
+  },
+
+  async 'a read that gives the same answer lets the retry go on'(t) {
+    const { state, run, fail } = tab(t);
+    const code = 'await tab.open(1); await tab.read(); await tab.open(1)';
+    const retry = await run(`await tab.read('new'); ${code}`, await fail(code));
+    t.assert.deepEqual([retry.status, state.opened, state.reads], ['ok', [1, 1], 3]);
+  },
+
+  async 'a read from a namespace that is further on is a conflict, which cannot be caught'(t) {
+    for (const [selector, cause] of [
+      ['h1', 'now gives another answer'],
+      ['h2', 'is a new read'],
+    ]) {
+      const { state, run, fail } = tab(t);
+      const code = `try { ${scrape(selector)} return seen } catch { return 'caught' }`;
+      const retry = await run(code, await fail(scrape('h1')));
+      t.assert.deepEqual([retry.status, retry.error.name], ['error', 'RetryConflict']);
+      t.assert.equal(
+        retry.error.message,
+        `tab.read ${cause}, while tab already has effects of the failed run that this program ` +
+          'has not reached. Write a program for the rest of the work, and run it without retryOf. ' +
+          'These calls had taken effect:\n- tab.open(1)\n- tab.open(2)\n- tab.open(3)',
+      );
+      const { runId, advice } = t.hutch.toToolOutput(retry);
+      t.assert.deepEqual([runId, /^Do not retry/.test(advice)], [undefined, true]);
+      t.assert.equal((await run(code, retry.runId)).error.name, 'RetryConflict');
+      t.assert.deepEqual(state.opened, [1, 2, 3]);
+    }
+  },
+
+  async 'a read that has changed before the first recorded effect is a conflict too'(t) {
+    const { state, run, fail } = tab(t);
+    const code = 'await tab.read(); await tab.open(1)';
+    const retry = await run(code, await fail(code));
+    t.assert.deepEqual([retry.error?.name, state.opened], ['RetryConflict', [1]]);
   },
 
   async 'a new effect waits for the recorded ones of its namespace, or is a conflict'(t) {

@@ -27,14 +27,6 @@ export default {
     await t.assert.rejects(t.sandbox.run({ code, locale: 'de_DE' }), { name: 'InvalidRun' });
   },
 
-  async 'an error has its line'({ sandbox, assert }) {
-    const { status, error } = await sandbox.run({ code: '\nthrow new RangeError("too far")' });
-    assert.deepEqual(
-      [status, error.name, error.message, error.line],
-      ['error', 'RangeError', 'too far', 2],
-    );
-  },
-
   async 'nothing is kept between runs'(t) {
     await valueOf(t, 'globalThis.kept = 1');
     t.assert.equal(await valueOf(t, 'return typeof kept'), 'undefined');
@@ -48,13 +40,30 @@ export default {
       ['busy', 'for (;;);', { busyMs: 50 }],
       ['timeout', 'await never()', { timeoutMs: 100 }],
       ['output', 'await big()', { maxOutputBytes: 1000 }],
+      ['output', 'return "é".repeat(600)', { maxOutputBytes: 1000 }],
+      ['input', `1 // ${'é'.repeat(600)}`, { maxInputBytes: 1000 }],
       ['input', 'await ping("x".repeat(2000))', { maxInputBytes: 1000 }],
     ]) {
       const result = await t.sandbox.run({ code, functions, caps });
       t.assert.deepEqual([result.status, result.limit], ['limit', limit]);
+      const [[cap, most]] = Object.entries(caps);
+      t.assert.match(result.error.message, new RegExp(`than ${most} \\w+ \\(${cap}\\)$`));
     }
     t.assert.equal(sent, 3);
     t.assert.equal(await valueOf(t, 'return 1'), 1);
+  },
+
+  async 'calls past maxConcurrentOps wait their turn'(t) {
+    let [open, most] = [0, 0];
+    const allMade = latch();
+    const work = async () => {
+      most = Math.max(most, ++open);
+      await allMade;
+      open--;
+    };
+    const code = 'const all = [1, 2, 3, 4, 5].map(work); console.log(); await Promise.all(all)';
+    await valueOf(t, code, { work }, { caps: { maxConcurrentOps: 2 }, onLog: allMade.resolve });
+    t.assert.equal(most, 2);
   },
 
   async 'logs and calls are told while the run goes on'(t) {

@@ -1,4 +1,4 @@
-/** The guest's half of the executor: the program that sets the scene and then runs the code. */
+/** The guest's half of the executor: a program that defines the providers, and then runs the code. */
 import type { Connector, Provider } from './bridge.ts';
 import { normalize } from './normalize.ts';
 
@@ -49,11 +49,17 @@ const RUNTIME = `const __hutch = (() => {
 })();`;
 
 /** Its value is `[result]`, which keeps `undefined` apart from `null`. */
-export function buildProgram(code: string, providers: Provider[], connectors: Connector[]): string {
+export function buildProgram(
+  code: string,
+  providers: Provider[],
+  connectors: Connector[],
+  modules: Record<string, string>,
+): string {
   const declareProvider = ({ name, fns }: Provider): string =>
     `const ${name} = __hutch.provider('${name}', ${Object.hasOwn(fns, 'then')});`;
   return [
     RUNTIME,
+    Object.keys(modules).length ? `hutch.defineModules(${JSON.stringify(modules)});` : '',
     '{',
     'const console = __hutch.console;',
     ...providers.map(declareProvider),

@@ -37,6 +37,15 @@ const MAX_LITERAL_BYTES = 256;
 const MAX_TAG_BYTES = 60;
 const UNKNOWN: Type = { text: 'unknown', form: Form.Unknown };
 
+/** The types that the keyword `instanceof` can name, since values.md lets them cross. */
+const CLASSES = new Map<unknown, string>([
+  ['Date', 'Date'],
+  ['BigInt', 'bigint'],
+  ['Uint8Array', 'Uint8Array'],
+  ['Map', 'Map<unknown, unknown>'],
+  ['Set', 'Set<unknown>'],
+]);
+
 const atom = (text: string): Type => ({ text, form: Form.Atom });
 const isObject = (json: unknown): json is Keywords =>
   typeof json === 'object' && json !== null && !Array.isArray(json);
@@ -59,8 +68,8 @@ function join(parts: Type[], form: Form.Union | Form.Intersection): Type {
   if (known.length === 0) return atom('never');
   const operand = (part: Type): string => (part.form < form ? `(${part.text})` : part.text);
   const operator = form === Form.Union ? ' | ' : ' & ';
-  return known.reduce((joint, part) =>
-    part.text === joint.text ? joint : { text: operand(joint) + operator + operand(part), form },
+  return known.reduce((whole, part) =>
+    part.text === whole.text ? whole : { text: operand(whole) + operator + operand(part), form },
   );
 }
 
@@ -126,16 +135,18 @@ export class TypeWriter {
       const types = schema[key].map((item) => this.#type(item, place));
       parts.push(join(types, key === 'allOf' ? Form.Intersection : Form.Union));
     }
-    const joint = join(parts, Form.Intersection);
-    return joint === UNKNOWN && !saysMoreThanType ? this.#own(schema, place) : joint;
+    const combined = join(parts, Form.Intersection);
+    return combined === UNKNOWN && !saysMoreThanType ? this.#own(schema, place) : combined;
   }
 
-  /** What `const`, `enum` or `type` says. Without `type`, the other keywords imply one. */
+  /** What `const`, `enum`, `instanceof` or `type` says. Without `type`, the other keywords imply one. */
   #own(schema: Keywords, outer: Place): Type {
     if ('const' in schema) return literal(schema.const);
     if (Array.isArray(schema.enum) && byteLength(JSON.stringify(schema.enum)) <= MAX_ENUM_BYTES) {
       return join(schema.enum.map(literal), Form.Union);
     }
+    const instance = CLASSES.get(schema.instanceof);
+    if (instance) return atom(instance);
     const place = { ...outer, exposed: false };
     const names: string[] = [];
     if ('type' in schema ? hasType(schema, 'object') : describesObject(schema)) {

@@ -1,13 +1,11 @@
-// The adapters, under the real packages.
+// The executor for @cloudflare/codemode, under the real package.
 import assert from 'node:assert/strict';
 import { register } from 'node:module';
 import test from 'node:test';
 import { Client } from '@modelcontextprotocol/sdk/client/index.js';
 import { InMemoryTransport } from '@modelcontextprotocol/sdk/inMemory.js';
 import { McpServer } from '@modelcontextprotocol/sdk/server/mcp.js';
-import { generateText, stepCountIs, tool } from 'ai';
-import { MockLanguageModelV3 } from 'ai/test';
-import { createCodeTool, fromTools } from 'hutch/ai';
+import { tool } from 'ai';
 import { HutchExecutor } from 'hutch/codemode';
 import { z } from 'zod';
 import { latch } from './suite/support.mjs';
@@ -148,6 +146,18 @@ test('the codemode executor', async (t) => {
     ]);
   });
 
+  await t.test('imports from `modules`, which may import each other', async () => {
+    const modules = {
+      'lib/tax.js': `import { rate } from '../rate.js'; import { sep } from 'node:path';
+        export default (n) => n * rate + sep;`,
+      'rate.js': 'export const rate = 2',
+    };
+    const code = `async () => [(await import('lib/tax.js')).default(21), (await import('./rate.js')).rate]`;
+    const { result, error } = await new HutchExecutor({ sandbox, modules }).execute(code, []);
+    assert.deepEqual([error, result], [undefined, ['42/', 2]]);
+    assert.match((await executor.execute(code, [])).error, /Cannot find module 'lib\/tax.js'/);
+  });
+
   await t.test('fails calls that are open when the code returns', async () => {
     const code = 'codemode.hang().catch(() => console.log("failed")); codemode.hang(); return 1';
     assert.equal(await resultOf(code, { hang: latch }), 1);
@@ -178,56 +188,5 @@ test('the codemode executor', async (t) => {
     }
     const hasty = new HutchExecutor({ sandbox, timeout: 50 });
     assert.equal((await hasty.execute('for (;;);', [])).error, 'Execution timed out');
-  });
-});
-
-test('the AI SDK tool', async (t) => {
-  const sandbox = await openSandbox(t);
-
-  await t.test('runs what a model writes, and shows it the declarations', async () => {
-    const usage = { inputTokens: { total: 1 }, outputTokens: { total: 1 } };
-    const code =
-      'return { sum: await tools.add({ a: 1, b: 2 }), id: 2n ** 60n, set: new Set([1]) }';
-    const replies = [
-      { type: 'tool-call', toolCallId: '1', toolName: 'run', input: JSON.stringify({ code }) },
-      { type: 'text', text: 'done' },
-    ];
-    const model = new MockLanguageModelV3({
-      doGenerate: async () => ({
-        content: [replies.shift()],
-        finishReason: { unified: replies.length ? 'tool-calls' : 'stop' },
-        usage,
-        warnings: [],
-      }),
-    });
-    const run = await createCodeTool({ sandbox, functions: await fromTools({ add }) });
-    const { text } = await generateText({
-      model,
-      tools: { run },
-      prompt: 'Add.',
-      stopWhen: stepCountIs(2),
-    });
-
-    const [first, second] = model.doGenerateCalls;
-    assert.equal(text, 'done');
-    assert.match(first.tools[0].description, /Adds two numbers\.[^]*add\(/);
-    assert.deepEqual(second.prompt.at(-1).content[0].output.value, {
-      ok: true,
-      result: { sum: 3, id: '1152921504606846976', set: [1] },
-    });
-  });
-
-  await t.test('gates a tool that needs approval', async () => {
-    const functions = await fromTools({ add: { ...add, needsApproval: true } });
-    const run = await createCodeTool({ sandbox, functions });
-    const { ok, error } = await run.execute({ code: 'await tools.add({ a: 1, b: 2 })' }, {});
-    assert.equal(ok, false);
-    assert.match(error, /^ApprovalRejected/);
-  });
-
-  await t.test('cuts a long result', async () => {
-    const run = await createCodeTool({ sandbox, maxChars: 10 });
-    const { result } = await run.execute({ code: 'return "x".repeat(98)', retryOf: '' }, {});
-    assert.equal(result, '"xxxxxxxxx\n[cut from 100 characters: return less]');
   });
 });
