@@ -9,12 +9,21 @@ import { loadJob } from './jobs.mjs';
 import { built } from './paths.mjs';
 
 const TOKEN = 'bench';
+export const GREEDY_TOKEN = 'greedy';
 const headers = { authorization: `Bearer ${TOKEN}`, 'content-type': 'application/json' };
 
-export async function startHutch(pool) {
+/** `withNeighbour` is more config, and adds a second tenant. */
+export async function startHutch(pool, withNeighbour) {
   const folder = fs.mkdtempSync(path.join(os.tmpdir(), 'hutch-bench-'));
   const tokens = [{ token: TOKEN, tenant: 'bench' }];
-  const config = { pool, tokens, store: 'store.db', http: { audit: 'audit.log' } };
+  if (withNeighbour) tokens.push({ token: GREEDY_TOKEN, tenant: 'greedy' });
+  const config = {
+    ...withNeighbour,
+    pool,
+    tokens,
+    store: 'store.db',
+    http: { audit: 'audit.log' },
+  };
   fs.writeFileSync(path.join(folder, 'hutch.json'), JSON.stringify(config));
   const child = spawn(built('hutch'), ['serve', '--port', '0', '--config', 'hutch.json'], {
     cwd: folder,
@@ -27,6 +36,8 @@ export async function startHutch(pool) {
     url,
     post: async (route, body) =>
       JSON.parse(await request(url + route, JSON.stringify(body), headers)),
+    peakMemoryMb: () =>
+      /VmHWM:\s+(\d+)/.exec(fs.readFileSync(`/proc/${child.pid}/status`))[1] / 1024,
     async close() {
       child.kill('SIGKILL');
       await once(child, 'exit');

@@ -113,10 +113,13 @@ static bool read_input(struct channel *channel)
         return false;
     }
     buf_commit(input, (size_t)got);
-    buf_remove(input, 0,
-               channel->handler->on_line
-                   ? deliver_lines(channel)
-                   : channel->handler->on_data(channel->owner, buf_span(input)));
+    struct span whole = buf_span(input);
+    size_t consumed = channel->handler->on_line ? deliver_lines(channel)
+                                                : channel->handler->on_data(channel->owner, whole);
+    if (input->data)
+        buf_remove(input, 0, consumed);
+    else /* channel_take_input has it */
+        buf_append(input, span_after(whole, consumed));
     if (input->size == 0 && input->capacity > KEPT_CAPACITY)
         buf_free(input);
     return true;
@@ -265,6 +268,13 @@ void channel_write(struct channel *channel, const struct span *parts, size_t cou
 void channel_write_line(struct channel *channel, struct span line)
 {
     channel_write(channel, (struct span[]){line, SPAN("\n")}, 2);
+}
+
+struct buf channel_take_input(struct channel *channel)
+{
+    struct buf input = channel->input;
+    channel->input = (struct buf){0};
+    return input;
 }
 
 void channel_pause(struct channel *channel, bool paused)

@@ -6,6 +6,7 @@
 
 #include <uv.h>
 
+#include "base/buf.h"
 #include "base/error.h"
 #include "base/span.h"
 
@@ -46,6 +47,12 @@ size_t channel_backlog(const struct channel *channel);
  * Call it outside any callback, and only once the other side can write no more.
  */
 void channel_catch_up(struct channel *channel);
+
+/*
+ * Inside `on_data`: hands over the memory that its input is in, to save a copy. That must stay
+ * until `on_data` has returned.
+ */
+struct buf channel_take_input(struct channel *channel);
 
 /* Stops or resumes reading. What was read already is still delivered. */
 void channel_pause(struct channel *channel, bool paused);

@@ -8,9 +8,10 @@
 
 #define MAX_PROBLEM_BYTES 300
 #define FULL_DEPTH 24
-/* In bytes read. A selection is declared while a model waits, so its schemas share a budget. */
+/* In bytes read. Schemas share a budget, since references can make a short one costly. */
 #define SCHEMA_BUDGET (64 * MIB)
 #define SELECTION_BUDGET (256 * MIB)
+#define VIEW_BUDGET (4096 * MIB)
 
 static const struct style {
     size_t function_bytes, input_bytes, output_bytes; /* of each comment */
@@ -61,7 +62,8 @@ struct page {
 /* A function, and the part of its path that is yet to be written. */
 struct leaf {
     struct view_function function;
-    struct span path; /* absent once it has all been */
+    struct span path;     /* absent once it has all been written */
+    size_t index, branch; /* for group_branches */
 };
 
 static void write_members(struct page *page, struct leaf *leaves, size_t count, unsigned level);
@@ -192,18 +194,53 @@ static void write_function(struct page *page, struct view_function function, str
  * Moves the leaves that share the first one's next path segment to the front, keeping their order,
  * and removes that segment from them. Returns how many they are.
  */
+static struct span next_segment(const struct leaf *leaf)
+{
+    struct span path = leaf->path;
+    return name_take_segment(&path);
+}
+
+static bool share_branch(const struct leaf *a, const struct leaf *b)
+{
+    return a->path.data && b->path.data && span_equals(next_segment(a), next_segment(b));
+}
+
+static int compare_segments(const void *first, const void *second)
+{
+    const struct leaf *a = first, *b = second;
+    int order = span_compare(next_segment(a), next_segment(b));
+    return order ? order : a->index < b->index ? -1 : 1;
+}
+
+static int compare_branches(const void *first, const void *second)
+{
+    const struct leaf *a = first, *b = second;
+    return (a->branch != b->branch ? a->branch < b->branch : a->index < b->index) ? -1 : 1;
+}
+
+/* Moves the leaves that share their next path segment up to the first of them, in their order. */
+static void group_branches(struct leaf *leaves, size_t count)
+{
+    if (count < 2 || catalog_naming(leaves[0].function.space->catalog) == NAMING_FLAT)
+        return;
+    for (size_t at = 0; at < count; at++)
+        leaves[at].index = leaves[at].branch = at;
+    qsort(leaves, count, sizeof *leaves, compare_segments);
+    for (size_t at = 1; at < count; at++)
+        if (share_branch(&leaves[at - 1], &leaves[at]))
+            leaves[at].branch = leaves[at - 1].branch;
+    qsort(leaves, count, sizeof *leaves, compare_branches);
+}
+
+/* Removes the next path segment from the first group of leaves, and returns how many they are. */
 static size_t take_branch(struct leaf *leaves, size_t count, struct span *segment)
 {
     bool is_flat = catalog_naming(leaves[0].function.space->catalog) == NAMING_FLAT;
-    *segment = name_take_segment(&leaves[0].path);
     size_t taken = 1;
-    for (size_t at = 1; at < count && !is_flat; at++) {
-        struct leaf leaf = leaves[at];
-        if (!leaf.path.data || !span_equals(name_take_segment(&leaf.path), *segment))
-            continue;
-        memmove(&leaves[taken + 1], &leaves[taken], (at - taken) * sizeof leaf);
-        leaves[taken++] = leaf;
-    }
+    while (!is_flat && taken < count && share_branch(&leaves[0], &leaves[taken]))
+        taken++;
+    for (size_t at = 0; at < taken; at++)
+        *segment = name_take_segment(&leaves[at].path);
     return taken;
 }
 
@@ -224,6 +261,7 @@ static void write_branch(struct page *page, struct span head, struct leaf *leave
 
 static void write_members(struct page *page, struct leaf *leaves, size_t count, unsigned level)
 {
+    group_branches(leaves, count);
     for (size_t at = 0, taken; at < count; at += taken) {
         struct span segment = SPAN("");
         taken = leaves[at].path.data ? take_branch(leaves + at, count - at, &segment) : 1;
@@ -235,6 +273,7 @@ static void write_members(struct page *page, struct leaf *leaves, size_t count, 
 
 static void write_exports(struct page *page, struct leaf *leaves, size_t count)
 {
+    group_branches(leaves, count);
     for (size_t at = 0, taken; at < count; at += taken) {
         struct span name = SPAN("default");
         taken = leaves[at].path.data ? take_branch(leaves + at, count - at, &name) : 1;
@@ -313,15 +352,29 @@ static void finish(struct page *page)
     aliases_free(&page->aliases);
 }
 
+/* Each schema's part of `total`. A function has two. */
+static size_t share_of(size_t total, size_t function_count)
+{
+    size_t share = total / (function_count * 2 + 1);
+    return share < SCHEMA_BUDGET ? share : SCHEMA_BUDGET;
+}
+
 void declare_selection(struct buf *out, const struct view *view, const struct selection *selection,
                        enum detail detail)
 {
-    size_t share = SELECTION_BUDGET / (selection->count * 2 + 1);
     struct page page = {out, NULL, view, &styles[detail],
-                        share < SCHEMA_BUDGET ? share : SCHEMA_BUDGET};
+                        share_of(SELECTION_BUDGET, selection->count)};
     write_selected(&page, selection, false);
     write_selected(&page, selection, true);
     finish(&page);
+}
+
+static void write_whole_namespace(struct page *page, const struct view_namespace *space)
+{
+    AUTO_SELECTION struct selection all = {0};
+    view_select(page->view, space, &all);
+    page->out->failed |= all.failed;
+    write_namespace(page, space, &all);
 }
 
 static void write_global(struct buf *out, const char *ident)
@@ -333,11 +386,10 @@ static void write_global(struct buf *out, const char *ident)
 }
 
 /* A module without a catalog is served by the guest's built-ins, which have standard types. */
-static void write_module(struct page *page, const struct view_namespace *space,
-                         const struct selection *all)
+static void write_module(struct page *page, const struct view_namespace *space)
 {
     if (space->catalog)
-        write_namespace(page, space, all);
+        write_whole_namespace(page, space);
     else if (strcmp(space->name, DISCOVERY_NAME) == 0)
         buf_append_text(page->out, discovery_declaration);
     else
@@ -346,24 +398,24 @@ static void write_module(struct page *page, const struct view_namespace *space,
 
 void declare_view(struct buf *out, const struct view *view, struct buf *warnings)
 {
-    struct page page = {out, warnings, view, &styles[DETAIL_FULL], SCHEMA_BUDGET};
     const struct view_namespace *end = view->namespaces + view->count, *space;
-    AUTO_SELECTION struct selection all = {0};
-    view_select(view, NULL, &all);
-    out->failed = out->failed || all.failed;
+    size_t count = 0;
+    for (space = view->namespaces; space < end; space++)
+        count += space->catalog ? catalog_count(space->catalog) : 0;
+    struct page page = {out, warnings, view, &styles[DETAIL_FULL], share_of(VIEW_BUDGET, count)};
 
     declare_problems(out, view, view->count);
     buf_append_text(out, "declare const sdk: {\n");
     for (space = view->namespaces; space < end; space++)
         if (!space->is_module)
-            write_namespace(&page, space, &all);
+            write_whole_namespace(&page, space);
     buf_append_text(out, "};\n");
     for (space = view->namespaces; space < end; space++)
         if (!space->is_module)
             write_global(out, space->ident);
     for (space = view->namespaces; space < end; space++)
         if (space->is_module)
-            write_module(&page, space, &all);
+            write_module(&page, space);
     finish(&page);
 }
 

@@ -44,6 +44,7 @@ struct config {
     struct regional regional;
     struct policy policy;
     struct pool_options pool;
+    size_t tenant_memory_mb; /* the most that is held for one tenant; 0 for the default */
     char *store;             /* a path or a postgres:// URL; NULL for the default */
     double retention_days;   /* of stored runs; 0 for the default */
     struct redactor secrets; /* values that must never be shown: see config_redact */

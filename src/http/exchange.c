@@ -15,6 +15,11 @@ enum {
     BLOCK_BYTES = 32 * 1024,
 };
 
+struct output_part {
+    struct list link;
+    struct buf bytes;
+};
+
 struct http_exchange {
     struct http_connection *connection;
     const struct http_exchange_handler *handler; /* NULL unless an owner waits for callbacks */
@@ -27,10 +32,27 @@ struct http_exchange {
 
     int status;
     struct MHD_Response *response;
-    struct buf output;
-    size_t output_sent;
+    struct list output; /* of struct output_part */
+    size_t output_size; /* of all the parts */
+    size_t output_sent; /* of the first part */
+    struct budget *budget;
     bool output_ended;
 };
+
+static struct buf *bytes_of(struct list *link)
+{
+    return &CONTAINER_OF(link, struct output_part, link)->bytes;
+}
+
+static void drop_first_part(struct http_exchange *exchange)
+{
+    struct list *link = list_shift(&exchange->output);
+    budget_release(exchange->budget, bytes_of(link)->size);
+    exchange->output_size -= bytes_of(link)->size;
+    exchange->output_sent = 0;
+    buf_free(bytes_of(link));
+    free(CONTAINER_OF(link, struct output_part, link));
+}
 
 static void suspend(struct http_exchange *exchange)
 {
@@ -93,6 +115,8 @@ void *http_exchange_new(void *server, const char *target, struct MHD_Connection 
     (void)server;
     exchange->connection = connection;
     connection->exchange = exchange;
+    connection->has_unread_body = true;
+    list_init(&exchange->output);
     buf_append_text(&exchange->target, target ? target : "");
     return exchange;
 }
@@ -113,7 +137,8 @@ void http_exchange_free(void *server, struct MHD_Connection *handle, void **stat
     buf_free(&exchange->target);
     buf_free(&exchange->headers);
     buf_free(&exchange->body);
-    buf_free(&exchange->output);
+    while (!list_empty(&exchange->output))
+        drop_first_part(exchange);
     free(exchange);
 }
 
@@ -127,11 +152,11 @@ static enum MHD_Result note_header(void *headers, enum MHD_ValueKind kind, const
 
 static void refuse_as_too_large(struct http_exchange *exchange)
 {
-    const char *json = exchange->connection->server->options.too_large_json;
-    http_exchange_respond(exchange, MHD_HTTP_CONTENT_TOO_LARGE,
-                          json ? SPAN("Content-Type: application/problem+json\n")
-                               : SPAN("Content-Type: text/plain\n"),
-                          json ? span_of(json) : SPAN("The request's body is too large.\n"));
+    struct http_connection *connection = exchange->connection;
+    http_connection_refuse(connection, MHD_HTTP_CONTENT_TOO_LARGE,
+                           connection->server->options.too_large_json);
+    exchange->broken = true;
+    notify_gone(exchange);
 }
 
 static void announce(struct http_exchange *exchange, const char *method)
@@ -171,12 +196,7 @@ static void take_upload(struct http_exchange *exchange, struct span bytes)
     exchange->received += bytes.size;
     exchange->connection->deadline_ms += (double)bytes.size / SLOWEST_BYTES_PER_MS;
     if (exchange->received > limit) {
-        /* No answer can go before the body ends, so a little more of it is read and ignored. */
-        notify_gone(exchange);
-        if (!exchange->response)
-            refuse_as_too_large(exchange);
-        if (exchange->received - limit > 16 * MIB || !exchange->output_ended)
-            break_connection(exchange);
+        refuse_as_too_large(exchange);
     } else if (exchange->handler && exchange->handler->on_body) {
         exchange->handler->on_body(exchange->owner, bytes);
     } else if (exchange->handler) {
@@ -208,7 +228,7 @@ enum MHD_Result http_exchange_step(void *server, struct MHD_Connection *handle, 
         announce(exchange, method);
         /* A response at this step closes the connection, so it is sent only to skip a body. */
         bool refused = exchange->request.has_body && exchange->response && !exchange->handler;
-        return refused ? send_response(exchange) : MHD_YES;
+        return exchange->broken ? MHD_NO : refused ? send_response(exchange) : MHD_YES;
     }
     if (exchange->paused && exchange->handler && !exchange->complete) {
         suspend(exchange);
@@ -217,10 +237,11 @@ enum MHD_Result http_exchange_step(void *server, struct MHD_Connection *handle, 
     if (*upload_size) {
         take_upload(exchange, (struct span){upload, *upload_size});
         *upload_size = 0;
-        return MHD_YES;
+        return exchange->broken ? MHD_NO : MHD_YES;
     }
     if (!exchange->complete) {
         exchange->complete = true;
+        exchange->connection->has_unread_body = false;
         if (exchange->handler && exchange->handler->on_end)
             exchange->handler->on_end(exchange->owner, buf_span(&exchange->body));
     }
@@ -286,42 +307,52 @@ static void set_response(struct http_exchange *exchange, int status, struct span
     resume(exchange);
 }
 
+static struct MHD_Response *response_from_output(const struct http_exchange *exchange)
+{
+    AUTO_BUF struct buf vector = {0};
+    LIST_EACH(link, &exchange->output) {
+        struct MHD_IoVec part = {bytes_of(link)->data, bytes_of(link)->size};
+        buf_append_bytes(&vector, &part, sizeof part);
+    }
+    unsigned count = (unsigned)(vector.size / sizeof(struct MHD_IoVec));
+    return vector.failed
+               ? NULL
+               : MHD_create_response_from_iovec((const void *)vector.data, count, NULL, NULL);
+}
+
 void http_exchange_respond(struct http_exchange *exchange, int status, struct span headers,
                            struct span body)
 {
     exchange->handler = NULL;
     exchange->output_ended = true;
-    buf_append(&exchange->output, body);
-    set_response(exchange, status, headers,
-                 exchange->output.failed
-                     ? NULL
-                     : MHD_create_response_from_buffer(body.size, exchange->output.data,
-                                                       MHD_RESPMEM_PERSISTENT));
+    http_exchange_write(exchange, body);
+    set_response(exchange, status, headers, response_from_output(exchange));
 }
 
 static ssize_t read_body(void *owner, uint64_t position, char *into, size_t room)
 {
     (void)position;
     struct http_exchange *exchange = owner;
-    struct span waiting = span_after(buf_span(&exchange->output), exchange->output_sent);
     if (exchange->broken)
         return MHD_CONTENT_READER_END_WITH_ERROR;
-    if (waiting.size == 0 && exchange->output_ended)
+    size_t filled = 0;
+    while (filled < room && !list_empty(&exchange->output)) {
+        struct span rest =
+            span_after(buf_span(bytes_of(exchange->output.next)), exchange->output_sent);
+        size_t size = rest.size < room - filled ? rest.size : room - filled;
+        memcpy(into + filled, rest.data, size);
+        filled += size;
+        exchange->output_sent += size;
+        if (size == rest.size)
+            drop_first_part(exchange);
+    }
+    if (!filled && exchange->output_ended)
         return MHD_CONTENT_READER_END_OF_STREAM;
-    if (waiting.size == 0) {
+    if (!filled)
         suspend(exchange);
-        return 0;
-    }
-    size_t size = waiting.size < room ? waiting.size : room;
-    memcpy(into, waiting.data, size);
-    exchange->output_sent += size;
-    if (exchange->output_sent >= waiting.size - size) {
-        buf_remove(&exchange->output, 0, exchange->output_sent);
-        exchange->output_sent = 0;
-    }
-    if (size == waiting.size && exchange->handler && exchange->handler->on_drained)
+    else if (list_empty(&exchange->output) && exchange->handler && exchange->handler->on_drained)
         exchange->handler->on_drained(exchange->owner);
-    return (ssize_t)size;
+    return (ssize_t)filled;
 }
 
 void http_exchange_begin(struct http_exchange *exchange, int status, struct span headers)
@@ -331,17 +362,39 @@ void http_exchange_begin(struct http_exchange *exchange, int status, struct span
                                                    exchange, NULL));
 }
 
+void http_exchange_write_taken(struct http_exchange *exchange, struct buf *bytes)
+{
+    if (!bytes->size && !bytes->failed)
+        return;
+    struct output_part *part = bytes->failed ? NULL : malloc(sizeof *part);
+    if (!part) {
+        break_connection(exchange);
+        return;
+    }
+    part->bytes = *bytes;
+    *bytes = (struct buf){0};
+    list_append(&exchange->output, &part->link);
+    exchange->output_size += part->bytes.size;
+    budget_charge(exchange->budget, part->bytes.size);
+    if (exchange->response)
+        resume(exchange);
+}
+
 void http_exchange_write(struct http_exchange *exchange, struct span bytes)
 {
-    buf_append(&exchange->output, bytes);
-    if (exchange->output.failed)
-        break_connection(exchange);
-    resume(exchange);
+    AUTO_BUF struct buf copy = {0};
+    buf_append(&copy, bytes);
+    http_exchange_write_taken(exchange, &copy);
+}
+
+void http_exchange_set_budget(struct http_exchange *exchange, struct budget *budget)
+{
+    exchange->budget = budget;
 }
 
 size_t http_exchange_backlog(const struct http_exchange *exchange)
 {
-    return exchange->output.size - exchange->output_sent;
+    return exchange->output_size - exchange->output_sent;
 }
 
 void http_exchange_end(struct http_exchange *exchange)

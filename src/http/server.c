@@ -69,15 +69,25 @@ static void on_hangups(void *owner, int events)
     }
 }
 
+void http_connection_refuse(const struct http_connection *connection, int status,
+                            const char *problem_json)
+{
+    AUTO_BUF struct buf reply = {0};
+    buf_printf(&reply,
+               "HTTP/1.1 %d %s\r\nConnection: close\r\nContent-Type: application/problem+json\r\n"
+               "Content-Length: %zu\r\n\r\n%s",
+               status, MHD_get_reason_phrase_for((unsigned)status), strlen(problem_json),
+               problem_json);
+    send(connection->fd, buf_text(&reply), reply.size, MSG_NOSIGNAL | MSG_DONTWAIT);
+}
+
 /* Only a request that is still arriving has a deadline, so this cuts into no response. */
 static void time_out(const struct http_connection *connection)
 {
-    static const char reply[] =
-        "HTTP/1.1 408 Request Timeout\r\nConnection: close\r\n"
-        "Content-Type: application/problem+json\r\n\r\n"
-        "{\"title\":\"Request Timeout\",\"status\":408,\"detail\":\"the request came too slowly\"}";
     if (connection->exchange)
-        send(connection->fd, reply, sizeof reply - 1, MSG_NOSIGNAL | MSG_DONTWAIT);
+        http_connection_refuse(connection, MHD_HTTP_REQUEST_TIMEOUT,
+                               "{\"title\":\"Request Timeout\",\"status\":408,\"detail\":\"the "
+                               "request came too slowly\"}");
     shutdown(connection->fd, SHUT_RDWR);
 }
 
@@ -130,6 +140,8 @@ static void on_connection(void *owner, struct MHD_Connection *handle, void **sta
         *state = connection_new(server, handle);
     } else if (connection) {
         epoll_ctl(watch_fd(server->hangups), EPOLL_CTL_DEL, connection->fd, NULL);
+        if (connection->has_unread_body)
+            http_linger(server, connection->fd);
         server->regular_count -= !connection->is_spare;
         list_remove(&connection->link);
         free(connection);
@@ -250,7 +262,10 @@ struct http_server *http_server_open(uv_loop_t *loop, const struct http_server_o
         server->options.max_connections = 512;
     if (!options->timeout_seconds)
         server->options.timeout_seconds = 30;
+    if (!options->too_large_json)
+        server->options.too_large_json = "{\"title\":\"Content Too Large\",\"status\":413}";
     list_init(&server->connections);
+    list_init(&server->lingering);
     uv_idle_init(loop, &server->soon);
     server->soon.data = server;
     server->timeouts = timer_new(loop, run, server);
@@ -280,6 +295,7 @@ void http_server_free(struct http_server *server)
     watch_free(server->activity);
     if (server->daemon)
         MHD_stop_daemon(server->daemon);
+    http_linger_stop_all(server);
     watch_free(server->hangups);
     timer_free(server->timeouts);
     timer_free(server->sweep);

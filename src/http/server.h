@@ -6,6 +6,8 @@
 
 #include <uv.h>
 
+#include "base/budget.h"
+#include "base/buf.h"
 #include "base/error.h"
 #include "base/span.h"
 #include "http/client.h" /* for the header functions */
@@ -90,6 +92,10 @@ void http_exchange_respond(struct http_exchange *exchange, int status, struct sp
 /* A streamed response: begin, any number of writes, then end. The owner must bound the backlog. */
 void http_exchange_begin(struct http_exchange *exchange, int status, struct span headers);
 void http_exchange_write(struct http_exchange *exchange, struct span bytes);
+/* As a write, but it takes the buffer and copies nothing. Before a respond, it starts the body. */
+void http_exchange_write_taken(struct http_exchange *exchange, struct buf *bytes);
+/* Charges the response to `budget` until it is sent. Call it before any write. */
+void http_exchange_set_budget(struct http_exchange *exchange, struct budget *budget);
 size_t http_exchange_backlog(const struct http_exchange *exchange);
 void http_exchange_end(struct http_exchange *exchange);
 /* Breaks the connection, so that the client knows that the response is not whole. */

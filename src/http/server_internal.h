@@ -1,4 +1,4 @@
-/* Shared by server.c, which ties libmicrohttpd to the loop, and exchange.c. */
+/* Shared by server.c, which ties libmicrohttpd to the loop, exchange.c and linger.c. */
 #pragma once
 
 #include <microhttpd.h>
@@ -17,7 +17,9 @@ struct http_server {
     struct timer *timeouts, *sweep;
     uv_idle_t soon;
     struct list connections;
-    size_t regular_count; /* of the connections that are not spare */
+    size_t regular_count;  /* of the connections that are not spare */
+    struct list lingering; /* sockets that are closed but for their unread input, oldest first */
+    size_t lingering_count;
     size_t under_way;
     bool draining;
     void (*on_done)(void *owner);
@@ -31,6 +33,7 @@ struct http_connection {
     struct MHD_Connection *handle;
     int fd;
     bool is_spare;
+    bool has_unread_body;
     bool is_own_user;               /* false until that has been checked */
     double deadline_ms;             /* for what the client has yet to send; 0 for none */
     struct http_exchange *exchange; /* or NULL */
@@ -40,6 +43,13 @@ struct http_connection {
 void http_server_wake(struct http_server *server);
 /* Starts the deadline for the client's next request, or for the rest of this one. */
 void http_connection_expect(struct http_connection *connection);
+
+/* Writes a last response past libmicrohttpd, which sends none while a body is arriving. */
+void http_connection_refuse(const struct http_connection *connection, int status,
+                            const char *problem_json);
+/* Ends the socket's output, and keeps a copy of it open until its input ends. */
+void http_linger(struct http_server *server, int fd);
+void http_linger_stop_all(struct http_server *server);
 
 /* libmicrohttpd's callbacks. */
 void *http_exchange_new(void *server, const char *target, struct MHD_Connection *handle);

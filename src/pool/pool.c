@@ -147,6 +147,17 @@ size_t lease_backlog(const struct lease *lease)
     return channel_backlog(lease->worker->channel);
 }
 
+void lease_pause(struct lease *lease, bool paused)
+{
+    if (lease->worker)
+        channel_pause(lease->worker->channel, paused);
+}
+
+struct buf lease_take_input(struct lease *lease)
+{
+    return channel_take_input(lease->worker->channel);
+}
+
 double lease_cpu_ms(const struct lease *lease)
 {
     return worker_cpu_ms(lease->worker);

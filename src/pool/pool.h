@@ -3,6 +3,7 @@
 
 #include <uv.h>
 
+#include "base/buf.h"
 #include "base/error.h"
 #include "wire/frame.h"
 #include "wire/worker.h"
@@ -74,6 +75,10 @@ void lease_release_clean(struct lease *lease);
 void lease_send(struct lease *lease, const struct frame *frames, size_t count);
 /* Bytes sent that the worker has not read. */
 size_t lease_backlog(const struct lease *lease);
+/* Stops or resumes reading from the worker. Resume before the release. */
+void lease_pause(struct lease *lease, bool paused);
+/* Inside `on_frame`: hands over the memory that the frame is in. Free it only from the loop. */
+struct buf lease_take_input(struct lease *lease);
 /* The CPU time that the worker has used since it was ready, as the kernel counts it. */
 double lease_cpu_ms(const struct lease *lease);
 /* Kills the worker now. A release alone may let it live for a millisecond more. */

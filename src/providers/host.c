@@ -1,5 +1,6 @@
 #include "providers/host.h"
 
+#include <search.h>
 #include <stdatomic.h>
 
 #include "base/emit.h"
@@ -13,6 +14,7 @@ struct host_namespace {
     struct provider provider;
     struct host_set *set;
     char *name, *ident, *about;
+    struct span key;       /* `ident`, as the set's tree holds it */
     struct catalog *draft; /* until the set is sealed */
     struct buf functions;  /* of struct host_function, by the tool's position */
 };
@@ -23,6 +25,7 @@ struct host_set {
     void *owner;
     struct host_namespace **spaces;
     size_t count;
+    void *by_ident; /* a tsearch tree of the same namespaces */
     bool sealed;
 };
 
@@ -52,8 +55,15 @@ static void cancel_call(struct provider *provider, struct call *call)
 
 static const struct provider_ops namespace_ops = {.call = start_call, .cancel = cancel_call};
 
+static int compare_keys(const void *left, const void *right)
+{
+    return span_compare(*(const struct span *)left, *(const struct span *)right);
+}
+
 static void free_namespace(struct host_namespace *space)
 {
+    if (space->key.data)
+        tdelete(&space->key, &space->set->by_ident, compare_keys);
     for (size_t index = 0; index < function_count(space); index++)
         free(functions_of(space)[index].name);
     buf_free(&space->functions);
@@ -91,11 +101,8 @@ void host_set_release(struct host_set *set)
 
 static struct host_namespace *find_namespace(const struct host_set *set, struct span ident)
 {
-    /* From the end, since the functions of a namespace mostly come together. */
-    for (size_t index = set->count; index-- > 0;)
-        if (span_is(ident, set->spaces[index]->ident))
-            return set->spaces[index];
-    return NULL;
+    struct span **found = tfind(&ident, &set->by_ident, compare_keys);
+    return found ? CONTAINER_OF(*found, struct host_namespace, key) : NULL;
 }
 
 static struct host_namespace *add_namespace(struct host_set *set, const struct host_place *place,
@@ -121,7 +128,9 @@ static struct host_namespace *add_namespace(struct host_set *set, const struct h
                                         .replaces_global = place->replaces_global,
                                         .input_check = CHECK_EVERYTHING};
     provider_init(&space->provider);
-    if (!space->name || !space->ident || !space->draft) {
+    space->key = span_of(space->ident);
+    if (!space->name || !space->ident || !space->draft ||
+        !tsearch(&space->key, &set->by_ident, compare_keys)) {
         free_namespace(space);
         return NULL;
     }

@@ -67,6 +67,11 @@ void run_clock_catch_up(struct run_clock *clock, double elapsed_ms)
     clock->started_at = fmin(clock->started_at, clock_steady_ms() - elapsed_ms);
 }
 
+void run_clock_set_elapsed(struct run_clock *clock, double elapsed_ms)
+{
+    clock->started_at = clock_steady_ms() - elapsed_ms;
+}
+
 void run_clock_set_time_left(struct run_clock *clock, double left_ms)
 {
     clock->deadline = own_time(clock) + left_ms;

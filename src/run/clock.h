@@ -11,6 +11,7 @@ void run_clock_free(struct run_clock *clock);
 double run_clock_elapsed(const struct run_clock *clock);
 /* Moves that count on to `elapsed_ms`, if it is behind. */
 void run_clock_catch_up(struct run_clock *clock, double elapsed_ms);
+void run_clock_set_elapsed(struct run_clock *clock, double elapsed_ms);
 
 double run_clock_time_left(const struct run_clock *clock);
 void run_clock_set_time_left(struct run_clock *clock, double left_ms);

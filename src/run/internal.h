@@ -12,6 +12,7 @@
  */
 #pragma once
 
+#include "base/budget.h"
 #include "run/run.h"
 #include "wire/frame.h"
 #include "wire/worker.h"
@@ -21,6 +22,7 @@ struct run {
     struct run_request request; /* with the run's own copies of the code, input and providers */
     struct run_result result;
     uint8_t seed[WORKER_SEED_SIZE];
+    struct budget budget; /* what the supervisor holds for the run, against memoryMb */
 
     struct run_clock *clock;
     struct execution *execution;
@@ -40,6 +42,7 @@ static inline bool approvals_can_ask(const struct run_request *request)
 enum run_event {
     EVENT_CALLS_CHANGED,  /* a call was made or settled, or what it waited for has come */
     EVENT_ANSWERS_READ,   /* the store has told which decisions and clients' results stand */
+    EVENT_WOKEN,          /* the store has given a dormant run back to this process */
     EVENT_WORKER_WAITS,   /* the worker can do nothing more until it is sent a frame */
     EVENT_CAUGHT_UP,      /* the replay has reached the end of the journal */
     EVENT_PROGRAM_THREW,  /* the program ended with an uncaught error */
@@ -83,10 +86,12 @@ void run_overrule(struct run *run, enum run_status status, const char *name, con
 void run_end_as_pending(struct run *run);
 /* Whether the outcome is final, so that nothing more may be sent. */
 bool run_has_ended(const struct run *run);
+bool run_is_replaying(const struct run *run);
 
-/* Counts bytes that the supervisor keeps for the run against memoryMb. False if they do not fit. */
+/* Charges the run's budget. False, with no charge, if it or the tenant's has no room. */
 MUST_USE bool run_reserve_memory(struct run *run, size_t size);
-void run_release_memory(struct run *run, size_t size);
+/* Ends the run after such a failure, and names the budget that `size` did not fit. */
+void run_exceed_memory(struct run *run, size_t size);
 /* Tells the observer and the monitor that a listed call has ended. */
 void run_announce_call(struct run *run, const struct call_record *call);
 void run_update_stats(struct run *run);

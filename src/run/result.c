@@ -3,8 +3,11 @@
 #include <inttypes.h>
 #include <stdio.h>
 
+#include "base/cut.h"
 #include "base/emit.h"
 #include "base/members.h"
+
+#define CUT_INPUT_CHARS 2000
 
 const char *run_status_name(enum run_status status)
 {
@@ -100,12 +103,29 @@ void log_entry_emit(struct buf *out, const struct log_entry *entry)
     buf_append_char(out, '}');
 }
 
+void call_input_cut(struct buf *out, struct span json)
+{
+    cut_json(out, json, CUT_INPUT_CHARS);
+}
+
+static void emit_input(struct buf *out, const struct call_record *call)
+{
+    bool is_long = call->input.json.size > MAX_LISTED_INPUT && call->wait == WAIT_NONE;
+    if (is_long) {
+        emit_key(out, "input");
+        call_input_cut(out, call->input.json);
+    } else {
+        emit_value_field(out, "input", call->input);
+    }
+    emit_flag_field(out, "inputCut", is_long || call->is_input_cut);
+}
+
 void call_record_emit(struct buf *out, const struct call_record *call)
 {
     buf_append_char(out, '{');
     emit_integer_field(out, "seq", call->seq);
     emit_text_field(out, "fn", call->fn);
-    emit_value_field(out, "input", call->input);
+    emit_input(out, call);
     emit_boolean_field(out, "ok", call->outcome == CALL_SUCCEEDED);
     emit_decimal_field(out, "at", call->at_ms);
     emit_decimal_field(out, "ms", call->ms);
@@ -161,16 +181,22 @@ static void emit_pending(struct buf *out, const struct run_result *result)
     buf_append_char(out, ']');
 }
 
-static void emit_history(struct buf *out, const struct run_result *result)
+static void emit_history(struct buf *out, const struct run_result *result,
+                         struct result_omissions omitted)
 {
+    size_t logs = 0, calls = 0;
     emit_json_field(out, "logs", SPAN("["));
     LIST_EACH(link, &result->logs) {
+        if (logs++ < omitted.logs)
+            continue;
         emit_item(out);
         log_entry_emit(out, CONTAINER_OF(link, struct log_entry, link));
     }
     buf_append_char(out, ']');
     emit_json_field(out, "calls", SPAN("["));
     LIST_EACH(link, &result->calls) {
+        if (calls++ < omitted.calls)
+            continue;
         emit_item(out);
         call_record_emit(out, CONTAINER_OF(link, struct call_record, link));
     }
@@ -190,10 +216,12 @@ void run_stats_emit(struct buf *out, const struct run_stats *stats)
     buf_append_char(out, '}');
 }
 
-void run_result_emit_fields(struct buf *out, const struct run_result *result)
+static void emit_fields(struct buf *out, const struct run_result *result,
+                        struct result_omissions omitted)
 {
     if (result->status == RUN_OK) {
-        emit_value_field(out, "value", result->value);
+        if (!omitted.value)
+            emit_value_field(out, "value", result->value);
     } else if (result->status == RUN_PENDING) {
         emit_pending(out, result);
     } else {
@@ -203,16 +231,27 @@ void run_result_emit_fields(struct buf *out, const struct run_result *result)
     emit_text_field(out, "limit", run_limit_name(result->limit));
     emit_json_field(out, "dropped", scan_member(result->leftovers, "dropped"));
     emit_json_field(out, "unread", scan_member(result->leftovers, "unread"));
-    emit_history(out, result);
+    emit_history(out, result, omitted);
     emit_key(out, "stats");
     run_stats_emit(out, &result->stats);
 }
 
-void run_result_emit(struct buf *out, const struct run_result *result)
+void run_result_emit_fields(struct buf *out, const struct run_result *result)
+{
+    emit_fields(out, result, (struct result_omissions){0});
+}
+
+void run_result_emit_open(struct buf *out, const struct run_result *result,
+                          struct result_omissions omitted)
 {
     buf_append_char(out, '{');
     emit_text_field(out, "runId", result->id);
     emit_text_field(out, "status", run_status_name(result->status));
-    run_result_emit_fields(out, result);
+    emit_fields(out, result, omitted);
+}
+
+void run_result_emit(struct buf *out, const struct run_result *result)
+{
+    run_result_emit_open(out, result, (struct result_omissions){0});
     buf_append_char(out, '}');
 }

@@ -9,9 +9,10 @@
 #include "wire/numbers.h"
 #include "wire/value.h"
 
-#define RUN_ID_SIZE 21          /* with its NUL */
-#define CALL_ID_SIZE 32         /* the run's id, a dash and the call's seq */
-#define MAX_RECORDED_ERROR 1024 /* bytes of a call's error that the result keeps */
+#define RUN_ID_SIZE 21              /* with its NUL */
+#define CALL_ID_SIZE 32             /* the run's id, a dash and the call's seq */
+#define MAX_LISTED_INPUT (16 * KIB) /* a longer one is cut, once its call no longer waits */
+#define MAX_RECORDED_ERROR 1024     /* bytes of a call's error that the result keeps */
 
 enum run_status {
     RUN_OK,
@@ -67,6 +68,7 @@ struct call_record {
     uint32_t seq;       /* from 1 */
     const char *fn;     /* `namespace.function`, as the guest spells it */
     struct value input; /* exactly what is, or would be, sent */
+    bool is_input_cut;  /* the call has ended, and `input` is only its start */
     const char *target; /* while it waits for approval: its provider's; or NULL, or "" */
     bool is_required;   /* while it waits for approval: no approval of it outlasts the run */
     bool has_effects;   /* its tool is gated or durable */
@@ -126,11 +128,22 @@ void call_id_format(char id[static CALL_ID_SIZE], const char *run_id, uint32_t s
 
 /* The public JSON forms, each on one line. A tagged value has `"tagged": true` beside it. */
 void run_result_emit(struct buf *out, const struct run_result *result);
+/* What to leave out of a result, for a client that has it already or gets it separately. */
+struct result_omissions {
+    size_t calls, logs; /* how many of the first */
+    bool value;
+};
+
+/* As run_result_emit, but the object is left open. */
+void run_result_emit_open(struct buf *out, const struct run_result *result,
+                          struct result_omissions omitted);
 /* The members that follow `runId` and `status`, for an object that the caller has opened. */
 void run_result_emit_fields(struct buf *out, const struct run_result *result);
 void run_error_emit(struct buf *out, const struct run_error *error);
 void run_stats_emit(struct buf *out, const struct run_stats *stats);
 void log_entry_emit(struct buf *out, const struct log_entry *entry);
+/* Appends the short JSON that stands for an input longer than MAX_LISTED_INPUT. */
+void call_input_cut(struct buf *out, struct span json);
 void call_record_emit(struct buf *out, const struct call_record *call);
 /* As an item of `pending`. */
 void call_record_emit_pending(struct buf *out, const char *run_id, const struct call_record *call);

@@ -2,11 +2,13 @@
 #include <stdarg.h>
 #include <stdio.h>
 
+#include "base/clock.h"
 #include "base/random.h"
 #include "base/scan.h"
 #include "base/timer.h"
 #include "run/calls/calls.h"
 #include "run/clock.h"
+#include "run/dormant.h"
 #include "run/durability/journal.h"
 #include "run/durability/opening.h"
 #include "run/durability/persist.h"
@@ -16,15 +18,19 @@
 
 /* How long a run that waits for a person keeps its worker. */
 #define PARK_AFTER_MS 2000
+/* A run that holds no more than this goes on even when its tenant's budget is spent. */
+#define SMALL_RUN_BYTES (1 * MIB)
 
 enum phase {
     OPENING,   /* the store has yet to say whether, and from where, the run goes */
+    WAKING,    /* it was dormant, and the store has yet to say whether it is still ours */
     REPLAYING, /* a new worker is being brought to where the journal ends */
     RUNNING,
     PARKED,   /* a person is being asked, and the run has given up its worker meanwhile */
     DRAINING, /* the program is done and the worker gone, but calls are still open */
     ENDED,    /* the outcome is final, and is being stored if there is a reason to */
     DONE,     /* the owner gets the result, and the run is freed */
+    DORMANT,  /* the owner has had a pending result, and has kept the run with its worker */
     PHASE_COUNT,
 };
 
@@ -33,11 +39,14 @@ enum phase {
 /* clang-format off */
 static const unsigned next_phases[PHASE_COUNT] = {
     [OPENING]   = IN(ENDED) | IN(RUNNING) | IN(REPLAYING),
+    [WAKING]    = IN(ENDED) | IN(RUNNING) | IN(REPLAYING),
     [REPLAYING] = IN(ENDED) | IN(RUNNING),
     [RUNNING]   = IN(ENDED) | IN(DRAINING) | IN(PARKED),
     [PARKED]    = IN(ENDED) | IN(REPLAYING),
     [DRAINING]  = IN(ENDED),
     [ENDED]     = IN(DONE),
+    [DONE]      = IN(DORMANT),
+    [DORMANT]   = IN(WAKING),
 };
 /* clang-format on */
 
@@ -54,7 +63,7 @@ struct lifecycle {
     bool is_turned_away;     /* it ended before it did anything, so the store is left as it was */
 
     struct buf copies, value;
-    size_t reserved_bytes;
+    double dormant_since;
     void *monitor_data; /* NULL if the monitor does not follow this run */
 
     /* What the owner gets in place of the run's own result, if either. */
@@ -87,15 +96,23 @@ bool run_has_ended(const struct run *run)
     return phase_of(run) >= ENDED;
 }
 
+bool run_is_replaying(const struct run *run)
+{
+    return phase_of(run) == REPLAYING;
+}
+
 /* The outcome */
 
 static void end(struct run *run, enum run_status status)
 {
     run->result.status = status;
     life_of(run)->is_turned_away |= phase_of(run) == OPENING;
+    bool keeps_worker = status == RUN_PENDING && run->request.may_stay_dormant &&
+                        phase_of(run) == RUNNING && calls_await_only_clients(run->calls);
     if (!enter_phase(run, ENDED))
         return;
-    execution_stop(run->execution, WORKER_MAY_BE_BUSY);
+    if (!keeps_worker || !execution_suspend(run->execution))
+        execution_stop(run->execution, WORKER_MAY_BE_BUSY);
     run_post(run, EVENT_ENDED);
 }
 
@@ -116,8 +133,9 @@ void run_end_as_pending(struct run *run)
     char message[256];
     snprintf(message, sizeof message,
              "The run cannot wait to be resumed, since it has read and written more than the "
-             "%zu bytes that can be replayed (a quarter of memoryMb)",
-             journal_limit(run->journal));
+             "%zu bytes that can be replayed (a quarter of memoryMb)%s",
+             journal_limit(run->journal),
+             run->budget.parent ? ", or than its tenant had room for (pool.tenantMemoryMb)" : "");
     run_overrule(run, RUN_ERROR, "JournalFull", message);
 }
 
@@ -174,8 +192,10 @@ void run_refuse(struct run *run, const struct error *error)
 
 void run_lack_worker(struct run *run, const struct error *why)
 {
-    if (life_of(run)->is_stored_run)
-        run_refuse(run, why);
+    struct error busy;
+    error_as(&busy, ERROR_BUSY, "%s", why->message);
+    if (life_of(run)->is_stored_run || run->request.refuses_without_worker)
+        run_refuse(run, &busy);
     else
         run_fail(run, "SandboxUnavailable", "%s", why->message);
 }
@@ -193,8 +213,9 @@ void run_finish_program(struct run *run, const struct frame *done)
     bool threw = done->flags & FRAME_IS_ERROR;
     if (threw)
         run_error_read(&result->error, done->value.json);
-    else
+    else if (!execution_take_value(run->execution, value))
         scan_compact(done->value.json.size ? done->value.json : SPAN("null"), value);
+    budget_charge(&run->budget, value->size);
     if (value->failed) {
         run_exceed(run, LIMIT_MEMORY);
         return;
@@ -311,6 +332,20 @@ static void take_answers(struct run *run)
         run_lack_worker(run, &error);
 }
 
+/* The store has taken the answers, and the run is ours again. */
+static void finish_waking(struct run *run)
+{
+    struct error error;
+    run_clock_unpause(run->clock);
+    tell_monitor(run);
+    if (execution_unsuspend(run->execution)) {
+        go_live(run);
+        take_answers(run);
+    } else if (!start_replay(run, &error)) {
+        run_lack_worker(run, &error);
+    }
+}
+
 static void resume_after_replay(struct run *run)
 {
     take_answers(run);
@@ -380,6 +415,7 @@ static const struct {
 } handlers[EVENT_COUNT] = {
     [EVENT_CALLS_CHANGED]  = {IN(RUNNING) | IN(DRAINING),              advance_calls},
     [EVENT_ANSWERS_READ]   = {IN(RUNNING) | IN(DRAINING) | IN(PARKED), take_answers},
+    [EVENT_WOKEN]          = {IN(WAKING),                              finish_waking},
     [EVENT_WORKER_WAITS]   = {0,                                       NULL /* only `review` */},
     [EVENT_CAUGHT_UP]      = {IN(RUNNING) | IN(DRAINING),              resume_after_replay},
     [EVENT_PROGRAM_THREW]  = {IN(DRAINING),                            abandon_unsent_calls},
@@ -441,6 +477,7 @@ static void free_run(struct run *run)
     run_error_free(&run->result.error);
     buf_free(&life->copies);
     buf_free(&life->value);
+    budget_release(&run->budget, run->budget.used);
     free(life->refusal);
     free(life);
 }
@@ -459,7 +496,8 @@ static void deliver(struct run *run)
     else
         request->observer->on_done(request->owner,
                                    life->stored_result ? life->stored_result : &run->result);
-    free_run(run);
+    if (life->phase != DORMANT)
+        free_run(run);
 }
 
 static void drain_queue(void *owner)
@@ -498,16 +536,27 @@ static void on_park_timer(void *run)
 
 bool run_reserve_memory(struct run *run, size_t size)
 {
-    struct lifecycle *life = life_of(run);
-    if (life->reserved_bytes + size > (size_t)run->request.caps.memory_mb * MIB)
-        return false;
-    life->reserved_bytes += size;
-    return true;
+    struct budget *budget = &run->budget;
+    bool fits = budget_fits(budget, size) &&
+                (budget_fits(budget->parent, size) || budget->used + size <= SMALL_RUN_BYTES);
+    if (fits)
+        budget_charge(budget, size);
+    return fits;
 }
 
-void run_release_memory(struct run *run, size_t size)
+void run_exceed_memory(struct run *run, size_t size)
 {
-    life_of(run)->reserved_bytes -= size;
+    const struct budget *tenant = run->budget.parent;
+    char message[160];
+    if (budget_fits(tenant, size) || run->budget.used + size > run->budget.limit) {
+        run_exceed(run, LIMIT_MEMORY);
+        return;
+    }
+    snprintf(message, sizeof message,
+             "This tenant's runs and unread replies needed more than %zu MiB of memory "
+             "(pool.tenantMemoryMb)",
+             tenant->limit / MIB);
+    end_at_limit(run, LIMIT_MEMORY, message);
 }
 
 void run_announce_call(struct run *run, const struct call_record *call)
@@ -543,6 +592,9 @@ bool run_copy_request(struct run *run, struct error *error)
         return error_wrap(error, "the run's input");
     if (request->origin.size && !scan_validate(request->origin, SCAN_ANY_BYTES, error))
         return error_wrap(error, "the run's origin");
+    /* Only now are the caps final, if the run came from the store. */
+    run->budget.limit = (size_t)request->caps.memory_mb * MIB;
+    budget_release(&run->budget, copies->size);
     buf_free(copies);
     if (!buf_reserve(copies,
                      request->code.size + request->input.json.size + request->origin.size + 1))
@@ -552,6 +604,7 @@ bool run_copy_request(struct run *run, struct error *error)
     copy_span(copies, &request->code);
     copy_span(copies, &request->input.json);
     copy_span(copies, &request->origin);
+    budget_charge(&run->budget, copies->size);
     return true;
 }
 
@@ -564,7 +617,8 @@ static struct run *new_run(const struct run_context *context, const struct run_r
         return NULL;
     }
     struct run *run = &life->run;
-    *run = (struct run){.context = context, .request = *request};
+    *run = (struct run){
+        .context = context, .request = *request, .budget.parent = request->tenant_budget};
     list_init(&run->result.logs);
     list_init(&run->result.calls);
     if ((life->queue_timer = timer_new(context->loop, drain_queue, life)) &&
@@ -641,4 +695,65 @@ void run_keep(struct run *run)
 bool run_is_stored(const struct run *run)
 {
     return persist_has_lease(run->persistence);
+}
+
+struct buf run_take_value(struct run *run)
+{
+    struct buf value = life_of(run)->value;
+    life_of(run)->value = (struct buf){0};
+    budget_release(&run->budget, value.size);
+    return value;
+}
+
+/* Dormancy */
+
+bool run_stay_dormant(struct run *run)
+{
+    struct lifecycle *life = life_of(run);
+    if (run->result.status != RUN_PENDING || !execution_is_suspended(run->execution) ||
+        !persist_has_lease(run->persistence) || !enter_phase(run, DORMANT))
+        return false;
+    run_clock_pause(run->clock);
+    life->monitor_data = NULL;
+    life->dormant_since = clock_steady_ms();
+    return true;
+}
+
+void run_discard(struct run *run)
+{
+    free_run(run);
+}
+
+static bool are_awaited_results(const struct run *run, const struct answers *answers)
+{
+    for (size_t i = 0; i < answers->count; i++) {
+        const struct answer *answer = &answers->items[i];
+        /* In rising order, so that none comes twice. */
+        if ((answer->kind != ANSWER_RESULT && answer->kind != ANSWER_ERROR) ||
+            !calls_await_client(run->calls, answer->seq) || (i && answer[-1].seq >= answer->seq))
+            return false;
+    }
+    return answers->count > 0;
+}
+
+bool run_wake(struct run *run, const struct answers *answers, const struct run_observer *observer,
+              void *owner)
+{
+    struct lifecycle *life = life_of(run);
+    if (!are_awaited_results(run, answers) || !enter_phase(run, WAKING))
+        return false;
+    run->request.observer = observer;
+    run->request.owner = owner;
+    life->is_stored_run = true;
+    run_clock_set_elapsed(run->clock, run->result.stats.ms);
+    persist_retake(run->persistence, answers, clock_steady_ms() - life->dormant_since);
+    return true;
+}
+
+struct run_version run_version_for(const struct run *run, const uint32_t *seqs, size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        if (!calls_await_client(run->calls, seqs[i]) || (i && seqs[i - 1] >= seqs[i]))
+            return (struct run_version){0};
+    return persist_version(run->persistence);
 }

@@ -10,6 +10,7 @@
 #include "run/regional.h"
 #include "run/result.h"
 
+struct budget;
 struct grant_set;
 struct pool;
 struct run;
@@ -96,6 +97,10 @@ struct run_request {
     const char *idempotency_key;
     bool keep; /* store it even if it only reads */
 
+    struct budget *tenant_budget; /* optional: charged with all that is held for the run */
+    bool may_stay_dormant;        /* see run/dormant.h */
+    bool refuses_without_worker;  /* if no worker can be had, `on_refused` gets an ERROR_BUSY */
+
     const struct run_observer *observer;
     void *owner;
 };
@@ -111,5 +116,7 @@ void run_abort(struct run *run);
 bool run_decide(struct run *run, const struct answer *decision);
 /* From now on it is stored, as if its request had `keep`: for a run whose client stops waiting. */
 void run_keep(struct run *run);
+/* Inside `on_done`: takes the memory of the run's own value. Empty for a stored result. */
+struct buf run_take_value(struct run *run);
 /* Whether it is in the store, or on its way there. */
 bool run_is_stored(const struct run *run);

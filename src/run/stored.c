@@ -187,7 +187,7 @@ struct stored_query *stored_cancel(const struct run_context *context, struct sto
 static bool reserve_calls(struct store_job *job, struct database *database, struct error *error)
 {
     struct stored_query *query = query_of(job);
-    return read_run(job, database, error) &&
+    return snapshot_find(&query->snapshot, database, &query->key, true, error) &&
            reservations_make(&query->reservations, &query->snapshot, database, query->retention_ms,
                              error);
 }
@@ -211,6 +211,7 @@ struct stored_query *stored_reserve(const struct run_context *context, struct st
     struct reservations *reservations = &query->reservations;
     query->job = (struct store_job){JOB_CHANGES, reserve_calls, deliver_calls};
     query->on_calls = done;
+    reservations->known = calls.known;
     buf_append(&reservations->client, client);
     buf_append_bytes(&reservations->wanted, calls.seqs, calls.count * sizeof *calls.seqs);
     bool is_copied = !reservations->client.failed && !reservations->wanted.failed;

@@ -15,7 +15,7 @@
 #pragma once
 
 #include "run/answers.h"
-#include "run/run.h"
+#include "run/dormant.h"
 
 /*
  * Records the answers, which may be NULL or cover only some calls, and continues the run. It is
@@ -86,6 +86,7 @@ struct stored_page {
 struct stored_calls {
     const uint32_t *seqs;
     size_t count;
+    struct run_version known; /* optional: from run_version_for, which saves loading the run */
 };
 
 /* Called once, from the loop, with one of the two. Both are borrowed. */

@@ -86,7 +86,7 @@ static void write_pool(struct writer *writer, const struct service *service)
            "The most workers alive at once.");
     single(writer, "gauge", "queue_length", service->admission.waiting,
            "Requests that wait for their turn.");
-    histogram(writer, "queue_wait_seconds", &service->admission.wait_time,
+    histogram(writer, "queue_wait_seconds", &service->metrics.queue_time,
               "How long requests waited for their turn.");
 }
 

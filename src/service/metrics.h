@@ -17,7 +17,7 @@ struct metrics {
     uint64_t runs[RUN_PENDING + 1], limits[LIMIT_CRASH + 1], calls[CALL_FAILED + 1];
     uint64_t uncounted_cold_starts; /* of the trial worker that a server makes at its start */
     uint64_t responses[LAST_HTTP_STATUS + 1];
-    struct histogram run_time, call_time;
+    struct histogram run_time, call_time, queue_time;
 };
 
 void histogram_add(struct histogram *histogram, double ms);

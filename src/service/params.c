@@ -51,6 +51,7 @@ static const struct param {
     {RUN | DESCRIBE, HTTP, PARAM("functions", functions)},
     {RUN | RESUME | DESCRIBE, RPC, PARAM("functions", functions)},
     {ONE_RUN, RPC | MCP, PARAM("runId", run_id, .required = true)},
+    {RESUME, HTTP, PARAM("skip", skip_json)},
     {LIST, EMBEDDED, PARAM("status", status)},
     {LIST, EMBEDDED, PARAM("after", after)},
     {LIST, EMBEDDED, PARAM("limit", limit, .min = 1, .max = STORED_MAX_PAGE)},
@@ -98,6 +99,14 @@ static bool read_approval(struct service_request *request, struct error *error)
            error_as(error, ERROR_INVALID, "approval must be later or deny");
 }
 
+static bool read_skip(struct service_params *given, struct error *error)
+{
+    return !given->skip_json.data ||
+           MEMBERS_READ(given->skip_json, MEMBERS_STRICT, error,
+                        MEMBER("calls", &given->skip.calls), MEMBER("logs", &given->skip.logs)) ||
+           error_wrap(error, "skip");
+}
+
 static bool read_regional(struct service_request *request, struct error *error)
 {
     const struct service_params *given = &request->params;
@@ -113,7 +122,7 @@ void service_request_read(struct service_request *request, struct span json)
     if (request->has_failed)
         return;
     if (!read_members(request, json, &error) || !read_approval(request, &error) ||
-        !read_regional(request, &error) ||
+        !read_regional(request, &error) || !read_skip(given, &error) ||
         !caps_read(&request->settings.caps, given->caps, &error) ||
         (takes_answers(request) && !answers_read(&given->answers, given->run_id, json, &error)))
         service_request_fail(request, &error);

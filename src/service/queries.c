@@ -1,4 +1,4 @@
-/* The methods that take no worker: declarations, runs and grants. */
+/* The methods that list, read and cancel runs, reserve their calls, and list and revoke grants. */
 #include "base/emit.h"
 #include "base/scan.h"
 #include "run/grants.h"
@@ -9,33 +9,6 @@
 static const struct run_context *context_of(const struct service_request *request)
 {
     return &request->client->service->context;
-}
-
-static void reply_with_declarations(void *owner)
-{
-    struct service_request *request = owner;
-    struct buf text = {0};
-    struct error error;
-    request->wait = NULL;
-    text.failed = !api_declare(&request->settings, &text, &error);
-    request_reply(request, &text);
-}
-
-bool query_describe(struct service_request *request, struct error *error)
-{
-    if (!request_offer_functions(request, error))
-        return false;
-    request->wait = api_wait_start(context_of(request)->loop, &request->settings, request->patience,
-                                   reply_with_declarations, request);
-    if (!request->wait)
-        reply_with_declarations(request);
-    return true;
-}
-
-void query_stop_waiting(struct service_request *request)
-{
-    api_wait_cancel(request->wait);
-    reply_with_declarations(request);
 }
 
 static struct stored_filter filter_of(const struct service_params *params)
@@ -138,6 +111,9 @@ bool query_reserve_calls(struct service_request *request, struct error *error)
     if (seqs.failed)
         return error_no_memory(error);
     struct stored_calls calls = {(const void *)seqs.data, seqs.size / sizeof *calls.seqs};
+    const struct dormant_run *dormant = dormant_runs_find(request);
+    if (dormant)
+        calls.known = run_version_for(dormant->run, calls.seqs, calls.count);
     return stored_reserve(context_of(request), tenant_scope(request->tenant), params->run_id,
                           buf_span(&params->client), calls, on_reserved, request, error);
 }

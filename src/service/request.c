@@ -1,4 +1,5 @@
 /* The life of a request, from its init to its last callback. */
+#include "base/scan.h"
 #include "service/internal.h"
 
 #define MAX_TENANT_SIZE 255
@@ -43,30 +44,94 @@ void service_request_set(struct service_request *request, char **param, struct s
         service_request_fail(request, &(struct error){.message = "out of memory"});
 }
 
-static bool read_functions(struct service_request *request, struct error *error)
+void request_read_functions(struct service_request *request)
 {
     const struct service_client *client = request->client;
+    struct error error;
+    if (request->has_failed || request->functions || !request->params.functions.data)
+        return;
     request->functions = host_set_new(client->host_ops, client->host_owner);
-    if (!request->functions)
-        return error_no_memory(error);
-    return host_set_read(request->functions, request->params.functions, error);
+    if (!(request->functions ? host_set_read(request->functions, request->params.functions, &error)
+                             : error_no_memory(&error)))
+        service_request_fail(request, &error);
 }
 
 bool request_offer_functions(struct service_request *request, struct error *error)
 {
-    if (!request->functions && !request->params.functions.data)
-        return true;
-    if (request->functions || read_functions(request, error))
-        request->providers = host_set_offer(request->functions, &request->settings, error);
-    return request->providers != NULL;
+    request_read_functions(request);
+    if (request->has_failed) {
+        *error = request->error;
+        return false;
+    }
+    return !request->functions ||
+           (request->providers = host_set_offer(request->functions, &request->settings, error));
 }
 
-static bool begin(struct service_request *request, struct error *error)
+void request_continue(struct service_request *request, request_step *step)
 {
-    static service_method_start *const methods[] = {
+    struct error error;
+    if (request->has_failed)
+        error = request->error;
+    else if (step(request, &error))
+        return;
+    request_refuse_if(request, &error);
+}
+
+static void do_work(struct work_item *item)
+{
+    struct service_request *request = CONTAINER_OF(item, struct service_request, work_item);
+    request->work(request);
+}
+
+static void on_work_done(struct work_item *item)
+{
+    struct service_request *request = CONTAINER_OF(item, struct service_request, work_item);
+    request_continue(request, request->after_work);
+}
+
+/* A pinned tenant has a thread of its own, so that its long work delays nobody else's. */
+bool request_offload(struct service_request *request, void (*work)(struct service_request *request),
+                     request_step *after, struct error *error)
+{
+    struct tenant *tenant = request->tenant;
+    struct work_thread **thread = tenant->is_pinned ? &tenant->thread : &tenant->service->thread;
+    if (!*thread && !(*thread = work_thread_open(tenant->service->loop, NULL, NULL, error))) {
+        error->kind = ERROR_BUSY; /* it lacked a descriptor or a thread */
+        return false;
+    }
+    request->work = work;
+    request->after_work = after;
+    request->work_item = (struct work_item){do_work, on_work_done};
+    work_thread_add(*thread, &request->work_item);
+    return true;
+}
+
+void service_request_read_later(struct service_request *request, struct span text)
+{
+    request->unread_json = text;
+}
+
+static void read_unread_json(struct service_request *request)
+{
+    struct error error;
+    if (!scan_validate(request->unread_json, SCAN_UNIQUE_KEYS, &error))
+        error_wrap(&error, "the body");
+    else if (scan_kind(request->unread_json) != SCAN_OBJECT)
+        error_as(&error, ERROR_INVALID, "the body must be a JSON object");
+    else {
+        service_request_read(request, request->unread_json);
+        request_read_functions(request);
+        return;
+    }
+    service_request_fail(request, &error);
+}
+
+static bool start_method(struct service_request *request, struct error *error)
+{
+    static request_step *const methods[] = {
         [SERVICE_RUN] = runs_start,
         [SERVICE_RESUME] = runs_resume,
-        [SERVICE_DESCRIBE] = query_describe,
+        [SERVICE_DESCRIBE] = describe_start,
         [SERVICE_LIST_RUNS] = query_list_runs,
         [SERVICE_GET_RUN] = query_get_run,
         [SERVICE_CANCEL_RUN] = query_cancel_run,
@@ -74,6 +139,11 @@ static bool begin(struct service_request *request, struct error *error)
         [SERVICE_LIST_GRANTS] = query_list_grants,
         [SERVICE_REVOKE_GRANTS] = query_revoke_grants,
     };
+    return methods[request->method](request, error);
+}
+
+static bool begin(struct service_request *request, struct error *error)
+{
     struct service *service = request->client->service;
     if (service->is_closing)
         return error_set(error, "the sandbox is closed");
@@ -85,17 +155,17 @@ static bool begin(struct service_request *request, struct error *error)
     if (!request->tenant)
         return false;
     list_append(&service->requests, &request->link);
-    return methods[request->method](request, error);
+    if (request->unread_json.size > MAX_JSON_ON_LOOP)
+        return request_offload(request, read_unread_json, start_method, error);
+    if (request->unread_json.data)
+        read_unread_json(request);
+    request_continue(request, start_method);
+    return true;
 }
 
 void service_request_submit(struct service_request *request)
 {
-    struct error error;
-    if (request->has_failed)
-        error = request->error;
-    else if (begin(request, &error))
-        return;
-    request_refuse_if(request, &error);
+    request_continue(request, begin);
 }
 
 bool request_refuse_if(struct service_request *request, const struct error *error)
@@ -117,7 +187,7 @@ void request_reply(struct service_request *request, struct buf *reply)
 void service_request_abort(struct service_request *request)
 {
     if (request->wait)
-        query_stop_waiting(request);
+        describe_stop_waiting(request);
     else
         runs_abort(request);
 }
@@ -130,6 +200,7 @@ void service_request_destroy(struct service_request *request)
     admission_leave(&service->admission, &request->ticket);
     tenant_release(request->tenant);
     service_params_free(request);
+    describe_free(request);
     host_set_release(request->functions);
     free(request->providers);
     buf_free(&request->origin);

@@ -10,6 +10,7 @@
  */
 #pragma once
 
+#include "base/work_thread.h"
 #include "providers/host.h"
 #include "run/api.h"
 #include "service/origin.h"
@@ -59,7 +60,8 @@ struct service_params {
     char *tenant, *run_id, *retry_of, *idempotency_key, *status, *after, *grant;
     char *time_zone, *locale;
     size_t limit;
-    struct span caps, approval, functions, events, calls;
+    struct result_omissions skip;
+    struct span caps, approval, functions, events, calls, skip_json;
     struct answers answers;
 };
 
@@ -84,19 +86,29 @@ struct service_request {
     struct run_observer observer;
     struct provider **providers;
     struct buf origin, input;
+    struct span unread_json;
+    struct work_item work_item;
+    void (*work)(struct service_request *request);
+    bool (*after_work)(struct service_request *request, struct error *error);
     struct api_wait *wait;
+    struct description *description;
     size_t undecided_calls;
-    bool is_withdrawn, has_failed;
+    bool is_waking, is_withdrawn, has_failed;
     struct error error;
 };
 
 void service_request_init(struct service_request *request, const struct service_client *client,
                           enum service_method method, const struct service_handler *handler);
 /*
- * Reads the params from a valid JSON object, which must last until the submit returns; for
- * FRONT_HTTP, until the request ends. Set `params.run_id` first, if the JSON does not have it.
+ * Reads the params from a valid JSON object, which must last until the submit returns.
+ * Set `params.run_id` first, if the JSON does not have it.
  */
 void service_request_read(struct service_request *request, struct span json);
+/*
+ * The same for text that has yet to be validated, and which lasts until the request ends. The
+ * submit reads it, and does so on a work thread if it is long.
+ */
+void service_request_read_later(struct service_request *request, struct span text);
 /* Copies text into one of the request's params. An absent span changes nothing. */
 void service_request_set(struct service_request *request, char **param, struct span text);
 /* Makes the submit fail, unless an earlier step has failed already. */

@@ -1,4 +1,5 @@
 /* The two methods that take a worker, run and resume: their admission, start and accounting. */
+#include "base/clock.h"
 #include "service/internal.h"
 
 static struct service *service_of(const struct service_request *request)
@@ -62,22 +63,92 @@ static void on_run_end(void *watch, const struct run_result *result)
 
 const struct run_monitor service_run_monitor = {on_run_start, on_call_end, on_run_end};
 
-/* False if the request has ended. */
-static bool launch(struct service_request *request)
+static bool launch(struct service_request *request);
+
+static void on_done(void *owner, const struct run_result *result)
 {
-    struct service_params *params = &request->params;
+    struct service_request *request = owner;
+    if (result->status == RUN_PENDING && request->settings.may_stay_dormant)
+        dormant_runs_add(request);
+    request->handler.observer.on_done(request, result);
+}
+
+/* A dormant run that the store has moved on from is resumed by a replay, like any other. */
+static void on_refused(void *owner, const struct error *error)
+{
+    struct service_request *request = owner;
+    if (request->is_waking)
+        launch(request);
+    else
+        request_refuse_if(request, error);
+}
+
+static int compare_answers(const void *left, const void *right)
+{
+    const struct answer *a = left, *b = right;
+    return (a->seq > b->seq) - (a->seq < b->seq);
+}
+
+/* The dormant run that the request has woken, or NULL. One that it cannot wake is out of date. */
+static struct run *wake(struct service_request *request)
+{
+    struct dormant_run *dormant = dormant_runs_find(request);
+    struct answers *answers = &request->params.answers;
+    if (!dormant)
+        return NULL;
+    if (answers->count && !answers_decide(answers))
+        qsort(answers->items, answers->count, sizeof *answers->items, compare_answers);
+    struct run *run = dormant->run;
+    if (dormant->functions == request->functions &&
+        run_wake(run, answers, &request->observer, request)) {
+        dormant_runs_remove(dormant);
+        return run;
+    }
+    dormant_runs_discard(dormant);
+    return NULL;
+}
+
+static void complete_settings(struct service_request *request)
+{
     struct run_request *settings = &request->settings;
-    const struct run_context *context = &service_of(request)->context;
+    bool is_http = request->client->front == FRONT_HTTP;
     request->observer = request->handler.observer;
+    request->observer.on_done = on_done;
+    request->observer.on_refused = on_refused;
     if (request->observer.on_approval)
         request->observer.on_approval = on_approval;
     settings->observer = &request->observer;
     settings->owner = request;
+    if (request->tenant->name || request->tenant->is_pinned)
+        settings->tenant_budget = &request->tenant->budget;
+    settings->may_stay_dormant = is_http && request->functions;
+    settings->refuses_without_worker = is_http;
+}
 
+static struct run *start_or_resume(struct service_request *request, struct error *error)
+{
+    struct service *service = service_of(request);
+    struct run *run = request->method == SERVICE_RESUME ? wake(request) : NULL;
+    request->is_waking = run != NULL;
+    if (run)
+        return run;
+    /* Dormant runs have only the workers that nobody needs. */
+    size_t places = service->admission.limits.places, used = service->admission.used;
+    dormant_runs_trim(service, places > used ? places - used : 0);
+    return request->method == SERVICE_RUN
+               ? run_start(&service->context, &request->settings, error)
+               : run_resume(&service->context, &request->settings, request->params.run_id,
+                            &request->params.answers, error);
+}
+
+/* False if the request has ended. */
+static bool launch(struct service_request *request)
+{
+    struct service_params *params = &request->params;
+    const struct run_request *settings = &request->settings;
     struct error error;
-    request->run = request->method == SERVICE_RUN
-                       ? run_start(context, settings, &error)
-                       : run_resume(context, settings, params->run_id, &params->answers, &error);
+    complete_settings(request);
+    request->run = start_or_resume(request, &error);
     if (request_refuse_if(request, request->run ? NULL : &error))
         return false;
     /* The run has its own copies now. */
@@ -94,8 +165,10 @@ static bool launch(struct service_request *request)
 static void on_admitted(struct admission_ticket *ticket, const struct error *refusal)
 {
     struct service_request *request = CONTAINER_OF(ticket, struct service_request, ticket);
-    if (!request_refuse_if(request, refusal))
-        launch(request);
+    if (request_refuse_if(request, refusal))
+        return;
+    histogram_add(&service_of(request)->metrics.queue_time, clock_steady_ms() - ticket->since_ms);
+    launch(request);
 }
 
 static bool refuse_as_withdrawn(struct error *error)
@@ -154,6 +227,11 @@ static void on_answers_stored(void *owner, const struct stored_run *run, const s
     request_reply(request, &json);
 }
 
+static bool offer_and_launch(struct service_request *request, struct error *error)
+{
+    return request_offer_functions(request, error) && launch_in_turn(request, error);
+}
+
 static bool resume_by_origin(struct service_request *request, struct origin origin,
                              struct error *error)
 {
@@ -164,8 +242,14 @@ static bool resume_by_origin(struct service_request *request, struct origin orig
         return stored_answer(&service_of(request)->context, tenant_scope(request->tenant),
                              request->params.run_id, &request->params.answers, on_answers_stored,
                              request, error);
-    request->params.functions = origin.functions;
-    return request_offer_functions(request, error) && launch_in_turn(request, error);
+    if (origin.functions.size <= MAX_JSON_ON_LOOP) {
+        request->params.functions = origin.functions;
+        return offer_and_launch(request, error);
+    }
+    buf_append(&request->origin, origin.functions);
+    request->params.functions = buf_span(&request->origin);
+    return (!request->origin.failed || error_no_memory(error)) &&
+           request_offload(request, request_read_functions, offer_and_launch, error);
 }
 
 static void on_origin_read(void *owner, const struct stored_run *run, const struct error *failure)
@@ -178,11 +262,14 @@ static void on_origin_read(void *owner, const struct stored_run *run, const stru
 
 bool runs_resume(struct service_request *request, struct error *error)
 {
-    /* An HTTP client does not send its functions again: the run's origin has them. */
-    if (request->client->front == FRONT_HTTP)
+    /* An HTTP client does not send its functions again: the dormant run or the origin has them. */
+    const struct dormant_run *dormant = dormant_runs_find(request);
+    if (dormant && !answers_decide(&request->params.answers))
+        request->functions = host_set_retain(dormant->functions);
+    else if (request->client->front == FRONT_HTTP)
         return stored_read(&service_of(request)->context, tenant_scope(request->tenant),
                            request->params.run_id, on_origin_read, request, error);
-    return request_offer_functions(request, error) && launch_in_turn(request, error);
+    return offer_and_launch(request, error);
 }
 
 void runs_abort(struct service_request *request)

@@ -11,6 +11,7 @@ struct service *service_open(uv_loop_t *loop, const struct config *config, struc
     }
     *service = (struct service){.loop = loop};
     list_init(&service->ended_runs);
+    list_init(&service->dormant_runs);
     list_init(&service->requests);
     struct admission_limits limits = {config->pool.max, config->pool.queue, QUEUE_TIMEOUT_MS};
     if (admission_init(&service->admission, loop, limits) || error_no_memory(error))
@@ -49,7 +50,10 @@ void service_close(struct service *service)
     if (!service)
         return;
     service_abort_all(service);
+    dormant_runs_trim(service, 0);
     tenants_free(service);
+    if (service->thread)
+        work_thread_close(service->thread);
     audit_close(service->audit);
     admission_destroy(&service->admission);
     if (service->supervisor)

@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "service/admission.h"
+#include "base/admission.h"
 #include "service/audit.h"
 #include "service/metrics.h"
 #include "supervisor/supervisor.h"
@@ -20,6 +20,10 @@ struct service {
     void *tenants;          /* a tsearch tree of struct tenant */
     struct list ended_runs; /* the recent runs of tenants that are not pinned, oldest first */
     size_t ended_run_count;
+    struct work_thread *thread; /* for the long work of tenants that are not pinned; or NULL */
+
+    struct list dormant_runs; /* oldest first */
+    size_t dormant_count;
 
     struct list requests;
     bool is_awaited; /* service_await_idle is running the loop */

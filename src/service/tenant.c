@@ -2,7 +2,10 @@
 
 #include <search.h>
 
+#include "base/work_thread.h"
 #include "service/recent.h"
+
+#define DEFAULT_MEMORY_MB 256
 
 static int compare_names(const void *left, const void *right)
 {
@@ -14,7 +17,16 @@ static void free_tenant(void *node)
 {
     struct tenant *tenant = node;
     recent_free_all(tenant);
+    if (tenant->thread)
+        work_thread_close(tenant->thread);
     free(tenant);
+}
+
+static size_t memory_limit(const struct config *config)
+{
+    size_t for_a_run = (size_t)config->caps.memory_mb;
+    size_t usual = for_a_run > DEFAULT_MEMORY_MB ? for_a_run : DEFAULT_MEMORY_MB;
+    return (config->tenant_memory_mb ? config->tenant_memory_mb : usual) * MIB;
 }
 
 static struct tenant *add_tenant(struct service *service, struct span name)
@@ -22,7 +34,8 @@ static struct tenant *add_tenant(struct service *service, struct span name)
     AUTO_FREE struct tenant *tenant = malloc(sizeof *tenant + name.size + 1);
     if (!tenant)
         return NULL;
-    *tenant = (struct tenant){.service = service};
+    *tenant = (struct tenant){.service = service,
+                              .budget.limit = memory_limit(service->supervisor->config)};
     if (name.data)
         tenant->name = memcpy(tenant + 1, name.data, name.size + 1);
     tenant_queue_init(&tenant->queue);

@@ -4,6 +4,7 @@
  */
 #pragma once
 
+#include "base/budget.h"
 #include "run/stored.h"
 #include "service/service.h"
 
@@ -13,7 +14,9 @@ struct tenant {
     size_t references;
     bool is_pinned;
     struct tenant_queue queue;
-    size_t body_bytes; /* of its HTTP requests that are under way */
+    struct budget budget;       /* its runs, request bodies and unsent replies */
+    size_t body_bytes;          /* the part of that which is HTTP request bodies */
+    struct work_thread *thread; /* if it is pinned: for its long work; or NULL */
 
     /* For recent.c. */
     struct list running, ended; /* of struct recent_run, oldest first */

@@ -165,12 +165,12 @@ bool rows_reserve(struct database *database, const char *id, uint32_t seq, struc
     return database_run(database, &upsert, error);
 }
 
-bool rows_read_answers(struct database *database, const char *id, struct buf *entries,
-                       struct error *error)
+bool rows_read_answers(struct database *database, const char *id, uint32_t first_seq,
+                       struct buf *entries, struct error *error)
 {
     struct statement query = {
-        "SELECT entry FROM hutch_answers WHERE run_id = $1 ORDER BY seq, kind",
-        {SQL_TEXT(id)},
+        "SELECT entry FROM hutch_answers WHERE run_id = $1 AND seq >= $2 ORDER BY seq, kind",
+        {SQL_TEXT(id), SQL_INTEGER(first_seq)},
     };
     return select_bytes(database, query, entries, error);
 }

@@ -65,8 +65,9 @@ MUST_USE bool rows_add_answer(struct database *database, const char *id, uint32_
 /* Among the answers, but it replaces the call's earlier one. */
 MUST_USE bool rows_reserve(struct database *database, const char *id, uint32_t seq,
                            struct span entry, struct error *error);
-MUST_USE bool rows_read_answers(struct database *database, const char *id, struct buf *entries,
-                                struct error *error);
+/* The answers and reservations of the calls from `first_seq` on, in order. */
+MUST_USE bool rows_read_answers(struct database *database, const char *id, uint32_t first_seq,
+                                struct buf *entries, struct error *error);
 
 struct row_filter {
     const char *tenant, *status; /* NULL for any */

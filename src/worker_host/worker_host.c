@@ -22,7 +22,7 @@ struct process_state {
     struct buf unread; /* every frame sent, until the worker has begun to run the code */
     uint32_t frames_sent;
     double cpu_charged_ms;
-    bool has_worker, has_run_code, is_idle, is_draining;
+    bool has_worker, has_run_code, is_idle, is_draining, is_paused;
 };
 
 struct worker_host {
@@ -302,6 +302,7 @@ void worker_host_release(struct worker_host *host, enum worker_release how)
 {
     struct process_state *current = &host->current;
     update_account(host);
+    worker_host_pause(host, false);
     if (current->lease)
         end_lease(current->lease, how);
     timer_stop(host->tick_timer);
@@ -354,6 +355,18 @@ void worker_host_attach(struct worker_host *host, const struct worker_host_handl
     host->handler = handler;
     host->owner = owner;
     host->max_backlog = max_backlog;
+}
+
+void worker_host_pause(struct worker_host *host, bool paused)
+{
+    struct process_state *current = &host->current;
+    if (current->has_worker && current->is_paused != paused)
+        lease_pause(current->lease, current->is_paused = paused);
+}
+
+struct buf worker_host_take_input(struct worker_host *host)
+{
+    return lease_take_input(host->current.lease);
 }
 
 bool worker_host_has_worker(const struct worker_host *host)

@@ -101,6 +101,12 @@ MUST_USE bool worker_host_send(struct worker_host *host, const struct frame *fra
 /* Adds the CPU time since the last charge to the account. False if `on_failed` has been called. */
 MUST_USE bool worker_host_charge(struct worker_host *host);
 
+/* Stops or resumes reading the worker's frames, if there is a worker. */
+void worker_host_pause(struct worker_host *host, bool paused);
+/* Inside a row's `handle`: hands over the memory that the frame is in. Free it only from the loop.
+ */
+struct buf worker_host_take_input(struct worker_host *host);
+
 bool worker_host_has_worker(const struct worker_host *host);
 /* Whether the worker has handled every frame, and waits for another. */
 bool worker_host_is_idle(const struct worker_host *host);

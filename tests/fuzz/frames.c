@@ -91,6 +91,18 @@ size_t lease_backlog(const struct lease *lease)
     return 0;
 }
 
+void lease_pause(struct lease *lease, bool paused)
+{
+    (void)lease, (void)paused;
+}
+
+/* No input here is long enough to be a large frame. */
+struct buf lease_take_input(struct lease *lease)
+{
+    (void)lease;
+    abort();
+}
+
 double lease_cpu_ms(const struct lease *lease)
 {
     REQUIRE(lease);

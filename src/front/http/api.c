@@ -1,10 +1,10 @@
 /* The routes that the service answers: from an HTTP request to a service request, and back. */
 #include "base/emit.h"
-#include "base/scan.h"
 #include "base/utf8.h"
 #include "front/http/request.h"
 
 #define SHOWN_PARAMETER_SIZE 64
+#define MAX_COPIED_VALUE (256 * KIB)
 
 static struct http_request *request_of(void *owner)
 {
@@ -53,17 +53,24 @@ static void on_started(void *owner)
 static void on_done(void *owner, const struct run_result *result)
 {
     struct http_request *request = request_of(owner);
-    AUTO_BUF struct buf json = {0};
     add_location(request, result->id);
     if (http_request_accepts_events(request))
         http_request_begin_events(request);
-    run_result_emit(&json, result);
-    if (result->status == RUN_PENDING && !json.failed) {
-        buf_truncate(&json, json.size - strlen("}"));
-        host_set_emit_names(&json, request->service.functions);
-        buf_append_char(&json, '}');
+    /* A long value goes last, from the memory that it is in: a copy would hold up the loop. */
+    AUTO_BUF struct buf head = {0}, value = {0}, tail = {0};
+    if (result->status == RUN_OK && result->value.json.size > MAX_COPIED_VALUE)
+        value = run_take_value(request->service.run);
+    struct result_omissions omitted = request->service.params.skip;
+    omitted.value = value.size > 0;
+    run_result_emit_open(&head, result, omitted);
+    if (result->status == RUN_PENDING)
+        host_set_emit_names(&head, request->service.functions);
+    if (omitted.value) {
+        emit_flag_field(&head, "tagged", result->value.tagged);
+        emit_key(&head, "value");
     }
-    http_request_reply_json(request, 200, &json);
+    buf_append_char(omitted.value ? &tail : &head, '}');
+    http_request_reply_json(request, 200, BODY_PARTS(&head, &value, &tail));
 }
 
 static void on_reply(void *owner, struct buf *reply)
@@ -72,9 +79,9 @@ static void on_reply(void *owner, struct buf *reply)
     enum service_method method = request->service.method;
     bool is_accepted = request->service.is_unfinished && method != SERVICE_GET_RUN;
     if (method == SERVICE_DESCRIBE)
-        http_request_reply(request, 200, TEXT_TYPE, buf_span(reply));
+        http_request_reply_with(request, 200, TEXT_TYPE, BODY_PARTS(reply));
     else
-        http_request_reply_json(request, is_accepted ? 202 : 200, reply);
+        http_request_reply_json(request, is_accepted ? 202 : 200, BODY_PARTS(reply));
 }
 
 static void on_refused(void *owner, const struct error *error)
@@ -126,17 +133,6 @@ static bool read_query(struct http_request *request, struct error *error)
     return query || error_no_memory(error);
 }
 
-static bool read_body(struct http_request *request, struct error *error)
-{
-    struct span body = request->body.size ? buf_span(&request->body) : SPAN("{}");
-    if (!scan_validate(body, SCAN_UNIQUE_KEYS, error))
-        return error_wrap(error, "the body");
-    if (scan_kind(body) != SCAN_OBJECT)
-        return error_as(error, ERROR_INVALID, "the body must be a JSON object");
-    service_request_read(&request->service, body);
-    return true;
-}
-
 /* The standard has the key in quotes, and most clients send it bare. */
 static struct span idempotency_key_of(const struct http_request *request)
 {
@@ -164,9 +160,11 @@ void route_service(struct http_request *request)
         service->settings.approval = APPROVAL_LATER;
     }
     struct error error;
-    if ((request->method == SERVICE_LIST_RUNS && !read_query(request, &error)) ||
-        (strcmp(request->incoming->method, "POST") == 0 && !read_body(request, &error)))
+    if (request->method == SERVICE_LIST_RUNS && !read_query(request, &error))
         service_request_fail(service, &error);
+    if (strcmp(request->incoming->method, "POST") == 0)
+        service_request_read_later(service,
+                                   request->body.size ? buf_span(&request->body) : SPAN("{}"));
     request->on_gone = on_gone;
     service_request_submit(service);
 }

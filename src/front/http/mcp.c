@@ -3,6 +3,7 @@
  * own, so any replica can take any request. Only a modern client can be asked for an approval,
  * since it brings the answer back with a signed state.
  */
+#include "base/clock.h"
 #include "base/members.h"
 #include "base/timer.h"
 #include "front/gateway/gateway.h"
@@ -151,6 +152,8 @@ static void on_verdict(struct admission_ticket *ticket, const struct error *refu
 {
     struct mcp_exchange *exchange = CONTAINER_OF(ticket, struct mcp_exchange, ticket);
     if (!refusal) {
+        histogram_add(&exchange->api->main.service->metrics.queue_time,
+                      clock_steady_ms() - ticket->since_ms);
         receive_body(exchange);
         return;
     }

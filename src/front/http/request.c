@@ -16,8 +16,10 @@ struct buf http_request_take_body(struct http_request *request)
 {
     struct buf body = request->body;
     request->body = (struct buf){0};
-    if (body.size)
+    if (body.size) {
         request->client->tenant->body_bytes -= body.size;
+        budget_release(&request->client->tenant->budget, body.size);
+    }
     return body;
 }
 
@@ -33,19 +35,32 @@ static void http_request_free(struct http_request *request)
     api_server_end_request(server);
 }
 
+static void refuse_over_budget(struct http_request *request)
+{
+    http_request_refuse(request, 429,
+                        "this tenant's runs, requests and unread replies already hold %zu bytes "
+                        "(pool.tenantMemoryMb)",
+                        request->client->tenant->budget.used);
+}
+
 static void on_body(void *owner, struct span bytes)
 {
     struct http_request *request = owner;
-    size_t *held = &request->client->tenant->body_bytes;
+    struct tenant *tenant = request->client->tenant;
+    size_t *held = &tenant->body_bytes;
     size_t most = BODIES_PER_TENANT * request->server->settings.max_body_bytes;
     if (*held + bytes.size > most) {
         http_request_refuse(request, 429, "this tenant's open requests already hold %zu bytes",
                             *held);
+    } else if (tenant->budget.used > request->body.size &&
+               !budget_fits(&tenant->budget, bytes.size)) {
+        refuse_over_budget(request);
     } else if (!buf_reserve(&request->body, bytes.size)) {
         http_request_refuse(request, 503, "out of memory");
     } else {
         buf_append(&request->body, bytes);
         *held += bytes.size;
+        budget_charge(&tenant->budget, bytes.size);
     }
 }
 
@@ -85,6 +100,13 @@ struct http_request *http_request_new(struct api_server *server, struct http_exc
 void http_request_await_body(struct http_request *request, http_route *route)
 {
     static const struct http_exchange_handler handler = {on_body, on_end, .on_gone = on_gone};
+    struct budget *budget = &request->client->tenant->budget;
+    /* A tenant must be able to cancel a run, which may be what frees its memory. */
+    if (!budget_fits(budget, 0) && request->method != SERVICE_CANCEL_RUN) {
+        refuse_over_budget(request);
+        return;
+    }
+    http_exchange_set_budget(request->exchange, budget);
     request->route = route;
     http_exchange_attach(request->exchange, &handler, request);
 }
@@ -122,16 +144,38 @@ void http_request_reply(struct http_request *request, int status, const char *ty
     http_request_free(request);
 }
 
-void http_request_reply_json(struct http_request *request, int status, const struct buf *json)
+static bool has_failed(struct buf *const *parts)
 {
-    if (json->failed) {
+    return *parts && ((*parts)->failed || has_failed(parts + 1));
+}
+
+static void write_parts(struct http_request *request, struct buf *const *parts)
+{
+    for (; request->exchange && *parts; parts++)
+        http_exchange_write_taken(request->exchange, *parts);
+}
+
+void http_request_reply_with(struct http_request *request, int status, const char *type,
+                             struct buf *const *parts)
+{
+    if (has_failed(parts)) {
         http_request_refuse(request, 500, "out of memory");
-    } else if (http_request_is_streaming(request)) {
-        http_request_send_event(request, "result", buf_span(json));
-        http_request_end_events(request);
-    } else {
-        http_request_reply(request, status, "application/json", buf_span(json));
+        return;
     }
+    write_parts(request, parts);
+    http_request_reply(request, status, type, SPAN(""));
+}
+
+void http_request_reply_json(struct http_request *request, int status, struct buf *const *parts)
+{
+    if (!http_request_is_streaming(request) || !request->exchange || has_failed(parts)) {
+        http_request_reply_with(request, status, "application/json", parts);
+        return;
+    }
+    http_exchange_write(request->exchange, SPAN("event: result\ndata: "));
+    write_parts(request, parts);
+    http_exchange_write(request->exchange, SPAN("\n\n"));
+    http_request_end_events(request);
 }
 
 void problem_emit(struct buf *out, int status, const char *detail)

@@ -42,8 +42,13 @@ bool http_request_accepts_events(const struct http_request *request);
 /* `type` is NULL for a response without a body. */
 void http_request_reply(struct http_request *request, int status, const char *type,
                         struct span body);
-/* A buffer that has failed becomes a 500. On a stream this is the last event, `result`. */
-void http_request_reply_json(struct http_request *request, int status, const struct buf *json);
+#define BODY_PARTS(...) ((struct buf *const[]){__VA_ARGS__, NULL})
+
+/* The same for a body in parts, which it takes. A part that has failed makes it a 500. */
+void http_request_reply_with(struct http_request *request, int status, const char *type,
+                             struct buf *const *parts);
+/* The same for JSON. On a stream this is the last event, `result`. */
+void http_request_reply_json(struct http_request *request, int status, struct buf *const *parts);
 /* As problem+json; on a stream, as the last event, `error`. */
 void http_request_refuse(struct http_request *request, int status, const char *format, ...)
     PRINTF_LIKE(3, 4);

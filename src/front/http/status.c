@@ -34,7 +34,7 @@ void route_status(struct http_request *request)
     emit_key(&json, "latencyMs");
     recent_emit_latency(&json, client->tenant, LATENCY_WINDOW_MS);
     buf_append_char(&json, '}');
-    http_request_reply_json(request, 200, &json);
+    http_request_reply_json(request, 200, BODY_PARTS(&json));
 }
 
 void route_health(struct http_request *request)

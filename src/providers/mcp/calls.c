@@ -1,3 +1,4 @@
+#include <math.h>
 #include <stdio.h>
 
 #include "base/emit.h"
@@ -16,8 +17,18 @@ enum {
     MAX_TYPE_SHOWN = 64,
 };
 
+/* One tenant's calls to this server. */
+struct share {
+    struct list link;
+    struct tenant_queue queue;
+    size_t call_count;
+    char tenant[]; /* "" for none */
+};
+
 struct upstream_call {
-    struct list link; /* in `queued`, or while it has a request, in `sent` */
+    struct list link; /* in the upstream's `waiting`, `queued` or `sent` */
+    struct share *share;
+    struct admission_ticket ticket;
     struct upstream *upstream;
     struct call *call;
     struct mcp_pending *pending;
@@ -44,6 +55,11 @@ static struct call *release(struct upstream_call *record)
 {
     struct call *call = record->call;
     detach(record);
+    admission_leave(&record->upstream->admission, &record->ticket);
+    if (--record->share->call_count == 0) {
+        list_remove(&record->share->link);
+        free(record->share);
+    }
     buf_free(&record->continuation);
     free(record);
     return call;
@@ -80,7 +96,7 @@ void calls_refuse_queued(struct upstream *upstream)
 {
     struct list refused, *link;
     list_init(&refused);
-    while ((link = list_shift(&upstream->queued)))
+    while ((link = list_shift(&upstream->queued)) || (link = list_shift(&upstream->waiting)))
         list_append(&refused, link);
     while (!list_empty(&refused))
         reject(call_at(refused.next), false, upstream->provider.problem);
@@ -305,9 +321,49 @@ static void dispatch(struct upstream_call *record)
 void calls_dispatch(struct upstream *upstream)
 {
     while (!list_empty(&upstream->queued) && upstream->provider.state == PROVIDER_UP &&
-           !upstream->provider.refreshing && !upstream->unresponsive &&
-           upstream->sent_count < upstream->server->max_in_flight)
+           !upstream->provider.refreshing && !upstream->unresponsive)
         dispatch(call_at(list_shift(&upstream->queued)));
+}
+
+static void on_admitted(struct admission_ticket *ticket, const struct error *refusal)
+{
+    (void)refusal; /* the queue has no limit */
+    struct upstream_call *record = CONTAINER_OF(ticket, struct upstream_call, ticket);
+    list_remove(&record->link);
+    list_append(&record->upstream->queued, &record->link);
+    calls_dispatch(record->upstream);
+}
+
+/* With one more call counted. NULL if memory ran out. */
+static struct share *join_share(struct upstream *upstream, const char *tenant)
+{
+    const char *name = tenant ? tenant : "";
+    LIST_EACH(link, &upstream->shares) {
+        struct share *share = CONTAINER_OF(link, struct share, link);
+        if (strcmp(share->tenant, name) == 0) {
+            share->call_count++;
+            return share;
+        }
+    }
+    struct share *share = malloc(sizeof *share + strlen(name) + 1);
+    if (!share)
+        return NULL;
+    tenant_queue_init(&share->queue);
+    share->queue.may_take_all = !tenant;
+    share->call_count = 1;
+    memcpy(share->tenant, name, strlen(name) + 1);
+    list_append(&upstream->shares, &share->link);
+    return share;
+}
+
+bool calls_init(struct upstream *upstream)
+{
+    list_init(&upstream->shares);
+    list_init(&upstream->waiting);
+    list_init(&upstream->queued);
+    list_init(&upstream->sent);
+    struct admission_limits limits = {upstream->server->max_in_flight, SIZE_MAX, INFINITY};
+    return admission_init(&upstream->admission, upstream->loop, limits);
 }
 
 void calls_start(struct provider *provider, struct call *call)
@@ -319,15 +375,18 @@ void calls_start(struct provider *provider, struct call *call)
         return;
     }
     struct upstream_call *record = malloc(sizeof *record);
-    if (!record) {
+    struct share *share = record ? join_share(upstream, call_request(call)->tenant) : NULL;
+    if (!share) {
+        free(record);
         call_fail(call, "Error", "out of memory");
         return;
     }
-    *record = (struct upstream_call){.upstream = upstream, .call = call};
+    *record = (struct upstream_call){
+        .share = share, .ticket = {1, on_admitted}, .upstream = upstream, .call = call};
     call_set_data(call, record);
-    list_append(&upstream->queued, &record->link);
+    list_append(&upstream->waiting, &record->link);
     if (upstream_expected(upstream))
-        calls_dispatch(upstream);
+        admission_enter(&upstream->admission, &share->queue, &record->ticket);
     else
         reject(record, false, provider->problem);
 }

@@ -152,6 +152,7 @@ static void destroy(struct upstream *upstream)
     observed_free(upstream->provider.observed);
     timer_free(upstream->timer);
     timer_free(upstream->after_cancel);
+    admission_destroy(&upstream->admission);
     redactor_free(&upstream->credentials);
     free(upstream->ident);
     free(upstream->about);
@@ -285,10 +286,8 @@ struct provider *mcp_provider_open(uv_loop_t *loop, const struct config *config,
     upstream->provider.ident = upstream->ident;
     upstream->provider.observed = open_observed(loop, server);
     provider_init(&upstream->provider);
-    list_init(&upstream->queued);
-    list_init(&upstream->sent);
     credentials_add_server(&upstream->credentials, server);
-    if (!upstream->ident || !upstream->timer || !upstream->after_cancel ||
+    if (!calls_init(upstream) || !upstream->ident || !upstream->timer || !upstream->after_cancel ||
         upstream->credentials.patterns.failed ||
         !identity_assign(&upstream->provider, config, server) || !listing_init(upstream)) {
         destroy(upstream);

@@ -1,6 +1,7 @@
 /* The state of one server, shared by upstream.c (its life), listing.c and calls.c. */
 #pragma once
 
+#include "base/admission.h"
 #include "base/texts.h"
 #include "mcp/client.h"
 #include "providers/mcp/mcp.h"
@@ -42,7 +43,9 @@ struct upstream {
     struct timer *after_cancel;
 
     struct listing listing;
-    struct list queued, sent; /* of calls */
+    struct admission admission;        /* shares maxInFlight between tenants */
+    struct list shares;                /* one for each tenant that has calls here */
+    struct list waiting, queued, sent; /* calls without a place; with one, but unsent; and sent */
     size_t sent_count;
 };
 
@@ -67,9 +70,11 @@ void listing_on_change(struct upstream *upstream);
 /* Lists again in the background if the catalog is old, as not every server announces changes. */
 void listing_check_age(struct upstream *upstream);
 
+/* False if memory ran out. */
+MUST_USE bool calls_init(struct upstream *upstream);
 void calls_start(struct provider *provider, struct call *call);
 void calls_cancel(struct provider *provider, struct call *call);
-/* Sends as many queued calls as the server's state and its limit allow. */
+/* Sends the calls that have a place, if the server's state allows. */
 void calls_dispatch(struct upstream *upstream);
 /* Both take their reason from `provider.problem`. The first needs the client to be closed. */
 void calls_lose_sent(struct upstream *upstream);

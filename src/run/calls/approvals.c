@@ -280,6 +280,9 @@ void approvals_take_answers(struct approvals *approvals, struct span answers)
 {
     const struct run *run = approvals->run;
     for (struct entry answer; !run_has_ended(run) && entry_take(&answers, &answer);) {
+        /* A client has reserved it, and so may be making it. */
+        if (answer.kind == ENTRY_RESERVATION && calls_await_client(run->calls, answer.call))
+            calls_find(run->calls, answer.call)->record.outcome = CALL_UNFINISHED;
         struct call *call = find_answered(run->calls, &answer);
         if (!call)
             continue;

@@ -125,6 +125,30 @@ static struct call *add_call(struct calls *calls, struct call draft)
     return *slot_of(calls, call->record.seq) = call;
 }
 
+/* A call that has ended is kept only to be listed, so the start of a long input will do. */
+static void cut_long_input(struct call *call)
+{
+    struct call_record *record = &call->record;
+    if (record->input.json.size + record->input.bytes.size <= MAX_LISTED_INPUT)
+        return;
+    struct buf storage = {0};
+    buf_append_bytes(&storage, record->fn, strlen(record->fn) + 1);
+    size_t json_at = storage.size;
+    if (record->input.json.size)
+        call_input_cut(&storage, record->input.json);
+    if (storage.failed) {
+        buf_free(&storage);
+        return;
+    }
+    budget_release(&call->run->budget, call->storage.size);
+    budget_charge(&call->run->budget, storage.size);
+    buf_free(&call->storage);
+    call->storage = storage;
+    record->fn = storage.data;
+    record->input = (struct value){span_after(buf_span(&storage), json_at)};
+    record->is_input_cut = true;
+}
+
 static void list_in_result(struct call *call)
 {
     list_append(&call->run->result.calls, &call->record.link);
@@ -167,7 +191,7 @@ void calls_accept(struct calls *calls, const struct call_request *request)
     buf_append_text(&draft.storage, tool->ident);
     struct call *call = add_call(calls, draft);
     if (!call || !(request->fault.size || retry_match(calls->earlier, call))) {
-        run_exceed(run, LIMIT_MEMORY);
+        run_exceed_memory(run, request->input.json.size + request->input.bytes.size);
         return;
     }
     /* File operations are many, so the result lists only those that a person would ask about. */
@@ -199,6 +223,7 @@ bool calls_restore(struct calls *calls, const struct past_call *past,
         list_in_result(call);
     if (past->settled.kind) {
         call_move(call, STAGE_CLOSED);
+        cut_long_input(call);
         return true;
     }
     describe_by_function(call, function);
@@ -310,12 +335,13 @@ static void close_call(struct call *call, enum call_outcome outcome)
     call->record.wait = WAIT_NONE;
     run_post(run, EVENT_CALLS_CHANGED);
     if (call_record_is_listed(&call->record)) {
+        cut_long_input(call);
         run_announce_call(run, &call->record);
         return;
     }
     list_remove(&call->stage_link);
     *slot_of(run->calls, call->record.seq) = NULL;
-    run_release_memory(run, memory_of(call));
+    budget_release(&run->budget, memory_of(call));
     free_call(call);
 }
 
@@ -483,9 +509,28 @@ static bool awaits_decision(const struct calls *calls)
     return has(calls, STAGE_GATED) || has(calls, STAGE_ASKED) || has(calls, STAGE_DECIDED);
 }
 
-bool calls_await_answers(const struct calls *calls)
+bool calls_await_client(const struct calls *calls, uint32_t seq)
 {
-    return awaits_decision(calls) || has(calls, STAGE_DEFERRED);
+    const struct call *call = calls_find(calls, seq);
+    return call && call->record.wait == WAIT_CLIENT;
+}
+
+bool calls_await_only_clients(const struct calls *calls)
+{
+    LIST_EACH(link, &calls->stages[STAGE_DEFERRED])
+        if (call_at(link)->record.wait != WAIT_CLIENT)
+            return false;
+    return calls_state(calls) == CALLS_DEFERRED && !has(calls, STAGE_HELD);
+}
+
+uint32_t calls_first_unanswered(const struct calls *calls)
+{
+    uint32_t first = 0;
+    for (enum call_stage stage = STAGE_GATED; stage <= STAGE_DECIDED; stage++)
+        LIST_EACH(link, &calls->stages[stage])
+            if (!first || call_at(link)->record.seq < first)
+                first = call_at(link)->record.seq;
+    return first;
 }
 
 bool calls_await_commit(const struct calls *calls)

@@ -55,8 +55,11 @@ enum calls_state {
 
 enum calls_state calls_state(const struct calls *calls);
 bool calls_await_resume(const struct calls *calls);
-/* Whether a call waits for an answer that another process may store. */
-bool calls_await_answers(const struct calls *calls);
+bool calls_await_client(const struct calls *calls, uint32_t seq);
+/* Whether the open calls all wait for a client's result. */
+bool calls_await_only_clients(const struct calls *calls);
+/* The lowest seq of a call that waits for an answer, which another process may store; or 0. */
+uint32_t calls_first_unanswered(const struct calls *calls);
 /* Whether a call cannot go on until a commit succeeds. */
 bool calls_await_commit(const struct calls *calls);
 /* Whether a retry of this run would have a call to take from it. */

@@ -1,16 +1,17 @@
 #include "run/durability/journal.h"
 
 #define MAX_JOURNAL_BYTES (1024 * MIB)
+#define SMALL_JOURNAL_BYTES (1 * MIB)
 /* A result this small is kept even in a full journal, if its call is always recorded. */
 #define SMALL_VALUE_BYTES (2 * KIB)
 
 struct journal {
-    const struct run *run;
+    struct run *run;
     struct buf entries;
     bool is_full;
 };
 
-struct journal *journal_new(const struct run *run)
+struct journal *journal_new(struct run *run)
 {
     struct journal *journal = malloc(sizeof *journal);
     if (journal)
@@ -29,6 +30,16 @@ void journal_adopt(struct journal *journal, struct buf *entries)
 {
     journal->entries = *entries;
     *entries = (struct buf){0};
+    budget_charge(&journal->run->budget, journal->entries.size);
+}
+
+bool journal_drop_if_full(struct journal *journal)
+{
+    if (!journal->is_full || journal->entries.failed || run_is_replaying(journal->run))
+        return false;
+    budget_release(&journal->run->budget, journal->entries.size);
+    buf_free(&journal->entries);
+    return true;
 }
 
 struct span journal_entries(const struct journal *journal)
@@ -64,14 +75,26 @@ static size_t size_of(struct value value)
 
 static void add(struct journal *journal, struct entry entry)
 {
+    size_t before = journal->entries.size;
     if (journal->run->context->store)
         entry_append(&journal->entries, &entry);
+    budget_charge(&journal->run->budget, journal->entries.size - before);
+}
+
+/* A large journal grows only in the first half of its tenant's budget: calls and replies need the
+ * rest. */
+static bool may_grow_by(const struct journal *journal, size_t size)
+{
+    const struct budget *tenant = journal->run->budget.parent;
+    size_t total = journal->entries.size + size;
+    return total <= journal_limit(journal) && (!tenant || total <= SMALL_JOURNAL_BYTES ||
+                                               budget_fits(tenant, size + tenant->limit / 2));
 }
 
 static bool has_room(struct journal *journal, struct value value)
 {
     if (!journal->is_full && journal->run->context->store &&
-        journal->entries.size + size_of(value) > journal_limit(journal)) {
+        !may_grow_by(journal, size_of(value))) {
         journal->is_full = true;
         add(journal, (struct entry){ENTRY_FULL});
     }
@@ -103,7 +126,15 @@ void journal_add_call(struct journal *journal, const struct call_record *call, u
     /* No cap bounds what all writes to files hold. A retry then meets this one as a conflict. */
     if (!fits && !call_record_is_listed(call))
         input.bytes = SPAN_NONE;
-    unsigned flags = (call->has_effects ? ENTRY_HAS_EFFECTS : 0) |
+    /* A retry sends a read again, so it needs the whole input only of an effect. */
+    AUTO_BUF struct buf start = {0};
+    bool is_cut =
+        !fits && call->is_read_only && !call->has_effects && input.json.size > MAX_LISTED_INPUT;
+    if (is_cut) {
+        call_input_cut(&start, input.json);
+        input = (struct value){start.failed ? SPAN_NONE : buf_span(&start)};
+    }
+    unsigned flags = (call->has_effects ? ENTRY_HAS_EFFECTS : 0) | (is_cut ? ENTRY_INPUT_CUT : 0) |
                      (call_record_is_listed(call) ? ENTRY_IS_LISTED : 0) |
                      (call->is_read_only ? ENTRY_READ_ONLY : 0);
     add(journal, (struct entry){ENTRY_CALL, flags, call->seq, namespace, call->at_ms,

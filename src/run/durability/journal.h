@@ -9,13 +9,16 @@
 #include "run/journal/entry.h"
 
 /* NULL if memory ran out. */
-struct journal *journal_new(const struct run *run);
+struct journal *journal_new(struct run *run);
 void journal_free(struct journal *journal);
 /* Takes these entries, of a stored or a retried run, as the start of the empty journal. */
 void journal_adopt(struct journal *journal, struct buf *entries);
 
 /* It moves when an entry is added. */
 struct span journal_entries(const struct journal *journal);
+/* Frees the entries of a full journal, once the store has been sent them. Returns whether it did.
+ */
+bool journal_drop_if_full(struct journal *journal);
 size_t journal_limit(const struct journal *journal);
 bool journal_is_full(const struct journal *journal);
 bool journal_has_failed(const struct journal *journal);

@@ -23,6 +23,7 @@ struct persistence {
     struct run_lease *lease; /* NULL until there is a reason to store the run */
     enum collection collection;
     struct buf answers;
+    bool is_retaking;
 
     /* What the store has, or has been sent. */
     bool has_settings;
@@ -61,19 +62,19 @@ static void collect_lists(struct persistence *persistence, struct buf *entries)
             has_list->data[i] = (char)lists_append(entries, run->functions, i);
 }
 
-static bool collect(void *owner, struct buf *entries)
+static uint32_t collect(void *owner, struct buf *entries)
 {
     struct persistence *persistence = owner;
     struct run *run = persistence->run;
     if (persistence->collection == COLLECT_NOTHING)
-        return false;
+        return 0;
     if (!persistence->has_settings)
         settings_append(entries, &run->request, run->seed);
     persistence->has_settings = true;
     collect_lists(persistence, entries);
     struct span journal = journal_entries(run->journal);
     buf_append(entries, span_after(journal, persistence->journal_size));
-    persistence->journal_size = journal.size;
+    persistence->journal_size = journal_drop_if_full(run->journal) ? 0 : journal.size;
     entries->failed |= journal_has_failed(run->journal);
 
     bool is_last = persistence->collection == COLLECT_OUTCOME;
@@ -84,7 +85,7 @@ static bool collect(void *owner, struct buf *entries)
         history_append_usage(entries, &run->result.stats, used_ms);
     if (is_last && run->result.status != RUN_PENDING)
         history_append_end(entries, &run->result);
-    return calls_await_answers(run->calls);
+    return calls_first_unanswered(run->calls);
 }
 
 static void fail_closed(struct run *run, const struct commit_result *result)
@@ -108,6 +109,18 @@ static void on_last_commit(const struct persistence *persistence,
     run_post(run, EVENT_STORED);
 }
 
+static void on_retaken(struct persistence *persistence, const struct commit_result *result)
+{
+    persistence->is_retaking = false;
+    if (result->failure) {
+        run_refuse(persistence->run, result->failure);
+        return;
+    }
+    buf_free(&persistence->answers);
+    buf_append(&persistence->answers, result->answers);
+    run_post(persistence->run, EVENT_WOKEN);
+}
+
 static void on_commit(void *owner, const struct commit_result *result)
 {
     struct persistence *persistence = owner;
@@ -116,6 +129,8 @@ static void on_commit(void *owner, const struct commit_result *result)
         on_last_commit(persistence, result);
     } else if (run_has_ended(run)) {
         return;
+    } else if (persistence->is_retaking) {
+        on_retaken(persistence, result);
     } else if (result->failure) {
         /* A run that only reads has no need of the store, and goes on without it. */
         if (result->is_lost || calls_await_commit(run->calls))
@@ -226,4 +241,22 @@ bool persist_finish(struct persistence *persistence, bool is_turned_away)
     persistence->collection = is_turned_away ? COLLECT_NOTHING : COLLECT_OUTCOME;
     run_lease_release(persistence->lease, is_turned_away ? RUN_PENDING : run->result.status);
     return true;
+}
+
+void persist_retake(struct persistence *persistence, const struct answers *results,
+                    double waited_ms)
+{
+    persistence->collection = COLLECT_PROGRESS;
+    persistence->is_retaking = true;
+    run_lease_retake(persistence->lease);
+    for (size_t i = 0; i < results->count; i++) {
+        struct answer result = results->items[i];
+        result.ms = result.ms > 0 ? result.ms : waited_ms;
+        run_lease_propose(persistence->lease, &result);
+    }
+}
+
+struct run_version persist_version(const struct persistence *persistence)
+{
+    return run_lease_version(persistence->lease);
 }

@@ -4,6 +4,7 @@
  */
 #pragma once
 
+#include "run/dormant.h"
 #include "run/internal.h"
 
 /* NULL if memory ran out. */
@@ -37,3 +38,11 @@ struct span persist_answers(const struct persistence *persistence);
  * last commit is under way, and EVENT_STORED will follow.
  */
 bool persist_finish(struct persistence *persistence, bool is_turned_away);
+
+/*
+ * For a dormant run: stores the results, and marks the run as running again. `waited_ms` is the
+ * time of a result that names none. EVENT_WOKEN follows, or the run is refused.
+ */
+void persist_retake(struct persistence *persistence, const struct answers *results,
+                    double waited_ms);
+struct run_version persist_version(const struct persistence *persistence);

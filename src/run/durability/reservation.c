@@ -50,11 +50,10 @@ static bool grant(struct reservations *reservations, const struct snapshot *snap
                : rows_reserve(database, snapshot->row.id, seq, buf_span(&bytes), error);
 }
 
-bool reservations_make(struct reservations *reservations, struct snapshot *snapshot,
-                       struct database *database, int64_t retention_ms, struct error *error)
+static bool reserve_by_history(struct reservations *reservations, struct snapshot *snapshot,
+                               struct database *database, int64_t retention_ms, struct error *error)
 {
     struct history *history = &snapshot->history;
-    buf_free(&reservations->granted);
     for (size_t i = 0; i < history->call_count && snapshot->state != STORED_RUNNING; i++)
         if (is_lost_effect(snapshot, &history->calls[i]))
             return snapshot_end_as_unknown(snapshot, database, &history->calls[i], retention_ms,
@@ -72,5 +71,29 @@ bool reservations_make(struct reservations *reservations, struct snapshot *snaps
         if (!grant(reservations, snapshot, wanted[i], database, error))
             return false;
     }
+    return true;
+}
+
+bool reservations_make(struct reservations *reservations, struct snapshot *snapshot,
+                       struct database *database, int64_t retention_ms, struct error *error)
+{
+    const struct run_row *row = &snapshot->row;
+    const uint32_t *wanted = (const void *)reservations->wanted.data;
+    size_t count = reservations->wanted.size / sizeof *wanted;
+    buf_free(&reservations->granted);
+
+    /* Calls that are known to wait, and that nobody has reserved or answered, need no history. */
+    AUTO_BUF struct buf taken = {0};
+    bool is_known = count && snapshot->state == STORED_PENDING &&
+                    row->fence == reservations->known.fence &&
+                    row->parts == reservations->known.parts;
+    if (is_known && !rows_read_answers(database, row->id, wanted[0], &taken, error))
+        return false;
+    if (!is_known || taken.size)
+        return snapshot_load(snapshot, database, error) &&
+               reserve_by_history(reservations, snapshot, database, retention_ms, error);
+    for (size_t i = 0; i < count; i++)
+        if (!grant(reservations, snapshot, wanted[i], database, error))
+            return false;
     return true;
 }

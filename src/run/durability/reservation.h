@@ -10,9 +10,10 @@
 struct reservations {
     struct buf client;
     struct buf wanted, granted; /* of uint32_t, each a call's seq */
+    struct run_version known;   /* in which all the wanted calls wait for a client; or `{0}` */
 };
 
-/* On the store's thread, for a run that is locked and loaded. Fills `granted`. */
+/* On the store's thread, for a run that is locked. Fills `granted`. */
 MUST_USE bool reservations_make(struct reservations *reservations, struct snapshot *snapshot,
                                 struct database *database, int64_t retention_ms,
                                 struct error *error);

@@ -16,7 +16,8 @@
 struct commit {
     struct store_job job;
     struct buf entries, proposals;
-    bool wants_answers;
+    uint32_t first_unanswered; /* 0 if no answers are wanted */
+    bool retakes;
     const char *status; /* NULL but for the last */
 
     struct snapshot snapshot;
@@ -37,6 +38,7 @@ struct run_lease {
     double due_at;
     struct buf proposals;
     const char *status;
+    bool retakes;
 
     struct commit commit;
     bool is_committing;
@@ -81,13 +83,44 @@ static bool write_row(struct run_lease *lease, struct database *database, struct
     if (row->parts == lease->parts &&
         !rows_add_to_journal(database, row, buf_span(&commit->entries), error))
         return false;
-    if (commit->status)
-        snprintf(row->status, sizeof row->status, "%s", commit->status);
+    const char *status = commit->retakes && !commit->status ? ROW_RUNNING : commit->status;
+    if (status)
+        snprintf(row->status, sizeof row->status, "%s", status);
     if (row->cancelled && strcmp(row->status, ROW_PENDING) == 0)
         return snapshot_load(&commit->snapshot, database, error) &&
                snapshot_abort(&commit->snapshot, database, lease->retention_ms, error);
-    bool has_changed = commit->entries.size || commit->status || row->idle_ms > RENEW_AFTER_MS;
+    bool has_changed = commit->entries.size || status || row->idle_ms > RENEW_AFTER_MS;
     return !has_changed || rows_update(database, row, lease->retention_ms, error);
+}
+
+/* Whether any of the answers, which are in the order of their calls, is for a proposal's call. */
+static bool overlap(struct span answers, struct span proposals)
+{
+    struct entry answer, proposal = {0};
+    while (entry_take(&answers, &answer)) {
+        while (proposal.call < answer.call && entry_take(&proposals, &proposal))
+            continue;
+        if (answer.kind == ENTRY_ANSWER && (answer.flags & ENTRY_FROM_CLIENT) &&
+            answer.call == proposal.call)
+            return true;
+    }
+    return false;
+}
+
+/* A run that is no longer pending, under our own fence, was retaken by an earlier try of this job.
+ */
+static bool check_retake(struct run_lease *lease, struct database *database, struct error *error)
+{
+    struct commit *commit = &lease->commit;
+    if (!commit->retakes || commit->is_lost ||
+        strcmp(commit->snapshot.row.status, ROW_PENDING) != 0)
+        return true;
+    buf_free(&commit->answers);
+    if (!rows_read_answers(database, lease->key.id, commit->first_unanswered, &commit->answers,
+                           error))
+        return false;
+    commit->is_lost = overlap(buf_span(&commit->answers), buf_span(&commit->proposals));
+    return true;
 }
 
 static bool do_commit(struct store_job *job, struct database *database, struct error *error)
@@ -97,6 +130,8 @@ static bool do_commit(struct store_job *job, struct database *database, struct e
     if (!find_row(lease, database, error))
         return false;
     commit->is_lost = commit->snapshot.row.fence != lease->fence;
+    if (!check_retake(lease, database, error))
+        return false;
     if (commit->is_lost)
         return true;
     if (!write_row(lease, database, error))
@@ -106,8 +141,9 @@ static bool do_commit(struct store_job *job, struct database *database, struct e
         if (!answer_store_add(database, lease->key.id, &answer, error))
             return false;
     buf_free(&commit->answers);
-    return !commit->wants_answers ||
-           rows_read_answers(database, lease->key.id, &commit->answers, error);
+    return !commit->first_unanswered ||
+           rows_read_answers(database, lease->key.id, commit->first_unanswered, &commit->answers,
+                             error);
 }
 
 static void clear_commit(struct commit *commit)
@@ -150,11 +186,12 @@ static void on_committed(struct store_job *job, const struct error *error)
     }
     lease->parts = commit->snapshot.row.parts;
     lease->committed = lease->started;
-    schedule(lease);
+    if (!commit->status)
+        schedule(lease);
     struct commit_result result = {
         .is_cancelled = commit->snapshot.row.cancelled,
         .is_last = commit->status != NULL,
-        .answers = commit->wants_answers ? buf_span(&commit->answers) : SPAN_NONE,
+        .answers = commit->first_unanswered ? buf_span(&commit->answers) : SPAN_NONE,
     };
     lease->handler->on_commit(lease->owner, &result);
 }
@@ -166,9 +203,11 @@ static bool start_commit(struct run_lease *lease, struct error *error)
     commit->job =
         (struct store_job){lease->parts ? JOB_HOLDS : JOB_CREATES, do_commit, on_committed};
     commit->status = lease->status;
+    commit->retakes = lease->retakes;
+    lease->retakes = false;
     commit->proposals = lease->proposals;
     lease->proposals = (struct buf){0};
-    commit->wants_answers = lease->handler->collect(lease->owner, &commit->entries);
+    commit->first_unanswered = lease->handler->collect(lease->owner, &commit->entries);
     if (commit->entries.failed || commit->proposals.failed)
         return error_no_memory(error);
     lease->started++;
@@ -252,4 +291,15 @@ void run_lease_release(struct run_lease *lease, enum run_status status)
 {
     lease->status = run_status_name(status);
     run_lease_commit(lease, 0);
+}
+
+void run_lease_retake(struct run_lease *lease)
+{
+    lease->status = NULL;
+    lease->retakes = true;
+}
+
+struct run_version run_lease_version(const struct run_lease *lease)
+{
+    return (struct run_version){lease->fence, lease->parts};
 }

@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "run/answers.h"
+#include "run/dormant.h"
 #include "store/store.h"
 
 struct run_lease;
@@ -14,13 +14,14 @@ struct commit_result {
     bool is_lost;                /* it failed because another process has taken the run */
     bool is_cancelled;
     bool is_last;        /* the outcome of run_lease_release */
-    struct span answers; /* all of the run's ENTRY_ANSWERs, if they were asked for */
+    struct span answers; /* the run's answers and reservations, from the call that was asked for */
 };
 
 /* Called from the loop only. */
 struct run_lease_handler {
-    /* Appends what is new for the journal. Returns whether the run waits for answers. */
-    bool (*collect)(void *owner, struct buf *entries);
+    /* Appends what is new for the journal. Returns the first seq whose answer it waits for, or 0.
+     */
+    uint32_t (*collect)(void *owner, struct buf *entries);
     /* After each commit. The owner may free the lease only after the last one. */
     void (*on_commit)(void *owner, const struct commit_result *result);
 };
@@ -52,3 +53,9 @@ bool run_lease_has_committed(const struct run_lease *lease, uint64_t number);
 void run_lease_propose(struct run_lease *lease, const struct answer *answer);
 /* Commits for the last time, and leaves the run with that status. */
 void run_lease_release(struct run_lease *lease, enum run_status status);
+/*
+ * After a release as pending: the next commit marks the run as running again. It is lost if anyone
+ * else has taken the run, or has answered a call that is now proposed.
+ */
+void run_lease_retake(struct run_lease *lease);
+struct run_version run_lease_version(const struct run_lease *lease);

@@ -68,7 +68,7 @@ bool snapshot_load_answers(struct snapshot *snapshot, struct database *database,
 {
     struct history *history = &snapshot->history;
     buf_free(&history->answers);
-    return rows_read_answers(database, snapshot->row.id, &history->answers, error) &&
+    return rows_read_answers(database, snapshot->row.id, 0, &history->answers, error) &&
            history_parse(history, snapshot->row.id, error);
 }
 

@@ -8,6 +8,7 @@
 #include "base/utf8.h"
 #include "run/durability/journal.h"
 #include "run/execution/after_return.h"
+#include "run/execution/large_frames.h"
 #include "run/execution/logs.h"
 #include "run/leftovers.h"
 #include "worker_host/worker_host.h"
@@ -23,7 +24,8 @@
 enum worker_state {
     STOPPED = 0,
     ACTIVE = 1,
-    BLOCKED = 2, /* it waits for a FRAME_REPLY, and may send nothing that the program asks for */
+    BLOCKED = 2,   /* it waits for a FRAME_REPLY, and may send nothing that the program asks for */
+    SUSPENDED = 4, /* its run is pending */
 };
 
 struct execution {
@@ -33,10 +35,12 @@ struct execution {
     const struct execution_listener *listener;
     void *owner;
 
-    enum worker_state state;
+    enum worker_state state, state_before_suspension;
+    size_t charged_backlog;
     struct buf call_ids;  /* of uint32_t: by seq, the id that the worker gave each call */
     uint32_t blocked_seq; /* while BLOCKED: the call, or 0 for a list */
 
+    struct large_frames *large_frames;
     struct logs *logs;
     struct after_return *after_return; /* NULL until the program has returned with work left */
     struct buf leftovers;
@@ -49,11 +53,26 @@ static uint32_t call_count(const struct execution *execution)
 
 /* Frames to the worker */
 
+/* Results that a busy worker leaves unread pile up in the supervisor, so they count as the run's.
+ */
+static void charge_backlog(struct execution *execution)
+{
+    struct run *run = execution->run;
+    budget_release(&run->budget, execution->charged_backlog);
+    execution->charged_backlog = worker_host_backlog(execution->host);
+    budget_charge(&run->budget, execution->charged_backlog);
+}
+
 static void send_frames(struct execution *execution, const struct frame *frames, size_t count)
 {
-    /* Results that a busy worker leaves unread would otherwise pile up in the supervisor. */
-    if (execution->state != STOPPED && !worker_host_send(execution->host, frames, count))
+    if (execution->state == STOPPED || execution->state == SUSPENDED)
+        return;
+    charge_backlog(execution);
+    if (execution->charged_backlog && !run_reserve_memory(execution->run, 0))
+        run_exceed_memory(execution->run, 0);
+    else if (!worker_host_send(execution->host, frames, count))
         run_exceed(execution->run, LIMIT_MEMORY);
+    charge_backlog(execution);
 }
 
 void execution_answer_list(struct execution *execution, bool is_error, struct value value)
@@ -110,6 +129,8 @@ static void on_call(void *owner, const struct frame *frame)
 {
     struct execution *execution = owner;
     struct run *run = execution->run;
+    large_frames_settle(execution->large_frames);
+    charge_backlog(execution);
     const struct function *function = functions_get(run->functions, frame->target);
     if (!function || (frame->value.tagged && !(function->tool->flags & TOOL_CLONES))) {
         run_crash(run, "the worker made a call that it was not given");
@@ -161,6 +182,7 @@ static void on_idle(void *owner, const struct frame *frame)
 {
     (void)frame;
     struct execution *execution = owner;
+    charge_backlog(execution);
     execution->listener->on_idle(execution->owner);
 }
 
@@ -199,13 +221,35 @@ static void on_leftovers(void *owner, const struct frame *frame)
         run->result.leftovers = buf_span(&execution->leftovers);
 }
 
+static void on_valid_value(void *owner, const struct frame *done)
+{
+    struct execution *execution = owner;
+    execution->listener->on_done(execution->owner, done);
+}
+
+/* The worker has nothing more to say, so it goes at once. The frame stays charged meanwhile. */
+static void check_large_value(struct execution *execution, const struct frame *done)
+{
+    if (!large_frames_check_value(execution->large_frames, done, on_valid_value, execution))
+        run_exceed(execution->run, LIMIT_MEMORY);
+    execution->state = STOPPED;
+    worker_host_release(execution->host, RELEASE_IDLE);
+}
+
+bool execution_take_value(struct execution *execution, struct buf *value)
+{
+    return large_frames_take_value(execution->large_frames, value);
+}
+
 static void on_done(void *owner, const struct frame *frame)
 {
     struct execution *execution = owner;
     if (frame->value.tagged && !execution->run->request.clone_value)
         run_crash(execution->run, "the worker sent tags that were not asked for");
+    else if (frame->value.json.size >= LARGE_FRAME_BYTES && !(frame->flags & FRAME_IS_ERROR))
+        check_large_value(execution, frame);
     else if (is_valid(execution, frame->value.json, 0))
-        execution->listener->on_done(execution->owner, frame);
+        on_valid_value(execution, frame);
 }
 
 static bool is_within(struct run *run, const struct frame_header *header, size_t most,
@@ -215,6 +259,16 @@ static bool is_within(struct run *run, const struct frame_header *header, size_t
         return true;
     run_exceed(run, limit);
     return false;
+}
+
+/* The same for a frame that the run will keep. */
+static bool may_arrive(struct execution *execution, const struct frame_header *header, size_t most,
+                       enum run_limit limit)
+{
+    if (!is_within(execution->run, header, most, limit))
+        return false;
+    large_frames_expect(execution->large_frames, frame_size(header));
+    return true;
 }
 
 /* maxInputBytes covers neither a file's content, which maxWriteBytes does, nor an input's fault. */
@@ -228,8 +282,8 @@ static bool call_fits(void *owner, const struct frame_header *header)
     else if (function && (function->tool->flags & TOOL_FILE_OP))
         allowance = (size_t)run->request.caps.memory_mb * MIB;
     size_t uncounted = header->bytes_size <= allowance ? header->bytes_size : 0;
-    return is_within(run, header, (size_t)run->request.caps.max_input_bytes + uncounted,
-                     LIMIT_INPUT);
+    return may_arrive(owner, header, (size_t)run->request.caps.max_input_bytes + uncounted,
+                      LIMIT_INPUT);
 }
 
 /* A character takes three bytes of the text at most, and six of the arguments. */
@@ -243,9 +297,9 @@ static bool outcome_fits(void *owner, const struct frame_header *header)
 {
     struct run *run = ((struct execution *)owner)->run;
     bool is_error = header->flags & FRAME_IS_ERROR;
-    return is_within(run, header,
-                     is_error ? MAX_ERROR_BYTES : (size_t)run->request.caps.max_output_bytes,
-                     LIMIT_OUTPUT);
+    return may_arrive(owner, header,
+                      is_error ? MAX_ERROR_BYTES : (size_t)run->request.caps.max_output_bytes,
+                      LIMIT_OUTPUT);
 }
 
 /* clang-format off */
@@ -261,7 +315,7 @@ static const struct frame_permission permissions[FRAME_KIND_COUNT] = {
     [FRAME_CLOCK]         = {ACTIVE, FRAME_MAX_CLOCK,    on_clock},
     /* The worker host handles these itself. */
     [FRAME_NEEDS_FLAVOR]  = {ACTIVE},
-    [FRAME_USAGE]         = {ACTIVE | BLOCKED},
+    [FRAME_USAGE]         = {ACTIVE | BLOCKED | SUSPENDED},
     [FRAME_OUT_OF_MEMORY] = {ACTIVE | BLOCKED},
 };
 /* clang-format on */
@@ -276,6 +330,8 @@ static unsigned state_of(void *owner)
 static void on_failed(void *owner, enum worker_failure failure, const struct error *why)
 {
     struct run *run = ((struct execution *)owner)->run;
+    if (execution_is_suspended(owner))
+        return; /* a replay will take its place */
     if (failure == WORKER_UNAVAILABLE)
         run_lack_worker(run, why);
     else if (failure == WORKER_CRASHED)
@@ -372,7 +428,32 @@ void execution_stop(struct execution *execution, enum worker_condition condition
                                                    [WORKER_HAS_RETURNED] = RELEASE_REUSABLE};
     execution->state = STOPPED;
     worker_host_release(execution->host, releases[condition]);
+    large_frames_settle(execution->large_frames);
+    charge_backlog(execution);
     execution_update_stats(execution);
+}
+
+/* A timer would have to stand still meanwhile, and only a replay can start it again. */
+bool execution_suspend(struct execution *execution)
+{
+    if (!execution_is_waiting(execution) || execution_has_timer(execution) ||
+        execution->after_return || !worker_host_charge(execution->host))
+        return false;
+    execution->state_before_suspension = execution->state;
+    execution->state = SUSPENDED;
+    return true;
+}
+
+bool execution_is_suspended(const struct execution *execution)
+{
+    return execution->state == SUSPENDED;
+}
+
+bool execution_unsuspend(struct execution *execution)
+{
+    bool has_worker = worker_host_has_worker(execution->host);
+    execution->state = has_worker ? execution->state_before_suspension : STOPPED;
+    return has_worker;
 }
 
 struct execution *execution_new(struct run *run)
@@ -385,7 +466,8 @@ struct execution *execution_new(struct run *run)
         .host = worker_host_new(run->context->loop, run->context->pool),
         .logs = logs_new(run),
     };
-    if (execution->host && execution->logs)
+    execution->large_frames = large_frames_new(run, execution->host);
+    if (execution->host && execution->logs && execution->large_frames)
         return execution;
     execution_free(execution);
     return NULL;
@@ -395,6 +477,7 @@ void execution_free(struct execution *execution)
 {
     if (!execution)
         return;
+    large_frames_free(execution->large_frames);
     worker_host_free(execution->host);
     logs_free(execution->logs);
     after_return_free(execution->after_return);

@@ -42,6 +42,17 @@ enum worker_condition {
 /* Lets the worker go, if there is one. What is sent afterwards is dropped. */
 void execution_stop(struct execution *execution, enum worker_condition condition);
 
+/* Keeps a worker that waits for nothing but calls, and allows it no frame. False if it is not such.
+ */
+bool execution_suspend(struct execution *execution);
+bool execution_is_suspended(const struct execution *execution);
+/* Ends the suspension. False if the worker has gone meanwhile. */
+bool execution_unsuspend(struct execution *execution);
+
+/* Inside `on_done`: moves a value that was compacted off the loop into `value`. False if it was
+ * not. */
+bool execution_take_value(struct execution *execution, struct buf *value);
+
 /* Gives the worker a call's result, or the JSON of its error. */
 void execution_answer_call(struct execution *execution, uint32_t seq, bool is_error,
                            struct value value);

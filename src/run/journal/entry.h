@@ -53,6 +53,7 @@ enum entry_flag {
     ENTRY_IS_LISTED = 1 << 10, /* in the run result */
     ENTRY_READ_ONLY = 1 << 11, /* the call is known to change nothing */
     ENTRY_STOPS = 1 << 12,     /* the rejection also ends the run */
+    ENTRY_INPUT_CUT = 1 << 13, /* the journal was full, and has only the start of the input */
 };
 
 struct entry {

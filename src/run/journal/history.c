@@ -273,6 +273,7 @@ static bool fill_record(struct history *history, struct past_call *call)
         .seq = call->made.call,
         .fn = call->fn,
         .input = call->made.value,
+        .is_input_cut = call->made.flags & ENTRY_INPUT_CUT,
         .has_effects = call->made.flags & ENTRY_HAS_EFFECTS,
         .is_read_only = call->made.flags & ENTRY_READ_ONLY,
         .is_in_doubt = call->settled.flags & ENTRY_UNKNOWN,

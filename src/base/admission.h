@@ -1,7 +1,8 @@
 /*
- * Shares the places for runs between tenants. A free place goes to the waiting tenant that holds
- * the fewest. The last quarter goes only to tenants that hold less than an equal share, so that one
- * tenant's slow runs cannot shut out the rest. A full queue drops from the tenant that asks most.
+ * Shares a number of places between tenants: those for runs, or for calls to one server. A free
+ * place goes to the waiting tenant that holds the fewest. The last quarter is kept for tenants that
+ * hold few, so that one tenant's slow work cannot shut out the rest. A full queue drops from the
+ * tenant that asks most.
  */
 #pragma once
 
@@ -9,7 +10,6 @@
 
 #include "base/error.h"
 #include "base/list.h"
-#include "service/metrics.h"
 
 struct admission_limits {
     size_t places, queue;
@@ -21,8 +21,9 @@ struct tenant_queue {
     struct list link; /* in the admission's `queues`, while a ticket waits */
     struct list tickets;
     size_t waiting;
-    size_t admitted; /* places that its tickets hold */
-    int running;     /* its runs, since a run may have no ticket, or outlast it */
+    size_t admitted;   /* places that its tickets hold */
+    int running;       /* its runs, since a run may have no ticket, or outlast it */
+    bool may_take_all; /* no places are kept from it: its work has no tenant */
 };
 
 struct admission_ticket {
@@ -39,12 +40,11 @@ struct admission_ticket {
 
 struct admission {
     struct admission_limits limits;
-    /* How many tenants there are. With 0, shares go by those that hold a place, and one more. */
+    /* How many tenants there are. 0 if that is not known, and a newcomer may always come. */
     size_t known_tenants;
     struct timer *timer;
     struct list queues; /* the one that was served longest ago comes first */
     size_t used, waiting, active_tenants;
-    struct histogram wait_time;
 };
 
 /* False if memory ran out. */

@@ -1,4 +1,4 @@
-#include "service/admission.h"
+#include "base/admission.h"
 
 #include <math.h>
 
@@ -42,9 +42,14 @@ size_t admission_largest_ticket(const struct admission *admission)
 static bool has_room(const struct admission *admission, const struct tenant_queue *queue,
                      size_t places)
 {
-    bool is_within_share = load_of(queue) + places <= equal_share(admission);
-    return admission->used + places <=
-           (is_within_share ? admission->limits.places : unreserved(admission));
+    size_t total = admission->limits.places;
+    if (admission->used + places > total)
+        return false;
+    /* Among unknown tenants, none may hold more than is still free, so some is left for the next.
+     */
+    size_t share = admission->known_tenants ? equal_share(admission) : total - admission->used;
+    return admission->used + places <= unreserved(admission) || queue->may_take_all ||
+           load_of(queue) + places <= share;
 }
 
 static void set_load(struct admission *admission, struct tenant_queue *queue, size_t admitted,
@@ -65,7 +70,6 @@ static void admit(struct admission *admission, struct tenant_queue *queue,
     ticket->queue = queue;
     ticket->is_admitted = true;
     set_load(admission, queue, queue->admitted + ticket->places, queue->running);
-    histogram_add(&admission->wait_time, clock_steady_ms() - ticket->since_ms);
     ticket->on_verdict(ticket, NULL);
 }
 
@@ -155,7 +159,7 @@ static void review(void *owner)
     timer_stop(admission->timer);
 
     struct admission_ticket *oldest = oldest_ticket(admission);
-    if (!oldest)
+    if (!oldest || isinf(admission->limits.timeout_ms))
         return;
     double left_ms = oldest->since_ms + admission->limits.timeout_ms - clock_steady_ms();
     if (left_ms > 0) {
