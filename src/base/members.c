@@ -214,8 +214,12 @@ static bool refuse_value(const struct member *row, const char *problem, struct e
                     buf_text(&wanted));
 }
 
-bool members_refuse_key(struct span key, const char *const *keys, struct error *error)
+/* Names the quoted key and the nearest of the table's, or else all of them. */
+static bool refuse_key(struct span key, const struct member *rows, struct error *error)
 {
+    const char *keys[MAX_ROWS + 1] = {0};
+    for (size_t i = 0; i < MAX_ROWS && rows[i].key; i++)
+        keys[i] = rows[i].key;
     AUTO_BUF struct buf name = {0}, known = {0};
     scan_string(key, &name);
     const char *meant = nearest_name(buf_span(&name), keys);
@@ -223,17 +227,9 @@ bool members_refuse_key(struct span key, const char *const *keys, struct error *
     if (meant)
         return error_as(error, ERROR_INVALID, "unknown key %.*s; did you mean \"%s\"?",
                         SPAN_ARGS(key), meant);
-    for (; *keys; keys++)
-        buf_printf(&known, "%s%s", known.size ? ", " : "; the keys are ", *keys);
+    for (size_t i = 0; keys[i]; i++)
+        buf_printf(&known, "%s%s", i ? ", " : "; the keys are ", keys[i]);
     return error_as(error, ERROR_INVALID, "unknown key %.*s%s", SPAN_ARGS(key), buf_text(&known));
-}
-
-static bool refuse_key(struct span key, const struct member *rows, struct error *error)
-{
-    const char *keys[MAX_ROWS + 1] = {0};
-    for (size_t i = 0; i < MAX_ROWS && rows[i].key; i++)
-        keys[i] = rows[i].key;
-    return members_refuse_key(key, keys, error);
 }
 
 /* The index of the quoted key's row, or -1. Most rows are ruled out by their first letter. */

@@ -113,6 +113,3 @@ void members_free(const struct member *rows, void *record);
 
 /* As a strict read would, for an object that other code reads. `keys` ends with NULL. */
 MUST_USE bool members_check_keys(struct span object, const char *const *keys, struct error *error);
-
-/* Fails, and names the quoted `key` and the nearest of `keys`, or else all of them. */
-bool members_refuse_key(struct span key, const char *const *keys, struct error *error);

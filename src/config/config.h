@@ -11,6 +11,7 @@
 /* Lists of strings end with NULL, and are never NULL themselves. */
 struct server_config {
     char *name;
+    char *entry;   /* its JSON, before any variable is expanded */
     char *problem; /* if not NULL, why the server cannot be used */
 
     /* On stdio. */
@@ -28,6 +29,8 @@ struct server_config {
     char **only_tools; /* patterns of the tools that it offers; NULL for all */
 };
 
+/* Whether a running server for one can stand in for the other. */
+bool server_config_equals(const struct server_config *a, const struct server_config *b);
 /* Whether servers get the variable from whoever started hutch, without an `env` entry. */
 bool server_config_is_ambient(struct span variable);
 /* Whether the client's config lets the server offer the tool of that name. */

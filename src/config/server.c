@@ -330,11 +330,12 @@ bool server_config_read(struct server_config *server, const struct entry *entry,
                         const struct server_context *context)
 {
     *server = (struct server_config){.name = strdup(entry->name),
+                                     .entry = strdup(buf_text(&entry->json)),
                                      .folder = strdup(context->location->start),
                                      .max_in_flight = DEFAULT_IN_FLIGHT,
                                      .check_input = true,
                                      .ping_timeout_ms = DEFAULT_PING_TIMEOUT_MS};
-    if (!server->name || !server->folder)
+    if (!server->name || !server->entry || !server->folder)
         return false;
     struct error error;
     struct reader reader = {buf_span(&entry->json), .context = context, context->variables, server,
@@ -352,6 +353,7 @@ bool server_config_read(struct server_config *server, const struct entry *entry,
 void server_config_free(struct server_config *server)
 {
     free(server->name);
+    free(server->entry);
     free(server->problem);
     texts_free_array(server->argv);
     texts_free_array(server->environment);
@@ -360,6 +362,26 @@ void server_config_free(struct server_config *server)
     texts_free_array(server->headers);
     free(server->protocol);
     texts_free_array(server->only_tools);
+}
+
+/* NESTING_VARIABLE is passed over: it changes whenever the config file is replaced. */
+static bool are_same_lists(char *const *a, char *const *b)
+{
+    struct span chain = SPAN(NESTING_VARIABLE "=");
+    for (; a && b && *a && *b; a++, b++)
+        if (strcmp(*a, *b) != 0 &&
+            !(span_starts_with(span_of(*a), chain) && span_starts_with(span_of(*b), chain)))
+            return false;
+    return a && b ? !*a && !*b : a == b;
+}
+
+/* The entry's text stands for every option. The rest can change while that stays the same. */
+bool server_config_equals(const struct server_config *a, const struct server_config *b)
+{
+    return strcmp(a->entry, b->entry) == 0 && strcmp(a->folder, b->folder) == 0 &&
+           span_is(span_of(a->problem), b->problem) && span_is(span_of(a->url), b->url) &&
+           are_same_lists(a->argv, b->argv) && are_same_lists(a->environment, b->environment) &&
+           are_same_lists(a->headers, b->headers) && are_same_lists(a->only_tools, b->only_tools);
 }
 
 bool server_config_is_ambient(struct span variable)

@@ -36,6 +36,10 @@ struct run_context {
     struct store *store; /* NULL to store nothing: a pending run then cannot be resumed */
     const struct run_monitor *monitor; /* optional */
     void *monitor_owner;
+    /* Optional. Asked just before a call is sent: why it may no longer be made, or NULL. */
+    const char *(*check_call)(const void *owner, const struct provider *provider,
+                              const struct tool *tool, bool is_gated);
+    const void *check_owner;
 };
 
 /*

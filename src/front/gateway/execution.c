@@ -143,8 +143,10 @@ static void on_done(void *owner, const struct run_result *result)
     if (execution->request && result->status == RUN_PENDING &&
         ask_for_approval(execution, result, asking))
         return;
+    const struct gateway_options *options = &execution->gateway->options;
     if (execution->request)
-        reply_result(execution->request, result, execution->gateway->options.approve_command);
+        reply_result(execution->request, result, options->approve_command,
+                     options->reload ? options->reload->problem.message : "");
     free_execution(execution);
 }
 
@@ -258,7 +260,7 @@ static struct execution *new_execution(struct gateway *gateway, struct mcp_reque
 }
 
 void execution_execute(struct gateway *gateway, struct mcp_request *request,
-                     enum service_method method, struct span arguments)
+                       enum service_method method, struct span arguments)
 {
     struct execution *execution = new_execution(gateway, request);
     if (!execution)

@@ -34,6 +34,7 @@ static void make_listing(const struct gateway *gateway, struct buf *listing)
 
 static void free_catalog_query(struct catalog_query *catalog_query)
 {
+    catalog_query->gateway->query_count--;
     buf_free(&catalog_query->query);
     free(catalog_query);
 }
@@ -79,6 +80,7 @@ static void start_catalog_query(struct catalog_query draft, struct api_patience 
         return;
     }
     *catalog_query = draft;
+    draft.gateway->query_count++;
     catalog_query->cancellable.cancel = cancel_catalog_query;
     mcp_request_set_data(catalog_query->request, &catalog_query->cancellable);
     const struct gateway_options *options = &catalog_query->gateway->options;
@@ -88,8 +90,54 @@ static void start_catalog_query(struct catalog_query draft, struct api_patience 
         answer(catalog_query);
 }
 
+static void on_provider_change(struct provider_watcher *watcher)
+{
+    struct gateway *gateway = CONTAINER_OF(watcher, struct gateway_watcher, watcher)->gateway;
+    if (!timer_running(gateway->timer))
+        timer_start(gateway->timer, CHANGE_DELAY_MS);
+}
+
+/* Without memory for the watchers, the client only misses some notifications. */
+static void watch_providers(struct gateway *gateway)
+{
+    const struct run_request *defaults = &gateway->options.client.defaults;
+    if (gateway->options.on_tools_changed)
+        gateway->watchers = calloc(defaults->provider_count + 1, sizeof *gateway->watchers);
+    for (size_t at = 0; gateway->watchers && at < defaults->provider_count; at++) {
+        gateway->watchers[at] =
+            (struct gateway_watcher){{.on_change = on_provider_change}, gateway};
+        provider_watch(defaults->providers[at], &gateway->watchers[at].watcher);
+    }
+}
+
+static void unwatch_providers(struct gateway *gateway)
+{
+    for (struct gateway_watcher *each = gateway->watchers; each && each->gateway; each++)
+        list_remove(&each->watcher.link);
+    free(take_pointer(&gateway->watchers));
+}
+
+/* Runs on a timer, and before each request, so that an edit holds from the very next call. */
+static void follow_config(void *owner)
+{
+    struct gateway *gateway = owner;
+    struct service *service = gateway->options.client.service;
+    if (!gateway->options.reload)
+        return;
+    if (reload_check(gateway->options.reload, service->supervisor)) {
+        unwatch_providers(gateway);
+        supervisor_update_request(service->supervisor, &gateway->options.client.defaults);
+        watch_providers(gateway);
+        timer_start(gateway->timer, CHANGE_DELAY_MS);
+    }
+    if (list_empty(&service->requests) && !gateway->query_count)
+        supervisor_release_old(service->supervisor);
+    timer_start(gateway->reload_timer, RELOAD_POLL_MS);
+}
+
 static void list_tools(void *owner, struct mcp_request *request)
 {
+    follow_config(owner);
     start_catalog_query((struct catalog_query){.gateway = owner, .request = request}, LIST_PATIENCE,
                         answer_list);
 }
@@ -112,6 +160,7 @@ static void search(struct gateway *gateway, struct mcp_request *request, struct 
 
 static void serve_call(void *owner, struct mcp_request *request, const struct mcp_tool_call *call)
 {
+    follow_config(owner);
     bool executes = span_is(call->name, "execute");
     if (span_is(call->name, "search"))
         search(owner, request, call->arguments);
@@ -139,13 +188,6 @@ const struct mcp_service gateway_service = {
     .on_answer = execution_take_answer,
 };
 
-static void on_provider_change(struct provider_watcher *watcher)
-{
-    struct gateway *gateway = CONTAINER_OF(watcher, struct gateway_watcher, watcher)->gateway;
-    if (!timer_running(gateway->timer))
-        timer_start(gateway->timer, CHANGE_DELAY_MS);
-}
-
 static void announce_changes(void *owner)
 {
     struct gateway *gateway = owner;
@@ -163,10 +205,11 @@ struct gateway *gateway_open(const struct gateway_options *options, struct error
     struct approval_form_key key;
     if (!approval_form_key_make(&key, options->secret, options->client.defaults.tenant, error))
         return NULL;
-    size_t count = options->client.defaults.provider_count;
-    struct gateway *gateway = calloc(1, sizeof *gateway + count * sizeof *gateway->watchers);
-    if (!gateway ||
-        !(gateway->timer = timer_new(options->client.service->loop, announce_changes, gateway))) {
+    uv_loop_t *loop = options->client.service->loop;
+    struct gateway *gateway = calloc(1, sizeof *gateway);
+    if (!gateway || !(gateway->timer = timer_new(loop, announce_changes, gateway)) ||
+        !(gateway->reload_timer = timer_new(loop, follow_config, gateway))) {
+        timer_free(gateway ? gateway->timer : NULL);
         free(gateway);
         error_no_memory(error);
         return NULL;
@@ -178,13 +221,8 @@ struct gateway *gateway_open(const struct gateway_options *options, struct error
         gateway->options.client.defaults.connection_grants = &gateway->connection_grants;
     gateway->key = key;
     list_init(&gateway->executions);
-    for (size_t at = 0; at < count; at++) {
-        struct gateway_watcher *each = &gateway->watchers[at];
-        *each = (struct gateway_watcher){{.on_change = on_provider_change}, gateway};
-        list_init(&each->watcher.link);
-        if (options->on_tools_changed)
-            provider_watch(options->client.defaults.providers[at], &each->watcher);
-    }
+    watch_providers(gateway);
+    follow_config(gateway);
     return gateway;
 }
 
@@ -192,8 +230,8 @@ void gateway_close(struct gateway *gateway)
 {
     if (!gateway)
         return;
-    for (size_t at = 0; at < gateway->options.client.defaults.provider_count; at++)
-        list_remove(&gateway->watchers[at].watcher.link);
+    unwatch_providers(gateway);
+    timer_free(gateway->reload_timer);
     timer_free(gateway->timer);
     execution_abort_all(gateway);
     service_await_idle(gateway->options.client.service);

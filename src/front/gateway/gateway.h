@@ -6,6 +6,7 @@
 
 #include "mcp/server.h"
 #include "service/request.h"
+#include "supervisor/reload.h"
 
 /* Less than the minute after which the official clients give up on a request. */
 #define GATEWAY_PATIENCE_MS 50000
@@ -23,6 +24,8 @@ struct gateway_options {
     const char *approve_command;
     /* Signs what a client is to hand back. Replicas need the same one. If absent, a random one. */
     struct span secret;
+    /* Optional, for a gateway that is its service's only client: it follows the config file. */
+    struct reload *reload;
 
     /* Optional: `tools/list` would now give another answer. */
     void (*on_tools_changed)(void *owner);

@@ -17,9 +17,12 @@ struct gateway {
     struct list executions;
     struct grant_set connection_grants;
 
-    struct timer *timer;               /* gathers changes to the providers */
-    uint64_t listing_hash;             /* of the last `tools/list` that was given or announced */
-    struct gateway_watcher watchers[]; /* one for each provider */
+    struct timer *timer;              /* gathers changes to the providers */
+    uint64_t listing_hash;            /* of the last `tools/list` that was given or announced */
+    struct gateway_watcher *watchers; /* one for each provider, or NULL */
+
+    struct timer *reload_timer;
+    size_t query_count; /* of `tools/list` and `search`, which may be watching providers */
 };
 
 /* The first member of whatever mcp_request_data points to. */
@@ -29,7 +32,7 @@ struct cancellable {
 
 /* Serves a call of `execute`, or of `resume`. */
 void execution_execute(struct gateway *gateway, struct mcp_request *request,
-                     enum service_method method, struct span arguments);
+                       enum service_method method, struct span arguments);
 /* Serves a modern client's second call of either, which brings a person's answer. */
 void execution_continue(struct gateway *gateway, struct mcp_request *request,
                         const struct mcp_tool_call *call);

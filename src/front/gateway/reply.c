@@ -288,7 +288,7 @@ static size_t length_of(const struct buf *text, size_t most)
 }
 
 void reply_result(struct mcp_request *request, const struct run_result *result,
-                  const char *approve_command)
+                  const char *approve_command, const char *warning)
 {
     struct reply reply = {
         .media.takes_audio = mcp_request_revision(request) > MCP_2024_11_05,
@@ -311,6 +311,8 @@ void reply_result(struct mcp_request *request, const struct run_result *result,
         list_calls(notes, result, was_rejected, "Calls that were not approved:", CALLS_ROOM / 4);
     }
     list_dropped(notes, result);
+    if (*warning)
+        buf_printf(notes, "%sTell the user: %s", notes->size ? "\n\n" : "", warning);
 
     size_t room = REPLY_ROOM - NOTE_ROOM - length_of(notes, REPLY_ROOM / 2);
     size_t for_logs = length_of(&logs, LEAST_LOG_ROOM);

@@ -10,8 +10,9 @@ void reply_text(struct mcp_request *request, const struct buf *text);
 /* Sends a result with `isError`. A model gets to read that, but not a JSON-RPC error. */
 void reply_error(struct mcp_request *request, const char *format, ...) PRINTF_LIKE(2, 3);
 
-/* Describes how a run ended. `approve_command` is the member of gateway_options. */
+/* Describes how a run ended. `approve_command` is the member of gateway_options. `warning` may be
+ * empty. */
 void reply_result(struct mcp_request *request, const struct run_result *result,
-                  const char *approve_command);
+                  const char *approve_command, const char *warning);
 void reply_still_running(struct mcp_request *request, const char *run_id);
 void reply_still_asking(struct mcp_request *request, const char *run_id);

@@ -13,6 +13,7 @@
 
 struct stdio_gateway {
     struct main_loop main;
+    struct reload reload;
     struct channel_handler handler;
     struct channel *channel;
     struct mcp_server *server;
@@ -102,6 +103,7 @@ static bool serve(struct stdio_gateway *stdio, int64_t patience_ms, struct error
         .patience_ms = (double)patience_ms,
         .is_one_connection = true,
         .approve_command = approve_command.data,
+        .reload = &stdio->reload,
         .on_tools_changed = on_tools_changed,
         .owner = stdio,
     };
@@ -117,6 +119,11 @@ static bool serve(struct stdio_gateway *stdio, int64_t patience_ms, struct error
     return is_open && (!stdio->has_failed || error_no_memory(error));
 }
 
+static struct config *load_config(const void *invocation, struct error *error)
+{
+    return invocation_config(invocation, error);
+}
+
 static int mcp_main(const struct invocation *invocation)
 {
     struct error error;
@@ -124,7 +131,8 @@ static int mcp_main(const struct invocation *invocation)
     int64_t patience_ms = GATEWAY_PATIENCE_MS;
     if (!invocation_number(invocation, "patience-ms", 1, INT32_MAX, &patience_ms, &error))
         return command_fail(&error);
-    struct config *config = invocation_config(invocation, &error);
+    AUTO_FREE char *path = config_choose_path(invocation_flag(invocation, "config"), &error);
+    struct config *config = reload_begin(&stdio.reload, path, load_config, invocation, &error);
     if (!config || !main_loop_open(&stdio.main, config, &error))
         return command_fail(&error);
     int status = serve(&stdio, patience_ms, &error) ? EXIT_OK : command_fail(&error);

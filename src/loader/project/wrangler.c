@@ -5,7 +5,7 @@
 
 #include "base/emit.h"
 #include "base/log.h"
-#include "base/scan.h"
+#include "base/members.h"
 #include "config/env_file.h"
 #include "config/jsonc.h"
 
@@ -55,10 +55,9 @@ static void warn_of_the_rest(const char *path, struct span json)
         log_notice("warning: %s: hutch does not support, and ignores: %s", path, buf_text(&names));
 }
 
-static bool read_main(const char *path, struct span json, struct wrangler *wrangler,
+static bool read_main(const char *path, const char *given, struct wrangler *wrangler,
                       struct error *error)
 {
-    AUTO_FREE char *given = scan_text(jsonc_member(json, "main"));
     if (!given)
         return error_as(error, ERROR_INVALID, "main must name the Worker's entry module");
     AUTO_FREE char *relative = beside(path, given);
@@ -82,20 +81,22 @@ static bool read_main(const char *path, struct span json, struct wrangler *wrang
     return wrangler->main || error_no_memory(error);
 }
 
-/* An array of strings; or with a `key`, of objects that each have a string there. */
-static bool read_list(struct span list, const char *key, struct texts *texts)
+static bool read_loaders(struct span list, struct texts *bindings, struct error *error)
 {
     struct span item;
-    for (struct scan_cursor cursor = scan_enter(list); scan_next_item(&cursor, &item);)
-        texts_take(texts, scan_text(key ? jsonc_member(item, key) : item));
-    return !texts->failed && (!list.data || scan_kind(list) == SCAN_ARRAY);
+    for (struct scan_cursor cursor = scan_enter(list); scan_next_item(&cursor, &item);) {
+        AUTO_FREE char *binding = NULL;
+        if (!MEMBERS_READ(item, MEMBERS_LAST, error, MEMBER("binding", &binding, .required = true)))
+            return error_wrap(error,
+                              "worker_loaders must be such as [{ \"binding\": \"LOADER\" }]");
+        texts_take(bindings, take_pointer(&binding));
+    }
+    return !bindings->failed || error_no_memory(error);
 }
 
 static bool read_vars(const char *path, struct span vars, struct wrangler *wrangler,
                       struct error *error)
 {
-    if (vars.data && scan_kind(vars) != SCAN_OBJECT)
-        return error_as(error, ERROR_INVALID, "vars must be an object");
     AUTO_FREE char *secrets_path = wrangler_secrets_path(path);
     AUTO_TEXTS struct texts secrets = {0};
     if (secrets_path && access(secrets_path, F_OK) == 0 &&
@@ -118,34 +119,23 @@ static bool read_vars(const char *path, struct span vars, struct wrangler *wrang
     return wrangler->vars || error_no_memory(error);
 }
 
-static bool read_limit(struct span limits, const char *key, double *limit, struct error *error)
-{
-    struct span value = jsonc_member(limits, key);
-    return !value.data || (scan_number(value, limit) && *limit >= 0) ||
-           error_as(error, ERROR_INVALID, "limits.%s must be a number that is not negative", key);
-}
-
 static bool read_members(const char *path, struct span json, struct wrangler *wrangler,
                          struct error *error)
 {
-    if (scan_kind(json) != SCAN_OBJECT)
-        return error_as(error, ERROR_INVALID, "it must hold an object");
-    struct span date = jsonc_member(json, "compatibility_date");
-    wrangler->name = scan_text(jsonc_member(json, "name"));
-    wrangler->date = scan_text(date);
-    if (date.data && (!wrangler->date ||
-                      fnmatch("2[0-9][0-9][0-9]-[01][0-9]-[0-3][0-9]", wrangler->date, 0) != 0))
+    AUTO_FREE char *main = NULL;
+    struct span loaders = SPAN_NONE, vars = SPAN_NONE;
+    if (!MEMBERS_READ(json, MEMBERS_LAST, error, MEMBER("name", &wrangler->name),
+                      MEMBER("main", &main), MEMBER("compatibility_date", &wrangler->date),
+                      MEMBER("compatibility_flags", &wrangler->flags),
+                      MEMBER("worker_loaders", &loaders, .kind = SCAN_ARRAY),
+                      MEMBER("vars", &vars, .kind = SCAN_OBJECT),
+                      MEMBER_OBJECT("limits", MEMBER("cpu_ms", &wrangler->limits.cpu_ms),
+                                    MEMBER("subrequests", &wrangler->limits.subrequests))))
+        return false;
+    if (wrangler->date && fnmatch("2[0-9][0-9][0-9]-[01][0-9]-[0-3][0-9]", wrangler->date, 0) != 0)
         return error_as(error, ERROR_INVALID, "compatibility_date must be such as \"2026-06-01\"");
-    if (!read_list(jsonc_member(json, "compatibility_flags"), NULL, &wrangler->flags))
-        return error_as(error, ERROR_INVALID, "compatibility_flags must be an array of strings");
-    if (!read_list(jsonc_member(json, "worker_loaders"), "binding", &wrangler->loaders))
-        return error_as(error, ERROR_INVALID,
-                        "worker_loaders must be such as [{ \"binding\": \"LOADER\" }]");
-    struct span limits = jsonc_member(json, "limits");
-    return read_limit(limits, "cpu_ms", &wrangler->limits.cpu_ms, error) &&
-           read_limit(limits, "subrequests", &wrangler->limits.subrequests, error) &&
-           read_main(path, json, wrangler, error) &&
-           read_vars(path, jsonc_member(json, "vars"), wrangler, error);
+    return read_loaders(loaders, &wrangler->loaders, error) &&
+           read_main(path, main, wrangler, error) && read_vars(path, vars, wrangler, error);
 }
 
 bool wrangler_read(const char *path, struct wrangler *wrangler, struct error *error)

@@ -277,7 +277,16 @@ static void send_call(struct calls *calls, struct call *call)
     call_move(call, STAGE_IN_FLIGHT);
     call->record.outcome = CALL_UNFINISHED;
     call->sent_at = calls->active_at = clock_steady_ms();
-    call->function.provider->ops->call(call->function.provider, call);
+    const struct run_context *context = call->run->context;
+    const struct function *function = &call->function;
+    const char *refusal = context->check_call
+                              ? context->check_call(context->check_owner, function->provider,
+                                                    function->tool, function->is_gated)
+                              : NULL;
+    if (refusal)
+        call_fail(call, "Error", "%s was not called: %s", call->record.fn, refusal);
+    else
+        function->provider->ops->call(function->provider, call);
 }
 
 /* Moves one call on by one stage. False if none can move. */
