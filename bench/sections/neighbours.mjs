@@ -8,7 +8,7 @@ import { median, percentile, printTable } from '../support/report.mjs';
 import { startHutch } from '../support/serve.mjs';
 import { APPETITES, TOOLS, answerCalls } from '../support/greedy.mjs';
 
-const SECONDS = 4;
+const SECONDS = 6;
 const GAP_MS = 5;
 const pathOf = (file) => fileURLToPath(new URL(file, import.meta.url));
 

@@ -48,7 +48,7 @@ spec:
           resources:
             # No CPU limit: guests that spin would use it up, and the probes would be throttled too.
             requests: { cpu: "1", memory: 512Mi }
-            # pool.max times caps.memoryMb, and room for the server.
+            # By the sizing rule of docs/deploy.md.
             limits: { memory: 2Gi }
           readinessProbe:
             httpGet: { path: /readyz, port: http }

@@ -30,3 +30,13 @@ static inline bool budget_fits(const struct budget *budget, size_t size)
 {
     return !budget || budget->used + size <= budget->limit;
 }
+
+/*
+ * Whether something large, which can wait or be refused, fits while a quarter is left for the small
+ * things. It counts as a quarter at most, so that even the largest has its turn.
+ */
+static inline bool budget_fits_large(const struct budget *budget, size_t size)
+{
+    size_t quarter = budget ? budget->limit / 4 : 0;
+    return budget_fits(budget, (size < quarter ? size : quarter) + quarter);
+}

@@ -28,16 +28,19 @@ test('long inputs are cut in the list of calls, but not while they wait', async 
   assert.deepEqual([done.status, done.calls[1].inputCut], ['ok', true]);
 });
 
-test('arguments that have been sent do not count against the run, and open ones do', async (t) => {
+test('arguments that have been sent are not held, and open ones count against the run', async (t) => {
   const write = { annotations: { destructiveHint: false, openWorldHint: false }, reply: {} };
-  const { agent } = await serveShop(t, {}, { ...shopTools, read: reads, write });
-  const run = (loop) =>
+  const tools = { ...shopTools, read: reads, write };
+  const { agent } = await serveShop(t, { pool: { tenantMemoryMb: 16 } }, tools);
+  const run = (loop, memoryMb) =>
     agent.run(`const text = 'x'.repeat(${MB}); for (let i = 0; i < 24; i++) ${loop}`, {
-      caps: { memoryMb: 16 },
+      caps: { memoryMb },
     });
-  assert.equal((await run('await shop.read({ text })')).status, 'ok');
-  assert.equal((await run('await shop.write({ text })')).status, 'ok');
-  assert.equal((await run('shop.hang({ text })')).limit, 'memory');
+  assert.equal((await run('await shop.read({ text })', 12)).status, 'ok');
+  assert.equal((await run('await shop.write({ text })', 64)).status, 'ok');
+  // The stored journal has each write's whole input, and is loaded whole.
+  assert.match((await run('await shop.write({ text })', 12)).error.message, /\(memoryMb/);
+  assert.match((await run('shop.hang({ text })', 12)).error.message, /\(memoryMb/);
 });
 
 test("a run ends at its tenant's budget, and another tenant's is untouched", async (t) => {
@@ -73,6 +76,21 @@ test('a tenant whose unread replies fill its budget is told so', async (t) => {
   assert.equal((await stranger.run('1')).status, 'ok');
   unread.destroy();
   await eventually(async () => (await agent.post('/v1/runs', { code: '1' })).status === 200);
+});
+
+test('reading a stored run again and again does not pile up replies', async (t) => {
+  const { agent } = await serveShop(t, { pool: { tenantMemoryMb: 48 } });
+  const { runId } = await agent.run(`return 'x'.repeat(${15 * MB})`, { keep: true });
+  const read = () => agent.open('GET', `/v1/runs/${runId}`);
+  const resume = () => agent.open('POST', `/v1/runs/${runId}/resume`);
+  const responses = await Promise.all(
+    [read, resume, read, resume, read, resume].map((ask) => ask()),
+  );
+  assert.deepEqual(
+    responses.map(({ statusCode }) => statusCode).sort(),
+    [200, 200, 429, 429, 429, 429],
+  );
+  for (const response of responses) response.destroy();
 });
 
 test('a long value comes whole, with its tags, in a reply or an event', async (t) => {

@@ -4,7 +4,7 @@
 #include "front/http/request.h"
 
 #define SHOWN_PARAMETER_SIZE 64
-#define MAX_COPIED_VALUE (256 * KIB)
+#define LONG_REPLY (256 * KIB)
 
 static struct http_request *request_of(void *owner)
 {
@@ -50,16 +50,29 @@ static void on_started(void *owner)
     http_request_begin_events(request);
 }
 
+/* For a reply that is safe to ask for again. True if the request has been refused instead. */
+static bool refuse_if_over_budget(struct http_request *request, size_t size)
+{
+    const struct budget *budget = &request->client->tenant->budget;
+    if (size <= LONG_REPLY || budget_fits_large(budget, size))
+        return false;
+    http_request_refuse_over_budget(request);
+    return true;
+}
+
 static void on_done(void *owner, const struct run_result *result)
 {
     struct http_request *request = request_of(owner);
+    /* A long value goes last, from the memory that it is in: a copy would hold up the loop. */
+    AUTO_BUF struct buf head = {0}, value = {0}, tail = {0};
+    if (result->status == RUN_OK && result->value.json.size > LONG_REPLY)
+        value = run_take_value(request->service.run);
+    /* A long value that could not be taken is a stored run's. */
+    if (!value.size && refuse_if_over_budget(request, result->value.json.size))
+        return;
     add_location(request, result->id);
     if (http_request_accepts_events(request))
         http_request_begin_events(request);
-    /* A long value goes last, from the memory that it is in: a copy would hold up the loop. */
-    AUTO_BUF struct buf head = {0}, value = {0}, tail = {0};
-    if (result->status == RUN_OK && result->value.json.size > MAX_COPIED_VALUE)
-        value = run_take_value(request->service.run);
     struct result_omissions omitted = request->service.params.skip;
     omitted.value = value.size > 0;
     run_result_emit_open(&head, result, omitted);
@@ -78,6 +91,8 @@ static void on_reply(void *owner, struct buf *reply)
     struct http_request *request = request_of(owner);
     enum service_method method = request->service.method;
     bool is_accepted = request->service.is_unfinished && method != SERVICE_GET_RUN;
+    if (refuse_if_over_budget(request, reply->size))
+        return;
     if (method == SERVICE_DESCRIBE)
         http_request_reply_with(request, 200, TEXT_TYPE, BODY_PARTS(reply));
     else

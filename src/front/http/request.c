@@ -35,7 +35,7 @@ static void http_request_free(struct http_request *request)
     api_server_end_request(server);
 }
 
-static void refuse_over_budget(struct http_request *request)
+void http_request_refuse_over_budget(struct http_request *request)
 {
     http_request_refuse(request, 429,
                         "this tenant's runs, requests and unread replies already hold %zu bytes "
@@ -54,7 +54,7 @@ static void on_body(void *owner, struct span bytes)
                             *held);
     } else if (tenant->budget.used > request->body.size &&
                !budget_fits(&tenant->budget, bytes.size)) {
-        refuse_over_budget(request);
+        http_request_refuse_over_budget(request);
     } else if (!buf_reserve(&request->body, bytes.size)) {
         http_request_refuse(request, 503, "out of memory");
     } else {
@@ -103,7 +103,7 @@ void http_request_await_body(struct http_request *request, http_route *route)
     struct budget *budget = &request->client->tenant->budget;
     /* A tenant must be able to cancel a run, which may be what frees its memory. */
     if (!budget_fits(budget, 0) && request->method != SERVICE_CANCEL_RUN) {
-        refuse_over_budget(request);
+        http_request_refuse_over_budget(request);
         return;
     }
     http_exchange_set_budget(request->exchange, budget);

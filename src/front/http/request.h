@@ -53,6 +53,7 @@ void http_request_reply_json(struct http_request *request, int status, struct bu
 void http_request_refuse(struct http_request *request, int status, const char *format, ...)
     PRINTF_LIKE(3, 4);
 void http_request_fail(struct http_request *request, const struct error *error);
+void http_request_refuse_over_budget(struct http_request *request);
 void problem_emit(struct buf *out, int status, const char *detail);
 
 /* Server-sent events. Sending one begins the stream, if need be. `json` is on one line. */

@@ -37,7 +37,10 @@ bool journal_drop_if_full(struct journal *journal)
 {
     if (!journal->is_full || journal->entries.failed || run_is_replaying(journal->run))
         return false;
-    budget_release(&journal->run->budget, journal->entries.size);
+    /* The entries still count against the run, since whoever reads it loads its whole journal. */
+    struct budget *budget = &journal->run->budget;
+    budget_release(budget, journal->entries.size);
+    budget->limit -= journal->entries.size < budget->limit ? journal->entries.size : budget->limit;
     buf_free(&journal->entries);
     return true;
 }

@@ -46,20 +46,10 @@ void large_frames_free(struct large_frames *frames)
     free(frames);
 }
 
-/*
- * The last quarter is left for small frames. A frame counts as a quarter at most, so that even the
- * largest has its turn.
- */
-static bool tenant_has_room(const struct budget *tenant, size_t size)
-{
-    size_t quarter = tenant ? tenant->limit / 4 : 0;
-    return budget_fits(tenant, (size < quarter ? size : quarter) + quarter);
-}
-
 static void try_to_charge(void *owner)
 {
     struct large_frames *frames = owner;
-    bool must_wait = !tenant_has_room(frames->run->budget.parent, frames->wanted);
+    bool must_wait = !budget_fits_large(frames->run->budget.parent, frames->wanted);
     if (must_wait && !frames->retry)
         frames->retry = timer_new(frames->run->context->loop, try_to_charge, frames);
     must_wait = must_wait && frames->retry;
