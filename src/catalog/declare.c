@@ -248,6 +248,9 @@ static size_t take_branch(struct leaf *leaves, size_t count, struct span *segmen
 static void write_branch(struct page *page, struct span head, struct leaf *leaves, size_t count,
                          unsigned level)
 {
+    /* Without quotes, `new` would declare a constructor. */
+    if (span_is(head, "new"))
+        head = SPAN("\"new\"");
     if (count == 1 && !leaves[0].path.data) {
         write_function(page, leaves[0].function, head, level);
         return;
@@ -265,9 +268,7 @@ static void write_members(struct page *page, struct leaf *leaves, size_t count, 
     for (size_t at = 0, taken; at < count; at += taken) {
         struct span segment = SPAN("");
         taken = leaves[at].path.data ? take_branch(leaves + at, count - at, &segment) : 1;
-        /* Without quotes, it would declare a constructor. */
-        write_branch(page, span_is(segment, "new") ? SPAN("\"new\"") : segment, leaves + at, taken,
-                     level);
+        write_branch(page, segment, leaves + at, taken, level);
     }
 }
 

@@ -187,7 +187,7 @@ test('the walls of hutch/browser', async (t) => {
       [[{ ...done, value: { text: JSON.stringify('x'.repeat(200)) } }], 'output', [], 0],
       [[{ kind: 'constructor' }, done], 'crash', [], 0],
       [[null, done], 'crash', [], 0],
-      [[{ kind: 'rest', settled: 0, busyMs: -1e9, logsDropped: 0 }], 'busy', [], 0],
+      [[{ kind: 'idle', settled: 0, busyMs: -1e9, logsDropped: 0 }], 'busy', [], 0],
     ]) {
       const result = await runIn(page, { code: '', input, caps }, { frameUrl: '/rogue.html' });
       assert.deepEqual(

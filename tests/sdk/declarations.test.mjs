@@ -3,7 +3,7 @@ import assert from 'node:assert/strict';
 import fs from 'node:fs';
 import test from 'node:test';
 import { z } from 'zod';
-import { Scratch, childrenOf } from '../support/hutch.mjs';
+import { Scratch, childrenOf, root } from '../support/hutch.mjs';
 import { importSource, openSandbox } from './support.mjs';
 
 const { declareFunctions, defineFunctions } = await importSource(`
@@ -87,7 +87,17 @@ const SCHEMAS = [
 ];
 
 const NAMES = [
-  ...['a.b.c', 'a.x', 'a', 'a.b', 'lone', 'delete.new', 'my-shop.get-one', 'my-shop.get_one'],
+  ...[
+    'a.b.c',
+    'a.x',
+    'a',
+    'a.b',
+    'lone',
+    'new',
+    'delete.new',
+    'my-shop.get-one',
+    'my-shop.get_one',
+  ],
   ...['my-shop.get one', 'fetch.2fa', '注文.一覧', 'a.!'],
 ];
 
@@ -107,6 +117,47 @@ test('the generator writes what the program writes', async (t) => {
     a: { call, approval: true },
     b: { call, approval: true, description: 'Ends */ it.\nAll.' },
   });
+});
+
+test('the generator and the program reserve the same names', async (t) => {
+  const sandbox = await openSandbox(t);
+  const lists = ['src/catalog/names.c', 'sdk/src/core/declarations/names.ts'];
+  const text = lists.map((file) => fs.readFileSync(`${root}/${file}`, 'utf8')).join();
+  const words = [...new Set(text.match(/\b[A-Za-z]\w*/g))];
+  const usable = words.filter((word) => !['constructor', 'prototype', 'hutch'].includes(word));
+  const base = sandbox.describe();
+  for (let at = 0; at < usable.length; at += 100) {
+    const map = Object.fromEntries(usable.slice(at, at + 100).map((word) => [`${word}.f`, call]));
+    assert.equal(declareFunctions(defineFunctions(map), base), sandbox.describe(map));
+  }
+});
+
+test('the generator writes what the program writes, for random mixtures of schemas', async (t) => {
+  const sandbox = await openSandbox(t);
+  let seed = 1;
+  const below = (count) => (seed = (seed * 48271) % 2147483647) % count;
+  const leaves = SCHEMAS.filter(
+    (each) => !each['~standard'] && !/\$ref|wörd|"next"/.test(JSON.stringify(each)),
+  );
+  const some = (depth) => Array.from({ length: below(4) }, () => mixture(depth - 1));
+  const KEYWORDS = [
+    (depth) => ({ [['anyOf', 'oneOf', 'allOf'][below(3)]]: some(depth) }),
+    (depth) => ({ properties: Object.fromEntries(some(depth).map((each, n) => [`k${n}`, each])) }),
+    (depth) => ({ prefixItems: some(depth), minItems: below(3) }),
+    (depth) => ({ [['items', 'additionalProperties'][below(2)]]: mixture(depth - 1) }),
+    () =>
+      [{ required: ['k0'] }, { nullable: true }, { type: 'object' }, { type: 'array' }][below(4)],
+  ];
+  function mixture(depth) {
+    if (depth === 0) return leaves[below(leaves.length)];
+    return Object.assign({}, ...[1, 2].map(() => KEYWORDS[below(KEYWORDS.length)](depth)));
+  }
+  const base = sandbox.describe();
+  for (let n = 0; n < 300; n++) {
+    const input = mixture(1 + (n % 3));
+    const map = { f: { call, input, output: input, positional: n % 4 === 0 } };
+    assert.equal(declareFunctions(defineFunctions(map), base), sandbox.describe(map));
+  }
 });
 
 test('the generator adds to declarations that have functions already', async (t) => {

@@ -14,8 +14,8 @@ import type { Json, ToWorker } from './messages.ts';
 import { MIB } from './options.ts';
 import { Retry } from './retry.ts';
 
-/** What the broker needs of its run. */
-export interface Brokered {
+/** What the broker needs of the run that owns it. */
+export interface BrokerOwner {
   readonly runId: string;
   readonly tenant: string | undefined;
   readonly caps: Required<Caps>;
@@ -39,7 +39,7 @@ const conflict = (message: string): Failure => ({
 
 export class Broker {
   readonly calls: Call[] = [];
-  readonly #run: Brokered;
+  readonly #run: BrokerOwner;
   readonly #open = new Set<Call>();
   readonly #retry: Retry | undefined;
   readonly #grants: GrantTable;
@@ -49,7 +49,7 @@ export class Broker {
   #resultChars = 0;
   #approvalTimer: ReturnType<typeof setTimeout> | undefined;
 
-  constructor(run: Brokered, grants: GrantTable, retried?: Broker) {
+  constructor(run: BrokerOwner, grants: GrantTable, retried?: Broker) {
     this.#run = run;
     this.#grants = grants;
     this.#retry = retried && new Retry(retried.calls, retried.#retry);
@@ -132,7 +132,7 @@ export class Broker {
     return held !== undefined;
   }
 
-  /** Gives up on the calls that have not been sent. */
+  /** Ends the calls that have not been sent, as failed. */
   dropUnsent(): void {
     for (const call of this.#open) if (call.stage !== 'sent') this.#end(call, 'it was never sent');
   }
@@ -168,7 +168,7 @@ export class Broker {
     }
   }
 
-  /** A grant does not reach back to a call that waits already. */
+  /** A grant does not cover a call that was already waiting when the grant was made. */
   #isGranted(call: Call): boolean {
     return call.stage !== 'deferred' && this.#grants.covers(this.#run.tenant, call);
   }

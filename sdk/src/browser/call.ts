@@ -15,7 +15,7 @@ export type Stage =
   | 'asked'
   /** Waits for a resume. */
   | 'deferred'
-  /** Free to be sent. */
+  /** Waits only for room under maxConcurrentOps. */
   | 'queued'
   | 'sent'
   | 'ended';
@@ -27,7 +27,7 @@ export interface Call extends NamedFunction {
   readonly at: number;
   stage: Stage;
   sentAt?: number;
-  /** How long it was in flight. */
+  /** How long the call was in flight. */
   ms: number;
   ok: boolean;
   decision?: CallRecord['decision'];

@@ -1,4 +1,4 @@
-/** The wall: a Worker in a frame of its own, whose origin is opaque and whose policy allows no request. */
+/** The confinement: a Worker in a frame of its own, whose origin is opaque and whose policy allows no request. */
 import { HutchError } from '../core/errors.ts';
 import { readMessage, type FromWorker, type ToWorker } from './messages.ts';
 import type { Settings } from './options.ts';
@@ -60,7 +60,7 @@ export class FramedWorker {
     return this.#frame.isConnected && this.#loads <= 1;
   }
 
-  /** Has the Worker try its own walls. */
+  /** Has the Worker check that its origin and its network policy confine it. */
   check(timeoutMs: number): Promise<void> {
     this.send({ kind: 'check' });
     return this.#awaitReady(timeoutMs);

@@ -46,10 +46,10 @@ export class History {
   }
 
   /** Keeps a run that has ended, if anything could still ask for it. */
-  retire({ runId, isWorthKeeping }: Run): void {
+  retire({ runId, canBeContinued }: Run): void {
     const entry = this.#entries.get(runId)!;
     entry.updatedAt = new Date().toISOString();
-    if (!isWorthKeeping && entry.idempotencyKey === undefined) this.forget(runId);
+    if (!canBeContinued && entry.idempotencyKey === undefined) this.forget(runId);
     else if (this.#ended.push(runId) > KEPT_RUNS) this.forget(this.#ended.shift()!);
   }
 

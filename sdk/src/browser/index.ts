@@ -1,4 +1,4 @@
-/** `hutch/browser`: the SDK, wholly in the page. docs/browser.md says what holds a guest there. */
+/** `hutch/browser`: the SDK, wholly in the page. docs/browser.md says what confines a guest there. */
 import { Sandbox } from '../core/sandbox.ts';
 import { ServerEngine, namesServer, type ServerOptions } from '../http/engine.ts';
 import { PageEngine } from './engine.ts';

@@ -1,4 +1,4 @@
-/** A guest keeps to the log caps itself; they are applied again here, since it may not. */
+/** A run's log. The Worker applies the log caps too, but the page cannot trust it to. */
 import type { Caps, LogEntry } from '../core/types.ts';
 
 /** By `log_level` of src/wire/numbers.ts. */
@@ -31,7 +31,7 @@ export class Logs {
     return { ...entry };
   }
 
-  hearDropped(count: number): void {
+  recordDropped(count: number): void {
     this.#droppedThere = count;
   }
 }

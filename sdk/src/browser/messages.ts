@@ -52,8 +52,8 @@ export type FromWorker =
   /** The program has returned, but work is left: a `pending_work` of src/wire/numbers.ts. */
   | { kind: 'workLeft'; work: number }
   | { kind: 'leftovers'; dropped: string[] }
-  /** It makes no more calls until something happens. `settled` counts the answers that it has had. */
-  | ({ kind: 'rest'; settled: number } & Usage)
+  /** The guest waits for a call or a timer. `settled` counts the answers that it has received. */
+  | ({ kind: 'idle'; settled: number } & Usage)
   | ({ kind: 'returned'; value: Json } & Usage)
   | ({ kind: 'threw'; report: Json } & Usage);
 
@@ -78,12 +78,12 @@ const FIELDS: Record<FromWorker['kind'], Record<string, Test>> = {
   leftovers: {
     dropped: (field) => Array.isArray(field) && field.length <= 100 && field.every(isString),
   },
-  rest: { settled: isCount, ...USAGE },
+  idle: { settled: isCount, ...USAGE },
   returned: { value: isJson, ...USAGE },
   threw: { report: isJson, ...USAGE },
 };
 
-/** A guest may have taken its Worker over, so anything else is a failure. */
+/** A guest may have taken its Worker over, so a malformed message fails the run. */
 export function readMessage(data: unknown): FromWorker {
   const message = Object(data);
   const isWellFormed =

@@ -31,7 +31,7 @@ export interface Settings extends Pick<SandboxOptions, 'frameUrl' | 'container' 
 type Ranges<Key extends string> = Record<Key, [usual: number, least: number, most?: number]>;
 
 export const MIB = 1024 * 1024;
-/** A timer takes no longer delay. */
+/** The longest delay that a browser's timer takes. */
 const INT32_MAX = 2 ** 31 - 1;
 const OPTION_KEYS = new Set([
   'caps',
@@ -44,7 +44,7 @@ const OPTION_KEYS = new Set([
 ]);
 const POOL: Ranges<keyof PoolOptions> = { size: [1, 0, 64], max: [32, 1], queue: [1024, 0] };
 
-/** As src/run/caps.c has them, which tests/sdk/caps.test.mjs checks. */
+/** The defaults and ranges of src/run/caps.c, which tests/sdk/caps.test.mjs checks. */
 const CAPS: Ranges<keyof Caps> = {
   timeoutMs: [60_000, 1],
   busyMs: [10_000, 1],

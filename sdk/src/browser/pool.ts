@@ -20,7 +20,7 @@ export class Pool {
     this.#settings = settings;
   }
 
-  /** Proves, with a first Worker, that this browser holds the walls up. */
+  /** Proves, with a first Worker, that this browser confines a guest. */
   async open(): Promise<void> {
     const first = new FramedWorker(this.#settings);
     await first.ready;
@@ -74,7 +74,7 @@ export class Pool {
   #refill(): void {
     while (!this.#isClosed && this.#warm.length < this.#settings.pool.size) {
       const worker = new FramedWorker(this.#settings);
-      // A run that gets it reports the failure.
+      // The run that is given this Worker reports its failure.
       worker.ready.catch(() => {});
       this.#warm.push(worker);
     }

@@ -19,7 +19,7 @@ import { randomHex } from '../core/json.ts';
 import { ABORTED, exceeded, limited, type Failure } from '../core/outcomes.ts';
 import type { RunStatus } from '../core/records.ts';
 import type { Caps, Limit, RunOutcome, RunResult } from '../core/types.ts';
-import { Broker, type Brokered } from './broker.ts';
+import { Broker, type BrokerOwner } from './broker.ts';
 import { toPending, toRecord } from './call.ts';
 import { checkDecisions } from './decisions.ts';
 import type { FramedWorker } from './frame.ts';
@@ -40,7 +40,7 @@ interface AfterReturn {
   finishedAt?: number;
 }
 
-interface Surroundings {
+interface RunSetup {
   caps: Required<Caps>;
   pool: Pool;
   grants: GrantTable;
@@ -76,24 +76,24 @@ function listNamespace({ name, ident, members }: Namespace): ListedNamespace {
   };
 }
 
-export class Run implements Brokered, Lease {
+export class Run implements BrokerOwner, Lease {
   readonly runId = randomHex(10);
   readonly tenant: string | undefined;
   readonly caps: Required<Caps>;
   host: RunHost | undefined;
   mode: ApprovalMode;
-  readonly #surroundings: Surroundings;
+  readonly #setup: RunSetup;
   readonly #start: Start;
   readonly #functions: NamedFunction[];
   readonly #broker: Broker;
   readonly #logs: Logs;
   readonly #watchdog = new Watchdog();
-  /** Moved on by each wait for a resume, which the run's times leave out. */
+  /** The run's start. Each wait for a resume moves it later, so that the run's times leave that out. */
   #startedAt = performance.now();
   #waiters: { resolve(result: Wire<RunResult>): void; reject(error: unknown): void }[] = [];
   #worker: FramedWorker | undefined;
   #answersSent = 0;
-  #isAtRest = false;
+  #isIdle = false;
   #hasTypescript = false;
   #isReviewing = false;
   #needsReview = false;
@@ -109,10 +109,10 @@ export class Run implements Brokered, Lease {
   #endedAt: number | undefined;
 
   /** Throws a HutchError if the functions cannot be offered. */
-  constructor(request: StartRequest, host: RunHost, surroundings: Surroundings) {
-    const { maxLogLines, maxLogChars, timeoutMs } = (this.caps = surroundings.caps);
-    const { grants, retried } = surroundings;
-    this.#surroundings = { ...surroundings, retried: undefined };
+  constructor(request: StartRequest, host: RunHost, setup: RunSetup) {
+    const { maxLogLines, maxLogChars, timeoutMs } = (this.caps = setup.caps);
+    const { grants, retried } = setup;
+    this.#setup = { ...setup, retried: undefined };
     this.tenant = request.tenant;
     this.host = host;
     this.mode = request.approval ?? 'deny';
@@ -145,8 +145,8 @@ export class Run implements Brokered, Lease {
     return this.isPending ? 'pending' : 'running';
   }
 
-  /** Whether a resume or a retry could follow. */
-  get isWorthKeeping(): boolean {
+  /** Whether a resume or a retry could follow this run's end. */
+  get canBeContinued(): boolean {
     return this.#ending?.status !== 'ok' || this.#pendingSince !== Infinity;
   }
 
@@ -155,7 +155,7 @@ export class Run implements Brokered, Lease {
     const { code, input } = this.#start;
     if ([code, input.text].some((text) => isLarger(text, this.caps.maxInputBytes)))
       this.exceed('input');
-    else this.#surroundings.pool.request(this);
+    else this.#setup.pool.request(this);
     return handle;
   }
 
@@ -167,7 +167,7 @@ export class Run implements Brokered, Lease {
     if (!this.host) {
       this.#startedAt += performance.now() - this.#pendingSince;
       this.host = host;
-      // The earlier caller's `onApproval` is gone.
+      // The mode is the resume's own, since the earlier caller's `onApproval` is no longer there.
       this.mode = request.approval ?? 'later';
     }
     this.#broker.decide(request);
@@ -179,7 +179,7 @@ export class Run implements Brokered, Lease {
     const start = (): void => {
       if (this.isOver) return;
       this.#worker = worker;
-      worker.listen((message) => this.#hear(message));
+      worker.listen((message) => this.#onMessage(message));
       worker.send(this.#start);
       this.#watchdog.start(worker, () => this.#checkClocks());
     };
@@ -201,7 +201,7 @@ export class Run implements Brokered, Lease {
   answer(message: ToWorker): void {
     this.#answersSent++;
     this.#activeAt = this.#watchdog.elapsedMs;
-    this.#isAtRest = false;
+    this.#isIdle = false;
     this.#worker?.send(message);
   }
 
@@ -209,7 +209,7 @@ export class Run implements Brokered, Lease {
     this.end(exceeded(limit, this.caps));
   }
 
-  /** A host function may answer at once, so a review can be asked for in the middle of one. */
+  /** Moves the calls and the run on. A host function may answer at once, which re-enters this. */
   review(): void {
     this.#needsReview = true;
     if (this.#isReviewing) return;
@@ -218,7 +218,7 @@ export class Run implements Brokered, Lease {
       while (this.#needsReview && this.host && !this.isOver) {
         this.#needsReview = false;
         this.#broker.advance();
-        if (this.host && !this.#needsReview) this.#settleDown(this.host);
+        if (this.host && !this.#needsReview) this.#actIfIdle(this.host);
       }
     } finally {
       this.#isReviewing = false;
@@ -230,9 +230,9 @@ export class Run implements Brokered, Lease {
     this.#ending = ending;
     this.#endedAt = this.#startedAt + this.now();
     this.#watchdog.stop();
-    this.#dismissWorker();
+    this.#releaseWorker();
     this.#broker.close();
-    this.#surroundings.onEnd(this);
+    this.#setup.onEnd(this);
     this.#deliver();
   }
 
@@ -248,25 +248,22 @@ export class Run implements Brokered, Lease {
     for (const waiter of this.#waiters.splice(0)) waiter.resolve(this.result());
   }
 
-  #dismissWorker(): void {
+  #releaseWorker(): void {
     const limit = this.#ending?.status === 'limit' && this.#ending.limit;
     this.#worker = undefined;
     this.#watchdog.forgetWorker();
-    this.#surroundings.pool.release(
-      this,
-      limit === 'busy' || limit === 'timeout' || limit === 'crash',
-    );
+    this.#setup.pool.release(this, limit === 'busy' || limit === 'timeout' || limit === 'crash');
   }
 
-  /** Asks, pauses or ends, if nothing else can happen first. */
-  #settleDown(host: RunHost): void {
+  /** Once the guest is idle, asks the person, pauses the run or ends it. */
+  #actIfIdle(host: RunHost): void {
     const broker = this.#broker;
-    const isAtRest = this.#isAtRest || this.#ending !== undefined;
-    if (isAtRest) broker.ask(host);
+    const isIdle = this.#isIdle || this.#ending !== undefined;
+    if (isIdle) broker.ask(host);
     const isAsking = broker.at('asked').length > 0;
     this.#watchdog.setPaused(isAsking);
     if (isAsking) this.#activeAt = this.#watchdog.elapsedMs;
-    if (!isAtRest || isAsking || broker.at('gated', 'queued', 'sent').length > 0) return;
+    if (!isIdle || isAsking || broker.at('gated', 'queued', 'sent').length > 0) return;
     if (broker.at('deferred').length > 0) {
       this.#pause();
     } else if (!broker.refuseHeld() && this.#ending) {
@@ -301,7 +298,7 @@ export class Run implements Brokered, Lease {
     }
     const isLate = this.timeLeftMs() < 0;
     if (isLate && this.#broker.calls.length > state.callsAtReturn) return this.exceed('timeout');
-    const waitsForCalls = state.work === pending_work.PENDING_CALLS && this.#isAtRest;
+    const waitsForCalls = state.work === pending_work.PENDING_CALLS && this.#isIdle;
     if (!this.host || !(isLate || (waitsForCalls && now > this.#activeAt + QUIET_MS))) return;
     if (this.#broker.at('deferred').length > 0) return this.#pause();
     state.finishedAt = now;
@@ -315,30 +312,30 @@ export class Run implements Brokered, Lease {
     this.#deliver();
   }
 
-  #hear(message: FromWorker): void {
+  #onMessage(message: FromWorker): void {
     if (!this.#worker) return;
-    if ('busyMs' in message && ['rest', 'returned', 'threw'].includes(message.kind)) {
-      this.#watchdog.hearUsage(message.busyMs);
-      this.#logs.hearDropped(message.logsDropped);
+    if ('busyMs' in message && ['idle', 'returned', 'threw'].includes(message.kind)) {
+      this.#watchdog.recordUsage(message.busyMs);
+      this.#logs.recordDropped(message.logsDropped);
     }
     try {
-      this.#obey(message);
+      this.#dispatch(message);
     } catch (fault) {
       this.end(crashed((fault as Error).message));
     }
   }
 
-  /** Throws at whatever a sound Worker would not send. */
-  #obey(message: FromWorker): void {
+  /** Handles one message. Throws at any that only a compromised Worker would send. */
+  #dispatch(message: FromWorker): void {
     switch (message.kind) {
       case 'pong':
-        return this.#watchdog.hearPong(message.nonce);
+        return this.#watchdog.recordPong(message.nonce);
       case 'log': {
         const entry = this.#logs.add(message.level, message.text, this.now());
         return entry && this.host?.log(entry);
       }
       case 'call':
-        return this.#hearCall(message.seq, message.index, message.input, message.fault);
+        return this.#onCall(message.seq, message.index, message.input, message.fault);
       case 'workLeft':
         this.#afterReturn = {
           callsAtReturn: this.#broker.calls.length,
@@ -350,13 +347,13 @@ export class Run implements Brokered, Lease {
       case 'leftovers':
         this.#dropped = message.dropped.map((item) => item.slice(0, MAX_NOTE_CHARS));
         return;
-      case 'rest':
-        this.#isAtRest = message.settled === this.#answersSent;
+      case 'idle':
+        this.#isIdle = message.settled === this.#answersSent;
         return this.review();
       case 'needsTypescript':
         return this.#sendTypescript();
       case 'returned':
-        return this.#hearValue(message.value);
+        return this.#onValue(message.value);
       case 'threw':
         return this.#drain(thrown(message.report));
       default:
@@ -364,18 +361,18 @@ export class Run implements Brokered, Lease {
     }
   }
 
-  #hearCall(seq: number, index: number, { text, tagged }: Json, fault?: string): void {
+  #onCall(seq: number, index: number, { text, tagged }: Json, fault?: string): void {
     const named = this.#functions[index];
     if (!named || seq !== this.#broker.calls.length + 1 || (tagged && !named.spec.clone)) {
       throw new Error('it made a call that it cannot make');
     }
-    this.#isAtRest = false;
+    this.#isIdle = false;
     this.#activeAt = this.#watchdog.elapsedMs;
     this.#broker.admit(named, { text, tagged }, fault?.slice(0, MAX_NOTE_CHARS));
     this.review();
   }
 
-  #hearValue({ text, tagged }: Json): void {
+  #onValue({ text, tagged }: Json): void {
     if (isLarger(text, this.caps.maxOutputBytes)) return this.exceed('output');
     if (tagged && !this.#start.clone) throw new Error('it sent tags that nobody asked for');
     valueOf({ text });
@@ -395,7 +392,7 @@ export class Run implements Brokered, Lease {
     this.#ending = ending;
     const quietSince = this.#afterReturn?.finishedAt ? this.#activeAt : this.#watchdog.elapsedMs;
     this.#graceEndsAt = Math.min(quietSince + QUIET_MS, this.caps.timeoutMs);
-    this.#dismissWorker();
+    this.#releaseWorker();
     if (ending.status !== 'ok') this.#broker.dropUnsent();
     this.review();
   }
@@ -407,7 +404,7 @@ export class Run implements Brokered, Lease {
     return { ...ending, error: { ...ending.error } };
   }
 
-  /** Built anew for each caller, who may change it. */
+  /** The run's result so far. Each caller gets a copy, and may change it. */
   result(): Wire<RunResult> {
     const { calls } = this.#broker;
     return {

@@ -17,7 +17,7 @@ export class Watchdog {
   #sampledMs = 0;
   #reportedMs = 0;
   #earlierMs = 0;
-  /** Undefined while the wall clock stands. */
+  /** Undefined while the wall clock is paused. */
   #runningSince: number | undefined;
 
   /** Wall time, without the waits for a person. */
@@ -47,12 +47,12 @@ export class Watchdog {
     this.#runningSince = isPaused ? undefined : performance.now();
   }
 
-  hearPong(nonce: string): void {
+  recordPong(nonce: string): void {
     if (nonce === this.#nonce) this.#nonce = undefined;
   }
 
-  /** The Worker's own count sees bursts that are shorter than a period. It can only add. */
-  hearUsage(busyMs: number): void {
+  /** Takes the Worker's own count of busy time, which sees short bursts. It never lowers the total. */
+  recordUsage(busyMs: number): void {
     this.#reportedMs = Math.max(this.#reportedMs, busyMs);
   }
 
@@ -77,7 +77,7 @@ export class Watchdog {
       this.#misses = 0;
       this.#worker.send({ kind: 'ping', nonce: (this.#nonce = randomHex(8)) });
     } else {
-      // If the page itself was held up, the answer may be right behind this tick.
+      // A first miss counts one period at most: the page itself may have delayed the pong.
       this.#sampledMs += this.#misses++ ? gapMs : Math.min(gapMs, this.#periodMs);
     }
   }

@@ -1,4 +1,4 @@
-/** What the core asks of a place where code runs: a child process, a server, a page's own worker. */
+/** The interface of a back end that runs code: a child process, a server, a page's own worker. */
 import type { CloneHooks } from '../../../guest/values/clone.ts';
 import type { Thrown } from './errors.ts';
 import type { FunctionLookup, Functions, FunctionSpec } from './functions.ts';
@@ -16,7 +16,7 @@ import type {
 } from './types.ts';
 import type { Packed } from './values.ts';
 
-/** As docs/rpc.md has it: its value or input is still packed. */
+/** A result or a call in the form of docs/rpc.md: its value or input may still have tags. */
 export type Wire<T> = T & { tagged?: boolean };
 
 export type ApprovalMode = 'deny' | 'pause' | 'later';
@@ -69,14 +69,14 @@ export interface DefinedModule {
   functions: FunctionLookup;
 }
 
-/** One of these is called once, perhaps before `call` returns, unless the call is cancelled. */
+/** Takes a call's outcome. One method is called once, perhaps at once, unless the call is cancelled. */
 export interface Responder {
   /** May throw, if the value cannot be sent. `reject` then follows. */
   resolve(result: Packed): void;
   reject(thrown: Thrown): void;
 }
 
-/** The caller's side of one run, for an engine to report to. None of it throws. */
+/** The caller's side of one run, for an engine to report to. No method throws. */
 export interface RunHost {
   readonly functions: Functions;
   /** Which of `log` and `callEnded` anyone listens to. */
@@ -87,9 +87,9 @@ export interface RunHost {
   callEnded(call: Wire<CallRecord>): void;
   /** Decides on every call of the batch, in messages that are to be applied in order. */
   approve(batch: Wire<PendingCall>[]): Promise<WireDecisions[]>;
-  /** That call was rejected without its answer, so its batch is asked about no further. */
+  /** The engine has rejected that call itself, so the questions about its batch are to stop. */
   cancelApproval(seq: number): void;
-  /** The result of a run whose engine was lost, from what this side has seen of it. */
+  /** The result of a run whose engine was lost, from what the caller has seen of it. */
   crashed(why: string): Wire<RunResult>;
 }
 
@@ -108,6 +108,6 @@ export interface Engine {
   describe(functions: Functions, tenant: string | undefined): string;
   /** Gives that method's result, or rejects with a HutchError. */
   query(query: Query): Promise<unknown>;
-  /** Ends every run as aborted, and resolves once all is gone. */
+  /** Ends every run as aborted, and resolves once the back end has stopped. */
   dispose(): Promise<void>;
 }

@@ -25,7 +25,7 @@ export interface Thrown {
   name?: string;
   message: string;
   code?: string;
-  /** From a module's function alone. */
+  /** Only a host module's function may give a path. */
   path?: string;
 }
 

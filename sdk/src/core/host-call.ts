@@ -10,7 +10,7 @@ function isThenable(value: unknown): value is PromiseLike<unknown> {
   return typeof (value as PromiseLike<unknown> | undefined)?.then === 'function';
 }
 
-/** An AbortController costs more than a whole call, so it is made only for those who look. */
+/** A function's context. An AbortController costs more than a call, so `signal` is made on first use. */
 class Context implements CallContext {
   readonly runId: string;
   readonly callId: string;
@@ -77,7 +77,7 @@ export class HostCall {
     this.#controller?.abort();
   }
 
-  /** What this side knows of the call, for when the engine's own record is lost. */
+  /** The call's record as the SDK saw it, for when the engine has crashed. */
   record(runStartedAt: number): CallRecord & { tagged?: boolean } {
     const { seq, fn, input = null, tagged } = this.#wire;
     return {

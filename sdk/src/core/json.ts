@@ -1,7 +1,7 @@
 /** JSON text in which an integer beyond 2^53 means a BigInt. */
 import { MAX_BIGINT_DIGITS } from '../../../guest/values/decode.ts';
 
-/** The digits come first, which lets the search skip ahead. A long fraction does not count. */
+/** Matches 16 digits that are no fraction. The lookbehind comes last, which makes the search fast. */
 const MAY_HOLD_BIGINT = /\d{16}(?<![.\d]\d{16})/;
 
 export function parseJson(text: string): unknown {

@@ -8,7 +8,7 @@ export type WorkerModule =
   | { data: ArrayBuffer | ArrayBufferView }
   | { json: unknown };
 
-/** For each invocation. */
+/** The limits of each invocation. */
 export interface WorkerLimits {
   cpuMs?: number;
   subRequests?: number;

@@ -1,4 +1,4 @@
-/** The ends that an engine gives a run itself, in the words of src/run/run.c. */
+/** The outcomes of runs that the SDK itself ends. The messages are those of the hutch program. */
 import type { Caps, Limit, RunError, RunOutcome } from './types.ts';
 
 export type Failure = Extract<RunOutcome, { error: RunError }>;

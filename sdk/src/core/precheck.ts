@@ -38,6 +38,15 @@ async function examine(
   return 'approve';
 }
 
+/** A schema or a predicate that throws, or that outlasts the signal, leaves the call to a person. */
+function orAsk(finding: Promise<Finding>, signal: AbortSignal): Promise<Finding> {
+  return new Promise((resolve) => {
+    const ask = (): void => resolve('ask');
+    signal.addEventListener('abort', ask);
+    void finding.then(resolve, ask).finally(() => signal.removeEventListener('abort', ask));
+  });
+}
+
 export async function precheck(
   calls: Wire<PendingCall>[],
   functions: Functions,
@@ -52,7 +61,7 @@ export async function precheck(
     const fn = names.has(call.fn) && kind === 'approval' && functions.get(names.get(call.fn)!);
     if (!fn || shared.signal.aborted) continue;
     const context = { ...shared, runId: runIdOf(callId), callId };
-    const finding = await examine(fn, call, context, hooks).catch(() => 'ask' as const);
+    const finding = await orAsk(examine(fn, call, context, hooks), shared.signal);
     if (finding === 'approve') approve.push(callId);
     else if (finding !== 'ask') invalid[callId] = finding.fault.slice(0, MAX_FAULT_CHARS);
   }

@@ -6,7 +6,7 @@ import { randomHex } from './json.ts';
 import type { CallRecord, PendingCall, RunOutcome, RunResult } from './types.ts';
 import { unpack } from './values.ts';
 
-/** In place. An input that cannot be read stays as its tags: its call has failed for that reason. */
+/** Decodes a call's input in place. One that cannot be decoded keeps its tags, and its call fails. */
 export function unpackCall<T extends CallRecord | PendingCall>(
   call: Wire<T>,
   hooks: CloneHooks,

@@ -60,7 +60,7 @@ export class Sandbox {
     }
     const tenant = checkTenant(options.tenant);
     for (const [name, cap] of Object.entries(caps ?? {})) {
-      // JSON would make null of these.
+      // JSON would turn NaN and Infinity into null, which means no cap was given.
       if (typeof cap === 'number' ? Number.isFinite(cap) : cap === undefined) continue;
       throw new HutchError('InvalidRun', `${name} must be a whole number`);
     }

@@ -39,6 +39,8 @@ export interface CallRecord {
   error?: string;
   /** It was sent and never answered, so it may have taken effect. */
   unfinished?: true;
+  /** The call has ended, and `input` is only the start of an input of more than 16 KiB. */
+  inputCut?: true;
 }
 
 export interface PendingCall {

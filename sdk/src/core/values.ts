@@ -8,7 +8,7 @@ export interface Packed {
   tagged?: boolean;
 }
 
-/** Apart from isPlainObject, so that it can be inlined: most values are leaves. */
+/** Kept separate from isPlainObject so that it can be inlined: most values are leaves. */
 function isPlain(value: unknown, seen: Set<object>, depth: number): boolean {
   if (typeof value === 'string' || typeof value === 'boolean' || value === null) return true;
   if (typeof value === 'number') return isPlainNumber(value);

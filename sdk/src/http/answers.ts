@@ -1,4 +1,4 @@
-/** What this side does while a run is pending: it makes the calls, and asks the person. */
+/** Answers a run that is pending on a server: calls the host functions, and asks the person. */
 import type { Responder, RunHost, Wire, WireDecisions } from '../core/engine.ts';
 import { HutchError, type Thrown } from '../core/errors.ts';
 import type { CallRecord, Caps, PendingCall, RunResult } from '../core/types.ts';
@@ -19,13 +19,13 @@ export interface Batch {
   results: string[];
 }
 
-/** Of a body, for the brackets and keys around the results. */
+/** The room in a body for the brackets and keys around the results. */
 const ENVELOPE_BYTES = 64;
 
 /** How often a run is looked at while another client makes its calls. */
 const POLL_MS = 200;
 
-/** What this side knows of a call that it has made. */
+/** The state of a call that this client has made. */
 type Progress = Pick<CallRecord, 'ok' | 'ms' | 'error' | 'unfinished'>;
 
 const byteLength = (text: string): number => new TextEncoder().encode(text).length;
@@ -38,12 +38,12 @@ export class Answers {
   readonly #asks: boolean;
   readonly #asked = new Set<number>();
   readonly #results: { json: string; bytes: number }[] = [];
-  /** Each needs a request of its own. */
+  /** The decisions that are yet to be sent. Each needs a request of its own. */
   #decisions: WireDecisions[] = [];
   #pending!: Pending;
   #openCalls = 0;
   /** Whether another client has reserved calls that the run waits for. */
-  #isShared = false;
+  #hasOtherClient = false;
   #deadline: number | undefined;
   /** Set while a person is being asked, and the run's clock stands still. */
   #askedAt: number | undefined;
@@ -61,19 +61,22 @@ export class Answers {
     return this.#made.size > 0;
   }
 
-  /** Whether this side does nothing but wait for another client. */
-  get isOnlooker(): boolean {
-    return this.#isShared && !this.#isAtWork;
+  /** Whether this client does nothing but wait for another client. */
+  get waitsOnlyForOthers(): boolean {
+    return this.#hasOtherClient && !this.#hasWork;
   }
 
   /**
-   * Begins on all that the run now waits for, making only the calls that `reserve` grants. False if
-   * nothing more will come from a client.
+   * Starts the calls that `reserve` grants, and the questions to the person. False if no client
+   * has anything more to answer.
    */
-  async attend(pending: Pending, reserve: (ids: string[]) => Promise<string[]>): Promise<boolean> {
+  async startAnswering(
+    pending: Pending,
+    reserve: (ids: string[]) => Promise<string[]>,
+  ): Promise<boolean> {
     const { timeoutMs, maxConcurrentOps } = this.#limits.caps;
     // While another client works, its clock counts, and the run's stats bring that time here.
-    if (this.#deadline === undefined || (this.#isShared && !this.hasMadeCalls)) {
+    if (this.#deadline === undefined || (this.#hasOtherClient && !this.hasMadeCalls)) {
       this.#deadline = performance.now() + timeoutMs - pending.stats.ms;
     }
     this.#pending = pending;
@@ -84,10 +87,10 @@ export class Answers {
     }
     const wanted = calls.slice(0, maxConcurrentOps - this.#openCalls);
     const granted = new Set(wanted.length ? await reserve(wanted.map((call) => call.callId)) : []);
-    this.#isShared = granted.size < wanted.length;
+    this.#hasOtherClient = granted.size < wanted.length;
     for (const call of wanted) if (granted.has(call.callId) && !this.#isOver) this.#make(call);
     if (this.#asks && this.#askedAt === undefined && !this.#isOver) void this.#ask();
-    return this.#isOver || this.#isShared || this.#isAtWork;
+    return this.#isOver || this.#hasOtherClient || this.#hasWork;
   }
 
   /**
@@ -95,10 +98,10 @@ export class Answers {
    * has done. Nothing if time runs out or `end` is called.
    */
   async next(): Promise<Batch | undefined> {
-    while (!this.#hasAny && !this.#isOver && this.#timeLeft > 0) {
+    while (!this.#hasAnswers && !this.#isOver && this.#timeLeft > 0) {
       const most = this.#askedAt === undefined ? this.#timeLeft : undefined;
-      await this.#sleep(this.#isShared ? POLL_MS : most);
-      if (this.#isShared) break;
+      await this.#sleep(this.#hasOtherClient ? POLL_MS : most);
+      if (this.#hasOtherClient) break;
     }
     // Each request costs a replay, so calls that end together should share one.
     if (this.#openCalls) await new Promise((resolve) => setTimeout(resolve));
@@ -112,14 +115,14 @@ export class Answers {
     return batch;
   }
 
-  /** Undefined for a call that this side has not made. */
+  /** Undefined for a call that this client has not made. */
   progressOf(seq: number): Progress | undefined {
     const call = this.#made.get(seq);
     if (!call) return undefined;
     return call.outcome ?? { ok: false, ms: performance.now() - call.startedAt, unfinished: true };
   }
 
-  /** The last decisions were not taken, so what still waits is to be asked about again. */
+  /** Call this when the server refuses decisions, so that what still waits is asked about again. */
   forgetDecisions(): void {
     this.#asked.clear();
     this.#decisions = [];
@@ -131,12 +134,12 @@ export class Answers {
     this.#wake();
   }
 
-  get #hasAny(): boolean {
+  get #hasAnswers(): boolean {
     return this.#results.length > 0 || this.#decisions.length > 0;
   }
 
-  get #isAtWork(): boolean {
-    return this.#hasAny || this.#openCalls > 0 || this.#askedAt !== undefined;
+  get #hasWork(): boolean {
+    return this.#hasAnswers || this.#openCalls > 0 || this.#askedAt !== undefined;
   }
 
   get #timeLeft(): number {

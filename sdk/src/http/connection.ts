@@ -2,7 +2,7 @@
 import { HutchError, type HutchErrorName } from '../core/errors.ts';
 import { parseJson } from '../core/json.ts';
 
-/** The server said no. */
+/** A response whose status is not a success. */
 export class Refusal extends Error {
   readonly status: number;
   readonly retryAfterMs: number;
@@ -14,11 +14,11 @@ export class Refusal extends Error {
   }
 }
 
-/** Whether the same request may fare better soon, or on another replica. */
-export const isPassing = (error: unknown): boolean =>
+/** Whether the same request may succeed soon, or on another replica. */
+export const isTransient = (error: unknown): boolean =>
   !(error instanceof Refusal) || [408, 429, 502, 503, 504].includes(error.status);
 
-/** `invalid` is the name for a fault in the request itself. */
+/** `invalid` is the error's name for a fault in the request itself. */
 export function toHutchError(error: unknown, invalid: HutchErrorName): HutchError {
   if (error instanceof HutchError) return error;
   const { message, cause } = error as Error;
@@ -82,7 +82,7 @@ export async function readAnswer(
 }
 
 interface RequestOptions {
-  /** JSON. */
+  /** JSON text. */
   body?: string;
   streams?: boolean;
   idempotencyKey?: string;

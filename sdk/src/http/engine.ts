@@ -18,11 +18,11 @@ import { Connection, readAnswer, toHutchError } from './connection.ts';
 import { RemoteRun, type Plan } from './run.ts';
 
 export interface ServerOptions {
-  /** Of a `hutch serve`. In a page it may be relative. */
+  /** The address of a `hutch serve`. In a page it may be relative. */
   url: string | URL;
   /** A bearer token of that server. */
   token?: string;
-  /** For every run. They can only lower the server's. */
+  /** The caps of every run. They can only lower the server's. */
   caps?: Caps;
 }
 
@@ -33,7 +33,7 @@ interface Status extends Limits {
 
 const OPTION_KEYS = new Set(['url', 'token', 'caps']);
 
-/** A `url` that is undefined counts, lest a missing setting run the code somewhere else. */
+/** True even if `url` is undefined, so that a missing setting fails and runs nothing locally. */
 export const namesServer = (options: unknown): options is ServerOptions =>
   typeof options === 'object' && options !== null && 'url' in options;
 
@@ -137,7 +137,7 @@ export class ServerEngine implements Engine {
     return this.#start(host, approval, this.#caps, { body, runId });
   }
 
-  /** With the server's tools as they were last read. It reads them again, for the next time. */
+  /** Declares the server's tools as they were last read, and reads them again for the next call. */
   describe(functions: Functions, tenant: string | undefined): string {
     this.#checkTenant(tenant);
     if (!this.#isReadingTypes) void this.#refreshTypes();

@@ -1,4 +1,4 @@
-/** One run on a server: a first request, then a resume each time that this side has answers. */
+/** One run on a server: a first request, then a resume each time that the SDK has answers. */
 import type { EngineRun, RunHost, Wire } from '../core/engine.ts';
 import type { HutchErrorName } from '../core/errors.ts';
 import { randomHex } from '../core/json.ts';
@@ -6,11 +6,11 @@ import { ABORTED, exceeded, limited } from '../core/outcomes.ts';
 import { localResult } from '../core/result.ts';
 import type { CallRecord, LogEntry, RunOutcome, RunResult } from '../core/types.ts';
 import { Answers, type Batch, type Limits, type Pending } from './answers.ts';
-import { Refusal, isPassing, readAnswer, toHutchError, type Connection } from './connection.ts';
+import { Refusal, isTransient, readAnswer, toHutchError, type Connection } from './connection.ts';
 
-/** Together, long enough for a replica or a database to restart. */
+/** The pauses between tries. Together they are long enough for a replica or a database to restart. */
 const RETRY_PAUSES_MS = [50, 200, 500, 1000, 2000, 4000, 8000];
-const CANCEL_PATIENCE_MS = 2000;
+const CANCEL_TIMEOUT_MS = 2000;
 
 export interface Plan {
   connection: Connection;
@@ -18,7 +18,7 @@ export interface Plan {
   limits: Limits;
   /** Whether the host is asked about gated calls. */
   asks: boolean;
-  /** Of the first request. With a `runId` that is a resume. */
+  /** The body of the first request, which is a resume if there is a `runId`. */
   body: string;
   runId?: string;
   idempotencyKey?: string;
@@ -34,11 +34,11 @@ export class RemoteRun implements EngineRun {
   readonly #answers: Answers;
   readonly #controller = new AbortController();
   readonly #startedAt = performance.now();
-  /** The name under which it reserves calls. */
+  /** The name under which this client reserves calls. */
   readonly #client = randomHex(16);
   #runId: string | undefined;
   #last: Pending | undefined;
-  /** Those that have come since `#last`. */
+  /** The logs and ended calls that have been streamed since the result in `#last`. */
   #logs: LogEntry[] = [];
   #endedCalls: CallRecord[] = [];
 
@@ -66,7 +66,7 @@ export class RemoteRun implements EngineRun {
       this.#last = result;
       this.#logs = [];
       this.#endedCalls = [];
-      if (!(await this.#answers.attend(result, (ids) => this.#reserve(ids)))) break;
+      if (!(await this.#answers.startAnswering(result, (ids) => this.#reserve(ids)))) break;
       const batch = await this.#answers.next();
       this.#controller.signal.throwIfAborted();
       if (!batch) return this.#cancel(exceeded('timeout', limits.caps));
@@ -81,20 +81,20 @@ export class RemoteRun implements EngineRun {
       return await this.#resume(toBody(batch));
     } catch (error) {
       if (!(batch.decisions && error instanceof Refusal && error.status === 409)) throw error;
-      // Someone else has decided first, and that stands.
+      // Someone else decided one of these calls first, and the first decision stands.
       this.#answers.forgetDecisions();
       return this.#resume(toBody({ results: batch.results }));
     }
   }
 
   #resume(body: string): Promise<Wire<RunResult>> {
-    return this.#insist(() => this.#post(`${this.#path}/resume`, body));
+    return this.#withRetries(() => this.#post(`${this.#path}/resume`, body));
   }
 
   #reserve(calls: string[]): Promise<string[]> {
     const body = JSON.stringify({ client: this.#client, calls });
     const options = { body, signal: this.#controller.signal };
-    return this.#insist(async () => {
+    return this.#withRetries(async () => {
       const response = await this.#plan.connection.request(
         'POST',
         `${this.#path}/reserve`,
@@ -104,13 +104,13 @@ export class RemoteRun implements EngineRun {
     });
   }
 
-  /** For a request that is safe to repeat, and that any replica can take. */
-  async #insist<T>(request: () => Promise<T>): Promise<T> {
+  /** Repeats a request after a transient failure. The request must be safe to repeat. */
+  async #withRetries<T>(request: () => Promise<T>): Promise<T> {
     for (let attempt = 0; ; attempt++) {
       try {
         return await request();
       } catch (error) {
-        if (!isPassing(error) || attempt === RETRY_PAUSES_MS.length) throw error;
+        if (!isTransient(error) || attempt === RETRY_PAUSES_MS.length) throw error;
         await this.#pause(Math.max(RETRY_PAUSES_MS[attempt], (error as Refusal).retryAfterMs ?? 0));
       }
     }
@@ -138,7 +138,7 @@ export class RemoteRun implements EngineRun {
     return `v1/runs/${encodeURIComponent(this.#runId!)}`;
   }
 
-  /** Rejects if the run is aborted. */
+  /** Sleeps, and rejects if the run is aborted meanwhile. */
   #pause(ms: number): Promise<void> {
     const { signal } = this.#controller;
     signal.throwIfAborted();
@@ -156,14 +156,14 @@ export class RemoteRun implements EngineRun {
     const failure = toHutchError(error, invalid);
     // Once anything has happened, the caller needs the record of it more than an exception.
     if (!this.#answers.hasMadeCalls && !(isNew && this.#runId)) throw failure;
-    return this.#conclude(limited('crash', failure.message));
+    return this.#endLocally(limited('crash', failure.message));
   }
 
   async #cancel(outcome: RunOutcome): Promise<Wire<RunResult>> {
-    const result = this.#conclude(outcome);
-    if (this.#runId === undefined || this.#answers.isOnlooker) return result;
+    const result = this.#endLocally(outcome);
+    if (this.#runId === undefined || this.#answers.waitsOnlyForOthers) return result;
     // If this fails, the run is left pending until it expires.
-    const signal = AbortSignal.timeout(CANCEL_PATIENCE_MS);
+    const signal = AbortSignal.timeout(CANCEL_TIMEOUT_MS);
     await this.#plan.connection
       .request('DELETE', this.#path, { signal })
       .then((response) => response.body?.cancel())
@@ -171,8 +171,8 @@ export class RemoteRun implements EngineRun {
     return result;
   }
 
-  /** A result for a run that ends on this side, from the last that the server said of it. */
-  #conclude(outcome: RunOutcome): Wire<RunResult> {
+  /** The result of a run that the SDK ends, built from the server's last report. */
+  #endLocally(outcome: RunOutcome): Wire<RunResult> {
     const result = localResult(outcome, this.#runId ?? this.#plan.runId);
     const { logs = [], calls = [], stats } = this.#last ?? {};
     const bySeq = new Map([...calls, ...this.#endedCalls].map((call) => [call.seq, call]));
@@ -183,7 +183,7 @@ export class RemoteRun implements EngineRun {
     return result;
   }
 
-  /** Of its own calls this side knows more than the server has been told. */
+  /** Adds the outcome of a host function's call, if the server has not yet been sent it. */
   #update(call: CallRecord): CallRecord {
     const progress = this.#answers.progressOf(call.seq);
     if (!progress || call.ok || call.error !== undefined) return call;

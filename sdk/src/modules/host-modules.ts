@@ -9,7 +9,7 @@ import type { HostModule, ModuleContext, ModuleFunction } from './types.ts';
 const MODULE_NAME = /^ws:[A-Za-z0-9][A-Za-z0-9._-]*$/;
 const EXPORT_NAME = /^[A-Za-z_$][\w$]*$/;
 
-export interface Surroundings {
+export interface WorkspaceAccess {
   root: string | undefined;
   access: ModuleContext['access'];
 }
@@ -34,7 +34,7 @@ export function checkExports(name: string, exports: unknown): asserts exports is
   }
 }
 
-function toContext(call: CallContext, { root, access }: Surroundings): ModuleContext {
+function toContext(call: CallContext, { root, access }: WorkspaceAccess): ModuleContext {
   const { deadline, runId, callId, context, tenant } = call;
   return {
     get signal() {
@@ -65,13 +65,13 @@ function toJson(result: unknown): unknown {
 export function defineModule(
   name: string,
   exports: HostModule,
-  surroundings: Surroundings,
+  workspaceAccess: WorkspaceAccess,
   description?: string,
 ): DefinedModule {
   const entries = Object.entries(exports);
   const answer = (fn: ModuleFunction) => async (args: unknown, call: CallContext) => {
     if (!Array.isArray(args)) throw new TypeError('expected a list of arguments');
-    return toJson(await fn.call(exports, args, toContext(call, surroundings)));
+    return toJson(await fn.call(exports, args, toContext(call, workspaceAccess)));
   };
   const specs = entries.map(([key, fn]) => ({
     name: key,

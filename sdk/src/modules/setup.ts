@@ -7,7 +7,12 @@ import { Sandbox } from '../core/sandbox.ts';
 import { ChildEngine } from '../node/engine.ts';
 import { OPTION_KEYS, toLaunch, type SandboxOptions } from '../node/options.ts';
 import { defineFetch } from './fetch.ts';
-import { checkExports, checkModuleName, defineModule, type Surroundings } from './host-modules.ts';
+import {
+  checkExports,
+  checkModuleName,
+  defineModule,
+  type WorkspaceAccess,
+} from './host-modules.ts';
 import { makeServices, type Sandboxes } from './services.ts';
 import type { ModuleFactory, Modules } from './types.ts';
 
@@ -21,7 +26,7 @@ function isForConfig(name: string, value: unknown): boolean {
   return !hasFunctions && (BUILT_IN.includes(name) || !name.startsWith('ws:'));
 }
 
-function surroundingsOf({ workspace }: SandboxOptions): Surroundings {
+function workspaceAccessOf({ workspace }: SandboxOptions): WorkspaceAccess {
   if (typeof workspace?.root !== 'string') return { root: undefined, access: 'read' };
   const given = path.resolve(workspace.root.replace(/^~(?=\/|$)/, process.env.HOME ?? '~'));
   // If there is no such folder, the program says so.
@@ -86,10 +91,10 @@ class SandboxPair implements Sandboxes {
 
 async function defineAll(
   entries: [string, unknown][],
-  surroundings: Surroundings,
+  workspaceAccess: WorkspaceAccess,
   sandboxes: Sandboxes,
 ): Promise<DefinedModule[]> {
-  const services = makeServices(sandboxes, surroundings.root);
+  const services = makeServices(sandboxes, workspaceAccess.root);
   const defined: DefinedModule[] = [];
   for (const [name, given] of entries) {
     const factory = typeof given === 'function' ? (given as ModuleFactory) : undefined;
@@ -98,7 +103,7 @@ async function defineAll(
     const exports: unknown = made instanceof Promise ? await made : made;
     if (factory && exports === undefined) continue;
     checkExports(name, exports);
-    defined.push(defineModule(name, exports, surroundings, factory?.description));
+    defined.push(defineModule(name, exports, workspaceAccess, factory?.description));
   }
   return defined;
 }
@@ -120,7 +125,7 @@ export async function startSandbox(options: SandboxOptions): Promise<Sandbox> {
   const configured = Object.fromEntries(entries.filter((entry) => !hosted.includes(entry)));
   const pair = new SandboxPair(trustedOptions(options, configured));
   try {
-    const defined = await defineAll(hosted, surroundingsOf(options), pair);
+    const defined = await defineAll(hosted, workspaceAccessOf(options), pair);
     if (fetch) defined.push(defineFetch(fetch, pair));
     // With a handler, `network` governs what the handler sends on, so a fault in it shows now.
     if (fetch && rest.network) await pair.trusted();

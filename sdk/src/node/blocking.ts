@@ -3,11 +3,11 @@ import fs from 'node:fs';
 import type { Socket } from 'node:net';
 import { descriptorOf } from './writing.ts';
 
-/** Far more than the program waits for its servers. */
+/** Far longer than hutch waits for its MCP servers before it answers. */
 const TIMEOUT_MS = 30_000;
 const NEWLINE = 0x0a;
 
-/** The other end is closed. */
+/** Thrown when hutch has closed its end of the socket. */
 export class Hangup extends Error {}
 
 /** Node's sockets never block, so this sleeps between tries. */

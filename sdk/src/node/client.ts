@@ -10,7 +10,7 @@ import type { Launch } from './options.ts';
 import { WorkersLink, type WireFrame } from './workers.ts';
 
 const PROTOCOL = 1;
-/** Sets of functions that the program keeps for us. Past this, the oldest is forgotten. */
+/** How many sets of functions hutch is asked to keep. Past this, the oldest is forgotten. */
 const KEPT_SETS = 256;
 
 const INVALID = -32602;
@@ -20,7 +20,7 @@ const CONFLICT = -32003;
 
 interface DefinedSet {
   name: string;
-  /** Set before any later request is answered. */
+  /** Why hutch refused the set. It is known before any run that names the set is answered. */
   refusal?: HutchError;
 }
 
@@ -32,7 +32,7 @@ interface EventParams extends WireCall {
   calls: Wire<PendingCall>[];
 }
 
-/** `invalid` is the name for a fault in the request itself. */
+/** `invalid` is the error's name for a fault in the request itself. */
 function toHutchError(error: unknown, invalid: HutchErrorName): HutchError {
   const names: Record<number, HutchErrorName> = {
     [INVALID]: invalid,
@@ -147,7 +147,7 @@ export class Client {
     }
   }
 
-  /** A set is sent once, and from then on named. */
+  /** Sends a set of functions to hutch the first time, so that runs need only give its name. */
   #define(functions: Functions): DefinedSet | undefined {
     if (functions.size === 0) return undefined;
     const { signature } = functions;

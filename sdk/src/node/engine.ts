@@ -55,7 +55,7 @@ export class ChildEngine implements Engine {
       return client.describe(functions, tenant);
     } catch (error) {
       if (client.isUsable) throw error;
-      // The child had died, and the event loop had yet to hear of it.
+      // The child had died, and the event loop had not yet reported that.
       return this.#liveClient().describe(functions, tenant);
     }
   }

@@ -10,7 +10,7 @@ export const descriptorOf = (socket: Socket | undefined): number | undefined =>
   (socket as { _handle?: { fd: number } } | undefined)?._handle?.fd;
 
 /**
- * Writes the three parts. A short text goes past the stream, which costs more than the write. A
+ * Writes the three parts. A short text bypasses the stream, which costs more than the write. A
  * long one goes in slices, since each copy of the whole would take fresh pages from the kernel.
  */
 export function writeAtOnce(socket: Socket, head: string, body: string, tail: string): void {

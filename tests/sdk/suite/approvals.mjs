@@ -59,6 +59,14 @@ export default {
     assert.deepEqual((await sandbox.resume(runId, { reject, ...options })).value, expected);
   },
 
+  async 'a predicate that never answers does not outlast the signal'({ sandbox, assert }) {
+    const controller = new AbortController();
+    const approval = () => (setTimeout(() => controller.abort()), latch());
+    const functions = { pay: { approval, call() {} } };
+    const options = { functions, approval: { mode: 'later' }, signal: controller.signal };
+    assert.equal((await sandbox.run({ code: 'pay()', ...options })).status, 'pending');
+  },
+
   async 'the person sees the arguments that are sent, with nothing hidden'(t) {
     const { cancelled, functions } = shop();
     let shown;

@@ -11,9 +11,9 @@ interface Module {
 
 /** A call by any other name than `eval` runs in the global scope. */
 const globalEval = eval;
-/** Errs towards yes, which only costs the loading of TypeScript. */
+/** Matches what may be TypeScript. A false match only costs the loading of the compiler. */
 const AFTER_TYPE_ARGUMENTS = /[^=]>\s*(?:\?\.\s*)?[(`]/;
-/** As long as `export default`, so that columns stay. */
+/** Has the length of `export default`, so that columns do not move. */
 const ASSIGN_DEFAULT = ';$out.default=';
 
 const blank = (text: string): string => text.replace(/[^\n]/g, ' ');

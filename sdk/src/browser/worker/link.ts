@@ -48,11 +48,11 @@ export function afterEachTurn(handler: () => void): void {
   onTurnEnd = handler;
 }
 
-/** One more task on, because the event for an unhandled rejection takes one. */
+/** Ends a turn one task later, since the browser needs a task to report an unhandled rejection. */
 const reportRestLater = makeLater(() => {
   if (turnStartedAt !== undefined) return;
   onTurnEnd();
-  post({ kind: 'rest', settled, busyMs, logsDropped });
+  post({ kind: 'idle', settled, busyMs, logsDropped });
 });
 
 const endTurnLater = makeLater(() => {
@@ -61,7 +61,7 @@ const endTurnLater = makeLater(() => {
   reportRestLater();
 });
 
-/** Guest code runs from now until the microtasks are done. */
+/** Starts a turn: guest code runs from now until the microtasks are done. */
 export function beginTurn(): void {
   if (turnStartedAt !== undefined) return;
   turnStartedAt = now();

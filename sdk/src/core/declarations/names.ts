@@ -48,8 +48,8 @@ export function toIdentifier(name: string): string {
   return isIdentifier(kept) ? kept : `_${kept}`;
 }
 
-/** Sixteen bits of the name's FNV-1a hash, so that no change to the list moves a mark. */
-function markOf(name: string, round: number): string {
+/** Sixteen bits of the name's FNV-1a hash, so that a suffix does not depend on the other names. */
+function suffixOf(name: string, round: number): string {
   let hash = 0xcbf29ce484222325n;
   for (const byte of new TextEncoder().encode(name)) {
     hash = BigInt.asUintN(64, (hash ^ BigInt(byte)) * 0x100000001b3n);
@@ -66,8 +66,8 @@ export function groupBy<Item, Key>(items: Item[], keyOf: (item: Item) => Key): M
   return groups;
 }
 
-/** Marks each name that shares its identifier, unless that identifier is the name itself. */
-function partClashes(members: Member[]): void {
+/** Adds a suffix to each identifier that several names share, unless it is the name itself. */
+function resolveClashes(members: Member[]): void {
   for (let round = 0; ; round++) {
     const groups = [...groupBy(members, ({ ident }) => ident).values()];
     const clashing = groups.filter((group) => group.length > 1).flat();
@@ -75,7 +75,7 @@ function partClashes(members: Member[]): void {
     // Names whose hashes are equal would clash for ever.
     if (round > 8) throw new HutchError('InvalidFunction', `rename ${clashing[0].spec.name}`);
     for (const member of clashing) {
-      if (member.ident !== member.name) member.ident += `_${markOf(member.name, round)}`;
+      if (member.ident !== member.name) member.ident += `_${suffixOf(member.name, round)}`;
     }
   }
 }
@@ -98,7 +98,7 @@ export function namespacesOf(functions: Functions): Namespace[] {
       ident: path.map(toIdentifier).join('.'),
     });
   }
-  for (const { members } of spaces.values()) partClashes(members);
+  for (const { members } of spaces.values()) resolveClashes(members);
   return [...spaces.values()];
 }
 

@@ -23,7 +23,7 @@ function unescapeStep(step: string): string {
   }
 }
 
-/** The part that it points to, if any, and the last step there. */
+/** The part of the schema that a reference points to, if any, and its path's last step. */
 function resolve(root: unknown, ref: unknown): [target: unknown, name: string] {
   if (typeof ref !== 'string' || !/^#(\/|$)/.test(ref)) return [undefined, ''];
   const steps = ref.split('/').slice(1).map(unescapeStep);
@@ -48,7 +48,7 @@ function fingerprint(root: unknown, part: unknown): string {
 
 /** The aliases of one file. */
 export class Aliases {
-  /** Their declarations. */
+  /** The aliases' declarations. */
   text = '';
   readonly #byFingerprint = new Map<string, Alias>();
   readonly #names: Set<string>;

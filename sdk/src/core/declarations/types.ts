@@ -5,7 +5,7 @@ import type { Aliases, Reference } from './references.ts';
 
 type Keywords = Record<string, unknown>;
 
-/** By how tightly each binds. */
+/** The forms of a type, in order of how tightly each binds. */
 enum Form {
   Unknown,
   Union,
@@ -20,9 +20,9 @@ interface Type {
 
 interface Place {
   level: number;
-  /** Of objects. */
+  /** How many objects are around this place. */
   depth: number;
-  /** Of schemas of every kind. */
+  /** How many schemas of any kind are around this place. */
   nesting: number;
   inAlias?: boolean;
   /** Within an alias and outside any object or array, where a cycle is an error. */
