@@ -20,6 +20,7 @@ if(cmocka_FOUND)
       TIMEOUT 120 ENVIRONMENT HUTCH_WORKER=${PROJECT_BINARY_DIR}/hutch-worker)
   endforeach()
   target_sources(test_arena PRIVATE src/worker/arena.c src/worker/pages.c)
+  target_sources(test_layout PRIVATE src/worker/arena.c src/worker/layout.c src/worker/pages.c)
 endif()
 
 # These stand in for a taken-over worker and for a poorer kernel, so they link no supervisor.

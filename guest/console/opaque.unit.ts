@@ -1,5 +1,5 @@
 // Promises, and the iterators of Maps and Sets, as Node prints them.
-import { defineHidden, language } from '../core/core.unit.ts';
+import { language } from '../core/core.unit.ts';
 import { INSPECT } from '../language/methods.ts';
 import { tagOf, type Inspect } from '../web/idl.ts';
 
@@ -16,15 +16,6 @@ function stateOf(promise: Promise<unknown>, show: (value: unknown) => string): u
   }
 }
 
-/** Reading an iterator exhausts it, so it gets a new `next` that yields the same items again. */
-function peek(iterator: Iterable<unknown>): unknown[] {
-  if (!Object.isExtensible(iterator)) return [verbatim(() => '<items unknown>')];
-  const items = [...iterator];
-  const again = items.values();
-  defineHidden(iterator, 'next', () => again.next());
-  return items;
-}
-
 export function inspectOpaque(
   value: object,
   depth: number | null,
@@ -35,6 +26,6 @@ export function inspectOpaque(
   if (depth !== null && depth < 0) return value instanceof Promise ? '[Promise]' : label;
   const show = (item: unknown): string => inspect(item, { ...options, depth });
   const items =
-    value instanceof Promise ? [stateOf(value, show)] : peek(value as Iterable<unknown>);
+    value instanceof Promise ? [stateOf(value, show)] : [...language.copyIterator(value)];
   return `${label} {${show(items).slice(1, -1) || '  '}}`;
 }

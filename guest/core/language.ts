@@ -29,6 +29,8 @@ interface Language {
   framesOf(error: Error): string;
   /** A deep copy, or undefined if there is more in it than primitives, plain objects and arrays. */
   clonePlainData(value: unknown): unknown;
+  /** A second iterator at the same place as one of a Map or a Set. */
+  copyIterator(iterator: object): Iterable<unknown>;
   /** As src/base/nearest.h counts it. */
   distance(a: string, b: string): number;
 }

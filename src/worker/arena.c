@@ -25,6 +25,7 @@ enum {
     IS_FREE = 1,
     FOLLOWS_FREE = 2, /* the word before this block is the size of a free one */
     IS_MAPPING = 4,
+    IS_PLACED = 8, /* by an arena_placer, and so never reused */
 };
 
 struct block {
@@ -42,6 +43,7 @@ static struct {
     size_t most;          /* that it may hold */
     size_t low_memory_at; /* of `used` */
     struct arena_limits limits;
+    arena_placer *placer;
 } arena = {.most = SIZE_MAX, .low_memory_at = SIZE_MAX};
 
 static size_t round_up(size_t size, size_t step)
@@ -177,9 +179,10 @@ static void trim(struct block *block, size_t size)
 
 static struct block *take_free_block(size_t size)
 {
-    unsigned bin = bin_of(size);
-    struct block *block = arena.bins[bin];
-    if (!block || size_of(block) < size) {
+    /* One that fits exactly, or leaves enough for another block. */
+    struct block *block = arena.bins[bin_of(size)];
+    if (!block || (size_of(block) != size && size_of(block) < size + MIN_BLOCK)) {
+        unsigned bin = bin_of(size + MIN_BLOCK - 1);
         uint64_t larger = arena.filled_bins >> bin >> 1;
         if (!larger)
             return NULL;
@@ -312,12 +315,22 @@ static size_t block_size_for(size_t size)
     return size + HEADER < MIN_BLOCK ? MIN_BLOCK : round_up(size + HEADER, ALIGNMENT);
 }
 
+static struct block *allocate_in_chunk(size_t size)
+{
+    struct block *block = arena.placer ? arena.placer(size) : NULL;
+    if (block) {
+        block->header = size | IS_PLACED;
+        return block;
+    }
+    block = take_free_block(size);
+    return block ? block : cut_from_top(size);
+}
+
 void *arena_allocate(size_t size)
 {
     size = block_size_for(size);
-    struct block *block = size > MAX_BLOCK_IN_CHUNK ? map_block(NULL, size) : take_free_block(size);
-    if (!block && size <= MAX_BLOCK_IN_CHUNK)
-        block = cut_from_top(size);
+    struct block *block =
+        size > MAX_BLOCK_IN_CHUNK ? map_block(NULL, size) : allocate_in_chunk(size);
     return block ? count_as_used(block) : NULL;
 }
 
@@ -337,7 +350,7 @@ void arena_free(void *memory)
         arena.low_memory_at = next_low_memory_mark();
     if (block->header & IS_MAPPING)
         unmap(block, size_of(block));
-    else
+    else if (!(block->header & IS_PLACED))
         release(block);
 }
 
@@ -354,6 +367,8 @@ static struct block *resize_block(struct block *block, size_t size)
 {
     if (block->header & IS_MAPPING)
         return size > MAX_BLOCK_IN_CHUNK ? map_block(block, size) : NULL;
+    if (arena.placer || block->header & IS_PLACED)
+        return NULL;
     if (size > size_of(block))
         return size <= MAX_BLOCK_IN_CHUNK && grow_in_place(block, size) ? block : NULL;
     trim(block, size);
@@ -420,4 +435,17 @@ void arena_touch(void)
     char *start = held_bytes() <= SMALL_BOOT_HEAP ? arena.first_chunk : arena.top;
     size_t ahead = (size_t)(arena.end - arena.top);
     pages_touch(start, arena.top + (ahead < TOUCHED_AHEAD ? ahead : TOUCHED_AHEAD));
+}
+
+void arena_place_with(arena_placer *placer)
+{
+    arena.placer = placer;
+}
+
+void arena_end_boot(void)
+{
+    arena.placer = NULL;
+    for (size_t i = 0; i < BIN_COUNT; i++)
+        while (arena.bins[i])
+            remove_from_bin(arena.bins[i]);
 }

@@ -31,6 +31,20 @@ size_t arena_mapped(void);
 /* All the memory that it has written to, if that lies in its first chunk; else NULL. */
 char *arena_single_stretch(size_t *size);
 
+/* A block, which starts with a header, lies this far past a multiple of 16. */
+#define ARENA_BLOCK_OFFSET sizeof(size_t)
+/*
+ * Gives the memory for a block, or NULL to leave the choice to the arena. It is asked for the same
+ * sizes in the same order, whatever it answers.
+ */
+typedef void *arena_placer(size_t size);
+void arena_place_with(arena_placer *placer);
+/*
+ * Before forks: ends arena_place_with, and gives up the free blocks, since to reuse one would cost
+ * a worker a copy of its page.
+ */
+void arena_end_boot(void);
+
 /* A hint that it is about to grow by that much. It may then no longer be a single stretch. */
 void arena_expect(size_t bytes);
 /* After a fork: takes the page faults of a small run ahead of time. */

@@ -5,6 +5,7 @@
 #include "worker/arena.h"
 #include "worker/codec.h"
 #include "worker/hooks.h"
+#include "worker/layout.h"
 #include "worker/modules.h"
 #include "worker/port.h"
 #include "worker/units.h"
@@ -13,6 +14,9 @@
 #define FIRST_COLLECTION_BYTES (64 * MIB)
 /* A worker that lives on would keep all that it once held. */
 #define FIRST_COLLECTION_BYTES_IF_LASTING (2 * MIB)
+/* A run's first blocks lie side by side in the arena. The engine's pools are quicker, but each
+ * size takes a page of its own. */
+#define SMALL_RUN_BLOCKS 4000
 #define HEAP_BYTES_PER_JSON_BYTE 3
 #define TOUCHED_STACK_BYTES (28 * KIB)
 
@@ -52,6 +56,7 @@ static JSContext *new_context(void)
         JS_AddIntrinsicMapSet,      JS_AddIntrinsicTypedArrays, JS_AddIntrinsicPromise,
         JS_AddIntrinsicWeakRef,
     };
+    JS_DeferPooling(runtime, SIZE_MAX);
     JSContext *js = JS_NewContextRaw(runtime);
     for (size_t i = 0; js && i < COUNT_OF(intrinsics); i++)
         if (intrinsics[i](js) != 0)
@@ -101,6 +106,8 @@ bool engine_boot(enum flavor flavor, struct error *error)
 {
     static const JSMallocFunctions allocator = {engine_calloc, engine_malloc, engine_free,
                                                 engine_realloc, arena_usable_size};
+    if (flavor == FLAVOR_PLAIN)
+        layout_begin();
     runtime = JS_NewRuntime2(&allocator, NULL);
     context = runtime ? new_context() : NULL;
     if (!context)
@@ -114,6 +121,8 @@ bool engine_boot(enum flavor flavor, struct error *error)
         !succeeded(rehearse(), error))
         return false;
     JS_RunGC(runtime);
+    arena_end_boot();
+    JS_DeferPooling(runtime, SMALL_RUN_BLOCKS);
     size_t room =
         flavor == FLAVOR_WORKERS ? FIRST_COLLECTION_BYTES_IF_LASTING : FIRST_COLLECTION_BYTES;
     JS_SetGCThreshold(runtime, arena_peak() + room);

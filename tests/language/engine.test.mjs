@@ -35,6 +35,7 @@ likeNode('numbers', [
 
 likeNode('dates', [
   `return ['2026-01-02t03:04:05z', '2026-01-02T03:04z', '2026-01-02t03:04:05.5+01:00'].map(Date.parse)`,
+  `return ['Q1 2024', 'ID42 2020', 'v2', 'due Jan 5 2024 UTC', 'Friday, 5 January 2024 10:00 GMT'].map(Date.parse)`,
 ]);
 
 likeNode('spread calls', [
@@ -234,6 +235,14 @@ likeNode('large functions', [
      try { return new Function('p = 2', 'q = () => typeof v1', many + body)() } catch (error) { return error.name }
    });`,
 ]);
+
+test('logging an iterator leaves it as it was', async (t) => {
+  const { run } = await openRunner(t);
+  const { value, logs } = await run(`const map = new Map([['a', 1], ['b', 2]]), keys = map.keys();
+    keys.next(); console.log(keys); map.set('c', 3); [...keys]`);
+  assert.deepEqual(value, ['b', 'c']);
+  assert.match(JSON.stringify(logs), /\[Map Iterator\] \{ 'b' \}/);
+});
 
 test('using', async (t) => {
   const { value } = await openRunner(t);

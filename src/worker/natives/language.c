@@ -158,6 +158,11 @@ static JSValue clone_plain_data(JSContext *js, NATIVE_ARGUMENTS)
     return JS_IsUninitialized(copy) ? JS_UNDEFINED : copy;
 }
 
+static JSValue copy_iterator(JSContext *js, NATIVE_ARGUMENTS)
+{
+    return JS_CopyMapIterator(js, argv[0]);
+}
+
 static JSValue distance(JSContext *js, NATIVE_ARGUMENTS)
 {
     struct span a, b;
@@ -179,6 +184,7 @@ static const JSCFunctionListEntry functions[] = {
     JS_CFUNC_DEF("freezePrototype", 1, freeze_prototype),
     JS_CFUNC_DEF("setErrorHooks", 2, set_error_hooks),
     JS_CFUNC_DEF("clonePlainData", 1, clone_plain_data),
+    JS_CFUNC_DEF("copyIterator", 1, copy_iterator),
     JS_CFUNC_DEF("distance", 2, distance),
 };
 
