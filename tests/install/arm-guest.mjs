@@ -13,7 +13,7 @@ output('chown', '-R', '65534:65534', '/job');
 
 test('hutch doctor finds that every protection holds', (t) => {
   assert.equal(os.machine(), 'aarch64');
-  const args = ['doctor', '--json', '--config', 'hutch.json', '--wait-ms', '300000'];
+  const args = ['doctor', '--json', '--config', 'hutch.json'];
   const { ok, protections, jail } = JSON.parse(output('setpriv', ...AS_NOBODY, program, ...args));
   assert.deepEqual([ok, jail.ok, protections.filter(({ holds }) => !holds)], [true, true, []]);
   t.diagnostic(`${protections.length} protections hold on Linux ${os.release()}`);

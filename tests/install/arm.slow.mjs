@@ -29,6 +29,8 @@ FailureAction=poweroff-immediate
 
 [Service]
 Type=oneshot
+# The tests without close_range close each possible descriptor in turn, which is slow under emulation.
+LimitNOFILE=4096
 Environment=HUTCH_BIN=/usr/local/bin/hutch
 ExecStart=node --test --test-reporter=tap /checks/tests/install/arm-guest.mjs /checks/tests/sandbox/confinement.test.mjs
 StandardOutput=tty
@@ -82,7 +84,9 @@ test('on an Arm kernel, the checks pass', { timeout: 3_600_000 }, async (t) => {
   await addHutch(scratch);
   await shell(scratch, 'cd root; find . | cpio --quiet --create --format newc >../initrd');
 
-  const machine = '-machine virt -cpu cortex-a72 -m 3072 -nic none -nographic -no-reboot';
+  // With -icount its clock counts instructions, so that a busy host causes no timeout in there.
+  const machine =
+    '-machine virt -cpu cortex-a72 -m 3072 -icount shift=0 -nic none -nographic -no-reboot';
   const boot = ['-kernel', 'kernel', '-initrd', 'initrd', '-append', 'quiet panic=-1'];
   const qemu = scratch.start([...machine.split(' '), ...boot], {
     command: 'qemu-system-aarch64',
