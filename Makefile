@@ -46,7 +46,7 @@ release: all arm
 # These two take minutes, and need root. `make test` tries the packages on this machine alone.
 test-install: package
 	@scripts/setup.sh test-install
-	node --test --test-concurrency=1 --test-reporter=spec tests/install/roots.slow.mjs tests/install/clone.slow.mjs
+	node --test --test-concurrency=2 --test-reporter=spec tests/install/roots.slow.mjs tests/install/clone.slow.mjs
 
 test-arm: all arm
 	@scripts/setup.sh test-arm

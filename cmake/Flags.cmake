@@ -1,6 +1,8 @@
 # Warnings, hardening and sanitizers.
 option(HUTCH_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
-option(HUTCH_WERROR "Treat warnings as errors" ON)
+# The code is kept clean for Debian 12's GCC. A newer compiler's new warnings must not stop a user's build.
+string(COMPARE EQUAL "${CMAKE_C_COMPILER_VERSION}" 12.2.0 is_usual_compiler)
+option(HUTCH_WERROR "Treat warnings as errors" ${is_usual_compiler})
 
 add_compile_options(
   -Wall -Wextra -Wshadow -Wconversion -Wformat=2 -Wundef -Wvla -Wwrite-strings

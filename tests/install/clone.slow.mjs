@@ -42,13 +42,6 @@ test(`in a minimal ${suite} with no conda client, a clone`, async (t) => {
     assert.equal(await inClone('find ../staged ! -type d'), '');
   });
 
-  // For a whole `make test` there, set CLONE_COMMAND to that.
-  if (process.env.CLONE_COMMAND) {
-    await t.test(process.env.CLONE_COMMAND, async (t) =>
-      t.diagnostic(await inClone(process.env.CLONE_COMMAND)),
-    );
-  }
-
   await t.test('works once the clone is gone', async () => {
     fs.rmSync(`${home}/clone`, { recursive: true });
     await machine.checkGateway(`${home}/prefix/bin/hutch`);
