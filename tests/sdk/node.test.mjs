@@ -109,6 +109,23 @@ test('MCP servers and host functions work side by side', async (t) => {
   await assert.rejects(sandbox.run({ code, functions: { 'demo.echo': () => 1 } }), /demo is taken/);
 });
 
+test("a retry repeats a handler's GET and a module's read, and no other request", async (t) => {
+  const seen = [];
+  const note = (name) => () => seen.push(name);
+  const sandbox = await openSandbox(t, {
+    fetch: ({ method }) => new Response(String(seen.push(method))),
+    modules: {
+      'ws:db': { write: note('write'), read: Object.assign(note('read'), { readOnly: true }) },
+    },
+  });
+  const code = `import { read, write } from 'ws:db';
+    for (const method of ['POST', 'GET']) await fetch('http://shop.test/', { method });
+    await write(); await read();`;
+  const { runId } = await sandbox.run({ code: `${code} null.x` });
+  assert.equal((await sandbox.run({ code, retryOf: runId })).status, 'ok');
+  assert.deepEqual(seen, ['POST', 'GET', 'write', 'read', 'GET', 'read']);
+});
+
 test('more sets of functions than the program keeps', async (t) => {
   const sandbox = await openSandbox(t);
   for (const n of [...Array(260).keys(), 0]) {

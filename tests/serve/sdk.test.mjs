@@ -65,6 +65,11 @@ test('a wrong option, token or right is refused by name', async (t) => {
   const code = 'await orders.cancel({ id: 1 })';
   const pause = { mode: 'pause', onApproval: () => 'approve' };
   await assert.rejects(agent.run({ code, functions, approval: pause }), { message: /may approve/ });
+  const conditional = { pay: { approval: () => false, call() {} } };
+  await assert.rejects(agent.run({ code, functions: conditional }), { message: /may approve/ });
+  await assert.rejects(agent.run({ code, tenant: 'b' }), { name: 'InvalidRun', message: /"b"/ });
+  await assert.rejects(agent.runs.list({ tenant: 'b' }), { name: 'InvalidRun', message: /"b"/ });
+  assert.equal((await agent.run({ code: '1', tenant: 'a' })).value, 1);
   const { runId, pending } = await agent.run({ code, functions, approval: { mode: 'later' } });
   const approve = [pending[0].callId];
   await assert.rejects(agent.resume(runId, { approve, functions }), { name: 'BadDecision' });

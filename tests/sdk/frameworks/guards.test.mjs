@@ -3,7 +3,14 @@ import assert from 'node:assert/strict';
 import fs from 'node:fs';
 import test from 'node:test';
 import * as agents from '@openai/agents';
-import { interrupt, MemorySaver } from '@langchain/langgraph';
+import {
+  Command,
+  MemorySaver,
+  MessagesAnnotation,
+  StateGraph,
+  interrupt,
+} from '@langchain/langgraph';
+import { ToolNode } from '@langchain/langgraph/prebuilt';
 import { generateText, stepCountIs, tool } from 'ai';
 import { build } from 'esbuild';
 import * as hutchAi from 'hutch/ai';
@@ -251,6 +258,38 @@ test('the OpenAI Agents SDK', async (t) => {
     });
   });
 
+  await t.test(
+    'a run goes on in the same process, and alwaysApprove covers one function',
+    async () => {
+      const functions = await hutchOpenai.fromTools(
+        ['a', 'b'].map((name) => make(name, { needsApproval: true })),
+      );
+      const model = openaiAgent.scriptedModel({
+        code: trying('a({ n: 1 })', 'a({ n: 2 })', 'b({ n: 3 })'),
+        retryOf: null,
+      });
+      const agent = new agents.Agent({
+        name: 'a',
+        model,
+        tools: [hutchOpenai.createCodeTool({ sandbox, functions })],
+      });
+      const asked = [];
+      let result = await agents.run(agent, 'Go.');
+      while (result.interruptions.length) {
+        asked.push(result.interruptions[0].name);
+        result.state.approve(result.interruptions[0], { alwaysApprove: true });
+        result = await agents.run(agent, result.state);
+      }
+      assert.deepEqual(
+        [asked, JSON.parse(result.finalOutput).result],
+        [
+          ['a', 'b'],
+          [1, 2, 3],
+        ],
+      );
+    },
+  );
+
   await t.test("a model's own answers decide nothing", async () => {
     const tools = [make('gated', { needsApproval: true })];
     const { interruptions } = await runAgent(tools, 'tools.gated({ n: 1 })');
@@ -290,6 +329,40 @@ test('LangChain', async (t) => {
     },
   );
 
+  await t.test("two programs in one node do not take each other's answers", async () => {
+    const sent = [];
+    const functions = { pay: { approval: true, call: (n) => sent.push(n) } };
+    const graph = new StateGraph(MessagesAnnotation)
+      .addNode('tools', new ToolNode([hutchLangchain.createCodeTool({ sandbox, functions })]))
+      .addEdge('__start__', 'tools')
+      .compile({ checkpointer: new MemorySaver() });
+    const calls = [1, 2].map((n) => ({
+      id: `call ${n}`,
+      name: 'run',
+      args: { code: `await pay(${n}); await pay(${n}0)` },
+    }));
+    const config = { configurable: { thread_id: '1' } };
+    let result = await graph.invoke(
+      { messages: [new langchain.AIMessage({ content: '', tool_calls: calls })] },
+      config,
+    );
+    const asked = [];
+    while (result.__interrupt__) {
+      const { id, value } = result.__interrupt__[0];
+      const amount = value.actionRequests[0].args;
+      asked.push(amount);
+      const decisions = [{ type: amount === 20 ? 'reject' : 'approve' }];
+      result = await graph.invoke(new Command({ resume: { [id]: { decisions } } }), config);
+    }
+    assert.deepEqual(
+      [asked.sort(), sent.sort()],
+      [
+        [1, 10, 2, 20],
+        [1, 10, 2],
+      ],
+    );
+  });
+
   await t.test('the tool runs outside a graph, but cannot wait there', async () => {
     const functions = hutchLangchain.fromTools([make('gated', () => 1)], {
       interruptOn: { gated: true },
@@ -301,4 +374,42 @@ test('LangChain', async (t) => {
       /interrupt|checkpointer|configurable/,
     );
   });
+});
+
+test("the adapters' declarations fit the frameworks' own", async (t) => {
+  const scratch = new Scratch(t);
+  fs.symlinkSync(`${root}/node_modules`, scratch.path('node_modules'));
+  const file = scratch.write(
+    'main.mts',
+    `import * as agents from '@openai/agents';
+    import * as ai from 'ai';
+    import { createSandbox } from 'hutch';
+    import * as hutchAi from 'hutch/ai';
+    import * as hutchLangchain from 'hutch/langchain';
+    import * as hutchOpenai from 'hutch/openai';
+    import * as langchain from 'langchain';
+    import { z } from 'zod';
+    const sandbox = await createSandbox();
+    const schema = z.object({ n: z.number() });
+
+    const tools = { a: ai.tool({ inputSchema: schema, execute: ({ n }) => n }) };
+    const given = { model: 'm', tools, toolApproval: { a: 'user-approval' }, temperature: 0 };
+    await ai.generateText({ ...(await hutchAi.withCodeTool(given, { sandbox })), prompt: '' });
+    const run = await hutchAi.createCodeTool({ sandbox, functions: await hutchAi.fromTools(tools) });
+    await ai.generateText({ model: 'm', tools: { run }, prompt: '' });
+
+    const b = agents.tool({ name: 'b', description: '', parameters: schema, execute: ({ n }) => n });
+    const functions = await hutchOpenai.fromTools([b]);
+    const code = hutchOpenai.createCodeTool<{ user: string }>({ sandbox, functions, tenant: ({ context }) => context.user });
+    new agents.Agent<{ user: string }>({ name: '', tools: [code] });
+
+    const c = langchain.tool(({ n }) => n, { name: 'c', schema });
+    const interruptOn = { c: { allowedDecisions: ['approve'] } };
+    const tool = hutchLangchain.createCodeTool({ sandbox, functions: hutchLangchain.fromTools([c], { interruptOn }) });
+    langchain.createAgent({ model: 'm', tools: [tool] });`,
+  );
+  const flags = '--strict --noEmit --skipLibCheck --module nodenext --target esnext'.split(' ');
+  const args = [`${root}/node_modules/typescript/bin/tsc`, ...flags, file];
+  const { status, stdout } = await scratch.exec(args, { command: process.execPath });
+  assert.deepEqual([stdout, status], ['', 0]);
 });
