@@ -491,6 +491,8 @@ static void deliver(struct run *run)
         calls_abandon(run->calls, CALLS_ALL);
     if (life->monitor_data)
         run->context->monitor->on_end(life->monitor_data, &run->result);
+    /* The owner may free the tenant's budget in its callback. */
+    budget_release(take_pointer(&run->budget.parent), run->budget.used);
     if (life->refusal)
         request->observer->on_refused(request->owner, life->refusal);
     else
@@ -714,6 +716,8 @@ bool run_stay_dormant(struct run *run)
         !persist_has_lease(run->persistence) || !enter_phase(run, DORMANT))
         return false;
     run_clock_pause(run->clock);
+    run->budget.parent = run->request.tenant_budget;
+    budget_charge(run->budget.parent, run->budget.used);
     life->monitor_data = NULL;
     life->dormant_since = clock_steady_ms();
     return true;
