@@ -11,6 +11,7 @@ export type ProvidedUnits = Check<{
   input: typeof import('./input/input.unit.ts');
   leftovers: typeof import('./leftovers.unit.ts');
   regional: typeof import('./intl/regional.unit.ts');
+  session: typeof import('./session/session.unit.ts');
   sources: typeof import('./language/sources.unit.ts');
   values: typeof import('./values/values.unit.ts');
 }>;

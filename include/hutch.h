@@ -30,7 +30,7 @@ typedef enum hutch_error_kind {
     HUTCH_FAILED = 0,   /* nothing that the caller can mend */
     HUTCH_INVALID = 1,  /* a bad argument or config */
     HUTCH_BUSY = 2,     /* worth trying again later */
-    HUTCH_MISSING = 3,  /* no such run or grant */
+    HUTCH_MISSING = 3,  /* no such run, grant or session */
     HUTCH_CONFLICT = 4, /* it contradicts an earlier decision */
 } hutch_error_kind;
 
@@ -177,7 +177,7 @@ HUTCH_API const char *hutch_run_result(const hutch_run *run);
 /* Cancels it if need be. No callback starts afterwards. Not while it is in hutch_run_wait. */
 HUTCH_API void hutch_run_free(hutch_run *run);
 
-/* Runs and grants by id */
+/* Runs, grants and sessions by id */
 
 /*
  * Each of these blocks, and returns JSON for you to free(), as the method of `hutch rpc` does.
@@ -196,6 +196,10 @@ HUTCH_API char *hutch_grants_list(hutch *sandbox, const char *options, hutch_err
 /* `grant` is a grant's id, a function's name or "*". Returns those that it revoked, as {grants}. */
 HUTCH_API char *hutch_grants_revoke(hutch *sandbox, const char *grant, const char *options,
                                     hutch_error *error);
+/* {sessions}. A run joins a session by its option `session`. */
+HUTCH_API char *hutch_sessions_list(hutch *sandbox, const char *options, hutch_error *error);
+HUTCH_API char *hutch_sessions_end(hutch *sandbox, const char *name, const char *options,
+                                   hutch_error *error);
 
 #ifdef __cplusplus
 }

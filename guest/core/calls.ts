@@ -27,14 +27,26 @@ export interface OpenCall {
   wantsBytes: boolean;
 }
 
-const open = newTable<OpenCall>();
+let open = newTable<OpenCall>();
 let lastId = 0;
 let openCount = 0;
+let isClosed = false;
 
 export const nameOf = ({ namespace, ident }: Tool): string =>
   ident ? `${namespace}.${ident}` : namespace;
 export const hasOpenCalls = (): boolean => openCount > 0;
 export const openCalls = (): OpenCall[] => keys(open).map((id) => open[id]!);
+
+/** Drops the open calls, whose promises then never settle, and makes no more until `acceptCalls`. */
+export function closeCalls(): void {
+  open = newTable();
+  openCount = 0;
+  isClosed = true;
+}
+
+export function acceptCalls(): void {
+  isClosed = false;
+}
 
 function send(tool: Tool, flags: number, input: unknown, bytes: Bytes | undefined): number {
   // No argument is sent as no JSON, which spares the run loading the codec.
@@ -75,12 +87,14 @@ export function call(
 ): Promise<unknown> {
   const error = new Error();
   return new Promise((resolve, reject) => {
+    if (isClosed) return;
     open[send(tool, 0, input, bytes)] = { tool, resolve, reject, error, wantsBytes };
     openCount++;
   });
 }
 
 export function callSync(tool: Tool, input: unknown, bytes?: Bytes): CallResult {
+  if (isClosed) throw new Error('The run has ended');
   send(tool, frame_flag.FRAME_IS_BLOCKING, input, bytes);
   const reply = host.awaitReply();
   if (reply.flags & frame_flag.FRAME_IS_ERROR) throw fillError(new Error(), reply);

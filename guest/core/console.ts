@@ -23,6 +23,7 @@ export function configureConsole(given: LogSettings): void {
   settings = given;
   linesLeft = given.maxLogLines;
   charsLeft = given.maxLogChars;
+  indent = '';
 }
 
 export function indentLogs(levels: 1 | -1): void {

@@ -12,6 +12,12 @@ export const unreadContent: UnreadContent = { results: newTable(), count: 0 };
 let lastId = 0;
 let keptBytes = 0;
 
+/** For a session's next run, to which the earlier results' blocks are no news. */
+export function forgetUnreadContent(): void {
+  unreadContent.results = newTable();
+  unreadContent.count = keptBytes = 0;
+}
+
 export function attachContent(outcome: unknown, fn: string, json: ArrayBuffer): void {
   const id = ++lastId;
   const { results } = unreadContent;
@@ -25,9 +31,11 @@ export function attachContent(outcome: unknown, fn: string, json: ArrayBuffer): 
   host.defineLazy(outcome, '$content', () => {
     // The getter of a frozen result runs on every read.
     if (blocks) return blocks;
-    if (results[id]) keptBytes -= size;
-    delete results[id];
-    unreadContent.count--;
+    if (results === unreadContent.results) {
+      if (results[id]) keptBytes -= size;
+      delete results[id];
+      unreadContent.count--;
+    }
     return (blocks = parseJson(host.decodeText(json)));
   });
 }

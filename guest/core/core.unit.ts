@@ -32,7 +32,12 @@ export {
   isSyntaxErrorIn,
   needsFullReader,
   PROGRAM_FILE,
+  setBodyRewriter,
+  isSession,
+  readJavaScript,
   setProgramReader,
+  type BodyRewriter,
+  type Insertion,
   type Start,
 } from './program.ts';
 export { addRehearsal } from './rehearsal.ts';

@@ -13,6 +13,7 @@ const mapSet = unbind(rejections.set);
 const mapDelete = unbind(rejections.delete);
 const mapForEach = unbind(rejections.forEach);
 let mayHaveRejections = false;
+let awaitedKind = 0;
 
 export function onFrame(kind: number, handler: (frame: Frame) => void): void {
   handlers[kind] = handler;
@@ -67,6 +68,13 @@ export function takeTurn<Argument>(task: (argument: Argument) => void, argument:
   handleTurnEnd();
 }
 
+/** Between a session's runs, what was on its way to the last run is dropped. */
+export function ignoreFramesUntil(kind: number): void {
+  awaitedKind = kind;
+}
+
 export function handleFrame(frame: Frame): void {
+  if (awaitedKind && frame.kind !== awaitedKind) return;
+  awaitedKind = 0;
   takeTurn(handlers[frame.kind]!, frame);
 }

@@ -51,8 +51,10 @@ type Bound = (...args: unknown[]) => Promise<unknown>;
 const { get: getProperty } = Reflect;
 const indexOf = unbind(String.prototype.indexOf);
 const slice = unbind(String.prototype.slice);
-const moduleProviders = newTable<() => Capability>();
+let moduleProviders = newTable<() => Capability>();
+/** The present run's. A session's worker may still hold functions from the namespaces of earlier runs. */
 let infos: NamespaceInfo[] = [];
+let ownGlobals: string[] = [];
 
 /** A key that the language itself looks up, or that every object has, is no misspelt function. */
 const isBuiltInKey = (key: string | symbol): boolean =>
@@ -90,12 +92,32 @@ const toTool = (namespace: string, listed: ListedTool): Tool => ({
   schema: undefined,
 });
 
+/** The present run's function of that name, so that one from an earlier run has no other rights. */
+function findAgain(info: NamespaceInfo, ident: string): Tool {
+  const position = infos.findIndex((now) => now.ident === info.ident && now.module === info.module);
+  const listed =
+    infos[position] && listTools(infos[position], position).find((row) => row[2] === ident);
+  if (listed) return toTool(info.ident, listed);
+  const error = new Error(`${info.ident}.${ident} is not available in this run`);
+  defineHidden(error, 'name', 'UnknownFunction');
+  throw error;
+}
+
 /** A namespace may have thousands of functions, so each gets its Tool only when it is called. */
-function bind(namespace: string, listed: ListedTool, name: string): Bound {
+function bind(info: NamespaceInfo, listed: ListedTool, name: string): Bound {
+  let run = infos;
   let tool: Tool | undefined;
   const bound = {
     [name]: (...args: unknown[]) => {
-      tool ??= toTool(namespace, listed);
+      if (run !== infos) {
+        try {
+          tool = findAgain(info, listed[2]);
+          run = infos;
+        } catch (reason) {
+          return Promise.reject(reason);
+        }
+      }
+      tool ??= toTool(info.ident, listed);
       return call(tool, tool.flags & function_flag.FUNCTION_POSITIONAL ? args : args[0]);
     },
   }[name];
@@ -136,25 +158,25 @@ function defineAtPath(parent: Branch, path: string, makeLeaf: (name: string) => 
 }
 
 /** Undefined if a name has dots. Plain assignments to a table cost far less than definitions. */
-function buildFlat(namespace: string, tools: ListedTool[]): object | undefined {
+function buildFlat(info: NamespaceInfo, tools: ListedTool[]): object | undefined {
   const table = newTable<unknown>();
   for (let i = 0; i < tools.length; i++) {
     const { 2: ident, 3: name } = tools[i];
     if (!ident || indexOf(ident, '.') >= 0) return undefined;
-    table[ident] = bind(namespace, tools[i], ident);
+    table[ident] = bind(info, tools[i], ident);
     if (name) defineHidden(table, name, table[ident]);
   }
   return setPrototypeOf(table, unknownNameTrap);
 }
 
-function buildNamespace(namespace: string, tools: ListedTool[]): unknown {
-  const flat = buildFlat(namespace, tools);
+function buildNamespace(info: NamespaceInfo, tools: ListedTool[]): unknown {
+  const flat = buildFlat(info, tools);
   if (flat) return flat;
   const holder: Branch = { root: create(unknownNameTrap) };
   for (let i = 0; i < tools.length; i++) {
     const { 2: ident, 3: name } = tools[i];
     const leaf = defineAtPath(holder, ident ? `root.${ident}` : 'root', (key) =>
-      bind(namespace, tools[i], key),
+      bind(info, tools[i], key),
     );
     if (name && !hasOwn(holder.root as Branch, name))
       defineHidden(holder.root as Branch, name, leaf);
@@ -181,7 +203,7 @@ function unavailable(reason: Error): object {
 
 function openNamespace(info: NamespaceInfo, position: number): unknown {
   try {
-    return buildNamespace(info.ident, listTools(info, position));
+    return buildNamespace(info, listTools(info, position));
   } catch (reason) {
     return unavailable(reason as Error);
   }
@@ -193,7 +215,9 @@ function openCapability(info: NamespaceInfo, position: number): Capability {
   for (let i = 0; i < tools.length; i++) {
     functions[tools[i][3] ?? tools[i][2]] = toTool(info.ident, tools[i]);
   }
+  const run = infos;
   const find = (name: string): Tool => {
+    if (run !== infos) return findAgain(info, functions[name]?.ident ?? name);
     if (functions[name]) return functions[name];
     throw new Error(`${info.ident} has no function ${name}, or it is denied`);
   };
@@ -203,7 +227,7 @@ function openCapability(info: NamespaceInfo, position: number): Capability {
     callSync: (name, input, bytes) => callSync(find(name), input, bytes),
     bind(name) {
       const { index, flags, ident } = find(name);
-      return bind(info.ident, [index, flags, ident], name);
+      return bind(info, [index, flags, ident], name);
     },
   };
 }
@@ -217,11 +241,21 @@ function installNamespace(info: NamespaceInfo, position: number): void {
   const get = (): unknown => (opened ??= openNamespace(info, position));
   defineLazy(sdk, info.ident, get, true);
   if (info.name && !hasOwn(sdk, info.name)) defineLazy(sdk, info.name, get);
-  if (info.replacesGlobal || !(info.ident in globalThis)) defineLazy(globalThis, info.ident, get);
+  if (!info.replacesGlobal && info.ident in globalThis) return;
+  defineLazy(globalThis, info.ident, get);
+  ownGlobals[ownGlobals.length] = info.ident;
+}
+
+function removeNamespaces(): void {
+  for (const name of ownGlobals) Reflect.deleteProperty(globalThis, name);
+  for (const name of Reflect.ownKeys(sdk)) Reflect.deleteProperty(sdk, name);
+  moduleProviders = newTable();
+  ownGlobals = [];
 }
 
 /** Call it after every other global is defined: a namespace replaces one only if it says so. */
 export function installNamespaces(namespaces: NamespaceInfo[]): void {
+  if (infos.length) removeNamespaces();
   infos = namespaces;
   defineHidden(globalThis, 'sdk', sdk);
   for (let i = 0; i < namespaces.length; i++) installNamespace(namespaces[i], i);

@@ -8,7 +8,7 @@ import { language, metaOf } from './language.ts';
 export const PROGRAM_FILE = 'program';
 
 export type Start = (input: unknown) => Promise<unknown>;
-type Insertion = [at: number, text: string];
+export type Insertion = [at: number, text: string];
 
 /** What it takes to trace a place in the compiled source back to the text as given. */
 export interface Program {
@@ -18,7 +18,21 @@ export interface Program {
   /** What the engine was given: `code` with the insertions, which are in order. */
   source: string;
   insertions: Insertion[];
+  /** What the engine was told to call it, if not PROGRAM_FILE. */
+  file?: string;
 }
+
+/** Makes a body whose declarations outlive it. `start` runs what its source evaluates to. */
+export type BodyRewriter = (
+  base: Program,
+  ending: Insertion | undefined,
+) => {
+  body: string;
+  insertions: Insertion[];
+  closing: string;
+  file: string;
+  start(evaluated: unknown): Promise<unknown>;
+};
 
 /** Only where a function is written out: `const main = shop.refund` must not call that tool. */
 const MAIN_DECLARATION =
@@ -29,6 +43,14 @@ const RETURN_MAIN = "\nconst $main = typeof main === 'function' ? main : undefin
 let program: Program | undefined;
 
 let directive = '';
+let rewriteBody: BodyRewriter | undefined;
+
+/** For a session. Every later program is then a body, even one with a default export. */
+export function setBodyRewriter(rewriter: BodyRewriter): void {
+  rewriteBody = rewriter;
+}
+
+export const isSession = (): boolean => rewriteBody !== undefined;
 
 /** Compiles every later program as if it began with `"use strict"`. */
 export function makeProgramsStrict(): void {
@@ -43,7 +65,10 @@ export function forgetProgram(): void {
 
 /** Whether the engine could not parse that file itself, rather than one that it imports. */
 export const isSyntaxErrorIn = (file: string, thrown: unknown): boolean =>
-  thrown instanceof SyntaxError && language.framesOf(thrown).startsWith(`    at ${file}:`);
+  thrown instanceof SyntaxError &&
+  language
+    .framesOf(thrown)
+    .startsWith(`    at ${(file === PROGRAM_FILE && program?.file) || file}:`);
 
 function insert(code: string, insertions: Insertion[]): string {
   let source = '';
@@ -81,6 +106,12 @@ function liftImports(code: string, outline: Outline): [body: string, imports: st
 
 function compileBody(base: Program, isModule: boolean, ending?: Insertion): Start {
   const { code, outline } = base;
+  if (rewriteBody) {
+    const { body, insertions, closing, file, start } = rewriteBody(base, ending);
+    program = { code, outline, insertions, file, source: insert(body, insertions) + closing };
+    const evaluated = host.evaluate(program.source, file);
+    return () => start(evaluated);
+  }
   const opening = isModule
     ? 'export default async function () {'
     : `(async function () {${directive}`;
@@ -138,12 +169,15 @@ export function compileProgram(code: string, outline: Outline): Start {
     }
   }
 
+  if (hasDefault && rewriteBody) return callingItsValue(compileBody(base, true));
   if (hasDefault) {
     program = base;
     return compileModule(code, false);
   }
   if (last === Part.Expression) return compileBody(base, isModule, [lastStart, 'return ']);
-  if (last === Part.FunctionExpression || (last === Part.FunctionDeclaration && statements === 1)) {
+  // In a session, a lone function is declared for later runs to call.
+  const isLoneFunction = last === Part.FunctionDeclaration && statements === 1 && !rewriteBody;
+  if (last === Part.FunctionExpression || isLoneFunction) {
     return callingItsValue(compileBody(base, isModule, [lastStart, 'return ']));
   }
   if (last === Part.Block) {
@@ -165,7 +199,7 @@ export const needsFullReader = (outline: Outline): boolean =>
   outline[outline.length - 3] === Part.NotPlain;
 
 /** Undefined unless it is surely JavaScript. */
-function readJavaScript(code: string): Start | undefined {
+export function readJavaScript(code: string): Start | undefined {
   const outline = language.outline(code);
   if (!outline || needsFullReader(outline)) return undefined;
   try {

@@ -1,4 +1,4 @@
-// Starts the one run that this worker serves. ending.ts ends it.
+// Starts the run that this worker serves, or each run of its session. ending.ts ends it.
 import { flavor, frame_kind } from '../../src/wire/numbers.ts';
 import { defineHidden } from './builtins.ts';
 import { configureConsole, type LogSettings } from './console.ts';
@@ -42,6 +42,8 @@ async function start(frame: Frame): Promise<void> {
     configureConsole(message);
     if (message.timeZone || message.locale) lazyUnit('regional').configureRegional(message);
     if (message.strict) makeProgramsStrict();
+    if (message.inSession) lazyUnit('session').beginRun();
+    toRunValue = undefined;
     const input = untag(message.input, message.inputTagged === true);
     defineHidden(globalThis, 'input', input);
     installNamespaces(message.namespaces);

@@ -71,6 +71,11 @@ export function unschedule(id: number): void {
   host.setAlarm(nextDue());
 }
 
+export function unscheduleAll(): void {
+  for (let i = 0; i < heapSize; i++) delete live[heap[i].id];
+  host.setAlarm(nextDue());
+}
+
 export const timerById = (id: number): Timer | undefined => live[id];
 
 export const liveTimers = (): Timer[] => Object.values(live) as Timer[];

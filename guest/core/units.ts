@@ -59,6 +59,7 @@ export interface Units {
   input: { findFault(input: unknown, rules: InputRules, onlyKeys: boolean): string | undefined };
   leftovers: { describeLeftovers(work: DroppedWork, unread: UnreadContent): object };
   regional: { configureRegional(settings: { timeZone?: string; locale?: string }): void };
+  session: { beginRun(): void };
   sources: { compileSource(text: string, name: string): object };
   values: {
     toPlain(value: object): unknown;

@@ -2,9 +2,11 @@
 import {
   compileProgram,
   errors,
+  isSession,
   isSyntaxErrorIn,
   language,
   PROGRAM_FILE,
+  readJavaScript,
   type Start,
 } from '../core/core.unit.ts';
 import type { Rewritten } from './edits.ts';
@@ -72,7 +74,8 @@ function compileOrComplain(code: string): Start | Complaint {
 /** Undefined if sucrase gave up without naming a place, as it does on some broken programs. */
 function stripOrComplain(text: string): Rewritten | Complaint | undefined {
   try {
-    return stripTypes(text);
+    // A later run of a session may use an import that this one does not.
+    return stripTypes(text, { keepUnusedImports: isSession() });
   } catch (thrown) {
     return (thrown as { pos?: number }).pos === undefined ? undefined : complaintOf(thrown, text);
   }
@@ -86,6 +89,11 @@ const isBefore = (a: Place, b: Place): boolean => (a.line - b.line || a.column -
 
 export function readTypeScript(text: string): Start {
   const asGiven: Rewritten = { code: text, columnBefore: (_, column) => column };
+  // A session has this flavor from its start, so its plain JavaScript comes here too.
+  errors().setColumnMap(asGiven.columnBefore);
+  const plain = isSession() && readJavaScript(text);
+  if (plain) return plain;
+
   const stripped = stripOrComplain(text) ?? asGiven;
   const script = 'code' in stripped && stripped.code !== text ? stripped : asGiven;
   errors().setColumnMap(script.columnBefore);

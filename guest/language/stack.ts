@@ -22,7 +22,9 @@ export function parseStack(stack: string): StackFrame[] {
   const frames: StackFrame[] = [];
   for (const text of stack.split('\n')) {
     const [found, name = '', native, file, line, column] = FRAME.exec(text) ?? [];
-    if (found) frames.push({ name, file: native ?? file, line: +line, column: +column });
+    // The code of a session's earlier runs keeps the names that it was compiled under.
+    const shownFile = file && file === currentProgram()?.file ? PROGRAM_FILE : file;
+    if (found) frames.push({ name, file: native ?? shownFile, line: +line, column: +column });
   }
   return frames;
 }

@@ -26,9 +26,9 @@ function strip(text: string, options: Options): Stripped {
   }
 }
 
-function mapColumns(text: string): ColumnMap {
+function mapColumns(text: string, options: Options): ColumnMap {
   const mapping = { filePath: 'in', sourceMapOptions: { compiledFilename: 'out' } };
-  const [{ sourceMap }, hasOpening] = strip(text, { ...OPTIONS, ...mapping });
+  const [{ sourceMap }, hasOpening] = strip(text, { ...options, ...mapping });
   const lines = decode(sourceMap!.mappings).slice(hasOpening ? 1 : 0);
   return (line, column) => {
     const token = lines[line - 1]?.findLast(([start]) => start < column);
@@ -37,19 +37,19 @@ function mapColumns(text: string): ColumnMap {
 }
 
 /** Only an error needs columns, so they are mapped when first asked for. */
-function withoutTypes(text: string): Rewritten {
-  const [{ code }, hasOpening] = strip(text, OPTIONS);
+function withoutTypes(text: string, options: Options): Rewritten {
+  const [{ code }, hasOpening] = strip(text, options);
   let map: ColumnMap | undefined;
   return {
     code: hasOpening ? code.slice(OPENING.length) : code,
-    columnBefore: (line, column) => (map ??= mapColumns(text))(line, column),
+    columnBefore: (line, column) => (map ??= mapColumns(text, options))(line, column),
   };
 }
 
 /** A SyntaxError from here has its offset in `text` as `pos`. */
-export function stripTypes(text: string): Rewritten {
+export function stripTypes(text: string, options?: Partial<Options>): Rewritten {
   const disguised = disguiseNamespaces(text);
-  const stripped = withoutTypes(disguised);
+  const stripped = withoutTypes(disguised, { ...OPTIONS, ...options });
   if (disguised === text) return stripped;
   try {
     return followedBy(stripped, lowerNamespaces(stripped.code));

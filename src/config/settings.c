@@ -34,6 +34,7 @@ static bool read_pool(struct config *config, struct span json, struct error *err
                       MEMBER("max", &pool->max, .min = 1, .max = MAX_WORKERS),
                       MEMBER("queue", &pool->queue, .max = MAX_QUEUE),
                       MEMBER("tenantMemoryMb", &config->tenant_memory_mb, .min = 1, .max = MIB),
+                      MEMBER("sessionIdleMs", &pool->session_idle_ms, .max = INT32_MAX),
                       MEMBER("isolation", &pool->resets, .names = NAMES("destroy", "reset"))))
         return false;
     if (pool->size <= pool->max)

@@ -15,12 +15,14 @@ struct pool_options {
     size_t size;             /* workers kept warm, for each flavor in use */
     size_t max;              /* workers alive at once */
     size_t queue;            /* leases that may wait once `max` workers are taken */
+    size_t session_idle_ms;  /* how long a session keeps its worker between runs */
     const char *worker_path; /* NULL to look beside this program or library */
     uint8_t niceness;        /* how much lower a worker's CPU priority is than ours */
     bool resets;             /* `isolation: "reset"`: see pool_lease_among */
 };
 
-#define POOL_DEFAULTS ((struct pool_options){.size = 2, .max = 64, .queue = 1024})
+#define POOL_DEFAULTS \
+    ((struct pool_options){.size = 2, .max = 64, .queue = 1024, .session_idle_ms = 120000})
 
 struct pool_stats {
     size_t idle, starting, leased, waiting;

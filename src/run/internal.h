@@ -30,6 +30,7 @@ struct run {
     struct calls *calls;
     struct journal *journal;
     struct persistence *persistence;
+    struct session *session; /* NULL unless the request names one */
 };
 
 /* Whether gated calls are put to the observer, with the run's clock stopped. */
@@ -67,6 +68,13 @@ MUST_USE bool run_launch(struct run *run, bool is_resumed, struct error *error);
 void run_report(struct run *run, const struct run_result *stored);
 /* Ends with `on_refused`, and leaves the store as it was. */
 void run_refuse(struct run *run, const struct error *error);
+
+/*
+ * For sessions/session.c: an empty run, to be filled by restore_past_run. It is only replayed, and
+ * ends as RUN_OK if that goes as recorded. NULL if memory ran out.
+ */
+struct run *run_new_past(const struct run_context *context, const struct run_observer *observer,
+                         void *owner);
 
 /* These set the outcome and let the worker go. Only the first outcome counts. */
 

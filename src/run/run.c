@@ -14,6 +14,7 @@
 #include "run/durability/persist.h"
 #include "run/execution/execution.h"
 #include "run/execution/replay.h"
+#include "run/sessions/session.h"
 #include "run/stored.h"
 
 /* How long a run that waits for a person keeps its worker. */
@@ -22,9 +23,10 @@
 #define SMALL_RUN_BYTES (1 * MIB)
 
 enum phase {
-    OPENING,   /* the store has yet to say whether, and from where, the run goes */
-    WAKING,    /* it was dormant, and the store has yet to say whether it is still ours */
-    REPLAYING, /* a new worker is being brought to where the journal ends */
+    OPENING,    /* the store has yet to say whether, and from where, the run goes */
+    WAKING,     /* it was dormant, and the store has yet to say whether it is still ours */
+    REBUILDING, /* its session's earlier runs are being replayed, unless a worker has their state */
+    REPLAYING,  /* a new worker is being brought to where the journal ends */
     RUNNING,
     PARKED,   /* a person is being asked, and the run has given up its worker meanwhile */
     DRAINING, /* the program is done and the worker gone, but calls are still open */
@@ -38,7 +40,8 @@ enum phase {
 
 /* clang-format off */
 static const unsigned next_phases[PHASE_COUNT] = {
-    [OPENING]   = IN(ENDED) | IN(RUNNING) | IN(REPLAYING),
+    [OPENING]   = IN(ENDED) | IN(RUNNING) | IN(REPLAYING) | IN(REBUILDING),
+    [REBUILDING] = IN(ENDED) | IN(RUNNING) | IN(REPLAYING),
     [WAKING]    = IN(ENDED) | IN(RUNNING) | IN(REPLAYING),
     [REPLAYING] = IN(ENDED) | IN(RUNNING),
     [RUNNING]   = IN(ENDED) | IN(DRAINING) | IN(PARKED),
@@ -60,6 +63,7 @@ struct lifecycle {
     struct opening *opening; /* NULL unless the store has a say in how the run starts */
     struct replay *replay;   /* while REPLAYING */
     bool is_stored_run;      /* it came from the store, and has yet to do anything new */
+    bool is_past;            /* it is an earlier run of a session that is being rebuilt */
     bool is_turned_away;     /* it ended before it did anything, so the store is left as it was */
 
     struct buf copies, value;
@@ -107,7 +111,7 @@ static void end(struct run *run, enum run_status status)
 {
     run->result.status = status;
     life_of(run)->is_turned_away |= phase_of(run) == OPENING;
-    bool keeps_worker = status == RUN_PENDING && run->request.may_stay_dormant &&
+    bool keeps_worker = status == RUN_PENDING && run->request.may_stay_dormant && !run->session &&
                         phase_of(run) == RUNNING && calls_await_only_clients(run->calls);
     if (!enter_phase(run, ENDED))
         return;
@@ -275,6 +279,10 @@ static void go_live(struct run *run)
 static void on_replay_end(struct run *run)
 {
     replay_free(take_pointer(&life_of(run)->replay));
+    if (life_of(run)->is_past) {
+        end(run, RUN_OK);
+        return;
+    }
     go_live(run);
     run_post(run, EVENT_CAUGHT_UP);
 }
@@ -283,7 +291,7 @@ static bool start_replay(struct run *run, struct error *error)
 {
     struct lifecycle *life = life_of(run);
     enter_phase(run, REPLAYING);
-    if (!(life->replay = replay_new(run, on_replay_end)))
+    if (!(life->replay = replay_new(run, life->is_past, on_replay_end)))
         return error_no_memory(error);
     if (!execution_start(run->execution, true, error))
         return false;
@@ -299,17 +307,41 @@ static void tell_monitor(struct run *run)
             context->monitor->on_start(context->monitor_owner, run, &run->request);
 }
 
+static bool start_program(struct run *run, struct error *error)
+{
+    if (life_of(run)->is_stored_run)
+        return start_replay(run, error);
+    run_clock_set_time_left(run->clock, (double)run->request.caps.timeout_ms);
+    if (!execution_start(run->execution, false, error))
+        return false;
+    go_live(run);
+    return true;
+}
+
+static void on_session_ready(struct run *run)
+{
+    struct error error;
+    run_clock_unpause(run->clock);
+    if (!start_program(run, &error))
+        run_lack_worker(run, &error);
+}
+
+static bool start_in_session(struct run *run, struct error *error)
+{
+    if (!run->session && !(run->session = session_new(run, error)))
+        return false;
+    enter_phase(run, REBUILDING);
+    run_clock_pause(run->clock);
+    session_prepare(run->session, on_session_ready);
+    return true;
+}
+
 bool run_launch(struct run *run, bool is_resumed, struct error *error)
 {
     life_of(run)->is_stored_run = is_resumed;
-    if (!is_resumed) {
-        run_clock_set_time_left(run->clock, (double)run->request.caps.timeout_ms);
-        if (!execution_start(run->execution, false, error))
-            return false;
-        go_live(run);
-    } else if (!start_replay(run, error)) {
+    bool needs_session = run->request.session && !life_of(run)->is_past;
+    if (!(needs_session ? start_in_session : start_program)(run, error))
         return false;
-    }
     persist_begin(run->persistence);
     tell_monitor(run);
     return true;
@@ -372,7 +404,7 @@ static bool is_at_rest(const struct run *run)
 
 static void park(struct run *run)
 {
-    if (!is_at_rest(run) || calls_state(run->calls) != CALLS_WITH_PERSON ||
+    if (run->session || !is_at_rest(run) || calls_state(run->calls) != CALLS_WITH_PERSON ||
         execution_has_timer(run->execution) || !journal_can_be_replayed(run->journal))
         return;
     execution_stop(run->execution, WORKER_IS_IDLE);
@@ -464,6 +496,7 @@ static void review(struct run *run)
 static void free_run(struct run *run)
 {
     struct lifecycle *life = life_of(run);
+    session_free(run->session);
     replay_free(life->replay);
     execution_free(run->execution);
     calls_free(run->calls);
@@ -649,7 +682,7 @@ static bool begin(struct run *run, struct error *error)
     }
     if (!run_copy_request(run, error))
         return false;
-    if (request->retry_of || request->idempotency_key)
+    if (request->retry_of || request->idempotency_key || request->session)
         return (life_of(run)->opening = opening_start(run, error)) != NULL;
     return run_launch(run, false, error);
 }
@@ -675,6 +708,17 @@ struct run *run_resume(const struct run_context *context, const struct run_reque
         return run;
     free_run(run);
     return NULL;
+}
+
+struct run *run_new_past(const struct run_context *context, const struct run_observer *observer,
+                         void *owner)
+{
+    struct error ignored;
+    struct run *run =
+        new_run(context, &(struct run_request){.observer = observer, .owner = owner}, &ignored);
+    if (run)
+        life_of(run)->is_past = true;
+    return run;
 }
 
 const char *run_id(const struct run *run)

@@ -14,6 +14,7 @@ struct budget;
 struct grant_set;
 struct pool;
 struct run;
+struct session_workers;
 struct store;
 
 struct run_request;
@@ -34,7 +35,8 @@ struct run_context {
     uv_loop_t *loop;
     struct pool *pool;
     struct store *store; /* NULL to store nothing: a pending run then cannot be resumed */
-    const struct run_monitor *monitor; /* optional */
+    struct session_workers *session_workers; /* needed, with the store, for runs in sessions */
+    const struct run_monitor *monitor;       /* optional */
     void *monitor_owner;
     /* Optional. Asked just before a call is sent: why it may no longer be made, or NULL. */
     const char *(*check_call)(const void *owner, const struct provider *provider,
@@ -99,6 +101,8 @@ struct run_request {
      * that run: so take the id from the result. Other code, input or origin is an ERROR_CONFLICT.
      */
     const char *idempotency_key;
+    /* The tenant's session whose variables the run shares; or NULL. Such a run is always stored. */
+    const char *session;
     bool keep; /* store it even if it only reads */
 
     struct budget *tenant_budget; /* optional: charged with all that is held for the run */

@@ -57,7 +57,7 @@ void dormant_runs_trim(struct service *service, size_t most);
 
 /* queries.c */
 request_step query_list_runs, query_get_run, query_cancel_run, query_reserve_calls,
-    query_list_grants, query_revoke_grants;
+    query_list_grants, query_revoke_grants, query_list_sessions, query_end_session;
 
 /* describe.c */
 request_step describe_start;

@@ -12,6 +12,7 @@ enum {
     ONE_RUN = RESUME | 1 << SERVICE_GET_RUN | 1 << SERVICE_CANCEL_RUN,
     RESERVE = 1 << SERVICE_RESERVE_CALLS,
     REVOKE = 1 << SERVICE_REVOKE_GRANTS,
+    END_SESSION = 1 << SERVICE_END_SESSION,
     ANY_METHOD = ~0,
 };
 
@@ -38,6 +39,7 @@ static const struct param {
     {RUN, HTTP | EMBEDDED, SETTING("input", input.json, .keeps_null = true)},
     {RUN, HTTP | RPC, SETTING("tagged", input.tagged)},
     {RUN, HTTP | EMBEDDED | MCP, PARAM("retryOf", retry_of)},
+    {RUN, HTTP | EMBEDDED | MCP, PARAM("session", session)},
     {RUN, EMBEDDED, PARAM("idempotencyKey", idempotency_key)},
     {RUN, HTTP | EMBEDDED, PARAM("caps", caps)},
     {RUN, HTTP | EMBEDDED, SETTING("keep", keep)},
@@ -58,6 +60,7 @@ static const struct param {
     {RESERVE, HTTP, PARAM("client", client, .required = true, .not_empty = true)},
     {RESERVE, HTTP, PARAM("calls", calls, .required = true, .kind = SCAN_ARRAY)},
     {REVOKE, RPC, PARAM("grant", grant, .required = true)},
+    {END_SESSION, RPC, PARAM("session", session, .required = true)},
     {ANY_METHOD, EMBEDDED, PARAM("tenant", tenant, .not_empty = true)},
 };
 
@@ -131,6 +134,17 @@ void service_request_read(struct service_request *request, struct span json)
     /* Some models fill in every optional argument, with an empty string if need be. */
     if (request->client->front == FRONT_MCP && given->retry_of && !*given->retry_of)
         free(take_pointer(&given->retry_of));
+    if (request->client->front == FRONT_MCP && given->session && !*given->session)
+        free(take_pointer(&given->session));
+}
+
+void service_request_set_subject(struct service_request *request, struct span id)
+{
+    struct service_params *given = &request->params;
+    char **param = request->method == SERVICE_REVOKE_GRANTS ? &given->grant
+                   : request->method == SERVICE_END_SESSION ? &given->session
+                                                            : &given->run_id;
+    service_request_set(request, param, id);
 }
 
 void service_params_free(struct service_request *request)

@@ -2,6 +2,7 @@
 #include "base/emit.h"
 #include "base/scan.h"
 #include "run/grants.h"
+#include "run/sessions/records.h"
 #include "service/internal.h"
 
 #define MAX_CLIENT_SIZE 64
@@ -149,4 +150,25 @@ bool query_revoke_grants(struct service_request *request, struct error *error)
         return error_as(error, ERROR_FORBIDDEN, "this token may not revoke grants");
     return grants_revoke(context_of(request), tenant_scope(request->tenant),
                          span_of(request->params.grant), on_grants, request, error);
+}
+
+static void on_sessions(void *request, struct span sessions, const struct error *error)
+{
+    struct buf json = {0};
+    if (request_refuse_if(request, error))
+        return;
+    buf_printf(&json, "{\"sessions\":%.*s}", SPAN_ARGS(sessions));
+    request_reply(request, &json);
+}
+
+bool query_list_sessions(struct service_request *request, struct error *error)
+{
+    return sessions_list(context_of(request), tenant_scope(request->tenant), on_sessions, request,
+                         error);
+}
+
+bool query_end_session(struct service_request *request, struct error *error)
+{
+    return sessions_end(context_of(request), tenant_scope(request->tenant).tenant,
+                        request->params.session, on_sessions, request, error);
 }

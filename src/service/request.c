@@ -138,6 +138,8 @@ static bool start_method(struct service_request *request, struct error *error)
         [SERVICE_RESERVE_CALLS] = query_reserve_calls,
         [SERVICE_LIST_GRANTS] = query_list_grants,
         [SERVICE_REVOKE_GRANTS] = query_revoke_grants,
+        [SERVICE_LIST_SESSIONS] = query_list_sessions,
+        [SERVICE_END_SESSION] = query_end_session,
     };
     return methods[request->method](request, error);
 }

@@ -27,6 +27,8 @@ enum service_method {
     SERVICE_RESERVE_CALLS, /* {granted} */
     SERVICE_LIST_GRANTS,   /* {grants} */
     SERVICE_REVOKE_GRANTS, /* {grants}: those that were revoked */
+    SERVICE_LIST_SESSIONS, /* {sessions} */
+    SERVICE_END_SESSION,   /* {sessions}: the one that was ended */
 };
 
 /* Who sends requests, and with what rights. It must outlive them. */
@@ -57,7 +59,7 @@ struct service_handler {
 /* The params that do not go straight into the run_request. It owns all but the spans. */
 struct service_params {
     struct buf code, client;
-    char *tenant, *run_id, *retry_of, *idempotency_key, *status, *after, *grant;
+    char *tenant, *run_id, *retry_of, *idempotency_key, *status, *after, *grant, *session;
     char *time_zone, *locale;
     size_t limit;
     struct result_omissions skip;
@@ -111,6 +113,8 @@ void service_request_read(struct service_request *request, struct span json);
 void service_request_read_later(struct service_request *request, struct span text);
 /* Copies text into one of the request's params. An absent span changes nothing. */
 void service_request_set(struct service_request *request, char **param, struct span text);
+/* The same for the param that says which run, grant or session the method is about. */
+void service_request_set_subject(struct service_request *request, struct span id);
 /* Makes the submit fail, unless an earlier step has failed already. */
 void service_request_fail(struct service_request *request, const struct error *error);
 

@@ -212,6 +212,7 @@ bool runs_start(struct service_request *request, struct error *error)
     request->settings.origin = buf_span(&request->origin);
     request->settings.code = buf_span(&params->code);
     request->settings.retry_of = params->retry_of;
+    request->settings.session = params->session;
     request->settings.idempotency_key = params->idempotency_key;
     return request_offer_functions(request, error) && launch_in_turn(request, error);
 }

@@ -3,6 +3,7 @@
 #include <stdio.h>
 
 #define SWEEP_BATCH 200
+#define EXPIRED_SESSION_MS (INT64_C(90) * 86400000)
 #define MAX_PART_SIZE (8 * MIB)
 
 #define SELECT_RUN                                                                                 \
@@ -208,20 +209,44 @@ bool rows_list(struct database *database, const struct row_filter *filter, struc
     return ok;
 }
 
+/* An expired session stays for a while without its runs, so that its next run is told. */
+static bool sweep_sessions(struct database *database, struct error *error)
+{
+    struct statement count = {"SELECT count(*) FROM hutch_sessions WHERE expires_ms < {now}"};
+    struct statement mark = {"UPDATE hutch_sessions SET lost = '" ROW_EXPIRED
+                             "', expires_ms = {now} + $1"
+                             " WHERE expires_ms < {now}",
+                             {SQL_INTEGER(EXPIRED_SESSION_MS)}};
+    int64_t due = 0;
+    if (!database_get(database, count, &due, error))
+        return false;
+    return due == 0 ||
+           (database_do(
+                database,
+                "DELETE FROM hutch_sessions WHERE expires_ms < {now} AND lost = '" ROW_EXPIRED "'",
+                error) &&
+            database_run(database, &mark, error) &&
+            database_do(database,
+                        "DELETE FROM hutch_session_runs WHERE session_id IN"
+                        " (SELECT id FROM hutch_sessions WHERE lost = '" ROW_EXPIRED "')",
+                        error));
+}
+
+/* A session needs its runs for as long as it lasts. */
+#define DUE_RUNS                                             \
+    "SELECT id FROM hutch_runs WHERE expires_ms < {now} AND" \
+    " NOT EXISTS (SELECT 1 FROM hutch_session_runs WHERE run_id = id) LIMIT $1"
+
 bool rows_sweep(struct database *database, bool *has_more, struct error *error)
 {
     /* Look first: on SQLite even a DELETE of nothing waits for the writers' lock. */
-    struct statement count = {
-        "SELECT count(*) FROM (SELECT 1 FROM hutch_runs WHERE expires_ms < {now} LIMIT $1) AS due",
-        {SQL_INTEGER(SWEEP_BATCH)},
-    };
+    struct statement count = {"SELECT count(*) FROM (" DUE_RUNS ") AS due",
+                              {SQL_INTEGER(SWEEP_BATCH)}};
     struct statement remove = {
-        "DELETE FROM hutch_runs WHERE expires_ms < {now} AND"
-        " id IN (SELECT id FROM hutch_runs WHERE expires_ms < {now} LIMIT $1)",
-        {SQL_INTEGER(SWEEP_BATCH)},
-    };
+        "DELETE FROM hutch_runs WHERE expires_ms < {now} AND id IN (" DUE_RUNS ")",
+        {SQL_INTEGER(SWEEP_BATCH)}};
     int64_t due = 0;
-    bool ok = database_get(database, count, &due, error) &&
+    bool ok = sweep_sessions(database, error) && database_get(database, count, &due, error) &&
               (due == 0 || database_run(database, &remove, error));
     *has_more = due == SWEEP_BATCH;
     return ok;

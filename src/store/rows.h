@@ -14,6 +14,7 @@
 #define ROW_FINGERPRINT_SIZE 65
 #define ROW_RUNNING "running"
 #define ROW_PENDING "pending"
+#define ROW_EXPIRED "expired" /* why a session is lost */
 
 struct run_row {
     char id[ROW_ID_SIZE]; /* empty if there is no such run */
@@ -79,5 +80,5 @@ struct row_filter {
 /* Newest first. `rows` has room for `limit` of them, each zeroed or used before. */
 MUST_USE bool rows_list(struct database *database, const struct row_filter *filter,
                         struct run_row *rows, size_t *count, struct error *error);
-/* Deletes some of the runs whose retention period is over. */
+/* Deletes some of the runs and sessions whose retention period is over. */
 MUST_USE bool rows_sweep(struct database *database, bool *has_more, struct error *error);

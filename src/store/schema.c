@@ -30,6 +30,16 @@ static const char *const to_format_2[] = {
     " subject TEXT PRIMARY KEY, signature TEXT NOT NULL, tenant TEXT NOT NULL,"
     " fn {bytes} NOT NULL, target {bytes} NOT NULL, created_ms BIGINT NOT NULL)",
     "CREATE INDEX hutch_grants_by_tenant ON hutch_grants (tenant)",
+    "CREATE TABLE hutch_sessions ("
+    " id TEXT PRIMARY KEY, tenant TEXT NOT NULL, name TEXT NOT NULL, created_ms BIGINT NOT NULL,"
+    " updated_ms BIGINT NOT NULL, expires_ms BIGINT NOT NULL, memory_mb BIGINT NOT NULL,"
+    " run_count BIGINT NOT NULL, journal_bytes BIGINT NOT NULL, cpu_ms BIGINT NOT NULL,"
+    " current_run TEXT NOT NULL, last_run TEXT NOT NULL, lost TEXT NOT NULL)",
+    "CREATE INDEX hutch_sessions_by_tenant ON hutch_sessions (tenant)",
+    "CREATE TABLE hutch_session_runs ("
+    " run_id TEXT PRIMARY KEY, position BIGINT NOT NULL,"
+    " session_id TEXT NOT NULL REFERENCES hutch_sessions ON DELETE CASCADE)",
+    "CREATE INDEX hutch_session_runs_in_order ON hutch_session_runs (session_id, position)",
     NULL,
 };
 

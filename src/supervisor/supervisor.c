@@ -4,6 +4,7 @@
 #include "providers/capabilities.h"
 #include "providers/discovery.h"
 #include "providers/mcp/mcp.h"
+#include "run/sessions/workers.h"
 #include "store/store.h"
 
 /*
@@ -145,7 +146,10 @@ static bool open_context(struct run_context *context, const struct config *confi
     if (context->pool)
         context->store = store_open(
             context->loop, &(struct store_options){config->store, config->retention_days}, error);
-    return context->store != NULL;
+    if (!context->store)
+        return false;
+    context->session_workers = session_workers_new(context->loop, context->pool, &config->pool);
+    return context->session_workers || error_no_memory(error);
 }
 
 static bool fill(struct supervisor *supervisor, struct generation *generation, struct error *error)
@@ -253,6 +257,7 @@ void supervisor_close(struct supervisor *supervisor)
     supervisor->config = NULL;
     supervisor->provider_count = 0;
     supervisor_release_old(supervisor);
+    session_workers_free(supervisor->context.session_workers);
     store_close(supervisor->context.store);
     pool_close(supervisor->context.pool);
     free(supervisor);

@@ -53,6 +53,7 @@ export enum frame_flag {
     FRAME_IS_TAGGED = 2,
     FRAME_IS_BLOCKING = 4,
     FRAME_HAS_BYTES = 8, /* tells empty bytes from none */
+    FRAME_AWAITS_START = 16, /* on a FRAME_DONE in a session: the worker can serve another run */
 };
 
 /* What keeps a program going after it has returned. */

@@ -74,7 +74,8 @@ void port_send(const struct frame *frame)
 {
     if (frame->kind != FRAME_CLOCK)
         guest_clock_report();
-    port.has_returned = frame->kind == FRAME_DONE && !(frame->flags & FRAME_IS_ERROR);
+    port.has_returned =
+        frame->kind == FRAME_DONE && !(frame->flags & (FRAME_IS_ERROR | FRAME_AWAITS_START));
     struct frame_header header = frame_header_of(frame);
     queue((struct span){(const char *)&header, sizeof header});
     queue(frame->value.json);

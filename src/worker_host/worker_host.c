@@ -1,5 +1,6 @@
 #include "worker_host/worker_host.h"
 
+#include <limits.h>
 #include <math.h>
 
 #include "base/buf.h"
@@ -11,6 +12,8 @@ enum {
     MAX_REPLACEMENTS = 32,
     /* Near its CPU limit, a worker that mostly sleeps is checked no more often than this. */
     MIN_CPU_CHECK_MS = 2,
+    /* What a worker with no owner may use, to finish its turn and go to sleep. */
+    REST_CPU_MS = 200,
 };
 
 /* What holds for one worker_host_acquire, and is cleared by the release. */
@@ -33,7 +36,7 @@ struct worker_host {
     const struct worker_host_handler *handler;
     void *owner;
     size_t max_backlog;
-    struct cpu_account *account;
+    struct cpu_account *account, rest_account;
 
     struct process_state current;
     struct worker_usage usage;
@@ -367,6 +370,32 @@ void worker_host_pause(struct worker_host *host, bool paused)
 struct buf worker_host_take_input(struct worker_host *host)
 {
     return lease_take_input(host->current.lease);
+}
+
+static unsigned any_state(void *owner)
+{
+    (void)owner;
+    return UINT_MAX;
+}
+
+static void ignore_failure(void *owner, enum worker_failure failure, const struct error *why)
+{
+    (void)owner;
+    (void)failure;
+    (void)why;
+}
+
+void worker_host_rest(struct worker_host *host)
+{
+    static const struct frame_permission permissions[FRAME_KIND_COUNT] = {
+        [FRAME_IDLE] = {UINT_MAX}, [FRAME_USAGE] = {UINT_MAX}};
+    static const struct worker_host_handler handler = {permissions, any_state, ignore_failure};
+    update_account(host);
+    timer_stop(host->tick_timer);
+    worker_host_pause(host, false);
+    worker_host_attach(host, &handler, NULL, 0);
+    host->rest_account = (struct cpu_account){.limit_ms = REST_CPU_MS};
+    worker_host_set_account(host, &host->rest_account);
 }
 
 bool worker_host_has_worker(const struct worker_host *host)

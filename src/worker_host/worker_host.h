@@ -101,6 +101,11 @@ MUST_USE bool worker_host_send(struct worker_host *host, const struct frame *fra
 /* Adds the CPU time since the last charge to the account. False if `on_failed` has been called. */
 MUST_USE bool worker_host_charge(struct worker_host *host);
 
+/*
+ * Charges the account, and keeps the worker with no owner, until worker_host_attach. Meanwhile it
+ * is killed if it does anything but say that it is idle.
+ */
+void worker_host_rest(struct worker_host *host);
 /* Stops or resumes reading the worker's frames, if there is a worker. */
 void worker_host_pause(struct worker_host *host, bool paused);
 /* Inside a row's `handle`: hands over the memory that the frame is in. Free it only from the loop.

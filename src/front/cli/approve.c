@@ -257,9 +257,13 @@ static int review_run(const struct invocation *invocation, struct answer verdict
     /* A person at a terminal is asked about later calls too. */
     bool asks =
         isatty(STDIN_FILENO) && isatty(STDERR_FILENO) && !invocation_flag(invocation, "yes");
-    struct foreground_options options = {.approval = asks ? APPROVAL_PAUSE : APPROVAL_LATER,
-                                         .resumed_id = review.id};
-    return foreground_run(invocation, review.config, &options);
+    struct foreground foreground;
+    if (!foreground_open(&foreground, invocation, review.config, error))
+        return command_fail(error);
+    foreground.approval = asks ? APPROVAL_PAUSE : APPROVAL_LATER;
+    status = foreground_resume(&foreground, review.id);
+    foreground_close(&foreground);
+    return status;
 }
 
 static int approve_main(const struct invocation *invocation)

@@ -6,6 +6,7 @@
 /* clang-format off */
 #define EACH_COMMAND(X) \
     X(run) \
+    X(repl) \
     X(mcp) \
     X(serve) \
     X(dev) \
@@ -19,6 +20,7 @@
     X(reject) \
     X(cancel) \
     X(grants) \
+    X(sessions) \
     X(init) \
     X(add) \
     X(remove) \

@@ -1,16 +1,43 @@
-/* Carries out one run at the command line, with its logs, its questions and its result. */
+/* Carries out runs at the command line, one at a time, with their logs, questions and results. */
 #pragma once
 
 #include "front/cli/command.h"
-#include "service/request.h"
+#include "front/cli/main_loop.h"
 
-struct foreground_options {
+struct foreground {
+    struct main_loop main;
+    /* The caller may change these between runs. */
     enum approval_mode approval;
-    const char *resumed_id; /* NULL for a new run, which has the rest */
-    struct span code;
-    struct origin origin;
+    const char *session;
+    /* Optional: sees each result first, and returns whether it is to be printed. */
+    bool (*should_report)(struct foreground *foreground, const struct run_result *result);
+
+    const struct invocation *invocation;
+    struct service_client client;
+    struct buf config_path, flags; /* as JSON, for the runs' origin */
+    struct service_request request;
+    struct approval_prompt *prompt;
+    bool is_running;
+    int status;
 };
 
-/* Takes the config. Returns the exit status that goes with the run's result. */
-int foreground_run(const struct invocation *invocation, struct config *config,
-                   const struct foreground_options *options);
+/* The flags that foreground_open_for_code reads, beside those of access.h. */
+#define APPROVE_FLAG                                                                         \
+    {                                                                                        \
+        "approve", "MODE", "ask, all, none or later (default: ask on a terminal, else none)" \
+    }
+
+/* Takes the config. After a failure there is nothing to close. */
+MUST_USE bool foreground_open(struct foreground *foreground, const struct invocation *invocation,
+                              struct config *config, struct error *error);
+/* The same for new runs, whose workspace, network and approval mode the invocation's flags set. */
+MUST_USE bool foreground_open_for_code(struct foreground *foreground,
+                                       const struct invocation *invocation, struct config *config,
+                                       struct error *error);
+void foreground_close(struct foreground *foreground);
+
+/* Each returns the exit status that goes with the result. A signal aborts the run. */
+int foreground_run(struct foreground *foreground, struct span code);
+int foreground_resume(struct foreground *foreground, const char *run_id);
+/* Ends the session, and says nothing. */
+void foreground_end_session(struct foreground *foreground);

@@ -18,11 +18,10 @@ static void on_signal(uv_signal_t *handle, int number)
         raise(number);
 }
 
-static void listen_for(struct main_loop *main, uv_signal_t *handle, int number)
+void main_loop_catch_signals(struct main_loop *main)
 {
-    uv_signal_init(&main->loop, handle);
-    handle->data = main;
-    uv_signal_start(handle, on_signal, number);
+    uv_signal_start(&main->interrupt, on_signal, SIGINT);
+    uv_signal_start(&main->terminate, on_signal, SIGTERM);
 }
 
 bool main_loop_start_service(struct main_loop *main, struct config *config, struct error *error)
@@ -42,8 +41,10 @@ bool main_loop_open(struct main_loop *main, struct config *config, struct error 
         config_free(config);
         return false;
     }
-    listen_for(main, &main->interrupt, SIGINT);
-    listen_for(main, &main->terminate, SIGTERM);
+    uv_signal_init(&main->loop, &main->interrupt);
+    uv_signal_init(&main->loop, &main->terminate);
+    main->interrupt.data = main->terminate.data = main;
+    main_loop_catch_signals(main);
     if (!config || main_loop_start_service(main, config, error))
         return true;
     main_loop_close(main);

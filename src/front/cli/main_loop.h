@@ -22,6 +22,8 @@ MUST_USE bool main_loop_start_service(struct main_loop *main, struct config *con
                                       struct error *error);
 /* Runs the loop until main_loop_stop is called. It may be run again. */
 void main_loop_run(struct main_loop *main);
+/* After a signal, the next one ends the process, unless this is called. */
+void main_loop_catch_signals(struct main_loop *main);
 /* Takes a struct main_loop, so that it can serve as a callback. */
 void main_loop_stop(void *main);
 /* Aborts the runs that are left, and waits for the child processes to end. */

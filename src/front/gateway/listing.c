@@ -20,7 +20,8 @@ static const char execute_description[] =
     "than running many.\n"
     "- A call gives its data, already parsed if it is JSON, and throws if the tool fails. If a "
     "result's type is unknown, return a small sample first. Return image blocks to see them.\n"
-    "- Nothing is kept between runs. Await every call: timers do not outlive the return, and an "
+    "- Nothing is kept between runs without `session`. Await every call: timers do not outlive the "
+    "return, and an "
     "unhandled rejection fails the run. Integers past 2^53 arrive as BigInt.\n"
     "- It is not Node: no npm packages, subprocesses or environment, and files and fetch only if "
     "configured. Timers, URL, Buffer, crypto, Intl and node:path, util, stream and zlib work. "
@@ -38,6 +39,8 @@ static const char search_rest[] = JSON(
 
 static const char execute_rest[] = JSON(
     "inputSchema":{"type":"object","properties":{"code":{"type":"string"},
+    "session":{"type":"string","description":
+    "Any short name. Runs that give the same one share their top-level variables, as in a notebook."},
     "retryOf":{"type":"string","description":
     "The id of a failed run. Its writes are not sent again, but give their recorded results."
     }},"required":["code"]});

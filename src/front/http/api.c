@@ -167,9 +167,7 @@ void route_service(struct http_request *request)
     struct service_request *service = &request->service;
     struct service_params *params = &service->params;
     service_request_init(service, &request->client->client, request->method, &handler);
-    service_request_set(service,
-                        request->method == SERVICE_REVOKE_GRANTS ? &params->grant : &params->run_id,
-                        request->path_id);
+    service_request_set_subject(service, request->path_id);
     if (request->method == SERVICE_RUN) {
         service_request_set(service, &params->idempotency_key, idempotency_key_of(request));
         service->settings.approval = APPROVAL_LATER;

@@ -3,7 +3,7 @@
 #include "base/utf8.h"
 
 #define SHOWN_PATH_SIZE 128
-#define MAX_ID_SIZE 64
+#define MAX_ID_SIZE 256
 
 enum route_flag {
     PUBLIC = 1, /* needs no token */
@@ -11,7 +11,7 @@ enum route_flag {
 };
 
 static const struct route {
-    const char *method, *path; /* a star is the id of a run or a grant */
+    const char *method, *path; /* a star is the id of a run, a grant or a session */
     http_route *serve;
     enum service_method service_method; /* for route_service */
     unsigned flags;
@@ -24,6 +24,8 @@ static const struct route {
     {"DELETE", "/v1/runs/*", route_service, SERVICE_CANCEL_RUN},
     {"GET", "/v1/grants", route_service, SERVICE_LIST_GRANTS},
     {"DELETE", "/v1/grants/*", route_service, SERVICE_REVOKE_GRANTS},
+    {"GET", "/v1/sessions", route_service, SERVICE_LIST_SESSIONS},
+    {"DELETE", "/v1/sessions/*", route_service, SERVICE_END_SESSION},
     {"GET", "/v1/types", route_service, SERVICE_DESCRIBE},
     {"POST", "/v1/types", route_service, SERVICE_DESCRIBE},
     {"GET", "/v1/status", route_status},

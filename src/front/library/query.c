@@ -5,7 +5,7 @@
 struct query {
     struct hutch *sandbox;
     enum service_method method;
-    const char *id; /* of a run or a grant; "" for a method that takes none */
+    const char *id; /* of a run, a grant or a session; "" for a method that takes none */
     const char *options;
     struct hutch_functions *functions;
 
@@ -44,10 +44,7 @@ static void submit(struct mailbox_item *item)
     struct query *query = CONTAINER_OF(item, struct query, item);
     struct service_request *request = &query->request;
     service_request_init(request, &query->sandbox->client, query->method, &handler);
-    service_request_set(request,
-                        query->method == SERVICE_REVOKE_GRANTS ? &request->params.grant
-                                                               : &request->params.run_id,
-                        span_of(query->id));
+    service_request_set_subject(request, span_of(query->id));
     service_request_read(request, span_of(query->options));
     request->functions = query->functions ? host_set_retain(query->functions->set) : NULL;
     service_request_submit(request);
@@ -105,4 +102,14 @@ char *hutch_grants_revoke(hutch *sandbox, const char *grant, const char *options
                           hutch_error *error)
 {
     return await_reply((struct query){sandbox, SERVICE_REVOKE_GRANTS, grant, options}, error);
+}
+
+char *hutch_sessions_list(hutch *sandbox, const char *options, hutch_error *error)
+{
+    return await_reply((struct query){sandbox, SERVICE_LIST_SESSIONS, "", options}, error);
+}
+
+char *hutch_sessions_end(hutch *sandbox, const char *name, const char *options, hutch_error *error)
+{
+    return await_reply((struct query){sandbox, SERVICE_END_SESSION, name, options}, error);
 }

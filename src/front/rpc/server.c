@@ -168,6 +168,8 @@ static const struct method {
     {"cancelRun", SERVICE_CANCEL_RUN},
     {"listGrants", SERVICE_LIST_GRANTS},
     {"revokeGrants", SERVICE_REVOKE_GRANTS},
+    {"listSessions", SERVICE_LIST_SESSIONS},
+    {"endSession", SERVICE_END_SESSION},
     {"initialize", .handle = initialize},
     {"define", .handle = rpc_define},
     {"forget", .handle = rpc_forget},

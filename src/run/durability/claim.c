@@ -33,14 +33,14 @@ static bool read_retried(struct claim *claim, struct database *database, struct 
     return !claim->earlier.failed || error_no_memory(error);
 }
 
-static bool take_key(struct claim *claim, struct database *database, struct error *error)
+static bool store_new_run(struct claim *claim, struct database *database, struct error *error)
 {
     struct run_row *row = &claim->snapshot.row;
     struct new_run run = {
         claim->key.id,
         claim->key.tenant,
         buf_span(&claim->preview),
-        buf_span(&claim->idempotency_key),
+        claim->idempotency_key.size ? buf_span(&claim->idempotency_key) : SPAN_NONE,
         claim->fingerprint,
         claim->fence,
         claim->retention_ms,
@@ -58,11 +58,26 @@ static bool take_key(struct claim *claim, struct database *database, struct erro
             rows_update(database, row, claim->retention_ms, error));
 }
 
+static bool take_turn(struct claim *claim, struct database *database, struct error *error)
+{
+    bool must_wait;
+    if (!session_take_turn(database, &claim->session, &claim->key, claim->retention_ms,
+                           &claim->session_row, &must_wait, error))
+        return false;
+    if (!must_wait)
+        return true;
+    /* The failure undoes the run's new row. */
+    claim->verdict = VERDICT_WAIT;
+    return error_as(error, ERROR_CONFLICT, "another run of the session has the turn");
+}
+
 bool claim_start(struct claim *claim, struct database *database, struct error *error)
 {
     claim->verdict = VERDICT_START;
     return (!claim->retried.id[0] || read_retried(claim, database, error)) &&
-           (!claim->has_idempotency_key || take_key(claim, database, error));
+           (!claim->is_stored_first || store_new_run(claim, database, error)) &&
+           (!claim->session.id[0] || claim->verdict != VERDICT_START ||
+            take_turn(claim, database, error));
 }
 
 /* Whether a replay would only end up waiting for the same calls again. */

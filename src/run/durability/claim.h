@@ -2,12 +2,12 @@
 #pragma once
 
 #include "run/durability/snapshot.h"
-#include "run/journal/digest.h"
+#include "run/sessions/records.h"
 
 enum verdict {
-    VERDICT_START,    /* a new run; if it has a key, it is stored and ours */
+    VERDICT_START,    /* a new run; with `is_stored_first`, it is stored and ours */
     VERDICT_FOLLOW,   /* its key belongs to the run in the snapshot, so resume that */
-    VERDICT_WAIT,     /* another holder is running it */
+    VERDICT_WAIT,     /* another holder is running it, or another run of its session */
     VERDICT_REPORT,   /* there is nothing to do: the snapshot has its result */
     VERDICT_CONTINUE, /* it is ours, and the snapshot has its journal */
 };
@@ -23,7 +23,9 @@ struct claim {
     /* To start one. */
     struct run_key retried; /* its id is empty if there is none */
     struct buf idempotency_key, settings, preview;
-    bool has_idempotency_key;
+    bool is_stored_first; /* it has an idempotency key or a session */
+    struct session_key session;
+    struct session_row session_row;
     char fingerprint[DIGEST_SIZE];
 
     enum verdict verdict;

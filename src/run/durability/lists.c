@@ -23,6 +23,7 @@ bool lists_append(struct buf *entries, const struct functions *functions, uint32
         emit_text_field(&json, "ident", tool->ident);
         emit_flag_field(&json, "positional", tool->flags & TOOL_POSITIONAL);
         emit_flag_field(&json, "clones", tool->flags & TOOL_CLONES);
+        emit_flag_field(&json, "gated", rows[i].is_gated);
         buf_append_char(&json, '}');
     }
     buf_append_char(&json, ']');
@@ -37,7 +38,7 @@ struct stand_in {
     struct stand_in *next;
     struct tool tool;          /* it owns the names, of a namespace too */
     struct provider *provider; /* NULL for a function */
-    bool is_module;
+    bool is_module, gives_content, was_gated;
 };
 
 static void free_stand_in(struct stand_in *stand_in)
@@ -70,7 +71,8 @@ static struct stand_in *read_stand_in(struct stand_ins *stand_ins, struct span s
     bool is_positional = false, clones = false;
     MEMBERS_PICK(stored, MEMBER("name", &tool->name), MEMBER("ident", &tool->ident),
                  MEMBER("module", &stand_in->is_module), MEMBER("positional", &is_positional),
-                 MEMBER("clones", &clones));
+                 MEMBER("clones", &clones), MEMBER("content", &stand_in->gives_content),
+                 MEMBER("gated", &stand_in->was_gated));
     tool->flags = (is_positional ? TOOL_POSITIONAL : 0) | (clones ? TOOL_CLONES : 0);
     return tool->name && tool->ident ? stand_in : NULL;
 }
@@ -82,7 +84,8 @@ static struct provider *make_absent_provider(struct stand_in *stand_in, const ch
     if (!provider)
         return NULL;
     *provider = (struct provider){&no_ops, stand_in->is_module ? EXPOSE_AS_MODULE : EXPOSE_IN_SDK,
-                                  stand_in->tool.name, stand_in->tool.ident};
+                                  stand_in->tool.name, stand_in->tool.ident,
+                                  .gives_content = stand_in->gives_content};
     provider_init(provider);
     provider_fail(provider, problem);
     return provider;
@@ -143,8 +146,9 @@ bool lists_restore_namespaces(struct run *run, struct span stored, const struct 
     return true;
 }
 
-static bool restore_function(struct run *run, uint32_t namespace, const struct tool *stored)
+static bool restore_function(struct run *run, uint32_t namespace, const struct stand_in *stand_in)
 {
+    const struct tool *stored = &stand_in->tool;
     struct provider *provider = run->request.providers[namespace];
     const struct tool *tool =
         provider->catalog ? catalog_find(provider->catalog, span_of(stored->name)) : NULL;
@@ -156,7 +160,7 @@ static bool restore_function(struct run *run, uint32_t namespace, const struct t
     bool is_absent = rule == POLICY_DENY;
     return functions_add(run->functions,
                          &(struct function){provider, namespace, is_absent ? stored : tool,
-                                            rule == POLICY_ASK, is_absent});
+                                            rule == POLICY_ASK || stand_in->was_gated, is_absent});
 }
 
 bool lists_is_list(const struct run *run, const struct entry *entry)
@@ -177,7 +181,7 @@ bool lists_restore(struct run *run, struct span journal, struct stand_ins *stand
         struct span item;
         for (struct scan_cursor at = scan_enter(entry.value.json); scan_next_item(&at, &item);) {
             const struct stand_in *stored = read_stand_in(stand_ins, item);
-            if (!stored || !restore_function(run, entry.number, &stored->tool))
+            if (!stored || !restore_function(run, entry.number, stored))
                 return false;
         }
     }

@@ -11,6 +11,7 @@
 #include "run/durability/restore.h"
 #include "run/durability/run_lease.h"
 #include "run/journal/settings.h"
+#include "run/sessions/session.h"
 
 #define FIRST_POLL_MS 10
 #define LAST_POLL_MS 250
@@ -59,8 +60,10 @@ static bool ask_to_resume(struct opening *opening, struct error *error)
 static bool start_anew(struct run *run, struct claim *claim, struct error *error)
 {
     journal_adopt(run->journal, &claim->earlier);
-    if (claim->has_idempotency_key)
+    if (claim->is_stored_first)
         persist_mark_stored(run->persistence, &(struct buf){0});
+    if (run->session)
+        session_set_row(run->session, &claim->session_row);
     snapshot_free(&claim->snapshot);
     return calls_prepare_retry(run->calls, true, error) && run_launch(run, false, error);
 }
@@ -96,9 +99,12 @@ static void on_verdict(struct store_job *job, const struct error *failure)
     struct error error;
     opening->is_with_store = false;
     buf_free(&claim->answers);
-    buf_free(&claim->settings);
+    if (claim->verdict == VERDICT_WAIT && job->work == work_to_start)
+        failure = NULL;
+    else
+        buf_free(&claim->settings);
     bool is_ours = claim->verdict == VERDICT_CONTINUE ||
-                   (claim->verdict == VERDICT_START && claim->has_idempotency_key);
+                   (claim->verdict == VERDICT_START && claim->is_stored_first);
     if (!failure && is_ours &&
         !persist_take_lease(run->persistence, claim->fence, claim->snapshot.row.parts, &error))
         failure = &error;
@@ -108,11 +114,11 @@ static void on_verdict(struct store_job *job, const struct error *failure)
         run_refuse(run, failure ? failure : &error);
 }
 
-static void on_poll_timer(void *owner)
+static void submit_again(void *owner)
 {
     struct opening *opening = owner;
     struct error error;
-    if (!run_has_ended(opening->run) && !ask_to_resume(opening, &error))
+    if (!run_has_ended(opening->run) && !submit(opening, opening->job, &error))
         run_refuse(opening->run, &error);
 }
 
@@ -152,7 +158,7 @@ static struct opening *new_opening(struct run *run, const char *id, struct error
         return NULL;
     }
     opening->run = run;
-    opening->poll_timer = timer_new(run->context->loop, on_poll_timer, opening);
+    opening->poll_timer = timer_new(run->context->loop, submit_again, opening);
     opening->poll_ms = FIRST_POLL_MS;
     struct claim *claim = &opening->claim;
     claim->retention_ms = store_retention_ms(store);
@@ -171,27 +177,48 @@ static bool describe_keyed_request(const struct run *run, struct claim *claim, s
     if (size == 0 || size > MAX_KEY_SIZE)
         return error_as(error, ERROR_INVALID, "an idempotency key must have from 1 to %d bytes",
                         MAX_KEY_SIZE);
-    claim->has_idempotency_key = true;
     claim->can_decide = false; /* a repeat must report the run, and not decide for it */
     buf_append_text(&claim->idempotency_key, request->idempotency_key);
-    buf_append(&claim->preview, run_lease_preview(request->code));
-    settings_append(&claim->settings, request, run->seed);
-    struct value rest = {request->input.json, request->origin, request->input.tagged};
+    AUTO_BUF struct buf setting = {0};
+    buf_append(&setting, request->origin);
+    buf_append(&setting, span_of(request->session));
+    struct value rest = {request->input.json, buf_span(&setting), request->input.tagged};
     return (digest_of(request->code, rest, claim->fingerprint) && !claim->idempotency_key.failed &&
-            !claim->settings.failed) ||
+            !setting.failed) ||
            error_no_memory(error);
+}
+
+/* The runs of this process ask the store for their turns in the order in which they came. */
+static bool join_session(struct opening *opening, struct error *error)
+{
+    struct run *run = opening->run;
+    if (!(run->session = session_new(run, error)))
+        return false;
+    opening->claim.session = *session_key_of(run->session);
+    opening->claim.session_row.memory_mb = run->request.caps.memory_mb;
+    return !session_await_first(run->session, submit_again, opening) ||
+           submit(opening, opening->job, error);
 }
 
 static bool ask_to_start(struct opening *opening, struct error *error)
 {
-    const struct run_request *request = &opening->run->request;
+    struct run *run = opening->run;
+    const struct run_request *request = &run->request;
     struct claim *claim = &opening->claim;
     struct stored_scope scope = {request->tenant};
     if ((request->retry_of && !run_key_init(&claim->retried, scope, request->retry_of, error)) ||
         (request->idempotency_key && !describe_keyed_request(opening->run, claim, error)))
         return false;
-    enum job_access access = request->idempotency_key ? JOB_CREATES : JOB_READS;
-    return submit(opening, (struct store_job){access, work_to_start, on_verdict}, error);
+    claim->is_stored_first = request->idempotency_key || request->session;
+    if (claim->is_stored_first) {
+        buf_append(&claim->preview, run_lease_preview(request->code));
+        settings_append(&claim->settings, request, run->seed);
+    }
+    if (claim->settings.failed)
+        return error_no_memory(error);
+    opening->job = (struct store_job){claim->is_stored_first ? JOB_CREATES : JOB_READS,
+                                      work_to_start, on_verdict};
+    return request->session ? join_session(opening, error) : submit(opening, opening->job, error);
 }
 
 struct opening *opening_start(struct run *run, struct error *error)

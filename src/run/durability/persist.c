@@ -8,6 +8,7 @@
 #include "run/durability/lists.h"
 #include "run/durability/run_lease.h"
 #include "run/journal/settings.h"
+#include "run/sessions/session.h"
 
 /* Long enough for an outcome to share a commit with the call that follows it. */
 #define SOON_MS 2
@@ -100,7 +101,8 @@ static void on_last_commit(const struct persistence *persistence,
     struct run *run = persistence->run;
     bool is_pending =
         run->result.status == RUN_PENDING && persistence->collection == COLLECT_OUTCOME;
-    if (result->failure && (is_pending || result->is_lost))
+    /* A session must not go on without a run that was reported as done. */
+    if (result->failure && (is_pending || result->is_lost || run->session))
         fail_closed(run, result);
     else if (result->is_cancelled && is_pending)
         run_overrule(run, RUN_ABORTED, "AbortError", "The run was cancelled");
@@ -239,7 +241,10 @@ bool persist_finish(struct persistence *persistence, bool is_turned_away)
     if (!persistence->lease)
         return false;
     persistence->collection = is_turned_away ? COLLECT_NOTHING : COLLECT_OUTCOME;
-    run_lease_release(persistence->lease, is_turned_away ? RUN_PENDING : run->result.status);
+    struct session_turn turn;
+    bool ends_turn = !is_turned_away && session_turn_of(run->session, &turn);
+    run_lease_release(persistence->lease, is_turned_away ? RUN_PENDING : run->result.status,
+                      ends_turn ? &turn : NULL);
     return true;
 }
 

@@ -127,6 +127,26 @@ struct restoration *restore_start(struct run *run, struct snapshot *snapshot)
     return restoration;
 }
 
+bool restore_past_run(struct run *run, struct snapshot *snapshot, int64_t memory_mb,
+                      struct restoration **restoration, struct error *error)
+{
+    if (!(*restoration = malloc(sizeof **restoration)))
+        return error_no_memory(error);
+    **restoration = (struct restoration){run, snapshot};
+    if (!take_settings(*restoration, error))
+        return false;
+    /* A run that only just kept to its caps must not lose its session on a slower machine. */
+    run->request.caps.busy_ms *= 2;
+    run->request.caps.timeout_ms *= 2;
+    run->request.caps.memory_mb = memory_mb;
+    journal_adopt(run->journal, &snapshot->history.journal);
+    bool ok = lists_restore(run, journal_entries(run->journal), &(*restoration)->stand_ins) ||
+              error_no_memory(error);
+    snapshot_free(snapshot);
+    *snapshot = (struct snapshot){0};
+    return ok && run_launch(run, true, error);
+}
+
 void restore_free(struct restoration *restoration)
 {
     if (!restoration)

@@ -11,3 +11,10 @@
  */
 struct restoration *restore_start(struct run *run, struct snapshot *snapshot);
 void restore_free(struct restoration *restoration);
+
+/*
+ * Fills and launches a run from run_new_past, with stand-ins for all its providers. It empties the
+ * snapshot. The run borrows from `*restoration`, which the caller frees whatever the outcome.
+ */
+MUST_USE bool restore_past_run(struct run *run, struct snapshot *snapshot, int64_t memory_mb,
+                               struct restoration **restoration, struct error *error);

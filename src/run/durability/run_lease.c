@@ -7,6 +7,7 @@
 #include "base/timer.h"
 #include "base/utf8.h"
 #include "run/durability/answer_store.h"
+#include "run/sessions/records.h"
 
 /* How soon a holder hears of a cancellation, or of an answer from another process. */
 #define LISTEN_EVERY_MS 400
@@ -38,6 +39,7 @@ struct run_lease {
     double due_at;
     struct buf proposals;
     const char *status;
+    struct session_turn turn; /* for the last commit; its key is empty outside a session */
     bool retakes;
 
     struct commit commit;
@@ -135,6 +137,9 @@ static bool do_commit(struct store_job *job, struct database *database, struct e
     if (commit->is_lost)
         return true;
     if (!write_row(lease, database, error))
+        return false;
+    if (commit->status && lease->turn.key.id[0] &&
+        !session_end_turn(database, &lease->turn, lease->key.id, lease->retention_ms, error))
         return false;
     struct entry answer;
     for (struct span rest = buf_span(&commit->proposals); entry_take(&rest, &answer);)
@@ -287,8 +292,11 @@ void run_lease_propose(struct run_lease *lease, const struct answer *answer)
     run_lease_commit(lease, 0);
 }
 
-void run_lease_release(struct run_lease *lease, enum run_status status)
+void run_lease_release(struct run_lease *lease, enum run_status status,
+                       const struct session_turn *turn)
 {
+    if (turn)
+        lease->turn = *turn;
     lease->status = run_status_name(status);
     run_lease_commit(lease, 0);
 }

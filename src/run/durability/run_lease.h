@@ -8,6 +8,7 @@
 #include "store/store.h"
 
 struct run_lease;
+struct session_turn;
 
 struct commit_result {
     const struct error *failure; /* if not NULL, nothing more will be stored */
@@ -51,8 +52,9 @@ bool run_lease_has_committed(const struct run_lease *lease, uint64_t number);
 /* Offers an answer. The commit's result tells which one stands, since someone else's may be first.
  */
 void run_lease_propose(struct run_lease *lease, const struct answer *answer);
-/* Commits for the last time, and leaves the run with that status. */
-void run_lease_release(struct run_lease *lease, enum run_status status);
+/* Commits for the last time, and leaves the run with that status. `turn` may be NULL. */
+void run_lease_release(struct run_lease *lease, enum run_status status,
+                       const struct session_turn *turn);
 /*
  * After a release as pending: the next commit marks the run as running again. It is lost if anyone
  * else has taken the run, or has answered a call that is now proposed.

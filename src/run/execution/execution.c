@@ -11,6 +11,7 @@
 #include "run/execution/large_frames.h"
 #include "run/execution/logs.h"
 #include "run/leftovers.h"
+#include "run/sessions/workers.h"
 #include "worker_host/worker_host.h"
 
 #define MAX_ERROR_BYTES (1 * MIB)
@@ -44,6 +45,11 @@ struct execution {
     struct logs *logs;
     struct after_return *after_return; /* NULL until the program has returned with work left */
     struct buf leftovers;
+
+    /* In a session. */
+    bool awaits_start;
+    struct buf later_readings;
+    uint64_t logs_dropped_before; /* by the worker, in earlier runs */
 };
 
 static uint32_t call_count(const struct execution *execution)
@@ -97,9 +103,9 @@ void execution_answer_call(struct execution *execution, uint32_t seq, bool is_er
     send_frames(execution, &frame, 1);
 }
 
-void execution_tick(struct execution *execution)
+void execution_resend(struct execution *execution, enum frame_kind kind)
 {
-    send_frames(execution, &(struct frame){.kind = FRAME_TICK}, 1);
+    send_frames(execution, &(struct frame){.kind = kind}, 1);
 }
 
 /* Frames from the worker */
@@ -227,13 +233,21 @@ static void on_valid_value(void *owner, const struct frame *done)
     execution->listener->on_done(execution->owner, done);
 }
 
+static void let_worker_go(struct execution *execution, enum worker_release how)
+{
+    execution->state = STOPPED;
+    if (execution->awaits_start)
+        worker_host_rest(execution->host);
+    else
+        worker_host_release(execution->host, how);
+}
+
 /* The worker has nothing more to say, so it goes at once. The frame stays charged meanwhile. */
 static void check_large_value(struct execution *execution, const struct frame *done)
 {
     if (!large_frames_check_value(execution->large_frames, done, on_valid_value, execution))
         run_exceed(execution->run, LIMIT_MEMORY);
-    execution->state = STOPPED;
-    worker_host_release(execution->host, RELEASE_IDLE);
+    let_worker_go(execution, RELEASE_IDLE);
 }
 
 bool execution_take_value(struct execution *execution, struct buf *value)
@@ -244,6 +258,8 @@ bool execution_take_value(struct execution *execution, struct buf *value)
 static void on_done(void *owner, const struct frame *frame)
 {
     struct execution *execution = owner;
+    execution->awaits_start =
+        execution->run->request.session && (frame->flags & FRAME_AWAITS_START);
     if (frame->value.tagged && !execution->run->request.clone_value)
         run_crash(execution->run, "the worker sent tags that were not asked for");
     else if (frame->value.json.size >= LARGE_FRAME_BYTES && !(frame->flags & FRAME_IS_ERROR))
@@ -353,6 +369,7 @@ static void emit_start_message(struct run *run, bool is_replay, struct buf *out)
     emit_json_field(out, "input", request->input.json);
     emit_flag_field(out, "inputTagged", request->input.tagged);
     regional_emit_members(out, &request->regional);
+    emit_flag_field(out, "inSession", request->session != NULL);
     emit_flag_field(out, "strict", request->strict);
     emit_flag_field(out, "freeze", request->freeze);
     emit_flag_field(out, "cloneValue", request->clone_value);
@@ -366,31 +383,52 @@ static void emit_start_message(struct run *run, bool is_replay, struct buf *out)
     buf_append_char(out, '}');
 }
 
-static void append_setup(const struct run *run, struct buf *out)
+static void append_readings(struct buf *out, struct span journal)
 {
-    const struct caps *caps = &run->request.caps;
-    struct worker_setup setup = {
-        .memory_bytes = (uint64_t)caps->memory_mb * MIB,
-        /* The kernel's count would run on from one run of a worker to the next. */
-        .cpu_seconds = pool_resets(run->context->pool) ? 0 : (uint64_t)caps->busy_ms / 1000 + 3,
-        .reports_clock = run->context->store != NULL,
-        .spins = (uint64_t)caps->busy_ms / BUSY_MS_PER_SPIN,
-    };
-    memcpy(setup.seed, run->seed, sizeof setup.seed);
-    buf_append_bytes(out, &setup, sizeof setup);
-    struct entry entry;
-    for (struct span rest = journal_entries(run->journal); entry_take(&rest, &entry);)
+    for (struct entry entry; entry_take(&journal, &entry);)
         if (entry.kind == ENTRY_CLOCK)
             buf_append(out, entry.value.bytes);
 }
 
-/* Which runs may follow each other on one worker. Its memory limit can never be raised again. */
-static void append_reuse_key(const struct run *run, struct buf *key)
+void execution_expect_journal(struct execution *execution, struct span journal)
 {
-    if (!pool_resets(run->context->pool))
-        return;
-    emit_integer(key, run->request.caps.memory_mb);
-    emit_text_field(key, "tenant", run->request.tenant);
+    append_readings(&execution->later_readings, journal);
+}
+
+static void append_setup(const struct execution *execution, struct buf *out)
+{
+    const struct run *run = execution->run;
+    const struct caps *caps = &run->request.caps;
+    bool serves_many = run->request.session || pool_resets(run->context->pool);
+    struct worker_setup setup = {
+        .memory_bytes = (uint64_t)caps->memory_mb * MIB,
+        /* The kernel's count would run on from one run of a worker to the next. */
+        .cpu_seconds = serves_many ? 0 : (uint64_t)caps->busy_ms / 1000 + 3,
+        .reports_clock = run->context->store || run->request.session,
+        .spins = (uint64_t)caps->busy_ms / BUSY_MS_PER_SPIN,
+    };
+    memcpy(setup.seed, run->seed, sizeof setup.seed);
+    buf_append_bytes(out, &setup, sizeof setup);
+    append_readings(out, journal_entries(run->journal));
+    buf_append(out, buf_span(&execution->later_readings));
+    out->failed |= execution->later_readings.failed;
+}
+
+static bool acquire_worker(const struct execution *execution, struct error *error)
+{
+    const struct run *run = execution->run;
+    /* Which runs may follow each other on a worker that is reset: its memory limit cannot rise. */
+    AUTO_BUF struct buf reuse_key = {0};
+    if (pool_resets(run->context->pool) && !run->request.session) {
+        emit_integer(&reuse_key, run->request.caps.memory_mb);
+        emit_text_field(&reuse_key, "tenant", run->request.tenant);
+    }
+    session_workers_make_room(run->context->session_workers);
+    /* A session's later runs may be TypeScript, and by then its worker cannot be replaced. */
+    enum flavor flavor = run->request.session ? FLAVOR_TYPESCRIPT : FLAVOR_PLAIN;
+    return reuse_key.failed
+               ? error_no_memory(error)
+               : worker_host_acquire(execution->host, flavor, buf_text(&reuse_key), error);
 }
 
 bool execution_start(struct execution *execution, bool is_replay, struct error *error)
@@ -398,11 +436,12 @@ bool execution_start(struct execution *execution, bool is_replay, struct error *
     static const struct worker_host_handler handler = {permissions, state_of, on_failed,
                                                        .on_tick = on_tick};
     struct run *run = execution->run;
-    AUTO_BUF struct buf setup = {0}, message = {0}, reuse_key = {0};
-    append_setup(run, &setup);
+    bool is_adopted = worker_host_has_worker(execution->host);
+    AUTO_BUF struct buf setup = {0}, message = {0};
+    if (!is_adopted)
+        append_setup(execution, &setup);
     emit_start_message(run, is_replay, &message);
-    append_reuse_key(run, &reuse_key);
-    if (setup.failed || message.failed || reuse_key.failed)
+    if (setup.failed || message.failed)
         return error_no_memory(error);
 
     execution->cpu = (struct cpu_account){.limit_ms = (double)run->request.caps.busy_ms};
@@ -411,14 +450,39 @@ bool execution_start(struct execution *execution, bool is_replay, struct error *
     worker_host_attach(execution->host, &handler, execution,
                        (size_t)run->request.caps.memory_mb * MIB);
     worker_host_set_account(execution->host, &execution->cpu);
-    if (!worker_host_acquire(execution->host, FLAVOR_PLAIN, buf_text(&reuse_key), error))
+    if (!is_adopted && !acquire_worker(execution, error))
         return false;
     execution->state = ACTIVE;
     struct frame frames[] = {
         {.kind = FRAME_SETUP, .value.bytes = buf_span(&setup)},
         {.kind = FRAME_START, .value = {buf_span(&message), run->request.code}},
     };
-    return worker_host_send(execution->host, frames, COUNT_OF(frames)) || error_no_memory(error);
+    return worker_host_send(execution->host, frames + is_adopted, COUNT_OF(frames) - is_adopted) ||
+           error_no_memory(error);
+}
+
+bool execution_awaits_start(const struct execution *execution)
+{
+    return execution->awaits_start;
+}
+
+struct worker_host *execution_take_worker(struct execution *execution)
+{
+    large_frames_free(take_pointer(&execution->large_frames));
+    return take_pointer(&execution->host);
+}
+
+bool execution_adopt_worker(struct execution *execution, struct worker_host *host)
+{
+    struct large_frames *large_frames =
+        worker_host_has_worker(host) ? large_frames_new(execution->run, host) : NULL;
+    worker_host_free(large_frames ? execution_take_worker(execution) : host);
+    if (!large_frames)
+        return false;
+    execution->host = host;
+    execution->large_frames = large_frames;
+    execution->logs_dropped_before = worker_host_usage(host).logs_dropped;
+    return true;
 }
 
 void execution_stop(struct execution *execution, enum worker_condition condition)
@@ -426,8 +490,7 @@ void execution_stop(struct execution *execution, enum worker_condition condition
     static const enum worker_release releases[] = {[WORKER_MAY_BE_BUSY] = RELEASE_BUSY,
                                                    [WORKER_IS_IDLE] = RELEASE_IDLE,
                                                    [WORKER_HAS_RETURNED] = RELEASE_REUSABLE};
-    execution->state = STOPPED;
-    worker_host_release(execution->host, releases[condition]);
+    let_worker_go(execution, releases[condition]);
     large_frames_settle(execution->large_frames);
     charge_backlog(execution);
     execution_update_stats(execution);
@@ -483,6 +546,7 @@ void execution_free(struct execution *execution)
     after_return_free(execution->after_return);
     buf_free(&execution->call_ids);
     buf_free(&execution->leftovers);
+    buf_free(&execution->later_readings);
     free(execution);
 }
 
@@ -511,8 +575,10 @@ bool execution_has_timer(const struct execution *execution)
 
 static void drop_remaining_work(struct execution *execution)
 {
-    if (after_return_give_up(execution->after_return))
-        send_frames(execution, &(struct frame){.kind = FRAME_FINISH}, 1);
+    if (!after_return_give_up(execution->after_return))
+        return;
+    journal_add_for_replay(execution->run->journal, (struct entry){ENTRY_FINISH});
+    execution_resend(execution, FRAME_FINISH);
 }
 
 void execution_check_for_stall(struct execution *execution)
@@ -549,5 +615,6 @@ void execution_update_stats(struct execution *execution)
     stats->cpu_ms = fmax(stats->cpu_ms, execution->cpu.used_ms);
     if (usage.peak_memory_bytes)
         stats->memory_bytes = usage.peak_memory_bytes;
-    stats->logs_dropped = logs_dropped(execution->logs) + usage.logs_dropped;
+    stats->logs_dropped =
+        logs_dropped(execution->logs) + usage.logs_dropped - execution->logs_dropped_before;
 }

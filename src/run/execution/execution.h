@@ -6,6 +6,8 @@
 
 #include "run/calls/functions.h"
 
+struct worker_host;
+
 /* A call as the worker made it, with a function that it was given and valid JSON. */
 struct call_request {
     uint32_t seq; /* from 1, in the order in which the program makes them */
@@ -53,13 +55,22 @@ bool execution_unsuspend(struct execution *execution);
  * not. */
 bool execution_take_value(struct execution *execution, struct buf *value);
 
+/* In a session: whether the program has ended, and left its worker able to serve the next run. */
+bool execution_awaits_start(const struct execution *execution);
+/* Hands that worker over. The execution can only be freed afterwards. */
+struct worker_host *execution_take_worker(struct execution *execution);
+/* Takes such a worker for execution_start to use. False if it has died, or memory ran out. */
+MUST_USE bool execution_adopt_worker(struct execution *execution, struct worker_host *host);
+/* Before execution_start: the worker will go on to replay this journal, after the run's own. */
+void execution_expect_journal(struct execution *execution, struct span journal);
+
 /* Gives the worker a call's result, or the JSON of its error. */
 void execution_answer_call(struct execution *execution, uint32_t seq, bool is_error,
                            struct value value);
 /* The same for the list that it waits for. */
 void execution_answer_list(struct execution *execution, bool is_error, struct value value);
-/* For a replay: lets the timers fire that were due. */
-void execution_tick(struct execution *execution);
+/* For a replay: sends a FRAME_TICK or a FRAME_FINISH again. */
+void execution_resend(struct execution *execution, enum frame_kind kind);
 
 /* Whether the program can do nothing until a call settles or a timer fires. */
 bool execution_is_waiting(const struct execution *execution);

@@ -10,7 +10,8 @@ struct replay {
     struct run *run;
     void (*on_end)(struct run *run);
     struct timer *deadline; /* the run has paid for this work once, so the replay has its own */
-    size_t at, end;         /* offsets in the journal, which may grow and move */
+    bool to_the_end;
+    size_t at, end; /* offsets in the journal, which may grow and move */
 };
 
 /* The entry under the cursor, and the offset after it. At the end, one of no kind. */
@@ -34,17 +35,15 @@ void replay_advance(struct replay *replay)
     struct run *run = replay->run;
     for (size_t next; !run_has_ended(run); replay->at = next) {
         struct entry entry = peek(replay, &next);
-        if (!entry.kind) {
+        if (!entry.kind && !replay->to_the_end)
             replay->on_end(run);
-            return;
-        }
-        if (entry.kind == ENTRY_CALL || is_failed_list(&entry))
+        if (!entry.kind || entry.kind == ENTRY_CALL || is_failed_list(&entry))
             return;
         if (entry.kind == ENTRY_SETTLE)
             execution_answer_call(run->execution, entry.call, entry.flags & ENTRY_IS_ERROR,
                                   entry.value);
-        else if (entry.kind == ENTRY_TICK)
-            execution_tick(run->execution);
+        else if (entry.kind == ENTRY_TICK || entry.kind == ENTRY_FINISH)
+            execution_resend(run->execution, entry.kind == ENTRY_TICK ? FRAME_TICK : FRAME_FINISH);
     }
 }
 
@@ -107,10 +106,13 @@ static void on_idle(void *replay)
     diverge(replay, "came to a halt");
 }
 
-static void on_done(void *replay, const struct frame *done)
+static void on_done(void *owner, const struct frame *done)
 {
-    (void)done;
-    diverge(replay, "ended");
+    struct replay *replay = owner;
+    if (replay->to_the_end && replay->at == replay->end && (done->flags & FRAME_AWAITS_START))
+        replay->on_end(replay->run);
+    else
+        diverge(replay, "ended");
 }
 
 static void on_deadline(void *run)
@@ -118,14 +120,15 @@ static void on_deadline(void *run)
     run_exceed(run, LIMIT_TIMEOUT);
 }
 
-struct replay *replay_new(struct run *run, void (*on_end)(struct run *run))
+struct replay *replay_new(struct run *run, bool to_the_end, void (*on_end)(struct run *run))
 {
     static const struct execution_listener listener = {on_call, on_list, on_idle, on_done};
     AUTO_FREE struct replay *replay = malloc(sizeof *replay);
     struct timer *deadline = replay ? timer_new(run->context->loop, on_deadline, run) : NULL;
     if (!deadline)
         return NULL;
-    *replay = (struct replay){run, on_end, deadline, .end = journal_entries(run->journal).size};
+    *replay = (struct replay){run, on_end, deadline, to_the_end,
+                              .end = journal_entries(run->journal).size};
     timer_start(deadline, (double)run->request.caps.timeout_ms);
     run_clock_pause(run->clock);
     execution_listen(run->execution, &listener, replay);

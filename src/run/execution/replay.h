@@ -10,9 +10,10 @@
 
 /*
  * Takes over as the listener, and stops the run's clock until it is freed. `on_end` is called when
- * the worker has caught up, and may free it. NULL if memory ran out.
+ * the worker has caught up, and may free it. With `to_the_end`, that is only once its program is
+ * done too. NULL if memory ran out.
  */
-struct replay *replay_new(struct run *run, void (*on_end)(struct run *run));
+struct replay *replay_new(struct run *run, bool to_the_end, void (*on_end)(struct run *run));
 void replay_free(struct replay *replay);
 
 /* Sends what the worker was sent, up to the next thing that it must do itself. */

@@ -23,6 +23,7 @@ enum entry_kind {
     /* What the guest was given. */
     ENTRY_SETTLE = 'S', /* a call's result or error; number: the ENTRY_EARLIER used, from 1 */
     ENTRY_LIST = 'N',   /* number: a namespace; json: its functions, or the error */
+    ENTRY_FINISH = 'F', /* the work that was left after the return was to be dropped */
     ENTRY_TICK = 'T',   /* timers that were due could fire */
 
     /* What the supervisor did. */

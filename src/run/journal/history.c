@@ -187,6 +187,7 @@ static bool read_entry(struct history *history, const struct entry *entry)
     case ENTRY_EARLIER:
     case ENTRY_CLOCK:
     case ENTRY_LIST:
+    case ENTRY_FINISH:
     case ENTRY_TICK:
         return true;
     default:

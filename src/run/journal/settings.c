@@ -37,6 +37,7 @@ static void emit_namespaces(struct buf *out, const struct run_request *request)
         emit_text_field(out, "name", provider->name);
         emit_text_field(out, "ident", provider->ident);
         emit_boolean_field(out, "module", provider->exposure == EXPOSE_AS_MODULE);
+        emit_flag_field(out, "content", provider->gives_content);
         if (provider->identity[0]) {
             emit_text_field(out, "identity", provider->identity);
             emit_text_field(out, "target", provider->target);
@@ -55,6 +56,7 @@ void settings_append(struct buf *journal, const struct run_request *request,
     buf_append_char(&json, '"');
     emit_text_field(&json, "approval", approval_mode_names[request->approval]);
     regional_emit_members(&json, &request->regional);
+    emit_text_field(&json, "session", request->session);
     emit_flag_field(&json, "strict", request->strict);
     emit_boolean_field(&json, "freeze", request->freeze);
     emit_boolean_field(&json, "cloneValue", request->clone_value);
@@ -107,17 +109,17 @@ bool settings_parse(struct settings *settings, const struct history *history, st
         (struct run_request){.code = history->begin.value.bytes, .input = history->input.value};
     if (!request->input.json.size)
         request->input.json = SPAN_NONE;
-    return (MEMBERS_READ(json, MEMBERS_LENIENT, error, MEMBER("origin", &request->origin),
-                         MEMBER("approval", &request->approval, .names = approval_mode_names),
-                         MEMBER("strict", &request->strict), MEMBER("freeze", &request->freeze),
-                         MEMBER("cloneValue", &request->clone_value),
-                         MEMBER("logArguments", &request->log_arguments),
-                         MEMBER("namespaces", &settings->namespaces), MEMBER("caps", &caps),
-                         MEMBER("seed", &seed),
-                         MEMBER_OBJECT("policy", MEMBER("require", &policy->require),
-                                       MEMBER("allow", &policy->allow),
-                                       MEMBER("deny", &policy->deny),
-                                       MEMBER("only", &policy->only))) &&
+    return (MEMBERS_READ(
+                json, MEMBERS_LENIENT, error, MEMBER("origin", &request->origin),
+                MEMBER("approval", &request->approval, .names = approval_mode_names),
+                MEMBER("session", &settings->session), MEMBER("strict", &request->strict),
+                MEMBER("freeze", &request->freeze), MEMBER("cloneValue", &request->clone_value),
+                MEMBER("logArguments", &request->log_arguments),
+                MEMBER("namespaces", &settings->namespaces), MEMBER("caps", &caps),
+                MEMBER("seed", &seed),
+                MEMBER_OBJECT("policy", MEMBER("require", &policy->require),
+                              MEMBER("allow", &policy->allow), MEMBER("deny", &policy->deny),
+                              MEMBER("only", &policy->only))) &&
             parse_caps(&request->caps, caps, error) &&
             regional_read(&request->regional, json, error) && parse_seed(settings->seed, seed)) ||
            error_set(error, "the settings of run %s are damaged", history->result.id);
@@ -131,6 +133,7 @@ void settings_apply(const struct settings *settings, struct run_request *request
     request->origin = stored->origin;
     request->caps = stored->caps;
     request->regional = stored->regional;
+    request->session = settings->session;
     request->strict = stored->strict;
     request->freeze = stored->freeze;
     request->clone_value = stored->clone_value;
@@ -143,6 +146,7 @@ void settings_apply(const struct settings *settings, struct run_request *request
 void settings_free(struct settings *settings)
 {
     const struct policy *policy = &settings->request.policy;
+    free(settings->session);
     texts_free_array(policy->require);
     texts_free_array(policy->allow);
     texts_free_array(policy->deny);

@@ -12,6 +12,7 @@ void settings_append(struct buf *journal, const struct run_request *request,
 struct settings {
     /* With no providers, tenant or observer. It owns the policy, and borrows from the history. */
     struct run_request request;
+    char *session;
     uint8_t seed[WORKER_SEED_SIZE];
     struct span namespaces; /* a JSON array of {name, ident, module?, identity?, target?} */
 };

@@ -1,0 +1,85 @@
+/*
+ * Sessions in the store. A session is a list of stored runs, whose replay on one worker gives its
+ * variables back. Its row also names the run whose turn it is, in whichever process.
+ */
+#pragma once
+
+#include "run/durability/snapshot.h"
+#include "run/journal/digest.h"
+
+#define MAX_SESSIONS 1000 /* of one tenant */
+/* A session that passes one of these goes on while it has its worker, but cannot be rebuilt. */
+#define MAX_SESSION_RUNS 10000
+#define MAX_SESSION_BYTES (256 * MIB)
+#define MAX_SESSION_CPU_MS 60000
+
+/* Which session a job is about, copied so that the job depends on no one. */
+struct session_key {
+    char id[DIGEST_SIZE]; /* of the tenant and the name; "" for no session */
+    char name[129];
+};
+
+/* Refuses a name that is not 1 to 128 letters, digits and ._:@- */
+MUST_USE bool session_key_init(struct session_key *key, const char *tenant, const char *name,
+                               struct error *error);
+
+struct session_row {
+    bool exists;
+    char current_run[RUN_ID_SIZE]; /* whose turn it is; "" if nobody's */
+    char last_run[RUN_ID_SIZE];    /* the last that changed it; "" if it is empty */
+    int64_t memory_mb, run_count, bytes, cpu_ms;
+    char lost[160]; /* why it cannot be rebuilt; "" if it can */
+};
+
+/* What a run that has ended leaves to its session. */
+struct session_turn {
+    struct session_key key;
+    bool is_kept; /* its worker went on to hold the session's state */
+    bool can_be_replayed;
+    int64_t bytes, cpu_ms;
+};
+
+/* These two are for a job on the store's thread, and are safe to repeat. */
+
+/*
+ * Makes it the run's turn, and the session with `row->memory_mb` if there is none. Sets
+ * `*must_wait` instead while another run has the turn. One that waits for an answer is an
+ * ERROR_CONFLICT.
+ */
+MUST_USE bool session_take_turn(struct database *database, const struct session_key *key,
+                                const struct run_key *run, int64_t retention_ms,
+                                struct session_row *row, bool *must_wait, struct error *error);
+MUST_USE bool session_end_turn(struct database *database, const struct session_turn *turn,
+                               const char *run_id, int64_t retention_ms, struct error *error);
+
+/* A session's row and its runs, oldest first. */
+struct session_history {
+    struct session_row row;
+    struct snapshot *runs;
+    size_t count;
+};
+
+void session_history_free(struct session_history *history);
+
+/* An operation under way, until its callback, which comes from the loop. NULL on failure. */
+struct session_query;
+
+/* The callee may take what `history` holds, and leave it zeroed. */
+typedef void session_history_callback(void *owner, struct session_history *history,
+                                      const struct error *error);
+/* `json` is an array of {name, tenant?, runs, bytes, createdAt, updatedAt, lost?}. */
+typedef void sessions_callback(void *owner, struct span json, const struct error *error);
+
+struct session_query *session_load(const struct run_context *context, const struct session_key *key,
+                                   session_history_callback *done, void *owner,
+                                   struct error *error);
+/* The callback of session_load will not be called. NULL is ignored. */
+void session_load_detach(struct session_query *query);
+
+struct session_query *sessions_list(const struct run_context *context, struct stored_scope scope,
+                                    sessions_callback *done, void *owner, struct error *error);
+/* Deletes the tenant's session, and gives it as a list. If there is none, it is an ERROR_MISSING.
+ */
+struct session_query *sessions_end(const struct run_context *context, const char *tenant,
+                                   const char *name, sessions_callback *done, void *owner,
+                                   struct error *error);
