@@ -342,3 +342,9 @@ bool http_host_is_literal(struct span host)
     return inet_pton(AF_INET, name, &address) == 1 ||
            strcasecmp(last_dot ? last_dot + 1 : name, "localhost") == 0;
 }
+
+bool http_unescape(char *segment)
+{
+    size_t size = MHD_http_unescape(segment);
+    return size == strlen(segment);
+}

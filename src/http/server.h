@@ -106,3 +106,6 @@ void http_exchange_abort(struct http_exchange *exchange);
  * other name at this machine, and so read what a server on loopback answers.
  */
 bool http_host_is_literal(struct span host);
+
+/* Decodes the %XX escapes of a path segment, in place. False if one of them is a NUL. */
+bool http_unescape(char *segment);

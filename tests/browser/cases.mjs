@@ -126,6 +126,12 @@ const workers = {
     t.assert.equal(await valueOf(t, '1'), 1);
   },
 
+  async 'a session is refused, and does not run without its variables'({ sandbox, assert }) {
+    const refusal = { name: 'InvalidRun', message: /has no sessions/ };
+    await assert.rejects(sandbox.session().run({ code: '1' }), refusal);
+    await assert.rejects(sandbox.sessions.list(), refusal);
+  },
+
   async "Node's options, and bad ones, are refused by name"({ open, assert }) {
     for (const [options, message] of [
       [{ mcpServers: {} }, /mcpServers/],

@@ -3,9 +3,10 @@ import assert from 'node:assert/strict';
 import test from 'node:test';
 import * as hutch from 'hutch';
 import suite, { withoutServer } from './suite/index.mjs';
+import sessions from './suite/sessions.mjs';
 import { openSandbox } from './support.mjs';
 
-for (const [group, cases] of Object.entries({ ...suite, ...withoutServer })) {
+for (const [group, cases] of Object.entries({ ...suite, ...withoutServer, sessions })) {
   test(group, async (t) => {
     const sandbox = await openSandbox(t);
     for (const [name, run] of Object.entries(cases)) {

@@ -7,6 +7,7 @@ import { test } from 'node:test';
 import * as hutch from 'hutch';
 import { runSuite } from '../browser/support.mjs';
 import suite from '../sdk/suite/index.mjs';
+import sessions from '../sdk/suite/sessions.mjs';
 import { latch, shop } from '../sdk/suite/support.mjs';
 import { launchBrowser } from '../support/browser.mjs';
 import { serve } from '../support/serve.mjs';
@@ -21,7 +22,7 @@ async function open(t, { url }, options) {
 test('the shared suite, from Node', async (t) => {
   const server = await serve(t, { tokens });
   const sandbox = await open(t, server);
-  for (const [group, cases] of Object.entries(suite)) {
+  for (const [group, cases] of Object.entries({ ...suite, sessions })) {
     for (const [name, run] of Object.entries(cases)) {
       await t.test(`${group}: ${name}`, { timeout: 60_000 }, (t) =>
         run({ hutch, sandbox, open: () => open(t, server), assert }),
@@ -65,6 +66,7 @@ test('a wrong option, token or right is refused by name', async (t) => {
   const code = 'await orders.cancel({ id: 1 })';
   const pause = { mode: 'pause', onApproval: () => 'approve' };
   await assert.rejects(agent.run({ code, functions, approval: pause }), { message: /may approve/ });
+  await assert.rejects(agent.sessions.end('a\0b'), { name: 'InvalidRun', message: /%00/ });
   const conditional = { pay: { approval: () => false, call() {} } };
   await assert.rejects(agent.run({ code, functions: conditional }), { message: /may approve/ });
   await assert.rejects(agent.run({ code, tenant: 'b' }), { name: 'InvalidRun', message: /"b"/ });

@@ -18,6 +18,12 @@ import { readLocale, readRunCaps, type Settings } from './options.ts';
 import { Pool } from './pool.ts';
 import { Run } from './run.ts';
 
+const noSessions = (): HutchError =>
+  new HutchError(
+    'InvalidRun',
+    'a sandbox in a page has no sessions: use Node, or a server by its url',
+  );
+
 export class PageEngine implements Engine {
   readonly hooks: CloneHooks = {};
   readonly #settings: Settings;
@@ -44,6 +50,7 @@ export class PageEngine implements Engine {
 
   run(request: StartRequest, host: RunHost): EngineRun {
     const { tenant, retryOf, approval } = request;
+    if (request.session !== undefined) throw noSessions();
     const repeated = this.#history.findRepeated(request);
     if (repeated) return repeated.resume({ runId: repeated.runId, approval }, host);
     const { max } = this.#settings.pool;
@@ -81,6 +88,7 @@ export class PageEngine implements Engine {
 
   async query(query: Query): Promise<unknown> {
     const { method, tenant } = query;
+    if (method === 'listSessions' || method === 'endSession') throw noSessions();
     if (method === 'listRuns') return this.#history.list(query);
     if (method === 'listGrants') return { grants: this.#grants.list(tenant) };
     if (method === 'revokeGrants') return { grants: this.#grants.revoke(tenant, query.grant) };

@@ -23,6 +23,8 @@ export interface CodeToolOptions<Context = unknown>
   description?: string;
   /** Whose runs these are, or a function that reads that from each call's context. */
   tenant?: string | ((context: Context) => string);
+  /** A session in which programs share their variables, or a function that names one likewise. */
+  session?: string | ((context: Context) => string);
   /** Gets each whole run result. */
   onResult?(result: RunResult): void | Promise<void>;
 }
@@ -46,13 +48,15 @@ export interface CodeToolOutput extends ToolOutput {
 }
 
 const OPTION_KEYS = new Set([
-  ...['sandbox', 'name', 'description', 'tenant', 'maxChars', 'onResult'],
+  ...['sandbox', 'name', 'description', 'tenant', 'session', 'maxChars', 'onResult'],
   ...['functions', 'caps', 'approval', 'onLog', 'onCall'],
 ]);
 
-const DESCRIPTION = `Runs a JavaScript or TypeScript program in a sandbox and gives you its value.
+const usualDescription = (
+  hasSession: boolean,
+): string => `Runs a JavaScript or TypeScript program in a sandbox and gives you its value.
 Write the body of an async function: await the functions below, and return only what you need.
-Nothing is kept from one program to the next.
+${hasSession ? 'Top-level variables are kept' : 'Nothing is kept'} from one program to the next.
 
 {{types}}`;
 
@@ -92,7 +96,8 @@ export class CodeTool<Context = unknown> {
 
   constructor(options: CodeToolOptions<Context>) {
     checkKeys(options, OPTION_KEYS, 'InvalidConfig', "a code tool's options");
-    const { sandbox, name = 'run', description = DESCRIPTION, tenant } = options;
+    const { sandbox, name = 'run', tenant, session } = options;
+    const { description = usualDescription(session !== undefined) } = options;
     this.#options = options;
     this.functions = defineFunctions(options.functions);
     const types = sandbox.describe(this.functions, typeof tenant === 'function' ? {} : { tenant });
@@ -112,8 +117,17 @@ export class CodeTool<Context = unknown> {
     if (retryOf && shared.tenant === undefined && !this.#issuedIds.has(retryOf)) {
       return unknownRun(retryOf);
     }
-    const { idempotencyKey } = call;
-    const run = { ...shared, code: input.code, caps, retryOf, idempotencyKey, clone: false };
+    const { idempotencyKey, context } = call;
+    const session = this.#nameFor('session', context as Context);
+    const run = {
+      ...shared,
+      code: input.code,
+      caps,
+      retryOf,
+      idempotencyKey,
+      session,
+      clone: false,
+    };
     return sandbox.run(run).then(
       (result) => this.#report(result),
       (error: Error) =>
@@ -133,16 +147,16 @@ export class CodeTool<Context = unknown> {
 
   #runOptions({ context, signal }: CodeCallOptions<Context>): Omit<RunOptions, 'code'> {
     const { approval = { mode: 'later' }, onLog, onCall } = this.#options;
-    const tenant = this.#tenantOf(context as Context);
+    const tenant = this.#nameFor('tenant', context as Context);
     return { functions: this.functions, tenant, context, signal, approval, onLog, onCall };
   }
 
-  #tenantOf(context: Context): string | undefined {
-    const { tenant } = this.#options;
-    if (typeof tenant !== 'function') return tenant;
-    const name = tenant(context);
+  #nameFor(option: 'tenant' | 'session', context: Context): string | undefined {
+    const given = this.#options[option];
+    if (typeof given !== 'function') return given;
+    const name = given(context);
     if (typeof name === 'string') return name;
-    throw new HutchError('InvalidRun', `the code tool's tenant function gave ${typeof name}`);
+    throw new HutchError('InvalidRun', `the code tool's ${option} function gave ${typeof name}`);
   }
 
   async #report(result: RunResult): Promise<CodeToolOutput> {

@@ -29,6 +29,7 @@ export interface StartRequest extends Regional, TenantOption {
   approval?: ApprovalMode;
   retryOf?: string;
   idempotencyKey?: string;
+  session?: string;
   clone: boolean;
 }
 
@@ -42,12 +43,14 @@ export interface ResumeRequest extends WireDecisions, TenantOption {
   approval?: ApprovalMode;
 }
 
-/** The methods of docs/rpc.md that read or change the records of runs and grants. */
+/** The methods of docs/rpc.md that read or change the records of runs, grants and sessions. */
 export type Query = TenantOption &
   (
     | ({ method: 'listRuns' } & ListRunsOptions)
     | { method: 'getRun' | 'cancelRun'; runId: string }
     | { method: 'listGrants' }
+    | { method: 'listSessions' }
+    | { method: 'endSession'; session: string }
     | { method: 'revokeGrants'; grant: string }
   );
 

@@ -31,5 +31,6 @@ export type {
 } from './records.ts';
 export type { Sandbox } from './sandbox.ts';
 export type { JsonSchema, Schema, StandardSchema } from './schema.ts';
+export type { Session, Sessions, SessionSummary } from './sessions.ts';
 export { toToolOutput, type ToolOutput, type ToolOutputOptions } from './tool-output.ts';
 export type * from './types.ts';

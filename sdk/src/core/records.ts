@@ -71,6 +71,13 @@ export function readTenantOption(options: TenantOption, keys = TENANT_KEYS): str
   return checkTenant(options.tenant);
 }
 
+/** Undefined if the query names no record. An engine refuses any of those as an UnknownRun. */
+export function orNoneIfMissing<T>(query: Promise<T>): Promise<T | undefined> {
+  return query.catch((error: Error) =>
+    error.name === 'UnknownRun' ? undefined : Promise.reject(error),
+  );
+}
+
 export class Runs {
   readonly #engine: () => Engine;
 
@@ -123,17 +130,12 @@ export class Grants {
   /** `which` is a grant's id, a function's name or `*`. Gives the grants that were revoked. */
   async revoke(which: string, options: TenantOption = {}): Promise<Grant[]> {
     const grant = checkString(which, 'the grant');
-    try {
-      return await this.#query({
-        method: 'revokeGrants',
-        grant,
-        tenant: readTenantOption(options),
-      });
-    } catch (error) {
-      // An engine refuses an unknown grant as it does an unknown run.
-      if (error instanceof HutchError && error.name === 'UnknownRun') return [];
-      throw error;
-    }
+    const revoked = this.#query({
+      method: 'revokeGrants',
+      grant,
+      tenant: readTenantOption(options),
+    });
+    return (await orNoneIfMissing(revoked)) ?? [];
   }
 
   async #query(query: Query): Promise<Grant[]> {

@@ -4,9 +4,11 @@ import { Caller } from './caller.ts';
 import type { ApprovalMode, Engine, EngineRun, Wire, WireDecisions } from './engine.ts';
 import { HutchError, checkKeys } from './errors.ts';
 import { defineFunctions, type FunctionMap, type Functions } from './functions.ts';
+import { randomHex } from './json.ts';
 import type { WorkerLoader } from './loader.ts';
 import { Grants, Runs, checkString, checkTenant, readTenantOption } from './records.ts';
 import { localResult, unpackResult } from './result.ts';
+import { Session, Sessions } from './sessions.ts';
 import type {
   PendingCall,
   ResumeOptions,
@@ -24,6 +26,7 @@ const RUN_KEYS = new Set([
   'caps',
   'retryOf',
   'idempotencyKey',
+  'session',
   'clone',
   'timeZone',
   'locale',
@@ -43,6 +46,8 @@ export class Sandbox {
   readonly runs = new Runs(() => this.#openEngine());
   /** Lists and revokes the approvals that have the scope `always`. */
   readonly grants = new Grants(() => this.#openEngine());
+  /** Lists and ends sessions. */
+  readonly sessions = new Sessions(() => this.#openEngine());
   readonly #engine: Engine;
   #disposal: Promise<void> | undefined;
 
@@ -53,11 +58,21 @@ export class Sandbox {
   /** Resolves whatever the guest does. It rejects only if the run could not begin. */
   async run<T = unknown>(options: RunOptions): Promise<RunResult<T>> {
     checkKeys(options, RUN_KEYS, 'InvalidRun', "a run's options");
-    const { code, caps, retryOf, idempotencyKey, clone = true, timeZone, locale } = options;
+    const {
+      code,
+      caps,
+      retryOf,
+      idempotencyKey,
+      session,
+      clone = true,
+      timeZone,
+      locale,
+    } = options;
     checkString(code, 'code');
     if (idempotencyKey !== undefined && !checkString(idempotencyKey, 'idempotencyKey')) {
       throw new HutchError('InvalidRun', 'idempotencyKey cannot be empty');
     }
+    if (session !== undefined) checkString(session, 'session');
     const tenant = checkTenant(options.tenant);
     for (const [name, cap] of Object.entries(caps ?? {})) {
       // JSON would turn NaN and Infinity into null, which means no cap was given.
@@ -76,6 +91,7 @@ export class Sandbox {
       tenant,
       retryOf,
       idempotencyKey,
+      session,
       clone,
       timeZone,
       locale,
@@ -93,6 +109,11 @@ export class Sandbox {
     const approval = engineMode(checkApproval(options.approval), caller.functions);
     const request = { runId, approve, scope, reject, reason, stop, approval, tenant };
     return this.#drive(caller, options, runId, () => this.#engine.resume(request, caller));
+  }
+
+  /** A handle on the session of that name, or on a new one. Disposing of the handle ends it. */
+  session(name = randomHex(10), options: TenantOption = {}): Session {
+    return new Session(this, name, options);
   }
 
   /** TypeScript declarations of all that a run with these functions can call, for the model. */

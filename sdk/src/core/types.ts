@@ -161,6 +161,8 @@ export interface RunOptions extends SharedRunOptions, Regional {
   caps?: Caps;
   /** A failed run's id. Its effects are answered from the record, and its reads are sent again. */
   retryOf?: string;
+  /** Runs that give the same name share their top-level variables. Not in a page. */
+  session?: string;
   /** A repeat with the same key starts nothing, and gets the first run's outcome. */
   idempotencyKey?: string;
   /** `false` makes the value leave as JSON, as it would for a model. */

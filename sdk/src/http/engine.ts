@@ -77,6 +77,13 @@ function routeOf(query: Query): [method: string, path: string] {
       return ['GET', `v1/runs/${checkRunId(query.runId)}`];
     case 'cancelRun':
       return ['DELETE', `v1/runs/${checkRunId(query.runId)}`];
+    case 'listSessions':
+      return ['GET', 'v1/sessions'];
+    case 'endSession':
+      if (/^\.\.?$/.test(query.session)) {
+        throw new HutchError('InvalidRun', `a URL cannot name the session "${query.session}"`);
+      }
+      return ['DELETE', `v1/sessions/${encodeURIComponent(query.session)}`];
     case 'listGrants':
       return ['GET', 'v1/grants'];
     case 'revokeGrants':

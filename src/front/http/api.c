@@ -156,6 +156,20 @@ static struct span idempotency_key_of(const struct http_request *request)
     return is_quoted ? (struct span){key.data + 1, key.size - 2} : key;
 }
 
+/* A session's or a function's name may hold characters that clients escape, such as `:`. */
+static void read_path_id(struct http_request *request)
+{
+    if (!request->path_id.data)
+        return;
+    struct error error;
+    AUTO_FREE char *id = span_dup(request->path_id);
+    if (id ? http_unescape(id) || error_as(&error, ERROR_INVALID, "a path cannot hold %%00")
+           : error_no_memory(&error))
+        service_request_set_subject(&request->service, span_of(id));
+    else
+        service_request_fail(&request->service, &error);
+}
+
 void route_service(struct http_request *request)
 {
     struct service_handler handler = {
@@ -167,7 +181,7 @@ void route_service(struct http_request *request)
     struct service_request *service = &request->service;
     struct service_params *params = &service->params;
     service_request_init(service, &request->client->client, request->method, &handler);
-    service_request_set_subject(service, request->path_id);
+    read_path_id(request);
     if (request->method == SERVICE_RUN) {
         service_request_set(service, &params->idempotency_key, idempotency_key_of(request));
         service->settings.approval = APPROVAL_LATER;

@@ -3,7 +3,7 @@
 #include "base/utf8.h"
 
 #define SHOWN_PATH_SIZE 128
-#define MAX_ID_SIZE 256
+#define MAX_ID_SIZE 1024
 
 enum route_flag {
     PUBLIC = 1, /* needs no token */

@@ -70,16 +70,16 @@ export default {
   },
 
   async 'a grant is listed, and can be revoked'({ sandbox, assert }) {
-    const functions = { 'mail.wipe': { approval: true, call() {} } };
-    const run = (approval) => sandbox.run({ code: 'await mail.wipe()', functions, approval });
+    const functions = { 'mail.$löschen': { approval: true, call() {} } };
+    const run = (approval) => sandbox.run({ code: 'await mail.$löschen()', functions, approval });
     const always = { mode: 'pause', onApproval: () => ({ decision: 'approve', scope: 'always' }) };
     for (const nameOf of [({ id }) => id, ({ fn }) => fn, () => '*']) {
       await run(always);
-      const grant = (await sandbox.grants.list()).find(({ fn }) => fn === 'mail.wipe');
+      const grant = (await sandbox.grants.list()).find(({ fn }) => fn === 'mail.$löschen');
       assert.ok((await sandbox.grants.revoke(nameOf(grant))).some(({ id }) => id === grant.id));
       assert.equal((await run()).error.name, 'ApprovalRejected');
     }
-    assert.deepEqual(await sandbox.grants.revoke('mail.wipe'), []);
+    assert.deepEqual(await sandbox.grants.revoke('mail.$löschen'), []);
   },
 
   async 'the code tool gives waiting calls as JSON, and another resumes them'(t) {
