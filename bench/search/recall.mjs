@@ -60,7 +60,9 @@ function readTasks(file) {
     .filter((line) => line && !line.startsWith('#'))
     .map((line) => {
       const [query, labels] = line.split('\t');
-      const right = labels.split(' ').map((name) => (name.includes('.') ? name : `${home}.${name}`));
+      const right = labels
+        .split(' ')
+        .map((name) => (name.includes('.') ? name : `${home}.${name}`));
       return { file, query, right };
     });
 }

@@ -66,6 +66,13 @@ void comment_append_block(struct buf *out, struct span tidy, unsigned level)
     buf_append_text(out, " */\n");
 }
 
+void comment_append_inline(struct buf *out, struct span tidy)
+{
+    comment_append_block(out, tidy, 0);
+    if (tidy.size && !out->failed)
+        out->data[out->size - 1] = ' ';
+}
+
 struct span comment_first_sentence(struct span text)
 {
     while (text.size && is_space(text.data[0]))

@@ -12,6 +12,9 @@ void comment_append_tidy(struct buf *out, struct span text, size_t limit, bool k
 /* Appends tidy text as a JSDoc block on lines of its own. Empty text gives none. */
 void comment_append_block(struct buf *out, struct span tidy, unsigned level);
 
+/* Appends one line of tidy text as a JSDoc comment and a space. Empty text gives none. */
+void comment_append_inline(struct buf *out, struct span tidy);
+
 /* Starts a line at that level of indentation. */
 void comment_indent(struct buf *out, unsigned level);
 

@@ -1,18 +1,23 @@
 #include "catalog/lookup.h"
 
 #include "base/emit.h"
+#include "base/scan.h"
 #include "base/utf8.h"
 #include "catalog/comment.h"
 #include "catalog/declare.h"
+#include "catalog/main_tools.h"
 #include "catalog/search.h"
 
 #define MAX_PROBLEMS 10
 /* What is left for declarations, once the problems and a closing line have had their share. */
-#define BODY_BYTES (LOOKUP_MAX_BYTES - 5000)
+#define BODY_BYTES (LOOKUP_MAX_BYTES - 6500)
 #define BYTES_PER_MATCH 1500
 #define LEAST_DECLARATION_BYTES 30
 #define LAST_LINE_BYTES 64
 #define BUILT_IN_ABOUT_BYTES 500
+#define HINT_LINE_BYTES 300
+#define PURPOSE_BYTES 160
+#define LEAST_PURPOSE_BYTES 30
 
 static size_t quoted_size(const struct buf *text)
 {
@@ -104,11 +109,73 @@ static void write_built_ins(struct buf *out, const struct view *view, size_t *si
     }
 }
 
+/* The first sentence of a server's instructions, after any Markdown headings. */
+static struct span purpose_of(const struct view_namespace *space)
+{
+    const char *text = space->about ? space->about : "", *line_end;
+    while (*(text += strspn(text, " \t\r\n")) == '#' && (line_end = strchr(text, '\n')))
+        text = line_end;
+    return comment_first_sentence(span_of(text));
+}
+
+/* Appends as many names as fit in `room` bytes: all in their order, or else the main ones. */
+static void append_names(struct buf *line, struct selection *all, size_t room)
+{
+    size_t total = 0, shown = 0, end = line->size + room;
+    for (size_t at = 0; at < all->count; at++)
+        total += strlen(all->items[at].tool->ident) + 2;
+    if (total > room)
+        main_tools_first(all, room);
+    for (; shown < all->count; shown++) {
+        const char *ident = all->items[shown].tool->ident;
+        if (line->size + strlen(ident) + 2 > end)
+            break;
+        buf_printf(line, "%s%s", shown ? ", " : ": ", ident);
+    }
+    buf_append_text(line, shown && shown < all->count ? ", …" : "");
+}
+
+/* One line of the index, in about `room` bytes: the namespace, its functions and its purpose. */
+static void index_namespace(struct buf *line, const struct view *view,
+                            const struct view_namespace *space, size_t room)
+{
+    AUTO_SELECTION struct selection all = {0};
+    AUTO_BUF struct buf purpose = {0};
+    view_select(view, space, &all);
+    buf_append_text(line, space->is_module ? "module " : "");
+    comment_append_tidy(line, span_of(space->ident), NAME_MAX_BYTES, false);
+    if (space->catalog)
+        buf_printf(line, " (%zu%s)", all.count, space->problem ? ", unavailable" : "");
+    else if (!space->is_starting)
+        buf_append_text(line, " (unavailable)");
+
+    size_t for_purpose = room / 3 < PURPOSE_BYTES ? room / 3 : PURPOSE_BYTES;
+    if (for_purpose >= LEAST_PURPOSE_BYTES)
+        comment_append_tidy(&purpose, purpose_of(space), for_purpose, false);
+    size_t used = line->size + purpose.size + 16;
+    append_names(line, &all, room > used ? room - used : 0);
+    buf_printf(line, "%s%s\n", purpose.size ? " - " : "", buf_text(&purpose));
+    line->failed |= all.failed;
+}
+
+static void write_hint(struct buf *out, const struct view *view, const struct search_hint *hint)
+{
+    for (size_t at = 0; at < SEARCH_MAX_CLOSEST && hint->closest[at]; at++) {
+        AUTO_BUF struct buf line = {0};
+        index_namespace(&line, view, hint->closest[at], HINT_LINE_BYTES);
+        if (at == 0)
+            buf_append_text(out, "// If none of these fits, search for the name of one of the "
+                                 "closest namespaces:\n");
+        buf_printf(out, "// %s", buf_text(&line));
+        out->failed |= line.failed;
+    }
+}
+
 static void describe_matches(struct buf *out, const struct view *view, struct span query,
                              size_t limit)
 {
     AUTO_SELECTION struct selection found = {0};
-    search_rank(view, query, limit, &found);
+    struct search_hint hint = search_rank(view, query, limit, &found);
     out->failed = out->failed || found.failed;
     if (found.count == 0) {
         buf_append_text(out, "// No function matches. Try other words, or a namespace's name.\n");
@@ -120,6 +187,7 @@ static void describe_matches(struct buf *out, const struct view *view, struct sp
     if (!declare_within(out, view, &found, DETAIL_BRIEF, DETAIL_OUTLINE, size))
         list_functions(out, &found);
     buf_append_text(out, "// Search for a function's exact name to see it in full.\n");
+    write_hint(out, view, &hint);
     write_built_ins(out, view, &(size_t){2 * BUILT_IN_ABOUT_BYTES});
     declare_problems(out, view, MAX_PROBLEMS);
 }
@@ -186,43 +254,12 @@ static void write_notes(struct buf *out, const struct view *view, size_t size)
     append_within(out, &problems, &size);
 }
 
-/* One line of the index, with as many names of functions as fit in `room` bytes. */
-static void index_namespace(struct buf *line, const struct view *view,
-                            const struct view_namespace *space, size_t room)
-{
-    AUTO_SELECTION struct selection all = {0};
-    view_select(view, space, &all);
-    line->failed |= all.failed;
-    buf_append_text(line, space->is_module ? "module " : "");
-    comment_append_tidy(line, span_of(space->ident), NAME_MAX_BYTES, false);
-    if (space->catalog)
-        buf_printf(line, " (%zu%s)", all.count, space->problem ? ", unavailable" : "");
-    else
-        buf_append_text(line, " (unavailable)");
-
-    /*
-     * When not all names fit, an even sample says more than the first few, which often share a
-     * verb.
-     */
-    size_t total = 0;
-    for (size_t at = 0; at < all.count; at++)
-        total += strlen(all.items[at].tool->ident) + 2;
-    room = room > line->size + 8 ? room - line->size - 8 : 0;
-    size_t wanted = total <= room ? all.count : all.count * room / total, shown = 0;
-    for (size_t at = 0, end = line->size + room; at < wanted; at++) {
-        const char *ident = all.items[at * all.count / wanted].tool->ident;
-        if (line->size + strlen(ident) + 2 <= end)
-            buf_printf(line, "%s%s", shown++ ? ", " : ": ", ident);
-    }
-    buf_append_text(line, shown && shown < all.count ? ", …\n" : "\n");
-}
-
 static bool is_indexed(const struct view_namespace *space)
 {
     return !space->is_module || space->catalog;
 }
 
-static void index_namespaces(struct buf *out, const struct view *view, size_t size)
+void lookup_index(struct buf *out, const struct view *view, size_t size)
 {
     size_t left = 0, room = size - LAST_LINE_BYTES;
     for (size_t at = 0; at < view->count; at++)
@@ -240,6 +277,24 @@ static void index_namespaces(struct buf *out, const struct view *view, size_t si
         buf_printf(out, "And %zu more namespaces.\n", left);
 }
 
+bool lookup_read_limit(struct span json, size_t *limit)
+{
+    double number = LOOKUP_DEFAULT_LIMIT;
+    if (scan_kind(json) == SCAN_STRING) {
+        AUTO_FREE char *digits = scan_text(json);
+        char *end = NULL;
+        number = digits ? strtod(digits, &end) : 0;
+        if (!end || *end)
+            return false;
+    } else if (!scan_is_unset(json) && !scan_number(json, &number)) {
+        return false;
+    }
+    if (!(number >= 1))
+        return false;
+    *limit = number < SEARCH_MAX_LIMIT ? (size_t)number : SEARCH_MAX_LIMIT;
+    return true;
+}
+
 bool lookup_overview(struct buf *out, const struct view *view, size_t size)
 {
     AUTO_BUF struct buf notes = {0};
@@ -255,7 +310,7 @@ bool lookup_overview(struct buf *out, const struct view *view, size_t size)
     bool fits = all.count * LEAST_DECLARATION_BYTES < size &&
                 declare_within(out, view, &all, DETAIL_FULL, DETAIL_BARE, size);
     if (!fits)
-        index_namespaces(out, view, size);
+        lookup_index(out, view, size);
     buf_append(out, buf_span(&notes));
     return fits;
 }

@@ -20,3 +20,8 @@ void lookup_search_json(struct buf *out, const struct view *view, struct span qu
  * JSON string, the text has at most `size` bytes.
  */
 bool lookup_overview(struct buf *out, const struct view *view, size_t size);
+/* Appends only the index: a line for each namespace, with its main functions and its purpose. */
+void lookup_index(struct buf *out, const struct view *view, size_t size);
+
+/* Reads how many matches are wanted: a number from 1, in quotes or not, or else nothing. */
+MUST_USE bool lookup_read_limit(struct span json, size_t *limit);

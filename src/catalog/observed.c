@@ -3,12 +3,14 @@
 #include <dirent.h>
 #include <nettle/sha2.h>
 #include <stdio.h>
+#include <strings.h>
 
 #include "base/cache_file.h"
 #include "base/file.h"
 #include "base/list.h"
 #include "base/scan.h"
 #include "base/utf8.h"
+#include "catalog/comment.h"
 #include "catalog/shape.h"
 
 #define FOLDER "observed-1" /* a new format takes a new folder */
@@ -22,6 +24,8 @@
 #define SAMPLER_COUNT 256
 #define EAGER_LOOKS 3
 #define LONGEST_PAUSE_BITS 10
+/* Stands for the type of a tool whose results have the shape that its arguments ask for. */
+#define WITHDRAWN "{\"withdrawn\":true}"
 
 /* How often one tenant's results from one tool are sampled. Two tools may share a slot. */
 struct sampler {
@@ -186,6 +190,48 @@ struct observation *observed_begin(struct observed *observed, const char *tenant
     return observation;
 }
 
+static bool is_query_text(struct span json)
+{
+    static const char *const openings[] = {"select ", "pragma ", "query {", "query("};
+    AUTO_BUF struct buf text = {0}, line = {0};
+    scan_string(json, &text);
+    comment_append_tidy(&line, buf_span(&text), KEPT_INPUT_BYTES, false);
+    for (size_t at = 0; at < COUNT_OF(openings); at++)
+        if (strncasecmp(buf_text(&line), openings[at], strlen(openings[at])) == 0)
+            return true;
+    return strcasestr(buf_text(&line), "(select ") != NULL;
+}
+
+/* Whether an argument is a query in SQL or the like, or names the table or the fields to return. */
+static bool chooses_shape(struct span input)
+{
+    static const char *const names[] = {"sql",     "table",      "table_name", "tableName",
+                                        "columns", "collection", "fields",     "projection",
+                                        "select",  "expression", "script"};
+    struct span key, value;
+    for (struct scan_cursor cursor = scan_enter(input); scan_next_member(&cursor, &key, &value);) {
+        for (size_t at = 0; at < COUNT_OF(names); at++)
+            if (scan_is(key, names[at]) && scan_kind(value) != SCAN_OBJECT)
+                return true;
+        if (is_query_text(value))
+            return true;
+    }
+    return false;
+}
+
+static void widen(struct buf *out, struct span known, struct span result,
+                  const struct observation *observation)
+{
+    struct key_clues clues = {buf_span(&observation->input), buf_span(&observation->about)};
+    bool is_alike = shape_widen(out, known, result, &clues);
+    bool has_arguments = memchr(clues.request.data, ':', clues.request.size) != NULL;
+    if (is_alike ? scan_kind(result) >= SCAN_ARRAY && chooses_shape(clues.request)
+                 : has_arguments) {
+        buf_truncate(out, 0);
+        buf_append_text(out, WITHDRAWN);
+    }
+}
+
 /* Widens the type by the result. Returns whether it changed, and could be stored. */
 static bool learn(const struct observation *observation, struct span result)
 {
@@ -194,9 +240,10 @@ static bool learn(const struct observation *observation, struct span result)
     struct type *type = find_type(observation->observed, observation->name);
     if (!type && !(type = add_type(observation->observed, observation->name)))
         return false;
+    if (span_is(buf_span(&type->schema), WITHDRAWN))
+        return false;
     AUTO_BUF struct buf widened = {0};
-    struct key_clues clues = {buf_span(&observation->input), buf_span(&observation->about)};
-    shape_widen(&widened, buf_span(&type->schema), result, &clues);
+    widen(&widened, buf_span(&type->schema), result, observation);
     if (widened.failed || span_equals(buf_span(&type->schema), buf_span(&widened)))
         return false;
     cache_file_write(type->file, buf_span(&widened));
@@ -230,6 +277,6 @@ void observed_append_schema(const struct observed *observed, const char *tenant,
     char name[NAME_SIZE];
     write_name(name, observed, tenant, tool);
     const struct type *type = find_type(observed, name);
-    if (type)
+    if (type && !span_is(buf_span(&type->schema), WITHDRAWN))
         buf_append(schema, buf_span(&type->schema));
 }

@@ -7,6 +7,7 @@
 #define MAX_SCHEMA_BYTES MIB
 #define BUDGET_PER_BYTE 256
 #define MAX_REACHED 256
+#define MAX_SCOPE_DEPTH 32
 
 #define KEYWORD(key, member)                                         \
     {                                                                \
@@ -46,6 +47,16 @@ static const struct {
     KEYWORD("minimum", minimum),
     KEYWORD("maximum", maximum),
     KEYWORD("deprecated", deprecated),
+    KEYWORD("not", negated),
+    KEYWORD("exclusiveMinimum", exclusive_minimum),
+    KEYWORD("exclusiveMaximum", exclusive_maximum),
+    KEYWORD("multipleOf", multiple_of),
+    KEYWORD("minLength", min_length),
+    KEYWORD("maxLength", max_length),
+    KEYWORD("pattern", pattern),
+    KEYWORD("uniqueItems", unique_items),
+    KEYWORD("minProperties", min_properties),
+    KEYWORD("maxProperties", max_properties),
 };
 
 struct schema schema_read(struct span json)
@@ -121,21 +132,52 @@ static struct span follow_step(struct span parent, const struct buf *step)
     return SPAN_NONE;
 }
 
-struct span schema_resolve(struct schema_document *document, struct span ref, struct buf *name)
+/* Leaves the last step in `step`. */
+static struct span follow_pointer(struct schema_document *document, struct span found,
+                                  const char *pointer, struct buf *step)
 {
+    while (*pointer && found.data) {
+        buf_truncate(step, 0);
+        pointer = take_step(pointer + 1, step);
+        found = schema_spend(document, found.size) ? follow_step(found, step) : SPAN_NONE;
+    }
+    return found;
+}
+
+/* The member or item of `parent` that holds `part`, or an absent span. */
+static struct span child_around(struct span parent, struct span part)
+{
+    struct span key, child;
+    struct scan_cursor cursor = scan_enter(parent);
+    while (scan_kind(parent) == SCAN_ARRAY ? scan_next_item(&cursor, &child)
+                                           : scan_next_member(&cursor, &key, &child))
+        if (schema_encloses(child, part))
+            return child;
+    return SPAN_NONE;
+}
+
+struct schema_target schema_resolve(struct schema_document *document, struct span ref,
+                                    struct buf *name)
+{
+    struct schema_target target = {.scope = document->root};
     AUTO_FREE char *pointer = scan_text(ref);
     if (!pointer || pointer[0] != '#' || (pointer[1] && pointer[1] != '/'))
-        return SPAN_NONE;
+        return target;
     AUTO_BUF struct buf step = {0};
-    struct span found = document->root;
-    for (const char *at = pointer + 1; *at && found.data;) {
-        buf_truncate(&step, 0);
-        at = take_step(at + 1, &step);
-        found = schema_spend(document, found.size) ? follow_step(found, &step) : SPAN_NONE;
+    struct span scope = document->root;
+    for (int depth = 0; scope.data && depth < MAX_SCOPE_DEPTH; depth++) {
+        struct span found = follow_pointer(document, scope, pointer + 1, &step);
+        if (found.data)
+            target = (struct schema_target){found, scope};
+        if (found.data && name) {
+            buf_truncate(name, 0);
+            buf_append(name, buf_span(&step));
+        }
+        if ((found.data && depth == 0) || !document->budget)
+            break;
+        scope = child_around(scope, ref);
     }
-    if (name)
-        buf_append(name, buf_span(&step));
-    return found;
+    return target;
 }
 
 /* Takes the next `"$ref": "..."` from `rest`. One that only looks like a keyword does no harm. */
@@ -176,7 +218,7 @@ uint64_t schema_fingerprint(struct schema_document *document, struct span part)
     uint64_t fingerprint = 0;
     size_t count = 0;
     bool whole = true;
-    for (size_t next = 0;; part = schema_resolve(&share, refs[next++], NULL)) {
+    for (size_t next = 0;; part = schema_resolve(&share, refs[next++], NULL).json) {
         fingerprint = fingerprint * 31 + span_hash(part);
         while (whole && part.data && (ref = take_ref(&part)).data) {
             whole = count < MAX_REACHED && schema_spend(&share, count * 8);

@@ -7,7 +7,9 @@
 
 #define MAX_QUERY_BYTES (2 * KIB)
 #define MAX_QUERY_WORDS 32
-#define MAX_SYNONYMS 32
+#define MAX_SYNONYMS 48
+#define MAX_NAME_WORDS 8
+#define MAX_ABOUT_WORDS 120
 
 #define SATURATION 1.5F /* BM25's k1 */
 /* The weight of each kind of match, where an exact word has 1. */
@@ -18,10 +20,26 @@
 /* What a score gains if the query holds all of the tool's name, or names its namespace. */
 #define GAIN_NAME 0.5F
 #define GAIN_NAMESPACE 0.5F
+/* How much a word counts for all of a namespace's tools, by where the namespace has it. */
+#define SUBJECT_NAME 0.8F
+#define SUBJECT_ABOUT 0.3F
+#define SUBJECT_TOOLS 1.0F
+/* What is left of a score for each better match in its namespace, so that others get a place. */
+#define CROWDING 0.95F
 
 struct tool_score {
     float score, name_share;
     float word_score, word_share; /* the best match for the query's current word */
+    unsigned word_count;          /* how many of the query's words it has */
+};
+
+/* What a namespace is about, and how well the query fits that. */
+struct subject {
+    struct word name[MAX_NAME_WORDS], about[MAX_ABOUT_WORDS];
+    size_t name_count, about_count;
+    float score;
+    float word_score;  /* the best match in its name or description for the current word */
+    bool is_mentioned; /* there was such a match */
 };
 
 struct ranking {
@@ -31,11 +49,13 @@ struct ranking {
     size_t word_count;
     struct tool_score *scores; /* one for each tool, namespace after namespace */
     size_t tool_count;
+    struct subject *subjects; /* one for each namespace */
 };
 
 struct hit {
     struct view_function function;
     float score;
+    unsigned word_count;
 };
 
 static const struct index *index_of(const struct view_namespace *space)
@@ -54,6 +74,22 @@ static float rarity_of(const struct ranking *ranking, term wanted)
     return logf(1 + ((float)ranking->tool_count - holders + 0.5F) / (holders + 0.5F));
 }
 
+static bool has_stem(const struct word *words, size_t count, term stem)
+{
+    for (size_t at = 0; at < count; at++)
+        if (words[at].stem == stem)
+            return true;
+    return false;
+}
+
+static void match_subject(struct subject *subject, term wanted, float weight)
+{
+    if (has_stem(subject->name, subject->name_count, wanted))
+        subject->word_score = fmaxf(subject->word_score, weight * SUBJECT_NAME);
+    else if (has_stem(subject->about, subject->about_count, wanted))
+        subject->word_score = fmaxf(subject->word_score, weight * SUBJECT_ABOUT);
+}
+
 /* A synonym or a prefix counts as no rarer than the query's own word. */
 static void match_term(struct ranking *ranking, term wanted, float worth, float most_rarity)
 {
@@ -64,6 +100,7 @@ static void match_term(struct ranking *ranking, term wanted, float worth, float 
         const struct index *index = index_of(space);
         if (!index)
             continue;
+        match_subject(&ranking->subjects[at], wanted, weight);
         const struct posting *posting = index_first(index, wanted);
         for (; posting; posting = index_next(index, posting)) {
             struct tool_score *tally = &scores[posting->tool];
@@ -99,13 +136,29 @@ static float rarity_of_meaning(const struct ranking *ranking, term wanted)
     return sqrtf(own * least);
 }
 
-/* Each word of the query counts once for a tool, by its best match. */
-static void add_best_matches(struct ranking *ranking, bool covers_name)
+/*
+ * Each word of the query counts once for a tool, by its best match. It counts for a namespace by
+ * its name, its description, or the average of its tools. A pair of words counts only for tools.
+ */
+static void add_best_matches(struct ranking *ranking, const struct word *word)
 {
-    for (size_t at = 0; at < ranking->tool_count; at++) {
-        struct tool_score *tally = &ranking->scores[at];
-        *tally = (struct tool_score){tally->score + tally->word_score,
-                                     tally->name_share + (covers_name ? tally->word_share : 0)};
+    bool has_meaning = word && !word->is_stop_word;
+    struct tool_score *tally = ranking->scores;
+    for (size_t at = 0; at < ranking->view->count; at++) {
+        const struct catalog *catalog = ranking->view->namespaces[at].catalog;
+        size_t count = catalog ? catalog_count(catalog) : 0;
+        float average = 0;
+        for (size_t index = 0; index < count; index++, tally++) {
+            average += tally->word_score / (float)count;
+            tally->score += tally->word_score;
+            tally->name_share += word ? tally->word_share : 0;
+            tally->word_count += has_meaning && tally->word_score > 0;
+            tally->word_score = tally->word_share = 0;
+        }
+        struct subject *subject = &ranking->subjects[at];
+        subject->score += has_meaning ? fmaxf(subject->word_score, average * SUBJECT_TOOLS) : 0;
+        subject->is_mentioned |= has_meaning && subject->word_score > 0;
+        subject->word_score = 0;
     }
 }
 
@@ -123,29 +176,24 @@ static void match_words(struct ranking *ranking)
             term phrase = term_of_pair(ranking->words[at - 1].stem, word.stem);
             match_synonyms(ranking, phrase, rarity_of(ranking, phrase));
         }
-        add_best_matches(ranking, true);
+        add_best_matches(ranking, &word);
         if (word.is_stop_word)
             continue;
         if (previous) {
             match_term(ranking, term_of_pair(previous, word.stem), WEIGHT_PAIR, INFINITY);
-            add_best_matches(ranking, false);
+            add_best_matches(ranking, NULL);
         }
         previous = word.stem;
     }
 }
 
 /* How much of the namespace's name the query holds. */
-static float namespace_share(const struct ranking *ranking, const struct view_namespace *space)
+static float namespace_share(const struct ranking *ranking, const struct subject *subject)
 {
-    struct word words[8];
-    size_t count = splitter_split(ranking->splitter, span_of(space->name), words, COUNT_OF(words));
     float share = 0;
-    for (size_t at = 0; at < count; at++) {
-        bool held = false;
-        for (size_t other = 0; other < ranking->word_count; other++)
-            held = held || ranking->words[other].stem == words[at].stem;
-        share += held ? 1 / (float)count : 0;
-    }
+    for (size_t at = 0; at < subject->name_count; at++)
+        if (has_stem(ranking->words, ranking->word_count, subject->name[at].stem))
+            share += 1 / (float)subject->name_count;
     return share;
 }
 
@@ -167,36 +215,86 @@ static void insert_hit(struct hit *best, size_t count, struct hit hit)
     best[at] = hit;
 }
 
-static void select_best(const struct ranking *ranking, size_t count, struct selection *found)
+/* Fills `best` with the namespace's own best matches. `tally` is the score of its first tool. */
+static void rank_namespace(const struct ranking *ranking, size_t at, const struct tool_score *tally,
+                           const struct selection *named, struct hit *best, size_t count)
 {
-    struct hit best[SEARCH_MAX_LIMIT] = {0};
-    const struct tool_score *tally = ranking->scores;
-    for (size_t at = 0; at < ranking->view->count; at++) {
-        const struct view_namespace *space = &ranking->view->namespaces[at];
-        if (!space->catalog)
-            continue;
-        float named = namespace_share(ranking, space);
-        for (size_t index = 0; index < catalog_count(space->catalog); index++, tally++) {
-            float gain = GAIN_NAME * fminf(tally->name_share, 1) + GAIN_NAMESPACE * named;
-            struct hit hit = {{space, catalog_tool(space->catalog, index)},
-                              (tally->score + named) * (1 + gain)};
-            if (hit.score > best[count - 1].score && !is_selected(found, hit.function) &&
-                view_judge(ranking->view, hit.function) != VIEW_HIDDEN)
-                insert_hit(best, count, hit);
-        }
+    const struct view_namespace *space = &ranking->view->namespaces[at];
+    const struct subject *subject = &ranking->subjects[at];
+    float name_gain = GAIN_NAMESPACE * namespace_share(ranking, subject);
+    for (size_t index = 0; index < catalog_count(space->catalog); index++, tally++) {
+        float gain = GAIN_NAME * fminf(tally->name_share, 1) + name_gain;
+        struct hit hit = {{space, catalog_tool(space->catalog, index)},
+                          tally->score * (1 + gain) + subject->score,
+                          tally->word_count};
+        if ((tally->score > 0 || subject->is_mentioned) && hit.score > best[count - 1].score &&
+            !is_selected(named, hit.function) &&
+            view_judge(ranking->view, hit.function) != VIEW_HIDDEN)
+            insert_hit(best, count, hit);
     }
-    for (size_t at = 0; at < count && best[at].score > 0; at++)
-        selection_add(found, best[at].function);
 }
 
-void search_rank(const struct view *view, struct span query, size_t limit, struct selection *found)
+static bool is_weak(const struct ranking *ranking, const struct hit *hit)
 {
+    size_t meaningful = 0;
+    for (size_t at = 0; at < ranking->word_count; at++)
+        meaningful += !ranking->words[at].is_stop_word;
+    return 2 * (size_t)hit->word_count <= meaningful;
+}
+
+static struct search_hint select_best(const struct ranking *ranking, size_t count,
+                                      struct selection *found)
+{
+    struct hit best[SEARCH_MAX_LIMIT] = {0}, closest[SEARCH_MAX_CLOSEST] = {0};
+    const struct tool_score *tally = ranking->scores;
+    for (size_t at = 0; at < ranking->view->count; at++) {
+        const struct catalog *catalog = ranking->view->namespaces[at].catalog;
+        if (!catalog)
+            continue;
+        struct hit own[SEARCH_MAX_LIMIT] = {0};
+        rank_namespace(ranking, at, tally, found, own, count);
+        tally += catalog_count(catalog);
+        struct hit whole = {own[0].function, ranking->subjects[at].score};
+        if (own[0].score > 0 && whole.score > closest[SEARCH_MAX_CLOSEST - 1].score)
+            insert_hit(closest, SEARCH_MAX_CLOSEST, whole);
+        for (size_t place = 0; place < count; place++) {
+            own[place].score *= powf(CROWDING, (float)place);
+            if (own[place].score > best[count - 1].score)
+                insert_hit(best, count, own[place]);
+        }
+    }
+    struct search_hint hint = {0};
+    for (size_t at = 0; at < SEARCH_MAX_CLOSEST && is_weak(ranking, &best[0]); at++)
+        hint.closest[at] = closest[at].function.space;
+    for (size_t at = 0; at < count && best[at].score > 0; at++)
+        selection_add(found, best[at].function);
+    return hint;
+}
+
+static void read_subjects(struct ranking *ranking)
+{
+    for (size_t at = 0; at < ranking->view->count; at++) {
+        const struct view_namespace *space = &ranking->view->namespaces[at];
+        struct subject *subject = &ranking->subjects[at];
+        if (!space->catalog)
+            continue;
+        subject->name_count =
+            splitter_split(ranking->splitter, span_of(space->name), subject->name, MAX_NAME_WORDS);
+        subject->about_count = splitter_split(ranking->splitter, span_of(space->about),
+                                              subject->about, MAX_ABOUT_WORDS);
+    }
+}
+
+struct search_hint search_rank(const struct view *view, struct span query, size_t limit,
+                               struct selection *found)
+{
+    struct search_hint hint = {0};
     limit = limit < SEARCH_MAX_LIMIT ? limit : SEARCH_MAX_LIMIT;
     query.size = query.size < MAX_QUERY_BYTES ? query.size : MAX_QUERY_BYTES;
     view_select_named(view, query, found);
     if (found->count >= limit) {
         found->count = limit;
-        return;
+        return hint;
     }
 
     struct ranking ranking = {.view = view, .splitter = splitter_new()};
@@ -206,13 +304,17 @@ void search_rank(const struct view *view, struct span query, size_t limit, struc
         found->failed = found->failed || (space->catalog && !index_of(space));
     }
     ranking.scores = calloc(ranking.tool_count + 1, sizeof *ranking.scores);
-    found->failed = found->failed || !ranking.scores || !ranking.splitter;
+    ranking.subjects = calloc(view->count + 1, sizeof *ranking.subjects);
+    found->failed = found->failed || !ranking.scores || !ranking.subjects || !ranking.splitter;
     if (!found->failed) {
         ranking.word_count =
             splitter_split(ranking.splitter, query, ranking.words, MAX_QUERY_WORDS);
+        read_subjects(&ranking);
         match_words(&ranking);
-        select_best(&ranking, limit - found->count, found);
+        hint = select_best(&ranking, limit - found->count, found);
     }
+    free(ranking.subjects);
     free(ranking.scores);
     splitter_free(ranking.splitter);
+    return hint;
 }

@@ -7,6 +7,7 @@
 #define MAX_NODES 600
 #define MAX_DEPTH 7
 #define SAMPLED_ITEMS 24
+#define MAX_ROW_DEPTH 2 /* as in {"rows": [{...}]} */
 
 static const char *const type_names[] = {
     [SCAN_NULL] = "null",     [SCAN_BOOLEAN] = "boolean", [SCAN_NUMBER] = "number",
@@ -20,6 +21,7 @@ struct node {
 
     bool is_map; /* its keys are data, so it has `values` and no `fields` from now on */
     struct node *values, *fields;
+    bool is_visited; /* by the present value */
 
     /* If the node is a field: its name, as a JSON string borrowed from the schema or the value. */
     struct span name;
@@ -29,6 +31,7 @@ struct node {
 
 struct tree {
     const struct key_clues *clues;
+    bool has_other_record;
     size_t count;
     struct node nodes[MAX_NODES];
 };
@@ -99,6 +102,23 @@ static bool has_other_keys(struct node *node, struct span object)
     return node->fields != NULL;
 }
 
+/* Whether the object lacks known fields and brings new ones, as many in all as it shares. */
+static bool is_other_record(struct node *node, struct span object)
+{
+    size_t shared = 0, added = 0, missing = 0;
+    for (const struct node *field = node->fields; field; field = field->next)
+        missing += !field->optional;
+    struct span name, value;
+    for (struct scan_cursor cursor = scan_enter(object);
+         scan_next_member(&cursor, &name, &value);) {
+        const struct node *field = *field_slot(node, name);
+        shared += field != NULL;
+        added += field == NULL;
+        missing -= field && !field->optional && missing;
+    }
+    return missing && added && missing + added >= shared;
+}
+
 static size_t count_fields(const struct node *node)
 {
     size_t count = 0;
@@ -130,6 +150,10 @@ static void absorb_fields(struct tree *tree, struct node *node, struct span obje
 
 static void absorb_object(struct tree *tree, struct node *node, struct span object, unsigned depth)
 {
+    /* Only the first counts, since the items of one list may well differ. */
+    if (!node->is_visited && depth <= MAX_ROW_DEPTH && is_other_record(node, object))
+        tree->has_other_record = true;
+    node->is_visited = true;
     node->is_map = node->is_map || count_fields(node) > KEYS_MOST_FIELDS ||
                    keys_are_data(object, tree->clues->request) || has_other_keys(node, object) ||
                    (!node->fields && keys_are_unfamiliar(object, tree->clues->about));
@@ -207,18 +231,20 @@ static void emit_node(struct buf *out, const struct node *node)
     buf_append_char(out, '}');
 }
 
-void shape_widen(struct buf *schema, struct span known, struct span value,
+bool shape_widen(struct buf *schema, struct span known, struct span value,
                  const struct key_clues *clues)
 {
     AUTO_FREE struct tree *tree = malloc(sizeof *tree);
     if (!tree) {
         schema->failed = true;
-        return;
+        return true;
     }
     tree->clues = clues;
+    tree->has_other_record = false;
     tree->count = 0;
     struct node *root = NULL;
     read_known(tree, node_at(tree, &root), known, 0);
     absorb(tree, root, value, 0);
     emit_node(schema, root);
+    return !tree->has_other_record;
 }

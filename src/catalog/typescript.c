@@ -8,6 +8,8 @@
 /* The deepest nesting of schemas of any kind. It bounds our stack, and the compiler's. */
 #define MAX_NESTING 96
 #define MAX_LITERAL_BYTES 256
+#define MAX_TAG_BYTES 60
+#define MAX_PATTERN_BYTES 300
 #define MAX_SAFE_BOUND 1e15
 
 static void warn(struct writer *writer, const char *fault, struct span detail)
@@ -19,6 +21,15 @@ static void warn(struct writer *writer, const char *fault, struct span detail)
     comment_append_tidy(warning, detail, 100, false);
 }
 
+/* `false`, or `{"not": {}}`, which is how zod writes the `undefined` of an optional value. */
+static bool admits_nothing(struct span json, const struct schema *schema)
+{
+    struct scan_cursor negated = scan_enter(schema->negated);
+    struct span keyword;
+    return span_is(json, "false") || scan_is_true(schema->negated) ||
+           (scan_kind(schema->negated) == SCAN_OBJECT && !scan_next_item(&negated, &keyword));
+}
+
 static enum form write_list(struct writer *writer, struct buf *out, struct span schemas,
                             enum form kind, struct place place)
 {
@@ -26,7 +37,9 @@ static enum form write_list(struct writer *writer, struct buf *out, struct span 
     struct span item;
     for (struct scan_cursor cursor = scan_enter(schemas); scan_next_item(&cursor, &item);) {
         AUTO_BUF struct buf part = {0};
-        type_expression_add(&expression, &part, writer_type(writer, &part, item, place));
+        enum form form = writer_commented_type(writer, &part, item, place);
+        if (kind != FORM_UNION || !span_is(buf_span(&part), "never"))
+            type_expression_add(&expression, &part, form);
     }
     return type_expression_finish(&expression, out);
 }
@@ -55,33 +68,76 @@ static enum form write_choices(struct buf *out, struct span choices)
     return type_expression_finish(&expression, out);
 }
 
-static void add_tag(struct buf *comment, const char *tag, struct span json)
+static void add_tag(struct buf *comment, const char *tag, struct span json, size_t most_bytes)
 {
     double number;
     /* Schema libraries give every integer the bounds of a double, which tell a reader nothing. */
-    if (!json.data || json.size > 60 ||
+    if (!json.data || json.size > most_bytes ||
         (scan_number(json, &number) && (number > MAX_SAFE_BOUND || number < -MAX_SAFE_BOUND)))
         return;
-    buf_printf(comment, "%s%s ", comment->size ? " " : "", tag);
-    comment_append_tidy(comment, json, 80, false);
+    buf_printf(comment, "%s@%s ", comment->size ? " " : "", tag);
+    comment_append_tidy(comment, json, 2 * most_bytes, false);
 }
 
-void writer_comment(struct writer *writer, struct buf *out, struct span json, unsigned level)
+static void add_tags(struct buf *comment, const struct schema *schema)
+{
+    const struct {
+        const char *name;
+        struct span json;
+    } tags[] = {
+        {"format", schema->format},
+        {"minimum", schema->minimum},
+        {"exclusiveMinimum", schema->exclusive_minimum},
+        {"maximum", schema->maximum},
+        {"exclusiveMaximum", schema->exclusive_maximum},
+        {"multipleOf", schema->multiple_of},
+        {"minLength", schema->min_length},
+        {"maxLength", schema->max_length},
+        {"minItems", schema->min_items},
+        {"maxItems", schema->max_items},
+        {"uniqueItems", schema->unique_items},
+        {"minProperties", schema->min_properties},
+        {"maxProperties", schema->max_properties},
+        {"default", schema->fallback},
+    };
+    for (size_t at = 0; at < COUNT_OF(tags); at++)
+        add_tag(comment, tags[at].name, tags[at].json, MAX_TAG_BYTES);
+    /* A long pattern beside a format only spells that format out. */
+    add_tag(comment, "pattern", schema->pattern,
+            schema->format.data ? MAX_TAG_BYTES : MAX_PATTERN_BYTES);
+    if (scan_is_true(schema->deprecated))
+        buf_append_text(comment, comment->size ? " @deprecated" : "@deprecated");
+}
+
+static void make_comment(struct writer *writer, struct buf *comment, struct span json,
+                         bool keep_lines)
 {
     size_t limit = writer->options->comment_bytes;
     if (limit == 0 || !schema_spend(&writer->document, json.size))
         return;
     struct schema schema = schema_read(json);
-    AUTO_BUF struct buf text = {0}, comment = {0};
-    scan_string(schema.description, &text);
-    comment_append_tidy(&comment, buf_span(&text), limit, true);
-    add_tag(&comment, "@format", schema.format);
-    add_tag(&comment, "@minimum", schema.minimum);
-    add_tag(&comment, "@maximum", schema.maximum);
-    add_tag(&comment, "@default", schema.fallback);
-    if (scan_is_true(schema.deprecated))
-        buf_append_text(&comment, comment.size ? " @deprecated" : "@deprecated");
+    AUTO_BUF struct buf text = {0};
+    /* Other titles mostly repeat a name, but that of a constant says what the choice means. */
+    if (!scan_string(schema.description, &text) && schema.constant.data && !keep_lines)
+        scan_string(schema.title, &text);
+    comment_append_tidy(comment, buf_span(&text), limit, keep_lines);
+    add_tags(comment, &schema);
+}
+
+void writer_comment(struct writer *writer, struct buf *out, struct span json, unsigned level)
+{
+    AUTO_BUF struct buf comment = {0};
+    make_comment(writer, &comment, json, true);
     comment_append_block(out, buf_span(&comment), level);
+}
+
+enum form writer_commented_type(struct writer *writer, struct buf *out, struct span json,
+                                struct place place)
+{
+    AUTO_BUF struct buf comment = {0};
+    make_comment(writer, &comment, json, false);
+    comment_append_inline(out, buf_span(&comment));
+    return writer_type(writer, out, json, place);
 }
 
 static void write_alias(struct writer *writer, const struct reference *reference, unsigned nesting)
@@ -89,13 +145,13 @@ static void write_alias(struct writer *writer, const struct reference *reference
     AUTO_BUF struct buf body = {0};
     struct place place = {.level = 1, .nesting = nesting, .in_alias = true, .exposed = true};
     reference->alias->state = ALIAS_BEING_WRITTEN;
-    writer_type(writer, &body, reference->target, place);
+    writer_type(writer, &body, reference->target.json, place);
     reference->alias->state = ALIAS_WRITTEN;
     /* References can overlap, so the text that they yield is charged to the budget too. */
     schema_spend(&writer->document, body.size * 16);
 
     struct buf *out = &writer->options->aliases->text;
-    writer_comment(writer, out, reference->target, 1);
+    writer_comment(writer, out, reference->target.json, 1);
     buf_printf(out, "  type %s = %s;\n", reference->alias->name, buf_text(&body));
     out->failed = out->failed || body.failed;
 }
@@ -103,7 +159,8 @@ static void write_alias(struct writer *writer, const struct reference *reference
 static const struct reference *find_reference(struct writer *writer, struct span ref)
 {
     for (size_t index = 0; index < writer->reference_count; index++)
-        if (span_equals(writer->references[index].ref, ref))
+        if (span_equals(writer->references[index].ref, ref) &&
+            schema_encloses(writer->references[index].target.scope, ref))
             return &writer->references[index];
     if (writer->reference_count == MAX_REFS)
         return NULL;
@@ -111,8 +168,8 @@ static const struct reference *find_reference(struct writer *writer, struct span
     AUTO_BUF struct buf name = {0};
     struct reference *reference = &writer->references[writer->reference_count++];
     *reference = (struct reference){ref, schema_resolve(&writer->document, ref, &name), NULL};
-    if (reference->target.data) {
-        uint64_t fingerprint = schema_fingerprint(&writer->document, reference->target);
+    if (reference->target.json.data) {
+        uint64_t fingerprint = schema_fingerprint(&writer->document, reference->target.json);
         reference->alias = aliases_get(writer->options->aliases,
                                        fingerprint ^ span_hash(buf_span(&name)), buf_span(&name));
     } else if (writer->document.budget) {
@@ -228,11 +285,11 @@ static enum form write_keywords(struct writer *writer, struct buf *out, const st
 
 enum form writer_type(struct writer *writer, struct buf *out, struct span json, struct place place)
 {
-    if (scan_kind(json) == SCAN_BOOLEAN && !scan_is_true(json))
-        return form_atom(out, "never");
     if (place.nesting++ >= MAX_NESTING || !schema_spend(&writer->document, json.size))
         return form_unknown(out);
     struct schema schema = schema_read(json);
+    if (admits_nothing(json, &schema))
+        return form_atom(out, "never");
     enum form form = write_keywords(writer, out, &schema, place);
     if (form == FORM_UNKNOWN || !scan_is_true(schema.nullable))
         return form;

@@ -9,8 +9,9 @@ static void write_operand(struct writer *writer, struct buf *out, struct span js
                           struct place place)
 {
     AUTO_BUF struct buf part = {0};
-    enum form form = writer_type(writer, &part, json, place);
-    bool is_loose = form == FORM_UNION || form == FORM_INTERSECTION;
+    enum form form = writer_commented_type(writer, &part, json, place);
+    bool is_loose = form == FORM_UNION || form == FORM_INTERSECTION ||
+                    span_starts_with(buf_span(&part), SPAN("/**"));
     buf_printf(out, is_loose ? "(%s)" : "%s", buf_text(&part));
     out->failed = out->failed || part.failed;
 }
@@ -121,7 +122,7 @@ static enum form write_map(struct writer *writer, struct buf *out, const struct 
         return form_atom(out, "Record<string, unknown>");
     /* Unlike Record, an index signature may be recursive. */
     buf_append_text(out, "{ [key: string]: ");
-    writer_type(writer, out, values, place);
+    writer_commented_type(writer, out, values, place);
     return form_atom(out, " }");
 }
 

@@ -17,6 +17,7 @@ struct view_namespace {
     const char *about;       /* may be NULL */
     const char *problem;     /* if not NULL, why it cannot be used at present */
     struct catalog *catalog; /* NULL if its functions are not known */
+    bool is_starting;        /* that is its only problem */
     bool is_module;          /* reached by an import or a built-in, and not under `sdk` */
     const void *source;      /* for the view's own functions */
 };

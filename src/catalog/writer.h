@@ -8,7 +8,8 @@
 #define MAX_REFS 512
 
 struct reference {
-    struct span ref, target;
+    struct span ref;
+    struct schema_target target;
     struct alias *alias; /* NULL if it leads nowhere */
 };
 
@@ -27,6 +28,9 @@ struct place {
 
 /* These append a type, and return its form. */
 enum form writer_type(struct writer *writer, struct buf *out, struct span json, struct place place);
+/* For an item, a branch or a map's values, which have no line of their own: with its comment. */
+enum form writer_commented_type(struct writer *writer, struct buf *out, struct span json,
+                                struct place place);
 enum form writer_array(struct writer *writer, struct buf *out, const struct schema *schema,
                        struct place place);
 enum form writer_object(struct writer *writer, struct buf *out, const struct schema *schema,

@@ -16,22 +16,22 @@ static void answer(void *owner)
     struct error error;
     AUTO_VIEW struct view view = {0};
     AUTO_BUF struct buf query = {0}, text = {0}, json = {0};
-    struct span input = call_input(call).json, given_limit = scan_member(input, "limit");
-    int64_t limit = LOOKUP_DEFAULT_LIMIT;
+    struct span input = call_input(call).json;
+    size_t limit;
 
     if (!scan_string(scan_member(input, "query"), &query)) {
         call_fail(call, "TypeError", "hutch.%s takes a string", call_tool(call)->name);
         return;
     }
-    if (given_limit.data && (!scan_integer(given_limit, &limit) || limit < 1)) {
+    if (!lookup_read_limit(scan_member(input, "limit"), &limit)) {
         call_fail(call, "TypeError", "the limit of hutch.search must be a whole number above 0");
         return;
     }
     json.failed = !api_view(call_request(call), &view, &error);
     if (strcmp(call_tool(call)->name, "search") == 0) {
-        lookup_search_json(&json, &view, buf_span(&query), (size_t)limit);
+        lookup_search_json(&json, &view, buf_span(&query), limit);
     } else {
-        lookup_search(&text, &view, buf_span(&query), (size_t)limit);
+        lookup_search(&text, &view, buf_span(&query), limit);
         emit_string(&json, buf_span(&text));
     }
     if (json.failed || text.failed)

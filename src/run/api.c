@@ -35,10 +35,10 @@ static struct view_namespace namespace_of(const struct provider *provider)
         .source = provider,
     };
     /* Until a new try has brought a catalog, the last one's failure says more than "starting". */
-    if (provider->state == PROVIDER_DOWN || (!space.catalog && provider->problem[0]))
-        space.problem = provider->problem;
-    else if (!space.catalog)
-        space.problem = "it is still starting";
+    bool has_failed = provider->state == PROVIDER_DOWN || (!space.catalog && provider->problem[0]);
+    space.is_starting = !has_failed && !space.catalog;
+    if (has_failed || space.is_starting)
+        space.problem = has_failed ? provider->problem : "it is still starting";
     /* The other modules serve the guest's built-ins, and no program calls their functions. */
     if (space.is_module && !span_starts_with(span_of(provider->name), SPAN("ws:")))
         space.catalog = NULL;

@@ -39,3 +39,26 @@ test('a type is learned, widened, shown as observed, and holds no data', async (
   assert.match(await callAndDescribe(), /\{ id: null; note: string \}\[\]/);
   assert.ok(!fs.existsSync(abandoned));
 });
+
+test('a type is withdrawn, for good, when the arguments decide the shape', async (t) => {
+  const scratch = new Scratch(t);
+  const mock = mockServer(scratch, {});
+  const config = { mcpServers: { s: mock.entry } };
+  const tools = { query: {}, load: {}, get: {} };
+  const typeAfter = async (name, input, reply) => {
+    mock.become({ tools: { ...tools, [name]: { reply } } });
+    const code = `await s.${name}(${JSON.stringify(input)}); return hutch.describe("s.${name}")`;
+    return /Promise<(.*)>;/s.exec(await scratch.value(code, { config }))[1].replace(/\s+/g, ' ');
+  };
+  const users = { rows: [{ id: 1, name: 'a' }] };
+  const orders = { rows: [{ id: 1, total: 2, paid: true }] };
+
+  assert.equal(await typeAfter('query', { query: ' Select *\nfrom users' }, users), 'unknown');
+
+  assert.match(await typeAfter('load', { source: 'users' }, users), /name: string/);
+  assert.equal(await typeAfter('load', { source: 'orders' }, orders), 'unknown');
+  assert.equal(await typeAfter('load', { source: 'users' }, users), 'unknown');
+
+  await typeAfter('get', { id: 1 }, { id: 1, name: 'a' });
+  assert.match(await typeAfter('get', { id: 2 }, { id: 2, name: 'b', note: '' }), /note\?: string/);
+});

@@ -43,6 +43,17 @@ const conversions = [
     '{ a?: string; [key: string]: unknown; }',
   ],
   [{ anyOf: [string, {}] }, 'unknown'],
+  [{ anyOf: [{ not: {} }, { ...string, enum: ['n', 's'] }] }, '"n" | "s"'],
+  [{ not: {} }, 'never'],
+  [{ ...string, not: { const: 'x' } }, 'string'],
+  [
+    object({
+      a: { ...ref('In'), $defs: { In: string } },
+      b: { ...ref('In'), $defs: { In: number } },
+    }),
+    '{ a?: sdk.In; b?: sdk.In2; }',
+    'type In = string; type In2 = number;',
+  ],
   [{ ...string, oneOf: [{ const: 'a' }, { const: 'b' }] }, '"a" | "b"'],
   [{ allOf: [{ anyOf: [string, number] }, string] }, '(string | number) & string'],
   [
@@ -227,4 +238,33 @@ test('a saved list that cannot be used is a usage error that names the file', as
     assert.deepEqual([status, stdout], [2, '']);
     assert.ok(stderr.includes(file), stderr);
   }
+});
+
+test('bounds are kept, and so are the descriptions of items and branches', async (t) => {
+  const properties = {
+    sku: { ...string, minLength: 4, maxLength: 280, pattern: '^SKU-.*/$' },
+    step: { ...number, exclusiveMinimum: 0, exclusiveMaximum: 1, multipleOf: 0.25 },
+    places: {
+      items: { oneOf: [{ ...string, description: 'A shelf */ name' }, number] },
+      minItems: 1,
+      maxItems: 3,
+      uniqueItems: true,
+    },
+    ids: { items: { ...string, description: 'An id', maxLength: 8 } },
+    size: { oneOf: [{ const: 's', title: 'Small' }, { const: 'l' }] },
+    counts: { additionalProperties: { ...number, description: 'In stock' }, maxProperties: 9 },
+  };
+  const scratch = new Scratch(t);
+  const { stdout } = await typesOf(scratch, [{ name: 'f', inputSchema: object(properties) }]);
+  for (const part of [
+    '/** @minLength 4 @maxLength 280 @pattern "^SKU-.*\\/$" */',
+    '/** @exclusiveMinimum 0 @exclusiveMaximum 1 @multipleOf 0.25 */',
+    '/** @minItems 1 @maxItems 3 @uniqueItems true */',
+    'places?: (/** A shelf *\\/ name */ string | number)[];',
+    'ids?: (/** An id @maxLength 8 */ string)[];',
+    'size?: /** Small */ "s" | "l";',
+    '/** @maxProperties 9 */',
+    'counts?: { [key: string]: /** In stock */ number };',
+  ])
+    assert.ok(stdout.includes(part), `${part} is not in ${stdout}`);
 });

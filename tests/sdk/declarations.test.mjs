@@ -28,6 +28,21 @@ const SCHEMAS = [
   ...[true, false, {}, string, { type: 'integer' }, { type: ['string', 'null'] }, { type: 'odd' }],
   ...[{ const: 'a"\n' }, { const: null }, { enum: [] }, { enum: [1, 'é', null, { a: [1] }] }],
   { const: Array(200).fill(1) },
+  ...[{ not: {} }, { not: true }, { not: string }, { anyOf: [{ not: {} }, { enum: ['a', 'b'] }] }],
+  object({
+    a: { ...string, minLength: 1, maxLength: 9, pattern: `^${'a*/'.repeat(40)}`, default: 'a' },
+    b: { ...string, format: 'uuid', pattern: 'a'.repeat(99) },
+    c: { ...number, exclusiveMinimum: 0, exclusiveMaximum: 1, multipleOf: 0.5 },
+    d: { items: { ...string, description: 'An\nitem */' }, minItems: 1, uniqueItems: true },
+    e: { additionalProperties: { ...number, minimum: 0 }, minProperties: 1, maxProperties: 2 },
+    f: {
+      oneOf: [{ const: 1, title: 'One' }, { ...string, description: 'Any', title: 'T' }, false],
+    },
+  }),
+  object({
+    a: { items: ref('In'), $defs: { In: object({ next: ref('Leaf') }), Leaf: string } },
+    b: { ...ref('In'), $defs: { In: number } },
+  }),
   { ...number, nullable: true },
   ...[
     { type: 'array' },

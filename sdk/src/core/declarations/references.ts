@@ -23,24 +23,43 @@ function unescapeStep(step: string): string {
   }
 }
 
-/** The part of the schema that a reference points to, if any, and its path's last step. */
-function resolve(root: unknown, ref: unknown): [target: unknown, name: string] {
+/** The objects and arrays from `outer` down to `part`; none if it is not there. */
+function pathTo(outer: unknown, part: object, seen = new Set<unknown>()): unknown[] {
+  if (outer === part) return [part];
+  if (Object(outer) !== outer || seen.has(outer)) return [];
+  seen.add(outer);
+  for (const child of Object.values(outer as object)) {
+    const path = pathTo(child, part, seen);
+    if (path.length) return [outer, ...path];
+  }
+  return [];
+}
+
+/**
+ * The part that a schema's `$ref` points to, if any, and the last step there. If it leads nowhere
+ * from the root, it is followed from the innermost schema around it that has its target.
+ */
+export function resolve(root: unknown, holder: { $ref?: unknown }): [unknown, name: string] {
+  const ref = holder.$ref;
   if (typeof ref !== 'string' || !/^#(\/|$)/.test(ref)) return [undefined, ''];
   const steps = ref.split('/').slice(1).map(unescapeStep);
   const follow = (parent: unknown, step: string): unknown =>
     Object(parent) === parent && Object.hasOwn(parent as object, step)
       ? (parent as Record<string, unknown>)[step]
       : undefined;
-  return [steps.reduce(follow, root), steps.at(-1) ?? ''];
+  const from = (scope: unknown): unknown => steps.reduce(follow, scope);
+  const target =
+    from(root) ?? pathTo(root, holder).reduce((outer, scope) => from(scope) ?? outer, undefined);
+  return [target, steps.at(-1) ?? ''];
 }
 
 /** Equal for two parts, even of different schemas, if they and all that they refer to are equal. */
 function fingerprint(root: unknown, part: unknown): string {
   const reached = new Set([part]);
-  const noteRefs = (key: string, value: unknown): unknown => {
-    if (key === '$ref') reached.add(resolve(root, value)[0]);
+  function noteRefs(this: object, key: string, value: unknown): unknown {
+    if (key === '$ref') reached.add(resolve(root, this)[0]);
     return value;
-  };
+  }
   let text = '';
   for (const each of reached) text += JSON.stringify(each, noteRefs);
   return text;
@@ -57,9 +76,7 @@ export class Aliases {
     this.#names = new Set(['Record', ...taken]);
   }
 
-  find(root: unknown, ref: unknown): Reference | undefined {
-    const [target, hint] = resolve(root, ref);
-    if (target === undefined) return undefined;
+  find(root: unknown, target: unknown, hint: string): Reference {
     const key = JSON.stringify(hint) + fingerprint(root, target);
     const alias = this.#byFingerprint.get(key) ?? { name: this.#claim(hint), state: 'named' };
     this.#byFingerprint.set(key, alias);

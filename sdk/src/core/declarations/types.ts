@@ -1,7 +1,7 @@
 /** JSON Schema to TypeScript. What cannot be said is `unknown`. */
 import { block, byteLength, indent, tidy } from './comments.ts';
 import { isIdentifier } from './names.ts';
-import type { Aliases, Reference } from './references.ts';
+import { resolve, type Aliases, type Reference } from './references.ts';
 
 type Keywords = Record<string, unknown>;
 
@@ -35,6 +35,12 @@ const MAX_COMMENT_BYTES = 4000;
 const MAX_ENUM_BYTES = 64 * 1024;
 const MAX_LITERAL_BYTES = 256;
 const MAX_TAG_BYTES = 60;
+const MAX_PATTERN_BYTES = 300;
+const TAGS = [
+  ...['format', 'minimum', 'exclusiveMinimum', 'maximum', 'exclusiveMaximum', 'multipleOf'],
+  ...['minLength', 'maxLength', 'minItems', 'maxItems', 'uniqueItems'],
+  ...['minProperties', 'maxProperties', 'default', 'pattern'],
+];
 const UNKNOWN: Type = { text: 'unknown', form: Form.Unknown };
 
 /** The types that the keyword `instanceof` can name, since values.md lets them cross. */
@@ -78,20 +84,32 @@ function literal(json: unknown): Type {
   return typeof json === 'string' || byteLength(text) <= MAX_LITERAL_BYTES ? atom(text) : UNKNOWN;
 }
 
-function comment(json: unknown, level: number): string {
+/** `false`, or `{"not": {}}`, which is how zod writes the `undefined` of an optional value. */
+function admitsNothing(json: unknown): boolean {
+  const { not } = keywordsOf(json);
+  return json === false || not === true || (isObject(not) && !hasItems(not));
+}
+
+function commentText(json: unknown, keepLines: boolean): string {
   const schema = keywordsOf(json);
-  const { description } = schema;
-  const parts = [typeof description === 'string' && tidy(description, MAX_COMMENT_BYTES, true)];
-  for (const tag of ['format', 'minimum', 'maximum', 'default']) {
+  // Other titles mostly repeat a name, but that of a constant says what the choice means.
+  const title = 'const' in schema && !keepLines && schema.title;
+  const about = typeof schema.description === 'string' ? schema.description : title;
+  const parts = [typeof about === 'string' && tidy(about, MAX_COMMENT_BYTES, keepLines)];
+  for (const tag of TAGS) {
     const value = schema[tag];
     // Schema libraries give every integer the bounds of a double, which tell a reader nothing.
     if (value === undefined || (typeof value === 'number' && Math.abs(value) > 1e15)) continue;
+    // A long pattern beside a format only spells that format out.
+    const most = tag === 'pattern' && !('format' in schema) ? MAX_PATTERN_BYTES : MAX_TAG_BYTES;
     const text = JSON.stringify(value);
-    if (byteLength(text) <= MAX_TAG_BYTES) parts.push(`@${tag} ${tidy(text, 80)}`);
+    if (byteLength(text) <= most) parts.push(`@${tag} ${tidy(text, 2 * most)}`);
   }
   parts.push(schema.deprecated === true && '@deprecated');
-  return block(parts.filter(Boolean).join(' '), level);
+  return parts.filter(Boolean).join(' ');
 }
+
+const comment = (json: unknown, level: number): string => block(commentText(json, true), level);
 
 /** Writes one schema's type, and the aliases that it needs. */
 export class TypeWriter {
@@ -99,7 +117,7 @@ export class TypeWriter {
   warning: string | undefined;
   readonly #root: unknown;
   readonly #aliases: Aliases;
-  readonly #references = new Map<unknown, Reference | undefined>();
+  readonly #references = new Map<unknown, Reference>();
 
   constructor(root: unknown, aliases: Aliases) {
     this.#root = root;
@@ -110,18 +128,24 @@ export class TypeWriter {
   write(level: number, part = this.#root): string {
     const { text } = this.#type(part, { level, depth: 0, nesting: 0 });
     for (const reference of this.#references.values()) {
-      if (reference?.alias.state === 'named') this.#writeAlias(reference, 0);
+      if (reference.alias.state === 'named') this.#writeAlias(reference, 0);
     }
     return text;
   }
 
   #type(json: unknown, outer: Place): Type {
-    if (json === false) return atom('never');
     if (outer.nesting >= MAX_NESTING) return UNKNOWN;
+    if (admitsNothing(json)) return atom('never');
     const schema = keywordsOf(json);
     const type = this.#keywords(schema, { ...outer, nesting: outer.nesting + 1 });
     if (type === UNKNOWN || schema.nullable !== true) return type;
     return { text: `${type.text} | null`, form: Form.Union };
+  }
+
+  /** For an item, a branch or a map's values, which have no line of their own. */
+  #commentedType(json: unknown, place: Place): Type {
+    const { text, form } = this.#type(json, place);
+    return { text: block(commentText(json, false), 0).replace(/\n$/, ' ') + text, form };
   }
 
   /** A value must satisfy every keyword, so the type is their intersection. */
@@ -129,10 +153,12 @@ export class TypeWriter {
     const saysMoreThanType =
       describesObject(schema) || describesArray(schema) || 'const' in schema || 'enum' in schema;
     const parts = saysMoreThanType ? [this.#own(schema, place)] : [];
-    if ('$ref' in schema) parts.push(this.#reference(schema.$ref, place));
+    if ('$ref' in schema) parts.push(this.#reference(schema, place));
     for (const key of ['allOf', 'anyOf', 'oneOf']) {
       if (!Array.isArray(schema[key])) continue;
-      const types = schema[key].map((item) => this.#type(item, place));
+      const types = schema[key]
+        .map((item) => this.#commentedType(item, place))
+        .filter(({ text }) => key === 'allOf' || text !== 'never');
       parts.push(join(types, key === 'allOf' ? Form.Intersection : Form.Union));
     }
     const combined = join(parts, Form.Intersection);
@@ -164,8 +190,9 @@ export class TypeWriter {
 
   #array(schema: Keywords, place: Place): string {
     const operand = (json: unknown): string => {
-      const { text, form } = this.#type(json, place);
-      return form === Form.Union || form === Form.Intersection ? `(${text})` : text;
+      const { text, form } = this.#commentedType(json, place);
+      const isLoose = form === Form.Union || form === Form.Intersection || text.startsWith('/**');
+      return isLoose ? `(${text})` : text;
     };
     const [heads, rest] = Array.isArray(schema.items)
       ? [schema.items, schema.additionalItems]
@@ -211,15 +238,17 @@ export class TypeWriter {
     if (values === false) return 'Record<string, never>';
     if (!hasItems(values)) return 'Record<string, unknown>';
     // Unlike Record, an index signature may be recursive.
-    return `{ [key: string]: ${this.#type(values, place).text} }`;
+    return `{ [key: string]: ${this.#commentedType(values, place).text} }`;
   }
 
   /** An exposed reference is followed at once, so that a cycle of them is seen and cut. */
-  #reference(ref: unknown, place: Place): Type {
-    if (!this.#references.has(ref)) this.#references.set(ref, this.#aliases.find(this.#root, ref));
-    const reference = this.#references.get(ref);
+  #reference(holder: Keywords, place: Place): Type {
+    const [target, name] = resolve(this.#root, holder);
+    if (target !== undefined && !this.#references.has(target))
+      this.#references.set(target, this.#aliases.find(this.#root, target, name));
+    const reference = this.#references.get(target);
     if (!reference) {
-      const quoted = tidy(JSON.stringify(ref), 100);
+      const quoted = tidy(JSON.stringify(holder.$ref), 100);
       this.warning ??= `its schema refers to a part that it does not hold: ${quoted}`;
       return UNKNOWN;
     }
