@@ -1,6 +1,6 @@
 # The trusted side: everything but the worker.
 sources_in(core_sources
-  base http jsonrpc wire pool worker_host catalog store run mcp config providers loader supervisor
+  base http oauth jsonrpc wire pool worker_host catalog store run mcp config providers loader supervisor
   service)
 add_library(hutch_core STATIC ${core_sources})
 target_link_libraries(hutch_core PUBLIC supervisor_libraries sanitizers)

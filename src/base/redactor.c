@@ -84,6 +84,18 @@ void redactor_add(struct redactor *redactor, struct span secret)
     add_hex(redactor, secret, true);
 }
 
+void redactor_remove(struct redactor *redactor, struct span secret)
+{
+    struct redactor removed = {0}, kept = {.patterns.failed = redactor->patterns.failed};
+    redactor_add(&removed, secret);
+    for (size_t i = 0; i < redactor->patterns.count; i++)
+        if (!texts_contain(&removed.patterns, span_of(redactor->patterns.items[i])))
+            add_pattern(&kept, span_of(redactor->patterns.items[i]));
+    redactor_free(&removed);
+    redactor_free(redactor);
+    *redactor = kept;
+}
+
 void redactor_free(struct redactor *redactor)
 {
     texts_free(&redactor->patterns);

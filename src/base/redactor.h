@@ -17,6 +17,8 @@ struct redactor {
 
 /* Secrets may be added at any time, such as a token that has just been issued. */
 void redactor_add(struct redactor *redactor, struct span secret);
+/* For a secret that has stopped being one, such as a token that has long expired. */
+void redactor_remove(struct redactor *redactor, struct span secret);
 void redactor_free(struct redactor *redactor);
 
 static inline bool redactor_is_empty(const struct redactor *redactor)

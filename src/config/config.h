@@ -22,6 +22,8 @@ struct server_config {
     /* Over HTTP. */
     char *url;      /* NULL for a local server */
     char **headers; /* "Name: value" */
+    char *oauth;    /* the JSON for oauth_open, "{}" by default; NULL if it does not use OAuth */
+    bool prefers_sse;
 
     char *protocol; /* "legacy" or "modern" to skip detection; else NULL */
     size_t max_in_flight, ping_timeout_ms;

@@ -7,6 +7,7 @@
 #include "base/members.h"
 #include "config/env_file.h"
 #include "config/nesting.h"
+#include "config/oauth_entry.h"
 #include "config/secrets.h"
 
 #define DEFAULT_IN_FLIGHT 32
@@ -290,7 +291,10 @@ static bool read_remote(struct reader *reader)
         strncasecmp(text, "https://", strlen("https://")) != 0)
         return refuse(reader, "url", "must start with http:// or https://");
     reader->server->url = buf_take(&url);
-    return read_pairs(reader, "headers", reader->headers_json, add_header);
+    reader->server->prefers_sse = scan_is(reader->type, "sse");
+    return read_pairs(reader, "headers", reader->headers_json, add_header) &&
+           oauth_entry_read(reader->json, reader->server->url, &reader->headers, &reader->variables,
+                            &reader->server->oauth, reader->error);
 }
 
 static bool read_members(struct reader *reader)
@@ -359,6 +363,7 @@ void server_config_free(struct server_config *server)
     texts_free_array(server->environment);
     free(server->folder);
     free(server->url);
+    free(server->oauth);
     texts_free_array(server->headers);
     free(server->protocol);
     texts_free_array(server->only_tools);
@@ -380,7 +385,8 @@ bool server_config_equals(const struct server_config *a, const struct server_con
 {
     return strcmp(a->entry, b->entry) == 0 && strcmp(a->folder, b->folder) == 0 &&
            span_is(span_of(a->problem), b->problem) && span_is(span_of(a->url), b->url) &&
-           are_same_lists(a->argv, b->argv) && are_same_lists(a->environment, b->environment) &&
+           span_is(span_of(a->oauth), b->oauth) && are_same_lists(a->argv, b->argv) &&
+           are_same_lists(a->environment, b->environment) &&
            are_same_lists(a->headers, b->headers) && are_same_lists(a->only_tools, b->only_tools);
 }
 

@@ -30,6 +30,7 @@ static void destroy(struct http_client *client)
 {
     if (client->multi)
         curl_multi_cleanup(client->multi);
+    curl_share_cleanup(client->cookies);
     LIST_EACH(link, &client->sockets)
         free_socket(CONTAINER_OF(link, struct http_socket, link));
     timer_free(client->curl_timer);
@@ -162,6 +163,11 @@ struct http_client *http_client_new(uv_loop_t *loop)
     list_init(&client->sockets);
     list_init(&client->news);
     return client;
+}
+
+void http_client_keep_cookies(struct http_client *client)
+{
+    client->keeps_cookies = true;
 }
 
 void http_client_free(struct http_client *client)

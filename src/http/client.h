@@ -23,6 +23,7 @@ struct http_client_request {
     struct span body;           /* absent for none */
     bool streams_body;          /* the body follows instead, by http_transfer_write */
     bool direct;                /* ignore the environment's proxy, as loopback always does */
+    bool keeps_proxy;           /* `allow_address` judges only what does not go by the proxy */
     bool decompress;            /* offer gzip and the like, and undo it */
     /* Fail, and do not send it again, if a connection that was reused dies without an answer. */
     bool at_most_once;
@@ -32,6 +33,9 @@ struct http_response {
     int status;
     struct span reason;  /* "Not Found"; empty in HTTP/2 */
     struct span headers; /* for http_next_header and http_find_header */
+    /* The server's address, by address_restriction. NULL if it is public, or behind a proxy. */
+    const char *network;
+    double retry_after_ms; /* what Retry-After asks for; 0 for now, and negative without one */
 };
 
 struct http_failure {
@@ -43,8 +47,9 @@ struct http_failure {
 /* What the callbacks are given lasts until they return. */
 struct http_handler {
     /*
-     * Optional, and implies `direct`. Asked before each attempt to connect, and again before a
-     * connection, new or reused, carries the request. It must not call back into this module.
+     * Optional, and implies `direct` unless `keeps_proxy` is set. Asked before each attempt to
+     * connect, and again before a connection, new or reused, carries the request. It must not call
+     * back into this module.
      */
     bool (*allow_address)(void *owner, const struct sockaddr *address);
     void (*on_head)(void *owner, const struct http_response *response);
@@ -57,6 +62,8 @@ struct http_handler {
 
 /* Costs nothing until its first request, which also initialises libcurl. NULL without memory. */
 struct http_client *http_client_new(uv_loop_t *loop);
+/* From now on it sends the cookies that it has been given. They last as long as the client. */
+void http_client_keep_cookies(struct http_client *client);
 /* Free its transfers first. */
 void http_client_free(struct http_client *client);
 

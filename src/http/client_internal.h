@@ -13,6 +13,8 @@
 struct http_client {
     uv_loop_t *loop;
     CURLM *multi; /* NULL until the first request */
+    bool keeps_cookies;
+    CURLSH *cookies; /* NULL until the first request that keeps them */
     struct timer *curl_timer, *news_timer;
     struct list sockets;
     struct list news; /* transfers that have something to tell their owners */
@@ -32,7 +34,7 @@ struct http_transfer {
     struct buf upload;
     size_t uploaded; /* how much of it libcurl has taken */
     bool upload_ended, upload_waits, upload_drained;
-    bool at_most_once, sent, not_resent, forbidden;
+    bool at_most_once, keeps_proxy, sent, not_resent, forbidden;
 
     int status;
     struct buf head; /* the status line, then the headers */

@@ -1,6 +1,7 @@
 #include <arpa/inet.h>
 
 #include "base/authorities.h"
+#include "http/address.h"
 #include "http/client_internal.h"
 
 enum {
@@ -9,11 +10,18 @@ enum {
     MAX_UNTOLD = 1024 * 1024, /* of the body; past this, libcurl stops reading */
 };
 
+static bool goes_by_proxy(const struct http_transfer *transfer)
+{
+    long used = 0;
+    curl_easy_getinfo(transfer->easy, CURLINFO_USED_PROXY, &used);
+    return used != 0;
+}
+
 static bool allows(struct http_transfer *transfer, const struct sockaddr *address)
 {
     const struct http_handler *handler = transfer->handler;
-    transfer->forbidden =
-        handler->allow_address && !handler->allow_address(transfer->owner, address);
+    bool is_judged = handler->allow_address && !(transfer->keeps_proxy && goes_by_proxy(transfer));
+    transfer->forbidden = is_judged && !handler->allow_address(transfer->owner, address);
     return !transfer->forbidden;
 }
 
@@ -108,6 +116,23 @@ static size_t on_body_bytes(char *bytes, size_t one, size_t size, void *data)
     return transfer->body.failed || !transfer->head_complete ? 0 : size;
 }
 
+static const char *network_of_server(const struct http_transfer *transfer)
+{
+    char *text = NULL;
+    struct address address;
+    curl_easy_getinfo(transfer->easy, CURLINFO_PRIMARY_IP, &text);
+    bool is_known = !goes_by_proxy(transfer) && address_parse(span_of(text), &address);
+    return is_known ? address_restriction(address) : NULL;
+}
+
+static double retry_after_ms(const struct http_transfer *transfer)
+{
+    curl_off_t seconds = 0;
+    curl_easy_getinfo(transfer->easy, CURLINFO_RETRY_AFTER, &seconds);
+    bool is_given = http_find_header(buf_span(&transfer->head), "Retry-After").data != NULL;
+    return is_given ? 1000 * (double)seconds : -1;
+}
+
 static void tell_head(struct http_transfer *transfer)
 {
     const char *line = buf_text(&transfer->head), *end = line + strcspn(line, "\r\n");
@@ -118,6 +143,8 @@ static void tell_head(struct http_transfer *transfer)
         .status = transfer->status,
         .reason = span_between(reason, end),
         .headers = span_after(buf_span(&transfer->head), (size_t)(end - line)),
+        .network = network_of_server(transfer),
+        .retry_after_ms = retry_after_ms(transfer),
     };
     transfer->head_told = true;
     transfer->handler->on_head(transfer->owner, &response);
@@ -253,8 +280,8 @@ static bool set_connection(struct http_transfer *transfer,
                            const struct http_client_request *request, struct error *error)
 {
     CURL *easy = transfer->easy;
-    bool direct =
-        request->direct || transfer->handler->allow_address || http_url_is_loopback(transfer->url);
+    bool direct = request->direct || (transfer->handler->allow_address && !request->keeps_proxy) ||
+                  http_url_is_loopback(transfer->url);
     if (direct && curl_easy_setopt(easy, CURLOPT_PROXY, "") != CURLE_OK)
         return error_no_memory(error);
     curl_easy_setopt(easy, CURLOPT_CAINFO, authorities_file());
@@ -268,6 +295,19 @@ static bool set_connection(struct http_transfer *transfer,
     curl_easy_setopt(easy, CURLOPT_USERAGENT, "hutch/" HUTCH_VERSION);
     curl_easy_setopt(easy, CURLOPT_ACCEPT_ENCODING, request->decompress ? "" : NULL);
     return true;
+}
+
+static bool set_cookies(struct http_transfer *transfer, struct error *error)
+{
+    struct http_client *client = transfer->client;
+    if (!client->keeps_cookies)
+        return true;
+    if (!client->cookies && (client->cookies = curl_share_init()))
+        curl_share_setopt(client->cookies, CURLSHOPT_SHARE, CURL_LOCK_DATA_COOKIE);
+    return (client->cookies &&
+            curl_easy_setopt(transfer->easy, CURLOPT_SHARE, client->cookies) == CURLE_OK &&
+            curl_easy_setopt(transfer->easy, CURLOPT_COOKIEFILE, "") == CURLE_OK) ||
+           error_no_memory(error);
 }
 
 static void set_callbacks(struct http_transfer *transfer)
@@ -297,7 +337,7 @@ static bool launch(struct http_transfer *transfer, const struct http_client_requ
     if (!transfer->easy)
         return error_no_memory(error);
     set_callbacks(transfer);
-    if (!set_connection(transfer, request, error) ||
+    if (!set_connection(transfer, request, error) || !set_cookies(transfer, error) ||
         !set_headers(transfer, request->headers, error) || !set_body(transfer, request, error))
         return false;
     CURLMcode status = curl_multi_add_handle(transfer->client->multi, transfer->easy);
@@ -322,6 +362,7 @@ struct http_transfer *http_transfer_start(struct http_client *client,
         .owner = owner,
         /* What was streamed is gone, so it could not be sent again. */
         .at_most_once = request->at_most_once || request->streams_body,
+        .keeps_proxy = request->keeps_proxy,
     };
     list_init(&transfer->link);
     if (launch(transfer, request, error))

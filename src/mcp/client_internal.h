@@ -9,6 +9,7 @@ struct mcp_opening {
     enum mcp_revision offered;
     unsigned attempts;
     bool discovered, initialized, fell_back;
+    bool tries_sse_first; /* and Streamable HTTP is still to be tried if that fails */
     /* Why the handshake failed, which says more than the failures of what is tried after it. */
     struct buf summary, detail;
 };
@@ -19,9 +20,7 @@ struct mcp_client {
     const struct mcp_client_observer *observer;
     void *owner;
     const struct redactor *credentials;
-    /*
-     * Starts the handshake, times out the wait for an endpoint, resubscribes, or frees the client.
-     */
+    /* Starts the handshake, resubscribes, or frees the client. */
     struct timer *timer;
     struct list pending;
     int64_t last_id;

@@ -4,6 +4,7 @@
  * Over HTTP the modern probe goes first, as the specification says. On stdio the handshake does:
  * some legacy servers exit or hang on any other first message, and silence cannot be told from a
  * slow start. A server that is only modern refuses the handshake, and is then probed.
+ * HTTP+SSE comes last, or first if the config names it.
  */
 #include "base/emit.h"
 #include "base/members.h"
@@ -28,7 +29,8 @@ static void on_closed(void *owner, const struct mcp_failure *failure)
     const struct mcp_client *client = owner;
     const struct mcp_opening *opening = &client->opening;
     struct mcp_failure first = {MCP_REFUSED, buf_text(&opening->summary),
-                                buf_span(&opening->detail)};
+                                buf_span(&opening->detail),
+                                .retry_after_ms = failure->retry_after_ms};
     bool first_says_more = opening->summary.size && failure->fault != MCP_DENIED;
     mcp_report_failure(client, first_says_more ? first : *failure, client->observer->on_closed,
                        client->owner);
@@ -103,16 +105,14 @@ static bool fall_back(struct mcp_client *client, const struct mcp_failure *failu
         (failure->status != 400 && failure->status != 404 && failure->status != 405))
         return false;
     client->opening.fell_back = true;
-    timer_start(client->timer, PROBE_MS);
-    return client->transport->ops->fall_back(client->transport, &ignored);
+    return client->transport->ops->try_sse(client->transport, &ignored);
 }
 
 static void on_endpoint(void *owner)
 {
     struct mcp_client *client = owner;
-    if (client->ready || !timer_running(client->timer))
-        return;
-    timer_stop(client->timer);
+    client->opening.tries_sse_first = false;
+    client->opening.discovered = client->opening.fell_back = true;
     forget_failure(&client->opening);
     initialize(client);
 }
@@ -188,9 +188,15 @@ static void on_probe_failure(void *owner, const struct mcp_failure *failure)
     struct mcp_client *client = owner;
     /* Silence may have been a slow start, so the probe is still worth another try. */
     client->opening.discovered = failure->fault != MCP_SILENT;
+    /*
+     * A gateway may deny only the methods that it does not know. But if the handshake fails too,
+     * the denial is the likelier cause.
+     */
+    if (failure->fault == MCP_DENIED)
+        keep_failure(&client->opening, failure);
     if (failure->fault == MCP_RESEND || mcp_is_modern(newest_in(supported_by(failure), MCP_NEWEST)))
         discover(client);
-    else if (failure->fault != MCP_DENIED && failure->fault != MCP_UNREACHABLE &&
+    else if (failure->fault != MCP_UNREACHABLE && failure->retry_after_ms <= 0 &&
              may_turn_to_handshake(client))
         initialize(client);
     else
@@ -275,6 +281,29 @@ static void begin(struct mcp_client *client)
         initialize(client);
 }
 
+/* Configs go on saying "sse" long after their server has moved to Streamable HTTP. */
+static void on_transport_closed(void *owner, const struct mcp_failure *failure)
+{
+    struct mcp_client *client = owner;
+    bool may_be_mislabelled = client->opening.tries_sse_first && failure->fault != MCP_UNREACHABLE;
+    client->opening.tries_sse_first = false;
+    if (may_be_mislabelled && failure->fault == MCP_DENIED)
+        keep_failure(&client->opening, failure);
+    if (may_be_mislabelled)
+        begin(client);
+    else
+        on_closed(client, failure);
+}
+
+static bool try_sse_first(struct mcp_client *client)
+{
+    struct error ignored;
+    client->opening.tries_sse_first = client->transport->prefers_sse &&
+                                      client->era != MCP_MODERN_ONLY &&
+                                      client->transport->ops->try_sse(client->transport, &ignored);
+    return client->opening.tries_sse_first;
+}
+
 static void on_timer(void *owner)
 {
     struct mcp_client *client = owner;
@@ -285,9 +314,7 @@ static void on_timer(void *owner)
         free(client);
     } else if (client->ready) {
         subscribe(client);
-    } else if (client->opening.fell_back) {
-        on_closed(client, &(struct mcp_failure){MCP_SILENT, "it named no endpoint"});
-    } else {
+    } else if (!try_sse_first(client)) {
         begin(client);
     }
 }
@@ -300,7 +327,7 @@ struct mcp_client *mcp_client_open(uv_loop_t *loop, struct mcp_transport *transp
     static const struct mcp_transport_events events = {
         .on_message = mcp_client_on_message,
         .on_failure = mcp_client_on_failure,
-        .on_closed = on_closed,
+        .on_closed = on_transport_closed,
         .on_initialized = become_ready,
         .on_endpoint = on_endpoint,
         .on_expired = on_expired,

@@ -13,8 +13,11 @@ static struct mcp_pending *find_by_json(struct mcp_client *client, struct span j
     return scan_integer(json, &id) ? mcp_pending_find(client, id) : NULL;
 }
 
-static void refuse(struct mcp_pending *pending, const struct jsonrpc_message *reply, int status)
+/* `http` is what the transport made of the response that brought the reply. */
+static void refuse(struct mcp_pending *pending, const struct jsonrpc_message *reply,
+                   const struct mcp_failure *http)
 {
+    int status = http->status;
     struct error summary;
     AUTO_BUF struct buf detail = {0};
     error_set(&summary, "it answered with error %lld", (long long)jsonrpc_error_code(reply));
@@ -30,7 +33,7 @@ static void refuse(struct mcp_pending *pending, const struct jsonrpc_message *re
         error_set(&summary, "it answered with HTTP status %d", status);
     mcp_pending_fail(pending, &(struct mcp_failure){is_in_doubt ? MCP_BAD_STATUS : MCP_REFUSED,
                                                     summary.message, buf_span(&detail),
-                                                    reply->error, status});
+                                                    reply->error, status, http->retry_after_ms});
 }
 
 static void take_reply(struct mcp_client *client, const struct jsonrpc_message *reply)
@@ -38,7 +41,7 @@ static void take_reply(struct mcp_client *client, const struct jsonrpc_message *
     static const struct mcp_failure shapeless = {MCP_MALFORMED, "its result is not an object"};
     struct mcp_pending *pending = find_by_json(client, reply->id);
     if (pending && reply->kind == JSONRPC_ERROR)
-        refuse(pending, reply, 0);
+        refuse(pending, reply, &(struct mcp_failure){0});
     else if (pending && scan_kind(reply->result) == SCAN_OBJECT)
         mcp_pending_resolve(pending, reply->result);
     else if (pending)
@@ -146,7 +149,7 @@ void mcp_client_on_failure(void *owner, int64_t id, const struct mcp_failure *fa
     struct error ignored;
     if ((failure->fault == MCP_BAD_STATUS || failure->fault == MCP_MALFORMED) &&
         jsonrpc_parse(failure->detail, 0, &body, &ignored) == 0 && body.kind == JSONRPC_ERROR)
-        refuse(pending, &body, failure->status);
+        refuse(pending, &body, failure);
     else
         mcp_pending_fail(pending, failure);
 }

@@ -1,10 +1,12 @@
 #include <strings.h>
 
+#include "base/clock.h"
 #include "base/timer.h"
 #include "mcp/http_internal.h"
 
 enum {
     NOTIFICATION_MS = 10000, /* for a notification to be accepted */
+    SSE_HEAD_MS = 10000,     /* for the response to the GET that tries HTTP+SSE */
     CLOSING_MS = 1000,       /* for messages that are still being sent when we close */
     STREAM_END_MS = 1000,    /* for a stream to end after its reply, which saves the connection */
     MAX_TELLS = 1024,
@@ -26,6 +28,9 @@ static void free_exchange(struct exchange *exchange)
     struct remote *remote = exchange->remote;
     list_remove(&exchange->link);
     timer_free(exchange->timer);
+    buf_free(&exchange->message);
+    texts_free(&exchange->headers);
+    buf_free(&exchange->head);
     buf_free(&exchange->body);
     sse_free(&exchange->events);
     free(exchange);
@@ -37,8 +42,15 @@ void mcp_exchange_retire(struct exchange *exchange)
 {
     http_transfer_free(exchange->transfer);
     exchange->transfer = NULL;
+    oauth_cancel(&exchange->waiter);
     exchange->retired = true;
     timer_start(exchange->timer, 0);
+}
+
+void mcp_exchange_postpone(struct exchange *exchange, double delay_ms)
+{
+    exchange->is_postponed = true;
+    timer_start(exchange->timer, delay_ms);
 }
 
 static void add_header(struct texts *headers, const char *name, const char *value)
@@ -47,67 +59,107 @@ static void add_header(struct texts *headers, const char *name, const char *valu
         texts_printf(headers, "%s: %s", name, value);
 }
 
-static void list_headers(const struct exchange *exchange, const struct mcp_outgoing *message,
-                         struct texts *headers)
+static void list_headers(const struct exchange *exchange, struct texts *headers)
 {
     const struct remote *remote = exchange->remote;
+    const char *authorization = oauth_header(remote->oauth);
     texts_add_all(headers, &remote->headers);
+    texts_add_all(headers, &exchange->headers);
+    if (authorization)
+        TEXTS_ADD(headers, authorization);
     add_header(headers, "Accept",
-               message ? "application/json, text/event-stream" : "text/event-stream");
+               exchange->message.size ? "application/json, text/event-stream"
+                                      : "text/event-stream");
     add_header(headers, "MCP-Protocol-Version", mcp_revision_name(exchange->revision));
     add_header(headers, "Mcp-Session-Id", remote->session);
     add_header(headers, "Last-Event-ID", buf_text(&exchange->events.last_id));
-    if (!message)
-        return;
-    add_header(headers, "Content-Type", "application/json");
-    if (mcp_is_modern(exchange->revision))
-        add_header(headers, "Mcp-Method", message->method);
-    if (message->headers)
-        texts_add_list(headers, message->headers);
 }
 
-/* `message` is NULL for a request with no body. */
-static bool start_request(struct exchange *exchange, const char *method,
-                          const struct mcp_outgoing *message, struct error *error)
+static bool start_request(struct exchange *exchange, struct error *error)
 {
+    const struct remote *remote = exchange->remote;
     AUTO_TEXTS struct texts headers = {0};
-    list_headers(exchange, message, &headers);
-    if (headers.failed)
+    list_headers(exchange, &headers);
+    if (headers.failed || exchange->headers.failed || exchange->message.failed)
         return error_no_memory(error);
     struct http_client_request request = {
-        .method = method,
-        .url = exchange->remote->url,
+        .method = exchange->method,
+        .url = remote->url,
         .headers = (const char *const *)headers.items,
-        .body = message ? message->text : SPAN_NONE,
-        .at_most_once = message != NULL,
+        .body = exchange->message.size ? buf_span(&exchange->message) : SPAN_NONE,
+        .at_most_once = exchange->message.size != 0,
     };
     exchange->status = 0;
-    exchange->transfer = http_transfer_start(exchange->remote->http, &request,
-                                             &mcp_exchange_handler, exchange, error);
+    exchange->generation = remote->generation;
+    buf_free(&exchange->head);
+    buf_free(&exchange->body);
+    if (exchange->purpose == FOR_NOTIFICATION)
+        timer_start(exchange->timer, NOTIFICATION_MS);
+    else if (exchange->purpose == FOR_STREAM && remote->two_endpoints)
+        timer_start(exchange->timer, SSE_HEAD_MS);
+    exchange->transfer =
+        http_transfer_start(remote->http, &request, &mcp_exchange_handler, exchange, error);
     return exchange->transfer != NULL;
+}
+
+/* Sends the request now, or once the server's Retry-After has passed and the token is fresh. */
+static bool send_when_ready(struct exchange *exchange, struct error *error)
+{
+    const struct remote *remote = exchange->remote;
+    double quiet_ms = remote->quiet_until - clock_steady_ms();
+    if (quiet_ms <= 0)
+        return oauth_must_wait(remote->oauth, &exchange->waiter) || start_request(exchange, error);
+    mcp_exchange_postpone(exchange, quiet_ms + 1);
+    return true;
+}
+
+static void send_again(struct exchange *exchange)
+{
+    struct error error;
+    exchange->is_postponed = false;
+    /* A stream, and the ids of its events, belong to one session. */
+    if (exchange->resumed && exchange->generation != exchange->remote->generation)
+        error_set(&error, "its stream broke, and could not be resumed");
+    else if (send_when_ready(exchange, &error))
+        return;
+    mcp_exchange_fail(exchange, &(struct mcp_failure){
+                                    exchange->resumed ? MCP_LOST : MCP_UNREACHABLE, error.message});
+}
+
+static void on_token_ready(struct oauth_waiter *waiter, const char *problem)
+{
+    struct exchange *exchange = CONTAINER_OF(waiter, struct exchange, waiter);
+    if (!problem) {
+        send_again(exchange);
+        return;
+    }
+    /* A token that lacks a scope is still good for other requests. */
+    enum mcp_fault fault = exchange->resumed         ? MCP_LOST
+                           : exchange->status == 403 ? MCP_BAD_STATUS
+                                                     : MCP_DENIED;
+    struct span detail = fault == MCP_BAD_STATUS ? SPAN_NONE : buf_span(&exchange->body);
+    mcp_exchange_fail(exchange,
+                      &(struct mcp_failure){fault, problem, detail, .status = exchange->status});
 }
 
 static void on_exchange_timer(void *owner)
 {
     struct exchange *exchange = owner;
-    struct error error;
     if (exchange->retired)
         free_exchange(exchange);
-    else if (exchange->transfer)
+    else if (exchange->is_postponed)
+        send_again(exchange);
+    else
         mcp_exchange_fail(exchange, &(struct mcp_failure){MCP_SILENT, "it does not answer"});
-    else if (!start_request(exchange, "GET", NULL, &error))
-        mcp_exchange_fail(exchange, &(struct mcp_failure){MCP_LOST, error.message});
 }
 
-static struct exchange *open_exchange(struct remote *remote, enum purpose purpose,
-                                      enum mcp_revision revision, const char *method,
-                                      const struct mcp_outgoing *message, struct error *error)
+static struct exchange *new_exchange(struct remote *remote, enum purpose purpose,
+                                     enum mcp_revision revision, const char *method)
 {
     struct exchange *exchange = malloc(sizeof *exchange);
     struct timer *timer = exchange ? timer_new(remote->loop, on_exchange_timer, exchange) : NULL;
     if (!timer) {
         free(exchange);
-        error_no_memory(error);
         return NULL;
     }
     *exchange = (struct exchange){
@@ -115,13 +167,23 @@ static struct exchange *open_exchange(struct remote *remote, enum purpose purpos
         .purpose = purpose,
         .revision = revision,
         .generation = remote->generation,
+        .method = method,
+        .waiter.on_ready = on_token_ready,
         .timer = timer,
     };
     list_append(&remote->exchanges, &exchange->link);
-    if (start_request(exchange, method, message, error))
-        return exchange;
+    return exchange;
+}
+
+/* Takes what new_exchange gave, which may be NULL. */
+static bool begin(struct exchange *exchange, struct error *error)
+{
+    if (!exchange)
+        return error_no_memory(error);
+    if (send_when_ready(exchange, error))
+        return true;
     mcp_exchange_retire(exchange);
-    return NULL;
+    return false;
 }
 
 void mcp_remote_listen(struct remote *remote, enum mcp_revision revision)
@@ -129,7 +191,7 @@ void mcp_remote_listen(struct remote *remote, enum mcp_revision revision)
     struct error ignored;
     remote->revision = revision;
     if (!remote->two_endpoints)
-        open_exchange(remote, FOR_STREAM, revision, "GET", NULL, &ignored);
+        begin(new_exchange(remote, FOR_STREAM, revision, "GET"), &ignored);
 }
 
 static size_t count_tells(const struct remote *remote)
@@ -146,17 +208,21 @@ static bool post(struct mcp_transport *transport, const struct mcp_outgoing *mes
     struct remote *remote = CONTAINER_OF(transport, struct remote, transport);
     if (!message->id && count_tells(remote) >= MAX_TELLS)
         return error_set(error, "too many messages are on their way");
-    struct exchange *exchange = open_exchange(remote, message->id ? FOR_REQUEST : FOR_NOTIFICATION,
-                                              message->revision, "POST", message, error);
+    struct exchange *exchange = new_exchange(remote, message->id ? FOR_REQUEST : FOR_NOTIFICATION,
+                                             message->revision, "POST");
     if (!exchange)
-        return false;
+        return error_no_memory(error);
     struct span method = span_of(message->method);
     exchange->id = message->id;
     exchange->opens_session = span_is(method, "initialize");
     exchange->completes_handshake = span_is(method, "notifications/initialized");
-    if (!message->id)
-        timer_start(exchange->timer, NOTIFICATION_MS);
-    return true;
+    buf_append(&exchange->message, message->text);
+    add_header(&exchange->headers, "Content-Type", "application/json");
+    if (mcp_is_modern(message->revision))
+        add_header(&exchange->headers, "Mcp-Method", message->method);
+    if (message->headers)
+        texts_add_list(&exchange->headers, message->headers);
+    return begin(exchange, error);
 }
 
 static void forget(struct mcp_transport *transport, int64_t id, bool answered)
@@ -175,11 +241,13 @@ static void forget(struct mcp_transport *transport, int64_t id, bool answered)
     }
 }
 
-static bool fall_back(struct mcp_transport *transport, struct error *error)
+static bool try_sse(struct mcp_transport *transport, struct error *error)
 {
     struct remote *remote = CONTAINER_OF(transport, struct remote, transport);
     remote->two_endpoints = true;
-    return open_exchange(remote, FOR_STREAM, MCP_REVISION_UNKNOWN, "GET", NULL, error) != NULL;
+    if (!begin(new_exchange(remote, FOR_STREAM, MCP_REVISION_UNKNOWN, "GET"), error))
+        remote->two_endpoints = false;
+    return remote->two_endpoints;
 }
 
 static void leave(struct mcp_transport *transport, bool used)
@@ -188,10 +256,11 @@ static void leave(struct mcp_transport *transport, bool used)
     struct error ignored;
     transport->events = NULL;
     if (used && remote->session)
-        open_exchange(remote, FOR_NOTIFICATION, remote->revision, "DELETE", NULL, &ignored);
+        begin(new_exchange(remote, FOR_NOTIFICATION, remote->revision, "DELETE"), &ignored);
+    remote->oauth = NULL;
     LIST_EACH(link, &remote->exchanges) {
         struct exchange *exchange = CONTAINER_OF(link, struct exchange, link);
-        if (used && exchange->purpose == FOR_NOTIFICATION && !exchange->retired &&
+        if (used && exchange->purpose == FOR_NOTIFICATION && exchange->transfer &&
             !exchange->status)
             timer_start(exchange->timer, CLOSING_MS);
         else
@@ -212,28 +281,32 @@ static bool is_ours(const char *header)
     return false;
 }
 
-struct mcp_transport *mcp_http_open(uv_loop_t *loop, const char *url, const char *const *headers,
+struct mcp_transport *mcp_http_open(uv_loop_t *loop, const struct mcp_http_options *options,
                                     struct error *error)
 {
-    static const struct mcp_transport_ops ops = {post, leave, forget, fall_back};
+    static const struct mcp_transport_ops ops = {post, leave, forget, try_sse};
     struct remote *remote = malloc(sizeof *remote);
     if (!remote) {
         error_no_memory(error);
         return NULL;
     }
     *remote = (struct remote){
-        .transport = {.ops = &ops, .remote = true},
+        .transport = {.ops = &ops, .remote = true, .prefers_sse = options->prefers_sse},
         .loop = loop,
         .http = http_client_new(loop),
         .timer = timer_new(loop, free_remote, remote),
-        .url = strdup(url),
+        .url = strdup(options->url),
+        .oauth = options->oauth,
     };
     list_init(&remote->exchanges);
-    for (; *headers; headers++)
+    for (const char *const *headers = options->headers; *headers; headers++)
         if (!is_ours(*headers))
             texts_add(&remote->headers, span_of(*headers));
-    if (remote->http && remote->timer && remote->url && !remote->headers.failed)
+    if (remote->http && remote->timer && remote->url && !remote->headers.failed) {
+        /* A load balancer sends a session's requests to one server by its cookie. */
+        http_client_keep_cookies(remote->http);
         return &remote->transport;
+    }
     free_remote(remote);
     error_no_memory(error);
     return NULL;

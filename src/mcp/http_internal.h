@@ -1,4 +1,4 @@
-/* Streamable HTTP, shared by http.c, which makes the requests, and http_response.c. */
+/* Streamable HTTP, shared by http.c, which makes the requests, and the other http_*.c files. */
 #pragma once
 
 #include "base/list.h"
@@ -6,6 +6,7 @@
 #include "http/client.h"
 #include "mcp/sse.h"
 #include "mcp/transport.h"
+#include "oauth/oauth.h"
 
 struct remote {
     struct mcp_transport transport;
@@ -15,10 +16,13 @@ struct remote {
     struct list exchanges;
     char *url;
     struct texts headers;       /* the config's */
+    struct oauth *oauth;        /* NULL if there is none, and once closed */
+    double quiet_until;         /* by Retry-After, on the steady clock */
     char *session;              /* NULL if the server gave none */
     enum mcp_revision revision; /* of that session */
     unsigned generation; /* counts sessions, so that the expiry of an earlier one is ignored */
     bool two_endpoints;  /* HTTP+SSE: every reply comes on the one stream */
+    bool has_endpoint;   /* that stream has named the URL for messages */
 };
 
 enum purpose {
@@ -37,10 +41,21 @@ struct exchange {
     unsigned generation;
     bool opens_session, completes_handshake;
 
+    /* What to send, kept until the server has accepted it. */
+    const char *method;
+    struct buf message;   /* empty for a request with no body */
+    struct texts headers; /* those that belong to the message */
+    struct oauth_waiter waiter;
+    unsigned postponements;
+
     struct http_transfer *transfer; /* NULL between two requests */
     struct timer *timer;
+    bool is_postponed; /* the timer sends the next request, and is not a deadline */
     int status;
     bool is_stream, moved;
+    struct buf head; /* the headers of a response that is not a success */
+    const char *network;
+    double retry_after_ms;
     struct buf body;
     struct sse_reader events;
     bool resumed;
@@ -52,7 +67,22 @@ extern const struct http_handler mcp_exchange_handler;
 
 /* Ends the exchange's HTTP request, and has the exchange freed from the loop. */
 void mcp_exchange_retire(struct exchange *exchange);
+/* Sends the exchange's request again, after that long. */
+void mcp_exchange_postpone(struct exchange *exchange, double delay_ms);
 /* Opens the stream for a legacy server's own messages. */
 void mcp_remote_listen(struct remote *remote, enum mcp_revision revision);
 /* Reports that a stream has broken, or that a message has taken too long to deliver. */
 void mcp_exchange_fail(struct exchange *exchange, const struct mcp_failure *failure);
+
+enum session_loss {
+    SESSION_KEPT,
+    SESSION_LOST,        /* the request may have had effects even so */
+    SESSION_LOST_UNREAD, /* the request was turned away, and may be sent again */
+};
+
+/* For a response that has ended, and is not a success. */
+enum session_loss mcp_status_ends_session(const struct exchange *exchange);
+/* For one message from the server, which may be invalid. */
+bool mcp_reply_ends_session(const struct exchange *exchange, struct span reply);
+/* Starts a new session, unless the exchange's has been replaced already. The owner may close us. */
+void mcp_exchange_drop_session(const struct exchange *exchange);

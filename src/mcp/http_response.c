@@ -1,6 +1,7 @@
 #include <math.h>
 #include <strings.h>
 
+#include "base/clock.h"
 #include "base/scan.h"
 #include "base/timer.h"
 #include "mcp/http_internal.h"
@@ -11,11 +12,14 @@ enum {
     MAX_RESUMPTIONS = 3, /* in a row, that bring no event */
     DEFAULT_RETRY_MS = 1000,
     MAX_RETRY_MS = 60000,
+    MAX_RETRY_AFTER_MS = 30000, /* a request fails, rather than wait for longer */
+    MAX_POSTPONEMENTS = 3,
+    ENDPOINT_MS = 3000, /* for a stream of HTTP+SSE to name its endpoint, which it does first */
 };
 
 static const char needs_token[] =
     "it wants a valid token (HTTP 401). Give it one in its config entry, as \"headers\": "
-    "{\"Authorization\": \"Bearer ${TOKEN}\"}; to sign in by OAuth, run it through mcp-remote";
+    "{\"Authorization\": \"Bearer ${TOKEN}\"}; to sign in by OAuth, have no such header";
 
 static bool succeeded(const struct exchange *exchange)
 {
@@ -32,6 +36,7 @@ void mcp_exchange_fail(struct exchange *exchange, const struct mcp_failure *fail
     if (exchange->purpose == FOR_REQUEST) {
         transport->events->on_failure(transport->owner, exchange->id, failure);
     } else if (exchange->purpose == FOR_STREAM && remote->two_endpoints) {
+        remote->two_endpoints = remote->has_endpoint;
         transport->events->on_closed(transport->owner, failure);
     } else if (exchange->completes_handshake && exchange->generation == remote->generation) {
         /*
@@ -46,7 +51,8 @@ void mcp_exchange_fail(struct exchange *exchange, const struct mcp_failure *fail
 static void fail_with(struct exchange *exchange, enum mcp_fault fault, const char *summary)
 {
     mcp_exchange_fail(exchange, &(struct mcp_failure){fault, summary, buf_span(&exchange->body),
-                                                      .status = exchange->status});
+                                                      .status = exchange->status,
+                                                      .retry_after_ms = exchange->retry_after_ms});
 }
 
 /*
@@ -63,6 +69,19 @@ static bool move(struct remote *remote, struct span location)
     return url != NULL;
 }
 
+/* The server has accepted the message, so it is never sent again: a stream goes on with a GET. */
+static void note_success(struct exchange *exchange, const struct http_response *response)
+{
+    const struct remote *remote = exchange->remote;
+    oauth_take_refusal(remote->oauth, &exchange->waiter, response);
+    exchange->method = "GET";
+    exchange->postponements = 0;
+    buf_free(&exchange->message);
+    texts_free(&exchange->headers);
+    if (exchange->purpose == FOR_STREAM && remote->two_endpoints)
+        timer_start(exchange->timer, ENDPOINT_MS);
+}
+
 static void on_head(void *owner, const struct http_response *response)
 {
     struct exchange *exchange = owner;
@@ -72,9 +91,15 @@ static void on_head(void *owner, const struct http_response *response)
     int status = exchange->status = response->status;
     exchange->is_stream = succeeded(exchange) && type.size >= stream.size &&
                           strncasecmp(type.data, stream.data, stream.size) == 0;
-    if (status == 301 || status == 302 || status == 307 || status == 308)
-        exchange->moved =
-            !exchange->resumed && move(remote, http_find_header(response->headers, "Location"));
+    exchange->moved = (status == 301 || status == 302 || status == 307 || status == 308) &&
+                      !exchange->resumed &&
+                      move(remote, http_find_header(response->headers, "Location"));
+    exchange->network = response->network;
+    exchange->retry_after_ms = status >= 400 ? response->retry_after_ms : -1;
+    if (succeeded(exchange))
+        note_success(exchange, response);
+    else
+        buf_append(&exchange->head, response->headers);
 
     struct span session = http_find_header(response->headers, "Mcp-Session-Id");
     if (exchange->opens_session && succeeded(exchange) && session.size &&
@@ -86,18 +111,35 @@ static void on_head(void *owner, const struct http_response *response)
         fail_with(exchange, MCP_MALFORMED, "it answered a notification");
 }
 
-static void take_event(struct exchange *exchange, const struct sse_event *event)
+/* The session is dropped first, so that the owner's next request waits for the new one. */
+static void deliver(const struct exchange *exchange, struct span message)
+{
+    const struct mcp_transport *transport = &exchange->remote->transport;
+    if (mcp_reply_ends_session(exchange, message))
+        mcp_exchange_drop_session(exchange);
+    if (transport->events)
+        transport->events->on_message(transport->owner, message);
+}
+
+static void take_endpoint(struct exchange *exchange, struct span location)
 {
     struct remote *remote = exchange->remote;
-    const struct mcp_transport *transport = &remote->transport;
-    if (span_is(event->type, "message")) {
-        transport->events->on_message(transport->owner, event->data);
-    } else if (span_is(event->type, "endpoint") && remote->two_endpoints) {
-        if (move(remote, event->data))
-            transport->events->on_endpoint(transport->owner);
-        else
-            fail_with(exchange, MCP_MALFORMED, "it named an endpoint on another origin");
+    if (!move(remote, location)) {
+        fail_with(exchange, MCP_MALFORMED, "it named an endpoint on another origin");
+    } else if (!remote->has_endpoint) {
+        remote->has_endpoint = true;
+        timer_stop(exchange->timer);
+        remote->transport.events->on_endpoint(remote->transport.owner);
     }
+}
+
+static void take_event(struct exchange *exchange, const struct sse_event *event)
+{
+    if (span_is(event->type, "message"))
+        deliver(exchange, event->data);
+    else if (span_is(event->type, "endpoint") && exchange->purpose == FOR_STREAM &&
+             exchange->remote->two_endpoints)
+        take_endpoint(exchange, event->data);
 }
 
 static void on_body(void *owner, struct span bytes)
@@ -141,88 +183,90 @@ static bool resume_later(struct exchange *exchange)
     double delay = retry_delay_ms(exchange->events.retry_ms, ++exchange->empty_polls);
     exchange->resumed = true;
     sse_restart(&exchange->events);
-    buf_free(&exchange->body);
-    timer_start(exchange->timer, delay);
+    mcp_exchange_postpone(exchange, delay);
     return true;
 }
 
 /*
- * Whether a 400's body says that the session is unknown. A body with a request's id comes from the
- * server's handler, where the call may have had effects, and so does not count.
+ * Waits as long as Retry-After asks. A 429 has turned the request away, but a 503 may have come
+ * after a call took effect, so that call is not sent again.
  */
-static bool complains_of_session(const struct buf *body)
+static bool honour_retry_after(struct exchange *exchange)
 {
-    static const char *const complaints[] = {
-        "session id",    "session-id",      "session not found", "unknown session",
-        "valid session", "session expired", "not initialized"};
-    if (scan_kind(scan_member(buf_span(body), "id")) == SCAN_NUMBER)
+    struct remote *remote = exchange->remote;
+    if ((exchange->status != 429 && exchange->status != 503) || exchange->retry_after_ms < 0 ||
+        exchange->retry_after_ms > MAX_RETRY_AFTER_MS)
         return false;
-    for (size_t i = 0; i < COUNT_OF(complaints); i++)
-        if (strcasestr(buf_text(body), complaints[i]))
-            return true;
-    return false;
+    remote->quiet_until = fmax(remote->quiet_until, clock_steady_ms() + exchange->retry_after_ms);
+    bool may_have_run = exchange->status == 503 &&
+                        scan_is(scan_member(buf_span(&exchange->message), "method"), "tools/call");
+    if (may_have_run || exchange->postponements == MAX_POSTPONEMENTS)
+        return false;
+    mcp_exchange_postpone(exchange, mcp_back_off_ms(++exchange->postponements));
+    return true;
 }
 
-/* The specification asks for 404. Servers modelled on the SDKs' examples send 400 and a message. */
-static bool session_expired(const struct exchange *exchange)
+/* Returns whether the exchange goes on, with another request or with a wait for a token. */
+static bool try_again(struct exchange *exchange)
 {
     const struct remote *remote = exchange->remote;
-    bool had_session = remote->session || exchange->generation != remote->generation;
-    /* To a first GET, 404 only means that the server has no such route. */
-    bool is_conclusive = exchange->purpose == FOR_STREAM
-                             ? exchange->resumed
-                             : exchange->purpose == FOR_REQUEST && !exchange->opens_session;
-    return had_session && is_conclusive &&
-           (exchange->status == 404 ||
-            (exchange->status == 400 && complains_of_session(&exchange->body)));
+    struct http_response response = {exchange->status, .headers = buf_span(&exchange->head),
+                                     .network = exchange->network};
+    /* A server need not offer a stream of its own, and some refuse it with 401. */
+    bool is_optional =
+        exchange->purpose == FOR_STREAM && !exchange->resumed && !remote->two_endpoints;
+    if (!remote->transport.events)
+        return false;
+    if (!is_optional && oauth_take_refusal(remote->oauth, &exchange->waiter, &response)) {
+        timer_stop(exchange->timer);
+        return true;
+    }
+    if (exchange->moved && exchange->purpose == FOR_STREAM &&
+        exchange->postponements++ < MAX_POSTPONEMENTS) {
+        mcp_exchange_postpone(exchange, 0);
+        return true;
+    }
+    return honour_retry_after(exchange) ||
+           (exchange->resumed && exchange->status >= 500 && resume_later(exchange));
 }
 
-static void drop_session(struct remote *remote)
+static void describe_status(const struct exchange *exchange, struct buf *out)
 {
-    free(remote->session);
-    remote->session = NULL;
-    remote->generation++;
-    LIST_EACH(link, &remote->exchanges) {
-        struct exchange *exchange = CONTAINER_OF(link, struct exchange, link);
-        if (exchange->purpose == FOR_STREAM)
-            mcp_exchange_retire(exchange);
-    }
-    remote->transport.events->on_expired(remote->transport.owner);
+    buf_printf(out, "it answered with HTTP status %d", exchange->status);
+    if (exchange->status / 100 == 3 && !exchange->moved)
+        buf_append_text(out, ", a redirect to another origin");
+    else if (exchange->retry_after_ms > 0)
+        buf_printf(out, ", and asks for a wait of %.0f s", exchange->retry_after_ms / 1000);
 }
 
 static void end_with_status(struct exchange *exchange)
 {
-    struct remote *remote = exchange->remote;
-    bool expired = remote->transport.events && session_expired(exchange);
-    if (expired && exchange->generation == remote->generation)
-        drop_session(remote);
-    if (exchange->retired ||
-        (exchange->resumed && exchange->status >= 500 && resume_later(exchange)))
+    enum session_loss loss = mcp_status_ends_session(exchange);
+    if (loss != SESSION_KEPT)
+        mcp_exchange_drop_session(exchange);
+    if (exchange->retired || (loss == SESSION_KEPT && try_again(exchange)))
         return;
 
-    struct error summary;
-    bool redirect = exchange->status >= 300 && exchange->status < 400;
-    error_set(&summary, "it answered with HTTP status %d%s", exchange->status,
-              redirect && !exchange->moved ? ", a redirect to another origin" : "");
+    AUTO_BUF struct buf summary = {0};
+    describe_status(exchange, &summary);
     if (exchange->resumed)
         fail_with(exchange, MCP_LOST, "its stream broke, and could not be resumed");
-    else if (expired || exchange->moved)
-        fail_with(exchange, MCP_RESEND, summary.message);
-    else if (exchange->status == 401)
+    else if (loss == SESSION_LOST_UNREAD || exchange->moved)
+        fail_with(exchange, MCP_RESEND, buf_text(&summary));
+    else if (exchange->status == 401 && loss == SESSION_KEPT)
         fail_with(exchange, MCP_DENIED, needs_token);
     else
-        fail_with(exchange, MCP_BAD_STATUS, summary.message);
+        fail_with(exchange, MCP_BAD_STATUS, buf_text(&summary));
 }
 
 static void end_with_document(struct exchange *exchange)
 {
-    const struct mcp_transport *transport = &exchange->remote->transport;
     if (exchange->purpose == FOR_REQUEST && exchange->remote->two_endpoints) {
         mcp_exchange_retire(exchange);
         return;
     }
     if (exchange->purpose == FOR_REQUEST)
-        transport->events->on_message(transport->owner, buf_span(&exchange->body));
+        deliver(exchange, buf_span(&exchange->body));
     if (!exchange->retired)
         fail_with(exchange, MCP_MALFORMED, "its response is not a reply to the request");
 }

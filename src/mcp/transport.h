@@ -10,6 +10,8 @@
 #include "base/process.h"
 #include "mcp/protocol.h"
 
+struct oauth;
+
 enum mcp_fault {
     MCP_REFUSED,     /* the server answered with a JSON-RPC error */
     MCP_BAD_STATUS,  /* or with an HTTP error that is a 5xx, or has no JSON-RPC error */
@@ -25,10 +27,11 @@ enum mcp_fault {
 /* Lasts for the callback. Both texts may hold the config's secrets. */
 struct mcp_failure {
     enum mcp_fault fault;
-    const char *summary; /* "it exited with status 1" */
-    struct span detail;  /* the server's own words: the end of its stderr, or a response's body */
-    struct span error;   /* for MCP_REFUSED, the error as JSON */
-    int status;          /* HTTP's, or 0 */
+    const char *summary;   /* "it exited with status 1" */
+    struct span detail;    /* the server's own words: the end of its stderr, or a response's body */
+    struct span error;     /* for MCP_REFUSED, the error as JSON */
+    int status;            /* HTTP's, or 0 */
+    double retry_after_ms; /* how long the server wants to be left alone, if it said so */
 };
 
 struct mcp_outgoing {
@@ -48,13 +51,14 @@ struct mcp_transport_events {
 
     /* Over HTTP only. */
     void (*on_initialized)(void *owner); /* `notifications/initialized` has been delivered */
-    void (*on_endpoint)(void *owner);    /* `fall_back` has worked */
+    void (*on_endpoint)(void *owner);    /* `try_sse` has worked */
     void (*on_expired)(void *owner);     /* the server has forgotten the session */
 };
 
 struct mcp_transport {
     const struct mcp_transport_ops *ops;
     bool remote;
+    bool prefers_sse; /* the config says that the server speaks HTTP+SSE */
     size_t max_message;
     const struct mcp_transport_events *events; /* set by the client; NULL once closed */
     void *owner;
@@ -69,15 +73,26 @@ struct mcp_transport_ops {
 
     /* Over HTTP only. The request has its reply, or else is not wanted any more. */
     void (*forget)(struct mcp_transport *transport, int64_t id, bool answered);
-    /* Over HTTP only. Tries the HTTP+SSE transport of 2024-11-05, which ends in an event. */
-    bool (*fall_back)(struct mcp_transport *transport, struct error *error);
+    /*
+     * Over HTTP only. Tries the HTTP+SSE transport of 2024-11-05, which ends in `on_endpoint` or
+     * `on_closed`. After that `on_closed`, Streamable HTTP may still be tried.
+     */
+    bool (*try_sse)(struct mcp_transport *transport, struct error *error);
 };
 
 /* Starts the program. The options' descriptors are ignored. */
 struct mcp_transport *mcp_stdio_open(uv_loop_t *loop, const struct process_options *options,
                                      struct error *error);
-/* Sends nothing yet. `headers` ends with NULL, and is copied. */
-struct mcp_transport *mcp_http_open(uv_loop_t *loop, const char *url, const char *const *headers,
+
+struct mcp_http_options {
+    const char *url;
+    const char *const *headers; /* ends with NULL */
+    struct oauth *oauth;        /* or NULL. It must last until the transport is closed */
+    bool prefers_sse;
+};
+
+/* Sends nothing yet. The URL and the headers are copied. */
+struct mcp_transport *mcp_http_open(uv_loop_t *loop, const struct mcp_http_options *options,
                                     struct error *error);
 
 /* The wait before the next try, after that many failures in a row: from 0.1 to 30 seconds. */

@@ -1,14 +1,14 @@
 /*
- * An OAuth 2.1 client for one protected resource, such as an MCP server or an HTTP API. It keeps the
- * tokens, renews them, and says when a person must sign in; oauth/sign_in.h does that part.
+ * An OAuth 2.1 client for one protected resource, such as an MCP server or an HTTP API. It keeps
+ * the tokens, renews them, and says when a person must sign in; oauth/sign_in.h does that part.
  * Callbacks come only from the loop, and may make any of these calls.
  *
  * The owner of an HTTP request takes three steps:
  *
- *     if (oauth_must_wait(oauth, &request->ticket))    the token is being renewed:
+ *     if (oauth_must_wait(oauth, &request->waiter))    the token is being renewed:
  *         return;                                      `on_ready` starts again from here
  *     send, with oauth_header(oauth) unless that is NULL
- *     if (oauth_take_refusal(oauth, &request->ticket, response))
+ *     if (oauth_take_refusal(oauth, &request->waiter, response))    for every response
  *         drop the response;                           `on_ready` sends again, or has the problem
  *
  * Each function takes a NULL `oauth` too, which stands for a resource without OAuth.
@@ -19,13 +19,15 @@
 #include "base/redactor.h"
 #include "http/client.h"
 
+#define OAUTH_FOLDER "oauth" /* of the tokens, under USER_STATE */
+
 struct oauth;
 
 /* All of it is copied, apart from `credentials`. */
 struct oauth_options {
-    const char *name;        /* of the config's entry. Its tokens are kept by name and URL */
-    const char *url;         /* of the resource. Send the header to no other origin */
-    struct span settings;    /* the entry's "oauth" object, with its variables expanded; or absent */
+    const char *name;     /* of the config's entry. Its tokens are kept by name and URL */
+    const char *url;      /* of the resource. Send the header to no other origin */
+    struct span settings; /* the entry's "oauth" object, with its variables expanded; or absent */
     const char *config_path; /* for the `hutch login` command that messages show; may be NULL */
     /* Endpoints from an API's description, used unless the settings have their own; or NULL. */
     const char *authorization_url, *token_url;
@@ -39,12 +41,12 @@ struct oauth_options {
 };
 
 /* One request's dealings with the client. Set `on_ready`, and zero the rest. */
-struct oauth_ticket {
+struct oauth_waiter {
     /*
      * With a NULL `problem`, send the request. Otherwise it fails and has had no effect; a guest
      * may read `problem` once the owner's credentials are redacted from it.
      */
-    void (*on_ready)(struct oauth_ticket *ticket, const char *problem);
+    void (*on_ready)(struct oauth_waiter *waiter, const char *problem);
 
     struct list link;
     unsigned generation; /* of the token that the request carries */
@@ -53,23 +55,23 @@ struct oauth_ticket {
     bool has_waited, may_renew;
 };
 
-/* Checks an "oauth" object of a config. A failure is an ERROR_INVALID that names the key. */
-MUST_USE bool oauth_check_settings(struct span settings, struct error *error);
+/* Checks what oauth_open will be given. A failure is an ERROR_INVALID that names the key. */
+MUST_USE bool oauth_check_settings(const char *url, struct span settings, struct error *error);
 
 /* Sends nothing. */
 struct oauth *oauth_open(uv_loop_t *loop, const struct oauth_options *options, struct error *error);
-/* Cancel its tickets first. A renewal that is under way still ends, and is saved. */
+/* Cancel its waiters first. A refresh that is under way still ends, and is saved. */
 void oauth_close(struct oauth *oauth);
 
 /* Call it before each sending. True means that `on_ready` will follow. */
-bool oauth_must_wait(struct oauth *oauth, struct oauth_ticket *ticket);
+bool oauth_must_wait(struct oauth *oauth, struct oauth_waiter *waiter);
 /* "Authorization: Bearer ...", valid until the next call of this module; NULL without a token. */
 const char *oauth_header(const struct oauth *oauth);
 /* True for a 401, and a 403 that asks for more scope. It means that `on_ready` will follow. */
-bool oauth_take_refusal(struct oauth *oauth, struct oauth_ticket *ticket,
+bool oauth_take_refusal(struct oauth *oauth, struct oauth_waiter *waiter,
                         const struct http_response *response);
-/* No `on_ready` follows. Call it before a ticket is freed. */
-void oauth_cancel(struct oauth_ticket *ticket);
+/* No `on_ready` follows. Call it before a waiter is freed. */
+void oauth_cancel(struct oauth_waiter *waiter);
 
 /* Whether a request has failed for want of a sign-in, and nobody has signed in since. */
 bool oauth_needs_sign_in(struct oauth *oauth);

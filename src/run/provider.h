@@ -10,6 +10,7 @@
 #include "run/journal/digest.h"
 
 struct call;
+struct oauth;
 struct observed;
 struct provider;
 
@@ -53,6 +54,8 @@ struct provider {
     const char *ident;         /* "my_files"; for a module, the same as its name */
     const char *about;         /* for the model to read; may be NULL */
     struct observed *observed; /* the return types that it has learned; may be NULL */
+    struct oauth *oauth;       /* for a front to start a sign-in; NULL if it uses no OAuth */
+    bool is_quiet;             /* its failures are not logged. A front may set this */
     bool replaces_global;      /* it takes its global name even from a standard global */
     bool is_inert;             /* it reaches nothing outside the run, so every token has it */
     bool gives_content;        /* the bytes of a result are the JSON of its `$content` */

@@ -1,6 +1,9 @@
 #!/bin/sh
 # The client that the MCP conformance suite drives: `hutch run`, with the suite's server behind it.
 set -eu
+case $MCP_CONFORMANCE_SCENARIO in
+  auth/*) exec "$(dirname "$0")/conformance-sign-in.sh" "$@" ;;
+esac
 here=$(dirname "$0")/../upstream/conformance
 export MCP_URL="$1" HUTCH_CONFIG="$here/hutch.json"
 input=${MCP_CONFORMANCE_CONTEXT:-null}

@@ -25,7 +25,7 @@ async function remote(t, tools = {}, intercept = () => {}) {
     const reply = (result, more) =>
       response.writeHead(200, { ...json, ...more }).end(resultFor(id, result));
     server.seen.push({ what, headers: request.headers });
-    if (intercept(request, response, what)) return;
+    if (intercept(request, response, what, id)) return;
     const session = request.headers['mcp-session-id'];
     if (method === 'initialize') {
       const hello = { protocolVersion: '2025-11-25', capabilities: { tools: {} } };
@@ -105,6 +105,130 @@ describe('a remote server', { concurrency: 3 }, () => {
     assert.equal(server.count('pay'), 1);
   });
 
+  const errorFor = (id, message) =>
+    JSON.stringify({ jsonrpc: '2.0', id, error: { code: -32000, message } });
+
+  for (const [status, body] of [
+    [400, '{"error":"No active session"}'],
+    [401, 'Session expired'],
+    [410, ''],
+    [422, errorFor(null, 'Bad Mcp-Session-Id')],
+  ])
+    test(`that reports a lost session by ${status} ${body} gets the call again`, async (t) => {
+      const lose = (request, response, what) =>
+        what === 'ok' &&
+        request.headers['mcp-session-id'] === 's1' &&
+        response.writeHead(status).end(body);
+      const server = await remote(t, { forget }, lose);
+      const calls = ['s.forget()', 's.ok()'];
+      assert.deepEqual(await outcomes(t, { url: server.url }, calls), ['ok', 'ok']);
+    });
+
+  for (const [how, complain] of Object.entries({
+    'a reply': (response, id) => response.writeHead(200, json).end(errorFor(id, 'Session expired')),
+    'a 500': (response) => response.writeHead(500).end('session not found'),
+    'a crash': (response) => response.writeHead(500).end('TypeError: transport is undefined'),
+    'words of its own': (response) => response.writeHead(400).end('Sitzung abgelaufen'),
+  }))
+    test(`that reports a lost session by ${how} fails that call alone`, async (t) => {
+      const lose = (request, response, what, id) =>
+        /^(ok|tools\/list)$/.test(what) &&
+        request.headers['mcp-session-id'] !== `s${server.session}` &&
+        complain(response, id);
+      const server = await remote(t, { forget }, lose);
+      const got = await outcomes(t, { url: server.url }, ['s.forget()', 's.ok()', 's.ok()']);
+      assert.match(got[1], /^(ToolError|ServerError|ServerUnavailable): /);
+      assert.equal(got[2], 'ok');
+      assert.equal(server.count('ok'), 2);
+    });
+
+  test("gets its load balancer's cookie back", async (t) => {
+    const server = await remote(t, {}, (_, response, what) => {
+      if (what === 'initialize') response.setHeader('set-cookie', ['node=b', 'x=y; Path=/other']);
+    });
+    assert.deepEqual(await outcomes(t, { url: server.url }, ['s.ok()']), ['ok']);
+    assert.equal(server.seen.find(({ what }) => what === 'ok').headers.cookie, 'node=b');
+  });
+
+  for (const status of [401, 403, 500])
+    test(`that answers only the probe with ${status} gets the handshake`, async (t) => {
+      const refuse = (_, response, what) =>
+        what === 'server/discover' && response.writeHead(status).end();
+      const server = await remote(t, {}, refuse);
+      assert.deepEqual(await outcomes(t, { url: server.url }, ['s.ok()']), ['ok']);
+    });
+
+  for (const [status, busy] of [
+    [429, 'ok'],
+    [503, 'initialize'],
+  ])
+    test(`that answers ${busy} with ${status} and Retry-After is asked again then`, async (t) => {
+      const times = [];
+      const delay = (_, response, what) =>
+        what === busy &&
+        times.push(performance.now()) === 1 &&
+        response.writeHead(status, { 'retry-after': '1' }).end();
+      const server = await remote(t, {}, delay);
+      assert.deepEqual(await outcomes(t, { url: server.url }, ['s.ok()']), ['ok']);
+      assert.ok(times[1] - times[0] >= 990, String(times));
+    });
+
+  test('is not asked again after a 503 to a call, a long Retry-After or four 429s', async (t) => {
+    const refuse = (status, wait) => (response) =>
+      response.writeHead(status, { 'retry-after': wait }).end();
+    const tools = { pay: refuse(503, '0'), later: refuse(429, '3600'), never: refuse(429, '0') };
+    const server = await remote(t, tools);
+    const got = await outcomes(t, { url: server.url }, ['s.pay()', 's.later()', 's.never()']);
+    assert.match(got[0], /^ServerError: .*503/);
+    assert.match(got[1], /^ServerUnavailable: .*429, and asks for a wait of 3600 s/);
+    assert.match(got[2], /^ServerUnavailable: .*429/);
+    assert.deepEqual(Object.keys(tools).map(server.count), [1, 1, 4]);
+  });
+
+  test('of the type "sse" gets no POST at the address of its stream', async (t) => {
+    let events;
+    const server = await remote(t, {}, (request, response, what, id) => {
+      if (request.url === '/mcp') return response.writeHead(307, { location: '/sse' }).end();
+      if (request.url === '/sse') {
+        events = response.writeHead(200, stream);
+        return events.write('event: endpoint\ndata: /inbox\n\n') || true;
+      }
+      const results = {
+        initialize: { protocolVersion: '2024-11-05', capabilities: { tools: {} } },
+        'tools/list': { tools: [{ name: 'ok', annotations: LOCAL_WRITE }] },
+      };
+      if (id) events.write(`data: ${results[what] ? resultFor(id, results[what]) : okFor(id)}\n\n`);
+      return response.writeHead(202).end();
+    });
+    assert.deepEqual(await outcomes(t, { type: 'sse', url: server.url }, ['s.ok()']), ['ok']);
+    const first = server.seen.slice(0, 3).map(({ what }) => what);
+    assert.deepEqual(first, ['GET', 'GET', 'initialize']);
+  });
+
+  test('of the type "sse" that has moved to Streamable HTTP still works', async (t) => {
+    const server = await remote(t);
+    assert.deepEqual(await outcomes(t, { type: 'sse', url: server.url }, ['s.ok()']), ['ok']);
+  });
+
+  test('that misses a header (-32020) is listed again, and gets the call with it', async (t) => {
+    let marks = {};
+    const server = await remote(t, {}, (request, response, what, id) => {
+      const reply = (result) => response.writeHead(200, json).end(resultFor(id, result));
+      const inputSchema = { type: 'object', properties: { region: { type: 'string', ...marks } } };
+      if (what === 'server/discover')
+        return reply({ supportedVersions: ['2026-07-28'], capabilities: { tools: {} } });
+      if (what === 'tools/list')
+        return reply({ tools: [{ name: 'ok', inputSchema, annotations: LOCAL_WRITE }] });
+      if (request.headers['mcp-param-region'] === 'north')
+        return response.writeHead(200, json).end(okFor(id));
+      marks = { 'x-mcp-header': 'Region' };
+      const error = { code: -32020, message: 'Header mismatch' };
+      return response.writeHead(400, json).end(JSON.stringify({ jsonrpc: '2.0', id, error }));
+    });
+    assert.deepEqual(await outcomes(t, { url: server.url }, ['s.ok({ region: "north" })']), ['ok']);
+    assert.equal(server.count('ok'), 2);
+  });
+
   test('that forgets every session at once is given up', async (t) => {
     const deny = (_, response, what) => what === 'tools/list' && response.writeHead(404).end();
     const server = await remote(t, {}, deny);
@@ -117,9 +241,8 @@ describe('a remote server', { concurrency: 3 }, () => {
     const server = await remote(t, {}, refuse);
     const entry = { url: server.url, headers: { Authorization: 'Bearer sk-0123456789' } };
     const [message] = await outcomes(t, entry, ['s.ok()']);
-    assert.match(message, /^ServerUnavailable: s .*401.*"headers".*Authorization.*mcp-remote/);
+    assert.match(message, /^ServerUnavailable: s .*401.*"headers".*Authorization/);
     assert.doesNotMatch(message, /0123456789/);
-    assert.equal(server.count('initialize'), 0);
   });
 
   test('that may have got a call never gets it again', async (t) => {

@@ -24,6 +24,8 @@
     X(init) \
     X(add) \
     X(remove) \
+    X(login) \
+    X(logout) \
     X(doctor)
 /* clang-format on */
 

@@ -230,11 +230,22 @@ static bool may_have_run(const struct mcp_failure *failure)
            failure->fault != MCP_RESEND;
 }
 
+/* The server has refused the call unread, since a tool's marks for headers have changed. */
+static bool has_stale_headers(const struct mcp_failure *failure)
+{
+    int64_t code = 0;
+    scan_integer(scan_member(failure->error, "code"), &code);
+    return failure->fault == MCP_REFUSED && failure->status == 400 && code == MCP_HEADER_MISMATCH;
+}
+
 static void on_failure(void *owner, const struct mcp_failure *failure)
 {
     struct upstream_call *record = owner;
     struct upstream *upstream = record->upstream;
-    if (failure->fault == MCP_RESEND && !record->resent) {
+    /* A new list brings the present schemas, or else shows that the session is lost. */
+    if (listing_may_tell_of_loss(failure) && upstream->provider.state == PROVIDER_UP)
+        listing_on_change(upstream);
+    if ((failure->fault == MCP_RESEND || has_stale_headers(failure)) && !record->resent) {
         record->resent = true;
         send_again(record);
     } else if (failure->fault == MCP_REFUSED) {

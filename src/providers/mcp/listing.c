@@ -115,6 +115,11 @@ static void complete(struct upstream *upstream)
     upstream_publish(upstream, catalog);
 }
 
+bool listing_may_tell_of_loss(const struct mcp_failure *failure)
+{
+    return failure->status >= 400 && failure->status <= 500 && failure->status != 429;
+}
+
 static void on_failure(void *owner, const struct mcp_failure *failure)
 {
     struct upstream *upstream = owner;
@@ -126,7 +131,7 @@ static void on_failure(void *owner, const struct mcp_failure *failure)
         return;
     }
     /* A new connection may lead to another server, for which the old catalog cannot stand. */
-    bool is_gone = failure->status >= 400 && failure->status < 500 && upstream->sent_count == 0;
+    bool is_gone = listing_may_tell_of_loss(failure) && upstream->sent_count == 0;
     if (upstream->provider.state != PROVIDER_UP || is_gone) {
         struct error summary;
         struct mcp_failure worded = *failure;

@@ -1,11 +1,14 @@
 #include "providers/mcp/upstream.h"
 
+#include <math.h>
+
 #include "base/clock.h"
 #include "base/log.h"
 #include "base/timer.h"
 #include "base/utf8.h"
 #include "catalog/observed.h"
 #include "config/credentials.h"
+#include "oauth/oauth.h"
 #include "providers/mcp/explain.h"
 #include "providers/mcp/identity.h"
 
@@ -13,6 +16,7 @@ enum {
     SLOW_START_MS = 30000, /* then it counts as down, though it may still come up */
     STABLE_MS = 10000,     /* a connection that lasts this long clears the back-off */
     WORTH_WAITING_MS = 2000,
+    MAX_RETRY_AFTER_MS = 10 * 60 * 1000,
     MAX_ABOUT = 2048,
     MAX_UNASKED_TRIES = 5, /* after these, it is tried only when someone wants it */
 };
@@ -35,7 +39,7 @@ static void disconnect(struct upstream *upstream)
 
 static void report_down(struct upstream *upstream, const char *problem)
 {
-    if (strcmp(problem, upstream->provider.problem) != 0)
+    if (!upstream->provider.is_quiet && strcmp(problem, upstream->provider.problem) != 0)
         log_notice("server \"%s\" is unavailable: %s", upstream->provider.name, problem);
     provider_fail(&upstream->provider, problem);
 }
@@ -50,7 +54,9 @@ void upstream_fail(struct upstream *upstream, const struct mcp_failure *failure)
     double now = clock_steady_ms();
     if (was_up && now - upstream->connected_at > STABLE_MS)
         upstream->failures = 0;
-    double delay = mcp_back_off_ms(++upstream->failures);
+    double delay = fmax(mcp_back_off_ms(++upstream->failures),
+                        fmin(failure->retry_after_ms, MAX_RETRY_AFTER_MS));
+    upstream->lacks_sign_in = oauth_needs_sign_in(upstream->provider.oauth);
     upstream->retry_at = now + delay;
     if (upstream->failures <= MAX_UNASKED_TRIES)
         timer_start(upstream->timer, delay);
@@ -115,9 +121,10 @@ static void on_closed(void *upstream, const struct mcp_failure *failure)
 static struct mcp_transport *open_transport(const struct upstream *upstream, struct error *error)
 {
     const struct server_config *server = upstream->server;
+    struct mcp_http_options remote = {server->url, (const char *const *)server->headers,
+                                      upstream->provider.oauth, server->prefers_sse};
     if (server->url)
-        return mcp_http_open(upstream->loop, server->url, (const char *const *)server->headers,
-                             error);
+        return mcp_http_open(upstream->loop, &remote, error);
     struct process_options options = {
         .argv = (const char *const *)server->argv,
         .environment = (const char *const *)server->environment,
@@ -149,6 +156,7 @@ static void connect_now(struct upstream *upstream)
 static void destroy(struct upstream *upstream)
 {
     listing_destroy(&upstream->listing);
+    oauth_close(upstream->provider.oauth);
     observed_free(upstream->provider.observed);
     timer_free(upstream->timer);
     timer_free(upstream->after_cancel);
@@ -172,8 +180,32 @@ static void on_timer(void *owner)
     }
 }
 
+/* A sign-in ends the back-off. On a live connection it may show more tools. */
+static void on_signed_in(void *owner)
+{
+    struct upstream *upstream = owner;
+    upstream->lacks_sign_in = false;
+    if (upstream->closed)
+        return;
+    if (!upstream->client) {
+        upstream->failures = 0;
+        upstream->retry_at = 0;
+        timer_start(upstream->timer, 0);
+    } else if (upstream->provider.state == PROVIDER_UP) {
+        listing_on_change(upstream);
+    }
+}
+
+static void notice_sign_in(struct upstream *upstream)
+{
+    if (upstream->lacks_sign_in && !upstream->client &&
+        !oauth_needs_sign_in(upstream->provider.oauth))
+        on_signed_in(upstream);
+}
+
 bool upstream_expected(struct upstream *upstream)
 {
+    notice_sign_in(upstream);
     if (upstream->client || upstream->server->problem)
         return upstream->provider.state != PROVIDER_DOWN;
     double delay = upstream->retry_at - clock_steady_ms();
@@ -233,6 +265,7 @@ void upstream_trust(struct upstream *upstream)
 static void on_wanted(struct provider *provider)
 {
     struct upstream *upstream = upstream_of(provider);
+    notice_sign_in(upstream);
     if (provider->state == PROVIDER_UP)
         listing_check_age(upstream);
     else if (!upstream->client && clock_steady_ms() >= upstream->retry_at &&
@@ -258,6 +291,23 @@ static struct observed *open_observed(uv_loop_t *loop, const struct server_confi
     for (char *const *argument = server->argv; *argument; argument++)
         buf_printf(&identity, "\n%s", *argument);
     return identity.failed ? NULL : observed_new(loop, buf_span(&identity));
+}
+
+static bool open_oauth(struct upstream *upstream, struct error *error)
+{
+    const struct server_config *server = upstream->server;
+    struct oauth_options options = {
+        .name = server->name,
+        .url = server->url,
+        .settings = span_of(server->oauth),
+        .config_path = upstream->config->path,
+        .is_mcp = true,
+        .credentials = &upstream->credentials,
+        .on_signed_in = on_signed_in,
+        .owner = upstream,
+    };
+    return !server->oauth ||
+           (upstream->provider.oauth = oauth_open(upstream->loop, &options, error));
 }
 
 struct provider *mcp_provider_open(uv_loop_t *loop, const struct config *config,
@@ -288,7 +338,7 @@ struct provider *mcp_provider_open(uv_loop_t *loop, const struct config *config,
     provider_init(&upstream->provider);
     credentials_add_server(&upstream->credentials, server);
     if (!calls_init(upstream) || !upstream->ident || !upstream->timer || !upstream->after_cancel ||
-        upstream->credentials.patterns.failed ||
+        !open_oauth(upstream, error) || upstream->credentials.patterns.failed ||
         !identity_assign(&upstream->provider, config, server) || !listing_init(upstream)) {
         destroy(upstream);
         error_no_memory(error);

@@ -38,6 +38,7 @@ struct upstream {
     unsigned failures;         /* in a row */
     double connected_at, retry_at;
     bool closed;
+    bool lacks_sign_in; /* that is why it is down */
     struct mcp_pending *ping;
     bool unresponsive;
     struct timer *after_cancel;
@@ -66,6 +67,8 @@ MUST_USE bool listing_init(struct upstream *upstream);
 void listing_destroy(struct listing *listing);
 void listing_start(struct upstream *upstream);
 void listing_stop(struct listing *listing);
+/* Whether a request may have failed like that because the server has lost our session. */
+bool listing_may_tell_of_loss(const struct mcp_failure *failure);
 void listing_on_change(struct upstream *upstream);
 /* Lists again in the background if the catalog is old, as not every server announces changes. */
 void listing_check_age(struct upstream *upstream);

@@ -5,6 +5,7 @@
 
 #include "base/file.h"
 #include "base/members.h"
+#include "oauth/oauth.h"
 #include "providers/workspace/beneath.h"
 #include "providers/workspace/paths.h"
 
@@ -64,8 +65,10 @@ static bool exclude_own_files(struct workspace *workspace, const struct config *
     const char *store = config->store && !strstr(config->store, "://") ? config->store : state;
     /* A config that a guest put there would be trusted by the next start. */
     AUTO_FREE char *user_config = workspace->read_only ? NULL : file_user_path(USER_CONFIG, "");
+    AUTO_FREE char *tokens = file_user_path(USER_STATE, OAUTH_FOLDER);
     return workspace_exclude(workspace, config->path, "the config", error) &&
            workspace_exclude(workspace, store, "the store", error) &&
+           workspace_exclude(workspace, tokens, "the folder of OAuth tokens", error) &&
            workspace_exclude(workspace, user_config, "the folder of the user's config", error);
 }
 

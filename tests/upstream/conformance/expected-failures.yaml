@@ -1,34 +1,7 @@
-# hutch has no OAuth client, and passes no server's questions on to a person.
 client:
-  - auth/authorization-server-migration
-  - auth/basic-cimd
-  - auth/client-credentials-basic
-  - auth/client-credentials-jwt
+  # Extensions of OAuth that hutch does not have.
   - auth/dpop
   - auth/dpop-nonce
   - auth/enterprise-managed-authorization
-  - auth/iss-normalized
-  - auth/iss-not-advertised
-  - auth/iss-supported
-  - auth/iss-supported-missing
-  - auth/iss-unexpected
-  - auth/iss-wrong-issuer
-  - auth/metadata-default
-  - auth/metadata-issuer-mismatch
-  - auth/metadata-var1
-  - auth/metadata-var2
-  - auth/metadata-var3
-  - auth/offline-access-not-supported
-  - auth/offline-access-scope
-  - auth/pre-registration
-  - auth/resource-mismatch
-  - auth/scope-from-scopes-supported
-  - auth/scope-from-www-authenticate
-  - auth/scope-omitted-when-undefined
-  - auth/scope-retry-limit
-  - auth/scope-step-up
-  - auth/token-endpoint-auth-basic
-  - auth/token-endpoint-auth-none
-  - auth/token-endpoint-auth-post
-  - auth/wif-jwt-bearer
+  # hutch passes no server's questions on to a person.
   - elicitation-sep1034-client-defaults

@@ -1,0 +1,203 @@
+/* hutch login, and hutch logout */
+#include <stdio.h>
+
+#include "base/channel.h"
+#include "base/log.h"
+#include "base/process.h"
+#include "front/cli/commands.h"
+#include "front/cli/main_loop.h"
+#include "oauth/sign_in.h"
+#include "providers/mcp/mcp.h"
+
+enum {
+    MAX_PASTED = 64 * 1024
+};
+
+struct login {
+    struct main_loop main;
+    const struct invocation *invocation;
+    struct provider *provider;
+    struct provider_watcher watcher;
+    struct sign_in *sign_in;
+    struct process *browser;
+    struct channel *input;
+    bool is_signed_in;
+    struct error *error;
+};
+
+static void on_browser_exit(void *owner, struct process_exit ending)
+{
+    (void)owner;
+    if (ending.code > 0)
+        log_notice("the browser did not start, so open the link yourself");
+}
+
+/* In the background, and spared when hutch ends: the command may be the user's browser itself. */
+static void open_browser(struct login *login, const char *link)
+{
+    static const char script[] = "command -v \"${BROWSER%% *}\" || BROWSER=xdg-open; "
+                                 "command -v \"${BROWSER%% *}\" || exit 1; $BROWSER \"$0\" &";
+    struct error ignored;
+    struct process_options options = {
+        .argv = (const char *const[]){"/bin/sh", "-c", script, link, NULL},
+        .environment = (const char *const *)environ,
+        .fds = (const int[]){-1, -1, -1},
+        .fd_count = 3,
+        .spares_group = true,
+    };
+    login->browser = process_spawn(&login->main.loop, &options, on_browser_exit, NULL, &ignored);
+}
+
+static void on_pasted(void *owner, struct span line)
+{
+    struct login *login = owner;
+    struct error error;
+    AUTO_FREE char *address = line.size ? span_dup(line) : NULL;
+    if (address && !sign_in_paste(login->sign_in, address, &error))
+        log_notice("%s", error.message);
+}
+
+/* The browser can still come back by itself. */
+static void on_input_end(void *owner, int cause)
+{
+    (void)owner;
+    (void)cause;
+}
+
+static void on_link(void *owner, const char *link)
+{
+    static const struct channel_handler handler = {.on_line = on_pasted,
+                                                   .on_long_line = on_pasted,
+                                                   .max_line = MAX_PASTED,
+                                                   .on_end = on_input_end};
+    struct login *login = owner;
+    struct error ignored;
+    log_notice("sign in to %s at this link. If the browser is on another machine, it ends at a "
+               "page that does not load: paste that page's address here",
+               login->provider->name);
+    printf("%s\n", link);
+    fflush(stdout);
+    if (!invocation_flag(login->invocation, "no-browser"))
+        open_browser(login, link);
+    login->input = channel_open(&login->main.loop, STDIN_FILENO, -1, &handler, login, &ignored);
+}
+
+static void on_end(void *owner, const char *problem)
+{
+    struct login *login = owner;
+    login->is_signed_in = !problem;
+    if (problem)
+        error_set(login->error, "%s", problem);
+    main_loop_stop(&login->main);
+}
+
+static void on_provider_change(struct provider_watcher *watcher)
+{
+    list_remove(&watcher->link);
+    main_loop_stop(&CONTAINER_OF(watcher, struct login, watcher)->main);
+}
+
+static bool sign_in(struct login *login)
+{
+    static const struct sign_in_observer observer = {on_link, on_end};
+    /* The server's refusal of a first request says where to sign in, and for which scopes. */
+    if (login->provider->state == PROVIDER_STARTING) {
+        login->watcher.on_change = on_provider_change;
+        provider_watch(login->provider, &login->watcher);
+        main_loop_run(&login->main);
+    }
+    login->sign_in = sign_in_start(login->provider->oauth, &observer, login, login->error);
+    if (!login->sign_in)
+        return false;
+    login->main.stops_on_signal = true; /* so that the terminal is left as it was */
+    error_set(login->error, "the sign-in was cancelled");
+    main_loop_run(&login->main);
+    sign_in_free(login->sign_in);
+    process_free(login->browser);
+    channel_close(login->input);
+    if (login->is_signed_in)
+        log_notice("signed in to %s", login->provider->name);
+    return login->is_signed_in;
+}
+
+static bool sign_out(struct login *login)
+{
+    bool had_tokens = oauth_sign_out(login->provider->oauth, login->error);
+    if (!had_tokens && login->error->kind != ERROR_MISSING)
+        return false;
+    log_notice(had_tokens ? "signed out of %s" : "nobody was signed in to %s",
+               login->provider->name);
+    return true;
+}
+
+static bool open_provider(struct login *login, const struct config *config, const char *name)
+{
+    const struct server_config *server = config_find_server(config, name);
+    if (!server)
+        return error_as(login->error, ERROR_INVALID, "the config has no server of that name");
+    if (server->problem)
+        return error_as(login->error, ERROR_INVALID, "%s", server->problem);
+    if (!server->oauth)
+        return error_as(
+            login->error, ERROR_INVALID, "it does not use OAuth, since its entry has %s",
+            server->url ? "an Authorization header, or \"oauth\": false" : "no \"url\"");
+    login->provider = mcp_provider_open(&login->main.loop, config, server, name, login->error);
+    if (login->provider)
+        login->provider->is_quiet = true; /* that it wants a sign-in is no news */
+    return login->provider != NULL;
+}
+
+static int with_provider(const struct invocation *invocation, bool (*act)(struct login *login))
+{
+    struct error error;
+    struct login login = {.invocation = invocation, .error = &error};
+    const char *name = invocation->arguments[0];
+    struct config *config = invocation_config(invocation, &error);
+    if (!config || !main_loop_open(&login.main, NULL, &error)) {
+        config_free(config);
+        return command_fail(&error);
+    }
+    bool is_done = open_provider(&login, config, name) && act(&login);
+    if (login.provider)
+        login.provider->ops->close(login.provider);
+    main_loop_close(&login.main);
+    config_free(config);
+    if (!is_done)
+        error_wrap(&error, "%s", name);
+    return is_done ? EXIT_OK : command_fail(&error);
+}
+
+static int login_main(const struct invocation *invocation)
+{
+    return with_provider(invocation, sign_in);
+}
+
+static int logout_main(const struct invocation *invocation)
+{
+    return with_provider(invocation, sign_out);
+}
+
+const struct command command_login = {
+    .name = "login",
+    .arguments = "SERVER",
+    .summary = "Sign in to a remote server by OAuth",
+    .flags =
+        (const struct flag[]){
+            {"no-browser", NULL, "Only print the link"},
+            {0},
+        },
+    .least_arguments = 1,
+    .most_arguments = 1,
+    .takes_config = true,
+    .main = login_main,
+};
+
+const struct command command_logout = {
+    .name = "logout",
+    .arguments = "SERVER",
+    .summary = "Forget a server's OAuth tokens",
+    .least_arguments = 1,
+    .most_arguments = 1,
+    .takes_config = true,
+    .main = logout_main,
+};
