@@ -13,7 +13,7 @@ import {
 import { host, type Frame } from './host.ts';
 import { onFrame, onTurnEnd, onUncaught } from './loop.ts';
 import { installNamespaces, type NamespaceInfo } from './namespaces.ts';
-import { makeProgramsStrict, readProgram } from './program.ts';
+import { isSession, makeProgramsStrict, readProgram } from './program.ts';
 import { lazyUnit } from './units.ts';
 import { untag } from './values.ts';
 
@@ -40,7 +40,10 @@ async function start(frame: Frame): Promise<void> {
     const message = frame.value as StartMessage;
     configureEnding(message);
     configureConsole(message);
-    if (message.timeZone || message.locale) lazyUnit('regional').configureRegional(message);
+    // Formats are cached, so a session keeps the zone and the locale of its first run.
+    if ((message.timeZone || message.locale) && !isSession()) {
+      lazyUnit('regional').configureRegional(message);
+    }
     if (message.strict) makeProgramsStrict();
     if (message.inSession) lazyUnit('session').beginRun();
     toRunValue = undefined;

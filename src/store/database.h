@@ -54,6 +54,8 @@ struct database_driver {
     /* Whether the process that renewed a lease at that time has lost its claim: see rows.h. */
     bool (*has_lapsed)(struct database *database, int64_t holder, int64_t renewed_ms, bool *lapsed,
                        struct error *error);
+    /* Puts all commits so far on the disk. NULL if a commit does that itself. */
+    bool (*flush)(struct database *database, struct error *error);
     void (*close)(struct database *database);
 };
 

@@ -102,6 +102,16 @@ static bool has_lapsed(struct database *database, int64_t holder, int64_t renewe
     return true;
 }
 
+static bool flush(struct database *database, struct error *error)
+{
+    sqlite3_file *log = NULL;
+    int code = sqlite3_file_control(sqlite_of(database)->handle, "main",
+                                    SQLITE_FCNTL_JOURNAL_POINTER, (void *)&log);
+    if (code == SQLITE_OK && !database->is_stand_in)
+        code = log && log->pMethods ? log->pMethods->xSync(log, SQLITE_SYNC_NORMAL) : SQLITE_IOERR;
+    return code == SQLITE_OK || error_set(error, "%s", sqlite3_errstr(code));
+}
+
 static void close_sqlite(struct database *database)
 {
     struct sqlite *sqlite = sqlite_of(database);
@@ -123,6 +133,7 @@ static const struct database_driver driver = {
     .prepare = prepare,
     .run = run,
     .has_lapsed = has_lapsed,
+    .flush = flush,
     .close = close_sqlite,
 };
 
@@ -160,11 +171,11 @@ static bool announce(struct sqlite *sqlite, struct error *error)
 static bool connect_to(struct sqlite *sqlite, const char *path, struct error *error)
 {
     /*
-     * Each commit is synced: a call is sent only once its record would survive a power cut. Pages
-     * are seldom read again, so a larger cache would only make the process grow.
+     * A commit leaves the sync of the log to `flush`, which holds no lock. Pages are seldom read
+     * again, so a larger cache would only make the process grow.
      */
     static const char settings[] = "PRAGMA auto_vacuum = FULL; PRAGMA journal_mode = WAL;"
-                                   "PRAGMA synchronous = FULL; PRAGMA foreign_keys = ON;"
+                                   "PRAGMA synchronous = NORMAL; PRAGMA foreign_keys = ON;"
                                    "PRAGMA journal_size_limit = 4194304; PRAGMA cache_size = -256";
     int flags = SQLITE_OPEN_READWRITE | SQLITE_OPEN_NOMUTEX;
     return (sqlite3_open_v2(path, &sqlite->handle, flags, NULL) == SQLITE_OK &&

@@ -40,6 +40,11 @@ struct store_job {
     bool (*work)(struct store_job *job, struct database *database, struct error *error);
     /* On the loop, exactly once. `error` is NULL if the work is committed. */
     void (*done)(struct store_job *job, const struct error *error);
+    /*
+     * `done` may come when the commit would survive the death of the process, but not yet a power
+     * cut. That is only for work on which no effect depends.
+     */
+    bool may_flush_later;
 
     /* The store's own. */
     struct list link;

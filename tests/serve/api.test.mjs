@@ -234,6 +234,25 @@ test("a grant is made by an approver, and is one tenant's alone", async (t) => {
   await server.stop();
 });
 
+test('a session keeps its variables until it is ended', async (t) => {
+  const server = await serve(t);
+  const session = 'ada@acme:1';
+  await server.run('const n = 41', { session });
+  assert.equal((await server.run('n + 1', { session })).value, 42);
+  assertProblem(await server.post('/v1/runs', { code: 'n', session: 'a/b' }), 400);
+
+  const { sessions } = (await server.get('/v1/sessions')).body;
+  assert.deepEqual(
+    sessions.map(({ name, runs }) => [name, runs]),
+    [[session, 2]],
+  );
+  const address = `/v1/sessions/${encodeURIComponent(session)}`;
+  assert.deepEqual((await server.send('DELETE', address)).body, { sessions });
+  assertProblem(await server.send('DELETE', address), 404);
+  assert.equal((await server.run('typeof n', { session })).value, 'undefined');
+  await server.stop();
+});
+
 test('the pages and the description are served, and every operation of it was tried', async (t) => {
   const server = await serve(t);
   const page = await server.get('/');

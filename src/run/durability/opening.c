@@ -217,7 +217,7 @@ static bool ask_to_start(struct opening *opening, struct error *error)
     if (claim->settings.failed)
         return error_no_memory(error);
     opening->job = (struct store_job){claim->is_stored_first ? JOB_CREATES : JOB_READS,
-                                      work_to_start, on_verdict};
+                                      work_to_start, on_verdict, .may_flush_later = true};
     return request->session ? join_session(opening, error) : submit(opening, opening->job, error);
 }
 

@@ -207,6 +207,8 @@ static bool start_commit(struct run_lease *lease, struct error *error)
     clear_commit(commit);
     commit->job =
         (struct store_job){lease->parts ? JOB_HOLDS : JOB_CREATES, do_commit, on_committed};
+    /* An effect needs a commit, so a session's run whose first commit is its last had none. */
+    commit->job.may_flush_later = lease->turn.key.id[0] && !lease->started;
     commit->status = lease->status;
     commit->retakes = lease->retakes;
     lease->retakes = false;

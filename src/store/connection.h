@@ -3,11 +3,12 @@
 
 #include "store/store.h"
 
-struct session {
+struct connection {
     char *location;
     int64_t holder;
     struct database *database; /* NULL while there is no connection */
     bool has_connected;
+    bool needs_flush; /* a commit is not yet on the disk */
     double next_sweep_ms;
 };
 
@@ -17,7 +18,8 @@ static inline struct store_job *store_job_of(struct list *link)
 }
 
 /* Tries each job of the list, in one commit if it can, and sets its `failed` and `error`. */
-void session_attempt(struct session *session, struct list *jobs);
+void connection_attempt(struct connection *connection, struct list *jobs);
 /* Whether the job failed in a way that may pass, and has not yet waited too long. */
-bool session_may_retry(const struct session *session, const struct store_job *job);
-void session_end(struct session *session);
+bool connection_may_retry(const struct connection *connection, const struct store_job *job);
+bool connection_flush(struct connection *connection, struct error *error);
+void connection_close(struct connection *connection);
