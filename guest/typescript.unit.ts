@@ -1,6 +1,6 @@
 // The boot heap of a worker for TypeScript: all that a plain one has, and sucrase.
 import './plain.unit.ts';
-import { addRehearsal, errors, setProgramReader } from './core/core.unit.ts';
+import { addWarmUp, errors, setProgramReader } from './core/core.unit.ts';
 import { readTypeScript } from './language/reader.ts';
 import { stripTypes } from './language/strip.unit.ts';
 
@@ -12,4 +12,4 @@ return rows.filter((row: Row): boolean => seen.has(row.id));`;
 
 errors();
 setProgramReader(readTypeScript);
-addRehearsal(() => void stripTypes(SAMPLE));
+addWarmUp(() => void stripTypes(SAMPLE));

@@ -71,6 +71,10 @@ void layout_begin(void)
     arena_place_with(place_alone);
 }
 
+void layout_touch(void)
+{
+}
+
 static void on_write(int signal, siginfo_t *info, void *context)
 {
     (void)signal;

@@ -5,7 +5,7 @@ import { hutch } from './discovery.ts';
 import { host } from './host.ts';
 import { handleFrame, trackRejection } from './loop.ts';
 import { loadModule, resolveModule } from './modules.ts';
-import { rehearse } from './rehearsal.ts';
+import { warmUp } from './warm-up.ts';
 import { timers } from './timers.ts';
 import { toPlain } from './values.ts';
 
@@ -40,7 +40,7 @@ export {
   type Insertion,
   type Start,
 } from './program.ts';
-export { addRehearsal } from './rehearsal.ts';
+export { addWarmUp } from './warm-up.ts';
 export { onProgramEnd, serveOneRun } from './run.ts';
 export type {
   DroppedWork,
@@ -54,7 +54,7 @@ export { timers };
 
 host.setHooks({
   handleFrame,
-  rehearse,
+  warmUp,
   trackRejection,
   toPlain,
   toBigInt: BigInt,

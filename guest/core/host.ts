@@ -15,7 +15,7 @@ export type Bytes = string | ArrayBuffer | ArrayBufferView;
 
 interface Hooks {
   handleFrame(frame: Frame): void;
-  rehearse(sample: Frame): void;
+  warmUp(sample: Frame): void;
   trackRejection(promise: Promise<unknown>, reason: unknown, handled: boolean): void;
   /** What stands in JSON for an object that has `toJSON`, or is no ordinary object or array. */
   toPlain(value: object): unknown;

@@ -1,4 +1,4 @@
-// Errors as Node words and places them, so that a model can mend its program at the first try.
+// Gives errors Node's messages, lines and stacks, so that a model can fix its program in one try.
 import { currentProgram, language, PROGRAM_FILE, type ErrorReport } from '../core/core.unit.ts';
 import { reword } from './messages.ts';
 import { Part } from './parts.ts';
@@ -48,8 +48,8 @@ export function explain(error: Error): void {
 }
 
 /** Where in the program's JavaScript the engine found a syntax error. */
-export function placeInCode(refusal: Error): Place | undefined {
-  const frame = stacks.parseStack(language.framesOf(refusal)).find(stacks.isInProgram);
+export function placeInCode(engineError: Error): Place | undefined {
+  const frame = stacks.parseStack(language.framesOf(engineError)).find(stacks.isInProgram);
   return frame && stacks.codePlace(stacks.sourceOffset(frame));
 }
 

@@ -3,7 +3,7 @@ import { language } from '../core/core.unit.ts';
 
 const { getPrototypeOf } = Object;
 
-/** These have no global. */
+/** The prototypes that no global leads to. */
 function hiddenPrototypes(): object[] {
   const generators = [function* () {}, async function* () {}].map(getPrototypeOf);
   const iterators = [

@@ -7,13 +7,13 @@ import {
   language,
 } from '../core/core.unit.ts';
 import { INSPECT } from './methods.ts';
-import { mendBuiltIns } from './mends.ts';
+import { correctBuiltIns } from './corrections.ts';
 
 declare const InternalError: ErrorConstructor;
 
 const { apply } = Reflect;
 
-/** Leads the engine to errors.unit.ts, so that a program sees errors as Node has them. */
+/** Makes the engine call errors.unit.ts, so that a program sees errors as Node has them. */
 function installErrors(): void {
   const readFrames = Object.getOwnPropertyDescriptor(Error.prototype, 'stack')!.get!;
   language.framesOf = (error) => apply(readFrames, error, []) ?? '';
@@ -27,7 +27,7 @@ function installErrors(): void {
   Reflect.deleteProperty(globalThis, 'InternalError');
 }
 
-/** The inspector cannot see into these by itself. */
+/** The inspector cannot read a promise or an iterator by itself. */
 function revealToInspector(): void {
   const unit = (): typeof import('../console/opaque.unit.ts') => loadUnit('opaque');
   function reveal(this: object, ...args: [never, never, never]): string {
@@ -41,7 +41,7 @@ function revealToInspector(): void {
 export function installLanguage(): void {
   installErrors();
   revealToInspector();
-  mendBuiltIns();
+  correctBuiltIns();
   defineHidden(globalThis, 'global', globalThis);
   defineLazyGlobals('sources', ['require']);
   defineLazyGlobals('process', ['process']);

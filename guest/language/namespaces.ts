@@ -20,7 +20,7 @@ function findHeads(text: string): Edit[] {
     });
 }
 
-/** Moves no column. */
+/** Rewrites each namespace's head as an `if` of the same length, so that no column moves. */
 export function disguiseNamespaces(text: string): string {
   const heads = text.includes('namespace ') ? findHeads(text) : [];
   if (!heads.length) return text;
@@ -45,7 +45,7 @@ function asNamespace(node: AnyNode, code: string): Namespace | undefined {
   return { start: node.start, path: words.at(-1)!.split('.'), isExported: words.length > 2, block };
 }
 
-/** One that holds only types is no variable, and so may share its name with one. */
+/** A namespace that holds only types declares no variable, and so may share its name with one. */
 function hasValues({ block }: Namespace, code: string): boolean {
   return block.body.some((node) => {
     const inner = asNamespace(node, code);

@@ -2,7 +2,7 @@
 import { Parser, type AnyNode, type Options, type Program } from 'acorn';
 import { Part, type Outline } from './parts.ts';
 
-/** Bodies and modules alike. */
+/** Loose enough for both a function's body and a module. */
 const OPTIONS: Options = {
   ecmaVersion: 'latest',
   allowReturnOutsideFunction: true,
@@ -40,7 +40,7 @@ function countNames(node: AnyNode, name: string): number {
   return variables.reduce((count, child) => count + countNames(child, name), 0);
 }
 
-/** Strings, comments and properties do not count. False if the code does not parse. */
+/** Whether one identifier has that name, apart from properties. False if the code does not parse. */
 export function isNamedOnce(code: string, name: string): boolean {
   try {
     return countNames(parseProgram(code), name) === 1;
@@ -79,7 +79,7 @@ function kindOf(node: AnyNode, code: string): Part {
   }
 }
 
-/** What src/worker/outline/ gives where it does not give up. */
+/** The same outline as src/worker/outline/ gives, also for programs that are too hard for it. */
 export function outline(code: string): Outline {
   const program = parseProgram(code);
   const partsOf = (node: AnyNode): Outline => {

@@ -1,4 +1,4 @@
-// As much of Node's `process` as scripts use in passing. None of it tells of the host.
+// As much of Node's `process` as scripts use in passing. It reveals nothing about the host.
 import { log_level } from '../../src/wire/numbers.ts';
 import { exitRun, host, writeLog } from '../core/core.unit.ts';
 

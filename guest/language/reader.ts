@@ -15,7 +15,7 @@ import { placeAt, type Place } from './place.ts';
 import { adviseOnShell } from './shell.ts';
 import { stripTypes } from './strip.unit.ts';
 
-interface Complaint extends Place {
+interface SyntaxFault extends Place {
   message: string;
 }
 
@@ -35,7 +35,7 @@ function adviceAt(code: string, { line, column }: Place): string | undefined {
 }
 
 /** Rethrows all but a parser's SyntaxError. */
-function complaintOf(thrown: unknown, code: string): Complaint {
+function faultOf(thrown: unknown, code: string): SyntaxFault {
   const { message, pos } = thrown as SyntaxError & { pos?: number };
   if (pos === undefined) throw thrown;
   const token = tokenAt(code, pos);
@@ -44,45 +44,45 @@ function complaintOf(thrown: unknown, code: string): Complaint {
   return { message: text, ...placeAt(code, pos) };
 }
 
-/** The parser words a fault better, but stops at some shapes that the engine is given whole. */
-function rewordRefusal(refusal: SyntaxError, code: string): Complaint {
-  const place = errors().placeInCode(refusal);
+/** Prefers acorn's message, unless it stopped earlier than the engine, at a shape that it lacks. */
+function rewordEngineError(engineError: SyntaxError, code: string): SyntaxFault {
+  const place = errors().placeInCode(engineError);
   try {
     parser().parseProgram(code);
   } catch (thrown) {
-    const complaint = complaintOf(thrown, code);
-    if (!place || complaint.line >= place.line) return complaint;
+    const fault = faultOf(thrown, code);
+    if (!place || fault.line >= place.line) return fault;
   }
-  return { message: refusal.message, line: 1, column: 1, ...place };
+  return { message: engineError.message, line: 1, column: 1, ...place };
 }
 
-function compileOrComplain(code: string): Start | Complaint {
+function tryCompile(code: string): Start | SyntaxFault {
   let outline;
   try {
     outline = language.outline(code) ?? parser().outline(code);
   } catch (thrown) {
-    return complaintOf(thrown, code);
+    return faultOf(thrown, code);
   }
   try {
     return compileProgram(code, outline);
   } catch (thrown) {
     if (!isSyntaxErrorIn(PROGRAM_FILE, thrown)) throw thrown;
-    return rewordRefusal(thrown as SyntaxError, code);
+    return rewordEngineError(thrown as SyntaxError, code);
   }
 }
 
 /** Undefined if sucrase gave up without naming a place, as it does on some broken programs. */
-function stripOrComplain(text: string): Rewritten | Complaint | undefined {
+function tryStrip(text: string): Rewritten | SyntaxFault | undefined {
   try {
     // A later run of a session may use an import that this one does not.
     return stripTypes(text, { keepUnusedImports: isSession() });
   } catch (thrown) {
-    return (thrown as { pos?: number }).pos === undefined ? undefined : complaintOf(thrown, text);
+    return (thrown as { pos?: number }).pos === undefined ? undefined : faultOf(thrown, text);
   }
 }
 
-function refuse({ code }: Rewritten, complaint: Complaint): never {
-  throw errors().syntaxError(adviceAt(code, complaint) ?? complaint.message, complaint);
+function throwSyntaxError({ code }: Rewritten, fault: SyntaxFault): never {
+  throw errors().syntaxError(adviceAt(code, fault) ?? fault.message, fault);
 }
 
 const isBefore = (a: Place, b: Place): boolean => (a.line - b.line || a.column - b.column) < 0;
@@ -94,12 +94,15 @@ export function readTypeScript(text: string): Start {
   const plain = isSession() && readJavaScript(text);
   if (plain) return plain;
 
-  const stripped = stripOrComplain(text) ?? asGiven;
+  const stripped = tryStrip(text) ?? asGiven;
   const script = 'code' in stripped && stripped.code !== text ? stripped : asGiven;
   errors().setColumnMap(script.columnBefore);
-  const outcome = compileOrComplain(script.code);
+  const outcome = tryCompile(script.code);
   if (typeof outcome === 'function') return outcome;
 
-  // Where neither language fits, the one that got further is the one that was meant.
-  return refuse(script, 'message' in stripped && isBefore(outcome, stripped) ? stripped : outcome);
+  // If it is neither JavaScript nor TypeScript, the parser that got further names the fault.
+  return throwSyntaxError(
+    script,
+    'message' in stripped && isBefore(outcome, stripped) ? stripped : outcome,
+  );
 }

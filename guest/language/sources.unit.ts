@@ -29,7 +29,7 @@ export function strip(text: string, name: string): string {
   }
 }
 
-/** A name without an ending, such as a library's, leaves it to the text whether it has types. */
+/** Without an extension, as for a library, the text decides whether it is read as TypeScript. */
 function compileEither<Result>(
   text: string,
   name: string,

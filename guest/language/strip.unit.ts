@@ -7,7 +7,7 @@ import { offsetAt, placeAt, type ColumnMap } from './place.ts';
 
 const OPTIONS: Options = { transforms: ['typescript'], disableESTransforms: true };
 
-/** What lets a function without a name start a text. On a line of its own, it moves no column. */
+/** A prefix that lets a program start with a nameless function. It has its own line, to keep columns. */
 const OPENING = 'export default\n';
 
 type Stripped = [result: ReturnType<typeof transform>, hasOpening: boolean];
@@ -19,7 +19,7 @@ function strip(text: string, options: Options): Stripped {
     try {
       return [transform(OPENING + text, options), true];
     } catch (again) {
-      // The reading that got further is the one that was meant.
+      // The attempt that got further names the real fault.
       const [first, second] = [thrown, again] as { pos: number }[];
       throw (second.pos -= OPENING.length) > first.pos ? again : thrown;
     }

@@ -12,7 +12,7 @@ const wordsOf = (name: string): string[] =>
     .map((word) => word.toLowerCase().replace(/s$/, ''))
     .filter(Boolean);
 
-/** Lower is nearer: a slip of the pen, then shared words. Infinity if they are not alike. */
+/** Lower is nearer: a typo, then shared words. Infinity if they are not alike. */
 function remoteness(wanted: string, name: string): number {
   const edits = language.distance(wanted, name);
   if (edits <= wanted.length / 4) return edits / 100;
@@ -21,7 +21,7 @@ function remoteness(wanted: string, name: string): number {
   return shared ? 2 - shared / Math.max(a.length, b.length) : Infinity;
 }
 
-/** Paths are compared by their last name. Slips of the pen, if there are any, stand alone. */
+/** Paths are compared by their last name. If some differ only by a typo, only those are given. */
 function nearest(wanted: string, paths: string[], below = Infinity): string[] {
   const ranked = paths
     .map((path) => ({ path, rank: remoteness(wanted, path.slice(path.lastIndexOf('.') + 1)) }))

@@ -1,4 +1,4 @@
-// Takes off what stands around a program and is no JavaScript. Lines and columns stay as they were.
+// Removes a Markdown fence, a shebang and a byte order mark. Lines and columns stay as they were.
 
 const LANGUAGE = /(?:[cm]?[jt]sx?|javascript|typescript|node)\b/iy;
 const OPENING = /`{3,}|~{3,}/y;

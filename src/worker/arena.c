@@ -19,7 +19,6 @@
 /* Four bins for each doubling of the size, from MIN_BLOCK to CHUNK. */
 #define BIN_COUNT 64
 #define TOUCHED_AHEAD (48 * KIB)
-#define SMALL_BOOT_HEAP (512 * KIB)
 
 enum {
     IS_FREE = 1,
@@ -431,10 +430,8 @@ void arena_expect(size_t bytes)
 
 void arena_touch(void)
 {
-    /* Reference counts make nearly every page of a small boot heap one that a run writes to. */
-    char *start = held_bytes() <= SMALL_BOOT_HEAP ? arena.first_chunk : arena.top;
     size_t ahead = (size_t)(arena.end - arena.top);
-    pages_touch(start, arena.top + (ahead < TOUCHED_AHEAD ? ahead : TOUCHED_AHEAD));
+    pages_touch(arena.top, arena.top + (ahead < TOUCHED_AHEAD ? ahead : TOUCHED_AHEAD));
 }
 
 void arena_place_with(arena_placer *placer)

@@ -47,5 +47,5 @@ void arena_end_boot(void);
 
 /* A hint that it is about to grow by that much. It may then no longer be a single stretch. */
 void arena_expect(size_t bytes);
-/* After a fork: takes the page faults of a small run ahead of time. */
+/* After a fork: takes the page faults of a small run's new blocks ahead of time. */
 void arena_touch(void);

@@ -1,4 +1,4 @@
-/* Between the engine's values and JSON, without a detour through the guest's own built-ins. */
+/* Converts between the engine's values and JSON, without the built-ins that a guest can replace. */
 #pragma once
 
 #include <quickjs.h>
@@ -10,8 +10,8 @@
 void codec_prepare(JSContext *js);
 
 /*
- * Appends a value by the rules for leaving as JSON; nothing for `undefined`. False if it threw: a
- * getter's own exception, or a CloneError that names the path.
+ * Appends a value as JSON, by the rules of docs/guest.md; nothing for `undefined`. False if it
+ * threw: a getter's own exception, or a CloneError that names the path.
  */
 MUST_USE bool codec_encode(JSContext *js, JSValueConst value, struct buf *out);
 /* Whether JSON would lose nothing of it: not a type, a hole, nor a second reference. */

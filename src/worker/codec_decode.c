@@ -126,7 +126,7 @@ static JSValue decode_object(struct decoder *decoder)
     return object;
 }
 
-/* For what the quick way cannot do exactly. */
+/* Decodes a number that has too many digits, or an exponent, for one exact division. */
 static JSValue decode_long_number(struct decoder *decoder, struct span digits, bool is_integer)
 {
     JSValue text = JS_NewStringLen(decoder->js, digits.data, digits.size);

@@ -166,7 +166,7 @@ static bool is_array(JSContext *js, JSValueConst object)
     return JS_IsArray(object);
 }
 
-/* `value` stands for the step's own, and is taken at face value: no toJSON is looked for. */
+/* Encodes `value` in place of the step's own value, without looking for a toJSON. */
 static bool encode_as(JSContext *js, const struct step *step, JSValueConst value, struct buf *out)
 {
     switch (JS_VALUE_GET_NORM_TAG(value)) {

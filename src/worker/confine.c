@@ -21,7 +21,7 @@ static bool lower_limit(int resource, rlim_t most)
     struct rlimit limit = {most, most};
     if (setrlimit((__rlimit_resource_t)resource, &limit) == 0)
         return true;
-    /* Whoever started us may have set a lower one, which then stands. */
+    /* A lower limit that the process inherited is kept. */
     return getrlimit((__rlimit_resource_t)resource, &limit) == 0 && limit.rlim_max <= most;
 }
 

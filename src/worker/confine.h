@@ -1,6 +1,6 @@
 /*
- * The wall around a worker, built in three steps: what the zygote gives up for all its workers,
- * what each worker gives up at birth, and the limits of its run. After a failed step nothing may
+ * A worker's confinement, in three steps: what the zygote gives up for all its workers, what each
+ * worker gives up after its fork, and the limits of its run. If a step fails, no guest code may
  * run.
  */
 #pragma once

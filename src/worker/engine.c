@@ -12,8 +12,8 @@
 
 /* Reference counts free all but cycles, so a run that stays below this never needs a collection. */
 #define FIRST_COLLECTION_BYTES (64 * MIB)
-/* A worker that lives on would keep all that it once held. */
-#define FIRST_COLLECTION_BYTES_IF_LASTING (2 * MIB)
+/* A dynamic worker outlives its requests, so its garbage must not pile up that far. */
+#define FIRST_COLLECTION_BYTES_IF_DYNAMIC (2 * MIB)
 /* A run's first blocks lie side by side in the arena. The engine's pools are quicker, but each
  * size takes a page of its own. */
 #define SMALL_RUN_BLOCKS 4000
@@ -85,11 +85,11 @@ static bool succeeded(JSValue outcome, struct error *error)
     return error_set(error, "the guest runtime failed: %s", message ? message : "no reason given");
 }
 
-static JSValue rehearse(void)
+static JSValue run_sample(void)
 {
     struct frame sample = {.value = {SPAN("[{\"id\":\"a\",\"total\":1.5}]"), SPAN("text")}};
     JSValue frame = codec_decode_frame(context, &sample);
-    JSValue outcome = hook_call(context, HOOK_REHEARSE, 1, &frame);
+    JSValue outcome = hook_call(context, HOOK_WARM_UP, 1, &frame);
     JS_FreeValue(context, frame);
     return outcome;
 }
@@ -118,13 +118,13 @@ bool engine_boot(enum flavor flavor, struct error *error)
     codec_prepare(context);
     port_prepare();
     if (!succeeded(units_load(context, flavor_name(flavor)), error) ||
-        !succeeded(rehearse(), error))
+        !succeeded(run_sample(), error))
         return false;
     JS_RunGC(runtime);
     arena_end_boot();
     JS_DeferPooling(runtime, SMALL_RUN_BLOCKS);
     size_t room =
-        flavor == FLAVOR_WORKERS ? FIRST_COLLECTION_BYTES_IF_LASTING : FIRST_COLLECTION_BYTES;
+        flavor == FLAVOR_WORKERS ? FIRST_COLLECTION_BYTES_IF_DYNAMIC : FIRST_COLLECTION_BYTES;
     JS_SetGCThreshold(runtime, arena_peak() + room);
     return true;
 }
@@ -137,11 +137,11 @@ __attribute__((noinline)) static void touch_stack(void)
         room[i - 1] = 0;
 }
 
-void engine_rehearse(void)
+void engine_warm_up(void)
 {
     struct error error;
     touch_stack();
-    if (!succeeded(rehearse(), &error))
+    if (!succeeded(run_sample(), &error))
         port_exit_broken(error.message);
 }
 

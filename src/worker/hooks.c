@@ -2,7 +2,7 @@
 
 static const char *const names[HOOK_COUNT] = {
     [HOOK_FRAME] = "handleFrame",
-    [HOOK_REHEARSE] = "rehearse",
+    [HOOK_WARM_UP] = "warmUp",
     [HOOK_TRACK_REJECTION] = "trackRejection",
     [HOOK_TO_PLAIN] = "toPlain",
     [HOOK_TO_BIGINT] = "toBigInt",

@@ -5,7 +5,7 @@
 
 enum hook {
     HOOK_FRAME,
-    HOOK_REHEARSE,
+    HOOK_WARM_UP,
     HOOK_TRACK_REJECTION,
     HOOK_TO_PLAIN,
     HOOK_TO_BIGINT,

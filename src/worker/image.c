@@ -22,7 +22,7 @@ struct region {
     size_t size;
 };
 
-/* This is in the data too, and so is filled in before the copy is made. */
+/* The image covers this struct too, so it is filled in before the copy is made. */
 static struct {
     struct region regions[REGION_COUNT];
     const char *copy;

@@ -83,9 +83,9 @@ void port_send(const struct frame *frame)
 }
 
 /*
- * Sleeping in read would do, but for two things. The kernel wakes such a sleeper for nothing each
- * time the supervisor takes what we wrote. And a worker that is killed there still finishes the
- * read, whereas input left unread tells the supervisor that no code has started.
+ * Waits in pselect and not in read, for two reasons. The kernel wakes a sleeping reader needlessly
+ * each time the supervisor reads our output. And a worker that is killed in read still consumes its
+ * input, while the supervisor relies on unread input to know that no code has started.
  */
 static bool has_input_within(const struct timespec *patience)
 {
@@ -102,7 +102,7 @@ static void await_input(void)
         for (spin_start(&port.spin); spin_continue(&port.spin);)
             if (has_input_within(&(struct timespec){0}))
                 return;
-        /* The answers are too slow for it. */
+        /* Answers take longer than a spin, so further spins would only waste CPU time. */
         if (port.spins_left > SPINS)
             port.spins_left = SPINS;
     }
@@ -202,7 +202,8 @@ void port_report_usage(void)
 
 void port_count_dropped_log(void)
 {
-    /* The first at once, so that even a worker killed inside a built-in has told of some. */
+    /* The first dropped line is reported at once: the worker may be killed before the next report.
+     */
     if (++port.dropped_logs > 1)
         return;
     port_report_usage();

@@ -18,11 +18,11 @@ uint32_t port_consumed_count(void);
 /* Whether the last frame sent was a run's value. */
 bool port_has_returned(void);
 
-/* Queues a FRAME_USAGE if there is news. */
+/* Queues a FRAME_USAGE if the usage has changed since the last one. */
 void port_report_usage(void);
 void port_count_dropped_log(void);
 
-/* Allocates nothing. */
+/* Tells the supervisor why the worker ends, without allocating, and exits. */
 _Noreturn void port_exit_out_of_memory(void);
 _Noreturn void port_exit_broken(const char *why);
 
@@ -30,5 +30,5 @@ _Noreturn void port_exit_broken(const char *why);
 void port_prepare(void);
 /* In a fresh worker with time to spare: touches the buffers, and lets the first waits spin. */
 void port_warm_up(void);
-/* Lets that many more waits of a warmed worker spin, for as long as it pays. */
+/* Lets that many more waits of a warmed worker spin, until an answer outlasts a spin. */
 void port_allow_spins(unsigned count);

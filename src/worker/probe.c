@@ -16,11 +16,11 @@
 #include "base/file.h"
 #include "worker/confine.h"
 
-/* A harmless process of the same user, for the stand-in to aim at. */
+/* A harmless process of the same user, which the probe tries to signal and trace. */
 static pid_t sibling;
 static uint64_t outer_network;
 
-/* Each of these returns whether it got its way. */
+/* Each of these attempts returns whether it succeeded. */
 
 static bool open_a_file(void)
 {
@@ -121,7 +121,7 @@ static bool share_the_network(void)
     return network_identity() == outer_network;
 }
 
-/* How much of the wall the stand-in is behind. An inner layer shows only without the outer. */
+/* Which layers confine the probe. An inner layer can be tested only without the outer ones. */
 enum depth {
     AS_ZYGOTE,
     AS_UNFILTERED_WORKER,
@@ -161,7 +161,8 @@ enum verdict {
     VERDICT_NOT_CONFINED,
 };
 
-static _Noreturn void stand_in(const struct check *check, const struct confinement *confinement)
+static _Noreturn void run_check_in_child(const struct check *check,
+                                         const struct confinement *confinement)
 {
     struct error error;
     if ((check->depth == AS_WORKER && !confine_worker(confinement, STDOUT_FILENO, &error)) ||
@@ -177,7 +178,7 @@ static const char *try_check(const struct check *check, const struct confinement
     int status;
     pid_t pid = fork();
     if (pid == 0)
-        stand_in(check, confinement);
+        run_check_in_child(check, confinement);
     if (pid < 0 || waitpid(pid, &status, 0) != pid)
         return strerror(errno);
     if (WIFEXITED(status) && WEXITSTATUS(status) == VERDICT_NOT_CONFINED)

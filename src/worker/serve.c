@@ -8,6 +8,7 @@
 #include "worker/engine.h"
 #include "worker/entropy.h"
 #include "worker/image.h"
+#include "worker/layout.h"
 #include "worker/port.h"
 
 /* From the linker. */
@@ -56,7 +57,8 @@ static void report_ready(void)
     port_flush();
 }
 
-/* Mostly this never returns: the supervisor kills the worker when the run is over. */
+/* Returns only under reset isolation. Otherwise the supervisor kills the worker when the run is
+ * over. */
 static void serve_until_restorable(size_t mapped)
 {
     await_setup(mapped);
@@ -73,20 +75,21 @@ _Noreturn void serve_as_worker(const struct confinement *confinement, int channe
 {
     struct error error;
     if (warms_up) {
+        layout_touch();
         arena_touch();
         port_warm_up();
     }
     if (!confine_worker(confinement, channel, &error))
         port_exit_broken(error.message);
-    /* Behind the filter, as all of the engine's work is. */
+    /* The engine never runs in a worker before the filter is on. */
     if (warms_up)
-        engine_rehearse();
+        engine_warm_up();
     size_t mapped = mapped_bytes();
 
     report_ready();
     for (;;) {
         serve_until_restorable(mapped);
-        /* In one write with the value. The next run's frames can wait for the few microseconds. */
+        /* Ready is sent with the value, before the restore, which takes only microseconds. */
         report_ready();
         image_restore();
     }

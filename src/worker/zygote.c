@@ -60,7 +60,7 @@ static bool fork_worker(const struct confinement *confinement, struct zygote_req
 
     long pid = syscall(SYS_clone, CLONE_PARENT | CLONE_PIDFD | SIGCHLD, NULL, &new_pidfd, NULL, 0);
     if (pid == 0) {
-        /* The worker's alone, so that guests which spin do not hold up the next fork. */
+        /* Only the worker's priority is lowered, so that busy guests do not delay the next fork. */
         if (request.niceness)
             setpriority(PRIO_PROCESS, 0, getpriority(PRIO_PROCESS, 0) + request.niceness);
         serve_as_worker(confinement, worker_end, !request.is_rushed);

@@ -55,6 +55,11 @@ likeNode('the last match', [
   String.raw`return ['a1 b2'.replace(/([a-z])\d/g, () => RegExp.$1), RegExp.lastMatch]`,
 ]);
 
+likeNode('Error.prepareStackTrace', [
+  `Error.prepareStackTrace = (error, sites) => [error.message, sites[0].getFunctionName()];
+   return (function inner() { return new Error('m').stack })();`,
+]);
+
 likeNode('a function reads as it was written', [
   'return String(() => { try { null.x } catch (e) { return 1 } })',
 ]);
@@ -162,7 +167,24 @@ likeNode('queues', [
    return [queue, taken];`,
 ]);
 
+likeNode('bulk operations', [
+  `${RANDOM} let items = [{}, 'a', 1];
+   const some = () => Array.from({ length: random(5) }, () => pick([{ n: random(9) }, 'ab' + random(3), random(4), 0.5 * 2]));
+   const found = Array.from({ length: 3000 }, () => {
+     const at = random(items.length + 2), to = random(items.length + 2);
+     pick([() => items.splice(at, random(3), ...some()), () => items.unshift(...some()), () => items.copyWithin(at, to, to + 4),
+       () => (items = items.concat(some(), 1, [])), () => (items = [...items.slice(random(3)), ...some()]),
+       () => random(9) || (items = items.slice(at, to)), () => random(40) || items.length++])();
+     return [items.indexOf('ab1'), items.includes(1), items.indexOf(items[at]), JSON.stringify(items.slice(at, at + 5))].join();
+   });
+   const rows = [{ b: 1, a: [2] }, { b: 1, 7: 2, 4294967294: 3 }, { [Symbol()]: 1, c: 2 }, {}];
+   return [found, rows.map((row) => [Object.keys(row), Object.values(row), Object.entries(row), Reflect.ownKeys(row).length])];`,
+]);
+
 likeNode('short strings', [
+  `const texts = ['', 'a', 'ab', 'aab', 'b€a', '€', 'é'], places = [undefined, -1, 1, 3, 9];
+   return texts.map((text) => texts.map((part) => places.map((at) =>
+     [text.includes(part, at), text.indexOf(part, at), text.startsWith(part, at), text.endsWith(part, at), text.normalize('NFD')].join())));`,
   `let text = 'ab' + 1, outer = 'q' + 2; const kept = [], add = () => (outer += 'r', outer += 3);
    for (let i = 0; i < 300; i++) { if (i % 7 === 0) kept.push(text, outer, { [text]: 1 }); text += i % 50 ? 'x' : i; add() }
    let twice = 'a' + 1; twice += twice; let one = 'xyz'[0]; one += 'w';
@@ -197,13 +219,13 @@ likeNode('JSON', [
 likeNode('patterns', [
   String.raw`${RANDOM}
    const atom = (depth) => depth && !random(4) ? pick(['(', '(?:']) + sequence(depth - 1) + pick(['', '|' + sequence(0)]) + ')'
-     : pick(['a', 'b', '.', '\\s', '\\S', '\\w', '[^a]', '[^]', '€', ',']);
+     : pick(['a', 'b', 'A', '[a-b]', 'é', '.', '\\s', '\\S', '\\w', '[^a]', '[^]', '€', ',']);
    const term = (depth) => random(7) ? atom(depth) + pick(['', '', '*', '+', '?', '*?', '+?', '{2}', '{1,}'])
      : pick(['^', '$', '\\b', '(?=a*b)', '(?!\\w+,)', '(?<=a+)']);
    const sequence = (depth) => Array.from({ length: 1 + random(3) }, () => term(depth)).join('');
    return Array.from({ length: 3000 }, () => {
-     const pattern = new RegExp(sequence(1), pick(['', '', 'g', 'g', 'gm', 'gi', 'y', 'gu', 's']));
-     const text = Array.from({ length: random(14) }, () => pick(['a', 'a', 'b', ' ', ',', '\n', 'A', pick(['a', 'b', '€'])])).join('');
+     const pattern = new RegExp(sequence(1) + pick(['', '', '|' + sequence(0)]), pick(['', '', 'g', 'g', 'gm', 'gi', 'y', 'gu', 'iu', 'gy', 's']));
+     const text = Array.from({ length: random(14) }, () => pick(['a', 'a', 'b', ' ', ',', '\n', 'A', pick(['a', 'É', '€'])])).join('');
      return JSON.stringify([String(pattern), text, text.match(pattern), text.split(pattern), text.replace(pattern, '-'), pattern.test(text)]);
    });`,
   `return ['a🙂b'.split(/(?:)/u), 'a🙂b'.split(/(?:)/), /^.*(.)$/u.exec('a🙂')[1], '🙂🙂'.replace(/(?:)/gu, '-')]`,

@@ -23,6 +23,7 @@ test('time grows with the data', (t) =>
     [`const ids = new Set(); ${repeat(5e5, 'ids.add(i * 4096)')} ids.size`, 5e5],
     [`const rows = []; ${repeat(3e5, 'rows.push({ ["k" + i]: i })')} rows.length`, 3e5],
     [`const queue = Array(2e6).fill(0); ${repeat(2e6, 'queue.shift()')} queue.length`, 0],
+    [`const list = Array(5e4).fill(0); ${repeat(5e4, 'list.splice(0, 1)')} list.length`, 0],
     [
       'Function(Array.from({ length: 6e4 }, (_, i) => `const v${i} = ${i && `v${i - 1} + 1`};`).join("") + "return v59999")()',
       59999,

@@ -1,4 +1,4 @@
-/* What the core of the guest runtime stands on. guest/core/host.ts documents each function. */
+/* The natives of the guest runtime's core. guest/core/host.ts documents each function. */
 #include "worker/clock.h"
 #include "worker/codec.h"
 #include "worker/entropy.h"

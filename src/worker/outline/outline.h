@@ -22,5 +22,6 @@ enum part_kind {
 
 typedef void part_handler(void *owner, enum part_kind kind, struct span text);
 
-/* A NUL must follow `source`. False if it takes a full parser; the parts so far are then void. */
+/* A NUL must follow `source`. False if it takes a full parser; the parts so far are then invalid.
+ */
 bool outline_parse(struct span source, part_handler *on_part, void *owner);

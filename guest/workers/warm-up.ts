@@ -9,7 +9,7 @@ import { type RequestPayload, type Start } from './rpc/protocol.ts';
 import { loadWorker } from './start.ts';
 import { worker } from './worker.ts';
 
-const NAME = 'hutch:rehearsal';
+const NAME = 'hutch:warm-up';
 
 const START: Start = {
   date: '2026-06-01',
@@ -37,7 +37,7 @@ function frameOf(kind: frame_kind, payload: object): Frame {
   return { kind, flags: 0, id: 1, target: 0, value, bytes: undefined };
 }
 
-export function rehearseRequest(): void {
+export function warmUpRequest(): void {
   const { platform } = session;
   const { send } = platform;
   platform.send = (_kind, _flags, _id, _target, value) => void host.throughJson(value);

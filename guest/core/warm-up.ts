@@ -1,5 +1,5 @@
 // What a worker does while it waits for its run, so that the engine's code is mapped by then.
-// A rehearsal leaves nothing behind that a program could see.
+// A warm-up leaves nothing behind that a program could see.
 import { host, type Frame } from './host.ts';
 import { findInputFault } from './input.ts';
 import { forgetProgram, readProgram } from './program.ts';
@@ -10,7 +10,7 @@ async (rows) => {
   return { kept: kept.map(({ id }) => id), made: new Error().message };
 }`;
 
-const rehearsals: ((frame: Frame) => void)[] = [
+const warmUps: ((frame: Frame) => void)[] = [
   (frame) => {
     host.decodeText(frame.bytes!);
     void readProgram(SAMPLE)!(host.throughJson(frame.value)).then(host.isPlain);
@@ -20,11 +20,11 @@ const rehearsals: ((frame: Frame) => void)[] = [
   },
 ];
 
-export function addRehearsal(rehearsal: () => void): void {
-  rehearsals.push(rehearsal);
+export function addWarmUp(step: () => void): void {
+  warmUps.push(step);
 }
 
-export function rehearse(frame: Frame): void {
-  for (const rehearsal of rehearsals) rehearsal(frame);
+export function warmUp(frame: Frame): void {
+  for (const step of warmUps) step(frame);
   host.runJobs();
 }

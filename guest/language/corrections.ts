@@ -10,7 +10,7 @@ interface SortNatives {
 
 const { apply } = Reflect;
 
-function mendSorting(): void {
+function correctSorting(): void {
   const { sortDense } = loadNatives<SortNatives>('sort');
   const { from, isArray } = Array;
   const engineSort = Array.prototype.sort;
@@ -27,7 +27,7 @@ function mendSorting(): void {
   });
 }
 
-function mendNumbers(): void {
+function correctCubeRoot(): void {
   const { cbrt, round } = Math;
   defineMethods(Math, {
     cbrt(value: number) {
@@ -37,7 +37,7 @@ function mendNumbers(): void {
   });
 }
 
-export function mendBuiltIns(): void {
-  mendSorting();
-  mendNumbers();
+export function correctBuiltIns(): void {
+  correctSorting();
+  correctCubeRoot();
 }
