@@ -1,7 +1,5 @@
 #include "providers/host_calls.h"
 
-#include "base/members.h"
-
 struct open_call {
     struct list link;
     int64_t number;
@@ -56,16 +54,4 @@ int64_t host_calls_forget(struct call *call)
     int64_t number = open->number;
     take(&open->link);
     return number;
-}
-
-void host_call_reject(struct call *call, struct span message, struct span details)
-{
-    AUTO_FREE char *name = NULL, *code = NULL, *path = NULL;
-    AUTO_BUF struct buf text = {0};
-    struct span data = SPAN_NONE;
-    MEMBERS_PICK(details, MEMBER("name", &name), MEMBER("code", &code), MEMBER("path", &path),
-                 MEMBER("data", &data, .keeps_null = true));
-    if (!scan_string(message, &text))
-        buf_append(&text, message.data ? message : SPAN("the host function failed"));
-    call_reject(call, &(struct call_error){name, buf_span(&text), code, path, data});
 }

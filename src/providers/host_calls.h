@@ -21,9 +21,3 @@ struct call *host_calls_take(struct host_calls *calls, int64_t number);
 struct call *host_calls_take_oldest(struct host_calls *calls);
 /* Forgets a call that was cancelled, and returns its number. */
 int64_t host_calls_forget(struct call *call);
-
-/*
- * Rejects a call with a host's error, given as JSON: `message` is a string, and `details` is
- * {name?, code?, path?, data?}. Either may be absent.
- */
-void host_call_reject(struct call *call, struct span message, struct span details);

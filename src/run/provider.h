@@ -150,11 +150,14 @@ struct call_progress {
     struct span message;
 };
 
-/* These four end the call. No other call is started or cancelled from inside them. */
+/* These end the call. No other call is started or cancelled from inside them. */
 
 /* The JSON must be valid. Both parts are copied. */
 void call_resolve(struct call *call, struct value result);
 void call_reject(struct call *call, const struct call_error *error);
+/* call_reject with a host's error: a JSON string, and {name?, code?, path?, data?}. Either may be
+ * absent. */
+void call_reject_json(struct call *call, struct span message, struct span details);
 /* call_reject with a name and a formatted message. */
 void call_fail(struct call *call, const char *name, const char *format, ...) PRINTF_LIKE(3, 4);
 /* The result is, or would be, past maxOutputBytes: this ends the run. */

@@ -169,9 +169,9 @@ static void serve_call(void *owner, struct mcp_request *request, const struct mc
                          "Unknown tool: %.*s. The tools are search, execute and resume.",
                          SPAN_ARGS(utf8_prefix(call->name, 128)));
     else if (call->state.size || call->answer.size)
-        execution_continue(owner, request, call);
+        gateway_run_continue(owner, request, call);
     else
-        execution_execute(owner, request, executes ? SERVICE_RUN : SERVICE_RESUME, call->arguments);
+        gateway_run_start(owner, request, executes ? SERVICE_RUN : SERVICE_RESUME, call->arguments);
 }
 
 static void cancel(void *owner, struct mcp_request *request)
@@ -185,7 +185,7 @@ const struct mcp_service gateway_service = {
     .list_tools = list_tools,
     .call_tool = serve_call,
     .cancel = cancel,
-    .on_answer = execution_take_answer,
+    .on_answer = gateway_run_take_answer,
 };
 
 static void announce_changes(void *owner)
@@ -220,7 +220,7 @@ struct gateway *gateway_open(const struct gateway_options *options, struct error
     if (options->is_one_connection)
         gateway->options.client.defaults.connection_grants = &gateway->connection_grants;
     gateway->key = key;
-    list_init(&gateway->executions);
+    list_init(&gateway->runs);
     watch_providers(gateway);
     follow_config(gateway);
     return gateway;
@@ -233,7 +233,7 @@ void gateway_close(struct gateway *gateway)
     unwatch_providers(gateway);
     timer_free(gateway->reload_timer);
     timer_free(gateway->timer);
-    execution_abort_all(gateway);
+    gateway_run_abort_all(gateway);
     service_await_idle(gateway->options.client.service);
     grant_set_free(&gateway->connection_grants);
     free(gateway);

@@ -14,7 +14,7 @@ struct gateway_watcher {
 struct gateway {
     struct gateway_options options;
     struct approval_form_key key;
-    struct list executions;
+    struct list runs;
     struct grant_set connection_grants;
 
     struct timer *timer;              /* gathers changes to the providers */
@@ -31,11 +31,11 @@ struct cancellable {
 };
 
 /* Serves a call of `execute`, or of `resume`. */
-void execution_execute(struct gateway *gateway, struct mcp_request *request,
+void gateway_run_start(struct gateway *gateway, struct mcp_request *request,
                        enum service_method method, struct span arguments);
 /* Serves a modern client's second call of either, which brings a person's answer. */
-void execution_continue(struct gateway *gateway, struct mcp_request *request,
-                        const struct mcp_tool_call *call);
+void gateway_run_continue(struct gateway *gateway, struct mcp_request *request,
+                          const struct mcp_tool_call *call);
 /* For the mcp_service's `on_answer`. */
-void execution_take_answer(void *data, struct span answer);
-void execution_abort_all(struct gateway *gateway);
+void gateway_run_take_answer(void *data, struct span answer);
+void gateway_run_abort_all(struct gateway *gateway);

@@ -181,7 +181,7 @@ static void settle_call(struct ipc *ipc, struct span message)
     bool threw = is_truthy(error);
     MEMBERS_PICK(error, MEMBER("message", &error, .kind = SCAN_STRING));
     if (call && threw)
-        host_call_reject(call, error, SPAN_NONE);
+        call_reject_json(call, error, SPAN_NONE);
     else if (call)
         call_resolve(call, (struct value){.json = result});
 }

@@ -63,7 +63,7 @@ static void reject(struct call *call, struct span error)
 {
     struct span message = SPAN_NONE, details = SPAN_NONE;
     MEMBERS_PICK(error, MEMBER("message", &message, .kind = SCAN_STRING), MEMBER("data", &details));
-    host_call_reject(call, message, details);
+    call_reject_json(call, message, details);
 }
 
 void rpc_settle_call(struct rpc *rpc, const struct jsonrpc_message *reply)

@@ -1,6 +1,6 @@
 #include "run/calls/approvals.h"
 
-#include "base/members.h"
+#include "base/scan.h"
 #include "base/timer.h"
 #include "run/clock.h"
 #include "run/durability/answer_store.h"
@@ -235,16 +235,10 @@ static void take_client_result(struct call *call, const struct entry *result)
     call->record.ms = result->ms;
     /* The run was in the store while its client worked, so its clock is behind. */
     run_clock_catch_up(call->run->clock, call->record.at_ms + result->ms);
-    if (!(result->flags & ENTRY_IS_ERROR)) {
+    if (result->flags & ENTRY_IS_ERROR)
+        call_reject_json(call, scan_member(result->value.json, "message"), result->value.json);
+    else
         call_resolve(call, result->value);
-        return;
-    }
-    AUTO_FREE char *name = NULL, *code = NULL;
-    AUTO_BUF struct buf message = {0};
-    struct span data = SPAN_NONE;
-    MEMBERS_PICK(result->value.json, MEMBER("name", &name), MEMBER("code", &code),
-                 MEMBER("message", &message), MEMBER("data", &data, .keeps_null = true));
-    call_reject(call, &(struct call_error){name, buf_span(&message), code, .data = data});
 }
 
 /* NULL unless the entry answers a call that still waits for it. */

@@ -4,6 +4,7 @@
 #include <stdarg.h>
 #include <stdio.h>
 
+#include "base/members.h"
 #include "run/clock.h"
 
 const struct tool *call_tool(const struct call *call)
@@ -66,6 +67,18 @@ void call_fail(struct call *call, const char *name, const char *format, ...)
     vsnprintf(message, sizeof message, format, arguments);
     va_end(arguments);
     call_reject(call, &(struct call_error){name, span_of(message)});
+}
+
+void call_reject_json(struct call *call, struct span message, struct span details)
+{
+    AUTO_FREE char *name = NULL, *code = NULL, *path = NULL;
+    AUTO_BUF struct buf text = {0};
+    struct span data = SPAN_NONE;
+    MEMBERS_PICK(details, MEMBER("name", &name), MEMBER("code", &code), MEMBER("path", &path),
+                 MEMBER("data", &data, .keeps_null = true));
+    if (!scan_string(message, &text))
+        buf_append(&text, message.data ? message : SPAN("the host function failed"));
+    call_reject(call, &(struct call_error){name, buf_span(&text), code, path, data});
 }
 
 void call_refuse_input(struct call *call, struct span fault)

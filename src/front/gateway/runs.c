@@ -1,0 +1,278 @@
+/*
+ * A call of `execute` or `resume`, and the run behind it. A gated call always leaves its run
+ * pending in the store, and a person's answer resumes it. So legacy and modern clients, and a
+ * decision made elsewhere, all take one path, and a run that waits holds no worker.
+ */
+#include <math.h>
+
+#include "base/clock.h"
+#include "front/gateway/internal.h"
+#include "front/gateway/reply.h"
+
+#define HEARTBEAT_MS 5000
+#define PROGRESS_STEP 0.01
+/* If a person's answer leaves less of the client's patience than this, it starts afresh. */
+#define LEAST_PATIENCE_MS 1000
+
+struct gateway_run {
+    struct cancellable cancellable;
+    struct list link;
+    struct gateway *gateway;
+    struct mcp_request *request;    /* NULL once it is answered or cancelled */
+    struct service_request service; /* it has no run while a person is being asked */
+    struct mcp_question
+        *elicitation; /* a legacy client's open form, which may outlast the request */
+    struct approval_form form;
+    bool may_ask;
+
+    struct timer *timer;
+    double deadline_ms; /* of the client's patience */
+    double asked_ms;
+    double progress;
+};
+
+static struct gateway_run *gateway_run_of(void *owner)
+{
+    return CONTAINER_OF(owner, struct gateway_run, service);
+}
+
+static void free_run(struct gateway_run *run)
+{
+    list_remove(&run->link);
+    mcp_question_withdraw(run->elicitation);
+    timer_free(run->timer);
+    service_request_destroy(&run->service);
+    free(run);
+}
+
+static double patience_left_ms(const struct gateway_run *run)
+{
+    return run->request ? run->deadline_ms - clock_steady_ms() : INFINITY;
+}
+
+static double form_left_ms(const struct gateway_run *run)
+{
+    double approval_ms = (double)run->gateway->options.client.defaults.caps.approval_timeout_ms;
+    return run->elicitation ? run->asked_ms + approval_ms - clock_steady_ms() : INFINITY;
+}
+
+static void set_timer(struct gateway_run *run)
+{
+    double left_ms = fmin(patience_left_ms(run), form_left_ms(run));
+    timer_start(run->timer, fmax(0, fmin(left_ms, HEARTBEAT_MS)));
+}
+
+/* Progress must rise, though each of a run's calls counts from its own start. */
+static void report_progress(struct gateway_run *run, const struct call_progress *progress)
+{
+    bool rises =
+        progress->progress >= run->progress + PROGRESS_STEP && isfinite(progress->progress);
+    run->progress = rises ? progress->progress : run->progress + PROGRESS_STEP;
+    mcp_request_progress(run->request, run->progress, rises ? progress->total : 0,
+                         progress->message);
+}
+
+static void on_progress(void *owner, const struct call_record *call,
+                        const struct call_progress *progress)
+{
+    struct gateway_run *run = gateway_run_of(owner);
+    struct call_progress named = *progress;
+    if (!named.message.size)
+        named.message = span_of(call->fn);
+    if (run->request)
+        report_progress(run, &named);
+}
+
+/* A run that has no request, and whose form about that run is still open. */
+static struct gateway_run *find_asking_run(const struct gateway_run *run, const char *run_id)
+{
+    LIST_EACH(link, &run->gateway->runs) {
+        struct gateway_run *other = CONTAINER_OF(link, struct gateway_run, link);
+        if (other->elicitation && !other->request && strcmp(other->form.run_id, run_id) == 0)
+            return other;
+    }
+    return NULL;
+}
+
+/* Lets the request wait for a form that is open already, so that the person is not asked twice. */
+static void hand_over(struct gateway_run *run, struct gateway_run *asking)
+{
+    asking->request = run->request;
+    asking->deadline_ms = run->deadline_ms;
+    mcp_request_set_data(asking->request, &asking->cancellable);
+    set_timer(asking);
+    free_run(run);
+}
+
+/* False if nobody can be asked here. Otherwise the run is freed, or waits for the answer. */
+static bool ask_for_approval(struct gateway_run *run, const struct run_result *result,
+                             struct gateway_run *asking)
+{
+    const struct gateway_options *options = &run->gateway->options;
+    AUTO_BUF struct buf question = {0}, state = {0};
+    if (!run->may_ask || !mcp_request_can_elicit(run->request) ||
+        !approval_form_make(&run->form, result, options->is_one_connection, &question))
+        return false;
+    if (asking) {
+        hand_over(run, asking);
+        return true;
+    }
+    if (mcp_is_modern(mcp_request_revision(run->request))) {
+        double life_ms = (double)options->client.defaults.caps.approval_timeout_ms;
+        approval_form_seal(&run->form, &run->gateway->key, life_ms, &state);
+        mcp_request_need_input(run->request, buf_span(&question), buf_span(&state));
+        free_run(run);
+        return true;
+    }
+    run->asked_ms = clock_steady_ms();
+    run->elicitation = mcp_request_elicit(run->request, buf_span(&question), run);
+    set_timer(run);
+    return run->elicitation != NULL;
+}
+
+static void on_done(void *owner, const struct run_result *result)
+{
+    struct gateway_run *run = gateway_run_of(owner), *asking = find_asking_run(run, result->id);
+    service_request_destroy(&run->service);
+    if (asking && !approval_form_is_open(&asking->form, result))
+        free_run(take_pointer(&asking));
+    if (run->request && result->status == RUN_PENDING && ask_for_approval(run, result, asking))
+        return;
+    const struct gateway_options *options = &run->gateway->options;
+    if (run->request)
+        reply_result(run->request, result, options->approve_command,
+                     options->reload ? options->reload->problem.message : "");
+    free_run(run);
+}
+
+static void on_refused(void *owner, const struct error *error)
+{
+    struct gateway_run *run = gateway_run_of(owner);
+    if (run->request)
+        reply_error(run->request, "%s", error->message);
+    free_run(run);
+}
+
+static struct service_request *begin_request(struct gateway_run *run, enum service_method method)
+{
+    static const struct service_handler handler = {
+        {.on_progress = on_progress, .on_done = on_done, .on_refused = on_refused}};
+    service_request_init(&run->service, &run->gateway->options.client, method, &handler);
+    set_timer(run);
+    return &run->service;
+}
+
+static void resume_with_answer(struct gateway_run *run, struct span answer)
+{
+    struct error error;
+    struct service_request *request = begin_request(run, SERVICE_RESUME);
+    struct answers *answers = &request->params.answers;
+    service_request_set(request, &request->params.run_id, span_of(run->form.run_id));
+    if (!approval_form_read_answer(&run->form, answer, answers, &error))
+        service_request_fail(request, &error);
+    /* A person who dismissed the question is not asked it again. */
+    run->may_ask = run->may_ask && (answers->count > 0 || run->form.count == 0);
+    service_request_submit(request);
+}
+
+void gateway_run_take_answer(void *data, struct span answer)
+{
+    struct gateway_run *run = data;
+    run->elicitation = NULL;
+    if (!run->request && !answer.data) {
+        free_run(run);
+        return;
+    }
+    double now = clock_steady_ms();
+    if (run->deadline_ms < now + LEAST_PATIENCE_MS)
+        run->deadline_ms = now + run->gateway->options.patience_ms;
+    resume_with_answer(run, answer);
+}
+
+static void on_timer(void *owner)
+{
+    struct gateway_run *run = owner;
+    if (form_left_ms(run) <= 1) {
+        mcp_question_withdraw(run->elicitation);
+        gateway_run_take_answer(run, SPAN("{\"action\":\"decline\"}"));
+        return;
+    }
+    if (patience_left_ms(run) <= 1 && run->service.run) {
+        run_keep(run->service.run);
+        reply_still_running(take_pointer(&run->request), run_id(run->service.run));
+    } else if (patience_left_ms(run) <= 1) {
+        reply_still_asking(take_pointer(&run->request), run->form.run_id);
+    } else if (run->request) {
+        struct span message = run->service.run ? SPAN("running") : SPAN("waiting for approval");
+        report_progress(run, &(struct call_progress){.message = message});
+    }
+    if (run->request || run->elicitation)
+        set_timer(run);
+}
+
+static void cancel_run(struct cancellable *cancellable)
+{
+    struct gateway_run *run = CONTAINER_OF(cancellable, struct gateway_run, cancellable);
+    run->request = NULL;
+    timer_stop(run->timer);
+    if (run->service.run)
+        run_abort(run->service.run);
+    else
+        free_run(run);
+}
+
+void gateway_run_abort_all(struct gateway *gateway)
+{
+    LIST_EACH(link, &gateway->runs)
+        cancel_run(&CONTAINER_OF(link, struct gateway_run, link)->cancellable);
+}
+
+/* NULL if memory ran out, and the request has been failed. */
+static struct gateway_run *new_run(struct gateway *gateway, struct mcp_request *request)
+{
+    struct gateway_run *run = malloc(sizeof *run);
+    struct timer *timer =
+        run ? timer_new(gateway->options.client.service->loop, on_timer, run) : NULL;
+    if (!timer) {
+        free(run);
+        mcp_request_fail(request, JSONRPC_INTERNAL_ERROR, "out of memory");
+        return NULL;
+    }
+    *run = (struct gateway_run){
+        .cancellable.cancel = cancel_run,
+        .gateway = gateway,
+        .request = request,
+        .may_ask = gateway->options.client.may_decide,
+        .timer = timer,
+        .deadline_ms = clock_steady_ms() + gateway->options.patience_ms,
+    };
+    list_append(&gateway->runs, &run->link);
+    mcp_request_set_data(request, &run->cancellable);
+    return run;
+}
+
+void gateway_run_start(struct gateway *gateway, struct mcp_request *request,
+                       enum service_method method, struct span arguments)
+{
+    struct gateway_run *run = new_run(gateway, request);
+    if (!run)
+        return;
+    service_request_read(begin_request(run, method), arguments);
+    service_request_submit(&run->service);
+}
+
+/* The arguments are not read again: running the code a second time would repeat its effects. */
+void gateway_run_continue(struct gateway *gateway, struct mcp_request *request,
+                          const struct mcp_tool_call *call)
+{
+    struct approval_form form;
+    if (!approval_form_unseal(&form, &gateway->key, call->state)) {
+        mcp_request_fail(request, JSONRPC_INVALID_PARAMS, "requestState is missing or damaged");
+        return;
+    }
+    struct gateway_run *run = new_run(gateway, request);
+    if (!run)
+        return;
+    run->form = form;
+    resume_with_answer(run, run->may_ask ? call->answer : SPAN_NONE);
+}
