@@ -50,6 +50,21 @@ test("the server's tools and the caller's functions are described and called tog
   await server.stop();
 });
 
+test('many calls in a row take one worker, and the result has each call and log once', async (t) => {
+  const server = await serve(t, { tokens });
+  const sandbox = await open(t, server);
+  const code = 'for (let i = 1; i <= 20; i++) console.log(await same(i))';
+  const { calls, logs } = await sandbox.run({ code, functions: { same: (n) => n } });
+  const numbers = Array.from({ length: 20 }, (_, i) => i + 1);
+  assert.deepEqual(
+    [calls.map(({ input }) => input), logs.map(({ text }) => Number(text))],
+    [numbers, numbers],
+  );
+  const starts = (kind) => server.metric(`hutch_worker_starts_total{kind="${kind}"}`);
+  assert.equal((await starts('warm')) + (await starts('cold')), 1);
+  await server.stop();
+});
+
 test('a wrong option, token or right is refused by name', async (t) => {
   const server = await serve(t, { tokens });
   for (const [options, message] of [

@@ -25,8 +25,8 @@ export interface Plan {
 }
 
 /** Splices in the results, which are JSON already. */
-const toBody = ({ decisions, results }: Batch): string =>
-  `${JSON.stringify({ ...decisions, results: [] }).slice(0, -2)}${results.join()}]}`;
+const toBody = ({ decisions, results }: Batch, skip: object): string =>
+  `${JSON.stringify({ ...decisions, skip, results: [] }).slice(0, -2)}${results.join()}]}`;
 
 export class RemoteRun implements EngineRun {
   readonly result: Promise<Wire<RunResult>>;
@@ -70,20 +70,28 @@ export class RemoteRun implements EngineRun {
       const batch = await this.#answers.next();
       this.#controller.signal.throwIfAborted();
       if (!batch) return this.#cancel(exceeded('timeout', limits.caps));
-      result = await this.#deliver(batch);
+      result = await this.#deliverAfter(result, batch);
     }
     delete (result as Pending).names;
     return result;
   }
 
-  async #deliver(batch: Batch): Promise<Wire<RunResult>> {
+  /** Asks for only what `last` lacks. Its logs and its ended calls can no longer change. */
+  async #deliverAfter(last: Pending, batch: Batch): Promise<Wire<RunResult>> {
+    const firstOpen = last.calls.findIndex((call) => !call.ok && call.error === undefined);
+    const ended = firstOpen < 0 ? last.calls : last.calls.slice(0, firstOpen);
+    const result = await this.#deliver(batch, { calls: ended.length, logs: last.logs.length });
+    return { ...result, calls: ended.concat(result.calls), logs: last.logs.concat(result.logs) };
+  }
+
+  async #deliver(batch: Batch, skip: object): Promise<Wire<RunResult>> {
     try {
-      return await this.#resume(toBody(batch));
+      return await this.#resume(toBody(batch, skip));
     } catch (error) {
       if (!(batch.decisions && error instanceof Refusal && error.status === 409)) throw error;
       // Someone else decided one of these calls first, and the first decision stands.
       this.#answers.forgetDecisions();
-      return this.#resume(toBody({ results: batch.results }));
+      return this.#resume(toBody({ results: batch.results }, skip));
     }
   }
 
