@@ -111,6 +111,9 @@ static enum outcome read_string(const struct member *row, struct span value, voi
 {
     struct buf text = {0};
     enum outcome outcome = parse_string(row, value, &text);
+    /* So that a caller of members_pick, which reports nothing, does not take it for absent. */
+    if (outcome == VALUE_NO_MEMORY && row->type == MEMBER_TYPE_BUF)
+        ((struct buf *)variable)->failed = true;
     if (outcome != VALUE_STORED) {
         buf_free(&text);
         return outcome;
