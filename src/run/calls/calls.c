@@ -221,7 +221,7 @@ bool calls_restore(struct calls *calls, const struct past_call *past,
     call->record.target = NULL;
     if (is_listed)
         list_in_result(call);
-    if (past->settled.kind) {
+    if (past->settled.kind || !function) {
         call_move(call, STAGE_CLOSED);
         cut_long_input(call);
         return true;
