@@ -16,6 +16,11 @@ static bool has_authorization(const struct texts *headers)
     return false;
 }
 
+static bool is_false(struct span json)
+{
+    return scan_kind(json) == SCAN_BOOLEAN && !scan_is_true(json);
+}
+
 /* A value that expands to nothing, as "${SECRET:-}" may, is left out. */
 static bool expand_member(struct buf *out, const char *key, struct span value,
                           struct variables *variables, struct error *error)
@@ -42,8 +47,7 @@ bool oauth_entry_read(struct span entry, const char *url, const struct texts *he
     if (!object.data && scan_member(of_cursor, "CLIENT_ID").data)
         object = of_cursor;
     /* OpenCode has the first of these switches, and Gemini CLI the second. */
-    if (span_is(object, "false") || span_is(scan_member(object, "enabled"), "false") ||
-        has_authorization(headers))
+    if (is_false(object) || is_false(scan_member(object, "enabled")) || has_authorization(headers))
         return true;
     if (scan_kind(object) > SCAN_BOOLEAN && scan_kind(object) != SCAN_OBJECT)
         return error_as(error, ERROR_INVALID, "\"oauth\" must be an object, or false");

@@ -50,17 +50,16 @@ struct exchange {
 
     struct http_transfer *transfer; /* NULL between two requests */
     struct timer *timer;
-    bool is_postponed; /* the timer sends the next request, and is not a deadline */
     int status;
     bool is_stream, moved;
-    struct buf head; /* the headers of a response that is not a success */
+    bool is_postponed; /* the timer sends the next request, and is not a deadline */
+    struct buf head;   /* the headers of a response that is not a success */
     const char *network;
     double retry_after_ms;
     struct buf body;
     struct sse_reader events;
-    bool resumed;
     unsigned empty_polls; /* requests in a row that have brought no event */
-    bool retired;
+    bool resumed, retired;
 };
 
 extern const struct http_handler mcp_exchange_handler;

@@ -31,7 +31,9 @@ struct oauth {
 
     char network[16]; /* where the resource is, by address_restriction; "" if it is public */
     struct oauth_demand demand;
-    bool was_refused, needs_sign_in;
+    bool was_refused;
+    bool needs_sign_in, lacks_scope;
+    int64_t refused_sign_in_ms; /* `signed_in_at_ms` of the record that did not suffice */
     struct timer *sign_in_poll;
 
     struct list waiters; /* that wait */

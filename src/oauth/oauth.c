@@ -62,9 +62,14 @@ static void on_new_record(struct oauth *oauth)
     if (!record->access_token)
         return;
     buf_printf(&oauth->header, "Authorization: Bearer %s", record->access_token);
-    if (oauth->needs_sign_in)
+    /*
+     * Another process's renewal is no news. If it counted, two processes whose tokens are always
+     * refused would wake each other to renew without end.
+     */
+    if (oauth->needs_sign_in && record->signed_in_at_ms != oauth->refused_sign_in_ms) {
+        oauth->needs_sign_in = false;
         timer_start(oauth->sign_in_poll, 0);
-    oauth->needs_sign_in = false;
+    }
 }
 
 bool oauth_reload(struct oauth *oauth)
@@ -131,10 +136,21 @@ static bool can_renew(const struct oauth *oauth)
     return !needs_person(oauth) || oauth->record.refresh_token;
 }
 
-static void require_sign_in(struct oauth *oauth)
+static void require_sign_in(struct oauth *oauth, bool lacks_scope)
 {
+    oauth->lacks_scope = lacks_scope;
     oauth->needs_sign_in = true;
+    oauth->refused_sign_in_ms = oauth->record.signed_in_at_ms;
     timer_start(oauth->sign_in_poll, SIGN_IN_POLL_MS);
+}
+
+/* A token that works shows that the earlier 401s were the server's own passing fault. */
+static void note_acceptance(struct oauth *oauth)
+{
+    if (oauth->needs_sign_in && oauth->record.access_token && !oauth->lacks_scope) {
+        oauth->needs_sign_in = false;
+        timer_stop(oauth->sign_in_poll);
+    }
 }
 
 /* Models pass these words on to their users. */
@@ -151,13 +167,13 @@ static void explain_refusal(struct oauth *oauth, int status, struct buf *out)
     } else if (!needs_person(oauth)) {
         buf_append_text(out, "it refuses the token of its own authorization server (HTTP 401)");
     } else if (status == 403) {
-        require_sign_in(oauth);
+        require_sign_in(oauth, true);
         buf_printf(out,
                    "it needs more permissions (HTTP 403). Ask the user to run `%s` in a "
                    "terminal, and then try again. The scopes: %s",
                    login, scope);
     } else {
-        require_sign_in(oauth);
+        require_sign_in(oauth, false);
         buf_printf(out,
                    "it needs sign-in (HTTP 401). Ask the user to run `%s` in a terminal, and "
                    "then try again. If it takes an API token instead, its config entry needs "
@@ -291,6 +307,8 @@ bool oauth_take_refusal(struct oauth *oauth, struct oauth_waiter *waiter,
         bearer_challenge_read(&challenge, response->headers);
     bool lacks_scope = status == 403 && span_is(buf_span(&challenge.error), "insufficient_scope");
     if (!oauth || (status != 401 && !lacks_scope)) {
+        if (oauth && status < 400)
+            note_acceptance(oauth);
         waiter->refusals = 0;
         waiter->has_waited = false;
         return false;

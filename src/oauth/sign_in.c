@@ -2,6 +2,7 @@
 
 #include <nettle/sha2.h>
 
+#include "base/clock.h"
 #include "base/random.h"
 #include "base/timer.h"
 #include "http/server.h"
@@ -75,6 +76,7 @@ static void end(struct flow *flow, const char *problem)
 static void on_tokens(struct flow *flow)
 {
     struct error error;
+    flow->record.signed_in_at_ms = (int64_t)clock_epoch_ms();
     end(flow, oauth_adopt(flow->oauth, &flow->record, &error) ? NULL : error.message);
 }
 

@@ -25,6 +25,7 @@ static const struct member record_rows[] = {
     FIELD("network", network),
     FIELD("accessToken", access_token),
     FIELD("refreshToken", refresh_token),
+    FIELD("signedInAt", signed_in_at_ms),
     FIELD("renewAt", renew_at_ms),
     {0},
 };
@@ -35,6 +36,7 @@ static void write_record(struct buf *out, const struct oauth_record *record)
     for (const struct member *row = record_rows; row->key; row++)
         if (row->type == MEMBER_TYPE_TEXT)
             emit_text_field(out, row->key, *(char *const *)((const char *)record + row->offset));
+    emit_integer_field(out, "signedInAt", record->signed_in_at_ms);
     emit_integer_field(out, "renewAt", record->renew_at_ms);
     buf_append_char(out, '}');
 }

@@ -18,7 +18,8 @@ struct oauth_record {
     char *scope;         /* as it was asked for */
     char *network;       /* the resource's, if it is not public: see address_restriction */
     char *access_token, *refresh_token;
-    int64_t renew_at_ms; /* since 1970; 0 if the token's lifetime is unknown */
+    int64_t signed_in_at_ms; /* since 1970. A renewal leaves it as it is */
+    int64_t renew_at_ms;     /* since 1970; 0 if the token's lifetime is unknown */
 };
 
 /* What a resource's refusals have asked for. */

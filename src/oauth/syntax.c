@@ -115,11 +115,16 @@ static char *unescape(struct span value)
     return copy;
 }
 
+static bool is_among(char byte, const char *bytes)
+{
+    return byte && strchr(bytes, byte);
+}
+
 /* Takes the text before the first of `stops`, or all of it, off the front of `*rest`. */
 static struct span take_until(struct span *rest, const char *stops)
 {
     struct span taken = {rest->data, 0};
-    while (taken.size < rest->size && !memchr(stops, rest->data[taken.size], strlen(stops)))
+    while (taken.size < rest->size && !is_among(rest->data[taken.size], stops))
         taken.size++;
     *rest = span_after(*rest, taken.size);
     return taken;
@@ -184,7 +189,7 @@ static bool is_named(struct span text, const char *name)
 
 static void skip_all(struct span *rest, const char *bytes)
 {
-    while (rest->size && memchr(bytes, rest->data[0], strlen(bytes)))
+    while (rest->size && is_among(rest->data[0], bytes))
         *rest = span_after(*rest, 1);
 }
 

@@ -4,6 +4,8 @@ import fs from 'node:fs';
 import { describe, test } from 'node:test';
 import { setTimeout as sleep } from 'node:timers/promises';
 
+import { InvalidTokenError } from '@modelcontextprotocol/sdk/server/auth/errors.js';
+
 import { eventually } from '../support/hutch.mjs';
 import { caught, Gateway } from '../upstream/support.mjs';
 import { protectedServer } from './server.mjs';
@@ -51,6 +53,18 @@ describe('a sign-in', { concurrency: 2 }, () => {
     assert.equal(await gateway.value('await s.read()'), 'a note');
     assert.equal((await user.signIn()).get('scope'), 'read write');
     assert.equal(await gateway.value('await s.write()'), 'written');
+    await gateway.close();
+  });
+
+  test('is asked for in a search, and announced to the client when it is done', async (t) => {
+    const user = new User(t, { url: (await protectedServer(t)).url });
+    const gateway = await Gateway.open(user, user.servers);
+    await gateway.request('tools/list');
+    assert.match(await gateway.search('read'), /needs sign-in.*hutch login s/);
+    gateway.notifications.length = 0;
+    await user.signIn();
+    await eventually(() => gateway.notifications.some(({ method }) => /list_changed/.test(method)));
+    assert.match(await gateway.search('read'), /read\(/);
     await gateway.close();
   });
 
@@ -109,6 +123,19 @@ describe('a token', { concurrency: 2 }, () => {
     await gateway.close();
     assert.equal(await user.call('s.read()'), 'a note');
     assert.equal(authority.refreshes, 1);
+  });
+
+  test('that is always refused does not make two processes renew it in turns', async (t) => {
+    const { authority, user } = await signedIn(t);
+    authority.verifyAccessToken = () => Promise.reject(new InvalidTokenError('never'));
+    const gateway = await Gateway.open(user, user.servers);
+    // Its tries come after 0.1, 0.4 and 1.6 s, with two requests each, and then after 6.4 s.
+    await eventually(() => authority.refreshes >= 8);
+    await user.call('s.read()');
+    const before = authority.refreshes;
+    await sleep(1500);
+    assert.ok(authority.refreshes <= before + 2, `${before}, then ${authority.refreshes}`);
+    await gateway.close();
   });
 
   test('is still redacted after many refreshes', async (t) => {
