@@ -21,8 +21,8 @@ playground: all
 	@cp $(BUILD)/share/NOTICES $(BUILD)/playground/site/NOTICES.txt
 	@echo "The static playground is in $(BUILD)/playground/site: open its index.html"
 
-# After `make`, these need no set-up, whose tools sudo's PATH may lack. Nor do they leave a manifest
-# that is root's in the build folder.
+# After `make`, these two skip the set-up, since sudo's PATH may lack its tools. They delete CMake's
+# manifest, which would otherwise stay in the build folder as a file of root's.
 install: $(if $(wildcard $(BUILD)/hutch),,all)
 	@cmake --build $(BUILD)
 	umask 022 && cmake --install $(BUILD) --strip --prefix "$(PREFIX)"
@@ -43,7 +43,7 @@ arm:
 release: all arm
 	@packaging/package.sh build/release build build/aarch64
 
-# These two take minutes, and need root. `make test` tries the packages on this machine alone.
+# test-install and test-arm take minutes, and need root. `make test` tries the packages only on this system.
 test-install: package
 	@scripts/setup.sh test-install
 	node --test --test-concurrency=2 --test-reporter=spec tests/install/roots.slow.mjs tests/install/clone.slow.mjs
@@ -75,12 +75,12 @@ bench: all
 	@cmake --build build --target bench-driver
 	.deps/node/bin/node bench/main.mjs $(BENCH)
 
-# Holds deploy/ against a real Kubernetes API server, which is too large a download for `make test`.
+# Checks deploy/ with a real Kubernetes API server, which is too large a download for `make test`.
 check-deploy: all
 	@scripts/setup.sh deploy
 	node --test --test-reporter=spec tests/serve/deploy.slow.mjs
 
-# FUZZ names targets of tests/fuzz/; without it, each has its turn.
+# FUZZ names targets of tests/fuzz/; without it, all of them run, one after another.
 FUZZ_SECONDS ?= 600
 fuzz:
 	@scripts/setup.sh fuzz

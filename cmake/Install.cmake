@@ -10,7 +10,7 @@ add_custom_command(
   COMMENT "Writing the man page and the completions"
   VERBATIM)
 
-# The linker and the bundler say what went in, so no list here can fall behind.
+# NOTICES is made from the linker's maps and the bundler's lists, so it names all that was built in.
 foreach(program hutch hutch-worker)
   list(APPEND link_maps ${PROJECT_BINARY_DIR}/${program}.map)
   target_link_options(${program} PRIVATE LINKER:-Map=${PROJECT_BINARY_DIR}/${program}.map)

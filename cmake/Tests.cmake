@@ -23,7 +23,8 @@ if(cmocka_FOUND)
   target_sources(test_layout PRIVATE src/worker/arena.c src/worker/layout.c src/worker/pages.c)
 endif()
 
-# These stand in for a taken-over worker and for a poorer kernel, so they link no supervisor.
+# stand_in plays a worker that an attacker controls, and `without` a kernel that lacks features.
+# Neither links the supervisor.
 add_executable(stand_in EXCLUDE_FROM_ALL tests/stand_in/stand_in.c
   src/worker/zygote.c src/worker/confine.c src/worker/filter.c src/worker/isolate.c
   src/worker/image.c src/worker/arena.c src/worker/pages.c)

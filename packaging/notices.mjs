@@ -12,7 +12,7 @@ const bundleLists = records.filter((file) => file.endsWith('.json'));
 const read = (...parts) => fs.readFileSync(path.resolve(...parts), 'utf8');
 const unique = (items) => [...new Set(items)].sort();
 
-/** cmake/PackageStaged.cmake looks for these words, and then makes no package. */
+/** cmake/PackageStaged.cmake refuses to make a package if NOTICES has these words. */
 const NOT_FOUND = 'LICENCE NOT FOUND: add it before you pass this build on.';
 
 /** The engine's header starts with the text of its licence. */
@@ -39,7 +39,7 @@ function librariesOf(files) {
   return unique(entries.keys()).map((title) => entries.get(title));
 }
 
-/** Debian's files only point to the longer licences. The LGPL 3 adds to the GPL 3, so needs it. */
+/** Debian's copyright files only refer to the long licences. The LGPL 3 includes the GPL 3 by reference. */
 function commonLicences(libraries) {
   const pointers = libraries.flatMap(
     ({ text }) => text.match(/\/usr\/share\/common-licenses\/[\w.-]*\w/g) ?? [],
@@ -49,7 +49,7 @@ function commonLicences(libraries) {
   return unique(files).map((file) => ({ title: path.basename(file), text: read(file) }));
 }
 
-/** For a package that has no licence file. The terms of the MIT licence are at hand in hutch's own. */
+/** For a package that has no licence file. The text of the MIT licence is taken from hutch's LICENSE. */
 function declaredLicence({ license, author }) {
   if (license !== 'MIT' || !author) return NOT_FOUND;
   const [terms] = /^Permission is hereby[^]*/m.exec(read(root, 'LICENSE'));

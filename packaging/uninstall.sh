@@ -4,7 +4,8 @@
 set -euo pipefail
 build=$1 prefix=$2
 
-# CMake's manifest tells only of the latest installation, wherever that went. So make a new one.
+# CMake's manifest lists only the latest installation, which may have gone to another prefix.
+# So this installs into a temporary folder, to learn the names of the files.
 work=$(mktemp -d)
 trap 'rm -rf "$work" "$build/install_manifest.txt"' EXIT
 DESTDIR=$work cmake --install "$build" --prefix "$prefix" >/dev/null

@@ -89,6 +89,7 @@ install_system_packages() {
   local advice="install these packages: ${missing[*]}"
   present command:apt-get || fail "hutch is built on Debian. Elsewhere, use a package or deploy/Dockerfile"
   [ "$(id -u)" = 0 ] || present command:sudo || fail "not root, and there is no sudo; $advice"
+  mapfile -t missing < <(printf '%s\n' "${missing[@]}" | sort -u)
   say "installing with apt-get: ${missing[*]}"
   as_root apt-get update -qq || say "apt-get update failed; trying the package lists at hand"
   as_root env DEBIAN_FRONTEND=noninteractive \
@@ -154,7 +155,7 @@ install_arm_libraries() {
   scripts/build-libraries.sh aarch64
 }
 
-# install_npm FOLDER [NPM-FLAG...]: again whenever the folder's lock file has changed.
+# install_npm FOLDER [NPM-FLAG...]: installs again whenever the folder's lock file has changed.
 install_npm() {
   local folder=$1 stamp=$1/node_modules/.installed-lock
   shift

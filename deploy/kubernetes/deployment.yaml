@@ -33,7 +33,7 @@ spec:
           image: hutch
           ports:
             - { name: http, containerPort: 8080 }
-          # Each by name, so that a pod without the shared store does not start.
+          # Each key is named, so that a pod without the shared store does not start.
           env:
             - name: HUTCH_STORE
               valueFrom: { secretKeyRef: { name: hutch, key: store } }
@@ -57,7 +57,7 @@ spec:
             httpGet: { path: /healthz, port: http }
             timeoutSeconds: 5
           lifecycle:
-            # Until every proxy has heard that this pod is leaving.
+            # Waits until every proxy has learnt that this pod is stopping.
             preStop:
               exec: { command: [sleep, "5"] }
           volumeMounts:

@@ -25,9 +25,9 @@ test(`in a minimal ${suite} with no conda client, a clone`, async (t) => {
     env: { ROOT: root },
   });
   machine.handOver();
-  await machine.sh(
-    `! command -v micromamba mamba conda cc node; git clone --quiet file://${home}/origin.git clone`,
-  );
+  await machine.sh(`git clone --quiet file://${home}/origin.git clone`);
+  const tools = 'for tool in micromamba mamba conda cc node; do command -v $tool || true; done';
+  assert.equal(await machine.sh(tools), '');
 
   await t.test('runs `make demo`, and stays clean', async () => {
     assert.match(await inClone('make demo'), /report\.js\n\{"\w+":[\d.]+/);
