@@ -161,7 +161,8 @@ function defineAtPath(parent: Branch, path: string, makeLeaf: (name: string) => 
 function buildFlat(info: NamespaceInfo, tools: ListedTool[]): object | undefined {
   const table = newTable<unknown>();
   for (let i = 0; i < tools.length; i++) {
-    const { 2: ident, 3: name } = tools[i];
+    const { 1: flags, 2: ident, 3: name } = tools[i];
+    if (flags & function_flag.FUNCTION_BUILT_IN) continue;
     if (!ident || indexOf(ident, '.') >= 0) return undefined;
     table[ident] = bind(info, tools[i], ident);
     if (name) defineHidden(table, name, table[ident]);
@@ -269,8 +270,18 @@ export function knownFunctions(): string[] {
   const names = namespaceNames();
   if (names.length === 1) void sdk[names[0]];
   return infos.flatMap(({ ident, module, tools = [] }) =>
-    module ? [] : tools.map((tool) => `sdk.${ident}${tool[2] && '.'}${tool[2]}`),
+    tools
+      .filter((tool) => !module && !(tool[1] & function_flag.FUNCTION_BUILT_IN))
+      .map((tool) => `sdk.${ident}${tool[2] && '.'}${tool[2]}`),
   );
+}
+
+/** A function of a server that only the global `hutch` reaches. Undefined if it lacks that one. */
+export function builtInFunction(namespace: string, name: string): Bound | undefined {
+  const info = infos.find((each) => !each.module && [each.ident, each.name].includes(namespace));
+  if (!info) throw new Error(`${name} takes a namespace's name: ${namespaceNames().join(', ')}`);
+  const listed = listTools(info, infos.indexOf(info)).find((tool) => tool[3] === name);
+  return listed && bind(info, listed, name);
 }
 
 /** Undefined if this run was not given it. */

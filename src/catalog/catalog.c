@@ -142,12 +142,13 @@ bool catalog_add_mcp(struct catalog *catalog, struct span tool, struct error *er
 {
     AUTO_BUF struct buf name = {0}, description = {0}, title = {0};
     struct tool_spec spec = {0};
-    struct span visibility = SPAN_NONE;
+    struct span visibility = SPAN_NONE, task_support = SPAN_NONE;
     bool is_interactive = false;
     MEMBERS_PICK(
         tool, MEMBER("name", &name), MEMBER("description", &description), MEMBER("title", &title),
         MEMBER("inputSchema", &spec.input_schema), MEMBER("outputSchema", &spec.output_schema),
         MEMBER("annotations", &spec.annotations, .kind = SCAN_OBJECT),
+        MEMBER_OBJECT("execution", MEMBER("taskSupport", &task_support)),
         MEMBER_OBJECT("_meta", MEMBER("anthropic/requiresUserInteraction", &is_interactive),
                       MEMBER_OBJECT("ui", MEMBER("visibility", &visibility))));
     if (!title.size)
@@ -160,6 +161,7 @@ bool catalog_add_mcp(struct catalog *catalog, struct span tool, struct error *er
     spec.input_schema = as_schema(spec.input_schema);
     spec.output_schema = as_schema(spec.output_schema);
     spec.flags = flags_of(spec.annotations) | (is_interactive ? TOOL_GATED | TOOL_INTERACTIVE : 0);
+    spec.flags |= scan_is(task_support, "required") ? TOOL_NEEDS_TASK : 0;
     return !is_visible_to_model(visibility) || catalog_add(catalog, &spec, error);
 }
 

@@ -16,7 +16,13 @@ enum tool_flag {
     TOOL_CLIENT_SIDE = 1 << 5, /* the run's client answers it, by resuming the run */
     TOOL_READ_ONLY = 1 << 7,   /* it is known to change nothing, so a retry sends it again */
     TOOL_INTERACTIVE = 1 << 8, /* its server wants a person to see each call */
+    TOOL_NEEDS_TASK = 1 << 9,  /* its server runs it only as an MCP task */
+    TOOL_BUILT_IN = 1 << 10,   /* hutch's own, for the global `hutch`: it is never listed */
 };
+
+/* The built-in functions of a server that has resources. guest/core/discovery.ts calls them. */
+#define TOOL_LIST_RESOURCES "hutch.resources"
+#define TOOL_READ_RESOURCE "hutch.read"
 
 struct tool {
     char *name;          /* the provider's own */

@@ -49,6 +49,12 @@ static const char discovery_declaration[] =
     "}[];\n"
     "  /** The declaration of a function, or the list of a namespace's functions. */\n"
     "  describe(name: string): string;\n"
+    "  /** A server's resources, and its templates for more. */\n"
+    "  resources(namespace: string): Promise<{ name: string; uri?: string; uriTemplate?: string; "
+    "description?: string; mimeType?: string }[]>;\n"
+    "  /** A resource, or what a result's link leads to. One of several parts is an array. */\n"
+    "  read(namespace: string, uri: string | { uri: string }): Promise<string | Uint8Array | "
+    "(string | Uint8Array)[]>;\n"
     "};\n";
 
 struct page {

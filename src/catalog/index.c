@@ -202,7 +202,8 @@ struct index *index_build(const struct catalog *catalog)
     struct builder builder = {.index = calloc(1, sizeof(struct index)), .splitter = splitter_new()};
     builder.failed = !builder.index || !builder.splitter || !make_room(builder.index);
     for (; !builder.failed && builder.tool < catalog_count(catalog); builder.tool++)
-        post_tool(&builder, catalog_tool(catalog, builder.tool));
+        if (!(catalog_tool(catalog, builder.tool)->flags & TOOL_BUILT_IN))
+            post_tool(&builder, catalog_tool(catalog, builder.tool));
 
     for (enum field field = 0; field < FIELD_COUNT; field++)
         buf_free(&builder.texts[field]);

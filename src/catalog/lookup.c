@@ -15,6 +15,7 @@
 #define LEAST_DECLARATION_BYTES 30
 #define LAST_LINE_BYTES 64
 #define BUILT_IN_ABOUT_BYTES 500
+#define RESOURCE_NAMES_BYTES 100
 #define HINT_LINE_BYTES 300
 #define PURPOSE_BYTES 160
 #define LEAST_PURPOSE_BYTES 30
@@ -59,6 +60,23 @@ static void list_functions(struct buf *out, const struct selection *chosen)
         }
         buf_append_char(out, '\n');
     }
+}
+
+/* Tells of the resources of one namespace, or with NULL of them all, if there are any. */
+static void write_resources(struct buf *out, const struct view *view,
+                            const struct view_namespace *only)
+{
+    AUTO_BUF struct buf names = {0};
+    for (const struct view_namespace *space = view->namespaces;
+         space < view->namespaces + view->count; space++)
+        if ((!only || space == only) && view_has_resources(view, space))
+            buf_printf(&names, "%s%s", names.size ? ", " : "", space->ident);
+    if (!names.size)
+        return;
+    buf_append_text(out, "// await hutch.resources(namespace) lists resources, and hutch.read("
+                         "namespace, uri) gives one as text or bytes, for: ");
+    comment_append_tidy(out, buf_span(&names), RESOURCE_NAMES_BYTES, false);
+    buf_append_char(out, '\n');
 }
 
 static void describe_namespace(struct buf *out, const struct view *view,
@@ -216,6 +234,7 @@ void lookup_search(struct buf *out, const struct view *view, struct span query, 
         buf_append_text(out, out->size ? "" : "// There are no functions to call.\n");
     } else if (space && (named.count == 0 || !*named.items[0].tool->ident)) {
         describe_namespace(out, view, space);
+        write_resources(out, view, space);
         declare_problems(out, view, MAX_PROBLEMS);
     } else if (named.count) {
         if (!declare_within(out, view, &named, DETAIL_FULL, DETAIL_OUTLINE, BODY_BYTES))
@@ -249,7 +268,9 @@ void lookup_search_json(struct buf *out, const struct view *view, struct span qu
 static void write_notes(struct buf *out, const struct view *view, size_t size)
 {
     write_built_ins(out, view, &size);
-    AUTO_BUF struct buf problems = {0};
+    AUTO_BUF struct buf resources = {0}, problems = {0};
+    write_resources(&resources, view, NULL);
+    append_within(out, &resources, &size);
     declare_problems(&problems, view, 3);
     append_within(out, &problems, &size);
 }

@@ -23,9 +23,18 @@ void selection_free(struct selection *selection)
 
 enum view_access view_judge(const struct view *view, struct view_function function)
 {
+    if (function.tool->flags & TOOL_BUILT_IN)
+        return VIEW_HIDDEN;
     if (view->judge)
         return view->judge(view, function);
     return function.tool->flags & TOOL_GATED ? VIEW_GATED : VIEW_FREE;
+}
+
+bool view_has_resources(const struct view *view, const struct view_namespace *space)
+{
+    struct view_function read = {
+        space, space->catalog ? catalog_find(space->catalog, SPAN(TOOL_READ_RESOURCE)) : NULL};
+    return read.tool && (!view->judge || view->judge(view, read) != VIEW_HIDDEN);
 }
 
 void view_append_path(struct buf *out, struct view_function function)

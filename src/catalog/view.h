@@ -52,6 +52,8 @@ void selection_add(struct selection *selection, struct view_function function);
 void selection_free(struct selection *selection);
 
 enum view_access view_judge(const struct view *view, struct view_function function);
+/* Whether the caller may read resources of the namespace's server. */
+bool view_has_resources(const struct view *view, const struct view_namespace *space);
 /* Appends `namespace.function`, as a guest spells it. */
 void view_append_path(struct buf *out, struct view_function function);
 

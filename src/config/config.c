@@ -261,6 +261,7 @@ void config_free(struct config *config)
     texts_free_array(config->policy.require);
     texts_free_array(config->policy.allow);
     texts_free_array(config->policy.deny);
+    texts_free_array(config->direct);
     redactor_free(&config->secrets);
     free(config->store);
     free(config->network);

@@ -8,6 +8,12 @@
 #include "run/policy.h"
 #include "run/regional.h"
 
+enum roots_choice {
+    ROOTS_BY_ARGUMENTS, /* offered, unless its arguments name a folder */
+    ROOTS_ALWAYS,
+    ROOTS_NEVER,
+};
+
 /* Lists of strings end with NULL, and are never NULL themselves. */
 struct server_config {
     char *name;
@@ -27,6 +33,7 @@ struct server_config {
 
     char *protocol; /* "legacy" or "modern" to skip detection; else NULL */
     size_t max_in_flight, ping_timeout_ms;
+    enum roots_choice roots;
     bool check_input;  /* a call's arguments are checked against the tool's schema */
     char **only_tools; /* patterns of the tools that it offers; NULL for all */
 };
@@ -48,6 +55,8 @@ struct config {
     struct caps caps;
     struct regional regional;
     struct policy policy;
+    char *const
+        *direct; /* patterns of the tools that the gateway also lists as they are; or NULL */
     struct pool_options pool;
     size_t tenant_memory_mb; /* the most that is held for one tenant; 0 for the default */
     char *store;             /* a path or a postgres:// URL; NULL for the default */

@@ -300,7 +300,8 @@ static bool read_remote(struct reader *reader)
 static bool read_members(struct reader *reader)
 {
     struct server_config *server = reader->server;
-    return MEMBERS_READ(
+    struct span roots = SPAN_NONE;
+    bool is_read = MEMBERS_READ(
         reader->json, MEMBERS_LAST, reader->error, MEMBER("type", &reader->type),
         MEMBER("command", &reader->command), MEMBER("args", &reader->args, .kind = SCAN_ARRAY),
         MEMBER("cwd", &reader->cwd), MEMBER("env", &reader->env, .kind = SCAN_OBJECT),
@@ -308,7 +309,11 @@ static bool read_members(struct reader *reader)
         MEMBER("headers", &reader->headers_json, .kind = SCAN_OBJECT),
         MEMBER("protocol", &server->protocol), MEMBER("checkInput", &server->check_input),
         MEMBER("maxInFlight", &server->max_in_flight, .min = 1, .max = 65536),
-        MEMBER("pingTimeoutMs", &server->ping_timeout_ms, .min = 1, .max = INT32_MAX));
+        MEMBER("pingTimeoutMs", &server->ping_timeout_ms, .min = 1, .max = INT32_MAX),
+        MEMBER("roots", &roots, .kind = SCAN_BOOLEAN));
+    if (roots.data)
+        server->roots = scan_is_true(roots) ? ROOTS_ALWAYS : ROOTS_NEVER;
+    return is_read;
 }
 
 static bool read_entry(struct reader *reader)

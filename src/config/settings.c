@@ -27,6 +27,16 @@ static bool read_approval(struct config *config, struct span json, struct error 
                         MEMBER("deny", &policy->deny, .not_empty = true));
 }
 
+static bool read_direct(struct config *config, struct span json, struct error *error)
+{
+    AUTO_BUF struct buf object = {0};
+    buf_printf(&object, "{\"direct\":%.*s}", SPAN_ARGS(json));
+    if (object.failed)
+        return error_no_memory(error);
+    return !json.data || MEMBERS_READ(buf_span(&object), MEMBERS_STRICT, error,
+                                      MEMBER("direct", &config->direct, .not_empty = true));
+}
+
 static bool read_pool(struct config *config, struct span json, struct error *error)
 {
     struct pool_options *pool = &config->pool;
@@ -97,6 +107,7 @@ static const struct section {
 } sections[] = {
     {"caps", read_caps},
     {"approval", read_approval},
+    {"direct", read_direct},
     {"pool", read_pool},
     {"store", read_store},
     {"timeZone", read_time_zone},

@@ -1,4 +1,5 @@
 #include "base/emit.h"
+#include "base/scan.h"
 #include "base/timer.h"
 #include "jsonrpc/jsonrpc.h"
 #include "mcp/client_internal.h"
@@ -17,9 +18,9 @@ bool mcp_client_needs_headers(const struct mcp_client *client)
     return mcp_client_is_modern(client) && client->transport->remote;
 }
 
-bool mcp_client_offers_tools(const struct mcp_client *client)
+bool mcp_client_offers(const struct mcp_client *client, const char *capability)
 {
-    return client->offers_tools;
+    return scan_member(buf_span(&client->capabilities), capability).data != NULL;
 }
 
 struct span mcp_client_instructions(const struct mcp_client *client)
@@ -39,6 +40,36 @@ void mcp_client_tell(struct mcp_client *client, const char *method, const struct
     struct mcp_outgoing message = {buf_span(text), .method = method, .revision = client->revision};
     if (!text->failed)
         client->transport->ops->send(client->transport, &message, &ignored);
+}
+
+void mcp_client_notify(struct mcp_client *client, const char *method)
+{
+    AUTO_BUF struct buf text = {0};
+    jsonrpc_begin_notification(&text, method);
+    buf_append(&text, SPAN("{}"));
+    jsonrpc_end(&text);
+    mcp_client_tell(client, method, &text);
+}
+
+void mcp_client_reply(struct mcp_client *client, struct span id, struct span result,
+                      struct span error)
+{
+    AUTO_BUF struct buf text = {0};
+    buf_append(&text, SPAN("{\"jsonrpc\":\"2.0\""));
+    emit_json_field(&text, "id", id);
+    emit_key(&text, result.data ? "result" : "error");
+    scan_compact(result.data ? result : error, &text);
+    buf_append_char(&text, '}');
+    mcp_client_tell(client, NULL, &text);
+}
+
+void mcp_client_declare(const struct mcp_client *client, bool is_modern, struct buf *out,
+                        const char *key)
+{
+    emit_json_field(out, key, SPAN("{"));
+    if (client->observer->declare)
+        client->observer->declare(client->owner, is_modern, out);
+    buf_append_char(out, '}');
 }
 
 struct mcp_pending *mcp_pending_find(struct mcp_client *client, int64_t id)
@@ -183,7 +214,7 @@ static void write_request(struct buf *out, const struct mcp_pending *pending,
             emit_integer_field(out, "progressToken", pending->id);
         if (mcp_is_modern(revision)) {
             emit_text_field(out, MCP_META_REVISION, mcp_revision_name(revision));
-            emit_json_field(out, MCP_META_CAPABILITIES, SPAN("{}"));
+            mcp_client_declare(pending->client, true, out, MCP_META_CAPABILITIES);
             emit_json_field(out, MCP_META_CLIENT, MCP_IDENTITY);
         }
         buf_append_char(out, '}');

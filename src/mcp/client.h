@@ -5,6 +5,7 @@
 #pragma once
 
 #include "base/redactor.h"
+#include "jsonrpc/jsonrpc.h"
 #include "mcp/transport.h"
 
 struct mcp_client;
@@ -25,6 +26,13 @@ struct mcp_client_observer {
     void (*on_tools_changed)(void *owner);
     /* The connection is dead, and its requests will not end: call mcp_client_close now. */
     void (*on_closed)(void *owner, const struct mcp_failure *failure);
+
+    /* Optional. Appends the members of the capabilities object for a server of that era. */
+    void (*declare)(void *owner, bool is_modern, struct buf *out);
+    /* Optional. True if it will answer the server's request, later, with mcp_client_reply. */
+    bool (*on_request)(void *owner, const struct jsonrpc_message *request);
+    /* Optional. A notification that the client does not handle itself. */
+    void (*on_notification)(void *owner, const struct jsonrpc_message *notice);
 };
 
 struct mcp_query {
@@ -53,12 +61,15 @@ struct mcp_client *mcp_client_open(uv_loop_t *loop, struct mcp_transport *transp
 /* Closes the connection, and drops its open requests. No callback follows. */
 void mcp_client_close(struct mcp_client *client);
 
+/* Puts the handshake off, or lets it begin. False, with no effect, if it has begun already. */
+bool mcp_client_hold(struct mcp_client *client, bool is_held);
+
 /* These four are for a client that has been ready. */
 bool mcp_client_is_modern(const struct mcp_client *client);
 /* Whether requests must carry Mcp-Name and Mcp-Param-* headers. */
 bool mcp_client_needs_headers(const struct mcp_client *client);
-/* Whether the server said that it has tools. Some have them without saying so. */
-bool mcp_client_offers_tools(const struct mcp_client *client);
+/* Whether the server declared a capability such as "tools". Some have tools without saying so. */
+bool mcp_client_offers(const struct mcp_client *client, const char *capability);
 /* What the server wants a model to know; may be empty. */
 struct span mcp_client_instructions(const struct mcp_client *client);
 
@@ -71,3 +82,9 @@ struct mcp_pending *mcp_client_ask(struct mcp_client *client, const struct mcp_q
                                    struct error *error);
 /* Cancels the request at the server, and ignores a reply that still comes. Takes NULL too. */
 void mcp_pending_cancel(struct mcp_pending *pending);
+
+/* Answers the server's request with `result`, or with `error` if that is absent. All are JSON. */
+void mcp_client_reply(struct mcp_client *client, struct span id, struct span result,
+                      struct span error);
+/* Sends a notification that has no params. */
+void mcp_client_notify(struct mcp_client *client, const char *method);

@@ -28,10 +28,10 @@ struct mcp_client {
     enum mcp_era_choice era;
     enum mcp_revision revision;
     struct mcp_opening opening;
-    bool ready, used, offers_tools;
-    struct buf instructions;
-    unsigned renewals;      /* of the session, since a request was last answered */
-    unsigned subscriptions; /* that have ended */
+    bool ready, used, is_held;
+    struct buf instructions, capabilities; /* the server's */
+    unsigned renewals;                     /* of the session, since a request was last answered */
+    unsigned subscriptions;                /* that have ended */
     /* How many replies had an unreadable id, and the highest id that they may have been for. */
     size_t lost_replies;
     int64_t last_suspect_id;
@@ -49,6 +49,10 @@ struct mcp_pending {
 
 /* `text` is a whole notification or reply. A failure to send it is not worth a report. */
 void mcp_client_tell(struct mcp_client *client, const char *method, const struct buf *text);
+
+/* Writes the member `key`: our capabilities. */
+void mcp_client_declare(const struct mcp_client *client, bool is_modern, struct buf *out,
+                        const char *key);
 
 /* NULL if no such request is open. */
 struct mcp_pending *mcp_pending_find(struct mcp_client *client, int64_t id);

@@ -90,12 +90,13 @@ static struct span supported_by(const struct mcp_failure *failure)
 /* Returns whether the server announces changes to its tools. */
 static bool note_introduction(struct mcp_client *client, struct span result)
 {
-    struct span tools = SPAN_NONE;
+    struct span capabilities = SPAN_NONE;
     buf_free(&client->instructions);
+    buf_free(&client->capabilities);
     MEMBERS_PICK(result, MEMBER("instructions", &client->instructions),
-                 MEMBER_OBJECT("capabilities", MEMBER("tools", &tools, .keeps_null = true)));
-    client->offers_tools = tools.data != NULL;
-    return scan_is_true(scan_member(tools, "listChanged"));
+                 MEMBER("capabilities", &capabilities));
+    buf_append(&client->capabilities, capabilities);
+    return scan_is_true(scan_member(scan_member(capabilities, "tools"), "listChanged"));
 }
 
 static bool fall_back(struct mcp_client *client, const struct mcp_failure *failure)
@@ -137,7 +138,6 @@ static void on_handshake_failure(void *owner, const struct mcp_failure *failure)
 
 static void on_handshake(void *owner, struct span result)
 {
-    static const char method[] = "notifications/initialized";
     struct mcp_client *client = owner;
     struct span name = scan_member(result, "protocolVersion");
     /* The draft before the first revision does not differ from it in what we use. */
@@ -151,12 +151,7 @@ static void on_handshake(void *owner, struct span result)
     }
     client->revision = revision;
     note_introduction(client, result);
-
-    AUTO_BUF struct buf text = {0};
-    jsonrpc_begin_notification(&text, method);
-    buf_append(&text, SPAN("{}"));
-    jsonrpc_end(&text);
-    mcp_client_tell(client, method, &text);
+    mcp_client_notify(client, "notifications/initialized");
     /*
      * Over HTTP a request could overtake the notification, so the transport reports its delivery.
      */
@@ -169,7 +164,7 @@ static void initialize(struct mcp_client *client)
     static const struct mcp_reply_handler handler = {on_handshake, on_handshake_failure};
     AUTO_BUF struct buf members = {0};
     emit_text_field(&members, "protocolVersion", mcp_revision_name(client->opening.offered));
-    emit_json_field(&members, "capabilities", SPAN("{}"));
+    mcp_client_declare(client, false, &members, "capabilities");
     emit_json_field(&members, "clientInfo", MCP_IDENTITY);
     client->revision = MCP_REVISION_UNKNOWN;
     client->opening.initialized = true;
@@ -310,6 +305,7 @@ static void on_timer(void *owner)
     if (!client->transport) {
         forget_failure(&client->opening);
         buf_free(&client->instructions);
+        buf_free(&client->capabilities);
         timer_free(client->timer);
         free(client);
     } else if (client->ready) {
@@ -317,6 +313,18 @@ static void on_timer(void *owner)
     } else if (!try_sse_first(client)) {
         begin(client);
     }
+}
+
+bool mcp_client_hold(struct mcp_client *client, bool is_held)
+{
+    if (client->used || (!client->is_held && !timer_running(client->timer)))
+        return false;
+    client->is_held = is_held;
+    if (is_held)
+        timer_stop(client->timer);
+    else
+        timer_start(client->timer, 0);
+    return true;
 }
 
 struct mcp_client *mcp_client_open(uv_loop_t *loop, struct mcp_transport *transport,

@@ -48,19 +48,16 @@ static void take_reply(struct mcp_client *client, const struct jsonrpc_message *
         mcp_pending_fail(pending, &shapeless);
 }
 
-/* We declare no capabilities, so `ping` is the only request that a server may send. */
-static void take_request(struct mcp_client *client, const struct jsonrpc_message *request)
+static void take_request(struct mcp_client *client, struct jsonrpc_message request)
 {
-    AUTO_BUF struct buf reply = {0};
-    if (scan_is(request->method, "ping")) {
-        jsonrpc_begin_result(&reply, request->id);
-        buf_append(&reply, SPAN("{}"));
-        jsonrpc_end(&reply);
-    } else {
-        jsonrpc_write_error(&reply, request->id, JSONRPC_METHOD_NOT_FOUND, "Method not found",
-                            SPAN_NONE);
-    }
-    mcp_client_tell(client, NULL, &reply);
+    const struct mcp_client_observer *observer = client->observer;
+    AUTO_BUF struct buf redacted = {0};
+    request.params = redact_json(client->credentials, request.params, &redacted);
+    if (scan_is(request.method, "ping"))
+        mcp_client_reply(client, request.id, SPAN("{}"), SPAN_NONE);
+    else if (!observer->on_request || !observer->on_request(client->owner, &request))
+        mcp_client_reply(client, request.id, SPAN_NONE,
+                         SPAN("{\"code\":-32601,\"message\":\"Method not found\"}"));
 }
 
 static void take_notification(struct mcp_client *client, const struct jsonrpc_message *notice)
@@ -77,6 +74,8 @@ static void take_notification(struct mcp_client *client, const struct jsonrpc_me
     } else if (client->ready &&
                scan_is(notice->method, "notifications/subscriptions/acknowledged")) {
         mcp_client_on_subscribed(client);
+    } else if (client->observer->on_notification) {
+        client->observer->on_notification(client->owner, notice);
     }
 }
 
@@ -113,7 +112,7 @@ static void take_message(struct mcp_client *client, struct span json)
     if (!jsonrpc_read(json, &message, &error))
         take_garbage(client, json, error.message);
     else if (message.kind == JSONRPC_REQUEST)
-        take_request(client, &message);
+        take_request(client, message);
     else if (message.kind == JSONRPC_NOTIFICATION)
         take_notification(client, &message);
     else

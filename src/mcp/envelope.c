@@ -54,7 +54,7 @@ static bool check_routing(const struct jsonrpc_message *request, const struct mc
                           struct mcp_refusal *refusal)
 {
     return check_header("Mcp-Method", routing->method, request->method, refusal) &&
-           (!scan_is(request->method, "tools/call") ||
+           ((!scan_is(request->method, "tools/call") && !scan_is(request->method, "prompts/get")) ||
             check_header("Mcp-Name", routing->name, scan_member(request->params, "name"), refusal));
 }
 

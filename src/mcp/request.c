@@ -78,7 +78,9 @@ static void end_request(struct mcp_request *request, const struct buf *reply)
 void mcp_request_cancel(struct mcp_request *request)
 {
     const struct mcp_server_options *options = &request->server->options;
-    if (!request->subscription)
+    if (request->cancel)
+        request->cancel(request->data);
+    else if (!request->subscription)
         options->service->cancel(options->owner, request);
     end_request(request, NULL);
 }
@@ -128,33 +130,44 @@ void mcp_request_fail(struct mcp_request *request, int code, const char *format,
     end_request(request, &message);
 }
 
-void mcp_request_need_input(struct mcp_request *request, struct span question, struct span state)
+void mcp_request_ask_again(struct mcp_request *request, const char *method, struct span params,
+                           struct span state)
 {
     AUTO_BUF struct buf result = {0};
     buf_append(&result, SPAN("{\"inputRequests\":{\"" MCP_QUESTION_KEY "\":{"));
-    emit_text_field(&result, "method", "elicitation/create");
-    emit_json_field(&result, "params", question);
+    emit_text_field(&result, "method", method);
+    emit_json_field(&result, "params", params);
     buf_append(&result, SPAN("}}"));
     emit_string_field(&result, "requestState", state);
     buf_append_char(&result, '}');
     end_with_result(request, "input_required", result.failed ? SPAN_NONE : buf_span(&result));
 }
 
-struct mcp_question *mcp_request_elicit(struct mcp_request *request, struct span params, void *data)
+void mcp_request_need_input(struct mcp_request *request, struct span question, struct span state)
 {
-    struct mcp_server *server = request->server;
+    mcp_request_ask_again(request, "elicitation/create", question, state);
+}
+
+struct mcp_question *mcp_server_ask(struct mcp_server *server, const char *method,
+                                    struct span params, mcp_reply_taker *take_reply, void *data)
+{
     AUTO_BUF struct buf message = {0};
-    jsonrpc_begin_request(&message, ++server->last_question_id, "elicitation/create");
+    jsonrpc_begin_request(&message, ++server->last_question_id, method);
     buf_append(&message, params);
     jsonrpc_end(&message);
     struct mcp_question *question = message.failed ? NULL : malloc(sizeof *question);
     if (!question)
         return NULL;
-    *question =
-        (struct mcp_question){.server = server, .id = server->last_question_id, .data = data};
+    *question = (struct mcp_question){
+        .server = server, .id = server->last_question_id, .take_reply = take_reply, .data = data};
     list_append(&server->questions, &question->link);
     mcp_server_send(server, &message);
     return question;
+}
+
+struct mcp_question *mcp_request_elicit(struct mcp_request *request, struct span params, void *data)
+{
+    return mcp_server_ask(request->server, "elicitation/create", params, NULL, data);
 }
 
 void mcp_question_withdraw(struct mcp_question *question)
@@ -172,13 +185,15 @@ void mcp_question_withdraw(struct mcp_question *question)
     free(question);
 }
 
-void mcp_question_answer(struct mcp_question *question, struct span answer)
+void mcp_question_answer(struct mcp_question *question, struct span result, struct span error)
 {
-    const struct mcp_service *service = question->server->options.service;
-    void *data = question->data;
+    struct mcp_question ended = *question;
     list_remove(&question->link);
     free(question);
-    service->on_answer(data, answer);
+    if (ended.take_reply)
+        ended.take_reply(ended.data, result, error);
+    else
+        ended.server->options.service->on_answer(ended.data, result);
 }
 
 void mcp_request_progress(struct mcp_request *request, double progress, double total,
@@ -218,4 +233,10 @@ void mcp_request_set_data(struct mcp_request *request, void *data)
 void *mcp_request_data(const struct mcp_request *request)
 {
     return request->data;
+}
+
+void mcp_request_on_cancel(struct mcp_request *request, void (*cancel)(void *data), void *data)
+{
+    request->cancel = cancel;
+    request->data = data;
 }

@@ -1,6 +1,7 @@
 #include "base/emit.h"
 #include "base/members.h"
 #include "mcp/envelope.h"
+#include "mcp/relay.h"
 #include "mcp/server_internal.h"
 
 enum {
@@ -29,11 +30,13 @@ void mcp_server_free(struct mcp_server *server)
     if (!server)
         return;
     server->options.outlet = NULL;
+    if (server->options.relay)
+        server->options.relay->server = NULL;
     while (!list_empty(&server->requests))
         mcp_request_cancel(CONTAINER_OF(server->requests.next, struct mcp_request, link));
     while (!list_empty(&server->questions))
         mcp_question_answer(CONTAINER_OF(server->questions.next, struct mcp_question, link),
-                            SPAN_NONE);
+                            SPAN_NONE, SPAN_NONE);
     free(server);
 }
 
@@ -46,37 +49,49 @@ bool mcp_server_busy(const struct mcp_server *server)
     return false;
 }
 
-/* Completes what `initialize` and `server/discover` have in common, and replies. */
-static void introduce(struct mcp_request *request, struct buf *result)
+void mcp_request_introduce(struct mcp_request *request, struct span instructions)
 {
-    emit_json_field(result, "capabilities", SPAN("{\"tools\":{\"listChanged\":true}}"));
-    buf_append_char(result, '}');
-    mcp_request_reply(request, result->failed ? SPAN_NONE : buf_span(result));
-}
-
-static void serve_initialize(struct mcp_request *request, struct span params)
-{
-    enum mcp_revision revision = mcp_revision_read(scan_member(params, "protocolVersion"));
-    if (!revision || mcp_is_modern(revision))
-        revision = MCP_NEWEST_LEGACY;
-    request->server->peer =
-        (struct mcp_peer){revision, mcp_can_elicit(scan_member(params, "capabilities"))};
-
+    const struct span changes = SPAN("{\"listChanged\":true}");
     AUTO_BUF struct buf result = {0};
     buf_append_char(&result, '{');
-    emit_text_field(&result, "protocolVersion", mcp_revision_name(revision));
-    emit_json_field(&result, "serverInfo", MCP_IDENTITY);
-    introduce(request, &result);
+    if (mcp_is_modern(request->peer.revision)) {
+        mcp_emit_modern_revisions(&result, "supportedVersions");
+        request->cacheable = true;
+    } else {
+        emit_text_field(&result, "protocolVersion", mcp_revision_name(request->peer.revision));
+        emit_json_field(&result, "serverInfo", MCP_IDENTITY);
+    }
+    emit_json_field(&result, "capabilities", SPAN("{"));
+    emit_json_field(&result, "tools", changes);
+    if (request->server->options.service->serve_prompts)
+        emit_json_field(&result, "prompts", changes);
+    buf_append_char(&result, '}');
+    emit_string_field(&result, "instructions", instructions);
+    buf_append_char(&result, '}');
+    mcp_request_reply(request, result.failed ? SPAN_NONE : buf_span(&result));
 }
 
 static void serve_discover(struct mcp_request *request, struct span params)
 {
     (void)params;
-    AUTO_BUF struct buf result = {0};
-    buf_append_char(&result, '{');
-    mcp_emit_modern_revisions(&result, "supportedVersions");
-    request->cacheable = true;
-    introduce(request, &result);
+    const struct mcp_server_options *options = &request->server->options;
+    if (options->service->introduce)
+        options->service->introduce(options->owner, request);
+    else
+        mcp_request_introduce(request, SPAN_NONE);
+}
+
+static void serve_initialize(struct mcp_request *request, struct span params)
+{
+    struct mcp_server *server = request->server;
+    struct span capabilities = scan_member(params, "capabilities");
+    enum mcp_revision revision = mcp_revision_read(scan_member(params, "protocolVersion"));
+    if (!revision || mcp_is_modern(revision))
+        revision = MCP_NEWEST_LEGACY;
+    request->peer = server->peer = (struct mcp_peer){revision, mcp_can_elicit(capabilities)};
+    if (server->options.relay)
+        mcp_relay_introduce(server->options.relay, server, false, capabilities);
+    serve_discover(request, params);
 }
 
 static void serve_ping(struct mcp_request *request, struct span params)
@@ -103,6 +118,13 @@ static void notify(struct mcp_server *server, const struct mcp_request *subscrip
     mcp_server_send(server, &message);
 }
 
+static const struct {
+    const char *filter, *notification;
+} lists[] = {
+    [MCP_TOOLS] = {"toolsListChanged", "notifications/tools/list_changed"},
+    [MCP_PROMPTS] = {"promptsListChanged", "notifications/prompts/list_changed"},
+};
+
 static void serve_listen(struct mcp_request *request, struct span params)
 {
     struct span wanted = scan_member(params, "notifications");
@@ -110,24 +132,55 @@ static void serve_listen(struct mcp_request *request, struct span params)
         mcp_request_fail(request, JSONRPC_INVALID_PARAMS, "\"notifications\" must be an object");
         return;
     }
-    bool wants_tools = scan_is_true(scan_member(wanted, "toolsListChanged"));
+    AUTO_BUF struct buf granted = {0};
+    enum mcp_list last = request->server->options.service->serve_prompts ? MCP_PROMPTS : MCP_TOOLS;
+    buf_append_char(&granted, '{');
+    for (enum mcp_list list = 0; list <= last; list++) {
+        bool is_wanted = scan_is_true(scan_member(wanted, lists[list].filter));
+        request->lists |= is_wanted ? 1U << list : 0;
+        emit_flag_field(&granted, lists[list].filter, is_wanted);
+    }
+    buf_append_char(&granted, '}');
     request->subscription = true;
     notify(request->server, request, "notifications/subscriptions/acknowledged",
-           wants_tools ? SPAN("{\"toolsListChanged\":true}") : SPAN("{}"));
-    if (!wants_tools)
+           granted.failed ? SPAN_NONE : buf_span(&granted));
+    if (!request->lists)
         mcp_request_reply(request, SPAN("{}"));
 }
 
-void mcp_server_tools_changed(struct mcp_server *server)
+void mcp_server_list_changed(struct mcp_server *server, enum mcp_list list)
 {
-    static const char method[] = "notifications/tools/list_changed";
     if (server->peer.revision)
-        notify(server, NULL, method, SPAN_NONE);
+        notify(server, NULL, lists[list].notification, SPAN_NONE);
     LIST_EACH(link, &server->requests) {
         const struct mcp_request *request = CONTAINER_OF(link, struct mcp_request, link);
-        if (request->subscription)
-            notify(server, request, method, SPAN_NONE);
+        if (request->lists & 1U << list)
+            notify(server, request, lists[list].notification, SPAN_NONE);
     }
+}
+
+static void serve_prompts(struct mcp_request *request, struct span params)
+{
+    const struct mcp_server_options *options = &request->server->options;
+    if (options->service->serve_prompts)
+        options->service->serve_prompts(options->owner, request, params);
+    else
+        mcp_request_fail(request, JSONRPC_METHOD_NOT_FOUND, "Method not found");
+}
+
+static void serve_prompt_list(struct mcp_request *request, struct span params)
+{
+    (void)params;
+    request->cacheable = true;
+    serve_prompts(request, SPAN_NONE);
+}
+
+static void serve_prompt(struct mcp_request *request, struct span params)
+{
+    if (scan_kind(scan_member(params, "name")) == SCAN_STRING)
+        serve_prompts(request, params);
+    else
+        mcp_request_fail(request, JSONRPC_INVALID_PARAMS, "prompts/get takes a string \"name\"");
 }
 
 static void serve_list(struct mcp_request *request, struct span params)
@@ -158,7 +211,9 @@ static void serve_call(struct mcp_request *request, struct span params)
         call.answer = scan_member(responses, MCP_QUESTION_KEY);
     }
     const struct mcp_server_options *options = &request->server->options;
-    options->service->call_tool(options->owner, request, &call);
+    if (!options->relay || !mcp_is_modern(request->peer.revision) ||
+        mcp_relay_admit_call(options->relay, request, &call))
+        options->service->call_tool(options->owner, request, &call);
 }
 
 static const struct method {
@@ -166,9 +221,14 @@ static const struct method {
     unsigned eras;
     void (*serve)(struct mcp_request *request, struct span params);
 } methods[] = {
-    {"tools/call", LEGACY | MODERN, serve_call}, {"tools/list", LEGACY | MODERN, serve_list},
-    {"initialize", LEGACY, serve_initialize},    {"ping", LEGACY, serve_ping},
-    {"server/discover", MODERN, serve_discover}, {"subscriptions/listen", MODERN, serve_listen},
+    {"tools/call", LEGACY | MODERN, serve_call},
+    {"tools/list", LEGACY | MODERN, serve_list},
+    {"initialize", LEGACY, serve_initialize},
+    {"ping", LEGACY, serve_ping},
+    {"server/discover", MODERN, serve_discover},
+    {"subscriptions/listen", MODERN, serve_listen},
+    {"prompts/list", LEGACY | MODERN, serve_prompt_list},
+    {"prompts/get", LEGACY | MODERN, serve_prompt},
 };
 
 static const struct method *find_method(struct span name, enum era era)
@@ -224,6 +284,10 @@ static void take_request(const struct origin *origin, const struct jsonrpc_messa
         return;
     }
     request->peer = peer;
+    /* A legacy client that skips the handshake offers nothing, but the servers must start. */
+    struct mcp_relay *relay = server->options.relay;
+    if (relay && (modern || (!relay->is_introduced && method->eras != LEGACY)))
+        mcp_relay_introduce(relay, server, modern, scan_member(meta, MCP_META_CAPABILITIES));
     method->serve(request, message->params);
 }
 
@@ -246,10 +310,19 @@ static void take_answer(struct mcp_server *server, const struct jsonrpc_message 
     LIST_EACH(link, &server->questions) {
         struct mcp_question *question = CONTAINER_OF(link, struct mcp_question, link);
         if (question->id == id) {
-            mcp_question_answer(question, message->result);
+            mcp_question_answer(question, message->result, message->error);
             return;
         }
     }
+}
+
+static void take_notification(struct mcp_server *server, const struct jsonrpc_message *notice)
+{
+    if (scan_is(notice->method, "notifications/cancelled"))
+        take_cancellation(server, scan_member(notice->params, "requestId"));
+    else if (server->options.relay && (scan_is(notice->method, "notifications/initialized") ||
+                                       scan_is(notice->method, "notifications/roots/list_changed")))
+        mcp_relay_ask_roots(server->options.relay);
 }
 
 /* Takes valid JSON, and returns whether it calls for a reply. */
@@ -265,8 +338,8 @@ static bool take_message(const struct origin *origin, struct span json)
         take_request(origin, &message);
     else if (message.kind != JSONRPC_NOTIFICATION)
         take_answer(origin->server, &message);
-    else if (scan_is(message.method, "notifications/cancelled"))
-        take_cancellation(origin->server, scan_member(message.params, "requestId"));
+    else
+        take_notification(origin->server, &message);
     return message.kind == JSONRPC_REQUEST;
 }
 

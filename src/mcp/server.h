@@ -1,6 +1,6 @@
 /*
  * The server half of MCP, for both eras and any transport. It answers the handshake, discovery,
- * pings, subscriptions, batches and cancellation itself, and hands the tools to a service.
+ * pings, subscriptions, batches and cancellation itself, and hands the rest to a service.
  *
  * One mcp_server stands for one stdio connection, or for one HTTP POST. No callback may close it.
  */
@@ -9,10 +9,11 @@
 #include "jsonrpc/jsonrpc.h"
 #include "mcp/protocol.h"
 
+struct mcp_relay;
 struct mcp_server;
 /* A request that the service has yet to answer. */
 struct mcp_request;
-/* An elicitation that a legacy client has yet to answer. */
+/* A request of ours that a legacy client has yet to answer. */
 struct mcp_question;
 
 /* Every span lasts only for the callback. */
@@ -22,6 +23,13 @@ struct mcp_tool_call {
     /* Set when a modern client calls again after mcp_request_need_input. Trust neither. */
     struct span state;  /* plain text */
     struct span answer; /* the elicitation's result, as JSON */
+    /* Set instead if it has answered a server's question: the run that it goes on waiting for. */
+    struct span run_id;
+};
+
+enum mcp_list {
+    MCP_TOOLS,
+    MCP_PROMPTS,
 };
 
 /* The service ends each request exactly once, now or later, unless it is cancelled first. */
@@ -35,6 +43,10 @@ struct mcp_service {
      * JSON, or absent if the client replied with an error or has left.
      */
     void (*on_answer)(void *data, struct span answer);
+    /* Optional. The handshake or discovery, to be ended by mcp_request_introduce. */
+    void (*introduce)(void *owner, struct mcp_request *request);
+    /* Optional. `prompts/get`; or `prompts/list`, if `params` are absent. */
+    void (*serve_prompts)(void *owner, struct mcp_request *request, struct span params);
 };
 
 /* Each message is JSON on one line, with no line ending. */
@@ -61,6 +73,7 @@ struct mcp_server_options {
     void *owner;
     const struct mcp_outlet *outlet;
     void *transport;
+    struct mcp_relay *relay; /* optional: gets what this client offers to the servers */
 };
 
 /* NULL if memory ran out. */
@@ -79,7 +92,7 @@ bool mcp_server_receive(struct mcp_server *server, struct span text,
 void mcp_server_refuse_long(struct mcp_server *server, struct span start, size_t limit);
 
 /* Tells a legacy client, and each subscription of a modern one. */
-void mcp_server_tools_changed(struct mcp_server *server);
+void mcp_server_list_changed(struct mcp_server *server, enum mcp_list list);
 /* Whether the service still owes an answer. Subscriptions do not count. */
 bool mcp_server_busy(const struct mcp_server *server);
 
@@ -87,6 +100,8 @@ enum mcp_revision mcp_request_revision(const struct mcp_request *request);
 /* A place for the service's own record of the request. */
 void mcp_request_set_data(struct mcp_request *request, void *data);
 void *mcp_request_data(const struct mcp_request *request);
+/* For work that the service has handed on: this is then called in place of its `cancel`. */
+void mcp_request_on_cancel(struct mcp_request *request, void (*cancel)(void *data), void *data);
 
 /* Sent only if the client asked, and `progress` has risen. `total` may be 0, `message` absent. */
 void mcp_request_progress(struct mcp_request *request, double progress, double total,
@@ -103,8 +118,10 @@ struct mcp_question *mcp_request_elicit(struct mcp_request *request, struct span
 /* Tells the client to close the form, and frees the question. NULL is ignored. */
 void mcp_question_withdraw(struct mcp_question *question);
 
-/* These three end the request. */
+/* These end the request. */
 
+/* `instructions` is plain text for the model, or absent. */
+void mcp_request_introduce(struct mcp_request *request, struct span instructions);
 /* `result` is a JSON object on one line, without `_meta`. What the era requires is added to it. */
 void mcp_request_reply(struct mcp_request *request, struct span result);
 /* With a jsonrpc_code, such as JSONRPC_INVALID_PARAMS for an unknown tool. */

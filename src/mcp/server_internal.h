@@ -1,4 +1,5 @@
-/* Shared by server.c, which reads a client's messages, and request.c, which answers them. */
+/* Shared by server.c, which reads a client's messages, request.c, which answers them, and relay.c.
+ */
 #pragma once
 
 #include "base/list.h"
@@ -32,18 +33,42 @@ struct mcp_request {
     double progress;
     bool cacheable;
     bool subscription;
+    unsigned lists;             /* a bit for each mcp_list that the subscription follows */
+    void (*cancel)(void *data); /* or NULL */
     void *data;
 };
+
+/* Each is JSON or absent. Both are absent if the client has left. */
+typedef void mcp_reply_taker(void *data, struct span result, struct span error);
 
 struct mcp_question {
     struct list link;
     struct mcp_server *server;
     int64_t id;
+    mcp_reply_taker *take_reply; /* NULL for the service's `on_answer` */
     void *data;
 };
 
-/* Frees the question, and gives the service its answer. */
-void mcp_question_answer(struct mcp_question *question, struct span answer);
+/* Sends a request to a legacy client. NULL if memory ran out. */
+struct mcp_question *mcp_server_ask(struct mcp_server *server, const char *method,
+                                    struct span params, mcp_reply_taker *take_reply, void *data);
+/* Frees the question, and gives its asker the answer. */
+void mcp_question_answer(struct mcp_question *question, struct span result, struct span error);
+/* As mcp_request_need_input, for any method. */
+void mcp_request_ask_again(struct mcp_request *request, const char *method, struct span params,
+                           struct span state);
+
+/* A legacy client has sent its handshake, or a modern one any request. */
+void mcp_relay_introduce(struct mcp_relay *relay, struct mcp_server *server, bool is_modern,
+                         struct span capabilities);
+/* Asks a legacy client for its roots, if it has any. */
+void mcp_relay_ask_roots(struct mcp_relay *relay);
+/*
+ * Takes what a modern client's call brings for the relay out of `call`. False if it has ended the
+ * request instead, to ask for the roots first.
+ */
+bool mcp_relay_admit_call(struct mcp_relay *relay, struct mcp_request *request,
+                          struct mcp_tool_call *call);
 
 /* NULL if memory ran out. `meta` is the `_meta` of its params. */
 struct mcp_request *mcp_request_new(struct mcp_server *server, struct mcp_batch *batch,

@@ -88,12 +88,23 @@ static bool matches_in_any_form(const char *pattern, const char *space, const ch
 static bool any_matches(char *const *patterns, const struct provider *provider,
                         const struct tool *tool, enum effect effect)
 {
-    for (; patterns && *patterns; patterns++)
+    /* A program spells a built-in function without its server, and so may a restriction. */
+    bool matches_alone = tool->flags & TOOL_BUILT_IN && effect == RESTRICTS;
+    for (; patterns && *patterns; patterns++) {
+        if (matches_alone && span_starts_with(span_of(*patterns), SPAN("hutch.")) &&
+            matches_in_any_form(*patterns, tool->name, "", effect))
+            return true;
         for (unsigned spelling = 0; spelling < 4; spelling++)
             if (matches_in_any_form(*patterns, spelling & 1 ? provider->ident : provider->name,
                                     spelling & 2 ? tool->ident : tool->name, effect))
                 return true;
+    }
     return false;
+}
+
+bool policy_matches(char *const *patterns, const struct provider *provider, const struct tool *tool)
+{
+    return any_matches(patterns, provider, tool, PERMITS);
 }
 
 /* A client's own functions give it nothing that it lacks. A namespace has only those, or none. */

@@ -24,6 +24,9 @@ enum policy_rule {
 /* A pattern may use the provider's names or the guest's identifiers, in any normal form. */
 enum policy_rule policy_judge(const struct policy *policy, const struct provider *provider,
                               const struct tool *tool);
+/* Whether one of the patterns, which may be NULL, matches the function in the same way. */
+bool policy_matches(char *const *patterns, const struct provider *provider,
+                    const struct tool *tool);
 /* For a gated function: whether every run must ask, so that no lasting grant covers it. */
 bool policy_requires(const struct policy *policy, const struct provider *provider,
                      const struct tool *tool);

@@ -84,10 +84,11 @@ struct run_request {
     size_t provider_count;
     struct grant_set *connection_grants; /* where SCOPE_CONNECTION is kept; NULL if nowhere */
 
-    bool freeze;        /* freeze the built-in prototypes first */
-    bool strict;        /* the code is strict, as if it began with "use strict" */
-    bool clone_value;   /* the final value keeps its structured-clone types */
-    bool log_arguments; /* log entries also carry their arguments, as JSON */
+    bool freeze;              /* freeze the built-in prototypes first */
+    bool strict;              /* the code is strict, as if it began with "use strict" */
+    bool gives_whole_results; /* an MCP call gives its result as the server sent it */
+    bool clone_value;         /* the final value keeps its structured-clone types */
+    bool log_arguments;       /* log entries also carry their arguments, as JSON */
 
     /*
      * A JSON object that is stored with the run, for the front that will resume it: its own name

@@ -69,6 +69,7 @@ export enum function_flag {
     FUNCTION_CHECKED = 4,        /* it has an input schema, whose keys and types the guest checks */
     FUNCTION_CHECKED_FULLY = 8,  /* and the guest checks the schema's other keywords too */
     FUNCTION_GIVES_CONTENT = 16, /* the bytes of its result or error are the JSON of `$content` */
+    FUNCTION_BUILT_IN = 32,      /* the global `hutch` calls it, and its namespace lacks it */
 };
 
 /* What a FRAME_REQUEST asks of an object. guest/workers/rpc/protocol.ts has the payloads. */

@@ -81,7 +81,7 @@ FUZZ_TARGET(input)
         struct span message = fuzz_take(&input, '\n');
         mcp_server_receive(server, message, NULL);
         mcp_server_refuse_long(server, message, message.size);
-        mcp_server_tools_changed(server);
+        mcp_server_list_changed(server, MCP_TOOLS);
         unwrap(message);
     }
     mcp_server_free(server);

@@ -5,7 +5,9 @@ import * as v1 from '@modelcontextprotocol/sdk/client/index.js';
 import * as v1Http from '@modelcontextprotocol/sdk/client/streamableHttp.js';
 import * as v1Stdio from '@modelcontextprotocol/sdk/client/stdio.js';
 import {
+  CreateMessageRequestSchema,
   ElicitRequestSchema,
+  ListRootsRequestSchema,
   ToolListChangedNotificationSchema,
 } from '@modelcontextprotocol/sdk/types.js';
 
@@ -16,21 +18,31 @@ export const kinds = ['v1', 'v2', 'modern'];
 
 const identity = { name: 'test', version: '1' };
 
-function makeClient(kind, { onElicit, onToolsChanged }) {
-  const capabilities = onElicit ? { elicitation: {} } : {};
-  if (kind === 'v1') {
-    const client = new v1.Client(identity, { capabilities });
-    if (onElicit) client.setRequestHandler(ElicitRequestSchema, ({ params }) => onElicit(params));
-    if (onToolsChanged)
-      client.setNotificationHandler(ToolListChangedNotificationSchema, onToolsChanged);
-    return client;
-  }
-  const client = new v2.Client(identity, {
-    capabilities,
-    versionNegotiation: kind === 'modern' ? { mode: { pin: '2026-07-28' } } : undefined,
-    listChanged: onToolsChanged && { tools: { onChanged: onToolsChanged, debounceMs: 0 } },
-  });
-  if (onElicit) client.setRequestHandler('elicitation/create', ({ params }) => onElicit(params));
+/** `roots` is a function that gives the present list. */
+export function makeClient(kind, { onElicit, onSample, roots, onToolsChanged, offers }) {
+  const capabilities = {
+    elicitation: onElicit && {},
+    sampling: onSample && {},
+    roots: roots && { listChanged: true },
+    ...offers,
+  };
+  const client =
+    kind === 'v1'
+      ? new v1.Client(identity, { capabilities })
+      : new v2.Client(identity, {
+          capabilities,
+          versionNegotiation: kind === 'modern' ? { mode: { pin: '2026-07-28' } } : undefined,
+          listChanged: onToolsChanged && { tools: { onChanged: onToolsChanged, debounceMs: 0 } },
+        });
+  if (kind === 'v1' && onToolsChanged)
+    client.setNotificationHandler(ToolListChangedNotificationSchema, onToolsChanged);
+  for (const [method, schema, handler] of [
+    ['elicitation/create', ElicitRequestSchema, onElicit],
+    ['sampling/createMessage', CreateMessageRequestSchema, onSample],
+    ['roots/list', ListRootsRequestSchema, roots && (() => ({ roots: roots() }))],
+  ])
+    if (handler)
+      client.setRequestHandler(kind === 'v1' ? schema : method, ({ params }) => handler(params));
   return client;
 }
 

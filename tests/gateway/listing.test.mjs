@@ -32,7 +32,7 @@ test('a small catalog is declared in the listing, as the policy has it', async (
   assert.doesNotMatch(text + (await gateway.search('secret')), /secret/);
 });
 
-test('the listing stays under 6,000 bytes, and a search under 24,000', async (t) => {
+test('each text stays within 2,048 characters, and a search under 24,000', async (t) => {
   const catalog = Array.from({ length: 3000 }, (_, i) => ({
     name: `取得_${'長'.repeat(i % 100)}_${i}`,
     description: '"quoted" \u0007 '.repeat(40),
@@ -43,6 +43,8 @@ test('the listing stays under 6,000 bytes, and a search under 24,000', async (t)
   const gateway = await serve(t, { catalog }, { mcpServers }, 'modern');
   const listing = await gateway.client.listTools();
   assert.ok(Buffer.byteLength(JSON.stringify(listing)) < 5950);
+  for (const text of [gateway.client.getInstructions(), ...listing.tools.map((t) => t.description)])
+    assert.ok(text.length <= 2048);
   assert.match(listing.tools[1].description, /\ns \(3000\)/);
   for (const query of ['quoted', 's', '']) {
     const text = await gateway.search(query, 1000);
@@ -65,7 +67,8 @@ test('servers that are slow or down hold up no search, and are shown as such', a
 
 test('a remembered catalog is listed while its server is still starting', async (t) => {
   const scratch = new Scratch(t);
-  const mock = mockServer(scratch, { tools: { list_orders: {} } });
+  const instructions = '# Shop\n\nKeeps the orders of a shop. Be careful.';
+  const mock = mockServer(scratch, { tools: { list_orders: {} }, instructions });
   const config = { mcpServers: { s: mock.entry } };
   const earlier = await connect(t, scratch, { config });
   await eventually(async () => /list_orders/.test(await description(earlier)));
@@ -77,5 +80,11 @@ test('a remembered catalog is listed while its server is still starting', async 
 
   mock.become({ mute: true });
   // This saves the config again, as an editor does: in a new file under the same name.
-  assert.match(await description(await connect(t, scratch, { config })), /list_orders/);
+  const later = await connect(t, scratch, { config });
+  assert.match(await description(later), /list_orders/);
+  assert.match(
+    later.client.getInstructions(),
+    /\ns \(1\): list_orders - Keeps the orders of a shop\.\n/,
+  );
+  assert.match(await later.search('orders', '1'), /list_orders\(/);
 });

@@ -101,7 +101,7 @@ TEST(the_handshake_settles_on_a_legacy_revision)
     assert_heard("'result':{'protocolVersion':'2024-11-05'");
     receive(REQUEST(1, "initialize", "'protocolVersion':'2026-07-28'"), NULL);
     assert_heard("'result':{'protocolVersion':'2025-11-25'");
-    mcp_server_tools_changed(bench.server);
+    mcp_server_list_changed(bench.server, MCP_TOOLS);
     assert_heard("notifications/tools/list_changed");
 }
 
@@ -163,10 +163,10 @@ TEST(a_modern_client_hears_of_changes_only_while_it_listens)
             NULL);
     assert_heard("acknowledged");
     assert_false(mcp_server_busy(bench.server));
-    mcp_server_tools_changed(bench.server);
+    mcp_server_list_changed(bench.server, MCP_TOOLS);
     assert_heard("list_changed','params':{'_meta':{'" MCP_META_SUBSCRIPTION "':4}}");
     receive(CANCEL(4), NULL);
-    mcp_server_tools_changed(bench.server);
+    mcp_server_list_changed(bench.server, MCP_TOOLS);
     assert_int_equal(bench.heard.size, 0);
 }
 

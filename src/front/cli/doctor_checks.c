@@ -74,7 +74,7 @@ static void emit_tools(struct buf *report, const struct policy *policy,
     for (size_t i = 0; i < catalog_count(provider->catalog); i++) {
         const struct tool *tool = catalog_tool(provider->catalog, i);
         enum policy_rule rule = policy_judge(policy, provider, tool);
-        counts[rule]++;
+        counts[rule] += !(tool->flags & TOOL_BUILT_IN);
         if (rule == POLICY_ASK) {
             emit_item(report);
             emit_string(report, span_of(tool->name));

@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "mcp/server.h"
+#include "mcp/relay.h"
 #include "service/request.h"
 #include "supervisor/reload.h"
 
@@ -27,8 +27,12 @@ struct gateway_options {
     /* Optional, for a gateway that is its service's only client: it follows the config file. */
     struct reload *reload;
 
-    /* Optional: `tools/list` would now give another answer. */
-    void (*on_tools_changed)(void *owner);
+    /* Optional, with one connection: the servers may ask its client. It must outlive the service.
+     */
+    struct mcp_relay *relay;
+
+    /* Optional: that list would now be another. */
+    void (*on_list_changed)(void *owner, enum mcp_list list);
     void *owner;
 };
 

@@ -19,10 +19,11 @@ struct gateway {
 
     struct timer *timer;              /* gathers changes to the providers */
     uint64_t listing_hash;            /* of the last `tools/list` that was given or announced */
+    uint64_t prompts_hash;            /* the same for prompts; 0 until they are listed */
     struct gateway_watcher *watchers; /* one for each provider, or NULL */
 
     struct timer *reload_timer;
-    size_t query_count; /* of `tools/list` and `search`, which may be watching providers */
+    size_t query_count; /* of catalog queries, which may be watching providers */
 };
 
 /* The first member of whatever mcp_request_data points to. */
@@ -30,12 +31,17 @@ struct cancellable {
     void (*cancel)(struct cancellable *cancellable);
 };
 
-/* Serves a call of `execute`, or of `resume`. */
+/* Serves a call of `execute` or `resume`; or of a direct tool, if there is a `direct_input`. */
 void gateway_run_start(struct gateway *gateway, struct mcp_request *request,
-                       enum service_method method, struct span arguments);
-/* Serves a modern client's second call of either, which brings a person's answer. */
+                       enum service_method method, struct span arguments, struct span direct_input);
+/* Serves a modern client's second call, which brings a person's answer. */
 void gateway_run_continue(struct gateway *gateway, struct mcp_request *request,
-                          const struct mcp_tool_call *call);
+                          const struct mcp_tool_call *call, bool is_direct);
+/* Serves its second call after a server's question: it waits for the run again. */
+void gateway_run_rejoin(struct gateway *gateway, struct mcp_request *request, struct span run,
+                        bool is_direct);
+/* For the mcp_relay's `on_question`. */
+void gateway_run_offer_question(void *gateway);
 /* For the mcp_service's `on_answer`. */
 void gateway_run_take_answer(void *data, struct span answer);
 void gateway_run_abort_all(struct gateway *gateway);

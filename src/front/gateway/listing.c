@@ -83,11 +83,9 @@ void listing_append(struct buf *out, const struct view *view, const struct regio
 {
     AUTO_BUF struct buf description = {0};
     describe_execute(&description, view, regional);
-    buf_append_text(out, "{\"tools\":[");
     append_tool(out, "search", search_description, search_rest);
     append_tool(out, "execute", buf_text(&description), execute_rest);
     append_tool(out, "resume", resume_description, resume_rest);
-    buf_append_text(out, "]}");
     out->failed |= description.failed;
 }
 

@@ -287,12 +287,12 @@ static size_t length_of(const struct buf *text, size_t most)
     return cut_length(buf_span(text), most);
 }
 
-void reply_result(struct mcp_request *request, const struct run_result *result,
+void reply_result(struct mcp_request *request, const struct run_result *result, bool must_finish,
                   const char *approve_command, const char *warning)
 {
     struct reply reply = {
         .media.takes_audio = mcp_request_revision(request) > MCP_2024_11_05,
-        .is_error = result->status != RUN_OK && result->status != RUN_PENDING,
+        .is_error = result->status != RUN_OK && (must_finish || result->status != RUN_PENDING),
     };
     struct buf *first = &reply.parts[PART_MAIN], *notes = &reply.parts[PART_NOTES];
     AUTO_BUF struct buf value = {0}, logs = {0}, unread = {0};

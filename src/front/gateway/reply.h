@@ -11,8 +11,8 @@ void reply_text(struct mcp_request *request, const struct buf *text);
 void reply_error(struct mcp_request *request, const char *format, ...) PRINTF_LIKE(2, 3);
 
 /* Describes how a run ended. `approve_command` is the member of gateway_options. `warning` may be
- * empty. */
-void reply_result(struct mcp_request *request, const struct run_result *result,
+ * empty. With `must_finish`, a pending run is an error too. */
+void reply_result(struct mcp_request *request, const struct run_result *result, bool must_finish,
                   const char *approve_command, const char *warning);
 void reply_still_running(struct mcp_request *request, const char *run_id);
 void reply_still_asking(struct mcp_request *request, const char *run_id);

@@ -24,6 +24,7 @@ struct gateway_run {
         *elicitation; /* a legacy client's open form, which may outlast the request */
     struct approval_form form;
     bool may_ask;
+    bool is_direct; /* its value is a tool's result, and the client waits as long as it likes */
 
     struct timer *timer;
     double deadline_ms; /* of the client's patience */
@@ -94,9 +95,10 @@ static struct gateway_run *find_asking_run(const struct gateway_run *run, const 
     return NULL;
 }
 
-/* Lets the request wait for a form that is open already, so that the person is not asked twice. */
+/* Lets the request wait with a run or a form that is under way already. */
 static void hand_over(struct gateway_run *run, struct gateway_run *asking)
 {
+    asking->is_direct = run->is_direct;
     asking->request = run->request;
     asking->deadline_ms = run->deadline_ms;
     mcp_request_set_data(asking->request, &asking->cancellable);
@@ -139,8 +141,10 @@ static void on_done(void *owner, const struct run_result *result)
     if (run->request && result->status == RUN_PENDING && ask_for_approval(run, result, asking))
         return;
     const struct gateway_options *options = &run->gateway->options;
-    if (run->request)
-        reply_result(run->request, result, options->approve_command,
+    if (run->request && run->is_direct && result->status == RUN_OK)
+        mcp_request_reply(run->request, result->value.json);
+    else if (run->request)
+        reply_result(run->request, result, run->is_direct, options->approve_command,
                      options->reload ? options->reload->problem.message : "");
     free_run(run);
 }
@@ -153,10 +157,28 @@ static void on_refused(void *owner, const struct error *error)
     free_run(run);
 }
 
+/* A modern client gets a server's question as the reply to its call, and the run goes on. */
+static void carry_question(void *owner)
+{
+    struct gateway_run *run = gateway_run_of(owner);
+    struct mcp_relay *relay = run->gateway->options.relay;
+    if (relay && run->request && run->service.run &&
+        mcp_relay_deliver(relay, run->request, run_id(run->service.run))) {
+        run->request = NULL;
+        run_keep(run->service.run);
+    }
+}
+
+void gateway_run_offer_question(void *gateway)
+{
+    LIST_EACH(link, &((struct gateway *)gateway)->runs)
+        carry_question(&CONTAINER_OF(link, struct gateway_run, link)->service);
+}
+
 static struct service_request *begin_request(struct gateway_run *run, enum service_method method)
 {
     static const struct service_handler handler = {
-        {.on_progress = on_progress, .on_done = on_done, .on_refused = on_refused}};
+        {.on_progress = on_progress, .on_done = on_done, .on_refused = on_refused}, carry_question};
     service_request_init(&run->service, &run->gateway->options.client, method, &handler);
     set_timer(run);
     return &run->service;
@@ -228,7 +250,8 @@ void gateway_run_abort_all(struct gateway *gateway)
 }
 
 /* NULL if memory ran out, and the request has been failed. */
-static struct gateway_run *new_run(struct gateway *gateway, struct mcp_request *request)
+static struct gateway_run *new_run(struct gateway *gateway, struct mcp_request *request,
+                                   bool is_direct)
 {
     struct gateway_run *run = malloc(sizeof *run);
     struct timer *timer =
@@ -244,7 +267,8 @@ static struct gateway_run *new_run(struct gateway *gateway, struct mcp_request *
         .request = request,
         .may_ask = gateway->options.client.may_decide,
         .timer = timer,
-        .deadline_ms = clock_steady_ms() + gateway->options.patience_ms,
+        .is_direct = is_direct,
+        .deadline_ms = is_direct ? INFINITY : clock_steady_ms() + gateway->options.patience_ms,
     };
     list_append(&gateway->runs, &run->link);
     mcp_request_set_data(request, &run->cancellable);
@@ -252,25 +276,46 @@ static struct gateway_run *new_run(struct gateway *gateway, struct mcp_request *
 }
 
 void gateway_run_start(struct gateway *gateway, struct mcp_request *request,
-                       enum service_method method, struct span arguments)
+                       enum service_method method, struct span arguments, struct span direct_input)
 {
-    struct gateway_run *run = new_run(gateway, request);
+    struct gateway_run *run = new_run(gateway, request, direct_input.data != NULL);
     if (!run)
         return;
     service_request_read(begin_request(run, method), arguments);
+    run->service.settings.input.json = direct_input;
+    run->service.settings.gives_whole_results = run->is_direct;
     service_request_submit(&run->service);
+}
+
+void gateway_run_rejoin(struct gateway *gateway, struct mcp_request *request, struct span run,
+                        bool is_direct)
+{
+    struct gateway_run *waiter = new_run(gateway, request, is_direct);
+    if (!waiter)
+        return;
+    LIST_EACH(link, &gateway->runs) {
+        struct gateway_run *live = CONTAINER_OF(link, struct gateway_run, link);
+        if (!live->request && live->service.run && span_is(run, run_id(live->service.run))) {
+            hand_over(waiter, live);
+            carry_question(&live->service);
+            return;
+        }
+    }
+    struct service_request *resume = begin_request(waiter, SERVICE_RESUME);
+    service_request_set(resume, &resume->params.run_id, run);
+    service_request_submit(resume);
 }
 
 /* The arguments are not read again: running the code a second time would repeat its effects. */
 void gateway_run_continue(struct gateway *gateway, struct mcp_request *request,
-                          const struct mcp_tool_call *call)
+                          const struct mcp_tool_call *call, bool is_direct)
 {
     struct approval_form form;
     if (!approval_form_unseal(&form, &gateway->key, call->state)) {
         mcp_request_fail(request, JSONRPC_INVALID_PARAMS, "requestState is missing or damaged");
         return;
     }
-    struct gateway_run *run = new_run(gateway, request);
+    struct gateway_run *run = new_run(gateway, request, is_direct);
     if (!run)
         return;
     run->form = form;

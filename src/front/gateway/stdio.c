@@ -14,6 +14,7 @@
 struct stdio_gateway {
     struct main_loop main;
     struct reload reload;
+    struct mcp_relay relay;
     struct channel_handler handler;
     struct channel *channel;
     struct mcp_server *server;
@@ -65,9 +66,9 @@ static void on_input_end(void *owner, int cause)
     timer_start(stdio->timer, !cause && mcp_server_busy(stdio->server) ? LAST_ANSWERS_MS : 0);
 }
 
-static void on_tools_changed(void *owner)
+static void on_list_changed(void *owner, enum mcp_list list)
 {
-    mcp_server_tools_changed(((struct stdio_gateway *)owner)->server);
+    mcp_server_list_changed(((struct stdio_gateway *)owner)->server, list);
 }
 
 static bool open_parts(struct stdio_gateway *stdio, const struct gateway_options *options,
@@ -88,8 +89,8 @@ static bool open_parts(struct stdio_gateway *stdio, const struct gateway_options
         !(stdio->gateway = gateway_open(options, error)))
         return false;
     stdio->timer = timer_new(loop, main_loop_stop, &stdio->main);
-    stdio->server = mcp_server_new(
-        &(struct mcp_server_options){&gateway_service, stdio->gateway, &outlet, stdio});
+    stdio->server = mcp_server_new(&(struct mcp_server_options){&gateway_service, stdio->gateway,
+                                                                &outlet, stdio, &stdio->relay});
     return (stdio->timer && stdio->server) || error_no_memory(error);
 }
 
@@ -104,7 +105,8 @@ static bool serve(struct stdio_gateway *stdio, int64_t patience_ms, struct error
         .is_one_connection = true,
         .approve_command = approve_command.data,
         .reload = &stdio->reload,
-        .on_tools_changed = on_tools_changed,
+        .relay = &stdio->relay,
+        .on_list_changed = on_list_changed,
         .owner = stdio,
     };
     stdio->main.stops_on_signal = true;
@@ -135,8 +137,10 @@ static int mcp_main(const struct invocation *invocation)
     struct config *config = reload_begin(&stdio.reload, path, load_config, invocation, &error);
     if (!config || !main_loop_open(&stdio.main, config, &error))
         return command_fail(&error);
+    mcp_relay_init(&stdio.relay);
     int status = serve(&stdio, patience_ms, &error) ? EXIT_OK : command_fail(&error);
     main_loop_close(&stdio.main);
+    mcp_relay_destroy(&stdio.relay);
     return status;
 }
 

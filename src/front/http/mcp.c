@@ -69,10 +69,10 @@ static void on_gone(struct http_request *request)
         timer_start(exchange->closer, 0);
 }
 
-static void on_tools_changed(void *owner)
+static void on_list_changed(void *owner, enum mcp_list list)
 {
     LIST_EACH(link, &((struct api_client *)owner)->mcp_exchanges)
-        mcp_server_tools_changed(exchange_of(link)->server);
+        mcp_server_list_changed(exchange_of(link)->server, list);
 }
 
 void mcp_end_subscriptions(struct api_client *client)
@@ -91,7 +91,7 @@ static bool open_gateway(struct api_client *client, struct error *error)
         .patience_ms = GATEWAY_PATIENCE_MS,
         /* All replicas share this secret, and the token's holder could approve anyway. */
         .secret = {(const char *)client->rights->digest, sizeof client->rights->digest},
-        .on_tools_changed = on_tools_changed,
+        .on_list_changed = on_list_changed,
         .owner = client,
     };
     return (client->gateway = gateway_open(&options, error));

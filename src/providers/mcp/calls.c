@@ -6,14 +6,14 @@
 #include "base/timer.h"
 #include "base/utf8.h"
 #include "catalog/observed.h"
+#include "mcp/content.h"
 #include "mcp/param_headers.h"
 #include "providers/mcp/explain.h"
 #include "providers/mcp/unwrap.h"
-#include "providers/mcp/upstream.h"
+#include "providers/mcp/upstream_call.h"
 #include "run/run.h"
 
 enum {
-    MAX_ROUNDS = 16,
     MAX_TYPE_SHOWN = 64,
 };
 
@@ -25,16 +25,11 @@ struct share {
     char tenant[]; /* "" for none */
 };
 
-struct upstream_call {
-    struct list link; /* in the upstream's `waiting`, `queued` or `sent` */
-    struct share *share;
-    struct admission_ticket ticket;
-    struct upstream *upstream;
-    struct call *call;
-    struct mcp_pending *pending;
-    struct buf continuation; /* members of the params that a modern server has asked for */
-    unsigned rounds;
-    bool resent;
+static const char *const step_methods[] = {
+    [STEP_CALL_TOOL] = "tools/call",          [STEP_READ_RESOURCE] = "resources/read",
+    [STEP_LIST_RESOURCES] = "resources/list", [STEP_LIST_TEMPLATES] = "resources/templates/list",
+    [STEP_AWAIT_TASK] = "tasks/result",       [STEP_POLL_TASK] = "tasks/get",
+    [STEP_UPDATE_TASK] = "tasks/update",
 };
 
 static struct upstream_call *call_at(struct list *link)
@@ -44,29 +39,29 @@ static struct upstream_call *call_at(struct list *link)
 
 static void detach(struct upstream_call *record)
 {
-    if (record->pending)
-        record->upstream->sent_count--;
-    record->pending = NULL;
+    record->upstream->sent_count -= record->is_sent;
+    record->is_sent = false;
     list_remove(&record->link);
 }
 
-/* Frees the record, and returns its call for settling. */
-static struct call *release(struct upstream_call *record)
+struct call *calls_release(struct upstream_call *record)
 {
     struct call *call = record->call;
     detach(record);
+    questions_drop(record->upstream, record);
+    tasks_end(record, false);
     admission_leave(&record->upstream->admission, &record->ticket);
     if (--record->share->call_count == 0) {
         list_remove(&record->share->link);
         free(record->share);
     }
     buf_free(&record->continuation);
+    buf_free(&record->pages.items);
     free(record);
     return call;
 }
 
-/* It keeps its turn, ahead of the calls that have not been sent at all. */
-static void send_again(struct upstream_call *record)
+void calls_send_again(struct upstream_call *record)
 {
     detach(record);
     list_append(record->upstream->queued.next, &record->link);
@@ -76,13 +71,14 @@ static void send_again(struct upstream_call *record)
 static void reject(struct upstream_call *record, bool sent, const char *problem)
 {
     AUTO_BUF struct buf message = {0};
+    sent |= record->task_id != NULL;
     buf_printf(&message,
                sent ? "server \"%s\" failed during the call, which may have taken effect: %s"
                     : "server \"%s\" is unavailable, so the call was not made: %s",
                record->upstream->provider.name, problem);
     struct call_error error = {sent ? "ServerError" : "ServerUnavailable", buf_span(&message),
                                .is_in_doubt = sent};
-    call_reject(release(record), &error);
+    call_reject(calls_release(record), &error);
 }
 
 void calls_lose_sent(struct upstream *upstream)
@@ -117,47 +113,47 @@ static void throw_with_content(struct upstream_call *record, struct span text, c
     config_redact(config, content, &blocks);
     if (content.size && span_equals(content, buf_span(&blocks)))
         error.content = content;
-    call_reject(release(record), &error);
+    call_reject(calls_release(record), &error);
 }
 
-static void throw_tool_error(struct upstream_call *record, struct span text, const char *code,
-                             struct span data)
+void calls_throw(struct upstream_call *record, struct span message)
 {
-    throw_with_content(record, text, code, data, SPAN_NONE);
+    throw_with_content(record, message, NULL, SPAN_NONE, SPAN_NONE);
 }
 
-/* Nobody is here to fill in a form, and we declare no capability that allows other questions. */
-static bool dismiss_questions(struct buf *out, struct span questions)
+static int64_t code_of(struct span error)
 {
-    struct span key, question;
-    emit_key(out, "inputResponses");
-    buf_append_char(out, '{');
-    for (struct scan_cursor at = scan_enter(questions); scan_next_member(&at, &key, &question);) {
-        if (!scan_is(scan_member(question, "method"), "elicitation/create"))
-            return false;
-        emit_item(out);
-        buf_append(out, key);
-        buf_append(out, SPAN(":{\"action\":\"cancel\"}"));
-    }
-    buf_append_char(out, '}');
-    return true;
+    int64_t code = 0;
+    scan_integer(scan_member(error, "code"), &code);
+    return code;
+}
+
+void calls_throw_refusal(struct upstream_call *record, struct span message, struct span error)
+{
+    char code[24];
+    snprintf(code, sizeof code, "%lld", (long long)code_of(error));
+    throw_with_content(record, message, code, scan_member(error, "data"), SPAN_NONE);
 }
 
 static void continue_call(struct upstream_call *record, const struct tool_result *result)
 {
-    struct buf *members = &record->continuation;
-    buf_free(members);
+    buf_free(&record->continuation);
     if (scan_kind(result->request_state) == SCAN_STRING)
-        emit_json_field(members, "requestState", result->request_state);
-    bool answered = scan_kind(result->input_requests) != SCAN_OBJECT ||
-                    dismiss_questions(members, result->input_requests);
-    if (answered && members->size && !members->failed && ++record->rounds <= MAX_ROUNDS)
-        send_again(record);
+        emit_json_field(&record->continuation, "requestState", result->request_state);
+    if (record->continuation.size || scan_kind(result->input_requests) == SCAN_OBJECT)
+        questions_ask(record, result->input_requests);
     else
-        throw_tool_error(record,
-                         SPAN("the tool needs input from a person or a model, which hutch "
-                              "does not pass on"),
-                         NULL, SPAN_NONE);
+        calls_throw(record, SPAN("the tool needs input, and does not say which"));
+}
+
+static void resolve_whole(struct upstream_call *record, struct span result)
+{
+    AUTO_BUF struct buf json = {0};
+    mcp_copy_result(&json, result);
+    if (json.failed)
+        call_overflow(calls_release(record));
+    else
+        call_resolve(calls_release(record), (struct value){buf_span(&json)});
 }
 
 static void resolve(struct upstream_call *record, struct span data, struct span content)
@@ -166,7 +162,7 @@ static void resolve(struct upstream_call *record, struct span data, struct span 
     struct observation *observation =
         observed_begin(record->upstream->provider.observed, call_request(call)->tenant,
                        call_tool(call), call_input(call).json);
-    call_resolve(release(record), (struct value){data, content});
+    call_resolve(calls_release(record), (struct value){data, content});
     if (observation)
         observed_finish(observation, data);
 }
@@ -179,7 +175,7 @@ static void settle(struct upstream_call *record, const struct tool_result *resul
     tool_result_extras(result, most > data.size ? most - data.size : 0, &extras);
     struct span content = extras.size ? buf_span(&extras) : SPAN_NONE;
     if (storage.failed || extras.failed) {
-        call_overflow(release(record));
+        call_overflow(calls_release(record));
     } else if (result->is_error) {
         tool_result_text(result, &storage);
         throw_with_content(record, buf_span(&storage), NULL, result->structured, content);
@@ -198,29 +194,50 @@ static void reject_result_type(struct upstream_call *record, struct span type)
     reject(record, true, buf_text(&problem));
 }
 
+void calls_take_result(struct upstream_call *record, struct span json)
+{
+    struct tool_result result = tool_result_read(json);
+    if (result.needs_input)
+        continue_call(record, &result);
+    else if (!result.is_complete)
+        reject_result_type(record, result.type);
+    else if (record->step == STEP_READ_RESOURCE)
+        resources_take_contents(record, json);
+    else if (call_request(record->call)->gives_whole_results && !result.is_error)
+        resolve_whole(record, json);
+    else
+        settle(record, &result);
+}
+
+static bool is_listing(const struct upstream_call *record)
+{
+    return record->step == STEP_LIST_RESOURCES || record->step == STEP_LIST_TEMPLATES;
+}
+
 static void on_result(void *owner, struct span json)
 {
     struct upstream_call *record = owner;
     struct upstream *upstream = record->upstream;
-    struct tool_result result = tool_result_read(json);
+    record->pending = NULL;
     upstream_trust(upstream);
-    if (result.needs_input)
-        continue_call(record, &result);
-    else if (result.is_complete)
-        settle(record, &result);
-    else
-        reject_result_type(record, result.type);
+    if (record->step == STEP_AWAIT_TASK)
+        tasks_end(record, true);
+    if (is_listing(record))
+        resources_take_page(record, json);
+    else if (record->task_id)
+        tasks_advance(record, json);
+    else if (record->step != STEP_CALL_TOOL || !tasks_begin(record, json))
+        calls_take_result(record, json);
     calls_dispatch(upstream);
 }
 
 static void on_refusal(struct upstream_call *record, const struct mcp_failure *failure)
 {
-    char code[24];
-    int64_t number = 0;
-    scan_integer(scan_member(failure->error, "code"), &number);
-    snprintf(code, sizeof code, "%lld", (long long)number);
     upstream_trust(record->upstream);
-    throw_tool_error(record, failure->detail, code, scan_member(failure->error, "data"));
+    if (is_listing(record) && code_of(failure->error) == JSONRPC_METHOD_NOT_FOUND)
+        resources_take_page(record, SPAN_NONE);
+    else
+        calls_throw_refusal(record, failure->detail, failure->error);
 }
 
 static bool may_have_run(const struct mcp_failure *failure)
@@ -233,25 +250,25 @@ static bool may_have_run(const struct mcp_failure *failure)
 /* The server has refused the call unread, since a tool's marks for headers have changed. */
 static bool has_stale_headers(const struct mcp_failure *failure)
 {
-    int64_t code = 0;
-    scan_integer(scan_member(failure->error, "code"), &code);
-    return failure->fault == MCP_REFUSED && failure->status == 400 && code == MCP_HEADER_MISMATCH;
+    return failure->fault == MCP_REFUSED && failure->status == 400 &&
+           code_of(failure->error) == MCP_HEADER_MISMATCH;
 }
 
 static void on_failure(void *owner, const struct mcp_failure *failure)
 {
     struct upstream_call *record = owner;
     struct upstream *upstream = record->upstream;
+    record->pending = NULL;
     /* A new list brings the present schemas, or else shows that the session is lost. */
     if (listing_may_tell_of_loss(failure) && upstream->provider.state == PROVIDER_UP)
         listing_on_change(upstream);
     if ((failure->fault == MCP_RESEND || has_stale_headers(failure)) && !record->resent) {
         record->resent = true;
-        send_again(record);
+        calls_send_again(record);
     } else if (failure->fault == MCP_REFUSED) {
         on_refusal(record, failure);
     } else if (failure->fault == MCP_TOO_LONG) {
-        call_overflow(release(record));
+        call_overflow(calls_release(record));
     } else {
         AUTO_BUF struct buf problem = {0};
         explain_failure(upstream->config, failure, &problem);
@@ -285,24 +302,47 @@ static struct span arguments_of(const struct call *call)
     return json.size == 0 || scan_kind(json) == SCAN_NULL ? SPAN("{}") : json;
 }
 
+/* Appends the step's params, and returns what its Mcp-Name header names, or NULL. */
+static char *write_params(struct buf *members, const struct upstream_call *record,
+                          const struct tool *tool)
+{
+    struct span arguments = arguments_of(record->call);
+    buf_append(members, buf_span(&record->continuation));
+    members->failed |= record->continuation.failed;
+    if (is_listing(record))
+        return NULL;
+    if (record->task_id) {
+        emit_text_field(members, "taskId", record->task_id);
+        return strdup(record->task_id);
+    }
+    if (record->step == STEP_READ_RESOURCE) {
+        emit_json_field(members, "uri", scan_member(arguments, "uri"));
+        return scan_text(scan_member(arguments, "uri"));
+    }
+    emit_text_field(members, "name", tool->name);
+    emit_json_field(members, "arguments", arguments);
+    if (tool->flags & TOOL_NEEDS_TASK && !mcp_client_is_modern(record->upstream->client))
+        emit_json_field(members, "task", SPAN("{}"));
+    return strdup(tool->name);
+}
+
 static bool send_call(struct upstream_call *record, const struct tool *tool, struct error *error)
 {
     static const struct mcp_reply_handler handler = {on_result, on_failure, on_progress};
     struct mcp_client *client = record->upstream->client;
-    struct span arguments = arguments_of(record->call);
     AUTO_BUF struct buf members = {0};
-    buf_append(&members, buf_span(&record->continuation));
-    emit_text_field(&members, "name", tool->name);
-    emit_json_field(&members, "arguments", arguments);
+    AUTO_FREE char *name = write_params(&members, record, tool);
     AUTO_TEXTS struct texts headers = {0};
-    if (mcp_client_needs_headers(client))
-        mcp_call_headers(&headers, tool->name, span_of(tool->input_schema), arguments);
+    struct span schema = span_of(record->step == STEP_CALL_TOOL ? tool->input_schema : NULL);
+    if (name && mcp_client_needs_headers(client))
+        mcp_call_headers(&headers, name, schema, arguments_of(record->call));
     if (members.failed || headers.failed)
         return error_no_memory(error);
 
     /* A result may come twice over, as structure and as escaped text. */
     mcp_client_allow_size(client, 3 * (size_t)call_request(record->call)->caps.max_output_bytes);
-    struct mcp_query query = {"tools/call", buf_span(&members), (const char *const *)headers.items};
+    struct mcp_query query = {step_methods[record->step], buf_span(&members),
+                              (const char *const *)headers.items};
     record->pending = mcp_client_ask(client, &query, &handler, record, error);
     return record->pending != NULL;
 }
@@ -312,18 +352,19 @@ static void dispatch(struct upstream_call *record)
 {
     struct upstream *upstream = record->upstream;
     const struct tool *chosen = call_tool(record->call);
-    const struct tool *tool = catalog_find(upstream->provider.catalog, span_of(chosen->name));
+    const struct tool *tool =
+        record->task_id ? chosen : catalog_find(upstream->provider.catalog, span_of(chosen->name));
     struct error error;
     if (!tool || strcmp(tool->name, chosen->name) != 0) {
-        throw_tool_error(record, SPAN("the server no longer has this tool"), NULL, SPAN_NONE);
+        calls_throw(record, SPAN("the server no longer has this tool"));
     } else if (tool->flags & ~chosen->flags & (TOOL_GATED | TOOL_DURABLE)) {
-        throw_tool_error(record,
-                         SPAN("since this run began, the server has declared that the tool has "
-                              "more effects; a new run can call it"),
-                         NULL, SPAN_NONE);
+        calls_throw(record, SPAN("since this run began, the server has declared that the tool has "
+                                 "more effects; a new run can call it"));
     } else if (send_call(record, tool, &error)) {
         list_append(&upstream->sent, &record->link);
         upstream->sent_count++;
+        record->is_sent = true;
+        questions_suspend(record);
     } else {
         reject(record, false, error.message);
     }
@@ -332,7 +373,8 @@ static void dispatch(struct upstream_call *record)
 void calls_dispatch(struct upstream *upstream)
 {
     while (!list_empty(&upstream->queued) && upstream->provider.state == PROVIDER_UP &&
-           !upstream->provider.refreshing && !upstream->unresponsive)
+           !upstream->provider.refreshing && !upstream->unresponsive &&
+           !timer_running(upstream->questions.roots_timer))
         dispatch(call_at(list_shift(&upstream->queued)));
 }
 
@@ -393,7 +435,12 @@ void calls_start(struct provider *provider, struct call *call)
         return;
     }
     *record = (struct upstream_call){
-        .share = share, .ticket = {1, on_admitted}, .upstream = upstream, .call = call};
+        .share = share,
+        .ticket = {1, on_admitted},
+        .upstream = upstream,
+        .call = call,
+        .step = resources_first_step(call_tool(call)),
+    };
     call_set_data(call, record);
     list_append(&upstream->waiting, &record->link);
     if (upstream_expected(upstream))
@@ -406,9 +453,9 @@ void calls_cancel(struct provider *provider, struct call *call)
 {
     struct upstream *upstream = CONTAINER_OF(provider, struct upstream, provider);
     struct upstream_call *record = call_data(call);
-    bool was_sent = record->pending != NULL;
+    bool was_sent = record->is_sent;
     mcp_pending_cancel(record->pending);
-    release(record);
+    calls_release(record);
     /* From the loop, by when the run has cancelled its queued calls too. */
     if (was_sent)
         timer_start(upstream->after_cancel, 0);

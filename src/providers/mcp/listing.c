@@ -47,6 +47,39 @@ static void log_warnings(const struct upstream *upstream)
         log_problem(upstream, "", &(struct mcp_failure){.summary = warnings->items[i]});
 }
 
+/*
+ * A list of tools starts with `[instructions, hasResources]`, if there is either to tell, so that
+ * a list which is recalled from the cache says as much about its server as a fresh one.
+ */
+static void append_summary(struct buf *list, const struct upstream *upstream)
+{
+    bool has_resources = mcp_client_offers(upstream->client, "resources");
+    if (!upstream->about && !has_resources)
+        return;
+    buf_append_char(list, '[');
+    emit_string(list, span_of(upstream->about ? upstream->about : ""));
+    buf_append_text(list, has_resources ? ",true]" : ",false]");
+}
+
+struct summary {
+    struct span about, has_resources;
+};
+
+/* Moves the cursor past the summary, if the list has one. */
+static struct summary take_summary(struct scan_cursor *list)
+{
+    struct summary summary = {0};
+    struct scan_cursor rest = *list;
+    struct span first;
+    if (scan_next_item(&rest, &first) && scan_kind(first) == SCAN_ARRAY) {
+        struct scan_cursor items = scan_enter(first);
+        scan_next_item(&items, &summary.about);
+        scan_next_item(&items, &summary.has_resources);
+        *list = rest;
+    }
+    return summary;
+}
+
 /* One unsound tool costs only itself. NULL if memory ran out. */
 static struct catalog *make_catalog(struct listing *listing, struct span tools)
 {
@@ -56,7 +89,9 @@ static struct catalog *make_catalog(struct listing *listing, struct span tools)
     struct error error;
     struct span tool;
     bool has_memory = true;
-    for (struct scan_cursor at = scan_enter(tools); has_memory && scan_next_item(&at, &tool);) {
+    struct scan_cursor at = scan_enter(tools);
+    struct summary summary = take_summary(&at);
+    while (has_memory && scan_next_item(&at, &tool)) {
         AUTO_FREE char *name = scan_text(scan_member(tool, "name"));
         if (!server_config_offers(CONTAINER_OF(listing, struct upstream, listing)->server,
                                   name ? name : "") ||
@@ -65,6 +100,8 @@ static struct catalog *make_catalog(struct listing *listing, struct span tools)
         has_memory = error.kind == ERROR_INVALID;
         leave_out(listing, tool, error.message);
     }
+    if (has_memory && scan_is_true(summary.has_resources))
+        has_memory = resources_add_functions(catalog, &error);
     if (has_memory && catalog_seal(catalog, &error))
         return catalog;
     catalog_release(catalog);
@@ -125,7 +162,7 @@ static void on_failure(void *owner, const struct mcp_failure *failure)
     struct upstream *upstream = owner;
     struct listing *listing = &upstream->listing;
     listing->pending = NULL;
-    if (failure->fault == MCP_REFUSED && !mcp_client_offers_tools(upstream->client) &&
+    if (failure->fault == MCP_REFUSED && !mcp_client_offers(upstream->client, "tools") &&
         listing->pages == 1) {
         complete(upstream);
         return;
@@ -159,7 +196,7 @@ static void add_tools(struct upstream *upstream, struct span tools)
     for (struct scan_cursor at = scan_enter(tools); scan_next_item(&at, &tool);) {
         if (has_headers && !mcp_param_headers_check(scan_member(tool, "inputSchema"), &error)) {
             leave_out(listing, tool, error.message);
-        } else {
+        } else if (scan_kind(tool) != SCAN_ARRAY) { /* which would pass for a summary */
             emit_item(&listing->tools);
             scan_compact(tool, &listing->tools);
         }
@@ -191,7 +228,7 @@ static void on_page(void *owner, struct span result)
     upstream->listing.pending = NULL;
     /* Go writes an empty list as null. A server that has no tools need not know the method. */
     if (scan_kind(tools) != SCAN_ARRAY && scan_kind(tools) != SCAN_NULL &&
-        mcp_client_offers_tools(upstream->client)) {
+        mcp_client_offers(upstream->client, "tools")) {
         on_failure(upstream, &(struct mcp_failure){MCP_MALFORMED, "its result has no \"tools\""});
         return;
     }
@@ -225,6 +262,7 @@ void listing_start(struct upstream *upstream)
     listing->outdated = false;
     listing->streak++;
     buf_append_char(&listing->tools, '[');
+    append_summary(&listing->tools, upstream);
     request_page(upstream, SPAN_NONE);
 }
 
@@ -262,6 +300,16 @@ static void on_timer(void *owner)
         upstream_publish(upstream, NULL);
 }
 
+static void recall(struct upstream *upstream)
+{
+    struct span known = buf_span(&upstream->listing.known);
+    struct scan_cursor list = scan_enter(known);
+    AUTO_BUF struct buf about = {0};
+    scan_string(take_summary(&list).about, &about);
+    upstream_set_about(upstream, buf_span(&about));
+    provider_remember(&upstream->provider, make_catalog(&upstream->listing, known));
+}
+
 bool listing_init(struct upstream *upstream)
 {
     struct listing *listing = &upstream->listing;
@@ -271,7 +319,7 @@ bool listing_init(struct upstream *upstream)
     listing->cache =
         upstream->server->problem ? NULL : tool_cache_open(upstream->loop, upstream->server);
     if (listing->cache && tool_cache_read(listing->cache, &listing->known))
-        provider_remember(&upstream->provider, make_catalog(listing, buf_span(&listing->known)));
+        recall(upstream);
     else
         buf_free(&listing->known);
     listing_stop(listing);

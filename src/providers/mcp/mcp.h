@@ -11,3 +11,11 @@
 struct provider *mcp_provider_open(uv_loop_t *loop, const struct config *config,
                                    const struct server_config *server, const char *ident,
                                    struct error *error);
+
+struct mcp_relay;
+
+/*
+ * Gives the server a gateway's client to ask. Call it before the loop's next turn: the handshake
+ * then waits until that client's capabilities are known. Any other kind of provider is ignored.
+ */
+void mcp_provider_attach(struct provider *provider, struct mcp_relay *relay);

@@ -4,6 +4,7 @@
 
 #include "base/clock.h"
 #include "base/log.h"
+#include "base/scan.h"
 #include "base/timer.h"
 #include "base/utf8.h"
 #include "catalog/observed.h"
@@ -35,6 +36,8 @@ static void disconnect(struct upstream *upstream)
     upstream->unresponsive = false;
     timer_stop(upstream->timer);
     timer_stop(upstream->after_cancel);
+    questions_reset(upstream);
+    prompts_lose_sent(upstream);
 }
 
 static void report_down(struct upstream *upstream, const char *problem)
@@ -82,10 +85,10 @@ void upstream_publish(struct upstream *upstream, struct catalog *catalog)
     calls_dispatch(upstream);
 }
 
-static void take_instructions(struct upstream *upstream)
+void upstream_set_about(struct upstream *upstream, struct span instructions)
 {
     AUTO_BUF struct buf text = {0};
-    config_redact(upstream->config, mcp_client_instructions(upstream->client), &text);
+    config_redact(upstream->config, instructions, &text);
     free(upstream->about);
     upstream->about = text.size ? span_dup(utf8_prefix(buf_span(&text), MAX_ABOUT)) : NULL;
     upstream->provider.about = upstream->about;
@@ -94,7 +97,7 @@ static void take_instructions(struct upstream *upstream)
 static void on_ready(void *owner)
 {
     struct upstream *upstream = owner;
-    take_instructions(upstream);
+    upstream_set_about(upstream, mcp_client_instructions(upstream->client));
     upstream->connected_at = clock_steady_ms();
     upstream->listing.streak = 0;
     listing_start(upstream);
@@ -104,6 +107,7 @@ static void on_renewing(void *owner)
 {
     struct upstream *upstream = owner;
     listing_stop(&upstream->listing);
+    questions_reset(upstream);
     provider_restarting(&upstream->provider);
     timer_start(upstream->timer, SLOW_START_MS);
 }
@@ -116,6 +120,33 @@ static void on_tools_changed(void *upstream)
 static void on_closed(void *upstream, const struct mcp_failure *failure)
 {
     upstream_fail(upstream, failure);
+}
+
+static void on_notification(void *owner, const struct jsonrpc_message *notice)
+{
+    struct upstream *upstream = owner;
+    const struct mcp_relay *relay = upstream->questions.relay;
+    if (scan_is(notice->method, "notifications/cancelled")) {
+        questions_take_cancellation(upstream, scan_member(notice->params, "requestId"));
+    } else if (relay && scan_is(notice->method, "notifications/elicitation/complete")) {
+        mcp_relay_complete(relay, notice->params);
+    } else if (scan_is(notice->method, "notifications/prompts/list_changed")) {
+        upstream->prompt_changes++;
+        if (upstream->provider.state == PROVIDER_UP && !upstream->provider.refreshing)
+            provider_publish(&upstream->provider, NULL);
+    }
+}
+
+void upstream_pace_handshake(struct upstream *upstream)
+{
+    const struct mcp_relay *relay = upstream->questions.relay;
+    bool is_held = relay && !relay->is_introduced;
+    if (!upstream->client || !mcp_client_hold(upstream->client, is_held))
+        return;
+    if (is_held)
+        timer_stop(upstream->timer);
+    else
+        timer_start(upstream->timer, SLOW_START_MS);
 }
 
 static struct mcp_transport *open_transport(const struct upstream *upstream, struct error *error)
@@ -135,8 +166,11 @@ static struct mcp_transport *open_transport(const struct upstream *upstream, str
 
 static void connect_now(struct upstream *upstream)
 {
-    static const struct mcp_client_observer observer = {on_ready, on_renewing, on_tools_changed,
-                                                        on_closed};
+    static const struct mcp_client_observer observer = {
+        on_ready,        on_renewing,       on_tools_changed,
+        on_closed,       questions_declare, questions_take_request,
+        on_notification,
+    };
     struct span pinned = span_of(upstream->server->protocol);
     enum mcp_era_choice era = span_is(pinned, "legacy")   ? MCP_LEGACY_ONLY
                               : span_is(pinned, "modern") ? MCP_MODERN_ONLY
@@ -148,7 +182,7 @@ static void connect_now(struct upstream *upstream)
         upstream->client = mcp_client_open(upstream->loop, transport, era, &upstream->credentials,
                                            &observer, upstream, &error);
     if (upstream->client)
-        timer_start(upstream->timer, SLOW_START_MS);
+        upstream_pace_handshake(upstream);
     else
         upstream_fail(upstream, &(struct mcp_failure){MCP_UNREACHABLE, error.message});
 }
@@ -160,6 +194,7 @@ static void destroy(struct upstream *upstream)
     observed_free(upstream->provider.observed);
     timer_free(upstream->timer);
     timer_free(upstream->after_cancel);
+    timer_free(upstream->questions.roots_timer);
     admission_destroy(&upstream->admission);
     redactor_free(&upstream->credentials);
     free(upstream->ident);
@@ -247,8 +282,11 @@ void upstream_doubt(struct upstream *upstream)
     }
 }
 
-static void on_cancelled(void *upstream)
+static void on_cancelled(void *owner)
 {
+    struct upstream *upstream = owner;
+    if (upstream->sent_count == 0)
+        questions_dismiss(upstream);
     upstream_doubt(upstream);
     calls_dispatch(upstream);
 }
@@ -278,9 +316,16 @@ static void close_upstream(struct provider *provider)
 {
     struct upstream *upstream = upstream_of(provider);
     disconnect(upstream);
+    list_remove(&upstream->questions.watcher.link);
+    timer_stop(upstream->questions.roots_timer);
     provider_destroy(provider);
     upstream->closed = true;
     timer_start(upstream->timer, 0);
+}
+
+struct upstream *upstream_find(struct provider *provider)
+{
+    return provider->ops->close == close_upstream ? upstream_of(provider) : NULL;
 }
 
 /* Not by its environment or headers: a new token does not change what a tool returns. */
@@ -337,8 +382,10 @@ struct provider *mcp_provider_open(uv_loop_t *loop, const struct config *config,
     upstream->provider.observed = open_observed(loop, server);
     provider_init(&upstream->provider);
     credentials_add_server(&upstream->credentials, server);
-    if (!calls_init(upstream) || !upstream->ident || !upstream->timer || !upstream->after_cancel ||
-        !open_oauth(upstream, error) || upstream->credentials.patterns.failed ||
+    list_init(&upstream->prompt_parts);
+    if (!calls_init(upstream) || !questions_init(upstream) || !upstream->ident ||
+        !upstream->timer || !upstream->after_cancel || !open_oauth(upstream, error) ||
+        upstream->credentials.patterns.failed ||
         !identity_assign(&upstream->provider, config, server) || !listing_init(upstream)) {
         destroy(upstream);
         error_no_memory(error);

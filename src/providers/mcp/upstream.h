@@ -1,14 +1,15 @@
-/* The state of one server, shared by upstream.c (its life), listing.c and calls.c. */
+/* The state of one server, shared by upstream.c (its life) and the other files here. */
 #pragma once
 
 #include "base/admission.h"
 #include "base/texts.h"
 #include "mcp/client.h"
+#include "mcp/relay.h"
 #include "providers/mcp/mcp.h"
 
 /* Keeps the catalog up to date. */
 struct listing {
-    struct buf known;         /* the JSON list that the catalog was made from */
+    struct buf known;         /* the JSON list that the catalog was made from: see append_summary */
     struct cache_file *cache; /* or NULL */
     struct timer *timer;      /* to list again, or else to stop holding runs and calls back */
     double ended_at;
@@ -22,6 +23,17 @@ struct listing {
     struct texts cursors; /* those seen, as JSON */
     struct texts warnings;
     unsigned pages;
+};
+
+/* What the server has asked of its client. */
+struct questions {
+    struct mcp_relay *relay; /* NULL unless a gateway's client can be asked */
+    struct mcp_relay_watcher watcher;
+    struct list open;
+    size_t count;
+    bool offers_roots;
+    uint64_t roots_hash;       /* of those that this connection was last given; or 0 */
+    struct timer *roots_timer; /* while it runs, calls wait for the server to apply its roots */
 };
 
 struct upstream {
@@ -48,8 +60,19 @@ struct upstream {
     struct list shares;                /* one for each tenant that has calls here */
     struct list waiting, queued, sent; /* calls without a place; with one, but unsent; and sent */
     size_t sent_count;
+
+    struct questions questions;
+    struct list prompt_parts; /* the open requests of prompts.c */
+    unsigned prompt_changes;
 };
 
+/* NULL if it is another kind of provider. */
+struct upstream *upstream_find(struct provider *provider);
+/* Keeps the server's instructions for the model. */
+void upstream_set_about(struct upstream *upstream, struct span instructions);
+/* Holds the handshake while the capabilities of the relay's client are unknown, or lets it begin.
+ */
+void upstream_pace_handshake(struct upstream *upstream);
 /* Drops the connection, and tries again later. */
 void upstream_fail(struct upstream *upstream, const struct mcp_failure *failure);
 /* The same if the failure of one request is the connection's, and no call would be lost by it. */
@@ -82,3 +105,19 @@ void calls_dispatch(struct upstream *upstream);
 /* Both take their reason from `provider.problem`. The first needs the client to be closed. */
 void calls_lose_sent(struct upstream *upstream);
 void calls_refuse_queued(struct upstream *upstream);
+
+/* False if memory ran out. */
+MUST_USE bool questions_init(struct upstream *upstream);
+/* For the mcp_client_observer. */
+void questions_declare(void *owner, bool is_modern, struct buf *out);
+bool questions_take_request(void *owner, const struct jsonrpc_message *request);
+/* The server no longer wants an answer to its request with that id. */
+void questions_take_cancellation(struct upstream *upstream, struct span id);
+/* No call is left that the server's requests could be for, so they get their default answers. */
+void questions_dismiss(struct upstream *upstream);
+/* The session has ended, and its requests with it. */
+void questions_reset(struct upstream *upstream);
+
+MUST_USE bool resources_add_functions(struct catalog *catalog, struct error *error);
+/* Fails the open requests for prompts. It needs the client to be closed. */
+void prompts_lose_sent(struct upstream *upstream);

@@ -140,7 +140,8 @@ static unsigned wire_flags(const struct provider *provider, const struct tool *t
     return (tool->flags & TOOL_POSITIONAL ? FUNCTION_POSITIONAL : 0) |
            (tool->flags & TOOL_CLONES ? FUNCTION_CLONES : 0) | (is_checked ? FUNCTION_CHECKED : 0) |
            (provider->input_check == CHECK_EVERYTHING ? FUNCTION_CHECKED_FULLY : 0) |
-           (provider->gives_content ? FUNCTION_GIVES_CONTENT : 0);
+           (provider->gives_content ? FUNCTION_GIVES_CONTENT : 0) |
+           (tool->flags & TOOL_BUILT_IN ? FUNCTION_BUILT_IN : 0);
 }
 
 /* Writes the `ListedTool`s of an open namespace. */

@@ -58,6 +58,7 @@ void settings_append(struct buf *journal, const struct run_request *request,
     regional_emit_members(&json, &request->regional);
     emit_text_field(&json, "session", request->session);
     emit_flag_field(&json, "strict", request->strict);
+    emit_flag_field(&json, "wholeResults", request->gives_whole_results);
     emit_boolean_field(&json, "freeze", request->freeze);
     emit_boolean_field(&json, "cloneValue", request->clone_value);
     emit_boolean_field(&json, "logArguments", request->log_arguments);
@@ -113,6 +114,7 @@ bool settings_parse(struct settings *settings, const struct history *history, st
                 json, MEMBERS_LENIENT, error, MEMBER("origin", &request->origin),
                 MEMBER("approval", &request->approval, .names = approval_mode_names),
                 MEMBER("session", &settings->session), MEMBER("strict", &request->strict),
+                MEMBER("wholeResults", &request->gives_whole_results),
                 MEMBER("freeze", &request->freeze), MEMBER("cloneValue", &request->clone_value),
                 MEMBER("logArguments", &request->log_arguments),
                 MEMBER("namespaces", &settings->namespaces), MEMBER("caps", &caps),
@@ -135,6 +137,7 @@ void settings_apply(const struct settings *settings, struct run_request *request
     request->regional = stored->regional;
     request->session = settings->session;
     request->strict = stored->strict;
+    request->gives_whole_results = stored->gives_whole_results;
     request->freeze = stored->freeze;
     request->clone_value = stored->clone_value;
     request->log_arguments = stored->log_arguments;

@@ -3,5 +3,5 @@ client:
   - auth/dpop
   - auth/dpop-nonce
   - auth/enterprise-managed-authorization
-  # hutch passes no server's questions on to a person.
+  # These scenarios drive `hutch run`, which has no client to pass a question on to.
   - elicitation-sep1034-client-defaults

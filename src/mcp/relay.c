@@ -1,0 +1,259 @@
+#include "mcp/relay.h"
+
+#include <inttypes.h>
+
+#include "base/emit.h"
+#include "base/members.h"
+#include "mcp/content.h"
+#include "mcp/envelope.h"
+#include "mcp/server_internal.h"
+
+#define ELICIT "elicitation/create"
+#define SAMPLE "sampling/createMessage"
+
+/*
+ * The `requestState`s of a modern client; the second is followed by the question's id, a space and
+ * the run's id. Neither is signed: a client that forges one only answers its own question.
+ */
+#define ROOTS_STATE "roots"
+#define QUESTION_STATE "question "
+
+void mcp_relay_init(struct mcp_relay *relay)
+{
+    *relay = (struct mcp_relay){0};
+    list_init(&relay->watchers);
+    list_init(&relay->questions);
+}
+
+void mcp_relay_destroy(struct mcp_relay *relay)
+{
+    buf_free(&relay->capabilities);
+    buf_free(&relay->roots);
+}
+
+static struct span capability(const struct mcp_relay *relay, const char *name)
+{
+    struct span value = scan_member(buf_span(&relay->capabilities), name);
+    return scan_kind(value) == SCAN_OBJECT ? value : SPAN_NONE;
+}
+
+static void tell_watchers(struct mcp_relay *relay)
+{
+    LIST_EACH(link, &relay->watchers) {
+        struct mcp_relay_watcher *watcher = CONTAINER_OF(link, struct mcp_relay_watcher, link);
+        watcher->on_change(watcher);
+    }
+}
+
+void mcp_relay_introduce(struct mcp_relay *relay, struct mcp_server *server, bool is_modern,
+                         struct span capabilities)
+{
+    relay->server = server;
+    relay->is_modern = is_modern;
+    buf_truncate(&relay->capabilities, 0);
+    scan_compact(capabilities, &relay->capabilities);
+    if (relay->is_introduced)
+        return;
+    relay->is_introduced = true;
+    relay->awaits_roots = capability(relay, "roots").data != NULL;
+    tell_watchers(relay);
+}
+
+static void take_roots(void *data, struct span result, struct span error)
+{
+    (void)error;
+    struct mcp_relay *relay = data;
+    struct span roots = scan_member(result, "roots"), first;
+    struct scan_cursor cursor = scan_enter(roots);
+    relay->roots_question = NULL;
+    relay->awaits_roots = false;
+    if (scan_kind(roots) == SCAN_ARRAY)
+        buf_free(&relay->roots);
+    if (scan_kind(roots) == SCAN_ARRAY && scan_next_item(&cursor, &first))
+        scan_compact(roots, &relay->roots);
+    tell_watchers(relay);
+}
+
+void mcp_relay_ask_roots(struct mcp_relay *relay)
+{
+    if (!relay->server || relay->is_modern || !capability(relay, "roots").data)
+        return;
+    mcp_question_withdraw(relay->roots_question);
+    relay->roots_question =
+        mcp_server_ask(relay->server, "roots/list", SPAN("{}"), take_roots, relay);
+}
+
+void mcp_relay_declare(const struct mcp_relay *relay, bool is_modern, struct buf *out)
+{
+    struct span sampling = capability(relay, "sampling");
+    struct span task_requests = scan_member(capability(relay, "tasks"), "requests");
+    emit_json_field(out, "elicitation", capability(relay, "elicitation"));
+    if (sampling.data) {
+        emit_json_field(out, "sampling", SPAN("{"));
+        emit_json_field(out, "tools", scan_member(sampling, "tools"));
+        buf_append_char(out, '}');
+    }
+    /* Without `list`, which would show one server the tasks of the others. */
+    if (task_requests.data && !is_modern && !relay->is_modern) {
+        emit_json_field(out, "tasks", SPAN("{"));
+        emit_json_field(out, "requests", task_requests);
+        emit_json_field(out, "cancel", scan_member(capability(relay, "tasks"), "cancel"));
+        buf_append_char(out, '}');
+    }
+}
+
+/* The method's name, or NULL if the client does not offer it. */
+static const char *find_offered(const struct mcp_relay *relay, struct span method,
+                                struct span params)
+{
+    static const char *const task_methods[] = {"tasks/get", "tasks/result", "tasks/cancel"};
+    if (scan_is(method, ELICIT) && scan_is(scan_member(params, "mode"), "url"))
+        return scan_member(capability(relay, "elicitation"), "url").data ? ELICIT : NULL;
+    if (scan_is(method, ELICIT))
+        return mcp_can_elicit(buf_span(&relay->capabilities)) ? ELICIT : NULL;
+    if (scan_is(method, SAMPLE))
+        return capability(relay, "sampling").data ? SAMPLE : NULL;
+    for (size_t at = 0; at < COUNT_OF(task_methods) && !relay->is_modern; at++)
+        if (scan_is(method, task_methods[at]) && capability(relay, "tasks").data)
+            return task_methods[at];
+    return NULL;
+}
+
+/*
+ * The client takes every question for hutch's own, so the text that a person reads names the
+ * server. `includeContext` is dropped, since hutch's context is that of all the servers.
+ */
+static void write_params(const struct mcp_relay *relay, struct mcp_relayed *relayed,
+                         const char *asker, struct span params)
+{
+    bool elicits = strcmp(relayed->method, ELICIT) == 0;
+    const char *key = elicits ? "message" : "systemPrompt";
+    struct buf *out = &relayed->params;
+    buf_append_char(out, '{');
+    mcp_copy_members(out, params, NAMES("_meta", "includeContext", key));
+    if (elicits || strcmp(relayed->method, SAMPLE) == 0) {
+        AUTO_BUF struct buf text = {0};
+        buf_printf(&text,
+                   elicits ? "The server \"%s\" asks:\n\n"
+                           : "This request comes from the server \"%s\".\n\n",
+                   asker);
+        scan_string(scan_member(params, key), &text);
+        emit_string_field(out, key, buf_span(&text));
+        out->failed |= text.failed;
+    }
+    /* Only the legacy era has this id, and there it is required. */
+    if (elicits && !relay->is_modern && scan_is(scan_member(params, "mode"), "url") &&
+        !scan_member(params, "elicitationId").data)
+        buf_printf(out, ",\"elicitationId\":\"hutch-%" PRId64 "\"", relayed->id);
+    buf_append_char(out, '}');
+}
+
+void mcp_relayed_withdraw(struct mcp_relayed *relayed)
+{
+    if (!relayed->id)
+        return;
+    relayed->id = 0;
+    list_remove(&relayed->link);
+    mcp_question_withdraw(take_pointer(&relayed->sent));
+    buf_free(&relayed->params);
+    buf_free(&relayed->carrier);
+}
+
+static void take_answer(void *data, struct span result, struct span error)
+{
+    struct mcp_relayed *relayed = data;
+    relayed->sent = NULL;
+    mcp_relayed_withdraw(relayed);
+    relayed->on_answer(relayed, scan_kind(result) == SCAN_OBJECT ? result : SPAN_NONE, error);
+}
+
+bool mcp_relay_ask(struct mcp_relay *relay, struct mcp_relayed *relayed, const char *asker,
+                   struct span method, struct span params)
+{
+    relayed->method = relay->server ? find_offered(relay, method, params) : NULL;
+    if (!relayed->method || scan_kind(params) != SCAN_OBJECT)
+        return false;
+    relayed->id = ++relay->last_id;
+    list_append(&relay->questions, &relayed->link);
+    write_params(relay, relayed, asker, params);
+    if (!relayed->params.failed && relay->is_modern) {
+        relay->on_question(relay->owner);
+        return true;
+    }
+    if (!relayed->params.failed)
+        relayed->sent = mcp_server_ask(relay->server, relayed->method, buf_span(&relayed->params),
+                                       take_answer, relayed);
+    if (!relayed->sent)
+        mcp_relayed_withdraw(relayed);
+    return relayed->sent != NULL;
+}
+
+void mcp_relay_complete(const struct mcp_relay *relay, struct span params)
+{
+    if (!relay->server || relay->is_modern ||
+        !scan_member(capability(relay, "elicitation"), "url").data)
+        return;
+    AUTO_BUF struct buf message = {0};
+    jsonrpc_begin_notification(&message, "notifications/elicitation/complete");
+    buf_append_char(&message, '{');
+    mcp_copy_members(&message, params, NAMES("_meta"));
+    buf_append_char(&message, '}');
+    jsonrpc_end(&message);
+    mcp_server_send(relay->server, &message);
+}
+
+bool mcp_relay_deliver(struct mcp_relay *relay, struct mcp_request *request, const char *run_id)
+{
+    if (!mcp_is_modern(mcp_request_revision(request)))
+        return false;
+    LIST_EACH(link, &relay->questions) {
+        struct mcp_relayed *relayed = CONTAINER_OF(link, struct mcp_relayed, link);
+        /* A `resume` of the run that carried it shows that the client has dropped the question. */
+        if (relayed->sent ||
+            (relayed->carrier.size && !span_is(buf_span(&relayed->carrier), run_id)))
+            continue;
+        AUTO_BUF struct buf state = {0};
+        buf_printf(&state, QUESTION_STATE "%" PRId64 " %s", relayed->id, run_id);
+        buf_truncate(&relayed->carrier, 0);
+        buf_append_text(&relayed->carrier, run_id);
+        mcp_request_ask_again(request, relayed->method, buf_span(&relayed->params),
+                              buf_span(&state));
+        return true;
+    }
+    return false;
+}
+
+/* `state` is what follows QUESTION_STATE. An answer that comes too late is dropped. */
+static void take_modern_answer(struct mcp_relay *relay, struct span state,
+                               struct mcp_tool_call *call)
+{
+    const char *space = memchr(state.data, ' ', state.size);
+    int64_t id = 0;
+    if (!space || !scan_integer(span_between(state.data, space), &id))
+        return;
+    struct span answer = call->answer;
+    call->run_id = span_between(space + 1, state.data + state.size);
+    call->state = call->answer = SPAN_NONE;
+    LIST_EACH(link, &relay->questions) {
+        struct mcp_relayed *relayed = CONTAINER_OF(link, struct mcp_relayed, link);
+        if (relayed->id == id && !relayed->sent) {
+            take_answer(relayed, answer, SPAN_NONE);
+            return;
+        }
+    }
+}
+
+bool mcp_relay_admit_call(struct mcp_relay *relay, struct mcp_request *request,
+                          struct mcp_tool_call *call)
+{
+    if (span_is(call->state, ROOTS_STATE)) {
+        take_roots(relay, call->answer, SPAN_NONE);
+        call->state = call->answer = SPAN_NONE;
+    } else if (span_starts_with(call->state, SPAN(QUESTION_STATE))) {
+        take_modern_answer(relay, span_after(call->state, strlen(QUESTION_STATE)), call);
+    } else if (relay->awaits_roots && !call->state.size) {
+        mcp_request_ask_again(request, "roots/list", SPAN("{}"), SPAN(ROOTS_STATE));
+        return false;
+    }
+    return true;
+}

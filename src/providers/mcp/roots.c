@@ -1,0 +1,89 @@
+#include "providers/mcp/roots.h"
+
+#include <ctype.h>
+#include <sys/stat.h>
+
+#include "base/emit.h"
+#include "config/paths.h"
+
+static bool is_folder(const char *start, const char *path)
+{
+    struct stat status;
+    AUTO_FREE char *whole = *path ? path_resolve(start, path) : NULL;
+    return whole && stat(whole, &status) == 0 && S_ISDIR(status.st_mode);
+}
+
+/* The argument itself, or a path in it, as in `sh -c "server /srv/notes"` or `--root=/srv`. */
+static bool names_folder(const struct server_config *server, const char *argument)
+{
+    static const char separators[] = " \t\"'=";
+    if (is_folder(server->folder, argument))
+        return true;
+    for (const char *at = argument; *(at += strspn(at, separators));) {
+        struct span word = {at, strcspn(at, separators)};
+        AUTO_FREE char *path = strchr("/~.", *at) ? span_dup(word) : NULL;
+        if (path && is_folder(server->folder, path))
+            return true;
+        at += word.size;
+    }
+    return false;
+}
+
+/* Launchers such as uv and npm take the folder of the server's own code with these. */
+static bool locates_program(const char *option)
+{
+    static const char *const options[] = {"--directory", "--project", "--prefix", "--from"};
+    for (size_t at = 0; at < COUNT_OF(options); at++)
+        if (strcmp(option, options[at]) == 0)
+            return true;
+    return false;
+}
+
+/*
+ * The reference filesystem server replaces the folders of its arguments with any roots that it
+ * gets. That would undo a limit which the user has set.
+ */
+bool roots_are_offered(const struct server_config *server)
+{
+    if (server->roots != ROOTS_BY_ARGUMENTS)
+        return server->roots == ROOTS_ALWAYS;
+    for (char *const *argument = server->argv; *argument && argument[1]; argument++)
+        if (!locates_program(argument[0]) && names_folder(server, argument[1]))
+            return false;
+    return true;
+}
+
+static void append_root(struct buf *out, const char *folder)
+{
+    buf_append_text(out, "{\"uri\":\"file://");
+    for (const char *at = folder; *at; at++) {
+        unsigned char byte = (unsigned char)*at;
+        bool is_plain = (byte < 0x80 && isalnum(byte)) || strchr("/-._~", byte);
+        buf_printf(out, is_plain ? "%c" : "%%%02X", byte);
+    }
+    buf_append_char(out, '"');
+    emit_text_field(out, "name", path_last_part(folder));
+    buf_append_char(out, '}');
+}
+
+/* A desktop client starts hutch in `/` or the home folder, and neither is a project. */
+static void append_project(struct buf *out, const struct config *config)
+{
+    AUTO_LOCATION struct location location = {0};
+    AUTO_FREE char *folder = config->path ? path_folder_of(config->path) : strdup(config->folder);
+    if (!folder || !location_find(&location, folder, config->path))
+        out->failed = true;
+    else if (!path_same_file(location.workspace, "/") && !path_is_home(location.workspace))
+        append_root(out, location.workspace);
+}
+
+void roots_append(struct buf *out, const struct config *config, const struct mcp_relay *relay)
+{
+    if (relay && relay->roots.size) {
+        buf_printf(out, "{\"roots\":%s}", buf_text(&relay->roots));
+        return;
+    }
+    buf_append_text(out, "{\"roots\":[");
+    append_project(out, config);
+    buf_append_text(out, "]}");
+}

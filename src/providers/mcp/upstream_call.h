@@ -1,0 +1,75 @@
+/* One call to a server, shared by calls.c and the files that carry it through further requests. */
+#pragma once
+
+#include "mcp/pages.h"
+#include "providers/mcp/upstream.h"
+
+/* The request that the call sends next, or has sent. */
+enum call_step {
+    STEP_CALL_TOOL,
+    STEP_READ_RESOURCE,
+    STEP_LIST_RESOURCES,
+    STEP_LIST_TEMPLATES,
+    STEP_AWAIT_TASK, /* legacy */
+    STEP_POLL_TASK,
+    STEP_UPDATE_TASK,
+};
+
+struct upstream_call {
+    struct list link; /* in the upstream's `waiting`, `queued` or `sent` */
+    struct share *share;
+    struct admission_ticket ticket;
+    struct upstream *upstream;
+    struct call *call;
+    bool is_sent;                /* it is in `sent`, where it stays while it waits between steps */
+    struct mcp_pending *pending; /* NULL between steps */
+    enum call_step step;
+    struct buf continuation; /* members of the step's params that an earlier result asked for */
+    bool resent;
+
+    /* questions.c */
+    unsigned rounds;
+    bool has_waited_enough; /* a question has timed out, so its clock is not stopped again */
+
+    /* resources.c */
+    struct mcp_pages pages;
+
+    /* tasks.c */
+    char *task_id;
+    struct timer *poll_timer;
+    struct texts asked_keys;
+};
+
+/* calls.c. All but the first may end the call, and so free the record. */
+
+/* Queues the present step. It keeps its turn, ahead of the calls that have not been sent at all. */
+void calls_send_again(struct upstream_call *record);
+/* Takes the result of `tools/call` or `resources/read`, however it came. */
+void calls_take_result(struct upstream_call *record, struct span json);
+/* Frees the record, and returns its call for settling. */
+struct call *calls_release(struct upstream_call *record);
+void calls_throw(struct upstream_call *record, struct span message);
+/* Throws a JSON-RPC error as a ToolError. */
+void calls_throw_refusal(struct upstream_call *record, struct span message, struct span error);
+
+/* Gets answers to a modern server's `inputRequests`, but for those in `asked_keys`, and sends them.
+ */
+void questions_ask(struct upstream_call *record, struct span requests);
+/* Stops the call's clock if a question may be holding it up, and else starts it. */
+void questions_suspend(struct upstream_call *record);
+/* Withdraws the questions of one call; with NULL, those that the server sent as its own requests.
+ */
+void questions_drop(struct upstream *upstream, const struct upstream_call *record);
+
+/* The first step of a call of that function. */
+enum call_step resources_first_step(const struct tool *tool);
+/* An absent result stands for a list that the server does not have. */
+void resources_take_page(struct upstream_call *record, struct span result);
+void resources_take_contents(struct upstream_call *record, struct span result);
+
+/* Whether a result of `tools/call` is a task. If so, the call goes on by following it. */
+bool tasks_begin(struct upstream_call *record, struct span result);
+/* Takes the result of STEP_POLL_TASK or STEP_UPDATE_TASK. */
+void tasks_advance(struct upstream_call *record, struct span result);
+/* Frees what a task needed, and cancels one that has not ended. */
+void tasks_end(struct upstream_call *record, bool has_ended);

@@ -1,0 +1,59 @@
+// A stdio server for what no SDK does: `node scripted-server.mjs ERA LOG`. In the modern era its tools
+// are tasks of the extension. In the legacy era they ask questions, and its resources come in pages.
+import fs from 'node:fs';
+import { createInterface } from 'node:readline';
+
+const [era, log] = process.argv.slice(2);
+const send = (message) => console.log(JSON.stringify({ jsonrpc: '2.0', ...message }));
+const text = (value) => ({ content: [{ type: 'text', text: JSON.stringify(value) }] });
+const question = {
+  method: 'elicitation/create',
+  params: { message: 'Sure?', requestedSchema: { type: 'object', properties: {} } },
+};
+const capabilities = { tools: {}, resources: {} };
+const tools = ['asks', 'nags', 'fails', 'endless'].map((name) => ({
+  name,
+  inputSchema: { type: 'object' },
+  annotations: { readOnlyHint: true },
+}));
+let open, responses;
+let polls = 0;
+
+function task(taskId) {
+  if (taskId === 'fails') return { status: 'failed', error: { code: -32603, message: 'no luck' } };
+  if (taskId === 'endless') return { status: 'working' };
+  // The first poll after the answer still shows the question.
+  if (!responses || polls++ === 0) return { status: 'input_required', inputRequests: { question } };
+  return { status: 'completed', result: text(responses) };
+}
+
+const methods = {
+  initialize: () => ({ protocolVersion: '2025-06-18', capabilities }),
+  'server/discover': () => ({ supportedVersions: ['2026-07-28'], capabilities }),
+  'tools/list': () => ({ tools }),
+  'tools/call'({ name }, id) {
+    if (era === 'modern')
+      return { resultType: 'task', taskId: name, status: 'working', pollIntervalMs: 1 };
+    open = { name, id };
+    send({ id: 'question', ...question });
+  },
+  'tasks/get': ({ taskId }) => ({ taskId, pollIntervalMs: 1, ...task(taskId) }),
+  'tasks/update': ({ inputResponses }) => ((responses = inputResponses), {}),
+  'resources/list': ({ cursor }) =>
+    cursor === undefined
+      ? { resources: [{ name: 'a', uri: 'mock://a' }], nextCursor: '' }
+      : { resources: [{ name: 'b', uri: 'mock://b' }] },
+  'resources/read': ({ uri }) => ({ contents: [uri, 'more'].map((text) => ({ uri, text })) }),
+};
+
+createInterface({ input: process.stdin }).on('line', (line) => {
+  fs.appendFileSync(log, `${line}\n`);
+  const { id, method, params, result, error } = JSON.parse(line);
+  if (id === 'question' && open.name === 'nags') send({ id: 'question', ...question });
+  else if (id === 'question') send({ id: open.id, result: text(result ?? error) });
+  else if (id !== undefined && !methods[method]) send({ id, error: { code: -32601, message: '' } });
+  else if (id !== undefined) {
+    const answer = methods[method](params, id);
+    if (answer) send({ id, result: answer });
+  }
+});
