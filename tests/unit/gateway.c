@@ -1,6 +1,6 @@
 #include "base/cut.h"
 #include "base/scan.h"
-#include "front/gateway/approval_form.h"
+#include "service/approval_form.h"
 #include "unit.h"
 
 static uint32_t next_number(uint32_t *seed, uint32_t bound)

@@ -5,7 +5,7 @@
 #include <termios.h>
 
 #include "base/channel.h"
-#include "front/call_text.h"
+#include "service/call_text.h"
 
 struct approval_prompt {
     struct channel *terminal;

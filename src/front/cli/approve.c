@@ -5,12 +5,12 @@
 #include "base/file.h"
 #include "base/log.h"
 #include "base/scan.h"
-#include "front/call_text.h"
 #include "front/cli/access.h"
 #include "front/cli/approval_prompt.h"
 #include "front/cli/commands.h"
 #include "front/cli/foreground.h"
 #include "front/cli/store_command.h"
+#include "service/call_text.h"
 #include "store/database.h"
 
 struct review {

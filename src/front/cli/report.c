@@ -3,9 +3,9 @@
 #include "base/file.h"
 #include "base/scan.h"
 #include "base/utf8.h"
-#include "front/call_text.h"
 #include "front/cli/command.h"
 #include "run/leftovers.h"
+#include "service/call_text.h"
 
 /* On a terminal, a guest's escape sequences could fake a question, or hide part of a real one. */
 static void append_guest_text(struct buf *out, struct span text, int fd)

@@ -2,10 +2,10 @@
 #include <time.h>
 
 #include "base/utf8.h"
-#include "front/call_text.h"
 #include "front/cli/commands.h"
 #include "front/cli/store_command.h"
 #include "run/leftovers.h"
+#include "service/call_text.h"
 
 /* Indented, so that nothing in a guest's text can pass for one of our own lines. */
 static void append_block(struct buf *out, struct span text)

@@ -2,9 +2,9 @@
 #pragma once
 
 #include "base/timer.h"
-#include "front/gateway/approval_form.h"
 #include "front/gateway/gateway.h"
 #include "run/grants.h"
+#include "service/approval_form.h"
 
 struct gateway_watcher {
     struct provider_watcher watcher;

@@ -8,8 +8,8 @@
 #include "base/emit.h"
 #include "base/members.h"
 #include "base/utf8.h"
-#include "front/gateway/media.h"
 #include "mcp/content.h"
+#include "mcp/media.h"
 #include "run/leftovers.h"
 
 /* In characters. The value, the logs and the unread content share what the notes leave over. */

@@ -1,7 +1,7 @@
 /* Log lines and requests for approval, copied on the loop and delivered on the host's thread. */
 #include "base/utf8.h"
-#include "front/call_text.h"
 #include "front/library/internal.h"
+#include "service/call_text.h"
 
 struct event {
     struct mailbox_item item;

@@ -1,5 +1,5 @@
 server:
-  # These need the suite's own fixture tools, or prompts, resources or completions.
+  # These need the suite's own fixture tools or prompts, or resources or completions.
   - completion-complete
   - elicitation-sep1034-defaults
   - elicitation-sep1330-enums
@@ -7,7 +7,6 @@ server:
   - prompts-get-simple
   - prompts-get-with-args
   - prompts-get-with-image
-  - prompts-list
   - resources-list
   - resources-read-binary
   - resources-read-text

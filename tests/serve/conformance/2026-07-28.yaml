@@ -1,6 +1,5 @@
 server:
-  # These need the suite's own fixture tools, or prompts, resources or completions.
-  - caching:sep-2549-prompts-list-caching-hints
+  # These need the suite's own fixture tools or prompts, or resources or completions.
   - caching:sep-2549-resources-list-caching-hints
   - caching:sep-2549-resources-templates-list-caching-hints
   - completion-complete
@@ -18,7 +17,6 @@ server:
   - prompts-get-simple
   - prompts-get-with-args
   - prompts-get-with-image
-  - prompts-list
   - resources-list
   - resources-read-binary
   - resources-read-text
@@ -27,6 +25,7 @@ server:
   - server-stateless:sep-2575-missing-capability-http-400
   - server-stateless:sep-2575-server-no-log-without-loglevel
   - server-stateless:sep-2575-server-rejects-undeclared-capability
+  - server-stateless:sep-2575-server-sends-prompts-list-changed-on-subscription
   - server-stateless:sep-2575-server-sends-tools-list-changed-on-subscription
   - tools-call-audio
   - tools-call-embedded-resource

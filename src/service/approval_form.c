@@ -1,4 +1,4 @@
-#include "front/gateway/approval_form.h"
+#include "service/approval_form.h"
 
 #include <inttypes.h>
 #include <nettle/memops.h>
@@ -10,7 +10,7 @@
 #include "base/members.h"
 #include "base/random.h"
 #include "base/utf8.h"
-#include "front/call_text.h"
+#include "service/call_text.h"
 
 #define MAX_MESSAGE_BYTES (64 * KIB)
 #define FIELD_NAME_SIZE 32

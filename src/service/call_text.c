@@ -1,4 +1,4 @@
-#include "front/call_text.h"
+#include "service/call_text.h"
 
 #include "base/utf8.h"
 

@@ -1,4 +1,4 @@
-#include "front/gateway/media.h"
+#include "mcp/media.h"
 
 #include <ctype.h>
 
