@@ -91,6 +91,7 @@ fuzz:
 SOAK_RUNS ?= 200000
 soak: all
 	HUTCH_BIN=$(CURDIR)/$(BUILD)/hutch node tests/soak/main.mjs $(SOAK_RUNS) $(ISOLATION)
+	HUTCH_BIN=$(CURDIR)/$(BUILD)/hutch node --test tests/soak/database.mjs
 
 clean:
 	rm -rf build

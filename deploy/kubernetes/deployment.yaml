@@ -51,7 +51,7 @@ spec:
             # By the sizing rule of docs/deploy.md.
             limits: { memory: 2Gi }
           readinessProbe:
-            httpGet: { path: /readyz, port: http }
+            httpGet: { path: '/readyz?exclude=store', port: http }
             periodSeconds: 2
           livenessProbe:
             httpGet: { path: /healthz, port: http }

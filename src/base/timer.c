@@ -47,6 +47,11 @@ void timer_stop(struct timer *timer)
     uv_timer_stop(&timer->handle);
 }
 
+void timer_unref(struct timer *timer)
+{
+    uv_unref((uv_handle_t *)&timer->handle);
+}
+
 bool timer_running(const struct timer *timer)
 {
     return uv_is_active((const uv_handle_t *)&timer->handle);

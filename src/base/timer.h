@@ -13,4 +13,6 @@ void timer_free(struct timer *timer);
 /* Replaces any earlier start. The loop's clock is coarse: it may fire a millisecond early. */
 void timer_start(struct timer *timer, double delay_ms);
 void timer_stop(struct timer *timer);
+/* The timer alone will not keep the loop running. */
+void timer_unref(struct timer *timer);
 bool timer_running(const struct timer *timer);

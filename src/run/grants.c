@@ -57,6 +57,15 @@ bool grant_store(struct database *database, const char *run_id, struct span desc
     return !subject.size || database_run(database, &upsert, error);
 }
 
+bool grant_withdraw(struct database *database, struct span description, struct error *error)
+{
+    AUTO_BUF struct buf subject = {0};
+    MEMBERS_PICK(description, MEMBER("subject", &subject));
+    struct statement remove = {"DELETE FROM hutch_grants WHERE subject = $1",
+                               {SQL_TEXT(buf_text(&subject))}};
+    return database_run(database, &remove, error);
+}
+
 static struct grant_key *find_subject(const struct grant_set *set, const struct grant_key *key)
 {
     struct grant_key *keys = (void *)set->keys.data;

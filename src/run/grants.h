@@ -28,6 +28,8 @@ void grant_describe(struct buf *json, const struct call_record *call, const stru
 /* On the store's thread: stores the grant of such a description, for the tenant of that run. */
 MUST_USE bool grant_store(struct database *database, const char *run_id, struct span description,
                           struct error *error);
+MUST_USE bool grant_withdraw(struct database *database, struct span description,
+                             struct error *error);
 
 /* Grants in memory; `{0}` is an empty set. Without memory, a grant is left out. */
 struct grant_set {

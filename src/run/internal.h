@@ -1,5 +1,5 @@
 /*
- * What the parts of a run share. run.c owns the phase and the event queue. The work is done by
+ * What the parts of a run share. lifecycle/ owns the phase and the event queue. The work is done by
  * three parts, each in a folder of its own and with private state:
  *
  *   execution/   the worker: its frames, its logs, and its replay

@@ -125,7 +125,7 @@ static bool answer_run(struct store_job *job, struct database *database, struct 
         return false;
     size_t size_before = snapshot->history.answers.size;
     if (!answer_store_accept(snapshot, database, buf_span(&query->answers), query->retention_ms,
-                             error))
+                             NULL, error))
         return false;
     /* The time of a running run is its holder's lease, which nobody else may renew. */
     if (snapshot->state != STORED_PENDING || snapshot->history.answers.size == size_before)

@@ -3,6 +3,7 @@
 #include <inttypes.h>
 
 #include "service/service.h"
+#include "store/store.h"
 
 static const double bounds_ms[HISTOGRAM_BOUNDS] = {0.25, 0.5, 1,   2.5,  5,    10,    25,
                                                    50,   100, 250, 1000, 2500, 10000, 60000};
@@ -117,6 +118,10 @@ void metrics_emit(struct buf *out, const struct service *service)
     write_runs(&writer, &service->metrics);
     write_pool(&writer, service);
     write_upstreams(&writer, service);
+    single(&writer, "gauge", "store_up", !store_outage(service->context.store),
+           "Whether the store answered when it was last tried.");
+    single(&writer, "counter", "store_failures_total", store_failure_count(service->context.store),
+           "Reads and commits that the store failed.");
     begin(&writer, "counter", "http_responses_total", NULL, "Responses, by HTTP status.");
     for (int code = FIRST_HTTP_STATUS; code <= LAST_HTTP_STATUS; code++)
         if (service->metrics.responses[code])

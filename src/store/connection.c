@@ -1,5 +1,7 @@
 #include "store/connection.h"
 
+#include <math.h>
+
 #include "base/clock.h"
 #include "store/rows.h"
 #include "store/schema.h"
@@ -7,7 +9,6 @@
 /* Long enough for a database to restart. A server that never answered is more likely misnamed. */
 #define PATIENCE_MS 15000
 #define FIRST_PATIENCE_MS 2500
-#define SWEEP_EVERY_MS 600000
 
 bool connection_flush(struct connection *connection, struct error *error)
 {
@@ -24,12 +25,12 @@ void connection_close(struct connection *connection)
     connection->database = NULL;
 }
 
-bool connection_may_retry(const struct connection *connection, const struct store_job *job)
+bool connection_has_patience(const struct connection *connection, const struct store_job *job)
 {
     bool is_unproven = !connection->has_connected && database_is_postgres(connection->location);
-    double patience_ms = is_unproven ? FIRST_PATIENCE_MS : PATIENCE_MS;
-    return job->failed && job->error.kind == ERROR_BUSY &&
-           clock_steady_ms() - job->submitted_ms < patience_ms;
+    double since = connection->down_since ? fmin(connection->down_since, job->submitted_ms)
+                                          : job->submitted_ms;
+    return clock_steady_ms() - since < (is_unproven ? FIRST_PATIENCE_MS : PATIENCE_MS);
 }
 
 static bool connect_for(struct connection *connection, struct list *jobs, struct error *error)
@@ -44,6 +45,8 @@ static bool connect_for(struct connection *connection, struct list *jobs, struct
         connection_close(connection);
         return false;
     }
+    if (connection->has_connected)
+        connection->database->reconnected_at = clock_steady_ms();
     connection->has_connected = true;
     return true;
 }
@@ -51,12 +54,11 @@ static bool connect_for(struct connection *connection, struct list *jobs, struct
 /* A failure here is left for the jobs to meet and report. */
 static void sweep(struct connection *connection)
 {
-    if (connection->database->is_stand_in || clock_steady_ms() < connection->next_sweep_ms)
-        return;
     struct error ignored;
     bool has_more = false;
-    if (!rows_sweep(connection->database, &has_more, &ignored) || !has_more)
-        connection->next_sweep_ms = clock_steady_ms() + SWEEP_EVERY_MS;
+    if (clock_steady_ms() >= connection->next_sweep_ms &&
+        (!rows_sweep(connection->database, &has_more, &ignored) || !has_more))
+        connection->next_sweep_ms = clock_steady_ms() + connection->sweep_every_ms;
 }
 
 /* One transaction, for the jobs from `first` up to `end`. */
@@ -71,6 +73,7 @@ static bool transact(struct connection *connection, struct list *first, const st
             connection_close(connection);
         return false;
     }
+    connection->has_begun = true;
     bool ok = true, must_flush = false;
     for (struct list *link = first; ok && link != end; link = link->next) {
         must_flush |= !reads && !store_job_of(link)->may_flush_later;
@@ -102,22 +105,33 @@ static void set_outcome(const struct connection *connection, struct store_job *j
         error_wrap(&job->error, "cannot use the store %s", connection->location);
 }
 
+static void note_health(struct connection *connection, double began_at)
+{
+    bool is_up = connection->database && connection->has_begun;
+    if (is_up || !connection->down_since)
+        connection->down_since = is_up ? 0 : began_at;
+}
+
 void connection_attempt(struct connection *connection, struct list *jobs)
 {
     struct error error;
+    double began_at = clock_steady_ms();
+    connection->has_begun = false;
     bool ok = connect_for(connection, jobs, &error);
     if (ok) {
         sweep(connection);
         ok = transact(connection, jobs->next, jobs, &error);
     }
+    note_health(connection, began_at);
     /* One job's fault must not fail those that only shared its commit. */
-    bool part_them = !ok && error.kind != ERROR_BUSY && jobs->next != jobs->previous;
+    bool part_them = !ok && !connection->down_since && jobs->next != jobs->previous;
     LIST_EACH(link, jobs) {
-        if (part_them)
-            ok = connect_for(connection, jobs, &error) &&
-                 transact(connection, link, link->next, &error);
+        if (part_them && connection->database)
+            ok = transact(connection, link, link->next, &error);
         set_outcome(connection, store_job_of(link), ok, &error);
     }
-    if (connection->database && connection->database->is_stand_in)
+    if (connection->database && connection->database->is_stand_in) {
         connection_close(connection);
+        connection->has_connected = false;
+    }
 }

@@ -8,8 +8,10 @@ struct connection {
     int64_t holder;
     struct database *database; /* NULL while there is no connection */
     bool has_connected;
-    bool needs_flush; /* a commit is not yet on the disk */
-    double next_sweep_ms;
+    bool needs_flush;  /* a commit is not yet on the disk */
+    bool has_begun;    /* the last attempt got as far as a transaction */
+    double down_since; /* on the steady clock; 0 if the last attempt reached the database */
+    double next_sweep_ms, sweep_every_ms;
 };
 
 static inline struct store_job *store_job_of(struct list *link)
@@ -19,7 +21,7 @@ static inline struct store_job *store_job_of(struct list *link)
 
 /* Tries each job of the list, in one commit if it can, and sets its `failed` and `error`. */
 void connection_attempt(struct connection *connection, struct list *jobs);
-/* Whether the job failed in a way that may pass, and has not yet waited too long. */
-bool connection_may_retry(const struct connection *connection, const struct store_job *job);
+/* False once the job has waited too long, or the database has been down for that long. */
+bool connection_has_patience(const struct connection *connection, const struct store_job *job);
 bool connection_flush(struct connection *connection, struct error *error);
 void connection_close(struct connection *connection);

@@ -65,9 +65,10 @@ struct database_driver {
 /* Each driver's connection starts with this. */
 struct database {
     const struct database_driver *driver;
-    int64_t holder;   /* this process; others can tell by it whether we still live */
-    bool is_stand_in; /* empty, and in memory, since the file does not exist */
-    struct buf cache; /* of prepared statements */
+    int64_t holder;        /* this process; others can tell by it whether we still live */
+    bool is_stand_in;      /* empty, and in memory, since the file does not exist */
+    double reconnected_at; /* on the steady clock; 0 if this is the process's first connection */
+    struct buf cache;      /* of prepared statements */
 };
 
 /* `location` is a path or a postgres:// URL. Without `create`, a missing file is not made. */

@@ -1,21 +1,32 @@
 /* The PostgreSQL driver: one database, shared by the replicas of a server. */
 #include <endian.h>
+#include <errno.h>
 #include <inttypes.h>
 #include <libpq-fe.h>
+#include <poll.h>
 #include <stdio.h>
 
 #include "base/authorities.h"
+#include "base/clock.h"
 #include "base/list.h"
 #include "store/database.h"
 
 #define INT8_OID 20
 #define INT4_OID 23
+#define READ_ONLY_STATE "25006"
+
+/* A server that is silent for this long is given up, in time to renew a lease on a new connection.
+ */
+#define SILENCE_MS 4000
+/* A live holder whose connection was cut has a new one within this time of its last renewal. */
+#define RECONNECT_MS 1000
 
 struct postgres {
     struct database database;
     PGconn *connection;
     struct list statements;
     unsigned statement_count;
+    bool is_abandoned; /* it fell silent, or its server has become a standby */
 };
 
 struct prepared {
@@ -32,7 +43,7 @@ static struct postgres *postgres_of(struct database *database)
 /* By the class of its SQLSTATE: connections, deadlocks, shutdowns and timeouts, a standby. */
 static bool may_pass(const char *state)
 {
-    static const char *const passing[] = {"08", "40", "57", "55P03", "25006", "25P03"};
+    static const char *const passing[] = {"08", "40", "57", "55P03", READ_ONLY_STATE, "25P03"};
     for (size_t i = 0; i < COUNT_OF(passing); i++)
         if (span_starts_with(span_of(state), span_of(passing[i])))
             return true;
@@ -44,19 +55,54 @@ static bool fail_with(enum error_kind kind, const char *message, struct error *e
     return error_as(error, kind, "%.*s", (int)strcspn(message, "\n"), message);
 }
 
-/* Frees a result that is a failure. */
-static bool check(const struct postgres *postgres, PGresult *result, struct error *error)
+/* Sends what is left of a request, and reads until its next result is whole. */
+static bool await_result(PGconn *connection, struct error *error)
+{
+    for (;;) {
+        int unsent = PQflush(connection);
+        if (unsent < 0)
+            break;
+        if (!unsent && !PQisBusy(connection))
+            return true;
+        struct pollfd socket = {PQsocket(connection), unsent ? POLLIN | POLLOUT : POLLIN};
+        int ready = poll(&socket, 1, SILENCE_MS);
+        if (ready == 0)
+            return error_as(error, ERROR_BUSY, "it has not answered for %d s", SILENCE_MS / 1000);
+        if ((ready < 0 && errno != EINTR) || !PQconsumeInput(connection))
+            break;
+    }
+    return fail_with(ERROR_BUSY, PQerrorMessage(connection), error);
+}
+
+static bool check(struct postgres *postgres, const PGresult *result, struct error *error)
 {
     ExecStatusType status = PQresultStatus(result);
     if (status == PGRES_COMMAND_OK || status == PGRES_TUPLES_OK)
         return true;
     const char *message = PQresultErrorField(result, PG_DIAG_MESSAGE_PRIMARY);
-    bool is_busy = PQstatus(postgres->connection) != CONNECTION_OK ||
-                   may_pass(PQresultErrorField(result, PG_DIAG_SQLSTATE));
-    fail_with(is_busy ? ERROR_BUSY : ERROR_FAILED,
-              message ? message : PQerrorMessage(postgres->connection), error);
+    const char *state = PQresultErrorField(result, PG_DIAG_SQLSTATE);
+    postgres->is_abandoned = span_is(span_of(state), READ_ONLY_STATE);
+    bool is_busy = PQstatus(postgres->connection) != CONNECTION_OK || may_pass(state);
+    return fail_with(is_busy ? ERROR_BUSY : ERROR_FAILED,
+                     message ? message : PQerrorMessage(postgres->connection), error);
+}
+
+/* The result of the request that a PQsend function has begun, or NULL if it failed. */
+static PGresult *finish_request(struct postgres *postgres, bool was_sent, struct error *error)
+{
+    PGconn *connection = postgres->connection;
+    PGresult *result = NULL, *next = NULL;
+    bool is_answered = was_sent || fail_with(ERROR_BUSY, PQerrorMessage(connection), error);
+    while (is_answered && (is_answered = await_result(connection, error)) &&
+           (next = PQgetResult(connection))) {
+        PQclear(result);
+        result = next;
+    }
+    postgres->is_abandoned |= !is_answered;
+    if (is_answered && check(postgres, result, error))
+        return result;
     PQclear(result);
-    return false;
+    return NULL;
 }
 
 static int count_parameters(const char *sql)
@@ -80,8 +126,10 @@ static void *prepare(struct database *database, const char *sql, struct error *e
     list_append(&postgres->statements, &prepared->link);
     snprintf(prepared->name, sizeof prepared->name, "s%u", postgres->statement_count++);
     prepared->parameter_count = count_parameters(sql);
-    PGresult *result = PQprepare(postgres->connection, prepared->name, sql, 0, NULL);
-    if (!check(postgres, result, error))
+    bool was_sent = !postgres->is_abandoned &&
+                    PQsendPrepare(postgres->connection, prepared->name, sql, 0, NULL);
+    PGresult *result = finish_request(postgres, was_sent, error);
+    if (!result)
         return NULL;
     PQclear(result);
     return prepared;
@@ -122,9 +170,11 @@ static bool run(struct database *database, void *handle, const struct statement 
         values[i] = is_binary[i] ? cell->span.data : digits[i];
         sizes[i] = (int)cell->span.size;
     }
-    PGresult *result = PQexecPrepared(postgres->connection, prepared->name,
-                                      prepared->parameter_count, values, sizes, is_binary, 1);
-    if (!check(postgres, result, error))
+    bool was_sent = !postgres->is_abandoned &&
+                    PQsendQueryPrepared(postgres->connection, prepared->name,
+                                        prepared->parameter_count, values, sizes, is_binary, 1);
+    PGresult *result = finish_request(postgres, was_sent, error);
+    if (!result)
         return false;
     for (int i = 0; statement->on_row && i < PQntuples(result); i++) {
         struct cell row[SQL_MAX_CELLS] = {0};
@@ -137,19 +187,24 @@ static bool run(struct database *database, void *handle, const struct statement 
 }
 
 /*
- * A holder's connection keeps an advisory lock, which ends with the process. It also ends with a
- * restart of the database, so holders then get a whole lease in which to come back.
+ * A holder's connection keeps an advisory lock, which ends with the process, but also with the
+ * connection. If the server has restarted since the renewal, or our own connection was lost, the
+ * holder's may have been too, and it gets a whole lease in which to come back.
  */
 static bool has_lapsed(struct database *database, int64_t holder, int64_t renewed_ms, bool *lapsed,
                        struct error *error)
 {
+    double reconnected_at = database->reconnected_at;
     struct statement query = {
-        "SELECT 1 FROM"
-        " (SELECT CAST(extract(epoch FROM pg_postmaster_start_time()) * 1000 AS BIGINT) AS started)"
-        " AS server WHERE {now} - greatest($2, started) > $3 OR"
-        " ($2 > started AND CAST($1 AS BIGINT) <> $4 AND pg_try_advisory_xact_lock_shared($1))",
+        "SELECT 1 FROM (SELECT greatest({now} - $5,"
+        "  CAST(extract(epoch FROM pg_postmaster_start_time()) * 1000 AS BIGINT)) AS back) AS "
+        "server"
+        " WHERE {now} - greatest($2, back) > $3 OR ($2 > back AND {now} - $2 > $6"
+        "  AND CAST($1 AS BIGINT) <> $4 AND pg_try_advisory_xact_lock($1))",
         {SQL_INTEGER(holder), SQL_INTEGER(renewed_ms), SQL_INTEGER(LEASE_MS),
-         SQL_INTEGER(database->holder)},
+         SQL_INTEGER(database->holder),
+         SQL_INTEGER(reconnected_at ? (int64_t)(clock_steady_ms() - reconnected_at) : INT64_MAX),
+         SQL_INTEGER(RECONNECT_MS)},
     };
     int64_t found = 0;
     bool ok = database_get(database, query, &found, error);
@@ -206,31 +261,50 @@ static bool connect_to(struct postgres *postgres, const char *url, struct error 
     const char *authorities = wants_system_authorities(options) ? authorities_file() : NULL;
     PQconninfoFree(options);
 
-    /* The URL overrides the keys before it. libpq skips a key whose value is NULL. */
-    const char *const keys[] = {"connect_timeout",
-                                "tcp_user_timeout",
-                                "keepalives_idle",
-                                "client_encoding",
-                                "fallback_application_name",
-                                "dbname",
-                                "sslrootcert",
-                                "sslmode",
-                                NULL};
-    const char *const values[] = {"5",     "10000", "5",         "UTF8",
-                                  "hutch", url,     authorities, authorities ? "verify-full" : NULL,
-                                  NULL};
-    postgres->connection = PQconnectdbParams(keys, values, 1);
-    if (PQstatus(postgres->connection) != CONNECTION_OK)
-        return fail_with(ERROR_BUSY, PQerrorMessage(postgres->connection), error);
-    PQsetNoticeProcessor(postgres->connection, ignore_notice, NULL);
-
-    /* The timeouts keep a frozen replica from holding rows, or waiting for them, without end. */
-    struct statement announce = {
-        "SELECT set_config('lock_timeout', '5s', false),"
-        " set_config('idle_in_transaction_session_timeout', '8s', false), pg_advisory_lock($1)",
-        {SQL_INTEGER(postgres->database.holder)},
+    /* The URL overrides the settings before it. libpq skips one whose value is NULL. */
+    const char *const settings[][2] = {
+        {"connect_timeout", "4"},
+        {"keepalives_idle", "5"},
+        {"target_session_attrs", "read-write"},
+        {"client_encoding", "UTF8"},
+        {"fallback_application_name", "hutch"},
+        {"dbname", url},
+        {"sslrootcert", authorities},
+        {"sslmode", authorities ? "verify-full" : NULL},
     };
-    return database_run(&postgres->database, &announce, error);
+    const char *keys[COUNT_OF(settings) + 1] = {0}, *values[COUNT_OF(settings) + 1] = {0};
+    for (size_t i = 0; i < COUNT_OF(settings); i++) {
+        keys[i] = settings[i][0];
+        values[i] = settings[i][1];
+    }
+    PGconn *connection = postgres->connection = PQconnectdbParams(keys, values, 1);
+    if (PQstatus(connection) != CONNECTION_OK || PQsetnonblocking(connection, 1) != 0)
+        return fail_with(ERROR_BUSY, PQerrorMessage(connection), error);
+    PQsetNoticeProcessor(connection, ignore_notice, NULL);
+    return true;
+}
+
+static bool announce(struct database *database, struct error *error)
+{
+    /*
+     * The timeouts keep a frozen replica from holding rows, or waiting for them, without end. The
+     * lock is a shared one, since the server may not know yet that our last connection is gone.
+     */
+    struct statement configure = {
+        "SELECT set_config('lock_timeout', '2s', false),"
+        " set_config('idle_in_transaction_session_timeout', '8s', false),"
+        " set_config('synchronous_commit', CASE current_setting('synchronous_commit')"
+        "  WHEN 'remote_apply' THEN 'remote_apply' ELSE 'on' END, false),"
+        " pg_advisory_lock_shared($1)",
+        {SQL_INTEGER(database->holder)},
+    };
+    struct statement end_earlier = {
+        "SELECT pg_terminate_backend(pid) FROM pg_locks WHERE locktype = 'advisory'"
+        " AND mode = 'ShareLock' AND objsubid = 1 AND pid <> pg_backend_pid()"
+        " AND CAST(classid AS BIGINT) << 32 | CAST(objid AS BIGINT) = $1",
+        {SQL_INTEGER(database->holder)},
+    };
+    return database_run(database, &configure, error) && database_run(database, &end_earlier, error);
 }
 
 struct database *postgres_open(const char *url, int64_t holder, struct error *error)
@@ -242,7 +316,7 @@ struct database *postgres_open(const char *url, int64_t holder, struct error *er
     }
     *postgres = (struct postgres){.database = {&driver, holder}};
     list_init(&postgres->statements);
-    if (connect_to(postgres, url, error))
+    if (connect_to(postgres, url, error) && announce(&postgres->database, error))
         return &postgres->database;
     database_close(&postgres->database);
     return NULL;

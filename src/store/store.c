@@ -1,6 +1,8 @@
 /* The loop's side of the store: a queue that gives one group of jobs at a time to a thread. */
 #include "store/store.h"
 
+#include <math.h>
+
 #include "base/clock.h"
 #include "base/file.h"
 #include "base/log.h"
@@ -13,64 +15,46 @@
 #define MAX_GROUP 64
 #define RETRY_PAUSE_MS 50
 #define FLUSH_AFTER_MS 100
+#define PROBE_EVERY_MS 1000
+#define STALL_MS 2500
+#define FASTEST_SWEEP_MS 1000
+#define SLOWEST_SWEEP_MS 600000
 
 struct store {
     uv_loop_t *loop;
     int64_t retention_ms;
     struct work_thread *thread;
     struct list queued;
-    bool is_busy; /* the work thread has the work item, and with it `group` and `connection` */
-    bool is_closing;
-    struct timer *flush_timer;
-    bool is_flush_due;
+    bool is_closing, is_watched;
 
+    /* While `busy_since` is not 0, the thread has these. */
+    double busy_since;
     struct work_item item;
     struct list group;
     struct connection connection;
-    bool is_retry;
+    bool must_pause;
+
+    struct timer *flush_timer, *upkeep_timer;
+    bool is_flush_due;
+    struct store_job upkeep; /* does nothing itself, but any job connects and sweeps first */
+    bool is_upkeep_queued;
+
+    bool is_down;
+    struct error outage;
+    uint64_t failure_count;
 };
-
-struct store *store_open(uv_loop_t *loop, const struct store_options *options, struct error *error)
-{
-    struct store *store = calloc(1, sizeof *store);
-    char *location = options->location ? strdup(options->location) : NULL;
-    if (!store || (options->location && !location)) {
-        free(store);
-        free(location);
-        error_no_memory(error);
-        return NULL;
-    }
-    double days = options->retention_days;
-    store->loop = loop;
-    store->retention_ms = (int64_t)((days > 0 ? days : STORE_DEFAULT_RETENTION_DAYS) * DAY_MS);
-    store->connection.location = location ? location : file_user_path(USER_STATE, STORE_FILE_NAME);
-    list_init(&store->queued);
-    list_init(&store->group);
-    return store;
-}
-
-int64_t store_retention_ms(const struct store *store)
-{
-    return store->retention_ms;
-}
-
-static void destroy(void *owner)
-{
-    struct store *store = owner;
-    timer_free(store->flush_timer);
-    free(store->connection.location);
-    free(store);
-}
 
 static struct store *store_of(struct work_item *item)
 {
     return CONTAINER_OF(item, struct store, item);
 }
 
+/* On the thread */
+
 static void attempt_group(struct work_item *item)
 {
     struct store *store = store_of(item);
-    if (store->is_retry)
+    if (store->must_pause)
         uv_sleep(RETRY_PAUSE_MS);
     connection_attempt(&store->connection, &store->group);
 }
@@ -86,6 +70,11 @@ static void disconnect(struct work_item *item)
 {
     connection_close(&store_of(item)->connection);
 }
+
+/* The queue */
+
+static void finish_group(struct work_item *item);
+static void finish_item(struct work_item *item);
 
 static void close_thread(struct work_item *item)
 {
@@ -104,39 +93,87 @@ static void take_group(struct store *store)
     }
 }
 
-static void finish_group(struct work_item *item);
-static void finish_flush(struct work_item *item);
-
-static void give_to_thread(struct store *store, struct work_item item)
-{
-    store->item = item;
-    store->is_busy = true;
-    work_thread_add(store->thread, &store->item);
-}
-
 static void advance(struct store *store)
 {
-    if (store->is_busy)
+    if (store->busy_since)
         return;
     if (store->is_flush_due) {
         store->is_flush_due = false;
-        give_to_thread(store, (struct work_item){flush, finish_flush});
+        store->item = (struct work_item){flush, finish_item};
+    } else if (!list_empty(&store->queued)) {
+        take_group(store);
+        store->item = (struct work_item){attempt_group, finish_group};
+    } else if (store->is_closing) {
+        store->item = (struct work_item){disconnect, close_thread};
+    } else {
         return;
     }
-    store->is_retry = !list_empty(&store->group);
-    if (!store->is_retry)
-        take_group(store);
-    if (!list_empty(&store->group))
-        give_to_thread(store, (struct work_item){attempt_group, finish_group});
-    else if (store->is_closing)
-        give_to_thread(store, (struct work_item){disconnect, close_thread});
+    store->busy_since = clock_steady_ms();
+    work_thread_add(store->thread, &store->item);
 }
 
-static void finish_flush(struct work_item *item)
+static void schedule_upkeep(struct store *store)
 {
-    store_of(item)->is_busy = false;
-    advance(store_of(item));
+    const struct connection *connection = &store->connection;
+    if (connection->needs_flush && !timer_running(store->flush_timer))
+        timer_start(store->flush_timer, FLUSH_AFTER_MS);
+    double delay_ms =
+        store->is_down ? connection->sweep_every_ms : connection->next_sweep_ms - clock_steady_ms();
+    timer_start(store->upkeep_timer, store->is_watched ? fmin(delay_ms, PROBE_EVERY_MS) : delay_ms);
 }
+
+static void finish_item(struct work_item *item)
+{
+    struct store *store = store_of(item);
+    schedule_upkeep(store);
+    store->busy_since = 0;
+    advance(store);
+}
+
+static bool has_patience(const struct store *store, const struct store_job *job)
+{
+    return !store->is_closing && connection_has_patience(&store->connection, job);
+}
+
+/* To try each of them in turn could take seconds apiece. */
+static void fail_impatient_jobs(struct store *store)
+{
+    LIST_EACH(link, &store->queued) {
+        struct store_job *job = store_job_of(link);
+        if (has_patience(store, job))
+            continue;
+        job->failed = true;
+        job->error = store->outage;
+        list_remove(link);
+        list_append(&store->group, link);
+    }
+}
+
+static void finish_group(struct work_item *item)
+{
+    struct store *store = store_of(item);
+    store->must_pause = store->is_down = store->connection.down_since;
+    if (store->is_down) {
+        store->outage = store_job_of(store->group.next)->error;
+        if (store->outage.kind == ERROR_BUSY)
+            fail_impatient_jobs(store);
+    }
+    while (!list_empty(&store->group)) {
+        struct store_job *job = store_job_of(list_shift(&store->group));
+        struct error error = job->error; /* `done` may free the job */
+        if (job->failed && error.kind == ERROR_BUSY && has_patience(store, job)) {
+            store->must_pause = true;
+            list_append(&store->queued, &job->link);
+            continue;
+        }
+        store->failure_count += job->failed && job != &store->upkeep &&
+                                (error.kind == ERROR_BUSY || error.kind == ERROR_FAILED);
+        job->done(job, job->failed ? &error : NULL);
+    }
+    finish_item(item);
+}
+
+/* Upkeep */
 
 static void on_flush_due(void *owner)
 {
@@ -145,21 +182,87 @@ static void on_flush_due(void *owner)
     advance(store);
 }
 
-static void finish_group(struct work_item *item)
+static bool do_nothing(struct store_job *job, struct database *database, struct error *error)
 {
-    struct store *store = store_of(item);
-    LIST_EACH(link, &store->group) {
-        struct store_job *job = store_job_of(link);
-        if (!store->is_closing && connection_may_retry(&store->connection, job))
-            continue;
-        list_remove(link);
-        struct error error = job->error; /* `done` may free the job */
-        job->done(job, job->failed ? &error : NULL);
+    (void)job, (void)database, (void)error;
+    return true;
+}
+
+static void on_upkeep_done(struct store_job *job, const struct error *error)
+{
+    (void)error;
+    CONTAINER_OF(job, struct store, upkeep)->is_upkeep_queued = false;
+}
+
+static void on_upkeep_due(void *owner)
+{
+    struct store *store = owner;
+    struct error ignored;
+    if (store->is_upkeep_queued)
+        return;
+    store->upkeep = (struct store_job){JOB_READS, do_nothing, on_upkeep_done};
+    store->is_upkeep_queued = store_submit(store, &store->upkeep, &ignored);
+}
+
+void store_watch(struct store *store)
+{
+    store->is_watched = true;
+}
+
+const char *store_outage(const struct store *store)
+{
+    if (store->is_down)
+        return store->outage.message;
+    bool is_stalled = store->busy_since && clock_steady_ms() - store->busy_since > STALL_MS;
+    return is_stalled ? "the store does not answer" : NULL;
+}
+
+uint64_t store_failure_count(const struct store *store)
+{
+    return store->failure_count;
+}
+
+/* Opening and closing */
+
+static void destroy(void *owner)
+{
+    struct store *store = owner;
+    timer_free(store->flush_timer);
+    timer_free(store->upkeep_timer);
+    free(store->connection.location);
+    free(store);
+}
+
+struct store *store_open(uv_loop_t *loop, const struct store_options *options, struct error *error)
+{
+    AUTO_FREE char *location = options->location ? strdup(options->location) : NULL;
+    struct store *store = options->location && !location ? NULL : calloc(1, sizeof *store);
+    if (!store) {
+        error_no_memory(error);
+        return NULL;
     }
-    store->is_busy = false;
-    if (store->connection.needs_flush && !timer_running(store->flush_timer))
-        timer_start(store->flush_timer, FLUSH_AFTER_MS);
-    advance(store);
+    double days = options->retention_days;
+    double retention_ms = (days > 0 ? days : STORE_DEFAULT_RETENTION_DAYS) * DAY_MS;
+    store->loop = loop;
+    store->retention_ms = (int64_t)retention_ms;
+    store->connection = (struct connection){
+        location ? take_pointer(&location) : file_user_path(USER_STATE, STORE_FILE_NAME),
+        .sweep_every_ms = fmin(fmax(retention_ms / 100, FASTEST_SWEEP_MS), SLOWEST_SWEEP_MS)};
+    list_init(&store->queued);
+    list_init(&store->group);
+    return store;
+}
+
+int64_t store_retention_ms(const struct store *store)
+{
+    return store->retention_ms;
+}
+
+static bool make_timer(struct store *store, struct timer **timer, void (*on_fire)(void *owner))
+{
+    if (!*timer && (*timer = timer_new(store->loop, on_fire, store)))
+        timer_unref(*timer);
+    return *timer;
 }
 
 static bool start(struct store *store, struct error *error)
@@ -167,7 +270,8 @@ static bool start(struct store *store, struct error *error)
     if (!store->connection.location)
         return error_set(error, "there is no place for the store: set HOME, XDG_STATE_HOME or the "
                                 "config's \"store\"");
-    if (!store->flush_timer && !(store->flush_timer = timer_new(store->loop, on_flush_due, store)))
+    if (!make_timer(store, &store->flush_timer, on_flush_due) ||
+        !make_timer(store, &store->upkeep_timer, on_upkeep_due))
         return error_no_memory(error);
     uint64_t holder;
     if (!random_fill(&holder, sizeof holder, error))

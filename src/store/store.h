@@ -24,6 +24,13 @@ struct store *store_open(uv_loop_t *loop, const struct store_options *options, s
 void store_close(struct store *store);
 int64_t store_retention_ms(const struct store *store);
 
+/* From its first job on, an idle store is tried each second, so that store_outage stays true. */
+void store_watch(struct store *store);
+/* Why the database is out of reach, or NULL if it answered last time. */
+const char *store_outage(const struct store *store);
+/* How many jobs have failed through a fault of the database. */
+uint64_t store_failure_count(const struct store *store);
+
 enum job_access {
     JOB_READS,
     JOB_CHANGES, /* at most one run, which exists */
@@ -53,5 +60,5 @@ struct store_job {
     struct error error;
 };
 
-/* Jobs are done in order. The job belongs to the store until `done`. */
+/* Jobs are first tried in order. The job belongs to the store until `done`. */
 MUST_USE bool store_submit(struct store *store, struct store_job *job, struct error *error);

@@ -75,6 +75,25 @@ for (const kind of kinds) {
       await assert.rejects(host.resume("' OR 1=1 --"), { code: MISSING });
     });
 
+    test('a resume that is refused leaves neither its decision nor its grant', async (t) => {
+      const { store, shop, host } = await setUp(t);
+      const waiting = await host.run(PAY);
+      const functions = shop.functions.filter(({ name }) => name !== 'shop.pay');
+      const decision = { approve: idsOf(waiting), scope: 'always' };
+      await assert.rejects(host.resume(waiting.runId, { ...decision, functions }), /missing/);
+      assert.deepEqual((await host.resume(waiting.runId)).pending, waiting.pending);
+      assert.equal(await store.sql('SELECT count(*) FROM hutch_grants'), '0');
+      assert.deepEqual(shop.inputsOf('pay'), []);
+    });
+
+    test('a function that was gated when its run began stays so', async (t) => {
+      const { shop, host } = await setUp(t);
+      const waiting = await host.run('await shop.pay(1); await shop.pay(2)');
+      const functions = shop.functions.map((each) => ({ ...each, approval: false }));
+      const { status } = await host.resume(waiting.runId, { approve: idsOf(waiting), functions });
+      assert.deepEqual([status, shop.inputsOf('pay')], ['pending', [1]]);
+    });
+
     test('a call in flight when its process died is unknown, and never sent again', async (t) => {
       const { store, shop, host } = await setUp(t);
       const sent = shop.hang('note');

@@ -40,6 +40,28 @@ export class Postgres {
     return postgres;
   }
 
+  /** A standby that follows this server, and can be promoted. */
+  async newStandby() {
+    const standby = new Postgres();
+    const { cwd, uid, gid } = standby.#options;
+    if (uid !== undefined) fs.chownSync(cwd, uid, gid);
+    const args = ['-D', 'data', '-R', '-N', '-c', 'fast', '-d', this.#url('postgres')];
+    await promisify(execFile)(tool('pg_basebackup'), args, standby.#options);
+    await standby.start();
+    return standby;
+  }
+
+  get socket() {
+    return path.join(this.#dir, '.s.PGSQL.5432');
+  }
+
+  /** The process ids of hutch's connections. */
+  async backends(url) {
+    const query = `SELECT pid FROM pg_stat_activity
+      WHERE application_name = 'hutch' AND datname = current_database()`;
+    return (await this.sql(url, query)).split('\n').filter(Boolean).map(Number);
+  }
+
   async start() {
     const args = ['-D', 'data', '-k', this.#dir, '-h', '', '-c', 'fsync=off', ...this.#settings];
     this.#server = spawn(tool('postgres'), args, { ...this.#options, stdio: 'ignore' });

@@ -6,6 +6,7 @@
 #include "front/cli/commands.h"
 #include "front/gateway/gateway.h"
 #include "front/http/request.h"
+#include "store/store.h"
 
 #define DEFAULT_PORT 8080
 /* The supervisor gets about nine times a guest's share of a core that both want. */
@@ -57,7 +58,8 @@ static void on_store_tried(void *owner, const struct stored_page *page, const st
         log_notice("%s", error->message);
 }
 
-/* Otherwise a wrong URL would show only when the first run needs approval. */
+/* Otherwise a wrong URL would show, and old runs would go, only when a run first needs the store.
+ */
 static void try_store(const struct run_context *context)
 {
     struct error error;
@@ -79,7 +81,8 @@ static void on_trial_ready(void *owner)
     else
         fprintf(stderr, "Listening on %s\n", url);
     if (server->main.config->store)
-        try_store(&server->main.service->context);
+        store_watch(server->main.service->context.store);
+    try_store(&server->main.service->context);
 }
 
 static void on_trial_lost(void *owner, enum lease_loss loss, const char *why)

@@ -1,6 +1,7 @@
 /* The server's status, health and metrics. */
 #include "base/emit.h"
 #include "front/http/request.h"
+#include "store/store.h"
 
 #define LATENCY_WINDOW_MS 10000
 
@@ -42,13 +43,16 @@ void route_health(struct http_request *request)
     http_request_reply(request, 200, TEXT_TYPE, SPAN("ok\n"));
 }
 
-/* Ignores the store: all replicas would be unready together, though most runs never use it. */
 void route_readiness(struct http_request *request)
 {
+    const struct store *store = request->server->main.service->context.store;
+    bool judges_store = !span_is(request->incoming->query, "exclude=store");
     if (request->server->is_draining)
         http_request_refuse(request, 503, "this server is shutting down");
     else if (!request->server->is_ready)
         http_request_refuse(request, 503, "the first worker is starting");
+    else if (judges_store && store_outage(store)) /* the reason names hosts, and needs no token */
+        http_request_refuse(request, 503, "the store is out of reach: runs that need it fail");
     else
         route_health(request);
 }

@@ -57,6 +57,17 @@ bool answer_store_add(struct database *database, const char *id, const struct en
            grant_store(database, id, answer->value.json, error);
 }
 
+bool answer_store_withdraw(struct database *database, const char *id, const struct entry *decision,
+                           struct error *error)
+{
+    struct statement remove = {
+        "DELETE FROM hutch_answers WHERE run_id = $1 AND seq = $2 AND kind = 'approval'",
+        {SQL_TEXT(id), SQL_INTEGER(decision->call)}};
+    return database_run(database, &remove, error) &&
+           (decision->number != SCOPE_ALWAYS ||
+            grant_withdraw(database, decision->value.json, error));
+}
+
 static bool is_same_answer(const struct entry *a, const struct entry *b)
 {
     return a->flags == b->flags && span_equals(a->value.json, b->value.json) &&
@@ -114,7 +125,7 @@ static bool stop_if_told(struct snapshot *snapshot, struct database *database, i
 }
 
 bool answer_store_accept(struct snapshot *snapshot, struct database *database, struct span answers,
-                         int64_t retention_ms, struct error *error)
+                         int64_t retention_ms, struct buf *new_decisions, struct error *error)
 {
     bool is_new = false;
     if (!check_answers(&snapshot->history, answers, &is_new, error))
@@ -125,8 +136,12 @@ bool answer_store_accept(struct snapshot *snapshot, struct database *database, s
     for (struct span rest = answers; entry_take(&rest, &answer);) {
         if (wait_kind_of(&answer) == FOR_CLIENT && answer.ms == 0)
             answer.ms = (double)snapshot->row.idle_ms;
+        const struct past_call *call = history_find(&snapshot->history, answer.call);
         if (answer.number == SCOPE_ALWAYS)
-            answer.value.json = history_find(&snapshot->history, answer.call)->question;
+            answer.value.json = call->question;
+        if (new_decisions && wait_kind_of(&answer) == FOR_APPROVAL &&
+            !call->answers[FOR_APPROVAL].kind)
+            entry_append(new_decisions, &answer);
         if (!answer_store_add(database, snapshot->row.id, &answer, error))
             return false;
     }

@@ -12,11 +12,17 @@ void answer_store_encode(struct buf *entries, const struct answer *answer);
 MUST_USE bool answer_store_encode_all(struct buf *entries, const struct answers *answers,
                                       struct error *error);
 
-/* These two are for a job on the store's thread. */
+/* These are for a job on the store's thread. */
 
 /* Stores one, and the grant that it makes, unless that call has its answer. */
 MUST_USE bool answer_store_add(struct database *database, const char *id,
                                const struct entry *answer, struct error *error);
-/* Checks encoded answers against a loaded run's calls, and stores them unless it has ended. */
+MUST_USE bool answer_store_withdraw(struct database *database, const char *id,
+                                    const struct entry *decision, struct error *error);
+/*
+ * Checks encoded answers against a loaded run's calls, and stores them unless it has ended. The
+ * decisions that were not there before are appended to `new_decisions`, which may be NULL.
+ */
 MUST_USE bool answer_store_accept(struct snapshot *snapshot, struct database *database,
-                                  struct span answers, int64_t retention_ms, struct error *error);
+                                  struct span answers, int64_t retention_ms,
+                                  struct buf *new_decisions, struct error *error);

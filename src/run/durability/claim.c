@@ -10,6 +10,7 @@ void claim_free(struct claim *claim)
     run_key_free(&claim->key);
     run_key_free(&claim->retried);
     buf_free(&claim->answers);
+    buf_free(&claim->new_decisions);
     buf_free(&claim->idempotency_key);
     buf_free(&claim->settings);
     buf_free(&claim->preview);
@@ -128,7 +129,7 @@ bool claim_resume(struct claim *claim, struct database *database, struct error *
         return true;
     if (!snapshot_load(snapshot, database, error) ||
         !answer_store_accept(snapshot, database, buf_span(&claim->answers), claim->retention_ms,
-                             error))
+                             is_theirs ? NULL : &claim->new_decisions, error))
         return false;
     return is_theirs || snapshot->state == STORED_ENDED || take_run(claim, database, error);
 }

@@ -17,8 +17,9 @@ struct claim {
     int64_t fence, retention_ms;
 
     /* To go on with a stored run. */
-    struct buf answers; /* encoded */
-    bool can_decide;    /* the run would not just wait for approval again */
+    struct buf answers;       /* encoded */
+    struct buf new_decisions; /* those of the answers that this claim was the first to store */
+    bool can_decide;          /* the run would not just wait for approval again */
 
     /* To start one. */
     struct run_key retried; /* its id is empty if there is none */

@@ -128,6 +128,11 @@ bool opening_defer_abort(struct opening *opening)
     return opening->is_with_store;
 }
 
+struct span opening_new_decisions(const struct opening *opening)
+{
+    return buf_span(&opening->claim.new_decisions);
+}
+
 void opening_free(struct opening *opening)
 {
     if (!opening)

@@ -13,5 +13,7 @@ struct opening *opening_resume(struct run *run, const char *id, const struct ans
 /* The run borrows from it, so free it last. */
 void opening_free(struct opening *opening);
 
+/* The encoded decisions that this resume has stored, and that no other holder can have seen. */
+struct span opening_new_decisions(const struct opening *opening);
 /* True if the store is at work on the run, which will be aborted once that is done. */
 bool opening_defer_abort(struct opening *opening);

@@ -25,6 +25,7 @@ struct persistence {
     enum collection collection;
     struct buf answers;
     bool is_retaking;
+    bool was_told_to_keep; /* by the request itself, so its owner must hear of a failure */
 
     /* What the store has, or has been sent. */
     bool has_settings;
@@ -36,7 +37,7 @@ struct persistence *persist_new(struct run *run)
 {
     struct persistence *persistence = malloc(sizeof *persistence);
     if (persistence)
-        *persistence = (struct persistence){run};
+        *persistence = (struct persistence){run, .was_told_to_keep = run->request.keep};
     return persistence;
 }
 
@@ -95,19 +96,37 @@ static void fail_closed(struct run *run, const struct commit_result *result)
                  result->failure->message);
 }
 
-static void on_last_commit(const struct persistence *persistence,
-                           const struct commit_result *result)
+static void report_loss(struct run *run, const struct error *failure)
+{
+    AUTO_BUF struct buf message = {0};
+    buf_printf(&message, "The run ended as %s, and its calls were made, but it was not stored: %s",
+               run_status_name(run->result.status), failure->message);
+    run_overrule(run, RUN_ERROR, "StoreFailure", buf_text(&message));
+}
+
+static void on_last_failure(struct persistence *persistence, const struct commit_result *result)
 {
     struct run *run = persistence->run;
-    bool is_pending =
-        run->result.status == RUN_PENDING && persistence->collection == COLLECT_OUTCOME;
-    /* A session must not go on without a run that was reported as done. */
-    if (result->failure && (is_pending || result->is_lost || run->session))
+    bool has_outcome = persistence->collection == COLLECT_OUTCOME;
+    bool is_known = span_is(buf_span(&run->result.error.name), "StoreFailure");
+    if (result->is_lost || (has_outcome && run->result.status == RUN_PENDING))
         fail_closed(run, result);
-    else if (result->is_cancelled && is_pending)
-        run_overrule(run, RUN_ABORTED, "AbortError", "The run was cancelled");
-    else if (result->failure && !span_is(buf_span(&run->result.error.name), "StoreFailure"))
+    else if (has_outcome && !is_known && (persistence->was_told_to_keep || run->session))
+        report_loss(run, result->failure);
+    else if (!is_known)
         log_notice("run %s was not stored: %s", run->result.id, result->failure->message);
+    if (has_outcome && run_lease_outlive_owner(persistence->lease, run->result.status))
+        persistence->lease = NULL;
+}
+
+static void on_last_commit(struct persistence *persistence, const struct commit_result *result)
+{
+    struct run *run = persistence->run;
+    if (result->failure)
+        on_last_failure(persistence, result);
+    else if (result->is_cancelled && run->result.status == RUN_PENDING &&
+             persistence->collection == COLLECT_OUTCOME)
+        run_overrule(run, RUN_ABORTED, "AbortError", "The run was cancelled");
     run_post(run, EVENT_STORED);
 }
 
@@ -231,6 +250,12 @@ static bool is_worth_keeping(const struct run *run)
     bool has_failed = status == RUN_ERROR || status == RUN_LIMIT;
     return status == RUN_PENDING || run->request.keep ||
            (has_failed && calls_can_be_retried(run->calls));
+}
+
+void persist_withdraw(struct persistence *persistence, struct span decisions)
+{
+    if (persistence->lease)
+        run_lease_withdraw(persistence->lease, decisions);
 }
 
 bool persist_finish(struct persistence *persistence, bool is_turned_away)

@@ -11,12 +11,12 @@
 
 /* How soon a holder hears of a cancellation, or of an answer from another process. */
 #define LISTEN_EVERY_MS 400
-#define RENEW_AFTER_MS (LEASE_MS / 4)
+#define RENEW_AFTER_MS (LISTEN_EVERY_MS / 2)
 
 /* One commit. It belongs to the store's thread while it is under way. */
 struct commit {
     struct store_job job;
-    struct buf entries, proposals;
+    struct buf entries, proposals, withdrawals;
     uint32_t first_unanswered; /* 0 if no answers are wanted */
     bool retakes;
     const char *status; /* NULL but for the last */
@@ -28,7 +28,7 @@ struct commit {
 
 struct run_lease {
     struct store *store;
-    const struct run_lease_handler *handler;
+    const struct run_lease_handler *handler; /* NULL once the lease has outlived its owner */
     void *owner;
     struct timer *timer;
     struct run_key key;
@@ -37,7 +37,8 @@ struct run_lease {
 
     /* For the next commit. */
     double due_at;
-    struct buf proposals;
+    struct buf proposals, withdrawals;
+    struct buf late_entries; /* what was left to collect when the owner went */
     const char *status;
     struct session_turn turn; /* for the last commit; its key is empty outside a session */
     bool retakes;
@@ -46,6 +47,7 @@ struct run_lease {
     bool is_committing;
     uint64_t started, committed;
     bool has_failed, is_lost;
+    bool must_repeat; /* the commit met an outage, and may or may not have got through */
     struct error failure;
 };
 
@@ -145,6 +147,9 @@ static bool do_commit(struct store_job *job, struct database *database, struct e
     for (struct span rest = buf_span(&commit->proposals); entry_take(&rest, &answer);)
         if (!answer_store_add(database, lease->key.id, &answer, error))
             return false;
+    for (struct span rest = buf_span(&commit->withdrawals); entry_take(&rest, &answer);)
+        if (!answer_store_withdraw(database, lease->key.id, &answer, error))
+            return false;
     buf_free(&commit->answers);
     return !commit->first_unanswered ||
            rows_read_answers(database, lease->key.id, commit->first_unanswered, &commit->answers,
@@ -155,6 +160,7 @@ static void clear_commit(struct commit *commit)
 {
     buf_free(&commit->entries);
     buf_free(&commit->proposals);
+    buf_free(&commit->withdrawals);
     buf_free(&commit->answers);
     snapshot_free(&commit->snapshot);
     *commit = (struct commit){0};
@@ -173,23 +179,39 @@ static void report_failure(struct run_lease *lease)
     lease->handler->on_commit(lease->owner, &result);
 }
 
+static void note_failure(struct run_lease *lease, const struct error *error)
+{
+    lease->is_lost = !error;
+    lease->must_repeat = error && error->kind == ERROR_BUSY && store_outage(lease->store);
+    lease->has_failed = !lease->must_repeat;
+    if (error)
+        lease->failure = *error;
+    else
+        error_set(&lease->failure,
+                  "this process was thought dead, and the run is no longer its own");
+}
+
+static void continue_alone(struct run_lease *lease);
+
 static void on_committed(struct store_job *job, const struct error *error)
 {
     struct run_lease *lease = run_lease_of(job);
     struct commit *commit = &lease->commit;
-    lease->is_committing = false;
-    lease->is_lost = !error && commit->is_lost;
-    lease->has_failed = error || lease->is_lost;
-    if (error)
-        lease->failure = *error;
-    else if (lease->is_lost)
-        error_set(&lease->failure,
-                  "this process was thought dead, and the run is no longer its own");
-    if (lease->has_failed) {
+    lease->is_committing = lease->must_repeat = false;
+    if (error || commit->is_lost)
+        note_failure(lease, error);
+    else
+        lease->parts = commit->snapshot.row.parts;
+    if (!lease->handler) {
+        continue_alone(lease);
+        return;
+    }
+    if (error || commit->is_lost) {
+        if (lease->must_repeat && !lease->status)
+            timer_start(lease->timer, LISTEN_EVERY_MS);
         report_failure(lease);
         return;
     }
-    lease->parts = commit->snapshot.row.parts;
     lease->committed = lease->started;
     if (!commit->status)
         schedule(lease);
@@ -201,25 +223,45 @@ static void on_committed(struct store_job *job, const struct error *error)
     lease->handler->on_commit(lease->owner, &result);
 }
 
+static struct buf take_buf(struct buf *buf)
+{
+    struct buf taken = *buf;
+    *buf = (struct buf){0};
+    return taken;
+}
+
 static bool start_commit(struct run_lease *lease, struct error *error)
 {
     struct commit *commit = &lease->commit;
+    if (lease->must_repeat)
+        return store_submit(lease->store, &commit->job, error);
     clear_commit(commit);
     commit->job =
         (struct store_job){lease->parts ? JOB_HOLDS : JOB_CREATES, do_commit, on_committed};
-    /* An effect needs a commit, so a session's run whose first commit is its last had none. */
-    commit->job.may_flush_later = lease->turn.key.id[0] && !lease->started;
     commit->status = lease->status;
     commit->retakes = lease->retakes;
     lease->retakes = false;
-    commit->proposals = lease->proposals;
-    lease->proposals = (struct buf){0};
-    commit->first_unanswered = lease->handler->collect(lease->owner, &commit->entries);
+    commit->proposals = take_buf(&lease->proposals);
+    commit->withdrawals = take_buf(&lease->withdrawals);
+    commit->entries = take_buf(&lease->late_entries);
+    if (lease->handler)
+        commit->first_unanswered = lease->handler->collect(lease->owner, &commit->entries);
     if (commit->entries.failed || commit->proposals.failed)
         return error_no_memory(error);
+    /* An effect needs a commit, so a session's run whose first commit is its last had none. */
+    bool only_renews = !commit->entries.size && !commit->proposals.size && !commit->status;
+    commit->job.may_flush_later = only_renews || (lease->turn.key.id[0] && !lease->started);
     lease->started++;
     lease->due_at = clock_steady_ms() + LISTEN_EVERY_MS;
     return store_submit(lease->store, &commit->job, error);
+}
+
+/* Frees the lease once the store has the outcome, or never will. */
+static void continue_alone(struct run_lease *lease)
+{
+    bool has_work = lease->must_repeat || (!lease->has_failed && lease->late_entries.size);
+    if (!has_work || !start_commit(lease, &lease->failure))
+        run_lease_free(lease);
 }
 
 /* Commits start from a timer, so that all the calls of one turn of the loop share one. */
@@ -269,6 +311,8 @@ void run_lease_free(struct run_lease *lease)
     timer_free(lease->timer);
     clear_commit(&lease->commit);
     buf_free(&lease->proposals);
+    buf_free(&lease->withdrawals);
+    buf_free(&lease->late_entries);
     buf_free(&lease->preview);
     run_key_free(&lease->key);
     free(lease);
@@ -301,6 +345,25 @@ void run_lease_release(struct run_lease *lease, enum run_status status,
         lease->turn = *turn;
     lease->status = run_status_name(status);
     run_lease_commit(lease, 0);
+}
+
+void run_lease_withdraw(struct run_lease *lease, struct span decisions)
+{
+    buf_append(&lease->withdrawals, decisions);
+}
+
+bool run_lease_outlive_owner(struct run_lease *lease, enum run_status status)
+{
+    if (!lease->must_repeat || lease->has_failed || !lease->parts)
+        return false;
+    const char *attempted = lease->commit.status;
+    if (!attempted || strcmp(attempted, ROW_PENDING) == 0)
+        lease->handler->collect(lease->owner, &lease->late_entries);
+    lease->status = run_status_name(status);
+    lease->handler = NULL;
+    timer_stop(lease->timer);
+    continue_alone(lease);
+    return true;
 }
 
 void run_lease_retake(struct run_lease *lease)
