@@ -108,6 +108,7 @@ test('a store that is out of reach is reported, and stops only the runs that nee
   for (const n of [1, 2]) assert.equal((await server.run(`${n}`)).value, n);
   assertProblem(await listing, 503, /PostgreSQL/);
   await eventually(() => /^hutch: cannot use the PostgreSQL store/m.test(server.stderr()));
-  assert.equal((await server.get('/readyz')).status, 200);
+  assert.equal((await server.get('/readyz')).status, 503);
+  assert.equal((await server.get('/readyz?exclude=store')).status, 200);
   await server.stop();
 });

@@ -62,17 +62,6 @@ async function insist({ url, token }, target, body, headers) {
   assert.fail(`${target} kept failing`);
 }
 
-/**
- * PostgreSQL ends its connections one by one. A replica that still had its own would rightly take
- * over the runs of one that had not, so none may act until all are gone.
- */
-async function restartUnder(replicas, postgres) {
-  for (const { child } of replicas) child.kill('SIGSTOP');
-  await postgres.stop();
-  for (const { child } of replicas) child.kill('SIGCONT');
-  await postgres.start();
-}
-
 test(
   'a survivor finishes every waiting run, and no write is repeated',
   { timeout: 120_000 },
@@ -120,7 +109,8 @@ test(
     await progress();
     victim.child.kill('SIGKILL');
     await progress();
-    await restartUnder(survivors, postgres);
+    await postgres.stop();
+    await postgres.start();
     await progress();
     isLoading = false;
     await load;
