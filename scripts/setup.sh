@@ -142,6 +142,19 @@ install_nginx() {
   scripts/debian.sh binary "$(dpkg --print-architecture)" .deps/nginx nginx
 }
 
+# One file of a package that has 400 MB, which is why it is not in package.json.
+install_github_openapi() {
+  local folder=.deps/github-openapi file=api.github.com.json archive
+  local sum="711f6171fc1095c572ee485dfaffd85888b890e19648dba786ebb7dc2fd157c2  $folder/$file"
+  ! sha256sum --check --status <<<"$sum" 2>/dev/null || return 0
+  say "unpacking GitHub's OpenAPI document into $folder"
+  mkdir -p $folder
+  archive=$folder/$(cd $folder && npm pack --loglevel=error @octokit/openapi@24.0.0)
+  tar -xzf "$archive" -C $folder --strip-components=2 --occurrence package/generated/$file
+  rm "$archive"
+  sha256sum --check --quiet <<<"$sum"
+}
+
 # Unpacked too, since to install them would add an architecture to the system's dpkg.
 install_arm_libraries() {
   local root=.deps/cross/aarch64 packages
@@ -179,6 +192,7 @@ case $job in
   arm) install_arm_libraries ;;
 esac
 [ "$job" != test ] || install_nginx
+[ "$job" != test ] || install_github_openapi
 if [ "$job" = deploy ]; then
   install_conda kubernetes bin/kube-apiserver kubernetes-server kubernetes-client kustomize etcd
 fi

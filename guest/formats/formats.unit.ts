@@ -6,7 +6,7 @@ interface Parser {
 }
 
 /** Each is a unit of the same name. */
-const FORMATS = ['toml'];
+const FORMATS = ['toml', 'yaml'];
 
 export function parse({ format, text }: { format: string; text: string }): unknown {
   if (!FORMATS.includes(format)) throw new TypeError(`There is no format ${format}`);

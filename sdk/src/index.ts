@@ -1,13 +1,13 @@
 import { Sandbox } from './core/sandbox.ts';
 import { ServerEngine, namesServer, type ServerOptions } from './http/engine.ts';
 import { startSandbox } from './modules/setup.ts';
-import type { SandboxOptions } from './node/options.ts';
+import type { ApiOptions, SandboxOptions } from './node/options.ts';
 
 export * from './core/index.ts';
 export * from './modules/exec-tool.ts';
 export type * from './modules/types.ts';
 export { RpcTarget } from './node/workers.ts';
-export type { SandboxOptions, ServerOptions };
+export type { ApiOptions, SandboxOptions, ServerOptions };
 
 /**
  * Starts the hutch program as a child process, or with a `url` uses that server. An idle sandbox

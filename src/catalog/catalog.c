@@ -87,7 +87,7 @@ static bool make_room(struct catalog *catalog)
 bool catalog_add(struct catalog *catalog, const struct tool_spec *spec, struct error *error)
 {
     struct span name = spec->name;
-    if (name.size == 0 && catalog->naming == NAMING_FLAT)
+    if (name.size == 0 && catalog->naming != NAMING_DOTTED)
         return error_as(error, ERROR_INVALID, "a tool has no name");
     if (name.size > NAME_MAX_BYTES || (name.size && memchr(name.data, '\0', name.size)))
         return error_as(error, ERROR_INVALID, "a tool's name is over %d bytes, or holds a NUL",

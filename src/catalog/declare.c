@@ -227,7 +227,7 @@ static int compare_branches(const void *first, const void *second)
 /* Moves the leaves that share their next path segment up to the first of them, in their order. */
 static void group_branches(struct leaf *leaves, size_t count)
 {
-    if (count < 2 || catalog_naming(leaves[0].function.space->catalog) == NAMING_FLAT)
+    if (count < 2 || catalog_naming(leaves[0].function.space->catalog) != NAMING_DOTTED)
         return;
     for (size_t at = 0; at < count; at++)
         leaves[at].index = leaves[at].branch = at;
@@ -241,7 +241,7 @@ static void group_branches(struct leaf *leaves, size_t count)
 /* Removes the next path segment from the first group of leaves, and returns how many they are. */
 static size_t take_branch(struct leaf *leaves, size_t count, struct span *segment)
 {
-    bool is_flat = catalog_naming(leaves[0].function.space->catalog) == NAMING_FLAT;
+    bool is_flat = catalog_naming(leaves[0].function.space->catalog) != NAMING_DOTTED;
     size_t taken = 1;
     while (!is_flat && taken < count && share_branch(&leaves[0], &leaves[taken]))
         taken++;

@@ -61,12 +61,13 @@ bool name_is_member(struct span name)
     return true;
 }
 
-static void append_member(struct buf *out, struct span name)
+static void append_member(struct buf *out, struct span name, enum tool_naming naming)
 {
     size_t start = out->size;
     while (name.size) {
         uint32_t letter = take_letter(&name);
-        if (letter == '-' || letter == '.' || uc_is_property_white_space(letter))
+        if (letter == '-' || letter == '.' || uc_is_property_white_space(letter) ||
+            (letter == '/' && naming == NAMING_PATHS))
             letter = '_';
         if (!may_continue(letter))
             continue;
@@ -88,9 +89,9 @@ struct span name_take_segment(struct span *path)
 
 void name_append_identifier(struct buf *out, struct span name, enum tool_naming naming)
 {
-    if (naming == NAMING_FLAT) {
+    if (naming != NAMING_DOTTED) {
         size_t start = out->size;
-        append_member(out, name);
+        append_member(out, name, naming);
         if (name_is_reserved(span_after(buf_span(out), start)))
             buf_append_char(out, '_');
         return;
@@ -98,7 +99,7 @@ void name_append_identifier(struct buf *out, struct span name, enum tool_naming 
     if (name.size == 0)
         return;
     while (name.data) {
-        append_member(out, name_take_segment(&name));
+        append_member(out, name_take_segment(&name), naming);
         if (name.data)
             buf_append_char(out, '.');
     }

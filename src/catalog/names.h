@@ -9,6 +9,7 @@
 
 enum tool_naming {
     NAMING_FLAT,   /* any text becomes one identifier, as for MCP tools */
+    NAMING_PATHS,  /* the same, but a slash becomes `_`, as for the operations of an API */
     NAMING_DOTTED, /* dots part the name into a path, as for host functions */
 };
 

@@ -101,8 +101,7 @@ bool schema_spend(struct schema_document *document, size_t bytes)
     return document->budget > 0;
 }
 
-/* Undoes the escapes of a URI fragment and of a JSON Pointer, up to the next slash. */
-static const char *take_step(const char *at, struct buf *step)
+const char *schema_take_step(const char *at, struct buf *step)
 {
     for (; *at && *at != '/'; at++) {
         if (at[0] == '%' && isxdigit((unsigned char)at[1]) && isxdigit((unsigned char)at[2])) {
@@ -138,7 +137,7 @@ static struct span follow_pointer(struct schema_document *document, struct span 
 {
     while (*pointer && found.data) {
         buf_truncate(step, 0);
-        pointer = take_step(pointer + 1, step);
+        pointer = schema_take_step(pointer + 1, step);
         found = schema_spend(document, found.size) ? follow_step(found, step) : SPAN_NONE;
     }
     return found;

@@ -31,6 +31,9 @@ struct schema_document schema_open(struct span json, size_t most_budget);
 /* False once the budget is spent. */
 bool schema_spend(struct schema_document *document, size_t bytes);
 
+/* Appends a pointer's text up to its next slash, unescaped, and returns where it stopped. */
+const char *schema_take_step(const char *at, struct buf *step);
+
 /* Where a reference leads. */
 struct schema_target {
     struct span json;  /* absent if it leads nowhere */

@@ -4,6 +4,7 @@
 
 #include "base/file.h"
 #include "base/scan.h"
+#include "config/api_entry.h"
 #include "config/jsonc.h"
 #include "config/nesting.h"
 #include "config/paths.h"
@@ -20,7 +21,7 @@ struct loader {
 };
 
 /* False if memory ran out. */
-static bool add_server(struct loader *loader, const struct entry *entry)
+static bool add_server(struct loader *loader, const struct entry *entry, bool is_api)
 {
     struct config *config = loader->config;
     struct error fault;
@@ -32,7 +33,7 @@ static bool add_server(struct loader *loader, const struct entry *entry)
         return true;
     }
     struct server_config *server = &config->servers[config->server_count++];
-    if (!server_config_read(server, entry, &loader->context))
+    if (!(is_api ? api_entry_read : server_config_read)(server, entry, &loader->context))
         return false;
     if (nesting_is_gateway(server, config->path)) {
         texts_printf(&loader->skipped, "%s: it would start this same gateway", entry->name);
@@ -60,8 +61,9 @@ static bool extend(char *const **patterns, const struct texts *more)
     return (*patterns = texts_release(&all)) != NULL;
 }
 
-/* False if memory ran out. */
-static bool read_servers(struct loader *loader, struct span root, const struct entries *entries)
+/* The last `api_count` entries are APIs. False if memory ran out. */
+static bool read_servers(struct loader *loader, struct span root, const struct entries *entries,
+                         size_t api_count)
 {
     struct config *config = loader->config;
     AUTO_BUF struct buf chain = {0};
@@ -72,7 +74,7 @@ static bool read_servers(struct loader *loader, struct span root, const struct e
     config->servers = calloc(entries->count + 1, sizeof *config->servers);
     bool is_read = !chain.failed && config->servers;
     for (size_t i = 0; is_read && i < entries->count; i++)
-        is_read = add_server(loader, &entries->items[i]);
+        is_read = add_server(loader, &entries->items[i], i >= entries->count - api_count);
     is_read = is_read && extend(&config->policy.deny, &loader->denied) &&
               extend(&config->policy.require, &loader->ask) &&
               extend(&config->policy.allow, &(struct texts){0});
@@ -140,8 +142,11 @@ static bool fill(struct config *config, struct span root, struct error *error)
         !entries_find(root, location.is_gemini && config->path, &entries, error) ||
         (config->path && !entries.dialect && !check_is_config(root, error)))
         return false;
+    size_t server_count = entries.count;
+    if (!entries_add_apis(root, &entries, error))
+        return error_wrap(error, "apis");
     struct loader loader = {config, {&location, .variables = variables}};
-    if (!read_servers(&loader, root, &entries))
+    if (!read_servers(&loader, root, &entries, entries.count - server_count))
         return error_no_memory(error);
     for (size_t i = 0; i < secrets.count; i++)
         redactor_add(&config->secrets, span_of(secrets.items[i]));

@@ -14,7 +14,7 @@ enum roots_choice {
     ROOTS_NEVER,
 };
 
-/* Lists of strings end with NULL, and are never NULL themselves. */
+/* Lists of strings end with NULL, and are never NULL themselves; but only an API has an API's. */
 struct server_config {
     char *name;
     char *entry;   /* its JSON, before any variable is expanded */
@@ -30,6 +30,13 @@ struct server_config {
     char **headers; /* "Name: value" */
     char *oauth;    /* the JSON for oauth_open, "{}" by default; NULL if it does not use OAuth */
     bool prefers_sse;
+
+    /* For an entry of `apis`, whose `url` is its base URL, or NULL to use its document's. */
+    bool is_api;
+    char *spec;              /* the document's absolute path, or its URL */
+    int64_t spec_changed_ns; /* of that file, so that a reload can tell a new one */
+    char **credentials;      /* the name of a security scheme, its secret, and so on */
+    char **url_variables;    /* name, value, and so on */
 
     char *protocol; /* "legacy" or "modern" to skip detection; else NULL */
     size_t max_in_flight, ping_timeout_ms;
@@ -48,7 +55,7 @@ bool server_config_offers(const struct server_config *server, const char *tool);
 struct config {
     char *path;                    /* absolute; NULL if there is no file */
     char *folder;                  /* where relative paths start */
-    struct server_config *servers; /* without the disabled ones */
+    struct server_config *servers; /* then the APIs; without the disabled ones */
     size_t server_count;
     char **skipped;        /* "name: why", for each entry that was left out */
     struct texts gateways; /* the names of those that would start this same gateway */

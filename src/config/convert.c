@@ -2,30 +2,49 @@
 
 #include "base/emit.h"
 #include "base/loop.h"
+#include "base/timer.h"
 #include "pool/pool.h"
+#include "run/run.h"
 
 #define PROGRAM "import { parse } from 'hutch:formats'; export default (input) => parse(input);"
+#define POLL_MS 20
 
 struct conversion {
-    convert_handler *done;
-    void *owner;
+    uv_loop_t loop;
+    struct run *run; /* until it is done */
+    const atomic_bool *cancelled;
+    struct timer *poll;
+    struct buf *json;
+    struct error *error;
+    bool succeeded;
 };
 
 static void on_done(void *owner, const struct run_result *result)
 {
-    AUTO_FREE struct conversion *conversion = owner;
+    struct conversion *conversion = owner;
     if (result->status == RUN_OK) {
-        conversion->done(conversion->owner, result->value.json, NULL);
-        return;
+        buf_append(conversion->json, result->value.json);
+        conversion->succeeded = !conversion->json->failed || error_no_memory(conversion->error);
+    } else {
+        error_as(conversion->error, result->status == RUN_ERROR ? ERROR_INVALID : ERROR_FAILED,
+                 "%s", buf_text(&result->error.message));
     }
-    struct error error;
-    error_as(&error, result->status == RUN_ERROR ? ERROR_INVALID : ERROR_FAILED, "%s",
-             buf_text(&result->error.message));
-    conversion->done(conversion->owner, SPAN_NONE, &error);
+    conversion->run = NULL;
+    timer_stop(conversion->poll);
+    uv_stop(&conversion->loop);
 }
 
-struct run *convert_start(const struct run_context *context, const char *format, struct span text,
-                          convert_handler *done, void *owner, struct error *error)
+static void on_poll(void *owner)
+{
+    struct conversion *conversion = owner;
+    if (conversion->cancelled && *conversion->cancelled)
+        run_abort(conversion->run);
+    else
+        timer_start(conversion->poll, POLL_MS);
+}
+
+static void run_parser(struct conversion *conversion, const struct run_context *context,
+                       const char *format, struct span text)
 {
     static const struct run_observer observer = {.on_done = on_done};
     AUTO_BUF struct buf input = {0};
@@ -33,12 +52,10 @@ struct run *convert_start(const struct run_context *context, const char *format,
     emit_text_field(&input, "format", format);
     emit_string_field(&input, "text", text);
     buf_append_char(&input, '}');
-    struct conversion *conversion = input.failed ? NULL : malloc(sizeof *conversion);
-    if (!conversion) {
-        error_no_memory(error);
-        return NULL;
+    if (input.failed || !conversion->poll) {
+        error_no_memory(conversion->error);
+        return;
     }
-    *conversion = (struct conversion){done, owner};
     struct run_request request = {.code = SPAN(PROGRAM),
                                   .input.json = buf_span(&input),
                                   .caps = caps_default(),
@@ -48,43 +65,29 @@ struct run *convert_start(const struct run_context *context, const char *format,
     request.caps.max_input_bytes = request.caps.max_output_bytes = 128 * MIB;
     request.caps.memory_mb = 2048;
     request.caps.busy_ms = request.caps.timeout_ms;
-    struct run *run = run_start(context, &request, error);
-    if (!run)
-        free(conversion);
-    return run;
+    conversion->run = run_start(context, &request, conversion->error);
+    if (conversion->run)
+        timer_start(conversion->poll, POLL_MS);
+    while (conversion->run)
+        uv_run(&conversion->loop, UV_RUN_DEFAULT);
 }
 
-struct waiter {
-    uv_loop_t loop;
-    struct buf *json;
-    struct error *error;
-    bool is_done, succeeded;
-};
-
-static void on_converted(void *owner, struct span json, const struct error *error)
+bool convert_now(const char *format, struct span text, const atomic_bool *cancelled,
+                 struct buf *json, struct error *error)
 {
-    struct waiter *waiter = owner;
-    buf_append(waiter->json, json);
-    if (error)
-        *waiter->error = *error;
-    waiter->succeeded = !error && (!waiter->json->failed || error_no_memory(waiter->error));
-    waiter->is_done = true;
-    uv_stop(&waiter->loop);
-}
-
-bool convert_now(const char *format, struct span text, struct buf *json, struct error *error)
-{
-    struct waiter waiter = {.json = json, .error = error};
-    if (!loop_init(&waiter.loop, error))
+    struct conversion conversion = {.cancelled = cancelled, .json = json, .error = error};
+    uv_loop_t *loop = &conversion.loop;
+    if (!loop_init(loop, error))
         return false;
+    conversion.poll = timer_new(loop, on_poll, &conversion);
     struct pool_options options = {.max = 1, .queue = 1};
-    struct run_context context = {&waiter.loop, pool_open(&waiter.loop, &options, error)};
-    if (context.pool && convert_start(&context, format, text, on_converted, &waiter, error))
-        while (!waiter.is_done)
-            uv_run(&waiter.loop, UV_RUN_DEFAULT);
+    struct run_context context = {loop, pool_open(loop, &options, error)};
+    if (context.pool)
+        run_parser(&conversion, &context, format, text);
+    timer_free(conversion.poll);
     pool_close(context.pool);
-    while (uv_run(&waiter.loop, UV_RUN_DEFAULT))
+    while (uv_run(loop, UV_RUN_DEFAULT))
         continue;
-    uv_loop_close(&waiter.loop);
-    return waiter.succeeded;
+    uv_loop_close(loop);
+    return conversion.succeeded;
 }

@@ -157,6 +157,11 @@ void credentials_add_header(struct redactor *redactor, const char *header)
               kind == NAME_PLAIN && value.size >= MIN_HEADER_SIZE ? NAME_CREDENTIAL : kind, value);
 }
 
+void credentials_add_secret(struct redactor *redactor, struct span value)
+{
+    add_named(redactor, NAME_CREDENTIAL, value);
+}
+
 void credentials_add_server(struct redactor *redactor, const struct server_config *server)
 {
     add_within(redactor, span_of(server->url), true);

@@ -95,3 +95,26 @@ bool entries_find(struct span root, bool is_gemini, struct entries *entries, str
     finder.is_of_project = true;
     return add_map(&finder, entries_project_section(root, "."), &dialects[DIALECT_STANDARD]);
 }
+
+bool entries_add_apis(struct span root, struct entries *entries, struct error *error)
+{
+    struct span apis = jsonc_member(root, "apis"), key, value;
+    if (apis.data && scan_kind(apis) != SCAN_OBJECT)
+        return error_as(error, ERROR_INVALID, "it must be an object, with an entry for each API");
+    for (struct scan_cursor at = scan_enter(apis); scan_next_member(&at, &key, &value);) {
+        AUTO_FREE char *name = scan_text(key);
+        if (!name || !*name)
+            return error_as(error, ERROR_INVALID, "an entry has no name");
+        if (jsonc_is_comment_key(name) && scan_kind(value) != SCAN_OBJECT)
+            continue;
+        if (entries_get(entries, name))
+            return error_as(error, ERROR_INVALID, "a server or another API is named \"%s\"", name);
+        struct entry *entry = append_entry(entries, name, error);
+        if (!entry)
+            return false;
+        buf_append(&entry->json, value);
+        if (entry->json.failed)
+            return error_no_memory(error);
+    }
+    return true;
+}

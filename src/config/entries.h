@@ -23,6 +23,8 @@ struct entries {
  */
 MUST_USE bool entries_find(struct span root, bool is_gemini, struct entries *entries,
                            struct error *error);
+/* Appends the entries of `apis`, as they are. A name that is taken is an ERROR_INVALID. */
+MUST_USE bool entries_add_apis(struct span root, struct entries *entries, struct error *error);
 void entries_free(struct entries *entries);
 /* NULL if there is none by that name. */
 struct entry *entries_get(const struct entries *entries, const char *name);

@@ -44,7 +44,7 @@ static bool read_source(struct importer *importer, const char *source)
     importer->is_toml = config_is_toml(source);
     bool is_read = importer->is_toml
                        ? text_file_read(source, &text, error) &&
-                             (convert_now("toml", buf_span(&text), &importer->json, error) ||
+                             (convert_now("toml", buf_span(&text), NULL, &importer->json, error) ||
                               error_wrap(error, "%s", source))
                        : jsonc_read(source, &importer->json, error);
     if (!is_read) {
@@ -268,7 +268,7 @@ static bool copy_settings(struct importer *importer)
         if (!(strcmp(key, "approval") == 0 ? copy_approval(importer, section)
                                            : merge(importer, "", key, section, &added)))
             return false;
-        if (is_one_of(span_of(key), "store workspace modules"))
+        if (is_one_of(span_of(key), "store workspace modules apis"))
             texts_printf(&importer->import->notes,
                          "a relative path in \"%s\" now starts at the new file", key);
     }

@@ -370,6 +370,9 @@ void server_config_free(struct server_config *server)
     free(server->url);
     free(server->oauth);
     texts_free_array(server->headers);
+    free(server->spec);
+    texts_free_array(server->credentials);
+    texts_free_array(server->url_variables);
     free(server->protocol);
     texts_free_array(server->only_tools);
 }
@@ -389,6 +392,9 @@ static bool are_same_lists(char *const *a, char *const *b)
 bool server_config_equals(const struct server_config *a, const struct server_config *b)
 {
     return strcmp(a->entry, b->entry) == 0 && strcmp(a->folder, b->folder) == 0 &&
+           a->is_api == b->is_api && a->spec_changed_ns == b->spec_changed_ns &&
+           span_is(span_of(a->spec), b->spec) && are_same_lists(a->credentials, b->credentials) &&
+           are_same_lists(a->url_variables, b->url_variables) &&
            span_is(span_of(a->problem), b->problem) && span_is(span_of(a->url), b->url) &&
            span_is(span_of(a->oauth), b->oauth) && are_same_lists(a->argv, b->argv) &&
            are_same_lists(a->environment, b->environment) &&

@@ -103,7 +103,7 @@ static bool read_locale(struct config *config, struct span json, struct error *e
 static const struct section {
     const char *key;
     bool (*read)(struct config *config, struct span json, struct error *error);
-    size_t kept_at; /* without `read`: the member that keeps the JSON for its own reader */
+    size_t kept_at; /* without `read`: the member that keeps the JSON for its own reader; or 0 */
 } sections[] = {
     {"caps", read_caps},
     {"approval", read_approval},
@@ -112,6 +112,7 @@ static const struct section {
     {"store", read_store},
     {"timeZone", read_time_zone},
     {"locale", read_locale},
+    {"apis"}, /* read with the servers, since a fault in one entry spares the others */
     {"network", NULL, offsetof(struct config, network)},
     {"workspace", NULL, offsetof(struct config, workspace)},
     {"modules", NULL, offsetof(struct config, modules)},
@@ -136,6 +137,8 @@ static bool read_section(struct config *config, const struct section *section, s
                          const struct variables *variables, struct error *error)
 {
     AUTO_BUF struct buf expanded = {0};
+    if (!section->read && !section->kept_at)
+        return true;
     if (json.data && !variables_expand_json(variables, json, &expanded, error))
         return false;
     if (section->read)
@@ -147,7 +150,9 @@ static bool read_section(struct config *config, const struct section *section, s
 
 static bool check_spelling(const char *name, const char *key, struct error *error)
 {
-    if (strcmp(name, key) == 0 || nearest_distance(span_of(name), span_of(key)) > 1)
+    /* Codex has "apps". */
+    if (strcmp(name, key) == 0 || strcmp(name, "apps") == 0 ||
+        nearest_distance(span_of(name), span_of(key)) > 1)
         return true;
     return error_as(error, ERROR_INVALID, "unknown key \"%s\"; did you mean \"%s\"?", name, key);
 }

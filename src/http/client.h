@@ -90,5 +90,7 @@ struct span http_find_header(struct span headers, const char *name);
 /* Whether `text` may be a method or a header's name. */
 bool http_is_token(struct span text);
 
+/* An absolute URL, for the caller to free. NULL unless it is http or https. `base` may be NULL. */
+char *http_resolve_url(const char *base, struct span reference);
 /* Where a Location leads, for the caller to free. NULL if that is not `url`'s own origin. */
 char *http_redirect_within_origin(const char *url, struct span location);

@@ -2,6 +2,7 @@
 #include <arpa/inet.h>
 #include <strings.h>
 
+#include "base/texts.h"
 #include "http/client_internal.h"
 
 static bool is_blank(char byte)
@@ -101,19 +102,29 @@ static bool same_origin(CURLU *one, CURLU *other)
     return true;
 }
 
+char *http_resolve_url(const char *base, struct span reference)
+{
+    AUTO_FREE char *text = reference.size ? span_dup(reference) : NULL;
+    CURLU *url = curl_url();
+    char scheme[300], *whole = NULL;
+    if (text && url && (!base || curl_url_set(url, CURLUPART_URL, base, 0) == CURLUE_OK) &&
+        curl_url_set(url, CURLUPART_URL, text, 0) == CURLUE_OK &&
+        is_one_of(span_of(url_part(url, CURLUPART_SCHEME, scheme)), "http https"))
+        curl_url_get(url, CURLUPART_URL, &whole, 0);
+    char *copy = whole ? strdup(whole) : NULL;
+    curl_free(whole);
+    curl_url_cleanup(url);
+    return copy;
+}
+
 char *http_redirect_within_origin(const char *url, struct span location)
 {
     struct error ignored;
-    AUTO_FREE char *reference = span_dup(location);
+    AUTO_FREE char *target = http_resolve_url(url, location);
     CURLU *from = http_url_parse(url, &ignored);
-    CURLU *to = from ? curl_url_dup(from) : NULL;
-    char *target = NULL;
-    if (to && reference && *reference &&
-        curl_url_set(to, CURLUPART_URL, reference, 0) == CURLUE_OK && same_origin(from, to))
-        curl_url_get(to, CURLUPART_URL, &target, 0);
-    char *copy = target ? strdup(target) : NULL;
-    curl_free(target);
+    CURLU *to = target ? http_url_parse(target, &ignored) : NULL;
+    bool is_within = from && to && same_origin(from, to);
     curl_url_cleanup(from);
     curl_url_cleanup(to);
-    return copy;
+    return is_within ? take_pointer(&target) : NULL;
 }

@@ -111,6 +111,8 @@ void call_error_emit(struct buf *json, const struct call_error *error)
     emit_string_field(json, "message", error->message);
     emit_text_field(json, "code", error->code);
     emit_text_field(json, "path", error->path);
+    if (error->status)
+        emit_integer_field(json, "status", error->status);
     emit_json_field(json, "data", error->data);
     emit_string_field(json, "reason", error->reason.size ? error->reason : SPAN_NONE);
     buf_append_char(json, '}');

@@ -139,6 +139,7 @@ struct call_error {
     bool is_in_doubt;    /* the call may have taken effect even so, so a retry must not repeat it */
     struct span reason;  /* why a person rejected the call */
     struct span content; /* the JSON of its `$content`, from a provider that `gives_content` */
+    int status;          /* of an HTTP response; or 0 */
 };
 
 /* As the guest gets it, but for its `content`. */

@@ -4,6 +4,7 @@
 #include "providers/capabilities.h"
 #include "providers/discovery.h"
 #include "providers/mcp/mcp.h"
+#include "providers/openapi/openapi.h"
 #include "run/sessions/workers.h"
 #include "store/store.h"
 
@@ -95,10 +96,10 @@ static bool add_server(const struct supervisor *supervisor, struct generation *g
     struct provider *same = find_same_server(supervisor, server, ident);
     if (same)
         return append(&generation->providers, same, error);
-    return take_provider(
-        generation,
-        mcp_provider_open(supervisor->context.loop, generation->config, server, ident, error),
-        error);
+    return take_provider(generation,
+                         (server->is_api ? api_provider_open : mcp_provider_open)(
+                             supervisor->context.loop, generation->config, server, ident, error),
+                         error);
 }
 
 static bool add_servers(const struct supervisor *supervisor, struct generation *generation,

@@ -7,7 +7,7 @@
 struct supervisor {
     struct run_context context;
 
-    /* Those in force. The servers come first, in the config's order. */
+    /* Those in force. The servers and APIs come first, in the config's order. */
     const struct config *config;
     struct provider **providers;
     size_t provider_count;

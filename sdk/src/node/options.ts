@@ -6,6 +6,22 @@ import type { Caps, Regional } from '../core/types.ts';
 import type { FetchHandler, Modules, NetworkOptions, WorkspaceOptions } from '../modules/types.ts';
 import { findProgram } from './locate.ts';
 
+export interface ApiOptions {
+  /** The path or URL of an OpenAPI 3 document, in JSON or YAML. */
+  spec: string;
+  /** Replaces the document's `servers`. */
+  baseUrl?: string;
+  serverVariables?: Record<string, string>;
+  headers?: Record<string, string>;
+  /** A secret for each of the document's security schemes, by its name. */
+  credentials?: Record<string, string>;
+  oauth?: object | boolean;
+  includeTools?: string[];
+  excludeTools?: string[];
+  checkInput?: boolean;
+  disabled?: boolean;
+}
+
 /** All but the first three are the sections of a config file, in which no `${VARIABLE}` expands. */
 export interface SandboxOptions extends Regional {
   /**
@@ -20,6 +36,8 @@ export interface SandboxOptions extends Regional {
   caps?: Caps;
   pool?: { size?: number; max?: number; queue?: number; isolation?: 'destroy' | 'reset' };
   mcpServers?: Record<string, object>;
+  /** HTTP APIs, by their OpenAPI documents. */
+  apis?: Record<string, ApiOptions>;
   approval?: { require?: string[]; allow?: string[]; deny?: string[] };
   network?: NetworkOptions;
   workspace?: WorkspaceOptions;
@@ -45,6 +63,7 @@ const SECTIONS = [
   'caps',
   'pool',
   'mcpServers',
+  'apis',
   'approval',
   'network',
   'workspace',

@@ -8,6 +8,7 @@
 #include "front/cli/main_loop.h"
 #include "oauth/sign_in.h"
 #include "providers/mcp/mcp.h"
+#include "providers/openapi/openapi.h"
 
 enum {
     MAX_PASTED = 64 * 1024
@@ -97,15 +98,20 @@ static void on_provider_change(struct provider_watcher *watcher)
     main_loop_stop(&CONTAINER_OF(watcher, struct login, watcher)->main);
 }
 
+static void wait_for_start(struct login *login)
+{
+    if (login->provider->state != PROVIDER_STARTING)
+        return;
+    login->watcher.on_change = on_provider_change;
+    provider_watch(login->provider, &login->watcher);
+    main_loop_run(&login->main);
+}
+
 static bool sign_in(struct login *login)
 {
     static const struct sign_in_observer observer = {on_link, on_end};
     /* The server's refusal of a first request says where to sign in, and for which scopes. */
-    if (login->provider->state == PROVIDER_STARTING) {
-        login->watcher.on_change = on_provider_change;
-        provider_watch(login->provider, &login->watcher);
-        main_loop_run(&login->main);
-    }
+    wait_for_start(login);
     login->sign_in = sign_in_start(login->provider->oauth, &observer, login, login->error);
     if (!login->sign_in)
         return false;
@@ -137,14 +143,21 @@ static bool open_provider(struct login *login, const struct config *config, cons
         return error_as(login->error, ERROR_INVALID, "the config has no server of that name");
     if (server->problem)
         return error_as(login->error, ERROR_INVALID, "%s", server->problem);
+    if (!server->oauth && server->is_api)
+        return error_as(login->error, ERROR_INVALID,
+                        "its entry has no \"oauth\", or has an Authorization header");
     if (!server->oauth)
         return error_as(
             login->error, ERROR_INVALID, "it does not use OAuth, since its entry has %s",
             server->url ? "an Authorization header, or \"oauth\": false" : "no \"url\"");
-    login->provider = mcp_provider_open(&login->main.loop, config, server, name, login->error);
-    if (login->provider)
-        login->provider->is_quiet = true; /* that it wants a sign-in is no news */
-    return login->provider != NULL;
+    login->provider = (server->is_api ? api_provider_open : mcp_provider_open)(
+        &login->main.loop, config, server, name, login->error);
+    if (!login->provider)
+        return false;
+    login->provider->is_quiet = true; /* that it wants a sign-in is no news */
+    if (server->is_api)
+        wait_for_start(login); /* its document has the endpoints */
+    return login->provider->oauth || error_set(login->error, "%s", login->provider->problem);
 }
 
 static int with_provider(const struct invocation *invocation, bool (*act)(struct login *login))
