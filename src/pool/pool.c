@@ -63,12 +63,12 @@ struct pool_stats pool_stats(const struct pool *pool)
 struct lease *pool_lease(struct pool *pool, enum flavor flavor, const struct lease_handler *handler,
                          void *owner, struct error *error)
 {
-    return pool_lease_among(pool, flavor, "", handler, owner, error);
+    return pool_lease_reusable(pool, flavor, "", handler, owner, error);
 }
 
-struct lease *pool_lease_among(struct pool *pool, enum flavor flavor, const char *reuse_key,
-                               const struct lease_handler *handler, void *owner,
-                               struct error *error)
+struct lease *pool_lease_reusable(struct pool *pool, enum flavor flavor, const char *reuse_key,
+                                  const struct lease_handler *handler, void *owner,
+                                  struct error *error)
 {
     if (pool->stats.leased + pool_stats(pool).waiting >= pool->options.max + pool->options.queue) {
         pool->stats.refusals++;
@@ -169,7 +169,7 @@ void lease_kill(struct lease *lease)
         process_signal(lease->worker->process, SIGKILL);
 }
 
-void lease_hear_out(struct lease *lease)
+void lease_kill_and_drain(struct lease *lease)
 {
     lease_kill(lease);
     channel_catch_up(lease->worker->channel);

@@ -18,7 +18,7 @@ struct pool_options {
     size_t session_idle_ms;  /* how long a session keeps its worker between runs */
     const char *worker_path; /* NULL to look beside this program or library */
     uint8_t niceness;        /* how much lower a worker's CPU priority is than ours */
-    bool resets;             /* `isolation: "reset"`: see pool_lease_among */
+    bool resets;             /* `isolation: "reset"`: see pool_lease_reusable */
 };
 
 #define POOL_DEFAULTS \
@@ -60,9 +60,9 @@ struct lease *pool_lease(struct pool *pool, enum flavor flavor, const struct lea
  * `reuse_key`, and after lease_release_clean it may serve later ones. Their setups must have the
  * same limits.
  */
-struct lease *pool_lease_among(struct pool *pool, enum flavor flavor, const char *reuse_key,
-                               const struct lease_handler *handler, void *owner,
-                               struct error *error);
+struct lease *pool_lease_reusable(struct pool *pool, enum flavor flavor, const char *reuse_key,
+                                  const struct lease_handler *handler, void *owner,
+                                  struct error *error);
 bool pool_resets(const struct pool *pool);
 
 bool lease_is_ready(const struct lease *lease);
@@ -86,4 +86,4 @@ double lease_cpu_ms(const struct lease *lease);
 /* Kills the worker now. A release alone may let it live for a millisecond more. */
 void lease_kill(struct lease *lease);
 /* For a ready lease, and not from a callback: kills, then hands over the frames still unread. */
-void lease_hear_out(struct lease *lease);
+void lease_kill_and_drain(struct lease *lease);

@@ -248,7 +248,7 @@ static bool take_lease(struct worker_host *host, struct error *error)
     struct process_state *current = &host->current;
     const char *reuse_key = current->reuse_key ? current->reuse_key : "";
     current->lease =
-        pool_lease_among(host->pool, current->flavor, reuse_key, &handler, host, error);
+        pool_lease_reusable(host->pool, current->flavor, reuse_key, &handler, host, error);
     if (!current->lease) {
         worker_host_release(host, RELEASE_IDLE);
         return false;
@@ -320,7 +320,7 @@ void worker_host_kill_and_drain(struct worker_host *host)
     if (!host->current.has_worker)
         return;
     host->current.is_draining = true;
-    lease_hear_out(host->current.lease);
+    lease_kill_and_drain(host->current.lease);
 }
 
 /* The host */

@@ -36,18 +36,24 @@ static struct trial {
 
 /* Each function of pool/pool.h that a run calls must be here, or the real pool is linked. */
 
+struct pool_stats pool_stats(const struct pool *pool)
+{
+    (void)pool;
+    return (struct pool_stats){0};
+}
+
 bool pool_resets(const struct pool *pool)
 {
     (void)pool;
     return false;
 }
 
-struct lease *pool_lease_among(struct pool *pool, enum flavor flavor, const char *kin,
-                               const struct lease_handler *handler, void *owner,
-                               struct error *error)
+struct lease *pool_lease_reusable(struct pool *pool, enum flavor flavor, const char *reuse_key,
+                                  const struct lease_handler *handler, void *owner,
+                                  struct error *error)
 {
     (void)pool;
-    (void)kin;
+    (void)reuse_key;
     (void)error;
     REQUIRE(flavor < FLAVOR_COUNT && !trial.lease);
     trial.lease = malloc(sizeof *trial.lease);
@@ -109,7 +115,7 @@ double lease_cpu_ms(const struct lease *lease)
     return 0;
 }
 
-void lease_hear_out(struct lease *lease)
+void lease_kill_and_drain(struct lease *lease)
 {
     REQUIRE(lease);
 }
