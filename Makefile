@@ -32,6 +32,7 @@ uninstall: $(if $(wildcard $(BUILD)/hutch),,all)
 	packaging/uninstall.sh $(BUILD) "$(PREFIX)"
 
 package: all
+	@scripts/setup.sh package
 	@packaging/package.sh $(BUILD)/packages $(BUILD)
 
 # Cross-builds the programs for Arm, into build/aarch64.
@@ -41,6 +42,7 @@ arm:
 	@cmake --build build/aarch64
 
 release: all arm
+	@scripts/setup.sh package
 	@packaging/package.sh build/release build build/aarch64
 
 # test-install and test-arm take minutes, and need root. `make test` tries the packages only on this system.

@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Makes the tarballs, the .deb files and the npm packages of finished builds, and lists their checksums.
+# Makes the tarballs, the .deb files, the npm packages and the wheels of finished builds, and lists their checksums.
 # Usage: packaging/package.sh OUTPUT-FOLDER BUILD-FOLDER...
 set -euo pipefail
 umask 022
@@ -21,10 +21,16 @@ for build in "$@"; do
   quietly "${cpack[@]}" -G TGZ -D CPACK_COMPONENT_INCLUDE_TOPLEVEL_DIRECTORY=ON
   quietly "${cpack[@]}" -G DEB
   mv "$stage"/*.{tar.gz,deb} "$work/packages"
-  # The npm packages take their programs from the tarball's tree, so that all packages have the same.
+  # The npm packages and the wheels take their programs from the tarball's tree, so that all packages have the same.
   trees+=("$stage"/_CPack_Packages/Linux/TGZ/*/programs/hutch-*)
 done
 node "$packaging/npm.mjs" "$work/packages" "${trees[@]}"
+for tree in "${trees[@]}"; do
+  # Debian's Python, which has Debian's hatchling.
+  (cd "$packaging/../python" &&
+    HUTCH_TREE=$tree quietly /usr/bin/python3 -B -m hatchling build -t wheel -d "$work/packages")
+done
+chmod 644 "$work"/packages/*.whl
 
 cd "$work/packages"
 sha256sum -- * >"$work/SHA256SUMS"

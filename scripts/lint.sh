@@ -4,6 +4,7 @@
 set -euo pipefail
 cd "$(dirname "$0")/.."
 PATH=$PWD/node_modules/.bin:$PATH
+python=.deps/python/bin
 
 fix=false
 if [ "${1:-}" = --fix ]; then
@@ -24,6 +25,7 @@ each() {
 if $fix; then
   each '\.[ch]$' clang-format -i
   each '\.(ts|m?js|css|html)$' prettier --log-level=warn --write
+  each '\.py$' $python/ruff format --quiet
   exit
 fi
 
@@ -33,5 +35,8 @@ each '(\.sh|^\.ci/run)$' shellcheck
 each '\.(ts|m?js)$' eslint --max-warnings=0 --no-warn-ignored
 each '(^|/)tsconfig\.json$' -n 1 tsc --strict --noEmit --project
 each '^guest/tsconfig\.json$' node scripts/check-imports.mjs guest
+each '\.py$' $python/ruff format --quiet --check
+each '\.py$' $python/ruff check --quiet
+each '^python/.*\.py$' $python/mypy --config-file python/pyproject.toml --cache-dir build/mypy --no-error-summary
 each '\.c$' -P "$(nproc)" -n 4 clang-tidy -p build --quiet \
   --extra-arg=-Wno-unknown-warning-option --extra-arg=-fno-caret-diagnostics

@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # Installs what a job needs and does not have yet: Debian's packages, libraries built from source (into
-# .deps/) and npm packages. Usage: scripts/setup.sh build|arm|test|test-install|test-arm|lint|bench|fuzz|deploy
+# .deps/) and npm packages. Usage: scripts/setup.sh build|arm|package|test|test-install|test-arm|lint|bench|fuzz|deploy
 set -euo pipefail
 cd "$(dirname "$0")/.."
 PATH=$PWD/.deps/bin:$PATH
@@ -43,7 +43,7 @@ test-arm,test-install command:mmdebstrap mmdebstrap
 test-install command:buildah buildah
 test,lint library:cmocka libcmocka-dev
 test,test-install,lint command:git git
-test command:python3 python3
+test,test-arm,package file:/usr/lib/python3/dist-packages/hatchling python3-hatchling
 test,test-install command:openssl openssl
 test command:sqlite3 sqlite3
 test,test-install file:/usr/lib/postgresql/*/bin/initdb postgresql
@@ -181,7 +181,7 @@ install_npm() {
 job=${1:-build}
 install_system_packages "$job"
 case $job in
-  build | arm | fuzz) require_node 18 ;;
+  build | arm | package | fuzz) require_node 18 ;;
   *) require_node $TESTED_NODE ;;
 esac
 scripts/engine.sh fetch
@@ -192,6 +192,7 @@ case $job in
   arm) install_arm_libraries ;;
 esac
 [ "$job" != test ] || install_nginx
+[[ $job != test && $job != lint ]] || scripts/setup-python.sh
 [ "$job" != test ] || install_github_openapi
 if [ "$job" = deploy ]; then
   install_conda kubernetes bin/kube-apiserver kubernetes-server kubernetes-client kustomize etcd

@@ -4,7 +4,7 @@ import fs from 'node:fs';
 import path from 'node:path';
 import test from 'node:test';
 import typescript from 'typescript';
-import { Scratch, program, root } from '../support/hutch.mjs';
+import { Scratch, program, python, root } from '../support/hutch.mjs';
 import { pages } from './pages.mjs';
 
 const MODEL = new URL('model.mjs', import.meta.url);
@@ -43,11 +43,20 @@ async function runInNode(scratch, text) {
   }
 }
 
+/** Likewise, the comment on a line `print(x)  # 42`. */
+async function runInPython(scratch, text) {
+  scratch.write('example.py', text);
+  const output = await shellIn(scratch)(`PYTHONPATH='${root}/python' '${python}' example.py`);
+  const shown = Array.from(text.matchAll(/print\(.*\) {2}# (.*)/g), ([, line]) => line);
+  assert.deepEqual(output.trimEnd().split('\n'), shown);
+}
+
 const RUNNERS = {
   'js run': (scratch, text) => scratch.value(text),
   'ts run': (scratch, text) => scratch.value(text),
   'js node': runInNode,
   'js model': (scratch, text) => runInNode(scratch, `import { model } from '${MODEL}';\n${text}`),
+  'python run': runInPython,
   'sh run': (scratch, text) => shellIn(scratch)(text),
   'console run': runTranscript,
 };

@@ -44,7 +44,7 @@ test('every command that is named exists, and takes the flags that it is given',
 
 /** The words of the product's code. Tests are left out: they spell things wrongly on purpose. */
 const sources = new Set(
-  ['src', 'include', 'guest', 'sdk/src', 'cmake', 'scripts', 'bench', 'deploy']
+  ['src', 'include', 'guest', 'sdk/src', 'python', 'cmake', 'scripts', 'bench', 'deploy']
     .flatMap(filesIn)
     .filter((name) => !name.endsWith('.md'))
     .flatMap((name) => read(name).match(/--[\w-]+|\w+/g) ?? []),

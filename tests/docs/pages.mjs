@@ -4,7 +4,7 @@ import path from 'node:path';
 import { marked } from 'marked';
 import { root } from '../support/hutch.mjs';
 
-const GENERATED = new Set(['.git', '.deps', 'build', 'dist', 'node_modules']);
+const GENERATED = new Set(['.git', '.deps', 'build', 'dist', 'node_modules', '__pycache__']);
 
 /** Every file below a folder of the repository, by its path from the root. */
 export function filesIn(folder) {

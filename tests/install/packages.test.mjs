@@ -1,10 +1,11 @@
 // Each package, installed and used by an ordinary user who cannot reach the checkout.
 import assert from 'node:assert/strict';
 import fs from 'node:fs';
+import os from 'node:os';
 import path from 'node:path';
 import test from 'node:test';
 import { buildSync } from 'esbuild';
-import { root } from '../support/hutch.mjs';
+import { python, root } from '../support/hutch.mjs';
 import { serveRegistry } from './registry.mjs';
 import { Machine, build, shell } from './support.mjs';
 
@@ -42,7 +43,7 @@ test('the packages', { skip }, async (t) => {
   await t.test('each has the version, a checksum, and less than 20 MB', async () => {
     const names = fs.readdirSync(packages).filter((name) => name !== 'SHA256SUMS');
     const checked = await machine.sh(`cd ${packages}; sha256sum --check SHA256SUMS`);
-    assert.equal(names.length, 6);
+    assert.equal(names.length, 7);
     for (const name of names) {
       assert.ok(name.includes(version) && checked.includes(`${name}: OK`), name);
       assert.ok(fs.statSync(path.join(packages, name)).size < 20e6, name);
@@ -82,6 +83,24 @@ test('the packages', { skip }, async (t) => {
       [],
     );
     assert.match(notices, /Copyright .* Fabrice Bellard/);
+  });
+
+  await t.test("the wheel runs the README's example in a new virtual environment", async () => {
+    const [wheel] = fs.readdirSync(packages).filter((name) => name.endsWith('.whl'));
+    assert.match(wheel, RegExp(`-py3-none-manylinux2014_${os.machine()}\\.`));
+    const [, example, shown] = /```python run\n([^`]* {2}# (.*\n))```/.exec(
+      read(root, 'README.md'),
+    );
+    scratch.write('example.py', example);
+    // pydantic and httpx come from the environment's base, so that no registry is needed.
+    const script = `"$PYTHON" -m venv --system-site-packages --without-pip venv
+      venv/bin/python -m pip install --quiet --no-index --root-user-action=ignore packages/*.whl
+      unset HUTCH_BIN; PATH=/nowhere
+      venv/bin/python example.py
+      venv/bin/python -m hutch --version
+      cd venv/lib/python*/site-packages/hutch; test -f py.typed -a -f _programs/share/doc/hutch/NOTICES`;
+    const output = await shell(scratch, script, { env: { PYTHON: python } });
+    assert.equal(output, `${shown}hutch ${version}\n`);
   });
 
   await t.test('the .deb files work', async () => {

@@ -2,7 +2,7 @@
 import assert from 'node:assert/strict';
 import { once } from 'node:events';
 import test from 'node:test';
-import { Scratch, program, root } from '../support/hutch.mjs';
+import { Scratch } from '../support/hutch.mjs';
 import { connect } from '../support/rpc.mjs';
 
 const functions = [{ name: 'shop.get' }];
@@ -96,9 +96,3 @@ for (const [how, stop] of [
     assert.deepEqual(await closed, [0, null]);
   });
 }
-
-test('the client in Python works', async (t) => {
-  const options = { command: 'python3', env: { HUTCH_BIN: program } };
-  const { stdout } = await new Scratch(t).exec([`${root}/examples/rpc/client.py`], options);
-  assert.match(stdout, /'status': 'ok', 'value': 42/);
-});

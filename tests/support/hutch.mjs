@@ -11,6 +11,8 @@ import { fileURLToPath } from 'node:url';
 
 export const root = fileURLToPath(new URL('../..', import.meta.url));
 export const program = process.env.HUTCH_BIN ?? path.join(root, 'build/hutch');
+/** The Python that has the package's dependencies, but not the package. */
+export const python = path.join(root, '.deps/python/bin/python');
 
 /** The path of a program built from tests/programs/. */
 export const testProgram = (name) => path.join(path.dirname(program), 'tests', name);
