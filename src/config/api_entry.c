@@ -22,6 +22,12 @@ bool api_entry_is_url(const char *text)
            strncasecmp(text, "https://", strlen("https://")) == 0;
 }
 
+const char *api_entry_file(const struct server_config *server)
+{
+    return server->is_api && !server->problem && !api_entry_is_url(server->spec) ? server->spec
+                                                                                 : NULL;
+}
+
 /* Replaces the text, which may be NULL. */
 static bool expand(struct api_reader *reader, const char *key, char **text)
 {

@@ -10,5 +10,7 @@ MUST_USE bool api_entry_read(struct server_config *api, const struct entry *entr
 MUST_USE bool api_entry_copy(struct server_config *copy, const struct server_config *api,
                              struct error *error);
 
+/* The path of its document. NULL if that is a URL, or the entry is no API that can be used. */
+const char *api_entry_file(const struct server_config *server);
 /* Whether the text starts with http:// or https://. */
 bool api_entry_is_url(const char *text);

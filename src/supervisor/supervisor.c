@@ -1,6 +1,7 @@
 #include "supervisor/supervisor.h"
 
 #include "base/buf.h"
+#include "config/api_entry.h"
 #include "providers/capabilities.h"
 #include "providers/discovery.h"
 #include "providers/mcp/mcp.h"
@@ -134,10 +135,23 @@ static bool add_others(const struct supervisor *supervisor, struct generation *g
     return true;
 }
 
+/* A workspace is checked against each document's file, so a new one needs a new check. */
+static bool has_new_api_file(const struct config *old, const struct config *new)
+{
+    for (size_t i = 0; i < new->server_count; i++) {
+        const char *file = api_entry_file(&new->servers[i]);
+        const struct server_config *same = config_find_server(old, new->servers[i].name);
+        if (file && !(same && span_is(span_of(file), api_entry_file(same))))
+            return true;
+    }
+    return false;
+}
+
 static bool have_same_capabilities(const struct config *a, const struct config *b)
 {
     return span_is(span_of(a->network), b->network) && span_is(span_of(a->modules), b->modules) &&
-           span_is(span_of(a->workspace), b->workspace);
+           span_is(span_of(a->workspace), b->workspace) &&
+           !(b->workspace && has_new_api_file(a, b));
 }
 
 static bool open_context(struct run_context *context, const struct config *config,

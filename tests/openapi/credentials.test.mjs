@@ -1,6 +1,7 @@
 // Where credentials go, and that no program sees them.
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
+import { allText, connect } from '../gateway/client.mjs';
 import { eventually } from '../support/hutch.mjs';
 import { asProxy, document, listen, sendJson, setUp } from './support.mjs';
 
@@ -138,4 +139,19 @@ test('hutch login and logout work for an API', async (t) => {
   assert.equal(await value('return shop.me()'), 'Bearer [redacted]');
   assert.equal((await command('logout', 'shop')).status, 0);
   assert.match((await value('return fails(shop.me())')).message, /hutch login/);
+});
+
+test('a program cannot rewrite a document, also after a change of the config', async (t) => {
+  const { scratch, config, command } = await setUp(t, {});
+  config.apis.shop.spec = scratch.write('work/shop.json', document({ '/': { get: {} } }));
+  config.workspace = { root: 'work', access: 'read-only' };
+  assert.match((await command('types')).stdout, /\bget\(/);
+  config.workspace = { root: 'work' };
+  assert.match((await command('types')).stderr, /contains the document of an API/);
+
+  const gateway = await connect(t, scratch, { config: { workspace: config.workspace } });
+  scratch.write('hutch.json', config);
+  const reply = allText(await gateway.execute('return typeof shop'));
+  assert.match(reply, /contains the document of an API/);
+  assert.match(reply, /undefined/);
 });

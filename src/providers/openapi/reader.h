@@ -20,12 +20,12 @@ struct operation_source {
     struct span json, path_parameters, path_servers;
 };
 
-/* These fill in the operation, and append the members of its argument's schema. */
-
+/* The schema of a function's argument, while it is written. */
 struct argument_schema {
-    struct buf properties, required; /* without their brackets' ends */
+    struct buf properties, required; /* without their closing brackets */
 };
 
+/* Fills in the operation's parameters, and appends each to the schema. */
 MUST_USE bool parameters_read(struct reader *reader, struct operation *operation, struct span own,
                               struct span inherited, struct argument_schema *schema,
                               struct error *error);

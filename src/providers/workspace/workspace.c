@@ -5,6 +5,7 @@
 
 #include "base/file.h"
 #include "base/members.h"
+#include "config/api_entry.h"
 #include "oauth/oauth.h"
 #include "providers/workspace/beneath.h"
 #include "providers/workspace/paths.h"
@@ -58,6 +59,17 @@ bool workspace_exclude(struct workspace *workspace, const char *path, const char
     return !workspace->private_paths.failed || error_no_memory(error);
 }
 
+/* A guest that rewrote one could send the credentials elsewhere, or rename a denied operation. */
+static bool exclude_api_documents(struct workspace *workspace, const struct config *config,
+                                  struct error *error)
+{
+    for (size_t i = 0; i < config->server_count && !workspace->read_only; i++)
+        if (!workspace_exclude(workspace, api_entry_file(&config->servers[i]),
+                               "the document of an API", error))
+            return false;
+    return true;
+}
+
 static bool exclude_own_files(struct workspace *workspace, const struct config *config,
                               struct error *error)
 {
@@ -67,6 +79,7 @@ static bool exclude_own_files(struct workspace *workspace, const struct config *
     AUTO_FREE char *user_config = workspace->read_only ? NULL : file_user_path(USER_CONFIG, "");
     AUTO_FREE char *tokens = file_user_path(USER_STATE, OAUTH_FOLDER);
     return workspace_exclude(workspace, config->path, "the config", error) &&
+           exclude_api_documents(workspace, config, error) &&
            workspace_exclude(workspace, store, "the store", error) &&
            workspace_exclude(workspace, tokens, "the folder of OAuth tokens", error) &&
            workspace_exclude(workspace, user_config, "the folder of the user's config", error);
