@@ -1,4 +1,5 @@
 // The arguments that the file functions share: paths, modes, flags, encodings and data.
+import { PACKAGES_ROOT } from '../packages/archive.ts';
 import { native } from '../web/bytes.ts';
 import type { Content } from './steps.ts';
 
@@ -27,6 +28,14 @@ export const buffers = (): typeof import('../node/buffer-class.unit.ts').Buffer 
 export const invalid = (code: 'TYPE' | 'VALUE', message: string): TypeError =>
   Object.assign(new TypeError(message), { code: `ERR_INVALID_ARG_${code}` });
 
+/** A package that reads its own files is mostly after code that hutch could not run anyway. */
+function refusePackageFile(path: string): never {
+  const need = path.endsWith('.wasm')
+    ? 'needs WebAssembly, which hutch lacks'
+    : 'cannot read its own files';
+  throw Object.assign(new Error(`EACCES: a package ${need}: '${path}'`), { code: 'EACCES', path });
+}
+
 export function pathOf(given: unknown): string {
   const url = given as { protocol?: unknown; pathname: string } | null | undefined;
   let path = given instanceof Uint8Array ? native.decodeUtf8(given) : given;
@@ -34,7 +43,7 @@ export function pathOf(given: unknown): string {
   if (typeof path !== 'string')
     throw invalid('TYPE', 'A path must be a string, a Buffer or a file: URL');
   if (path.includes('\0')) throw invalid('VALUE', 'A path must not contain null bytes');
-  return path;
+  return path.startsWith(PACKAGES_ROOT) ? refusePackageFile(path) : path;
 }
 
 /** A string is the encoding. Throws for an unknown encoding, or an aborted signal. */

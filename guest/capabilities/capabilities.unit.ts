@@ -1,15 +1,21 @@
-// The imports that the host provides: node:fs, ws:* modules, libraries and workspace files.
+// The imports that the host provides: node:fs, ws:* modules, libraries, packages and workspace files.
 import { capability, capabilityNames, host } from '../core/core.unit.ts';
+import { PACKAGES_ROOT } from '../packages/archive.ts';
 import { absolute, ROOT, workspace } from './workspace.ts';
 
 /** Providers that serve a built-in, and are not imported under their own name. */
-const INTERNAL = ['fetch', 'hutch', 'node:fs'];
+const INTERNAL = ['fetch', 'hutch', 'hutch:packages', 'node:fs'];
 const FS_MODULES = ['node:fs', 'node:fs/promises'];
+const FS_SPECIFIER = /^(?:node:)?fs(?:\/promises)?$/;
 /** For the supervisor's own conversions: see src/config/convert.h. */
 const FORMATS = 'hutch:formats';
+/** Only the run that links a package has this provider: see src/providers/packages/linker.h. */
+const LINKER = 'hutch:linker';
 const ENDINGS = ['', '.js', '.ts', '.mjs', '.mts', '.json', '/index.js', '/index.ts'];
 
 const configured = (): string[] => capabilityNames().filter((name) => !INTERNAL.includes(name));
+const packages = (): typeof import('../packages/packages.unit.ts') => loadUnit('packages');
+const hasPackages = (): boolean => capabilityNames().includes('hutch:packages');
 const isPath = (specifier: string): boolean => /^\.{0,2}\/|^\.{1,2}$/.test(specifier);
 
 function isFile(path: string): boolean {
@@ -37,11 +43,17 @@ function findFile(specifier: string, referrer: string): string {
   throw Object.assign(error, { code: 'ERR_MODULE_NOT_FOUND' });
 }
 
-export function resolve(specifier: string, referrer: string): string | undefined {
+export function resolve(
+  specifier: string,
+  referrer: string,
+  isRequire: boolean,
+): string | undefined {
+  if (FS_SPECIFIER.test(specifier)) return specifier.replace(/^fs/, 'node:fs');
+  if (referrer.startsWith(PACKAGES_ROOT) || specifier.startsWith(PACKAGES_ROOT))
+    return packages().resolve(specifier, referrer, isRequire);
   if (isPath(specifier)) return findFile(specifier, referrer);
-  if (specifier === FORMATS) return specifier;
-  const builtIn = FS_MODULES.find((name) => name === specifier || name === `node:${specifier}`);
-  return builtIn ?? configured().find((name) => name === specifier);
+  if (specifier === FORMATS || configured().includes(specifier)) return specifier;
+  return hasPackages() ? packages().resolve(specifier, referrer, isRequire) : undefined;
 }
 
 function loadFile(path: string): string | object {
@@ -49,19 +61,32 @@ function loadFile(path: string): string | object {
   return path.endsWith('.json') ? { default: JSON.parse(text.replace(/^\uFEFF/, '')) } : text;
 }
 
+function loadLibrary(name: string): string {
+  const { value: ending, bytes } = capability(name)!.callSync('source');
+  type Sources = typeof import('../language/sources.unit.ts');
+  if (typeof ending === 'string') loadUnit<Sources>('sources').setEnding(name, ending);
+  return host.decodeText(bytes!);
+}
+
 export function load(name: string): string | object {
+  if (name.startsWith(PACKAGES_ROOT)) return packages().load(name);
   if (name.startsWith('/')) return loadFile(name);
   if (name === FORMATS) return loadUnit<object>('formats');
+  if (name === LINKER) return loadUnit<object>('linker');
   if (FS_MODULES.includes(name)) {
     const { fs, promises } = loadUnit<typeof import('./fs.unit.ts')>('fs');
     const exports = name === 'node:fs' ? fs : promises;
     return { ...exports, default: exports };
   }
+  if (!name.startsWith('ws:')) return loadLibrary(name);
   const provider = capability(name)!;
-  if (!name.startsWith('ws:')) return host.decodeText(provider.callSync('source').bytes!);
   return Object.fromEntries(
     Object.keys(provider.functions).map((key) => [key, provider.bind(key)]),
   );
 }
 
-export const list = (): string[] => [...FS_MODULES, ...configured()];
+export const list = (): string[] => [
+  ...FS_MODULES,
+  ...configured(),
+  ...(hasPackages() ? packages().list() : []),
+];

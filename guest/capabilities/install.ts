@@ -6,7 +6,7 @@ const unit = (): typeof import('./capabilities.unit.ts') => loadUnit('capabiliti
 /** Call it after the built-in modules have been added, so that importing them loads no more. */
 export function installCapabilities(): void {
   addModuleSource({
-    resolve: (specifier, referrer) => unit().resolve(specifier, referrer),
+    resolve: (specifier, referrer, isRequire) => unit().resolve(specifier, referrer, isRequire),
     load: (name) => unit().load(name),
     list: () => unit().list(),
   });

@@ -3,10 +3,10 @@ import { Error } from './builtins.ts';
 import { builtInFunction, capability } from './namespaces.ts';
 import { lazyUnit } from './units.ts';
 
-function ask(name: string, query: unknown, limit?: unknown): unknown {
+function ask(name: string, input: object): unknown {
   const provider = capability('hutch');
   if (!provider) throw new Error(`hutch.${name} is not available in this run`);
-  return provider.callSync(name, { query, limit }).value;
+  return provider.callSync(name, input).value;
 }
 
 /** One item of the `contents` of `resources/read`. */
@@ -32,8 +32,9 @@ async function read(namespace: string, link: string | { uri?: string }): Promise
 export const hutch = {
   resources: (namespace: string): Promise<unknown> => askServer(namespace, 'resources'),
   read,
-  search: (query: string, limit?: number): unknown => ask('search', query, limit),
-  describe: (name: string): unknown => ask('describe', name),
+  search: (query: string, limit?: number): unknown => ask('search', { query, limit }),
+  describe: (name: string): unknown => ask('describe', { query: name }),
+  result: async (runId: string): Promise<unknown> => ask('result', { runId }),
   defineModules: (modules: Record<string, string>): void =>
     lazyUnit('inline-modules').defineModules(modules),
 };

@@ -4,10 +4,10 @@ import { lazyUnit } from './units.ts';
 
 export interface ModuleSource {
   /** The module's full name, or undefined if the specifier is not this source's. */
-  resolve(specifier: string, referrer: string): string | undefined;
+  resolve(specifier: string, referrer: string, isRequire: boolean): string | undefined;
   /**
-   * The module's source text, or an object whose own properties are its exports. Text may be
-   * TypeScript unless the name ends in `js`. `require` gives an object's `default`, if it has one.
+   * The module's source text, or an object whose own properties are its exports. The name's
+   * ending decides whether text is TypeScript. `require` gives an object's `default`, if it has one.
    */
   load(name: string): string | object;
   /** What can be imported from here, for an error message. */
@@ -24,11 +24,12 @@ export function addModuleSource(source: ModuleSource, place?: 'first'): void {
   else sources[sources.length] = source;
 }
 
-export function resolveModule(specifier: string, referrer: string): string {
+export function resolveModule(specifier: string, referrer: string, isRequire = false): string {
   for (let i = 0; i < sources.length; i++) {
-    const name = sources[i].resolve(specifier, referrer);
+    const name = sources[i].resolve(specifier, referrer, isRequire);
     if (name === undefined) continue;
-    sourceOf[name] = sources[i];
+    // A source may give a name that it had another source resolve.
+    sourceOf[name] ??= sources[i];
     return name;
   }
   const known = sources.flatMap((source) => source.list()).join(', ');

@@ -67,7 +67,7 @@ function notInitialized({ error }: Failure, name: string): string | undefined {
 function noSuchExport(_: Failure, name: string, module: string): string {
   const content = moduleContent(module);
   const message = `The requested module '${module}' does not provide an export named '${name}'`;
-  if (typeof content === 'string') return message;
+  if (typeof content !== 'object') return message;
   return `${message}. It exports: ${Object.keys(content).join(', ')}`;
 }
 

@@ -1,6 +1,8 @@
 // As much of Node's `process` as scripts use in passing. It reveals nothing about the host.
 import { log_level } from '../../src/wire/numbers.ts';
-import { exitRun, host, writeLog } from '../core/core.unit.ts';
+import { exitRun, host, language, writeLog } from '../core/core.unit.ts';
+import { PACKAGES_ROOT } from '../packages/archive.ts';
+import { isInGuestCode, parseStack } from './stack.ts';
 
 function output(level: log_level): object {
   return {
@@ -24,17 +26,25 @@ hrtime.bigint = (): bigint => BigInt(nanoseconds());
 /** No signal, warning or uncaught error ever reaches a program, so their listeners are not kept. */
 function listen(event: string): object {
   if (event !== 'exit' && event !== 'beforeExit') return process;
+  // A package uses these events to tidy up, but a program would lose work that it put there.
+  const caller = parseStack(language.framesOf(new Error())).find(isInGuestCode);
+  if (caller?.file.startsWith(PACKAGES_ROOT)) return process;
   throw new TypeError(`The ${event} event is not supported: use try and finally`);
 }
 
 export const process: object = {
   on: listen,
   once: listen,
+  addListener: listen,
   off: (): object => process,
+  removeListener: (): object => process,
+  emit: (): boolean => false,
   env: {},
   argv: ['hutch', 'program'],
   platform: 'linux',
   versions: {},
+  pid: 1,
+  umask: (): number => 0o22,
   stdout: output(log_level.LOG_LEVEL_LOG),
   stderr: output(log_level.LOG_LEVEL_ERROR),
   hrtime,

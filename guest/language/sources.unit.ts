@@ -10,16 +10,23 @@ import {
   resolveModule,
   type CompiledModule,
 } from '../core/core.unit.ts';
+import { PACKAGES_ROOT } from '../packages/archive.ts';
 import { Part } from './parts.ts';
 
 type Require = (specifier: string) => unknown;
-type CommonJs = (
+export type CommonJs = (
   module: { exports: unknown },
   exports: unknown,
   require: Require,
   filename: string,
   dirname: string,
 ) => void;
+
+/** The endings of libraries' files, whose names have none. */
+const endings = new Map<string, string>();
+
+export const setEnding = (name: string, ending: string): void => void endings.set(name, ending);
+const fileNameOf = (name: string): string => name + (endings.get(name) ?? '');
 
 export function strip(text: string, name: string): string {
   try {
@@ -35,8 +42,8 @@ function compileEither<Result>(
   name: string,
   compile: (code: string) => Result,
 ): Result {
-  if (/\.[cm]?js$/.test(name)) return compile(text);
-  const outline = /\.[cm]?ts$/.test(name) ? undefined : language.outline(text);
+  if (/\.[cm]?js$/.test(fileNameOf(name))) return compile(text);
+  const outline = /\.[cm]?ts$/.test(fileNameOf(name)) ? undefined : language.outline(text);
   try {
     if (outline && !needsFullReader(outline)) return compile(text);
   } catch (thrown) {
@@ -54,7 +61,8 @@ export function compileSource(text: string, name: string): CompiledModule {
 }
 
 function isCommonJs(text: string, name: string): boolean {
-  if (/\.c[jt]s$/.test(name)) return true;
+  const [, system] = /\.([cm])[jt]s$/.exec(fileNameOf(name)) ?? [];
+  if (system) return system === 'c';
   const outline = language.outline(text);
   const isModular = (kind: number, at: number): boolean =>
     at % 3 === 0 && kind >= Part.Import && kind <= Part.DefaultExport;
@@ -73,15 +81,20 @@ export function importNow(specifier: string, referrer: string): unknown {
 
 const commonModules = new Map<string, { exports: unknown }>();
 
-function runCommonJs(text: string, name: string): unknown {
-  const module = { exports: {} };
-  const wrap = (code: string): string =>
-    `(function (module, exports, require, __filename, __dirname) {${code.replace(/^#!/, '//')}\n})`;
-  const body = compileEither(text, name, (code) => host.evaluate(wrap(code), name) as CommonJs);
+/** A script whose value is a CommonJs. */
+export const wrapCommonJs = (code: string): string =>
+  `(function (module, exports, require, __filename, __dirname) {${code.replace(/^#!/, '//')}\n})`;
+
+/** The module's exports. It is compiled and run only the first time. */
+export function runCommonJs(name: string, compile: () => CommonJs): unknown {
+  if (commonModules.has(name)) return commonModules.get(name)!.exports;
+  const body = compile();
+  const { filename, dirname } = metaOf(name);
+  const require = requireFrom(name);
+  const module = { exports: {}, id: filename, filename, path: dirname, require };
   commonModules.set(name, module);
   try {
-    const { filename, dirname } = metaOf(name);
-    body.call(module.exports, module, module.exports, requireFrom(name), filename, dirname);
+    body.call(module.exports, module, module.exports, require, filename, dirname);
   } catch (thrown) {
     commonModules.delete(name);
     throw thrown;
@@ -89,14 +102,25 @@ function runCommonJs(text: string, name: string): unknown {
   return module.exports;
 }
 
-function requireFrom(referrer: string): Require {
-  return function require(specifier) {
-    const name = resolveModule(String(specifier), referrer);
+/** What sources.unit.ts needs of ../packages/packages.unit.ts, which imports it. */
+interface Packages {
+  require(name: string): unknown;
+}
+
+export function requireFrom(referrer: string): Require {
+  const resolve = (specifier: string): string => resolveModule(String(specifier), referrer, true);
+  function require(specifier: string): unknown {
+    const name = resolve(specifier);
     if (commonModules.has(name)) return commonModules.get(name)!.exports;
+    if (name.startsWith(PACKAGES_ROOT)) return loadUnit<Packages>('packages').require(name);
     const content = moduleContent(name);
     if (typeof content !== 'string') return 'default' in content ? content.default : content;
-    return isCommonJs(content, name) ? runCommonJs(content, name) : importNow(specifier, referrer);
-  };
+    if (!isCommonJs(content, name)) return importNow(specifier, referrer);
+    const evaluate = (code: string): CommonJs =>
+      host.evaluate(wrapCommonJs(code), name) as CommonJs;
+    return runCommonJs(name, () => compileEither(content, name, evaluate));
+  }
+  return Object.assign(require, { resolve });
 }
 
 const requireInProgram = requireFrom(PROGRAM_FILE);

@@ -4,12 +4,17 @@ type Exports = Record<string, unknown>;
 
 const defaultOf = (unit: string): Exports => loadUnit<{ default: Exports }>(unit).default;
 
+const ofHost = (): Exports => loadUnit('node-host');
+
 const MODULES: Record<string, () => unknown> = {
   assert: () => defaultOf('node-assert'),
   'assert/strict': () => defaultOf('node-assert').strict,
   buffer: () => defaultOf('node-buffer'),
+  constants: () => ofHost().constants,
   crypto: () => defaultOf('node-crypto'),
   events: () => defaultOf('node-events'),
+  module: () => ofHost().module,
+  os: () => ofHost().os,
   path: () => defaultOf('node-path'),
   'path/posix': () => defaultOf('node-path'),
   perf_hooks: () => ({ performance: loadUnit<Exports>('performance').performance }),
@@ -25,6 +30,7 @@ const MODULES: Record<string, () => unknown> = {
   string_decoder: () => defaultOf('node-string-decoder'),
   timers: () => defaultOf('node-timers'),
   'timers/promises': () => defaultOf('node-timers').promises,
+  tty: () => ofHost().tty,
   url: () => defaultOf('node-url'),
   util: () => defaultOf('node-util'),
   'util/types': () => defaultOf('node-util').types,

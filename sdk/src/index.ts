@@ -6,6 +6,7 @@ import type { ApiOptions, SandboxOptions } from './node/options.ts';
 export * from './core/index.ts';
 export * from './modules/exec-tool.ts';
 export type * from './modules/types.ts';
+export type { Packages } from './node/packages.ts';
 export { RpcTarget } from './node/workers.ts';
 export type { ApiOptions, SandboxOptions, ServerOptions };
 

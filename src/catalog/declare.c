@@ -49,6 +49,8 @@ static const char discovery_declaration[] =
     "}[];\n"
     "  /** The declaration of a function, or the list of a namespace's functions. */\n"
     "  describe(name: string): string;\n"
+    "  /** The whole value of an earlier run that was stored, or whose reply was cut. */\n"
+    "  result(runId: string): Promise<any>;\n"
     "  /** A server's resources, and its templates for more. */\n"
     "  resources(namespace: string): Promise<{ name: string; uri?: string; uriTemplate?: string; "
     "description?: string; mimeType?: string }[]>;\n"

@@ -272,6 +272,7 @@ void config_free(struct config *config)
     free(config->network);
     free(config->workspace);
     free(config->modules);
+    free(config->packages);
     free(config->tokens);
     free(config->http);
     free(config->folder);

@@ -71,7 +71,7 @@ struct config {
     struct redactor secrets; /* values that must never be shown: see config_redact */
 
     /* Sections that their own providers and fronts read: valid JSON, or NULL if absent. */
-    char *network, *workspace, *modules, *tokens, *http;
+    char *network, *workspace, *modules, *packages, *tokens, *http;
 };
 
 /* The user's own file, under USER_CONFIG. */

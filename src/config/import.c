@@ -268,7 +268,7 @@ static bool copy_settings(struct importer *importer)
         if (!(strcmp(key, "approval") == 0 ? copy_approval(importer, section)
                                            : merge(importer, "", key, section, &added)))
             return false;
-        if (is_one_of(span_of(key), "store workspace modules apis"))
+        if (is_one_of(span_of(key), "store workspace modules packages apis"))
             texts_printf(&importer->import->notes,
                          "a relative path in \"%s\" now starts at the new file", key);
     }

@@ -116,6 +116,7 @@ static const struct section {
     {"network", NULL, offsetof(struct config, network)},
     {"workspace", NULL, offsetof(struct config, workspace)},
     {"modules", NULL, offsetof(struct config, modules)},
+    {"packages", NULL, offsetof(struct config, packages)},
     {"tokens", NULL, offsetof(struct config, tokens)},
     {"http", NULL, offsetof(struct config, http)},
 };

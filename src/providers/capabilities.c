@@ -5,6 +5,7 @@
 #include "providers/git/git.h"
 #include "providers/library.h"
 #include "providers/network/fetch.h"
+#include "providers/packages/packages.h"
 #include "providers/workspace/files.h"
 
 struct capabilities {
@@ -82,6 +83,14 @@ static bool open_modules(struct capabilities *capabilities, struct span modules,
     return true;
 }
 
+static bool open_packages(const struct capabilities *capabilities, struct span section,
+                          struct error *error)
+{
+    return scan_is_unset(section) ||
+           add(capabilities, packages_open(&capabilities->context, section, error), error) ||
+           error_wrap(error, "packages");
+}
+
 static bool open_network(const struct capabilities *capabilities, struct span section,
                          struct error *error)
 {
@@ -120,6 +129,7 @@ bool capabilities_open(struct capabilities *capabilities, capability_taker *take
         !add_on_workspace(capabilities, files_open(context, error), error))
         return false;
     return (open_modules(capabilities, span_of(config->modules), error) &&
+            open_packages(capabilities, span_of(config->packages), error) &&
             open_network(capabilities, span_of(config->network), error)) ||
            (config->path && error_wrap(error, "%s", config->path));
 }

@@ -1,4 +1,4 @@
-/* Opens what the config's `workspace`, `modules` and `network` sections ask for, and no more. */
+/* Opens what the config's `workspace`, `modules`, `packages` and `network` ask for, and no more. */
 #pragma once
 
 #include <uv.h>

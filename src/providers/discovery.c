@@ -8,6 +8,7 @@
 struct discovery {
     struct provider provider;
     uv_loop_t *loop;
+    struct results *results;
 };
 
 static void answer(void *owner)
@@ -40,9 +41,18 @@ static void answer(void *owner)
         call_resolve(call, (struct value){.json = buf_span(&json)});
 }
 
+static bool asks_for_result(const struct call *call)
+{
+    return strcmp(call_tool(call)->name, "result") == 0;
+}
+
 static void start(struct provider *provider, struct call *call)
 {
     struct discovery *discovery = CONTAINER_OF(provider, struct discovery, provider);
+    if (asks_for_result(call)) {
+        results_start_call(discovery->results, call);
+        return;
+    }
     struct api_wait *wait =
         api_wait_start(discovery->loop, call_request(call), API_SEARCH_PATIENCE, answer, call);
     call_set_data(call, wait);
@@ -53,7 +63,10 @@ static void start(struct provider *provider, struct call *call)
 static void cancel(struct provider *provider, struct call *call)
 {
     (void)provider;
-    api_wait_cancel(call_data(call));
+    if (asks_for_result(call))
+        results_cancel_call(call);
+    else
+        api_wait_cancel(call_data(call));
 }
 
 static void close_discovery(struct provider *provider)
@@ -64,7 +77,7 @@ static void close_discovery(struct provider *provider)
 
 static const struct provider_ops ops = {.call = start, .cancel = cancel, .close = close_discovery};
 
-struct provider *discovery_open(uv_loop_t *loop, struct error *error)
+struct provider *discovery_open(uv_loop_t *loop, struct results *results, struct error *error)
 {
     struct discovery *discovery = malloc(sizeof *discovery);
     struct catalog *catalog = catalog_new(NAMING_FLAT);
@@ -76,6 +89,8 @@ struct provider *discovery_open(uv_loop_t *loop, struct error *error)
         !catalog_add(catalog,
                      &(struct tool_spec){.name = SPAN("describe"), .flags = TOOL_READ_ONLY},
                      error) ||
+        !catalog_add(catalog, &(struct tool_spec){.name = SPAN("result"), .flags = TOOL_READ_ONLY},
+                     error) ||
         !catalog_seal(catalog, error)) {
         catalog_release(catalog);
         free(discovery);
@@ -85,6 +100,7 @@ struct provider *discovery_open(uv_loop_t *loop, struct error *error)
         .provider = {&ops, EXPOSE_AS_MODULE, .name = DISCOVERY_NAME, .ident = DISCOVERY_NAME,
                      .is_inert = true},
         .loop = loop,
+        .results = results,
     };
     provider_init(&discovery->provider);
     provider_publish(&discovery->provider, catalog);

@@ -1,5 +1,6 @@
 #include "providers/library.h"
 
+#include "base/emit.h"
 #include "base/file.h"
 #include "base/members.h"
 #include "providers/workspace/paths.h"
@@ -26,9 +27,15 @@ static const struct member setting_members[] = {
     {0},
 };
 
+/* The JSON is the ending of the library's file, which decides its language. */
 static void give_source(struct module *module, struct call *call)
 {
-    call_resolve(call, (struct value){.bytes = buf_span(&((struct library *)module)->source)});
+    const struct library *library = (struct library *)module;
+    struct span ending = span_of(library->path ? strrchr(library->path, '.') : NULL);
+    AUTO_BUF struct buf json = {0};
+    if (is_one_of(ending, ".js .mjs .cjs .ts .mts .cts"))
+        emit_string(&json, ending);
+    call_resolve(call, (struct value){buf_span(&json), buf_span(&library->source)});
 }
 
 static const struct module_function functions[] = {

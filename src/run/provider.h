@@ -14,6 +14,14 @@ struct oauth;
 struct observed;
 struct provider;
 
+/* A worker's wait for code that is too large for a journal, and so is asked for again in a replay.
+ */
+struct code_request {
+    /* Once, now or later, with one of the two. ERROR_CONFLICT if the code is no longer the same. */
+    void (*on_code)(struct code_request *request, struct value code, const struct error *error);
+    void *data; /* the provider's own */
+};
+
 struct provider_ops {
     /* Starts a call, and settles it exactly once, now or later, unless it is cancelled first. */
     void (*call)(struct provider *provider, struct call *call);
@@ -26,6 +34,9 @@ struct provider_ops {
     /* The size of what call_run_state gives, and optionally its destructor. */
     size_t run_state_size;
     void (*free_run_state)(struct provider *provider, void *state);
+    /* Optional, both or neither. `json` is valid, and comes from the worker. */
+    void (*load_code)(struct provider *provider, struct code_request *request, struct span json);
+    void (*cancel_code)(struct provider *provider, struct code_request *request);
 };
 
 enum exposure {

@@ -6,6 +6,7 @@
 #include "providers/discovery.h"
 #include "providers/mcp/mcp.h"
 #include "providers/openapi/openapi.h"
+#include "providers/results.h"
 #include "run/sessions/workers.h"
 #include "store/store.h"
 
@@ -128,7 +129,9 @@ static bool add_others(const struct supervisor *supervisor, struct generation *g
 {
     if (generation->capabilities)
         return capabilities_open(generation->capabilities, take_provider, generation, error) &&
-               take_provider(generation, discovery_open(supervisor->context.loop, error), error);
+               take_provider(generation,
+                             discovery_open(supervisor->context.loop, supervisor->results, error),
+                             error);
     for (size_t i = supervisor->config->server_count; i < supervisor->provider_count; i++)
         if (!append(&generation->providers, supervisor->providers[i], error))
             return false;
@@ -151,6 +154,7 @@ static bool have_same_capabilities(const struct config *a, const struct config *
 {
     return span_is(span_of(a->network), b->network) && span_is(span_of(a->modules), b->modules) &&
            span_is(span_of(a->workspace), b->workspace) &&
+           span_is(span_of(a->packages), b->packages) &&
            !(b->workspace && has_new_api_file(a, b));
 }
 
@@ -239,7 +243,9 @@ struct supervisor *supervisor_open(uv_loop_t *loop, const struct config *config,
     *supervisor = (struct supervisor){
         .context = {.loop = loop, .check_call = check_call, .check_owner = supervisor}};
     list_init(&supervisor->generations);
-    if (put_in_force(supervisor, config, NULL, error))
+    supervisor->results = results_new(&supervisor->context, RESULTS_DEFAULTS);
+    if (supervisor->results ? put_in_force(supervisor, config, NULL, error)
+                            : error_no_memory(error))
         return supervisor;
     supervisor_close(supervisor);
     return NULL;
@@ -273,6 +279,7 @@ void supervisor_close(struct supervisor *supervisor)
     supervisor->provider_count = 0;
     supervisor_release_old(supervisor);
     session_workers_free(supervisor->context.session_workers);
+    results_free(supervisor->results);
     store_close(supervisor->context.store);
     pool_close(supervisor->context.pool);
     free(supervisor);

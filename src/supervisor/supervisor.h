@@ -6,6 +6,7 @@
 
 struct supervisor {
     struct run_context context;
+    struct results *results; /* values that a front has kept for `hutch.result` */
 
     /* Those in force. The servers and APIs come first, in the config's order. */
     const struct config *config;

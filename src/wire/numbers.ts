@@ -8,7 +8,7 @@ export enum frame_kind {
     FRAME_SETUP = 1,  /* the first frame. bytes: a struct worker_setup, then past clock readings */
     FRAME_START = 2,  /* json: the run's settings and namespaces; bytes: its code */
     FRAME_SETTLE = 3, /* id: a call; the value is its result, or with FRAME_IS_ERROR its error */
-    FRAME_REPLY = 4,  /* as FRAME_SETTLE, for a blocking call, a FRAME_LIST or a FRAME_SCHEMA */
+    FRAME_REPLY = 4,  /* as FRAME_SETTLE, for a blocking call, FRAME_LIST, _SCHEMA or _CODE */
     FRAME_TICK = 5,   /* the delay that FRAME_IDLE asked for is over */
     FRAME_FINISH = 6, /* after FRAME_RETURNED: drop the work that is left, and send FRAME_DONE */
 
@@ -27,6 +27,7 @@ export enum frame_kind {
     FRAME_SCHEMA = 27,       /* target: a function whose input schema it waits for, as bytes */
     FRAME_RETURNED = 28,     /* the program has returned, but work is left; target: a pending_work */
     FRAME_LEFTOVERS = 29,    /* just before FRAME_DONE. json: the result's `dropped` and `unread` */
+    FRAME_CODE = 30,         /* target: a function whose provider has code that it waits for */
 
     /*
      * Dynamic workers, whose side of this is guest/workers/rpc/protocol.ts. A message's JSON is

@@ -1,12 +1,28 @@
 #include "worker/modules.h"
 
-#include <stdbool.h>
-
 #include "worker/hooks.h"
+
+static struct {
+    bool is_on;
+    JSValueConst specifiers;
+    uint32_t count;
+} deferral;
+
+/* The engine insists on some module, so the importer stands in for what it imports. */
+static char *defer(JSContext *js, const char *referrer, const char *specifier)
+{
+    if (JS_IsArray(deferral.specifiers) &&
+        JS_DefinePropertyValueUint32(js, deferral.specifiers, deferral.count++,
+                                     JS_NewString(js, specifier), JS_PROP_C_W_E) < 0)
+        return NULL;
+    return js_strdup(js, referrer);
+}
 
 static char *resolve(JSContext *js, const char *referrer, const char *specifier, void *unused)
 {
     (void)unused;
+    if (deferral.is_on)
+        return defer(js, referrer, specifier);
     JSValue arguments[] = {JS_NewString(js, specifier), JS_NewString(js, referrer)};
     JSValue resolved = hook_call(js, HOOK_RESOLVE_MODULE, 2, arguments);
     const char *text = JS_IsException(resolved) ? NULL : JS_ToCString(js, resolved);
@@ -58,6 +74,9 @@ static JSModuleDef *from_exports(JSContext *js, const char *name, JSValueConst e
 static JSModuleDef *load(JSContext *js, const char *name, void *unused)
 {
     (void)unused;
+    /* For an import with attributes, the engine does not take the importer as a stand-in. */
+    if (deferral.is_on)
+        return JS_NewCModule(js, name, set_exports);
     JSValue argument = JS_NewString(js, name);
     JSValue content = hook_call(js, HOOK_LOAD_MODULE, 1, &argument);
     JSModuleDef *module = NULL;
@@ -69,6 +88,26 @@ static JSModuleDef *load(JSContext *js, const char *name, void *unused)
     JS_FreeValue(js, content);
     JS_FreeValue(js, argument);
     return module;
+}
+
+void modules_defer_imports(JSValueConst specifiers)
+{
+    deferral.is_on = true;
+    deferral.specifiers = specifiers;
+    deferral.count = 0;
+}
+
+void modules_follow_imports(void)
+{
+    deferral.is_on = false;
+}
+
+bool modules_set_meta(JSContext *js, JSValueConst module, JSValueConst meta)
+{
+    JSValue own = JS_GetImportMeta(js, JS_VALUE_GET_PTR(module));
+    int status = JS_IsException(own) ? -1 : JS_SetPrototype(js, own, meta);
+    JS_FreeValue(js, own);
+    return status >= 0;
 }
 
 void modules_install(JSRuntime *runtime)

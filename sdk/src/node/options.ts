@@ -5,6 +5,7 @@ import { HutchError } from '../core/errors.ts';
 import type { Caps, Regional } from '../core/types.ts';
 import type { FetchHandler, Modules, NetworkOptions, WorkspaceOptions } from '../modules/types.ts';
 import { findProgram } from './locate.ts';
+import { besideApplication, type Packages } from './packages.ts';
 
 export interface ApiOptions {
   /** The path or URL of an OpenAPI 3 document, in JSON or YAML. */
@@ -42,6 +43,8 @@ export interface SandboxOptions extends Regional {
   network?: NetworkOptions;
   workspace?: WorkspaceOptions;
   modules?: Modules;
+  /** Installed npm packages that programs may import. */
+  packages?: Packages;
   /** A SQLite file's path, or a postgres:// URL. */
   store?: string;
 }
@@ -68,6 +71,7 @@ const SECTIONS = [
   'network',
   'workspace',
   'modules',
+  'packages',
   'timeZone',
   'locale',
 ];
@@ -104,6 +108,7 @@ export function toLaunch(options: SandboxOptions, modules: DefinedModule[] = [])
     // A wrapped hutch may see other files than this process does.
     args.push('--config', isWrapped ? configFile : path.resolve(configFile));
   }
+  if (!isWrapped) sections.packages = besideApplication(sections.packages);
   const config = configFile === undefined ? sections : undefined;
   const specs = modules.map(({ spec }) => spec);
   const initialize = JSON.stringify({ config, modules: specs }, refuseNonJson);

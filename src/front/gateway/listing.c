@@ -25,7 +25,7 @@ static const char execute_description[] =
     "run together, and the user approves them together.\n"
     "A call gives its data, parsed if it is JSON, or throws. If a result's type is unknown, return "
     "a small sample first. Return image blocks to see them. Nothing is kept between runs without "
-    "`session`.";
+    "`session`, but `await hutch.result(runId)` gives all of a value that was cut.";
 
 static const char resume_description[] =
     "Collects the outcome of a run that was slow, or that waited for a person's approval. It "

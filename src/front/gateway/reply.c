@@ -8,6 +8,7 @@
 #include "base/emit.h"
 #include "base/members.h"
 #include "base/utf8.h"
+#include "front/gateway/value_shape.h"
 #include "mcp/content.h"
 #include "mcp/media.h"
 #include "run/leftovers.h"
@@ -21,7 +22,7 @@
 #define STACK_ROOM 1000
 #define CALLS_ROOM 4000
 #define INPUT_ROOM 200
-#define NOTE_ROOM 200
+#define NOTE_ROOM 700
 
 enum part {
     PART_MAIN,
@@ -287,12 +288,34 @@ static size_t length_of(const struct buf *text, size_t most)
     return cut_length(buf_span(text), most);
 }
 
-void reply_result(struct mcp_request *request, const struct run_result *result, bool must_finish,
-                  const char *approve_command, const char *warning)
+static void write_cut_note(struct buf *out, const struct run_result *result, bool is_value_cut,
+                           const struct reply_options *options)
+{
+    buf_printf(out, "%sThis reply of run %s was cut to %d characters.", out->size ? "\n\n" : "",
+               result->id, REPLY_ROOM);
+    if (is_value_cut) {
+        buf_append_text(out, " The value is ");
+        value_shape_append(out, result->value.json);
+        buf_append_char(out, '.');
+    }
+    if (is_value_cut &&
+        results_keep(options->results, options->tenant, result->id, result->value.json))
+        buf_printf(
+            out,
+            " In a later program, `await hutch.result(\"%s\")` gives all of it, with no call "
+            "made again: filter or summarise that.",
+            result->id);
+    else
+        buf_append_text(out, " Filter or summarise in the program.");
+}
+
+void reply_result(struct mcp_request *request, const struct run_result *result,
+                  const struct reply_options *options)
 {
     struct reply reply = {
         .media.takes_audio = mcp_request_revision(request) > MCP_2024_11_05,
-        .is_error = result->status != RUN_OK && (must_finish || result->status != RUN_PENDING),
+        .is_error =
+            result->status != RUN_OK && (options->must_finish || result->status != RUN_PENDING),
     };
     struct buf *first = &reply.parts[PART_MAIN], *notes = &reply.parts[PART_NOTES];
     AUTO_BUF struct buf value = {0}, logs = {0}, unread = {0};
@@ -302,7 +325,7 @@ void reply_result(struct mcp_request *request, const struct run_result *result, 
     write_unread(&unread, &reply.media, result);
 
     if (result->status == RUN_PENDING) {
-        write_pending(first, result, approve_command);
+        write_pending(first, result, options->approve_command);
     } else if (reply.is_error) {
         write_failure(first, result);
     } else {
@@ -311,23 +334,21 @@ void reply_result(struct mcp_request *request, const struct run_result *result, 
         list_calls(notes, result, was_rejected, "Calls that were not approved:", CALLS_ROOM / 4);
     }
     list_dropped(notes, result);
-    if (*warning)
-        buf_printf(notes, "%sTell the user: %s", notes->size ? "\n\n" : "", warning);
+    if (*options->warning)
+        buf_printf(notes, "%sTell the user: %s", notes->size ? "\n\n" : "", options->warning);
 
     size_t room = REPLY_ROOM - NOTE_ROOM - length_of(notes, REPLY_ROOM / 2);
     size_t for_logs = length_of(&logs, LEAST_LOG_ROOM);
     size_t for_unread = length_of(&unread, LEAST_UNREAD_ROOM);
-    bool is_cut =
+    bool is_value_cut =
         result->status == RUN_OK && !value.failed &&
         (is_text ? cut_text : cut_json)(first, buf_span(&value), room - for_logs - for_unread);
     room -= length_of(first, room - for_logs - for_unread - 1); /* which gives one more at most */
-    is_cut |= cut_text(&reply.parts[PART_LOGS], buf_span(&logs), room - for_unread);
+    bool is_cut = cut_text(&reply.parts[PART_LOGS], buf_span(&logs), room - for_unread);
     room -= length_of(&reply.parts[PART_LOGS], room);
     is_cut |= cut_text(&reply.parts[PART_UNREAD], buf_span(&unread), room);
     first->failed |= value.failed || unread.failed;
-    if (is_cut)
-        buf_printf(notes,
-                   "%sThis reply was cut to %d characters. Filter or summarise in the program.",
-                   notes->size ? "\n\n" : "", REPLY_ROOM);
+    if (is_cut || is_value_cut)
+        write_cut_note(notes, result, is_value_cut, options);
     send_reply(request, &reply);
 }

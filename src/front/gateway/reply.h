@@ -2,7 +2,7 @@
 #pragma once
 
 #include "mcp/server.h"
-#include "run/result.h"
+#include "providers/results.h"
 
 /* Sends `result`, which is the complete JSON of a tool's result. */
 void reply_with(struct mcp_request *request, const struct buf *result);
@@ -10,9 +10,16 @@ void reply_text(struct mcp_request *request, const struct buf *text);
 /* Sends a result with `isError`. A model gets to read that, but not a JSON-RPC error. */
 void reply_error(struct mcp_request *request, const char *format, ...) PRINTF_LIKE(2, 3);
 
-/* Describes how a run ended. `approve_command` is the member of gateway_options. `warning` may be
- * empty. With `must_finish`, a pending run is an error too. */
-void reply_result(struct mcp_request *request, const struct run_result *result, bool must_finish,
-                  const char *approve_command, const char *warning);
+struct reply_options {
+    const char *approve_command; /* the member of gateway_options */
+    const char *warning;         /* may be empty */
+    struct results *results;     /* where a value that is cut is kept */
+    const char *tenant;
+    bool must_finish; /* a pending run is an error too */
+};
+
+/* Describes how a run ended. */
+void reply_result(struct mcp_request *request, const struct run_result *result,
+                  const struct reply_options *options);
 void reply_still_running(struct mcp_request *request, const char *run_id);
 void reply_still_asking(struct mcp_request *request, const char *run_id);

@@ -144,8 +144,12 @@ static void on_done(void *owner, const struct run_result *result)
     if (run->request && run->is_direct && result->status == RUN_OK)
         mcp_request_reply(run->request, result->value.json);
     else if (run->request)
-        reply_result(run->request, result, run->is_direct, options->approve_command,
-                     options->reload ? options->reload->problem.message : "");
+        reply_result(
+            run->request, result,
+            &(struct reply_options){options->approve_command,
+                                    options->reload ? options->reload->problem.message : "",
+                                    options->client.service->supervisor->results,
+                                    options->client.defaults.tenant, run->is_direct});
     free_run(run);
 }
 

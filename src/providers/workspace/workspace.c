@@ -32,7 +32,7 @@ static bool read_settings(struct workspace *workspace, const struct config *conf
 }
 
 /* A link inside the root counts even if it leads out, since a guest could put a file there. */
-static bool passes_through(const char *root, const char *path)
+bool workspace_reaches(const char *root, const char *path)
 {
     AUTO_FREE char *prefix = strdup(path);
     for (char *slash; prefix && (slash = strrchr(prefix, '/')); *slash = '\0') {
@@ -50,7 +50,7 @@ bool workspace_exclude(struct workspace *workspace, const char *path, const char
 {
     if (!path)
         return true;
-    if (passes_through(workspace->root, path))
+    if (workspace_reaches(workspace->root, path))
         return error_as(error, ERROR_INVALID,
                         "the workspace %s contains %s, %s, which guests must not reach: choose a "
                         "folder that does not",

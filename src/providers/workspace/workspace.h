@@ -21,6 +21,9 @@ void workspace_free(struct workspace *workspace);
 /* Opens the root as a run would, for `hutch doctor`. It blocks, and changes nothing. */
 MUST_USE bool workspace_probe(const struct workspace *workspace, struct error *error);
 
+/* Whether a guest of that root could reach the path, or make it lead elsewhere. */
+bool workspace_reaches(const char *root, const char *path);
+
 /* Adds a private path. `what` names it in the error, should it overlap with the root. */
 MUST_USE bool workspace_exclude(struct workspace *workspace, const char *path, const char *what,
                                 struct error *error);

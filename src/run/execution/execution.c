@@ -16,6 +16,7 @@
 
 #define MAX_ERROR_BYTES (1 * MIB)
 #define MAX_FAULT_BYTES (4 * KIB)
+#define MAX_CODE_REQUEST (32 * KIB)
 #define MAX_LEFTOVER_BYTES (10 * MIB)
 /* A larger schema is not checked, since the worker would pay for it out of the run's memory. */
 #define MAX_CHECKED_SCHEMA (1 * MIB)
@@ -40,6 +41,9 @@ struct execution {
     size_t charged_backlog;
     struct buf call_ids;  /* of uint32_t: by seq, the id that the worker gave each call */
     uint32_t blocked_seq; /* while BLOCKED: the call, or 0 for a list */
+
+    struct provider *code_provider; /* while BLOCKED: who has `code_request`, or NULL */
+    struct code_request code_request;
 
     struct large_frames *large_frames;
     struct logs *logs;
@@ -173,6 +177,44 @@ static void on_schema(void *owner, const struct frame *frame)
         execution_answer_list(
             execution, false,
             (struct value){.bytes = schema.size > MAX_CHECKED_SCHEMA ? SPAN("true") : schema});
+}
+
+static void on_code_loaded(struct code_request *request, struct value code,
+                           const struct error *error)
+{
+    struct execution *execution = CONTAINER_OF(request, struct execution, code_request);
+    execution->code_provider = NULL;
+    if (error)
+        run_fail(execution->run, error->kind == ERROR_CONFLICT ? "ReplayMismatch" : "Error", "%s",
+                 error->message);
+    else
+        execution_answer_list(execution, false, code);
+}
+
+static void on_code(void *owner, const struct frame *frame)
+{
+    struct execution *execution = owner;
+    const struct function *function = functions_get(execution->run->functions, frame->target);
+    if (function && function->is_absent) {
+        run_fail(execution->run, "ReplayMismatch",
+                 "The program imported a package, and the config no longer has \"packages\"");
+    } else if (!function || !function->provider->ops->load_code) {
+        run_crash(execution->run, "the worker asked for code that it was not offered");
+    } else if (is_valid(execution, frame->value.json, SCAN_UNIQUE_KEYS)) {
+        execution->state = BLOCKED;
+        execution->blocked_seq = 0;
+        execution->code_provider = function->provider;
+        execution->code_request = (struct code_request){on_code_loaded};
+        function->provider->ops->load_code(function->provider, &execution->code_request,
+                                           frame->value.json);
+    }
+}
+
+static void cancel_code_request(struct execution *execution)
+{
+    struct provider *provider = take_pointer(&execution->code_provider);
+    if (provider)
+        provider->ops->cancel_code(provider, &execution->code_request);
 }
 
 static void on_log(void *owner, const struct frame *frame)
@@ -322,6 +364,7 @@ static bool outcome_fits(void *owner, const struct frame_header *header)
 static const struct frame_permission permissions[FRAME_KIND_COUNT] = {
     [FRAME_LIST]          = {ACTIVE, 0,                  on_list},
     [FRAME_SCHEMA]        = {ACTIVE, 0,                  on_schema},
+    [FRAME_CODE]          = {ACTIVE, MAX_CODE_REQUEST,   on_code},
     [FRAME_CALL]          = {ACTIVE, .fits = call_fits,    .handle = on_call},
     [FRAME_LOG]           = {ACTIVE, .fits = log_fits,     .handle = on_log},
     [FRAME_DONE]          = {ACTIVE, .fits = outcome_fits, .handle = on_done},
@@ -490,6 +533,7 @@ void execution_stop(struct execution *execution, enum worker_condition condition
     static const enum worker_release releases[] = {[WORKER_MAY_BE_BUSY] = RELEASE_BUSY,
                                                    [WORKER_IS_IDLE] = RELEASE_IDLE,
                                                    [WORKER_HAS_RETURNED] = RELEASE_REUSABLE};
+    cancel_code_request(execution);
     let_worker_go(execution, releases[condition]);
     large_frames_settle(execution->large_frames);
     charge_backlog(execution);
@@ -540,6 +584,7 @@ void execution_free(struct execution *execution)
 {
     if (!execution)
         return;
+    cancel_code_request(execution);
     large_frames_free(execution->large_frames);
     worker_host_free(execution->host);
     logs_free(execution->logs);

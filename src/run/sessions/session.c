@@ -136,6 +136,17 @@ static void pass_later_readings(const struct session *session, struct run *first
 
 static void on_past_run_done(void *owner, const struct run_result *result);
 
+/* A past run's journal answers all of its calls, but does not hold the code of packages. */
+static void lend_code_provider(const struct run *run, struct run *past)
+{
+    for (size_t i = 0; i < run->request.provider_count; i++) {
+        if (run->request.providers[i]->ops->load_code) {
+            past->request.providers = &run->request.providers[i];
+            past->request.provider_count = 1;
+        }
+    }
+}
+
 /* Takes the worker that has replayed the runs so far; NULL before the first. */
 static void replay_next(struct session *session, struct worker_host *worker)
 {
@@ -158,6 +169,7 @@ static void replay_next(struct session *session, struct worker_host *worker)
         session_workers_make_room(run->context->session_workers);
         pass_later_readings(session, past);
     }
+    lend_code_provider(run, past);
     struct snapshot *snapshot = &session->history.runs[session->replayed++];
     if (lend_worker(session, past, worker) &&
         !restore_past_run(past, snapshot, session->row.memory_mb, &session->restoration, &error))

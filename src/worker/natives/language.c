@@ -1,5 +1,6 @@
 /* Outlines, modules and frozen prototypes. guest/core/language.ts documents each function. */
 #include "base/nearest.h"
+#include "worker/modules.h"
 #include "worker/natives/natives.h"
 #include "worker/outline/outline.h"
 
@@ -58,16 +59,10 @@ static JSValue compile_module(JSContext *js, NATIVE_ARGUMENTS)
 {
     JSValue module =
         natives_evaluate(js, argv[0], argv[1], JS_EVAL_TYPE_MODULE | JS_EVAL_FLAG_COMPILE_ONLY);
-    if (!JS_IsException(module) && JS_IsObject(argv[2])) {
-        JSValue meta = JS_GetImportMeta(js, JS_VALUE_GET_PTR(module));
-        int status = JS_IsException(meta) ? -1 : JS_SetPrototype(js, meta, argv[2]);
-        JS_FreeValue(js, meta);
-        if (status < 0) {
-            JS_FreeValue(js, module);
-            return JS_EXCEPTION;
-        }
-    }
-    return module;
+    if (JS_IsException(module) || !JS_IsObject(argv[2]) || modules_set_meta(js, module, argv[2]))
+        return module;
+    JS_FreeValue(js, module);
+    return JS_EXCEPTION;
 }
 
 static JSValue run_module(JSContext *js, NATIVE_ARGUMENTS)
