@@ -19,13 +19,14 @@
 
 #define MAX_PAGES 65536
 
-static const char surroundings[] =
-    "{\"cloneValue\":true,\"maxLogLines\":10,\"maxLogChars\":1000,\"namespaces\":["
-    "{\"ident\":\"hutch\",\"module\":true},{\"ident\":\"shop\",\"tools\":[[0,0,\"find\"]]}]}";
+static const char start_message[] =
+    "{\"timeoutMs\":60000,\"cloneValue\":true,\"maxLogLines\":10,\"maxLogChars\":1000,"
+    "\"namespaces\":["
+    "{\"ident\":\"hutch\",\"module\":true},{\"ident\":\"shop\",\"tools\":[[0,8,\"find\"]]}]}";
 /* Blocks are laid out in the order of their first use, so what most programs do comes first. */
 static const char sample[] =
     "const items = await shop.find({ page: 1 });\n"
-    "const names = items.filter((item) => item.price > 1).map((item) => item.name);\n"
+    "const names = items.filter((item) => item.name !== '').map((item) => item.name);\n"
     "const [total] = await Promise.all([items.reduce((sum, item) => sum + item.price, 0)]);\n"
     "for (const [key, value] of Object.entries(items[0])) console.log(`${key}:`, value);\n"
     "return { total: Math.round(total), names: [...new Set(names)].sort().join(', ') };";
@@ -120,7 +121,8 @@ static void handle(int channel, struct frame frame)
 static void run_sample(void)
 {
     int channel = open_channel();
-    handle(channel, (struct frame){FRAME_START, .value = {span_of(surroundings), span_of(sample)}});
+    handle(channel,
+           (struct frame){FRAME_START, .value = {span_of(start_message), span_of(sample)}});
     handle(channel, (struct frame){FRAME_SETTLE, .id = 1, .value.json = span_of(answer)});
     if (!port_has_returned())
         fail("the sample program gave no value");

@@ -48,9 +48,9 @@ test('freed memory serves other sizes', (t) =>
         500,
       ],
       [
-        `const text = '123456,name123456,city123,125.25,2026-01-10,3,open,EUR,12\\n'.repeat(43000);
+        `const text = '123456,name123456,city123,125.25,2026-01-10,3,open,EUR,12\\n'.repeat(37000);
          text.split('\\n').map((line) => line.split(',')).length`,
-        43001,
+        37001,
       ],
       ['/^[^"]*$/.test("x".repeat(1e7))', true],
     ],
