@@ -105,9 +105,7 @@ static bool list_operations(struct reader *reader, struct span paths, struct buf
         if (sources->size > MAX_OPERATIONS * sizeof(struct operation_source))
             return error_as(error, ERROR_INVALID, "it has more than %d operations", MAX_OPERATIONS);
     }
-    if (sources->failed)
-        return error_no_memory(error);
-    return sources->size || error_as(error, ERROR_INVALID, "it has no operations under \"paths\"");
+    return !sources->failed || error_no_memory(error);
 }
 
 static int compare_texts(const void *a, const void *b)
@@ -175,6 +173,8 @@ static void keep_name(void *name)
 static bool read_operations(struct reader *reader, const struct operation_source *sources,
                             size_t count, struct error *error)
 {
+    if (count == 0)
+        return error_as(error, ERROR_INVALID, "it has no operations under \"paths\"");
     struct api *api = reader->api;
     const struct api_source *source = reader->source;
     AUTO_FREE char **names = calloc(count, sizeof *names);

@@ -71,8 +71,8 @@ static void read_style(struct parameter *parameter, struct span json)
                  MEMBER("style", &style,
                         .names = NAMES("simple", "label", "matrix", "form", "spaceDelimited",
                                        "pipeDelimited", "deepObject")));
-    if (style >= 0 && suits_location(style, parameter->location))
-        parameter->style = style;
+    if (style >= 0 && suits_location((enum parameter_style)style, parameter->location))
+        parameter->style = (enum parameter_style)style;
     parameter->explodes = explode.data ? scan_is_true(explode) : parameter->style == STYLE_FORM;
     parameter->has_style = style >= 0 || explode.data || parameter->allows_reserved;
     parameter->allows_reserved &= parameter->location == IN_QUERY || parameter->location == IN_BODY;
