@@ -267,7 +267,7 @@ class Client:
                 result = await self._live_engine().run(method, params, invalid, caller)
                 while decisions := await self._decide_without_person(caller, result):
                     shared = {key: params[key] for key in ("tenant", "functions") if key in params}
-                    again = {**shared, **decisions, "runId": result["runId"], "approval": "later"}
+                    again = shared | decisions | {"runId": result["runId"], "approval": "later"}
                     result = await self._live_engine().run("resume", again, BadDecision, caller)
                 await caller.flush_notices()
             finally:

@@ -2,7 +2,6 @@
 import assert from 'node:assert/strict';
 import { once } from 'node:events';
 import test from 'node:test';
-import { Scratch } from '../support/hutch.mjs';
 import { connect } from '../support/rpc.mjs';
 
 const functions = [{ name: 'shop.get' }];
