@@ -26,7 +26,8 @@ struct postgres {
     PGconn *connection;
     struct list statements;
     unsigned statement_count;
-    bool is_abandoned; /* it fell silent, or its server has become a standby */
+    bool is_abandoned;    /* it fell silent, or its server has become a standby */
+    struct error failure; /* of the last request that was sent */
 };
 
 struct prepared {
@@ -92,6 +93,10 @@ static PGresult *finish_request(struct postgres *postgres, bool was_sent, struct
 {
     PGconn *connection = postgres->connection;
     PGresult *result = NULL, *next = NULL;
+    if (postgres->is_abandoned) {
+        *error = postgres->failure;
+        return NULL;
+    }
     bool is_answered = was_sent || fail_with(ERROR_BUSY, PQerrorMessage(connection), error);
     while (is_answered && (is_answered = await_result(connection, error)) &&
            (next = PQgetResult(connection))) {
@@ -101,6 +106,7 @@ static PGresult *finish_request(struct postgres *postgres, bool was_sent, struct
     postgres->is_abandoned |= !is_answered;
     if (is_answered && check(postgres, result, error))
         return result;
+    postgres->failure = *error;
     PQclear(result);
     return NULL;
 }

@@ -201,6 +201,16 @@ static bool confirm(struct review *review, struct error *error)
     return is_agreed(review) || error_set(error, "nothing was approved, and the run still waits");
 }
 
+static bool has_decision(const struct run_result *result, uint32_t seq)
+{
+    LIST_EACH(link, &result->calls) {
+        const struct call_record *call = CONTAINER_OF(link, struct call_record, link);
+        if (call->seq == seq)
+            return call->decision == DECISION_APPROVED || call->decision == DECISION_REJECTED;
+    }
+    return false;
+}
+
 static void on_recorded(void *owner, const struct stored_run *run, const struct error *error)
 {
     struct review *review = owner;
@@ -215,6 +225,9 @@ static void on_recorded(void *owner, const struct stored_run *run, const struct 
         log_notice("run %s is stopped", review->id);
     else if (run->result->status == RUN_ABORTED)
         store->has_failed = !error_set(&store->error, "run %s was cancelled", review->id);
+    else if (count && !has_decision(run->result, review->answers.items[0].seq))
+        store->has_failed =
+            !error_set(&store->error, "run %s ended before it had your decision", review->id);
     else if (!count)
         log_notice("no call of run %s waits for approval", review->id);
     else

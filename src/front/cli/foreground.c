@@ -13,9 +13,9 @@ static struct foreground *foreground_of(void *owner)
     return CONTAINER_OF(owner, struct foreground, request);
 }
 
-static bool prints_json(const struct foreground *run)
+static bool prints_json(const struct foreground *foreground)
 {
-    return invocation_flag(run->invocation, "json");
+    return invocation_flag(foreground->invocation, "json");
 }
 
 static void on_log(void *owner, const struct log_entry *entry)
@@ -26,28 +26,28 @@ static void on_log(void *owner, const struct log_entry *entry)
 
 static void on_approval(void *owner, const struct call_record *const *calls, size_t count)
 {
-    struct foreground *run = foreground_of(owner);
-    approval_prompt_show(run->prompt, run->request.run, calls, count);
+    struct foreground *foreground = foreground_of(owner);
+    approval_prompt_show(foreground->prompt, foreground->request.run, calls, count);
 }
 
-static void finish(struct foreground *run, int status)
+static void finish(struct foreground *foreground, int status)
 {
-    run->status = status;
-    run->is_running = false;
-    approval_prompt_close(take_pointer(&run->prompt));
-    service_request_destroy(&run->request);
-    main_loop_stop(&run->main);
+    foreground->status = status;
+    foreground->is_running = false;
+    approval_prompt_close(take_pointer(&foreground->prompt));
+    service_request_destroy(&foreground->request);
+    main_loop_stop(&foreground->main);
 }
 
 static void on_done(void *owner, const struct run_result *result)
 {
-    struct foreground *run = foreground_of(owner);
-    bool is_reported = !run->should_report || run->should_report(run, result);
-    finish(run, is_reported ? report_result(result, prints_json(run)) : EXIT_OK);
-    if (result->status != RUN_PENDING || prints_json(run))
+    struct foreground *foreground = foreground_of(owner);
+    bool is_reported = !foreground->should_report || foreground->should_report(foreground, result);
+    finish(foreground, is_reported ? report_result(result, prints_json(foreground)) : EXIT_OK);
+    if (result->status != RUN_PENDING || prints_json(foreground))
         return;
     AUTO_BUF struct buf flag = {0};
-    command_append_config_flag(&flag, run->main.config);
+    command_append_config_flag(&flag, foreground->main.config);
     log_notice("to go on, run `hutch approve%s %s` or `hutch reject%s %s`", buf_text(&flag),
                result->id, buf_text(&flag), result->id);
 }
@@ -57,51 +57,51 @@ static void on_refused(void *owner, const struct error *error)
     finish(foreground_of(owner), command_fail(error));
 }
 
-static int await_request(struct foreground *run)
+static int await_request(struct foreground *foreground)
 {
-    run->is_running = true;
-    service_request_submit(&run->request);
-    main_loop_run(&run->main);
-    if (run->is_running) {
-        service_request_abort(&run->request);
-        main_loop_run(&run->main);
-        main_loop_catch_signals(&run->main);
+    foreground->is_running = true;
+    service_request_submit(&foreground->request);
+    main_loop_run(&foreground->main);
+    if (foreground->is_running) {
+        service_request_abort(&foreground->request);
+        main_loop_run(&foreground->main);
+        main_loop_catch_signals(&foreground->main);
     }
-    return run->status;
+    return foreground->status;
 }
 
-static void begin_request(struct foreground *run, enum service_method method)
+static void begin_request(struct foreground *foreground, enum service_method method)
 {
     static const struct service_handler handler = {{.on_log = on_log,
                                                     .on_approval = on_approval,
                                                     .on_done = on_done,
                                                     .on_refused = on_refused}};
     struct error error;
-    service_request_init(&run->request, &run->client, method, &handler);
-    run->request.settings.approval = run->approval;
-    if (run->approval == APPROVAL_PAUSE &&
-        !(run->prompt = approval_prompt_open(&run->main.loop, &error)))
-        service_request_fail(&run->request, &error);
+    service_request_init(&foreground->request, &foreground->client, method, &handler);
+    foreground->request.settings.approval = foreground->approval;
+    if (foreground->approval == APPROVAL_PAUSE &&
+        !(foreground->prompt = approval_prompt_open(&foreground->main.loop, &error)))
+        service_request_fail(&foreground->request, &error);
 }
 
-int foreground_run(struct foreground *run, struct span code)
+int foreground_run(struct foreground *foreground, struct span code)
 {
-    struct service_request *request = &run->request;
-    begin_request(run, SERVICE_RUN);
-    service_request_set(request, &request->params.session, span_of(run->session));
+    struct service_request *request = &foreground->request;
+    begin_request(foreground, SERVICE_RUN);
+    service_request_set(request, &request->params.session, span_of(foreground->session));
     service_request_set(request, &request->params.retry_of,
-                        span_of(invocation_flag(run->invocation, "retry-of")));
+                        span_of(invocation_flag(foreground->invocation, "retry-of")));
     buf_append(&request->params.code, code);
-    request->settings.input.json = span_of(invocation_flag(run->invocation, "input"));
-    request->settings.freeze = invocation_flag(run->invocation, "freeze");
-    return await_request(run);
+    request->settings.input.json = span_of(invocation_flag(foreground->invocation, "input"));
+    request->settings.freeze = invocation_flag(foreground->invocation, "freeze");
+    return await_request(foreground);
 }
 
-int foreground_resume(struct foreground *run, const char *run_id)
+int foreground_resume(struct foreground *foreground, const char *run_id)
 {
-    begin_request(run, SERVICE_RESUME);
-    service_request_set_subject(&run->request, span_of(run_id));
-    return await_request(run);
+    begin_request(foreground, SERVICE_RESUME);
+    service_request_set_subject(&foreground->request, span_of(run_id));
+    return await_request(foreground);
 }
 
 static void ignore_refusal(void *owner, const struct error *error)
@@ -116,25 +116,25 @@ static void ignore_reply(void *owner, struct buf *reply)
     finish(foreground_of(owner), EXIT_OK);
 }
 
-void foreground_end_session(struct foreground *run)
+void foreground_end_session(struct foreground *foreground)
 {
     static const struct service_handler handler = {{.on_refused = ignore_refusal},
                                                    .on_reply = ignore_reply};
-    service_request_init(&run->request, &run->client, SERVICE_END_SESSION, &handler);
-    service_request_set_subject(&run->request, span_of(run->session));
-    await_request(run);
+    service_request_init(&foreground->request, &foreground->client, SERVICE_END_SESSION, &handler);
+    service_request_set_subject(&foreground->request, span_of(foreground->session));
+    await_request(foreground);
 }
 
-bool foreground_open(struct foreground *run, const struct invocation *invocation,
+bool foreground_open(struct foreground *foreground, const struct invocation *invocation,
                      struct config *config, struct error *error)
 {
-    *run = (struct foreground){.invocation = invocation,
-                               .session = invocation_flag(invocation, "session")};
+    *foreground = (struct foreground){.invocation = invocation,
+                                      .session = invocation_flag(invocation, "session")};
     config->pool.size = 0; /* no run will come that needs a second worker */
-    if (!main_loop_open(&run->main, config, error))
+    if (!main_loop_open(&foreground->main, config, error))
         return false;
-    run->main.stops_on_signal = true;
-    run->client = service_client_for(run->main.service, FRONT_CLI);
+    foreground->main.stops_on_signal = true;
+    foreground->client = service_client_for(foreground->main.service, FRONT_CLI);
     return true;
 }
 
@@ -155,7 +155,7 @@ static bool choose_approval(const char *word, enum approval_mode *mode, struct e
                     word);
 }
 
-bool foreground_open_for_code(struct foreground *run, const struct invocation *invocation,
+bool foreground_open_for_code(struct foreground *foreground, const struct invocation *invocation,
                               struct config *config, struct error *error)
 {
     enum approval_mode approval;
@@ -164,24 +164,24 @@ bool foreground_open_for_code(struct foreground *run, const struct invocation *i
         config_free(config);
         return false;
     }
-    if (!foreground_open(run, invocation, config, error))
+    if (!foreground_open(foreground, invocation, config, error))
         return false;
-    run->approval = approval;
+    foreground->approval = approval;
     if (config->path)
-        emit_string(&run->config_path, span_of(config->path));
-    access_emit_flags(&run->flags, invocation);
-    run->client.origin =
-        (struct origin){FRONT_CLI, .config = {run->config_path.data, run->config_path.size},
-                        .flags = buf_span(&run->flags)};
-    if (!run->config_path.failed && !run->flags.failed)
+        emit_string(&foreground->config_path, span_of(config->path));
+    access_emit_flags(&foreground->flags, invocation);
+    foreground->client.origin = (struct origin){
+        FRONT_CLI, .config = {foreground->config_path.data, foreground->config_path.size},
+        .flags = buf_span(&foreground->flags)};
+    if (!foreground->config_path.failed && !foreground->flags.failed)
         return true;
-    foreground_close(run);
+    foreground_close(foreground);
     return error_no_memory(error);
 }
 
-void foreground_close(struct foreground *run)
+void foreground_close(struct foreground *foreground)
 {
-    main_loop_close(&run->main);
-    buf_free(&run->config_path);
-    buf_free(&run->flags);
+    main_loop_close(&foreground->main);
+    buf_free(&foreground->config_path);
+    buf_free(&foreground->flags);
 }

@@ -115,7 +115,7 @@ static void on_last_failure(struct persistence *persistence, const struct commit
         report_loss(run, result->failure);
     else if (!is_known)
         log_notice("run %s was not stored: %s", run->result.id, result->failure->message);
-    if (has_outcome && run_lease_outlive_owner(persistence->lease, run->result.status))
+    if (run_lease_outlive_owner(persistence->lease, has_outcome ? run->result.status : RUN_PENDING))
         persistence->lease = NULL;
 }
 

@@ -20,7 +20,9 @@ void persist_mark_stored(struct persistence *persistence, struct buf *answers);
 /* The run has been launched. Until now, a commit only renewed the lease. */
 void persist_begin(struct persistence *persistence);
 
-/* Stores the journal so far. Returns the commit's number, and posts EVENT_CALLS_CHANGED after it.
+/*
+ * Stores the journal so far, and returns the commit's number. EVENT_CALLS_CHANGED follows, or
+ * EVENT_ANSWERS_READ if a call waits for a decision.
  */
 uint64_t persist_now(struct persistence *persistence);
 /* The number 0 stands for no commit, and has always been reached. */

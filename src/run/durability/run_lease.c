@@ -246,9 +246,9 @@ static bool start_commit(struct run_lease *lease, struct error *error)
     commit->entries = take_buf(&lease->late_entries);
     if (lease->handler)
         commit->first_unanswered = lease->handler->collect(lease->owner, &commit->entries);
-    if (commit->entries.failed || commit->proposals.failed)
+    if (commit->entries.failed || commit->proposals.failed || commit->withdrawals.failed)
         return error_no_memory(error);
-    /* An effect needs a commit, so a session's run whose first commit is its last had none. */
+    /* No effect depends on a renewal, or on the only commit of a session's run. */
     bool only_renews = !commit->entries.size && !commit->proposals.size && !commit->status;
     commit->job.may_flush_later = only_renews || (lease->turn.key.id[0] && !lease->started);
     lease->started++;
@@ -259,7 +259,8 @@ static bool start_commit(struct run_lease *lease, struct error *error)
 /* Frees the lease once the store has the outcome, or never will. */
 static void continue_alone(struct run_lease *lease)
 {
-    bool has_work = lease->must_repeat || (!lease->has_failed && lease->late_entries.size);
+    bool lacks_last = !lease->commit.status || lease->late_entries.size;
+    bool has_work = lease->must_repeat || (!lease->has_failed && lacks_last);
     if (!has_work || !start_commit(lease, &lease->failure))
         run_lease_free(lease);
 }
