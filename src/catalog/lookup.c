@@ -328,10 +328,15 @@ bool lookup_overview(struct buf *out, const struct view *view, size_t size)
         return false;
     }
     size -= noted;
+    AUTO_BUF struct buf api = {0};
     bool fits = all.count * LEAST_DECLARATION_BYTES < size &&
-                declare_within(out, view, &all, DETAIL_FULL, DETAIL_BARE, size);
+                declare_within(&api, view, &all, DETAIL_FULL, DETAIL_BARE, size);
     if (!fits)
-        lookup_index(out, view, size);
-    buf_append(out, buf_span(&notes));
+        lookup_index(&api, view, size);
+    buf_append(out, buf_span(&api));
+    out->failed |= api.failed;
+    /* The notes also get the room that the functions have left over. */
+    size_t used = quoted_size(&api);
+    write_notes(out, view, noted + (used < size ? size - used : 0));
     return fits;
 }

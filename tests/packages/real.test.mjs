@@ -3,9 +3,8 @@ import assert from 'node:assert/strict';
 import fs from 'node:fs';
 import { test } from 'node:test';
 
-import { openSandbox } from '../sdk/support.mjs';
 import { Scratch } from '../support/hutch.mjs';
-import { installedHere } from './support.mjs';
+import { installedHere, openWithOwnCache } from './support.mjs';
 
 const JOBS = {
   async papaparse({ default: Papa }) {
@@ -85,10 +84,11 @@ const JOBS = {
 const NAMES = Object.keys(JOBS).filter((name) => !name.includes('/'));
 
 test('real packages', async (t) => {
-  const work = new Scratch(t).path('work');
+  const scratch = new Scratch(t);
+  const work = scratch.path('work');
   fs.mkdirSync(work);
   const options = { packages: installedHere(...NAMES), workspace: { root: work } };
-  const sandbox = await openSandbox(t, options);
+  const sandbox = await openWithOwnCache(t, scratch, options);
   async function valueOf(code) {
     const result = await sandbox.run({ code });
     assert.equal(result.status, 'ok', JSON.stringify(result.error));

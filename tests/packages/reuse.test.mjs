@@ -4,8 +4,8 @@ import fs from 'node:fs';
 import { test } from 'node:test';
 
 import { connect } from '../gateway/client.mjs';
-import { openSandbox } from '../sdk/support.mjs';
-import { Project } from './support.mjs';
+import { program, root } from '../support/hutch.mjs';
+import { openWithOwnCache, Project } from './support.mjs';
 
 function setUp(t, source = 'exports.word = "first"') {
   const project = new Project(t);
@@ -39,7 +39,7 @@ test('the next process uses the cache file, unless that or the package has chang
 
 test('a running hutch sees a changed or a new file, even with a single worker', async (t) => {
   const { project, packages, change } = setUp(t);
-  const sandbox = await openSandbox(t, { packages, pool: { size: 1, max: 1 } });
+  const sandbox = await openWithOwnCache(t, project, { packages, pool: { size: 1, max: 1 } });
   const outcome = async (code) => {
     const { value, error } = await sandbox.run({ code });
     return value ?? error.message;
@@ -53,8 +53,8 @@ test('a running hutch sees a changed or a new file, even with a single worker', 
 });
 
 test('what a program does to the built-ins reaches neither bytecode nor a later run', async (t) => {
-  const { packages } = setUp(t);
-  const sandbox = await openSandbox(t, { packages });
+  const { project, packages } = setUp(t);
+  const sandbox = await openWithOwnCache(t, project, { packages });
   const { value } = await sandbox.run({
     code: `let sawBytes = false;
       const isBytes = (value) => value instanceof ArrayBuffer || ArrayBuffer.isView(value);
@@ -75,18 +75,18 @@ test('what a program does to the built-ins reaches neither bytecode nor a later 
 });
 
 test('a run that ends while its import is being linked leaves hutch well', async (t) => {
-  const { packages } = setUp(t, `exports.word = "first"; ${'void function () {};'.repeat(1e5)}`);
-  const sandbox = await openSandbox(t, { packages });
+  const { project, packages } = setUp(t, `exports.word = "first"; ${'void function () {};'.repeat(1e5)}`);
+  const sandbox = await openWithOwnCache(t, project, { packages });
   assert.equal((await sandbox.run({ code: WORD, caps: { timeoutMs: 20 } })).limit, 'timeout');
   assert.equal((await sandbox.run({ code: WORD })).value, 'first');
 });
 
 test('a run that waited for approval resumes in a new process, with the same code only', async (t) => {
-  const { config, packages, change } = setUp(t);
+  const { project, config, packages, change } = setUp(t);
   const paid = [];
   const functions = { pay: { approval: true, call: (word) => paid.push(word) } };
   const code = `import { word } from 'p'; await pay(1); return word`;
-  const open = () => openSandbox(t, { ...config, packages });
+  const open = () => openWithOwnCache(t, project, { ...config, packages });
   const first = await open();
   const options = { code, functions, approval: { mode: 'later' } };
   const [one, two] = [await first.run(options), await first.run(options)];
@@ -126,4 +126,17 @@ test("the model's descriptions list the packages", async (t) => {
     (await project.exec(['types', '--config', project.path('hutch.json')])).stdout,
     listed,
   );
+});
+
+test('the SDK looks beside the application, wherever that was started', async (t) => {
+  const { project } = setUp(t);
+  const app = project.write(
+    'src/app.mjs',
+    `import { createSandbox } from ${JSON.stringify(`${root}/sdk/dist/index.js`)};
+    const sandbox = await createSandbox({ program: process.argv[2], packages: ['p'] });
+    console.log((await sandbox.run({ code: "require('p').word" })).value);
+    await sandbox.dispose();`,
+  );
+  const { stdout } = await project.exec([app, program], { command: process.execPath, cwd: '/' });
+  assert.equal(stdout, 'first\n');
 });

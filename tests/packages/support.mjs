@@ -1,8 +1,16 @@
 // Projects with packages: made-up ones in a scratch folder, and the real ones of this repository.
+import { openSandbox } from '../sdk/support.mjs';
 import { root, Scratch } from '../support/hutch.mjs';
 
 /** The `packages` of a config that stands elsewhere than this repository's node_modules. */
 export const installedHere = (...names) => ({ names, folder: root });
+
+/** A sandbox whose cache of compiled packages starts empty, and is not the user's own. */
+export function openWithOwnCache(t, scratch, options) {
+  const { XDG_CACHE_HOME, XDG_STATE_HOME } = scratch.env;
+  Object.assign(process.env, { XDG_CACHE_HOME, XDG_STATE_HOME });
+  return openSandbox(t, options);
+}
 
 export class Project extends Scratch {
   /** `name` may be a way such as `a/node_modules/b`. */
