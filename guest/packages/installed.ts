@@ -1,5 +1,5 @@
 // The installed packages and their files, as src/providers/packages/linker.c shows them.
-import { capability, host } from '../core/core.unit.ts';
+import { capability, host, type Capability } from '../core/core.unit.ts';
 import type { LinkedPackage } from './archive.ts';
 
 export interface Manifest {
@@ -23,7 +23,7 @@ export interface PackageFile {
 }
 
 export const nameOf = (file: PackageFile): string => `${file.package.folder}/${file.path}`;
-export const linker = () => capability('hutch:linker')!;
+export const linker = (): Capability => capability('hutch:linker')!;
 
 const found = new Map<string, Package | string>();
 const contents = new Map<string, ArrayBuffer | undefined>();

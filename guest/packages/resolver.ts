@@ -110,7 +110,12 @@ function resolvePath(
 }
 
 /** The first target that `exports` or `imports` gives. */
-function lookUp(find: typeof findExport, manifest: object, key: string, conditions: Conditions) {
+function lookUp(
+  find: typeof findExport,
+  manifest: object,
+  key: string,
+  conditions: Conditions,
+): string | undefined {
   try {
     return find(manifest, key, conditions)?.[0];
   } catch {

@@ -154,8 +154,7 @@ static bool have_same_capabilities(const struct config *a, const struct config *
 {
     return span_is(span_of(a->network), b->network) && span_is(span_of(a->modules), b->modules) &&
            span_is(span_of(a->workspace), b->workspace) &&
-           span_is(span_of(a->packages), b->packages) &&
-           !(b->workspace && has_new_api_file(a, b));
+           span_is(span_of(a->packages), b->packages) && !(b->workspace && has_new_api_file(a, b));
 }
 
 static bool open_context(struct run_context *context, const struct config *config,

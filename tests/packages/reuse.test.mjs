@@ -75,7 +75,10 @@ test('what a program does to the built-ins reaches neither bytecode nor a later 
 });
 
 test('a run that ends while its import is being linked leaves hutch well', async (t) => {
-  const { project, packages } = setUp(t, `exports.word = "first"; ${'void function () {};'.repeat(1e5)}`);
+  const { project, packages } = setUp(
+    t,
+    `exports.word = "first"; ${'void function () {};'.repeat(1e5)}`,
+  );
   const sandbox = await openWithOwnCache(t, project, { packages });
   assert.equal((await sandbox.run({ code: WORD, caps: { timeoutMs: 20 } })).limit, 'timeout');
   assert.equal((await sandbox.run({ code: WORD })).value, 'first');
