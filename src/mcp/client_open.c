@@ -87,14 +87,25 @@ static struct span supported_by(const struct mcp_failure *failure)
     return scan_member(scan_member(failure->error, "data"), "supported");
 }
 
+/* What the server says that it is goes before its instructions, which rarely start with that. */
+static void note_instructions(struct buf *out, struct span result)
+{
+    struct span info = scan_member(result, "serverInfo");
+    if (!info.data)
+        info = scan_member(scan_member(result, "_meta"), MCP_META_SERVER);
+    buf_free(out);
+    if (scan_string(scan_member(info, "description"), out) ||
+        scan_string(scan_member(info, "title"), out))
+        buf_append_text(out, "\n\n");
+    scan_string(scan_member(result, "instructions"), out);
+}
+
 /* Returns whether the server announces changes to its tools. */
 static bool note_introduction(struct mcp_client *client, struct span result)
 {
-    struct span capabilities = SPAN_NONE;
-    buf_free(&client->instructions);
+    struct span capabilities = scan_member(result, "capabilities");
+    note_instructions(&client->instructions, result);
     buf_free(&client->capabilities);
-    MEMBERS_PICK(result, MEMBER("instructions", &client->instructions),
-                 MEMBER("capabilities", &capabilities));
     buf_append(&client->capabilities, capabilities);
     return scan_is_true(scan_member(scan_member(capabilities, "tools"), "listChanged"));
 }

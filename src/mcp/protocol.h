@@ -23,6 +23,7 @@ enum mcp_revision {
 enum mcp_code {
     MCP_HEADER_MISMATCH = -32020,
     MCP_UNSUPPORTED_REVISION = -32022,
+    MCP_URL_REQUIRED = -32042, /* of 2025-11-25 alone: the user must first open a link */
 };
 
 /* Keys of `_meta`. */

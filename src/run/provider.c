@@ -70,6 +70,12 @@ void provider_fail(struct provider *provider, const char *problem)
     tell_watchers(provider);
 }
 
+void provider_start_late(struct provider *provider)
+{
+    if (!provider->catalog)
+        provider->since_ms = clock_steady_ms();
+}
+
 void provider_restarting(struct provider *provider)
 {
     provider->state = PROVIDER_STARTING;

@@ -97,6 +97,8 @@ MUST_USE bool provider_identify(struct provider *provider, struct span exact, st
 void provider_publish(struct provider *provider, struct catalog *catalog);
 /* It is down, and keeps its catalog. Guests and models will read `problem`: no secrets. */
 void provider_fail(struct provider *provider, const char *problem);
+/* Its start was held back, so the time that it has to list its tools runs from now. */
+void provider_start_late(struct provider *provider);
 /* It is starting again. Without a catalog, those who need one will wait. */
 void provider_restarting(struct provider *provider);
 /* Its catalog has changed. Those who need it will wait, so publish or fail within seconds. */

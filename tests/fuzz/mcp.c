@@ -1,6 +1,6 @@
 /* What MCP clients send to the server half, and tool results. Each line is a message. */
 #include "fuzz.h"
-#include "mcp/server.h"
+#include "mcp/relay.h"
 #include "providers/mcp/unwrap.h"
 
 #define QUESTION SPAN("{\"message\":\"Go on?\"}")
@@ -15,8 +15,9 @@ static void list_tools(void *owner, struct mcp_request *request)
 /* The tool "wait" never answers, and "ask" asks the client first. */
 static void call_tool(void *owner, struct mcp_request *request, const struct mcp_tool_call *call)
 {
-    (void)owner;
     REQUIRE(scan_kind(call->arguments) == SCAN_OBJECT);
+    if (mcp_relay_deliver(owner, request, "run"))
+        return;
     mcp_request_progress(request, 1, 2, call->name);
     if (span_is(call->name, "wait"))
         return;
@@ -71,18 +72,45 @@ static void unwrap(struct span json)
     REQUIRE(extras.size <= 1024 && (!extras.size || scan_kind(buf_span(&extras)) == SCAN_ARRAY));
 }
 
+static void on_question(void *owner)
+{
+    (void)owner;
+}
+
+static void on_relayed_answer(struct mcp_relayed *relayed, struct span result, struct span error)
+{
+    REQUIRE(!relayed->id && (!result.data || scan_kind(result) == SCAN_OBJECT));
+    REQUIRE(!error.data || fuzz_is_json(error, 0));
+}
+
+/* Takes the line for a server's request too. */
+static void relay_question(struct mcp_relay *relay, struct mcp_relayed *relayed, struct span line)
+{
+    if (!relayed->id && fuzz_is_json(line, 0) &&
+        mcp_relay_ask(relay, relayed, "s", scan_member(line, "method"),
+                      scan_member(line, "params")))
+        REQUIRE(fuzz_is_json(buf_span(&relayed->params), 0));
+}
+
 FUZZ_TARGET(input)
 {
     static const struct mcp_service service = {list_tools, call_tool, cancel, on_answer};
     static const struct mcp_outlet outlet = {check_message, check_reply};
+    struct mcp_relayed relayed = {on_relayed_answer};
+    struct mcp_relay relay;
+    mcp_relay_init(&relay);
+    relay.on_question = on_question;
     struct mcp_server *server =
-        mcp_server_new(&(struct mcp_server_options){.service = &service, .outlet = &outlet});
+        mcp_server_new(&(struct mcp_server_options){&service, &relay, &outlet, .relay = &relay});
     while (input.size) {
         struct span message = fuzz_take(&input, '\n');
         mcp_server_receive(server, message, NULL);
         mcp_server_refuse_long(server, message, message.size);
         mcp_server_list_changed(server, MCP_TOOLS);
+        relay_question(&relay, &relayed, message);
         unwrap(message);
     }
     mcp_server_free(server);
+    mcp_relayed_withdraw(&relayed);
+    mcp_relay_destroy(&relay);
 }

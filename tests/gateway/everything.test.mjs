@@ -75,6 +75,10 @@ for (const kind of ['v1', 'modern'])
       assert.match(allText(reply), expected);
     }
 
+    const required = 'e.trigger_url_elicitation({ url: "https://a.invalid/", errorPath: true })';
+    assert.match(allText(await gateway.execute(required)), /asks the user to open https:\S+ first/);
+    assert.match(await gateway.search('*'), /Everything Reference Server/);
+
     const { prompts } = await direct.listPrompts();
     assert.deepEqual(
       (await gateway.client.listPrompts()).prompts,
@@ -111,7 +115,8 @@ test('direct tools are listed and answer as they are', async (t) => {
     connect(t, new Scratch(t), { config, ...handlers, offers: { ...handlers.offers, ...offers } }),
   ]);
   await gateway.execute('Object.keys(e)');
-  const wanted = (await toolsOf(direct)).map(({ execution, ...tool }) => tool);
+  const wanted = await toolsOf(direct);
+  for (const tool of wanted) delete tool.execution;
   assert.ok(wanted.some(({ name }) => name === 'trigger-sampling-request-async'));
   assert.deepEqual((await toolsOf(gateway.client)).slice(3), wanted);
   for (const name of ['get-annotated-message', 'get-structured-content', 'get-tiny-image']) {

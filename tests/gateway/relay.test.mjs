@@ -182,3 +182,16 @@ test('resources are listed and read, under the policy and the journal', async (t
   const { error } = await scratch.run('hutch.read("s", "mock://a")', { config: denied });
   assert.match(error.message, /is denied/);
 });
+
+test("a change of a server's prompts is announced", async (t) => {
+  const scratch = new Scratch(t);
+  const config = { mcpServers: { s: scripted(scratch, 'legacy').entry } };
+  const { client, execute } = await connect(t, scratch, { kind: 'v2', config });
+  let changes = 0;
+  client.setNotificationHandler('notifications/prompts/list_changed', () => changes++);
+  await execute('Object.keys(s)');
+  assert.deepEqual((await client.listPrompts()).prompts, []);
+  await client.getPrompt({ name: 's.added' });
+  await eventually(() => changes);
+  assert.deepEqual((await client.listPrompts()).prompts, [{ name: 's.added' }]);
+});

@@ -10,7 +10,7 @@ const question = {
   method: 'elicitation/create',
   params: { message: 'Sure?', requestedSchema: { type: 'object', properties: {} } },
 };
-const capabilities = { tools: {}, resources: {} };
+const capabilities = { tools: {}, resources: {}, prompts: {} };
 const tools = ['asks', 'nags', 'fails', 'endless'].map((name) => ({
   name,
   inputSchema: { type: 'object' },
@@ -18,6 +18,7 @@ const tools = ['asks', 'nags', 'fails', 'endless'].map((name) => ({
 }));
 let open, responses;
 let polls = 0;
+const prompts = [];
 
 function task(taskId) {
   if (taskId === 'fails') return { status: 'failed', error: { code: -32603, message: 'no luck' } };
@@ -39,6 +40,12 @@ const methods = {
   },
   'tasks/get': ({ taskId }) => ({ taskId, pollIntervalMs: 1, ...task(taskId) }),
   'tasks/update': ({ inputResponses }) => ((responses = inputResponses), {}),
+  'prompts/list': () => ({ prompts }),
+  'prompts/get'({ name }) {
+    prompts.push({ name });
+    send({ method: 'notifications/prompts/list_changed' });
+    return { messages: [] };
+  },
   'resources/list': ({ cursor }) =>
     cursor === undefined
       ? { resources: [{ name: 'a', uri: 'mock://a' }], nextCursor: '' }

@@ -10,7 +10,7 @@
 #include "run/api.h"
 
 #define LIST_PATIENCE ((struct api_patience){.most_ms = 3000, .straggler_ms = 3000})
-#define HANDSHAKE_PATIENCE ((struct api_patience){.most_ms = 1000, .straggler_ms = 1000})
+#define HANDSHAKE_PATIENCE ((struct api_patience){.most_ms = 2000, .straggler_ms = 2000})
 #define PROMPT_PATIENCE \
     ((struct api_patience){.most_ms = 10000, .straggler_ms = 3000, .needs_fresh = true})
 #define NO_PATIENCE ((struct api_patience){0})

@@ -128,11 +128,27 @@ static int64_t code_of(struct span error)
     return code;
 }
 
+/* A model reads only an error's message, and has to pass these links on to its user. */
+static void append_required_links(struct buf *message, struct span data)
+{
+    struct span link, links = scan_member(data, "elicitations");
+    for (struct scan_cursor at = scan_enter(links); scan_next_item(&at, &link);) {
+        buf_append_text(message, "\nThe server asks the user to open ");
+        scan_string(scan_member(link, "url"), message);
+        buf_append_text(message, " first: ");
+        scan_string(scan_member(link, "message"), message);
+    }
+}
+
 void calls_throw_refusal(struct upstream_call *record, struct span message, struct span error)
 {
     char code[24];
     snprintf(code, sizeof code, "%lld", (long long)code_of(error));
-    throw_with_content(record, message, code, scan_member(error, "data"), SPAN_NONE);
+    AUTO_BUF struct buf text = {0};
+    buf_append(&text, message);
+    if (code_of(error) == MCP_URL_REQUIRED)
+        append_required_links(&text, scan_member(error, "data"));
+    throw_with_content(record, buf_span(&text), code, scan_member(error, "data"), SPAN_NONE);
 }
 
 static void continue_call(struct upstream_call *record, const struct tool_result *result)

@@ -271,7 +271,8 @@ static void on_relay_change(struct mcp_relay_watcher *watcher)
     struct upstream *upstream = CONTAINER_OF(watcher, struct upstream, questions.watcher);
     if (!upstream->client)
         return;
-    upstream_pace_handshake(upstream);
+    if (upstream_pace_handshake(upstream))
+        provider_start_late(&upstream->provider);
     bool is_asking = false;
     LIST_EACH(link, &upstream->questions.open) {
         struct question *question = question_at(link);

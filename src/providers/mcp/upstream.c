@@ -137,16 +137,17 @@ static void on_notification(void *owner, const struct jsonrpc_message *notice)
     }
 }
 
-void upstream_pace_handshake(struct upstream *upstream)
+bool upstream_pace_handshake(struct upstream *upstream)
 {
     const struct mcp_relay *relay = upstream->questions.relay;
     bool is_held = relay && !relay->is_introduced;
     if (!upstream->client || !mcp_client_hold(upstream->client, is_held))
-        return;
+        return false;
     if (is_held)
         timer_stop(upstream->timer);
     else
         timer_start(upstream->timer, SLOW_START_MS);
+    return !is_held;
 }
 
 static struct mcp_transport *open_transport(const struct upstream *upstream, struct error *error)

@@ -70,9 +70,8 @@ struct upstream {
 struct upstream *upstream_find(struct provider *provider);
 /* Keeps the server's instructions for the model. */
 void upstream_set_about(struct upstream *upstream, struct span instructions);
-/* Holds the handshake while the capabilities of the relay's client are unknown, or lets it begin.
- */
-void upstream_pace_handshake(struct upstream *upstream);
+/* Holds the handshake until the relay knows its client. Returns whether it begins now. */
+bool upstream_pace_handshake(struct upstream *upstream);
 /* Drops the connection, and tries again later. */
 void upstream_fail(struct upstream *upstream, const struct mcp_failure *failure);
 /* The same if the failure of one request is the connection's, and no call would be lost by it. */
