@@ -70,6 +70,8 @@ run_upstream_tests() {
     -e "s/cannot read property ('[^']*') of (null|undefined)/Cannot read properties of \2 (reading \1)/" \
     -e "s/cannot set property ('[^']*') of (null|undefined)/Cannot set properties of \2 (setting \1)/" \
     -e 's/(test_builtin.js:10:|getColumnNumber\(\), )19/\115/' tests/*.js
+  # The standard leaves open what a comparator that contradicts itself gives. Node fails these two also.
+  sed -i -E '/sort\(\(\) => (0.5|"-1")\)/d' tests/array-sort-identical-values.js
   # It tests quickjs-libc, which hutch leaves out, and has a race that a slow build loses.
   rm tests/test_std.js
   cc -w -O1 -g1 -D_GNU_SOURCE -funsigned-char -fsanitize=address,undefined -fno-sanitize-recover=all \

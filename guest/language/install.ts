@@ -6,8 +6,7 @@ import {
   explainError,
   language,
 } from '../core/core.unit.ts';
-import { INSPECT } from './methods.ts';
-import { correctBuiltIns } from './corrections.ts';
+import { defineMethods, INSPECT } from './methods.ts';
 
 declare const InternalError: ErrorConstructor;
 
@@ -38,10 +37,21 @@ function revealToInspector(): void {
     defineHidden(prototype, INSPECT, reveal);
 }
 
+/** libm's cube root of a perfect cube can be one digit off, where Node's is exact. */
+function correctCubeRoot(): void {
+  const { cbrt, round } = Math;
+  defineMethods(Math, {
+    cbrt(value: number) {
+      const root = cbrt(value);
+      return round(root) ** 3 === value ? round(root) : root;
+    },
+  });
+}
+
 export function installLanguage(): void {
   installErrors();
   revealToInspector();
-  correctBuiltIns();
+  correctCubeRoot();
   defineHidden(globalThis, 'global', globalThis);
   defineLazyGlobals('sources', ['require']);
   defineLazyGlobals('process', ['process']);

@@ -27,7 +27,6 @@ extern const struct native_group natives_host;
 extern const struct native_group natives_intl_date, natives_intl_locale, natives_intl_number,
     natives_intl_text;
 extern const struct native_group natives_language;
-extern const struct native_group natives_sort;
 
 JSValue natives_load(JSContext *js, NATIVE_ARGUMENTS);
 
