@@ -120,7 +120,9 @@ struct restoration *restore_start(struct run *run, struct snapshot *snapshot)
     struct restoration *restoration = malloc(sizeof *restoration);
     if (restoration)
         *restoration = (struct restoration){run, snapshot};
-    if (restoration ? take_settings(restoration, &error) : error_no_memory(&error))
+    else
+        error_no_memory(&error);
+    if (restoration && take_settings(restoration, &error))
         await_catalogs(restoration);
     else
         run_refuse(run, &error);

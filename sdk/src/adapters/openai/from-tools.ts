@@ -53,9 +53,13 @@ function runOnce(tool: AnyTool, input: unknown, call: GateContext): ReturnType<R
 }
 
 async function needsPerson(tool: AnyTool, input: unknown, gate: GateContext): Promise<boolean> {
-  // A tool that is switched off needs no person: its call fails.
-  if (!(await isEnabled(tool, gate))) return false;
-  const probe = { ...tool, inputGuardrails: [STOP_BEFORE_EXECUTE], outputSchema: undefined };
+  const probe = {
+    ...tool,
+    // A tool that is switched off now may be on again by the time of its call.
+    isEnabled: async (): Promise<boolean> => true,
+    inputGuardrails: [STOP_BEFORE_EXECUTE],
+    outputSchema: undefined,
+  };
   return (await runOnce(probe, input, gate)).interruptions.length > 0;
 }
 
