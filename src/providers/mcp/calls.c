@@ -44,7 +44,7 @@ static void detach(struct upstream_call *record)
     list_remove(&record->link);
 }
 
-struct call *calls_release(struct upstream_call *record)
+struct call *upstream_calls_forget(struct upstream_call *record)
 {
     struct call *call = record->call;
     detach(record);
@@ -61,7 +61,7 @@ struct call *calls_release(struct upstream_call *record)
     return call;
 }
 
-void calls_send_again(struct upstream_call *record)
+void upstream_calls_send_again(struct upstream_call *record)
 {
     detach(record);
     list_append(record->upstream->queued.next, &record->link);
@@ -78,17 +78,17 @@ static void reject(struct upstream_call *record, bool sent, const char *problem)
                record->upstream->provider.name, problem);
     struct call_error error = {sent ? "ServerError" : "ServerUnavailable", buf_span(&message),
                                .is_in_doubt = sent};
-    call_reject(calls_release(record), &error);
+    call_reject(upstream_calls_forget(record), &error);
 }
 
-void calls_lose_sent(struct upstream *upstream)
+void upstream_calls_lose_sent(struct upstream *upstream)
 {
     while (!list_empty(&upstream->sent))
         reject(call_at(upstream->sent.next), true, upstream->provider.problem);
 }
 
 /* From a list of its own, since each rejection may queue another call. */
-void calls_refuse_queued(struct upstream *upstream)
+void upstream_calls_refuse_queued(struct upstream *upstream)
 {
     struct list refused, *link;
     list_init(&refused);
@@ -113,10 +113,10 @@ static void throw_with_content(struct upstream_call *record, struct span text, c
     config_redact(config, content, &blocks);
     if (content.size && span_equals(content, buf_span(&blocks)))
         error.content = content;
-    call_reject(calls_release(record), &error);
+    call_reject(upstream_calls_forget(record), &error);
 }
 
-void calls_throw(struct upstream_call *record, struct span message)
+void upstream_calls_throw(struct upstream_call *record, struct span message)
 {
     throw_with_content(record, message, NULL, SPAN_NONE, SPAN_NONE);
 }
@@ -140,7 +140,8 @@ static void append_required_links(struct buf *message, struct span data)
     }
 }
 
-void calls_throw_refusal(struct upstream_call *record, struct span message, struct span error)
+void upstream_calls_throw_refusal(struct upstream_call *record, struct span message,
+                                  struct span error)
 {
     char code[24];
     snprintf(code, sizeof code, "%lld", (long long)code_of(error));
@@ -159,7 +160,7 @@ static void continue_call(struct upstream_call *record, const struct tool_result
     if (record->continuation.size || scan_kind(result->input_requests) == SCAN_OBJECT)
         questions_ask(record, result->input_requests);
     else
-        calls_throw(record, SPAN("the tool needs input, and does not say which"));
+        upstream_calls_throw(record, SPAN("the tool needs input, and does not say which"));
 }
 
 static void resolve_whole(struct upstream_call *record, struct span result)
@@ -167,9 +168,9 @@ static void resolve_whole(struct upstream_call *record, struct span result)
     AUTO_BUF struct buf json = {0};
     mcp_copy_result(&json, result);
     if (json.failed)
-        call_overflow(calls_release(record));
+        call_overflow(upstream_calls_forget(record));
     else
-        call_resolve(calls_release(record), (struct value){buf_span(&json)});
+        call_resolve(upstream_calls_forget(record), (struct value){buf_span(&json)});
 }
 
 static void resolve(struct upstream_call *record, struct span data, struct span content)
@@ -178,7 +179,7 @@ static void resolve(struct upstream_call *record, struct span data, struct span 
     struct observation *observation =
         observed_begin(record->upstream->provider.observed, call_request(call)->tenant,
                        call_tool(call), call_input(call).json);
-    call_resolve(calls_release(record), (struct value){data, content});
+    call_resolve(upstream_calls_forget(record), (struct value){data, content});
     if (observation)
         observed_finish(observation, data);
 }
@@ -191,7 +192,7 @@ static void settle(struct upstream_call *record, const struct tool_result *resul
     tool_result_extras(result, most > data.size ? most - data.size : 0, &extras);
     struct span content = extras.size ? buf_span(&extras) : SPAN_NONE;
     if (storage.failed || extras.failed) {
-        call_overflow(calls_release(record));
+        call_overflow(upstream_calls_forget(record));
     } else if (result->is_error) {
         tool_result_text(result, &storage);
         throw_with_content(record, buf_span(&storage), NULL, result->structured, content);
@@ -210,7 +211,7 @@ static void reject_result_type(struct upstream_call *record, struct span type)
     reject(record, true, buf_text(&problem));
 }
 
-void calls_take_result(struct upstream_call *record, struct span json)
+void upstream_calls_take_result(struct upstream_call *record, struct span json)
 {
     struct tool_result result = tool_result_read(json);
     if (result.needs_input)
@@ -243,8 +244,8 @@ static void on_result(void *owner, struct span json)
     else if (record->task_id)
         tasks_advance(record, json);
     else if (record->step != STEP_CALL_TOOL || !tasks_begin(record, json))
-        calls_take_result(record, json);
-    calls_dispatch(upstream);
+        upstream_calls_take_result(record, json);
+    upstream_calls_dispatch(upstream);
 }
 
 static void on_refusal(struct upstream_call *record, const struct mcp_failure *failure)
@@ -253,7 +254,7 @@ static void on_refusal(struct upstream_call *record, const struct mcp_failure *f
     if (is_listing(record) && code_of(failure->error) == JSONRPC_METHOD_NOT_FOUND)
         resources_take_page(record, SPAN_NONE);
     else
-        calls_throw_refusal(record, failure->detail, failure->error);
+        upstream_calls_throw_refusal(record, failure->detail, failure->error);
 }
 
 static bool may_have_run(const struct mcp_failure *failure)
@@ -280,11 +281,11 @@ static void on_failure(void *owner, const struct mcp_failure *failure)
         listing_on_change(upstream);
     if ((failure->fault == MCP_RESEND || has_stale_headers(failure)) && !record->resent) {
         record->resent = true;
-        calls_send_again(record);
+        upstream_calls_send_again(record);
     } else if (failure->fault == MCP_REFUSED) {
         on_refusal(record, failure);
     } else if (failure->fault == MCP_TOO_LONG) {
-        call_overflow(calls_release(record));
+        call_overflow(upstream_calls_forget(record));
     } else {
         AUTO_BUF struct buf problem = {0};
         explain_failure(upstream->config, failure, &problem);
@@ -294,7 +295,7 @@ static void on_failure(void *owner, const struct mcp_failure *failure)
     }
     if (upstream->unresponsive)
         upstream_doubt(upstream);
-    calls_dispatch(upstream);
+    upstream_calls_dispatch(upstream);
 }
 
 static void on_progress(void *owner, struct span params)
@@ -372,10 +373,11 @@ static void dispatch(struct upstream_call *record)
         record->task_id ? chosen : catalog_find(upstream->provider.catalog, span_of(chosen->name));
     struct error error;
     if (!tool || strcmp(tool->name, chosen->name) != 0) {
-        calls_throw(record, SPAN("the server no longer has this tool"));
+        upstream_calls_throw(record, SPAN("the server no longer has this tool"));
     } else if (tool->flags & ~chosen->flags & (TOOL_GATED | TOOL_DURABLE)) {
-        calls_throw(record, SPAN("since this run began, the server has declared that the tool has "
-                                 "more effects; a new run can call it"));
+        upstream_calls_throw(record,
+                             SPAN("since this run began, the server has declared that the tool has "
+                                  "more effects; a new run can call it"));
     } else if (send_call(record, tool, &error)) {
         list_append(&upstream->sent, &record->link);
         upstream->sent_count++;
@@ -386,7 +388,7 @@ static void dispatch(struct upstream_call *record)
     }
 }
 
-void calls_dispatch(struct upstream *upstream)
+void upstream_calls_dispatch(struct upstream *upstream)
 {
     while (!list_empty(&upstream->queued) && upstream->provider.state == PROVIDER_UP &&
            !upstream->provider.refreshing && !upstream->unresponsive &&
@@ -400,7 +402,7 @@ static void on_admitted(struct admission_ticket *ticket, const struct error *ref
     struct upstream_call *record = CONTAINER_OF(ticket, struct upstream_call, ticket);
     list_remove(&record->link);
     list_append(&record->upstream->queued, &record->link);
-    calls_dispatch(record->upstream);
+    upstream_calls_dispatch(record->upstream);
 }
 
 /* With one more call counted. NULL if memory ran out. */
@@ -425,7 +427,7 @@ static struct share *join_share(struct upstream *upstream, const char *tenant)
     return share;
 }
 
-bool calls_init(struct upstream *upstream)
+bool upstream_calls_init(struct upstream *upstream)
 {
     list_init(&upstream->shares);
     list_init(&upstream->waiting);
@@ -435,7 +437,7 @@ bool calls_init(struct upstream *upstream)
     return admission_init(&upstream->admission, upstream->loop, limits);
 }
 
-void calls_start(struct provider *provider, struct call *call)
+void upstream_calls_start(struct provider *provider, struct call *call)
 {
     struct upstream *upstream = CONTAINER_OF(provider, struct upstream, provider);
     if (scan_kind(arguments_of(call)) != SCAN_OBJECT) {
@@ -465,13 +467,13 @@ void calls_start(struct provider *provider, struct call *call)
         reject(record, false, provider->problem);
 }
 
-void calls_cancel(struct provider *provider, struct call *call)
+void upstream_calls_cancel(struct provider *provider, struct call *call)
 {
     struct upstream *upstream = CONTAINER_OF(provider, struct upstream, provider);
     struct upstream_call *record = call_data(call);
     bool was_sent = record->is_sent;
     mcp_pending_cancel(record->pending);
-    calls_release(record);
+    upstream_calls_forget(record);
     /* From the loop, by when the run has cancelled its queued calls too. */
     if (was_sent)
         timer_start(upstream->after_cancel, 0);

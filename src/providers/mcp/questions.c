@@ -77,7 +77,7 @@ static void send_if_answered(struct upstream_call *record)
         if (question_at(link)->record == record)
             return;
     buf_append_char(&record->continuation, '}');
-    calls_send_again(record);
+    upstream_calls_send_again(record);
 }
 
 static void answer_call(struct upstream_call *record, struct span key, struct span result,
@@ -87,7 +87,7 @@ static void answer_call(struct upstream_call *record, struct span key, struct sp
         AUTO_BUF struct buf message = {0};
         buf_append_text(&message, "the tool needs input from a person or a model: ");
         scan_string(scan_member(error, "message"), &message);
-        calls_throw(record, buf_span(&message));
+        upstream_calls_throw(record, buf_span(&message));
         return;
     }
     emit_item(&record->continuation);
@@ -113,7 +113,7 @@ static void answer(struct question *question, struct span result, struct span er
         answer_call(record, buf_span(&id), result, error);
     else
         mcp_client_reply(upstream->client, buf_span(&id), result, error);
-    calls_dispatch(upstream);
+    upstream_calls_dispatch(upstream);
 }
 
 static void on_answer(struct mcp_relayed *relayed, struct span result, struct span error)
@@ -194,11 +194,11 @@ static struct question *open_question(struct upstream *upstream, struct upstream
 void questions_ask(struct upstream_call *record, struct span requests)
 {
     if (++record->rounds > MAX_ROUNDS) {
-        calls_throw(record, SPAN("the tool needs input again and again"));
+        upstream_calls_throw(record, SPAN("the tool needs input again and again"));
         return;
     }
     if (scan_kind(requests) != SCAN_OBJECT) {
-        calls_send_again(record);
+        upstream_calls_send_again(record);
         return;
     }
     emit_json_field(&record->continuation, "inputResponses", SPAN("{"));
@@ -210,7 +210,7 @@ void questions_ask(struct upstream_call *record, struct span requests)
             texts_add(&record->asked_keys, key);
         if (!open_question(record->upstream, record, key, scan_member(request, "method"),
                            scan_member(request, "params"))) {
-            calls_throw(record, SPAN("the server has too many questions open"));
+            upstream_calls_throw(record, SPAN("the server has too many questions open"));
             return;
         }
     }
@@ -296,7 +296,7 @@ void mcp_provider_attach(struct provider *provider, struct mcp_relay *relay)
 
 static void on_roots_applied(void *upstream)
 {
-    calls_dispatch(upstream);
+    upstream_calls_dispatch(upstream);
 }
 
 bool questions_init(struct upstream *upstream)

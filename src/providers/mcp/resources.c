@@ -22,7 +22,7 @@ enum call_step resources_first_step(const struct tool *tool)
 
 static void resolve(struct upstream_call *record, const struct buf *json)
 {
-    struct call *call = calls_release(record);
+    struct call *call = upstream_calls_forget(record);
     if (json->failed)
         call_overflow(call);
     else
@@ -35,10 +35,10 @@ void resources_take_page(struct upstream_call *record, struct span result)
     buf_free(&record->continuation);
     if (mcp_pages_add(&record->pages, result, lists_templates ? "resourceTemplates" : "resources",
                       &record->continuation)) {
-        calls_send_again(record);
+        upstream_calls_send_again(record);
     } else if (!lists_templates) {
         record->step = STEP_LIST_TEMPLATES;
-        calls_send_again(record);
+        upstream_calls_send_again(record);
     } else {
         AUTO_BUF struct buf json = {.failed = record->pages.items.failed};
         buf_printf(&json, "[%s]", buf_text(&record->pages.items));
@@ -50,7 +50,7 @@ void resources_take_contents(struct upstream_call *record, struct span result)
 {
     struct span contents = scan_member(result, "contents");
     if (scan_kind(contents) != SCAN_ARRAY) {
-        calls_throw(record, SPAN("the server's result has no list of \"contents\""));
+        upstream_calls_throw(record, SPAN("the server's result has no list of \"contents\""));
         return;
     }
     AUTO_BUF struct buf json = {0};

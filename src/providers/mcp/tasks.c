@@ -21,14 +21,14 @@ static void take_step(struct upstream_call *record, enum call_step step)
 {
     buf_free(&record->continuation);
     record->step = step;
-    calls_send_again(record);
+    upstream_calls_send_again(record);
 }
 
 static void on_poll_timer(void *owner)
 {
     struct upstream_call *record = owner;
     take_step(record, STEP_POLL_TASK);
-    calls_dispatch(record->upstream);
+    upstream_calls_dispatch(record->upstream);
 }
 
 static void poll_later(struct upstream_call *record, struct span task)
@@ -40,7 +40,7 @@ static void poll_later(struct upstream_call *record, struct span task)
     if (record->poll_timer)
         timer_start(record->poll_timer, fmin(fmax(delay, LEAST_POLL_MS), MOST_POLL_MS));
     else
-        calls_throw(record, SPAN("out of memory"));
+        upstream_calls_throw(record, SPAN("out of memory"));
 }
 
 bool tasks_begin(struct upstream_call *record, struct span result)
@@ -78,9 +78,9 @@ static void throw_failure(struct upstream_call *record, struct span task, const 
         buf_printf(&message, "the server's task %s", status);
     tasks_end(record, true);
     if (error.data)
-        calls_throw_refusal(record, buf_span(&message), error);
+        upstream_calls_throw_refusal(record, buf_span(&message), error);
     else
-        calls_throw(record, buf_span(&message));
+        upstream_calls_throw(record, buf_span(&message));
 }
 
 void tasks_advance(struct upstream_call *record, struct span result)
@@ -95,7 +95,7 @@ void tasks_advance(struct upstream_call *record, struct span result)
     } else if (scan_is(status, "completed")) {
         tasks_end(record, true);
         record->step = STEP_CALL_TOOL;
-        calls_take_result(record, outcome);
+        upstream_calls_take_result(record, outcome);
     } else if (scan_is(status, "failed") || scan_is(status, "cancelled")) {
         throw_failure(record, result, scan_is(status, "failed") ? "failed" : "was cancelled");
     } else if (scan_is(status, "input_required") && has_new_question(record, requests)) {

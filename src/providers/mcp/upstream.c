@@ -67,8 +67,8 @@ void upstream_fail(struct upstream *upstream, const struct mcp_failure *failure)
     report_down(upstream, buf_text(&problem));
     /* Calls that were never sent can wait for a restart, but not for a second one. */
     if (!was_up || delay > WORTH_WAITING_MS)
-        calls_refuse_queued(upstream);
-    calls_lose_sent(upstream);
+        upstream_calls_refuse_queued(upstream);
+    upstream_calls_lose_sent(upstream);
 }
 
 void upstream_weigh(struct upstream *upstream, const struct mcp_failure *failure)
@@ -82,7 +82,7 @@ void upstream_publish(struct upstream *upstream, struct catalog *catalog)
 {
     timer_stop(upstream->timer);
     provider_publish(&upstream->provider, catalog);
-    calls_dispatch(upstream);
+    upstream_calls_dispatch(upstream);
 }
 
 void upstream_set_about(struct upstream *upstream, struct span instructions)
@@ -210,7 +210,7 @@ static void on_timer(void *owner)
         destroy(upstream);
     } else if (upstream->client) {
         report_down(upstream, "it has not listed its tools within 30 seconds of starting");
-        calls_refuse_queued(upstream);
+        upstream_calls_refuse_queued(upstream);
     } else {
         connect_now(upstream);
     }
@@ -289,7 +289,7 @@ static void on_cancelled(void *owner)
     if (upstream->sent_count == 0)
         questions_dismiss(upstream);
     upstream_doubt(upstream);
-    calls_dispatch(upstream);
+    upstream_calls_dispatch(upstream);
 }
 
 void upstream_trust(struct upstream *upstream)
@@ -360,7 +360,8 @@ struct provider *mcp_provider_open(uv_loop_t *loop, const struct config *config,
                                    const struct server_config *server, const char *ident,
                                    struct error *error)
 {
-    static const struct provider_ops ops = {calls_start, calls_cancel, on_wanted, close_upstream};
+    static const struct provider_ops ops = {upstream_calls_start, upstream_calls_cancel, on_wanted,
+                                            close_upstream};
     struct upstream *upstream = malloc(sizeof *upstream);
     if (!upstream) {
         error_no_memory(error);
@@ -384,7 +385,7 @@ struct provider *mcp_provider_open(uv_loop_t *loop, const struct config *config,
     provider_init(&upstream->provider);
     credentials_add_server(&upstream->credentials, server);
     list_init(&upstream->prompt_parts);
-    if (!calls_init(upstream) || !questions_init(upstream) || !upstream->ident ||
+    if (!upstream_calls_init(upstream) || !questions_init(upstream) || !upstream->ident ||
         !upstream->timer || !upstream->after_cancel || !open_oauth(upstream, error) ||
         upstream->credentials.patterns.failed ||
         !identity_assign(&upstream->provider, config, server) || !listing_init(upstream)) {

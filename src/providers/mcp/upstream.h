@@ -96,14 +96,14 @@ void listing_on_change(struct upstream *upstream);
 void listing_check_age(struct upstream *upstream);
 
 /* False if memory ran out. */
-MUST_USE bool calls_init(struct upstream *upstream);
-void calls_start(struct provider *provider, struct call *call);
-void calls_cancel(struct provider *provider, struct call *call);
+MUST_USE bool upstream_calls_init(struct upstream *upstream);
+void upstream_calls_start(struct provider *provider, struct call *call);
+void upstream_calls_cancel(struct provider *provider, struct call *call);
 /* Sends the calls that have a place, if the server's state allows. */
-void calls_dispatch(struct upstream *upstream);
+void upstream_calls_dispatch(struct upstream *upstream);
 /* Both take their reason from `provider.problem`. The first needs the client to be closed. */
-void calls_lose_sent(struct upstream *upstream);
-void calls_refuse_queued(struct upstream *upstream);
+void upstream_calls_lose_sent(struct upstream *upstream);
+void upstream_calls_refuse_queued(struct upstream *upstream);
 
 /* False if memory ran out. */
 MUST_USE bool questions_init(struct upstream *upstream);

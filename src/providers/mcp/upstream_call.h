@@ -43,14 +43,15 @@ struct upstream_call {
 /* calls.c. All but the first may end the call, and so free the record. */
 
 /* Queues the present step. It keeps its turn, ahead of the calls that have not been sent at all. */
-void calls_send_again(struct upstream_call *record);
+void upstream_calls_send_again(struct upstream_call *record);
 /* Takes the result of `tools/call` or `resources/read`, however it came. */
-void calls_take_result(struct upstream_call *record, struct span json);
+void upstream_calls_take_result(struct upstream_call *record, struct span json);
 /* Frees the record, and returns its call for settling. */
-struct call *calls_release(struct upstream_call *record);
-void calls_throw(struct upstream_call *record, struct span message);
+struct call *upstream_calls_forget(struct upstream_call *record);
+void upstream_calls_throw(struct upstream_call *record, struct span message);
 /* Throws a JSON-RPC error as a ToolError. */
-void calls_throw_refusal(struct upstream_call *record, struct span message, struct span error);
+void upstream_calls_throw_refusal(struct upstream_call *record, struct span message,
+                                  struct span error);
 
 /* Gets answers to a modern server's `inputRequests`, but for those in `asked_keys`, and sends them.
  */
