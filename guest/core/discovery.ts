@@ -25,7 +25,8 @@ async function read(namespace: string, link: string | { uri?: string }): Promise
   const uri = typeof link === 'string' ? link : link?.uri;
   if (typeof uri !== 'string') throw new TypeError('hutch.read takes a namespace and a URI');
   const parts = (await askServer(namespace, 'read', { uri })) as ResourcePart[];
-  const values = parts.map(({ text, blob }) => text ?? Uint8Array.fromBase64(blob ?? ''));
+  const bytes = Uint8Array as unknown as { fromBase64(text: string): Uint8Array };
+  const values = parts.map(({ text, blob }) => text ?? bytes.fromBase64(blob ?? ''));
   return values.length === 1 ? values[0] : values;
 }
 

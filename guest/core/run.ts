@@ -46,7 +46,7 @@ async function start(frame: Frame): Promise<void> {
     }
     if (message.strict) makeProgramsStrict();
     if (message.inSession) lazyUnit('session').beginRun();
-    toRunValue = undefined;
+    onProgramEnd(undefined);
     const input = untag(message.input, message.inputTagged === true);
     defineHidden(globalThis, 'input', input);
     installNamespaces(message.namespaces);

@@ -26,6 +26,6 @@ export const module = {
   builtinModules: ['fs', 'fs/promises', ...list().map((name) => name.slice('node:'.length))],
   isBuiltin: (name: string): boolean =>
     resolve(name) !== undefined || /^(?:node:)?fs(?:\/promises)?$/.test(name),
-  createRequire: (from: string | URL): unknown =>
+  createRequire: (from: string | object): unknown =>
     requireFrom(decodeURI(String(from).replace(/^file:\/\//, ''))),
 };

@@ -1,6 +1,7 @@
 // Finds and compiles every file that one import leads to. It runs in a worker of its own, which
 // runs none of that code and no program: see src/providers/packages/linker.h.
 import { strip, wrapCommonJs } from '../language/sources.unit.ts';
+import { toHex, utf8 } from '../web/bytes.ts';
 import { digestOf } from '../web/hashes.ts';
 import type { Failure, Index, Link, LinkedFile, LinkedPackage, Request } from './archive.ts';
 import { bytecode } from './bytecode.ts';
@@ -130,10 +131,7 @@ function chooseGraph(request: Request): Graph {
   return isUsable ? forBrowser : walk(request, false, false);
 }
 
-const sha256 = (data: Uint8Array): string =>
-  Array.from(new Uint8Array(digestOf('sha256', data)), (byte) =>
-    byte.toString(16).padStart(2, '0'),
-  ).join('');
+const sha256 = (data: Uint8Array): string => toHex(new Uint8Array(digestOf('sha256', data)));
 
 /** A failure's words are left out, since a later hutch may choose others. */
 function digestOfGraph({ entry, files }: Graph): string {
@@ -147,7 +145,7 @@ function digestOfGraph({ entry, files }: Graph): string {
       targets,
     ]);
   });
-  return sha256(new TextEncoder().encode([nameIn(entry), ...rows.sort()].join('\n')));
+  return sha256(utf8([nameIn(entry), ...rows.sort()].join('\n')));
 }
 
 /** Sends each file's bytecode, and returns the index. */
