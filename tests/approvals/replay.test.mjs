@@ -114,7 +114,8 @@ test('a resume without the function that is waited for leaves the run waiting', 
     const resumed = host.resume(run.runId, { approve: idsOf(run), functions });
     await assert.rejects(resumed, { code: CONFLICT, message: /needs shop.pay/ });
   }
-  const result = await host.resume(run.runId, { functions: [{ name: 'shop.pay' }] });
+  const functions = [{ name: 'shop.pay' }];
+  const result = await host.resume(run.runId, { approve: idsOf(run), functions });
   assert.deepEqual([result.value, shop.inputsOf('pay')], ['UnknownFunction', [1]]);
 });
 
