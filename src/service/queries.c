@@ -36,6 +36,20 @@ bool query_list_runs(struct service_request *request, struct error *error)
                        request, error);
 }
 
+/* Whether the run lacks nothing but a resume, which the HTTP front would carry out itself. */
+static bool is_resumable_by_http(const struct stored_run *run)
+{
+    if (origin_read(run->origin).front != FRONT_HTTP)
+        return false;
+    if (run->summary.state != STORED_PENDING)
+        return run->summary.state == STORED_INTERRUPTED;
+    LIST_EACH(link, &run->result->calls) {
+        if (CONTAINER_OF(link, struct call_record, link)->wait != WAIT_NONE)
+            return false;
+    }
+    return true;
+}
+
 static void on_run(void *owner, const struct stored_run *run, const struct error *error)
 {
     struct service_request *request = owner;
@@ -44,6 +58,10 @@ static void on_run(void *owner, const struct stored_run *run, const struct error
         return;
     request->is_unfinished = run->summary.state != STORED_ENDED;
     stored_run_emit(&json, run);
+    if (request->client->front == FRONT_HTTP && !json.failed && is_resumable_by_http(run)) {
+        buf_truncate(&json, json.size - 1); /* reopens the object */
+        buf_append_text(&json, ",\"resumable\":true}");
+    }
     request_reply(request, &json);
 }
 
@@ -119,6 +137,25 @@ bool query_reserve_calls(struct service_request *request, struct error *error)
                           buf_span(&params->client), calls, on_reserved, request, error);
 }
 
+/* Whether a token's `tools` list leaves the grant's function out, as far as that can be told. */
+static bool is_hidden(const struct run_request *settings, const struct stored_grant *grant)
+{
+    struct policy token_policy = {.only = settings->policy.only};
+    struct span fn = span_of(grant->fn);
+    for (size_t at = 0; token_policy.only && at < settings->provider_count; at++) {
+        const struct provider *provider = settings->providers[at];
+        struct span space = span_of(provider->ident);
+        if (!span_starts_with(fn, space) || grant->fn[space.size] != '.')
+            continue;
+        const struct catalog *catalog = provider_known_catalog(provider);
+        const struct tool *tool =
+            catalog ? catalog_find(catalog, span_after(fn, space.size + 1)) : NULL;
+        return tool ? policy_judge(&token_policy, provider, tool) == POLICY_DENY
+                    : policy_hides(&token_policy, provider);
+    }
+    return false;
+}
+
 static void on_grants(void *owner, const struct stored_grant *grants, size_t count,
                       const struct error *error)
 {
@@ -131,6 +168,8 @@ static void on_grants(void *owner, const struct stored_grant *grants, size_t cou
         return;
     buf_append_text(&json, "{\"grants\":[");
     for (size_t at = 0; at < count; at++) {
+        if (is_hidden(&request->settings, &grants[at]))
+            continue;
         emit_item(&json);
         grant_emit(&json, &grants[at]);
     }

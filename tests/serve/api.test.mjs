@@ -1,8 +1,11 @@
 // The /v1 routes. The client holds every reply against the OpenAPI description.
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
-import { eventually } from '../support/hutch.mjs';
+import { protectedServer } from '../oauth/server.mjs';
+import { choose } from '../oauth/support.mjs';
+import { eventually, Scratch } from '../support/hutch.mjs';
 import { assertProblem, callIds, checkSchema, Client, openapi, serve } from '../support/serve.mjs';
+import { referenceServer } from '../support/servers.mjs';
 import { BUSY, callsOf, linger, serveShop } from './support.mjs';
 
 const streaming = { headers: { accept: 'text/event-stream' } };
@@ -250,6 +253,71 @@ test('a session keeps its variables until it is ended', async (t) => {
   assert.deepEqual((await server.send('DELETE', address)).body, { sessions });
   assertProblem(await server.send('DELETE', address), 404);
   assert.equal((await server.run('typeof n', { session })).value, 'undefined');
+  await server.stop();
+});
+
+test('a token sees only its servers and tools, and signs in only if it may approve', async (t) => {
+  const scratch = new Scratch(t);
+  const { url } = await protectedServer(t);
+  const files = referenceServer('filesystem', scratch.dir);
+  const mcpServers = { files, 'my notes': { url }, other: { url } };
+  const tokens = [
+    { token: 'reader', tenant: 'a', tools: ['files.read_*'], approve: true },
+    { token: 'agent', tenant: 'a' },
+    { token: 'approver', tenant: 'a', approve: true },
+  ];
+  const approval = { require: ['files.move_file'], deny: ['files.edit_file'] };
+  const server = await serve(t, { mcpServers, tokens, approval }, { scratch });
+  const [reader, agent, approver] = tokens.map(({ token }) => server.as(token));
+  const servers = async (client) => (await client.get('/v1/servers')).body.servers;
+  const states = async () => (await servers(agent)).map(({ state }) => state).join();
+  const policies = async (client, query = '') => {
+    const { tools } = (await client.get(`/v1/tools?${new URLSearchParams({ query })}`)).body;
+    return Object.fromEntries(tools.map(({ fn, policy }) => [fn, policy]));
+  };
+  await eventually(async () => (await states()) === 'up,down,down');
+
+  const all = await policies(agent);
+  assert.deepEqual(
+    ['read_file', 'write_file', 'move_file', 'edit_file'].map((name) => all[`files.${name}`]),
+    ['allow', 'ask', 'require', undefined],
+  );
+  assert.equal(Object.keys(await policies(agent, 'move or rename'))[0], 'files.move_file');
+  const readable = Object.keys(all).filter((fn) => fn.startsWith('files.read_'));
+  assert.deepEqual(Object.keys(await policies(reader)), readable);
+  assert.equal((await policies(reader, 'files.write_file'))['files.write_file'], undefined);
+  assert.deepEqual(
+    (await servers(reader)).map(({ name, tools }) => [name, tools]),
+    [['files', readable.length]],
+  );
+  assertProblem(await agent.get(`/v1/tools?query=${'a'.repeat(1025)}`), 400, /1024 bytes/);
+  assert.equal((await agent.get('/v1/tools?query=%ff%00%')).status, 200);
+
+  const write = JSON.stringify({ path: scratch.path('note'), content: '' });
+  const waiting = await agent.run(`await files.write_file(${write})`);
+  await approver.resume(waiting.runId, { approve: callIds(waiting), scope: 'always' });
+  assert.equal((await agent.get('/v1/grants')).body.grants.length, 1);
+  assert.deepEqual((await reader.get('/v1/grants')).body.grants, []);
+
+  const path = '/v1/servers/my%20notes/sign-in';
+  assertProblem(await agent.post(path), 403, /may not sign in/);
+  assertProblem(await reader.post(path), 404);
+  assertProblem(await approver.post('/v1/servers/files/sign-in'), 400, /does not use OAuth/);
+  assertProblem(await approver.post(path, '[]'), 400, /the body/);
+  assertProblem(await approver.post(path, { address: 'x' }), 409, /no sign-in/);
+  const end = async (path, choice) => {
+    const { link } = (await approver.post(path)).body;
+    assertProblem(await approver.post(path, { address: link }), 400, /the link itself/);
+    return approver.post(path, { address: await choose(link, choice) });
+  };
+  assertProblem(await end('/v1/servers/other/sign-in', 'Deny'), 502, /access_denied/);
+  assert.match((await servers(agent))[2].signInProblem, /access_denied/);
+  await approver.post(path);
+  assert.deepEqual((await end(path, 'Allow')).body, {});
+  await eventually(async () => (await states()) === 'up,up,down');
+  assertProblem(await approver.post(path), 409, /is signed in/);
+  // One that is under way does not hold up the end.
+  await approver.post('/v1/servers/other/sign-in');
   await server.stop();
 });
 

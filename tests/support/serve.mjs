@@ -18,7 +18,9 @@ export function checkSchema(schema, value) {
 
 /** Returns the operation's id and the status, if the description has that operation. */
 function checkReply(method, target, { status, headers, type, body }) {
-  const route = target.split('?')[0].replace(/(?<=^\/v1\/(?:runs|grants|sessions)\/)[^/]+/, '{id}');
+  const route = target
+    .split('?')[0]
+    .replace(/(?<=^\/v1\/(?:runs|grants|sessions|servers)\/)[^/]+/, '{id}');
   const operation = openapi.paths[route]?.[method.toLowerCase()];
   if (!operation) return undefined;
   const listed = operation.responses[status] ?? operation.responses[`${String(status)[0]}XX`];

@@ -27,6 +27,8 @@ struct api_server {
     struct api_client *clients;   /* one for each token */
     struct api_client *anonymous; /* for a request without a token; NULL if it needs one */
 
+    struct server_sign_in *sign_ins; /* a list that sign_ins.c owns */
+
     struct lease *trial;  /* until the first worker has proved that one can be made */
     size_t open_requests; /* HTTP requests and MCP exchanges, which a drain waits for */
     bool is_ready, is_draining;
@@ -54,6 +56,17 @@ http_route route_service;
 
 /* status.c */
 http_route route_status, route_health, route_readiness, route_metrics;
+
+/* catalog.c */
+http_route route_servers, route_tools;
+
+/* sign_ins.c */
+http_route route_sign_in;
+/* Adds the state of the provider's sign-in to an open object, if the provider uses OAuth. */
+void sign_ins_emit_fields(struct buf *out, const struct api_server *server,
+                          const struct provider *provider);
+/* Cancels those that are under way. */
+void sign_ins_close(struct api_server *server);
 
 /* mcp.c */
 http_route route_mcp;

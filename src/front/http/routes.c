@@ -11,7 +11,7 @@ enum route_flag {
 };
 
 static const struct route {
-    const char *method, *path; /* a star is the id of a run, a grant or a session */
+    const char *method, *path; /* a star is the id of a run, a grant, a session or a server */
     http_route *serve;
     enum service_method service_method; /* for route_service */
     unsigned flags;
@@ -28,6 +28,9 @@ static const struct route {
     {"DELETE", "/v1/sessions/*", route_service, SERVICE_END_SESSION},
     {"GET", "/v1/types", route_service, SERVICE_DESCRIBE},
     {"POST", "/v1/types", route_service, SERVICE_DESCRIBE},
+    {"GET", "/v1/servers", route_servers},
+    {"POST", "/v1/servers/*/sign-in", route_sign_in},
+    {"GET", "/v1/tools", route_tools},
     {"GET", "/v1/status", route_status},
     {"POST", "/mcp", route_mcp},
     {"GET", "/healthz", route_health, .flags = PUBLIC | PROBE},

@@ -162,6 +162,7 @@ static void drain(struct api_server *server)
     lease_release(take_pointer(&server->trial));
     for (size_t at = 0; at < server->settings.token_count; at++)
         mcp_end_subscriptions(&server->clients[at]);
+    sign_ins_close(server);
     while (server->open_requests)
         uv_run(&server->main.loop, UV_RUN_DEFAULT);
     service_await_idle(server->main.service);
