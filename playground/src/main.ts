@@ -1,27 +1,33 @@
-/** The page's frame: its two views, the theme and the token. */
+/** The page's frame: its three views, the theme and the token. */
+import { GatewayPage } from './gateway/page.ts';
 import { Playground } from './play/page.ts';
 import { RunsPage } from './runs/page.ts';
 import { byId } from './shared/dom.ts';
 import { recall, remember } from './shared/memory.ts';
+import { Poller } from './shared/poller.ts';
 import { server } from './shared/server.ts';
+
+const VIEWS = ['playground', 'runs', 'gateway'];
 
 /** An approver's link has its token in the fragment, which no server is sent. */
 function takeTokenFromLink(): void {
   const token = new URLSearchParams(location.hash.slice(1)).get('token');
   if (token === null) return;
   history.replaceState(null, '', '#runs');
-  if (server.isPresent && /^[!-~]+$/.test(token)) server.token = token;
+  if (!server.isPresent || !/^[!-~]+$/.test(token)) return;
+  server.useToken(token, 'link');
+  byId('link-welcome').hidden = false;
 }
 
 /** A link chooses the view and nothing else: it carries no code, and starts no run. */
-function showView(runs: RunsPage | undefined): void {
-  const shown = runs && location.hash === '#runs' ? 'runs' : 'playground';
-  for (const view of ['playground', 'runs']) {
+function showView(poller: Poller | undefined): void {
+  const shown = (poller && VIEWS.find((view) => location.hash === `#${view}`)) ?? 'playground';
+  for (const view of VIEWS) {
     byId(`${view}-page`).hidden = view !== shown;
     byId(`${view}-link`).ariaCurrent = view === shown ? 'page' : null;
   }
   document.title = `hutch ${shown}`;
-  runs?.refresh();
+  poller?.refresh();
 }
 
 function setUpTheme(): void {
@@ -50,8 +56,9 @@ function setUpTokenDialog(): void {
     dialog.showModal();
   };
   dialog.onclose = () => {
-    if (dialog.returnValue === 'forget') server.token = undefined;
-    if (dialog.returnValue === 'use' && field.value.trim()) server.token = field.value.trim();
+    if (dialog.returnValue === 'forget') server.useToken(undefined, 'dialog');
+    if (dialog.returnValue === 'use' && field.value.trim())
+      server.useToken(field.value.trim(), 'dialog');
     field.value = '';
   };
 }
@@ -60,9 +67,10 @@ takeTokenFromLink();
 setUpTheme();
 setUpTokenDialog();
 new Playground();
-const runs = server.isPresent ? new RunsPage() : undefined;
-showView(runs);
+byId('dismiss-welcome').onclick = () => (byId('link-welcome').hidden = true);
+const poller = server.isPresent ? new Poller([new RunsPage(), new GatewayPage()]) : undefined;
+showView(poller);
 addEventListener('hashchange', () => {
   takeTokenFromLink();
-  showView(runs);
+  showView(poller);
 });

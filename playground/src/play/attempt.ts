@@ -2,13 +2,14 @@
 import type { Caps, Decisions, RunResult, SharedRunOptions } from 'hutch/browser';
 import { pack } from '../../../sdk/src/core/values.ts';
 import { approvalList } from '../shared/approvals.ts';
-import { element } from '../shared/dom.ts';
+import { alertNotice, setNotice } from '../shared/dom.ts';
 import { guestLine, pane } from '../shared/report.ts';
-import { APPROVER_ADVICE, approvalsKey, runPath, server } from '../shared/server.ts';
+import { APPROVER_ADVICE, approvalsKey, hasStatus, server } from '../shared/server.ts';
 import { messageOf } from '../shared/text.ts';
-import { loadFunctions } from './host.ts';
+import { loadFunctions, type HostCodeError } from './host.ts';
 import type { Output } from './output.ts';
 import { sandboxAt, type Place } from './places.ts';
+import { UnknownOutcome, cancelInBrowser, cancelOnServer } from './stop.ts';
 
 export interface Request {
   code: string;
@@ -20,9 +21,14 @@ export interface Request {
 type PendingResult = Extract<RunResult, { status: 'pending' }>;
 
 const POLL_MS = 1000;
-const STOPPED = { name: 'AbortError', message: 'the run was stopped while it waited' };
+const WAITING_TITLE = 'Nothing is sent until you decide';
+const OUT_OF_TOUCH_TITLE = 'These calls waited when the server last answered';
 
 export class Attempt {
+  /** Whether its run waits for a decision. */
+  isWaiting = false;
+  /** What the host's functions have thrown, in order. */
+  readonly hostErrors: HostCodeError[] = [];
   readonly #request: Request;
   readonly #output: Output;
   readonly #controller = new AbortController();
@@ -36,13 +42,14 @@ export class Attempt {
     this.#controller.abort();
   }
 
-  /** Rejects if the host's code fails, or if the run cannot begin. */
+  /** Rejects if the host's code fails, if the run cannot begin, or with an UnknownOutcome. */
   async run(): Promise<RunResult> {
     const { code, hostCode, caps, place } = this.#request;
     const output = this.#output;
-    const loading = loadFunctions(hostCode, (level, text) =>
-      output.addLine({ from: 'host', level, text }),
-    );
+    const loading = loadFunctions(hostCode, {
+      print: (level, text) => output.addLine({ from: 'host', level, text }),
+      onThrow: (error) => this.hostErrors.push(error),
+    });
     const [functions, sandbox] = await this.#unlessStopped(
       Promise.all([loading, sandboxAt(place)]),
     );
@@ -54,9 +61,15 @@ export class Attempt {
       onCall: (call) => output.addCall(call),
     };
     const input = { page: location.href.split('#')[0] };
-    let result = await sandbox.run({ code, input, caps, ...options });
-    while (result.status === 'pending') result = await this.#resume(result, options);
-    return result;
+    let result = await sandbox.run({ code, input, caps, ...options }).catch(async (thrown) => {
+      // If the token is the cause, this fails with advice.
+      if (place === 'server') await server.readStatus();
+      throw thrown;
+    });
+    while (result.status === 'pending' && !this.#controller.signal.aborted)
+      result = await this.#resume(result, options);
+    if (place === 'server') return needsServersWord(result) ? cancelOnServer(result) : result;
+    return result.status === 'pending' ? cancelInBrowser(result.runId) : result;
   }
 
   #unlessStopped<T>(work: Promise<T>): Promise<T> {
@@ -68,68 +81,78 @@ export class Attempt {
     });
   }
 
-  /** A decision that is refused, as one without an approver's token is, can be made again. */
+  /** A decision that is refused can be made again. After Stop, this gives `waiting` back. */
   async #resume(waiting: PendingResult, options: SharedRunOptions): Promise<RunResult> {
     for (let refusal: string | undefined; ;) {
       const decisions = await this.#awaitDecisions(waiting, refusal);
-      if (!decisions) return this.#abandon(waiting);
+      if (!decisions) return waiting;
       this.#output.showRunning();
       try {
         // The token may have changed meanwhile.
         const sandbox = await sandboxAt(this.#request.place);
         return await sandbox.resume(waiting.runId, { ...decisions, ...options });
       } catch (thrown) {
-        refusal = (await this.#lacksRight()) ? APPROVER_ADVICE : messageOf(thrown);
+        refusal = await this.#explain(thrown, decisions);
       }
     }
   }
 
-  async #lacksRight(): Promise<boolean> {
-    if (this.#request.place !== 'server') return false;
-    return server.readStatus().then(
-      ({ approve }) => !approve,
-      () => false,
-    );
+  async #explain(thrown: unknown, { approve, reject }: Decisions): Promise<string> {
+    if (this.#request.place !== 'server') return messageOf(thrown);
+    return server
+      .readStatus()
+      .then(
+        (status) => ((approve || reject) && !status.approve ? APPROVER_ADVICE : messageOf(thrown)),
+        messageOf,
+      );
   }
 
   /** Gives no decisions if they were made elsewhere, and undefined if the run was stopped. */
   async #awaitDecisions(waiting: PendingResult, refusal?: string): Promise<Decisions | undefined> {
     if (this.#controller.signal.aborted) return undefined;
     let timer: ReturnType<typeof setInterval> | undefined;
-    const decided = new Promise<Decisions>((decide) => {
+    const decided = new Promise<Decisions>((decide, fail) => {
       const calls = waiting.pending.map((call) => ({ ...call, input: pack(call.input, {}).value }));
-      const notice =
-        refusal !== undefined && Object.assign(element('p.notice', refusal), { role: 'alert' });
       const isOnServer = this.#request.place === 'server';
-      this.#output.showResult(
-        waiting,
-        pane('Nothing is sent until you decide', notice, approvalList(calls, isOnServer, decide)),
-      );
+      const notice = alertNotice();
+      const shown = pane(WAITING_TITLE, notice, approvalList(calls, isOnServer, decide));
+      setNotice(notice, refusal);
+      this.#output.showResult(waiting, shown);
       if (!isOnServer) return;
-      timer = setInterval(async () => (await hasMovedOn(waiting)) && decide({}), POLL_MS);
-    });
-    const decisions = await this.#unlessStopped(decided).catch(() => undefined);
-    clearInterval(timer);
-    return decisions;
-  }
 
-  async #abandon(waiting: PendingResult): Promise<RunResult> {
-    if (this.#request.place === 'server') {
-      await server.request('DELETE', runPath(waiting.runId));
-    } else {
-      // A waiting run holds its Worker, and only one that has a caller can be aborted.
-      const controller = new AbortController();
-      const sandbox = await sandboxAt('browser');
-      const ended = sandbox.resume(waiting.runId, { signal: controller.signal });
-      controller.abort();
-      await ended;
+      // Someone may decide on the Runs page, or with `hutch approve`.
+      const showProblem = (problem?: string): void => {
+        shown.firstElementChild!.textContent = shown.ariaLabel = problem
+          ? OUT_OF_TOUCH_TITLE
+          : WAITING_TITLE;
+        setNotice(notice, problem ?? refusal);
+      };
+      timer = setInterval(async () => {
+        try {
+          const now = await server.readRun(waiting.runId);
+          if (approvalsKey(now) === approvalsKey(waiting)) showProblem();
+          else decide({});
+        } catch (thrown) {
+          if (hasStatus(thrown, 404)) fail(new UnknownOutcome(thrown));
+          else showProblem(messageOf(thrown));
+        }
+      }, POLL_MS);
+    });
+    this.isWaiting = true;
+    try {
+      return await this.#unlessStopped(decided);
+    } catch (thrown) {
+      if (thrown instanceof UnknownOutcome) throw thrown;
+      return undefined;
+    } finally {
+      this.isWaiting = false;
+      clearInterval(timer);
     }
-    return { ...waiting, status: 'aborted', error: STOPPED };
   }
 }
 
-/** Whether someone has decided on the Runs page, or with `hutch approve`. */
-async function hasMovedOn(waiting: PendingResult): Promise<boolean> {
-  const now = await server.readRun(waiting.runId).catch(() => waiting);
-  return approvalsKey(now) !== approvalsKey(waiting);
+/** The SDK ends a run by itself when it is stopped, runs out of time or loses the server. */
+function needsServersWord(result: RunResult): boolean {
+  if (result.status === 'limit') return result.limit === 'crash' || result.limit === 'timeout';
+  return result.status === 'aborted' || result.status === 'pending';
 }

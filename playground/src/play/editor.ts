@@ -41,7 +41,7 @@ const theme = EditorView.theme({
   '.cm-content': { padding: '14px 0', caretColor: 'var(--ink)' },
   // The rest of a wrapped line hangs.
   '.cm-line': { padding: '0 12px 0 calc(8px + 4ch)', textIndent: '-4ch' },
-  '.cm-gutters': { background: 'var(--surface)', color: 'var(--faint)', border: 'none' },
+  '.cm-gutters': { background: 'var(--surface)', color: 'var(--muted)', border: 'none' },
   '.cm-lineNumbers .cm-gutterElement': { padding: '0 8px 0 12px', minWidth: '40px' },
   '&.cm-focused .cm-matchingBracket': { background: 'var(--line)' },
   '.cm-specialChar': { color: 'var(--bad)' },

@@ -1,16 +1,18 @@
 /** The card that follows one run, from its start to its outcome. */
 import type { CallRecord, RunError, RunResult } from 'hutch/browser';
-import { announce, byId, element, fill, type Child } from '../shared/dom.ts';
+import { announce, arrange, byId, element, fill, type Child } from '../shared/dom.ts';
 import {
-  callsPane,
   consolePane,
   errorPane,
   figures,
+  guestLine,
   headline,
   outcomePane,
+  pane,
   statusBadge,
   type ConsoleLine,
 } from '../shared/report.ts';
+import { Timeline } from '../shared/timeline.ts';
 
 /** The guest's lines have a cap of their own. */
 const MAX_LINES = 1000;
@@ -21,6 +23,8 @@ export class Output {
   /** The value, the error or the approvals. A late line in the console leaves it alone. */
   readonly #outcome = element('div.outcome');
   readonly #trace = element('div.trace');
+  readonly #timeline = new Timeline();
+  readonly #callsPane = pane('Calls', this.#timeline.element);
   readonly #lines: ConsoleLine[] = [];
   #calls: CallRecord[] = [];
   #result: RunResult | undefined;
@@ -56,6 +60,9 @@ export class Output {
   showResult(result: RunResult, instead?: HTMLElement): void {
     this.#result = result;
     this.#calls = result.calls;
+    // A run that went on elsewhere has printed lines that were never sent here.
+    const seen = this.#lines.filter(({ from }) => from === 'guest').length;
+    this.#lines.push(...result.logs.slice(seen).map(guestLine));
     this.#show(result.status, headline(result), instead ?? outcomePane(result));
     this.#head.append(figures(result));
   }
@@ -63,6 +70,18 @@ export class Output {
   /** For what went wrong outside the sandbox. */
   showFailure(title: string, error: RunError): void {
     this.#show('error', title, errorPane(error));
+  }
+
+  /** The calls and the console stay as they were last heard of. */
+  showUnknown(reason: string): void {
+    const caveat = 'The run may have gone on, and made calls that are not listed here.';
+    const said = pane('Error', element('p.failure', reason), element('p.advice', caveat));
+    this.#show('unknown', 'The outcome is not known', said);
+  }
+
+  /** Below the error. */
+  advise(...advice: Child[]): void {
+    this.#outcome.firstElementChild?.append(element('p.advice', ...advice));
   }
 
   #show(status: string, title: string, outcome: Child): void {
@@ -83,10 +102,7 @@ export class Output {
     if (this.#frame !== undefined) cancelAnimationFrame(this.#frame);
     this.#frame = undefined;
     const { ms, logsDropped = 0 } = this.#result?.stats ?? {};
-    fill(
-      this.#trace,
-      callsPane(this.#calls, ms),
-      consolePane(this.#lines, logsDropped + this.#dropped),
-    );
+    this.#timeline.update(this.#calls, ms);
+    arrange(this.#trace, [this.#callsPane, consolePane(this.#lines, logsDropped + this.#dropped)]);
   }
 }

@@ -1,12 +1,15 @@
 /** The playground: ties the editors, the controls and the outcome together. */
-import type { Caps, RunResult } from 'hutch/browser';
-import { byId } from '../shared/dom.ts';
+import type { Caps, RunError } from 'hutch/browser';
+import { button, byId } from '../shared/dom.ts';
+import { recall, remember } from '../shared/memory.ts';
 import { server } from '../shared/server.ts';
 import { messageOf } from '../shared/text.ts';
-import { Attempt } from './attempt.ts';
+import { Attempt, type Request } from './attempt.ts';
 import { HostCodeError, loadFunctions } from './host.ts';
 import { Output } from './output.ts';
 import { sandboxAt, type Place } from './places.ts';
+import { findServerTools } from './server-tools.ts';
+import { UnknownOutcome } from './stop.ts';
 import { Workbench } from './workbench.ts';
 
 export class Playground {
@@ -23,9 +26,13 @@ export class Playground {
   constructor() {
     this.#controls.onsubmit = (event) => {
       event.preventDefault();
-      void this.#run();
+      if (this.#attempt?.isWaiting) this.#askToReplace();
+      else void this.#run();
     };
-    this.#controls.onchange = () => this.#workbench.tab === 'api' && void this.#describe();
+    this.#controls.onchange = () => {
+      remember('place', this.#place);
+      if (this.#workbench.tab === 'api') void this.#describe();
+    };
     this.#stop.onclick = () => this.#attempt?.stop();
     addEventListener('keydown', (event) => this.#onKey(event));
 
@@ -33,6 +40,7 @@ export class Playground {
     const serverChoice = byId<HTMLInputElement>('place-server');
     serverChoice.disabled = !server.isPresent;
     if (!server.isPresent) serverChoice.title = 'Open this page from `hutch serve`';
+    else if (recall('place') === 'server') serverChoice.checked = true;
     // So that the first run finds a warm Worker.
     void sandboxAt('browser');
   }
@@ -60,6 +68,14 @@ export class Playground {
     event.preventDefault();
   }
 
+  #askToReplace(): void {
+    const dialog = byId<HTMLDialogElement>('replace-dialog');
+    dialog.onsubmit = ({ submitter }) => {
+      if (submitter?.id === 'replace') void this.#run();
+    };
+    dialog.showModal();
+  }
+
   /** Takes the place of a run that is under way. */
   async #run(): Promise<void> {
     const { guest, host } = this.#workbench;
@@ -74,23 +90,47 @@ export class Playground {
     if (attempt !== this.#attempt) return;
     if (document.activeElement === this.#stop) byId('run').focus({ preventScroll: true });
     this.#stop.disabled = true;
-    if (outcome.status === 'fulfilled') this.#conclude(outcome.value, request.code, output);
-    else this.#fail(outcome.reason, output);
+    if (outcome.status === 'rejected') return this.#fail(outcome.reason, request, output);
+    output.showResult(outcome.value);
+    if ('error' in outcome.value) await this.#trace(outcome.value.error, attempt, request, output);
   }
 
-  #conclude(result: RunResult, code: string, output: Output): void {
-    output.showResult(result);
-    const line = 'error' in result ? result.error.line : undefined;
-    if (line === undefined || code !== this.#workbench.guest.text) return;
-    this.#workbench.show('guest');
-    this.#workbench.guest.markError(line);
+  /** Shows where an error came from: the program, a host function, or the wrong back end. */
+  async #trace(error: RunError, attempt: Attempt, request: Request, output: Output): Promise<void> {
+    this.#mark('guest', request.code, error.line);
+    const cause = attempt.hostErrors.findLast(({ message }) => message === error.message);
+    if (cause?.line) {
+      output.advise(`A host function threw this, at line ${cause.line} of the host’s code.`);
+      this.#mark('host', request.hostCode, cause.line);
+    } else if (request.place === 'browser') {
+      await this.#offerServer(request.code, error, output);
+    }
   }
 
-  #fail(thrown: unknown, output: Output): void {
+  /** Unless the text has been edited since the run began. */
+  #mark(tab: 'guest' | 'host', code: string, line: number | undefined): void {
+    if (line === undefined || code !== this.#workbench[tab].text) return;
+    this.#workbench.show(tab);
+    this.#workbench[tab].markError(line);
+  }
+
+  async #offerServer(code: string, error: RunError, output: Output): Promise<void> {
+    const name = await findServerTools(code, error);
+    if (name === undefined) return;
+    const runThere = button('Run on the server', () => {
+      byId('place-server').click();
+      this.#controls.requestSubmit();
+    });
+    output.advise(`This program uses ${name}, which only the hutch server has.`, runThere);
+  }
+
+  #fail(thrown: unknown, { hostCode }: Request, output: Output): void {
     if (thrown instanceof HostCodeError) {
       output.showFailure('The host’s code failed', thrown);
       this.#workbench.show('host');
-      this.#workbench.host.markError(thrown.line);
+      this.#mark('host', hostCode, thrown.line);
+    } else if (thrown instanceof UnknownOutcome) {
+      output.showUnknown(thrown.message);
     } else {
       const name = thrown instanceof Error ? thrown.name : 'Error';
       output.showFailure('The run could not go ahead', { name, message: messageOf(thrown) });

@@ -1,6 +1,6 @@
 /** Where a program can run: in this browser, or on the server. Both are the SDK's Sandbox. */
 import { createSandbox, type Sandbox } from 'hutch/browser';
-import { TOKEN_ADVICE, needsToken, server } from '../shared/server.ts';
+import { server } from '../shared/server.ts';
 
 export type Place = 'browser' | 'server';
 
@@ -10,9 +10,8 @@ const opened = new Map<Place, Promise<Sandbox>>();
 server.addEventListener('token', () => opened.delete('server'));
 
 async function openServer(): Promise<Sandbox> {
-  await server.readStatus().catch((thrown) => {
-    throw needsToken(thrown) ? new Error(TOKEN_ADVICE) : thrown;
-  });
+  // The page's own request fails with advice on the token.
+  await server.readStatus();
   return createSandbox({ url: server.url, token: server.token });
 }
 

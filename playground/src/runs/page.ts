@@ -1,54 +1,30 @@
-/** The Runs page. It asks the server every second while it is shown, and now and then otherwise. */
+/** The Runs page: the charts, the runs that wait, and the recent ones. */
 import { arrange, byId, setNotice } from '../shared/dom.ts';
-import { APPROVER_ADVICE, TOKEN_ADVICE, needsToken, server } from '../shared/server.ts';
-import { messageOf } from '../shared/text.ts';
+import { finishAll, type PolledPage } from '../shared/poller.ts';
+import { server, type Status } from '../shared/server.ts';
 import { Charts } from './charts.ts';
 import { RecentRow } from './views.ts';
 import { WaitingRuns } from './waiting.ts';
 
-const SHOWN_POLL_MS = 1000;
-const HIDDEN_POLL_MS = 5000;
 const MOST_RECENT = 30;
+const APPROVER_HINT =
+  'Deciding needs an approver’s token. Open the link that hutch serve printed, or choose Token.';
 
-export class RunsPage {
-  readonly #page = byId('runs-page');
+export class RunsPage implements PolledPage {
+  readonly element = byId('runs-page');
   readonly #charts = new Charts(byId('charts'));
-  readonly #waiting = new WaitingRuns(() => this.refresh());
+  readonly #waiting = new WaitingRuns();
   #rows = new Map<string, RecentRow>();
-  #timer: ReturnType<typeof setTimeout> | undefined;
-  /** Polls take turns, so that an older reply never replaces a newer. */
-  #turn = Promise.resolve();
 
-  constructor() {
-    document.addEventListener('visibilitychange', () => this.refresh());
-    server.addEventListener('token', () => {
-      this.#turn = this.#turn.then(() => this.#clear());
-      this.refresh();
-    });
-  }
-
-  refresh(): void {
-    this.#turn = this.#turn.then(() => this.#poll());
-  }
-
-  async #poll(): Promise<void> {
-    clearTimeout(this.#timer);
-    if (document.hidden) return;
-    const isShown = !this.#page.hidden;
-    const parts = [this.#waiting.refresh(), isShown && this.#listRecent(), this.#readStatus()];
-    const failure = (await Promise.allSettled(parts)).find((part) => part.status === 'rejected');
-    // Only another token can help, and that refreshes the page.
-    const isLocked = needsToken(failure?.reason);
-    this.#page.toggleAttribute('data-locked', isLocked);
-    setNotice(byId('runs-notice'), isLocked ? TOKEN_ADVICE : failure && messageOf(failure.reason));
-    if (isLocked) return;
-    this.#timer = setTimeout(() => this.refresh(), isShown ? SHOWN_POLL_MS : HIDDEN_POLL_MS);
-  }
-
-  async #readStatus(): Promise<void> {
-    const status = await server.readStatus();
+  /** The waiting runs are read while the page is hidden too, for the count beside its link. */
+  async refresh(status: Status): Promise<void> {
     this.#charts.add(status);
-    setNotice(byId('approver-hint'), status.approve ? '' : APPROVER_ADVICE);
+    setNotice(byId('approver-hint'), status.approve ? '' : APPROVER_HINT);
+    byId('link-welcome').toggleAttribute('data-approves', status.approve);
+    await finishAll([
+      this.#waiting.refresh(),
+      ...(this.element.hidden ? [] : [this.#listRecent()]),
+    ]);
   }
 
   async #listRecent(): Promise<void> {
@@ -73,7 +49,7 @@ export class RunsPage {
     byId('none-recent').hidden = rows.size > 0;
   }
 
-  #clear(): void {
+  clear(): void {
     this.#waiting.clear();
     this.#show(new Map());
   }

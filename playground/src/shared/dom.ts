@@ -40,9 +40,16 @@ export function announce(text: string): void {
 
 /** Makes `parent` hold just these, and leaves in place those that it has, with their focus. */
 export function arrange(parent: Element, children: Element[]): void {
-  for (const child of [...parent.children]) if (!children.includes(child)) child.remove();
-  for (const [index, child] of children.entries()) {
-    if (parent.children[index] !== child)
-      parent.insertBefore(child, parent.children[index] ?? null);
+  const wanted = new Set(children);
+  for (const child of [...parent.children]) if (!wanted.has(child)) child.remove();
+  let next = parent.firstElementChild;
+  for (const child of children) {
+    if (child === next) next = child.nextElementSibling;
+    else parent.insertBefore(child, next);
   }
+}
+
+/** A hidden notice, which a screen reader announces once `setNotice` fills it. */
+export function alertNotice(): HTMLElement {
+  return Object.assign(element('p.notice'), { role: 'alert', hidden: true });
 }

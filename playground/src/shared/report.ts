@@ -1,9 +1,8 @@
-/** What a run did: its status, its value or error, its calls and its console. */
-import type { CallRecord, Limit, LogEntry, RunError, RunResult } from 'hutch/browser';
+/** What a run did: its status, its value or error, and its console. */
+import type { Limit, LogEntry, RunError, RunResult } from 'hutch/browser';
 import { element, type Child } from './dom.ts';
 import { codeBlock } from './syntax.ts';
 import { formatMs, formatValue, plural, revealed } from './text.ts';
-import { timeline } from './timeline.ts';
 
 export interface ConsoleLine extends Pick<LogEntry, 'level' | 'text'> {
   from: 'guest' | 'host';
@@ -14,6 +13,10 @@ const TONES: Record<string, string> = {
   error: 'bad',
   limit: 'bad',
   pending: 'wait',
+  interrupted: 'wait',
+  up: 'good',
+  down: 'bad',
+  starting: 'running',
   running: 'running',
 };
 
@@ -43,11 +46,14 @@ export function headline(result: RunResult): string {
       return 'Stopped';
     case 'pending': {
       const gated = result.pending.filter((call) => call.kind === 'approval').length;
-      return gated ? `${plural(gated, 'call')} to approve` : 'Waiting for its client';
+      if (gated) return `${plural(gated, 'call')} to approve`;
+      return result.pending.length ? 'Waiting for its client' : 'Waiting to be resumed';
     }
     default:
       // A stored run may also be running, or interrupted.
-      return 'It has not ended';
+      return (result as { status: string }).status === 'interrupted'
+        ? 'Its process ended before it did'
+        : 'It has not ended';
   }
 }
 
@@ -84,10 +90,6 @@ export function outcomePane(result: RunResult): HTMLElement | undefined {
     return pane('Result', codeBlock(formatValue(result.value), 'value'), ...dropped);
   }
   return 'error' in result ? errorPane(result.error) : undefined;
-}
-
-export function callsPane(calls: readonly CallRecord[], runMs = 0): HTMLElement {
-  return pane('Calls', calls.length ? timeline(calls, runMs) : element('p.none', 'None'));
 }
 
 export function consolePane(lines: readonly ConsoleLine[], dropped = 0): HTMLElement {

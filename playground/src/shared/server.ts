@@ -13,13 +13,32 @@ export interface RunSummary {
 }
 
 /** Its status may also be `running` or `interrupted`. Values are as they cross the wire. */
-export type StoredRun = RunResult & Omit<RunSummary, 'status' | 'preview'> & { code: string };
+export type StoredRun = RunResult &
+  Omit<RunSummary, 'status' | 'preview'> & {
+    code: string;
+    /** The run lacks nothing but a resume, and this server can continue it. */
+    resumable?: true;
+  };
 
 /** A run that is not in the store has only its summary while it runs, or if it was large. */
 export type RunRecord = StoredRun | (RunSummary & { truncated: true });
 
+/** A server of the config, whose tools programs can call. */
+export interface ToolServer {
+  name: string;
+  /** As a program spells it. */
+  namespace: string;
+  state: 'starting' | 'up' | 'down';
+  problem?: string;
+  target?: string;
+  tools: number;
+  signIn?: 'none' | 'needed' | 'done';
+  isSigningIn?: true;
+  signInProblem?: string;
+}
+
 export const APPROVER_ADVICE =
-  'Deciding needs an approver’s token. Open the link that hutch serve printed, or choose Token.';
+  'That needs an approver’s token. Open the link that hutch serve printed, or choose Token.';
 
 export interface Status {
   /** Whether this token may approve calls. */
@@ -28,7 +47,10 @@ export interface Status {
   latencyMs: { p50?: number; p99?: number };
 }
 
-export const TOKEN_ADVICE = 'This server needs a valid token. Choose Token, above.';
+const TOKEN_ADVICE = 'This server needs a valid token. Choose Token, above.';
+const EXPIRED_ADVICE =
+  'This tab’s link has expired. hutch serve prints a new link each time it starts: open that one.';
+const UNREACHABLE = 'The server cannot be reached.';
 
 class ServerError extends Error {
   override readonly name = 'ServerError';
@@ -41,8 +63,8 @@ class ServerError extends Error {
   }
 }
 
-export const needsToken = (thrown: unknown): boolean =>
-  thrown instanceof ServerError && thrown.status === 401;
+export const hasStatus = (thrown: unknown, status: number): boolean =>
+  thrown instanceof ServerError && thrown.status === status;
 
 async function explain(response: Response): Promise<string> {
   const problem = (await response.json().catch(() => ({}))) as { detail?: string };
@@ -55,13 +77,16 @@ class Server extends EventTarget {
   /** Relative to the page, so that a proxy may put both under a path. */
   readonly url = new URL('.', location.href);
   #token = recall('token');
+  #isTokenFromLink = recall('tokenSource') === 'link';
 
   get token(): string | undefined {
     return this.#token;
   }
 
-  set token(token: string | undefined) {
+  useToken(token: string | undefined, source: 'link' | 'dialog'): void {
     this.#token = token;
+    this.#isTokenFromLink = source === 'link';
+    remember('tokenSource', source);
     remember('token', token);
     this.dispatchEvent(new Event('token'));
   }
@@ -74,18 +99,37 @@ class Server extends EventTarget {
     };
     const options = { method, headers, body: JSON.stringify(body), cache: 'no-store' } as const;
     const response = await fetch(new URL(path, this.url), options).catch(() => {
-      throw new ServerError(0, 'The server cannot be reached.');
+      throw new ServerError(0, UNREACHABLE);
     });
+    if (response.status === 401) throw new ServerError(401, this.#adviseOnToken(method));
     if (!response.ok) throw new ServerError(response.status, await explain(response));
     return response.text();
   }
 
-  async readStatus(): Promise<Status> {
-    return JSON.parse(await this.request('GET', 'v1/status'));
+  /** Without any token, a server that has none configured lets its own user do all but approve. */
+  #adviseOnToken(method: string): string {
+    if (this.#token) return this.#isTokenFromLink ? EXPIRED_ADVICE : TOKEN_ADVICE;
+    return method === 'GET' ? TOKEN_ADVICE : APPROVER_ADVICE;
   }
 
-  async listRuns(query: string): Promise<{ runs: RunSummary[]; next?: string }> {
-    return JSON.parse(await this.request('GET', `v1/runs?${query}`));
+  async read<Reply>(path: string): Promise<Reply> {
+    return JSON.parse(await this.request('GET', path));
+  }
+
+  readStatus(): Promise<Status> {
+    return this.read('v1/status');
+  }
+
+  listRuns(query: string): Promise<{ runs: RunSummary[]; next?: string }> {
+    return this.read(`v1/runs?${query}`);
+  }
+
+  async listServers(): Promise<ToolServer[]> {
+    return (await this.read<{ servers: ToolServer[] }>('v1/servers')).servers;
+  }
+
+  async cancelRun(runId: string): Promise<RunRecord> {
+    return parseJson(await this.request('DELETE', runPath(runId))) as RunRecord;
   }
 
   async readRun(runId: string): Promise<RunRecord> {
@@ -103,6 +147,9 @@ export const approvalsKey = (run: RunResult | RunRecord): string =>
   awaitingApproval(run)
     .map(({ callId }) => callId)
     .join();
+
+export const hasEnded = (run: { status: string }): boolean =>
+  !['pending', 'running', 'interrupted'].includes(run.status);
 
 export const runPath = (runId: string): string => `v1/runs/${encodeURIComponent(runId)}`;
 
