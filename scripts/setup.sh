@@ -53,6 +53,7 @@ test command:groff groff-base
 test command:zsh zsh
 test command:fish fish
 test command:chromium chromium
+test command:firefox-esr firefox-esr
 lint command:clang-format clang-format
 lint command:clang-tidy clang-tidy
 lint command:shellcheck shellcheck

@@ -1,6 +1,18 @@
 // The playground as a person uses it: by the roles and names that a screen reader would give.
 import assert from 'node:assert/strict';
+import test from 'node:test';
+import { BROWSERS, launchBrowser } from '../support/browser.mjs';
 import { eventually } from '../support/hutch.mjs';
+import { findFaintText } from './contrast.mjs';
+
+/** Firefox reports as errors the requests that the sandbox's frame refuses, as it should. */
+const SANDBOX_REFUSAL = /\(connect-src\) .* “default-src 'none'”|remote resource at node:fs/;
+
+/** A test for each browser. `check` gets the test and the browser. */
+export function testInBrowsers(title, check) {
+  for (const name of Object.keys(BROWSERS))
+    test(`${title}, in ${name}`, async (t) => check(t, await launchBrowser(t, name)));
+}
 
 export class Page {
   /** Every URL that answered the page or its frames. */
@@ -11,7 +23,10 @@ export class Page {
     const page = new Page(await browser.newPage(options));
     const faults = [];
     page.tab.on('response', (response) => page.requests.push(response.url()));
-    page.tab.on('pageerror', (error) => faults.push(error.message));
+    page.tab.on(
+      'pageerror',
+      ({ message }) => SANDBOX_REFUSAL.test(message) || faults.push(message),
+    );
     await page.tab.exposeFunction('reportViolation', (what) => faults.push(what));
     // Chromium's own editing tries to add inline styles, and then no script is the source.
     await page.tab.addInitScript(`addEventListener('securitypolicyviolation', (event) => {
@@ -33,6 +48,39 @@ export class Page {
 
   button(name, within = this.tab) {
     return within.getByRole('button', { name, exact: true });
+  }
+
+  goTo(view) {
+    return this.tab.getByRole('navigation').getByRole('link', { name: view }).click();
+  }
+
+  section(name) {
+    return this.tab.getByRole('region', { name, exact: true });
+  }
+
+  /** On the Runs page. */
+  card(runId) {
+    return this.tab.getByRole('article', { name: `Run ${runId}` });
+  }
+
+  async useToken(token) {
+    await this.button('Token').click();
+    await this.tab.getByRole('dialog').getByRole('textbox').fill(token);
+    await this.button('Use token').click();
+  }
+
+  /** In both themes, all text that is shown has WCAG's contrast of 4.5 to 1. */
+  async checkContrast() {
+    assert.deepEqual(await this.tab.evaluate(findFaintText), []);
+  }
+
+  /** Leaves the window at a phone's size. */
+  async checkFitsPhone() {
+    await this.tab.setViewportSize({ width: 360, height: 720 });
+    const overflow = await this.tab
+      .locator(':root')
+      .evaluate((root) => root.scrollWidth - root.clientWidth);
+    assert.equal(overflow, 0);
   }
 
   pane(name) {
@@ -72,9 +120,15 @@ export class Page {
     return this.tab.getByRole('tabpanel').getByRole('textbox');
   }
 
+  /** In Firefox, Playwright's own `fill` adds to the text that is there. */
+  async replaceText(field, text) {
+    await field.press('Control+a');
+    await this.tab.keyboard.press('Delete');
+    await this.tab.keyboard.insertText(text);
+  }
+
   async type(name, code) {
-    await (await this.showEditor(name)).press('Control+a');
-    await this.tab.keyboard.insertText(code);
+    await this.replaceText(await this.showEditor(name), code);
   }
 
   /** Types a program and starts it from the keyboard. */
@@ -85,7 +139,7 @@ export class Page {
   }
 
   setCap(label, value) {
-    return this.tab.getByRole('spinbutton', { name: label }).fill(String(value));
+    return this.replaceText(this.tab.getByRole('spinbutton', { name: label }), String(value));
   }
 
   /** In a page both count wall time, which a busy machine can use up. */

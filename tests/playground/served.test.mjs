@@ -1,23 +1,12 @@
 // The playground and the Runs page as `hutch serve` has them.
 import assert from 'node:assert/strict';
 import fs from 'node:fs';
-import test from 'node:test';
 import { connect, runIdIn } from '../gateway/client.mjs';
-import { launchBrowser } from '../support/browser.mjs';
 import { Scratch, eventually } from '../support/hutch.mjs';
 import { serve } from '../support/serve.mjs';
 import { referenceServer } from '../support/servers.mjs';
 import examples from './examples.mjs';
-import { Page } from './page.mjs';
-
-const goTo = (page, view) => page.tab.getByRole('link', { name: view }).click();
-const cardOf = (page, runId) => page.tab.getByRole('article', { name: `Run ${runId}` });
-
-async function useToken(page, token) {
-  await page.button('Token').click();
-  await page.tab.getByRole('dialog').getByRole('textbox').fill(token);
-  await page.button('Use token').click();
-}
+import { Page, testInBrowsers } from './page.mjs';
 
 async function withoutTokens(t, browser) {
   const scratch = new Scratch(t);
@@ -46,7 +35,9 @@ async function withoutTokens(t, browser) {
 
     await tab.goto(`${url}/#token=${approverToken}`);
     await tab.waitForURL(`${url}/#runs`);
-    await tab.goBack();
+    await tab.getByText('This tab can now approve calls').waitFor();
+    await page.checkContrast();
+    await tab.evaluate('history.back()');
     // The Runs page has such a button too, and may be shown for a moment longer.
     await page.button('Approve all 2', page.output).click();
     await page.expect('ok');
@@ -57,6 +48,20 @@ async function withoutTokens(t, browser) {
   });
 
   for (const [title, check] of Object.entries(examples)) await t.test(title, () => check(page));
+
+  await t.test(
+    'the page says when a program needs the server, and remembers the choice',
+    async () => {
+      await page.runIn('This browser');
+      await page.run('return sdk.files.list_allowed_directories()', 'error');
+      await page.output.getByText('uses files, which only the hutch server has').waitFor();
+      await page.button('Run on the server').click();
+      await page.expect('ok');
+      await tab.reload();
+      await page.relaxCaps();
+      assert.ok(await tab.getByRole('radio', { name: 'hutch server' }).isChecked());
+    },
+  );
 
   await t.test("the server's MCP tools are there too", async () => {
     const api = await page.showEditor('API');
@@ -73,8 +78,8 @@ async function withoutTokens(t, browser) {
       const writes = ['a', 'b', 'c'].map((name) => write(name, `<b id=planted>${name}\u202e`));
       const code = `return (await Promise.allSettled([${writes}])).map(({ status }) => status)`;
       const { runId } = await server.run(code);
-      await goTo(page, 'Runs');
-      const card = cardOf(page, runId);
+      await page.goTo('Runs');
+      const card = page.card(runId);
       assert.equal(
         await card.getByRole('region', { name: 'Code' }).locator('pre').textContent(),
         code.replaceAll('\u202e', '\\u202e'),
@@ -94,6 +99,7 @@ async function withoutTokens(t, browser) {
         .filter({ hasText: runId });
       await row.getByText('ok', { exact: true }).click();
       await row.getByText("[ 'fulfilled', 'rejected', 'fulfilled' ]").waitFor();
+      await page.checkContrast();
       assert.equal(fs.readFileSync(scratch.path('c'), 'utf8'), '<b id=planted>c\u202e');
       assert.ok(!fs.existsSync(scratch.path('b')));
     },
@@ -107,14 +113,14 @@ async function withoutTokens(t, browser) {
         return !['pending', 'running'].includes(body.status) && body;
       });
     const scoped = await server.run(loop);
-    let card = cardOf(page, scoped.runId);
+    let card = page.card(scoped.runId);
     await card.getByText(/^on .*server-filesystem/).waitFor();
     await card.getByLabel('An approval covers').selectOption('This function, for this run');
     await page.button('Approve call 1', card).click();
     assert.equal((await endOf(scoped.runId)).value, 'written');
 
     const stopped = await server.run(loop);
-    card = cardOf(page, stopped.runId);
+    card = page.card(stopped.runId);
     await card.getByLabel('Reason for a rejection').fill('wrong folder');
     await card.getByLabel('A rejection stops the run').check();
     await page.button('Reject call 1', card).click();
@@ -123,40 +129,39 @@ async function withoutTokens(t, browser) {
   });
 
   await t.test("a decision there also reaches the gateway's runs", async (t) => {
-    const gateway = await connect(t, scratch, { config });
-    const runId = runIdIn(await gateway.execute(`await ${write('d', 'from the gateway')}`));
-    await page.button('Approve call 1', cardOf(page, runId)).click();
-    await cardOf(page, runId).waitFor({ state: 'detached' });
-    await gateway.resume(runId);
+    const client = await connect(t, scratch, { config });
+    const runId = runIdIn(await client.execute(`await ${write('d', 'from the gateway')}`));
+    await page.button('Approve call 1', page.card(runId)).click();
+    await page.card(runId).waitFor({ state: 'detached' });
+    await client.resume(runId);
     assert.equal(fs.readFileSync(scratch.path('d'), 'utf8'), 'from the gateway');
   });
 
   await t.test("and the playground's own, which then goes on", async () => {
-    await goTo(page, 'Playground');
+    await page.goTo('Playground');
     await page.pick('Approval', 'pending');
-    await goTo(page, 'Runs');
+    await page.goTo('Runs');
     await page.button('Approve all 2', tab.getByRole('article')).click();
-    await goTo(page, 'Playground');
+    await page.goTo('Playground');
     await page.pane('Result').getByText('1043: refunded $310').waitFor();
   });
 
   await t.test('Stop cancels a waiting run on the server', async () => {
     await page.pick('Approval', 'pending');
     await page.button('Stop').click();
-    await page.output.getByText('stopped while it waited').waitFor();
+    await page.output.getByRole('heading', { name: 'Stopped' }).waitFor();
     assert.deepEqual(await server.list('?status=pending'), []);
   });
 
   await t.test('the charts follow the server, and the page fits a phone', async () => {
-    await tab.setViewportSize({ width: 360, height: 720 });
-    await goTo(page, 'Runs');
+    await page.goTo('Runs');
     await server.run('await new Promise((wake) => setTimeout(wake, 1000))');
     await tab.getByText(/^[\d.]+ s p99$/).waitFor();
     await tab
       .getByRole('figure', { name: 'Workers' })
       .getByText(/^[1-9]\d* warm$/)
       .waitFor();
-    assert.equal(await tab.evaluate('document.documentElement.scrollWidth'), 360);
+    await page.checkFitsPhone();
     assert.deepEqual(
       page.requests.filter((seen) => !/^blob:/.test(seen) && !seen.startsWith(url)),
       [],
@@ -177,18 +182,18 @@ async function withTokens(t, browser) {
   const functions = [{ name: 'pay', approval: true }];
   const { runId } = await server.run('await pay()', { functions });
   const page = await Page.open(t, browser, `${server.url}/#runs`);
-  const card = cardOf(page, runId);
+  const card = page.card(runId);
   await page.tab.getByText('needs a valid token').waitFor();
 
-  await useToken(page, agent);
+  await page.useToken(agent);
   await page.button('Reject call 1', card).click();
   await page.tab.getByRole('alert').getByText('may not approve').waitFor();
 
-  await useToken(page, other);
+  await page.useToken(other);
   await page.tab.getByText('No runs yet').waitFor();
   assert.equal(await card.count(), 0);
 
-  await useToken(page, approver);
+  await page.useToken(approver);
   await page.button('Reject call 1', card).click();
   await card.waitFor({ state: 'detached' });
   await eventually(
@@ -196,8 +201,7 @@ async function withTokens(t, browser) {
   );
 }
 
-test('the served playground', async (t) => {
-  const browser = await launchBrowser(t);
+testInBrowsers('the served pages', async (t, browser) => {
   await t.test('on a server without tokens', (t) => withoutTokens(t, browser));
   await t.test("a token shows its tenant's runs, and decides only if it may", (t) =>
     withTokens(t, browser),

@@ -1,25 +1,23 @@
 // The playground as plain files, with no server at all.
 import assert from 'node:assert/strict';
 import path from 'node:path';
-import test from 'node:test';
 import { pathToFileURL } from 'node:url';
-import { launchBrowser } from '../support/browser.mjs';
 import { eventually, program } from '../support/hutch.mjs';
 import examples from './examples.mjs';
-import { Page } from './page.mjs';
+import { Page, testInBrowsers } from './page.mjs';
 
 const folder = `${pathToFileURL(path.join(path.dirname(program), 'playground/site'))}/`;
 const url = `${folder}index.html`;
 const MARKUP = '<img src=x id=planted>';
 
-test('the static playground', async (t) => {
-  const browser = await launchBrowser(t);
+testInBrowsers('the static playground', async (t, browser) => {
   const page = await Page.open(t, browser, `${url}#code=return%201&host=alert(1)&token=secret`);
   const { tab } = page;
   await page.relaxCaps();
 
   await t.test('a link starts nothing, and there is no server to choose', async () => {
     assert.ok(await page.button('Run this program').isVisible());
+    await page.checkContrast();
     assert.doesNotMatch(tab.url(), /secret/);
     assert.ok(await tab.getByRole('radio', { name: 'hutch server' }).isDisabled());
     assert.equal(await tab.getByRole('link', { name: 'Runs' }).count(), 0);
@@ -43,8 +41,19 @@ test('the static playground', async (t) => {
 
     await page.run('await orders.cancel({ id: 1041, reason: "" })', 'pending');
     await tab.keyboard.press('Control+.');
-    await page.output.getByText('stopped while it waited').waitFor();
+    await page.output.getByRole('heading', { name: 'Stopped' }).waitFor();
     assert.ok(await page.button('Stop').isDisabled());
+  });
+
+  await t.test('an open row and its focus outlast new output', async () => {
+    await page.run('for (;;) { await shipping.track({ id: 1043 }); console.log("tracked") }', null);
+    const first = page.pane('Calls').locator('summary').first();
+    await first.press('Enter');
+    const count = (await page.items('Calls')).length;
+    await eventually(async () => (await page.items('Calls')).length > count);
+    await tab.keyboard.press('Control+.');
+    await page.expect('aborted');
+    assert.equal(await page.pane('Calls').locator('[open] > summary:focus').count(), 1);
   });
 
   await t.test('an edited example keeps its edits, and waits for Run', async () => {
@@ -72,8 +81,10 @@ test('the static playground', async (t) => {
       await page.output.locator('.approvals pre').textContent(),
       `{\n  "id": 1041,\n  "reason": "${shown}"\n}`,
     );
+    await page.checkContrast();
     await page.button('Approve call 1').click();
     await page.expect('error');
+    await page.checkContrast();
     assert.equal(await page.pane('Error').locator('p').textContent(), `${shown} line 4\n${shown}`);
     assert.deepEqual(await page.items('Console'), [
       `agent ${shown}`,
@@ -96,6 +107,15 @@ test('the static playground', async (t) => {
     assert.equal(await page.output.locator('.approvals pre').count(), 2);
   });
 
+  await t.test('another example cancels a waiting run only once the user agrees', async () => {
+    await page.button('Happy path').click();
+    await page.button('Keep it').click();
+    assert.equal(await page.output.locator('.approvals pre').count(), 2);
+    await page.button('Happy path').click();
+    await page.button('Cancel it and run').click();
+    await page.expect('ok');
+  });
+
   await t.test("the host's code can be changed, and the API follows it", async () => {
     await page.type(
       'Host functions',
@@ -109,17 +129,24 @@ test('the static playground', async (t) => {
   });
 
   await t.test("a fault in the host's code is marked there", async () => {
-    for (const line of ['const = 1;', 'missing();']) {
+    for (const line of ['const = 1;', 'missing();', 'export const a = 1;']) {
       await page.type('Host functions', `// first\n${line}\nreturn {}`);
       await page.run('return 1', 'error');
       assert.match(await page.output.innerText(), /The host’s code failed/);
       assert.equal(await page.markedLine(), line);
     }
+    for (const line of ['b: { call: 1 },', 'b: async () => (await sleep(1)).missing,']) {
+      await page.type('Host functions', `return defineFunctions({\na() {},\n${line}\n})`);
+      await page.run('await sdk.b()', 'error');
+      assert.equal(await page.markedLine(), line);
+    }
   });
 
   await t.test('it fits a phone, and the theme can be changed', async () => {
-    await tab.setViewportSize({ width: 360, height: 720 });
-    assert.equal(await tab.evaluate('document.documentElement.scrollWidth'), 360);
+    await page.checkFitsPhone();
+    await tab.evaluate('scrollTo(0, 0)');
+    const { y, height } = await page.button('Run').boundingBox();
+    assert.ok(y + height <= 720, 'Run is on the first screen');
     const background = () => tab.evaluate('getComputedStyle(document.body).backgroundColor');
     const light = await background();
     await page.button('Dark theme').click();

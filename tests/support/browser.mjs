@@ -1,10 +1,10 @@
-// Chromium, driven by Playwright, and a loopback site from which a page can import the SDK.
+// Browsers, driven by Playwright, and a loopback site from which a page can import the SDK.
 import assert from 'node:assert/strict';
 import { once } from 'node:events';
 import fs from 'node:fs';
 import http from 'node:http';
 import path from 'node:path';
-import { chromium } from 'playwright-core';
+import { chromium, firefox } from 'playwright-core';
 import { root } from './hutch.mjs';
 
 const TYPES = {
@@ -18,22 +18,35 @@ const IMPORTS = {
   '@cfworker/json-schema': '/node_modules/@cfworker/json-schema/dist/esm/index.js',
 };
 
-export function findChromium() {
+/** The environment variable may name another build. */
+function findBrowser(variable, names) {
   const folders = process.env.PATH.split(path.delimiter);
-  const paths = ['chromium', 'chromium-browser'].flatMap((name) =>
-    folders.map((folder) => path.join(folder, name)),
+  const paths = names.flatMap((name) => folders.map((folder) => path.join(folder, name)));
+  const found = process.env[variable] ?? paths.find((file) => fs.existsSync(file));
+  assert.ok(
+    found,
+    `there is no ${names[0]} on PATH: run scripts/setup.sh test, or set ${variable}`,
   );
-  const found = process.env.CHROMIUM ?? paths.find((file) => fs.existsSync(file));
-  assert.ok(found, 'there is no chromium on PATH: run scripts/setup.sh test, or set CHROMIUM');
   return found;
 }
 
+export const findChromium = () => findBrowser('CHROMIUM', ['chromium', 'chromium-browser']);
+
+export const BROWSERS = {
+  Chromium: () =>
+    chromium.launch({ executablePath: findChromium(), args: ['--disable-gpu', '--disable-quic'] }),
+  // This channel speaks WebDriver BiDi, and so drives an unpatched Firefox. Playwright 1.66 cannot:
+  // it sends emulation.setMediaFeaturesOverride, which Firefox ESR 153 lacks.
+  Firefox: () =>
+    firefox.launch({
+      channel: 'moz-firefox',
+      executablePath: findBrowser('FIREFOX', ['firefox-esr', 'firefox']),
+    }),
+};
+
 /** A Playwright browser, closed when `t` ends. Starting one is slow, so share it within a file. */
-export async function launchBrowser(t) {
-  const browser = await chromium.launch({
-    executablePath: findChromium(),
-    args: ['--disable-gpu', '--disable-quic'],
-  });
+export async function launchBrowser(t, name = 'Chromium') {
+  const browser = await BROWSERS[name]();
   t.after(() => browser.close());
   return browser;
 }
