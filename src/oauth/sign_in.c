@@ -115,9 +115,11 @@ static void take_redirect(struct sign_in *sign_in, struct span query)
     AUTO_FREE char *description = form_find(query, "error_description");
     sign_in->phase = REDEEMING;
     timer_stop(sign_in->timer);
-    /* The demand has had its answer. If a scope was refused, the next sign-in can do without. */
-    buf_free(&flow->oauth->demand.scope);
-    storage_save_demand(&flow->oauth->storage, &flow->oauth->demand);
+    /* The next sign-in can do without a scope that was refused, unless this was the first. */
+    if (flow->oauth->record.access_token || !span_is(span_of(error), "access_denied")) {
+        buf_free(&flow->oauth->demand.scope);
+        storage_save_demand(&flow->oauth->storage, &flow->oauth->demand);
+    }
 
     if (!is_from_issuer(flow, query))
         flow_fail(flow, "the answer does not name %s as its issuer", flow->record.issuer);
