@@ -6,7 +6,7 @@ const unit = (): typeof import('./node-modules.unit.ts') => loadUnit('node-modul
 export function installNodeModules(): void {
   defineLazyGlobals('buffer-class', ['Buffer']);
   addModuleSource({
-    resolve: (specifier) => unit().resolve(specifier),
+    resolve: (specifier, referrer) => unit().resolve(specifier, referrer),
     load: (name) => unit().load(name),
     list: () => unit().list(),
   });

@@ -1,4 +1,5 @@
 // Which of Node's modules there are. Each loads its unit when it is first imported.
+import { PACKAGES_ROOT } from '../packages/archive.ts';
 
 type Exports = Record<string, unknown>;
 
@@ -39,9 +40,13 @@ const MODULES: Record<string, () => unknown> = {
 
 const PREFIX = 'node:';
 
-export function resolve(specifier: string): string | undefined {
+/** A package loads `os` in passing, but a program would take its made-up answers for the host's. */
+const isOffered = (name: string, referrer: string): boolean =>
+  Object.hasOwn(MODULES, name) && (name !== 'os' || referrer.startsWith(PACKAGES_ROOT));
+
+export function resolve(specifier: string, referrer = ''): string | undefined {
   const name = specifier.startsWith(PREFIX) ? specifier.slice(PREFIX.length) : specifier;
-  return Object.hasOwn(MODULES, name) ? PREFIX + name : undefined;
+  return isOffered(name, referrer) ? PREFIX + name : undefined;
 }
 
 export function load(name: string): object {
@@ -49,4 +54,4 @@ export function load(name: string): object {
   return { ...exports, default: exports };
 }
 
-export const list = (): string[] => Object.keys(MODULES).map((name) => PREFIX + name);
+export const list = (): string[] => Object.keys(MODULES).flatMap((name) => resolve(name) ?? []);

@@ -73,7 +73,7 @@ function follow(link: Link): string {
   }
   const failure = files.get(link)?.failure;
   if (failure) throw failure.thrown;
-  return link.startsWith('node:') ? resolveModule(link, '') : link;
+  return link.startsWith('node:') ? resolveModule(link, PACKAGES_ROOT) : link;
 }
 
 /** Undefined if a program names something that is no package of its own. */

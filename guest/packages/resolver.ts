@@ -1,7 +1,7 @@
 // Node's rules for where a specifier leads. As in a bundler, an `import` may leave out an ending.
 import { exports as findExport, imports as findImport } from 'resolve.exports';
 import { resolve as resolveBuiltIn } from '../node/node-modules.unit.ts';
-import { EMPTY_MODULE, splitSpecifier, type Failure } from './archive.ts';
+import { EMPTY_MODULE, PACKAGES_ROOT, splitSpecifier, type Failure } from './archive.ts';
 import {
   contentOf,
   findPackage,
@@ -143,7 +143,7 @@ function resolveBare(
 ): Target {
   const builtIn = /^(?:node:)?fs(?:\/promises)?$/.test(specifier)
     ? specifier.replace(/^fs/, 'node:fs')
-    : resolveBuiltIn(specifier);
+    : resolveBuiltIn(specifier, PACKAGES_ROOT);
   if (builtIn) return builtIn;
   const [name, subpath] = splitSpecifier(specifier);
   if (owner && ADDON_LOADERS.test(name)) return needsAddon(owner, `through ${name}`);

@@ -38,6 +38,16 @@ test('exports, conditions, patterns, imports and JSON', async (t) => {
   assert.match(hidden, /^ERR_PACKAGE_PATH_NOT_EXPORTED: .*'.\/round.js'/);
 });
 
+test('a package can import os, and a program cannot', async (t) => {
+  const project = new Project(t);
+  project.install('common', { 'index.js': `module.exports = require('os').EOL` });
+  project.install('modular', { 'index.js': `export { EOL } from 'node:os'` }, { type: 'module' });
+  const code = `import { EOL } from 'modular';
+    return [EOL, require('common'), await import('os').catch((error) => error.code)]`;
+  const expected = ['\n', '\n', 'ERR_MODULE_NOT_FOUND'];
+  assert.deepEqual(await project.using(['common', 'modular'], code), expected);
+});
+
 test('each package gets its own version of a dependency, and shares the same one', async (t) => {
   const project = new Project(t);
   const manifest = { dependencies: { dep: '*' } };
