@@ -77,7 +77,7 @@ void main_tools_first(struct selection *selection, size_t bytes)
         return;
     }
     for (size_t at = 0; at < count; at++)
-        candidates[at].function = selection->items[at];
+        candidates[at] = (struct candidate){.function = selection->items[at]};
     weigh_names(candidates, count, splitter);
     splitter_free(splitter);
     for (size_t at = 0, used = 0; at < count && at < MAX_PICKS && used < bytes; at++) {

@@ -308,7 +308,7 @@ void typescript_append(struct buf *out, struct span schema,
     writer->options = options;
     writer->document = schema_open(schema, options->budget);
     writer->reference_count = 0;
-    if (schema.size && !writer->document.root.data)
+    if (schema.size && !writer->document.root.size)
         warn(writer, "its schema is too large, or repeats a key", SPAN_NONE);
 
     writer_type(writer, out, writer->document.root, (struct place){.level = options->level});
