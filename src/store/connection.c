@@ -12,7 +12,7 @@
 
 bool connection_flush(struct connection *connection, struct error *error)
 {
-    bool was_needed = connection->needs_flush;
+    bool was_needed = connection->database && connection->needs_flush;
     connection->needs_flush = false;
     return !was_needed || connection->database->driver->flush(connection->database, error);
 }
@@ -28,8 +28,8 @@ void connection_close(struct connection *connection)
 bool connection_has_patience(const struct connection *connection, const struct store_job *job)
 {
     bool is_unproven = !connection->has_connected && database_is_postgres(connection->location);
-    double since = connection->down_since ? fmin(connection->down_since, job->submitted_ms)
-                                          : job->submitted_ms;
+    double since = connection->down_since > 0 ? fmin(connection->down_since, job->submitted_ms)
+                                              : job->submitted_ms;
     return clock_steady_ms() - since < (is_unproven ? FIRST_PATIENCE_MS : PATIENCE_MS);
 }
 
@@ -108,7 +108,7 @@ static void set_outcome(const struct connection *connection, struct store_job *j
 static void note_health(struct connection *connection, double began_at)
 {
     bool is_up = connection->database && connection->has_begun;
-    if (is_up || !connection->down_since)
+    if (is_up || connection->down_since == 0)
         connection->down_since = is_up ? 0 : began_at;
 }
 
@@ -124,7 +124,7 @@ void connection_attempt(struct connection *connection, struct list *jobs)
     }
     note_health(connection, began_at);
     /* One job's fault must not fail those that only shared its commit. */
-    bool part_them = !ok && !connection->down_since && jobs->next != jobs->previous;
+    bool part_them = !ok && connection->down_since == 0 && jobs->next != jobs->previous;
     LIST_EACH(link, jobs) {
         if (part_them && connection->database)
             ok = transact(connection, link, link->next, &error);

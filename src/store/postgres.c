@@ -209,7 +209,8 @@ static bool has_lapsed(struct database *database, int64_t holder, int64_t renewe
         "  AND CAST($1 AS BIGINT) <> $4 AND pg_try_advisory_xact_lock($1))",
         {SQL_INTEGER(holder), SQL_INTEGER(renewed_ms), SQL_INTEGER(LEASE_MS),
          SQL_INTEGER(database->holder),
-         SQL_INTEGER(reconnected_at ? (int64_t)(clock_steady_ms() - reconnected_at) : INT64_MAX),
+         SQL_INTEGER(reconnected_at > 0 ? (int64_t)(clock_steady_ms() - reconnected_at)
+                                        : INT64_MAX),
          SQL_INTEGER(RECONNECT_MS)},
     };
     int64_t found = 0;

@@ -95,7 +95,7 @@ static void take_group(struct store *store)
 
 static void advance(struct store *store)
 {
-    if (store->busy_since)
+    if (store->busy_since > 0)
         return;
     if (store->is_flush_due) {
         store->is_flush_due = false;
@@ -152,7 +152,7 @@ static void fail_impatient_jobs(struct store *store)
 static void finish_group(struct work_item *item)
 {
     struct store *store = store_of(item);
-    store->must_pause = store->is_down = store->connection.down_since;
+    store->must_pause = store->is_down = store->connection.down_since > 0;
     if (store->is_down) {
         store->outage = store_job_of(store->group.next)->error;
         if (store->outage.kind == ERROR_BUSY)
@@ -213,7 +213,7 @@ const char *store_outage(const struct store *store)
 {
     if (store->is_down)
         return store->outage.message;
-    bool is_stalled = store->busy_since && clock_steady_ms() - store->busy_since > STALL_MS;
+    bool is_stalled = store->busy_since > 0 && clock_steady_ms() - store->busy_since > STALL_MS;
     return is_stalled ? "the store does not answer" : NULL;
 }
 

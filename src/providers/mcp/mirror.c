@@ -18,7 +18,10 @@ static uint64_t hash_bytes(uint64_t hash, const void *bytes, size_t size)
 
 static uint64_t hash_pair(uint64_t first, uint64_t second)
 {
-    return hash_bytes(UINT64_C(0xcbf29ce484222325), (uint64_t[]){first, second}, 2 * sizeof first);
+    unsigned char bytes[sizeof first + sizeof second];
+    memcpy(bytes, &first, sizeof first);
+    memcpy(bytes + sizeof first, &second, sizeof second);
+    return hash_bytes(UINT64_C(0xcbf29ce484222325), bytes, sizeof bytes);
 }
 
 static uint64_t hash_leaf(struct span json, enum scan_kind kind)

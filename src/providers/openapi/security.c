@@ -25,7 +25,7 @@ static void append_authorization(struct buf *value, struct span scheme, const ch
         buf_append_text(value, "Basic ");
         base64_append(value, span_of(secret));
     } else {
-        bool is_bearer = !http_is_token(span_of(word)) || strcasecmp(word, "bearer") == 0;
+        bool is_bearer = !word || !http_is_token(span_of(word)) || strcasecmp(word, "bearer") == 0;
         buf_printf(value, "%s %s", is_bearer ? "Bearer" : word, secret);
     }
 }
