@@ -5,14 +5,13 @@ import os from 'node:os';
 import path from 'node:path';
 import test from 'node:test';
 import { buildSync } from 'esbuild';
-import { python, root } from '../support/hutch.mjs';
+import { isSanitized, python, root } from '../support/hutch.mjs';
 import { serveRegistry } from './registry.mjs';
 import { Machine, build, shell } from './support.mjs';
 
 const read = (...parts) => fs.readFileSync(path.join(...parts), 'utf8');
 const { version } = JSON.parse(read(root, 'sdk/package.json'));
-const isSanitized = read(build, 'CMakeCache.txt').includes('HUTCH_SANITIZE:BOOL=ON');
-const skip = isSanitized && 'packages are made of the release build';
+const skip = isSanitized() && 'packages are made of the release build';
 
 const TYPED_APPLICATION = `
   import { createSandbox, defineFunctions, type RunResult } from 'hutch';

@@ -3,18 +3,17 @@ import assert from 'node:assert/strict';
 import fs from 'node:fs';
 import path from 'node:path';
 import test from 'node:test';
-import { Scratch, program, root } from '../support/hutch.mjs';
+import { isSanitized, Scratch, program, root } from '../support/hutch.mjs';
 
 const build = path.dirname(program);
 const example = path.join(root, 'examples/c/orders.c');
-const sanitized = /HUTCH_SANITIZE:BOOL=ON/.test(fs.readFileSync(`${build}/CMakeCache.txt`, 'utf8'));
 
 test('the installed library', async (t) => {
   const scratch = new Scratch(t);
   const env = {
     BUILD: build,
     EXAMPLE: example,
-    CFLAGS: sanitized ? '-fsanitize=address,undefined' : '',
+    CFLAGS: isSanitized() ? '-fsanitize=address,undefined' : '',
     PKG_CONFIG_PATH: scratch.path('usr/lib/pkgconfig'),
     CMAKE_PREFIX_PATH: scratch.path('usr'),
   };

@@ -6,7 +6,7 @@ import { test } from 'node:test';
 import Excel from 'exceljs';
 
 import { allText, connect } from '../gateway/client.mjs';
-import { Scratch } from '../support/hutch.mjs';
+import { isSanitized, Scratch } from '../support/hutch.mjs';
 import { installedHere } from './support.mjs';
 
 const REGIONS = ['north', 'south', 'east', 'west'];
@@ -37,6 +37,8 @@ test('a CSV is parsed once, outlives a kill, and ends as a workbook and a chart'
   const config = {
     packages: installedHere('papaparse', 'lodash', 'exceljs', 'echarts'),
     workspace: { root: 'work' },
+    // With the engine's assertions on, each string is 16 bytes larger.
+    ...(isSanitized() && { caps: { memoryMb: 320 } }),
   };
   let gateway = await connect(t, scratch, { config });
   async function turn(code) {

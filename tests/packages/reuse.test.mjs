@@ -80,8 +80,10 @@ test('a run that ends while its import is being linked leaves hutch well', async
     `exports.word = "first"; ${'void function () {};'.repeat(1e5)}`,
   );
   const sandbox = await openWithOwnCache(t, project, { packages });
-  assert.equal((await sandbox.run({ code: WORD, caps: { timeoutMs: 20 } })).limit, 'timeout');
-  assert.equal((await sandbox.run({ code: WORD })).value, 'first');
+  for (const timeoutMs of [2, 20])
+    assert.equal((await sandbox.run({ code: WORD, caps: { timeoutMs } })).limit, 'timeout');
+  const { value, error } = await sandbox.run({ code: WORD });
+  assert.equal(error ?? value, 'first');
 });
 
 test('a run that waited for approval resumes in a new process, with the same code only', async (t) => {

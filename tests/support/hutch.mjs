@@ -17,6 +17,11 @@ export const python = path.join(root, '.deps/python/bin/python');
 /** The path of a program built from tests/programs/. */
 export const testProgram = (name) => path.join(path.dirname(program), 'tests', name);
 
+export const isSanitized = () =>
+  fs
+    .readFileSync(path.join(path.dirname(program), 'CMakeCache.txt'), 'utf8')
+    .includes('HUTCH_SANITIZE:BOOL=ON');
+
 export class Scratch {
   #children = [];
   #closers = [];

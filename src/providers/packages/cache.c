@@ -40,7 +40,8 @@ struct entry {
     char name[DIGEST_SIZE];
     struct buf request;
     struct list waiters;
-    size_t size; /* of the archive, when it was last not busy */
+    bool was_unwanted; /* its link was told to give up, since it had no waiter then */
+    size_t size;       /* of the archive, when it was last not busy */
 
     /* While it is busy, these are the work thread's. */
     bool is_busy;
@@ -140,12 +141,20 @@ static void on_encoded(struct work_item *item)
 
 static bool is_wanted(void *owner)
 {
-    return !list_empty(&((struct entry *)owner)->waiters);
+    struct entry *entry = owner;
+    entry->was_unwanted |= list_empty(&entry->waiters);
+    return !list_empty(&entry->waiters);
 }
+
+static void on_checked(struct work_item *item);
 
 static void on_linked(void *owner, struct archive *archive, const struct error *error)
 {
     struct entry *entry = owner;
+    if (entry->was_unwanted && !entry->cache->is_closing) {
+        on_checked(&entry->item); /* a run that has come since must not get that link's failure */
+        return;
+    }
     if (!archive) {
         finish(entry, error);
         return;
@@ -170,6 +179,7 @@ static void on_checked(struct work_item *item)
     static const struct link_handler handler = {is_wanted, on_linked};
     struct entry *entry = CONTAINER_OF(item, struct entry, item);
     struct error error;
+    entry->was_unwanted = false;
     if (entry->archive.index.size || !is_wanted(entry))
         finish(entry, NULL);
     else if (!linker_start(entry->cache->linker, buf_span(&entry->request), &handler, entry,
