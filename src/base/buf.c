@@ -1,6 +1,5 @@
 #include "base/buf.h"
 
-#include <stdarg.h>
 #include <stdint.h>
 #include <stdio.h>
 
@@ -72,15 +71,15 @@ void buf_append_char(struct buf *buf, char byte)
     buf_commit(buf, 1);
 }
 
-void buf_printf(struct buf *buf, const char *format, ...)
+void buf_vprintf(struct buf *buf, const char *format, va_list arguments)
 {
     /* The first try uses the space that is already free, which is usually enough. */
     for (size_t wanted = 32; buf_reserve(buf, wanted);) {
         size_t room = buf->capacity - buf->size;
-        va_list arguments;
-        va_start(arguments, format);
-        int size = vsnprintf(buf->data + buf->size, room, format, arguments);
-        va_end(arguments);
+        va_list copy;
+        va_copy(copy, arguments);
+        int size = vsnprintf(buf->data + buf->size, room, format, copy);
+        va_end(copy);
         if (size >= 0 && (size_t)size < room) {
             buf->size += (size_t)size;
             return;
@@ -89,6 +88,14 @@ void buf_printf(struct buf *buf, const char *format, ...)
         buf->failed = size < 0;
         wanted = (size_t)size;
     }
+}
+
+void buf_printf(struct buf *buf, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    buf_vprintf(buf, format, arguments);
+    va_end(arguments);
 }
 
 void buf_truncate(struct buf *buf, size_t size)

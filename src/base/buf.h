@@ -4,6 +4,7 @@
  */
 #pragma once
 
+#include <stdarg.h>
 #include <stdbool.h>
 
 #include "base/attributes.h"
@@ -30,6 +31,7 @@ void buf_append_bytes(struct buf *buf, const void *bytes, size_t size);
 void buf_append_text(struct buf *buf, const char *text);
 void buf_append_char(struct buf *buf, char byte);
 void buf_printf(struct buf *buf, const char *format, ...) PRINTF_LIKE(2, 3);
+void buf_vprintf(struct buf *buf, const char *format, va_list arguments) PRINTF_LIKE(2, 0);
 
 /* Keeps the first `size` bytes. */
 void buf_truncate(struct buf *buf, size_t size);
@@ -38,6 +40,14 @@ void buf_remove(struct buf *buf, size_t offset, size_t count);
 
 /* Hands the text to the caller to free and empties the buffer. NULL if the buffer had failed. */
 char *buf_take(struct buf *buf);
+
+/* Hands the whole buffer to the caller, and leaves an empty one in its place. */
+static inline struct buf buf_move(struct buf *buf)
+{
+    struct buf moved = *buf;
+    *buf = (struct buf){0};
+    return moved;
+}
 
 /* Never NULL. Valid until the buffer changes. */
 static inline const char *buf_text(const struct buf *buf)

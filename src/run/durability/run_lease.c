@@ -223,13 +223,6 @@ static void on_committed(struct store_job *job, const struct error *error)
     lease->handler->on_commit(lease->owner, &result);
 }
 
-static struct buf take_buf(struct buf *buf)
-{
-    struct buf taken = *buf;
-    *buf = (struct buf){0};
-    return taken;
-}
-
 static bool start_commit(struct run_lease *lease, struct error *error)
 {
     struct commit *commit = &lease->commit;
@@ -241,9 +234,9 @@ static bool start_commit(struct run_lease *lease, struct error *error)
     commit->status = lease->status;
     commit->retakes = lease->retakes;
     lease->retakes = false;
-    commit->proposals = take_buf(&lease->proposals);
-    commit->withdrawals = take_buf(&lease->withdrawals);
-    commit->entries = take_buf(&lease->late_entries);
+    commit->proposals = buf_move(&lease->proposals);
+    commit->withdrawals = buf_move(&lease->withdrawals);
+    commit->entries = buf_move(&lease->late_entries);
     if (lease->handler)
         commit->first_unanswered = lease->handler->collect(lease->owner, &commit->entries);
     if (commit->entries.failed || commit->proposals.failed || commit->withdrawals.failed)
