@@ -80,7 +80,8 @@ export async function withCodeTool<Given extends Settings>(
   settings: Given,
   options: Omit<CodeToolOptions, 'functions' | 'approval'> & { functions?: FunctionMap },
 ): Promise<CodeSettings<Given>> {
-  const { model, toolApproval, toolsContext, runtimeContext } = settings;
+  const { model, toolsContext, runtimeContext } = settings;
+  const toolApproval = settings.toolApproval ?? {};
   const [inner, direct] = divideTools(settings);
   const converted = await fromTools(inner, { toolApproval, toolsContext, runtimeContext });
   const codeTool = new CodeTool({ ...options, functions: { ...options.functions, ...converted } });
@@ -105,7 +106,7 @@ export async function withCodeTool<Given extends Settings>(
       typeof toolApproval === 'function'
         ? toolApprovalFor(toolApproval, direct, names.all)
         : Object.fromEntries(
-            Object.entries(toolApproval ?? {}).filter(([name]) => !added.includes(name)),
+            Object.entries(toolApproval).filter(([name]) => !added.includes(name)),
           ),
     // A resumed program is to have the same context as when it began.
     toolsContext: {

@@ -2,10 +2,25 @@
 import { fitReason, toMessages, type Answer } from '../core/approvals.ts';
 import type { CodeCallOptions, CodeTool, CodeToolOutput, WaitingCall } from '../core/code-tool.ts';
 import { guestNamesOf } from '../core/declarations/names.ts';
+import { HutchError } from '../core/errors.ts';
 import type { Functions } from '../core/functions.ts';
 
 /** Where `fromTools` puts a framework's tools, unless it is told otherwise. */
 export const DEFAULT_NAMESPACE = 'tools';
+
+/**
+ * A framework applies its approval rules only to the model's own calls, and a tool cannot read them.
+ * So `fromTools` has no default for them: with one, a guarded tool would silently lose its guard.
+ */
+export function requireGuard(options: unknown, key: string): void {
+  const rules: unknown = Object(options)[key];
+  if (Object(rules) === rules) return;
+  throw new HutchError(
+    'InvalidConfig',
+    `fromTools needs your agent's ${key}, which does not see a program's calls. ` +
+      `If the agent has none, pass { ${key}: {} }`,
+  );
+}
 
 /** Stands for every function that has no name of its own here, such as an MCP server's tool. */
 const OTHER_CALL = 'sandbox_call';

@@ -11,7 +11,8 @@ import {
 import type { CodeToolOptions as NeutralOptions } from '../core/code-tool.ts';
 import { HutchError, checkKeys } from '../core/errors.ts';
 import type { FunctionDefinition, FunctionMap, GateContext } from '../core/functions.ts';
-import { ApprovalNames, DEFAULT_NAMESPACE, resumeWith, type CallAnswer } from './approvals.ts';
+import { ApprovalNames, DEFAULT_NAMESPACE, requireGuard, resumeWith } from './approvals.ts';
+import type { CallAnswer } from './approvals.ts';
 
 /** What LangChain gives a tool beside its input. Host functions get it as their `context`. */
 export type ToolConfig = ToolRunnableConfig & { state?: unknown };
@@ -24,8 +25,8 @@ type InterruptRule = boolean | { allowedDecisions?: string[]; when?(request: any
 
 export interface FromToolsOptions {
   namespace?: string;
-  /** The tools that need approval, as for `humanInTheLoopMiddleware`. */
-  interruptOn?: Record<string, InterruptRule>;
+  /** The tools that need approval, as for `humanInTheLoopMiddleware`. `{}` if none does. */
+  interruptOn: Record<string, InterruptRule>;
 }
 
 const OPTION_KEYS = new Set(['namespace', 'interruptOn']);
@@ -146,10 +147,13 @@ function define(
 /** An application's LangChain tools as host functions, under `sdk.<namespace>`. */
 export function fromTools(
   tools: StructuredToolInterface[],
-  options: FromToolsOptions = {},
+  options: FromToolsOptions,
 ): FunctionMap {
+  requireGuard(options, 'interruptOn');
   checkKeys(options, OPTION_KEYS, 'InvalidConfig', 'the options of fromTools');
-  const { namespace = DEFAULT_NAMESPACE, interruptOn = {} } = options;
+  const { namespace = DEFAULT_NAMESPACE, interruptOn } = options;
+  // A misspelt name would leave its tool unguarded.
+  checkKeys(interruptOn, new Set(tools.map(({ name }) => name)), 'InvalidConfig', 'interruptOn');
   const rules = new Map(Object.entries(interruptOn));
   return Object.fromEntries(
     tools.map((each) => [`${namespace}.${each.name}`, define(each, rules.get(each.name))]),

@@ -125,7 +125,7 @@ test('the AI SDK', async (t) => {
   await t.test('the tool alone rejects a gated call, and cuts a long result', async () => {
     const functions = await hutchAi.fromTools(
       { echo: { ...echo, needsApproval: ({ n }) => n > 1 } },
-      'my',
+      { namespace: 'my', toolApproval: {} },
     );
     const run = await hutchAi.createCodeTool({ sandbox, functions, maxChars: 20 });
     const options = { toolCallId: '1', messages: [] };
@@ -141,6 +141,18 @@ test('the AI SDK', async (t) => {
       (await run.execute({ code: '"x".repeat(98)' }, options)).result,
       /^"x{19}\n\[cut from 100 /,
     );
+  });
+
+  await t.test('fromTools cannot be called without toolApproval, which then holds', async () => {
+    for (const options of [undefined, 'my', {}, { toolApproval: null }]) {
+      await assert.rejects(hutchAi.fromTools({ echo }, options), /needs your agent's toolApproval/);
+    }
+    const toolApproval = { echo: 'user-approval' };
+    const functions = await hutchAi.fromTools({ echo }, { toolApproval });
+    const run = await hutchAi.createCodeTool({ sandbox, functions });
+    const options = { toolCallId: '1', messages: [] };
+    const { error } = await run.execute({ code: 'tools.echo({ n: 1 })' }, options);
+    assert.match(error, /^ApprovalRejected/);
   });
 
   await t.test('version 6 runs the refund agent too', async (t) => {
@@ -308,13 +320,16 @@ test('LangChain', async (t) => {
   await t.test(
     "a tool gets the context, keeps its artifact, and takes no other call's answer",
     async () => {
-      const functions = hutchLangchain.fromTools([
-        make('who', (_, { context }) => context.user),
-        make('report', () => ['summary', { pin: 1234 }], {
-          responseFormat: 'content_and_artifact',
-        }),
-        make('asks', () => interrupt('May I?')),
-      ]);
+      const functions = hutchLangchain.fromTools(
+        [
+          make('who', (_, { context }) => context.user),
+          make('report', () => ['summary', { pin: 1234 }], {
+            responseFormat: 'content_and_artifact',
+          }),
+          make('asks', () => interrupt('May I?')),
+        ],
+        { interruptOn: {} },
+      );
       const agent = langchain.createAgent({
         model: new ScriptedModel(trying('who({})', 'report({})', 'asks({})')),
         tools: [hutchLangchain.createCodeTool({ sandbox, functions })],
@@ -363,6 +378,14 @@ test('LangChain', async (t) => {
     );
   });
 
+  await t.test('fromTools needs interruptOn, and refuses a misspelt name in it', () => {
+    const tools = [make('refund', () => 1)];
+    assert.throws(() => hutchLangchain.fromTools(tools), /needs your agent's interruptOn/);
+    assert.throws(() => hutchLangchain.fromTools(tools, { interruptOn: { refnud: true } }), {
+      message: /refnud/,
+    });
+  });
+
   await t.test('the tool runs outside a graph, but cannot wait there', async () => {
     const functions = hutchLangchain.fromTools([make('gated', () => 1)], {
       interruptOn: { gated: true },
@@ -395,7 +418,9 @@ test("the adapters' declarations fit the frameworks' own", async (t) => {
     const tools = { a: ai.tool({ inputSchema: schema, execute: ({ n }) => n }) };
     const given = { model: 'm', tools, toolApproval: { a: 'user-approval' }, temperature: 0 };
     await ai.generateText({ ...(await hutchAi.withCodeTool(given, { sandbox })), prompt: '' });
-    const run = await hutchAi.createCodeTool({ sandbox, functions: await hutchAi.fromTools(tools) });
+    const run = await hutchAi.createCodeTool({ sandbox, functions: await hutchAi.fromTools(tools, { toolApproval: {} }) });
+    // @ts-expect-error
+    await hutchAi.fromTools(tools);
     await ai.generateText({ model: 'm', tools: { run }, prompt: '' });
 
     const b = agents.tool({ name: 'b', description: '', parameters: schema, execute: ({ n }) => n });

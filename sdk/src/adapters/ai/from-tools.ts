@@ -3,7 +3,7 @@ import { asSchema, type ModelMessage, type Schema as AiSchema, type ToolSet } fr
 import { HutchError, checkKeys } from '../../core/errors.ts';
 import type { FunctionDefinition, FunctionMap, GateContext } from '../../core/functions.ts';
 import type { JsonSchema, Schema } from '../../core/schema.ts';
-import { DEFAULT_NAMESPACE, refusal } from '../approvals.ts';
+import { DEFAULT_NAMESPACE, refusal, requireGuard } from '../approvals.ts';
 
 type AnyTool = ToolSet[string];
 
@@ -26,6 +26,8 @@ export interface Guards {
 }
 
 export interface FromToolsOptions extends Guards {
+  /** As for `generateText`, whose own never sees a program's calls. `{}` if you have none. */
+  toolApproval: object;
   namespace?: string;
 }
 
@@ -177,13 +179,10 @@ class GuardedTool {
 }
 
 /** An application's AI SDK tools as host functions, under `sdk.<namespace>`. */
-export async function fromTools(
-  tools: ToolSet,
-  options: string | FromToolsOptions = {},
-): Promise<FunctionMap> {
-  const given = typeof options === 'string' ? { namespace: options } : options;
-  checkKeys(given, OPTION_KEYS, 'InvalidConfig', 'the options of fromTools');
-  const { namespace = DEFAULT_NAMESPACE, ...guards } = given;
+export async function fromTools(tools: ToolSet, options: FromToolsOptions): Promise<FunctionMap> {
+  requireGuard(options, 'toolApproval');
+  checkKeys(options, OPTION_KEYS, 'InvalidConfig', 'the options of fromTools');
+  const { namespace = DEFAULT_NAMESPACE, ...guards } = options;
   const functions: Record<string, FunctionDefinition> = {};
   for (const name of Object.keys(tools)) {
     functions[`${namespace}.${name}`] = await new GuardedTool(name, tools, guards).define();
