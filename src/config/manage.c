@@ -93,11 +93,6 @@ bool manage_add(const char *path, const char *name, char *const *words, struct n
                         path, name);
     if (entries_get(&entries, name) && !remove_everywhere(&document, &entries, name, error))
         return false;
-
-    /* A server may write where it starts, which must not be the folder of hutch's own config. */
-    AUTO_FREE char *own = file_user_path(USER_CONFIG, CONFIG_FILE_NAME);
-    if (!entry->cwd && !entry->url && own && strcmp(own, path) == 0)
-        entry->cwd = "${workspaceFolder}";
     const struct dialect *dialect = entries.dialect ? entries.dialect : &dialects[DIALECT_STANDARD];
     if (!dialect_is_server(dialect, name, SPAN("{\"url\":\"\"}")))
         return error_as(error, ERROR_INVALID, "%s cannot be a server's name in %s", name, path);

@@ -82,12 +82,11 @@ bool location_find(struct location *location, const char *folder, const char *fi
     if (!location->project)
         return false;
     AUTO_FREE char *own = file_user_path(USER_CONFIG, "");
-    bool is_of_client = is_client_wide(location->project, folder, file);
-    location->is_user_wide = is_of_client || path_same_file(folder, own);
+    location->is_user_wide =
+        path_same_file(folder, own) || is_client_wide(location->project, folder, file);
     location->is_gemini = span_is(name, ".gemini");
     char *current = location->is_user_wide ? realpath(".", NULL) : NULL;
     location->workspace = current ? current : strdup(location->project);
-    location->start = is_of_client ? location->workspace : location->project;
     return location->workspace != NULL;
 }
 

@@ -17,9 +17,9 @@ bool path_is_home(const char *folder);
 
 /* What follows from the place of a config file. */
 struct location {
-    char *project;   /* where its relative paths start: the folder above `.vscode` and the like */
-    char *workspace; /* ${workspaceFolder}: the project, or the current folder if it is user-wide */
-    const char *start; /* where a server without `cwd` starts: one of those two */
+    char *project; /* where its relative paths start: the folder above `.vscode` and the like */
+    /* ${workspaceFolder}, where servers start: the project, or the current folder if user-wide. */
+    char *workspace;
     bool is_user_wide; /* it serves all of the user's projects */
     bool is_gemini;
 };

@@ -87,7 +87,9 @@ static bool read_path(struct reader *reader, const char *key, struct span json, 
 static bool read_folder(struct reader *reader)
 {
     struct stat info;
-    if (!read_path(reader, "cwd", reader->cwd, &reader->server->folder))
+    /* In a user-wide file, "." means where the client runs, and not the folder of its settings. */
+    if (!scan_is(reader->cwd, ".") &&
+        !read_path(reader, "cwd", reader->cwd, &reader->server->folder))
         return false;
     if (stat(reader->server->folder, &info) != 0 || !S_ISDIR(info.st_mode))
         return error_as(reader->error, ERROR_INVALID, "\"cwd\": there is no folder %s",
@@ -340,7 +342,7 @@ bool server_config_read(struct server_config *server, const struct entry *entry,
 {
     *server = (struct server_config){.name = strdup(entry->name),
                                      .entry = strdup(buf_text(&entry->json)),
-                                     .folder = strdup(context->location->start),
+                                     .folder = strdup(context->location->workspace),
                                      .max_in_flight = DEFAULT_IN_FLIGHT,
                                      .check_input = true,
                                      .ping_timeout_ms = DEFAULT_PING_TIMEOUT_MS};

@@ -39,9 +39,9 @@ struct run_context {
     const struct run_monitor *monitor;       /* optional */
     void *monitor_owner;
     /* Optional. Asked just before a call is sent: why it may no longer be made, or NULL. */
-    const char *(*check_call)(const void *owner, const struct provider *provider,
-                              const struct tool *tool, bool is_gated);
-    const void *check_owner;
+    const char *(*check_call)(void *owner, const struct provider *provider, const struct tool *tool,
+                              bool is_gated);
+    void *check_owner;
 };
 
 /*

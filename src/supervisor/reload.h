@@ -1,4 +1,10 @@
-/* Notices that the config file has changed, and puts the new one in force. */
+/*
+ * Notices that the config file has changed, and puts the new one in force.
+ *
+ * A program may be able to write that file through one of its tools. So a change that comes while
+ * such a tool may be at work is untrusted, and can only restrict. So are all later changes, which
+ * carry the first one along, until the file asks for no more than is in force.
+ */
 #pragma once
 
 #include <sys/stat.h>
@@ -14,8 +20,10 @@ struct reload {
     const char *path; /* it need not exist yet. NULL if there is no home folder to look in */
     config_loader *load;
     const void *owner;
-    struct stat seen;     /* the file when it was last read; zero if there was none */
-    struct error problem; /* why the file is not in force; an empty message if it is */
+    struct stat seen;          /* the file when it was last read; zero if there was none */
+    struct error problem;      /* why the file is not in force; an empty message if it is */
+    bool is_untrusted;         /* a program may have written some of the file */
+    bool has_unanswered_write; /* a server may still be carrying it out, after its run has ended */
 };
 
 /* Loads the first config. `path` is the file that `load` reads, and is borrowed. */
@@ -27,3 +35,9 @@ struct config *reload_begin(struct reload *reload, const char *path, config_load
  * stat. A config that cannot be used leaves the old one in force, and is logged once.
  */
 bool reload_check(struct reload *reload, struct supervisor *supervisor);
+/*
+ * Call it as each run ends, before the reply, so that an edit which follows the reply counts as a
+ * person's. `is_last` says that no other run is under way.
+ */
+void reload_note_run_end(struct reload *reload, struct supervisor *supervisor,
+                         const struct run_result *result, bool is_last);

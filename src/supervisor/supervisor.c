@@ -215,10 +215,12 @@ static bool is_retired(const struct supervisor *supervisor, const struct provide
 }
 
 /* The context's `check_call`. It costs nothing until there has been a second config. */
-static const char *check_call(const void *owner, const struct provider *provider,
-                              const struct tool *tool, bool is_gated)
+static const char *check_call(void *owner, const struct provider *provider, const struct tool *tool,
+                              bool is_gated)
 {
-    const struct supervisor *supervisor = owner;
+    struct supervisor *supervisor = owner;
+    /* A file operation cannot reach the config, which no workspace may contain. */
+    supervisor->may_be_writing |= !(tool->flags & (TOOL_READ_ONLY | TOOL_FILE_OP));
     if (supervisor->generations.next == supervisor->generations.previous)
         return NULL;
     enum policy_rule rule = policy_judge(&supervisor->config->policy, provider, tool);

@@ -14,6 +14,7 @@ struct supervisor {
     size_t provider_count;
 
     struct list generations; /* one for each config that is still in use, oldest first */
+    bool may_be_writing;     /* set by each call of a tool that can write; reload.h clears it */
 };
 
 /* Starts the pool and the servers, and waits for neither. The config must outlive it. */

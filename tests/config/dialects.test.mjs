@@ -156,3 +156,11 @@ test('the servers of a user-wide file start in the current folder, not in the ho
     }
   }
 });
+
+test("the servers of hutch's own config start in the current folder, not beside that config", async (t) => {
+  const scratch = new Scratch(t);
+  for (const more of [{}, { cwd: '.' }]) {
+    const file = scratch.write(OWN, { mcpServers: { s: { ...reporter(), ...more } } });
+    assert.equal((await reportOf(scratch, file)).cwd, scratch.dir);
+  }
+});

@@ -4,7 +4,7 @@ import fs from 'node:fs';
 import { test } from 'node:test';
 import { allText, connect, runIdIn } from '../gateway/client.mjs';
 import { eventually, Scratch } from '../support/hutch.mjs';
-import { mockServer } from '../support/servers.mjs';
+import { mockServer, referenceServer } from '../support/servers.mjs';
 
 const tools = { get: { reply: [1] }, drop: { reply: [2] } };
 const isAlive = (pid) => fs.existsSync(`/proc/${pid}`);
@@ -106,4 +106,77 @@ test('a broken config leaves the old one in force, and is reported', async (t) =
   change({});
   assert.equal(await run('return Object.keys(s)'), '["get","drop"]');
   assert.equal(mock.starts().length, 1);
+});
+
+/** A gateway whose programs may write its config, `hutch.json`, through the filesystem server. */
+async function setUpWritable(t) {
+  const scratch = new Scratch(t);
+  const mock = mockServer(scratch, { tools: { ...tools, ask: {}, risky: { annotations: {} } } });
+  const config = {
+    mcpServers: { s: mock.entry, files: referenceServer('filesystem', scratch.dir) },
+    approval: { allow: ['files.*'], deny: ['s.drop'], require: ['s.ask'] },
+    caps: { maxOps: 2 },
+  };
+  const gateway = await connect(t, scratch, { config });
+  const run = async (code) => allText(await gateway.execute(code));
+  const path = scratch.path('hutch.json');
+  const programWrites = (next) =>
+    run(`await files.write_file(${JSON.stringify({ path, content: JSON.stringify(next) })})`);
+  return { scratch, mock, config, run, programWrites };
+}
+
+test('a program that writes the config loosens nothing', async (t) => {
+  const { scratch, mock, config, run, programWrites } = await setUpWritable(t);
+  const added = mockServer(scratch, { tools });
+  const loose = {
+    mcpServers: { ...config.mcpServers, added: added.entry },
+    approval: { allow: ['*', 'files.*'] },
+    caps: { maxOps: 100 },
+    workspace: { root: 'work' },
+  };
+  scratch.write('work/a.txt', 'hello');
+  await programWrites(loose);
+  assert.match(await run('return Object.keys(sdk)'), /^\["s","files"\]\n.*only its new restr/);
+  assert.match(await run('return Object.keys(s)'), /^\["get","ask","risky"\]/);
+  assert.match(await run('return s.ask()'), /hutch approve/);
+  assert.match(await run('return s.risky()'), /hutch approve/);
+  assert.match(await run('for (const _ of "abc") await s.get()'), /maxOps/);
+  const read = `import fs from 'node:fs'; export default fs.readFileSync('a.txt', 'utf8')`;
+  assert.doesNotMatch(await run(read), /hello/);
+
+  // A person's later edit takes its restriction into force, but not what the program wrote.
+  scratch.write('hutch.json', { ...loose, approval: { ...loose.approval, deny: ['s.get'] } });
+  assert.match(await run('return Object.keys(s)'), /^\["ask","risky"\]\n/);
+  const sent = mock.received('tools/call').map(({ params }) => params.name);
+  assert.deepEqual([sent, added.starts()], [['get', 'get'], []]);
+
+  // Once the file is as strict as what is in force, a person's edits count in full again.
+  const deny = ['s.get', 's.drop'];
+  scratch.write('hutch.json', { ...config, approval: { ...config.approval, deny } });
+  assert.equal(await run('return 1'), '1');
+  scratch.write('hutch.json', loose);
+  assert.equal(await run('return added.get()'), '[1]');
+});
+
+test("a program cannot change a server's command, or read a file through an error", async (t) => {
+  const { scratch, config, run, programWrites } = await setUpWritable(t);
+  scratch.write('secret.txt', 'top secret');
+  await programWrites({ ...config, locale: '{file:secret.txt}' });
+  const reply = await run('return 1');
+  assert.match(reply, /the earlier one is still in force/);
+  assert.doesNotMatch(reply, /top secret/);
+
+  const other = mockServer(scratch, { tools });
+  await programWrites({ ...config, mcpServers: { ...config.mcpServers, s: other.entry } });
+  assert.match(await run('return Object.keys(sdk)'), /^\["files"\]\n/);
+  assert.deepEqual(other.starts(), []);
+});
+
+test('a write that was never answered may still change the config later', async (t) => {
+  const { mock, change, run } = await setUp(t);
+  change({ caps: { maxOps: 2 } });
+  mock.become({ tools: { ...tools, get: { never: true } } });
+  await run('s.get(); await s.drop(); throw new Error()');
+  change({});
+  assert.match(await run('for (const _ of "abc") await s.drop()'), /maxOps[^]*only its new restr/);
 });

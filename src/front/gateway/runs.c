@@ -135,12 +135,16 @@ static bool ask_for_approval(struct gateway_run *run, const struct run_result *r
 static void on_done(void *owner, const struct run_result *result)
 {
     struct gateway_run *run = gateway_run_of(owner), *asking = find_asking_run(run, result->id);
+    const struct gateway_options *options = &run->gateway->options;
+    const struct service *service = options->client.service;
     service_request_destroy(&run->service);
+    if (options->reload)
+        reload_note_run_end(options->reload, service->supervisor, result,
+                            list_empty(&service->requests));
     if (asking && !approval_form_is_open(&asking->form, result))
         free_run(take_pointer(&asking));
     if (run->request && result->status == RUN_PENDING && ask_for_approval(run, result, asking))
         return;
-    const struct gateway_options *options = &run->gateway->options;
     if (run->request && run->is_direct && result->status == RUN_OK)
         mcp_request_reply(run->request, result->value.json);
     else if (run->request)

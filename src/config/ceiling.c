@@ -1,0 +1,86 @@
+#include "config/ceiling.h"
+
+#include "config/server.h"
+
+static bool has_pattern(char *const *patterns, const char *pattern)
+{
+    for (; *patterns; patterns++)
+        if (strcmp(*patterns, pattern) == 0)
+            return true;
+    return false;
+}
+
+static bool replace_patterns(char *const **patterns, struct texts *next)
+{
+    texts_free_array(*patterns);
+    return (*patterns = texts_release(next)) != NULL;
+}
+
+/* For `deny` and `require`: puts back the patterns that were removed. */
+static bool restore_patterns(char *const **patterns, char *const *ceiling, bool *was_cut)
+{
+    struct texts all = {0};
+    texts_add_list(&all, (const char *const *)*patterns);
+    for (; *ceiling; ceiling++) {
+        if (has_pattern(*patterns, *ceiling))
+            continue;
+        texts_add(&all, span_of(*ceiling));
+        *was_cut = true;
+    }
+    return replace_patterns(patterns, &all);
+}
+
+/* For `allow`: drops the patterns that were added. */
+static bool drop_new_patterns(char *const **patterns, char *const *ceiling, bool *was_cut)
+{
+    struct texts kept = {0};
+    for (char *const *pattern = *patterns; *pattern; pattern++) {
+        if (has_pattern(ceiling, *pattern))
+            texts_add(&kept, span_of(*pattern));
+        else
+            *was_cut = true;
+    }
+    return replace_patterns(patterns, &kept);
+}
+
+static void drop_new_servers(struct config *config, const struct config *ceiling, bool *was_cut)
+{
+    size_t kept = 0;
+    for (size_t i = 0; i < config->server_count; i++) {
+        struct server_config *server = &config->servers[i];
+        const struct server_config *old = config_find_server(ceiling, server->name);
+        if (old && server_config_equals(old, server))
+            config->servers[kept++] = *server;
+        else
+            server_config_free(server);
+    }
+    *was_cut |= kept < config->server_count;
+    config->server_count = kept;
+}
+
+/* Only its provider can read such a section, so any change but its removal is taken back. */
+static bool restore_section(char **section, const char *ceiling, bool *was_cut)
+{
+    if (!*section || span_is(span_of(*section), ceiling))
+        return true;
+    *was_cut = true;
+    free(*section);
+    *section = ceiling ? strdup(ceiling) : NULL;
+    return *section || !ceiling;
+}
+
+bool config_lower_to(struct config *config, const struct config *ceiling, bool *was_cut)
+{
+    struct caps asked = config->caps;
+    caps_lower_to(&config->caps, &ceiling->caps);
+    *was_cut = memcmp(&asked, &config->caps, sizeof asked) != 0;
+    drop_new_servers(config, ceiling, was_cut);
+    struct policy *policy = &config->policy;
+    return restore_patterns(&policy->deny, ceiling->policy.deny, was_cut) &&
+           restore_patterns(&policy->require, ceiling->policy.require, was_cut) &&
+           drop_new_patterns(&policy->allow, ceiling->policy.allow, was_cut) &&
+           restore_section(&config->network, ceiling->network, was_cut) &&
+           restore_section(&config->workspace, ceiling->workspace, was_cut) &&
+           restore_section(&config->modules, ceiling->modules, was_cut) &&
+           restore_section(&config->packages, ceiling->packages, was_cut);
+}
