@@ -150,7 +150,7 @@ static void read_grant(void *owner, const struct cell *cells)
     snprintf(grant.key.subject, DIGEST_SIZE, "%.*s", SPAN_ARGS(cells[0].span));
     snprintf(grant.key.signature, DIGEST_SIZE, "%.*s", SPAN_ARGS(cells[1].span));
     bool matches = strcmp(query->which, "*") == 0 || span_is(cells[3].span, query->which) ||
-                   span_is((struct span){grant.key.subject, GRANT_ID_LENGTH}, query->which);
+                   is_one_of((struct span){grant.key.subject, GRANT_ID_LENGTH}, query->which);
     if (!matches || !buf_reserve(&query->grants, sizeof grant))
         return;
     grant.tenant = span_dup(cells[2].span);

@@ -64,7 +64,8 @@ struct grants_query;
 
 struct grants_query *grants_list(const struct run_context *context, struct stored_scope scope,
                                  grants_callback *done, void *owner, struct error *error);
-/* Deletes, and gives, those whose id or function is `which`; with "*", all. `done` may be NULL. */
+/* Deletes and gives those that `which` names: a function, ids with spaces between, or "*".
+ * `done` may be NULL. */
 struct grants_query *grants_revoke(const struct run_context *context, struct stored_scope scope,
                                    struct span which, grants_callback *done, void *owner,
                                    struct error *error);

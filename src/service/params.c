@@ -124,7 +124,13 @@ void service_request_read(struct service_request *request, struct span json)
     struct error error;
     if (request->has_failed)
         return;
-    if (!read_members(request, json, &error) || !read_approval(request, &error) ||
+    /* The answers borrow from the JSON, and may wait for their tenant's turn after it has gone. */
+    if (request->method == SERVICE_RESUME && request->client->front == FRONT_RPC) {
+        buf_append(&request->input, json);
+        json = json.data ? buf_span(&request->input) : json;
+    }
+    if ((request->input.failed && !error_no_memory(&error)) ||
+        !read_members(request, json, &error) || !read_approval(request, &error) ||
         !read_regional(request, &error) || !read_skip(given, &error) ||
         !caps_read(&request->settings.caps, given->caps, &error) ||
         (takes_answers(request) && !answers_read(&given->answers, given->run_id, json, &error)))

@@ -4,6 +4,7 @@
 #include "run/grants.h"
 #include "run/sessions/records.h"
 #include "service/internal.h"
+#include "service/rights.h"
 
 #define MAX_CLIENT_SIZE 64
 
@@ -137,25 +138,6 @@ bool query_reserve_calls(struct service_request *request, struct error *error)
                           buf_span(&params->client), calls, on_reserved, request, error);
 }
 
-/* Whether a token's `tools` list leaves the grant's function out, as far as that can be told. */
-static bool is_hidden(const struct run_request *settings, const struct stored_grant *grant)
-{
-    struct policy token_policy = {.only = settings->policy.only};
-    struct span fn = span_of(grant->fn);
-    for (size_t at = 0; token_policy.only && at < settings->provider_count; at++) {
-        const struct provider *provider = settings->providers[at];
-        struct span space = span_of(provider->ident);
-        if (!span_starts_with(fn, space) || grant->fn[space.size] != '.')
-            continue;
-        const struct catalog *catalog = provider_known_catalog(provider);
-        const struct tool *tool =
-            catalog ? catalog_find(catalog, span_after(fn, space.size + 1)) : NULL;
-        return tool ? policy_judge(&token_policy, provider, tool) == POLICY_DENY
-                    : policy_hides(&token_policy, provider);
-    }
-    return false;
-}
-
 static void on_grants(void *owner, const struct stored_grant *grants, size_t count,
                       const struct error *error)
 {
@@ -168,7 +150,7 @@ static void on_grants(void *owner, const struct stored_grant *grants, size_t cou
         return;
     buf_append_text(&json, "{\"grants\":[");
     for (size_t at = 0; at < count; at++) {
-        if (is_hidden(&request->settings, &grants[at]))
+        if (!rights_cover_function(request->client, grants[at].fn, grants[at].target))
             continue;
         emit_item(&json);
         grant_emit(&json, &grants[at]);
@@ -183,12 +165,34 @@ bool query_list_grants(struct service_request *request, struct error *error)
                        error);
 }
 
+/* Revokes by id, so that "*" or a function's name reaches no grant that the client cannot list. */
+static void revoke_listed(void *owner, const struct stored_grant *grants, size_t count,
+                          const struct error *failure)
+{
+    struct service_request *request = owner;
+    struct span which = span_of(request->params.grant);
+    AUTO_BUF struct buf ids = {0};
+    struct error error;
+    if (request_refuse_if(request, failure))
+        return;
+    for (const struct stored_grant *grant = grants; grant < grants + count; grant++) {
+        struct span id = {grant->key.subject, GRANT_ID_LENGTH};
+        if ((span_is(which, "*") || span_is(which, grant->fn) || span_equals(which, id)) &&
+            rights_cover_function(request->client, grant->fn, grant->target))
+            buf_printf(&ids, "%.*s ", SPAN_ARGS(id));
+    }
+    if (ids.failed ? !error_no_memory(&error)
+                   : !grants_revoke(context_of(request), tenant_scope(request->tenant),
+                                    buf_span(&ids), on_grants, request, &error))
+        request_refuse_if(request, &error);
+}
+
 bool query_revoke_grants(struct service_request *request, struct error *error)
 {
     if (!request->client->may_decide)
         return error_as(error, ERROR_FORBIDDEN, "this token may not revoke grants");
-    return grants_revoke(context_of(request), tenant_scope(request->tenant),
-                         span_of(request->params.grant), on_grants, request, error);
+    return grants_list(context_of(request), tenant_scope(request->tenant), revoke_listed, request,
+                       error);
 }
 
 static void on_sessions(void *request, struct span sessions, const struct error *error)

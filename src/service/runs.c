@@ -1,6 +1,7 @@
 /* The two methods that take a worker, run and resume: their admission, start and accounting. */
 #include "base/clock.h"
 #include "service/internal.h"
+#include "service/rights.h"
 
 static struct service *service_of(const struct service_request *request)
 {
@@ -83,24 +84,15 @@ static void on_refused(void *owner, const struct error *error)
         request_refuse_if(request, error);
 }
 
-static int compare_answers(const void *left, const void *right)
-{
-    const struct answer *a = left, *b = right;
-    return (a->seq > b->seq) - (a->seq < b->seq);
-}
-
 /* The dormant run that the request has woken, or NULL. One that it cannot wake is out of date. */
 static struct run *wake(struct service_request *request)
 {
     struct dormant_run *dormant = dormant_runs_find(request);
-    struct answers *answers = &request->params.answers;
     if (!dormant)
         return NULL;
-    if (answers->count && !answers_decide(answers))
-        qsort(answers->items, answers->count, sizeof *answers->items, compare_answers);
     struct run *run = dormant->run;
     if (dormant->functions == request->functions &&
-        run_wake(run, answers, &request->observer, request)) {
+        run_wake(run, &request->params.answers, &request->observer, request)) {
         dormant_runs_remove(dormant);
         return run;
     }
@@ -233,11 +225,14 @@ static bool offer_and_launch(struct service_request *request, struct error *erro
     return request_offer_functions(request, error) && launch_in_turn(request, error);
 }
 
-static bool resume_by_origin(struct service_request *request, struct origin origin,
-                             struct error *error)
+static bool resume_stored(struct service_request *request, const struct stored_run *run,
+                          struct error *error)
 {
-    if (answers_decide(&request->params.answers) && !request->client->may_decide)
-        return error_as(error, ERROR_FORBIDDEN, "this token may not approve or reject calls");
+    struct origin origin = origin_read(run->origin);
+    if (!rights_check_answers(request->client, &request->params.answers, run->result, error))
+        return false;
+    if (request->client->front != FRONT_HTTP)
+        return offer_and_launch(request, error);
     /* Another front has other providers, so it must continue the run itself. */
     if (origin.front != FRONT_HTTP)
         return stored_answer(&service_of(request)->context, tenant_scope(request->tenant),
@@ -253,23 +248,32 @@ static bool resume_by_origin(struct service_request *request, struct origin orig
            request_offload(request, request_read_functions, offer_and_launch, error);
 }
 
-static void on_origin_read(void *owner, const struct stored_run *run, const struct error *failure)
+static void on_run_read(void *owner, const struct stored_run *run, const struct error *failure)
 {
     struct error error;
-    if (!request_refuse_if(owner, failure) &&
-        !resume_by_origin(owner, origin_read(run->origin), &error))
+    if (!request_refuse_if(owner, failure) && !resume_stored(owner, run, &error))
         request_refuse_if(owner, &error);
+}
+
+static int compare_answers(const void *left, const void *right)
+{
+    const struct answer *a = left, *b = right;
+    return (a->seq > b->seq) - (a->seq < b->seq);
 }
 
 bool runs_resume(struct service_request *request, struct error *error)
 {
+    struct answers *answers = &request->params.answers;
+    if (answers->count)
+        qsort(answers->items, answers->count, sizeof *answers->items, compare_answers);
+    bool must_check = rights_restrict_answers(request->client, answers);
     /* An HTTP client does not send its functions again: the dormant run or the origin has them. */
     const struct dormant_run *dormant = dormant_runs_find(request);
-    if (dormant && !answers_decide(&request->params.answers))
+    if (dormant && !must_check)
         request->functions = host_set_retain(dormant->functions);
-    else if (request->client->front == FRONT_HTTP)
+    else if (must_check || request->client->front == FRONT_HTTP)
         return stored_read(&service_of(request)->context, tenant_scope(request->tenant),
-                           request->params.run_id, on_origin_read, request, error);
+                           request->params.run_id, on_run_read, request, error);
     return offer_and_launch(request, error);
 }
 
@@ -283,6 +287,8 @@ void runs_abort(struct service_request *request)
     }
     if (request->run)
         run_abort(request->run);
+    else
+        request->is_withdrawn = true;
 }
 
 void service_request_withdraw(struct service_request *request)

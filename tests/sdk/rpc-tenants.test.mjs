@@ -127,3 +127,19 @@ test('many tenants share one pool, and the oldest are forgotten', async (t) => {
   const countOf = async (tenant) => (await ask('listRuns', { tenant })).result.runs.length;
   assert.deepEqual([await countOf('t0'), await countOf('t1')], [0, 1]);
 });
+
+test('a resume that waits for its turn keeps the text of its answers', async (t) => {
+  const { ask, send, next } = await open(t, { max: 1 });
+  const code = 'return await shop.pay(1).catch((e) => e.message)';
+  const { runId, pending } = (await ask('run', { ...pay, code, tenant: 'a' })).result;
+  const holder = await ask('run', { code: 'await shop.get()', functions, tenant: 'a' });
+  const invalid = { [pending[0].callId]: 'the amount is odd' };
+  send({ id: 'r', method: 'resume', params: { runId, functions, invalid, tenant: 'a' } });
+  // Later messages take the place of the resume in the server's input.
+  for (let round = 0; round < 3; round++) await ask('forget', { name: 'x'.repeat(1000) });
+  send({ id: holder.id, result: { value: 1 } });
+  let reply;
+  do reply = await next();
+  while (reply.id !== 'r');
+  assert.match(reply.result.value, /the amount is odd/);
+});

@@ -2,10 +2,11 @@
 import assert from 'node:assert/strict';
 import fs from 'node:fs';
 import { test } from 'node:test';
+import { allText, connect } from '../gateway/client.mjs';
 import { listen } from '../support/browser.mjs';
 import { eventually, Scratch } from '../support/hutch.mjs';
 import { assertProblem, callIds, serve } from '../support/serve.mjs';
-import { callsOf, serveShop } from './support.mjs';
+import { callsOf, serveShop, shopTools, tokens } from './support.mjs';
 
 test('only a token that may approve decides, and only for its tenant', async (t) => {
   const { server, shop, agent, person, stranger } = await serveShop(t);
@@ -78,6 +79,82 @@ test('a token keeps to its tools, and a tenant to its files and learned types', 
     return /secretField/.test((await person.get('/v1/types')).body);
   });
   assert.doesNotMatch((await stranger.get('/v1/types')).body, /secretField/);
+  await server.stop();
+});
+
+const narrowTokens = [
+  ...tokens,
+  { token: 'narrow', tenant: 'a', approve: true, tools: ['shop.refund'] },
+];
+const gatedTools = { ...shopTools, refund: { annotations: { destructiveHint: true } } };
+
+test('a token revokes only the grants that it can list', async (t) => {
+  const { server, person } = await serveShop(t, { tokens: narrowTokens }, gatedTools);
+  const narrow = server.as('narrow');
+  const waiting = await person.run('await Promise.all([shop.cancel(), shop.refund()])');
+  await person.resume(waiting.runId, { approve: callIds(waiting), scope: 'always' });
+  const grantsOf = async (client) => (await client.get('/v1/grants')).body.grants;
+  const { id } = (await grantsOf(person)).find(({ fn }) => fn === 'shop.cancel');
+
+  for (const which of [id, 'shop.cancel', `x%20${id}`]) {
+    assertProblem(await narrow.send('DELETE', `/v1/grants/${which}`), 404);
+  }
+  assert.equal((await grantsOf(person)).length, 2);
+  const listed = await grantsOf(narrow);
+  assert.deepEqual((await narrow.send('DELETE', '/v1/grants/*')).body.grants, listed);
+  assert.deepEqual(
+    [listed.map(({ fn }) => fn), (await grantsOf(person)).map(({ fn }) => fn)],
+    [['shop.refund'], ['shop.cancel']],
+  );
+  await server.stop();
+});
+
+test('a token decides only the calls of its own tools', async (t) => {
+  const { server, shop, agent, person } = await serveShop(t, { tokens: narrowTokens }, gatedTools);
+  const narrow = server.as('narrow');
+  const waiting = await agent.run('await shop.cancel()');
+  const [call] = callIds(waiting);
+  const resume = `/v1/runs/${waiting.runId}/resume`;
+  for (const answers of [
+    { approve: [call], scope: 'always' },
+    { reject: [call], stop: true },
+    { invalid: { [call]: 'no' } },
+  ]) {
+    assertProblem(await narrow.post(resume, answers), 403, /do not include shop\.cancel/);
+  }
+  assertProblem(await narrow.post(resume, { approve: [`${waiting.runId}-2`] }), 400);
+
+  const gateway = await connect(t, undefined, {
+    url: `${server.url}/mcp`,
+    token: 'narrow',
+    kind: 'modern',
+    onElicit: () => ({ action: 'accept', content: {} }),
+  });
+  assert.match(allText(await gateway.resume(waiting.runId)), /do not include shop\.cancel/);
+  assert.deepEqual(callIds(await agent.resume(waiting.runId)), [call]);
+  assert.deepEqual(
+    [callsOf(shop, 'cancel'), (await person.get('/v1/grants')).body.grants],
+    [[], []],
+  );
+
+  assert.equal(allText(await gateway.execute('await shop.refund(); return "done"')), 'done');
+  const own = await narrow.run('await pay()', { functions: { pay: { approval: true } } });
+  assert.equal((await narrow.resume(own.runId, { approve: callIds(own) })).pending[0].kind, 'call');
+  await server.stop();
+});
+
+test("without the right to approve, a token calls only its own function's input invalid", async (t) => {
+  const { server, agent } = await serveShop(t);
+  const waiting = await agent.run(
+    'return Promise.all([shop.cancel(), pay()].map((call) => call.catch((e) => e.code)))',
+    { functions: { pay: { approval: true } } },
+  );
+  const idOf = (name) => waiting.pending.find(({ fn }) => fn === name).callId;
+  const invalid = (name) => ({ invalid: { [idOf(name)]: 'no' } });
+  assertProblem(await agent.post(`/v1/runs/${waiting.runId}/resume`, invalid('shop.cancel')), 403);
+  assert.deepEqual(callIds(await agent.resume(waiting.runId, invalid('pay'))), [
+    idOf('shop.cancel'),
+  ]);
   await server.stop();
 });
 

@@ -245,8 +245,8 @@ static void cancel_run(struct cancellable *cancellable)
     struct gateway_run *run = CONTAINER_OF(cancellable, struct gateway_run, cancellable);
     run->request = NULL;
     timer_stop(run->timer);
-    if (run->service.run)
-        run_abort(run->service.run);
+    if (run->service.client)
+        service_request_abort(&run->service);
     else
         free_run(run);
 }

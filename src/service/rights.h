@@ -1,0 +1,16 @@
+/* What a client may see and decide within its tenant, given its `may_decide` and its `tools`. */
+#pragma once
+
+#include "run/stored.h"
+#include "service/request.h"
+
+/* `fn` and `target` are as a call or a grant has them. `target` may be NULL. */
+bool rights_cover_function(const struct service_client *client, const char *fn, const char *target);
+
+/* Whether the answers must pass rights_check_answers, which needs the stored run. */
+bool rights_restrict_answers(const struct service_client *client, const struct answers *answers);
+/* An ERROR_FORBIDDEN if an answer decides a call that the client may not. Sort them by seq first.
+ */
+MUST_USE bool rights_check_answers(const struct service_client *client,
+                                   const struct answers *answers, const struct run_result *run,
+                                   struct error *error);
