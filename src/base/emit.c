@@ -103,6 +103,21 @@ void emit_string_field(struct buf *out, const char *key, struct span text)
     emit_string(out, text);
 }
 
+void emit_text_item(struct buf *out, const char *text)
+{
+    emit_item(out);
+    emit_string(out, span_of(text));
+}
+
+void emit_texts_field(struct buf *out, const char *key, char *const *texts)
+{
+    emit_key(out, key);
+    buf_append_char(out, '[');
+    for (; texts && *texts; texts++)
+        emit_text_item(out, *texts);
+    buf_append_char(out, ']');
+}
+
 void emit_text_field(struct buf *out, const char *key, const char *text)
 {
     emit_string_field(out, key, span_of(text));

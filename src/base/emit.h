@@ -17,10 +17,14 @@ void emit_decimal(struct buf *out, double number);
 /* Starts an array's item, or an object's member; the caller appends the value. */
 void emit_item(struct buf *out);
 void emit_key(struct buf *out, const char *key);
+/* A whole item. */
+void emit_text_item(struct buf *out, const char *text);
 
 /* Whole members. A NULL text or an absent span leaves the member out. */
 void emit_text_field(struct buf *out, const char *key, const char *text);
 void emit_string_field(struct buf *out, const char *key, struct span text);
+/* An array of the strings before the NULL. A NULL list is an empty array. */
+void emit_texts_field(struct buf *out, const char *key, char *const *texts);
 /* `json` must be valid, and is copied as it is. */
 void emit_json_field(struct buf *out, const char *key, struct span json);
 void emit_integer_field(struct buf *out, const char *key, int64_t integer);

@@ -321,7 +321,7 @@ void http_server_drain(struct http_server *server, void (*on_done)(void *owner))
     http_server_wake(server);
 }
 
-bool http_host_is_literal(struct span host)
+bool http_host_is_allowed(struct span host, char *const *names)
 {
     char name[256];
     struct in6_addr address;
@@ -331,6 +331,9 @@ bool http_host_is_literal(struct span host)
     char *port = strrchr(name, ':');
     if (port && port[1 + strspn(port + 1, "0123456789")] == '\0')
         *port = '\0';
+    for (; names && *names; names++)
+        if (strcasecmp(name, *names) == 0)
+            return true;
     size_t size = strlen(name);
     if (size > 2 && name[0] == '[' && name[size - 1] == ']') {
         name[size - 1] = '\0';

@@ -102,10 +102,11 @@ void http_exchange_end(struct http_exchange *exchange);
 void http_exchange_abort(struct http_exchange *exchange);
 
 /*
- * Whether a Host header is an IP address, `localhost` or a name below it. A web page can point any
- * other name at this machine, and so read what a server on loopback answers.
+ * Whether a Host header is an IP address, `localhost`, a name below it, or one of `names`, which is
+ * NULL or ends with NULL. A web page can point any other name at this machine, and so read what a
+ * server on loopback answers.
  */
-bool http_host_is_literal(struct span host);
+bool http_host_is_allowed(struct span host, char *const *names);
 
 /* Decodes the %XX escapes of a path segment, in place. False if one of them is a NUL. */
 bool http_unescape(char *segment);

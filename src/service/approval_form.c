@@ -81,8 +81,7 @@ static void append_scope_field(struct buf *out, bool can_outlast_run, bool has_c
              scope++) {
             if (scope == SCOPE_CONNECTION && !has_connection)
                 continue;
-            emit_item(out);
-            emit_string(out, span_of(is_title ? titles[scope] : approval_scope_names[scope]));
+            emit_text_item(out, is_title ? titles[scope] : approval_scope_names[scope]);
         }
         buf_append_char(out, ']');
     }

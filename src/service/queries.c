@@ -107,8 +107,7 @@ static void on_reserved(void *owner, const struct stored_calls *calls, const str
     for (size_t at = 0; at < calls->count; at++) {
         char id[CALL_ID_SIZE];
         call_id_format(id, request->params.run_id, calls->seqs[at]);
-        emit_item(&json);
-        emit_string(&json, span_of(id));
+        emit_text_item(&json, id);
     }
     buf_append_text(&json, "]}");
     request_reply(request, &json);

@@ -176,9 +176,9 @@ TEST(knows_hosts_that_no_page_can_rebind)
     const char *other[] = {"", "example.com", "localhost.example.com", "127.0.0.1.nip.io:80",
                            "example.com/.localhost"};
     for (size_t index = 0; index < COUNT_OF(literal); index++)
-        assert_true(http_host_is_literal(span_of(literal[index])));
+        assert_true(http_host_is_allowed(span_of(literal[index]), NULL));
     for (size_t index = 0; index < COUNT_OF(other); index++)
-        assert_false(http_host_is_literal(span_of(other[index])));
+        assert_false(http_host_is_allowed(span_of(other[index]), NULL));
 }
 
 #define WITH_SERVER(test) cmocka_unit_test_setup_teardown(test, set_up, tear_down)

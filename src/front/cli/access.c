@@ -75,8 +75,7 @@ static bool add_hosts(const struct invocation *invocation, struct config *config
     for (size_t i = 0; i < hosts.count; i++) {
         if (!check_host(hosts.items[i], error))
             return false;
-        emit_item(&out);
-        emit_string(&out, span_of(hosts.items[i]));
+        emit_text_item(&out, hosts.items[i]);
     }
     buf_append_char(&out, ']');
     return end_section(&out, &config->network, error);

@@ -76,8 +76,7 @@ static void emit_tools(struct buf *report, const struct policy *policy,
         enum policy_rule rule = policy_judge(policy, provider, tool);
         counts[rule] += !(tool->flags & TOOL_BUILT_IN);
         if (rule == POLICY_ASK) {
-            emit_item(report);
-            emit_string(report, span_of(tool->name));
+            emit_text_item(report, tool->name);
         }
     }
     buf_append_char(report, ']');
@@ -126,8 +125,7 @@ static void emit_unmatched_patterns(struct buf *report, const struct supervisor 
         for (char *const *pattern = lists[i]; *pattern; pattern++) {
             if (matches_a_tool(supervisor, *pattern))
                 continue;
-            emit_item(report);
-            emit_string(report, span_of(*pattern));
+            emit_text_item(report, *pattern);
         }
     }
     buf_append_char(report, ']');
@@ -144,8 +142,7 @@ bool doctor_check_servers(struct buf *report, const struct supervisor *superviso
         all_up &= emit_server(report, &config->policy, supervisor->providers[i]);
     buf_append_text(report, "],\"skipped\":[");
     for (char **note = config->skipped; *note; note++) {
-        emit_item(report);
-        emit_string(report, span_of(*note));
+        emit_text_item(report, *note);
     }
     buf_append_char(report, ']');
     emit_unmatched_patterns(report, supervisor);

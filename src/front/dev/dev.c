@@ -1,6 +1,5 @@
 /* hutch dev: serves a Worker over HTTP, with loader bindings. docs/workers.md describes it. */
 #include <stdio.h>
-#include <strings.h>
 
 #include "front/cli/commands.h"
 #include "front/cli/main_loop.h"
@@ -30,18 +29,6 @@ struct dev {
     struct http_server *server;
 };
 
-static bool is_our_host(const struct dev *dev, struct span host)
-{
-    const char *colon = host.size ? memchr(host.data, ':', host.size) : NULL;
-    struct span name = colon ? span_between(host.data, colon) : host;
-    struct span port = span_after(host, name.size + 1);
-    for (size_t i = 0; i < dev->names.count; i++)
-        if (name.size && strlen(dev->names.items[i]) == name.size &&
-            strncasecmp(dev->names.items[i], name.data, name.size) == 0)
-            return !port.size || strspn(port.data, "0123456789") == port.size;
-    return http_host_is_literal(host);
-}
-
 static void on_request(void *owner, struct http_exchange *exchange,
                        const struct http_incoming *request)
 {
@@ -49,7 +36,7 @@ static void on_request(void *owner, struct http_exchange *exchange,
     const char *problem;
     struct object *worker = project_worker(dev->project, &problem);
     struct span host = http_find_header(request->headers, "Host");
-    if (!is_our_host(dev, host))
+    if (!http_host_is_allowed(host, dev->names.items))
         relay_refuse(exchange, 403, "This Host is not allowed. See `hutch dev --allow-host`.");
     else if (request->target[0] != '/')
         relay_refuse(exchange, 400, "The request's target must be a path.");

@@ -27,10 +27,8 @@ static bool is_listed(const struct texts *list, struct span text)
 static bool is_our_host(const struct api_server *server, struct span host)
 {
     const struct texts *hosts = &server->settings.hosts;
-    if (http_host_is_literal(host) || (!hosts->count && !http_server_is_loopback(server->http)))
-        return true;
-    const char *colon = host.size ? memchr(host.data, ':', host.size) : NULL;
-    return is_listed(hosts, colon ? span_between(host.data, colon) : host);
+    return http_host_is_allowed(host, hosts->items) ||
+           (!hosts->count && !http_server_is_loopback(server->http));
 }
 
 static bool is_same_origin(struct span origin, struct span host)

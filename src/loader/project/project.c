@@ -98,25 +98,14 @@ static bool read_module(void *owner, struct span name, bool is_package, struct b
     return error_set(error, "\"%.*s\" is being bundled: try again", SPAN_ARGS(name));
 }
 
-static void emit_list(struct buf *json, const char *key, const struct texts *texts)
-{
-    emit_key(json, key);
-    buf_append_char(json, '[');
-    for (size_t i = 0; i < texts->count; i++) {
-        emit_item(json);
-        emit_string(json, span_of(texts->items[i]));
-    }
-    buf_append_char(json, ']');
-}
-
 /* The `Start` of guest/workers/rpc/protocol.ts. */
 static void emit_start(struct buf *json, const struct wrangler *wrangler, struct span bundle)
 {
     buf_printf(json, "{\"env\":[%s]", wrangler->vars);
     /* Without a date it gets the newest behaviour. */
     emit_text_field(json, "date", wrangler->date ? wrangler->date : "9999-12-31");
-    emit_list(json, "flags", &wrangler->flags);
-    emit_list(json, "loaders", &wrangler->loaders);
+    emit_texts_field(json, "flags", wrangler->flags.items);
+    emit_texts_field(json, "loaders", wrangler->loaders.items);
     emit_text_field(json, "main", bundle.data ? "bundle.js" : wrangler->main);
     if (bundle.data) {
         buf_append_text(json, ",\"modules\":[[\"bundle.js\",\"js\",");
