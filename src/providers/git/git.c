@@ -8,6 +8,7 @@
 #include "providers/git/parse.h"
 #include "providers/git/schemas.h"
 #include "providers/workspace/paths.h"
+#include "providers/workspace/repositories.h"
 #include "run/run.h"
 
 struct git {
@@ -219,9 +220,18 @@ static void run_clone(struct jail_call *job)
     jail_call_run(job, request->paths.count ? check_out_paths : report_clone);
 }
 
+/* A clone writes only in its own folder, so it needs this check in place of read-only mounts. */
+static bool check_clone_folder(struct jail_call *job)
+{
+    AUTO_REPOSITORIES struct repositories found = {job->workspace_folder};
+    return links_lock_and_check(job) &&
+           repositories_allow(&found, ((struct git_request *)job)->dir, CHANGE_REPLACES,
+                              &job->item.cancelled, &job->fault);
+}
+
 static void await_clone(struct jail_call *job)
 {
-    jail_call_do(job, links_lock_and_check, run_clone);
+    jail_call_do(job, check_clone_folder, run_clone);
 }
 
 static bool guard_headers(const struct texts *headers, struct error *error)
@@ -281,7 +291,8 @@ static void run_cli(struct jail_call *job)
                   pushes && i == request->line.subcommand ? links_receive_pack : NULL);
     struct error error;
     if (jail_add_environment(&job->command.arguments, &request->environment, &error))
-        jail_call_run_protected(job, USER_GIT, report_cli);
+        jail_call_run_protected(
+            job, request->line.writes_files && !pushes ? USER_GIT_CHECKOUT : USER_GIT, report_cli);
     else
         jail_call_reject(job, &error);
 }

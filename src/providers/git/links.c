@@ -20,8 +20,11 @@
     "branch depth filter jobs origin ref-format reference reference-if-able revision " \
     "server-option shallow-exclude shallow-since"
 
-/* The script finds the repository as git would. The last two settings let an artifact take a
- * shallow clone, and note the time. */
+/*
+ * The script finds the repository as git would. A `commondir` of "././" is the placeholder of
+ * jail/repository_lock.c. The last two settings let an artifact take a shallow clone, and record
+ * the time of the push.
+ */
 const char links_receive_pack[] =
     "--receive-pack=receive() {\n"
     "  for place in \"$1/.git\" \"$1\" \"$1.git/.git\" \"$1.git\"; do\n"
@@ -30,7 +33,8 @@ const char links_receive_pack[] =
     "  case $found in /*) ;; *) found=./$found ;; esac\n"
     "  cd -P \"$found\" || exit\n"
     "  case $PWD/ in */.git/*) ;; *)\n"
-    "    stray=$(find . -type l -o -path ./commondir) || exit\n"
+    "    stray=$(find . -type l) || exit\n"
+    "    [ ! -e commondir ] || [ \"$(cat commondir)\" = ././ ] || stray=./commondir\n"
     "    [ -z \"$stray\" ] ||\n"
     "      { echo \"fatal: refusing a repository with a link in it: $stray\" >&2; exit 128; }\n"
     "  esac\n"

@@ -7,7 +7,7 @@
 
 #include "base/work_thread.h"
 #include "providers/jail/process.h"
-#include "providers/jail/repositories.h"
+#include "providers/jail/repository_lock.h"
 #include "providers/module.h"
 
 struct jail_call;

@@ -23,7 +23,7 @@ struct target {
 static bool mount_on_itself(int workspace, const char *path, bool is_read_only)
 {
     struct fault fault;
-    AUTO_CLOSE int place = beneath_open(workspace, path, O_PATH, &fault);
+    AUTO_CLOSE int place = beneath_open(workspace, path, O_PATH | O_NOFOLLOW, &fault);
     if (place < 0)
         return fault.code == ENOENT;
     unsigned whole_tree = AT_EMPTY_PATH | AT_RECURSIVE;

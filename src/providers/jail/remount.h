@@ -7,7 +7,7 @@
 
 #include "base/texts.h"
 
-/* Paths within the workspace. One that is gone by now is skipped. */
+/* Paths within the workspace. One that is gone by now is skipped. A link is mounted itself. */
 struct remounts {
     struct texts pinned;    /* stay writable, but cannot be moved or removed; parents come first */
     struct texts read_only; /* with all that is below them */

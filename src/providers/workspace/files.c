@@ -4,6 +4,7 @@
 #include "base/work_thread.h"
 #include "providers/workspace/operation.h"
 #include "providers/workspace/paths.h"
+#include "providers/workspace/repositories.h"
 #include "providers/workspace/resolve.h"
 #include "run/run.h"
 
@@ -62,6 +63,7 @@ struct run_files {
     char *folder;
     int root; /* opened by the first operation */
     int64_t write_budget;
+    struct repositories repositories;
 };
 
 struct file_request {
@@ -90,6 +92,7 @@ static void free_run_files(void *owner)
 {
     struct run_files *run_files = owner;
     close_at_scope_exit(&run_files->root);
+    repositories_free(&run_files->repositories);
     free(run_files->folder);
     free(run_files);
 }
@@ -105,6 +108,7 @@ static struct run_files *open_run_files(const struct files *files, const char *t
         .root = -1,
         .write_budget = files->workspace->max_write_bytes,
     };
+    run_files->repositories.root = run_files->folder;
     if (run_files->folder &&
         (run_files->thread = work_thread_open(files->loop, free_run_files, run_files, error)))
         return run_files;
@@ -181,6 +185,24 @@ static bool resolve_paths(struct file_request *request)
            resolve_one(&resolver, request->given_to, true, &operation->to, &operation->fault);
 }
 
+static bool check_not_protected(struct file_request *request)
+{
+    struct operation *operation = &request->operation;
+    struct repositories *repositories = &request->run_files->repositories;
+    const struct kind *kind = request->kind;
+    bool renames = kind->work == operation_rename;
+    enum path_change change = renames                             ? CHANGE_MOVES_AWAY
+                              : kind->work == operation_make_link ? CHANGE_REPLACES
+                                                                  : CHANGE_IN_PLACE;
+    return (!(kind->effects & CHANGES_PATH) ||
+            repositories_allow(repositories, operation->path, change, operation->cancelled,
+                               &operation->fault)) &&
+           (!(kind->effects & CHANGES_TO) ||
+            repositories_allow(repositories, operation->to,
+                               renames ? CHANGE_REPLACES : CHANGE_IN_PLACE, operation->cancelled,
+                               &operation->fault));
+}
+
 static void do_request(struct work_item *item)
 {
     struct file_request *request = CONTAINER_OF(item, struct file_request, item);
@@ -190,7 +212,8 @@ static void do_request(struct work_item *item)
         run_files->root = beneath_open_root(run_files->folder, &operation->fault);
     operation->root = run_files->root;
     operation->write_budget = &run_files->write_budget;
-    if (run_files->root >= 0 && resolve_paths(request) && request->kind->work(operation))
+    if (run_files->root >= 0 && resolve_paths(request) && check_not_protected(request) &&
+        request->kind->work(operation))
         operation->fault = (struct fault){operation->json.failed ? ENOMEM : 0};
 }
 

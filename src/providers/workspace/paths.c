@@ -23,12 +23,6 @@ void path_step(struct buf *absolute, struct span part)
     }
 }
 
-static void walk(struct buf *absolute, const char *path)
-{
-    for (struct span part; path_next_part(&path, &part);)
-        path_step(absolute, part);
-}
-
 static bool fold(const char *given, struct buf *folded, struct fault *fault)
 {
     if (!*given)
@@ -37,7 +31,8 @@ static bool fold(const char *given, struct buf *folded, struct fault *fault)
         return fault_set(fault, ENAMETOOLONG, NULL);
     if (*given != '/')
         buf_append_text(folded, GUEST_ROOT);
-    walk(folded, given);
+    for (struct span part; path_next_part(&given, &part);)
+        path_step(folded, part);
     if (!path_contains(GUEST_ROOT, buf_text(folded)))
         return fault_set(fault, EACCES, "the path is outside " GUEST_ROOT);
     if (folded->size == strlen(GUEST_ROOT))
@@ -71,19 +66,37 @@ bool path_contains(const char *outer, const char *inner)
     return strncmp(outer, inner, size) == 0 && (inner[size] == '/' || inner[size] == '\0');
 }
 
+void path_follow(struct buf *absolute, const char *path,
+                 void (*on_link)(void *owner, const char *link), void *owner)
+{
+    AUTO_FREE char *spliced = NULL; /* the last link's target, and then the rest of the path */
+    char target[PATH_MAX];
+    int links = 0;
+    if (*path == '/')
+        buf_truncate(absolute, 0);
+    for (struct span part; path_next_part(&path, &part);) {
+        path_step(absolute, part);
+        ssize_t size = readlink(buf_text(absolute), target, sizeof target);
+        if (size <= 0 || ++links > PATH_MAX_LINKS)
+            continue;
+        if (on_link)
+            on_link(owner, buf_text(absolute));
+        path_step(absolute, SPAN(".."));
+        if (*target == '/')
+            buf_truncate(absolute, 0);
+        AUTO_BUF struct buf rest = {0};
+        buf_printf(&rest, "%.*s%s", (int)size, target, path);
+        absolute->failed |= rest.failed;
+        free(spliced);
+        spliced = buf_take(&rest);
+        path = spliced ? spliced : "";
+    }
+}
+
 char *path_settle(const char *path)
 {
     AUTO_BUF struct buf settled = {0};
-    for (struct span part; path_next_part(&path, &part);) {
-        buf_printf(&settled, "/%.*s", SPAN_ARGS(part));
-        char real[PATH_MAX];
-        AUTO_FREE char *so_far =
-            strdup(realpath(buf_text(&settled), real) ? real : buf_text(&settled));
-        if (!so_far)
-            return NULL;
-        buf_truncate(&settled, 0);
-        walk(&settled, so_far);
-    }
+    path_follow(&settled, path, NULL, NULL);
     if (settled.size == 0)
         buf_append_char(&settled, '/');
     return buf_take(&settled);

@@ -6,6 +6,8 @@
 #include "providers/workspace/fault.h"
 
 #define GUEST_ROOT "/workspace"
+/* The kernel's own limit for one path. */
+#define PATH_MAX_LINKS 40
 
 /* Takes the next name off the front of `path`. False at the end. */
 bool path_next_part(const char **path, struct span *part);
@@ -25,6 +27,12 @@ bool path_enters_git(const char *path);
 /* Whether `inner` is `outer` or lies below it. Both are absolute and clean. */
 bool path_contains(const char *outer, const char *inner);
 
+/*
+ * Walks from `absolute`, a path of the host as path_step takes it, along `path`, and follows each
+ * link as the kernel would. What is missing is taken as it is written. `on_link` may be NULL.
+ */
+void path_follow(struct buf *absolute, const char *path,
+                 void (*on_link)(void *owner, const char *link), void *owner);
 /* An absolute path with the links resolved in as much of it as exists, for the caller to free. */
 char *path_settle(const char *path);
 /* The same for a path that the config gives. */

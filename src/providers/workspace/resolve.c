@@ -6,9 +6,6 @@
 #include "providers/workspace/beneath.h"
 #include "providers/workspace/paths.h"
 
-/* The kernel's own limit for one path. */
-#define MAX_LINKS 40
-
 struct walk {
     struct resolver *resolver;
     struct buf reached; /* the guest's absolute path so far, which has no link in it */
@@ -54,7 +51,7 @@ static bool follow_if_link(struct walk *walk)
         return fault_set(walk->fault, ENOMEM, NULL);
     if (!read_link(walk, target))
         return true;
-    if (++walk->resolver->links_followed > MAX_LINKS)
+    if (++walk->resolver->links_followed > PATH_MAX_LINKS)
         return fault_set(walk->fault, ELOOP, NULL);
     if (*target == '/')
         return walk_absolute_target(walk, target);

@@ -1,8 +1,6 @@
-#include "providers/jail/repositories.h"
+#include "providers/jail/repository_lock.h"
 
-#include <dirent.h>
 #include <fcntl.h>
-#include <limits.h>
 #include <poll.h>
 #include <signal.h>
 #include <stdio.h>
@@ -12,6 +10,8 @@
 #include "base/file.h"
 #include "providers/jail/remount.h"
 #include "providers/workspace/beneath.h"
+#include "providers/workspace/paths.h"
+#include "providers/workspace/repositories.h"
 
 /*
  * git takes its config and hooks from the folder that a file `commondir` names. No mount can forbid
@@ -19,10 +19,7 @@
  */
 #define PLACEHOLDER "././\n"
 
-enum {
-    MAX_MOUNTS = 8192,
-    RETRY_MICROSECONDS = 2000,
-};
+#define RETRY_MICROSECONDS 2000
 
 /*
  * To replace or remove a file, as `git config` does, undoes the mounts on it in every other jail.
@@ -63,47 +60,20 @@ static bool try_to_become_replacer(int folder)
     return false;
 }
 
-/* Finding the repositories */
-
-struct walk {
-    struct repository_lock *lock;
-    const atomic_bool *cancelled;
-    struct buf path; /* of the folder being listed: empty, or with a final slash */
-    int depth;
-    bool is_in_git;  /* below a `.git` */
-    bool is_git_dir; /* the folder being listed has a repository's config or `commondir` */
-};
-
-static void add_path(struct texts *paths, const struct walk *walk, const char *name)
-{
-    texts_printf(paths, "%s%s", buf_text(&walk->path), name);
-}
-
-static bool read_small_file(int folder, const char *name, struct buf *text)
-{
-    struct error error;
-    AUTO_CLOSE int fd = beneath_open_file(folder, name, O_RDONLY, &(struct fault){0});
-    return fd >= 0 && file_read_fd(fd, MIB, text, &error);
-}
+/* Planning the mounts */
 
 static bool is_placeholder(int folder, const char *path)
 {
     AUTO_BUF struct buf text = {0};
-    return read_small_file(folder, path, &text) && span_is(buf_span(&text), PLACEHOLDER);
+    struct error unused;
+    AUTO_CLOSE int fd = beneath_open_file(folder, path, O_RDONLY, &(struct fault){0});
+    return fd >= 0 && file_read_fd(fd, KIB, &text, &unused) &&
+           span_is(buf_span(&text), PLACEHOLDER);
 }
 
-static bool has_type(int folder, const char *name, mode_t type)
+/* Makes the file in one step, since git fails on an empty `commondir`. */
+static void make_file(int folder, const char *name, struct span content)
 {
-    struct stat info;
-    return fstatat(folder, name, &info, AT_SYMLINK_NOFOLLOW) == 0 &&
-           (info.st_mode & S_IFMT) == type;
-}
-
-/* Makes the file if it is missing, in one step, since git fails on an empty `commondir`. */
-static bool ensure_file(int folder, const char *name, struct span content)
-{
-    if (has_type(folder, name, S_IFREG))
-        return true;
     char draft[32];
     snprintf(draft, sizeof draft, "hutch-%d.tmp", gettid());
     AUTO_CLOSE int fd = openat(folder, draft, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
@@ -111,86 +81,81 @@ static bool ensure_file(int folder, const char *name, struct span content)
         (void)!linkat(folder, draft, folder, name, 0);
     if (fd >= 0)
         unlinkat(folder, draft, 0);
-    return has_type(folder, name, S_IFREG);
 }
 
-/* False if something in it cannot be mounted over, as when `hooks` is a link. */
-static bool restrict_git_dir(struct walk *walk, int folder)
+/* Makes a missing file with `content`, or without that a folder. Gives its S_IFMT bits, or 0. */
+static mode_t ensure_exists(int root, const char *path, struct span content)
 {
-    struct texts *read_only = &walk->lock->remounts.read_only;
-    if (!ensure_file(folder, "commondir", SPAN(PLACEHOLDER)))
-        return false;
-    add_path(read_only, walk, "commondir");
-    /* A linked working tree's git folder has only `config.worktree` of its own. */
-    bool needs_worktree_config = true;
-    if (is_placeholder(folder, "commondir")) {
-        AUTO_BUF struct buf config = {0};
-        add_path(&walk->lock->placeholders, walk, "commondir");
-        mkdirat(folder, "hooks", 0777);
-        if (!has_type(folder, "hooks", S_IFDIR) || !ensure_file(folder, "config", SPAN("")) ||
-            !read_small_file(folder, "config", &config))
-            return false;
-        add_path(read_only, walk, "hooks");
-        add_path(read_only, walk, "config");
-        needs_worktree_config = strcasestr(buf_text(&config), "worktreeConfig");
+    const char *name;
+    struct stat info;
+    AUTO_CLOSE int parent = beneath_open_parent(root, path, &name, &(struct fault){0});
+    if (parent >= 0 && fstatat(parent, name, &info, AT_SYMLINK_NOFOLLOW) != 0) {
+        if (content.data)
+            make_file(parent, name, content);
+        else
+            mkdirat(parent, name, 0777);
     }
-    if (needs_worktree_config)
-        add_path(read_only, walk, "config.worktree");
-    return !needs_worktree_config || ensure_file(folder, "config.worktree", SPAN(""));
+    return fstatat(parent, name, &info, AT_SYMLINK_NOFOLLOW) == 0 ? info.st_mode & S_IFMT : 0;
 }
 
-static bool visit(void *owner, int parent, const char *name, int type);
-
-static bool search_folder(struct walk *outer, int parent, const char *name, bool is_dot_git)
+static void add_once(struct texts *paths, struct span path)
 {
-    struct fault fault;
-    AUTO_CLOSE int folder = beneath_open(parent, name, O_PATH | O_DIRECTORY, &fault);
-    if (folder < 0)
-        return fault.code == ENOENT;
-    AUTO_BUF struct buf path = {0};
-    buf_printf(&path, "%s%s/", buf_text(&outer->path), name);
-    struct walk walk = {outer->lock, outer->cancelled, path, outer->depth + 1,
-                        outer->is_in_git || is_dot_git};
-    walk.is_git_dir = is_dot_git || (walk.is_in_git && (has_type(folder, "config", S_IFREG) ||
-                                                        has_type(folder, "commondir", S_IFREG)));
-    return !path.failed && path.size < PATH_MAX - NAME_MAX - 32 &&
-           walk.depth <= BENEATH_MAX_DEPTH &&
-           (!walk.is_git_dir || restrict_git_dir(&walk, folder)) &&
-           (beneath_list(folder, ".", visit, &walk, &fault) || fault.code == ENOENT);
+    if (!texts_contain(paths, path))
+        texts_add(paths, path);
 }
 
-static bool visit(void *owner, int parent, const char *name, int type)
+/*
+ * Only what exists can be mounted, so a missing path is made first: as a folder if it ends with a
+ * slash, and else as a file with `content`. If it cannot be made, the folder above it is mounted.
+ * Each folder on the way is pinned, or a copy could be put in its place.
+ */
+static void plan_read_only(struct repository_lock *lock, const char *path, struct span content)
 {
-    struct walk *walk = owner;
-    struct remounts *remounts = &walk->lock->remounts;
-    bool is_dot_git = strcmp(name, ".git") == 0;
-    if (is_dot_git && type == DT_REG) /* it names the git folder of a submodule or a working tree */
-        add_path(&remounts->read_only, walk, name);
-    if (type != DT_DIR || (walk->is_git_dir && !is_one_of(span_of(name), "modules worktrees")) ||
-        *walk->cancelled || remounts->read_only.count > MAX_MOUNTS)
-        return true;
-
-    /* Each folder on the way to a repository is pinned, or a copy could be put in its place. */
-    size_t found_before = remounts->read_only.count, pinned_before = remounts->pinned.count;
-    add_path(&remounts->pinned, walk, name);
-    /* A folder that cannot be searched may hide a repository. */
-    if (!search_folder(walk, parent, name, is_dot_git))
-        add_path(&remounts->read_only, walk, name);
-    if (remounts->read_only.count == found_before && remounts->pinned.count > pinned_before)
-        free(take_pointer(&remounts->pinned.items[--remounts->pinned.count]));
-    return true;
+    AUTO_BUF struct buf place = {0};
+    buf_append_char(&place, '.');
+    mode_t type = S_IFDIR;
+    for (struct span part; type == S_IFDIR && path_next_part(&path, &part);) {
+        if (place.size > 1)
+            add_once(&lock->remounts.pinned, buf_span(&place));
+        path_step(&place, part);
+        type = ensure_exists(lock->folder, buf_text(&place), *path ? SPAN_NONE : content);
+        if (!type)
+            path_step(&place, SPAN(".."));
+    }
+    lock->remounts.read_only.failed |= place.failed;
+    add_once(&lock->remounts.read_only, buf_span(&place));
 }
 
-static bool find_repositories(struct repository_lock *lock, const atomic_bool *cancelled,
-                              struct fault *fault)
+/* `folder` starts and ends with a slash. */
+static void plan_git_folder(struct repository_lock *lock, const char *folder)
 {
-    const struct remounts *remounts = &lock->remounts;
-    if (!beneath_list(lock->folder, ".", visit, &(struct walk){lock, cancelled}, fault))
+    AUTO_BUF struct buf pointer = {0};
+    buf_printf(&pointer, ".%scommondir", folder);
+    lock->remounts.read_only.failed |= pointer.failed;
+    plan_read_only(lock, buf_text(&pointer) + (pointer.size > 0), SPAN(PLACEHOLDER));
+    if (is_placeholder(lock->folder, buf_text(&pointer)))
+        texts_add(&lock->placeholders, buf_span(&pointer));
+    /* With either of these moved aside, the next command would not find the bare repository. */
+    if (!path_enters_git(folder)) {
+        texts_printf(&lock->remounts.pinned, ".%sobjects", folder);
+        texts_printf(&lock->remounts.pinned, ".%srefs", folder);
+    }
+}
+
+static bool plan_mounts(struct repository_lock *lock, const char *root, bool spares_dot_git,
+                        const atomic_bool *cancelled, struct fault *fault)
+{
+    AUTO_REPOSITORIES struct repositories found = {root};
+    if (!repositories_find_all(&found, cancelled, fault))
         return false;
-    if (remounts->pinned.failed || remounts->read_only.failed)
-        return fault_set(fault, ENOMEM, NULL);
-    return remounts->pinned.count + remounts->read_only.count <= MAX_MOUNTS ||
-           fault_set(fault, EMFILE, "the workspace has too many git repositories to protect");
+    for (size_t i = 0; i < found.git_folders.count; i++)
+        if (!(spares_dot_git && path_enters_git(found.git_folders.items[i])))
+            plan_git_folder(lock, found.git_folders.items[i]);
+    for (size_t i = 0; i < found.protected_paths.count; i++)
+        if (!(spares_dot_git && path_enters_git(found.protected_paths.items[i])))
+            plan_read_only(lock, found.protected_paths.items[i], SPAN(""));
+    return !(lock->remounts.pinned.failed || lock->remounts.read_only.failed) ||
+           fault_set(fault, ENOMEM, NULL);
 }
 
 bool repository_lock_take(struct repository_lock **result, const char *workspace_folder,
@@ -202,13 +167,13 @@ bool repository_lock_take(struct repository_lock **result, const char *workspace
         return fault_set(fault, ENOMEM, NULL);
     int folder = open(workspace_folder, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
     *lock = (struct repository_lock){folder, .init_proc = -1, .init_pidfd = -1, .gate = -1};
-    if (folder >= 0 && user == USER_GIT && try_to_become_replacer(folder))
-        return true;
+    if (folder >= 0 && user != USER_COMMAND && try_to_become_replacer(folder))
+        return user == USER_GIT || plan_mounts(lock, workspace_folder, true, cancelled, fault);
     if (folder < 0 || !set_side(folder, SIDE_RESTRICTED, F_RDLCK))
         return fault_errno(fault);
     while (has_others_on(folder, SIDE_REPLACING) && !*cancelled)
         usleep(RETRY_MICROSECONDS);
-    return find_repositories(lock, cancelled, fault);
+    return plan_mounts(lock, workspace_folder, false, cancelled, fault);
 }
 
 /* The jail */

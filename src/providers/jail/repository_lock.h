@@ -1,7 +1,6 @@
 /*
- * Keeps a command from changing the config or the hooks of the workspace's repositories, which the
- * user's own git would run outside the jail. It covers each `.git` that is there when the command
- * starts, with its submodules and linked working trees.
+ * Keeps a jailed program from changing the config or the hooks of the workspace's repositories, by
+ * mounting the paths of workspace/repositories.h read-only, as they are when the program starts.
  */
 #pragma once
 
@@ -14,7 +13,9 @@ struct repository_lock;
 
 enum repository_user {
     USER_COMMAND, /* runs any program, and is always restricted */
-    USER_GIT,     /* may write a config, unless a command is running in the workspace */
+    /* These two may write the config in a `.git`, unless a command is running in the workspace. */
+    USER_GIT,          /* changes no working file, so it needs no mounts */
+    USER_GIT_CHECKOUT, /* changes working files, among which there may be hooks */
 };
 
 /*
