@@ -45,8 +45,7 @@ static bool has_room(const struct admission *admission, const struct tenant_queu
     size_t total = admission->limits.places;
     if (admission->used + places > total)
         return false;
-    /* Among unknown tenants, none may hold more than is still free, so some is left for the next.
-     */
+    /* With an unknown number of tenants, none may hold more places than are still free. */
     size_t share = admission->known_tenants ? equal_share(admission) : total - admission->used;
     return admission->used + places <= unreserved(admission) || queue->may_take_all ||
            load_of(queue) + places <= share;
@@ -149,6 +148,7 @@ static struct admission_ticket *oldest_ticket(const struct admission *admission)
     return oldest;
 }
 
+/* Admits the tickets that fit, and refuses those past the queue's limit or the timeout. */
 static void review(void *owner)
 {
     struct admission *admission = owner;

@@ -22,8 +22,8 @@ struct tenant_queue {
     struct list tickets;
     size_t waiting;
     size_t admitted;   /* places that its tickets hold */
-    int running;       /* its runs, since a run may have no ticket, or outlast it */
-    bool may_take_all; /* no places are kept from it: its work has no tenant */
+    int running;       /* its runs, which count too: a run may have no ticket, or outlast it */
+    bool may_take_all; /* it may use the last quarter too, since its work has no tenant */
 };
 
 struct admission_ticket {
@@ -31,7 +31,7 @@ struct admission_ticket {
     /* Called once. `refusal` is NULL if the ticket now holds its places. */
     void (*on_verdict)(struct admission_ticket *ticket, const struct error *refusal);
 
-    /* The admission's own. */
+    /* Private to admission.c. */
     struct list link;
     struct tenant_queue *queue; /* NULL unless it waits or is admitted */
     bool is_admitted;

@@ -32,8 +32,8 @@ static inline bool budget_fits(const struct budget *budget, size_t size)
 }
 
 /*
- * Whether something large, which can wait or be refused, fits while a quarter is left for the small
- * things. It counts as a quarter at most, so that even the largest has its turn.
+ * As budget_fits, for a large allocation that can wait or be refused: a quarter of the limit must
+ * stay free for small ones. `size` counts as a quarter at most, so that any size fits in the end.
  */
 static inline bool budget_fits_large(const struct budget *budget, size_t size)
 {

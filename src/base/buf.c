@@ -71,6 +71,12 @@ void buf_append_char(struct buf *buf, char byte)
     buf_commit(buf, 1);
 }
 
+void buf_append_buf(struct buf *buf, const struct buf *part)
+{
+    buf_append(buf, buf_span(part));
+    buf->failed |= part->failed;
+}
+
 void buf_vprintf(struct buf *buf, const char *format, va_list arguments)
 {
     /* The first try uses the space that is already free, which is usually enough. */

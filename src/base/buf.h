@@ -30,6 +30,8 @@ void buf_append(struct buf *buf, struct span bytes);
 void buf_append_bytes(struct buf *buf, const void *bytes, size_t size);
 void buf_append_text(struct buf *buf, const char *text);
 void buf_append_char(struct buf *buf, char byte);
+/* If `part` has failed, so has `buf`. */
+void buf_append_buf(struct buf *buf, const struct buf *part);
 void buf_printf(struct buf *buf, const char *format, ...) PRINTF_LIKE(2, 3);
 void buf_vprintf(struct buf *buf, const char *format, va_list arguments) PRINTF_LIKE(2, 0);
 

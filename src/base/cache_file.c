@@ -16,8 +16,8 @@ struct cache_file {
     uv_work_t work;
     uv_loop_t *loop;
     struct buf writing; /* belongs to the writing thread while `is_writing` */
-    struct buf next;
-    bool is_writing, has_next, is_freed;
+    struct buf next;    /* has no `data` unless a write waits */
+    bool is_writing, is_freed;
     char path[];
 };
 
@@ -63,14 +63,12 @@ static void write_to_disk(uv_work_t *work)
 static void on_written(uv_work_t *work, int status);
 
 /* Call only while no write is in progress. */
-static void take_next_step(struct cache_file *file)
+static void write_next_or_free(struct cache_file *file)
 {
     buf_free(&file->writing);
-    file->writing = file->next;
-    file->is_writing = file->has_next && !file->next.failed &&
+    file->writing = buf_move(&file->next);
+    file->is_writing = file->writing.data && !file->writing.failed &&
                        uv_queue_work(file->loop, &file->work, write_to_disk, on_written) == 0;
-    file->next = (struct buf){0};
-    file->has_next = false;
     if (file->is_freed && !file->is_writing) {
         buf_free(&file->writing);
         free(file);
@@ -80,16 +78,16 @@ static void take_next_step(struct cache_file *file)
 static void on_written(uv_work_t *work, int status)
 {
     (void)status;
-    take_next_step(work->data);
+    write_next_or_free(work->data);
 }
 
 void cache_file_write(struct cache_file *file, struct span content)
 {
     buf_free(&file->next);
+    buf_reserve(&file->next, content.size);
     buf_append(&file->next, content);
-    file->has_next = true;
     if (!file->is_writing)
-        take_next_step(file);
+        write_next_or_free(file);
 }
 
 void cache_file_free(struct cache_file *file)
@@ -98,5 +96,5 @@ void cache_file_free(struct cache_file *file)
         return;
     file->is_freed = true;
     if (!file->is_writing)
-        take_next_step(file);
+        write_next_or_free(file);
 }

@@ -272,9 +272,7 @@ void channel_write_line(struct channel *channel, struct span line)
 
 struct buf channel_take_input(struct channel *channel)
 {
-    struct buf input = channel->input;
-    channel->input = (struct buf){0};
-    return input;
+    return buf_move(&channel->input);
 }
 
 void channel_pause(struct channel *channel, bool paused)

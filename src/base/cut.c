@@ -2,7 +2,7 @@
 
 #include "base/scan.h"
 
-#define MARK_ROOM 56
+#define MARK_ROOM 56 /* for the note that says what was left out */
 #define MAX_DEPTH 12
 /* A reader gains more from a few whole items than from a fragment of every item. */
 #define LEAST_ITEM_ROOM 1000
@@ -59,45 +59,46 @@ static void cut_string(struct buf *out, struct span json, size_t room)
                cut_length(json, SIZE_MAX - 1) - 2);
 }
 
-struct member {
+struct cut_item {
     struct span key, value; /* an array's items have no key */
-    size_t overhead, length;
+    size_t overhead;        /* the length of the key and the punctuation */
+    size_t length;          /* of the value */
 };
 
-struct container {
+struct cut_container {
     bool is_object;
-    struct member *members;
+    struct cut_item *members;
     size_t listed, count; /* those past `listed` cannot fit, whatever is cut */
 };
 
-static bool read_container(struct container *container, struct span json, size_t room)
+static bool read_container(struct cut_container *container, struct span json, size_t room)
 {
     size_t capacity = room / 2 + 1;
-    *container =
-        (struct container){scan_kind(json) == SCAN_OBJECT, calloc(capacity, sizeof(struct member))};
+    *container = (struct cut_container){scan_kind(json) == SCAN_OBJECT,
+                                        calloc(capacity, sizeof(struct cut_item))};
     struct scan_cursor cursor = scan_enter(json);
     struct span key = SPAN_NONE, value;
     while (container->members && (container->is_object ? scan_next_member(&cursor, &key, &value)
                                                        : scan_next_item(&cursor, &value))) {
         if (container->count++ < capacity)
-            container->members[container->listed++] = (struct member){
+            container->members[container->listed++] = (struct cut_item){
                 key, value, cut_length(key, room) + (key.data ? 2 : 1), cut_length(value, room)};
     }
     return container->members != NULL;
 }
 
-static size_t length_with_share(const struct container *container, size_t share)
+static size_t length_with_share(const struct cut_container *container, size_t share)
 {
     size_t total = 0;
     for (size_t at = 0; at < container->listed; at++) {
-        const struct member *member = &container->members[at];
+        const struct cut_item *member = &container->members[at];
         total += member->overhead + (member->length < share ? member->length : share);
     }
     return total;
 }
 
 /* The most room that each member may take. Small members stay whole; large ones share the rest. */
-static size_t fair_share(const struct container *container, size_t room)
+static size_t fair_share(const struct cut_container *container, size_t room)
 {
     size_t low = 0, high = room;
     while (low < high) {
@@ -118,13 +119,13 @@ static void cut_value(struct buf *out, struct span json, size_t room, unsigned d
 
 static void cut_container(struct buf *out, struct span json, size_t room, unsigned depth)
 {
-    struct container container;
+    struct cut_container container;
     out->failed = !read_container(&container, json, room) || out->failed;
     room -= MARK_ROOM;
     size_t share = fair_share(&container, room), kept = 0;
     buf_append_char(out, container.is_object ? '{' : '[');
     for (; kept < container.listed; kept++) {
-        const struct member *member = &container.members[kept];
+        const struct cut_item *member = &container.members[kept];
         size_t given = member->length < share ? member->length : share;
         if (kept == 0 && room >= member->overhead + CUT_LEAST_ROOM &&
             member->overhead + given > room)

@@ -1,3 +1,4 @@
+/* Keeps a new process from inheriting descriptors. */
 #pragma once
 
 #include <stdbool.h>

@@ -1,4 +1,5 @@
 #include "base/emit.h"
+
 #include <time.h>
 
 #include "base/utf8.h"

@@ -1,3 +1,4 @@
+/* The start of an event loop. */
 #pragma once
 
 #include <uv.h>

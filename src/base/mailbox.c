@@ -53,7 +53,7 @@ bool mailbox_post(struct mailbox *mailbox, struct mailbox_item *item,
     mailbox->waking += must_wake;
     pthread_mutex_unlock(&mailbox->lock);
 
-    /* Outside the lock, which the reader would find held if it took over this core at once. */
+    /* Wake the reader outside the lock, or it could preempt this thread and block on that lock. */
     if (must_wake) {
         eventfd_write(mailbox->fd, 1);
         mailbox->waking--;

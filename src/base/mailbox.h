@@ -28,7 +28,7 @@ struct mailbox {
 MUST_USE bool mailbox_init(struct mailbox *mailbox, struct error *error);
 /* It must be empty. */
 void mailbox_destroy(struct mailbox *mailbox);
-/* The same, on the heap. */
+/* mailbox_init and mailbox_destroy, for a mailbox on the heap. */
 struct mailbox *mailbox_new(struct error *error);
 void mailbox_free(struct mailbox *mailbox);
 
@@ -38,7 +38,8 @@ bool mailbox_post(struct mailbox *mailbox, struct mailbox_item *item,
 /* Takes no more items. Those that it holds are still delivered. */
 void mailbox_close(struct mailbox *mailbox);
 
-/* Delivers the items that are there now, in order, on this thread. */
+/* Delivers the items that are there now, in order, on this thread. The last may free the mailbox.
+ */
 void mailbox_deliver(struct mailbox *mailbox);
 /* Delivers items as they come, until one has set `*done`. */
 void mailbox_deliver_until(struct mailbox *mailbox, const bool *done);

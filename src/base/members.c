@@ -9,7 +9,7 @@
 #define MAX_ROWS 64
 #define SHOWN_KEY_SIZE 80
 
-enum outcome {
+enum read_outcome {
     VALUE_STORED,
     VALUE_MISMATCH,
     VALUE_NO_MEMORY
@@ -77,7 +77,7 @@ static bool parse_integer(const struct member *row, struct span value, int64_t *
     return row->truncates || (double)*integer == number;
 }
 
-static enum outcome read_number(const struct member *row, struct span value, void *variable)
+static enum read_outcome read_number(const struct member *row, struct span value, void *variable)
 {
     int64_t integer;
     double number;
@@ -97,7 +97,7 @@ static enum outcome read_number(const struct member *row, struct span value, voi
     return VALUE_STORED;
 }
 
-static enum outcome parse_string(const struct member *row, struct span value, struct buf *text)
+static enum read_outcome parse_string(const struct member *row, struct span value, struct buf *text)
 {
     if (!scan_string(value, text))
         return VALUE_MISMATCH;
@@ -107,10 +107,10 @@ static enum outcome parse_string(const struct member *row, struct span value, st
     return has_nul || (row->not_empty && !text->size) ? VALUE_MISMATCH : VALUE_STORED;
 }
 
-static enum outcome read_string(const struct member *row, struct span value, void *variable)
+static enum read_outcome read_string(const struct member *row, struct span value, void *variable)
 {
     struct buf text = {0};
-    enum outcome outcome = parse_string(row, value, &text);
+    enum read_outcome outcome = parse_string(row, value, &text);
     /* So that a caller of members_pick, which reports nothing, does not take it for absent. */
     if (outcome == VALUE_NO_MEMORY && row->type == MEMBER_TYPE_BUF)
         ((struct buf *)variable)->failed = true;
@@ -125,7 +125,7 @@ static enum outcome read_string(const struct member *row, struct span value, voi
     return VALUE_STORED;
 }
 
-static enum outcome read_list(const struct member *row, struct span value, void *variable)
+static enum read_outcome read_list(const struct member *row, struct span value, void *variable)
 {
     if (scan_kind(value) != (row->pairs ? SCAN_OBJECT : SCAN_ARRAY))
         return VALUE_MISMATCH;
@@ -134,7 +134,7 @@ static enum outcome read_list(const struct member *row, struct span value, void 
     /* In an object, the scanner gives keys and values in turn. */
     for (struct scan_cursor cursor = scan_enter(value); scan_next_item(&cursor, &item);) {
         AUTO_BUF struct buf text = {0};
-        enum outcome outcome = parse_string(row, item, &text);
+        enum read_outcome outcome = parse_string(row, item, &text);
         if (outcome != VALUE_STORED)
             return outcome;
         texts_take(&list, buf_take(&text));
@@ -151,7 +151,7 @@ static enum outcome read_list(const struct member *row, struct span value, void 
     return VALUE_STORED;
 }
 
-static enum outcome read_value(const struct member *row, struct span value, void *variable)
+static enum read_outcome read_value(const struct member *row, struct span value, void *variable)
 {
     switch (row->type) {
     case MEMBER_TYPE_TEXT:
@@ -254,7 +254,7 @@ static bool read_member(const struct member *row, struct span value, void *recor
     if (row->rows)
         return members_read(value, row->rows, record, rule, error) ||
                error_wrap(error, "%s", row->key);
-    enum outcome outcome = read_value(row, value, variable_of(row, record));
+    enum read_outcome outcome = read_value(row, value, variable_of(row, record));
     if (outcome == VALUE_NO_MEMORY)
         return error_no_memory(error);
     *given = outcome == VALUE_STORED;

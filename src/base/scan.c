@@ -137,6 +137,13 @@ bool scan_next_member(struct scan_cursor *cursor, struct span *key, struct span 
     return scan_next_item(cursor, key) && scan_next_item(cursor, value);
 }
 
+bool scan_has_items(struct span value)
+{
+    struct scan_cursor cursor = scan_enter(value);
+    struct span first;
+    return scan_next_item(&cursor, &first);
+}
+
 struct span scan_member(struct span object, const char *key)
 {
     if (scan_kind(object) != SCAN_OBJECT)

@@ -30,12 +30,12 @@ enum scan_kind {
 
 /* Whether `json` is exactly one value, with optional whitespace. `rules` are scan_rule bits. */
 MUST_USE bool scan_validate(struct span json, unsigned rules, struct error *error);
-/* The same, for a caller that words the error itself: what is wrong and where, or NULL. */
+/* Validates for a caller that words the error itself. Returns the fault at `*offset`, or NULL. */
 const char *scan_find_fault(struct span json, unsigned rules, size_t *offset);
 
 enum scan_kind scan_kind(struct span value);
 
-/* Absent or null, either of which leaves an option as it is. */
+/* Whether the value is absent or null, either of which leaves an option at its default. */
 static inline bool scan_is_unset(struct span value)
 {
     return scan_kind(value) <= SCAN_NULL;
@@ -51,6 +51,9 @@ struct scan_cursor scan_enter(struct span container);
 bool scan_next_item(struct scan_cursor *cursor, struct span *item);
 /* `key` is a JSON string, quotes and all. */
 bool scan_next_member(struct scan_cursor *cursor, struct span *key, struct span *value);
+
+/* Whether it is an array or an object, and not an empty one. */
+bool scan_has_items(struct span value);
 
 /* The first member with that key, or an absent span. Takes time in the bytes before its end. */
 struct span scan_member(struct span object, const char *key);

@@ -10,10 +10,10 @@ struct validator {
     unsigned depth;
     const char *problem;
     struct buf key_texts; /* the decoded keys of every open object */
-    struct buf keys;      /* a `struct key` for each of them */
+    struct buf keys;      /* a `struct key_range` for each of them */
 };
 
-struct key {
+struct key_range {
     size_t offset, size;
 };
 
@@ -33,7 +33,7 @@ static bool take(struct validator *validator, char byte)
     return true;
 }
 
-/* Mostly there is none, and then the call is saved. */
+/* Most JSON is compact, so this tests for a space before it pays for a call. */
 static inline void skip_space(struct validator *validator)
 {
     if (validator->at < validator->end && *validator->at <= ' ')
@@ -120,7 +120,7 @@ static bool check_string(struct validator *validator)
 
 static void remember_key(struct validator *validator, struct span quoted)
 {
-    struct key key = {.offset = validator->key_texts.size};
+    struct key_range key = {.offset = validator->key_texts.size};
     scan_string(quoted, &validator->key_texts);
     key.size = validator->key_texts.size - key.offset;
     buf_append_bytes(&validator->keys, &key, sizeof key);
@@ -128,7 +128,7 @@ static void remember_key(struct validator *validator, struct span quoted)
 
 static int compare_keys(const void *left, const void *right, void *texts)
 {
-    const struct key *a = left, *b = right;
+    const struct key_range *a = left, *b = right;
     if (a->size != b->size)
         return a->size < b->size ? -1 : 1;
     return memcmp((char *)texts + a->offset, (char *)texts + b->offset, a->size);
@@ -139,7 +139,7 @@ static bool check_keys_differ(struct validator *validator, size_t first)
 {
     if (validator->keys.failed || validator->key_texts.failed)
         return refuse(validator, "out of memory");
-    struct key *keys = (struct key *)(void *)(validator->keys.data + first);
+    struct key_range *keys = (struct key_range *)(void *)(validator->keys.data + first);
     size_t count = (validator->keys.size - first) / sizeof *keys;
     size_t texts_start = keys[0].offset;
     qsort_r(keys, count, sizeof *keys, compare_keys, validator->key_texts.data);

@@ -6,6 +6,7 @@
 #include <stdint.h>
 #include <stdlib.h>
 #include <string.h>
+#include <strings.h>
 
 struct span {
     const char *data; /* NULL means absent, which differs from empty */
@@ -52,12 +53,47 @@ static inline bool span_is(struct span span, const char *text)
     return span_equals(span, span_of(text));
 }
 
+/* As span_is, but for the case of ASCII letters. */
+static inline bool span_is_caseless(struct span span, const char *text)
+{
+    return span.size == strlen(text) &&
+           (!span.size || strncasecmp(span.data, text, span.size) == 0);
+}
+
+/* Takes the bytes before the first of `stops`, or all of them, off the front of `*rest`. */
+static inline struct span span_take_until(struct span *rest, const char *stops)
+{
+    struct span taken = {rest->data, 0};
+    while (taken.size < rest->size && !memchr(stops, rest->data[taken.size], strlen(stops)))
+        taken.size++;
+    *rest = span_after(*rest, taken.size);
+    return taken;
+}
+
 /* Orders by bytes, as strcmp does. */
 static inline int span_compare(struct span a, struct span b)
 {
     size_t shared = a.size < b.size ? a.size : b.size;
     int order = shared ? memcmp(a.data, b.data, shared) : 0;
     return order ? order : (a.size > b.size) - (a.size < b.size);
+}
+
+/* As span_take_until, but it takes the stop off `*rest` too, as strsep does. */
+static inline struct span span_take_field(struct span *rest, const char *stops)
+{
+    struct span field = span_take_until(rest, stops);
+    *rest = span_after(*rest, 1);
+    return field;
+}
+
+/* Without any of the bytes of `blanks` at either end. */
+static inline struct span span_trim(struct span span, const char *blanks)
+{
+    while (span.size && memchr(blanks, span.data[0], strlen(blanks)))
+        span = span_after(span, 1);
+    while (span.size && memchr(blanks, span.data[span.size - 1], strlen(blanks)))
+        span.size--;
+    return span;
 }
 
 /* FNV-1a: the same in every release, and no defence against chosen input. */

@@ -11,7 +11,7 @@
 #include "base/descriptors.h"
 
 /* Shared with the child, which runs in our memory until it execs. */
-struct launch {
+struct child_launch {
     const struct process_options *options;
     const char *path;
     pid_t parent;
@@ -82,13 +82,13 @@ static void reset_signals(void)
 }
 
 /* Returns only on failure, with the name of the step that failed. */
-static const char *become_program(const struct launch *launch)
+static const char *become_program(const struct child_launch *launch)
 {
     const struct process_options *options = launch->options;
     static const char *const no_environment[] = {NULL};
     if ((options->shares_session ? setpgid(0, 0) : setsid()) < 0 ||
         prctl(PR_SET_PDEATHSIG, SIGKILL) != 0 || getppid() != launch->parent)
-        return "tie its life to ours";
+        return "set its session and its parent-death signal";
     if (!place_descriptors(options))
         return "pass its descriptors";
     if (options->folder && chdir(options->folder) != 0)
@@ -99,7 +99,7 @@ static const char *become_program(const struct launch *launch)
     return "run it";
 }
 
-__attribute__((noinline)) static pid_t start_child(struct launch *launch)
+__attribute__((noinline)) static pid_t start_child(struct child_launch *launch)
 {
     /* posix_spawn has no way to set the parent-death signal. */
     pid_t pid = vfork(); /* NOLINT(clang-analyzer-security.insecureAPI.vfork) */
@@ -125,7 +125,7 @@ pid_t spawn(const struct process_options *options, struct error *error)
     }
 
     /* Until the child has reset them, none of our signal handlers may run in it. */
-    struct launch launch = {.options = options, .path = path, .parent = getpid()};
+    struct child_launch launch = {.options = options, .path = path, .parent = getpid()};
     sigset_t all, before;
     sigfillset(&all);
     pthread_sigmask(SIG_SETMASK, &all, &before);

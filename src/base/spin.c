@@ -10,12 +10,12 @@
  * the kernel schedules a woken process at once.
  */
 #define LOST_CORE_MS 1.5
-#define REST_MS 100
+#define BACKOFF_MS 100
 
 bool spin_start(struct spin *spin)
 {
     double now = clock_steady_ms();
-    spin->until = now < spin->resting_until ? 0 : now + SPIN_MS;
+    spin->until = now < spin->backoff_until ? 0 : now + SPIN_MS;
     return spin->until > 0;
 }
 
@@ -27,6 +27,6 @@ bool spin_continue(struct spin *spin)
     sched_yield();
     double after = clock_steady_ms();
     if (after - before > LOST_CORE_MS)
-        spin->resting_until = after + REST_MS;
+        spin->backoff_until = after + BACKOFF_MS;
     return true;
 }

@@ -8,8 +8,8 @@
 
 /* Starts as `{0}`, which is not spinning. Only one thread may use it. */
 struct spin {
-    double until;
-    double resting_until;
+    double until;         /* when the present spin ends */
+    double backoff_until; /* no spin starts before this, because the cores are busy */
 };
 
 /* Starts, or extends, a spin of a quarter of a millisecond. False if the machine is too busy. */

@@ -3,6 +3,8 @@
 #include <stdarg.h>
 #include <stdio.h>
 
+#include "base/array.h"
+
 void texts_free_array(char *const *items)
 {
     for (char *const *item = items; item && *item; item++)
@@ -18,22 +20,10 @@ void texts_free(struct texts *texts)
     *texts = (struct texts){0};
 }
 
-static bool make_room(struct texts *texts)
-{
-    if (texts->count + 2 <= texts->capacity)
-        return true;
-    size_t capacity = texts->capacity ? texts->capacity * 2 : 16;
-    char **items = reallocarray(texts->items, capacity, sizeof *items);
-    if (!items)
-        return false;
-    texts->items = items;
-    texts->capacity = capacity;
-    return true;
-}
-
 void texts_take(struct texts *texts, char *text)
 {
-    if (!text || texts->failed || !make_room(texts)) {
+    if (!text || texts->failed ||
+        !array_reserve(&texts->items, &texts->capacity, texts->count + 2, sizeof *texts->items)) {
         texts->failed = true;
         free(text);
         return;
@@ -113,6 +103,15 @@ char **texts_release(struct texts *texts)
     char **items = texts->items ? texts->items : calloc(1, sizeof *items);
     *texts = (struct texts){0};
     return items;
+}
+
+struct texts texts_adopt(char *const *items)
+{
+    struct texts texts = {(char **)items};
+    while (items && items[texts.count])
+        texts.count++;
+    texts.capacity = items ? texts.count + 1 : 0;
+    return texts;
 }
 
 bool is_one_of(struct span text, const char *words)

@@ -36,6 +36,8 @@ void texts_set(struct texts *texts, struct span name, struct span value);
 
 /* Hands over the array, which ends with NULL, and empties the list. NULL if the list had failed. */
 char **texts_release(struct texts *texts);
+/* The reverse: takes such an array, or NULL, as a list. */
+struct texts texts_adopt(char *const *items);
 void texts_free_array(char *const *items);
 
 /* Whether `text` is one of the space-separated `words`. */

@@ -3,88 +3,75 @@
 #include <errno.h>
 #include <pthread.h>
 #include <signal.h>
-#include <sys/eventfd.h>
 
 #include "base/watch.h"
 
 struct work_thread {
     pthread_t id;
-    struct watch *wakeup; /* an eventfd, by which the thread wakes the loop */
-    int wakeup_fd;
+    struct mailbox finished; /* to the loop: each item that is done, and last of all `exit` */
+    struct mailbox_item exit;
+    struct watch *watch; /* of that mailbox, whose descriptor it owns */
     void (*on_closed)(void *owner);
     void *owner;
 
     pthread_mutex_t lock; /* guards the rest */
     pthread_cond_t changed;
-    struct list waiting, finished;
-    bool closing, stopped;
+    struct list waiting;
+    bool closing;
 };
-
-/* Hands back the last item, if any, and waits for the next. NULL once the thread has closed. */
-static struct work_item *exchange(struct work_thread *thread, struct work_item *last)
-{
-    pthread_mutex_lock(&thread->lock);
-    if (last) {
-        bool is_signalled = !list_empty(&thread->finished);
-        list_append(&thread->finished, &last->link);
-        if (!is_signalled) {
-            /* Signalled outside the lock, or the woken loop would block on it at once. */
-            pthread_mutex_unlock(&thread->lock);
-            eventfd_write(thread->wakeup_fd, 1);
-            pthread_mutex_lock(&thread->lock);
-        }
-    }
-    while (list_empty(&thread->waiting) && !thread->closing)
-        pthread_cond_wait(&thread->changed, &thread->lock);
-    struct list *link = list_shift(&thread->waiting);
-    thread->stopped = !link;
-    pthread_mutex_unlock(&thread->lock);
-    return link ? CONTAINER_OF(link, struct work_item, link) : NULL;
-}
-
-static void *do_items(void *argument)
-{
-    struct work_thread *thread = argument;
-    for (struct work_item *item = NULL; (item = exchange(thread, item));)
-        if (!item->cancelled)
-            item->work(item);
-    eventfd_write(thread->wakeup_fd, 1);
-    return NULL;
-}
 
 static void free_thread(struct work_thread *thread)
 {
-    watch_free(thread->wakeup);
+    watch_free(thread->watch);
+    thread->finished.fd = -1;
+    mailbox_destroy(&thread->finished);
     pthread_cond_destroy(&thread->changed);
     pthread_mutex_destroy(&thread->lock);
     free(thread);
 }
 
-static void on_wakeup(void *owner, int events)
+static void on_item_done(struct mailbox_item *mail)
+{
+    struct work_item *item = CONTAINER_OF(mail, struct work_item, mail);
+    item->on_done(item);
+}
+
+static void on_thread_exit(struct mailbox_item *mail)
+{
+    struct work_thread *thread = CONTAINER_OF(mail, struct work_thread, exit);
+    pthread_join(thread->id, NULL);
+    if (thread->on_closed)
+        thread->on_closed(thread->owner);
+    free_thread(thread);
+}
+
+static void on_mail(void *mailbox, int events)
 {
     (void)events;
-    struct work_thread *thread = owner;
-    eventfd_t count;
-    eventfd_read(thread->wakeup_fd, &count);
+    mailbox_deliver(mailbox);
+}
 
-    struct list finished, *link;
-    list_init(&finished);
+/* NULL once the thread is closed and has no more items. */
+static struct work_item *wait_for_item(struct work_thread *thread)
+{
     pthread_mutex_lock(&thread->lock);
-    while ((link = list_shift(&thread->finished)))
-        list_append(&finished, link);
-    bool stopped = thread->stopped;
+    while (list_empty(&thread->waiting) && !thread->closing)
+        pthread_cond_wait(&thread->changed, &thread->lock);
+    struct list *link = list_shift(&thread->waiting);
     pthread_mutex_unlock(&thread->lock);
+    return link ? CONTAINER_OF(link, struct work_item, mail.link) : NULL;
+}
 
-    while ((link = list_shift(&finished))) {
-        struct work_item *item = CONTAINER_OF(link, struct work_item, link);
-        item->on_done(item);
+static void *do_items(void *argument)
+{
+    struct work_thread *thread = argument;
+    for (struct work_item *item; (item = wait_for_item(thread));) {
+        if (!item->cancelled)
+            item->work(item);
+        mailbox_post(&thread->finished, &item->mail, on_item_done);
     }
-    if (stopped) {
-        pthread_join(thread->id, NULL);
-        if (thread->on_closed)
-            thread->on_closed(thread->owner);
-        free_thread(thread);
-    }
+    mailbox_post(&thread->finished, &thread->exit, on_thread_exit);
+    return NULL;
 }
 
 /* Blocks every signal in the thread, so that a host program's handlers never run on it. */
@@ -108,30 +95,26 @@ struct work_thread *work_thread_open(uv_loop_t *loop, void (*on_closed)(void *ow
         return NULL;
     }
     *thread = (struct work_thread){
-        .wakeup_fd = eventfd(0, EFD_CLOEXEC),
         .on_closed = on_closed,
         .owner = owner,
         .lock = PTHREAD_MUTEX_INITIALIZER,
         .changed = PTHREAD_COND_INITIALIZER,
     };
     list_init(&thread->waiting);
-    list_init(&thread->finished);
-    if (thread->wakeup_fd < 0)
-        error_errno(error, "cannot make an eventfd");
-    else
-        thread->wakeup = watch_new(loop, thread->wakeup_fd, on_wakeup, thread, error);
-    if (!thread->wakeup || !start_thread(thread, error)) {
+    if (mailbox_init(&thread->finished, error))
+        thread->watch = watch_new(loop, thread->finished.fd, on_mail, &thread->finished, error);
+    if (!thread->watch || !start_thread(thread, error)) {
         free_thread(thread);
         return NULL;
     }
-    watch_for(thread->wakeup, UV_READABLE);
+    watch_for(thread->watch, UV_READABLE);
     return thread;
 }
 
 void work_thread_add(struct work_thread *thread, struct work_item *item)
 {
     pthread_mutex_lock(&thread->lock);
-    list_append(&thread->waiting, &item->link);
+    list_append(&thread->waiting, &item->mail.link);
     pthread_mutex_unlock(&thread->lock);
     pthread_cond_signal(&thread->changed);
 }

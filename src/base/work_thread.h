@@ -7,8 +7,7 @@
 #include <stdatomic.h>
 #include <uv.h>
 
-#include "base/error.h"
-#include "base/list.h"
+#include "base/mailbox.h"
 
 struct work_thread;
 
@@ -20,7 +19,7 @@ struct work_item {
     void (*on_done)(struct work_item *item);
     /* The owner may set it at any time. Long work should look at it now and then. */
     atomic_bool cancelled;
-    struct list link;
+    struct mailbox_item mail; /* the work thread's own */
 };
 
 /* `on_closed` may be NULL. */
