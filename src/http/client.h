@@ -9,6 +9,7 @@
 
 #include "base/error.h"
 #include "base/span.h"
+#include "http/url.h"
 
 /* A pool of connections. */
 struct http_client;
@@ -89,8 +90,3 @@ bool http_next_header(struct span *headers, struct span *name, struct span *valu
 struct span http_find_header(struct span headers, const char *name);
 /* Whether `text` may be a method or a header's name. */
 bool http_is_token(struct span text);
-
-/* An absolute URL, for the caller to free. NULL unless it is http or https. `base` may be NULL. */
-char *http_resolve_url(const char *base, struct span reference);
-/* Where a Location leads, for the caller to free. NULL if that is not `url`'s own origin. */
-char *http_redirect_within_origin(const char *url, struct span location);

@@ -51,7 +51,3 @@ MUST_USE bool http_client_prepare(struct http_client *client, struct error *erro
 void http_client_note(struct http_transfer *transfer);
 /* Gives the owner one piece of news, and notes the transfer again if there may be more. */
 void http_transfer_tell(struct http_transfer *transfer);
-
-/* NULL, and an ERROR_INVALID, unless it is an http or https URL. */
-CURLU *http_url_parse(const char *text, struct error *error);
-bool http_url_is_loopback(CURLU *url);

@@ -281,7 +281,7 @@ static bool set_connection(struct http_transfer *transfer,
 {
     CURL *easy = transfer->easy;
     bool direct = request->direct || (transfer->handler->allow_address && !request->keeps_proxy) ||
-                  http_url_is_loopback(transfer->url);
+                  url_is_loopback(request->url);
     if (direct && curl_easy_setopt(easy, CURLOPT_PROXY, "") != CURLE_OK)
         return error_no_memory(error);
     curl_easy_setopt(easy, CURLOPT_CAINFO, authorities_file());
@@ -325,13 +325,24 @@ static void set_callbacks(struct http_transfer *transfer)
     curl_easy_setopt(easy, CURLOPT_WRITEDATA, transfer);
 }
 
+static bool parse_url(struct http_transfer *transfer, const char *text, struct error *error)
+{
+    transfer->url = curl_url();
+    CURLUcode status =
+        transfer->url ? curl_url_set(transfer->url, CURLUPART_URL, text, 0) : CURLUE_OUT_OF_MEMORY;
+    if (status != CURLUE_OK)
+        return error_as(error, ERROR_INVALID, "invalid URL: %s", curl_url_strerror(status));
+    struct span rest = span_of(text), scheme = span_take_until(&rest, ":");
+    return span_is_caseless(scheme, "http") || span_is_caseless(scheme, "https") ||
+           error_as(error, ERROR_INVALID, "invalid URL: it is neither http nor https");
+}
+
 static bool launch(struct http_transfer *transfer, const struct http_client_request *request,
                    struct error *error)
 {
     if (!http_is_token(span_of(request->method)))
         return error_as(error, ERROR_INVALID, "invalid HTTP method");
-    transfer->url = http_url_parse(request->url, error);
-    if (!transfer->url)
+    if (!parse_url(transfer, request->url, error))
         return false;
     transfer->easy = curl_easy_init();
     if (!transfer->easy)

@@ -90,10 +90,10 @@ struct jsonrpc_message jsonrpc_salvage(struct span text)
     return message;
 }
 
-int64_t jsonrpc_error_code(const struct jsonrpc_message *message)
+int64_t jsonrpc_error_code(struct span error)
 {
     int64_t code = 0;
-    scan_integer(scan_member(message->error, "code"), &code);
+    scan_integer(scan_member(error, "code"), &code);
     return code;
 }
 
@@ -132,6 +132,14 @@ void jsonrpc_begin_result(struct buf *out, struct span id)
 void jsonrpc_end(struct buf *out)
 {
     buf_append_char(out, '}');
+}
+
+void jsonrpc_write_notification(struct buf *out, const char *method, const struct buf *members)
+{
+    jsonrpc_begin_notification(out, method);
+    buf_printf(out, "{%s}", buf_text(members));
+    jsonrpc_end(out);
+    out->failed |= members->failed;
 }
 
 void jsonrpc_write_error(struct buf *out, struct span id, int code, const char *message,

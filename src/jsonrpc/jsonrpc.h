@@ -42,8 +42,8 @@ MUST_USE bool jsonrpc_read(struct span json, struct jsonrpc_message *message, st
 /* Finds what it can of the id and the method in text that is broken or cut short. */
 struct jsonrpc_message jsonrpc_salvage(struct span text);
 
-/* The code of an error reply; 0 for any other message. */
-int64_t jsonrpc_error_code(const struct jsonrpc_message *message);
+/* The code in the "error" member of a reply; 0 if it has none. */
+int64_t jsonrpc_error_code(struct span error);
 
 /* These write a message up to its params or result. Append that value, then call jsonrpc_end. */
 void jsonrpc_begin_request(struct buf *out, int64_t id, const char *method);
@@ -51,6 +51,8 @@ void jsonrpc_begin_notification(struct buf *out, const char *method);
 void jsonrpc_begin_result(struct buf *out, struct span id);
 void jsonrpc_end(struct buf *out);
 
+/* A whole notification. `members` are those of its params, as JSON without the braces. */
+void jsonrpc_write_notification(struct buf *out, const char *method, const struct buf *members);
 /* A whole error reply. An absent `id` is written as null; `data` is JSON, or absent. */
 void jsonrpc_write_error(struct buf *out, struct span id, int code, const char *message,
                          struct span data);

@@ -20,7 +20,7 @@ static void refuse(struct mcp_pending *pending, const struct jsonrpc_message *re
     int status = http->status;
     struct error summary;
     AUTO_BUF struct buf detail = {0};
-    error_set(&summary, "it answered with error %lld", (long long)jsonrpc_error_code(reply));
+    error_set(&summary, "it answered with error %lld", (long long)jsonrpc_error_code(reply->error));
     if (!scan_string(scan_member(reply->error, "message"), &detail) &&
         !scan_string(reply->error, &detail))
         buf_append(&detail, reply->error);

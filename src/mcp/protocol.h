@@ -33,6 +33,8 @@ enum mcp_code {
 #define MCP_META_SERVER "io.modelcontextprotocol/serverInfo"
 #define MCP_META_SUBSCRIPTION "io.modelcontextprotocol/subscriptionId"
 
+#define MCP_ELICIT "elicitation/create"
+
 /* How hutch introduces itself, on either side. */
 #define MCP_IDENTITY SPAN("{\"name\":\"hutch\",\"version\":\"" HUTCH_VERSION "\"}")
 
@@ -47,6 +49,6 @@ enum mcp_revision mcp_revision_named(struct span name);
 /* Reads a revision from a JSON string. */
 enum mcp_revision mcp_revision_read(struct span json);
 
-/* The values of Mcp-Name and Mcp-Param-* headers: in base64, if HTTP would not keep them intact. */
+/* The value of an Mcp-Name or Mcp-Param-* header is in base64, if HTTP would not keep it intact. */
 void mcp_header_encode(struct buf *out, struct span text);
 MUST_USE bool mcp_header_decode(struct buf *out, struct span value);

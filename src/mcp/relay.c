@@ -4,11 +4,11 @@
 
 #include "base/emit.h"
 #include "base/members.h"
+#include "base/timer.h"
 #include "mcp/content.h"
 #include "mcp/envelope.h"
 #include "mcp/server_internal.h"
 
-#define ELICIT "elicitation/create"
 #define SAMPLE "sampling/createMessage"
 
 /*
@@ -18,11 +18,20 @@
 #define ROOTS_STATE "roots"
 #define QUESTION_STATE "question "
 
+/* A legacy client's `tools/call` that waits for the client's roots. */
+struct held_call {
+    struct list link;
+    struct mcp_request *request;
+    char *params;
+    struct timer *timer;
+};
+
 void mcp_relay_init(struct mcp_relay *relay)
 {
     *relay = (struct mcp_relay){0};
     list_init(&relay->watchers);
     list_init(&relay->questions);
+    list_init(&relay->held_calls);
 }
 
 void mcp_relay_destroy(struct mcp_relay *relay)
@@ -72,6 +81,8 @@ static void take_roots(void *data, struct span result, struct span error)
     if (scan_kind(roots) == SCAN_ARRAY && scan_next_item(&cursor, &first))
         scan_compact(roots, &relay->roots);
     tell_watchers(relay);
+    LIST_EACH(link, &relay->held_calls)
+        timer_start(CONTAINER_OF(link, struct held_call, link)->timer, 0);
 }
 
 void mcp_relay_ask_roots(struct mcp_relay *relay)
@@ -81,6 +92,7 @@ void mcp_relay_ask_roots(struct mcp_relay *relay)
     mcp_question_withdraw(relay->roots_question);
     relay->roots_question =
         mcp_server_ask(relay->server, "roots/list", SPAN("{}"), take_roots, relay);
+    relay->awaits_roots = true;
 }
 
 void mcp_relay_declare(const struct mcp_relay *relay, bool is_modern, struct buf *out)
@@ -107,10 +119,10 @@ static const char *find_offered(const struct mcp_relay *relay, struct span metho
                                 struct span params)
 {
     static const char *const task_methods[] = {"tasks/get", "tasks/result", "tasks/cancel"};
-    if (scan_is(method, ELICIT) && scan_is(scan_member(params, "mode"), "url"))
-        return scan_member(capability(relay, "elicitation"), "url").data ? ELICIT : NULL;
-    if (scan_is(method, ELICIT))
-        return mcp_can_elicit(buf_span(&relay->capabilities)) ? ELICIT : NULL;
+    if (scan_is(method, MCP_ELICIT) && scan_is(scan_member(params, "mode"), "url"))
+        return scan_member(capability(relay, "elicitation"), "url").data ? MCP_ELICIT : NULL;
+    if (scan_is(method, MCP_ELICIT))
+        return mcp_can_elicit(buf_span(&relay->capabilities)) ? MCP_ELICIT : NULL;
     if (scan_is(method, SAMPLE))
         return capability(relay, "sampling").data ? SAMPLE : NULL;
     for (size_t at = 0; at < COUNT_OF(task_methods) && !relay->is_modern; at++)
@@ -126,7 +138,7 @@ static const char *find_offered(const struct mcp_relay *relay, struct span metho
 static void write_params(const struct mcp_relay *relay, struct mcp_relayed *relayed,
                          const char *asker, struct span params)
 {
-    bool elicits = strcmp(relayed->method, ELICIT) == 0;
+    bool elicits = strcmp(relayed->method, MCP_ELICIT) == 0;
     const char *key = elicits ? "message" : "systemPrompt";
     struct buf *out = &relayed->params;
     buf_append_char(out, '{');
@@ -156,7 +168,7 @@ void mcp_relayed_withdraw(struct mcp_relayed *relayed)
     list_remove(&relayed->link);
     mcp_question_withdraw(take_pointer(&relayed->sent));
     buf_free(&relayed->params);
-    buf_free(&relayed->carrier);
+    buf_free(&relayed->run_id);
 }
 
 static void take_answer(void *data, struct span result, struct span error)
@@ -193,13 +205,9 @@ void mcp_relay_complete(const struct mcp_relay *relay, struct span params)
     if (!relay->server || relay->is_modern ||
         !scan_member(capability(relay, "elicitation"), "url").data)
         return;
-    AUTO_BUF struct buf message = {0};
-    jsonrpc_begin_notification(&message, "notifications/elicitation/complete");
-    buf_append_char(&message, '{');
-    mcp_copy_members(&message, params, NAMES("_meta"));
-    buf_append_char(&message, '}');
-    jsonrpc_end(&message);
-    mcp_server_send(relay->server, &message);
+    AUTO_BUF struct buf members = {0};
+    mcp_copy_members(&members, params, NAMES("_meta"));
+    mcp_server_notify(relay->server, "notifications/elicitation/complete", &members);
 }
 
 bool mcp_relay_deliver(struct mcp_relay *relay, struct mcp_request *request, const char *run_id)
@@ -208,16 +216,16 @@ bool mcp_relay_deliver(struct mcp_relay *relay, struct mcp_request *request, con
         return false;
     LIST_EACH(link, &relay->questions) {
         struct mcp_relayed *relayed = CONTAINER_OF(link, struct mcp_relayed, link);
-        /* A `resume` of the run that carried it shows that the client has dropped the question. */
-        if (relayed->sent ||
-            (relayed->carrier.size && !span_is(buf_span(&relayed->carrier), run_id)))
+        /* A question is asked again only in its own run's `resume`, as the client has dropped it.
+         */
+        if (relayed->sent || (relayed->run_id.size && !span_is(buf_span(&relayed->run_id), run_id)))
             continue;
         AUTO_BUF struct buf state = {0};
         buf_printf(&state, QUESTION_STATE "%" PRId64 " %s", relayed->id, run_id);
-        buf_truncate(&relayed->carrier, 0);
-        buf_append_text(&relayed->carrier, run_id);
-        mcp_request_ask_again(request, relayed->method, buf_span(&relayed->params),
-                              buf_span(&state));
+        buf_truncate(&relayed->run_id, 0);
+        buf_append_text(&relayed->run_id, run_id);
+        mcp_request_need_input(request, relayed->method, buf_span(&relayed->params),
+                               buf_span(&state));
         return true;
     }
     return false;
@@ -243,7 +251,46 @@ static void take_modern_answer(struct mcp_relay *relay, struct span state,
     }
 }
 
-bool mcp_relay_admit_call(struct mcp_relay *relay, struct mcp_request *request,
+static void free_held_call(void *data)
+{
+    struct held_call *held = data;
+    list_remove(&held->link);
+    timer_free(held->timer);
+    free(held->params);
+    free(held);
+}
+
+/* The client has listed its roots, or has had long enough to. */
+static void serve_held_call(void *owner)
+{
+    struct held_call *held = owner;
+    held->request->server->options.relay->awaits_roots = false;
+    mcp_request_on_cancel(held->request, NULL, NULL);
+    mcp_serve_call(held->request, span_of(held->params));
+    free_held_call(held);
+}
+
+static void hold_call(struct mcp_relay *relay, struct mcp_request *request, struct span params)
+{
+    struct held_call *held = malloc(sizeof *held);
+    if (!held) {
+        mcp_request_fail(request, JSONRPC_INTERNAL_ERROR, "out of memory");
+        return;
+    }
+    *held = (struct held_call){.request = request,
+                               .params = span_dup(params),
+                               .timer = timer_new(relay->loop, serve_held_call, held)};
+    list_append(&relay->held_calls, &held->link);
+    if (held->params && held->timer) {
+        mcp_request_on_cancel(request, free_held_call, held);
+        timer_start(held->timer, MCP_AWAIT_ROOTS_MS);
+    } else {
+        free_held_call(held);
+        mcp_request_fail(request, JSONRPC_INTERNAL_ERROR, "out of memory");
+    }
+}
+
+bool mcp_relay_admit_call(struct mcp_relay *relay, struct mcp_request *request, struct span params,
                           struct mcp_tool_call *call)
 {
     if (span_is(call->state, ROOTS_STATE)) {
@@ -251,8 +298,11 @@ bool mcp_relay_admit_call(struct mcp_relay *relay, struct mcp_request *request,
         call->state = call->answer = SPAN_NONE;
     } else if (span_starts_with(call->state, SPAN(QUESTION_STATE))) {
         take_modern_answer(relay, span_after(call->state, strlen(QUESTION_STATE)), call);
+    } else if (relay->awaits_roots && !mcp_is_modern(request->peer.revision)) {
+        hold_call(relay, request, params);
+        return false;
     } else if (relay->awaits_roots && !call->state.size) {
-        mcp_request_ask_again(request, "roots/list", SPAN("{}"), SPAN(ROOTS_STATE));
+        mcp_request_need_input(request, "roots/list", SPAN("{}"), SPAN(ROOTS_STATE));
         return false;
     }
     return true;

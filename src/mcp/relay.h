@@ -5,20 +5,28 @@
  *
  * A legacy client is sent each question at once. A modern one can only be asked in the reply to one
  * of its own calls, so a question waits until the gateway has such a call to deliver it with.
+ *
+ * An approval holds only for one set of roots, so no call is served while they are unknown.
  */
 #pragma once
+
+#include <uv.h>
 
 #include "base/list.h"
 #include "mcp/server.h"
 
+/* How long a client may take to list its roots, before hutch goes on without them. */
+#define MCP_AWAIT_ROOTS_MS 5000
+
 struct mcp_relay {
-    /* Set by the gateway: a question waits for mcp_relay_deliver. */
-    void (*on_question)(void *owner);
+    /* Set by the gateway. */
+    uv_loop_t *loop;
+    void (*on_question)(void *owner); /* a question waits for mcp_relay_deliver */
     void *owner;
 
     /* For anyone to read. */
     bool is_introduced; /* the client's capabilities are known */
-    bool awaits_roots;  /* it has roots, and has yet to list them */
+    bool awaits_roots;  /* the client has roots, and has yet to list the present ones */
     struct buf roots;   /* a JSON array with at least one item; or empty */
     struct list watchers;
 
@@ -27,7 +35,7 @@ struct mcp_relay {
     bool is_modern;
     struct buf capabilities;
     struct mcp_question *roots_question;
-    struct list questions;
+    struct list questions, held_calls;
     int64_t last_id;
 };
 
@@ -39,8 +47,7 @@ struct mcp_relay_watcher {
 
 /* A server's question on its way to the client. Set `on_answer`, and leave the rest zero. */
 struct mcp_relayed {
-    /* Each is JSON or absent, and both are absent if the client has left. The question has ended.
-     */
+    /* Ends the question, as an mcp_answer_handler does. */
     void (*on_answer)(struct mcp_relayed *relayed, struct span result, struct span error);
 
     struct list link;
@@ -48,7 +55,7 @@ struct mcp_relayed {
     const char *method;
     struct buf params;
     struct mcp_question *sent; /* to a legacy client */
-    struct buf carrier;        /* the id of the run in whose call a modern client was asked */
+    struct buf run_id;         /* of the run in whose call a modern client was asked */
 };
 
 void mcp_relay_init(struct mcp_relay *relay);

@@ -9,10 +9,17 @@
     SPAN("{\"jsonrpc\":\"2.0\",\"id\":null,\"error\":{\"code\":" \
          "-32603,\"message\":\"out of memory\"}}")
 
-void mcp_server_send(struct mcp_server *server, const struct buf *message)
+static void send_message(struct mcp_server *server, const struct buf *message)
 {
     if (!message->failed && server->options.outlet)
         server->options.outlet->send(server->options.transport, buf_span(message));
+}
+
+void mcp_server_notify(struct mcp_server *server, const char *method, const struct buf *members)
+{
+    AUTO_BUF struct buf message = {0};
+    jsonrpc_write_notification(&message, method, members);
+    send_message(server, &message);
 }
 
 void mcp_server_reply(struct mcp_server *server, struct mcp_batch *batch, const struct buf *message,
@@ -77,11 +84,8 @@ static void end_request(struct mcp_request *request, const struct buf *reply)
 
 void mcp_request_cancel(struct mcp_request *request)
 {
-    const struct mcp_server_options *options = &request->server->options;
     if (request->cancel)
         request->cancel(request->data);
-    else if (!request->subscription)
-        options->service->cancel(options->owner, request);
     end_request(request, NULL);
 }
 
@@ -93,11 +97,11 @@ static void end_with_result(struct mcp_request *request, const char *type, struc
     if (mcp_is_modern(request->peer.revision)) {
         emit_text_field(&message, "resultType", type);
         /* What is listed depends on the caller's rights, and on servers that may change. */
-        if (request->cacheable)
+        if (request->is_cacheable)
             buf_append(&message, SPAN(",\"ttlMs\":0,\"cacheScope\":\"private\""));
         buf_append(&message, SPAN(",\"_meta\":{"));
         emit_json_field(&message, MCP_META_SERVER, MCP_IDENTITY);
-        if (request->subscription)
+        if (request->is_subscription)
             emit_json_field(&message, MCP_META_SUBSCRIPTION, span_of(request->id));
         buf_append_char(&message, '}');
     }
@@ -130,8 +134,8 @@ void mcp_request_fail(struct mcp_request *request, int code, const char *format,
     end_request(request, &message);
 }
 
-void mcp_request_ask_again(struct mcp_request *request, const char *method, struct span params,
-                           struct span state)
+void mcp_request_need_input(struct mcp_request *request, const char *method, struct span params,
+                            struct span state)
 {
     AUTO_BUF struct buf result = {0};
     buf_append(&result, SPAN("{\"inputRequests\":{\"" MCP_QUESTION_KEY "\":{"));
@@ -143,13 +147,8 @@ void mcp_request_ask_again(struct mcp_request *request, const char *method, stru
     end_with_result(request, "input_required", result.failed ? SPAN_NONE : buf_span(&result));
 }
 
-void mcp_request_need_input(struct mcp_request *request, struct span question, struct span state)
-{
-    mcp_request_ask_again(request, "elicitation/create", question, state);
-}
-
 struct mcp_question *mcp_server_ask(struct mcp_server *server, const char *method,
-                                    struct span params, mcp_reply_taker *take_reply, void *data)
+                                    struct span params, mcp_answer_handler *on_answer, void *data)
 {
     AUTO_BUF struct buf message = {0};
     jsonrpc_begin_request(&message, ++server->last_question_id, method);
@@ -159,29 +158,26 @@ struct mcp_question *mcp_server_ask(struct mcp_server *server, const char *metho
     if (!question)
         return NULL;
     *question = (struct mcp_question){
-        .server = server, .id = server->last_question_id, .take_reply = take_reply, .data = data};
+        .server = server, .id = server->last_question_id, .on_answer = on_answer, .data = data};
     list_append(&server->questions, &question->link);
-    mcp_server_send(server, &message);
+    send_message(server, &message);
     return question;
 }
 
-struct mcp_question *mcp_request_elicit(struct mcp_request *request, struct span params, void *data)
+struct mcp_question *mcp_request_elicit(struct mcp_request *request, struct span params,
+                                        mcp_answer_handler *on_answer, void *data)
 {
-    return mcp_server_ask(request->server, "elicitation/create", params, NULL, data);
+    return mcp_server_ask(request->server, MCP_ELICIT, params, on_answer, data);
 }
 
 void mcp_question_withdraw(struct mcp_question *question)
 {
     if (!question)
         return;
-    AUTO_BUF struct buf message = {0};
-    jsonrpc_begin_notification(&message, "notifications/cancelled");
-    buf_append_char(&message, '{');
-    emit_integer_field(&message, "requestId", question->id);
-    buf_append_char(&message, '}');
-    jsonrpc_end(&message);
+    AUTO_BUF struct buf members = {0};
+    emit_integer_field(&members, "requestId", question->id);
     list_remove(&question->link);
-    mcp_server_send(question->server, &message);
+    mcp_server_notify(question->server, "notifications/cancelled", &members);
     free(question);
 }
 
@@ -190,10 +186,7 @@ void mcp_question_answer(struct mcp_question *question, struct span result, stru
     struct mcp_question ended = *question;
     list_remove(&question->link);
     free(question);
-    if (ended.take_reply)
-        ended.take_reply(ended.data, result, error);
-    else
-        ended.server->options.service->on_answer(ended.data, result);
+    ended.on_answer(ended.data, result, error);
 }
 
 void mcp_request_progress(struct mcp_request *request, double progress, double total,
@@ -202,17 +195,13 @@ void mcp_request_progress(struct mcp_request *request, double progress, double t
     if (!request->progress_token || !(progress > request->progress))
         return;
     request->progress = progress;
-    AUTO_BUF struct buf notice = {0};
-    jsonrpc_begin_notification(&notice, "notifications/progress");
-    buf_append_char(&notice, '{');
-    emit_json_field(&notice, "progressToken", span_of(request->progress_token));
-    emit_decimal_field(&notice, "progress", progress);
+    AUTO_BUF struct buf members = {0};
+    emit_json_field(&members, "progressToken", span_of(request->progress_token));
+    emit_decimal_field(&members, "progress", progress);
     if (total > 0)
-        emit_decimal_field(&notice, "total", total);
-    emit_string_field(&notice, "message", message);
-    buf_append_char(&notice, '}');
-    jsonrpc_end(&notice);
-    mcp_server_send(request->server, &notice);
+        emit_decimal_field(&members, "total", total);
+    emit_string_field(&members, "message", message);
+    mcp_server_notify(request->server, "notifications/progress", &members);
 }
 
 enum mcp_revision mcp_request_revision(const struct mcp_request *request)
@@ -223,16 +212,6 @@ enum mcp_revision mcp_request_revision(const struct mcp_request *request)
 bool mcp_request_can_elicit(const struct mcp_request *request)
 {
     return request->peer.can_elicit;
-}
-
-void mcp_request_set_data(struct mcp_request *request, void *data)
-{
-    request->data = data;
-}
-
-void *mcp_request_data(const struct mcp_request *request)
-{
-    return request->data;
 }
 
 void mcp_request_on_cancel(struct mcp_request *request, void (*cancel)(void *data), void *data)

@@ -43,7 +43,7 @@ void mcp_server_free(struct mcp_server *server)
 bool mcp_server_busy(const struct mcp_server *server)
 {
     LIST_EACH(link, &server->requests) {
-        if (!CONTAINER_OF(link, struct mcp_request, link)->subscription)
+        if (!CONTAINER_OF(link, struct mcp_request, link)->is_subscription)
             return true;
     }
     return false;
@@ -56,15 +56,14 @@ void mcp_request_introduce(struct mcp_request *request, struct span instructions
     buf_append_char(&result, '{');
     if (mcp_is_modern(request->peer.revision)) {
         mcp_emit_modern_revisions(&result, "supportedVersions");
-        request->cacheable = true;
+        request->is_cacheable = true;
     } else {
         emit_text_field(&result, "protocolVersion", mcp_revision_name(request->peer.revision));
         emit_json_field(&result, "serverInfo", MCP_IDENTITY);
     }
     emit_json_field(&result, "capabilities", SPAN("{"));
     emit_json_field(&result, "tools", changes);
-    if (request->server->options.service->serve_prompts)
-        emit_json_field(&result, "prompts", changes);
+    emit_json_field(&result, "prompts", changes);
     buf_append_char(&result, '}');
     emit_string_field(&result, "instructions", instructions);
     buf_append_char(&result, '}');
@@ -75,10 +74,7 @@ static void serve_discover(struct mcp_request *request, struct span params)
 {
     (void)params;
     const struct mcp_server_options *options = &request->server->options;
-    if (options->service->introduce)
-        options->service->introduce(options->owner, request);
-    else
-        mcp_request_introduce(request, SPAN_NONE);
+    options->service->introduce(options->owner, request);
 }
 
 static void serve_initialize(struct mcp_request *request, struct span params)
@@ -100,22 +96,17 @@ static void serve_ping(struct mcp_request *request, struct span params)
     mcp_request_reply(request, SPAN("{}"));
 }
 
-/* `subscription` is NULL for a legacy client, and `granted` is absent in all but the first notice.
- */
+/* `subscription` is NULL for a legacy client. Only an acknowledgement has `granted`. */
 static void notify(struct mcp_server *server, const struct mcp_request *subscription,
                    const char *method, struct span granted)
 {
-    AUTO_BUF struct buf message = {0};
-    jsonrpc_begin_notification(&message, method);
-    buf_append_char(&message, '{');
-    emit_json_field(&message, "notifications", granted);
+    AUTO_BUF struct buf members = {0};
+    emit_json_field(&members, "notifications", granted);
     if (subscription) {
-        emit_key(&message, "_meta");
-        buf_printf(&message, "{\"" MCP_META_SUBSCRIPTION "\":%s}", subscription->id);
+        emit_key(&members, "_meta");
+        buf_printf(&members, "{\"" MCP_META_SUBSCRIPTION "\":%s}", subscription->id);
     }
-    buf_append_char(&message, '}');
-    jsonrpc_end(&message);
-    mcp_server_send(server, &message);
+    mcp_server_notify(server, method, &members);
 }
 
 static const struct {
@@ -133,15 +124,14 @@ static void serve_listen(struct mcp_request *request, struct span params)
         return;
     }
     AUTO_BUF struct buf granted = {0};
-    enum mcp_list last = request->server->options.service->serve_prompts ? MCP_PROMPTS : MCP_TOOLS;
     buf_append_char(&granted, '{');
-    for (enum mcp_list list = 0; list <= last; list++) {
+    for (enum mcp_list list = 0; list < COUNT_OF(lists); list++) {
         bool is_wanted = scan_is_true(scan_member(wanted, lists[list].filter));
         request->lists |= is_wanted ? 1U << list : 0;
         emit_flag_field(&granted, lists[list].filter, is_wanted);
     }
     buf_append_char(&granted, '}');
-    request->subscription = true;
+    request->is_subscription = true;
     notify(request->server, request, "notifications/subscriptions/acknowledged",
            granted.failed ? SPAN_NONE : buf_span(&granted));
     if (!request->lists)
@@ -159,26 +149,19 @@ void mcp_server_list_changed(struct mcp_server *server, enum mcp_list list)
     }
 }
 
-static void serve_prompts(struct mcp_request *request, struct span params)
-{
-    const struct mcp_server_options *options = &request->server->options;
-    if (options->service->serve_prompts)
-        options->service->serve_prompts(options->owner, request, params);
-    else
-        mcp_request_fail(request, JSONRPC_METHOD_NOT_FOUND, "Method not found");
-}
-
 static void serve_prompt_list(struct mcp_request *request, struct span params)
 {
     (void)params;
-    request->cacheable = true;
-    serve_prompts(request, SPAN_NONE);
+    const struct mcp_server_options *options = &request->server->options;
+    request->is_cacheable = true;
+    options->service->serve_prompts(options->owner, request, SPAN_NONE);
 }
 
 static void serve_prompt(struct mcp_request *request, struct span params)
 {
+    const struct mcp_server_options *options = &request->server->options;
     if (scan_kind(scan_member(params, "name")) == SCAN_STRING)
-        serve_prompts(request, params);
+        options->service->serve_prompts(options->owner, request, params);
     else
         mcp_request_fail(request, JSONRPC_INVALID_PARAMS, "prompts/get takes a string \"name\"");
 }
@@ -187,11 +170,11 @@ static void serve_list(struct mcp_request *request, struct span params)
 {
     (void)params;
     const struct mcp_server_options *options = &request->server->options;
-    request->cacheable = true;
+    request->is_cacheable = true;
     options->service->list_tools(options->owner, request);
 }
 
-static void serve_call(struct mcp_request *request, struct span params)
+void mcp_serve_call(struct mcp_request *request, struct span params)
 {
     AUTO_BUF struct buf name = {0};
     AUTO_BUF struct buf state = {0};
@@ -211,17 +194,16 @@ static void serve_call(struct mcp_request *request, struct span params)
         call.answer = scan_member(responses, MCP_QUESTION_KEY);
     }
     const struct mcp_server_options *options = &request->server->options;
-    if (!options->relay || !mcp_is_modern(request->peer.revision) ||
-        mcp_relay_admit_call(options->relay, request, &call))
+    if (!options->relay || mcp_relay_admit_call(options->relay, request, params, &call))
         options->service->call_tool(options->owner, request, &call);
 }
 
-static const struct method {
+static const struct served_method {
     const char *name;
     unsigned eras;
     void (*serve)(struct mcp_request *request, struct span params);
 } methods[] = {
-    {"tools/call", LEGACY | MODERN, serve_call},
+    {"tools/call", LEGACY | MODERN, mcp_serve_call},
     {"tools/list", LEGACY | MODERN, serve_list},
     {"initialize", LEGACY, serve_initialize},
     {"ping", LEGACY, serve_ping},
@@ -231,7 +213,7 @@ static const struct method {
     {"prompts/get", LEGACY | MODERN, serve_prompt},
 };
 
-static const struct method *find_method(struct span name, enum era era)
+static const struct served_method *find_method(struct span name, enum era era)
 {
     for (size_t i = 0; i < COUNT_OF(methods); i++)
         if ((methods[i].eras & era) && scan_is(name, methods[i].name))
@@ -240,47 +222,47 @@ static const struct method *find_method(struct span name, enum era era)
 }
 
 /* Where a message came from, and so where its reply goes. */
-struct origin {
+struct message_source {
     struct mcp_server *server;
     struct mcp_batch *batch;
     const struct mcp_routing *routing;
 };
 
-static void refuse(const struct origin *origin, struct span id, int status, int code,
+static void refuse(const struct message_source *source, struct span id, int status, int code,
                    const char *why, struct span data)
 {
     AUTO_BUF struct buf message = {0};
     jsonrpc_write_error(&message, id, code, why, data);
-    mcp_server_reply(origin->server, origin->batch, &message, status);
+    mcp_server_reply(source->server, source->batch, &message, status);
 }
 
-static void take_request(const struct origin *origin, const struct jsonrpc_message *message)
+static void take_request(const struct message_source *source, const struct jsonrpc_message *message)
 {
-    struct mcp_server *server = origin->server;
+    struct mcp_server *server = source->server;
     struct span id = message->id, meta = scan_member(message->params, "_meta");
     struct mcp_peer peer = server->peer;
     struct mcp_refusal refusal = {0};
-    if (!mcp_envelope_read(message, meta, origin->routing, &peer, &refusal)) {
-        refuse(origin, id, 400, refusal.code, refusal.error.message, buf_span(&refusal.data));
+    if (!mcp_envelope_read(message, meta, source->routing, &peer, &refusal)) {
+        refuse(source, id, 400, refusal.code, refusal.error.message, buf_span(&refusal.data));
         buf_free(&refusal.data);
         return;
     }
     bool modern = mcp_is_modern(peer.revision);
-    const struct method *method = find_method(message->method, modern ? MODERN : LEGACY);
+    const struct served_method *method = find_method(message->method, modern ? MODERN : LEGACY);
     if (!method) {
-        refuse(origin, id, modern ? 404 : 200, JSONRPC_METHOD_NOT_FOUND, "Method not found",
+        refuse(source, id, modern ? 404 : 200, JSONRPC_METHOD_NOT_FOUND, "Method not found",
                SPAN_NONE);
         return;
     }
-    if (modern && origin->batch) {
-        refuse(origin, id, 400, JSONRPC_INVALID_REQUEST, "this revision has no batches", SPAN_NONE);
+    if (modern && source->batch) {
+        refuse(source, id, 400, JSONRPC_INVALID_REQUEST, "this revision has no batches", SPAN_NONE);
         return;
     }
     struct mcp_request *request = server->request_count < MAX_OPEN_REQUESTS
-                                      ? mcp_request_new(server, origin->batch, id, meta)
+                                      ? mcp_request_new(server, source->batch, id, meta)
                                       : NULL;
     if (!request) {
-        refuse(origin, id, 503, JSONRPC_INTERNAL_ERROR, "too many requests are open", SPAN_NONE);
+        refuse(source, id, 503, JSONRPC_INTERNAL_ERROR, "too many requests are open", SPAN_NONE);
         return;
     }
     request->peer = peer;
@@ -305,7 +287,7 @@ static void take_cancellation(struct mcp_server *server, struct span id)
 static void take_answer(struct mcp_server *server, const struct jsonrpc_message *message)
 {
     int64_t id;
-    if (!scan_integer(message->id, &id) || id == 0)
+    if (!scan_integer(message->id, &id))
         return;
     LIST_EACH(link, &server->questions) {
         struct mcp_question *question = CONTAINER_OF(link, struct mcp_question, link);
@@ -326,24 +308,24 @@ static void take_notification(struct mcp_server *server, const struct jsonrpc_me
 }
 
 /* Takes valid JSON, and returns whether it calls for a reply. */
-static bool take_message(const struct origin *origin, struct span json)
+static bool take_message(const struct message_source *source, struct span json)
 {
     struct jsonrpc_message message;
     struct error error;
     if (!jsonrpc_read(json, &message, &error)) {
-        refuse(origin, message.id, 400, JSONRPC_INVALID_REQUEST, error.message, SPAN_NONE);
+        refuse(source, message.id, 400, JSONRPC_INVALID_REQUEST, error.message, SPAN_NONE);
         return true;
     }
     if (message.kind == JSONRPC_REQUEST)
-        take_request(origin, &message);
+        take_request(source, &message);
     else if (message.kind != JSONRPC_NOTIFICATION)
-        take_answer(origin->server, &message);
+        take_answer(source->server, &message);
     else
-        take_notification(origin->server, &message);
+        take_notification(source->server, &message);
     return message.kind == JSONRPC_REQUEST;
 }
 
-static bool take_batch(struct origin *origin, struct span json)
+static bool take_batch(struct message_source *source, struct span json)
 {
     struct span item;
     size_t count = 0;
@@ -351,15 +333,15 @@ static bool take_batch(struct origin *origin, struct span json)
         count++;
     struct mcp_batch *batch = count && count <= MAX_BATCH ? malloc(sizeof *batch) : NULL;
     if (!batch) {
-        refuse(origin, SPAN_NONE, 400, JSONRPC_INVALID_REQUEST,
+        refuse(source, SPAN_NONE, 400, JSONRPC_INVALID_REQUEST,
                count ? "the batch is too large" : "the batch is empty", SPAN_NONE);
         return true;
     }
-    *batch = (struct mcp_batch){.server = origin->server, .holds = 1};
-    origin->batch = batch;
+    *batch = (struct mcp_batch){.server = source->server, .holds = 1};
+    source->batch = batch;
     bool needs_reply = false;
     for (struct scan_cursor items = scan_enter(json); scan_next_item(&items, &item);)
-        needs_reply |= take_message(origin, item);
+        needs_reply |= take_message(source, item);
     mcp_batch_release(batch);
     return needs_reply;
 }
@@ -367,23 +349,23 @@ static bool take_batch(struct origin *origin, struct span json)
 bool mcp_server_receive(struct mcp_server *server, struct span text,
                         const struct mcp_routing *routing)
 {
-    struct origin origin = {.server = server, .routing = routing};
+    struct message_source source = {.server = server, .routing = routing};
     struct error error;
     bool blank = scan_kind(text) == SCAN_ABSENT;
     if (blank && !routing)
         return false;
     if (!scan_validate(text, 0, &error)) {
-        refuse(&origin, jsonrpc_salvage(text).id, 400, JSONRPC_PARSE_ERROR, error.message,
+        refuse(&source, jsonrpc_salvage(text).id, 400, JSONRPC_PARSE_ERROR, error.message,
                SPAN_NONE);
         return true;
     }
-    return scan_kind(text) == SCAN_ARRAY ? take_batch(&origin, text) : take_message(&origin, text);
+    return scan_kind(text) == SCAN_ARRAY ? take_batch(&source, text) : take_message(&source, text);
 }
 
 void mcp_server_refuse_long(struct mcp_server *server, struct span start, size_t limit)
 {
     struct error error;
     error_set(&error, "the message is longer than %zu bytes", limit);
-    refuse(&(struct origin){.server = server}, jsonrpc_salvage(start).id, 413,
+    refuse(&(struct message_source){.server = server}, jsonrpc_salvage(start).id, 413,
            JSONRPC_INVALID_REQUEST, error.message, SPAN_NONE);
 }

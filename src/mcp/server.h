@@ -23,7 +23,7 @@ struct mcp_tool_call {
     /* Set when a modern client calls again after mcp_request_need_input. Trust neither. */
     struct span state;  /* plain text */
     struct span answer; /* the elicitation's result, as JSON */
-    /* Set instead if it has answered a server's question: the run that it goes on waiting for. */
+    /* Set instead if the call answers an upstream server's question: the run to wait for again. */
     struct span run_id;
 };
 
@@ -36,16 +36,9 @@ enum mcp_list {
 struct mcp_service {
     void (*list_tools)(void *owner, struct mcp_request *request);
     void (*call_tool)(void *owner, struct mcp_request *request, const struct mcp_tool_call *call);
-    /* The client gave up, or left. The request must not be touched after this returns. */
-    void (*cancel)(void *owner, struct mcp_request *request);
-    /*
-     * Ends a question: `data` is what mcp_request_elicit was given, and `answer` is the result as
-     * JSON, or absent if the client replied with an error or has left.
-     */
-    void (*on_answer)(void *data, struct span answer);
-    /* Optional. The handshake or discovery, to be ended by mcp_request_introduce. */
+    /* The handshake or discovery, to be ended by mcp_request_introduce. */
     void (*introduce)(void *owner, struct mcp_request *request);
-    /* Optional. `prompts/get`; or `prompts/list`, if `params` are absent. */
+    /* `prompts/get`; or `prompts/list`, if `params` are absent. */
     void (*serve_prompts)(void *owner, struct mcp_request *request, struct span params);
 };
 
@@ -53,7 +46,7 @@ struct mcp_service {
 struct mcp_outlet {
     /* A notification, or a request to the client. */
     void (*send)(void *transport, struct span message);
-    /* What answers one mcp_server_receive, with the status that HTTP would give it. */
+    /* The reply to one mcp_server_receive, with the status that HTTP would give it. */
     void (*reply)(void *transport, struct span message, int status);
 };
 
@@ -97,10 +90,10 @@ void mcp_server_list_changed(struct mcp_server *server, enum mcp_list list);
 bool mcp_server_busy(const struct mcp_server *server);
 
 enum mcp_revision mcp_request_revision(const struct mcp_request *request);
-/* A place for the service's own record of the request. */
-void mcp_request_set_data(struct mcp_request *request, void *data);
-void *mcp_request_data(const struct mcp_request *request);
-/* For work that the service has handed on: this is then called in place of its `cancel`. */
+/*
+ * For a request that ends later: `cancel` is called if the client gives up or leaves. The request
+ * must not be touched after it returns.
+ */
 void mcp_request_on_cancel(struct mcp_request *request, void (*cancel)(void *data), void *data);
 
 /* Sent only if the client asked, and `progress` has risen. `total` may be 0, `message` absent. */
@@ -109,12 +102,16 @@ void mcp_request_progress(struct mcp_request *request, double progress, double t
 
 /* Whether the client can show a form to a person. */
 bool mcp_request_can_elicit(const struct mcp_request *request);
+
+/* Ends a question. Each is JSON or absent, and both are absent if the client has left. */
+typedef void mcp_answer_handler(void *data, struct span result, struct span error);
+
 /*
  * Asks a legacy client. `params` are those of `elicitation/create`, as JSON on one line. The
  * question may outlive the request: it is open until `on_answer`. NULL if memory ran out.
  */
 struct mcp_question *mcp_request_elicit(struct mcp_request *request, struct span params,
-                                        void *data);
+                                        mcp_answer_handler *on_answer, void *data);
 /* Tells the client to close the form, and frees the question. NULL is ignored. */
 void mcp_question_withdraw(struct mcp_question *question);
 
@@ -127,5 +124,6 @@ void mcp_request_reply(struct mcp_request *request, struct span result);
 /* With a jsonrpc_code, such as JSONRPC_INVALID_PARAMS for an unknown tool. */
 void mcp_request_fail(struct mcp_request *request, int code, const char *format, ...)
     PRINTF_LIKE(3, 4);
-/* Asks a modern client, which may then call again with the answer and the text `state`. */
-void mcp_request_need_input(struct mcp_request *request, struct span question, struct span state);
+/* Asks a modern client, which may then call again with its answer and the text `state`. */
+void mcp_request_need_input(struct mcp_request *request, const char *method, struct span params,
+                            struct span state);

@@ -1,5 +1,4 @@
-/* Shared by server.c, which reads a client's messages, request.c, which answers them, and relay.c.
- */
+/* Shared by server.c (a client's messages), request.c (what is sent back) and relay.c. */
 #pragma once
 
 #include "base/list.h"
@@ -31,32 +30,28 @@ struct mcp_request {
     char *id;             /* JSON */
     char *progress_token; /* JSON, or NULL */
     double progress;
-    bool cacheable;
-    bool subscription;
+    bool is_cacheable; /* the modern era wants its result to say for how long */
+    bool is_subscription;
     unsigned lists;             /* a bit for each mcp_list that the subscription follows */
     void (*cancel)(void *data); /* or NULL */
     void *data;
 };
 
-/* Each is JSON or absent. Both are absent if the client has left. */
-typedef void mcp_reply_taker(void *data, struct span result, struct span error);
-
 struct mcp_question {
     struct list link;
     struct mcp_server *server;
     int64_t id;
-    mcp_reply_taker *take_reply; /* NULL for the service's `on_answer` */
+    mcp_answer_handler *on_answer;
     void *data;
 };
 
 /* Sends a request to a legacy client. NULL if memory ran out. */
 struct mcp_question *mcp_server_ask(struct mcp_server *server, const char *method,
-                                    struct span params, mcp_reply_taker *take_reply, void *data);
+                                    struct span params, mcp_answer_handler *on_answer, void *data);
 /* Frees the question, and gives its asker the answer. */
 void mcp_question_answer(struct mcp_question *question, struct span result, struct span error);
-/* As mcp_request_need_input, for any method. */
-void mcp_request_ask_again(struct mcp_request *request, const char *method, struct span params,
-                           struct span state);
+/* Serves `tools/call`. */
+void mcp_serve_call(struct mcp_request *request, struct span params);
 
 /* A legacy client has sent its handshake, or a modern one any request. */
 void mcp_relay_introduce(struct mcp_relay *relay, struct mcp_server *server, bool is_modern,
@@ -64,20 +59,21 @@ void mcp_relay_introduce(struct mcp_relay *relay, struct mcp_server *server, boo
 /* Asks a legacy client for its roots, if it has any. */
 void mcp_relay_ask_roots(struct mcp_relay *relay);
 /*
- * Takes what a modern client's call brings for the relay out of `call`. False if it has ended the
- * request instead, to ask for the roots first.
+ * Takes the answers that are meant for the relay out of `call`. False if the call must not be
+ * served yet, since the client's roots are unknown: the relay has then taken the request over.
  */
-bool mcp_relay_admit_call(struct mcp_relay *relay, struct mcp_request *request,
+bool mcp_relay_admit_call(struct mcp_relay *relay, struct mcp_request *request, struct span params,
                           struct mcp_tool_call *call);
 
 /* NULL if memory ran out. `meta` is the `_meta` of its params. */
 struct mcp_request *mcp_request_new(struct mcp_server *server, struct mcp_batch *batch,
                                     struct span id, struct span meta);
-/* Ends the request with no reply, and tells the service if the service had it. */
+/* Ends the request with no reply, after calling its `cancel`. */
 void mcp_request_cancel(struct mcp_request *request);
 
-/* Sends a notification or a request, unless writing it ran out of memory. */
-void mcp_server_send(struct mcp_server *server, const struct buf *message);
+/* `members` are as for jsonrpc_write_notification. Without memory, nothing is sent. */
+void mcp_server_notify(struct mcp_server *server, const char *method, const struct buf *members);
+/* Sends a whole reply, or adds it to `batch` unless that is NULL. */
 void mcp_server_reply(struct mcp_server *server, struct mcp_batch *batch, const struct buf *message,
                       int status);
 void mcp_batch_release(struct mcp_batch *batch);

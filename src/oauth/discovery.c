@@ -126,6 +126,7 @@ static void take_server_metadata(struct flow *flow, struct span json, const char
     AUTO_TEXTS struct texts challenge_methods = {0}, scopes = {0};
     MEMBERS_PICK(json, MEMBER("authorization_endpoint", &server->authorization_url),
                  MEMBER("token_endpoint", &flow->record.token_url),
+                 MEMBER("revocation_endpoint", &flow->record.revocation_url),
                  MEMBER("registration_endpoint", &server->registration_url),
                  MEMBER("token_endpoint_auth_methods_supported", &server->auth_methods),
                  MEMBER("authorization_response_iss_parameter_supported", &server->sends_iss),

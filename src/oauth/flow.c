@@ -46,19 +46,14 @@ void flow_fail_refused(struct flow *flow, const char *what, int status, struct s
 
 /* Addresses */
 
-static bool has_origin(const char *text, const struct url *target)
-{
-    AUTO_URL struct url url = {0};
-    return url_parse(&url, text) && strcmp(url.origin, target->origin) == 0;
-}
-
 /* Whether the user wrote that origin into the config, so that it may be at any address. */
 static bool is_configured(const struct oauth *oauth, const struct url *target)
 {
     const struct oauth_settings *settings = &oauth->settings;
-    return strcmp(oauth->url.origin, target->origin) == 0 || has_origin(settings->issuer, target) ||
-           has_origin(settings->token_url, target) ||
-           has_origin(settings->authorization_url, target);
+    return strcmp(oauth->url.origin, target->origin) == 0 ||
+           url_is_same_origin(settings->issuer, target->origin) ||
+           url_is_same_origin(settings->token_url, target->origin) ||
+           url_is_same_origin(settings->authorization_url, target->origin);
 }
 
 /* `network` is the target's, by address_restriction. Plain HTTP never crosses the internet. */
@@ -116,7 +111,8 @@ static void on_head(void *owner, const struct http_response *response)
     if (strcmp(flow->target.origin, flow->oauth->url.origin) == 0)
         oauth_locate(flow->oauth, response);
     if (flow->may_redirect && response->status / 100 == 3)
-        flow->location = url_follow(flow->url, http_find_header(response->headers, "Location"));
+        flow->location =
+            http_resolve_url(flow->url, http_find_header(response->headers, "Location"));
 }
 
 static void reply(struct flow *flow)

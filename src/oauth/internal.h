@@ -1,7 +1,7 @@
 /*
- * Shared inside src/oauth. A client (oauth.c) gets its tokens by a flow: a sign-in (sign_in.c) or a
- * renewal (renewal.c). A flow is a series of steps: discovery.c, registration.c and token.c, each
- * of which makes its requests through flow.c.
+ * Shared inside src/oauth. A client (oauth.c) changes its tokens by a flow: a sign-in (sign_in.c),
+ * a renewal (renewal.c) or a sign-out (sign_out.c). A flow is a series of steps: discovery.c,
+ * registration.c and token.c, each of which makes its requests through flow.c.
  */
 #pragma once
 
@@ -125,6 +125,9 @@ void flow_discover(struct flow *flow, void (*on_step)(struct flow *flow));
 /* Fills the record's client. `redirect_uri` is NULL for a grant without a person. */
 void flow_find_client(struct flow *flow, const char *redirect_uri,
                       void (*on_step)(struct flow *flow));
+/* Posts `form`, which gains the fields that authenticate the record's client. */
+void flow_post_form(struct flow *flow, const char *url, struct buf *form,
+                    flow_reply_handler *on_reply);
 /* Fills the record's tokens. `form` has the grant's own fields, and gains the others. */
 void flow_request_token(struct flow *flow, struct buf *form, void (*on_step)(struct flow *flow));
 

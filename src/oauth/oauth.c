@@ -119,16 +119,6 @@ bool oauth_is_signed_in(struct oauth *oauth)
     return oauth && oauth->record.access_token;
 }
 
-bool oauth_sign_out(struct oauth *oauth, struct error *error)
-{
-    if (!oauth)
-        return error_as(error, ERROR_MISSING, "nobody is signed in");
-    bool is_removed = storage_remove(&oauth->storage, error);
-    buf_free(&oauth->demand.scope);
-    oauth_reload(oauth);
-    return is_removed;
-}
-
 /* Waiting requests */
 
 static bool can_renew(const struct oauth *oauth)

@@ -11,7 +11,8 @@
  *     if (oauth_take_refusal(oauth, &request->waiter, response))    for every response
  *         drop the response;                           `on_ready` sends again, or has the problem
  *
- * Each function takes a NULL `oauth` too, which stands for a resource without OAuth.
+ * Each function but oauth_sign_out takes a NULL `oauth` too, which stands for a resource without
+ * OAuth.
  */
 #pragma once
 
@@ -76,5 +77,9 @@ void oauth_cancel(struct oauth_waiter *waiter);
 /* Whether a request has failed for want of a sign-in, and nobody has signed in since. */
 bool oauth_needs_sign_in(struct oauth *oauth);
 bool oauth_is_signed_in(struct oauth *oauth);
-/* Forgets the tokens, for every process. To have had none is an ERROR_MISSING. */
+/*
+ * Forgets the tokens, for every process. To have had none is an ERROR_MISSING. It then revokes them
+ * in the background, if the authorization server can, and logs a failure to do so. That goes on
+ * after oauth_close, and keeps the loop running until it has ended.
+ */
 MUST_USE bool oauth_sign_out(struct oauth *oauth, struct error *error);

@@ -17,6 +17,7 @@
 static const struct member record_rows[] = {
     FIELD("issuer", issuer),
     FIELD("tokenUrl", token_url),
+    FIELD("revocationUrl", revocation_url),
     FIELD("resource", resource),
     FIELD("clientId", client_id),
     FIELD("clientSecret", client_secret),

@@ -11,7 +11,7 @@
 
 /* Tokens, and all that is needed to renew them. Any string may be NULL. */
 struct oauth_record {
-    char *issuer, *token_url, *resource;
+    char *issuer, *token_url, *revocation_url, *resource;
     char *client_id;
     char *client_secret; /* from a dynamic registration; the config's is never stored */
     char *auth_method;   /* at the token endpoint */

@@ -1,31 +1,7 @@
-/* The small formats of OAuth: URLs, forms, lists of scopes and WWW-Authenticate challenges. */
+/* The small formats of OAuth: lists of scopes, base64url and WWW-Authenticate challenges. */
 #pragma once
 
 #include "base/buf.h"
-
-/* An http or https URL, without its user, query and fragment. */
-struct url {
-    char *origin; /* in lower case, without a default port */
-    char *host;   /* an IPv6 address has its brackets */
-    char *path;   /* without a final slash, so "" for the root */
-    int port;
-    bool is_secure;
-};
-
-#define AUTO_URL __attribute__((cleanup(url_free)))
-
-MUST_USE bool url_parse(struct url *url, const char *text);
-void url_free(struct url *url);
-/* Where a Location header leads from `base`, for the caller to free; or NULL. */
-char *url_follow(const char *base, struct span location);
-/* "loopback", "private" and so on, if the host shows that without a lookup; else NULL. */
-const char *url_restriction(const struct url *url);
-
-void form_append_escaped(struct buf *out, const char *text);
-/* Adds a field to a form or a query. A NULL or empty value leaves it out. */
-void form_add(struct buf *form, const char *name, const char *value);
-/* The decoded value, for the caller to free. NULL if the field is missing or holds a NUL. */
-char *form_find(struct span form, const char *name);
 
 /* Adds those of the space-separated `words` that are new. Returns whether there were any. */
 bool scope_add(struct buf *scope, const char *words);

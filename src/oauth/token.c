@@ -1,4 +1,4 @@
-/* A request to the token endpoint, for any grant. */
+/* Requests in which the client authenticates itself, such as that for a token by any grant. */
 #include <math.h>
 
 #include "base/base64.h"
@@ -93,20 +93,23 @@ static bool authenticate(const struct flow *flow, struct buf *form, struct buf *
     return true;
 }
 
-void flow_request_token(struct flow *flow, struct buf *form, void (*on_step)(struct flow *flow))
+void flow_post_form(struct flow *flow, const char *url, struct buf *form,
+                    flow_reply_handler *on_reply)
 {
+    static const char type[] = "Content-Type: application/x-www-form-urlencoded";
     struct error error;
     AUTO_BUF struct buf header = {0};
-    flow->on_step = on_step;
-    form_add(form, "resource", flow->record.resource);
     if (!authenticate(flow, form, &header, &error))
         flow_fail(flow, "%s", error.message);
     else if (form->failed || header.failed)
         flow_fail(flow, "out of memory");
     else
-        flow_send(flow,
-                  &(struct flow_request){flow->record.token_url,
-                                         "Content-Type: application/x-www-form-urlencoded",
-                                         buf_span(form), header.data},
-                  on_token);
+        flow_send(flow, &(struct flow_request){url, type, buf_span(form), header.data}, on_reply);
+}
+
+void flow_request_token(struct flow *flow, struct buf *form, void (*on_step)(struct flow *flow))
+{
+    flow->on_step = on_step;
+    form_add(form, "resource", flow->record.resource);
+    flow_post_form(flow, flow->record.token_url, form, on_token);
 }

@@ -12,6 +12,13 @@ static void list_tools(void *owner, struct mcp_request *request)
     mcp_request_reply(request, SPAN("{\"tools\":[]}"));
 }
 
+static void on_answer(void *data, struct span answer, struct span error)
+{
+    (void)data;
+    REQUIRE(!answer.data || fuzz_is_json(answer, 0));
+    REQUIRE(!error.data || fuzz_is_json(error, 0));
+}
+
 /* The tool "wait" never answers, and "ask" asks the client first. */
 static void call_tool(void *owner, struct mcp_request *request, const struct mcp_tool_call *call)
 {
@@ -24,23 +31,23 @@ static void call_tool(void *owner, struct mcp_request *request, const struct mcp
     if (!span_is(call->name, "ask") || !mcp_request_can_elicit(request) || call->answer.data)
         mcp_request_reply(request, NO_CONTENT);
     else if (mcp_is_modern(mcp_request_revision(request)))
-        mcp_request_need_input(request, QUESTION, call->state.data ? call->state : SPAN("state"));
+        mcp_request_need_input(request, MCP_ELICIT, QUESTION,
+                               call->state.data ? call->state : SPAN("state"));
     else
-        mcp_request_elicit(request, QUESTION, NULL);
+        mcp_request_elicit(request, QUESTION, on_answer, NULL);
 }
 
-static void cancel(void *owner, struct mcp_request *request)
+static void introduce(void *owner, struct mcp_request *request)
 {
     (void)owner;
-    (void)request;
+    mcp_request_introduce(request, SPAN_NONE);
 }
 
-static void on_answer(void *data, struct span answer)
+static void serve_prompts(void *owner, struct mcp_request *request, struct span params)
 {
-    (void)data;
-    struct error error;
-    if (answer.data && !scan_validate(answer, 0, &error))
-        abort();
+    (void)owner;
+    REQUIRE(!params.data || scan_kind(scan_member(params, "name")) == SCAN_STRING);
+    mcp_request_reply(request, SPAN("{}"));
 }
 
 static void check_message(void *transport, struct span message)
@@ -94,11 +101,12 @@ static void relay_question(struct mcp_relay *relay, struct mcp_relayed *relayed,
 
 FUZZ_TARGET(input)
 {
-    static const struct mcp_service service = {list_tools, call_tool, cancel, on_answer};
+    static const struct mcp_service service = {list_tools, call_tool, introduce, serve_prompts};
     static const struct mcp_outlet outlet = {check_message, check_reply};
     struct mcp_relayed relayed = {on_relayed_answer};
     struct mcp_relay relay;
     mcp_relay_init(&relay);
+    relay.loop = uv_default_loop();
     relay.on_question = on_question;
     struct mcp_server *server =
         mcp_server_new(&(struct mcp_server_options){&service, &relay, &outlet, .relay = &relay});
@@ -109,8 +117,10 @@ FUZZ_TARGET(input)
         mcp_server_list_changed(server, MCP_TOOLS);
         relay_question(&relay, &relayed, message);
         unwrap(message);
+        uv_run(relay.loop, UV_RUN_NOWAIT);
     }
     mcp_server_free(server);
     mcp_relayed_withdraw(&relayed);
     mcp_relay_destroy(&relay);
+    uv_run(relay.loop, UV_RUN_DEFAULT);
 }

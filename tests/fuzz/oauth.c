@@ -1,5 +1,6 @@
 /* OAuth's small formats. The input is a response's headers, a query, a list of scopes and a URL. */
 #include "fuzz.h"
+#include "http/url.h"
 #include "oauth/syntax.h"
 
 static void try_challenge(struct span headers)

@@ -20,6 +20,7 @@ class Authority {
   lifetime = 3600;
   /** Awaited before each refresh, which it may delay or fail. */
   beforeRefresh = () => {};
+  beforeRevoke = () => {};
   #clients = new Map();
   #codes = new Map();
   #access = new Map();
@@ -82,6 +83,16 @@ class Authority {
       throw new errors.InvalidGrantError(`${token} is no good`);
     grant.isUsed = true;
     return this.#tokens(grant);
+  }
+
+  async revokeToken(client, { token }) {
+    await this.beforeRevoke(token);
+    for (const map of [this.#access, this.#refresh])
+      if (map.get(token)?.clientId === client.client_id) map.delete(token);
+  }
+
+  get validTokens() {
+    return this.#access.size + this.#refresh.size;
   }
 
   verifyAccessToken(token) {

@@ -77,6 +77,25 @@ describe('a sign-in', { concurrency: 2 }, () => {
     assert.match((await user.exec(['logout', 's'])).stderr, /nobody was signed in/);
     await gateway.close();
   });
+
+  test('has both of its tokens revoked by `hutch logout`', async (t) => {
+    const { authority, user } = await signedIn(t);
+    assert.equal(authority.validTokens, 2);
+    const { status, stderr } = await user.exec(['logout', 's']);
+    assert.deepEqual([status, stderr], [0, 'hutch: signed out of s\n']);
+    assert.equal(authority.validTokens, 0);
+  });
+
+  test('is forgotten even if it cannot be revoked', async (t) => {
+    const { authority, user } = await signedIn(t);
+    authority.beforeRevoke = (token) => {
+      throw new InvalidTokenError(`${token} stays`);
+    };
+    const { status, stderr } = await user.exec(['logout', 's']);
+    assert.equal(status, 0);
+    assert.match(stderr, /may still be valid: .*refused to revoke.*\[redacted] stays/);
+    assert.match(await user.call('s.read()'), /needs sign-in/);
+  });
 });
 
 describe('a token', { concurrency: 2 }, () => {

@@ -28,7 +28,7 @@ TEST(tells_the_four_kinds_apart)
 
     message = parse("{\"jsonrpc\":\"2.0\",\"id\":null,\"error\":{\"code\":-5}}", 0);
     assert_int_equal(message.kind, JSONRPC_ERROR);
-    assert_int_equal(jsonrpc_error_code(&message), -5);
+    assert_int_equal(jsonrpc_error_code(message.error), -5);
 }
 
 TEST(refuses_other_shapes_and_keeps_their_id)

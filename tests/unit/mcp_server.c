@@ -38,10 +38,21 @@ static void hear_reply(void *transport, struct span message, int status)
     bench.status = status;
 }
 
-static void on_list(void *owner, struct mcp_request *request)
+static void on_cancel(void *data)
+{
+    hear(data, SPAN("cancelled"));
+}
+
+static void on_introduce(void *owner, struct mcp_request *request)
 {
     (void)owner;
+    mcp_request_introduce(request, SPAN_NONE);
+}
+
+static void on_list(void *owner, struct mcp_request *request)
+{
     bench.open = request;
+    mcp_request_on_cancel(request, on_cancel, owner);
 }
 
 static void on_call(void *owner, struct mcp_request *request, const struct mcp_tool_call *call)
@@ -52,14 +63,9 @@ static void on_call(void *owner, struct mcp_request *request, const struct mcp_t
     hear(owner, call->answer);
 }
 
-static void on_cancel(void *owner, struct mcp_request *request)
+static void on_answer(void *data, struct span answer, struct span error)
 {
-    (void)request;
-    hear(owner, SPAN("cancelled"));
-}
-
-static void on_answer(void *data, struct span answer)
-{
+    (void)error;
     assert_ptr_equal(data, &bench);
     hear(NULL, answer);
 }
@@ -80,7 +86,7 @@ static void assert_heard(const char *part)
 static int set_up(void **state)
 {
     (void)state;
-    static const struct mcp_service service = {on_list, on_call, on_cancel, on_answer};
+    static const struct mcp_service service = {on_list, on_call, on_introduce};
     static const struct mcp_outlet outlet = {hear, hear_reply};
     bench = (struct bench){
         .server = mcp_server_new(&(struct mcp_server_options){&service, .outlet = &outlet})};
@@ -184,15 +190,15 @@ TEST(a_legacy_client_is_asked_by_a_request)
     receive(REQUEST(1, "initialize", "'capabilities':{'elicitation':{}}"), NULL);
     receive(REQUEST(2, "tools/call", "'name':'t'"), NULL);
     assert_true(mcp_request_can_elicit(bench.open));
-    mcp_request_elicit(bench.open, SPAN("{}"), &bench);
+    mcp_request_elicit(bench.open, SPAN("{}"), on_answer, &bench);
     assert_heard("'id':1,'method':'elicitation/create'");
     receive("{'jsonrpc':'2.0','id':1,'result':{'action':'accept'}}", NULL);
     assert_string_equal(bench.heard.data, "{'action':'accept'}");
 
-    mcp_question_withdraw(mcp_request_elicit(bench.open, SPAN("{}"), &bench));
+    mcp_question_withdraw(mcp_request_elicit(bench.open, SPAN("{}"), on_answer, &bench));
     assert_heard("'notifications/cancelled','params':{'requestId':2}");
 
-    mcp_request_elicit(bench.open, SPAN("{}"), &bench);
+    mcp_request_elicit(bench.open, SPAN("{}"), on_answer, &bench);
     mcp_request_reply(bench.open, SPAN("{}"));
     assert_heard("'id':2,'result'");
     receive("{'jsonrpc':'2.0','id':3,'result':{'action':'decline'}}", NULL);
@@ -202,7 +208,7 @@ TEST(a_legacy_client_is_asked_by_a_request)
 TEST(a_modern_client_is_asked_by_a_result)
 {
     receive(REQUEST(1, "tools/call", "'name':'t'," MODERN), NULL);
-    mcp_request_need_input(bench.open, SPAN("{}"), SPAN("handle"));
+    mcp_request_need_input(bench.open, MCP_ELICIT, SPAN("{}"), SPAN("handle"));
     assert_heard("'resultType':'input_required'");
     assert_heard("'inputRequests':{'question':{'method':'elicitation/create','params':{}}}");
     receive(REQUEST(2, "tools/call",

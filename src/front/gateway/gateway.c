@@ -21,7 +21,6 @@ static const char *const own_tools[] = {"search", "execute", "resume", NULL};
 
 /* A request that is answered from the catalogs, and so may have to wait for a server. */
 struct catalog_query {
-    struct cancellable cancellable;
     struct gateway *gateway;
     struct mcp_request *request;
     struct api_wait *wait;
@@ -62,10 +61,9 @@ static void free_catalog_query(struct catalog_query *catalog_query)
     free(catalog_query);
 }
 
-static void cancel_catalog_query(struct cancellable *cancellable)
+static void cancel_catalog_query(void *data)
 {
-    struct catalog_query *catalog_query =
-        CONTAINER_OF(cancellable, struct catalog_query, cancellable);
+    struct catalog_query *catalog_query = data;
     api_wait_cancel(catalog_query->wait);
     free_catalog_query(catalog_query);
 }
@@ -141,8 +139,7 @@ static void start_catalog_query(struct catalog_query draft, struct api_patience 
     }
     *catalog_query = draft;
     draft.gateway->query_count++;
-    catalog_query->cancellable.cancel = cancel_catalog_query;
-    mcp_request_set_data(catalog_query->request, &catalog_query->cancellable);
+    mcp_request_on_cancel(draft.request, cancel_catalog_query, catalog_query);
     const struct gateway_options *options = &catalog_query->gateway->options;
     catalog_query->wait = api_wait_start(options->client.service->loop, &options->client.defaults,
                                          patience, on_catalogs_ready, catalog_query);
@@ -259,18 +256,9 @@ static void serve_call(void *owner, struct mcp_request *request, const struct mc
                           SPAN_NONE);
 }
 
-static void cancel(void *owner, struct mcp_request *request)
-{
-    (void)owner;
-    struct cancellable *cancellable = mcp_request_data(request);
-    cancellable->cancel(cancellable);
-}
-
 const struct mcp_service gateway_service = {
     .list_tools = list_tools,
     .call_tool = serve_call,
-    .cancel = cancel,
-    .on_answer = gateway_run_take_answer,
     .introduce = introduce,
     .serve_prompts = serve_prompts,
 };
@@ -316,6 +304,7 @@ struct gateway *gateway_open(const struct gateway_options *options, struct error
         gateway->options.client.defaults.connection_grants = &gateway->connection_grants;
     gateway->key = key;
     if (options->relay) {
+        options->relay->loop = loop;
         options->relay->on_question = gateway_run_offer_question;
         options->relay->owner = gateway;
     }

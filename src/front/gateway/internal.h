@@ -26,11 +26,6 @@ struct gateway {
     size_t query_count; /* of catalog queries, which may be watching providers */
 };
 
-/* The first member of whatever mcp_request_data points to. */
-struct cancellable {
-    void (*cancel)(struct cancellable *cancellable);
-};
-
 /* Serves a call of `execute` or `resume`; or of a direct tool, if there is a `direct_input`. */
 void gateway_run_start(struct gateway *gateway, struct mcp_request *request,
                        enum service_method method, struct span arguments, struct span direct_input);
@@ -42,6 +37,4 @@ void gateway_run_rejoin(struct gateway *gateway, struct mcp_request *request, st
                         bool is_direct);
 /* For the mcp_relay's `on_question`. */
 void gateway_run_offer_question(void *gateway);
-/* For the mcp_service's `on_answer`. */
-void gateway_run_take_answer(void *data, struct span answer);
 void gateway_run_abort_all(struct gateway *gateway);

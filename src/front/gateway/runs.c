@@ -15,7 +15,6 @@
 #define LEAST_PATIENCE_MS 1000
 
 struct gateway_run {
-    struct cancellable cancellable;
     struct list link;
     struct gateway *gateway;
     struct mcp_request *request;    /* NULL once it is answered or cancelled */
@@ -32,6 +31,8 @@ struct gateway_run {
     double progress;
 };
 
+static mcp_answer_handler take_answer;
+
 static struct gateway_run *gateway_run_of(void *owner)
 {
     return CONTAINER_OF(owner, struct gateway_run, service);
@@ -44,6 +45,17 @@ static void free_run(struct gateway_run *run)
     timer_free(run->timer);
     service_request_destroy(&run->service);
     free(run);
+}
+
+static void cancel_run(void *data)
+{
+    struct gateway_run *run = data;
+    run->request = NULL;
+    timer_stop(run->timer);
+    if (run->service.client)
+        service_request_abort(&run->service);
+    else
+        free_run(run);
 }
 
 static double patience_left_ms(const struct gateway_run *run)
@@ -101,7 +113,7 @@ static void hand_over(struct gateway_run *run, struct gateway_run *asking)
     asking->is_direct = run->is_direct;
     asking->request = run->request;
     asking->deadline_ms = run->deadline_ms;
-    mcp_request_set_data(asking->request, &asking->cancellable);
+    mcp_request_on_cancel(asking->request, cancel_run, asking);
     set_timer(asking);
     free_run(run);
 }
@@ -122,12 +134,12 @@ static bool ask_for_approval(struct gateway_run *run, const struct run_result *r
     if (mcp_is_modern(mcp_request_revision(run->request))) {
         double life_ms = (double)options->client.defaults.caps.approval_timeout_ms;
         approval_form_seal(&run->form, &run->gateway->key, life_ms, &state);
-        mcp_request_need_input(run->request, buf_span(&question), buf_span(&state));
+        mcp_request_need_input(run->request, MCP_ELICIT, buf_span(&question), buf_span(&state));
         free_run(run);
         return true;
     }
     run->asked_ms = clock_steady_ms();
-    run->elicitation = mcp_request_elicit(run->request, buf_span(&question), run);
+    run->elicitation = mcp_request_elicit(run->request, buf_span(&question), take_answer, run);
     set_timer(run);
     return run->elicitation != NULL;
 }
@@ -205,8 +217,9 @@ static void resume_with_answer(struct gateway_run *run, struct span answer)
     service_request_submit(request);
 }
 
-void gateway_run_take_answer(void *data, struct span answer)
+static void take_answer(void *data, struct span answer, struct span error)
 {
+    (void)error;
     struct gateway_run *run = data;
     run->elicitation = NULL;
     if (!run->request && !answer.data) {
@@ -224,7 +237,7 @@ static void on_timer(void *owner)
     struct gateway_run *run = owner;
     if (form_left_ms(run) <= 1) {
         mcp_question_withdraw(run->elicitation);
-        gateway_run_take_answer(run, SPAN("{\"action\":\"decline\"}"));
+        take_answer(run, SPAN("{\"action\":\"decline\"}"), SPAN_NONE);
         return;
     }
     if (patience_left_ms(run) <= 1 && run->service.run) {
@@ -240,21 +253,10 @@ static void on_timer(void *owner)
         set_timer(run);
 }
 
-static void cancel_run(struct cancellable *cancellable)
-{
-    struct gateway_run *run = CONTAINER_OF(cancellable, struct gateway_run, cancellable);
-    run->request = NULL;
-    timer_stop(run->timer);
-    if (run->service.client)
-        service_request_abort(&run->service);
-    else
-        free_run(run);
-}
-
 void gateway_run_abort_all(struct gateway *gateway)
 {
     LIST_EACH(link, &gateway->runs)
-        cancel_run(&CONTAINER_OF(link, struct gateway_run, link)->cancellable);
+        cancel_run(CONTAINER_OF(link, struct gateway_run, link));
 }
 
 /* NULL if memory ran out, and the request has been failed. */
@@ -270,7 +272,6 @@ static struct gateway_run *new_run(struct gateway *gateway, struct mcp_request *
         return NULL;
     }
     *run = (struct gateway_run){
-        .cancellable.cancel = cancel_run,
         .gateway = gateway,
         .request = request,
         .may_ask = gateway->options.client.may_decide,
@@ -279,7 +280,7 @@ static struct gateway_run *new_run(struct gateway *gateway, struct mcp_request *
         .deadline_ms = is_direct ? INFINITY : clock_steady_ms() + gateway->options.patience_ms,
     };
     list_append(&gateway->runs, &run->link);
-    mcp_request_set_data(request, &run->cancellable);
+    mcp_request_on_cancel(request, cancel_run, run);
     return run;
 }
 

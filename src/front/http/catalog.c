@@ -3,7 +3,7 @@
 #include "base/utf8.h"
 #include "catalog/search.h"
 #include "front/http/request.h"
-#include "oauth/syntax.h"
+#include "http/url.h"
 
 #define MAX_QUERY_SIZE 1024
 #define SHOWN_DESCRIPTION_SIZE 500

@@ -364,6 +364,13 @@ static bool send_call(struct upstream_call *record, const struct tool *tool, str
     return record->pending != NULL;
 }
 
+/* The run's state is the identity that the server had at the run's first call of it. */
+static bool has_other_roots(const struct upstream_call *record)
+{
+    return !record->task_id && !(call_tool(record->call)->flags & TOOL_READ_ONLY) &&
+           strcmp(call_run_state(record->call), record->upstream->provider.identity) != 0;
+}
+
 /* The run chose the tool, and approval was weighed, by a catalog that may since have changed. */
 static void dispatch(struct upstream_call *record)
 {
@@ -378,6 +385,9 @@ static void dispatch(struct upstream_call *record)
         upstream_calls_throw(record,
                              SPAN("since this run began, the server has declared that the tool has "
                                   "more effects; a new run can call it"));
+    } else if (has_other_roots(record)) {
+        upstream_calls_throw(record, SPAN("since this run first called the server, the client has "
+                                          "given it other roots; a new run can call it"));
     } else if (send_call(record, tool, &error)) {
         list_append(&upstream->sent, &record->link);
         upstream->sent_count++;
@@ -445,7 +455,10 @@ void upstream_calls_start(struct provider *provider, struct call *call)
                   provider->ident, call_tool(call)->ident);
         return;
     }
-    struct upstream_call *record = malloc(sizeof *record);
+    char *first_identity = call_run_state(call);
+    if (first_identity && !*first_identity)
+        memcpy(first_identity, provider->identity, DIGEST_SIZE);
+    struct upstream_call *record = first_identity ? malloc(sizeof *record) : NULL;
     struct share *share = record ? join_share(upstream, call_request(call)->tenant) : NULL;
     if (!share) {
         free(record);

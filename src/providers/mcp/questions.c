@@ -6,6 +6,7 @@
 #include "base/emit.h"
 #include "base/scan.h"
 #include "base/timer.h"
+#include "providers/identity.h"
 #include "providers/mcp/roots.h"
 #include "providers/mcp/upstream_call.h"
 #include "run/run.h"
@@ -13,7 +14,6 @@
 enum {
     MAX_QUESTIONS = 64,
     MAX_ROUNDS = 16,
-    AWAIT_ROOTS_MS = 5000, /* for a client that has yet to list them */
     /* A server does not say when it has applied its roots, so calls are held for a moment. */
     ROOTS_ASKED_AGAIN_MS = 1000,
     ROOTS_APPLIED_MS = 100,
@@ -124,13 +124,10 @@ static void on_answer(struct mcp_relayed *relayed, struct span result, struct sp
 static void answer_roots(struct question *question)
 {
     struct questions *questions = &question->upstream->questions;
-    AUTO_BUF struct buf roots = {0};
-    roots_append(&roots, question->upstream->config, questions->relay);
-    if (!question->record)
-        questions->roots_hash = span_hash(buf_span(&roots));
+    questions->has_given_roots |= !question->record;
     if (timer_running(questions->roots_timer))
         timer_start(questions->roots_timer, ROOTS_APPLIED_MS);
-    answer(question, roots.failed ? SPAN_NONE : buf_span(&roots), SPAN_NONE);
+    answer(question, buf_span(&questions->roots), SPAN_NONE);
 }
 
 static void on_timer(void *owner)
@@ -153,7 +150,7 @@ static double time_to_answer(const struct question *question)
     const struct upstream *upstream = question->upstream;
     const struct mcp_relay *relay = upstream->questions.relay;
     if (!question->relayed.id)
-        return question->is_roots && relay && relay->awaits_roots ? AWAIT_ROOTS_MS : 0;
+        return question->is_roots && relay && relay->awaits_roots ? MCP_AWAIT_ROOTS_MS : 0;
     const struct upstream_call *record = question->record;
     if (!record && !list_empty(&upstream->sent))
         record = CONTAINER_OF(upstream->sent.previous, struct upstream_call, link);
@@ -223,7 +220,7 @@ bool questions_take_request(void *owner, const struct jsonrpc_message *request)
     struct question *question =
         open_question(upstream, NULL, request->id, request->method, request->params);
     if (question && question->is_roots && upstream->sent_count == 0)
-        timer_start(upstream->questions.roots_timer, AWAIT_ROOTS_MS + ROOTS_APPLIED_MS);
+        timer_start(upstream->questions.roots_timer, MCP_AWAIT_ROOTS_MS + ROOTS_APPLIED_MS);
     if (question && !question->is_roots && !question->relayed.id)
         free_question(take_pointer(&question));
     return question != NULL;
@@ -255,20 +252,31 @@ void questions_declare(void *owner, bool is_modern, struct buf *out)
         emit_json_field(out, "extensions", SPAN("{\"io.modelcontextprotocol/tasks\":{}}"));
 }
 
-static void announce_roots(struct upstream *upstream)
+/*
+ * A server may ask for its roots at any time, even in a call that has been approved. So they are
+ * part of its identity from the start. False, with no change, if memory ran out.
+ */
+static bool update_roots(struct upstream *upstream, bool *have_changed)
 {
     struct questions *questions = &upstream->questions;
-    AUTO_BUF struct buf roots = {0};
-    roots_append(&roots, upstream->config, questions->relay);
-    if (!questions->roots_hash || questions->roots_hash == span_hash(buf_span(&roots)))
-        return;
-    mcp_client_notify(upstream->client, "notifications/roots/list_changed");
-    timer_start(questions->roots_timer, ROOTS_ASKED_AGAIN_MS);
+    AUTO_BUF struct buf roots = {0}, words = {0};
+    if (questions->offers_roots)
+        roots_append(&roots, upstream->config, upstream->server, questions->relay);
+    roots_describe(&words, buf_span(&roots));
+    if (roots.failed || words.failed ||
+        !identity_assign(&upstream->provider, upstream->config, upstream->server, buf_span(&words)))
+        return false;
+    *have_changed = !span_equals(buf_span(&roots), buf_span(&questions->roots));
+    buf_free(&questions->roots);
+    questions->roots = buf_move(&roots);
+    return true;
 }
 
 static void on_relay_change(struct mcp_relay_watcher *watcher)
 {
     struct upstream *upstream = CONTAINER_OF(watcher, struct upstream, questions.watcher);
+    bool have_changed = false;
+    update_roots(upstream, &have_changed);
     if (!upstream->client)
         return;
     if (upstream_pace_handshake(upstream))
@@ -280,8 +288,10 @@ static void on_relay_change(struct mcp_relay_watcher *watcher)
             timer_start(question->timer, time_to_answer(question));
         is_asking |= question->is_roots && !question->record;
     }
-    if (!is_asking)
-        announce_roots(upstream);
+    if (have_changed && !is_asking && upstream->questions.has_given_roots) {
+        mcp_client_notify(upstream->client, "notifications/roots/list_changed");
+        timer_start(upstream->questions.roots_timer, ROOTS_ASKED_AGAIN_MS);
+    }
 }
 
 void mcp_provider_attach(struct provider *provider, struct mcp_relay *relay)
@@ -291,7 +301,7 @@ void mcp_provider_attach(struct provider *provider, struct mcp_relay *relay)
         return;
     upstream->questions.relay = relay;
     list_append(&relay->watchers, &upstream->questions.watcher.link);
-    upstream_pace_handshake(upstream);
+    on_relay_change(&upstream->questions.watcher);
 }
 
 static void on_roots_applied(void *upstream)
@@ -309,12 +319,13 @@ bool questions_init(struct upstream *upstream)
     };
     list_init(&questions->watcher.link);
     list_init(&questions->open);
-    return questions->roots_timer != NULL;
+    bool have_changed;
+    return questions->roots_timer && update_roots(upstream, &have_changed);
 }
 
 void questions_reset(struct upstream *upstream)
 {
     questions_drop(upstream, NULL);
     suspend_sent_calls(upstream);
-    upstream->questions.roots_hash = 0;
+    upstream->questions.has_given_roots = false;
 }

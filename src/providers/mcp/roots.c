@@ -4,7 +4,12 @@
 #include <sys/stat.h>
 
 #include "base/emit.h"
+#include "base/scan.h"
 #include "config/paths.h"
+#include "http/server.h"
+
+/* Launchers such as uv and npm take the folder of the server's own code with these options. */
+#define PROGRAM_OPTIONS "--directory --project --prefix --from"
 
 static bool is_folder(const char *start, const char *path)
 {
@@ -29,16 +34,6 @@ static bool names_folder(const struct server_config *server, const char *argumen
     return false;
 }
 
-/* Launchers such as uv and npm take the folder of the server's own code with these. */
-static bool locates_program(const char *option)
-{
-    static const char *const options[] = {"--directory", "--project", "--prefix", "--from"};
-    for (size_t at = 0; at < COUNT_OF(options); at++)
-        if (strcmp(option, options[at]) == 0)
-            return true;
-    return false;
-}
-
 /*
  * The reference filesystem server replaces the folders of its arguments with any roots that it
  * gets. That would undo a limit which the user has set.
@@ -48,7 +43,7 @@ bool roots_are_offered(const struct server_config *server)
     if (server->roots != ROOTS_BY_ARGUMENTS)
         return server->roots == ROOTS_ALWAYS;
     for (char *const *argument = server->argv; *argument && argument[1]; argument++)
-        if (!locates_program(argument[0]) && names_folder(server, argument[1]))
+        if (!is_one_of(span_of(argument[0]), PROGRAM_OPTIONS) && names_folder(server, argument[1]))
             return false;
     return true;
 }
@@ -77,13 +72,28 @@ static void append_project(struct buf *out, const struct config *config)
         append_root(out, location.workspace);
 }
 
-void roots_append(struct buf *out, const struct config *config, const struct mcp_relay *relay)
+void roots_append(struct buf *out, const struct config *config, const struct server_config *server,
+                  const struct mcp_relay *relay)
 {
     if (relay && relay->roots.size) {
         buf_printf(out, "{\"roots\":%s}", buf_text(&relay->roots));
         return;
     }
     buf_append_text(out, "{\"roots\":[");
-    append_project(out, config);
+    /* The project's path means nothing to a server on another machine. */
+    if (!server->url || url_is_loopback(server->url) || server->roots == ROOTS_ALWAYS)
+        append_project(out, config);
     buf_append_text(out, "]}");
+}
+
+void roots_describe(struct buf *out, struct span result)
+{
+    struct span root, scheme = SPAN("file://");
+    struct scan_cursor roots = scan_enter(scan_member(result, "roots"));
+    for (const char *separator = ""; scan_next_item(&roots, &root); separator = ", ") {
+        AUTO_FREE char *uri = scan_text(scan_member(root, "uri"));
+        bool is_path = uri && http_unescape(uri) && span_starts_with(span_of(uri), scheme);
+        buf_append_text(out, separator);
+        buf_append(out, is_path ? span_after(span_of(uri), scheme.size) : root);
+    }
 }

@@ -11,7 +11,6 @@
 #include "config/credentials.h"
 #include "oauth/oauth.h"
 #include "providers/mcp/explain.h"
-#include "providers/mcp/identity.h"
 
 enum {
     SLOW_START_MS = 30000, /* then it counts as down, though it may still come up */
@@ -196,6 +195,7 @@ static void destroy(struct upstream *upstream)
     timer_free(upstream->timer);
     timer_free(upstream->after_cancel);
     timer_free(upstream->questions.roots_timer);
+    buf_free(&upstream->questions.roots);
     admission_destroy(&upstream->admission);
     redactor_free(&upstream->credentials);
     free(upstream->ident);
@@ -361,7 +361,7 @@ struct provider *mcp_provider_open(uv_loop_t *loop, const struct config *config,
                                    struct error *error)
 {
     static const struct provider_ops ops = {upstream_calls_start, upstream_calls_cancel, on_wanted,
-                                            close_upstream};
+                                            close_upstream, .run_state_size = DIGEST_SIZE};
     struct upstream *upstream = malloc(sizeof *upstream);
     if (!upstream) {
         error_no_memory(error);
@@ -387,8 +387,7 @@ struct provider *mcp_provider_open(uv_loop_t *loop, const struct config *config,
     list_init(&upstream->prompt_parts);
     if (!upstream_calls_init(upstream) || !questions_init(upstream) || !upstream->ident ||
         !upstream->timer || !upstream->after_cancel || !open_oauth(upstream, error) ||
-        upstream->credentials.patterns.failed ||
-        !identity_assign(&upstream->provider, config, server) || !listing_init(upstream)) {
+        upstream->credentials.patterns.failed || !listing_init(upstream)) {
         destroy(upstream);
         error_no_memory(error);
         return NULL;

@@ -32,7 +32,8 @@ struct questions {
     struct list open;
     size_t count;
     bool offers_roots;
-    uint64_t roots_hash;       /* of those that this connection was last given; or 0 */
+    struct buf roots;          /* the present result of `roots/list`, if they are offered */
+    bool has_given_roots;      /* in this session, so a change must be announced */
     struct timer *roots_timer; /* while it runs, calls wait for the server to apply its roots */
 };
 
@@ -105,7 +106,7 @@ void upstream_calls_dispatch(struct upstream *upstream);
 void upstream_calls_lose_sent(struct upstream *upstream);
 void upstream_calls_refuse_queued(struct upstream *upstream);
 
-/* False if memory ran out. */
+/* Also gives the provider its identity, which has the roots. False if memory ran out. */
 MUST_USE bool questions_init(struct upstream *upstream);
 /* For the mcp_client_observer. */
 void questions_declare(void *owner, bool is_modern, struct buf *out);

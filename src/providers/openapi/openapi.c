@@ -6,7 +6,7 @@
 #include "config/api_entry.h"
 #include "config/credentials.h"
 #include "oauth/oauth.h"
-#include "providers/mcp/identity.h"
+#include "providers/identity.h"
 #include "providers/openapi/load.h"
 #include "providers/openapi/response.h"
 #include "run/run.h"
@@ -205,7 +205,7 @@ static bool identify(struct api_provider *owner)
         buf_printf(&place, " %s=%s", pair[0], pair[1]);
     struct server_config remote = {entry->name, .url = (char *)buf_text(&place),
                                    .headers = entry->headers};
-    return !place.failed && identity_assign(&owner->provider, owner->config, &remote);
+    return !place.failed && identity_assign(&owner->provider, owner->config, &remote, SPAN_NONE);
 }
 
 struct provider *api_provider_open(uv_loop_t *loop, const struct config *config,

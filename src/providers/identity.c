@@ -1,4 +1,4 @@
-#include "providers/mcp/identity.h"
+#include "providers/identity.h"
 
 #include "config/secrets.h"
 
@@ -60,13 +60,16 @@ static void describe_command(struct buf *out, const struct server_config *server
 }
 
 bool identity_assign(struct provider *provider, const struct config *config,
-                     const struct server_config *server)
+                     const struct server_config *server, struct span roots)
 {
     AUTO_BUF struct buf exact = {0}, shown = {0};
     if (server->url)
         append_word(&exact, server->url);
     else
         describe_command(&exact, server);
+    /* A root that is a command's own folder is in its description already. */
+    if (roots.size && (server->url || !span_is(roots, server->folder)))
+        buf_printf(&exact, ", with the roots %.*s", SPAN_ARGS(roots));
     config_redact(config, buf_span(&exact), &shown);
     for (char *const *header = server->headers; *header; header++)
         append_word(&exact, *header);
