@@ -4,7 +4,7 @@
 
 #include "base/emit.h"
 #include "base/members.h"
-#include "store/store.h"
+#include "run/durability/query.h"
 
 bool grant_key_make(struct grant_key *key, const char *tenant, const struct provider *provider,
                     const struct tool *tool)
@@ -57,15 +57,6 @@ bool grant_store(struct database *database, const char *run_id, struct span desc
     return !subject.size || database_run(database, &upsert, error);
 }
 
-bool grant_withdraw(struct database *database, struct span description, struct error *error)
-{
-    AUTO_BUF struct buf subject = {0};
-    MEMBERS_PICK(description, MEMBER("subject", &subject));
-    struct statement remove = {"DELETE FROM hutch_grants WHERE subject = $1",
-                               {SQL_TEXT(buf_text(&subject))}};
-    return database_run(database, &remove, error);
-}
-
 static struct grant_key *find_subject(const struct grant_set *set, const struct grant_key *key)
 {
     struct grant_key *keys = (void *)set->keys.data;
@@ -109,12 +100,10 @@ void grant_emit(struct buf *out, const struct stored_grant *grant)
 }
 
 struct grants_query {
-    struct store_job job;
-    char *tenant;      /* NULL for any */
+    struct query base;
     char *which;       /* as for grants_revoke */
     struct buf grants; /* of struct stored_grant */
     grants_callback *done;
-    void *owner;
 };
 
 static struct stored_grant *grants_of(const struct grants_query *query, size_t *count)
@@ -135,12 +124,10 @@ static void forget_grants(struct grants_query *query)
     buf_free(&query->grants);
 }
 
-static void free_query(struct grants_query *query)
+static void clear(void *query)
 {
     forget_grants(query);
-    free(query->tenant);
-    free(query->which);
-    free(query);
+    free(((struct grants_query *)query)->which);
 }
 
 static void read_grant(void *owner, const struct cell *cells)
@@ -163,13 +150,14 @@ static void read_grant(void *owner, const struct cell *cells)
 #define SELECT_GRANTS "SELECT subject, signature, tenant, fn, target, created_ms FROM hutch_grants "
 #define OLDEST_FIRST " ORDER BY created_ms, subject"
 
-static bool select_grants(struct store_job *job, struct database *database, struct error *error)
+static bool select_grants(void *data, struct database *database, struct error *error)
 {
-    struct grants_query *query = CONTAINER_OF(job, struct grants_query, job);
+    struct grants_query *query = data;
+    const char *tenant = query->base.key.tenant;
     struct statement select = {
-        query->tenant ? SELECT_GRANTS "WHERE tenant = $1" OLDEST_FIRST
-                      : SELECT_GRANTS "WHERE CAST($1 AS TEXT) IS NULL" OLDEST_FIRST,
-        {SQL_TEXT(query->tenant)},
+        tenant ? SELECT_GRANTS "WHERE tenant = $1" OLDEST_FIRST
+               : SELECT_GRANTS "WHERE CAST($1 AS TEXT) IS NULL" OLDEST_FIRST,
+        {SQL_TEXT(tenant)},
         read_grant,
         query,
     };
@@ -178,13 +166,12 @@ static bool select_grants(struct store_job *job, struct database *database, stru
            (!query->grants.failed || error_no_memory(error));
 }
 
-static bool delete_grants(struct store_job *job, struct database *database, struct error *error)
+static bool delete_grants(void *query, struct database *database, struct error *error)
 {
-    if (!select_grants(job, database, error))
+    if (!select_grants(query, database, error))
         return false;
     size_t count;
-    const struct stored_grant *grants =
-        grants_of(CONTAINER_OF(job, struct grants_query, job), &count);
+    const struct stored_grant *grants = grants_of(query, &count);
     for (size_t i = 0; i < count; i++) {
         struct statement delete = {"DELETE FROM hutch_grants WHERE subject = $1",
                                    {SQL_TEXT(grants[i].key.subject)}};
@@ -194,56 +181,39 @@ static bool delete_grants(struct store_job *job, struct database *database, stru
     return true;
 }
 
-static void deliver(struct store_job *job, const struct error *error)
+static void deliver(void *data, const struct error *error)
 {
-    struct grants_query *query = CONTAINER_OF(job, struct grants_query, job);
+    const struct grants_query *query = data;
     size_t count;
     const struct stored_grant *grants = grants_of(query, &count);
     if (query->done)
-        query->done(query->owner, grants, error ? 0 : count, error);
-    free_query(query);
+        query->done(query->base.owner, grants, error ? 0 : count, error);
 }
 
-static struct grants_query *submit(const struct run_context *context, struct stored_scope scope,
-                                   struct span which, struct grants_query draft,
-                                   struct error *error)
+/* `query` is NULL if query_new has failed. */
+static struct query *submit(struct grants_query *query, struct span which, grants_callback *done,
+                            struct error *error)
 {
-    struct grants_query *query = malloc(sizeof *query);
-    if (!query) {
-        error_no_memory(error);
+    if (!query)
         return NULL;
-    }
-    *query = draft;
+    query->done = done;
     query->which = span_dup(which);
-    query->tenant = scope.every_tenant ? NULL : span_dup(span_of(scope.tenant));
-    if (!query->which || (!scope.every_tenant && !query->tenant))
-        error_no_memory(error);
-    else if (!context->store)
-        error_as(error, ERROR_MISSING, "there is no store, so no grant is kept");
-    else if (store_submit(context->store, &query->job, error))
-        return query;
-    free_query(query);
-    return NULL;
+    return query_submit(&query->base, query->which || error_no_memory(error), error);
 }
 
-struct grants_query *grants_list(const struct run_context *context, struct stored_scope scope,
-                                 grants_callback *done, void *owner, struct error *error)
+struct query *grants_list(const struct run_context *context, struct stored_scope scope,
+                          grants_callback *done, void *owner, struct error *error)
 {
-    struct grants_query draft = {{JOB_READS, select_grants, deliver}, .done = done, .owner = owner};
-    return submit(context, scope, SPAN("*"), draft, error);
+    static const struct query_type type = {sizeof(struct grants_query), JOB_READS, select_grants,
+                                           deliver, clear};
+    return submit(query_new(context, &type, scope, NULL, owner, error), SPAN("*"), done, error);
 }
 
-struct grants_query *grants_revoke(const struct run_context *context, struct stored_scope scope,
-                                   struct span which, grants_callback *done, void *owner,
-                                   struct error *error)
+struct query *grants_revoke(const struct run_context *context, struct stored_scope scope,
+                            struct span which, grants_callback *done, void *owner,
+                            struct error *error)
 {
-    struct grants_query draft = {
-        {JOB_CHANGES, delete_grants, deliver}, .done = done, .owner = owner};
-    return submit(context, scope, which, draft, error);
-}
-
-void grants_query_detach(struct grants_query *query)
-{
-    if (query)
-        query->done = NULL;
+    static const struct query_type type = {sizeof(struct grants_query), JOB_CHANGES, delete_grants,
+                                           deliver, clear};
+    return submit(query_new(context, &type, scope, NULL, owner, error), which, done, error);
 }

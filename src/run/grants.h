@@ -28,8 +28,6 @@ void grant_describe(struct buf *json, const struct call_record *call, const stru
 /* On the store's thread: stores the grant of such a description, for the tenant of that run. */
 MUST_USE bool grant_store(struct database *database, const char *run_id, struct span description,
                           struct error *error);
-MUST_USE bool grant_withdraw(struct database *database, struct span description,
-                             struct error *error);
 
 /* Grants in memory; `{0}` is an empty set. Without memory, a grant is left out. */
 struct grant_set {
@@ -59,15 +57,12 @@ void grant_emit(struct buf *out, const struct stored_grant *grant);
 typedef void grants_callback(void *owner, const struct stored_grant *grants, size_t count,
                              const struct error *error);
 
-/* An operation under way, until its callback. NULL on failure. */
-struct grants_query;
-
-struct grants_query *grants_list(const struct run_context *context, struct stored_scope scope,
-                                 grants_callback *done, void *owner, struct error *error);
-/* Deletes and gives those that `which` names: a function, ids with spaces between, or "*".
- * `done` may be NULL. */
-struct grants_query *grants_revoke(const struct run_context *context, struct stored_scope scope,
-                                   struct span which, grants_callback *done, void *owner,
-                                   struct error *error);
-/* The query's callback will not be called. NULL is ignored. */
-void grants_query_detach(struct grants_query *query);
+struct query *grants_list(const struct run_context *context, struct stored_scope scope,
+                          grants_callback *done, void *owner, struct error *error);
+/*
+ * Deletes the grants that `which` names, and gives them to `done`, which may be NULL. `which` is a
+ * function, ids with spaces between, or "*".
+ */
+struct query *grants_revoke(const struct run_context *context, struct stored_scope scope,
+                            struct span which, grants_callback *done, void *owner,
+                            struct error *error);

@@ -30,7 +30,8 @@ struct run {
     struct calls *calls;
     struct journal *journal;
     struct persistence *persistence;
-    struct session *session; /* NULL unless the request names one */
+    struct restoration *restoration; /* NULL unless the run came from the store */
+    struct session *session;         /* NULL unless the request names one */
 };
 
 /* Whether gated calls are put to the observer, with the run's clock stopped. */

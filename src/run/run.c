@@ -9,6 +9,7 @@
 #include "run/durability/journal.h"
 #include "run/durability/opening.h"
 #include "run/durability/persist.h"
+#include "run/durability/restore.h"
 #include "run/execution/execution.h"
 #include "run/execution/replay.h"
 #include "run/lifecycle/lifecycle.h"
@@ -74,6 +75,7 @@ void run_discard(struct run *run)
     functions_free(run->functions);
     persist_free(run->persistence);
     journal_free(run->journal);
+    restore_free(run->restoration);
     opening_free(life->opening);
     run_clock_free(run->clock);
     timer_free(life->queue_timer);

@@ -98,26 +98,30 @@ typedef void stored_calls_callback(void *owner, const struct stored_calls *calls
                                    const struct error *error);
 
 /* An operation under way, until its callback. Each copies its arguments, and is NULL on failure. */
-struct stored_query;
+struct query;
 
-struct stored_query *stored_read(const struct run_context *context, struct stored_scope scope,
-                                 const char *id, stored_run_callback *done, void *owner,
-                                 struct error *error);
+struct query *stored_read(const struct run_context *context, struct stored_scope scope,
+                          const char *id, stored_run_callback *done, void *owner,
+                          struct error *error);
 /* Records answers, all or none, for a later run_resume. The first answer to a call stands. */
-struct stored_query *stored_answer(const struct run_context *context, struct stored_scope scope,
-                                   const char *id, const struct answers *answers,
-                                   stored_run_callback *done, void *owner, struct error *error);
-/* Gives those calls that this client is to make: see durability/reservation.h. Safe to repeat. */
-struct stored_query *stored_reserve(const struct run_context *context, struct stored_scope scope,
-                                    const char *id, struct span client, struct stored_calls calls,
-                                    stored_calls_callback *done, void *owner, struct error *error);
+struct query *stored_answer(const struct run_context *context, struct stored_scope scope,
+                            const char *id, const struct answers *answers,
+                            stored_run_callback *done, void *owner, struct error *error);
+/*
+ * Gives those of the calls that this client is to make. Safe to repeat. A reservation lasts for the
+ * run's timeoutMs, by when its client has given up or is dead. A read then goes to the next client
+ * that asks; a call with effects ends the run as unknown.
+ */
+struct query *stored_reserve(const struct run_context *context, struct stored_scope scope,
+                             const char *id, struct span client, struct stored_calls calls,
+                             stored_calls_callback *done, void *owner, struct error *error);
 /* Ends it as aborted, unless it has ended. A running one starts no more effects, and soon stops. */
-struct stored_query *stored_cancel(const struct run_context *context, struct stored_scope scope,
-                                   const char *id, stored_run_callback *done, void *owner,
-                                   struct error *error);
-struct stored_query *stored_list(const struct run_context *context, struct stored_scope scope,
-                                 const struct stored_filter *filter, stored_page_callback *done,
-                                 void *owner, struct error *error);
+struct query *stored_cancel(const struct run_context *context, struct stored_scope scope,
+                            const char *id, stored_run_callback *done, void *owner,
+                            struct error *error);
+struct query *stored_list(const struct run_context *context, struct stored_scope scope,
+                          const struct stored_filter *filter, stored_page_callback *done,
+                          void *owner, struct error *error);
 
 /* {runId, status, tenant?, createdAt, updatedAt, preview}, with the times in ISO 8601. */
 void stored_summary_emit(struct buf *out, const struct stored_summary *summary);

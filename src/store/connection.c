@@ -4,7 +4,6 @@
 
 #include "base/clock.h"
 #include "store/rows.h"
-#include "store/schema.h"
 
 /* Long enough for a database to restart. A server that never answered is more likely misnamed. */
 #define PATIENCE_MS 15000
@@ -45,6 +44,7 @@ static bool connect_for(struct connection *connection, struct list *jobs, struct
         connection_close(connection);
         return false;
     }
+    connection->database->retention_ms = connection->retention_ms;
     if (connection->has_connected)
         connection->database->reconnected_at = clock_steady_ms();
     connection->has_connected = true;
@@ -76,8 +76,9 @@ static bool transact(struct connection *connection, struct list *first, const st
     connection->has_begun = true;
     bool ok = true, must_flush = false;
     for (struct list *link = first; ok && link != end; link = link->next) {
-        must_flush |= !reads && !store_job_of(link)->may_flush_later;
-        ok = store_job_of(link)->work(store_job_of(link), database, error);
+        const struct store_job *job = store_job_of(link);
+        ok = !job->work || job->work(job->data, database, error);
+        must_flush |= !reads && !job->may_flush_later;
     }
     if (ok && database_do(database, "COMMIT", error)) {
         connection->needs_flush |= !reads && driver->flush;
@@ -124,9 +125,9 @@ void connection_attempt(struct connection *connection, struct list *jobs)
     }
     note_health(connection, began_at);
     /* One job's fault must not fail those that only shared its commit. */
-    bool part_them = !ok && connection->down_since == 0 && jobs->next != jobs->previous;
+    bool try_each_alone = !ok && connection->down_since == 0 && jobs->next != jobs->previous;
     LIST_EACH(link, jobs) {
-        if (part_them && connection->database)
+        if (try_each_alone && connection->database)
             ok = transact(connection, link, link->next, &error);
         set_outcome(connection, store_job_of(link), ok, &error);
     }

@@ -5,7 +5,7 @@
 
 struct connection {
     char *location;
-    int64_t holder;
+    int64_t holder, retention_ms;
     struct database *database; /* NULL while there is no connection */
     bool has_connected;
     bool needs_flush;  /* a commit is not yet on the disk */

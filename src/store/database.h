@@ -67,6 +67,7 @@ struct database {
     const struct database_driver *driver;
     int64_t holder;        /* this process; others can tell by it whether we still live */
     bool is_stand_in;      /* empty, and in memory, since the file does not exist */
+    int64_t retention_ms;  /* how long a run or a session is kept after its last change */
     double reconnected_at; /* on the steady clock; 0 if this is the process's first connection */
     struct buf cache;      /* of prepared statements */
 };
@@ -84,6 +85,9 @@ MUST_USE bool database_do(struct database *database, const char *sql, struct err
 /* Sets `*integer` from the first column of the statement's row, if it gives one. */
 MUST_USE bool database_get(struct database *database, struct statement statement, int64_t *integer,
                            struct error *error);
+
+/* Makes or migrates the tables, all or nothing. A newer format than this build's is refused. */
+MUST_USE bool schema_prepare(struct database *database, struct error *error);
 
 /* The drivers. */
 struct database *sqlite_open(const char *path, int64_t holder, bool create, struct error *error);

@@ -60,7 +60,7 @@ bool rows_create(struct database *database, const struct new_run *run, struct ru
         " VALUES ($1, $2, '" ROW_RUNNING "', $3, {now}, {now}, {now} + $4, $5, $6, $7, $8, 0, 0)"
         " ON CONFLICT DO NOTHING",
         {SQL_TEXT(run->id), SQL_TEXT(run->tenant), SQL_BYTES(run->preview),
-         SQL_INTEGER(run->retention_ms + LEASE_MS), SQL_BYTES(run->idempotency_key),
+         SQL_INTEGER(database->retention_ms + LEASE_MS), SQL_BYTES(run->idempotency_key),
          SQL_TEXT(run->fingerprint), SQL_INTEGER(database->holder), SQL_INTEGER(run->fence)},
     };
     if (!database_run(database, &insert, error) || !rows_find(database, run->id, true, row, error))
@@ -74,19 +74,11 @@ bool rows_create(struct database *database, const struct new_run *run, struct ru
     return row->id[0] || error_as(error, ERROR_BUSY, "the run with that key has just expired");
 }
 
-bool rows_is_interrupted(struct database *database, const struct run_row *row, bool *interrupted,
-                         struct error *error)
-{
-    *interrupted = false;
-    return strcmp(row->status, ROW_RUNNING) != 0 ||
-           database->driver->has_lapsed(database, row->holder, row->updated_ms, interrupted, error);
-}
-
-bool rows_update(struct database *database, const struct run_row *row, int64_t retention_ms,
-                 struct error *error)
+bool rows_update(struct database *database, const struct run_row *row, struct error *error)
 {
     /* However short the retention period, a run does not expire between two renewals. */
-    int64_t keep_ms = retention_ms + (strcmp(row->status, ROW_RUNNING) == 0 ? LEASE_MS : 0);
+    int64_t keep_ms =
+        database->retention_ms + (strcmp(row->status, ROW_RUNNING) == 0 ? LEASE_MS : 0);
     struct statement update = {
         "UPDATE hutch_runs SET status = $2, fence = $3, parts = $4, cancelled = $5, holder = $6,"
         " updated_ms = {now}, expires_ms = {now} + $7 WHERE id = $1",

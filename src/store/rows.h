@@ -35,7 +35,7 @@ struct new_run {
     struct span preview;
     struct span idempotency_key; /* may be absent */
     const char *fingerprint;     /* of the request that used the key */
-    int64_t fence, retention_ms;
+    int64_t fence;
 };
 
 /* Adds it as running and held by us, unless its id or key is there. `row` gets whichever is. */
@@ -44,12 +44,9 @@ MUST_USE bool rows_create(struct database *database, const struct new_run *run, 
 /* With `lock`, no one else changes the run, its journal or its answers until the job ends. */
 MUST_USE bool rows_find(struct database *database, const char *id, bool lock, struct run_row *row,
                         struct error *error);
-/* Whether it is running, and its holder has died or has let its lease run out. */
-MUST_USE bool rows_is_interrupted(struct database *database, const struct run_row *row,
-                                  bool *interrupted, struct error *error);
 /* Writes the row's status, fence, parts and `cancelled`, with us as its holder from now. */
 MUST_USE bool rows_update(struct database *database, const struct run_row *row,
-                          int64_t retention_ms, struct error *error);
+                          struct error *error);
 /* Sets `cancelled` alone, for the holder to find. */
 MUST_USE bool rows_ask_to_cancel(struct database *database, const char *id, struct error *error);
 

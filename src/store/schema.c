@@ -1,4 +1,5 @@
-#include "store/schema.h"
+/* The tables of the store, and the steps that bring an older store up to date. */
+#include "store/database.h"
 
 #include <inttypes.h>
 

@@ -22,7 +22,6 @@
 
 struct store {
     uv_loop_t *loop;
-    int64_t retention_ms;
     struct work_thread *thread;
     struct list queued;
     bool is_closing, is_watched;
@@ -168,7 +167,7 @@ static void finish_group(struct work_item *item)
         }
         store->failure_count += job->failed && job != &store->upkeep &&
                                 (error.kind == ERROR_BUSY || error.kind == ERROR_FAILED);
-        job->done(job, job->failed ? &error : NULL);
+        job->done(job->data, job->failed ? &error : NULL);
     }
     finish_item(item);
 }
@@ -182,16 +181,10 @@ static void on_flush_due(void *owner)
     advance(store);
 }
 
-static bool do_nothing(struct store_job *job, struct database *database, struct error *error)
-{
-    (void)job, (void)database, (void)error;
-    return true;
-}
-
-static void on_upkeep_done(struct store_job *job, const struct error *error)
+static void on_upkeep_done(void *store, const struct error *error)
 {
     (void)error;
-    CONTAINER_OF(job, struct store, upkeep)->is_upkeep_queued = false;
+    ((struct store *)store)->is_upkeep_queued = false;
 }
 
 static void on_upkeep_due(void *owner)
@@ -200,7 +193,7 @@ static void on_upkeep_due(void *owner)
     struct error ignored;
     if (store->is_upkeep_queued)
         return;
-    store->upkeep = (struct store_job){JOB_READS, do_nothing, on_upkeep_done};
+    store->upkeep = (struct store_job){JOB_READS, NULL, on_upkeep_done, store};
     store->is_upkeep_queued = store_submit(store, &store->upkeep, &ignored);
 }
 
@@ -244,18 +237,13 @@ struct store *store_open(uv_loop_t *loop, const struct store_options *options, s
     double days = options->retention_days;
     double retention_ms = (days > 0 ? days : STORE_DEFAULT_RETENTION_DAYS) * DAY_MS;
     store->loop = loop;
-    store->retention_ms = (int64_t)retention_ms;
     store->connection = (struct connection){
         location ? take_pointer(&location) : file_user_path(USER_STATE, STORE_FILE_NAME),
+        .retention_ms = (int64_t)retention_ms,
         .sweep_every_ms = fmin(fmax(retention_ms / 100, FASTEST_SWEEP_MS), SLOWEST_SWEEP_MS)};
     list_init(&store->queued);
     list_init(&store->group);
     return store;
-}
-
-int64_t store_retention_ms(const struct store *store)
-{
-    return store->retention_ms;
 }
 
 static bool make_timer(struct store *store, struct timer **timer, void (*on_fire)(void *owner))

@@ -22,7 +22,6 @@ struct store_options {
 struct store *store_open(uv_loop_t *loop, const struct store_options *options, struct error *error);
 /* Jobs that were submitted still finish, and the loop then runs dry. NULL is ignored. */
 void store_close(struct store *store);
-int64_t store_retention_ms(const struct store *store);
 
 /* From its first job on, an idle store is tried each second, so that store_outage stays true. */
 void store_watch(struct store *store);
@@ -42,14 +41,15 @@ struct store_job {
     enum job_access access;
     /*
      * On the store's thread. Failure undoes its changes. It is run again after an ERROR_BUSY, even
-     * if its commit did get through, so it must be safe to repeat.
+     * if its commit did get through, so it must be safe to repeat. NULL only tries the connection.
      */
-    bool (*work)(struct store_job *job, struct database *database, struct error *error);
+    bool (*work)(void *data, struct database *database, struct error *error);
     /* On the loop, exactly once. `error` is NULL if the work is committed. */
-    void (*done)(struct store_job *job, const struct error *error);
+    void (*done)(void *data, const struct error *error);
+    void *data;
     /*
      * `done` may come when the commit would survive the death of the process, but not yet a power
-     * cut. That is only for work on which no effect depends.
+     * cut. That is only for work on which no effect depends. `work` may set this too.
      */
     bool may_flush_later;
 

@@ -3,6 +3,7 @@
  *
  *   FAIL_ALLOCATION=N   the Nth allocation by hutch's own code fails
  *   FILL_DISK=N         the Nth write to a file is cut short, and there is no room for any other
+ *   FAIL_SYNC=PATH      every sync of a file fails while PATH exists
  */
 #include <errno.h>
 #include <execinfo.h>
@@ -80,5 +81,13 @@ ssize_t write(int fd, const void *bytes, size_t size)
 ssize_t pwrite64(int fd, const void *bytes, size_t size, off64_t offset)
 {
     return find_room(fd, &size) ? syscall(SYS_pwrite64, fd, bytes, size, offset) : -1;
+}
+int fdatasync(int fd)
+{
+    const char *marker = getenv("FAIL_SYNC");
+    if (!marker || access(marker, F_OK) != 0)
+        return (int)syscall(SYS_fdatasync, fd);
+    errno = EIO;
+    return -1;
 }
 /* NOLINTEND(readability-inconsistent-declaration-parameter-name) */

@@ -3,7 +3,7 @@ import assert from 'node:assert/strict';
 import { describe, test } from 'node:test';
 
 import { CONFLICT, idsOf, kinds } from '../store/support.mjs';
-import { childrenOf, eventually, readProc } from '../support/hutch.mjs';
+import { childrenOf, eventually, readProc, testProgram } from '../support/hutch.mjs';
 import { setUp } from './support.mjs';
 
 for (const kind of kinds) {
@@ -68,8 +68,26 @@ for (const kind of kinds) {
       );
       assert.equal(await store.sql('SELECT count(*) FROM hutch_runs'), '1');
     });
+
+    test('one that expires while it is empty can still be used', async (t) => {
+      const { store, run, start } = await setUp(t, { kind });
+      assert.equal((await run('for (;;);', { caps: { busyMs: 20 } })).status, 'limit');
+      await store.sql('UPDATE hutch_sessions SET expires_ms = 0');
+      await start().value('const a = 1');
+      assert.equal(await start().value('a'), 1);
+    });
   });
 }
+
+test("a session's first run is synced to the disk before it answers", async (t) => {
+  const { store, shop } = await setUp(t);
+  const env = { FAIL_SYNC: store.scratch.path('bad-disk') };
+  const host = store.start(shop, undefined, { command: testProgram('../hutch-faulty'), env });
+  assert.equal((await host.run('const a = 1', { session: 'old' })).status, 'ok');
+  store.scratch.write('bad-disk', '');
+  assert.equal((await host.run('a', { session: 'old' })).value, 1);
+  assert.equal((await host.run('const a = 1', { session: 'new' })).error?.name, 'StoreFailure');
+});
 
 test('a run that ends at a limit, is cancelled or exits is left out', async (t) => {
   const { shop, host, run, value } = await setUp(t);

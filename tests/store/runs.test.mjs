@@ -1,12 +1,40 @@
 // What a store promises, the same for SQLite and for PostgreSQL.
 import assert from 'node:assert/strict';
+import fs from 'node:fs';
 import { describe, test } from 'node:test';
 
 import { eventually, testProgram } from '../support/hutch.mjs';
+import { mockServer } from '../support/servers.mjs';
 import { CONFLICT, MISSING, Shop, idsOf, kinds, openStore, postgres } from './support.mjs';
 
 const LEASE_MS = 8000;
 const PAY = 'const rows = await shop.list(); return shop.pay({ count: rows.length })';
+
+/**
+ * A run that waits to call a gated tool, and a resume that has taken it, with an approval for
+ * always. That resume waits for the tool's server until `settle('up')` or `settle('down')`.
+ */
+async function resumeAtSlowServer(store, shop) {
+  const { scratch } = store;
+  const mock = mockServer(scratch, { tools: { send: { annotations: {} } } });
+  const script = 'until test -s "$0"; do sleep 0.02; done; grep -q up "$0" && exec "$@"';
+  const state = scratch.write('state', 'up');
+  const mail = {
+    command: 'sh',
+    args: ['-c', script, state, mock.entry.command, ...mock.entry.args],
+  };
+  const config = scratch.write('mail.json', { store: store.location, mcpServers: { mail } });
+  const host = store.start(shop, config);
+  const waiting = await host.run("return mail.send().then(() => 'sent', (e) => e.name)");
+  const { runId } = waiting;
+  fs.writeFileSync(state, '');
+  const resume = store.start(shop, config).resume(runId, {
+    approve: idsOf(waiting),
+    scope: 'always',
+  });
+  await eventually(async () => (await store.show(runId)).status === 'running');
+  return { host, runId, resume, settle: (how) => fs.writeFileSync(state, how) };
+}
 
 for (const kind of kinds) {
   describe(kind, () => {
@@ -84,6 +112,27 @@ for (const kind of kinds) {
       assert.deepEqual((await host.resume(waiting.runId)).pending, waiting.pending);
       assert.equal(await store.sql('SELECT count(*) FROM hutch_grants'), '0');
       assert.deepEqual(shop.inputsOf('pay'), []);
+    });
+
+    test('a refused resume leaves the decision and the grant that another made', async (t) => {
+      const { store, shop } = await setUp(t);
+      const { host, runId, resume, settle } = await resumeAtSlowServer(store, shop);
+      const approval = await store.hutch('approve', '--yes', '--scope', 'always', `${runId}-1`);
+      assert.equal(approval.status, 0, approval.stderr);
+      settle('down');
+      await assert.rejects(resume, /unavailable/);
+      assert.equal((await host.resume(runId)).value, 'sent');
+      assert.equal(await store.sql('SELECT count(*) FROM hutch_grants'), '1');
+    });
+
+    test('a rejection stands if it comes before a resume has been accepted', async (t) => {
+      const { store, shop } = await setUp(t);
+      const { host, runId, resume, settle } = await resumeAtSlowServer(store, shop);
+      assert.equal((await store.hutch('reject', `${runId}-1`)).status, 0);
+      settle('up');
+      await assert.rejects(resume, { code: CONFLICT, message: /already rejected/ });
+      assert.equal((await host.resume(runId)).value, 'ApprovalRejected');
+      assert.equal(await store.sql('SELECT count(*) FROM hutch_grants'), '0');
     });
 
     test('a function that was gated when its run began stays so', async (t) => {

@@ -14,6 +14,7 @@ import { kinds, openStore, postgres, Shop } from './support.mjs';
 /** A network between hutch and the database, which can drop every packet without a word. */
 class Link {
   #sockets = new Set();
+  #loss;
   isDown = false;
 
   static async open(t, url) {
@@ -29,7 +30,23 @@ class Link {
   #join(near, socket) {
     const ends = this.isDown ? [near] : [near, net.connect(socket)];
     for (const end of ends) this.#sockets.add(end.on('error', () => {}));
-    if (!this.isDown) near.pipe(ends[1]).pipe(near);
+    if (this.isDown) return;
+    const far = ends[1];
+    let hasSeenText = false;
+    near.on('data', (bytes) => (hasSeenText ||= !!this.#loss && bytes.includes(this.#loss.text)));
+    far.on('data', (bytes) => {
+      if (!hasSeenText || !bytes.includes('COMMIT\0')) return;
+      this.isDown = true;
+      ends.forEach((end) => end.destroy());
+      this.#loss.resolve();
+      this.#loss = undefined;
+    });
+    near.pipe(far).pipe(near);
+  }
+
+  /** Goes down between the commit of the next transaction that sends `text`, and its reply. */
+  loseCommitReply(text) {
+    return new Promise((resolve) => (this.#loss = { text, resolve }));
   }
 
   /** Neither end of a present connection will hear from the other again, not even its close. */
@@ -82,6 +99,47 @@ describe('a sick database', { concurrency: true }, () => {
     assert.equal((await running).value, 'written');
     link.isDown = false;
     await eventually(async () => (await store.show(runId)).value === 'written');
+  });
+
+  test('a commit that ends a cancelled run, and is tried again, reports it as aborted', async (t) => {
+    const { store, shop, link, host } = await hostBehindLink(t);
+    await host.run('await shop.note(1)');
+    await store.sql(`CREATE FUNCTION cancel() RETURNS trigger LANGUAGE plpgsql AS
+        $$ BEGIN NEW.cancelled = 1; RETURN NEW; END $$;
+      CREATE TRIGGER cancel BEFORE INSERT ON hutch_runs FOR EACH ROW EXECUTE FUNCTION cancel()`);
+    const lost = link.loseCommitReply('aborted');
+    const running = host.run('return shop.pay(1)');
+    await lost;
+    link.isDown = false;
+    const { status, error } = await running;
+    assert.deepEqual([status, error.name, shop.inputsOf('pay')], ['aborted', 'AbortError', []]);
+  });
+
+  test('a run that is cancelled between two tries of its last commit is aborted', async (t) => {
+    const { store, link, host } = await hostBehindLink(t);
+    await host.run('await shop.note(1)');
+    const lost = link.loseCommitReply('pending');
+    const running = host.run('return shop.pay(1)');
+    await lost;
+    const [{ runId }] = await store.runs('--status', 'pending');
+    assert.equal((await store.hutch('cancel', runId)).status, 0);
+    link.isDown = false;
+    assert.equal((await running).error.name, 'AbortError');
+  });
+
+  test("a run that waits for its session's turn is refused in a long outage", async (t) => {
+    const { store, shop, link, host } = await hostBehindLink(t);
+    const sent = shop.hang('note');
+    const first = store.start(shop).run('return shop.note(1)', { session: 'shared' });
+    const { release } = await sent;
+    const second = host.run('2', { session: 'shared' });
+    const waited = "SELECT 1 FROM pg_stat_activity WHERE query = 'ROLLBACK' AND state = 'idle'";
+    await eventually(() => store.sql(`${waited} AND datname = current_database()`));
+    link.isDown = true;
+    link.sever();
+    await assert.rejects(second, /cannot use the PostgreSQL store/);
+    release();
+    await first;
   });
 
   test('the server says that its store is down, and runs what needs none', async (t) => {

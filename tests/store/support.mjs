@@ -54,8 +54,8 @@ export async function openStore(t, kind, settings = {}) {
         return (await isAtRest()) || void child.kill('SIGCONT');
       });
     },
-    start(shop, file = config) {
-      hosts.push(new Host(scratch.start(['rpc', '--config', file]), shop));
+    start(shop, file = config, options = {}) {
+      hosts.push(new Host(scratch.start(['rpc', '--config', file], options), shop));
       return hosts.at(-1);
     },
   };

@@ -232,6 +232,18 @@ TEST(aborting_a_resume_that_has_not_begun_leaves_the_run_for_the_next)
     assert_gives(resume(NULL, waiting.id, "{}"), "\"value\":7");
 }
 
+TEST(aborting_a_resume_that_has_not_begun_keeps_its_decision)
+{
+    struct outcome aborted, waiting = run((struct run_request){.code = SPAN("return app.drop(1)"),
+                                                               .approval = APPROVAL_LATER});
+    struct answer answer = {1, ANSWER_APPROVE};
+    struct run *resumed =
+        begin(&aborted, (struct run_request){0}, waiting.id, &(struct answers){&answer, 1});
+    run_abort(resumed);
+    await(&aborted, resumed);
+    assert_gives(resume(NULL, waiting.id, "{}"), "\"kind\":\"call\"");
+}
+
 static int open_all(__attribute__((unused)) void **state)
 {
     struct error error;
@@ -271,6 +283,7 @@ int main(void)
         cmocka_unit_test(requests_with_one_idempotency_key_share_one_run),
         cmocka_unit_test(pages_cover_every_run_once),
         cmocka_unit_test(aborting_a_resume_that_has_not_begun_leaves_the_run_for_the_next),
+        cmocka_unit_test(aborting_a_resume_that_has_not_begun_keeps_its_decision),
     };
     return cmocka_run_group_tests(tests, open_all, close_all);
 }

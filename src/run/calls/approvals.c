@@ -6,6 +6,7 @@
 #include "run/durability/answer_store.h"
 #include "run/durability/journal.h"
 #include "run/durability/persist.h"
+#include "run/durability/query.h"
 #include "run/grants.h"
 
 struct approvals {
@@ -13,7 +14,7 @@ struct approvals {
     struct timer *timeout;    /* of the open question; NULL until there has been one */
     struct buf allowed_tools; /* of const struct tool *: approved for the rest of the run */
     struct grant_set stored_grants;
-    struct grants_query *grants_query;
+    struct query *grants_query;
     bool has_asked_for_grants;
 };
 
@@ -28,7 +29,7 @@ struct approvals *approvals_new(struct run *run)
 void approvals_free(struct approvals *approvals)
 {
     timer_free(approvals->timeout);
-    grants_query_detach(approvals->grants_query);
+    query_detach(approvals->grants_query);
     grant_set_free(&approvals->stored_grants);
     buf_free(&approvals->allowed_tools);
     free(approvals);

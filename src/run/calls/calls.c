@@ -204,9 +204,9 @@ void calls_accept(struct calls *calls, const struct call_request *request)
     run_post(run, EVENT_CALLS_CHANGED);
 }
 
-bool calls_restore(struct calls *calls, const struct past_call *past,
-                   const struct function *function)
+bool calls_restore(struct calls *calls, const struct past_call *past)
 {
+    const struct function *function = functions_find(calls->run->functions, &past->made);
     if (function && past->answers[FOR_APPROVAL].number >= SCOPE_RUN)
         approvals_allow_for_run(calls->approvals, function->tool);
     bool is_listed = past->made.flags & ENTRY_IS_LISTED;

@@ -13,9 +13,8 @@ void calls_free(struct calls *calls);
 
 /* Finds, in the journal, the calls of the run that this one retries. */
 MUST_USE bool calls_prepare_retry(struct calls *calls, bool check_identities, struct error *error);
-/* Brings back a call of a stored run. `function` may be NULL if it has settled. */
-MUST_USE bool calls_restore(struct calls *calls, const struct past_call *past,
-                            const struct function *function);
+/* Brings back a call of a stored run. False if memory ran out. */
+MUST_USE bool calls_restore(struct calls *calls, const struct past_call *past);
 /* Takes a new call from the worker, and posts EVENT_CALLS_CHANGED. */
 void calls_accept(struct calls *calls, const struct call_request *request);
 

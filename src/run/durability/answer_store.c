@@ -57,17 +57,6 @@ bool answer_store_add(struct database *database, const char *id, const struct en
            grant_store(database, id, answer->value.json, error);
 }
 
-bool answer_store_withdraw(struct database *database, const char *id, const struct entry *decision,
-                           struct error *error)
-{
-    struct statement remove = {
-        "DELETE FROM hutch_answers WHERE run_id = $1 AND seq = $2 AND kind = 'approval'",
-        {SQL_TEXT(id), SQL_INTEGER(decision->call)}};
-    return database_run(database, &remove, error) &&
-           (decision->number != SCOPE_ALWAYS ||
-            grant_withdraw(database, decision->value.json, error));
-}
-
 static bool is_same_answer(const struct entry *a, const struct entry *b)
 {
     return a->flags == b->flags && span_equals(a->value.json, b->value.json) &&
@@ -89,9 +78,7 @@ static bool check_agreement(const struct past_call *call, const struct entry *an
                     approves ? "rejected" : "approved");
 }
 
-/* Sets `*is_new` if any of them is not yet stored. */
-static bool check_answers(const struct history *history, struct span answers, bool *is_new,
-                          struct error *error)
+static bool check_answers(const struct history *history, struct span answers, struct error *error)
 {
     for (struct entry answer; entry_take(&answers, &answer);) {
         int kind = wait_kind_of(&answer);
@@ -102,14 +89,12 @@ static bool check_answers(const struct history *history, struct span answers, bo
                             kind == FOR_CLIENT ? "a result" : "approval");
         if (!check_agreement(call, &answer, error))
             return false;
-        *is_new |= !call->answers[kind].kind;
     }
     return true;
 }
 
 /* A run that has a holder is stopped by that holder, which soon reads the answer. */
-static bool stop_if_told(struct snapshot *snapshot, struct database *database, int64_t retention_ms,
-                         struct error *error)
+static bool stop_if_told(struct snapshot *snapshot, struct database *database, struct error *error)
 {
     const struct history *history = &snapshot->history;
     for (size_t i = 0; i < history->call_count && snapshot->state != STORED_RUNNING; i++) {
@@ -119,36 +104,53 @@ static bool stop_if_told(struct snapshot *snapshot, struct database *database, i
         AUTO_BUF struct buf message = {0};
         answer_store_describe_stop(&message, call->fn, &call->answers[FOR_APPROVAL]);
         return snapshot_end(snapshot, database, RUN_ABORTED, "ApprovalRejected", buf_text(&message),
-                            retention_ms, error);
+                            error);
     }
     return true;
 }
 
-bool answer_store_accept(struct snapshot *snapshot, struct database *database, struct span answers,
-                         int64_t retention_ms, struct buf *new_decisions, struct error *error)
+/* Completes an answer with what only the store knows. False if its call has an answer already. */
+static bool complete_if_new(const struct snapshot *snapshot, struct entry *answer)
 {
-    bool is_new = false;
-    if (!check_answers(&snapshot->history, answers, &is_new, error))
+    const struct past_call *call = history_find(&snapshot->history, answer->call);
+    if (wait_kind_of(answer) == FOR_CLIENT && answer->ms == 0)
+        answer->ms = (double)snapshot->row.idle_ms;
+    if (answer->number == SCOPE_ALWAYS)
+        answer->value.json = call->question;
+    return !call->answers[wait_kind_of(answer)].kind;
+}
+
+bool answer_store_stage(struct snapshot *snapshot, struct database *database, struct span answers,
+                        struct error *error)
+{
+    struct history *history = &snapshot->history;
+    if (!check_answers(history, answers, error))
         return false;
-    if (!is_new || snapshot->state == STORED_ENDED)
-        return true;
     struct entry answer;
-    for (struct span rest = answers; entry_take(&rest, &answer);) {
-        if (wait_kind_of(&answer) == FOR_CLIENT && answer.ms == 0)
-            answer.ms = (double)snapshot->row.idle_ms;
-        const struct past_call *call = history_find(&snapshot->history, answer.call);
-        if (answer.number == SCOPE_ALWAYS)
-            answer.value.json = call->question;
-        if (new_decisions && wait_kind_of(&answer) == FOR_APPROVAL &&
-            !call->answers[FOR_APPROVAL].kind)
-            entry_append(new_decisions, &answer);
+    for (struct span rest = answers; snapshot->state != STORED_ENDED && entry_take(&rest, &answer);)
+        if (complete_if_new(snapshot, &answer))
+            entry_append(&history->answers, &answer);
+    if (!history_parse_answers(history, error))
+        return false;
+    /* The answers agreed with the store, so any conflict now is among themselves. */
+    if (!check_answers(history, answers, error))
+        return error_as(error, ERROR_INVALID, "one call was given two different answers");
+    return !answer_store_staged(snapshot).size || stop_if_told(snapshot, database, error);
+}
+
+struct span answer_store_staged(const struct snapshot *snapshot)
+{
+    return span_after(buf_span(&snapshot->history.answers), snapshot->stored_answers_size);
+}
+
+bool answer_store_write(struct snapshot *snapshot, struct database *database, struct error *error)
+{
+    struct span staged = answer_store_staged(snapshot);
+    if (!staged.size)
+        return true;
+    for (struct entry answer; entry_take(&staged, &answer);)
         if (!answer_store_add(database, snapshot->row.id, &answer, error))
             return false;
-    }
-    if (!snapshot_load_answers(snapshot, database, error))
-        return false;
-    /* They agreed with the store, so any conflict now is among themselves. */
-    if (!check_answers(&snapshot->history, answers, &is_new, error))
-        return error_as(error, ERROR_INVALID, "one call was given two different answers");
-    return stop_if_told(snapshot, database, retention_ms, error);
+    /* Read back, they are in the order of their calls, which is the order in which those go on. */
+    return snapshot_load_answers(snapshot, database, error);
 }

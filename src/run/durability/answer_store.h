@@ -1,4 +1,4 @@
-/* A stored run's answers, which any process may add. The first to a call stands. */
+/* A stored run's answers, which any process may add. The first answer to a call stands. */
 #pragma once
 
 #include "run/durability/snapshot.h"
@@ -12,17 +12,19 @@ void answer_store_encode(struct buf *entries, const struct answer *answer);
 MUST_USE bool answer_store_encode_all(struct buf *entries, const struct answers *answers,
                                       struct error *error);
 
-/* These are for a job on the store's thread. */
+/* The rest is for a job on the store's thread, and takes encoded answers. */
 
-/* Stores one, and the grant that it makes, unless that call has its answer. */
+/* Stores the answer, and the grant that it makes, unless its call has an answer already. */
 MUST_USE bool answer_store_add(struct database *database, const char *id,
                                const struct entry *answer, struct error *error);
-MUST_USE bool answer_store_withdraw(struct database *database, const char *id,
-                                    const struct entry *decision, struct error *error);
 /*
- * Checks encoded answers against a loaded run's calls, and stores them unless it has ended. The
- * decisions that were not there before are appended to `new_decisions`, which may be NULL.
+ * Checks answers against the calls of a loaded run. Unless the run has ended, the new ones are
+ * staged: the snapshot shows them, and the store does not yet. A rejection that stops the run ends
+ * it, if it has no holder.
  */
-MUST_USE bool answer_store_accept(struct snapshot *snapshot, struct database *database,
-                                  struct span answers, int64_t retention_ms,
-                                  struct buf *new_decisions, struct error *error);
+MUST_USE bool answer_store_stage(struct snapshot *snapshot, struct database *database,
+                                 struct span answers, struct error *error);
+struct span answer_store_staged(const struct snapshot *snapshot);
+/* Stores the staged answers. */
+MUST_USE bool answer_store_write(struct snapshot *snapshot, struct database *database,
+                                 struct error *error);

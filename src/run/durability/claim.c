@@ -10,7 +10,6 @@ void claim_free(struct claim *claim)
     run_key_free(&claim->key);
     run_key_free(&claim->retried);
     buf_free(&claim->answers);
-    buf_free(&claim->new_decisions);
     buf_free(&claim->idempotency_key);
     buf_free(&claim->settings);
     buf_free(&claim->preview);
@@ -44,7 +43,6 @@ static bool store_new_run(struct claim *claim, struct database *database, struct
         claim->idempotency_key.size ? buf_span(&claim->idempotency_key) : SPAN_NONE,
         claim->fingerprint,
         claim->fence,
-        claim->retention_ms,
     };
     if (!rows_create(database, &run, row, error))
         return false;
@@ -56,14 +54,14 @@ static bool store_new_run(struct claim *claim, struct database *database, struct
     return row->parts > 0 ||
            (rows_add_to_journal(database, row, buf_span(&claim->settings), error) &&
             rows_add_to_journal(database, row, buf_span(&claim->earlier), error) &&
-            rows_update(database, row, claim->retention_ms, error));
+            rows_update(database, row, error));
 }
 
 static bool take_turn(struct claim *claim, struct database *database, struct error *error)
 {
     bool must_wait;
-    if (!session_take_turn(database, &claim->session, &claim->key, claim->retention_ms,
-                           &claim->session_row, &must_wait, error))
+    if (!session_take_turn(database, &claim->session, &claim->key, &claim->session_row, &must_wait,
+                           error))
         return false;
     if (!must_wait)
         return true;
@@ -72,8 +70,9 @@ static bool take_turn(struct claim *claim, struct database *database, struct err
     return error_as(error, ERROR_CONFLICT, "another run of the session has the turn");
 }
 
-bool claim_start(struct claim *claim, struct database *database, struct error *error)
+bool claim_start(void *data, struct database *database, struct error *error)
 {
+    struct claim *claim = data;
     claim->verdict = VERDICT_START;
     return (!claim->retried.id[0] || read_retried(claim, database, error)) &&
            (!claim->is_stored_first || store_new_run(claim, database, error)) &&
@@ -102,23 +101,43 @@ static bool take_run(struct claim *claim, struct database *database, struct erro
     struct snapshot *snapshot = &claim->snapshot;
     const struct past_call *unknown = history_find_unknown(&snapshot->history);
     if (snapshot->row.cancelled)
-        return snapshot_abort(snapshot, database, claim->retention_ms, error);
+        return snapshot_abort(snapshot, database, error);
     if (snapshot->state == STORED_PENDING && still_waits(claim))
         return true;
     if (unknown)
-        return snapshot_end_as_unknown(snapshot, database, unknown, claim->retention_ms, error);
+        return snapshot_end_as_unknown(snapshot, database, unknown, error);
     if (snapshot->history.is_full)
         return snapshot_end(snapshot, database, RUN_ERROR, "JournalFull",
                             "The run was interrupted, and had read too much to be replayed.",
-                            claim->retention_ms, error);
+                            error);
     claim->verdict = VERDICT_CONTINUE;
     snapshot->row.fence = claim->fence;
     snprintf(snapshot->row.status, sizeof snapshot->row.status, ROW_RUNNING);
-    return rows_update(database, &snapshot->row, claim->retention_ms, error);
+    return rows_update(database, &snapshot->row, error);
 }
 
-bool claim_resume(struct claim *claim, struct database *database, struct error *error)
+/* A client's result is stored even so, since it tells of a call that has been made. */
+static bool hold_back_decisions(struct claim *claim, struct database *database, struct error *error)
 {
+    struct span staged = answer_store_staged(&claim->snapshot);
+    for (struct entry answer; entry_take(&staged, &answer);)
+        if (wait_kind_of(&answer) == FOR_CLIENT &&
+            !answer_store_add(database, claim->key.id, &answer, error))
+            return false;
+    return true;
+}
+
+static bool has_decision(struct span answers)
+{
+    for (struct entry answer; entry_take(&answers, &answer);)
+        if (wait_kind_of(&answer) == FOR_APPROVAL)
+            return true;
+    return false;
+}
+
+bool claim_resume(void *data, struct database *database, struct error *error)
+{
+    struct claim *claim = data;
     struct snapshot *snapshot = &claim->snapshot;
     if (!snapshot_find(snapshot, database, &claim->key, true, error))
         return false;
@@ -128,8 +147,29 @@ bool claim_resume(struct claim *claim, struct database *database, struct error *
     if (is_theirs && !claim->answers.size)
         return true;
     if (!snapshot_load(snapshot, database, error) ||
-        !answer_store_accept(snapshot, database, buf_span(&claim->answers), claim->retention_ms,
-                             is_theirs ? NULL : &claim->new_decisions, error))
+        !answer_store_stage(snapshot, database, buf_span(&claim->answers), error) ||
+        (!is_theirs && snapshot->state != STORED_ENDED && !take_run(claim, database, error)))
         return false;
-    return is_theirs || snapshot->state == STORED_ENDED || take_run(claim, database, error);
+    claim->has_unstored_decision =
+        claim->verdict == VERDICT_CONTINUE && has_decision(answer_store_staged(snapshot));
+    /* A second commit then follows before anything is sent or reported, and flushes both. */
+    claim->job.may_flush_later = claim->has_unstored_decision;
+    return claim->has_unstored_decision ? hold_back_decisions(claim, database, error)
+                                        : answer_store_write(snapshot, database, error);
+}
+
+bool claim_store_decisions(void *data, struct database *database, struct error *error)
+{
+    struct claim *claim = data;
+    struct snapshot *snapshot = &claim->snapshot;
+    claim->has_unstored_decision = false;
+    if (!snapshot_find(snapshot, database, &claim->key, true, error))
+        return false;
+    if (snapshot->row.fence != claim->fence)
+        return error_as(error, ERROR_CONFLICT, "run %s was taken over or cancelled meanwhile",
+                        claim->key.id);
+    snapshot->state = STORED_RUNNING; /* even if the lease has run out, since nobody has taken it */
+    return snapshot_load_answers(snapshot, database, error) &&
+           answer_store_stage(snapshot, database, buf_span(&claim->answers), error) &&
+           answer_store_write(snapshot, database, error);
 }

@@ -3,6 +3,7 @@
 
 #include "run/durability/snapshot.h"
 #include "run/sessions/records.h"
+#include "store/store.h"
 
 enum verdict {
     VERDICT_START,    /* a new run; with `is_stored_first`, it is stored and ours */
@@ -13,13 +14,14 @@ enum verdict {
 };
 
 struct claim {
+    struct store_job job; /* its `data` is the claim */
     struct run_key key;
-    int64_t fence, retention_ms;
+    int64_t fence;
 
     /* To go on with a stored run. */
-    struct buf answers;       /* encoded */
-    struct buf new_decisions; /* those of the answers that this claim was the first to store */
-    bool can_decide;          /* the run would not just wait for approval again */
+    struct buf answers;         /* encoded */
+    bool can_decide;            /* the run would not just wait for approval again */
+    bool has_unstored_decision; /* of a run that is ours: it waits for claim_store_decisions */
 
     /* To start one. */
     struct run_key retried; /* its id is empty if there is none */
@@ -34,6 +36,15 @@ struct claim {
     struct buf earlier; /* the ENTRY_EARLIERs that the retried run leaves to this one */
 };
 
-MUST_USE bool claim_start(struct claim *claim, struct database *database, struct error *error);
-MUST_USE bool claim_resume(struct claim *claim, struct database *database, struct error *error);
+/* Each is the `work` of the claim's job. */
+
+/* With VERDICT_WAIT it fails with an ERROR_CONFLICT, so that nothing is stored. */
+MUST_USE bool claim_start(void *data, struct database *database, struct error *error);
+/*
+ * If this takes the run, new decisions are only staged. The resume may yet be refused, and until
+ * that is known no other process may see them, or the grants that they make.
+ */
+MUST_USE bool claim_resume(void *data, struct database *database, struct error *error);
+/* Stores them, unless a contrary decision has come meanwhile, which is an ERROR_CONFLICT. */
+MUST_USE bool claim_store_decisions(void *data, struct database *database, struct error *error);
 void claim_free(struct claim *claim);

@@ -18,43 +18,90 @@
 #define MAX_KEY_SIZE 255
 
 struct opening {
-    struct run *run;
-    struct store_job job;
+    struct run *run;    /* NULL if it was freed while `is_with_store` */
     struct claim claim; /* the store thread's, while `is_with_store` */
     bool is_with_store, is_aborted;
-    struct timer *poll_timer; /* while another process runs the run */
+    struct timer *poll_timer; /* while another holder has the run, or its session's turn */
     double poll_ms;
-    struct restoration *restoration;
 };
 
-static struct opening *opening_of(struct store_job *job)
-{
-    return CONTAINER_OF(job, struct opening, job);
-}
+static void on_verdict(void *claim, const struct error *failure);
 
-static bool work_to_start(struct store_job *job, struct database *database, struct error *error)
+static bool submit(struct opening *opening, struct error *error)
 {
-    return claim_start(&opening_of(job)->claim, database, error);
-}
-
-static bool work_to_resume(struct store_job *job, struct database *database, struct error *error)
-{
-    return claim_resume(&opening_of(job)->claim, database, error);
-}
-
-static void on_verdict(struct store_job *job, const struct error *failure);
-
-static bool submit(struct opening *opening, struct store_job job, struct error *error)
-{
-    opening->job = job;
-    opening->is_with_store = store_submit(opening->run->context->store, &opening->job, error);
+    opening->claim.job.data = &opening->claim;
+    opening->is_with_store = store_submit(opening->run->context->store, &opening->claim.job, error);
     return opening->is_with_store;
+}
+
+static void submit_or_refuse(void *owner)
+{
+    struct opening *opening = owner;
+    struct error error;
+    if (!run_has_ended(opening->run) && !submit(opening, &error))
+        run_refuse(opening->run, &error);
+}
+
+/* Takes the claim back from the store. NULL if its run has ended meanwhile. */
+static struct opening *take_back(struct claim *claim)
+{
+    struct opening *opening = CONTAINER_OF(claim, struct opening, claim);
+    opening->is_with_store = false;
+    if (opening->run)
+        return run_has_ended(opening->run) ? NULL : opening;
+    opening_free(opening);
+    return NULL;
 }
 
 static bool ask_to_resume(struct opening *opening, struct error *error)
 {
     memcpy(opening->run->result.id, opening->claim.key.id, RUN_ID_SIZE);
-    return submit(opening, (struct store_job){JOB_CHANGES, work_to_resume, on_verdict}, error);
+    opening->claim.job = (struct store_job){JOB_CHANGES, claim_resume, on_verdict};
+    return submit(opening, error);
+}
+
+static void launch_restored(struct opening *opening)
+{
+    struct run *run = opening->run;
+    struct error error;
+    bool is_restored = restore_progress(run, &opening->claim.snapshot.history, &error);
+    claim_free(&opening->claim);
+    if (!is_restored || !run_launch(run, true, &error))
+        run_refuse(run, &error);
+}
+
+static void on_decisions_stored(void *claim, const struct error *failure)
+{
+    struct opening *opening = take_back(claim);
+    if (!opening)
+        return;
+    if (failure)
+        run_refuse(opening->run, failure);
+    else if (opening->is_aborted)
+        run_abort(opening->run);
+    else
+        launch_restored(opening);
+}
+
+static void store_decisions(struct opening *opening)
+{
+    opening->claim.job =
+        (struct store_job){JOB_CHANGES, claim_store_decisions, on_decisions_stored};
+    submit_or_refuse(opening);
+}
+
+static void on_catalogs(void *owner)
+{
+    struct opening *opening = owner;
+    struct error error;
+    if (opening->is_aborted || run_has_ended(opening->run))
+        return;
+    if (!restore_functions(opening->run, &opening->claim.snapshot.history, &error))
+        run_refuse(opening->run, &error);
+    else if (opening->claim.has_unstored_decision)
+        store_decisions(opening);
+    else
+        launch_restored(opening);
 }
 
 static bool start_anew(struct run *run, struct claim *claim, struct error *error)
@@ -64,7 +111,7 @@ static bool start_anew(struct run *run, struct claim *claim, struct error *error
         persist_mark_stored(run->persistence, &(struct buf){0});
     if (run->session)
         session_set_row(run->session, &claim->session_row);
-    snapshot_free(&claim->snapshot);
+    claim_free(claim);
     return calls_prepare_retry(run->calls, true, error) && run_launch(run, false, error);
 }
 
@@ -78,6 +125,7 @@ static bool follow_verdict(struct opening *opening, struct error *error)
         memcpy(claim->key.id, claim->snapshot.row.id, RUN_ID_SIZE);
         return ask_to_resume(opening, error);
     case VERDICT_WAIT:
+        buf_free(&claim->answers); /* they are stored by now */
         timer_start(opening->poll_timer, opening->poll_ms);
         opening->poll_ms = fmin(opening->poll_ms * 2, LAST_POLL_MS);
         break;
@@ -85,24 +133,25 @@ static bool follow_verdict(struct opening *opening, struct error *error)
         run_report(opening->run, &claim->snapshot.history.result);
         break;
     case VERDICT_CONTINUE:
-        opening->restoration = restore_start(opening->run, &claim->snapshot);
+        if (!restore_settings(opening->run, &claim->snapshot.history, error))
+            return false;
+        restore_await_catalogs(opening->run, &claim->snapshot.history, on_catalogs, opening);
         break;
     }
     return true;
 }
 
-static void on_verdict(struct store_job *job, const struct error *failure)
+static void on_verdict(void *data, const struct error *failure)
 {
-    struct opening *opening = opening_of(job);
+    struct claim *claim = data;
+    struct opening *opening = take_back(claim);
+    if (!opening)
+        return;
     struct run *run = opening->run;
-    struct claim *claim = &opening->claim;
     struct error error;
-    opening->is_with_store = false;
-    buf_free(&claim->answers);
-    if (claim->verdict == VERDICT_WAIT && job->work == work_to_start)
+    if (failure && failure->kind == ERROR_CONFLICT && claim->job.work == claim_start &&
+        claim->verdict == VERDICT_WAIT)
         failure = NULL;
-    else
-        buf_free(&claim->settings);
     bool is_ours = claim->verdict == VERDICT_CONTINUE ||
                    (claim->verdict == VERDICT_START && claim->is_stored_first);
     if (!failure && is_ours &&
@@ -114,31 +163,23 @@ static void on_verdict(struct store_job *job, const struct error *failure)
         run_refuse(run, failure ? failure : &error);
 }
 
-static void submit_again(void *owner)
-{
-    struct opening *opening = owner;
-    struct error error;
-    if (!run_has_ended(opening->run) && !submit(opening, opening->job, &error))
-        run_refuse(opening->run, &error);
-}
-
+/* A person's decision is kept even if the client that brought it has stopped waiting. */
 bool opening_defer_abort(struct opening *opening)
 {
     opening->is_aborted = true;
+    if (!opening->is_with_store && opening->claim.has_unstored_decision)
+        store_decisions(opening);
     return opening->is_with_store;
-}
-
-struct span opening_new_decisions(const struct opening *opening)
-{
-    return buf_span(&opening->claim.new_decisions);
 }
 
 void opening_free(struct opening *opening)
 {
     if (!opening)
         return;
-    restore_free(opening->restoration);
-    timer_free(opening->poll_timer);
+    timer_free(take_pointer(&opening->poll_timer));
+    opening->run = NULL;
+    if (opening->is_with_store)
+        return;
     claim_free(&opening->claim);
     free(opening);
 }
@@ -163,10 +204,9 @@ static struct opening *new_opening(struct run *run, const char *id, struct error
         return NULL;
     }
     opening->run = run;
-    opening->poll_timer = timer_new(run->context->loop, submit_again, opening);
+    opening->poll_timer = timer_new(run->context->loop, submit_or_refuse, opening);
     opening->poll_ms = FIRST_POLL_MS;
     struct claim *claim = &opening->claim;
-    claim->retention_ms = store_retention_ms(store);
     claim->can_decide = run->request.approval == APPROVAL_ALL || approvals_can_ask(&run->request);
     return keep_if(
         (opening->poll_timer || error_no_memory(error)) &&
@@ -201,8 +241,7 @@ static bool join_session(struct opening *opening, struct error *error)
         return false;
     opening->claim.session = *session_key_of(run->session);
     opening->claim.session_row.memory_mb = run->request.caps.memory_mb;
-    return !session_await_first(run->session, submit_again, opening) ||
-           submit(opening, opening->job, error);
+    return !session_await_first(run->session, submit_or_refuse, opening) || submit(opening, error);
 }
 
 static bool ask_to_start(struct opening *opening, struct error *error)
@@ -221,9 +260,9 @@ static bool ask_to_start(struct opening *opening, struct error *error)
     }
     if (claim->settings.failed)
         return error_no_memory(error);
-    opening->job = (struct store_job){claim->is_stored_first ? JOB_CREATES : JOB_READS,
-                                      work_to_start, on_verdict, .may_flush_later = true};
-    return request->session ? join_session(opening, error) : submit(opening, opening->job, error);
+    claim->job = (struct store_job){claim->is_stored_first ? JOB_CREATES : JOB_READS, claim_start,
+                                    on_verdict, .may_flush_later = true};
+    return request->session ? join_session(opening, error) : submit(opening, error);
 }
 
 struct opening *opening_start(struct run *run, struct error *error)

@@ -90,10 +90,18 @@ static uint32_t collect(void *owner, struct buf *entries)
     return calls_first_unanswered(run->calls);
 }
 
+static void end_as_cancelled(struct run *run)
+{
+    run_overrule(run, RUN_ABORTED, "AbortError", "The run was cancelled");
+}
+
 static void fail_closed(struct run *run, const struct commit_result *result)
 {
-    run_overrule(run, RUN_ERROR, result->is_lost ? "RunTakenOver" : "StoreFailure",
-                 result->failure->message);
+    if (result->is_cancelled)
+        end_as_cancelled(run);
+    else
+        run_overrule(run, RUN_ERROR, result->is_lost ? "RunTakenOver" : "StoreFailure",
+                     result->failure->message);
 }
 
 static void report_loss(struct run *run, const struct error *failure)
@@ -126,7 +134,7 @@ static void on_last_commit(struct persistence *persistence, const struct commit_
         on_last_failure(persistence, result);
     else if (result->is_cancelled && run->result.status == RUN_PENDING &&
              persistence->collection == COLLECT_OUTCOME)
-        run_overrule(run, RUN_ABORTED, "AbortError", "The run was cancelled");
+        end_as_cancelled(run);
     run_post(run, EVENT_STORED);
 }
 
@@ -250,12 +258,6 @@ static bool is_worth_keeping(const struct run *run)
     bool has_failed = status == RUN_ERROR || status == RUN_LIMIT;
     return status == RUN_PENDING || run->request.keep ||
            (has_failed && calls_can_be_retried(run->calls));
-}
-
-void persist_withdraw(struct persistence *persistence, struct span decisions)
-{
-    if (persistence->lease)
-        run_lease_withdraw(persistence->lease, decisions);
 }
 
 bool persist_finish(struct persistence *persistence, bool is_turned_away)

@@ -35,8 +35,6 @@ void persist_propose(struct persistence *persistence, const struct answer *decis
 /* The run's ENTRY_ANSWERs, as the store last had them. */
 struct span persist_answers(const struct persistence *persistence);
 
-/* For a resume that is refused: takes back the decisions that it has stored. */
-void persist_withdraw(struct persistence *persistence, struct span decisions);
 /*
  * For a run that has ended. One that `is_turned_away` is left in the store as it was. True if a
  * last commit is under way, and EVENT_STORED will follow.

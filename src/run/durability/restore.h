@@ -1,20 +1,26 @@
-/* Puts the supervisor's side of a stored run back as it was. A replay then does the worker's. */
+/*
+ * Puts the supervisor's side of a stored run back as it was; a replay then does the worker's. A
+ * resume takes the first four steps in order. The history must last until the last of them.
+ */
 #pragma once
 
-#include "run/durability/snapshot.h"
 #include "run/internal.h"
+#include "run/journal/history.h"
 
-/*
- * Rebuilds the run from a snapshot that it has claimed, once the providers that it used have their
- * catalogs, and then launches or refuses it. It empties the snapshot, which must last until then.
- * The run borrows from what this returns, so free that last. It may be NULL.
- */
-struct restoration *restore_start(struct run *run, struct snapshot *snapshot);
+/* Completes the run's request, and gives it the stored namespaces. */
+MUST_USE bool restore_settings(struct run *run, const struct history *history, struct error *error);
+/* Calls `on_ready`, perhaps at once, when the providers that the run used have their catalogs. */
+void restore_await_catalogs(struct run *run, const struct history *history,
+                            void (*on_ready)(void *owner), void *owner);
+/* Fills the table of functions. Refuses the resume if an open call's function has gone. */
+MUST_USE bool restore_functions(struct run *run, const struct history *history,
+                                struct error *error);
+/* Brings back the calls, logs and usage. Takes the history's journal and answers. */
+MUST_USE bool restore_progress(struct run *run, struct history *history, struct error *error);
+
+/* All that a run from run_new_past needs, with stand-ins for its providers. Takes the journal. */
+MUST_USE bool restore_past_run(struct run *run, struct history *history, int64_t memory_mb,
+                               struct error *error);
+
+/* The run's request and table of functions borrow from it, so free it after them. */
 void restore_free(struct restoration *restoration);
-
-/*
- * Fills and launches a run from run_new_past, with stand-ins for all its providers. It empties the
- * snapshot. The run borrows from `*restoration`, which the caller frees whatever the outcome.
- */
-MUST_USE bool restore_past_run(struct run *run, struct snapshot *snapshot, int64_t memory_mb,
-                               struct restoration **restoration, struct error *error);

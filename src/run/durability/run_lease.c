@@ -16,7 +16,7 @@
 /* One commit. It belongs to the store's thread while it is under way. */
 struct commit {
     struct store_job job;
-    struct buf entries, proposals, withdrawals;
+    struct buf entries, proposals;
     uint32_t first_unanswered; /* 0 if no answers are wanted */
     bool retakes;
     const char *status; /* NULL but for the last */
@@ -33,11 +33,11 @@ struct run_lease {
     struct timer *timer;
     struct run_key key;
     struct buf preview;
-    int64_t fence, parts, retention_ms;
+    int64_t fence, parts;
 
     /* For the next commit. */
     double due_at;
-    struct buf proposals, withdrawals;
+    struct buf proposals;
     struct buf late_entries; /* what was left to collect when the owner went */
     const char *status;
     struct session_turn turn; /* for the last commit; its key is empty outside a session */
@@ -46,7 +46,7 @@ struct run_lease {
     struct commit commit;
     bool is_committing;
     uint64_t started, committed;
-    bool has_failed, is_lost;
+    bool has_failed;
     bool must_repeat; /* the commit met an outage, and may or may not have got through */
     struct error failure;
 };
@@ -65,16 +65,11 @@ struct span run_lease_preview(struct span code)
     return code.size ? utf8_prefix(code, STORED_PREVIEW_SIZE) : SPAN("");
 }
 
-static struct run_lease *run_lease_of(struct store_job *job)
-{
-    return CONTAINER_OF(job, struct run_lease, commit.job);
-}
-
 static bool find_row(struct run_lease *lease, struct database *database, struct error *error)
 {
     struct run_row *row = &lease->commit.snapshot.row;
     struct new_run run = {lease->key.id, lease->key.tenant, buf_span(&lease->preview),
-                          .fence = lease->fence, .retention_ms = lease->retention_ms};
+                          .fence = lease->fence};
     return lease->parts ? rows_find(database, lease->key.id, true, row, error)
                         : rows_create(database, &run, row, error);
 }
@@ -92,9 +87,9 @@ static bool write_row(struct run_lease *lease, struct database *database, struct
         snprintf(row->status, sizeof row->status, "%s", status);
     if (row->cancelled && strcmp(row->status, ROW_PENDING) == 0)
         return snapshot_load(&commit->snapshot, database, error) &&
-               snapshot_abort(&commit->snapshot, database, lease->retention_ms, error);
+               snapshot_abort(&commit->snapshot, database, error);
     bool has_changed = commit->entries.size || status || row->idle_ms > RENEW_AFTER_MS;
-    return !has_changed || rows_update(database, row, lease->retention_ms, error);
+    return !has_changed || rows_update(database, row, error);
 }
 
 /* Whether any of the answers, which are in the order of their calls, is for a proposal's call. */
@@ -127,9 +122,9 @@ static bool check_retake(struct run_lease *lease, struct database *database, str
     return true;
 }
 
-static bool do_commit(struct store_job *job, struct database *database, struct error *error)
+static bool do_commit(void *data, struct database *database, struct error *error)
 {
-    struct run_lease *lease = run_lease_of(job);
+    struct run_lease *lease = data;
     struct commit *commit = &lease->commit;
     if (!find_row(lease, database, error))
         return false;
@@ -141,14 +136,11 @@ static bool do_commit(struct store_job *job, struct database *database, struct e
     if (!write_row(lease, database, error))
         return false;
     if (commit->status && lease->turn.key.id[0] &&
-        !session_end_turn(database, &lease->turn, lease->key.id, lease->retention_ms, error))
+        !session_end_turn(database, &lease->turn, lease->key.id, error))
         return false;
     struct entry answer;
     for (struct span rest = buf_span(&commit->proposals); entry_take(&rest, &answer);)
         if (!answer_store_add(database, lease->key.id, &answer, error))
-            return false;
-    for (struct span rest = buf_span(&commit->withdrawals); entry_take(&rest, &answer);)
-        if (!answer_store_withdraw(database, lease->key.id, &answer, error))
             return false;
     buf_free(&commit->answers);
     return !commit->first_unanswered ||
@@ -160,7 +152,6 @@ static void clear_commit(struct commit *commit)
 {
     buf_free(&commit->entries);
     buf_free(&commit->proposals);
-    buf_free(&commit->withdrawals);
     buf_free(&commit->answers);
     snapshot_free(&commit->snapshot);
     *commit = (struct commit){0};
@@ -172,16 +163,27 @@ static void schedule(struct run_lease *lease)
         timer_start(lease->timer, lease->due_at - clock_steady_ms());
 }
 
+/*
+ * A run that the store has as aborted, with no fence, was cancelled while it had no holder: by
+ * another process, or by an earlier try of this very commit.
+ */
 static void report_failure(struct run_lease *lease)
 {
-    struct commit_result result = {&lease->failure, lease->is_lost,
-                                   .is_last = lease->status != NULL};
+    const struct run_row *row = &lease->commit.snapshot.row;
+    bool is_lost = lease->commit.is_lost;
+    struct commit_result result = {
+        .failure = &lease->failure,
+        .is_lost = is_lost,
+        .is_cancelled =
+            is_lost && !row->fence && strcmp(row->status, run_status_name(RUN_ABORTED)) == 0,
+        .is_last = lease->status != NULL,
+    };
     lease->handler->on_commit(lease->owner, &result);
 }
 
 static void note_failure(struct run_lease *lease, const struct error *error)
 {
-    lease->is_lost = !error;
+    lease->commit.is_lost = !error;
     lease->must_repeat = error && error->kind == ERROR_BUSY && store_outage(lease->store);
     lease->has_failed = !lease->must_repeat;
     if (error)
@@ -193,9 +195,9 @@ static void note_failure(struct run_lease *lease, const struct error *error)
 
 static void continue_alone(struct run_lease *lease);
 
-static void on_committed(struct store_job *job, const struct error *error)
+static void on_committed(void *data, const struct error *error)
 {
-    struct run_lease *lease = run_lease_of(job);
+    struct run_lease *lease = data;
     struct commit *commit = &lease->commit;
     lease->is_committing = lease->must_repeat = false;
     if (error || commit->is_lost)
@@ -230,20 +232,22 @@ static bool start_commit(struct run_lease *lease, struct error *error)
         return store_submit(lease->store, &commit->job, error);
     clear_commit(commit);
     commit->job =
-        (struct store_job){lease->parts ? JOB_HOLDS : JOB_CREATES, do_commit, on_committed};
+        (struct store_job){lease->parts ? JOB_HOLDS : JOB_CREATES, do_commit, on_committed, lease};
     commit->status = lease->status;
     commit->retakes = lease->retakes;
     lease->retakes = false;
     commit->proposals = buf_move(&lease->proposals);
-    commit->withdrawals = buf_move(&lease->withdrawals);
     commit->entries = buf_move(&lease->late_entries);
     if (lease->handler)
         commit->first_unanswered = lease->handler->collect(lease->owner, &commit->entries);
-    if (commit->entries.failed || commit->proposals.failed || commit->withdrawals.failed)
+    if (commit->entries.failed || commit->proposals.failed)
         return error_no_memory(error);
-    /* No effect depends on a renewal, or on the only commit of a session's run. */
+    /*
+     * No effect depends on a renewal, or on the only commit of a session's run. The loss of a
+     * session's first run, though, would leave it silently empty.
+     */
     bool only_renews = !commit->entries.size && !commit->proposals.size && !commit->status;
-    commit->job.may_flush_later = only_renews || (lease->turn.key.id[0] && !lease->started);
+    commit->job.may_flush_later = only_renews || (lease->turn.has_earlier_runs && !lease->started);
     lease->started++;
     lease->due_at = clock_steady_ms() + LISTEN_EVERY_MS;
     return store_submit(lease->store, &commit->job, error);
@@ -285,7 +289,6 @@ struct run_lease *run_lease_new(uv_loop_t *loop, struct store *store,
         .timer = timer_new(loop, on_timer, lease),
         .fence = claim->fence,
         .parts = claim->parts,
-        .retention_ms = store_retention_ms(store),
         .due_at = clock_steady_ms() + LISTEN_EVERY_MS,
     };
     buf_append(&lease->preview, run_lease_preview(claim->code));
@@ -305,7 +308,6 @@ void run_lease_free(struct run_lease *lease)
     timer_free(lease->timer);
     clear_commit(&lease->commit);
     buf_free(&lease->proposals);
-    buf_free(&lease->withdrawals);
     buf_free(&lease->late_entries);
     buf_free(&lease->preview);
     run_key_free(&lease->key);
@@ -339,11 +341,6 @@ void run_lease_release(struct run_lease *lease, enum run_status status,
         lease->turn = *turn;
     lease->status = run_status_name(status);
     run_lease_commit(lease, 0);
-}
-
-void run_lease_withdraw(struct run_lease *lease, struct span decisions)
-{
-    buf_append(&lease->withdrawals, decisions);
 }
 
 bool run_lease_outlive_owner(struct run_lease *lease, enum run_status status)

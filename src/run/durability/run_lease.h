@@ -12,9 +12,9 @@ struct session_turn;
 
 struct commit_result {
     const struct error *failure; /* if not NULL, nothing may depend on this commit */
-    bool is_lost;                /* it failed because another process has taken the run */
-    bool is_cancelled;
-    bool is_last;        /* the outcome of run_lease_release */
+    bool is_lost;                /* it failed because the run is no longer this process's */
+    bool is_cancelled;           /* with `is_lost`: the store already has the run as aborted */
+    bool is_last;                /* the outcome of run_lease_release */
     struct span answers; /* the run's answers and reservations, from the call that was asked for */
 };
 
@@ -55,8 +55,6 @@ void run_lease_propose(struct run_lease *lease, const struct answer *answer);
 /* Commits for the last time, and leaves the run with that status. `turn` may be NULL. */
 void run_lease_release(struct run_lease *lease, enum run_status status,
                        const struct session_turn *turn);
-/* Before the release: its commit also deletes these decisions, and the grants that they made. */
-void run_lease_withdraw(struct run_lease *lease, struct span decisions);
 /*
  * After a release that failed. If an outage was the cause, this returns true, and the lease then
  * owns itself: it stores the outcome when the database is back, so that no effect stays unknown.

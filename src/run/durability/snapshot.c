@@ -19,10 +19,9 @@ static bool no_such_run(const char *id, struct error *error)
 bool run_key_init(struct run_key *key, struct stored_scope scope, const char *id,
                   struct error *error)
 {
-    size_t size = strlen(id);
-    if (size != RUN_ID_SIZE - 1 || strspn(id, "0123456789abcdef") != size)
+    if (id && (strlen(id) != RUN_ID_SIZE - 1 || id[strspn(id, "0123456789abcdef")]))
         return no_such_run(id, error);
-    memcpy(key->id, id, RUN_ID_SIZE);
+    snprintf(key->id, sizeof key->id, "%s", id ? id : "");
     key->tenant = scope.every_tenant ? NULL : strdup(scope.tenant ? scope.tenant : "");
     return scope.every_tenant || key->tenant || error_no_memory(error);
 }
@@ -42,14 +41,14 @@ void snapshot_free(struct snapshot *snapshot)
 bool snapshot_state_of(struct database *database, const struct run_row *row,
                        enum stored_state *state, struct error *error)
 {
-    bool interrupted;
-    if (!rows_is_interrupted(database, row, &interrupted, error))
-        return false;
-    if (strcmp(row->status, ROW_RUNNING) == 0)
-        *state = interrupted ? STORED_INTERRUPTED : STORED_RUNNING;
-    else
+    if (strcmp(row->status, ROW_RUNNING) != 0) {
         *state = strcmp(row->status, ROW_PENDING) == 0 ? STORED_PENDING : STORED_ENDED;
-    return true;
+        return true;
+    }
+    bool lapsed = false;
+    bool ok = database->driver->has_lapsed(database, row->holder, row->updated_ms, &lapsed, error);
+    *state = lapsed ? STORED_INTERRUPTED : STORED_RUNNING;
+    return ok;
 }
 
 bool snapshot_find(struct snapshot *snapshot, struct database *database, const struct run_key *key,
@@ -68,19 +67,21 @@ bool snapshot_load_answers(struct snapshot *snapshot, struct database *database,
 {
     struct history *history = &snapshot->history;
     buf_free(&history->answers);
-    return rows_read_answers(database, snapshot->row.id, 0, &history->answers, error) &&
-           history_parse(history, snapshot->row.id, error);
+    bool ok = rows_read_answers(database, snapshot->row.id, 0, &history->answers, error);
+    snapshot->stored_answers_size = history->answers.size;
+    return ok && history_parse_answers(history, error);
 }
 
 bool snapshot_load(struct snapshot *snapshot, struct database *database, struct error *error)
 {
     history_free(&snapshot->history);
     return rows_read_journal(database, snapshot->row.id, &snapshot->history.journal, error) &&
+           history_parse(&snapshot->history, snapshot->row.id, error) &&
            snapshot_load_answers(snapshot, database, error);
 }
 
 bool snapshot_end(struct snapshot *snapshot, struct database *database, enum run_status status,
-                  const char *name, const char *message, int64_t retention_ms, struct error *error)
+                  const char *name, const char *message, struct error *error)
 {
     struct history *history = &snapshot->history;
     struct run_result *result = &history->result;
@@ -96,7 +97,7 @@ bool snapshot_end(struct snapshot *snapshot, struct database *database, enum run
     return history_parse(history, row->id, error) &&
            rows_add_to_journal(database, row, span_after(buf_span(&history->journal), old_size),
                                error) &&
-           rows_update(database, row, retention_ms, error);
+           rows_update(database, row, error);
 }
 
 /*
@@ -104,21 +105,18 @@ bool snapshot_end(struct snapshot *snapshot, struct database *database, enum run
  * making the call again.
  */
 bool snapshot_end_as_unknown(struct snapshot *snapshot, struct database *database,
-                             const struct past_call *call, int64_t retention_ms,
-                             struct error *error)
+                             const struct past_call *call, struct error *error)
 {
     char message[512];
     snprintf(message, sizeof message,
              "The run was interrupted during call %u (%.200s), which may or may not have taken "
              "effect. It was not sent again.",
              call->made.call, call->fn);
-    return snapshot_end(snapshot, database, RUN_ERROR, "OutcomeUnknown", message, retention_ms,
-                        error);
+    return snapshot_end(snapshot, database, RUN_ERROR, "OutcomeUnknown", message, error);
 }
 
-bool snapshot_abort(struct snapshot *snapshot, struct database *database, int64_t retention_ms,
-                    struct error *error)
+bool snapshot_abort(struct snapshot *snapshot, struct database *database, struct error *error)
 {
     return snapshot_end(snapshot, database, RUN_ABORTED, "AbortError", "The run was cancelled",
-                        retention_ms, error);
+                        error);
 }

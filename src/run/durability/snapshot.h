@@ -11,7 +11,7 @@ struct run_key {
     char *tenant; /* "" outside the server; NULL for any */
 };
 
-/* An id that no run could have is an ERROR_MISSING. */
+/* `id` may be NULL, to set only the tenant. An id that no run could have is an ERROR_MISSING. */
 MUST_USE bool run_key_init(struct run_key *key, struct stored_scope scope, const char *id,
                            struct error *error);
 void run_key_free(struct run_key *key);
@@ -20,7 +20,8 @@ void run_key_free(struct run_key *key);
 struct snapshot {
     struct run_row row;
     enum stored_state state;
-    struct history history; /* after snapshot_load */
+    struct history history;     /* after snapshot_load */
+    size_t stored_answers_size; /* of the history's answers; the rest is only staged */
 };
 
 void snapshot_free(struct snapshot *snapshot);
@@ -32,17 +33,16 @@ MUST_USE bool snapshot_find(struct snapshot *snapshot, struct database *database
                             const struct run_key *key, bool lock, struct error *error);
 MUST_USE bool snapshot_load(struct snapshot *snapshot, struct database *database,
                             struct error *error);
-/* For a loaded run, to which the job has added answers. */
+/* Reads the answers of a loaded run again. */
 MUST_USE bool snapshot_load_answers(struct snapshot *snapshot, struct database *database,
                                     struct error *error);
 
 /* Ends a loaded run that has no holder. */
 MUST_USE bool snapshot_end(struct snapshot *snapshot, struct database *database,
                            enum run_status status, const char *name, const char *message,
-                           int64_t retention_ms, struct error *error);
+                           struct error *error);
 /* The same, because that call may or may not have taken effect. */
 MUST_USE bool snapshot_end_as_unknown(struct snapshot *snapshot, struct database *database,
-                                      const struct past_call *call, int64_t retention_ms,
-                                      struct error *error);
+                                      const struct past_call *call, struct error *error);
 MUST_USE bool snapshot_abort(struct snapshot *snapshot, struct database *database,
-                             int64_t retention_ms, struct error *error);
+                             struct error *error);

@@ -215,14 +215,19 @@ static bool is_sound(const struct entry *entry)
     return !entry->value.json.size || scan_validate(entry->value.json, SCAN_ANY_BYTES, &ignored);
 }
 
-static bool read_entries(struct history *history)
+static bool read_journal(struct history *history)
 {
-    struct span journal = buf_span(&history->journal), answers = buf_span(&history->answers);
-    struct entry entry;
-    while (entry_take(&journal, &entry))
+    struct span journal = buf_span(&history->journal);
+    for (struct entry entry; entry_take(&journal, &entry);)
         if (!is_sound(&entry) || !read_entry(history, &entry))
             return false;
-    while (entry_take(&answers, &entry)) {
+    return !journal.size && history->begin.kind;
+}
+
+static bool read_answers(struct history *history)
+{
+    struct span answers = buf_span(&history->answers);
+    for (struct entry entry; entry_take(&answers, &entry);) {
         struct past_call *call = history_find(history, entry.call);
         if (!call || !is_sound(&entry))
             return false;
@@ -233,7 +238,7 @@ static bool read_entries(struct history *history)
         else
             return false;
     }
-    return !journal.size && !answers.size && history->begin.kind;
+    return !answers.size;
 }
 
 static enum call_decision decision_of(const struct past_call *call)
@@ -278,17 +283,36 @@ static bool fill_record(struct history *history, struct past_call *call)
         .has_effects = call->made.flags & ENTRY_HAS_EFFECTS,
         .is_read_only = call->made.flags & ENTRY_READ_ONLY,
         .is_in_doubt = call->settled.flags & ENTRY_UNKNOWN,
-        .decision = decision_of(call),
-        .outcome = outcome_of(call),
         .error = call->error,
         .at_ms = call->made.ms,
         .ms = call->settled.ms,
     };
-    if (!history->has_ended)
-        call->record.wait = past_call_unanswered_wait(call);
     if (is_listed)
         list_append(&history->result.calls, &call->record.link);
     return call->fn;
+}
+
+static bool fail_as_damaged(const struct history *history, struct error *error)
+{
+    return error_set(error, "the journal of run %s is damaged", history->result.id);
+}
+
+bool history_parse_answers(struct history *history, struct error *error)
+{
+    struct past_call *end = history->calls + history->call_count;
+    for (struct past_call *call = history->calls; call < end; call++)
+        call->answers[FOR_APPROVAL] = call->answers[FOR_CLIENT] = call->reservation =
+            (struct entry){0};
+    if (history->answers.failed)
+        return error_no_memory(error);
+    if (!read_answers(history))
+        return fail_as_damaged(history, error);
+    for (struct past_call *call = history->calls; call < end; call++) {
+        call->record.decision = decision_of(call);
+        call->record.outcome = outcome_of(call);
+        call->record.wait = history->has_ended ? WAIT_NONE : past_call_unanswered_wait(call);
+    }
+    return true;
 }
 
 bool history_parse(struct history *history, const char *id, struct error *error)
@@ -299,12 +323,12 @@ bool history_parse(struct history *history, const char *id, struct error *error)
     result->status = RUN_PENDING;
     list_init(&result->logs);
     list_init(&result->calls);
-    if (history->journal.failed || history->answers.failed || !make_room(history))
+    if (history->journal.failed || !make_room(history))
         return error_no_memory(error);
-    if (!read_entries(history))
-        return error_set(error, "the journal of run %s is damaged", id);
+    if (!read_journal(history))
+        return fail_as_damaged(history, error);
     for (size_t i = 0; i < history->call_count; i++)
         if (!fill_record(history, &history->calls[i]))
             return error_no_memory(error);
-    return true;
+    return history_parse_answers(history, error);
 }

@@ -39,6 +39,8 @@ struct history {
 
 /* Refuses a damaged journal. It may be called again once the buffers have changed. */
 MUST_USE bool history_parse(struct history *history, const char *id, struct error *error);
+/* Brings a parsed history up to date, if only its answers have changed. */
+MUST_USE bool history_parse_answers(struct history *history, struct error *error);
 void history_free(struct history *history);
 
 /* NULL if there is no such call. */

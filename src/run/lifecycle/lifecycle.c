@@ -74,7 +74,6 @@ static void go_live(struct run *run)
     static const struct execution_listener live = {on_live_call, on_live_list, on_live_idle,
                                                    on_live_done};
     life_of(run)->is_stored_run = false;
-    life_of(run)->has_been_live = true;
     lifecycle_enter(run, RUNNING);
     execution_listen(run->execution, &live, run);
 }

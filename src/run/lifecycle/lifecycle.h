@@ -27,9 +27,8 @@ struct lifecycle {
     struct opening *opening; /* NULL unless the store has a say in how the run starts */
     struct replay *replay;   /* while REPLAYING */
     bool is_stored_run;      /* it came from the store, and has yet to do anything new */
-    bool has_been_live;
-    bool is_past;        /* it is an earlier run of a session that is being rebuilt */
-    bool is_turned_away; /* it ended before it did anything, so the store is left as it was */
+    bool is_past;            /* it is an earlier run of a session that is being rebuilt */
+    bool is_turned_away;     /* it ended before it did anything, so the store is left as it was */
 
     struct buf copies, value;
     double dormant_since;

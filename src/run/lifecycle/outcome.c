@@ -7,7 +7,6 @@
 #include "run/clock.h"
 #include "run/durability/journal.h"
 #include "run/durability/opening.h"
-#include "run/durability/persist.h"
 #include "run/execution/execution.h"
 #include "run/lifecycle/lifecycle.h"
 
@@ -97,8 +96,6 @@ void run_refuse(struct run *run, const struct error *error)
     if (run->request.observer->on_refused && (life->refusal = malloc(sizeof *error)))
         *life->refusal = *error;
     life->is_turned_away = true;
-    if (life->opening && !life->has_been_live)
-        persist_withdraw(run->persistence, opening_new_decisions(life->opening));
     bool is_store = error->kind == ERROR_BUSY || error->kind == ERROR_FAILED;
     run_overrule(run, RUN_ERROR, is_store ? "SandboxUnavailable" : "InvalidRun", error->message);
 }

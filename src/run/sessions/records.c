@@ -3,8 +3,8 @@
 #include <stdio.h>
 
 #include "base/emit.h"
+#include "run/durability/query.h"
 #include "run/sessions/workers.h"
-#include "store/store.h"
 
 #define NAME_CHARACTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789._:@-"
 
@@ -47,7 +47,7 @@ static bool find_row(struct database *database, const char *id, bool lock, struc
 }
 
 static bool write_row(struct database *database, const char *id, const struct session_row *row,
-                      int64_t retention_ms, struct error *error)
+                      struct error *error)
 {
     struct statement update = {
         "UPDATE hutch_sessions SET memory_mb = $2, run_count = $3, journal_bytes = $4, cpu_ms = $5,"
@@ -55,7 +55,7 @@ static bool write_row(struct database *database, const char *id, const struct se
         " WHERE id = $1",
         {SQL_TEXT(id), SQL_INTEGER(row->memory_mb), SQL_INTEGER(row->run_count),
          SQL_INTEGER(row->bytes), SQL_INTEGER(row->cpu_ms), SQL_TEXT(row->current_run),
-         SQL_TEXT(row->last_run), SQL_TEXT(row->lost), SQL_INTEGER(retention_ms)},
+         SQL_TEXT(row->last_run), SQL_TEXT(row->lost), SQL_INTEGER(database->retention_ms)},
     };
     return database_run(database, &update, error);
 }
@@ -94,8 +94,7 @@ static bool has_waiting_call(const struct history *history)
 
 /* Ends the run that has the turn, if its process died, or if it never began. */
 static bool take_turn_from(struct snapshot *run, struct database *database,
-                           const struct run_key *key, int64_t retention_ms, bool *must_wait,
-                           struct error *error)
+                           const struct run_key *key, bool *must_wait, struct error *error)
 {
     /* It is locked only once it is known not to be running: its own commits lock it, then the
      * session. */
@@ -110,7 +109,7 @@ static bool take_turn_from(struct snapshot *run, struct database *database,
         return false;
     const struct past_call *unknown = history_find_unknown(&run->history);
     if (unknown)
-        return snapshot_end_as_unknown(run, database, unknown, retention_ms, error);
+        return snapshot_end_as_unknown(run, database, unknown, error);
     if (has_waiting_call(&run->history))
         return error_as(
             error, ERROR_CONFLICT,
@@ -118,13 +117,12 @@ static bool take_turn_from(struct snapshot *run, struct database *database,
             "or cancel that run first, or use another session",
             key->id);
     return snapshot_end(run, database, RUN_ABORTED, "AbortError",
-                        "The run was interrupted, and its session went on without it", retention_ms,
-                        error);
+                        "The run was interrupted, and its session went on without it", error);
 }
 
 bool session_take_turn(struct database *database, const struct session_key *key,
-                       const struct run_key *run, int64_t retention_ms, struct session_row *row,
-                       bool *must_wait, struct error *error)
+                       const struct run_key *run, struct session_row *row, bool *must_wait,
+                       struct error *error)
 {
     struct session_row stored;
     *must_wait = false;
@@ -136,16 +134,18 @@ bool session_take_turn(struct database *database, const struct session_key *key,
         struct run_key other = {.tenant = run->tenant};
         struct snapshot snapshot = {0};
         memcpy(other.id, stored.current_run, RUN_ID_SIZE);
-        bool ok = take_turn_from(&snapshot, database, &other, retention_ms, must_wait, error);
+        bool ok = take_turn_from(&snapshot, database, &other, must_wait, error);
         snapshot_free(&snapshot);
         if (!ok || *must_wait)
             return ok;
     }
     memcpy(stored.current_run, run->id, RUN_ID_SIZE);
-    if (!stored.run_count)
+    if (!stored.run_count) {
         stored.memory_mb = row->memory_mb;
+        stored.lost[0] = '\0'; /* an empty session that has expired has lost nothing */
+    }
     *row = stored;
-    return write_row(database, key->id, row, retention_ms, error);
+    return write_row(database, key->id, row, error);
 }
 
 static const char *reason_for_loss(const struct session_row *row, const struct session_turn *turn)
@@ -160,7 +160,7 @@ static const char *reason_for_loss(const struct session_row *row, const struct s
 }
 
 bool session_end_turn(struct database *database, const struct session_turn *turn,
-                      const char *run_id, int64_t retention_ms, struct error *error)
+                      const char *run_id, struct error *error)
 {
     const char *id = turn->key.id;
     struct session_row row;
@@ -170,7 +170,7 @@ bool session_end_turn(struct database *database, const struct session_turn *turn
         return true;
     row.current_run[0] = '\0';
     if (!turn->is_kept)
-        return write_row(database, id, &row, retention_ms, error);
+        return write_row(database, id, &row, error);
     snprintf(row.last_run, sizeof row.last_run, "%s", run_id);
     row.run_count++;
     row.bytes += turn->bytes;
@@ -184,28 +184,17 @@ bool session_end_turn(struct database *database, const struct session_turn *turn
     struct statement forget = {"DELETE FROM hutch_session_runs WHERE session_id = $1",
                                {SQL_TEXT(id)}};
     return database_run(database, row.lost[0] ? &forget : &add, error) &&
-           write_row(database, id, &row, retention_ms, error);
+           write_row(database, id, &row, error);
 }
 
-/* Queries */
+/* Loading a session */
 
-struct session_query {
-    struct store_job job;
+struct history_query {
+    struct query base;
     struct session_key key;
-    char *tenant; /* NULL for any */
-    void *owner;
-
-    session_history_callback *on_history;
+    session_history_callback *done;
     struct session_history history;
-
-    sessions_callback *on_list;
-    struct buf json;
 };
-
-static struct session_query *query_of(struct store_job *job)
-{
-    return CONTAINER_OF(job, struct session_query, job);
-}
 
 void session_history_free(struct session_history *history)
 {
@@ -213,42 +202,6 @@ void session_history_free(struct session_history *history)
         snapshot_free(&history->runs[i]);
     free(history->runs);
     *history = (struct session_history){0};
-}
-
-static void free_query(struct session_query *query)
-{
-    session_history_free(&query->history);
-    buf_free(&query->json);
-    free(query->tenant);
-    free(query);
-}
-
-static void deliver(struct store_job *job, const struct error *error)
-{
-    struct session_query *query = query_of(job);
-    if (query->on_history)
-        query->on_history(query->owner, &query->history, error);
-    if (query->on_list)
-        query->on_list(query->owner, buf_span(&query->json), error);
-    free_query(query);
-}
-
-/* Takes the draft's tenant. */
-static struct session_query *submit(const struct run_context *context, struct session_query draft,
-                                    struct error *error)
-{
-    struct session_query *query = malloc(sizeof *query);
-    if (!query) {
-        free(draft.tenant);
-        error_no_memory(error);
-        return NULL;
-    }
-    *query = draft;
-    query->job.done = deliver;
-    if (store_submit(context->store, &query->job, error))
-        return query;
-    free_query(query);
-    return NULL;
 }
 
 static void note_run_id(void *owner, const struct cell *cells)
@@ -259,9 +212,9 @@ static void note_run_id(void *owner, const struct cell *cells)
                  SPAN_ARGS(cells[0].span));
 }
 
-static bool load_history(struct store_job *job, struct database *database, struct error *error)
+static bool load_history(void *data, struct database *database, struct error *error)
 {
-    struct session_query *query = query_of(job);
+    struct history_query *query = data;
     struct session_history *history = &query->history;
     session_history_free(history);
     if (!find_row(database, query->key.id, false, &history->row, error))
@@ -284,20 +237,39 @@ static bool load_history(struct store_job *job, struct database *database, struc
            error_set(error, "the record of session %s is damaged", query->key.name);
 }
 
-struct session_query *session_load(const struct run_context *context, const struct session_key *key,
-                                   session_history_callback *done, void *owner, struct error *error)
+static void deliver_history(void *data, const struct error *error)
 {
-    return submit(
-        context,
-        (struct session_query){{JOB_READS, load_history}, *key, .owner = owner, .on_history = done},
-        error);
+    struct history_query *query = data;
+    query->done(query->base.owner, &query->history, error);
 }
 
-void session_load_detach(struct session_query *query)
+static void clear_history(void *query)
 {
-    if (query)
-        query->on_history = NULL;
+    session_history_free(&((struct history_query *)query)->history);
 }
+
+struct query *session_load(const struct run_context *context, const struct session_key *key,
+                           session_history_callback *done, void *owner, struct error *error)
+{
+    static const struct query_type type = {sizeof(struct history_query), JOB_READS, load_history,
+                                           deliver_history, clear_history};
+    struct history_query *query =
+        query_new(context, &type, (struct stored_scope){0}, NULL, owner, error);
+    if (!query)
+        return NULL;
+    query->key = *key;
+    query->done = done;
+    return query_submit(&query->base, true, error);
+}
+
+/* Listing and ending sessions */
+
+struct sessions_query {
+    struct query base;
+    struct session_key key; /* of the session to end */
+    sessions_callback *done;
+    struct buf json;
+};
 
 static void emit_session(void *owner, const struct cell *cells)
 {
@@ -316,7 +288,7 @@ static void emit_session(void *owner, const struct cell *cells)
 
 #define LISTED_COLUMNS " name, tenant, run_count, journal_bytes, created_ms, updated_ms, lost"
 
-static bool emit_sessions(struct session_query *query, struct database *database, const char *sql,
+static bool emit_sessions(struct sessions_query *query, struct database *database, const char *sql,
                           const char *parameter, struct error *error)
 {
     buf_free(&query->json);
@@ -328,36 +300,21 @@ static bool emit_sessions(struct session_query *query, struct database *database
     return ok && (!query->json.failed || error_no_memory(error));
 }
 
-static bool list_sessions(struct store_job *job, struct database *database, struct error *error)
+#define SELECT_SESSIONS "SELECT" LISTED_COLUMNS " FROM hutch_sessions "
+
+static bool list_sessions(void *data, struct database *database, struct error *error)
 {
-    struct session_query *query = query_of(job);
-    const char *sql =
-        query->tenant
-            ? "SELECT" LISTED_COLUMNS
-              " FROM hutch_sessions WHERE tenant = $1 ORDER BY updated_ms DESC"
-            : "SELECT" LISTED_COLUMNS
-              " FROM hutch_sessions WHERE CAST($1 AS TEXT) IS NULL ORDER BY updated_ms DESC";
-    return emit_sessions(query, database, sql, query->tenant, error);
+    struct sessions_query *query = data;
+    const char *tenant = query->base.key.tenant;
+    const char *sql = tenant ? SELECT_SESSIONS "WHERE tenant = $1 ORDER BY updated_ms DESC"
+                             : SELECT_SESSIONS
+                          "WHERE CAST($1 AS TEXT) IS NULL ORDER BY updated_ms DESC";
+    return emit_sessions(query, database, sql, tenant, error);
 }
 
-struct session_query *sessions_list(const struct run_context *context, struct stored_scope scope,
-                                    sessions_callback *done, void *owner, struct error *error)
+static bool delete_session(void *data, struct database *database, struct error *error)
 {
-    char *tenant = scope.every_tenant ? NULL : span_dup(span_of(scope.tenant));
-    if (!scope.every_tenant && !tenant) {
-        error_no_memory(error);
-        return NULL;
-    }
-    return submit(
-        context,
-        (struct session_query){
-            {JOB_READS, list_sessions}, .tenant = tenant, .owner = owner, .on_list = done},
-        error);
-}
-
-static bool delete_session(struct store_job *job, struct database *database, struct error *error)
-{
-    struct session_query *query = query_of(job);
+    struct sessions_query *query = data;
     return emit_sessions(query, database,
                          "DELETE FROM hutch_sessions WHERE id = $1 RETURNING" LISTED_COLUMNS,
                          query->key.id, error) &&
@@ -365,13 +322,41 @@ static bool delete_session(struct store_job *job, struct database *database, str
             error_as(error, ERROR_MISSING, "there is no session named %s", query->key.name));
 }
 
-struct session_query *sessions_end(const struct run_context *context, const char *tenant,
-                                   const char *name, sessions_callback *done, void *owner,
-                                   struct error *error)
+static void deliver_sessions(void *data, const struct error *error)
 {
-    struct session_query draft = {{JOB_CHANGES, delete_session}, .owner = owner, .on_list = done};
-    if (!session_key_init(&draft.key, tenant, name, error))
+    const struct sessions_query *query = data;
+    query->done(query->base.owner, buf_span(&query->json), error);
+}
+
+static void clear_sessions(void *query)
+{
+    buf_free(&((struct sessions_query *)query)->json);
+}
+
+struct query *sessions_list(const struct run_context *context, struct stored_scope scope,
+                            sessions_callback *done, void *owner, struct error *error)
+{
+    static const struct query_type type = {sizeof(struct sessions_query), JOB_READS, list_sessions,
+                                           deliver_sessions, clear_sessions};
+    struct sessions_query *query = query_new(context, &type, scope, NULL, owner, error);
+    if (!query)
         return NULL;
-    session_workers_drop(context->session_workers, draft.key.id);
-    return submit(context, draft, error);
+    query->done = done;
+    return query_submit(&query->base, true, error);
+}
+
+struct query *sessions_end(const struct run_context *context, const char *tenant, const char *name,
+                           sessions_callback *done, void *owner, struct error *error)
+{
+    static const struct query_type type = {sizeof(struct sessions_query), JOB_CHANGES,
+                                           delete_session, deliver_sessions, clear_sessions};
+    struct sessions_query *query =
+        query_new(context, &type, (struct stored_scope){tenant}, NULL, owner, error);
+    if (!query)
+        return NULL;
+    query->done = done;
+    bool is_named = session_key_init(&query->key, tenant, name, error);
+    if (is_named)
+        session_workers_drop(context->session_workers, query->key.id);
+    return query_submit(&query->base, is_named, error);
 }

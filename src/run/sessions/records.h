@@ -35,7 +35,7 @@ struct session_row {
 struct session_turn {
     struct session_key key;
     bool is_kept; /* its worker went on to hold the session's state */
-    bool can_be_replayed;
+    bool can_be_replayed, has_earlier_runs;
     int64_t bytes, cpu_ms;
 };
 
@@ -47,10 +47,10 @@ struct session_turn {
  * ERROR_CONFLICT.
  */
 MUST_USE bool session_take_turn(struct database *database, const struct session_key *key,
-                                const struct run_key *run, int64_t retention_ms,
-                                struct session_row *row, bool *must_wait, struct error *error);
+                                const struct run_key *run, struct session_row *row, bool *must_wait,
+                                struct error *error);
 MUST_USE bool session_end_turn(struct database *database, const struct session_turn *turn,
-                               const char *run_id, int64_t retention_ms, struct error *error);
+                               const char *run_id, struct error *error);
 
 /* A session's row and its runs, oldest first. */
 struct session_history {
@@ -61,8 +61,7 @@ struct session_history {
 
 void session_history_free(struct session_history *history);
 
-/* An operation under way, until its callback, which comes from the loop. NULL on failure. */
-struct session_query;
+/* The rest are queries, as in run/stored.h. */
 
 /* The callee may take what `history` holds, and leave it zeroed. */
 typedef void session_history_callback(void *owner, struct session_history *history,
@@ -70,16 +69,12 @@ typedef void session_history_callback(void *owner, struct session_history *histo
 /* `json` is an array of {name, tenant?, runs, bytes, createdAt, updatedAt, lost?}. */
 typedef void sessions_callback(void *owner, struct span json, const struct error *error);
 
-struct session_query *session_load(const struct run_context *context, const struct session_key *key,
-                                   session_history_callback *done, void *owner,
-                                   struct error *error);
-/* The callback of session_load will not be called. NULL is ignored. */
-void session_load_detach(struct session_query *query);
+struct query *session_load(const struct run_context *context, const struct session_key *key,
+                           session_history_callback *done, void *owner, struct error *error);
 
-struct session_query *sessions_list(const struct run_context *context, struct stored_scope scope,
-                                    sessions_callback *done, void *owner, struct error *error);
+struct query *sessions_list(const struct run_context *context, struct stored_scope scope,
+                            sessions_callback *done, void *owner, struct error *error);
 /* Deletes the tenant's session, and gives it as a list. If there is none, it is an ERROR_MISSING.
  */
-struct session_query *sessions_end(const struct run_context *context, const char *tenant,
-                                   const char *name, sessions_callback *done, void *owner,
-                                   struct error *error);
+struct query *sessions_end(const struct run_context *context, const char *tenant, const char *name,
+                           sessions_callback *done, void *owner, struct error *error);

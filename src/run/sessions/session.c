@@ -1,6 +1,7 @@
 #include "run/sessions/session.h"
 
 #include "run/durability/journal.h"
+#include "run/durability/query.h"
 #include "run/durability/restore.h"
 #include "run/execution/execution.h"
 #include "run/sessions/workers.h"
@@ -15,12 +16,11 @@ struct session {
     void (*on_ready)(struct run *run);
 
     /* While it is rebuilt. */
-    struct session_query *query;
+    struct query *query;
     struct session_history history;
     size_t replayed;
     struct run_context past_context; /* with no store and no monitor */
     struct run *past_run;
-    struct restoration *restoration; /* of `past_run` */
 };
 
 static void on_first(struct session_waiter *waiter)
@@ -62,10 +62,9 @@ void session_free(struct session *session)
         session_waiter_give_worker(&session->waiter, execution_take_worker(run->execution),
                                    run->result.id);
     session_waiter_leave(&session->waiter);
-    session_load_detach(session->query);
+    query_detach(session->query);
     if (session->past_run)
         run_discard(session->past_run);
-    restore_free(session->restoration);
     session_history_free(&session->history);
     free(session);
 }
@@ -95,8 +94,14 @@ bool session_turn_of(const struct session *session, struct session_turn *turn)
     const struct run *run = session->run;
     size_t bytes =
         journal_entries(run->journal).size + run->request.code.size + run->request.input.json.size;
-    *turn = (struct session_turn){session->key, is_kept(run), journal_can_be_replayed(run->journal),
-                                  (int64_t)bytes, (int64_t)run->result.stats.cpu_ms};
+    *turn = (struct session_turn){
+        .key = session->key,
+        .is_kept = is_kept(run),
+        .can_be_replayed = journal_can_be_replayed(run->journal),
+        .has_earlier_runs = session->row.run_count > 0,
+        .bytes = (int64_t)bytes,
+        .cpu_ms = (int64_t)run->result.stats.cpu_ms,
+    };
     return true;
 }
 
@@ -172,15 +177,16 @@ static void replay_next(struct session *session, struct worker_host *worker)
     lend_code_provider(run, past);
     struct snapshot *snapshot = &session->history.runs[session->replayed++];
     if (lend_worker(session, past, worker) &&
-        !restore_past_run(past, snapshot, session->row.memory_mb, &session->restoration, &error))
+        !(restore_past_run(past, &snapshot->history, session->row.memory_mb, &error) &&
+          run_launch(past, true, &error)))
         run_lack_worker(run, &error);
+    snapshot_free(snapshot);
 }
 
 static void on_past_run_done(void *owner, const struct run_result *result)
 {
     struct session *session = owner;
     struct run *past = take_pointer(&session->past_run);
-    restore_free(take_pointer(&session->restoration));
     struct error why;
     error_set(&why, "%s", buf_text(&result->error.message));
     if (run_has_ended(session->run))
