@@ -158,9 +158,20 @@ test('the hint names the config when that moves the store', async (t) => {
     '-e',
     'await s.wipe()',
   );
-  const [, named, runId] = /`hutch approve --config '(.*?)' (\w+)`/.exec(stderr);
+  const [, named, runId] = /`hutch approve --config (\S+) (\w+)`/.exec(stderr);
   assert.match((await hutch('approve', '-y', runId)).stderr, /no stored run/);
   assert.equal((await hutch('approve', '-y', '--config', named, runId)).status, 0);
+});
+
+test('approve reads its config once, so that may come from a pipe', async (t) => {
+  const { scratch, config, defer } = setUp(t);
+  const { runId } = await defer('await s.wipe(); return "done"');
+  const file = scratch.write('piped.json', config);
+  const script = 'cat "$1" | "$0" approve -y --config /dev/stdin "$2"';
+  const { stdout, stderr } = await scratch.exec(['-c', script, program, file, runId], {
+    command: 'sh',
+  });
+  assert.equal(stdout, 'done\n', stderr);
 });
 
 test('runs and show tell what is stored, with nothing that a terminal would act on', async (t) => {

@@ -58,8 +58,7 @@ static bool check_host(const char *entry, struct error *error)
     return is_good || error_wrap(error, "--allow-net");
 }
 
-static bool add_hosts(const struct invocation *invocation, struct config *config,
-                      struct error *error)
+static bool add_hosts(const struct args *args, struct config *config, struct error *error)
 {
     AUTO_BUF struct buf out = {0};
     begin_section(&out, config->network, "allow");
@@ -70,7 +69,7 @@ static bool add_hosts(const struct invocation *invocation, struct config *config
         buf_append(&out, entry);
     }
     AUTO_TEXTS struct texts hosts = {0};
-    invocation_list(invocation, "allow-net", &hosts);
+    args_list(args, "allow-net", &hosts);
     out.failed |= hosts.failed;
     for (size_t i = 0; i < hosts.count; i++) {
         if (!check_host(hosts.items[i], error))
@@ -81,16 +80,15 @@ static bool add_hosts(const struct invocation *invocation, struct config *config
     return end_section(&out, &config->network, error);
 }
 
-bool access_apply_flags(const struct invocation *invocation, struct config *config,
-                        struct error *error)
+bool access_apply_flags(const struct args *args, struct config *config, struct error *error)
 {
-    const char *folder = invocation_flag(invocation, "workspace");
+    const char *folder = args_flag(args, "workspace");
     if (folder && !set_root(config, folder, error))
         return false;
-    if (invocation_flag(invocation, "read-only") && config->workspace &&
+    if (args_flag(args, "read-only") && config->workspace &&
         !set_text(&config->workspace, "access", "read-only", error))
         return false;
-    return !invocation_flag(invocation, "allow-net") || add_hosts(invocation, config, error);
+    return !args_flag(args, "allow-net") || add_hosts(args, config, error);
 }
 
 static bool gives_access(const char *name)
@@ -102,11 +100,11 @@ static bool gives_access(const char *name)
     return false;
 }
 
-void access_emit_flags(struct buf *out, const struct invocation *invocation)
+void access_emit_flags(struct buf *out, const struct args *args)
 {
     buf_append_char(out, '[');
-    for (size_t i = 0; i < invocation->flag_count; i++) {
-        const struct given_flag *flag = &invocation->flags[i];
+    for (size_t i = 0; i < args->flag_count; i++) {
+        const struct given_flag *flag = &args->flags[i];
         if (!gives_access(flag->name))
             continue;
         AUTO_FREE char *folder =
@@ -133,7 +131,7 @@ bool access_apply_stored(struct span json, struct config *config, struct error *
     AUTO_FREE struct given_flag *flags = calloc(words.count + 1, sizeof *flags);
     if (!flags || words.failed)
         return error_no_memory(error);
-    struct invocation stored = {.flags = flags, .flag_count = words.count / 2};
+    struct args stored = {.flags = flags, .flag_count = words.count / 2};
     for (size_t i = 0; i < stored.flag_count; i++)
         flags[i] = (struct given_flag){words.items[2 * i], words.items[2 * i + 1]};
     return access_apply_flags(&stored, config, error);

@@ -11,10 +11,10 @@
 /* clang-format on */
 
 /* Rewrites the config's `workspace` and `network` sections, which their providers then check. */
-MUST_USE bool access_apply_flags(const struct invocation *invocation, struct config *config,
+MUST_USE bool access_apply_flags(const struct args *args, struct config *config,
                                  struct error *error);
 
 /* Appends the access flags that were given, as the JSON of an origin's `flags`. */
-void access_emit_flags(struct buf *out, const struct invocation *invocation);
+void access_emit_flags(struct buf *out, const struct args *args);
 /* Applies the flags of a stored origin. */
 MUST_USE bool access_apply_stored(struct span json, struct config *config, struct error *error);

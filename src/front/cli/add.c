@@ -4,12 +4,12 @@
 #include "front/cli/commands.h"
 
 /* Adds the name and the value of each use of a flag, in which `separator` parts them. */
-static bool read_pairs(const struct invocation *invocation, const char *flag, char separator,
+static bool read_pairs(const struct args *args, const char *flag, char separator,
                        struct texts *pairs, struct error *error)
 {
-    for (size_t i = 0; i < invocation->flag_count; i++) {
-        const char *text = invocation->flags[i].value, *middle = strchr(text, separator);
-        if (strcmp(invocation->flags[i].name, flag) != 0)
+    for (size_t i = 0; i < args->flag_count; i++) {
+        const char *text = args->flags[i].value, *middle = strchr(text, separator);
+        if (strcmp(args->flags[i].name, flag) != 0)
             continue;
         if (!middle || middle == text)
             return error_as(error, ERROR_INVALID, "--%s needs NAME%cVALUE", flag, separator);
@@ -19,37 +19,36 @@ static bool read_pairs(const struct invocation *invocation, const char *flag, ch
     return true;
 }
 
-static int add_main(const struct invocation *invocation)
+static int add_main(const struct args *args)
 {
     struct error error;
-    const char *name = invocation->arguments[0], *folder = invocation_flag(invocation, "cwd");
+    const char *name = args->operands[0], *folder = args_flag(args, "cwd");
     AUTO_FREE char *cwd = folder ? realpath(folder, NULL) : NULL;
     if (folder && !cwd)
-        return command_misused(invocation, "--cwd: there is no folder %s", folder);
+        return command_misused(args, "--cwd: there is no folder %s", folder);
     AUTO_NEW_ENTRY struct new_entry entry = {.cwd = cwd};
-    AUTO_FREE char *path = config_choose_path(invocation_flag(invocation, "config"), &error);
-    if (!path || !read_pairs(invocation, "env", '=', &entry.env, &error) ||
-        !read_pairs(invocation, "header", ':', &entry.headers, &error) ||
-        !manage_add(path, name, invocation->arguments + 1, &entry,
-                    invocation_flag(invocation, "force"), &error))
+    AUTO_FREE char *path = config_choose_path(args_flag(args, "config"), &error);
+    if (!path || !read_pairs(args, "env", '=', &entry.env, &error) ||
+        !read_pairs(args, "header", ':', &entry.headers, &error) ||
+        !manage_add(path, name, args->operands + 1, &entry, args_flag(args, "force"), &error))
         return command_fail(&error);
     log_notice("added %s to %s; `hutch doctor` checks it", name, path);
     return EXIT_OK;
 }
 
-static int remove_main(const struct invocation *invocation)
+static int remove_main(const struct args *args)
 {
     struct error error;
-    AUTO_FREE char *path = config_choose_path(invocation_flag(invocation, "config"), &error);
-    if (!path || !manage_remove(path, invocation->arguments[0], &error))
+    AUTO_FREE char *path = config_choose_path(args_flag(args, "config"), &error);
+    if (!path || !manage_remove(path, args->operands[0], &error))
         return command_fail(&error);
-    log_notice("removed %s from %s", invocation->arguments[0], path);
+    log_notice("removed %s from %s", args->operands[0], path);
     return EXIT_OK;
 }
 
 const struct command command_add = {
     .name = "add",
-    .arguments = "NAME (URL | -- COMMAND [ARGUMENT...])",
+    .operands = "NAME (URL | -- COMMAND [ARGUMENT...])",
     .summary = "Add an MCP server to the config",
     .flags =
         (const struct flag[]){
@@ -59,18 +58,18 @@ const struct command command_add = {
             {"force", NULL, "Replace a server of that name"},
             {0},
         },
-    .least_arguments = 2,
-    .most_arguments = SIZE_MAX,
+    .least_operands = 2,
+    .most_operands = SIZE_MAX,
     .takes_config = true,
     .main = add_main,
 };
 
 const struct command command_remove = {
     .name = "remove",
-    .arguments = "NAME",
+    .operands = "NAME",
     .summary = "Remove an MCP server from the config",
-    .least_arguments = 1,
-    .most_arguments = 1,
+    .least_operands = 1,
+    .most_operands = 1,
     .takes_config = true,
     .main = remove_main,
 };

@@ -34,21 +34,16 @@ struct answer approval_prompt_read_answer(struct span line)
     return (struct answer){.kind = ANSWER_REJECT};
 }
 
-static void answer(struct approval_prompt *prompt, struct span line)
+static void answer(void *owner, struct span line)
 {
-    /* Taken first, because the last decision may raise the next question. */
-    AUTO_BUF struct buf seqs = prompt->seqs;
-    prompt->seqs = (struct buf){0};
+    struct approval_prompt *prompt = owner;
+    /* The open question is taken first, because the last decision may raise the next question. */
+    AUTO_BUF struct buf seqs = buf_move(&prompt->seqs);
     struct answer decision = approval_prompt_read_answer(line);
     for (size_t i = 0; i < seqs.size / sizeof(uint32_t); i++) {
         decision.seq = ((const uint32_t *)(void *)seqs.data)[i];
         run_decide(prompt->run, &decision);
     }
-}
-
-static void on_line(void *owner, struct span line)
-{
-    answer(owner, line);
 }
 
 static void on_end(void *owner, int cause)
@@ -62,7 +57,7 @@ static void on_end(void *owner, int cause)
 struct approval_prompt *approval_prompt_open(uv_loop_t *loop, struct error *error)
 {
     static const struct channel_handler handler = {
-        .on_line = on_line, .on_long_line = on_line, .max_line = 256, .on_end = on_end};
+        .on_line = answer, .on_long_line = answer, .max_line = 256, .on_end = on_end};
     AUTO_FREE struct approval_prompt *prompt = calloc(1, sizeof *prompt);
     int fd = prompt ? open("/dev/tty", O_RDWR | O_CLOEXEC | O_NOCTTY) : -1;
     if (fd < 0) {

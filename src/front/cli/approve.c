@@ -14,22 +14,13 @@
 #include "store/database.h"
 
 struct review {
-    struct store_command store;
-    const struct invocation *invocation;
+    const struct args *args;
     struct answer verdict; /* for each call */
     char id[CALL_ID_SIZE];
-
     struct answers answers; /* for the calls that were named, or else for all that wait */
-    struct buf listing;     /* the calls among those that do wait */
     bool has_required;      /* no approval of one of them can outlast the run */
-    size_t waiting;
-    struct config *config; /* to go on with, if the run came from `hutch run` */
+    struct config *config;  /* to go on with, if the run came from `hutch run` */
 };
-
-static const char *verb_of(const struct review *review)
-{
-    return review->verdict.kind == ANSWER_APPROVE ? "approved" : "rejected";
-}
 
 static bool add_verdict(struct review *review, uint32_t seq, struct error *error)
 {
@@ -39,7 +30,7 @@ static bool add_verdict(struct review *review, uint32_t seq, struct error *error
 
 static bool read_scope(struct review *review, struct error *error)
 {
-    const char *word = invocation_flag(review->invocation, "scope");
+    const char *word = args_flag(review->args, "scope");
     enum approval_scope *scope = &review->verdict.scope;
     while (word && approval_scope_names[*scope] && strcmp(word, approval_scope_names[*scope]) != 0)
         ++*scope;
@@ -55,17 +46,17 @@ static bool name_call(struct review *review, const char *word, struct error *err
     return add_verdict(review, (uint32_t)seq, error);
 }
 
-/* The first may be a call's id, which is its run's id, a dash and its number. */
-static bool read_arguments(struct review *review, struct error *error)
+/* The first operand may be a call's id, which is its run's id, a dash and its number. */
+static bool read_operands(struct review *review, struct error *error)
 {
-    const struct invocation *invocation = review->invocation;
-    const char *id = invocation->arguments[0];
+    const struct args *args = review->args;
+    const char *id = args->operands[0];
     bool is_call_id = strlen(id) > RUN_ID_SIZE && id[RUN_ID_SIZE - 1] == '-';
     snprintf(review->id, is_call_id ? RUN_ID_SIZE : sizeof review->id, "%s", id);
     if (!read_scope(review, error) || (is_call_id && !name_call(review, id + RUN_ID_SIZE, error)))
         return false;
-    for (size_t i = 1; i < invocation->argument_count; i++)
-        if (!name_call(review, invocation->arguments[i], error))
+    for (size_t i = 1; i < args->operand_count; i++)
+        if (!name_call(review, args->operands[i], error))
             return false;
     return true;
 }
@@ -78,35 +69,46 @@ static bool is_named(const struct review *review, uint32_t seq)
     return false;
 }
 
-/* Chooses the calls to answer: those that were named, which the store checks, or all that wait. */
-static bool choose_calls(struct review *review, const struct stored_run *run, struct error *error)
+/*
+ * Answers every call that waits, unless some were named: the store checks those. `waiting` gets a
+ * pointer to each answered call that does wait.
+ */
+static bool choose_calls(struct review *review, const struct run_result *run, struct buf *waiting,
+                         struct error *error)
 {
     bool takes_all = review->answers.count == 0;
-    const struct call_record *last_decided = NULL;
-    AUTO_BUF struct buf shown = {0}; /* of pointers to the calls */
-    LIST_EACH(link, &run->result->calls) {
+    LIST_EACH(link, &run->calls) {
         const struct call_record *call = CONTAINER_OF(link, struct call_record, link);
-        if (call->decision == DECISION_APPROVED || call->decision == DECISION_REJECTED)
-            last_decided = call;
         if (call->wait != WAIT_APPROVAL || !(takes_all || is_named(review, call->seq)))
             continue;
-        review->waiting++;
         review->has_required |= call->is_required;
-        buf_append_bytes(&shown, &call, sizeof(struct call_record *));
-        buf_printf(&review->listing, "%5u  ", call->seq);
-        call_text_append(&review->listing, call);
-        buf_append_char(&review->listing, '\n');
+        buf_append_bytes(waiting, &call, sizeof(struct call_record *));
         if (takes_all && !add_verdict(review, call->seq, error))
             return false;
     }
-    if (shown.failed)
-        return error_no_memory(error);
-    call_text_append_summary(&review->listing, (const void *)shown.data, review->waiting);
-    if (review->waiting || !takes_all)
-        return !review->listing.failed || error_no_memory(error);
-    /* No call waits. That is fine for a repeated command, or to take over a stalled run. */
+    return !waiting->failed || error_no_memory(error);
+}
+
+/* The last call that a person has decided, among those with that seq or, for 0, among all. */
+static const struct call_record *find_decided(const struct run_result *run, uint32_t seq)
+{
+    const struct call_record *last = NULL;
+    LIST_EACH(link, &run->calls) {
+        const struct call_record *call = CONTAINER_OF(link, struct call_record, link);
+        if ((!seq || call->seq == seq) &&
+            (call->decision == DECISION_APPROVED || call->decision == DECISION_REJECTED))
+            last = call;
+    }
+    return last;
+}
+
+/* With nothing to answer, the command may only be a repeat, or take over a stalled run. */
+static bool check_nothing_to_answer(const struct review *review, const struct stored_run *run,
+                                    struct error *error)
+{
+    const struct call_record *last = find_decided(run->result, 0);
     bool approves = review->verdict.kind == ANSWER_APPROVE;
-    bool is_repeat = last_decided && (last_decided->decision == DECISION_APPROVED) == approves;
+    bool is_repeat = last && (last->decision == DECISION_APPROVED) == approves;
     bool is_stalled =
         run->summary.state == STORED_INTERRUPTED || run->summary.state == STORED_PENDING;
     return (is_repeat && run->result->status != RUN_ABORTED) ||
@@ -115,13 +117,14 @@ static bool choose_calls(struct review *review, const struct stored_run *run, st
                      run->summary.status);
 }
 
-static struct config *load_origin_config(const struct review *review, struct origin origin,
-                                         struct error *error)
+/* The config that the run began with, unless --config names another. */
+static struct config *choose_config(const struct args *args, struct origin origin,
+                                    struct error *error)
 {
-    const struct config *own = review->store.config;
+    struct config *own = args->config;
     AUTO_FREE char *path = scan_text(origin.config);
-    if (invocation_flag(review->invocation, "config"))
-        return config_load(own->path, error);
+    if (args_flag(args, "config"))
+        return own;
     if (!path)
         return config_from_json(SPAN("{}"), own->folder, error);
     /* A config starts programs, and others than this user may be able to write to a database. */
@@ -132,43 +135,24 @@ static struct config *load_origin_config(const struct review *review, struct ori
     return config_load(path, error);
 }
 
-/* The config and the access flags that the run began with, and the store in which it was found. */
-static struct config *config_to_resume_with(const struct review *review, struct origin origin,
-                                            struct error *error)
+/* Gives a run of `hutch run` its config and access flags, and the store in which it was found. */
+static bool prepare_resume(struct review *review, struct origin origin, struct error *error)
 {
-    const char *store = review->store.config->store;
-    struct config *config = load_origin_config(review, origin, error);
-    if (!config) {
-        error_wrap(error, "cannot use the config that the run began with");
-        return NULL;
-    }
+    if (origin.front != FRONT_CLI)
+        return true;
+    struct config *config = review->config = choose_config(review->args, origin, error);
+    if (!config)
+        return error_wrap(error, "cannot use the config that the run began with");
+    char *store = take_pointer(&review->args->config->store);
     free(config->store);
-    config->store = store ? strdup(store) : NULL;
-    if ((config->store || !store || error_no_memory(error)) &&
-        access_apply_stored(origin.flags, config, error))
-        return config;
-    config_free(config);
-    return NULL;
-}
-
-static void on_read(void *owner, const struct stored_run *run, const struct error *error)
-{
-    struct review *review = owner;
-    struct store_command *store = &review->store;
-    if (!store_command_finish(store, error))
-        return;
-    struct origin origin = origin_read(run->origin);
-    store->has_failed = !choose_calls(review, run, &store->error);
-    if (store->has_failed || origin.front != FRONT_CLI)
-        return;
-    review->config = config_to_resume_with(review, origin, &store->error);
-    store->has_failed = !review->config;
+    config->store = store;
+    return access_apply_stored(origin.flags, config, error);
 }
 
 static bool is_agreed(struct review *review)
 {
     tcflush(STDIN_FILENO, TCIFLUSH); /* what was typed before the question is no answer to it */
-    fputs(approval_prompt_question(review->waiting), stderr);
+    fputs(approval_prompt_question(review->answers.count), stderr);
     char line[64];
     if (!fgets(line, sizeof line, stdin))
         return false;
@@ -180,20 +164,34 @@ static bool is_agreed(struct review *review)
     return typed.kind == ANSWER_APPROVE;
 }
 
-/* Shows the calls, and asks the person. False if they are not to be answered. */
-static bool confirm(struct review *review, struct error *error)
+static bool show_calls(const char *id, const struct call_record *const *calls, size_t count,
+                       struct error *error)
 {
-    if (!review->answers.count)
-        return true;
-    if (review->waiting) {
-        fprintf(stderr, "Run %s wants to call:\n", review->id);
-        if (!file_write_fd(STDERR_FILENO, buf_span(&review->listing)))
-            return error_errno(error, "cannot show the calls");
+    AUTO_BUF struct buf text = {0};
+    buf_printf(&text, "Run %s wants to call:\n", id);
+    for (size_t i = 0; i < count; i++) {
+        buf_printf(&text, "%5u  ", calls[i]->seq);
+        call_text_append(&text, calls[i]);
+        buf_append_char(&text, '\n');
     }
-    if (review->verdict.kind == ANSWER_REJECT || invocation_flag(review->invocation, "yes"))
+    call_text_append_summary(&text, calls, count);
+    if (text.failed)
+        return error_no_memory(error);
+    return file_write_fd(STDERR_FILENO, buf_span(&text)) ||
+           error_errno(error, "cannot show the calls");
+}
+
+/* Shows the calls that wait, and asks the person. False if they are not to be answered. */
+static bool confirm(struct review *review, const struct buf *waiting, struct error *error)
+{
+    size_t count = waiting->size / sizeof(struct call_record *);
+    if (count && !show_calls(review->id, (const void *)waiting->data, count, error))
+        return false;
+    if (!review->answers.count || review->verdict.kind == ANSWER_REJECT ||
+        args_flag(review->args, "yes"))
         return true;
     /* Such a call might begin to wait before the answer is stored, and be approved unseen. */
-    if (review->waiting < review->answers.count)
+    if (count < review->answers.count)
         return error_as(error, ERROR_INVALID, "not every call that you named waits for approval");
     if (!isatty(STDIN_FILENO))
         return error_as(error, ERROR_INVALID,
@@ -201,22 +199,10 @@ static bool confirm(struct review *review, struct error *error)
     return is_agreed(review) || error_set(error, "nothing was approved, and the run still waits");
 }
 
-static bool has_decision(const struct run_result *result, uint32_t seq)
+/* Tells the person what became of their answers. False if those came too late. */
+static bool report_answers(const struct review *review, const struct stored_run *run,
+                           struct error *error)
 {
-    LIST_EACH(link, &result->calls) {
-        const struct call_record *call = CONTAINER_OF(link, struct call_record, link);
-        if (call->seq == seq)
-            return call->decision == DECISION_APPROVED || call->decision == DECISION_REJECTED;
-    }
-    return false;
-}
-
-static void on_recorded(void *owner, const struct stored_run *run, const struct error *error)
-{
-    struct review *review = owner;
-    struct store_command *store = &review->store;
-    if (!store_command_finish(store, error))
-        return;
     size_t count = review->answers.count;
     if (review->has_required && review->verdict.scope > SCOPE_RUN)
         log_notice("some of these functions must be asked about in every run, so their approval "
@@ -224,79 +210,99 @@ static void on_recorded(void *owner, const struct stored_run *run, const struct 
     if (run->result->status == RUN_ABORTED && review->verdict.stops)
         log_notice("run %s is stopped", review->id);
     else if (run->result->status == RUN_ABORTED)
-        store->has_failed = !error_set(&store->error, "run %s was cancelled", review->id);
-    else if (count && !has_decision(run->result, review->answers.items[0].seq))
-        store->has_failed =
-            !error_set(&store->error, "run %s ended before it had your decision", review->id);
+        return error_set(error, "run %s was cancelled", review->id);
     else if (!count)
         log_notice("no call of run %s waits for approval", review->id);
+    else if (!find_decided(run->result, review->answers.items[0].seq))
+        return error_set(error, "run %s ended before it had your decision", review->id);
     else
-        log_notice("%s %zu call%s%s", verb_of(review), count, count == 1 ? "" : "s",
+        log_notice("%s %zu call%s%s",
+                   review->verdict.kind == ANSWER_APPROVE ? "approved" : "rejected", count,
+                   count == 1 ? "" : "s",
                    review->config || run->summary.state != STORED_PENDING
                        ? ""
                        : "; the run goes on when the program that started it resumes it");
+    return true;
 }
 
-static bool decide(struct review *review)
+static void on_answered(void *owner, const struct stored_run *run, const struct error *failure)
 {
-    struct store_command *store = &review->store;
-    const struct run_context *context = &store->context;
-    struct error *error = &store->error;
-    if (!store_command_await(
-            store, stored_read(context, EVERY_TENANT, review->id, on_read, review, error)))
-        return false;
-    store->has_failed = !confirm(review, error);
-    return !store->has_failed &&
-           store_command_await(store, stored_answer(context, EVERY_TENANT, review->id,
-                                                    &review->answers, on_recorded, review, error));
+    struct store_command *store = owner;
+    struct error error;
+    if (store_command_finish(store, failure) && !report_answers(store->state, run, &error))
+        store_command_finish(store, &error);
 }
 
-static int review_run(const struct invocation *invocation, struct answer verdict)
+static bool answer_calls(struct store_command *store, const struct stored_run *run,
+                         struct error *error)
 {
-    struct review review = {.invocation = invocation, .verdict = verdict};
-    struct error *error = &review.store.error;
-    if (!store_command_open(&review.store, invocation))
-        return command_fail(error);
-    review.store.has_failed = !read_arguments(&review, error) || !decide(&review);
-    answers_free(&review.answers);
-    buf_free(&review.listing);
-    int status = store_command_close(&review.store);
-    if (!review.config)
-        return status;
-    if (status != EXIT_OK || verdict.stops) {
-        config_free(review.config);
-        return status;
-    }
-    /* A person at a terminal is asked about later calls too. */
-    bool asks =
-        isatty(STDIN_FILENO) && isatty(STDERR_FILENO) && !invocation_flag(invocation, "yes");
+    struct review *review = store->state;
+    AUTO_BUF struct buf waiting = {0};
+    return choose_calls(review, run->result, &waiting, error) &&
+           (review->answers.count || check_nothing_to_answer(review, run, error)) &&
+           prepare_resume(review, origin_read(run->origin), error) &&
+           confirm(review, &waiting, error) &&
+           stored_answer(&store->context, store->scope, review->id, &review->answers, on_answered,
+                         store, error);
+}
+
+static void on_read(void *store, const struct stored_run *run, const struct error *failure)
+{
+    struct error error;
+    if (failure || !answer_calls(store, run, &error))
+        store_command_finish(store, failure ? failure : &error);
+}
+
+static bool read_run(struct store_command *store, struct error *error)
+{
+    struct review *review = store->state;
+    return read_operands(review, error) &&
+           stored_read(&store->context, store->scope, review->id, on_read, store, error);
+}
+
+static int resume_here(const struct review *review)
+{
+    struct error error;
     struct foreground foreground;
-    if (!foreground_open(&foreground, invocation, review.config, error))
-        return command_fail(error);
+    if (!foreground_open(&foreground, review->args, review->config, &error))
+        return command_fail(&error);
+    /* A person at a terminal is asked about later calls too. */
+    bool asks = isatty(STDIN_FILENO) && isatty(STDERR_FILENO) && !args_flag(review->args, "yes");
     foreground.approval = asks ? APPROVAL_PAUSE : APPROVAL_LATER;
-    status = foreground_resume(&foreground, review.id);
+    int status = foreground_resume(&foreground, review->id);
     foreground_close(&foreground);
     return status;
 }
 
-static int approve_main(const struct invocation *invocation)
+static int review_run(const struct args *args, struct answer verdict)
 {
-    return review_run(invocation, (struct answer){.kind = ANSWER_APPROVE});
+    struct review review = {.args = args, .verdict = verdict};
+    int status = store_command_run(args, read_run, &review);
+    if (status == EXIT_OK && review.config && !verdict.stops)
+        status = resume_here(&review);
+    answers_free(&review.answers);
+    if (review.config != args->config)
+        config_free(review.config);
+    return status;
 }
 
-static int reject_main(const struct invocation *invocation)
+static int approve_main(const struct args *args)
 {
-    return review_run(invocation,
-                      (struct answer){.kind = ANSWER_REJECT,
-                                      .reason = span_of(invocation_flag(invocation, "reason")),
-                                      .stops = invocation_flag(invocation, "stop")});
+    return review_run(args, (struct answer){.kind = ANSWER_APPROVE});
 }
 
-#define REVIEW_FLAGS                                                            \
-    {"yes", NULL, "Ask nothing: for scripts", 'y'},                             \
-    {                                                                           \
-        "json", NULL, "If the run goes on here, print only its result, as JSON" \
-    }
+static int reject_main(const struct args *args)
+{
+    return review_run(args, (struct answer){.kind = ANSWER_REJECT,
+                                            .reason = span_of(args_flag(args, "reason")),
+                                            .stops = args_flag(args, "stop")});
+}
+
+/* clang-format off */
+#define REVIEW_FLAGS                                  \
+    {"yes", NULL, "Ask nothing: for scripts", 'y'},   \
+    {"json", NULL, "If the run goes on here, print only its result, as JSON"}
+/* clang-format on */
 
 static const struct flag approve_flags[] = {
     {"scope", "SCOPE", "What the approval covers: call (default), run, connection or always"},
@@ -313,22 +319,22 @@ static const struct flag reject_flags[] = {
 
 const struct command command_approve = {
     .name = "approve",
-    .arguments = "ID [CALL...]",
+    .operands = "ID [CALL...]",
     .summary = "Show the calls that a run waits for, and approve all or some of them",
     .flags = approve_flags,
-    .least_arguments = 1,
-    .most_arguments = SIZE_MAX,
-    .takes_config = true,
+    .least_operands = 1,
+    .most_operands = SIZE_MAX,
+    .loads_config = true,
     .main = approve_main,
 };
 
 const struct command command_reject = {
     .name = "reject",
-    .arguments = "ID [CALL...]",
+    .operands = "ID [CALL...]",
     .summary = "Reject all or some of the calls that a run waits for",
     .flags = reject_flags,
-    .least_arguments = 1,
-    .most_arguments = SIZE_MAX,
-    .takes_config = true,
+    .least_operands = 1,
+    .most_operands = SIZE_MAX,
+    .loads_config = true,
     .main = reject_main,
 };

@@ -1,5 +1,4 @@
 /* hutch types and hutch search, of the config's API or of a saved list of tools. */
-#include "base/file.h"
 #include "base/log.h"
 #include "base/scan.h"
 #include "base/utf8.h"
@@ -11,10 +10,9 @@
 
 #define MAX_LIST_BYTES (256 * MIB)
 
-#define TOOLS_FLAG                                                                       \
-    {                                                                                    \
-        "tools", "FILE", "Use a saved {\"tools\": [...]} list, as the namespace `tools`" \
-    }
+/* clang-format off */
+#define TOOLS_FLAG {"tools", "FILE", "Use a saved {\"tools\": [...]} list, as the namespace `tools`"}
+/* clang-format on */
 
 typedef void view_writer(struct buf *out, const struct view *view, const void *owner);
 
@@ -45,19 +43,16 @@ static bool write_saved(struct buf *out, const char *path, view_writer *write, c
                         struct error *error)
 {
     AUTO_BUF struct buf text = {0};
-    bool read = strcmp(path, "-") == 0 ? file_read_fd(STDIN_FILENO, MAX_LIST_BYTES, &text, error)
-                                       : file_read(path, MAX_LIST_BYTES, &text, error);
+    if (!command_read_input(path, MAX_LIST_BYTES, &text, error))
+        return false;
     struct view_namespace space = {"tools", "tools", .catalog = catalog_new(NAMING_FLAT)};
     if (!space.catalog)
         return error_no_memory(error);
-    bool filled = read && (fill_catalog(space.catalog, buf_span(&text), error) ||
-                           error_wrap(error, "%s", path));
-    if (filled)
+    bool is_filled = fill_catalog(space.catalog, buf_span(&text), error);
+    if (is_filled)
         write(out, &(struct view){&space, 1}, owner);
-    else
-        error->kind = ERROR_INVALID;
     catalog_release(space.catalog);
-    return filled;
+    return is_filled || error_as(error, ERROR_INVALID, "%s: %s", path, error->message);
 }
 
 static bool write_live(struct buf *out, struct config *config, view_writer *write,
@@ -67,27 +62,25 @@ static bool write_live(struct buf *out, struct config *config, view_writer *writ
     config->pool.size = 0; /* nothing will run */
     if (!main_loop_open(&main, config, error))
         return false;
-    struct run_request request = supervisor_request(main.service->supervisor);
     struct api_patience patience = {.most_ms = 30000, .straggler_ms = 10000, .needs_fresh = true};
-    if (api_wait_start(&main.loop, &request, patience, main_loop_stop, &main))
-        main_loop_run(&main);
-
+    struct run_request request = main_loop_await_servers(&main, patience);
     AUTO_VIEW struct view view = {0};
-    bool viewed = api_view(&request, &view, error);
-    if (viewed)
+    bool has_view = api_view(&request, &view, error);
+    if (has_view)
         write(out, &view, owner);
     main_loop_close(&main);
-    return viewed;
+    return has_view;
 }
 
-static int print_view(const struct invocation *invocation, view_writer *write, const void *owner)
+static int print_view(const struct args *args, view_writer *write, const void *owner)
 {
     struct error error;
     AUTO_BUF struct buf out = {0};
-    const char *path = invocation_flag(invocation, "tools");
-    struct config *config = path ? NULL : invocation_config(invocation, &error);
+    const char *path = args_flag(args, "tools");
+    struct config *config = path ? NULL : args_load_config(args, &error);
     bool written = path ? write_saved(&out, path, write, owner, &error)
                         : config && write_live(&out, config, write, owner, &error);
+    config_free(config);
     return written ? command_print(&out) : command_fail(&error);
 }
 
@@ -100,9 +93,9 @@ static void write_types(struct buf *out, const struct view *view, const void *ow
         log_notice("warning: %.*s", SPAN_ARGS(span_between(line, end)));
 }
 
-static int types_main(const struct invocation *invocation)
+static int types_main(const struct args *args)
 {
-    return print_view(invocation, write_types, NULL);
+    return print_view(args, write_types, NULL);
 }
 
 const struct command command_types = {
@@ -113,7 +106,7 @@ const struct command command_types = {
     .main = types_main,
 };
 
-struct query {
+struct search_terms {
     struct span text;
     int64_t limit;
     bool as_json;
@@ -121,7 +114,7 @@ struct query {
 
 static void write_matches(struct buf *out, const struct view *view, const void *owner)
 {
-    const struct query *query = owner;
+    const struct search_terms *query = owner;
     if (query->as_json) {
         lookup_search_json(out, view, query->text, (size_t)query->limit);
         buf_append_char(out, '\n');
@@ -130,22 +123,21 @@ static void write_matches(struct buf *out, const struct view *view, const void *
     }
 }
 
-static int search_main(const struct invocation *invocation)
+static int search_main(const struct args *args)
 {
     AUTO_BUF struct buf text = {0};
-    for (size_t at = 0; at < invocation->argument_count; at++)
-        buf_printf(&text, "%s%s", at ? " " : "", invocation->arguments[at]);
-    struct query query = {buf_span(&text), LOOKUP_DEFAULT_LIMIT,
-                          invocation_flag(invocation, "json")};
+    for (size_t at = 0; at < args->operand_count; at++)
+        buf_printf(&text, "%s%s", at ? " " : "", args->operands[at]);
+    struct search_terms query = {buf_span(&text), LOOKUP_DEFAULT_LIMIT, args_flag(args, "json")};
     struct error error;
-    if (!invocation_number(invocation, "limit", 1, SEARCH_MAX_LIMIT, &query.limit, &error))
+    if (!args_number(args, "limit", 1, SEARCH_MAX_LIMIT, &query.limit, &error))
         return command_fail(&error);
-    return print_view(invocation, write_matches, &query);
+    return print_view(args, write_matches, &query);
 }
 
 const struct command command_search = {
     .name = "search",
-    .arguments = "QUERY...",
+    .operands = "QUERY...",
     .summary = "Find functions, as the gateway's search does",
     .flags =
         (const struct flag[]){
@@ -154,8 +146,8 @@ const struct command command_search = {
             {"json", NULL, "Print [{name, fn, description}], best first"},
             {0},
         },
-    .least_arguments = 1,
-    .most_arguments = SIZE_MAX,
+    .least_operands = 1,
+    .most_operands = SIZE_MAX,
     .takes_config = true,
     .main = search_main,
 };

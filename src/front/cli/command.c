@@ -3,12 +3,12 @@
 #include <errno.h>
 #include <getopt.h>
 #include <inttypes.h>
-#include <stdarg.h>
 #include <stdio.h>
 
 #include "base/file.h"
 #include "base/log.h"
 #include "base/scan.h"
+#include "base/shell.h"
 
 #define MAX_FLAGS 64
 /* What getopt returns for a long flag is this plus the flag's index. */
@@ -24,7 +24,7 @@ static void collect_flags(const struct command *command, struct flag_set *set)
     set->count = 0;
     for (const struct flag *flag = command->flags; flag && flag->name; flag++)
         set->flags[set->count++] = *flag;
-    if (command->takes_config)
+    if (command->takes_config || command->loads_config)
         set->flags[set->count++] = (struct flag){
             "config", "FILE", "The config (default: $HUTCH_CONFIG, or your own if you have one)"};
     if (command->runs_programs) {
@@ -42,7 +42,7 @@ static int print_help(const struct command *command, const struct flag_set *set)
 {
     AUTO_BUF struct buf text = {0};
     buf_printf(&text, "Usage: hutch %s [FLAG...]%s%s\n\n%s.\n\n", command->name,
-               command->arguments ? " " : "", command->arguments ? command->arguments : "",
+               command->operands ? " " : "", command->operands ? command->operands : "",
                command->summary);
     for (const struct flag *flag = set->flags; flag < set->flags + set->count; flag++) {
         char spelling[64], letter[] = {'-', flag->letter, ',', '\0'};
@@ -66,7 +66,7 @@ static const struct flag *find_flag(const struct flag_set *set, int code)
     return NULL;
 }
 
-static int parse(struct invocation *invocation, const struct flag_set *set, int argc, char **argv)
+static int parse(struct args *args, const struct flag_set *set, int argc, char **argv)
 {
     struct option options[MAX_FLAGS + 1] = {0};
     char letters[2 * MAX_FLAGS + 2] = ":";
@@ -80,18 +80,17 @@ static int parse(struct invocation *invocation, const struct flag_set *set, int 
     for (int code; (code = getopt_long(argc, argv, letters, options, NULL)) != -1;) {
         const struct flag *flag = find_flag(set, code);
         if (code == ':')
-            return command_misused(invocation, "%s needs a value", argv[optind - 1]);
+            return command_misused(args, "%s needs a value", argv[optind - 1]);
         if (!flag && optopt >= FIRST_LONG_FLAG)
-            return command_misused(invocation, "--%s takes no value", find_flag(set, optopt)->name);
+            return command_misused(args, "--%s takes no value", find_flag(set, optopt)->name);
         if (!flag && optopt)
-            return command_misused(invocation, "there is no flag -%c", optopt);
+            return command_misused(args, "there is no flag -%c", optopt);
         if (!flag)
-            return command_misused(invocation, "there is no flag %s", argv[optind - 1]);
-        invocation->flags[invocation->flag_count++] =
-            (struct given_flag){flag->name, optarg ? optarg : ""};
+            return command_misused(args, "there is no flag %s", argv[optind - 1]);
+        args->flags[args->flag_count++] = (struct given_flag){flag->name, optarg ? optarg : ""};
     }
-    invocation->arguments = argv + optind;
-    invocation->argument_count = (size_t)(argc - optind);
+    args->operands = argv + optind;
+    args->operand_count = (size_t)(argc - optind);
     return EXIT_OK;
 }
 
@@ -104,36 +103,40 @@ int command_main(const struct command *command, int argc, char **argv)
     for (int i = 0; i < argc; i++)
         most_flags += strlen(argv[i]);
     AUTO_FREE struct given_flag *given = calloc(most_flags, sizeof *given);
-    struct invocation invocation = {.command = command, .flags = given};
+    struct args args = {.command = command, .flags = given};
     if (!given)
         return command_fail(&(struct error){.message = "out of memory"});
 
-    int status = parse(&invocation, &set, argc, argv);
+    int status = parse(&args, &set, argc, argv);
     if (status != EXIT_OK)
         return status;
-    if (invocation_flag(&invocation, "help"))
+    if (args_flag(&args, "help"))
         return print_help(command, &set);
-    if (invocation.argument_count < command->least_arguments)
-        return command_misused(&invocation, "%s needs %s", command->name, command->arguments);
-    if (invocation.argument_count > command->most_arguments)
-        return command_misused(&invocation, "unexpected argument %s",
-                               invocation.arguments[command->most_arguments]);
-    return command->main(&invocation);
+    if (args.operand_count < command->least_operands)
+        return command_misused(&args, "%s needs %s", command->name, command->operands);
+    if (args.operand_count > command->most_operands)
+        return command_misused(&args, "unexpected argument %s",
+                               args.operands[command->most_operands]);
+    struct error error;
+    if (command->loads_config && !(args.config = args_load_config(&args, &error)))
+        return command_fail(&error);
+    status = command->main(&args);
+    config_free(args.config);
+    return status;
 }
 
-const char *invocation_flag(const struct invocation *invocation, const char *name)
+const char *args_flag(const struct args *args, const char *name)
 {
-    for (size_t i = invocation->flag_count; i > 0; i--)
-        if (strcmp(invocation->flags[i - 1].name, name) == 0)
-            return invocation->flags[i - 1].value;
+    for (size_t i = args->flag_count; i > 0; i--)
+        if (strcmp(args->flags[i - 1].name, name) == 0)
+            return args->flags[i - 1].value;
     return NULL;
 }
 
-void invocation_list(const struct invocation *invocation, const char *name, struct texts *values)
+void args_list(const struct args *args, const char *name, struct texts *values)
 {
-    for (size_t i = 0; i < invocation->flag_count; i++) {
-        const char *rest =
-            strcmp(invocation->flags[i].name, name) == 0 ? invocation->flags[i].value : NULL;
+    for (size_t i = 0; i < args->flag_count; i++) {
+        const char *rest = strcmp(args->flags[i].name, name) == 0 ? args->flags[i].value : NULL;
         for (size_t size; rest; rest = rest[size] ? rest + size + 1 : NULL) {
             size = strcspn(rest, ",");
             texts_add(values, (struct span){rest, size});
@@ -141,10 +144,10 @@ void invocation_list(const struct invocation *invocation, const char *name, stru
     }
 }
 
-bool invocation_number(const struct invocation *invocation, const char *name, int64_t least,
-                       int64_t most, int64_t *number, struct error *error)
+bool args_number(const struct args *args, const char *name, int64_t least, int64_t most,
+                 int64_t *number, struct error *error)
 {
-    const char *text = invocation_flag(invocation, name);
+    const char *text = args_flag(args, name);
     if (!text || (scan_integer(span_of(text), number) && *number >= least && *number <= most))
         return true;
     return error_as(error, ERROR_INVALID,
@@ -152,15 +155,14 @@ bool invocation_number(const struct invocation *invocation, const char *name, in
                     least, most, text);
 }
 
-bool invocation_apply_run_flags(const struct invocation *invocation, struct config *config,
-                                struct error *error)
+bool args_apply_run_flags(const struct args *args, struct config *config, struct error *error)
 {
-    const char *time_zone = invocation_flag(invocation, "time-zone");
-    const char *locale = invocation_flag(invocation, "locale");
+    const char *time_zone = args_flag(args, "time-zone");
+    const char *locale = args_flag(args, "locale");
     struct caps *caps = &config->caps;
     for (const struct cap_info *cap = cap_table; cap < cap_table + cap_count; cap++) {
         int64_t value = cap_get(caps, cap);
-        if (!invocation_number(invocation, cap->flag, cap->least, cap->most, &value, error) ||
+        if (!args_number(args, cap->flag, cap->least, cap->most, &value, error) ||
             !cap_set(caps, cap, value, error))
             return false;
     }
@@ -168,13 +170,12 @@ bool invocation_apply_run_flags(const struct invocation *invocation, struct conf
            (!locale || regional_set_locale(&config->regional, locale, error));
 }
 
-struct config *invocation_config(const struct invocation *invocation, struct error *error)
+struct config *args_load_config(const struct args *args, struct error *error)
 {
-    struct config *config = config_load(invocation_flag(invocation, "config"), error);
-    if (config && invocation_apply_run_flags(invocation, config, error))
+    struct config *config = config_load(args_flag(args, "config"), error);
+    if (config && args_apply_run_flags(args, config, error))
         return config;
-    if (config)
-        config_free(config);
+    config_free(config);
     error->kind = ERROR_INVALID;
     return NULL;
 }
@@ -185,15 +186,24 @@ int command_fail(const struct error *error)
     return error->kind == ERROR_INVALID ? EXIT_USAGE : EXIT_ERROR;
 }
 
-int command_misused(const struct invocation *invocation, const char *format, ...)
+int command_misused(const struct args *args, const char *format, ...)
 {
-    char problem[512];
+    AUTO_BUF struct buf problem = {0};
     va_list arguments;
     va_start(arguments, format);
-    vsnprintf(problem, sizeof problem, format, arguments);
+    buf_vprintf(&problem, format, arguments);
     va_end(arguments);
-    log_notice("%s; try `hutch %s --help`", problem, invocation->command->name);
+    log_notice("%s; try `hutch %s --help`", buf_text(&problem), args->command->name);
     return EXIT_USAGE;
+}
+
+bool command_read_input(const char *path, size_t limit, struct buf *text, struct error *error)
+{
+    if (strcmp(path, "-") == 0 ? file_read_fd(STDIN_FILENO, limit, text, error)
+                               : file_read(path, limit, text, error))
+        return true;
+    error->kind = ERROR_INVALID;
+    return false;
 }
 
 int command_print(const struct buf *text)
@@ -210,8 +220,6 @@ void command_append_config_flag(struct buf *out, const struct config *config)
 {
     if (!config->store || !config->path)
         return;
-    buf_append_text(out, " --config '");
-    for (const char *at = config->path; *at; at++)
-        buf_append(out, *at == '\'' ? SPAN("'\\''") : (struct span){at, 1});
-    buf_append_char(out, '\'');
+    buf_append_text(out, " --config ");
+    shell_append_word(out, config->path);
 }

@@ -15,7 +15,7 @@ static struct foreground *foreground_of(void *owner)
 
 static bool prints_json(const struct foreground *foreground)
 {
-    return invocation_flag(foreground->invocation, "json");
+    return args_flag(foreground->args, "json");
 }
 
 static void on_log(void *owner, const struct log_entry *entry)
@@ -33,7 +33,6 @@ static void on_approval(void *owner, const struct call_record *const *calls, siz
 static void finish(struct foreground *foreground, int status)
 {
     foreground->status = status;
-    foreground->is_running = false;
     approval_prompt_close(take_pointer(&foreground->prompt));
     service_request_destroy(&foreground->request);
     main_loop_stop(&foreground->main);
@@ -47,7 +46,7 @@ static void on_done(void *owner, const struct run_result *result)
     if (result->status != RUN_PENDING || prints_json(foreground))
         return;
     AUTO_BUF struct buf flag = {0};
-    command_append_config_flag(&flag, foreground->main.config);
+    command_append_config_flag(&flag, foreground->main.service->supervisor->config);
     log_notice("to go on, run `hutch approve%s %s` or `hutch reject%s %s`", buf_text(&flag),
                result->id, buf_text(&flag), result->id);
 }
@@ -59,10 +58,9 @@ static void on_refused(void *owner, const struct error *error)
 
 static int await_request(struct foreground *foreground)
 {
-    foreground->is_running = true;
     service_request_submit(&foreground->request);
     main_loop_run(&foreground->main);
-    if (foreground->is_running) {
+    if (foreground->request.client) { /* a signal has stopped the loop */
         service_request_abort(&foreground->request);
         main_loop_run(&foreground->main);
         main_loop_catch_signals(&foreground->main);
@@ -90,10 +88,10 @@ int foreground_run(struct foreground *foreground, struct span code)
     begin_request(foreground, SERVICE_RUN);
     service_request_set(request, &request->params.session, span_of(foreground->session));
     service_request_set(request, &request->params.retry_of,
-                        span_of(invocation_flag(foreground->invocation, "retry-of")));
+                        span_of(args_flag(foreground->args, "retry-of")));
     buf_append(&request->params.code, code);
-    request->settings.input.json = span_of(invocation_flag(foreground->invocation, "input"));
-    request->settings.freeze = invocation_flag(foreground->invocation, "freeze");
+    request->settings.input.json = span_of(args_flag(foreground->args, "input"));
+    request->settings.freeze = args_flag(foreground->args, "freeze");
     return await_request(foreground);
 }
 
@@ -125,11 +123,10 @@ void foreground_end_session(struct foreground *foreground)
     await_request(foreground);
 }
 
-bool foreground_open(struct foreground *foreground, const struct invocation *invocation,
-                     struct config *config, struct error *error)
+bool foreground_open(struct foreground *foreground, const struct args *args, struct config *config,
+                     struct error *error)
 {
-    *foreground = (struct foreground){.invocation = invocation,
-                                      .session = invocation_flag(invocation, "session")};
+    *foreground = (struct foreground){.args = args, .session = args_flag(args, "session")};
     config->pool.size = 0; /* no run will come that needs a second worker */
     if (!main_loop_open(&foreground->main, config, error))
         return false;
@@ -155,28 +152,26 @@ static bool choose_approval(const char *word, enum approval_mode *mode, struct e
                     word);
 }
 
-bool foreground_open_for_code(struct foreground *foreground, const struct invocation *invocation,
-                              struct config *config, struct error *error)
+bool foreground_open_for_code(struct foreground *foreground, const struct args *args,
+                              struct error *error)
 {
     enum approval_mode approval;
-    if (!access_apply_flags(invocation, config, error) ||
-        !choose_approval(invocation_flag(invocation, "approve"), &approval, error)) {
-        config_free(config);
-        return false;
-    }
-    if (!foreground_open(foreground, invocation, config, error))
+    AUTO_BUF struct buf path = {0}, flags = {0};
+    if (args->config->path)
+        emit_string(&path, span_of(args->config->path));
+    access_emit_flags(&flags, args);
+    if (path.failed || flags.failed)
+        return error_no_memory(error);
+    if (!access_apply_flags(args, args->config, error) ||
+        !choose_approval(args_flag(args, "approve"), &approval, error) ||
+        !foreground_open(foreground, args, args->config, error))
         return false;
     foreground->approval = approval;
-    if (config->path)
-        emit_string(&foreground->config_path, span_of(config->path));
-    access_emit_flags(&foreground->flags, invocation);
-    foreground->client.origin = (struct origin){
-        FRONT_CLI, .config = {foreground->config_path.data, foreground->config_path.size},
-        .flags = buf_span(&foreground->flags)};
-    if (!foreground->config_path.failed && !foreground->flags.failed)
-        return true;
-    foreground_close(foreground);
-    return error_no_memory(error);
+    foreground->client.origin =
+        (struct origin){FRONT_CLI, .config = {path.data, path.size}, .flags = buf_span(&flags)};
+    foreground->config_path = buf_move(&path);
+    foreground->flags = buf_move(&flags);
+    return true;
 }
 
 void foreground_close(struct foreground *foreground)

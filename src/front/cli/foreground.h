@@ -12,27 +12,24 @@ struct foreground {
     /* Optional: sees each result first, and returns whether it is to be printed. */
     bool (*should_report)(struct foreground *foreground, const struct run_result *result);
 
-    const struct invocation *invocation;
+    const struct args *args;
     struct service_client client;
     struct buf config_path, flags; /* as JSON, for the runs' origin */
     struct service_request request;
     struct approval_prompt *prompt;
-    bool is_running;
     int status;
 };
 
 /* The flags that foreground_open_for_code reads, beside those of access.h. */
-#define APPROVE_FLAG                                                                         \
-    {                                                                                        \
-        "approve", "MODE", "ask, all, none or later (default: ask on a terminal, else none)" \
-    }
+/* clang-format off */
+#define APPROVE_FLAG {"approve", "MODE", "ask, all, none or later (default: ask on a terminal, else none)"}
+/* clang-format on */
 
-/* Takes the config. After a failure there is nothing to close. */
-MUST_USE bool foreground_open(struct foreground *foreground, const struct invocation *invocation,
+/* The config must outlive it. After a failure there is nothing to close. */
+MUST_USE bool foreground_open(struct foreground *foreground, const struct args *args,
                               struct config *config, struct error *error);
-/* The same for new runs, whose workspace, network and approval mode the invocation's flags set. */
-MUST_USE bool foreground_open_for_code(struct foreground *foreground,
-                                       const struct invocation *invocation, struct config *config,
+/* The same for new runs, with the config, workspace, network and approval mode of the flags. */
+MUST_USE bool foreground_open_for_code(struct foreground *foreground, const struct args *args,
                                        struct error *error);
 void foreground_close(struct foreground *foreground);
 

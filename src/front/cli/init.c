@@ -12,9 +12,9 @@
 #include "config/text_file.h"
 #include "front/cli/commands.h"
 
-static char *choose_target(const struct invocation *invocation, struct error *error)
+static char *choose_target(const struct args *args, struct error *error)
 {
-    const char *given = invocation_flag(invocation, "output");
+    const char *given = args_flag(args, "output");
     AUTO_FREE char *here = realpath(".", NULL);
     char *target = !given ? file_user_path(USER_CONFIG, CONFIG_FILE_NAME)
                           : path_resolve(here ? here : ".", given);
@@ -23,17 +23,17 @@ static char *choose_target(const struct invocation *invocation, struct error *er
     return target;
 }
 
-static bool may_write(const struct invocation *invocation, const char *target, struct error *error)
+static bool may_write(const struct args *args, const char *target, struct error *error)
 {
     struct stat info;
-    if (path_same_file(invocation->arguments[0], target))
+    if (path_same_file(args->operands[0], target))
         return error_as(error, ERROR_INVALID,
                         "%s is the file to import; name another with --output", target);
     if (lstat(target, &info) != 0)
         return true;
     if (!S_ISREG(info.st_mode) && !S_ISLNK(info.st_mode))
         return error_as(error, ERROR_INVALID, "%s is not a regular file", target);
-    return invocation_flag(invocation, "force") || invocation_flag(invocation, "merge") ||
+    return args_flag(args, "force") || args_flag(args, "merge") ||
            error_as(error, ERROR_INVALID,
                     "%s exists; replace it with --force, add to it with --merge, or name another "
                     "file with --output",
@@ -56,15 +56,15 @@ static bool add_time_zone(struct import *import, struct error *error)
     return document_add(&import->config, "", "timeZone", buf_span(&json), error);
 }
 
-static int init_main(const struct invocation *invocation)
+static int init_main(const struct args *args)
 {
     struct error error;
-    const char *source = invocation->arguments[0];
-    bool merges = invocation_flag(invocation, "merge");
+    const char *source = args->operands[0];
+    bool merges = args_flag(args, "merge");
     AUTO_IMPORT struct import import = {0};
-    AUTO_FREE char *target = choose_target(invocation, &error);
+    AUTO_FREE char *target = choose_target(args, &error);
     AUTO_CLOSE int lock = target ? manage_lock(target, &error) : -1;
-    if (lock < 0 || !may_write(invocation, target, &error) ||
+    if (lock < 0 || !may_write(args, target, &error) ||
         !document_read(&import.config, merges ? target : NULL, &error) ||
         !import_config(source, target, &import, &error) || !add_time_zone(&import, &error) ||
         !(merges ? text_file_write : file_replace)(target, buf_span(&import.config.text), &error))
@@ -82,7 +82,7 @@ static int init_main(const struct invocation *invocation)
 
 const struct command command_init = {
     .name = "init",
-    .arguments = "FILE",
+    .operands = "FILE",
     .summary = "Make a hutch config from an MCP client's, and print the entry for the client",
     .flags =
         (const struct flag[]){
@@ -91,7 +91,7 @@ const struct command command_init = {
             {"force", NULL, "Replace that file if it exists"},
             {0},
         },
-    .least_arguments = 1,
-    .most_arguments = 1,
+    .least_operands = 1,
+    .most_operands = 1,
     .main = init_main,
 };

@@ -10,13 +10,11 @@
 #include "providers/mcp/mcp.h"
 #include "providers/openapi/openapi.h"
 
-enum {
-    MAX_PASTED = 64 * 1024
-};
+#define MAX_PASTED (64 * KIB)
 
 struct login {
     struct main_loop main;
-    const struct invocation *invocation;
+    const struct args *args;
     struct provider *provider;
     struct provider_watcher watcher;
     struct sign_in *sign_in;
@@ -33,7 +31,7 @@ static void on_browser_exit(void *owner, struct process_exit ending)
         log_notice("the browser did not start, so open the link yourself");
 }
 
-/* In the background, and spared when hutch ends: the command may be the user's browser itself. */
+/* The command may be the browser itself, so it runs in the background and outlives hutch. */
 static void open_browser(struct login *login, const char *link)
 {
     static const char script[] = "command -v \"${BROWSER%% *}\" || BROWSER=xdg-open; "
@@ -58,7 +56,7 @@ static void on_pasted(void *owner, struct span line)
         log_notice("%s", error.message);
 }
 
-/* The browser can still come back by itself. */
+/* Without stdin, the sign-in can still end by the browser's redirect. */
 static void on_input_end(void *owner, int cause)
 {
     (void)owner;
@@ -78,7 +76,7 @@ static void on_link(void *owner, const char *link)
                login->provider->name);
     printf("%s\n", link);
     fflush(stdout);
-    if (!invocation_flag(login->invocation, "no-browser"))
+    if (!args_flag(login->args, "no-browser"))
         open_browser(login, link);
     login->input = channel_open(&login->main.loop, STDIN_FILENO, -1, &handler, login, &ignored);
 }
@@ -154,63 +152,59 @@ static bool open_provider(struct login *login, const struct config *config, cons
         &login->main.loop, config, server, name, login->error);
     if (!login->provider)
         return false;
-    login->provider->is_quiet = true; /* that it wants a sign-in is no news */
+    login->provider->is_quiet = true; /* or it would log that it needs a sign-in */
     if (server->is_api)
         wait_for_start(login); /* its document has the endpoints */
     return login->provider->oauth || error_set(login->error, "%s", login->provider->problem);
 }
 
-static int with_provider(const struct invocation *invocation, bool (*act)(struct login *login))
+static int with_provider(const struct args *args, bool (*act)(struct login *login))
 {
     struct error error;
-    struct login login = {.invocation = invocation, .error = &error};
-    const char *name = invocation->arguments[0];
-    struct config *config = invocation_config(invocation, &error);
-    if (!config || !main_loop_open(&login.main, NULL, &error)) {
-        config_free(config);
+    struct login login = {.args = args, .error = &error};
+    const char *name = args->operands[0];
+    if (!main_loop_open(&login.main, NULL, &error))
         return command_fail(&error);
-    }
-    bool is_done = open_provider(&login, config, name) && act(&login);
+    bool is_done = open_provider(&login, args->config, name) && act(&login);
     if (login.provider)
         login.provider->ops->close(login.provider);
     main_loop_close(&login.main);
-    config_free(config);
     if (!is_done)
         error_wrap(&error, "%s", name);
     return is_done ? EXIT_OK : command_fail(&error);
 }
 
-static int login_main(const struct invocation *invocation)
+static int login_main(const struct args *args)
 {
-    return with_provider(invocation, sign_in);
+    return with_provider(args, sign_in);
 }
 
-static int logout_main(const struct invocation *invocation)
+static int logout_main(const struct args *args)
 {
-    return with_provider(invocation, sign_out);
+    return with_provider(args, sign_out);
 }
 
 const struct command command_login = {
     .name = "login",
-    .arguments = "SERVER",
+    .operands = "SERVER",
     .summary = "Sign in to a remote server by OAuth",
     .flags =
         (const struct flag[]){
             {"no-browser", NULL, "Only print the link"},
             {0},
         },
-    .least_arguments = 1,
-    .most_arguments = 1,
-    .takes_config = true,
+    .least_operands = 1,
+    .most_operands = 1,
+    .loads_config = true,
     .main = login_main,
 };
 
 const struct command command_logout = {
     .name = "logout",
-    .arguments = "SERVER",
+    .operands = "SERVER",
     .summary = "Forget and revoke a server's OAuth tokens",
-    .least_arguments = 1,
-    .most_arguments = 1,
-    .takes_config = true,
+    .least_operands = 1,
+    .most_operands = 1,
+    .loads_config = true,
     .main = logout_main,
 };

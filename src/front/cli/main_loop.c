@@ -24,28 +24,16 @@ void main_loop_catch_signals(struct main_loop *main)
     uv_signal_start(&main->terminate, on_signal, SIGTERM);
 }
 
-bool main_loop_start_service(struct main_loop *main, struct config *config, struct error *error)
-{
-    main->service = service_open(&main->loop, config, error);
-    if (main->service)
-        main->config = config;
-    else
-        config_free(config);
-    return main->service != NULL;
-}
-
-bool main_loop_open(struct main_loop *main, struct config *config, struct error *error)
+bool main_loop_open(struct main_loop *main, const struct config *config, struct error *error)
 {
     *main = (struct main_loop){0};
-    if (!loop_init(&main->loop, error)) {
-        config_free(config);
+    if (!loop_init(&main->loop, error))
         return false;
-    }
     uv_signal_init(&main->loop, &main->interrupt);
     uv_signal_init(&main->loop, &main->terminate);
     main->interrupt.data = main->terminate.data = main;
     main_loop_catch_signals(main);
-    if (!config || main_loop_start_service(main, config, error))
+    if (!config || (main->service = service_open(&main->loop, config, error)))
         return true;
     main_loop_close(main);
     return false;
@@ -73,18 +61,25 @@ void main_loop_close(struct main_loop *main)
     while (uv_run(&main->loop, UV_RUN_DEFAULT))
         continue;
     uv_loop_close(&main->loop);
-    config_free(main->config);
 }
 
-bool copy_stdio(int *input, int *output, struct error *error)
+struct run_request main_loop_await_servers(struct main_loop *main, struct api_patience patience)
 {
-    AUTO_CLOSE int reading = fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0);
-    AUTO_CLOSE int writing = fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 0);
-    if (reading < 0 || writing < 0)
-        return error_errno(error, "cannot use stdin and stdout");
-    *input = take_fd(&reading);
-    *output = take_fd(&writing);
-    return true;
+    struct run_request request = supervisor_request(main->service->supervisor);
+    if (api_wait_start(&main->loop, &request, patience, main_loop_stop, main))
+        main_loop_run(main);
+    return request;
+}
+
+struct channel *main_loop_open_stdio(struct main_loop *main, const struct channel_handler *handler,
+                                     void *owner, struct error *error)
+{
+    AUTO_CLOSE int input = fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0);
+    AUTO_CLOSE int output = fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 0);
+    if (input >= 0 && output >= 0)
+        return channel_open(&main->loop, take_fd(&input), take_fd(&output), handler, owner, error);
+    error_errno(error, "cannot use stdin and stdout");
+    return NULL;
 }
 
 void raise_descriptor_limit(void)

@@ -53,7 +53,7 @@ static bool should_report(struct foreground *foreground, const struct run_result
     return !repl->is_incomplete && !(result->status == RUN_OK && result->returned_nothing);
 }
 
-static void converse(struct repl *repl)
+static void read_and_run(struct repl *repl)
 {
     repl->foreground.should_report = should_report;
     while (read_line(repl)) {
@@ -65,20 +65,18 @@ static void converse(struct repl *repl)
     repl->foreground.main.is_stopped = false;
 }
 
-static int repl_main(const struct invocation *invocation)
+static int repl_main(const struct args *args)
 {
     struct error error;
     struct repl repl = {0};
     char name[32] = "repl-";
-    if (!random_hex(name + strlen(name), 13, &error))
-        return command_fail(&error);
-    struct config *config = invocation_config(invocation, &error);
-    if (!config || !foreground_open_for_code(&repl.foreground, invocation, config, &error))
+    if (!random_hex(name + strlen(name), 13, &error) ||
+        !foreground_open_for_code(&repl.foreground, args, &error))
         return command_fail(&error);
     bool is_temporary = !repl.foreground.session;
     if (is_temporary)
         repl.foreground.session = name;
-    converse(&repl);
+    read_and_run(&repl);
     if (is_temporary)
         foreground_end_session(&repl.foreground);
     foreground_close(&repl.foreground);
@@ -96,7 +94,7 @@ const struct command command_repl = {
             ACCESS_FLAGS,
             {0},
         },
-    .takes_config = true,
+    .loads_config = true,
     .runs_programs = true,
     .main = repl_main,
 };

@@ -1,4 +1,4 @@
-/* hutch runs */
+/* hutch runs, and hutch cancel */
 #include "base/clock.h"
 #include "base/emit.h"
 #include "base/log.h"
@@ -77,20 +77,19 @@ static void on_page(void *owner, const struct stored_page *page, const struct er
         log_notice("no stored runs");
 }
 
-static int runs_main(const struct invocation *invocation)
+static bool list_runs(struct store_command *store, struct error *error)
 {
-    struct store_command store;
     int64_t limit = 0;
-    if (!invocation_number(invocation, "limit", 1, STORED_MAX_PAGE, &limit, &store.error) ||
-        !store_command_open(&store, invocation))
-        return command_fail(&store.error);
-    const char *tenant = invocation_flag(invocation, "tenant");
-    struct stored_scope scope = {tenant, .every_tenant = !tenant};
-    struct stored_filter filter = {invocation_flag(invocation, "status"),
-                                   invocation_flag(invocation, "after"), (size_t)limit};
-    store_command_await(&store,
-                        stored_list(&store.context, scope, &filter, on_page, &store, &store.error));
-    return store_command_close(&store);
+    if (!args_number(store->args, "limit", 1, STORED_MAX_PAGE, &limit, error))
+        return false;
+    struct stored_filter filter = {args_flag(store->args, "status"),
+                                   args_flag(store->args, "after"), (size_t)limit};
+    return stored_list(&store->context, store->scope, &filter, on_page, store, error);
+}
+
+static int runs_main(const struct args *args)
+{
+    return store_command_run(args, list_runs, NULL);
 }
 
 const struct command command_runs = {
@@ -105,6 +104,42 @@ const struct command command_runs = {
             {"json", NULL, "Print a JSON array"},
             {0},
         },
-    .takes_config = true,
+    .loads_config = true,
     .main = runs_main,
+};
+
+static void on_cancelled(void *owner, const struct stored_run *run, const struct error *error)
+{
+    struct store_command *store = owner;
+    if (!store_command_finish(store, error))
+        return;
+    if (run->summary.state == STORED_RUNNING) {
+        log_notice("run %s will stop in a moment", run->summary.id);
+    } else if (run->result->status == RUN_ABORTED) {
+        log_notice("run %s is cancelled", run->summary.id);
+    } else {
+        log_notice("run %s had already ended, as %s", run->summary.id, run->summary.status);
+        store->status = EXIT_ERROR;
+    }
+}
+
+static bool cancel_run(struct store_command *store, struct error *error)
+{
+    return stored_cancel(&store->context, store->scope, store->args->operands[0], on_cancelled,
+                         store, error);
+}
+
+static int cancel_main(const struct args *args)
+{
+    return store_command_run(args, cancel_run, NULL);
+}
+
+const struct command command_cancel = {
+    .name = "cancel",
+    .operands = "ID",
+    .summary = "End a stored run that is waiting or running",
+    .least_operands = 1,
+    .most_operands = 1,
+    .loads_config = true,
+    .main = cancel_main,
 };

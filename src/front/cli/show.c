@@ -108,23 +108,24 @@ static void on_run(void *owner, const struct stored_run *run, const struct error
     store->status = command_print(&out);
 }
 
-static int show_main(const struct invocation *invocation)
+static bool read_run(struct store_command *store, struct error *error)
 {
-    struct store_command store;
-    if (!store_command_open(&store, invocation))
-        return command_fail(&store.error);
-    store_command_await(&store, stored_read(&store.context, EVERY_TENANT, invocation->arguments[0],
-                                            on_run, &store, &store.error));
-    return store_command_close(&store);
+    return stored_read(&store->context, store->scope, store->args->operands[0], on_run, store,
+                       error);
+}
+
+static int show_main(const struct args *args)
+{
+    return store_command_run(args, read_run, NULL);
 }
 
 const struct command command_show = {
     .name = "show",
-    .arguments = "ID",
+    .operands = "ID",
     .summary = "Show a stored run: its code, its calls and its outcome",
     .flags = (const struct flag[]){{"json", NULL, "Print it as JSON"}, {0}},
-    .least_arguments = 1,
-    .most_arguments = 1,
-    .takes_config = true,
+    .least_operands = 1,
+    .most_operands = 1,
+    .loads_config = true,
     .main = show_main,
 };

@@ -1,28 +1,27 @@
-/* For the commands about stored runs and grants, which open the store but no pool or server. */
+/*
+ * For the commands about stored runs, grants and sessions. They open the store, but not the
+ * service, which would start the pool and the servers.
+ */
 #pragma once
 
 #include "front/cli/command.h"
 #include "run/stored.h"
 
 struct store_command {
-    uv_loop_t loop;
-    struct config *config;
+    const struct args *args;
+    void *state; /* the command's own */
     struct run_context context;
+    /* The tenant of --tenant, or else all: whoever runs the command can read the store anyway. */
+    struct stored_scope scope;
     bool as_json; /* --json was given */
-    bool is_answered, has_failed;
-    struct error error;
+    bool is_answered;
     int status; /* for the command to exit with */
 };
 
-/* Every tenant, since the person at the command line can read the store's file anyway. */
-#define EVERY_TENANT ((struct stored_scope){.every_tenant = true})
+/* Starts a query whose callback has the store_command as its owner. */
+typedef bool store_query(struct store_command *store, struct error *error);
 
-/* Opens the store of the invocation's config. After a failure there is nothing to close. */
-MUST_USE bool store_command_open(struct store_command *store, const struct invocation *invocation);
-/* Returns the exit status, after printing the error if there was one. */
-int store_command_close(struct store_command *store);
-
-/* Runs the loop until the query's callback has come. `query` is NULL if it could not start. */
-bool store_command_await(struct store_command *store, const void *query);
-/* A query's callback calls this first. It returns false if the query has failed. */
+/* Runs the loop until the last query is answered, and returns the exit status. */
+int store_command_run(const struct args *args, store_query *query, void *state);
+/* A query's callback calls this first. If there is an error, it prints that and returns false. */
 bool store_command_finish(struct store_command *store, const struct error *error);

@@ -52,12 +52,11 @@ static void on_ready(void *owner)
     fprintf(stderr, "Listening on %s\n", http_server_url(dev->server));
 }
 
-static bool read_policy(const struct invocation *invocation, struct network_policy *policy,
-                        struct error *error)
+static bool read_policy(const struct args *args, struct network_policy *policy, struct error *error)
 {
     /* Any name, but only where it leads to a public address. */
     AUTO_TEXTS struct texts entries = {0};
-    invocation_list(invocation, "allow-net", &entries);
+    args_list(args, "allow-net", &entries);
     TEXTS_ADD(&entries, "*");
     bool is_good = !entries.failed || error_no_memory(error);
     for (size_t i = 0; i < entries.count && is_good; i++)
@@ -68,40 +67,40 @@ static bool read_policy(const struct invocation *invocation, struct network_poli
     return is_good;
 }
 
-static bool read_flags(const struct invocation *invocation, struct dev *dev, struct error *error)
+static bool read_flags(const struct args *args, struct dev *dev, struct error *error)
 {
     struct loader_options *limits = &dev->limits;
     int64_t port = 8787, children = (int64_t)limits->max_children;
     int64_t per_request = (int64_t)limits->max_children_per_request;
     int64_t memory_mb = (int64_t)(limits->child_memory_bytes / MIB);
     int64_t idle_ms = (int64_t)limits->idle_ms;
-    if (!invocation_number(invocation, "port", 0, UINT16_MAX, &port, error) ||
-        !invocation_number(invocation, "max-workers", 1, 4096, &children, error) ||
-        !invocation_number(invocation, "max-children", 1, 4096, &per_request, error) ||
-        !invocation_number(invocation, "memory-mb", 8, 65536, &memory_mb, error) ||
-        !invocation_number(invocation, "idle-ms", 1, INT32_MAX, &idle_ms, error))
+    if (!args_number(args, "port", 0, UINT16_MAX, &port, error) ||
+        !args_number(args, "max-workers", 1, 4096, &children, error) ||
+        !args_number(args, "max-children", 1, 4096, &per_request, error) ||
+        !args_number(args, "memory-mb", 8, 65536, &memory_mb, error) ||
+        !args_number(args, "idle-ms", 1, INT32_MAX, &idle_ms, error))
         return false;
     limits->max_children = (size_t)children;
     limits->max_children_per_request = (size_t)per_request;
     limits->child_memory_bytes = (size_t)memory_mb * MIB;
     limits->idle_ms = (double)idle_ms;
-    const char *host = invocation_flag(invocation, "host");
+    const char *host = args_flag(args, "host");
     dev->listening =
         (struct http_server_options){host ? host : "127.0.0.1", (int)port,
                                      .max_body_bytes = MAX_BODY_BYTES, .on_request = on_request};
-    invocation_list(invocation, "allow-host", &dev->names);
+    args_list(args, "allow-host", &dev->names);
     TEXTS_ADD(&dev->names, dev->listening.host);
-    return (dev->config_path = invocation_flag(invocation, "config")) ||
+    return (dev->config_path = args_flag(args, "config")) ||
            (dev->config_path = wrangler_find(error));
 }
 
-static bool open_parts(const struct invocation *invocation, struct dev *dev, struct error *error)
+static bool open_parts(const struct args *args, struct dev *dev, struct error *error)
 {
     uv_loop_t *loop = &dev->main.loop;
     struct network_policy policy = {0};
     struct pool_options pool = POOL_DEFAULTS;
     pool.max = dev->limits.max_children + SPARE_WORKERS;
-    return read_policy(invocation, &policy, error) &&
+    return read_policy(args, &policy, error) &&
            (dev->network = network_object_new(loop, &policy, error)) &&
            (dev->pool = pool_open(loop, &pool, error)) &&
            (dev->loader = loader_open(loop, dev->pool, &dev->limits, error)) &&
@@ -110,7 +109,7 @@ static bool open_parts(const struct invocation *invocation, struct dev *dev, str
            (dev->server = http_server_open(loop, &dev->listening, dev, error));
 }
 
-static int dev_main(const struct invocation *invocation)
+static int dev_main(const struct args *args)
 {
     struct error error;
     struct dev dev = {.limits = LOADER_DEFAULTS};
@@ -118,7 +117,7 @@ static int dev_main(const struct invocation *invocation)
         return command_fail(&error);
     dev.main.stops_on_signal = true;
     raise_descriptor_limit();
-    bool is_open = read_flags(invocation, &dev, &error) && open_parts(invocation, &dev, &error);
+    bool is_open = read_flags(args, &dev, &error) && open_parts(args, &dev, &error);
     if (is_open)
         main_loop_run(&dev.main);
     http_server_free(dev.server);

@@ -1,7 +1,6 @@
 /* hutch mcp: the gateway on stdin and stdout, one message to a line. */
 #include <errno.h>
 
-#include "base/channel.h"
 #include "base/timer.h"
 #include "front/cli/commands.h"
 #include "front/cli/main_loop.h"
@@ -13,6 +12,7 @@
 
 struct stdio_gateway {
     struct main_loop main;
+    struct config *config; /* the first: the supervisor owns those that are reloaded */
     struct reload reload;
     struct mcp_relay relay;
     struct channel_handler handler;
@@ -78,17 +78,14 @@ static bool open_parts(struct stdio_gateway *stdio, const struct gateway_options
         .on_line = on_line,
         .on_long_line = on_long_line,
         /* Escapes make code longer on the wire. */
-        .max_line = (size_t)stdio->main.config->caps.max_input_bytes * 3 + MIB,
+        .max_line = (size_t)stdio->config->caps.max_input_bytes * 3 + MIB,
         .on_end = on_input_end,
         .on_drained = on_drained,
     };
-    uv_loop_t *loop = &stdio->main.loop;
-    int input, output;
-    if (!copy_stdio(&input, &output, error) ||
-        !(stdio->channel = channel_open(loop, input, output, &stdio->handler, stdio, error)) ||
+    if (!(stdio->channel = main_loop_open_stdio(&stdio->main, &stdio->handler, stdio, error)) ||
         !(stdio->gateway = gateway_open(options, error)))
         return false;
-    stdio->timer = timer_new(loop, main_loop_stop, &stdio->main);
+    stdio->timer = timer_new(&stdio->main.loop, main_loop_stop, &stdio->main);
     stdio->server = mcp_server_new(&(struct mcp_server_options){&gateway_service, stdio->gateway,
                                                                 &outlet, stdio, &stdio->relay});
     return (stdio->timer && stdio->server) || error_no_memory(error);
@@ -98,7 +95,7 @@ static bool serve(struct stdio_gateway *stdio, int64_t patience_ms, struct error
 {
     AUTO_BUF struct buf approve_command = {0};
     buf_append_text(&approve_command, "hutch approve");
-    command_append_config_flag(&approve_command, stdio->main.config);
+    command_append_config_flag(&approve_command, stdio->config);
     struct gateway_options options = {
         .client = service_client_for(stdio->main.service, FRONT_MCP),
         .patience_ms = (double)patience_ms,
@@ -121,26 +118,27 @@ static bool serve(struct stdio_gateway *stdio, int64_t patience_ms, struct error
     return is_open && (!stdio->has_failed || error_no_memory(error));
 }
 
-static struct config *load_config(const void *invocation, struct error *error)
+static struct config *load_config(const void *args, struct error *error)
 {
-    return invocation_config(invocation, error);
+    return args_load_config(args, error);
 }
 
-static int mcp_main(const struct invocation *invocation)
+static int mcp_main(const struct args *args)
 {
     struct error error;
     struct stdio_gateway stdio = {0};
     int64_t patience_ms = GATEWAY_PATIENCE_MS;
-    if (!invocation_number(invocation, "patience-ms", 1, INT32_MAX, &patience_ms, &error))
+    if (!args_number(args, "patience-ms", 1, INT32_MAX, &patience_ms, &error))
         return command_fail(&error);
-    AUTO_FREE char *path = config_choose_path(invocation_flag(invocation, "config"), &error);
-    struct config *config = reload_begin(&stdio.reload, path, load_config, invocation, &error);
-    if (!config || !main_loop_open(&stdio.main, config, &error))
-        return command_fail(&error);
+    AUTO_FREE char *path = config_choose_path(args_flag(args, "config"), &error);
+    stdio.config = reload_begin(&stdio.reload, path, load_config, args, &error);
     mcp_relay_init(&stdio.relay);
-    int status = serve(&stdio, patience_ms, &error) ? EXIT_OK : command_fail(&error);
-    main_loop_close(&stdio.main);
+    bool is_open = stdio.config && main_loop_open(&stdio.main, stdio.config, &error);
+    int status = is_open && serve(&stdio, patience_ms, &error) ? EXIT_OK : command_fail(&error);
+    if (is_open)
+        main_loop_close(&stdio.main);
     mcp_relay_destroy(&stdio.relay);
+    config_free(stdio.config);
     return status;
 }
 

@@ -80,7 +80,7 @@ static void on_trial_ready(void *owner)
                 server->approver_token);
     else
         fprintf(stderr, "Listening on %s\n", url);
-    if (server->main.config->store)
+    if (server->main.service->supervisor->config->store)
         store_watch(server->main.service->context.store);
     try_store(&server->main.service->context);
 }
@@ -134,7 +134,7 @@ static bool start_listening(struct api_server *server, const char *host, int por
 static bool configure(struct api_server *server, struct error *error)
 {
     struct service *service = server->main.service;
-    if (!http_settings_read(&server->settings, server->main.config, error) ||
+    if (!http_settings_read(&server->settings, service->supervisor->config, error) ||
         !open_clients(server, error))
         return false;
     service->admission.limits.timeout_ms = (double)server->settings.queue_timeout_ms;
@@ -172,24 +172,21 @@ static void drain(struct api_server *server)
         gateway_close(server->clients[at].gateway);
 }
 
-static int serve_main(const struct invocation *invocation)
+static int serve_main(const struct args *args)
 {
     struct error error;
     struct api_server server = {0};
     int64_t port = DEFAULT_PORT;
-    if (!invocation_number(invocation, "port", 0, UINT16_MAX, &port, &error))
+    if (!args_number(args, "port", 0, UINT16_MAX, &port, &error))
         return command_fail(&error);
-    struct config *config = invocation_config(invocation, &error);
-    if (!config)
-        return command_fail(&error);
-    config->pool.niceness = GUEST_NICENESS;
+    args->config->pool.niceness = GUEST_NICENESS;
     raise_descriptor_limit();
-    if (!main_loop_open(&server.main, config, &error))
+    if (!main_loop_open(&server.main, args->config, &error))
         return command_fail(&error);
     server.main.stops_on_signal = true;
 
     if (configure(&server, &error) &&
-        start_listening(&server, invocation_flag(invocation, "host"), (int)port, &error) &&
+        start_listening(&server, args_flag(args, "host"), (int)port, &error) &&
         lease_trial_worker(&server, &error)) {
         main_loop_run(&server.main);
         drain(&server);
@@ -214,7 +211,7 @@ const struct command command_serve = {
             {"port", "N", "The port (default: 8080), or 0 for any that is free"},
             {0},
         },
-    .takes_config = true,
+    .loads_config = true,
     .runs_programs = true,
     .main = serve_main,
 };

@@ -2,7 +2,6 @@
 #include <fcntl.h>
 #include <inttypes.h>
 
-#include "base/channel.h"
 #include "base/emit.h"
 #include "base/members.h"
 #include "front/cli/commands.h"
@@ -22,7 +21,7 @@ struct ipc {
     struct service_client client;
     struct service_request request;
     struct channel *channel;
-    bool is_node_channel; /* one socket for both directions */
+    int node_fd; /* of Node's channel, one socket for both directions; -1 for stdin and stdout */
     struct host_calls calls;
     struct error fault; /* why the run was aborted, if the parent's input is to blame */
     bool input_ended, finished, succeeded;
@@ -232,7 +231,7 @@ static void on_long_line(void *ipc, struct span start)
 static void on_end(void *owner, int cause)
 {
     struct ipc *ipc = owner;
-    bool can_still_write = !cause && !ipc->is_node_channel;
+    bool can_still_write = !cause && ipc->node_fd < 0;
     ipc->input_ended = true;
     if (!ipc->request.run || !can_still_write) {
         give_up(ipc, ipc->request.run ? "the parent has gone" : "the input ended before `execute`");
@@ -244,23 +243,23 @@ static void on_end(void *owner, int cause)
 }
 
 /* The parent decides what the code may call, so the user's own config is read only if named. */
-static struct config *choose_config(const struct invocation *invocation, struct error *error)
+static struct config *choose_config(const struct args *args, struct error *error)
 {
-    if (invocation_flag(invocation, "config"))
-        return invocation_config(invocation, error);
+    if (args_flag(args, "config"))
+        return args_load_config(args, error);
     struct config *config = config_from_json(SPAN(WORKER_CONFIG), "/", error);
-    if (!config || invocation_apply_run_flags(invocation, config, error))
+    if (!config || args_apply_run_flags(args, config, error))
         return config;
     config_free(config);
     return NULL;
 }
 
-static bool choose_channel(int *input, int *output, struct error *error)
+static bool find_node_channel(int *channel_fd, struct error *error)
 {
     const char *number = getenv("NODE_CHANNEL_FD");
     const char *mode = getenv("NODE_CHANNEL_SERIALIZATION_MODE");
     if (!number)
-        return copy_stdio(input, output, error);
+        return true;
     if (mode && strcmp(mode, "json") != 0)
         return error_as(error, ERROR_INVALID, "Node's channel must have the serialization 'json'");
 
@@ -268,12 +267,19 @@ static bool choose_channel(int *input, int *output, struct error *error)
     if (!scan_integer(span_of(number), &fd) || fd < 0 || fd > INT32_MAX ||
         fcntl((int)fd, F_SETFD, FD_CLOEXEC) != 0)
         return error_as(error, ERROR_INVALID, "NODE_CHANNEL_FD names no open descriptor");
-    *input = *output = fcntl((int)fd, F_DUPFD_CLOEXEC, 0);
-    return *input >= 0 || error_errno(error, "cannot use Node's channel");
+    *channel_fd = fcntl((int)fd, F_DUPFD_CLOEXEC, 0);
+    return *channel_fd >= 0 || error_errno(error, "cannot use Node's channel");
 }
 
-static void serve(struct ipc *ipc)
+static bool serve(struct ipc *ipc, struct error *error)
 {
+    static const struct channel_handler handler = {
+        .on_line = on_line, .on_long_line = on_long_line, .max_line = 1024 * MIB, .on_end = on_end};
+    int fd = ipc->node_fd;
+    ipc->channel = fd < 0 ? main_loop_open_stdio(&ipc->main, &handler, ipc, error)
+                          : channel_open(&ipc->main.loop, fd, fd, &handler, ipc, error);
+    if (!ipc->channel)
+        return false;
     ipc->client = service_client_for(ipc->main.service, FRONT_IPC);
     for (size_t at = 0; at < ipc->client.defaults.provider_count; at++) {
         struct provider *provider = ipc->client.defaults.providers[at];
@@ -286,27 +292,22 @@ static void serve(struct ipc *ipc)
     give_up(ipc, "the worker was told to stop");
     service_await_idle(ipc->main.service);
     channel_close_when_drained(ipc->channel);
+    return true;
 }
 
-static int ipc_main(const struct invocation *invocation)
+static int ipc_main(const struct args *args)
 {
-    static const struct channel_handler handler = {
-        .on_line = on_line, .on_long_line = on_long_line, .max_line = 1024 * MIB, .on_end = on_end};
     struct error error;
-    int input = -1, output = -1;
-    /* First, while no descriptor of our own can be mistaken for the channel. */
-    if (!choose_channel(&input, &output, &error))
-        return command_fail(&error);
-    struct ipc ipc = {.is_node_channel = input == output};
-    struct config *config = choose_config(invocation, &error);
-    if (!config || !main_loop_open(&ipc.main, config, &error))
-        return command_fail(&error);
-    if ((ipc.channel = channel_open(&ipc.main.loop, input, output, &handler, &ipc, &error)))
-        serve(&ipc);
-    else
-        command_fail(&error);
-    main_loop_close(&ipc.main);
-    return ipc.succeeded ? EXIT_OK : EXIT_ERROR;
+    struct ipc ipc = {.node_fd = -1};
+    /* Node's channel is found first, while no descriptor of our own can be mistaken for it. */
+    struct config *config =
+        find_node_channel(&ipc.node_fd, &error) ? choose_config(args, &error) : NULL;
+    bool is_open = config && main_loop_open(&ipc.main, config, &error);
+    bool has_served = is_open && serve(&ipc, &error);
+    if (is_open)
+        main_loop_close(&ipc.main);
+    config_free(config);
+    return !has_served ? command_fail(&error) : ipc.succeeded ? EXIT_OK : EXIT_ERROR;
 }
 
 const struct command command_ipc = {

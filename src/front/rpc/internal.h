@@ -8,7 +8,8 @@
 
 struct rpc {
     struct main_loop main; /* its service starts with the first request that needs it */
-    const struct invocation *invocation;
+    const struct args *args;
+    struct config *config;
     struct service_client client; /* with the config's providers, and the client's modules */
     struct channel *channel;
     /* An optional socket for `describe`, which a client can block on while its runs go on. */

@@ -132,9 +132,10 @@ static bool start_service(struct rpc *rpc, struct span params, struct error *err
     struct span json = SPAN_NONE, modules = SPAN_NONE;
     MEMBERS_PICK(params, MEMBER("config", &json), MEMBER("modules", &modules));
     AUTO_FREE char *folder = getcwd(NULL, 0);
-    struct config *config = json.data ? config_from_json(json, folder ? folder : "/", error)
-                                      : invocation_config(rpc->invocation, error);
-    return config && main_loop_start_service(&rpc->main, config, error) &&
+    config_free(rpc->config); /* of an attempt that failed */
+    rpc->config = json.data ? config_from_json(json, folder ? folder : "/", error)
+                            : args_load_config(rpc->args, error);
+    return rpc->config && (rpc->main.service = service_open(&rpc->main.loop, rpc->config, error)) &&
            rpc_define_modules(rpc, modules, error) && open_describe_channel(rpc, error);
 }
 
@@ -258,10 +259,10 @@ static void on_end(void *rpc, int cause)
 }
 
 /* Before hutch has opened anything, so that the number can only be one of the client's. */
-static bool read_describe_fd(const struct invocation *invocation, int *fd, struct error *error)
+static bool read_describe_fd(const struct args *args, int *fd, struct error *error)
 {
     int64_t number = -1;
-    if (!invocation_number(invocation, "describe-fd", STDERR_FILENO + 1, INT32_MAX, &number, error))
+    if (!args_number(args, "describe-fd", STDERR_FILENO + 1, INT32_MAX, &number, error))
         return false;
     *fd = (int)number;
     return *fd < 0 || fcntl(*fd, F_SETFD, FD_CLOEXEC) == 0 ||
@@ -287,21 +288,20 @@ static void serve(struct rpc *rpc)
     buf_free(&rpc->out);
 }
 
-static int rpc_main(const struct invocation *invocation)
+static int rpc_main(const struct args *args)
 {
     static const struct channel_handler handler = {
         .on_line = on_line, .on_long_line = on_long_line, .max_line = MAX_LINE, .on_end = on_end};
     struct error error;
-    struct rpc rpc = {.invocation = invocation};
-    if (!read_describe_fd(invocation, &rpc.describe_fd, &error) ||
+    struct rpc rpc = {.args = args};
+    if (!read_describe_fd(args, &rpc.describe_fd, &error) ||
         !main_loop_open(&rpc.main, NULL, &error))
         return command_fail(&error);
-    int input, output;
-    if (copy_stdio(&input, &output, &error))
-        rpc.channel = channel_open(&rpc.main.loop, input, output, &handler, &rpc, &error);
+    rpc.channel = main_loop_open_stdio(&rpc.main, &handler, &rpc, &error);
     if (rpc.channel)
         serve(&rpc);
     main_loop_close(&rpc.main);
+    config_free(rpc.config);
     return !rpc.channel ? command_fail(&error) : rpc.has_failed ? EXIT_ERROR : EXIT_OK;
 }
 

@@ -38,7 +38,7 @@ static size_t backlog(void *owner)
 static struct object *open_network(struct rpc *rpc, struct error *error)
 {
     struct network_policy policy = {0};
-    if (network_policy_read(&policy, span_of(rpc->main.config->network), error))
+    if (network_policy_read(&policy, span_of(rpc->config->network), error))
         return network_object_new(&rpc->main.loop, &policy, error);
     network_policy_free(&policy);
     return NULL;
@@ -49,8 +49,8 @@ static bool open_peer(struct rpc *rpc, struct error *error)
     static const struct peer_handler handler = {send_frame, backlog};
     struct loader_options options = LOADER_DEFAULTS;
     /* The other half is left for runs. */
-    options.max_children = rpc->main.config->pool.max > 1 ? rpc->main.config->pool.max / 2 : 1;
-    options.child_memory_bytes = (size_t)rpc->main.config->caps.memory_mb * MIB;
+    options.max_children = rpc->config->pool.max > 1 ? rpc->config->pool.max / 2 : 1;
+    options.child_memory_bytes = (size_t)rpc->config->caps.memory_mb * MIB;
     struct peer *peer = rpc->workers = malloc(sizeof *peer);
     if (!peer)
         return error_no_memory(error);
