@@ -14,15 +14,8 @@ struct capabilities {
     void *owner;
 };
 
-static const struct {
-    const char *name;
-    struct provider *(*open)(const struct module_context *context, struct span settings,
-                             struct error *error);
-} built_in[] = {
-    {"ws:git", git_open},
-    {"ws:container", container_open},
-    {"ws:artifacts", artifacts_open},
-};
+static const struct jail_module_type *const built_in[] = {&git_module, &container_module,
+                                                          &artifacts_module};
 
 static bool add(const struct capabilities *capabilities, struct provider *provider,
                 struct error *error)
@@ -54,10 +47,10 @@ static bool open_module(struct capabilities *capabilities, const char *name, str
     if (!span_starts_with(span_of(name), SPAN("ws:")))
         return add(capabilities, library_open(context, name, settings, error), error);
     for (size_t i = 0; i < COUNT_OF(built_in); i++)
-        if (strcmp(name, built_in[i].name) == 0)
+        if (strcmp(name, built_in[i]->name) == 0)
             return needs_workspace(context, error) &&
-                   add_on_workspace(capabilities, built_in[i].open(context, settings, error),
-                                    error);
+                   add_on_workspace(capabilities,
+                                    jail_module_open(built_in[i], context, settings, error), error);
     return error_as(error, ERROR_INVALID,
                     "no such module: a config has ws:git, ws:container and ws:artifacts, and "
                     "libraries, whose names do not start with ws:");

@@ -1,7 +1,6 @@
 #include "providers/container.h"
 
 #include "base/emit.h"
-#include "providers/jail/call.h"
 #include "providers/jail/setgid.h"
 #include "providers/workspace/paths.h"
 
@@ -10,14 +9,13 @@
 #define NO_TIMEOUT (-1)
 
 struct container {
-    struct module module;
-    struct jail jail;
+    struct jail_module base;
     char *shell, *prelude;
     int64_t max_output_bytes, max_output_lines;
 };
 
 static const struct member setting_members[] = {
-    JAIL_MEMBERS(struct container),
+    JAIL_MEMBERS,
     MEMBER_OF(struct container, "shell", shell),
     MEMBER_OF(struct container, "prelude", prelude),
     MEMBER_OF(struct container, "maxOutputBytes", max_output_bytes, .min = 1, .max = 1 << 28,
@@ -28,11 +26,11 @@ static const struct member setting_members[] = {
 
 struct execution {
     struct jail_call job;
-    const struct container *container;
-    char *cwd;
+    char *script, *cwd;
     struct texts environment;
     int64_t timeout_ms;
     time_t started_at;
+    bool clears_setgid;
 };
 
 static const struct member option_members[] = {
@@ -42,6 +40,11 @@ static const struct member option_members[] = {
     MEMBER_OF(struct execution, "timeoutMs", timeout_ms, .truncates = true),
     {0},
 };
+
+static const struct container *container_of_job(const struct jail_call *job)
+{
+    return CONTAINER_OF(job->jail, struct container, base.jail);
+}
 
 static void emit_truncation(struct buf *out, const char *key, const struct tail *tail,
                             const struct excerpt *excerpt)
@@ -59,10 +62,10 @@ static void emit_truncation(struct buf *out, const char *key, const struct tail 
     buf_append_char(out, '}');
 }
 
-static void report(struct jail_call *job)
+static bool report(struct jail_call *job)
 {
     const struct outcome *outcome = job->outcome;
-    size_t max_lines = (size_t)((struct execution *)job)->container->max_output_lines;
+    size_t max_lines = (size_t)container_of_job(job)->max_output_lines;
     struct excerpt output = tail_excerpt(&outcome->output, max_lines);
     struct excerpt errors = tail_excerpt(&outcome->errors, max_lines);
     struct buf *out = &job->result;
@@ -82,36 +85,17 @@ static void report(struct jail_call *job)
     emit_json_field(out, "sync",
                     SPAN("{\"status\":\"complete\",\"skipped\":[],\"skippedCount\":0}"));
     buf_append_char(out, '}');
-    jail_call_resolve(job);
-}
-
-static bool clear_setgid(struct jail_call *job)
-{
-    setgid_clear_from_files(job->workspace_folder, ((struct execution *)job)->started_at);
     return true;
 }
 
-static void tidy_and_report(struct jail_call *job)
+static bool read_arguments(struct jail_call *job)
 {
-    jail_call_do(job, clear_setgid, report);
-}
-
-static void run_script(struct jail_call *job)
-{
-    const struct execution *execution = (struct execution *)job;
-    /* A longer timeout needs no timer: the end of the run's own time cancels the call. */
-    if ((double)execution->timeout_ms < call_time_left(job->call))
-        job->command.timeout_ms = (double)execution->timeout_ms;
-    job->command.max_output = (size_t)execution->container->max_output_bytes;
-    jail_call_mount_workspace(job, true);
-    jail_call_run_protected(job, USER_COMMAND, job->jail->is_setgid ? tidy_and_report : report);
-}
-
-static bool compose(struct execution *execution, struct error *error)
-{
-    const struct container *container = execution->container;
-    struct command *command = &execution->job.command;
-    AUTO_FREE char *script = scan_text(module_argument(execution->job.call, 0));
+    struct execution *execution = (struct execution *)job;
+    struct error *error = &job->error;
+    if (!jail_call_may_write(job) ||
+        !jail_call_read(job, module_argument(job->call, 1), option_members))
+        return false;
+    const char *script = execution->script = scan_text(module_argument(job->call, 0));
     if (!script || !script[strspn(script, " \t\r\n")])
         return error_as(error, ERROR_INVALID,
                         "the command must be a string, not blank, without NUL");
@@ -120,6 +104,27 @@ static bool compose(struct execution *execution, struct error *error)
                         MAX_SCRIPT_SIZE);
     if (execution->timeout_ms == 0)
         return error_as(error, ERROR_INVALID, "\"timeoutMs\" must be at least 1");
+    return jail_add_environment(&job->command.arguments, &execution->environment, error);
+}
+
+static bool enter_workspace(struct jail_call *job)
+{
+    return jail_call_enter(job, ((struct execution *)job)->cwd) &&
+           jail_call_protect(job, USER_COMMAND);
+}
+
+static bool run_script(struct jail_call *job)
+{
+    struct execution *execution = (struct execution *)job;
+    const struct container *container = container_of_job(job);
+    struct command *command = &job->command;
+    execution->started_at = time(NULL);
+    execution->clears_setgid = job->jail->is_setgid;
+    /* A longer timeout needs no timer: the end of the run's own time cancels the call. */
+    if ((double)execution->timeout_ms < call_time_left(job->call))
+        command->timeout_ms = (double)execution->timeout_ms;
+    command->max_output = (size_t)container->max_output_bytes;
+    jail_call_mount_workspace(job, true);
 
     if (container->shell)
         TEXTS_ADD(&command->argv, container->shell, "-c", "--");
@@ -127,36 +132,30 @@ static bool compose(struct execution *execution, struct error *error)
         TEXTS_ADD(&command->argv, "/bin/sh", "-c",
                   "[ -x /bin/bash ] && exec /bin/bash -c -- \"$0\"; exec /bin/sh -c -- \"$0\"");
     if (container->prelude)
-        texts_printf(&command->argv, "%s\n%s", container->prelude, script);
+        texts_printf(&command->argv, "%s\n%s", container->prelude, execution->script);
     else
-        TEXTS_ADD(&command->argv, script);
-    return jail_add_environment(&command->arguments, &execution->environment, error);
+        TEXTS_ADD(&command->argv, execution->script);
+    return true;
 }
 
-static void start_exec(struct module *module, struct call *call)
+static bool clear_setgid(struct jail_call *job)
 {
-    const struct container *container = (struct container *)module;
-    struct execution *execution =
-        jail_call_new(call, &container->jail, sizeof *execution, option_members);
-    if (!execution)
-        return;
-    struct jail_call *job = &execution->job;
-    execution->container = container;
-    execution->timeout_ms = NO_TIMEOUT;
-    execution->started_at = time(NULL);
-    if (!jail_call_may_write(job) || !jail_call_read(job, module_argument(call, 1), option_members))
-        return;
-    struct error error;
-    if (compose(execution, &error))
-        jail_call_enter(job, execution->cwd, run_script);
-    else
-        jail_call_reject(job, &error);
+    const struct execution *execution = (struct execution *)job;
+    if (execution->clears_setgid)
+        setgid_clear_from_files(job->workspace_folder, execution->started_at);
+    return true;
 }
+
+static const struct jail_step exec_steps[] = {
+    {read_arguments}, {enter_workspace, .blocks = true},
+    {run_script},     {clear_setgid, .blocks = true},
+    {report},         {0},
+};
 
 /* clang-format off */
 static const struct module_function functions[] = {
     {
-        "exec", start_exec, TOOL_POSITIONAL | TOOL_DURABLE,
+        "exec", jail_call_start, TOOL_POSITIONAL | TOOL_DURABLE,
         "Runs a shell command to its end. A non-zero exit is a result, not an exception.",
         SCHEMA({"type": "array", "minItems": 1, "items": false, "prefixItems": [
             {"title": "command", "type": "string"},
@@ -171,53 +170,41 @@ static const struct module_function functions[] = {
             "stderr": {"type": "string"},
             "killed": {"enum": ["timeout", "memory", "processes", "disk"]},
             "truncated": {"type": "object", "description": "Present if a stream lost its start."}}}),
+        exec_steps,
     },
     {0},
 };
 /* clang-format on */
 
-static void close_container(struct provider *provider)
+static void configure(struct jail_module *module)
 {
-    struct container *container = (struct container *)provider;
-    jail_free(&container->jail);
-    members_free(setting_members, container);
-    module_free(&container->module);
+    struct container *container = (struct container *)module;
+    if (!container->max_output_bytes)
+        container->max_output_bytes = 65536;
+    if (!container->max_output_lines)
+        container->max_output_lines = 2000;
+    if (module->jail.context->workspace.read_only)
+        buf_append_text(&module->module.about, "Unusable while the workspace is read-only.");
+    else
+        buf_printf(&module->module.about,
+                   "Shell commands in a Linux container, %s network. Only " GUEST_ROOT
+                   " lasts between them. Output keeps its last %lld bytes or %lld lines.",
+                   module->jail.settings.allow_network ? "with" : "without",
+                   (long long)container->max_output_bytes, (long long)container->max_output_lines);
 }
 
-static const struct provider_ops container_ops = {
-    .call = module_dispatch, .cancel = jail_call_cancel, .close = close_container};
-
-static bool configure(struct container *container, struct span settings, struct error *error)
+static void free_execution(struct jail_call *job)
 {
-    container->jail.settings = JAIL_DEFAULTS;
-    container->max_output_bytes = 65536;
-    container->max_output_lines = 2000;
-    return members_read(settings, setting_members, container, MEMBERS_STRICT, error);
+    free(((struct execution *)job)->script);
 }
 
-static void describe(struct container *container, const struct workspace *workspace)
-{
-    if (workspace->read_only) {
-        buf_append_text(&container->module.about, "Unusable while the workspace is read-only.");
-        return;
-    }
-    buf_printf(&container->module.about,
-               "Shell commands in a Linux container, %s network. Only " GUEST_ROOT
-               " lasts between them. Output keeps its last %lld bytes or %lld lines.",
-               container->jail.settings.allow_network ? "with" : "without",
-               (long long)container->max_output_bytes, (long long)container->max_output_lines);
-}
-
-struct provider *container_open(const struct module_context *context, struct span settings,
-                                struct error *error)
-{
-    struct container *container =
-        module_new(sizeof *container, "ws:container", &container_ops, error);
-    if (!container)
-        return NULL;
-    bool ready =
-        configure(container, settings, error) && jail_prepare(&container->jail, context, error);
-    describe(container, &context->workspace);
-    return module_opened(&container->module,
-                         ready && module_publish(&container->module, functions, error));
-}
+const struct jail_module_type container_module = {
+    .name = "ws:container",
+    .size = sizeof(struct container),
+    .settings = setting_members,
+    .configure = configure,
+    .functions = functions,
+    .blank_record = &(const struct execution){.timeout_ms = NO_TIMEOUT},
+    .record_size = sizeof(struct execution),
+    .free_record = free_execution,
+};

@@ -1,7 +1,6 @@
 /* `ws:container`: shell commands in a jail that shares the workspace. */
 #pragma once
 
-#include "providers/module.h"
+#include "providers/jail/call.h"
 
-struct provider *container_open(const struct module_context *context, struct span settings,
-                                struct error *error);
+extern const struct jail_module_type container_module;

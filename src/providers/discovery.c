@@ -3,10 +3,11 @@
 #include "base/emit.h"
 #include "base/scan.h"
 #include "catalog/lookup.h"
+#include "providers/module.h"
 #include "run/api.h"
 
 struct discovery {
-    struct provider provider;
+    struct module module;
     uv_loop_t *loop;
     struct results *results;
 };
@@ -41,68 +42,44 @@ static void answer(void *owner)
         call_resolve(call, (struct value){.json = buf_span(&json)});
 }
 
-static bool asks_for_result(const struct call *call)
+static void start_search(struct module *module, struct call *call)
 {
-    return strcmp(call_tool(call)->name, "result") == 0;
-}
-
-static void start(struct provider *provider, struct call *call)
-{
-    struct discovery *discovery = CONTAINER_OF(provider, struct discovery, provider);
-    if (asks_for_result(call)) {
-        results_start_call(discovery->results, call);
-        return;
-    }
-    struct api_wait *wait =
-        api_wait_start(discovery->loop, call_request(call), API_SEARCH_PATIENCE, answer, call);
+    struct api_wait *wait = api_wait_start(((struct discovery *)module)->loop, call_request(call),
+                                           API_SEARCH_PATIENCE, answer, call);
     call_set_data(call, wait);
     if (!wait)
         answer(call);
 }
 
+static void start_result(struct module *module, struct call *call)
+{
+    results_start_call(((struct discovery *)module)->results, call);
+}
+
 static void cancel(struct provider *provider, struct call *call)
 {
     (void)provider;
-    if (asks_for_result(call))
+    if (strcmp(call_tool(call)->name, "result") == 0)
         results_cancel_call(call);
     else
         api_wait_cancel(call_data(call));
 }
 
-static void close_discovery(struct provider *provider)
-{
-    provider_destroy(provider);
-    free(CONTAINER_OF(provider, struct discovery, provider));
-}
-
-static const struct provider_ops ops = {.call = start, .cancel = cancel, .close = close_discovery};
-
 struct provider *discovery_open(uv_loop_t *loop, struct results *results, struct error *error)
 {
-    struct discovery *discovery = malloc(sizeof *discovery);
-    struct catalog *catalog = catalog_new(NAMING_FLAT);
-    if (!discovery || !catalog)
-        error_no_memory(error);
-    if (!discovery || !catalog ||
-        !catalog_add(catalog, &(struct tool_spec){.name = SPAN("search"), .flags = TOOL_READ_ONLY},
-                     error) ||
-        !catalog_add(catalog,
-                     &(struct tool_spec){.name = SPAN("describe"), .flags = TOOL_READ_ONLY},
-                     error) ||
-        !catalog_add(catalog, &(struct tool_spec){.name = SPAN("result"), .flags = TOOL_READ_ONLY},
-                     error) ||
-        !catalog_seal(catalog, error)) {
-        catalog_release(catalog);
-        free(discovery);
-        return NULL;
-    }
-    *discovery = (struct discovery){
-        .provider = {&ops, EXPOSE_AS_MODULE, .name = DISCOVERY_NAME, .ident = DISCOVERY_NAME,
-                     .is_inert = true},
-        .loop = loop,
-        .results = results,
+    static const struct provider_ops ops = {
+        .call = module_dispatch, .cancel = cancel, .close = module_close};
+    static const struct module_function functions[] = {
+        {"search", start_search, TOOL_READ_ONLY},
+        {"describe", start_search, TOOL_READ_ONLY},
+        {"result", start_result, TOOL_READ_ONLY},
+        {0},
     };
-    provider_init(&discovery->provider);
-    provider_publish(&discovery->provider, catalog);
-    return &discovery->provider;
+    struct discovery *discovery = module_new(sizeof *discovery, DISCOVERY_NAME, &ops, error);
+    if (!discovery)
+        return NULL;
+    discovery->module.provider.is_inert = true;
+    discovery->loop = loop;
+    discovery->results = results;
+    return module_finish(&discovery->module, true, functions, error);
 }

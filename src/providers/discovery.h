@@ -1,9 +1,9 @@
-/* What stands behind a guest's `hutch.search` and `hutch.describe`. */
+/* The provider behind a guest's `hutch.search`, `hutch.describe` and `hutch.result`. */
 #pragma once
 
 #include <uv.h>
 
 #include "providers/results.h"
 
-/* It shows each run that run's own providers, so one serves them all. NULL if memory ran out. */
+/* One serves every run, since it searches the providers of the run that calls it. */
 struct provider *discovery_open(uv_loop_t *loop, struct results *results, struct error *error);

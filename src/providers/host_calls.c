@@ -1,5 +1,7 @@
 #include "providers/host_calls.h"
 
+#include "providers/module.h"
+
 struct open_call {
     struct list link;
     int64_t number;
@@ -14,14 +16,11 @@ void host_calls_init(struct host_calls *calls)
 
 int64_t host_calls_add(struct host_calls *calls, struct call *call)
 {
-    struct open_call *open = malloc(sizeof *open);
-    if (!open) {
-        call_fail(call, "Error", "out of memory");
+    struct open_call *open = module_new_record(call, sizeof *open);
+    if (!open)
         return 0;
-    }
     *open = (struct open_call){.number = ++calls->last_number, .call = call};
     list_append(&calls->open, &open->link);
-    call_set_data(call, open);
     return open->number;
 }
 

@@ -1,5 +1,4 @@
-/* Calls that another process answers. Each has a number, so a late or false answer finds nothing.
- */
+/* Calls that another process answers, by number, so that a late or false answer finds nothing. */
 #pragma once
 
 #include <stdint.h>
@@ -17,7 +16,7 @@ void host_calls_init(struct host_calls *calls);
 int64_t host_calls_add(struct host_calls *calls, struct call *call);
 /* Hands the call over to be settled. NULL if it was answered or cancelled, or never made. */
 struct call *host_calls_take(struct host_calls *calls, int64_t number);
-/* The same for the oldest open call. */
+/* As host_calls_take, for the oldest open call. */
 struct call *host_calls_take_oldest(struct host_calls *calls);
 /* Forgets a call that was cancelled, and returns its number. */
 int64_t host_calls_forget(struct call *call);

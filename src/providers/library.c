@@ -46,7 +46,7 @@ static void close_library(struct provider *provider)
     struct library *library = (struct library *)provider;
     members_free(setting_members, library);
     free(library->name);
-    module_free(&library->module);
+    module_close(provider);
 }
 
 /* Its one call settles at once, so there is never one to cancel. */
@@ -95,6 +95,5 @@ struct provider *library_open(const struct module_context *context, const char *
                  load(library, context->config, settings, error);
     buf_printf(&library->module.about, "A library: import from \"%s\". ", name);
     buf_append_text(&library->module.about, library->description ? library->description : "");
-    return module_opened(&library->module,
-                         ready && module_publish(&library->module, functions, error));
+    return module_finish(&library->module, ready, functions, error);
 }

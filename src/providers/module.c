@@ -1,5 +1,7 @@
 #include "providers/module.h"
 
+#include "base/work_thread.h"
+
 void *module_new(size_t size, const char *name, const struct provider_ops *ops, struct error *error)
 {
     struct module *module = calloc(1, size);
@@ -30,41 +32,51 @@ static bool fill_catalog(struct catalog *catalog, const struct module_function *
     return catalog_seal(catalog, error);
 }
 
-bool module_publish(struct module *module, const struct module_function *functions,
-                    struct error *error)
+struct provider *module_finish(struct module *module, bool is_ready,
+                               const struct module_function *functions, struct error *error)
 {
-    struct catalog *catalog = module->about.failed ? NULL : catalog_new(NAMING_FLAT);
-    if (!catalog)
-        return error_no_memory(error);
-    if (!fill_catalog(catalog, functions, error)) {
+    struct catalog *catalog = is_ready && !module->about.failed ? catalog_new(NAMING_FLAT) : NULL;
+    if (is_ready && !catalog)
+        error_no_memory(error);
+    if (!catalog || !fill_catalog(catalog, functions, error)) {
         catalog_release(catalog);
-        return false;
+        module->provider.ops->close(&module->provider);
+        return NULL;
     }
     module->functions = functions;
     module->provider.about = module->about.data;
     provider_publish(&module->provider, catalog);
-    return true;
+    return &module->provider;
 }
 
-void module_free(struct module *module)
+void module_close(struct provider *provider)
 {
-    provider_destroy(&module->provider);
+    struct module *module = CONTAINER_OF(provider, struct module, provider);
+    provider_destroy(provider);
     buf_free(&module->about);
     free(module);
-}
-
-struct provider *module_opened(struct module *module, bool ready)
-{
-    if (ready)
-        return &module->provider;
-    module->provider.ops->close(&module->provider);
-    return NULL;
 }
 
 void module_dispatch(struct provider *provider, struct call *call)
 {
     struct module *module = CONTAINER_OF(provider, struct module, provider);
     module->functions[call_tool(call)->position].start(module, call);
+}
+
+void module_cancel_work(struct provider *provider, struct call *call)
+{
+    (void)provider;
+    ((struct work_item *)call_data(call))->cancelled = true;
+}
+
+void *module_new_record(struct call *call, size_t size)
+{
+    void *record = calloc(1, size);
+    if (record)
+        call_set_data(call, record);
+    else
+        call_fail(call, "Error", "out of memory");
+    return record;
 }
 
 struct span module_argument(const struct call *call, size_t index)

@@ -24,13 +24,14 @@ struct module_function {
     unsigned flags; /* tool_flag bits */
     const char *description;
     const char *input_schema, *output_schema;
+    const void *details; /* for a `start` that serves several functions */
 };
 
 /* The first member of each module's own struct. */
 struct module {
     struct provider provider;
     const struct module_function *functions;
-    struct buf about; /* filled in before module_publish */
+    struct buf about; /* filled in before module_finish */
 };
 
 /* Lets a schema be written as plain JSON. */
@@ -39,16 +40,20 @@ struct module {
 /* A zeroed struct of `size` bytes that starts with a module. `name` is borrowed. */
 void *module_new(size_t size, const char *name, const struct provider_ops *ops,
                  struct error *error);
-MUST_USE bool module_publish(struct module *module, const struct module_function *functions,
-                             struct error *error);
-/* For the module's `close`, once it has freed what is its own. */
-void module_free(struct module *module);
-/* Ends an opening: gives the provider if `ready`, and else closes it and gives NULL. */
-struct provider *module_opened(struct module *module, bool ready);
+/* Ends an opening. If `is_ready`, it publishes the functions; on any failure it closes the module.
+ */
+struct provider *module_finish(struct module *module, bool is_ready,
+                               const struct module_function *functions, struct error *error);
+/* The `close` of a module that owns nothing else, and the last step of any other's. */
+void module_close(struct provider *provider);
 
 /* The `call` of every module's provider_ops. */
 void module_dispatch(struct provider *provider, struct call *call);
+/* The `cancel` of a module whose record of a call starts with the work item that serves it. */
+void module_cancel_work(struct provider *provider, struct call *call);
 
+/* A zeroed record, which becomes the call's data. NULL, with the call failed, if memory ran out. */
+void *module_new_record(struct call *call, size_t size);
 /* One argument of a TOOL_POSITIONAL function, or an absent span. */
 struct span module_argument(const struct call *call, size_t index);
 /* Rejects the call: with a TypeError for an ERROR_INVALID, and with the function's name. */

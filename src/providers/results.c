@@ -3,6 +3,7 @@
 #include "base/clock.h"
 #include "base/scan.h"
 #include "base/timer.h"
+#include "providers/module.h"
 #include "run/stored.h"
 
 struct results {
@@ -166,14 +167,11 @@ void results_start_call(struct results *results, struct call *call)
         call_resolve(call, (struct value){kept});
         return;
     }
-    struct reading *reading = malloc(sizeof *reading);
-    if (!reading) {
-        call_fail(call, "Error", "out of memory");
+    struct reading *reading = module_new_record(call, sizeof *reading);
+    if (!reading)
         return;
-    }
     *reading = (struct reading){call, results->limits};
     memcpy(reading->run_id, id, RUN_ID_SIZE);
-    call_set_data(call, reading);
     struct error error;
     if (!stored_read(results->context, (struct stored_scope){tenant}, id, on_read, reading, &error))
         on_read(reading, NULL, &error);

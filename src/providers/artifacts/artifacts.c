@@ -10,108 +10,87 @@
 #define MAX_BRANCH_SIZE 200
 
 struct artifacts {
-    struct module module;
-    struct jail jail;
-    const char *root;
-    struct span root_setting; /* artifacts_find_root has read it */
-};
-
-static const struct member setting_members[] = {
-    MEMBER_OF(struct artifacts, "root", root_setting),
-    JAIL_MEMBERS(struct artifacts),
-    {0},
+    struct jail_module base;
+    struct span root_setting; /* unused: artifacts_find_root has read it */
 };
 
 struct artifact_request {
-    struct jail_call job; /* `subject` is the artifact's name; `storage` is the tenant's folder */
-    const char *root;
-    struct artifact artifact;
+    struct jail_call job;     /* `subject` is the artifact's name */
+    struct artifact artifact; /* which borrows that name */
     int64_t depth;
+    char *folder; /* of the tenant's artifact store */
+    int store;    /* the same, open */
 };
 
 #define OPTION(...) MEMBER_OF(struct artifact_request, __VA_ARGS__)
-#define DESCRIPTION OPTION("description", artifact.description)
-#define READ_ONLY OPTION("readOnly", artifact.read_only)
-#define BRANCH OPTION("branch", artifact.branch)
-#define URL OPTION("url", artifact.source, .required = true)
 
 static const struct member create_members[] = {
-    DESCRIPTION, READ_ONLY, OPTION("setDefaultBranch", artifact.branch), {0}};
-static const struct member import_members[] = {DESCRIPTION, READ_ONLY, {0}};
+    OPTION("description", artifact.description),
+    OPTION("readOnly", artifact.read_only),
+    OPTION("setDefaultBranch", artifact.branch),
+    {0},
+};
+static const struct member import_members[] = {
+    OPTION("description", artifact.description), OPTION("readOnly", artifact.read_only), {0}};
 static const struct member source_members[] = {
-    URL, BRANCH, OPTION("depth", depth, .truncates = true), {0}};
-/* Only for freeing: every string that a request may own. */
-static const struct member owned_members[] = {DESCRIPTION, BRANCH, URL, {0}};
+    OPTION("url", artifact.source, .required = true),
+    OPTION("branch", artifact.branch),
+    OPTION("depth", depth, .truncates = true),
+    {0},
+};
 
-static bool fill_request(struct artifact_request *request, bool named, struct error *error)
+static bool find_store(struct jail_call *job)
 {
-    struct jail_call *job = &request->job;
-    job->storage = artifact_store_folder(request->root, call_request(job->call)->tenant);
-    if (!job->storage)
-        return error_no_memory(error);
-    if (!named)
-        return true;
-    request->artifact.name = job->subject = scan_text(module_argument(job->call, 0));
-    if (!job->subject || !artifact_store_is_name(job->subject))
-        return error_as(error, ERROR_INVALID,
+    struct artifact_request *request = (struct artifact_request *)job;
+    request->folder =
+        artifact_store_folder(job->jail->context->artifacts_root, call_request(job->call)->tenant);
+    return request->folder || error_no_memory(&job->error);
+}
+
+static bool read_name(struct jail_call *job)
+{
+    struct artifact *artifact = &((struct artifact_request *)job)->artifact;
+    artifact->name = job->subject = scan_text(module_argument(job->call, 0));
+    if (!artifact->name || !artifact_store_is_name(artifact->name))
+        return error_as(&job->error, ERROR_INVALID,
                         "a name is up to 100 letters, digits, dots, dashes and underscores, and "
                         "starts with a letter or a digit");
-    return random_hex(request->artifact.id, sizeof request->artifact.id, error);
+    return random_hex(artifact->id, sizeof artifact->id, &job->error) && find_store(job);
 }
 
-/* NULL if the call has ended. */
-static struct jail_call *new_request(struct module *module, struct call *call, bool named)
+static bool open_store(struct artifact_request *request)
 {
-    const struct artifacts *artifacts = (struct artifacts *)module;
-    struct artifact_request *request =
-        jail_call_new(call, &artifacts->jail, sizeof *request, owned_members);
-    if (!request)
-        return NULL;
-    request->root = artifacts->root;
-    struct error error;
-    if (fill_request(request, named, &error))
-        return &request->job;
-    jail_call_reject(&request->job, &error);
-    return NULL;
-}
-
-static const struct artifact *artifact_of(const struct jail_call *job)
-{
-    return &((const struct artifact_request *)job)->artifact;
+    request->store = artifact_store_open(request->folder, &request->job.fault);
+    return request->store >= 0;
 }
 
 static bool describe_one(struct jail_call *job)
 {
-    return artifact_store_describe(job->storage, job->subject, &job->result, &job->fault);
+    struct artifact_request *request = (struct artifact_request *)job;
+    return open_store(request) &&
+           artifact_store_describe(request->store, job->subject, &job->result, &job->fault);
 }
 
 static bool describe_all(struct jail_call *job)
 {
-    return artifact_store_list(job->storage, &job->result, &job->fault);
-}
-
-static bool prepare(struct jail_call *job)
-{
-    return artifact_store_prepare(job->storage, artifact_of(job), &job->fault);
-}
-
-static bool publish(struct jail_call *job)
-{
-    return artifact_store_publish(job->storage, artifact_of(job), &job->fault) && describe_one(job);
-}
-
-static bool create_empty(struct jail_call *job)
-{
-    return prepare(job) &&
-           artifact_store_stage_empty(job->storage, artifact_of(job), &job->fault) && publish(job);
+    struct artifact_request *request = (struct artifact_request *)job;
+    return open_store(request) && artifact_store_list(request->store, &job->result, &job->fault);
 }
 
 static bool delete_one(struct jail_call *job)
 {
-    bool removed =
-        artifact_store_remove(job->storage, artifact_of(job), &job->item.cancelled, &job->fault);
+    struct artifact_request *request = (struct artifact_request *)job;
+    bool removed = open_store(request) && artifact_store_remove(request->store, &request->artifact,
+                                                                &job->item.cancelled, &job->fault);
     buf_append_text(&job->result, removed ? "true" : "false");
     return removed || job->fault.code == ENOENT;
+}
+
+static bool publish(struct jail_call *job)
+{
+    const struct artifact_request *request = (struct artifact_request *)job;
+    return artifact_store_publish(request->store, &request->artifact, &job->fault) &&
+           artifact_store_describe(request->store, job->subject, &job->result, &job->fault);
 }
 
 /* Stricter than git-check-ref-format(1), since the name is written into HEAD as it is. */
@@ -127,83 +106,67 @@ static bool is_branch_name(const char *name)
     return parts != NULL;
 }
 
-static void start_create(struct module *module, struct call *call)
+static bool read_create(struct jail_call *job)
 {
-    struct jail_call *job = new_request(module, call, true);
-    if (!job || !jail_call_may_write(job) ||
-        !jail_call_read(job, module_argument(call, 1), create_members))
-        return;
-    const char *branch = artifact_of(job)->branch;
-    if (branch && !is_branch_name(branch)) {
-        struct error error;
-        error_as(&error, ERROR_INVALID, "\"setDefaultBranch\" is not a name for a branch");
-        jail_call_reject(job, &error);
-    } else {
-        jail_call_do(job, create_empty, jail_call_resolve);
-    }
+    const struct artifact *artifact = &((struct artifact_request *)job)->artifact;
+    return read_name(job) && jail_call_may_write(job) &&
+           jail_call_read(job, module_argument(job->call, 1), create_members) &&
+           (!artifact->branch || is_branch_name(artifact->branch) ||
+            error_as(&job->error, ERROR_INVALID,
+                     "\"setDefaultBranch\" is not a name for a branch"));
 }
 
-static void publish_import(struct jail_call *job)
+static bool create_empty(struct jail_call *job)
 {
-    if (git_succeeded(job))
-        jail_call_do(job, publish, jail_call_resolve);
+    struct artifact_request *request = (struct artifact_request *)job;
+    return open_store(request) &&
+           artifact_store_prepare(request->store, &request->artifact, &job->fault) &&
+           artifact_store_stage_empty(request->store, &request->artifact, &job->fault) &&
+           publish(job);
 }
 
-static void run_import(struct jail_call *job)
+static bool read_import(struct jail_call *job)
+{
+    return read_name(job) && jail_call_may_write(job) &&
+           jail_call_read(job, module_argument(job->call, 1), source_members) &&
+           jail_call_read(job, module_argument(job->call, 2), import_members) &&
+           git_may_reach(job, ((struct artifact_request *)job)->artifact.source);
+}
+
+static bool prepare_import(struct jail_call *job)
+{
+    struct artifact_request *request = (struct artifact_request *)job;
+    return open_store(request) &&
+           artifact_store_prepare(request->store, &request->artifact, &job->fault) &&
+           jail_call_enter(job, NULL);
+}
+
+static bool run_import(struct jail_call *job)
 {
     const struct artifact_request *request = (struct artifact_request *)job;
     struct texts *arguments = &job->command.arguments;
     jail_call_mount_workspace(job, false);
-    artifact_store_mount(arguments, request->root, call_request(job->call)->tenant, false);
+    artifact_store_mount(arguments, job->jail->context->artifacts_root,
+                         call_request(job->call)->tenant, false);
     TEXTS_ADD(arguments, "--bind");
-    texts_printf(arguments, "%s/staging/%s", job->storage, request->artifact.id);
+    texts_printf(arguments, "%s/staging/%s", request->folder, request->artifact.id);
     TEXTS_ADD(arguments, "/import");
     git_begin(job, NULL);
     git_add_clone(job, request->artifact.branch, request->depth);
     TEXTS_ADD(&job->command.argv, "--bare", "--template=", "--", request->artifact.source,
               "/import");
-    jail_call_run(job, publish_import);
+    return true;
 }
 
-static void enter_workspace(struct jail_call *job)
-{
-    jail_call_enter(job, NULL, run_import);
-}
-
-static void start_import(struct module *module, struct call *call)
-{
-    struct jail_call *job = new_request(module, call, true);
-    if (!job || !jail_call_may_write(job) ||
-        !jail_call_read(job, module_argument(call, 1), source_members) ||
-        !jail_call_read(job, module_argument(call, 2), import_members))
-        return;
-    struct error error;
-    if (git_may_reach(job->jail, artifact_of(job)->source, &error))
-        jail_call_do(job, prepare, enter_workspace);
-    else
-        jail_call_reject(job, &error);
-}
-
-static void start_get(struct module *module, struct call *call)
-{
-    struct jail_call *job = new_request(module, call, true);
-    if (job)
-        jail_call_do(job, describe_one, jail_call_resolve);
-}
-
-static void start_list(struct module *module, struct call *call)
-{
-    struct jail_call *job = new_request(module, call, false);
-    if (job)
-        jail_call_do(job, describe_all, jail_call_resolve);
-}
-
-static void start_delete(struct module *module, struct call *call)
-{
-    struct jail_call *job = new_request(module, call, true);
-    if (job && jail_call_may_write(job))
-        jail_call_do(job, delete_one, jail_call_resolve);
-}
+static const struct jail_step get_steps[] = {{read_name}, {describe_one, .blocks = true}, {0}};
+static const struct jail_step list_steps[] = {{find_store}, {describe_all, .blocks = true}, {0}};
+static const struct jail_step create_steps[] = {{read_create}, {create_empty, .blocks = true}, {0}};
+static const struct jail_step delete_steps[] = {
+    {read_name}, {jail_call_may_write}, {delete_one, .blocks = true}, {0}};
+static const struct jail_step import_steps[] = {
+    {read_import},   {prepare_import, .blocks = true}, {run_import},
+    {git_succeeded}, {publish, .blocks = true},        {0},
+};
 
 /* clang-format off */
 #define NAME_INPUT SCHEMA({"type": "array", "minItems": 1, "items": false, "prefixItems": [ \
@@ -227,7 +190,7 @@ static void start_delete(struct module *module, struct call *call)
 
 static const struct module_function functions[] = {
     {
-        "create", start_create, TOOL_POSITIONAL | TOOL_DURABLE,
+        "create", jail_call_start, TOOL_POSITIONAL | TOOL_DURABLE,
         "Makes an empty repository. Its default branch is main unless set.",
         SCHEMA({"type": "array", "minItems": 1, "items": false, "prefixItems": [
             {"title": "name", "type": "string"},
@@ -235,21 +198,22 @@ static const struct module_function functions[] = {
                 "description": {"type": "string"},
                 "readOnly": {"type": "boolean"},
                 "setDefaultBranch": {"type": "string"}}}]}),
-        ARTIFACT,
+        ARTIFACT, create_steps,
     },
     {
-        "get", start_get, TOOL_POSITIONAL | TOOL_READ_ONLY,
-        "Throws if there is none.", NAME_INPUT, ARTIFACT,
+        "get", jail_call_start, TOOL_POSITIONAL | TOOL_READ_ONLY,
+        "Throws if there is none.", NAME_INPUT, ARTIFACT, get_steps,
     },
     {
-        "list", start_list, TOOL_POSITIONAL | TOOL_READ_ONLY,
+        "list", jail_call_start, TOOL_POSITIONAL | TOOL_READ_ONLY,
         "All of them, as `get` gives them but without `remote`.",
         SCHEMA({"type": "array", "items": false, "prefixItems": []}),
         SCHEMA({"type": "array", "items": {"type": "object", "required": ["name"],
             "properties": {"name": {"type": "string"}}, "additionalProperties": true}}),
+        list_steps,
     },
     {
-        "importArtifact", start_import, TOOL_POSITIONAL | TOOL_DURABLE,
+        "importArtifact", jail_call_start, TOOL_POSITIONAL | TOOL_DURABLE,
         "Makes a repository as a copy of another.",
         SCHEMA({"type": "array", "minItems": 2, "items": false, "prefixItems": [
             {"title": "name", "type": "string"},
@@ -260,26 +224,42 @@ static const struct module_function functions[] = {
             {"title": "options", "type": "object", "properties": {
                 "description": {"type": "string"},
                 "readOnly": {"type": "boolean"}}}]}),
-        ARTIFACT,
+        ARTIFACT, import_steps,
     },
     {
-        "deleteArtifact", start_delete, TOOL_POSITIONAL | TOOL_DURABLE,
-        "False if there was none.", NAME_INPUT, SCHEMA({"type": "boolean"}),
+        "deleteArtifact", jail_call_start, TOOL_POSITIONAL | TOOL_DURABLE,
+        "False if there was none.", NAME_INPUT, SCHEMA({"type": "boolean"}), delete_steps,
     },
     {0},
 };
 /* clang-format on */
 
-static void close_artifacts(struct provider *provider)
+static void configure(struct jail_module *module)
 {
-    struct artifacts *artifacts = (struct artifacts *)provider;
-    jail_free(&artifacts->jail);
-    members_free(setting_members, artifacts);
-    module_free(&artifacts->module);
+    buf_printf(&module->module.about,
+               "Named git repositories, kept outside the workspace. ws:git can clone an artifact's "
+               "`remote`%s",
+               module->jail.context->workspace.read_only ? ". They cannot be changed."
+                                                         : " and push to it.");
 }
 
-static const struct provider_ops artifacts_ops = {
-    .call = module_dispatch, .cancel = jail_call_cancel, .close = close_artifacts};
+static void free_request(struct jail_call *job)
+{
+    struct artifact_request *request = (struct artifact_request *)job;
+    free(request->folder);
+    close_at_scope_exit(&request->store);
+}
+
+const struct jail_module_type artifacts_module = {
+    .name = "ws:artifacts",
+    .size = sizeof(struct artifacts),
+    .settings = MEMBERS(JAIL_MEMBERS, MEMBER_OF(struct artifacts, "root", root_setting)),
+    .configure = configure,
+    .functions = functions,
+    .blank_record = &(const struct artifact_request){.store = -1},
+    .record_size = sizeof(struct artifact_request),
+    .free_record = free_request,
+};
 
 bool artifacts_find_root(struct module_context *context, struct span settings, struct error *error)
 {
@@ -294,23 +274,4 @@ bool artifacts_find_root(struct module_context *context, struct span settings, s
     if (path_contains(root, context->workspace.root))
         return error_as(error, ERROR_INVALID, "the workspace must lie outside \"root\", %s", root);
     return workspace_exclude(&context->workspace, root, "the artifacts", error);
-}
-
-struct provider *artifacts_open(const struct module_context *context, struct span settings,
-                                struct error *error)
-{
-    struct artifacts *artifacts =
-        module_new(sizeof *artifacts, "ws:artifacts", &artifacts_ops, error);
-    if (!artifacts)
-        return NULL;
-    artifacts->root = context->artifacts_root;
-    artifacts->jail.settings = JAIL_DEFAULTS;
-    bool ready = members_read(settings, setting_members, artifacts, MEMBERS_STRICT, error) &&
-                 jail_prepare(&artifacts->jail, context, error);
-    buf_printf(&artifacts->module.about,
-               "Named git repositories, kept outside the workspace. ws:git can clone an artifact's "
-               "`remote`%s",
-               context->workspace.read_only ? ". They cannot be changed." : " and push to it.");
-    return module_opened(&artifacts->module,
-                         ready && module_publish(&artifacts->module, functions, error));
 }

@@ -1,15 +1,10 @@
-/* `ws:artifacts`: named bare repositories outside the workspace, for ws:git to clone and push to.
- */
+/* `ws:artifacts`: named bare repositories outside the workspace, for ws:git to clone and push. */
 #pragma once
 
-#include "providers/module.h"
+#include "providers/jail/call.h"
 
-/*
- * Sets the context's `artifacts_root`. Call it before any jail is prepared, since jails must hide
- * it.
- */
+extern const struct jail_module_type artifacts_module;
+
+/* Sets the context's `artifacts_root`. Jails must hide it, so call this before any is prepared. */
 MUST_USE bool artifacts_find_root(struct module_context *context, struct span settings,
                                   struct error *error);
-
-struct provider *artifacts_open(const struct module_context *context, struct span settings,
-                                struct error *error);

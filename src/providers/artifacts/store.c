@@ -1,11 +1,10 @@
 #include "providers/artifacts/store.h"
 
 #include <fcntl.h>
-#include <limits.h>
 #include <stdio.h>
 #include <sys/stat.h>
-#include <time.h>
 
+#include "base/clock.h"
 #include "base/emit.h"
 #include "base/file.h"
 #include "base/scan.h"
@@ -67,7 +66,7 @@ void artifact_store_mount(struct texts *arguments, const char *root, const char 
     }
 }
 
-static int open_store(const char *folder, struct fault *fault)
+int artifact_store_open(const char *folder, struct fault *fault)
 {
     AUTO_BUF struct buf inside = {0};
     buf_printf(&inside, "%s/", folder);
@@ -112,12 +111,9 @@ static bool refuse_taken(struct fault *fault)
     return fault_set(fault, EEXIST, "an artifact of that name exists");
 }
 
-bool artifact_store_prepare(const char *folder, const struct artifact *artifact,
-                            struct fault *fault)
+bool artifact_store_prepare(int store, const struct artifact *artifact, struct fault *fault)
 {
-    AUTO_CLOSE int store = open_store(folder, fault);
-    if (store < 0 || !make_folder(store, "records", fault) ||
-        !make_folder(store, "staging", fault) ||
+    if (!make_folder(store, "records", fault) || !make_folder(store, "staging", fault) ||
         !make_folder(store, places[artifact->read_only].folder, fault))
         return false;
     if (faccessat(store, path_of("records", artifact->name, ".json").text, F_OK, 0) == 0)
@@ -126,32 +122,17 @@ bool artifact_store_prepare(const char *folder, const struct artifact *artifact,
            make_folder(store, path_of("staging", artifact->id, "").text, fault);
 }
 
-/*
- * Writes the least that gitrepository-layout(5) asks for, so that an empty repository needs no
- * jail.
- */
-bool artifact_store_stage_empty(const char *folder, const struct artifact *artifact,
-                                struct fault *fault)
+/* Writes the least that gitrepository-layout(5) asks for, so an empty one needs no jail. */
+bool artifact_store_stage_empty(int store, const struct artifact *artifact, struct fault *fault)
 {
     AUTO_BUF struct buf head = {0};
     buf_printf(&head, "ref: refs/heads/%s\n", artifact->branch ? artifact->branch : "main");
-    AUTO_CLOSE int store = open_store(folder, fault);
     const char *id = artifact->id;
-    return store >= 0 && make_folder(store, path_of("staging", id, "/objects").text, fault) &&
+    return make_folder(store, path_of("staging", id, "/objects").text, fault) &&
            make_folder(store, path_of("staging", id, "/refs").text, fault) &&
            write_new(store, path_of("staging", id, "/HEAD").text, buf_span(&head), fault) &&
            write_new(store, path_of("staging", id, "/config").text,
                      SPAN("[core]\n\trepositoryformatversion = 0\n\tbare = true\n"), fault);
-}
-
-static void emit_date_field(struct buf *json, const char *key, struct timespec time)
-{
-    struct tm parts;
-    char text[64] = "";
-    if (gmtime_r(&time.tv_sec, &parts))
-        strftime(text, sizeof text, "%FT%T", &parts);
-    emit_key(json, key);
-    buf_printf(json, "\"%s.%03ldZ\"", text, time.tv_nsec / 1000000);
 }
 
 static void emit_text_or_null(struct buf *json, const char *key, const char *text)
@@ -164,9 +145,6 @@ static void emit_text_or_null(struct buf *json, const char *key, const char *tex
 
 static bool claim_name(int store, const struct artifact *artifact, struct fault *fault)
 {
-    struct timespec now;
-    clock_gettime(CLOCK_REALTIME_COARSE,
-                  &now); /* the clock of file times, with which a push's time is compared */
     AUTO_BUF struct buf record = {0};
     buf_append_char(&record, '{');
     emit_text_field(&record, "id", artifact->id);
@@ -174,7 +152,8 @@ static bool claim_name(int store, const struct artifact *artifact, struct fault 
     emit_text_or_null(&record, "description", artifact->description);
     emit_text_or_null(&record, "source", artifact->source);
     emit_boolean_field(&record, "readOnly", artifact->read_only);
-    emit_date_field(&record, "createdAt", now);
+    /* File times come from this clock, so no push seems to be older than its artifact. */
+    emit_time_field(&record, "createdAt", (int64_t)clock_read_ms(CLOCK_REALTIME_COARSE));
     buf_append_char(&record, '}');
     if (record.failed || record.size > MAX_FILE_SIZE)
         return fault_set(fault, EFBIG, "the description is too long");
@@ -196,12 +175,8 @@ static bool remove_in(int store, const char *path, const atomic_bool *cancelled,
     return parent >= 0 && beneath_remove_tree(parent, name, cancelled, fault);
 }
 
-bool artifact_store_publish(const char *folder, const struct artifact *artifact,
-                            struct fault *fault)
+bool artifact_store_publish(int store, const struct artifact *artifact, struct fault *fault)
 {
-    AUTO_CLOSE int store = open_store(folder, fault);
-    if (store < 0)
-        return false;
     struct path staged = path_of("staging", artifact->id, "");
     struct path place = path_of(places[artifact->read_only].folder, artifact->name, ".git");
     if (claim_name(store, artifact, fault)) {
@@ -246,8 +221,9 @@ static void emit_state(int store, const char *name, const struct buf *record, st
     AUTO_CLOSE int refs =
         beneath_open(store, path_of(place, name, ".git/info/refs").text, O_PATH, &unused);
     if (refs >= 0 && fstat(refs, &pushed) == 0) {
-        emit_date_field(json, "updatedAt", pushed.st_mtim);
-        emit_date_field(json, "lastPushAt", pushed.st_mtim);
+        int64_t pushed_ms = pushed.st_mtim.tv_sec * 1000 + pushed.st_mtim.tv_nsec / 1000000;
+        emit_time_field(json, "updatedAt", pushed_ms);
+        emit_time_field(json, "lastPushAt", pushed_ms);
     } else {
         emit_json_field(json, "updatedAt", scan_member(buf_span(record), "createdAt"));
         emit_json_field(json, "lastPushAt", SPAN("null"));
@@ -262,8 +238,7 @@ static bool describe(int store, const char *name, bool with_remote, struct buf *
     AUTO_BUF struct buf record = {0};
     if (!read_record(store, name, &record, fault))
         return false;
-    if (json->size)
-        emit_item(json);
+    emit_item(json);
     buf_append_char(json, '{');
     for (size_t i = 0; i < COUNT_OF(kept); i++)
         emit_json_field(json, kept[i], scan_member(buf_span(&record), kept[i]));
@@ -276,11 +251,9 @@ static bool describe(int store, const char *name, bool with_remote, struct buf *
     return true;
 }
 
-bool artifact_store_describe(const char *folder, const char *name, struct buf *json,
-                             struct fault *fault)
+bool artifact_store_describe(int store, const char *name, struct buf *json, struct fault *fault)
 {
-    AUTO_CLOSE int store = open_store(folder, fault);
-    return store >= 0 && describe(store, name, true, json, fault);
+    return describe(store, name, true, json, fault);
 }
 
 static bool collect_name(void *owner, int records, const char *file, int type)
@@ -298,12 +271,10 @@ static int compare_names(const void *a, const void *b)
     return strcmp(*(char *const *)a, *(char *const *)b);
 }
 
-bool artifact_store_list(const char *folder, struct buf *json, struct fault *fault)
+bool artifact_store_list(int store, struct buf *json, struct fault *fault)
 {
     AUTO_TEXTS struct texts names = {0};
-    AUTO_CLOSE int store = open_store(folder, fault);
-    if (store < 0 ||
-        (!beneath_list(store, "records", collect_name, &names, fault) && fault->code != ENOENT))
+    if (!beneath_list(store, "records", collect_name, &names, fault) && fault->code != ENOENT)
         return false;
     if (names.count)
         qsort(names.items, names.count, sizeof *names.items, compare_names);
@@ -316,12 +287,11 @@ bool artifact_store_list(const char *folder, struct buf *json, struct fault *fau
     return !names.failed || fault_set(fault, ENOMEM, NULL);
 }
 
-bool artifact_store_remove(const char *folder, const struct artifact *artifact,
-                           const atomic_bool *cancelled, struct fault *fault)
+bool artifact_store_remove(int store, const struct artifact *artifact, const atomic_bool *cancelled,
+                           struct fault *fault)
 {
     AUTO_BUF struct buf record = {0};
-    AUTO_CLOSE int store = open_store(folder, fault);
-    if (store < 0 || !read_record(store, artifact->name, &record, fault))
+    if (!read_record(store, artifact->name, &record, fault))
         return false;
     /* The repository is first moved away in one step, so that no clone finds half of it. */
     struct path place = path_of(places[is_read_only(&record)].folder, artifact->name, ".git");

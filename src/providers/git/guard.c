@@ -33,8 +33,7 @@ static const char *const refused_options[] = {
     "strategy", /* "x/y" runs the file git-merge-x/y; `merge -s` checks the name itself */
 };
 
-/* The one-letter forms of those options, and the letters after which the rest of a word is a value.
- */
+/* The one-letter forms of the refused options, and the letters that a value follows in a word. */
 static const struct {
     const char *subcommand, *refused, *takes_value;
 } refused_letters[] = {
@@ -249,7 +248,7 @@ bool guard_command(const struct texts *argv, struct git_line *line, struct error
                          subcommand);
     line->uses_remotes = is_one_of(span_of(subcommand), REMOTE_SUBCOMMANDS);
     line->writes_files = is_one_of(span_of(subcommand), WRITING_SUBCOMMANDS);
-    line->names_destinations = is_one_of(span_of(subcommand), "clone init mv");
+    line->pushes = strcmp(subcommand, "push") == 0;
     if (strcmp(subcommand, "config") == 0)
         return guard_config(words, error);
     if (is_one_of(span_of(subcommand), "update-ref symbolic-ref"))
@@ -274,6 +273,6 @@ bool guard_environment(const struct texts *pairs, struct error *error)
 
 bool guard_folder(const char *path, struct error *error)
 {
-    return !path || !path_enters_git(path) ||
+    return !path_enters_git(path) ||
            error_set(error, "a path into .git is not allowed: %.200s", path);
 }

@@ -12,8 +12,7 @@ struct git_line {
     const char *folder;  /* of a leading -C, or NULL */
     size_t options_from; /* where git's other options start */
     size_t subcommand;   /* its index */
-    bool uses_remotes, writes_files;
-    bool names_destinations; /* git writes to paths that its words name, through any link in them */
+    bool uses_remotes, writes_files, pushes;
 };
 
 /* `argv` comes without "git". */

@@ -30,8 +30,7 @@ static const char *const variables[][2] = {
     {"EMAIL", "hutch@localhost"},
 };
 
-/* Settings go in the environment, since others can read a command line. The caller adds the value.
- */
+/* A setting goes in the environment, which other users cannot read. The caller adds its value. */
 static void begin_setting(struct texts *arguments, size_t index, const char *key)
 {
     TEXTS_ADD(arguments, "--setenv");
@@ -66,17 +65,18 @@ void git_begin(struct jail_call *job, const struct texts *headers)
     TEXTS_ADD(&job->command.argv, "git");
 }
 
-bool git_may_reach(const struct jail *jail, const char *url, struct error *error)
+bool git_may_reach(struct jail_call *job, const char *url)
 {
     struct span text = span_of(url);
     const char *colon = strchr(url, ':'), *at = strchr(url, '@');
     bool has_scheme = strstr(url, "://") && !span_starts_with(text, SPAN("file://"));
     bool is_ssh_shorthand =
         at && colon && at < colon && at[1] != '{' && !memchr(url, '/', (size_t)(colon - url));
-    if (jail->settings.allow_network || !(has_scheme || is_ssh_shorthand))
+    if (job->jail->settings.allow_network || !(has_scheme || is_ssh_shorthand))
         return true;
-    return error_set(error, "network access is not allowed: that address needs \"allowNetwork\": "
-                            "true in this module's settings");
+    return error_set(&job->error,
+                     "network access is not allowed: that address needs \"allowNetwork\": "
+                     "true in this module's settings");
 }
 
 void git_add_clone(struct jail_call *job, const char *branch, int64_t depth)
@@ -93,31 +93,18 @@ void git_add_clone(struct jail_call *job, const char *branch, int64_t depth)
 bool git_finished(struct jail_call *job)
 {
     const struct outcome *outcome = job->outcome;
-    if (outcome->output.total_bytes > outcome->output.max_bytes) {
-        jail_call_overflow(job);
-        return false;
-    }
-    if (!outcome->stopped)
-        return true;
-    struct error error;
-    error_set(&error, "git was killed at the jail's limit on %s",
-              stop_cause_name(outcome->stopped));
-    jail_call_reject(job, &error);
-    return false;
+    if (outcome->output.total_bytes > outcome->output.max_bytes)
+        return fault_set(&job->fault, EOVERFLOW, NULL);
+    return !outcome->stopped || error_set(&job->error, "git was killed at the jail's limit on %s",
+                                          stop_cause_name(outcome->stopped));
 }
 
 bool git_succeeded(struct jail_call *job)
 {
-    if (!git_finished(job))
-        return false;
     const struct outcome *outcome = job->outcome;
-    if (outcome->exit_code == 0)
-        return true;
-    struct error error;
     struct span said =
-        utf8_prefix(tail_excerpt(&outcome->errors, 8).text, sizeof error.message - 64);
-    said.size -= said.size && said.data[said.size - 1] == '\n';
-    error_set(&error, "git exited with %d: %.*s", outcome->exit_code, SPAN_ARGS(said));
-    jail_call_reject(job, &error);
-    return false;
+        utf8_prefix(tail_last_lines(&outcome->errors, 8), sizeof job->error.message - 64);
+    return git_finished(job) &&
+           (outcome->exit_code == 0 || error_set(&job->error, "git exited with %d: %.*s",
+                                                 outcome->exit_code, SPAN_ARGS(said)));
 }

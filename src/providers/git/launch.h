@@ -10,12 +10,12 @@
 void git_begin(struct jail_call *job, const struct texts *headers);
 
 /* Refuses an address that needs the network, unless the jail has it. */
-MUST_USE bool git_may_reach(const struct jail *jail, const char *url, struct error *error);
+MUST_USE bool git_may_reach(struct jail_call *job, const char *url);
 
 /* Adds `clone` and the options that every clone has. `branch` may be NULL, and `depth` 0. */
 void git_add_clone(struct jail_call *job, const char *branch, int64_t depth);
 
-/* Whether the last command's output is whole. If not, the jail call is ended. */
+/* Fails a step unless the last command ran to its end, and all its output was kept. */
 MUST_USE bool git_finished(struct jail_call *job);
 /* Like git_finished, but also requires the exit code 0. */
 MUST_USE bool git_succeeded(struct jail_call *job);

@@ -8,8 +8,7 @@
 #include "providers/workspace/link_lock.h"
 #include "providers/workspace/paths.h"
 
-/* The known options of `clone`. An unknown one might take a value, so the folder would be unclear.
- */
+/* The known options of `clone`. Another might take a value, which could pass for the folder. */
 #define CLONE_FLAG_LETTERS "lnqsv46"
 #define CLONE_VALUE_LETTERS "bjo"
 #define CLONE_FLAGS                                                                     \
@@ -154,10 +153,10 @@ bool links_find_destinations(struct texts *argv, size_t subcommand, struct texts
 {
     if (strcmp(argv->items[subcommand], "clone") == 0)
         return find_clone_folder(argv, subcommand, destinations, error);
-    if (strcmp(argv->items[subcommand], "mv") == 0) {
+    if (strcmp(argv->items[subcommand], "mv") == 0)
         add_move_paths(argv, subcommand + 1, destinations);
+    if (strcmp(argv->items[subcommand], "init") != 0)
         return true;
-    }
     bool is_bare = false;
     for (size_t i = subcommand + 1; i < argv->count; i++)
         is_bare |= span_starts_with(span_of(argv->items[i]), SPAN("--b"));
@@ -183,8 +182,9 @@ static bool is_direct(int root, const char *start, const char *path, struct faul
         return fault_set(fault, ENAMETOOLONG, NULL);
     AUTO_BUF struct buf way = {0};
     buf_append_text(&way, *path == '/' ? "" : start);
-    for (const char *rest = path; *(rest += strspn(rest, "/")); rest += strcspn(rest, "/")) {
-        buf_printf(&way, "/%.*s", (int)strcspn(rest, "/"), rest);
+    const char *rest = path;
+    for (struct span part; path_next_part(&rest, &part);) {
+        buf_printf(&way, "/%.*s", SPAN_ARGS(part));
         AUTO_FREE char *folded = path_fold(buf_text(&way), fault);
         if (!folded)
             return fault->code == EACCES && !may_return(path);
@@ -195,14 +195,13 @@ static bool is_direct(int root, const char *start, const char *path, struct faul
     return !way.failed || fault_set(fault, ENOMEM, NULL);
 }
 
-bool links_lock_and_check(struct jail_call *job)
+bool links_lock_and_check(struct jail_call *job, const struct texts *destinations, int *lock)
 {
-    const struct texts *destinations = &job->destinations;
     struct fault *fault = &job->fault;
     AUTO_CLOSE int root = beneath_open_root(job->workspace_folder, fault);
     if (root >= 0)
-        job->link_lock = link_lock_take(root, LINK_LOCK_EXCLUSIVE, &job->item.cancelled, fault);
-    if (job->link_lock < 0 || !is_direct(root, job->start_folder, ".", fault))
+        *lock = link_lock_take(root, LOCK_EX, &job->item.cancelled, fault);
+    if (*lock < 0 || !is_direct(root, job->start_folder, ".", fault))
         return false;
     for (size_t i = 0; i < destinations->count && !job->item.cancelled; i++) {
         if (!is_direct(root, job->start_folder, destinations->items[i], fault)) {

@@ -4,17 +4,19 @@
 #include "providers/jail/call.h"
 
 /*
- * For the words of a `clone`, `init` or `mv`, from the subcommand on: adds the paths that it may
- * write to. A clone that names no folder is given one, so that git does not choose it unseen.
+ * `clone`, `init` and `mv` write to paths that their words name, through any link in them. This
+ * adds those paths. A clone that names no folder is given one, so that git does not choose it
+ * unchecked.
  */
 MUST_USE bool links_find_destinations(struct texts *argv, size_t subcommand,
                                       struct texts *destinations, struct error *error);
 
 /*
- * Work for the work thread, after jail_call_enter. Waits until no one else can make or move a link,
- * which then holds for the jail call's life, and refuses a destination that leads through one.
+ * Blocks, and follows jail_call_enter. Waits until no one else can make or move a link, which holds
+ * until `*lock` is closed. Then refuses a destination that leads through a link.
  */
-jail_call_work links_lock_and_check;
+MUST_USE bool links_lock_and_check(struct jail_call *job, const struct texts *destinations,
+                                   int *lock);
 
 /*
  * The option that starts the far side of a local push. That side does not inherit our settings, and

@@ -8,10 +8,6 @@
 #include "providers/jail/mounts.h"
 #include "providers/workspace/paths.h"
 
-#define DEFAULT_MAX_WRITTEN_BYTES ((int64_t)4 << 30)
-
-static const char *const resolver_files[] = {"/etc/resolv.conf", "/etc/hosts", NULL};
-
 /* Each scratch file system may hold as much as the processes may. */
 static void add_scratch(struct jail *jail, const char *place)
 {
@@ -32,21 +28,19 @@ static void add_isolation(struct jail *jail)
     TEXTS_ADD(arguments, "--remount-ro", "/dev", "--setenv", "HOME", "/tmp");
     TEXTS_ADD(arguments, "--setenv", "LANG", "C.UTF-8", "--setenv", "PATH",
               "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin");
-    if (!jail->settings.allow_network)
-        return;
-    TEXTS_ADD(arguments, "--share-net");
-    for (const char *const *file = resolver_files; *file; file++)
-        TEXTS_ADD(arguments, "--ro-bind-try", *file, *file);
+    if (jail->settings.allow_network) {
+        TEXTS_ADD(arguments, "--share-net", "--ro-bind-try", "/etc/hosts", "/etc/hosts");
+        TEXTS_ADD(arguments, "--ro-bind-try", "/etc/resolv.conf", "/etc/resolv.conf");
+    }
 }
 
-/* Never finds a program that a guest could have written, as when PATH has a folder in the
- * workspace. */
-static char *find_bubblewrap(const struct workspace *workspace)
+/* Passes over a bwrap in the workspace, which a guest could have written. */
+static char *find_bubblewrap(const char *workspace_root)
 {
     AUTO_FREE char *found = spawn_find_program("bwrap", (const char *const *)environ);
     AUTO_FREE char *real = found && *found == '/' ? realpath(found, NULL) : NULL;
-    if (real && !(workspace->root && path_contains(workspace->root, real)))
-        return strdup(real);
+    if (real && !(workspace_root && path_contains(workspace_root, real)))
+        return take_pointer(&real);
     return spawn_find_program("bwrap", NULL);
 }
 
@@ -61,29 +55,16 @@ bool jail_add_environment(struct texts *arguments, const struct texts *pairs, st
     return true;
 }
 
-/* The default of maxWriteBytes suits node:fs, but would stop an ordinary build or install. */
-static int64_t max_written_bytes(const struct module_context *context)
-{
-    if (scan_is_unset(scan_member(span_of(context->config->workspace), "maxWriteBytes")))
-        return DEFAULT_MAX_WRITTEN_BYTES;
-    /* The kernel counts whole pages, which a very small limit would not allow for. */
-    int64_t limit = context->workspace.max_write_bytes;
-    return limit > (int64_t)MIB ? limit : (int64_t)MIB;
-}
-
 bool jail_prepare(struct jail *jail, const struct module_context *context, struct error *error)
 {
-    const struct jail_settings *settings = &jail->settings;
-    jail->loop = context->loop;
-    jail->workspace = &context->workspace;
-    jail->max_written_bytes = max_written_bytes(context);
-    struct stat root;
-    jail->is_setgid = jail->workspace->root && stat(jail->workspace->root, &root) == 0 &&
-                      (root.st_mode & S_ISGID);
-    jail->program = find_bubblewrap(jail->workspace);
+    const char *root = context->workspace.root;
+    struct stat info;
+    jail->context = context;
+    jail->is_setgid = root && stat(root, &info) == 0 && (info.st_mode & S_ISGID);
+    jail->program = find_bubblewrap(root);
     add_isolation(jail);
-    return mounts_add(jail, context->config, error) &&
-           jail_add_environment(&jail->arguments, &settings->environment, error) &&
+    return mounts_add(jail, error) &&
+           jail_add_environment(&jail->arguments, &jail->settings.environment, error) &&
            filter_compile(&jail->filter, jail->is_setgid, error) &&
            (!jail->arguments.failed || error_no_memory(error));
 }

@@ -1,7 +1,6 @@
-/* What bubblewrap shows to one module's programs, and what it allows them. Worked out once. */
+/* What bubblewrap shows to one module's programs, and what it allows them. Set up once. */
 #pragma once
 
-#include "base/members.h"
 #include "providers/module.h"
 
 struct jail_settings {
@@ -14,27 +13,13 @@ struct jail_settings {
 
 #define JAIL_DEFAULTS ((struct jail_settings){.memory_mb = 2048, .max_processes = 512})
 
-/* clang-format off */
-/* The rows of a module's table of settings, for a `type` with a `struct jail jail` in it. */
-#define JAIL_MEMBERS(type)                                                                      \
-    MEMBER_OF(type, "allowNetwork", jail.settings.allow_network),                               \
-    MEMBER_OF(type, "rootfs", jail.settings.rootfs),                                            \
-    MEMBER_OF(type, "readOnlyPaths", jail.settings.read_only_paths),                            \
-    MEMBER_OF(type, "env", jail.settings.environment, .pairs = true),                           \
-    MEMBER_OF(type, "memoryMb", jail.settings.memory_mb, .min = 1, .max = 1 << 24,              \
-              .truncates = true),                                                               \
-    MEMBER_OF(type, "maxProcesses", jail.settings.max_processes, .min = 2, .truncates = true)
-/* clang-format on */
-
 struct jail {
     struct jail_settings settings; /* filled in, and freed, by the module */
-    uv_loop_t *loop;
-    const struct workspace *workspace;
+    const struct module_context *context;
     char *program;          /* bubblewrap; NULL if it is not installed */
     struct texts arguments; /* those that every command shares */
     struct buf filter;
-    bool is_setgid;            /* the workspace is: see setgid.h */
-    int64_t max_written_bytes; /* by one command, in all */
+    bool is_setgid; /* the workspace is set-group-ID: see setgid.h */
 };
 
 /* Call jail_free whatever the outcome. */

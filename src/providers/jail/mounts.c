@@ -36,6 +36,7 @@ static const char *const application_paths[] = {"/usr/src", "/usr/local/src", "/
 /* What every jail makes for itself. */
 static const char own_mounts[] = "/proc /dev /sys /tmp /workspace /artifacts /etc/passwd "
                                  "/etc/resolv.conf /etc/hosts";
+
 struct mounts {
     struct texts *arguments;
     struct texts hidden; /* paths on the host */
@@ -138,12 +139,13 @@ static void show_system(struct mounts *mounts)
     texts_free(&narrower.hidden);
 }
 
-bool mounts_add(struct jail *jail, const struct config *config, struct error *error)
+bool mounts_add(struct jail *jail, struct error *error)
 {
+    const struct config *config = jail->context->config;
     const struct jail_settings *settings = &jail->settings;
     struct mounts mounts = {&jail->arguments};
-    texts_add_all(&mounts.hidden, &jail->workspace->private_paths);
-    TEXTS_ADD(&mounts.hidden, jail->workspace->root);
+    texts_add_all(&mounts.hidden, &jail->context->workspace.private_paths);
+    TEXTS_ADD(&mounts.hidden, jail->context->workspace.root);
     bool shown = !mounts.hidden.failed || error_no_memory(error);
     if (settings->rootfs)
         shown = shown && show_chosen(&mounts, config, settings->rootfs, "/", error);

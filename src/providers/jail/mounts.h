@@ -4,4 +4,4 @@
 #include "providers/jail/jail.h"
 
 /* Adds to the jail's arguments: its root file system, and its `readOnlyPaths`. */
-MUST_USE bool mounts_add(struct jail *jail, const struct config *config, struct error *error);
+MUST_USE bool mounts_add(struct jail *jail, struct error *error);

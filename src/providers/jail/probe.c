@@ -26,8 +26,7 @@ bool probe_is_needed(const struct config *config)
 static void on_done(void *owner, const struct outcome *outcome)
 {
     struct probe *probe = owner;
-    struct span said = tail_excerpt(&outcome->errors, 1).text;
-    said.size -= said.size && said.data[said.size - 1] == '\n';
+    struct span said = tail_last_lines(&outcome->errors, 1);
     probe->passed = !outcome->failure && outcome->exit_code == 0;
     if (said.size)
         error_set(probe->error, "%.*s", SPAN_ARGS(said));
@@ -42,13 +41,12 @@ static bool try_jail(const struct jail *jail, struct error *error)
 {
     if (!jail->program)
         return error_set(error, "there is no bwrap in PATH");
-    static const struct jail_process_handler handler = {on_done};
     struct probe probe = {.error = error};
     struct command command = {.timeout_ms = TIMEOUT_MS, .max_output = KIB / 2};
     TEXTS_ADD(&command.argv, "/bin/sh", "-c", PROOF);
-    probe.process = jail_process_start(jail, &command, &handler, &probe, error);
+    probe.process = jail_process_start(jail, &command, on_done, &probe, error);
     command_free(&command);
-    uv_run(jail->loop, UV_RUN_DEFAULT);
+    uv_run(jail->context->loop, UV_RUN_DEFAULT);
     return probe.passed;
 }
 

@@ -4,6 +4,7 @@
 #include <math.h>
 #include <signal.h>
 #include <sys/mman.h>
+#include <sys/param.h>
 #include <sys/resource.h>
 #include <sys/socket.h>
 
@@ -16,7 +17,7 @@
 #define USAGE_INTERVAL_MS 50
 #define MIN_USAGE_INTERVAL_MS 5
 #define FASTEST_BYTES_PER_MS 2e6
-#define MIN_FILE_SIZE 64
+#define MIN_FILE_SIZE 64 /* bubblewrap may yet have to write the files of /etc */
 #define NICENESS 10
 #define EXIT_TIMED_OUT 124
 #define EXIT_KILLED (128 + SIGKILL)
@@ -56,17 +57,19 @@ struct stream {
 struct jail_process {
     const struct jail *jail;
     struct process *bubblewrap;
-    pid_t init; /* the jail's first process, whose death ends all the others */
-    int gate, lifeline;
+    pid_t init;         /* the jail's first process, whose death ends all the others */
+    int gate, lifeline; /* our ends of FD_GATE and FD_LIFELINE */
+    struct repository_lock *repositories;
     int workspace; /* -1 unless the command may write to it */
     struct disk_room room_at_start;
     struct stream output, errors, status;
     struct timer *deadline, *usage_timer;
-    int awaited; /* bubblewrap's exit, and the end of each stream */
+    int awaited; /* how many of these are yet to come: bubblewrap's exit, and the end of each stream
+                  */
     bool exited; /* the command ran, and has an exit code */
     struct outcome outcome;
     struct error error;
-    const struct jail_process_handler *handler;
+    jail_process_callback *on_done;
     void *owner;
 };
 
@@ -103,9 +106,7 @@ void jail_process_free(struct jail_process *process)
 
 static void explain_failure(struct jail_process *process)
 {
-    struct span said = buf_span(&process->outcome.errors.kept);
-    while (said.size && said.data[said.size - 1] == '\n')
-        said.size--;
+    struct span said = tail_last_lines(&process->outcome.errors, SIZE_MAX);
     if (span_starts_with(said, SPAN("bwrap: execvp")) ||
         span_starts_with(said, SPAN("bwrap: Can't chdir")))
         error_as(&process->error, ERROR_MISSING, "cannot start the command in the jail: %.*s",
@@ -127,7 +128,7 @@ static void count_ending(struct jail_process *process)
         outcome->exit_code = outcome->stopped == STOP_TIMEOUT ? EXIT_TIMED_OUT : EXIT_KILLED;
     else if (!process->exited && !outcome->failure)
         explain_failure(process);
-    process->handler->on_done(process->owner, outcome);
+    process->on_done(process->owner, outcome);
 }
 
 /* The first process is in bubblewrap's group, and the kernel takes its namespace down with it. */
@@ -152,7 +153,7 @@ static double write_allowance(const struct jail_process *process, int64_t writte
         return -1;
     double room = (double)now.bytes - fmin(0, (double)before.bytes);
     double written = now.is_in_memory ? (double)(before.bytes - now.bytes) : (double)written_bytes;
-    return fmin(room, (double)process->jail->max_written_bytes - written);
+    return fmin(room, (double)process->jail->context->workspace.max_command_bytes - written);
 }
 
 static void schedule_usage_check(struct jail_process *process, double allowance)
@@ -182,30 +183,22 @@ static bool lower_limit(pid_t pid, int resource, int64_t value)
     struct rlimit limit;
     if (prlimit(pid, (enum __rlimit_resource)resource, NULL, &limit) != 0)
         return false;
-    limit.rlim_cur = limit.rlim_max =
-        (rlim_t)value < limit.rlim_max ? (rlim_t)value : limit.rlim_max;
+    limit.rlim_cur = limit.rlim_max = MIN((rlim_t)value, limit.rlim_max);
     return prlimit(pid, (enum __rlimit_resource)resource, &limit, NULL) == 0;
 }
 
-/* The limits are set once the user namespace exists, so that the limit on processes counts the jail
- * alone. */
+/* Set once the user namespace exists, RLIMIT_NPROC counts the processes of the jail alone. */
 static void set_limits_and_start(struct jail_process *process)
 {
     const struct jail *jail = process->jail;
     pid_t init = process->init;
-    /* bubblewrap may yet have to write the files of /etc. */
-    int64_t file_size = jail->workspace->max_write_bytes;
-    if (file_size > process->room_at_start.bytes)
-        file_size = process->room_at_start.bytes;
-    if (file_size < MIN_FILE_SIZE)
-        file_size = MIN_FILE_SIZE;
+    int64_t file_size = MIN(jail->context->workspace.max_write_bytes, process->room_at_start.bytes);
     setpriority(PRIO_PROCESS, (id_t)init, NICENESS);
     bool limited = lower_limit(init, RLIMIT_CORE, 0) &&
                    lower_limit(init, RLIMIT_DATA, jail->settings.memory_mb * (int64_t)MIB) &&
                    lower_limit(init, RLIMIT_NPROC, jail->settings.max_processes) &&
-                   lower_limit(init, RLIMIT_FSIZE, file_size);
-    bool is_held = limited && process->handler->before_start &&
-                   process->handler->before_start(process->owner, init, process->gate);
+                   lower_limit(init, RLIMIT_FSIZE, MAX(file_size, MIN_FILE_SIZE));
+    bool is_held = limited && repository_lock_apply(process->repositories, init, process->gate);
     if (is_held || (limited && send(process->gate, "", 1, MSG_NOSIGNAL) == 1)) {
         schedule_usage_check(process, write_allowance(process, 0));
     } else if (errno != ESRCH && errno != ECONNREFUSED) {
@@ -291,7 +284,7 @@ static bool open_stream(struct jail_process *process, struct stream *stream, str
     if (!open_pipe(&ours, fd, error))
         return false;
     *stream = (struct stream){.process = process, .tail = tail};
-    stream->channel = channel_open(process->jail->loop, ours, -1,
+    stream->channel = channel_open(process->jail->context->loop, ours, -1,
                                    tail ? &output_handler : &status_handler, stream, error);
     process->awaited++;
     return stream->channel != NULL;
@@ -338,8 +331,8 @@ static bool launch(struct jail_process *process, const struct command *command, 
     AUTO_TEXTS struct texts argv = {0};
     TEXTS_ADD(&argv, "/bin/sh", "-c", with_watchdog, "hutch", jail->program, "--args", "5", "--");
     texts_add_all(&argv, &command->argv);
-    process->deadline = timer_new(jail->loop, on_deadline, process);
-    process->usage_timer = timer_new(jail->loop, check_usage, process);
+    process->deadline = timer_new(jail->context->loop, on_deadline, process);
+    process->usage_timer = timer_new(jail->context->loop, check_usage, process);
     if (command->workspace_folder &&
         (process->workspace = open(command->workspace_folder, O_PATH | O_CLOEXEC)) < 0)
         return error_errno(error, "cannot open the workspace");
@@ -355,7 +348,7 @@ static bool launch(struct jail_process *process, const struct command *command, 
                                           jail->settings.allow_network ? FD_HOSTS : FD_COUNT};
     if (open_descriptors(process, command, fds, error))
         process->bubblewrap =
-            process_spawn(jail->loop, &options, on_exit_of_bubblewrap, process, error);
+            process_spawn(jail->context->loop, &options, on_exit_of_bubblewrap, process, error);
     for (size_t i = 0; i < FD_COUNT; i++)
         close_at_scope_exit(&fds[i]);
     if (command->timeout_ms > 0)
@@ -364,7 +357,7 @@ static bool launch(struct jail_process *process, const struct command *command, 
 }
 
 struct jail_process *jail_process_start(const struct jail *jail, const struct command *command,
-                                        const struct jail_process_handler *handler, void *owner,
+                                        jail_process_callback *on_done, void *owner,
                                         struct error *error)
 {
     if (!jail->program) {
@@ -384,7 +377,8 @@ struct jail_process *jail_process_start(const struct jail *jail, const struct co
         .workspace = -1,
         .awaited = 1,
         .outcome = {.output = {command->max_output}, .errors = {command->max_output}},
-        .handler = handler,
+        .repositories = command->repositories,
+        .on_done = on_done,
         .owner = owner,
     };
     if (launch(process, command, error))

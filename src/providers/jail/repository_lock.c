@@ -33,6 +33,7 @@ enum side {
 
 struct repository_lock {
     int folder; /* holds the lock; -1 once it is released */
+    struct work_thread *thread;
     struct remounts remounts;
     struct texts placeholders;
 
@@ -158,15 +159,15 @@ static bool plan_mounts(struct repository_lock *lock, const char *root, bool spa
            fault_set(fault, ENOMEM, NULL);
 }
 
-bool repository_lock_take(struct repository_lock **result, const char *workspace_folder,
-                          enum repository_user user, const atomic_bool *cancelled,
-                          struct fault *fault)
+bool repository_lock_take(struct repository_lock **result, struct work_thread *thread,
+                          const char *workspace_folder, enum repository_user user,
+                          const atomic_bool *cancelled, struct fault *fault)
 {
     struct repository_lock *lock = *result = malloc(sizeof *lock);
     if (!lock)
         return fault_set(fault, ENOMEM, NULL);
     int folder = open(workspace_folder, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
-    *lock = (struct repository_lock){folder, .init_proc = -1, .init_pidfd = -1, .gate = -1};
+    *lock = (struct repository_lock){folder, thread, .init_proc = -1, .init_pidfd = -1, .gate = -1};
     if (folder >= 0 && user != USER_COMMAND && try_to_become_replacer(folder))
         return user == USER_GIT || plan_mounts(lock, workspace_folder, true, cancelled, fault);
     if (folder < 0 || !set_side(folder, SIDE_RESTRICTED, F_RDLCK))
@@ -194,10 +195,9 @@ static void do_nothing(struct work_item *item)
     (void)item;
 }
 
-bool repository_lock_apply(struct repository_lock *lock, struct work_thread *thread, pid_t init,
-                           int gate)
+bool repository_lock_apply(struct repository_lock *lock, pid_t init, int gate)
 {
-    if (!lock->remounts.read_only.count)
+    if (!lock || !lock->remounts.read_only.count)
         return false;
     char path[32];
     snprintf(path, sizeof path, "/proc/%d", init);
@@ -210,7 +210,7 @@ bool repository_lock_apply(struct repository_lock *lock, struct work_thread *thr
         return true;
     }
     lock->apply_item = (struct work_item){apply, do_nothing};
-    work_thread_add(thread, &lock->apply_item);
+    work_thread_add(lock->thread, &lock->apply_item);
     return true;
 }
 
@@ -256,10 +256,10 @@ static void destroy(struct work_item *item)
     free(lock);
 }
 
-void repository_lock_free(struct repository_lock *lock, struct work_thread *thread)
+void repository_lock_free(struct repository_lock *lock)
 {
     if (!lock)
         return;
     lock->free_item = (struct work_item){release_on_thread, destroy};
-    work_thread_add(thread, &lock->free_item);
+    work_thread_add(lock->thread, &lock->free_item);
 }

@@ -19,22 +19,21 @@ enum repository_user {
 };
 
 /*
- * Blocks while an unrestricted git is running in the workspace, and then finds the repositories.
- * Sets `*lock` even on failure, unless memory ran out.
+ * Runs on `thread`, which the other functions use too. It waits while an unrestricted git is
+ * running in the workspace, and then plans the mounts. Sets `*lock` even on failure.
  */
-MUST_USE bool repository_lock_take(struct repository_lock **lock, const char *workspace_folder,
-                                   enum repository_user user, const atomic_bool *cancelled,
-                                   struct fault *fault);
+MUST_USE bool repository_lock_take(struct repository_lock **lock, struct work_thread *thread,
+                                   const char *workspace_folder, enum repository_user user,
+                                   const atomic_bool *cancelled, struct fault *fault);
 /*
- * Restricts the jail whose first process is `init`, on `thread`, and then sends a byte to `gate`.
- * If that fails, the jail is killed. False, with nothing done, if no restriction is needed.
+ * Adds the mounts to the jail whose first process is `init`, and then sends a byte to `gate`. If
+ * that fails, the jail is killed. False, with nothing done, if `lock` is NULL or has no mounts.
  */
-bool repository_lock_apply(struct repository_lock *lock, struct work_thread *thread, pid_t init,
-                           int gate);
+bool repository_lock_apply(struct repository_lock *lock, pid_t init, int gate);
 /*
  * Blocks until the jail's last process has gone, and then releases the lock. It fails if the jail
  * could not be restricted.
  */
 bool repository_lock_release(struct repository_lock *lock, struct fault *fault);
-/* Releases the lock on `thread` if need be, and then frees it. Takes NULL too. */
-void repository_lock_free(struct repository_lock *lock, struct work_thread *thread);
+/* Releases the lock on its thread if need be, and then frees it. Takes NULL too. */
+void repository_lock_free(struct repository_lock *lock);

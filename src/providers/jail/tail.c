@@ -42,3 +42,10 @@ struct excerpt tail_excerpt(const struct tail *tail, size_t max_lines)
         .partial_line = partial_line,
     };
 }
+
+struct span tail_last_lines(const struct tail *tail, size_t max_lines)
+{
+    struct span text = tail_excerpt(tail, max_lines).text;
+    text.size -= text.size && text.data[text.size - 1] == '\n';
+    return text;
+}

@@ -19,3 +19,5 @@ struct excerpt {
 void tail_append(struct tail *tail, struct span bytes);
 /* The last whole lines that fit both limits, or else the end of the last line. */
 struct excerpt tail_excerpt(const struct tail *tail, size_t max_lines);
+/* The text of that excerpt without its final newline, for an error's message. */
+struct span tail_last_lines(const struct tail *tail, size_t max_lines);

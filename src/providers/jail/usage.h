@@ -25,6 +25,5 @@ struct disk_room {
     bool is_in_memory; /* so `written_bytes` does not count writes to it */
 };
 
-/* For the file system of `fd`. The reserve is for hutch's store, and for the rest of the machine.
- */
+/* For the file system of `fd`. The reserve is for hutch's store and the rest of the machine. */
 struct disk_room disk_room_read(int fd);

@@ -190,7 +190,7 @@ static void close_fetcher(struct provider *provider)
     struct fetcher *fetcher = (struct fetcher *)provider;
     http_client_free(fetcher->client);
     network_policy_free(&fetcher->policy);
-    module_free(&fetcher->module);
+    module_close(provider);
 }
 
 static const struct provider_ops fetch_ops = {
@@ -220,7 +220,6 @@ struct provider *fetch_open(uv_loop_t *loop, struct network_policy policy, struc
     fetcher->policy = policy;
     fetcher->client = http_client_new(loop);
     describe(fetcher);
-    return module_opened(&fetcher->module, fetcher->client
-                                               ? module_publish(&fetcher->module, functions, error)
-                                               : error_no_memory(error));
+    return module_finish(&fetcher->module, fetcher->client || error_no_memory(error), functions,
+                         error);
 }

@@ -12,8 +12,7 @@
 #define MAX_MEMORY_MB 1024
 
 struct linker {
-    struct module module; /* what the linker's worker calls */
-    struct provider *provider;
+    struct module module;       /* what the linker's worker calls */
     struct run_context context; /* its pool is opened for the first link */
     const struct package_set *set;
     struct work_thread *thread;
@@ -40,7 +39,7 @@ struct link {
 struct lookup {
     struct work_item item;
     struct link *link;
-    struct call *call; /* NULL once it is cancelled */
+    struct call *call; /* not to be touched once the work item is cancelled */
     int64_t package;   /* a position, or -1 for none */
     char *name;
     struct buf json, content;
@@ -106,45 +105,33 @@ static void answer_lookup(const struct lookup *lookup)
 static void on_lookup_done(struct work_item *item)
 {
     AUTO_FREE struct lookup *lookup = CONTAINER_OF(item, struct lookup, item);
-    if (lookup->call)
+    if (!item->cancelled)
         answer_lookup(lookup);
     free(lookup->name);
     buf_free(&lookup->json);
     buf_free(&lookup->content);
 }
 
-static void start_lookup(struct call *call, void (*work)(struct work_item *item))
+static void start_lookup(struct module *module, struct call *call)
 {
+    const struct linker *linker = (struct linker *)module;
     struct link *link = call_request(call)->owner;
     if (!link->handler->is_wanted(link->owner)) {
         call_fail(call, "Error", "no run waits for this import any more");
         return;
     }
-    struct lookup *lookup = malloc(sizeof *lookup);
-    if (!lookup) {
-        call_fail(call, "Error", "out of memory");
+    struct lookup *lookup = module_new_record(call, sizeof *lookup);
+    if (!lookup)
         return;
-    }
-    *lookup = (struct lookup){{work, on_lookup_done}, link, call, .package = -1};
-    call_set_data(call, lookup);
+    bool finds = strcmp(call_tool(call)->name, "find") == 0;
+    *lookup = (struct lookup){
+        {finds ? find_on_thread : read_on_thread, on_lookup_done}, link, call, .package = -1};
     if (MEMBERS_READ(call_input(call).json, MEMBERS_STRICT, &lookup->error,
                      MEMBER("package", &lookup->package),
                      MEMBER("name", &lookup->name, .required = true)))
-        work_thread_add(link->linker->thread, &lookup->item);
+        work_thread_add(linker->thread, &lookup->item);
     else
         on_lookup_done(&lookup->item);
-}
-
-static void find_package(struct module *module, struct call *call)
-{
-    (void)module;
-    start_lookup(call, find_on_thread);
-}
-
-static void read_file(struct module *module, struct call *call)
-{
-    (void)module;
-    start_lookup(call, read_on_thread);
 }
 
 /* Takes the next piece of the archive's code. The index is the run's value. */
@@ -159,12 +146,6 @@ static void take_code(struct module *module, struct call *call)
         call_fail(call, "RangeError", "it compiles to more than %zu MiB", ARCHIVE_MAX_CODE / MIB);
     else
         call_resolve(call, (struct value){0});
-}
-
-static void cancel_lookup(struct provider *provider, struct call *call)
-{
-    (void)provider;
-    ((struct lookup *)call_data(call))->call = NULL;
 }
 
 static void on_link_ended(struct work_item *item)
@@ -221,7 +202,7 @@ bool linker_start(struct linker *linker, struct span request, const struct link_
     struct run_request run = {.code = SPAN(PROGRAM),
                               .input.json = request,
                               .caps = caps_default(),
-                              .providers = &linker->provider,
+                              .providers = &(struct provider *){&linker->module.provider},
                               .provider_count = 1,
                               .observer = &observer,
                               .owner = link};
@@ -242,26 +223,23 @@ bool linker_start(struct linker *linker, struct span request, const struct link_
 struct linker *linker_open(uv_loop_t *loop, const struct package_set *set,
                            struct work_thread *thread, const char *worker_path, struct error *error)
 {
-    static const struct provider_ops ops = {.call = module_dispatch, .cancel = cancel_lookup};
+    static const struct provider_ops ops = {
+        .call = module_dispatch, .cancel = module_cancel_work, .close = module_close};
     static const struct module_function functions[] = {
-        {"find", find_package, TOOL_FILE_OP | TOOL_READ_ONLY},
-        {"read", read_file, TOOL_FILE_OP | TOOL_READ_ONLY},
+        {"find", start_lookup, TOOL_FILE_OP | TOOL_READ_ONLY},
+        {"read", start_lookup, TOOL_FILE_OP | TOOL_READ_ONLY},
         {"emit", take_code, TOOL_FILE_OP | TOOL_READ_ONLY},
         {0},
     };
     struct linker *linker = module_new(sizeof *linker, "hutch:linker", &ops, error);
     if (!linker)
         return NULL;
-    linker->provider = &linker->module.provider;
     linker->context.loop = loop;
     linker->set = set;
     linker->thread = thread;
     linker->worker_path = worker_path;
     list_init(&linker->links);
-    if (module_publish(&linker->module, functions, error))
-        return linker;
-    linker_close(linker);
-    return NULL;
+    return module_finish(&linker->module, true, functions, error) ? linker : NULL;
 }
 
 void linker_abort(struct linker *linker)
@@ -278,5 +256,5 @@ void linker_close(struct linker *linker)
     if (!linker)
         return;
     pool_close(linker->context.pool);
-    module_free(&linker->module);
+    module_close(&linker->module.provider);
 }

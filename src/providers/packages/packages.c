@@ -52,13 +52,14 @@ static bool is_request(struct span json)
 static void resolve(struct module *module, struct call *call)
 {
     struct span request = call_input(call).json;
-    struct import *import = is_request(request) ? malloc(sizeof *import) : NULL;
-    if (!import) {
-        call_fail(call, "Error", is_request(request) ? "out of memory" : "the name is too long");
+    if (!is_request(request)) {
+        call_fail(call, "Error", "the name is too long");
         return;
     }
+    struct import *import = module_new_record(call, sizeof *import);
+    if (!import)
+        return;
     *import = (struct import){{.on_ready = on_resolved}, .call = call};
-    call_set_data(call, import);
     archive_cache_get(((struct packages *)module)->cache, request, SPAN_NONE, &import->waiter);
 }
 
@@ -120,7 +121,7 @@ static void close_packages(struct provider *provider)
     struct packages *packages = (struct packages *)provider;
     archive_cache_close(packages->cache);
     buf_free(&packages->names);
-    module_free(&packages->module);
+    module_close(provider);
 }
 
 static bool read_names(struct span section, struct texts *names, char **folder, struct error *error)
@@ -218,6 +219,5 @@ struct provider *packages_open(const struct module_context *context, struct span
         packages->cache = archive_cache_open(context->loop, &set, context->config->pool.worker_path,
                                              context->workspace.root, error);
     package_set_free(&set);
-    return module_opened(&packages->module,
-                         packages->cache && module_publish(&packages->module, functions, error));
+    return module_finish(&packages->module, packages->cache, functions, error);
 }

@@ -17,8 +17,7 @@ static int open_parent(struct operation *operation, const char *path, const char
 
 static int lock_links(struct operation *operation)
 {
-    return link_lock_take(operation->root, LINK_LOCK_SHARED, operation->cancelled,
-                          &operation->fault);
+    return link_lock_take(operation->root, LOCK_SH, operation->cancelled, &operation->fault);
 }
 
 static bool make_folder(struct operation *operation, const char *path)

@@ -23,6 +23,10 @@ static void append_reason(struct buf *out, const struct fault *fault)
 void fault_reject(const struct fault *fault, struct call *call, const char *action,
                   const char *path, const char *destination)
 {
+    if (fault->code == EOVERFLOW) {
+        call_overflow(call);
+        return;
+    }
     const char *code = strerrorname_np(fault->code);
     code = code ? code : "UNKNOWN";
     AUTO_BUF struct buf message = {0};

@@ -24,6 +24,9 @@ static inline bool fault_errno(struct fault *fault)
     return fault_set(fault, errno, NULL);
 }
 
-/* Rejects with "ENOENT: no such file or directory, open 'path'". The paths may be NULL. */
+/*
+ * Rejects with "ENOENT: no such file or directory, open 'path'". The paths may be NULL. EOVERFLOW
+ * stands for a result past maxOutputBytes, and ends the run.
+ */
 void fault_reject(const struct fault *fault, struct call *call, const char *action,
                   const char *path, const char *destination);

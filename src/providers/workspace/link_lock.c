@@ -1,19 +1,16 @@
 #include "providers/workspace/link_lock.h"
 
 #include <fcntl.h>
-#include <sys/file.h>
 
 #include "providers/workspace/beneath.h"
 
 /* A blocking flock could not be cancelled. */
 #define RETRY_MICROSECONDS 2000
 
-int link_lock_take(int root, enum link_lock_kind kind, const atomic_bool *cancelled,
-                   struct fault *fault)
+int link_lock_take(int root, int kind, const atomic_bool *cancelled, struct fault *fault)
 {
     AUTO_CLOSE int lock = beneath_open(root, ".", O_RDONLY | O_DIRECTORY, fault);
-    while (lock >= 0 &&
-           flock(lock, (kind == LINK_LOCK_EXCLUSIVE ? LOCK_EX : LOCK_SH) | LOCK_NB) != 0) {
+    while (lock >= 0 && flock(lock, kind | LOCK_NB) != 0) {
         if (errno != EWOULDBLOCK || *cancelled) {
             fault_set(fault, *cancelled ? ECANCELED : errno, NULL);
             return -1;

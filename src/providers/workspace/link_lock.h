@@ -5,14 +5,12 @@
 #pragma once
 
 #include <stdatomic.h>
+#include <sys/file.h>
 
 #include "providers/workspace/fault.h"
 
-enum link_lock_kind {
-    LINK_LOCK_SHARED,    /* for node:fs, whose own operations cannot be misled by a new link */
-    LINK_LOCK_EXCLUSIVE, /* for git */
-};
-
-/* Blocks until the lock is held, which lasts until the descriptor is closed. -1 on a fault. */
-int link_lock_take(int root, enum link_lock_kind kind, const atomic_bool *cancelled,
-                   struct fault *fault);
+/*
+ * Blocks until the lock is held, which lasts until the descriptor is closed. -1 on a fault. `kind`
+ * is LOCK_EX for git, and LOCK_SH for node:fs, whose operations no new link can mislead.
+ */
+int link_lock_take(int root, int kind, const atomic_bool *cancelled, struct fault *fault);

@@ -25,7 +25,7 @@ struct operation {
     size_t max_result;
     const atomic_bool *cancelled;
 
-    /* The result. A fault of EOVERFLOW means a result past `max_result`. */
+    /* The result. One past `max_result` is a fault of EOVERFLOW. */
     struct buf json, bytes;
     struct fault fault;
 };

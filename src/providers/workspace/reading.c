@@ -19,8 +19,7 @@ void operation_emit_real_path(struct operation *operation, const char *key)
     emit_string(&operation->json, buf_span(&path));
 }
 
-/* Like read(2), this may give fewer bytes than were asked for: never more than a result may have.
- */
+/* Like read(2), this may give fewer bytes than were asked for. `max_result` bounds them. */
 static bool read_part(struct operation *operation, int fd)
 {
     size_t wanted = operation->length < 0 ? 0 : (size_t)operation->length;

@@ -37,9 +37,10 @@ MUST_USE bool repositories_find_all(struct repositories *found, const atomic_boo
                                     struct fault *fault);
 
 enum path_change {
-    CHANGE_IN_PLACE,  /* a file is written, a folder is made, or either is removed */
-    CHANGE_REPLACES,  /* a link or a whole tree is put there */
-    CHANGE_MOVES_AWAY /* what is there is renamed */
+    CHANGE_NONE,
+    CHANGE_IN_PLACE,   /* a file is written, a folder is made, or either is removed */
+    CHANGE_REPLACES,   /* a link or a whole tree is put there */
+    CHANGE_MOVES_AWAY, /* what is there is renamed */
 };
 
 /*

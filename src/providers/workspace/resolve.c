@@ -19,8 +19,7 @@ static bool refuse_escape(struct walk *walk)
     return fault_set(walk->fault, EACCES, "a symbolic link leads outside " GUEST_ROOT);
 }
 
-/* Fills `target` if the place reached is a link. What is missing is left for the operation to find.
- */
+/* Fills `target` if the place reached is a link. The operation reports a missing one. */
 static bool read_link(struct walk *walk, char target[static PATH_MAX])
 {
     if (!span_starts_with(buf_span(&walk->reached), SPAN(GUEST_ROOT "/")))

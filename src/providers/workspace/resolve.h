@@ -1,8 +1,7 @@
 /*
- * Follows the symbolic links in a guest's path, as the kernel would, for as long as they stay
- * inside the workspace. The result has no link in it, so the guard on `.git` can judge it as text.
- * It is then opened by beneath.h, which follows no link: a link that is swapped in meanwhile gives
- * ELOOP.
+ * Follows the symbolic links in a guest's path, as the kernel would, while they stay inside the
+ * workspace. The result has no link in it, so repositories.h can judge it as text. It is then
+ * opened by beneath.h, which follows no link, so one that is swapped in meanwhile gives ELOOP.
  */
 #pragma once
 

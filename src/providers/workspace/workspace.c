@@ -1,6 +1,7 @@
 #include "providers/workspace/workspace.h"
 
 #include <fcntl.h>
+#include <sys/param.h>
 #include <sys/stat.h>
 
 #include "base/file.h"
@@ -11,17 +12,25 @@
 #include "providers/workspace/paths.h"
 
 #define DEFAULT_MAX_WRITE_BYTES ((int64_t)256 << 20)
+/* The default for node:fs would stop an ordinary build or install. */
+#define DEFAULT_MAX_COMMAND_BYTES ((int64_t)4 << 30)
+/* The kernel counts whole pages, which a very small limit would not allow for. */
+#define MIN_COMMAND_BYTES ((int64_t)1 << 20)
 
 static bool read_settings(struct workspace *workspace, const struct config *config,
                           struct error *error)
 {
     AUTO_FREE char *root = NULL;
+    int64_t limit = -1;
     if (!MEMBERS_READ(span_of(config->workspace), MEMBERS_STRICT, error,
                       MEMBER("root", &root, .required = true, .not_empty = true),
                       MEMBER("access", &workspace->read_only,
                              .names = NAMES("read-write", "read-only", "read")),
-                      MEMBER("maxWriteBytes", &workspace->max_write_bytes, .truncates = true)))
+                      MEMBER("maxWriteBytes", &limit, .truncates = true)))
         return false;
+    workspace->max_write_bytes = limit < 0 ? DEFAULT_MAX_WRITE_BYTES : limit;
+    workspace->max_command_bytes =
+        limit < 0 ? DEFAULT_MAX_COMMAND_BYTES : MAX(limit, MIN_COMMAND_BYTES);
     workspace->root = path_from_config(config, root);
     if (!workspace->root)
         return error_no_memory(error);
@@ -90,7 +99,6 @@ bool workspace_read(struct workspace *workspace, const struct config *config, st
     *workspace = (struct workspace){0};
     if (!config->workspace)
         return true;
-    workspace->max_write_bytes = DEFAULT_MAX_WRITE_BYTES;
     return read_settings(workspace, config, error) ? exclude_own_files(workspace, config, error)
                                                    : error_wrap(error, "workspace");
 }

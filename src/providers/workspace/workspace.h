@@ -8,7 +8,8 @@
 struct workspace {
     char *root; /* absolute, without links; NULL if there is no workspace */
     bool read_only;
-    int64_t max_write_bytes; /* for each run */
+    int64_t max_write_bytes;   /* for one run's node:fs, and for one file of a command */
+    int64_t max_command_bytes; /* all that one command may write */
     /* hutch's own files and folders, which no guest may see. They need not exist. */
     struct texts private_paths;
 };
