@@ -1,9 +1,21 @@
+/* Ties libcurl's multi interface, which holds the connections, to the loop. */
 #include <fcntl.h>
 #include <pthread.h>
 
+#include "base/list.h"
 #include "base/timer.h"
 #include "base/watch.h"
-#include "http/client_internal.h"
+#include "http/handles.h"
+
+struct http_client {
+    uv_loop_t *loop;
+    struct timer *timer;
+    struct list sockets;
+    bool keeps_cookies;
+    /* Both are NULL until the first request. */
+    CURLM *multi;
+    CURLSH *cookies;
+};
 
 struct http_socket {
     struct list link;
@@ -26,51 +38,15 @@ static void free_socket(struct http_socket *watched)
     free(watched);
 }
 
-static void destroy(struct http_client *client)
-{
-    if (client->multi)
-        curl_multi_cleanup(client->multi);
-    curl_share_cleanup(client->cookies);
-    LIST_EACH(link, &client->sockets)
-        free_socket(CONTAINER_OF(link, struct http_socket, link));
-    timer_free(client->curl_timer);
-    timer_free(client->news_timer);
-    free(client);
-}
-
-void http_client_note(struct http_transfer *transfer)
-{
-    if (list_empty(&transfer->link))
-        list_append(&transfer->client->news, &transfer->link);
-    timer_start(transfer->client->news_timer, 0);
-}
-
-static void tell_news(void *owner)
-{
-    struct http_client *client = owner;
-    struct list *link;
-    client->telling = true;
-    while ((link = list_shift(&client->news)))
-        http_transfer_tell(CONTAINER_OF(link, struct http_transfer, link));
-    client->telling = false;
-    timer_stop(client->news_timer);
-    if (client->freed)
-        destroy(client);
-}
-
 static void drive(struct http_client *client, curl_socket_t fd, int readiness)
 {
     int count;
     curl_multi_socket_action(client->multi, fd, readiness, &count);
     for (const CURLMsg *message; (message = curl_multi_info_read(client->multi, &count));) {
-        void *data = NULL;
-        curl_easy_getinfo(message->easy_handle, CURLINFO_PRIVATE, &data);
-        struct http_transfer *transfer = data;
-        transfer->finished = true;
-        transfer->outcome = message->data.result;
-        http_client_note(transfer);
+        void *transfer = NULL;
+        curl_easy_getinfo(message->easy_handle, CURLINFO_PRIVATE, &transfer);
+        http_transfer_finish(transfer, message->data.result);
     }
-    tell_news(client);
 }
 
 static void on_socket_ready(void *owner, int events)
@@ -125,13 +101,13 @@ static int on_timer_wanted(CURLM *multi, long delay_ms, void *owner)
     struct http_client *client = owner;
     /* libcurl does not ask again if our coarse clock fires early, so wait a little longer. */
     if (delay_ms < 0)
-        timer_stop(client->curl_timer);
+        timer_stop(client->timer);
     else
-        timer_start(client->curl_timer, delay_ms ? (double)delay_ms + 2 : 0);
+        timer_start(client->timer, delay_ms ? (double)delay_ms + 2 : 0);
     return 0;
 }
 
-bool http_client_prepare(struct http_client *client, struct error *error)
+static bool prepare(struct http_client *client, struct error *error)
 {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     if (client->multi)
@@ -139,12 +115,7 @@ bool http_client_prepare(struct http_client *client, struct error *error)
     pthread_once(&once, start_library);
     if (library_status != CURLE_OK)
         return error_set(error, "cannot start libcurl: %s", curl_easy_strerror(library_status));
-    if (!client->curl_timer)
-        client->curl_timer = timer_new(client->loop, on_curl_due, client);
-    if (!client->news_timer)
-        client->news_timer = timer_new(client->loop, tell_news, client);
-    if (client->curl_timer && client->news_timer)
-        client->multi = curl_multi_init();
+    client->multi = curl_multi_init();
     if (!client->multi)
         return error_no_memory(error);
     curl_multi_setopt(client->multi, CURLMOPT_SOCKETFUNCTION, on_socket_wanted);
@@ -154,14 +125,57 @@ bool http_client_prepare(struct http_client *client, struct error *error)
     return true;
 }
 
+static bool share_cookies(struct http_client *client, CURL *easy)
+{
+    if (!client->cookies && (client->cookies = curl_share_init()))
+        curl_share_setopt(client->cookies, CURLSHOPT_SHARE, CURL_LOCK_DATA_COOKIE);
+    return client->cookies && curl_easy_setopt(easy, CURLOPT_SHARE, client->cookies) == CURLE_OK &&
+           curl_easy_setopt(easy, CURLOPT_COOKIEFILE, "") == CURLE_OK;
+}
+
+CURL *http_client_new_handle(struct http_client *client, struct http_transfer *transfer,
+                             struct error *error)
+{
+    if (!prepare(client, error))
+        return NULL;
+    CURL *easy = curl_easy_init();
+    if (!easy || (client->keeps_cookies && !share_cookies(client, easy))) {
+        curl_easy_cleanup(easy);
+        error_no_memory(error);
+        return NULL;
+    }
+    curl_easy_setopt(easy, CURLOPT_PRIVATE, transfer);
+    return easy;
+}
+
+bool http_client_start_handle(struct http_client *client, CURL *easy, struct error *error)
+{
+    CURLMcode status = curl_multi_add_handle(client->multi, easy);
+    return status == CURLM_OK || error_set(error, "libcurl: %s", curl_multi_strerror(status));
+}
+
+void http_client_free_handle(struct http_client *client, CURL *easy)
+{
+    if (easy)
+        curl_multi_remove_handle(client->multi, easy);
+    curl_easy_cleanup(easy);
+}
+
+uv_loop_t *http_client_loop(const struct http_client *client)
+{
+    return client->loop;
+}
+
 struct http_client *http_client_new(uv_loop_t *loop)
 {
     struct http_client *client = malloc(sizeof *client);
-    if (!client)
+    struct timer *timer = client ? timer_new(loop, on_curl_due, client) : NULL;
+    if (!timer) {
+        free(client);
         return NULL;
-    *client = (struct http_client){.loop = loop};
+    }
+    *client = (struct http_client){.loop = loop, .timer = timer};
     list_init(&client->sockets);
-    list_init(&client->news);
     return client;
 }
 
@@ -172,8 +186,13 @@ void http_client_keep_cookies(struct http_client *client)
 
 void http_client_free(struct http_client *client)
 {
-    if (client && client->telling)
-        client->freed = true;
-    else if (client)
-        destroy(client);
+    if (!client)
+        return;
+    if (client->multi)
+        curl_multi_cleanup(client->multi);
+    curl_share_cleanup(client->cookies);
+    LIST_EACH(link, &client->sockets)
+        free_socket(CONTAINER_OF(link, struct http_socket, link));
+    timer_free(client->timer);
+    free(client);
 }

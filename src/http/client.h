@@ -4,11 +4,11 @@
  */
 #pragma once
 
-#include <sys/socket.h>
 #include <uv.h>
 
 #include "base/error.h"
 #include "base/span.h"
+#include "http/address.h"
 #include "http/url.h"
 
 /* A pool of connections. */
@@ -52,7 +52,7 @@ struct http_handler {
      * connect, and again before a connection, new or reused, carries the request. It must not call
      * back into this module.
      */
-    bool (*allow_address)(void *owner, const struct sockaddr *address);
+    bool (*allow_address)(void *owner, struct address address);
     void (*on_head)(void *owner, const struct http_response *response);
     void (*on_body)(void *owner, struct span bytes);
     /* Once, and last. `failure` is NULL if the whole response arrived, whatever its status. */
@@ -61,9 +61,9 @@ struct http_handler {
     void (*on_drained)(void *owner);
 };
 
-/* Costs nothing until its first request, which also initialises libcurl. NULL without memory. */
+/* libcurl is not initialised until the first request. NULL if memory ran out. */
 struct http_client *http_client_new(uv_loop_t *loop);
-/* From now on it sends the cookies that it has been given. They last as long as the client. */
+/* Makes the client keep the cookies that servers set, and send them back. */
 void http_client_keep_cookies(struct http_client *client);
 /* Free its transfers first. */
 void http_client_free(struct http_client *client);

@@ -1,8 +1,8 @@
 /*
- * libmicrohttpd pulls: it calls `step` as a request arrives and `read_body` as a response leaves.
- * While the owner has nothing to give it, the connection is suspended.
+ * One request to the server, and its response. libmicrohttpd calls http_exchange_step as the
+ * request arrives, and read_body as the response leaves. While the owner has nothing to give it,
+ * the connection is suspended.
  */
-#include <strings.h>
 #include <sys/epoll.h>
 
 #include "base/watch.h"
@@ -275,10 +275,10 @@ void http_exchange_pause(struct http_exchange *exchange, bool paused)
         resume(exchange);
 }
 
-static bool is_framing(const char *name)
+static bool is_framing(struct span name)
 {
-    return strcasecmp(name, "Content-Length") == 0 || strcasecmp(name, "Transfer-Encoding") == 0 ||
-           strcasecmp(name, "Connection") == 0;
+    return span_is_caseless(name, "Content-Length") ||
+           span_is_caseless(name, "Transfer-Encoding") || span_is_caseless(name, "Connection");
 }
 
 static bool add_headers(struct MHD_Response *response, struct span headers)
@@ -290,7 +290,7 @@ static bool add_headers(struct MHD_Response *response, struct span headers)
         AUTO_FREE char *value_text = span_dup(value.size ? value : SPAN(" "));
         if (!name_text || !value_text || !http_is_token(name))
             return false;
-        if (!is_framing(name_text) &&
+        if (!is_framing(name) &&
             MHD_add_response_header(response, name_text, value_text) != MHD_YES)
             return false;
     }
@@ -371,8 +371,7 @@ void http_exchange_write_taken(struct http_exchange *exchange, struct buf *bytes
         break_connection(exchange);
         return;
     }
-    part->bytes = *bytes;
-    *bytes = (struct buf){0};
+    part->bytes = buf_move(bytes);
     list_append(&exchange->output, &part->link);
     exchange->output_size += part->bytes.size;
     budget_charge(exchange->budget, part->bytes.size);

@@ -324,7 +324,7 @@ void http_server_drain(struct http_server *server, void (*on_done)(void *owner))
 bool http_host_is_allowed(struct span host, char *const *names)
 {
     char name[256];
-    struct in6_addr address;
+    struct address address;
     if (host.size == 0 || host.size >= sizeof name || memchr(host.data, '\0', host.size))
         return false;
     snprintf(name, sizeof name, "%.*s", SPAN_ARGS(host));
@@ -334,15 +334,12 @@ bool http_host_is_allowed(struct span host, char *const *names)
     for (; names && *names; names++)
         if (strcasecmp(name, *names) == 0)
             return true;
-    size_t size = strlen(name);
-    if (size > 2 && name[0] == '[' && name[size - 1] == ']') {
-        name[size - 1] = '\0';
-        return inet_pton(AF_INET6, name + 1, &address) == 1;
-    }
+    if (name[0] == '[')
+        return address_parse(span_of(name), &address);
     if (name[strspn(name, "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789.-_")])
         return false;
     const char *last_dot = strrchr(name, '.');
-    return inet_pton(AF_INET, name, &address) == 1 ||
+    return address_parse(span_of(name), &address) ||
            strcasecmp(last_dot ? last_dot + 1 : name, "localhost") == 0;
 }
 

@@ -15,12 +15,12 @@ struct http_server {
     struct watch *activity; /* libmicrohttpd's epoll set */
     struct watch *hangups;  /* our own, since it does not watch a connection that is suspended */
     struct timer *timeouts, *sweep;
-    uv_idle_t soon;
+    uv_idle_t soon; /* for http_server_wake: a timer that restarts itself at 0 would starve I/O */
     struct list connections;
     size_t regular_count;  /* of the connections that are not spare */
     struct list lingering; /* sockets that are closed but for their unread input, oldest first */
     size_t lingering_count;
-    size_t under_way;
+    size_t under_way; /* requests that the owner has been given, and that have not ended */
     bool draining;
     void (*on_done)(void *owner);
     bool loopback;
@@ -59,7 +59,7 @@ enum MHD_Result http_exchange_step(void *server, struct MHD_Connection *handle, 
 void http_exchange_free(void *server, struct MHD_Connection *handle, void **state,
                         enum MHD_RequestTerminationCode reason);
 
-/* Breaks the exchange off, and tells its owner. */
+/* Breaks the exchange's connection, and calls its owner's `on_gone`. */
 void http_exchange_drop(struct http_exchange *exchange);
-/* The client has closed its side. */
+/* The client has closed its side of the connection. */
 void http_exchange_hang_up(struct http_exchange *exchange);

@@ -9,13 +9,13 @@
 
 #include "base/attributes.h"
 
-union address {
+union socket_address {
     struct sockaddr any;
     struct sockaddr_in v4;
     struct sockaddr_in6 v6;
 };
 
-static void copy_endpoint(const union address *address, __be32 host[static 4], __be16 *port)
+static void copy_endpoint(const union socket_address *address, __be32 host[static 4], __be16 *port)
 {
     bool is_v6 = address->any.sa_family == AF_INET6;
     *port = is_v6 ? address->v6.sin6_port : address->v4.sin_port;
@@ -27,7 +27,7 @@ static void copy_endpoint(const union address *address, __be32 host[static 4], _
 
 bool socket_peer_is_own_user(int fd)
 {
-    union address ours = {.v6 = {0}}, theirs = {.v6 = {0}};
+    union socket_address ours = {.v6 = {0}}, theirs = {.v6 = {0}};
     if (getsockname(fd, &ours.any, &(socklen_t){sizeof ours}) != 0 ||
         getpeername(fd, &theirs.any, &(socklen_t){sizeof theirs}) != 0)
         return false;

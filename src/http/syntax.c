@@ -1,20 +1,6 @@
 /* Headers: the part of client.h that does no I/O. */
 #include "http/client.h"
 
-static bool is_blank(char byte)
-{
-    return byte == ' ' || byte == '\t' || byte == '\r' || byte == '\n';
-}
-
-static struct span trim(struct span text)
-{
-    while (text.size && is_blank(text.data[0]))
-        text = span_after(text, 1);
-    while (text.size && is_blank(text.data[text.size - 1]))
-        text.size--;
-    return text;
-}
-
 bool http_next_header(struct span *headers, struct span *name, struct span *value)
 {
     while (headers->size) {
@@ -24,7 +10,7 @@ bool http_next_header(struct span *headers, struct span *name, struct span *valu
         const char *colon = memchr(line.data, ':', line.size);
         if (colon) {
             *name = span_between(line.data, colon);
-            *value = trim(span_after(line, name->size + 1));
+            *value = span_trim(span_after(line, name->size + 1), " \t\r\n");
             return true;
         }
     }

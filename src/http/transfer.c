@@ -1,14 +1,51 @@
-#include <arpa/inet.h>
-
+/*
+ * One request and its response. libcurl forbids most of its calls inside its own callbacks, so
+ * those only record what has happened. The transfer's timer then delivers that to the owner.
+ */
 #include "base/authorities.h"
-#include "http/address.h"
-#include "http/client_internal.h"
+#include "base/timer.h"
+#include "http/handles.h"
 
 enum {
     CONNECT_TIMEOUT_MS = 15000,
     MAX_HEAD = 256 * 1024,
-    MAX_UNTOLD = 1024 * 1024, /* of the body; past this, libcurl stops reading */
+    MAX_UNDELIVERED = 1024 * 1024, /* of the body; past this, libcurl stops reading */
 };
+
+struct http_transfer {
+    struct http_client *client;
+    const struct http_handler *handler;
+    void *owner;
+    struct timer *timer;
+    CURL *easy; /* NULL once the owner has freed the transfer, whose memory the timer then frees */
+    CURLU *url;
+    struct curl_slist *headers;
+    char problem[CURL_ERROR_SIZE];
+
+    struct buf upload;
+    size_t uploaded; /* how much of it libcurl has taken */
+    bool upload_ended, upload_waits, upload_drained;
+    bool at_most_once, keeps_proxy, sent, not_resent, forbidden;
+
+    int status;      /* 0 until the head is complete */
+    struct buf head; /* the status line, then the headers */
+    struct buf body; /* what the owner has yet to see */
+    bool paused, download_waits;
+    bool finished, head_delivered, end_delivered;
+    CURLcode outcome;
+};
+
+static void schedule_delivery(const struct http_transfer *transfer)
+{
+    timer_start(transfer->timer, 0);
+}
+
+void http_transfer_finish(struct http_transfer *transfer, CURLcode outcome)
+{
+    transfer->finished = true;
+    transfer->outcome = outcome;
+    schedule_delivery(transfer);
+}
 
 static bool goes_by_proxy(const struct http_transfer *transfer)
 {
@@ -17,41 +54,36 @@ static bool goes_by_proxy(const struct http_transfer *transfer)
     return used != 0;
 }
 
-static bool allows(struct http_transfer *transfer, const struct sockaddr *address)
+/* `address` is NULL if it is of no kind that the owner could judge. */
+static bool allows(struct http_transfer *transfer, const struct address *address)
 {
     const struct http_handler *handler = transfer->handler;
     bool is_judged = handler->allow_address && !(transfer->keeps_proxy && goes_by_proxy(transfer));
-    transfer->forbidden = is_judged && !handler->allow_address(transfer->owner, address);
+    transfer->forbidden =
+        is_judged && !(address && handler->allow_address(transfer->owner, *address));
     return !transfer->forbidden;
 }
 
 static curl_socket_t on_open_socket(void *transfer, curlsocktype purpose, struct curl_sockaddr *to)
 {
     (void)purpose;
-    if (!allows(transfer, &to->addr))
+    struct address address;
+    if (!allows(transfer, address_from_socket(&to->addr, &address) ? &address : NULL))
         return CURL_SOCKET_BAD;
     return socket(to->family, to->socktype | SOCK_CLOEXEC, to->protocol);
 }
 
-static bool allows_text(struct http_transfer *transfer, const char *address, int port)
-{
-    struct sockaddr_storage parsed;
-    if (!transfer->handler->allow_address)
-        return true;
-    return (uv_ip4_addr(address, port, (struct sockaddr_in *)&parsed) == 0 ||
-            uv_ip6_addr(address, port, (struct sockaddr_in6 *)&parsed) == 0) &&
-           allows(transfer, (const struct sockaddr *)&parsed);
-}
-
 /* A second call means that libcurl is about to repeat the request on another connection. */
-static int on_about_to_send(void *data, char *address, char *local_address, int port,
-                            int local_port)
+static int on_about_to_send(void *data, char *host, char *local_host, int port, int local_port)
 {
-    (void)local_address;
+    (void)local_host;
+    (void)port;
     (void)local_port;
     struct http_transfer *transfer = data;
+    struct address address;
     transfer->not_resent = transfer->sent && transfer->at_most_once;
-    if (transfer->not_resent || !allows_text(transfer, address, port))
+    if (transfer->not_resent ||
+        !allows(transfer, address_parse(span_of(host), &address) ? &address : NULL))
         return CURL_PREREQFUNC_ABORT;
     transfer->sent = true;
     return CURL_PREREQFUNC_OK;
@@ -77,7 +109,7 @@ static size_t on_upload_wanted(char *room, size_t one, size_t size, void *data)
     }
     if (size == left && transfer->handler->on_drained) {
         transfer->upload_drained = true;
-        http_client_note(transfer);
+        schedule_delivery(transfer);
     }
     return size;
 }
@@ -86,7 +118,7 @@ static size_t on_head_line(char *line, size_t one, size_t size, void *data)
 {
     (void)one;
     struct http_transfer *transfer = data;
-    if (transfer->head_complete) /* a trailer */
+    if (transfer->status) /* a trailer */
         return size;
     if (size && line[0] != '\r' && line[0] != '\n') {
         buf_append_bytes(&transfer->head, line, size);
@@ -94,10 +126,9 @@ static size_t on_head_line(char *line, size_t one, size_t size, void *data)
     }
     long status = 0;
     curl_easy_getinfo(transfer->easy, CURLINFO_RESPONSE_CODE, &status);
-    transfer->status = (int)status;
-    transfer->head_complete = status >= 200;
-    if (transfer->head_complete)
-        http_client_note(transfer);
+    transfer->status = status >= 200 ? (int)status : 0;
+    if (transfer->status)
+        schedule_delivery(transfer);
     else
         buf_truncate(&transfer->head, 0);
     return size;
@@ -107,13 +138,13 @@ static size_t on_body_bytes(char *bytes, size_t one, size_t size, void *data)
 {
     (void)one;
     struct http_transfer *transfer = data;
-    if (transfer->body.size >= MAX_UNTOLD) {
+    if (transfer->body.size >= MAX_UNDELIVERED) {
         transfer->download_waits = true;
         return CURL_WRITEFUNC_PAUSE;
     }
     buf_append_bytes(&transfer->body, bytes, size);
-    http_client_note(transfer);
-    return transfer->body.failed || !transfer->head_complete ? 0 : size;
+    schedule_delivery(transfer);
+    return transfer->body.failed || !transfer->status ? 0 : size;
 }
 
 static const char *network_of_server(const struct http_transfer *transfer)
@@ -133,7 +164,7 @@ static double retry_after_ms(const struct http_transfer *transfer)
     return is_given ? 1000 * (double)seconds : -1;
 }
 
-static void tell_head(struct http_transfer *transfer)
+static void deliver_head(struct http_transfer *transfer)
 {
     const char *line = buf_text(&transfer->head), *end = line + strcspn(line, "\r\n");
     const char *reason = line;
@@ -146,11 +177,11 @@ static void tell_head(struct http_transfer *transfer)
         .network = network_of_server(transfer),
         .retry_after_ms = retry_after_ms(transfer),
     };
-    transfer->head_told = true;
+    transfer->head_delivered = true;
     transfer->handler->on_head(transfer->owner, &response);
 }
 
-static void tell_end(struct http_transfer *transfer)
+static void deliver_end(struct http_transfer *transfer)
 {
     struct http_failure failure = {.sent = transfer->sent, .forbidden = transfer->forbidden};
     if (transfer->forbidden)
@@ -166,24 +197,24 @@ static void tell_end(struct http_transfer *transfer)
         failure.message = transfer->problem;
     else
         failure.message = curl_easy_strerror(transfer->outcome);
-    bool whole = transfer->outcome == CURLE_OK && transfer->head_complete;
-    transfer->end_told = true;
+    bool whole = transfer->outcome == CURLE_OK && transfer->status;
+    transfer->end_delivered = true;
     transfer->handler->on_end(transfer->owner, whole ? NULL : &failure);
 }
 
-/* Returns whether there was any news. */
-static bool tell_next(struct http_transfer *transfer)
+/* Makes one callback. False if none is due. */
+static bool deliver_next(struct http_transfer *transfer)
 {
     if (transfer->upload_drained) {
         transfer->upload_drained = false;
         transfer->handler->on_drained(transfer->owner);
-    } else if (transfer->head_complete && !transfer->head_told) {
-        tell_head(transfer);
-    } else if (!transfer->paused && transfer->head_told && transfer->body.size) {
+    } else if (transfer->status && !transfer->head_delivered) {
+        deliver_head(transfer);
+    } else if (!transfer->paused && transfer->head_delivered && transfer->body.size) {
         transfer->handler->on_body(transfer->owner, buf_span(&transfer->body));
         buf_truncate(&transfer->body, 0);
     } else if (!transfer->paused && transfer->finished) {
-        tell_end(transfer);
+        deliver_end(transfer);
     } else {
         return false;
     }
@@ -202,26 +233,26 @@ static void resume_waiting(struct http_transfer *transfer)
     CURLcode status =
         curl_easy_pause(transfer->easy, (transfer->upload_waits ? CURLPAUSE_SEND : 0) |
                                             (transfer->download_waits ? CURLPAUSE_RECV : 0));
-    if (status != CURLE_OK) {
-        transfer->finished = true;
-        transfer->outcome = status;
-        http_client_note(transfer);
-    }
+    if (status != CURLE_OK)
+        http_transfer_finish(transfer, status);
 }
 
-void http_transfer_tell(struct http_transfer *transfer)
+static void on_timer(void *owner)
 {
-    if (transfer->end_told)
-        return;
-    transfer->telling = true;
-    bool told = tell_next(transfer);
-    transfer->telling = false;
-    if (transfer->freed)
-        http_transfer_free(transfer);
-    else if (told)
-        http_client_note(transfer);
-    else
+    struct http_transfer *transfer = owner;
+    while (transfer->easy && !transfer->end_delivered && deliver_next(transfer))
+        continue;
+    if (transfer->easy) {
         resume_waiting(transfer);
+        return;
+    }
+    timer_free(transfer->timer);
+    curl_url_cleanup(transfer->url);
+    curl_slist_free_all(transfer->headers);
+    buf_free(&transfer->upload);
+    buf_free(&transfer->head);
+    buf_free(&transfer->body);
+    free(transfer);
 }
 
 static bool add_line(struct http_transfer *transfer, const char *line, struct error *error)
@@ -297,23 +328,9 @@ static bool set_connection(struct http_transfer *transfer,
     return true;
 }
 
-static bool set_cookies(struct http_transfer *transfer, struct error *error)
-{
-    struct http_client *client = transfer->client;
-    if (!client->keeps_cookies)
-        return true;
-    if (!client->cookies && (client->cookies = curl_share_init()))
-        curl_share_setopt(client->cookies, CURLSHOPT_SHARE, CURL_LOCK_DATA_COOKIE);
-    return (client->cookies &&
-            curl_easy_setopt(transfer->easy, CURLOPT_SHARE, client->cookies) == CURLE_OK &&
-            curl_easy_setopt(transfer->easy, CURLOPT_COOKIEFILE, "") == CURLE_OK) ||
-           error_no_memory(error);
-}
-
 static void set_callbacks(struct http_transfer *transfer)
 {
     CURL *easy = transfer->easy;
-    curl_easy_setopt(easy, CURLOPT_PRIVATE, transfer);
     curl_easy_setopt(easy, CURLOPT_ERRORBUFFER, transfer->problem);
     curl_easy_setopt(easy, CURLOPT_OPENSOCKETFUNCTION, on_open_socket);
     curl_easy_setopt(easy, CURLOPT_OPENSOCKETDATA, transfer);
@@ -344,15 +361,13 @@ static bool launch(struct http_transfer *transfer, const struct http_client_requ
         return error_as(error, ERROR_INVALID, "invalid HTTP method");
     if (!parse_url(transfer, request->url, error))
         return false;
-    transfer->easy = curl_easy_init();
+    transfer->easy = http_client_new_handle(transfer->client, transfer, error);
     if (!transfer->easy)
-        return error_no_memory(error);
-    set_callbacks(transfer);
-    if (!set_connection(transfer, request, error) || !set_cookies(transfer, error) ||
-        !set_headers(transfer, request->headers, error) || !set_body(transfer, request, error))
         return false;
-    CURLMcode status = curl_multi_add_handle(transfer->client->multi, transfer->easy);
-    return status == CURLM_OK || error_set(error, "libcurl: %s", curl_multi_strerror(status));
+    set_callbacks(transfer);
+    return set_connection(transfer, request, error) &&
+           set_headers(transfer, request->headers, error) && set_body(transfer, request, error) &&
+           http_client_start_handle(transfer->client, transfer->easy, error);
 }
 
 struct http_transfer *http_transfer_start(struct http_client *client,
@@ -360,10 +375,10 @@ struct http_transfer *http_transfer_start(struct http_client *client,
                                           const struct http_handler *handler, void *owner,
                                           struct error *error)
 {
-    if (!http_client_prepare(client, error))
-        return NULL;
     struct http_transfer *transfer = malloc(sizeof *transfer);
-    if (!transfer) {
+    struct timer *timer = transfer ? timer_new(http_client_loop(client), on_timer, transfer) : NULL;
+    if (!timer) {
+        free(transfer);
         error_no_memory(error);
         return NULL;
     }
@@ -371,11 +386,11 @@ struct http_transfer *http_transfer_start(struct http_client *client,
         .client = client,
         .handler = handler,
         .owner = owner,
+        .timer = timer,
         /* What was streamed is gone, so it could not be sent again. */
         .at_most_once = request->at_most_once || request->streams_body,
         .keeps_proxy = request->keeps_proxy,
     };
-    list_init(&transfer->link);
     if (launch(transfer, request, error))
         return transfer;
     http_transfer_free(transfer);
@@ -386,29 +401,16 @@ void http_transfer_free(struct http_transfer *transfer)
 {
     if (!transfer)
         return;
-    if (transfer->easy) {
-        curl_multi_remove_handle(transfer->client->multi, transfer->easy);
-        curl_easy_cleanup(transfer->easy);
-        transfer->easy = NULL;
-    }
-    list_remove(&transfer->link);
-    /* The owner may still be reading what it was given. */
-    transfer->freed = true;
-    if (transfer->telling)
-        return;
-    curl_url_cleanup(transfer->url);
-    curl_slist_free_all(transfer->headers);
-    buf_free(&transfer->upload);
-    buf_free(&transfer->head);
-    buf_free(&transfer->body);
-    free(transfer);
+    http_client_free_handle(transfer->client, take_pointer(&transfer->easy));
+    /* The memory goes later, since the owner may be inside a callback and reading from it. */
+    timer_start(transfer->timer, 0);
 }
 
 void http_transfer_pause(struct http_transfer *transfer, bool paused)
 {
     transfer->paused = paused;
     if (!paused)
-        http_client_note(transfer);
+        schedule_delivery(transfer);
 }
 
 void http_transfer_write(struct http_transfer *transfer, struct span bytes)
@@ -416,13 +418,13 @@ void http_transfer_write(struct http_transfer *transfer, struct span bytes)
     if (transfer->finished)
         return;
     buf_append(&transfer->upload, bytes);
-    http_client_note(transfer);
+    schedule_delivery(transfer);
 }
 
 void http_transfer_end_body(struct http_transfer *transfer)
 {
     transfer->upload_ended = true;
-    http_client_note(transfer);
+    schedule_delivery(transfer);
 }
 
 size_t http_transfer_backlog(const struct http_transfer *transfer)

@@ -1,11 +1,12 @@
+/* What the client sends, and the life of each request until its reply. */
 #include "base/emit.h"
 #include "base/scan.h"
 #include "base/timer.h"
-#include "jsonrpc/jsonrpc.h"
 #include "mcp/client_internal.h"
+#include "mcp/param_headers.h"
 
 enum {
-    VALID_REPLY_MS = 1000
+    VALID_REPLY_MS = 1000, /* for a valid reply to follow a malformed one */
 };
 
 bool mcp_client_is_modern(const struct mcp_client *client)
@@ -18,23 +19,14 @@ bool mcp_client_needs_headers(const struct mcp_client *client)
     return mcp_client_is_modern(client) && client->transport->remote;
 }
 
-bool mcp_client_offers(const struct mcp_client *client, const char *capability)
-{
-    return scan_member(buf_span(&client->capabilities), capability).data != NULL;
-}
-
-struct span mcp_client_instructions(const struct mcp_client *client)
-{
-    return buf_span(&client->instructions);
-}
-
 void mcp_client_allow_size(struct mcp_client *client, size_t bytes)
 {
     if (bytes > client->transport->max_message)
         client->transport->max_message = bytes;
 }
 
-void mcp_client_tell(struct mcp_client *client, const char *method, const struct buf *text)
+/* Sends a notification or a reply. Nobody waits for it, so a failure is not reported. */
+static void send_one_way(struct mcp_client *client, const char *method, const struct buf *text)
 {
     struct error ignored;
     struct mcp_outgoing message = {buf_span(text), .method = method, .revision = client->revision};
@@ -42,13 +34,11 @@ void mcp_client_tell(struct mcp_client *client, const char *method, const struct
         client->transport->ops->send(client->transport, &message, &ignored);
 }
 
-void mcp_client_notify(struct mcp_client *client, const char *method)
+void mcp_client_notify(struct mcp_client *client, const char *method, const struct buf *members)
 {
     AUTO_BUF struct buf text = {0};
-    jsonrpc_begin_notification(&text, method);
-    buf_append(&text, SPAN("{}"));
-    jsonrpc_end(&text);
-    mcp_client_tell(client, method, &text);
+    jsonrpc_write_notification(&text, method, members ? members : &(struct buf){0});
+    send_one_way(client, method, &text);
 }
 
 void mcp_client_reply(struct mcp_client *client, struct span id, struct span result,
@@ -60,15 +50,14 @@ void mcp_client_reply(struct mcp_client *client, struct span id, struct span res
     emit_key(&text, result.data ? "result" : "error");
     scan_compact(result.data ? result : error, &text);
     buf_append_char(&text, '}');
-    mcp_client_tell(client, NULL, &text);
+    send_one_way(client, NULL, &text);
 }
 
 void mcp_client_declare(const struct mcp_client *client, bool is_modern, struct buf *out,
                         const char *key)
 {
     emit_json_field(out, key, SPAN("{"));
-    if (client->observer->declare)
-        client->observer->declare(client->owner, is_modern, out);
+    client->observer->declare(client->owner, is_modern, out);
     buf_append_char(out, '}');
 }
 
@@ -88,10 +77,11 @@ struct mcp_pending *mcp_pending_find(struct mcp_client *client, int64_t id)
  */
 static bool may_have_lost_reply(const struct mcp_pending *pending)
 {
-    return pending->id <= pending->client->last_suspect_id && !pending->garbled.size &&
+    return pending->id <= pending->client->last_suspect_id && !pending->problem.size &&
            (pending->timer || pending->handler->on_progress);
 }
 
+/* Once there are no more suspects than lost replies, it is certain whose those were. */
 static void assign_lost_replies(struct mcp_client *client)
 {
     size_t suspects = 0;
@@ -102,7 +92,7 @@ static void assign_lost_replies(struct mcp_client *client)
     LIST_EACH(link, &client->pending) {
         struct mcp_pending *pending = CONTAINER_OF(link, struct mcp_pending, link);
         if (may_have_lost_reply(pending))
-            mcp_pending_suspect(pending, "it is invalid JSON, with no id that can be read");
+            mcp_pending_note_malformed(pending, "it is invalid JSON, with no id that can be read");
     }
     client->lost_replies = 0;
 }
@@ -125,7 +115,7 @@ static void free_pending(struct mcp_pending *pending, bool answered)
         transport->ops->forget(transport, pending->id, answered);
     list_remove(&pending->link);
     timer_free(pending->timer);
-    buf_free(&pending->garbled);
+    buf_free(&pending->problem);
     free(pending);
     if (client->lost_replies)
         assign_lost_replies(client);
@@ -133,17 +123,26 @@ static void free_pending(struct mcp_pending *pending, bool answered)
 
 void mcp_pending_resolve(struct mcp_pending *pending, struct span result)
 {
-    AUTO_BUF struct buf redacted = {0};
-    if (!(result = mcp_redact_result(pending->client, result, &redacted)).data) {
-        mcp_pending_fail(pending,
-                         &(struct mcp_failure){MCP_LOST, "there is no memory for its reply"});
-        return;
-    }
     struct mcp_pending ended = *pending;
     if (ended.client->ready)
         ended.client->renewals = 0;
     free_pending(pending, true);
-    ended.handler->on_result(ended.owner, result);
+    if (ended.handler->on_result)
+        ended.handler->on_result(ended.owner, result);
+}
+
+void mcp_report_failure(const struct mcp_client *client, struct mcp_failure failure,
+                        void (*report)(void *owner, const struct mcp_failure *failure), void *owner)
+{
+    AUTO_BUF struct buf summary = {0}, detail = {0}, error = {0};
+    if (!redactor_is_empty(client->credentials)) {
+        redact_text(client->credentials, span_of(failure.summary), &summary);
+        redact_text(client->credentials, failure.detail, &detail);
+        failure.summary = buf_text(&summary);
+        failure.detail = buf_span(&detail);
+        failure.error = redact_json(client->credentials, failure.error, &error);
+    }
+    report(owner, &failure);
 }
 
 void mcp_pending_fail(struct mcp_pending *pending, const struct mcp_failure *failure)
@@ -153,7 +152,8 @@ void mcp_pending_fail(struct mcp_pending *pending, const struct mcp_failure *fai
         mcp_pending_cancel(pending);
     else
         free_pending(pending, failure->fault == MCP_REFUSED);
-    mcp_report_failure(ended.client, *failure, ended.handler->on_failure, ended.owner);
+    if (ended.handler->on_failure)
+        mcp_report_failure(ended.client, *failure, ended.handler->on_failure, ended.owner);
 }
 
 void mcp_pending_cancel(struct mcp_pending *pending)
@@ -163,12 +163,9 @@ void mcp_pending_cancel(struct mcp_pending *pending)
     /* Over modern HTTP, closing the request cancels it, and no notification is needed. */
     struct mcp_client *client = pending->client;
     if (client->ready && !mcp_client_needs_headers(client)) {
-        static const char method[] = "notifications/cancelled";
-        AUTO_BUF struct buf text = {0};
-        jsonrpc_begin_notification(&text, method);
-        buf_printf(&text, "{\"requestId\":%lld}", (long long)pending->id);
-        jsonrpc_end(&text);
-        mcp_client_tell(client, method, &text);
+        AUTO_BUF struct buf members = {0};
+        emit_integer_field(&members, "requestId", pending->id);
+        mcp_client_notify(client, "notifications/cancelled", &members);
     }
     free_pending(pending, false);
 }
@@ -177,7 +174,7 @@ static void on_overdue(void *owner)
 {
     struct mcp_pending *pending = owner;
     struct mcp_failure failure = {MCP_SILENT, "it did not answer in time"};
-    AUTO_FREE char *problem = pending->garbled.size ? buf_take(&pending->garbled) : NULL;
+    AUTO_FREE char *problem = pending->problem.size ? buf_take(&pending->problem) : NULL;
     if (problem)
         failure = (struct mcp_failure){MCP_MALFORMED, problem};
     mcp_pending_fail(pending, &failure);
@@ -192,11 +189,11 @@ static bool set_deadline(struct mcp_pending *pending, double delay_ms)
     return pending->timer != NULL;
 }
 
-void mcp_pending_suspect(struct mcp_pending *pending, const char *problem)
+void mcp_pending_note_malformed(struct mcp_pending *pending, const char *problem)
 {
-    if (pending->garbled.size)
+    if (pending->problem.size)
         return;
-    buf_printf(&pending->garbled, "its reply is malformed: %s", problem);
+    buf_printf(&pending->problem, "its reply is malformed: %s", problem);
     set_deadline(pending, VALID_REPLY_MS);
 }
 
@@ -228,11 +225,15 @@ static bool send_request(struct mcp_pending *pending, const struct mcp_query *qu
 {
     const struct mcp_client *client = pending->client;
     AUTO_BUF struct buf text = {0};
+    AUTO_TEXTS struct texts headers = {0};
     write_request(&text, pending, query);
-    if (text.failed || (query->timeout_ms > 0 && !set_deadline(pending, query->timeout_ms)))
+    if (query->name && mcp_client_needs_headers(client))
+        mcp_call_headers(&headers, query->name, query->schema, query->arguments);
+    if (text.failed || headers.failed ||
+        (query->timeout_ms > 0 && !set_deadline(pending, query->timeout_ms)))
         return error_no_memory(error);
     struct mcp_outgoing message = {buf_span(&text), pending->id, query->method, client->revision,
-                                   query->headers};
+                                   &headers};
     return client->transport->ops->send(client->transport, &message, error);
 }
 
@@ -260,7 +261,7 @@ void mcp_client_close(struct mcp_client *client)
         return;
     LIST_EACH(link, &client->pending)
         free_pending(CONTAINER_OF(link, struct mcp_pending, link), false);
-    client->transport->ops->close(client->transport, client->used);
+    client->transport->ops->close(client->transport, client->was_ready);
     client->transport = NULL;
     /* Freed from the loop, since the caller may be inside one of the client's callbacks. */
     timer_start(client->timer, 0);

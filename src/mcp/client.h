@@ -26,27 +26,29 @@ struct mcp_client_observer {
     void (*on_tools_changed)(void *owner);
     /* The connection is dead, and its requests will not end: call mcp_client_close now. */
     void (*on_closed)(void *owner, const struct mcp_failure *failure);
-
-    /* Optional. Appends the members of the capabilities object for a server of that era. */
+    /* Appends the members of the capabilities object for a server of that era. */
     void (*declare)(void *owner, bool is_modern, struct buf *out);
-    /* Optional. True if it will answer the server's request, later, with mcp_client_reply. */
+    /* True if the owner will answer the server's request, later, with mcp_client_reply. */
     bool (*on_request)(void *owner, const struct jsonrpc_message *request);
-    /* Optional. A notification that the client does not handle itself. */
+    /* A notification that the client does not handle itself. */
     void (*on_notification)(void *owner, const struct jsonrpc_message *notice);
 };
 
 struct mcp_query {
     const char *method;
     struct span members; /* of its params, as JSON on one line without braces; may be empty */
-    const char *const *headers; /* Mcp-Name and Mcp-Param-*, ending with NULL; or NULL */
-    double timeout_ms;          /* 0 for none */
+    double timeout_ms;   /* 0 for none */
+    /* For the Mcp-Name and Mcp-Param-* headers, where the server needs them. */
+    const char *name;              /* the tool, prompt, resource or task; or NULL */
+    struct span schema, arguments; /* of a tool's call; else absent */
 };
 
+/* Each callback is optional. */
 struct mcp_reply_handler {
     /* `result` is a valid JSON object. */
     void (*on_result)(void *owner, struct span result);
     void (*on_failure)(void *owner, const struct mcp_failure *failure);
-    /* Optional; asks the server for progress. Gets the notification's params. */
+    /* Gets a notification's params. The server is asked for progress only if this is set. */
     void (*on_progress)(void *owner, struct span params);
 };
 
@@ -61,7 +63,7 @@ struct mcp_client *mcp_client_open(uv_loop_t *loop, struct mcp_transport *transp
 /* Closes the connection, and drops its open requests. No callback follows. */
 void mcp_client_close(struct mcp_client *client);
 
-/* Puts the handshake off, or lets it begin. False, with no effect, if it has begun already. */
+/* Delays the handshake, or lets it begin. False, with no effect, if it has begun already. */
 bool mcp_client_hold(struct mcp_client *client, bool is_held);
 
 /* These four are for a client that has been ready. */
@@ -70,8 +72,8 @@ bool mcp_client_is_modern(const struct mcp_client *client);
 bool mcp_client_needs_headers(const struct mcp_client *client);
 /* Whether the server declared a capability such as "tools". Some have tools without saying so. */
 bool mcp_client_offers(const struct mcp_client *client, const char *capability);
-/* What the server wants a model to know; may be empty. */
-struct span mcp_client_instructions(const struct mcp_client *client);
+/* Appends what the server wants a model to know, if anything. */
+void mcp_client_append_instructions(const struct mcp_client *client, struct buf *out);
 
 /* Raises the limit on one message from the server, which starts at 32 MiB. */
 void mcp_client_allow_size(struct mcp_client *client, size_t bytes);
@@ -86,5 +88,5 @@ void mcp_pending_cancel(struct mcp_pending *pending);
 /* Answers the server's request with `result`, or with `error` if that is absent. All are JSON. */
 void mcp_client_reply(struct mcp_client *client, struct span id, struct span result,
                       struct span error);
-/* Sends a notification that has no params. */
-void mcp_client_notify(struct mcp_client *client, const char *method);
+/* `members` are as for jsonrpc_write_notification, or NULL for none. */
+void mcp_client_notify(struct mcp_client *client, const char *method, const struct buf *members);

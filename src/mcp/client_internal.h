@@ -1,4 +1,4 @@
-/* Shared by client.c (requests), client_open.c (the handshake) and the other client_*.c files. */
+/* Shared by client.c (requests), client_receive.c (replies) and client_open.c (the handshake). */
 #pragma once
 
 #include "base/list.h"
@@ -28,10 +28,10 @@ struct mcp_client {
     enum mcp_era_choice era;
     enum mcp_revision revision;
     struct mcp_opening opening;
-    bool ready, used, is_held;
-    struct buf instructions, capabilities; /* the server's */
-    unsigned renewals;                     /* of the session, since a request was last answered */
-    unsigned subscriptions;                /* that have ended */
+    bool ready, was_ready, is_held;
+    struct buf introduction; /* the result of the handshake, or of discovery */
+    unsigned renewals;       /* of the session, since a request was last answered */
+    unsigned ended_subscriptions;
     /* How many replies had an unreadable id, and the highest id that they may have been for. */
     size_t lost_replies;
     int64_t last_suspect_id;
@@ -44,11 +44,8 @@ struct mcp_pending {
     const struct mcp_reply_handler *handler;
     void *owner;
     struct timer *timer; /* NULL until it needs one */
-    struct buf garbled;  /* what is wrong with a message that bore its id */
+    struct buf problem;  /* what is wrong with a malformed message that had its id; or empty */
 };
-
-/* `text` is a whole notification or reply. A failure to send it is not worth a report. */
-void mcp_client_tell(struct mcp_client *client, const char *method, const struct buf *text);
 
 /* Writes the member `key`: our capabilities. */
 void mcp_client_declare(const struct mcp_client *client, bool is_modern, struct buf *out,
@@ -58,22 +55,17 @@ void mcp_client_declare(const struct mcp_client *client, bool is_modern, struct 
 struct mcp_pending *mcp_pending_find(struct mcp_client *client, int64_t id);
 void mcp_pending_resolve(struct mcp_pending *pending, struct span result);
 void mcp_pending_fail(struct mcp_pending *pending, const struct mcp_failure *failure);
-/*
- * Fails the request shortly, unless the malformed message was only noise and a valid reply follows.
- */
-void mcp_pending_suspect(struct mcp_pending *pending, const char *problem);
+/* Fails the request shortly, unless the message was only noise and a valid reply follows. */
+void mcp_pending_note_malformed(struct mcp_pending *pending, const char *problem);
 
 /* Notes a reply with an unreadable id. Its request is known once the others have been answered. */
 void mcp_client_lose_reply(struct mcp_client *client);
 
-/* Returns `result` itself if it has no credential, else `out`; or an absent span without memory. */
-struct span mcp_redact_result(const struct mcp_client *client, struct span result, struct buf *out);
 /* Calls `report` with the failure, redacted. */
 void mcp_report_failure(const struct mcp_client *client, struct mcp_failure failure,
                         void (*report)(void *owner, const struct mcp_failure *failure),
                         void *owner);
 
-/* Events of the transport, and notifications. `owner` is the mcp_client. */
+/* Events of the transport. `owner` is the mcp_client. */
 void mcp_client_on_message(void *owner, struct span text);
 void mcp_client_on_failure(void *owner, int64_t id, const struct mcp_failure *failure);
-void mcp_client_on_subscribed(struct mcp_client *client);

@@ -7,9 +7,8 @@
  * HTTP+SSE comes last, or first if the config names it.
  */
 #include "base/emit.h"
-#include "base/members.h"
+#include "base/scan.h"
 #include "base/timer.h"
-#include "jsonrpc/jsonrpc.h"
 #include "mcp/client_internal.h"
 
 enum {
@@ -54,7 +53,7 @@ static void become_ready(void *owner)
 {
     struct mcp_client *client = owner;
     forget_failure(&client->opening);
-    client->ready = client->used = true;
+    client->ready = client->was_ready = true;
     client->observer->on_ready(client->owner);
 }
 
@@ -87,30 +86,35 @@ static struct span supported_by(const struct mcp_failure *failure)
     return scan_member(scan_member(failure->error, "data"), "supported");
 }
 
-/* What the server says that it is goes before its instructions, which rarely start with that. */
-static void note_instructions(struct buf *out, struct span result)
+static struct span capability_of(const struct mcp_client *client, const char *name)
 {
-    struct span info = scan_member(result, "serverInfo");
+    return scan_member(scan_member(buf_span(&client->introduction), "capabilities"), name);
+}
+
+bool mcp_client_offers(const struct mcp_client *client, const char *capability)
+{
+    return capability_of(client, capability).data != NULL;
+}
+
+/* The server's description goes first, since its instructions rarely say what it is. */
+void mcp_client_append_instructions(const struct mcp_client *client, struct buf *out)
+{
+    struct span result = buf_span(&client->introduction), info = scan_member(result, "serverInfo");
     if (!info.data)
         info = scan_member(scan_member(result, "_meta"), MCP_META_SERVER);
-    buf_free(out);
     if (scan_string(scan_member(info, "description"), out) ||
         scan_string(scan_member(info, "title"), out))
         buf_append_text(out, "\n\n");
     scan_string(scan_member(result, "instructions"), out);
 }
 
-/* Returns whether the server announces changes to its tools. */
-static bool note_introduction(struct mcp_client *client, struct span result)
+static void keep_introduction(struct mcp_client *client, struct span result)
 {
-    struct span capabilities = scan_member(result, "capabilities");
-    note_instructions(&client->instructions, result);
-    buf_free(&client->capabilities);
-    buf_append(&client->capabilities, capabilities);
-    return scan_is_true(scan_member(scan_member(capabilities, "tools"), "listChanged"));
+    buf_free(&client->introduction);
+    buf_append(&client->introduction, result);
 }
 
-static bool fall_back(struct mcp_client *client, const struct mcp_failure *failure)
+static bool fall_back_to_sse(struct mcp_client *client, const struct mcp_failure *failure)
 {
     struct error ignored;
     if (client->opening.fell_back ||
@@ -143,7 +147,7 @@ static void on_handshake_failure(void *owner, const struct mcp_failure *failure)
     keep_failure(opening, failure);
     if (failure->fault == MCP_REFUSED && client->era == MCP_DETECT_ERA && !opening->discovered)
         discover(client);
-    else if (!fall_back(client, failure))
+    else if (!fall_back_to_sse(client, failure))
         on_closed(client, failure);
 }
 
@@ -161,11 +165,9 @@ static void on_handshake(void *owner, struct span result)
         return;
     }
     client->revision = revision;
-    note_introduction(client, result);
-    mcp_client_notify(client, "notifications/initialized");
-    /*
-     * Over HTTP a request could overtake the notification, so the transport reports its delivery.
-     */
+    keep_introduction(client, result);
+    mcp_client_notify(client, "notifications/initialized", NULL);
+    /* Over HTTP a request could overtake that, so the transport first reports its delivery. */
     if (!client->transport->remote)
         become_ready(client);
 }
@@ -220,7 +222,8 @@ static void on_discovery(void *owner, struct span result)
                                                        offered});
         return;
     }
-    if (note_introduction(client, result))
+    keep_introduction(client, result);
+    if (scan_is_true(scan_member(capability_of(client, "tools"), "listChanged")))
         subscribe(client);
     become_ready(client);
 }
@@ -228,16 +231,17 @@ static void on_discovery(void *owner, struct span result)
 static void discover(struct mcp_client *client)
 {
     static const struct mcp_reply_handler handler = {on_discovery, on_probe_failure};
-    double patience = may_turn_to_handshake(client) ? PROBE_MS : HANDSHAKE_MS;
+    double timeout_ms = may_turn_to_handshake(client) ? PROBE_MS : HANDSHAKE_MS;
     client->revision = MCP_NEWEST;
-    attempt(client, &(struct mcp_query){"server/discover", .timeout_ms = patience}, &handler);
+    attempt(client, &(struct mcp_query){"server/discover", .timeout_ms = timeout_ms}, &handler);
 }
 
+/* The count is never reset, or a server that ends each subscription at once would keep us busy. */
 static void on_subscription_end(void *owner, struct span result)
 {
     (void)result;
     struct mcp_client *client = owner;
-    timer_start(client->timer, mcp_back_off_ms(++client->subscriptions));
+    timer_start(client->timer, mcp_back_off_ms(++client->ended_subscriptions));
 }
 
 static void on_subscription_failure(void *client, const struct mcp_failure *failure)
@@ -254,13 +258,6 @@ static void subscribe(struct mcp_client *client)
     struct error ignored;
     if (!mcp_client_ask(client, &query, &handler, client, &ignored))
         on_subscription_end(client, SPAN_NONE);
-}
-
-/* The count is not reset, or a server that ends each subscription at once would keep us busy. */
-void mcp_client_on_subscribed(struct mcp_client *client)
-{
-    if (client->subscriptions)
-        client->observer->on_tools_changed(client->owner);
 }
 
 static void on_expired(void *owner)
@@ -287,7 +284,7 @@ static void begin(struct mcp_client *client)
         initialize(client);
 }
 
-/* Configs go on saying "sse" long after their server has moved to Streamable HTTP. */
+/* A config often still says "sse" long after its server has moved to Streamable HTTP. */
 static void on_transport_closed(void *owner, const struct mcp_failure *failure)
 {
     struct mcp_client *client = owner;
@@ -315,8 +312,7 @@ static void on_timer(void *owner)
     struct mcp_client *client = owner;
     if (!client->transport) {
         forget_failure(&client->opening);
-        buf_free(&client->instructions);
-        buf_free(&client->capabilities);
+        buf_free(&client->introduction);
         timer_free(client->timer);
         free(client);
     } else if (client->ready) {
@@ -328,7 +324,7 @@ static void on_timer(void *owner)
 
 bool mcp_client_hold(struct mcp_client *client, bool is_held)
 {
-    if (client->used || (!client->is_held && !timer_running(client->timer)))
+    if (client->was_ready || (!client->is_held && !timer_running(client->timer)))
         return false;
     client->is_held = is_held;
     if (is_held)

@@ -1,7 +1,7 @@
 /* What a server sends: replies, its own requests, notifications, and noise. */
+#include "base/emit.h"
 #include "base/scan.h"
 #include "base/utf8.h"
-#include "jsonrpc/jsonrpc.h"
 #include "mcp/client_internal.h"
 
 /* Our ids are integers, but some servers turn them into strings. */
@@ -14,8 +14,8 @@ static struct mcp_pending *find_by_json(struct mcp_client *client, struct span j
 }
 
 /* `http` is what the transport made of the response that brought the reply. */
-static void refuse(struct mcp_pending *pending, const struct jsonrpc_message *reply,
-                   const struct mcp_failure *http)
+static void take_error(struct mcp_pending *pending, const struct jsonrpc_message *reply,
+                       const struct mcp_failure *http)
 {
     int status = http->status;
     struct error summary;
@@ -36,28 +36,66 @@ static void refuse(struct mcp_pending *pending, const struct jsonrpc_message *re
                                                     reply->error, status, http->retry_after_ms});
 }
 
-static void take_reply(struct mcp_client *client, const struct jsonrpc_message *reply)
+/* Returns `result` itself if it has no credential, else `out`; or an absent span without memory. */
+static struct span redact_result(const struct mcp_client *client, struct span result,
+                                 struct buf *out)
 {
-    static const struct mcp_failure shapeless = {MCP_MALFORMED, "its result is not an object"};
-    struct mcp_pending *pending = find_by_json(client, reply->id);
-    if (pending && reply->kind == JSONRPC_ERROR)
-        refuse(pending, reply, &(struct mcp_failure){0});
-    else if (pending && scan_kind(reply->result) == SCAN_OBJECT)
-        mcp_pending_resolve(pending, reply->result);
-    else if (pending)
-        mcp_pending_fail(pending, &shapeless);
+    AUTO_BUF struct buf storage = {0};
+    struct span redacted = redact_json(client->credentials, result, &storage);
+    if (redacted.data == result.data || !redacted.data)
+        return redacted;
+    struct scan_cursor originals = scan_enter(result), members = scan_enter(redacted);
+    buf_append_char(out, '{');
+    for (struct span key, original, value; scan_next_member(&originals, &key, &original) &&
+                                           scan_next_member(&members, &key, &value);) {
+        /* These go only back to the server, which needs them unchanged. */
+        bool is_opaque = scan_is(key, "requestState") || scan_is(key, "nextCursor");
+        emit_item(out);
+        buf_append(out, key);
+        buf_append_char(out, ':');
+        buf_append(out, is_opaque ? original : value);
+    }
+    buf_append_char(out, '}');
+    return out->failed ? SPAN_NONE : buf_span(out);
 }
 
-static void take_request(struct mcp_client *client, struct jsonrpc_message request)
+static void take_result(struct mcp_pending *pending, struct span result)
 {
-    const struct mcp_client_observer *observer = client->observer;
+    static const struct mcp_failure no_object = {MCP_MALFORMED, "its result is not an object"},
+                                    no_memory = {MCP_LOST, "there is no memory for its reply"};
     AUTO_BUF struct buf redacted = {0};
-    request.params = redact_json(client->credentials, request.params, &redacted);
-    if (scan_is(request.method, "ping"))
-        mcp_client_reply(client, request.id, SPAN("{}"), SPAN_NONE);
-    else if (!observer->on_request || !observer->on_request(client->owner, &request))
-        mcp_client_reply(client, request.id, SPAN_NONE,
+    if (scan_kind(result) != SCAN_OBJECT)
+        mcp_pending_fail(pending, &no_object);
+    else if ((result = redact_result(pending->client, result, &redacted)).data)
+        mcp_pending_resolve(pending, result);
+    else
+        mcp_pending_fail(pending, &no_memory);
+}
+
+static void take_reply(struct mcp_client *client, const struct jsonrpc_message *reply)
+{
+    struct mcp_pending *pending = find_by_json(client, reply->id);
+    if (pending && reply->kind == JSONRPC_ERROR)
+        take_error(pending, reply, &(struct mcp_failure){0});
+    else if (pending)
+        take_result(pending, reply->result);
+}
+
+static void take_request(struct mcp_client *client, const struct jsonrpc_message *request)
+{
+    if (scan_is(request->method, "ping"))
+        mcp_client_reply(client, request->id, SPAN("{}"), SPAN_NONE);
+    else if (!client->observer->on_request(client->owner, request))
+        mcp_client_reply(client, request->id, SPAN_NONE,
                          SPAN("{\"code\":-32601,\"message\":\"Method not found\"}"));
+}
+
+/* A change may have been missed between the end of one subscription and the start of the next. */
+static bool may_have_other_tools(const struct mcp_client *client, struct span method)
+{
+    return scan_is(method, "notifications/tools/list_changed") ||
+           (client->ended_subscriptions &&
+            scan_is(method, "notifications/subscriptions/acknowledged"));
 }
 
 static void take_notification(struct mcp_client *client, const struct jsonrpc_message *notice)
@@ -65,16 +103,11 @@ static void take_notification(struct mcp_client *client, const struct jsonrpc_me
     if (scan_is(notice->method, "notifications/progress")) {
         const struct mcp_pending *pending =
             find_by_json(client, scan_member(notice->params, "progressToken"));
-        AUTO_BUF struct buf redacted = {0};
         if (pending && pending->handler->on_progress)
-            pending->handler->on_progress(
-                pending->owner, redact_json(client->credentials, notice->params, &redacted));
-    } else if (client->ready && scan_is(notice->method, "notifications/tools/list_changed")) {
+            pending->handler->on_progress(pending->owner, notice->params);
+    } else if (client->ready && may_have_other_tools(client, notice->method)) {
         client->observer->on_tools_changed(client->owner);
-    } else if (client->ready &&
-               scan_is(notice->method, "notifications/subscriptions/acknowledged")) {
-        mcp_client_on_subscribed(client);
-    } else if (client->observer->on_notification) {
+    } else {
         client->observer->on_notification(client->owner, notice);
     }
 }
@@ -99,7 +132,7 @@ static void take_garbage(struct mcp_client *client, struct span text, const char
     struct jsonrpc_message found = jsonrpc_salvage(text);
     struct mcp_pending *pending = found.method.data ? NULL : find_by_json(client, found.id);
     if (pending && (mentions(text, SPAN("\"jsonrpc\"")) || scan_member(text, "result").data))
-        mcp_pending_suspect(pending, problem);
+        mcp_pending_note_malformed(pending, problem);
     else if (!found.method.data && !found.id.data && !client->transport->remote &&
              is_broken_result(text))
         mcp_client_lose_reply(client);
@@ -109,10 +142,15 @@ static void take_message(struct mcp_client *client, struct span json)
 {
     struct jsonrpc_message message;
     struct error error;
-    if (!jsonrpc_read(json, &message, &error))
+    if (!jsonrpc_read(json, &message, &error)) {
         take_garbage(client, json, error.message);
-    else if (message.kind == JSONRPC_REQUEST)
-        take_request(client, message);
+        return;
+    }
+    AUTO_BUF struct buf redacted = {0};
+    if (message.params.data)
+        message.params = redact_json(client->credentials, message.params, &redacted);
+    if (message.kind == JSONRPC_REQUEST)
+        take_request(client, &message);
     else if (message.kind == JSONRPC_NOTIFICATION)
         take_notification(client, &message);
     else
@@ -148,7 +186,7 @@ void mcp_client_on_failure(void *owner, int64_t id, const struct mcp_failure *fa
     struct error ignored;
     if ((failure->fault == MCP_BAD_STATUS || failure->fault == MCP_MALFORMED) &&
         jsonrpc_parse(failure->detail, 0, &body, &ignored) == 0 && body.kind == JSONRPC_ERROR)
-        refuse(pending, &body, failure);
+        take_error(pending, &body, failure);
     else
         mcp_pending_fail(pending, failure);
 }

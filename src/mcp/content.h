@@ -10,5 +10,5 @@ struct span mcp_block_text(struct span block);
 
 /* Appends the object's members, on one line, but for the keys in `except`, which ends with NULL. */
 void mcp_copy_members(struct buf *out, struct span object, const char *const *except);
-/* Appends a result without what belongs to its own connection and era. */
+/* Appends a server's result, without the members that only concern its connection to hutch. */
 void mcp_copy_result(struct buf *out, struct span result);

@@ -1,5 +1,4 @@
-#include <strings.h>
-
+/* The requests of the HTTP transports. http_response.c takes their responses. */
 #include "base/clock.h"
 #include "base/timer.h"
 #include "mcp/http_internal.h"
@@ -9,12 +8,12 @@ enum {
     SSE_HEAD_MS = 10000,     /* for the response to the GET that tries HTTP+SSE */
     CLOSING_MS = 1000,       /* for messages that are still being sent when we close */
     STREAM_END_MS = 1000,    /* for a stream to end after its reply, which saves the connection */
-    MAX_TELLS = 1024,
+    MAX_ONE_WAY = 1024,      /* notifications and replies that are being sent at once */
 };
 
 static void free_remote(void *owner)
 {
-    struct remote *remote = owner;
+    struct mcp_remote *remote = owner;
     http_client_free(remote->http);
     timer_free(remote->timer);
     texts_free(&remote->headers);
@@ -23,9 +22,9 @@ static void free_remote(void *owner)
     free(remote);
 }
 
-static void free_exchange(struct exchange *exchange)
+static void free_exchange(struct mcp_exchange *exchange)
 {
-    struct remote *remote = exchange->remote;
+    struct mcp_remote *remote = exchange->remote;
     list_remove(&exchange->link);
     timer_free(exchange->timer);
     buf_free(&exchange->message);
@@ -38,16 +37,15 @@ static void free_exchange(struct exchange *exchange)
         timer_start(remote->timer, 0);
 }
 
-void mcp_exchange_retire(struct exchange *exchange)
+void mcp_exchange_retire(struct mcp_exchange *exchange)
 {
-    http_transfer_free(exchange->transfer);
-    exchange->transfer = NULL;
+    http_transfer_free(take_pointer(&exchange->transfer));
     oauth_cancel(&exchange->waiter);
     exchange->retired = true;
     timer_start(exchange->timer, 0);
 }
 
-void mcp_exchange_postpone(struct exchange *exchange, double delay_ms)
+void mcp_exchange_postpone(struct mcp_exchange *exchange, double delay_ms)
 {
     exchange->is_postponed = true;
     timer_start(exchange->timer, delay_ms);
@@ -59,9 +57,9 @@ static void add_header(struct texts *headers, const char *name, const char *valu
         texts_printf(headers, "%s: %s", name, value);
 }
 
-static void list_headers(const struct exchange *exchange, struct texts *headers)
+static void list_headers(const struct mcp_exchange *exchange, struct texts *headers)
 {
-    const struct remote *remote = exchange->remote;
+    const struct mcp_remote *remote = exchange->remote;
     const char *authorization = oauth_header(remote->oauth);
     texts_add_all(headers, &remote->headers);
     texts_add_all(headers, &exchange->headers);
@@ -75,9 +73,9 @@ static void list_headers(const struct exchange *exchange, struct texts *headers)
     add_header(headers, "Last-Event-ID", buf_text(&exchange->events.last_id));
 }
 
-static bool start_request(struct exchange *exchange, struct error *error)
+static bool start_request(struct mcp_exchange *exchange, struct error *error)
 {
-    const struct remote *remote = exchange->remote;
+    const struct mcp_remote *remote = exchange->remote;
     AUTO_TEXTS struct texts headers = {0};
     list_headers(exchange, &headers);
     if (headers.failed || exchange->headers.failed || exchange->message.failed)
@@ -95,7 +93,7 @@ static bool start_request(struct exchange *exchange, struct error *error)
     buf_free(&exchange->body);
     if (exchange->purpose == FOR_NOTIFICATION)
         timer_start(exchange->timer, NOTIFICATION_MS);
-    else if (exchange->purpose == FOR_STREAM && remote->two_endpoints)
+    else if (exchange->purpose == FOR_STREAM && remote->uses_sse)
         timer_start(exchange->timer, SSE_HEAD_MS);
     exchange->transfer =
         http_transfer_start(remote->http, &request, &mcp_exchange_handler, exchange, error);
@@ -103,9 +101,9 @@ static bool start_request(struct exchange *exchange, struct error *error)
 }
 
 /* Sends the request now, or once the server's Retry-After has passed and the token is fresh. */
-static bool send_when_ready(struct exchange *exchange, struct error *error)
+static bool send_when_ready(struct mcp_exchange *exchange, struct error *error)
 {
-    const struct remote *remote = exchange->remote;
+    const struct mcp_remote *remote = exchange->remote;
     double quiet_ms = remote->quiet_until - clock_steady_ms();
     if (quiet_ms <= 0)
         return oauth_must_wait(remote->oauth, &exchange->waiter) || start_request(exchange, error);
@@ -113,7 +111,7 @@ static bool send_when_ready(struct exchange *exchange, struct error *error)
     return true;
 }
 
-static void send_again(struct exchange *exchange)
+static void send_again(struct mcp_exchange *exchange)
 {
     struct error error;
     exchange->is_postponed = false;
@@ -128,7 +126,7 @@ static void send_again(struct exchange *exchange)
 
 static void on_token_ready(struct oauth_waiter *waiter, const char *problem)
 {
-    struct exchange *exchange = CONTAINER_OF(waiter, struct exchange, waiter);
+    struct mcp_exchange *exchange = CONTAINER_OF(waiter, struct mcp_exchange, waiter);
     if (!problem) {
         send_again(exchange);
         return;
@@ -144,7 +142,7 @@ static void on_token_ready(struct oauth_waiter *waiter, const char *problem)
 
 static void on_exchange_timer(void *owner)
 {
-    struct exchange *exchange = owner;
+    struct mcp_exchange *exchange = owner;
     if (exchange->retired)
         free_exchange(exchange);
     else if (exchange->is_postponed)
@@ -153,16 +151,16 @@ static void on_exchange_timer(void *owner)
         mcp_exchange_fail(exchange, &(struct mcp_failure){MCP_SILENT, "it does not answer"});
 }
 
-static struct exchange *new_exchange(struct remote *remote, enum purpose purpose,
-                                     enum mcp_revision revision, const char *method)
+static struct mcp_exchange *new_exchange(struct mcp_remote *remote, enum exchange_purpose purpose,
+                                         enum mcp_revision revision, const char *method)
 {
-    struct exchange *exchange = malloc(sizeof *exchange);
+    struct mcp_exchange *exchange = malloc(sizeof *exchange);
     struct timer *timer = exchange ? timer_new(remote->loop, on_exchange_timer, exchange) : NULL;
     if (!timer) {
         free(exchange);
         return NULL;
     }
-    *exchange = (struct exchange){
+    *exchange = (struct mcp_exchange){
         .remote = remote,
         .purpose = purpose,
         .revision = revision,
@@ -176,7 +174,7 @@ static struct exchange *new_exchange(struct remote *remote, enum purpose purpose
 }
 
 /* Takes what new_exchange gave, which may be NULL. */
-static bool begin(struct exchange *exchange, struct error *error)
+static bool begin(struct mcp_exchange *exchange, struct error *error)
 {
     if (!exchange)
         return error_no_memory(error);
@@ -186,30 +184,30 @@ static bool begin(struct exchange *exchange, struct error *error)
     return false;
 }
 
-void mcp_remote_listen(struct remote *remote, enum mcp_revision revision)
+void mcp_remote_listen(struct mcp_remote *remote, enum mcp_revision revision)
 {
     struct error ignored;
     remote->revision = revision;
-    if (!remote->two_endpoints)
+    if (!remote->uses_sse)
         begin(new_exchange(remote, FOR_STREAM, revision, "GET"), &ignored);
 }
 
-static size_t count_tells(const struct remote *remote)
+static size_t count_one_way(const struct mcp_remote *remote)
 {
     size_t count = 0;
     LIST_EACH(link, &remote->exchanges)
-        count += CONTAINER_OF(link, struct exchange, link)->purpose == FOR_NOTIFICATION;
+        count += CONTAINER_OF(link, struct mcp_exchange, link)->purpose == FOR_NOTIFICATION;
     return count;
 }
 
 static bool post(struct mcp_transport *transport, const struct mcp_outgoing *message,
                  struct error *error)
 {
-    struct remote *remote = CONTAINER_OF(transport, struct remote, transport);
-    if (!message->id && count_tells(remote) >= MAX_TELLS)
+    struct mcp_remote *remote = CONTAINER_OF(transport, struct mcp_remote, transport);
+    if (!message->id && count_one_way(remote) >= MAX_ONE_WAY)
         return error_set(error, "too many messages are on their way");
-    struct exchange *exchange = new_exchange(remote, message->id ? FOR_REQUEST : FOR_NOTIFICATION,
-                                             message->revision, "POST");
+    struct mcp_exchange *exchange = new_exchange(
+        remote, message->id ? FOR_REQUEST : FOR_NOTIFICATION, message->revision, "POST");
     if (!exchange)
         return error_no_memory(error);
     struct span method = span_of(message->method);
@@ -221,15 +219,15 @@ static bool post(struct mcp_transport *transport, const struct mcp_outgoing *mes
     if (mcp_is_modern(message->revision))
         add_header(&exchange->headers, "Mcp-Method", message->method);
     if (message->headers)
-        texts_add_list(&exchange->headers, message->headers);
+        texts_add_all(&exchange->headers, message->headers);
     return begin(exchange, error);
 }
 
 static void forget(struct mcp_transport *transport, int64_t id, bool answered)
 {
-    struct remote *remote = CONTAINER_OF(transport, struct remote, transport);
+    struct mcp_remote *remote = CONTAINER_OF(transport, struct mcp_remote, transport);
     LIST_EACH(link, &remote->exchanges) {
-        struct exchange *exchange = CONTAINER_OF(link, struct exchange, link);
+        struct mcp_exchange *exchange = CONTAINER_OF(link, struct mcp_exchange, link);
         if (exchange->id != id || exchange->retired)
             continue;
         exchange->purpose = FOR_NOTIFICATION;
@@ -243,24 +241,24 @@ static void forget(struct mcp_transport *transport, int64_t id, bool answered)
 
 static bool try_sse(struct mcp_transport *transport, struct error *error)
 {
-    struct remote *remote = CONTAINER_OF(transport, struct remote, transport);
-    remote->two_endpoints = true;
+    struct mcp_remote *remote = CONTAINER_OF(transport, struct mcp_remote, transport);
+    remote->uses_sse = true;
     if (!begin(new_exchange(remote, FOR_STREAM, MCP_REVISION_UNKNOWN, "GET"), error))
-        remote->two_endpoints = false;
-    return remote->two_endpoints;
+        remote->uses_sse = false;
+    return remote->uses_sse;
 }
 
-static void leave(struct mcp_transport *transport, bool used)
+static void close_remote(struct mcp_transport *transport, bool was_ready)
 {
-    struct remote *remote = CONTAINER_OF(transport, struct remote, transport);
+    struct mcp_remote *remote = CONTAINER_OF(transport, struct mcp_remote, transport);
     struct error ignored;
     transport->events = NULL;
-    if (used && remote->session)
+    if (was_ready && remote->session)
         begin(new_exchange(remote, FOR_NOTIFICATION, remote->revision, "DELETE"), &ignored);
     remote->oauth = NULL;
     LIST_EACH(link, &remote->exchanges) {
-        struct exchange *exchange = CONTAINER_OF(link, struct exchange, link);
-        if (used && exchange->purpose == FOR_NOTIFICATION && exchange->transfer &&
+        struct mcp_exchange *exchange = CONTAINER_OF(link, struct mcp_exchange, link);
+        if (was_ready && exchange->purpose == FOR_NOTIFICATION && exchange->transfer &&
             !exchange->status)
             timer_start(exchange->timer, CLOSING_MS);
         else
@@ -270,13 +268,13 @@ static void leave(struct mcp_transport *transport, bool used)
         timer_start(remote->timer, 0);
 }
 
-/* A second copy of a header that the transport sets would make the server refuse the request. */
-static bool is_ours(const char *header)
+/* A second copy of such a header would make the server refuse the request. */
+static bool is_set_by_transport(struct span header)
 {
-    static const char *const names[] = {
-        "Accept:", "Content-Type:", "Content-Length:", "MCP-Protocol-Version:", "Mcp-Session-Id:"};
+    static const char *const names[] = {"Accept", "Content-Type", "Content-Length",
+                                        "MCP-Protocol-Version", "Mcp-Session-Id"};
     for (size_t i = 0; i < COUNT_OF(names); i++)
-        if (strncasecmp(header, names[i], strlen(names[i])) == 0)
+        if (http_find_header(header, names[i]).data)
             return true;
     return false;
 }
@@ -284,13 +282,13 @@ static bool is_ours(const char *header)
 struct mcp_transport *mcp_http_open(uv_loop_t *loop, const struct mcp_http_options *options,
                                     struct error *error)
 {
-    static const struct mcp_transport_ops ops = {post, leave, forget, try_sse};
-    struct remote *remote = malloc(sizeof *remote);
+    static const struct mcp_transport_ops ops = {post, close_remote, forget, try_sse};
+    struct mcp_remote *remote = malloc(sizeof *remote);
     if (!remote) {
         error_no_memory(error);
         return NULL;
     }
-    *remote = (struct remote){
+    *remote = (struct mcp_remote){
         .transport = {.ops = &ops, .remote = true, .prefers_sse = options->prefers_sse},
         .loop = loop,
         .http = http_client_new(loop),
@@ -300,7 +298,7 @@ struct mcp_transport *mcp_http_open(uv_loop_t *loop, const struct mcp_http_optio
     };
     list_init(&remote->exchanges);
     for (const char *const *headers = options->headers; *headers; headers++)
-        if (!is_ours(*headers))
+        if (!is_set_by_transport(span_of(*headers)))
             texts_add(&remote->headers, span_of(*headers));
     if (remote->http && remote->timer && remote->url && !remote->headers.failed) {
         /* A load balancer sends a session's requests to one server by its cookie. */

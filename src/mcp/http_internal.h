@@ -1,4 +1,4 @@
-/* Streamable HTTP, shared by http.c, which makes the requests, and the other http_*.c files. */
+/* Streamable HTTP and HTTP+SSE, shared by http.c and the other http_*.c files. */
 #pragma once
 
 #include "base/list.h"
@@ -8,7 +8,7 @@
 #include "mcp/transport.h"
 #include "oauth/oauth.h"
 
-struct remote {
+struct mcp_remote {
     struct mcp_transport transport;
     uv_loop_t *loop;
     struct http_client *http;
@@ -21,21 +21,21 @@ struct remote {
     char *session;              /* NULL if the server gave none */
     enum mcp_revision revision; /* of that session */
     unsigned generation; /* counts sessions, so that the expiry of an earlier one is ignored */
-    bool two_endpoints;  /* HTTP+SSE: every reply comes on the one stream */
+    bool uses_sse;       /* HTTP+SSE: every reply comes on the one stream */
     bool has_endpoint;   /* that stream has named the URL for messages */
 };
 
-enum purpose {
+enum exchange_purpose {
     FOR_REQUEST,      /* a POST of a request, which expects a reply */
     FOR_NOTIFICATION, /* a POST or DELETE that expects no reply */
     FOR_STREAM,       /* the GET for the server's own messages */
 };
 
 /* One message's HTTP request, and those that resume its stream. Only its timer frees it. */
-struct exchange {
+struct mcp_exchange {
     struct list link;
-    struct remote *remote;
-    enum purpose purpose;
+    struct mcp_remote *remote;
+    enum exchange_purpose purpose;
     int64_t id;
     enum mcp_revision revision;
     unsigned generation;
@@ -65,13 +65,13 @@ struct exchange {
 extern const struct http_handler mcp_exchange_handler;
 
 /* Ends the exchange's HTTP request, and has the exchange freed from the loop. */
-void mcp_exchange_retire(struct exchange *exchange);
+void mcp_exchange_retire(struct mcp_exchange *exchange);
 /* Sends the exchange's request again, after that long. */
-void mcp_exchange_postpone(struct exchange *exchange, double delay_ms);
+void mcp_exchange_postpone(struct mcp_exchange *exchange, double delay_ms);
 /* Opens the stream for a legacy server's own messages. */
-void mcp_remote_listen(struct remote *remote, enum mcp_revision revision);
-/* Reports that a stream has broken, or that a message has taken too long to deliver. */
-void mcp_exchange_fail(struct exchange *exchange, const struct mcp_failure *failure);
+void mcp_remote_listen(struct mcp_remote *remote, enum mcp_revision revision);
+/* Retires the exchange, and tells the client if it waits for that exchange. */
+void mcp_exchange_fail(struct mcp_exchange *exchange, const struct mcp_failure *failure);
 
 enum session_loss {
     SESSION_KEPT,
@@ -80,8 +80,8 @@ enum session_loss {
 };
 
 /* For a response that has ended, and is not a success. */
-enum session_loss mcp_status_ends_session(const struct exchange *exchange);
+enum session_loss mcp_status_ends_session(const struct mcp_exchange *exchange);
 /* For one message from the server, which may be invalid. */
-bool mcp_reply_ends_session(const struct exchange *exchange, struct span reply);
+bool mcp_reply_ends_session(const struct mcp_exchange *exchange, struct span reply);
 /* Starts a new session, unless the exchange's has been replaced already. The owner may close us. */
-void mcp_exchange_drop_session(const struct exchange *exchange);
+void mcp_exchange_drop_session(const struct mcp_exchange *exchange);

@@ -1,5 +1,6 @@
+/* The responses of the HTTP transports: replies, streams, and the statuses that call for a retry.
+ */
 #include <math.h>
-#include <strings.h>
 
 #include "base/clock.h"
 #include "base/scan.h"
@@ -21,45 +22,40 @@ static const char needs_token[] =
     "it wants a valid token (HTTP 401). Give it one in its config entry, as \"headers\": "
     "{\"Authorization\": \"Bearer ${TOKEN}\"}; to sign in by OAuth, have no such header";
 
-static bool succeeded(const struct exchange *exchange)
+static bool succeeded(const struct mcp_exchange *exchange)
 {
     return exchange->status >= 200 && exchange->status < 300;
 }
 
-void mcp_exchange_fail(struct exchange *exchange, const struct mcp_failure *failure)
+void mcp_exchange_fail(struct mcp_exchange *exchange, const struct mcp_failure *failure)
 {
-    struct remote *remote = exchange->remote;
+    struct mcp_remote *remote = exchange->remote;
     struct mcp_transport *transport = &remote->transport;
     mcp_exchange_retire(exchange);
     if (!transport->events)
         return;
     if (exchange->purpose == FOR_REQUEST) {
         transport->events->on_failure(transport->owner, exchange->id, failure);
-    } else if (exchange->purpose == FOR_STREAM && remote->two_endpoints) {
-        remote->two_endpoints = remote->has_endpoint;
+    } else if (exchange->purpose == FOR_STREAM && remote->uses_sse) {
+        remote->uses_sse = remote->has_endpoint;
         transport->events->on_closed(transport->owner, failure);
     } else if (exchange->completes_handshake && exchange->generation == remote->generation) {
-        /*
-         * The handshake goes on even if the server refused the notification: the next request will
-         * say why.
-         */
+        /* Even if the server has refused the notification: the next request will show why. */
         mcp_remote_listen(remote, exchange->revision);
         transport->events->on_initialized(transport->owner);
     }
 }
 
-static void fail_with(struct exchange *exchange, enum mcp_fault fault, const char *summary)
+static void fail_with(struct mcp_exchange *exchange, enum mcp_fault fault, const char *summary)
 {
     mcp_exchange_fail(exchange, &(struct mcp_failure){fault, summary, buf_span(&exchange->body),
                                                       .status = exchange->status,
                                                       .retry_after_ms = exchange->retry_after_ms});
 }
 
-/*
- * Sends later requests to `location`. The config's headers go with them, so the origin must be the
- * same.
+/* Sends later requests to `location`, if it has the same origin: they carry the config's headers.
  */
-static bool move(struct remote *remote, struct span location)
+static bool follow_redirect(struct mcp_remote *remote, struct span location)
 {
     char *url = http_redirect_within_origin(remote->url, location);
     if (url) {
@@ -70,30 +66,29 @@ static bool move(struct remote *remote, struct span location)
 }
 
 /* The server has accepted the message, so it is never sent again: a stream goes on with a GET. */
-static void note_success(struct exchange *exchange, const struct http_response *response)
+static void note_success(struct mcp_exchange *exchange, const struct http_response *response)
 {
-    const struct remote *remote = exchange->remote;
+    const struct mcp_remote *remote = exchange->remote;
     oauth_take_refusal(remote->oauth, &exchange->waiter, response);
     exchange->method = "GET";
     exchange->postponements = 0;
     buf_free(&exchange->message);
     texts_free(&exchange->headers);
-    if (exchange->purpose == FOR_STREAM && remote->two_endpoints)
+    if (exchange->purpose == FOR_STREAM && remote->uses_sse)
         timer_start(exchange->timer, ENDPOINT_MS);
 }
 
 static void on_head(void *owner, const struct http_response *response)
 {
-    struct exchange *exchange = owner;
-    struct remote *remote = exchange->remote;
+    struct mcp_exchange *exchange = owner;
+    struct mcp_remote *remote = exchange->remote;
     struct span type = http_find_header(response->headers, "Content-Type");
-    struct span stream = SPAN("text/event-stream");
     int status = exchange->status = response->status;
-    exchange->is_stream = succeeded(exchange) && type.size >= stream.size &&
-                          strncasecmp(type.data, stream.data, stream.size) == 0;
+    exchange->is_stream = succeeded(exchange) &&
+                          span_is_caseless(span_take_until(&type, ";, \t"), "text/event-stream");
     exchange->moved = (status == 301 || status == 302 || status == 307 || status == 308) &&
                       !exchange->resumed &&
-                      move(remote, http_find_header(response->headers, "Location"));
+                      follow_redirect(remote, http_find_header(response->headers, "Location"));
     exchange->network = response->network;
     exchange->retry_after_ms = status >= 400 ? response->retry_after_ms : -1;
     if (succeeded(exchange))
@@ -112,7 +107,7 @@ static void on_head(void *owner, const struct http_response *response)
 }
 
 /* The session is dropped first, so that the owner's next request waits for the new one. */
-static void deliver(const struct exchange *exchange, struct span message)
+static void deliver(const struct mcp_exchange *exchange, struct span message)
 {
     const struct mcp_transport *transport = &exchange->remote->transport;
     if (mcp_reply_ends_session(exchange, message))
@@ -121,10 +116,10 @@ static void deliver(const struct exchange *exchange, struct span message)
         transport->events->on_message(transport->owner, message);
 }
 
-static void take_endpoint(struct exchange *exchange, struct span location)
+static void take_endpoint(struct mcp_exchange *exchange, struct span location)
 {
-    struct remote *remote = exchange->remote;
-    if (!move(remote, location)) {
+    struct mcp_remote *remote = exchange->remote;
+    if (!follow_redirect(remote, location)) {
         fail_with(exchange, MCP_MALFORMED, "it named an endpoint on another origin");
     } else if (!remote->has_endpoint) {
         remote->has_endpoint = true;
@@ -133,18 +128,18 @@ static void take_endpoint(struct exchange *exchange, struct span location)
     }
 }
 
-static void take_event(struct exchange *exchange, const struct sse_event *event)
+static void take_event(struct mcp_exchange *exchange, const struct sse_event *event)
 {
     if (span_is(event->type, "message"))
         deliver(exchange, event->data);
     else if (span_is(event->type, "endpoint") && exchange->purpose == FOR_STREAM &&
-             exchange->remote->two_endpoints)
+             exchange->remote->uses_sse)
         take_endpoint(exchange, event->data);
 }
 
 static void on_body(void *owner, struct span bytes)
 {
-    struct exchange *exchange = owner;
+    struct mcp_exchange *exchange = owner;
     const struct mcp_transport *transport = &exchange->remote->transport;
     if (exchange->is_stream) {
         struct sse_event event;
@@ -171,14 +166,14 @@ static double retry_delay_ms(long asked_ms, unsigned empty_polls)
 }
 
 /* A legacy stream that has ended goes on with a GET, which sends no message a second time. */
-static bool resume_later(struct exchange *exchange)
+static bool resume_later(struct mcp_exchange *exchange)
 {
-    const struct remote *remote = exchange->remote;
+    const struct mcp_remote *remote = exchange->remote;
     bool may_resume =
         exchange->purpose == FOR_STREAM ||
         (exchange->purpose == FOR_REQUEST && exchange->events.last_id.size &&
          !mcp_is_modern(exchange->revision) && exchange->empty_polls < MAX_RESUMPTIONS);
-    if (!may_resume || remote->two_endpoints || exchange->generation != remote->generation)
+    if (!may_resume || remote->uses_sse || exchange->generation != remote->generation)
         return false;
     double delay = retry_delay_ms(exchange->events.retry_ms, ++exchange->empty_polls);
     exchange->resumed = true;
@@ -191,9 +186,9 @@ static bool resume_later(struct exchange *exchange)
  * Waits as long as Retry-After asks. A 429 has turned the request away, but a 503 may have come
  * after a call took effect, so that call is not sent again.
  */
-static bool honour_retry_after(struct exchange *exchange)
+static bool honour_retry_after(struct mcp_exchange *exchange)
 {
-    struct remote *remote = exchange->remote;
+    struct mcp_remote *remote = exchange->remote;
     if ((exchange->status != 429 && exchange->status != 503) || exchange->retry_after_ms < 0 ||
         exchange->retry_after_ms > MAX_RETRY_AFTER_MS)
         return false;
@@ -207,14 +202,13 @@ static bool honour_retry_after(struct exchange *exchange)
 }
 
 /* Returns whether the exchange goes on, with another request or with a wait for a token. */
-static bool try_again(struct exchange *exchange)
+static bool try_again(struct mcp_exchange *exchange)
 {
-    const struct remote *remote = exchange->remote;
+    const struct mcp_remote *remote = exchange->remote;
     struct http_response response = {exchange->status, .headers = buf_span(&exchange->head),
                                      .network = exchange->network};
     /* A server need not offer a stream of its own, and some refuse it with 401. */
-    bool is_optional =
-        exchange->purpose == FOR_STREAM && !exchange->resumed && !remote->two_endpoints;
+    bool is_optional = exchange->purpose == FOR_STREAM && !exchange->resumed && !remote->uses_sse;
     if (!remote->transport.events)
         return false;
     if (!is_optional && oauth_take_refusal(remote->oauth, &exchange->waiter, &response)) {
@@ -230,16 +224,16 @@ static bool try_again(struct exchange *exchange)
            (exchange->resumed && exchange->status >= 500 && resume_later(exchange));
 }
 
-static void describe_status(const struct exchange *exchange, struct buf *out)
+static void describe_status(const struct mcp_exchange *exchange, struct buf *out)
 {
     buf_printf(out, "it answered with HTTP status %d", exchange->status);
-    if (exchange->status / 100 == 3 && !exchange->moved)
+    if (exchange->status / 100 == 3 && exchange->status != 303 && !exchange->moved)
         buf_append_text(out, ", a redirect to another origin");
     else if (exchange->retry_after_ms > 0)
         buf_printf(out, ", and asks for a wait of %.0f s", exchange->retry_after_ms / 1000);
 }
 
-static void end_with_status(struct exchange *exchange)
+static void end_with_status(struct mcp_exchange *exchange)
 {
     enum session_loss loss = mcp_status_ends_session(exchange);
     if (loss != SESSION_KEPT)
@@ -259,9 +253,9 @@ static void end_with_status(struct exchange *exchange)
         fail_with(exchange, MCP_BAD_STATUS, buf_text(&summary));
 }
 
-static void end_with_document(struct exchange *exchange)
+static void end_with_document(struct mcp_exchange *exchange)
 {
-    if (exchange->purpose == FOR_REQUEST && exchange->remote->two_endpoints) {
+    if (exchange->purpose == FOR_REQUEST && exchange->remote->uses_sse) {
         mcp_exchange_retire(exchange);
         return;
     }
@@ -271,7 +265,8 @@ static void end_with_document(struct exchange *exchange)
         fail_with(exchange, MCP_MALFORMED, "its response is not a reply to the request");
 }
 
-static void end_with_break(struct exchange *exchange, const struct http_failure *failure)
+static void end_with_lost_connection(struct mcp_exchange *exchange,
+                                     const struct http_failure *failure)
 {
     /* A GET that never became a stream is not worth repeating. */
     if ((exchange->is_stream || exchange->resumed) && resume_later(exchange))
@@ -286,13 +281,12 @@ static void end_with_break(struct exchange *exchange, const struct http_failure 
 
 static void on_end(void *owner, const struct http_failure *failure)
 {
-    struct exchange *exchange = owner;
-    http_transfer_free(exchange->transfer);
-    exchange->transfer = NULL;
+    struct mcp_exchange *exchange = owner;
+    http_transfer_free(take_pointer(&exchange->transfer));
     if (exchange->status && !succeeded(exchange))
         end_with_status(exchange);
     else if (failure || exchange->is_stream)
-        end_with_break(exchange, failure);
+        end_with_lost_connection(exchange, failure);
     else
         end_with_document(exchange);
 }

@@ -1,17 +1,17 @@
 /*
- * Tells from a response that a legacy server has lost our session. The specification asks for 404,
- * but servers use almost any status and any words. A loss that is not noticed here still comes to
- * light, since a failed call is followed by a request for the list of tools.
+ * Detects from a response that a legacy server has lost our session. The specification asks for
+ * 404, but servers use almost any status and any words. A loss that is not noticed here is still
+ * found, since a failed call is followed by a request for the list of tools.
  */
 #include "base/scan.h"
 #include "jsonrpc/jsonrpc.h"
 #include "mcp/http_internal.h"
 
 enum {
-    MAX_COMPLAINT = 4096
+    MAX_ERROR_SIZE = 4096, /* a longer reply is not searched, as it is a result */
 };
 
-static bool tells_of_loss(const char *text)
+static bool mentions_lost_session(const char *text)
 {
     static const char *const words[] = {"expire",  "not found", "valid",     "unknown", "no active",
                                         "no such", "no longer", "terminate", "closed",  "not exist",
@@ -24,27 +24,26 @@ static bool tells_of_loss(const char *text)
     return false;
 }
 
-static bool had_session(const struct exchange *exchange)
+static bool had_session(const struct mcp_exchange *exchange)
 {
-    const struct remote *remote = exchange->remote;
+    const struct mcp_remote *remote = exchange->remote;
     return (remote->session || exchange->generation != remote->generation) &&
            !exchange->opens_session;
 }
 
-bool mcp_reply_ends_session(const struct exchange *exchange, struct span reply)
+bool mcp_reply_ends_session(const struct mcp_exchange *exchange, struct span reply)
 {
-    if (reply.size > MAX_COMPLAINT || !had_session(exchange) || exchange->purpose != FOR_REQUEST)
+    if (reply.size > MAX_ERROR_SIZE || !had_session(exchange) || exchange->purpose != FOR_REQUEST)
         return false;
-    int64_t code = 0;
     AUTO_BUF struct buf message = {0};
     struct span error = scan_member(reply, "error");
-    scan_integer(scan_member(error, "code"), &code);
     scan_string(scan_member(error, "message"), &message);
     /* Invalid params are about a session of the tool's own, which the arguments name. */
-    return code != JSONRPC_INVALID_PARAMS && tells_of_loss(buf_text(&message));
+    return jsonrpc_error_code(error) != JSONRPC_INVALID_PARAMS &&
+           mentions_lost_session(buf_text(&message));
 }
 
-enum session_loss mcp_status_ends_session(const struct exchange *exchange)
+enum session_loss mcp_status_ends_session(const struct mcp_exchange *exchange)
 {
     int status = exchange->status;
     const char *text = buf_text(&exchange->body);
@@ -61,24 +60,24 @@ enum session_loss mcp_status_ends_session(const struct exchange *exchange)
         return mcp_reply_ends_session(exchange, buf_span(&exchange->body)) ? SESSION_LOST
                                                                            : SESSION_KEPT;
     if (status >= 500)
-        return tells_of_loss(text) ? SESSION_LOST : SESSION_KEPT;
+        return mentions_lost_session(text) ? SESSION_LOST : SESSION_KEPT;
     bool is_page = text[0] == '<';
-    return tells_of_loss(text) || (!is_page && (strcasestr(text, "session") ||
-                                                strcasestr(text, "not initialized")))
+    return mentions_lost_session(text) || (!is_page && (strcasestr(text, "session") ||
+                                                        strcasestr(text, "not initialized")))
                ? SESSION_LOST_UNREAD
                : SESSION_KEPT;
 }
 
-void mcp_exchange_drop_session(const struct exchange *exchange)
+void mcp_exchange_drop_session(const struct mcp_exchange *exchange)
 {
-    struct remote *remote = exchange->remote;
+    struct mcp_remote *remote = exchange->remote;
     if (!remote->transport.events || exchange->generation != remote->generation)
         return;
     free(remote->session);
     remote->session = NULL;
     remote->generation++;
     LIST_EACH(link, &remote->exchanges) {
-        struct exchange *other = CONTAINER_OF(link, struct exchange, link);
+        struct mcp_exchange *other = CONTAINER_OF(link, struct mcp_exchange, link);
         if (other->purpose == FOR_STREAM)
             mcp_exchange_retire(other);
     }

@@ -70,8 +70,7 @@ static bool read_attachment(struct span object, struct attachment *attachment)
     return attachment->is_audio || span_starts_with(mime_type, SPAN("image/"));
 }
 
-/* The bytes decide, since clients also refuse an image whose type is misstated. NULL if none fits.
- */
+/* By its signature first, since clients also refuse an image of a misstated type; or NULL. */
 static const char *accepted_image_type(const char *stated, struct span bytes)
 {
     const char *accepted = NULL;

@@ -1,5 +1,4 @@
-/* Lifts images and audio out of a run's value, also from embedded resources, so that they reach the
- * model as blocks. */
+/* Takes images and audio out of a run's value, so that they reach the model as content blocks. */
 #pragma once
 
 #include "base/buf.h"

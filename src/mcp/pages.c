@@ -5,20 +5,21 @@
 
 #define MAX_PAGES 1000
 #define MAX_BYTES (32 * MIB)
+#define MAX_CURSOR (16 * KIB)
 
-bool mcp_pages_add(struct mcp_pages *pages, struct span result, const char *key, struct buf *params)
+bool mcp_pages_next(struct mcp_pages *pages, struct span result, struct buf *params)
 {
-    struct span item, list = scan_member(result, key), cursor = scan_member(result, "nextCursor");
-    for (struct scan_cursor at = scan_enter(list); scan_next_item(&at, &item);) {
-        if (scan_kind(item) != SCAN_OBJECT)
-            continue;
-        buf_append_text(&pages->items, pages->items.size ? "," : "");
-        scan_compact(item, &pages->items);
-    }
-    bool goes_on = scan_kind(cursor) == SCAN_STRING && span_hash(cursor) != pages->last_cursor &&
-                   ++pages->count < MAX_PAGES && pages->items.size < MAX_BYTES;
-    pages->last_cursor = goes_on ? span_hash(cursor) : 0;
-    if (goes_on)
-        emit_json_field(params, "cursor", cursor);
-    return goes_on;
+    /* An empty string is a cursor like any other. */
+    struct span cursor = scan_member(result, "nextCursor");
+    if (scan_kind(cursor) != SCAN_STRING && scan_kind(cursor) != SCAN_NUMBER)
+        return false;
+    pages->size += result.size;
+    pages->repeats = texts_contain(&pages->cursors, cursor);
+    pages->is_too_long = pages->cursors.count + 1 >= MAX_PAGES || pages->size > MAX_BYTES ||
+                         cursor.size > MAX_CURSOR || pages->cursors.failed;
+    if (pages->repeats || pages->is_too_long)
+        return false;
+    texts_add(&pages->cursors, cursor);
+    emit_json_field(params, "cursor", cursor);
+    return true;
 }

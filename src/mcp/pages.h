@@ -1,18 +1,16 @@
-/* Gathers the items of a list that a server gives in pages. */
+/* Follows the cursors of a list that a server gives in pages. */
 #pragma once
 
 #include "base/buf.h"
+#include "base/texts.h"
 
-/* Starts as `{0}`. The owner frees `items`. */
+/* Starts as `{0}`. The owner frees `cursors`. */
 struct mcp_pages {
-    struct buf items; /* compact JSON values with commas between them */
-    unsigned count;
-    uint64_t last_cursor; /* a hash */
+    struct texts cursors; /* those that have been followed, as JSON */
+    size_t size;          /* of the pages so far */
+    /* Why the list ended before its last page, if it did. */
+    bool repeats, is_too_long;
 };
 
-/*
- * Adds the objects in the member `key` of a result. If there is a further page, and the list is
- * still within bounds, appends the member that asks for it to `params` and returns true.
- */
-bool mcp_pages_add(struct mcp_pages *pages, struct span result, const char *key,
-                   struct buf *params);
+/* If another page follows this result, appends the member that asks for it, and returns true. */
+bool mcp_pages_next(struct mcp_pages *pages, struct span result, struct buf *params);

@@ -13,7 +13,7 @@ enum {
     MAX_HEADERS = 64,
 };
 
-struct check {
+struct mark_check {
     struct texts names;
     struct error *error;
 };
@@ -32,7 +32,6 @@ static bool reads_as(struct span json, const char *words)
 /* Whether `type` is string, integer or boolean, by itself or in a list with "null". */
 static bool fits_a_header(struct span type)
 {
-
     if (scan_kind(type) != SCAN_ARRAY)
         return reads_as(type, "string integer boolean");
     struct span item;
@@ -42,7 +41,8 @@ static bool fits_a_header(struct span type)
     return true;
 }
 
-static bool check_mark(struct check *check, struct span mark, struct span schema, bool reachable)
+static bool check_mark(struct mark_check *check, struct span mark, struct span schema,
+                       bool reachable)
 {
     AUTO_FREE char *name = scan_text(mark);
     if (!reachable || !fits_a_header(scan_member(schema, "type")))
@@ -57,10 +57,10 @@ static bool check_mark(struct check *check, struct span mark, struct span schema
            error_set(check->error, MARK " names too many headers");
 }
 
-static bool check_schema(struct check *check, struct span schema, bool reachable, int depth);
+static bool check_schema(struct mark_check *check, struct span schema, bool reachable, int depth);
 
 /* `schemas` is an array of schemas, or an object of them. */
-static bool check_each(struct check *check, struct span schemas, bool reachable, int depth)
+static bool check_each(struct mark_check *check, struct span schemas, bool reachable, int depth)
 {
     struct span item;
     for (struct scan_cursor items = scan_enter(schemas); scan_next_item(&items, &item);)
@@ -70,7 +70,7 @@ static bool check_each(struct check *check, struct span schemas, bool reachable,
 }
 
 /* `reachable` says that only `properties` lie between the root and this schema. */
-static bool check_schema(struct check *check, struct span schema, bool reachable, int depth)
+static bool check_schema(struct mark_check *check, struct span schema, bool reachable, int depth)
 {
     if (scan_kind(schema) != SCAN_OBJECT || !has_mark(schema))
         return true;
@@ -97,7 +97,7 @@ static bool check_schema(struct check *check, struct span schema, bool reachable
 
 bool mcp_param_headers_check(struct span schema, struct error *error)
 {
-    struct check check = {.error = error};
+    struct mark_check check = {.error = error};
     bool sound = check_schema(&check, schema, true, 0);
     texts_free(&check.names);
     return sound;
@@ -135,9 +135,9 @@ static void add_params(struct texts *headers, struct span schema, struct span va
     }
 }
 
-void mcp_call_headers(struct texts *headers, const char *tool, struct span schema,
+void mcp_call_headers(struct texts *headers, const char *name, struct span schema,
                       struct span arguments)
 {
-    add_header(headers, "Mcp-", "Name", span_of(tool));
+    add_header(headers, "Mcp-", "Name", span_of(name));
     add_params(headers, schema, arguments);
 }

@@ -7,6 +7,6 @@
 /* Whether a valid JSON Schema keeps the rules for these marks. A tool that does not is dropped. */
 MUST_USE bool mcp_param_headers_check(struct span schema, struct error *error);
 
-/* Adds a call's Mcp-Name and Mcp-Param-* headers. `schema` must have passed that check. */
-void mcp_call_headers(struct texts *headers, const char *tool, struct span schema,
+/* Adds a request's Mcp-Name and Mcp-Param-* headers. `schema` must have passed that check. */
+void mcp_call_headers(struct texts *headers, const char *name, struct span schema,
                       struct span arguments);

@@ -46,7 +46,7 @@ static struct span capability(const struct mcp_relay *relay, const char *name)
     return scan_kind(value) == SCAN_OBJECT ? value : SPAN_NONE;
 }
 
-static void tell_watchers(struct mcp_relay *relay)
+static void notify_watchers(struct mcp_relay *relay)
 {
     LIST_EACH(link, &relay->watchers) {
         struct mcp_relay_watcher *watcher = CONTAINER_OF(link, struct mcp_relay_watcher, link);
@@ -65,22 +65,21 @@ void mcp_relay_introduce(struct mcp_relay *relay, struct mcp_server *server, boo
         return;
     relay->is_introduced = true;
     relay->awaits_roots = capability(relay, "roots").data != NULL;
-    tell_watchers(relay);
+    notify_watchers(relay);
 }
 
 static void take_roots(void *data, struct span result, struct span error)
 {
     (void)error;
     struct mcp_relay *relay = data;
-    struct span roots = scan_member(result, "roots"), first;
-    struct scan_cursor cursor = scan_enter(roots);
+    struct span roots = scan_member(result, "roots");
     relay->roots_question = NULL;
     relay->awaits_roots = false;
     if (scan_kind(roots) == SCAN_ARRAY)
         buf_free(&relay->roots);
-    if (scan_kind(roots) == SCAN_ARRAY && scan_next_item(&cursor, &first))
+    if (scan_kind(roots) == SCAN_ARRAY && scan_has_items(roots))
         scan_compact(roots, &relay->roots);
-    tell_watchers(relay);
+    notify_watchers(relay);
     LIST_EACH(link, &relay->held_calls)
         timer_start(CONTAINER_OF(link, struct held_call, link)->timer, 0);
 }

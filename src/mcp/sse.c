@@ -13,9 +13,7 @@ static void replace(struct buf *buf, struct span text)
 /* `line` is followed by a NUL. A comment has an empty name, and so matches nothing. */
 static void take_field(struct sse_reader *reader, struct span line)
 {
-    const char *colon = memchr(line.data, ':', line.size);
-    struct span name = colon ? span_between(line.data, colon) : line;
-    struct span value = span_after(line, name.size + 1);
+    struct span value = line, name = span_take_field(&value, ":");
     if (span_starts_with(value, SPAN(" ")))
         value = span_after(value, 1);
     if (span_is(name, "data")) {

@@ -21,8 +21,6 @@ struct sse_event {
 bool sse_next(struct sse_reader *reader, struct span *input, struct sse_event *event);
 /* The bytes held for the event that is incomplete, or SIZE_MAX if memory ran out. */
 size_t sse_held(const struct sse_reader *reader);
-/*
- * Drops the incomplete event, to read another connection's stream. The id and the retry time stay.
- */
+/* Drops the incomplete event, to read a new connection's stream. The id and the retry time stay. */
 void sse_restart(struct sse_reader *reader);
 void sse_free(struct sse_reader *reader);

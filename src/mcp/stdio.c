@@ -1,4 +1,4 @@
-/* A server as a child process: one message to a line on stdin and stdout, and notes on stderr. */
+/* A server as a child process: one message to a line on stdin and stdout, and its log on stderr. */
 #include <fcntl.h>
 #include <signal.h>
 
@@ -17,7 +17,7 @@ enum {
     MAX_BACKLOG = 256 * 1024 * 1024,
 };
 
-enum phase {
+enum child_phase {
     RUNNING,
     ENDING,       /* it has begun to exit by itself */
     STDIN_CLOSED, /* we have closed its stdin */
@@ -26,7 +26,7 @@ enum phase {
 
 struct child {
     struct mcp_transport transport;
-    enum phase phase;
+    enum child_phase phase;
     struct process *process;
     struct channel *input, *output, *errors;
     struct timer *timer;
@@ -130,7 +130,8 @@ static size_t on_errors(void *owner, struct span text)
     return text.size;
 }
 
-/* `part` is the start of a line that is too long, or else the members that end it. */
+/* Fails the request that a line which is too long answers. `part` is the line's start or its end.
+ */
 static void fail_long_reply(struct child *child, struct span part)
 {
     static const struct mcp_failure failure = {MCP_TOO_LONG, "it sent a reply that is too long"};
@@ -201,14 +202,13 @@ static bool send_line(struct mcp_transport *transport, const struct mcp_outgoing
 }
 
 /* The server's output is still drained meanwhile, so that it can exit without a SIGPIPE. */
-static void stop(struct mcp_transport *transport, bool used)
+static void stop(struct mcp_transport *transport, bool was_ready)
 {
     struct child *child = CONTAINER_OF(transport, struct child, transport);
     transport->events = NULL;
-    channel_close(child->input);
-    child->input = NULL;
+    channel_close(take_pointer(&child->input));
     child->phase = STDIN_CLOSED;
-    timer_start(child->timer, used && !child->exited ? BEFORE_TERM_MS : 0);
+    timer_start(child->timer, was_ready && !child->exited ? BEFORE_TERM_MS : 0);
 }
 
 static bool start(struct child *child, uv_loop_t *loop, struct process_options options,

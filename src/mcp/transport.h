@@ -8,6 +8,7 @@
 #include <uv.h>
 
 #include "base/process.h"
+#include "base/texts.h"
 #include "mcp/protocol.h"
 
 struct oauth;
@@ -34,12 +35,18 @@ struct mcp_failure {
     double retry_after_ms; /* how long the server wants to be left alone, if it said so */
 };
 
+/* Whether the failure may mean that the server has lost our session, though it does not say so. */
+static inline bool mcp_may_have_lost_session(const struct mcp_failure *failure)
+{
+    return failure->status >= 400 && failure->status <= 500 && failure->status != 429;
+}
+
 struct mcp_outgoing {
     struct span text;
-    int64_t id;                 /* 0 unless it is a request */
-    const char *method;         /* NULL for a reply */
-    enum mcp_revision revision; /* unknown during the handshake */
-    const char *const *headers; /* more for HTTP, ending with NULL; or NULL */
+    int64_t id;                  /* 0 unless it is a request */
+    const char *method;          /* NULL for a reply */
+    enum mcp_revision revision;  /* unknown during the handshake */
+    const struct texts *headers; /* more for HTTP; or NULL */
 };
 
 struct mcp_transport_events {
@@ -68,8 +75,8 @@ struct mcp_transport_ops {
     /* False means that nothing was sent. */
     bool (*send)(struct mcp_transport *transport, const struct mcp_outgoing *message,
                  struct error *error);
-    /* Ends the connection in the background, within seconds; sooner if it was never `used`. */
-    void (*close)(struct mcp_transport *transport, bool used);
+    /* Ends the connection in the background, within seconds; sooner unless it `was_ready`. */
+    void (*close)(struct mcp_transport *transport, bool was_ready);
 
     /* Over HTTP only. The request has its reply, or else is not wanted any more. */
     void (*forget)(struct mcp_transport *transport, int64_t id, bool answered);

@@ -9,11 +9,6 @@
 #define OAUTH_SUFFIX "/.well-known/oauth-authorization-server"
 #define OPENID_SUFFIX "/.well-known/openid-configuration"
 
-static bool is_interactive(const struct flow *flow)
-{
-    return flow->oauth->settings.grant == GRANT_AUTHORIZATION_CODE;
-}
-
 /* With or without a final slash, an issuer has its metadata at the same URL. */
 static bool is_same_issuer(const char *one, const char *other)
 {
@@ -31,12 +26,14 @@ static bool choose_scope(struct flow *flow)
     if (!scope_add(&scope, buf_text(&oauth->settings.scope))) {
         if (oauth->record.issuer && strcmp(oauth->record.issuer, flow->record.issuer) == 0)
             scope_add(&scope, oauth->record.scope);
-        scope_add(&scope, buf_text(&oauth->demand.scope));
+        scope_add(&scope, buf_text(&oauth->challenge.scope));
     }
     if (!scope.size)
         scope_add(&scope, buf_text(&flow->server.resource_scope));
-    /* Alone, it would replace the scopes that the server grants by default. */
-    if (scope.size && flow->server.offers_offline_access && is_interactive(flow))
+    /* Without another scope, `offline_access` would replace the scopes that the server grants by
+     * default. */
+    if (scope.size && flow->server.offers_offline_access &&
+        oauth_needs_person(&flow->oauth->settings))
         scope_add(&scope, "offline_access");
     return !scope.failed && set_text(&flow->record.scope, buf_text(&scope));
 }
@@ -49,19 +46,26 @@ static bool has_changed_issuer(const struct flow *flow)
            !is_same_issuer(oauth->record.issuer, flow->record.issuer);
 }
 
+/* The URL of `path` at the same origin, for the caller to free. */
+static char *url_at(const struct url *url, const char *path)
+{
+    AUTO_BUF struct buf text = {0};
+    buf_printf(&text, "%s%s", url->origin, path);
+    return buf_take(&text);
+}
+
 static void finish(struct flow *flow)
 {
     struct oauth_record *record = &flow->record;
     const struct oauth *oauth = flow->oauth;
-    AUTO_BUF struct buf resource = {0};
-    buf_printf(&resource, "%s%s", oauth->url.origin, oauth->url.path);
     if (oauth->is_mcp && !record->resource)
-        record->resource = buf_take(&resource);
+        record->resource = url_at(&oauth->url, oauth->url.path);
 
     if (!record->issuer || (oauth->is_mcp && !record->resource) || !choose_scope(flow) ||
         !set_text(&record->network, oauth->network))
         flow_fail(flow, "out of memory");
-    else if (!record->token_url || (is_interactive(flow) && !flow->server.authorization_url))
+    else if (!record->token_url ||
+             (oauth_needs_person(&flow->oauth->settings) && !flow->server.authorization_url))
         flow_fail(flow, "%s has no %s endpoint", record->issuer,
                   record->token_url ? "authorization" : "token");
     else if (has_changed_issuer(flow))
@@ -93,13 +97,6 @@ static bool fail_if_unavailable(struct flow *flow, int status)
 
 /* The authorization server */
 
-static char *endpoint_at(const struct url *url, const char *path)
-{
-    AUTO_BUF struct buf endpoint = {0};
-    buf_printf(&endpoint, "%s%s", url->origin, path);
-    return buf_take(&endpoint);
-}
-
 /* MCP 2025-03-26 lets a server without any metadata have these endpoints. */
 static void guess_endpoints(struct flow *flow)
 {
@@ -113,9 +110,9 @@ static void guess_endpoints(struct flow *flow)
         flow_fail(flow, "it has not asked for a sign-in, and publishes no OAuth metadata");
     } else {
         flow->server.is_guessed = true;
-        flow->server.authorization_url = endpoint_at(&oauth->url, "/authorize");
-        flow->server.registration_url = endpoint_at(&oauth->url, "/register");
-        flow->record.token_url = endpoint_at(&oauth->url, "/token");
+        flow->server.authorization_url = url_at(&oauth->url, "/authorize");
+        flow->server.registration_url = url_at(&oauth->url, "/register");
+        flow->record.token_url = url_at(&oauth->url, "/token");
         finish(flow);
     }
 }
@@ -135,7 +132,8 @@ static void take_server_metadata(struct flow *flow, struct span json, const char
                  MEMBER("scopes_supported", &scopes));
     server->offers_offline_access = texts_contain(&scopes, SPAN("offline_access"));
     set_text(&flow->record.issuer, issuer);
-    if (is_interactive(flow) && !texts_contain(&challenge_methods, SPAN("S256")))
+    if (oauth_needs_person(&flow->oauth->settings) &&
+        !texts_contain(&challenge_methods, SPAN("S256")))
         flow_fail(flow, "%s does not say that it supports PKCE with S256, which a sign-in needs",
                   issuer);
     else
@@ -173,7 +171,7 @@ static void find_server_metadata(struct flow *flow, const char *issuer)
 
 /* The resource */
 
-/* Otherwise a server could collect tokens that are meant for another. */
+/* Whether `url` lies in the resource. If not, a server could collect tokens meant for another. */
 static bool is_within(const struct url *url, const char *resource)
 {
     AUTO_URL struct url claimed = {0};
@@ -240,13 +238,13 @@ void flow_discover(struct flow *flow, void (*on_step)(struct flow *flow))
 {
     struct oauth *oauth = flow->oauth;
     flow->on_step = on_step;
-    storage_load_demand(&oauth->storage, &oauth->demand);
+    storage_load_challenge(&oauth->storage, &oauth->challenge);
     if (oauth->token_url) {
         use_known_endpoints(flow);
         return;
     }
-    if (oauth->demand.metadata_url.size)
-        texts_add(&flow->candidates, buf_span(&oauth->demand.metadata_url));
+    if (oauth->challenge.metadata_url.size)
+        texts_add(&flow->candidates, buf_span(&oauth->challenge.metadata_url));
     if (*oauth->url.path)
         texts_printf(&flow->candidates, "%s" RESOURCE_SUFFIX "%s", oauth->url.origin,
                      oauth->url.path);

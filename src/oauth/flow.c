@@ -1,11 +1,7 @@
 /* The requests of a flow. Their URLs come from a server, so each address is checked. */
-#include <stdarg.h>
-#include <stdio.h>
-
 #include "base/members.h"
 #include "base/timer.h"
 #include "base/utf8.h"
-#include "http/address.h"
 #include "oauth/internal.h"
 
 enum {
@@ -17,19 +13,17 @@ enum {
 
 void flow_fail(struct flow *flow, const char *format, ...)
 {
-    char *text = NULL;
+    AUTO_BUF struct buf text = {0}, redacted = {0}, visible = {0};
     va_list arguments;
     va_start(arguments, format);
-    int size = vasprintf(&text, format, arguments);
+    buf_vprintf(&text, format, arguments);
     va_end(arguments);
-    AUTO_FREE char *whole = size < 0 ? NULL : text;
 
     struct redactor secrets = {0};
     for (size_t i = 0; i < flow->oauth->secrets.count; i++)
         redactor_add(&secrets, span_of(flow->oauth->secrets.items[i]));
     redactor_add(&secrets, span_of(flow->record.client_secret));
-    AUTO_BUF struct buf redacted = {0}, visible = {0};
-    redact_text(&secrets, span_of(whole), &redacted);
+    redact_text(&secrets, buf_span(&text), &redacted);
     redactor_free(&secrets);
     utf8_append_visible(&visible, utf8_prefix(buf_span(&redacted), MAX_PROBLEM));
     flow->on_failure(flow, visible.size ? buf_text(&visible) : "out of memory");
@@ -65,12 +59,10 @@ static bool admits(const struct oauth *oauth, const struct url *target, const ch
            (strcmp(network, "private") == 0 && strcmp(oauth->network, "loopback") == 0);
 }
 
-static bool allow_address(void *owner, const struct sockaddr *socket)
+static bool allow_address(void *owner, struct address address)
 {
     const struct flow *flow = owner;
-    struct address address;
-    return address_from_socket(socket, &address) &&
-           admits(flow->oauth, &flow->target, address_restriction(address));
+    return admits(flow->oauth, &flow->target, address_restriction(address));
 }
 
 bool flow_may_open(const struct flow *flow, const char *url)
@@ -98,10 +90,8 @@ static void fail_forbidden(struct flow *flow)
 static void end_request(struct flow *flow)
 {
     timer_stop(flow->deadline);
-    http_transfer_free(flow->transfer);
-    http_client_free(flow->http);
-    flow->transfer = NULL;
-    flow->http = NULL;
+    http_transfer_free(take_pointer(&flow->transfer));
+    http_client_free(take_pointer(&flow->http));
 }
 
 static void on_head(void *owner, const struct http_response *response)
@@ -109,7 +99,7 @@ static void on_head(void *owner, const struct http_response *response)
     struct flow *flow = owner;
     flow->status = response->status;
     if (strcmp(flow->target.origin, flow->oauth->url.origin) == 0)
-        oauth_locate(flow->oauth, response);
+        oauth_note_network(flow->oauth, response);
     if (flow->may_redirect && response->status / 100 == 3)
         flow->location =
             http_resolve_url(flow->url, http_find_header(response->headers, "Location"));
@@ -118,8 +108,7 @@ static void on_head(void *owner, const struct http_response *response)
 static void reply(struct flow *flow)
 {
     struct error ignored;
-    AUTO_BUF struct buf body = flow->body;
-    flow->body = (struct buf){0};
+    AUTO_BUF struct buf body = buf_move(&flow->body);
     flow->redirects = 0;
     end_request(flow);
     struct span json = utf8_without_bom(buf_span(&body));
@@ -127,7 +116,7 @@ static void reply(struct flow *flow)
     flow->on_reply(flow, flow->status, is_object ? json : SPAN_NONE);
 }
 
-/* A long body is no document of OAuth's. It may be a web page that stands in for every path. */
+/* A long body counts as no JSON: it may be a web page that the server gives for every path. */
 static void on_body(void *owner, struct span bytes)
 {
     struct flow *flow = owner;
@@ -201,7 +190,7 @@ void flow_send(struct flow *flow, const struct flow_request *request, flow_reply
         flow_fail(flow, "the server's metadata has an invalid URL: %s", request->url);
         return;
     }
-    /* To read from the resource itself is no more than the config asks for. */
+    /* A GET from the resource's own origin needs no check, since the config names that origin. */
     bool is_checked =
         request->content_type || strcmp(flow->target.origin, flow->oauth->url.origin) != 0;
     /* A proxy looks names up for itself, so what a host shows of its address is checked here. */

@@ -30,25 +30,27 @@ struct oauth {
     struct texts secrets; /* those that are being redacted, newest first */
 
     char network[16]; /* where the resource is, by address_restriction; "" if it is public */
-    struct oauth_demand demand;
-    bool was_refused;
+    struct saved_challenge challenge;
+    bool was_refused; /* the resource has asked for a token */
     bool needs_sign_in, lacks_scope;
     int64_t refused_sign_in_ms; /* `signed_in_at_ms` of the record that did not suffice */
     struct timer *sign_in_poll;
 
-    struct list waiters; /* that wait */
+    struct list waiters; /* the requests that wait for a token */
     struct timer *waiter_timer;
     struct renewal *renewal; /* NULL unless one is under way */
     struct buf failure;      /* why the last renewal failed, if it did */
 };
 
 void oauth_release(struct oauth *oauth);
-/* Takes up what another process has saved, and returns whether there was anything. */
+/* Loads what another process has saved, and returns whether there was anything. */
 bool oauth_reload(struct oauth *oauth);
 /* Takes the record's content, and saves it. The client has the tokens even after a failure. */
-MUST_USE bool oauth_adopt(struct oauth *oauth, struct oauth_record *record, struct error *error);
-/* Learns where the resource is, from a response of its own origin. */
-void oauth_locate(struct oauth *oauth, const struct http_response *response);
+MUST_USE bool oauth_save_record(struct oauth *oauth, struct oauth_record *record,
+                                struct error *error);
+/* Sets `network` by a response from the resource's own origin. */
+void oauth_note_network(struct oauth *oauth, const struct http_response *response);
+/* Releases the waiters after a renewal. `problem` is NULL unless that has failed. */
 void oauth_on_renewed(struct oauth *oauth, const char *problem);
 
 /* Ends in oauth_on_renewed, from the loop. NULL if memory ran out. */

@@ -14,11 +14,6 @@ enum {
     SIGN_IN_POLL_MS = 1000,
 };
 
-static bool needs_person(const struct oauth *oauth)
-{
-    return oauth->settings.grant == GRANT_AUTHORIZATION_CODE;
-}
-
 /* Tokens */
 
 static void add_secret(struct texts *secrets, const char *secret)
@@ -63,8 +58,8 @@ static void on_new_record(struct oauth *oauth)
         return;
     buf_printf(&oauth->header, "Authorization: Bearer %s", record->access_token);
     /*
-     * Another process's renewal is no news. If it counted, two processes whose tokens are always
-     * refused would wake each other to renew without end.
+     * Only a new sign-in counts here, and not another process's renewal. Otherwise two processes
+     * whose tokens are always refused would wake each other to renew without end.
      */
     if (oauth->needs_sign_in && record->signed_in_at_ms != oauth->refused_sign_in_ms) {
         oauth->needs_sign_in = false;
@@ -80,7 +75,7 @@ bool oauth_reload(struct oauth *oauth)
     return has_changed;
 }
 
-bool oauth_adopt(struct oauth *oauth, struct oauth_record *record, struct error *error)
+bool oauth_save_record(struct oauth *oauth, struct oauth_record *record, struct error *error)
 {
     record_free(&oauth->record);
     oauth->record = *record;
@@ -123,7 +118,7 @@ bool oauth_is_signed_in(struct oauth *oauth)
 
 static bool can_renew(const struct oauth *oauth)
 {
-    return !needs_person(oauth) || oauth->record.refresh_token;
+    return !oauth_needs_person(&oauth->settings) || oauth->record.refresh_token;
 }
 
 static void require_sign_in(struct oauth *oauth, bool lacks_scope)
@@ -143,18 +138,19 @@ static void note_acceptance(struct oauth *oauth)
     }
 }
 
-/* Models pass these words on to their users. */
+/* Says why a request has failed, in words that a model can pass on to its user. */
 static void explain_refusal(struct oauth *oauth, int status, struct buf *out)
 {
-    const char *scope = buf_text(&oauth->demand.scope), *login = buf_text(&oauth->login_command);
+    const char *scope = buf_text(&oauth->challenge.scope), *login = buf_text(&oauth->login_command);
     if (oauth->failure.size) {
         buf_printf(out, "hutch could not get a token for it: %s", buf_text(&oauth->failure));
-    } else if (status == 403 && (oauth->settings.scope.size || !needs_person(oauth))) {
+    } else if (status == 403 &&
+               (oauth->settings.scope.size || !oauth_needs_person(&oauth->settings))) {
         buf_printf(out,
                    "its token lacks a scope (HTTP 403). Check \"scopes\" under \"oauth\" in its "
                    "config entry, which must allow: %s",
                    scope);
-    } else if (!needs_person(oauth)) {
+    } else if (!oauth_needs_person(&oauth->settings)) {
         buf_append_text(out, "it refuses the token of its own authorization server (HTTP 401)");
     } else if (status == 403) {
         require_sign_in(oauth, true);
@@ -262,26 +258,26 @@ bool oauth_must_wait(struct oauth *oauth, struct oauth_waiter *waiter)
     return must_wait;
 }
 
-void oauth_locate(struct oauth *oauth, const struct http_response *response)
+void oauth_note_network(struct oauth *oauth, const struct http_response *response)
 {
     const char *network = response->network ? response->network : url_restriction(&oauth->url);
     snprintf(oauth->network, sizeof oauth->network, "%s", network ? network : "");
 }
 
 /* Keeps what the challenge asks for where `hutch login` finds it. Returns whether it adds scope. */
-static bool note_demand(struct oauth *oauth, const struct bearer_challenge *challenge)
+static bool save_challenge(struct oauth *oauth, const struct bearer_challenge *challenge)
 {
-    struct oauth_demand *demand = &oauth->demand;
+    struct saved_challenge *saved = &oauth->challenge;
     struct span url = buf_span(&challenge->resource_metadata);
-    buf_free(&demand->scope);
-    storage_load_demand(&oauth->storage, demand);
-    bool has_new_url = url.size && !span_equals(url, buf_span(&demand->metadata_url));
+    buf_free(&saved->scope);
+    storage_load_challenge(&oauth->storage, saved);
+    bool has_new_url = url.size && !span_equals(url, buf_span(&saved->metadata_url));
     if (has_new_url) {
-        buf_free(&demand->metadata_url);
-        buf_append(&demand->metadata_url, url);
+        buf_free(&saved->metadata_url);
+        buf_append(&saved->metadata_url, url);
     }
-    if (scope_add(&demand->scope, buf_text(&challenge->scope)) || has_new_url)
-        storage_save_demand(&oauth->storage, demand);
+    if (scope_add(&saved->scope, buf_text(&challenge->scope)) || has_new_url)
+        storage_save_challenge(&oauth->storage, saved);
 
     AUTO_BUF struct buf asked = {0};
     scope_add(&asked, oauth->record.scope);
@@ -304,17 +300,18 @@ bool oauth_take_refusal(struct oauth *oauth, struct oauth_waiter *waiter,
         return false;
     }
     oauth->was_refused = true;
-    oauth_locate(oauth, response);
-    bool adds_scope = note_demand(oauth, &challenge);
+    oauth_note_network(oauth, response);
+    bool adds_scope = save_challenge(oauth, &challenge);
     /* A refresh token gives no more scope than it had, but a client's own credentials may. */
-    bool may_step_up = adds_scope && !needs_person(oauth) && !oauth->settings.scope.size;
+    bool may_step_up =
+        adds_scope && !oauth_needs_person(&oauth->settings) && !oauth->settings.scope.size;
     waiter->refusals++;
     enqueue(oauth, waiter, status,
             waiter->refusals < MAX_REFUSALS && (lacks_scope ? may_step_up : !waiter->has_waited));
     return true;
 }
 
-/* Life */
+/* Opening and closing */
 
 static void write_login_command(struct buf *out, const struct oauth_options *options)
 {
@@ -338,7 +335,7 @@ static bool open_storage(struct oauth *oauth, const struct oauth_options *option
     form_add(&key, "issuer", settings->issuer);
     form_add(&key, "token", settings->token_url);
     buf_printf(&key, "&grant=%d", (int)settings->grant);
-    if (!needs_person(oauth))
+    if (!oauth_needs_person(&oauth->settings))
         form_add(&key, "scope", buf_text(&settings->scope));
     storage_init(&oauth->storage, buf_span(&key));
     return !key.failed;
@@ -353,7 +350,7 @@ static bool prepare(struct oauth *oauth, const struct oauth_options *options, st
         return error_as(error, ERROR_INVALID, "its URL is invalid");
     bool is_set = settings->token_url || settings->issuer;
     write_login_command(&oauth->login_command, options);
-    oauth_locate(oauth, &(struct http_response){0});
+    oauth_note_network(oauth, &(struct http_response){0});
     redact_secrets(oauth);
     return (set_text(&oauth->token_url, is_set ? settings->token_url : options->token_url) &&
             set_text(&oauth->authorization_url,
@@ -412,8 +409,8 @@ void oauth_release(struct oauth *oauth)
     record_free(&oauth->record);
     buf_free(&oauth->header);
     texts_free(&oauth->secrets);
-    buf_free(&oauth->demand.metadata_url);
-    buf_free(&oauth->demand.scope);
+    buf_free(&oauth->challenge.metadata_url);
+    buf_free(&oauth->challenge.scope);
     buf_free(&oauth->failure);
     free(oauth);
 }

@@ -20,7 +20,7 @@ static const char *secret_method(const struct flow *flow)
                                                   : "client_secret_basic";
 }
 
-/* A secret that is stored beside the tokens protects nothing, so hutch would rather have none. */
+/* A client secret that is stored beside the tokens protects nothing, so "none" is preferred. */
 static const char *method_to_register(const struct flow *flow)
 {
     return supports(flow, "none") || !flow->server.auth_methods.count ? "none"

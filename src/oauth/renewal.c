@@ -45,14 +45,14 @@ static void end(struct renewal *renewal, const char *problem)
     free_renewal(renewal);
 }
 
-/* A sign-in or a sign-out that came meanwhile takes no lock, and wins. */
+/* Saves the new tokens, unless there was a sign-in or a sign-out meanwhile, which takes no lock. */
 static void save(struct flow *flow)
 {
     struct error error;
     struct renewal *renewal = renewal_of(flow);
     oauth_reload(flow->oauth);
     if (flow->oauth->generation == renewal->generation &&
-        !oauth_adopt(flow->oauth, &flow->record, &error) && renewal->is_refreshing)
+        !oauth_save_record(flow->oauth, &flow->record, &error) && renewal->is_refreshing)
         log_notice("a renewed token lasts only as long as this process: %s", error.message);
     end(renewal, NULL);
 }
@@ -122,7 +122,7 @@ static void try_lock(void *owner)
     oauth_reload(oauth);
     if (oauth->generation != renewal->generation)
         end(renewal, NULL);
-    else if (is_locked && oauth->settings.grant == GRANT_AUTHORIZATION_CODE)
+    else if (is_locked && oauth_needs_person(&oauth->settings))
         refresh(renewal);
     else if (is_locked)
         flow_discover(&renewal->flow, on_discovered);

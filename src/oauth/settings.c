@@ -49,7 +49,7 @@ static bool check_url(const char *key, const char *text, struct error *error)
 static bool check_combination(const struct oauth_settings *settings, struct error *error)
 {
     bool has_proof = settings->client_secret || settings->private_key;
-    bool needs_person = settings->grant == GRANT_AUTHORIZATION_CODE;
+    bool needs_person = oauth_needs_person(settings);
     if (!settings->client_id && (has_proof || !needs_person))
         return refuse(error, "clientId", "is missing");
     if (settings->grant == GRANT_CLIENT_CREDENTIALS && !has_proof)

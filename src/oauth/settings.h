@@ -5,7 +5,7 @@
 #include "base/error.h"
 
 enum oauth_grant {
-    GRANT_AUTHORIZATION_CODE, /* the only one that needs a person */
+    GRANT_AUTHORIZATION_CODE,
     GRANT_CLIENT_CREDENTIALS,
     GRANT_JWT_BEARER,
 };
@@ -20,6 +20,11 @@ struct oauth_settings {
     char *assertion_file;
     struct buf scope;
 };
+
+static inline bool oauth_needs_person(const struct oauth_settings *settings)
+{
+    return settings->grant == GRANT_AUTHORIZATION_CODE;
+}
 
 /* Free the settings after a failure too. */
 MUST_USE bool oauth_settings_read(struct oauth_settings *settings, struct span json,

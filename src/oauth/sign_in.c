@@ -1,9 +1,8 @@
 #include "oauth/sign_in.h"
 
-#include <nettle/sha2.h>
-
 #include "base/clock.h"
 #include "base/random.h"
+#include "base/sha256.h"
 #include "base/timer.h"
 #include "http/server.h"
 #include "oauth/internal.h"
@@ -17,7 +16,7 @@ enum {
     SPAN("Content-Type: text/plain; charset=utf-8\nX-Content-Type-Options: nosniff\n" \
          "Cache-Control: no-store\nConnection: close\n")
 
-enum phase {
+enum sign_in_phase {
     STARTING,
     PREPARING, /* discovery and registration */
     WAITING,   /* for the person */
@@ -30,7 +29,7 @@ struct sign_in {
     struct flow flow;
     const struct sign_in_observer *observer;
     void *owner;
-    enum phase phase;
+    enum sign_in_phase phase;
     struct timer *timer;
     char state[33], verifier[65];
     struct buf redirect_uri, link;
@@ -54,7 +53,7 @@ static void on_last_page_sent(void *owner)
         timer_start(sign_in->timer, 0);
 }
 
-/* The observer hears of it from the timer, since it may not free the listener in its callbacks. */
+/* The timer tells the observer, which could not free the listener inside that one's callbacks. */
 static void end(struct flow *flow, const char *problem)
 {
     struct sign_in *sign_in = sign_in_of(flow);
@@ -77,7 +76,7 @@ static void on_tokens(struct flow *flow)
 {
     struct error error;
     flow->record.signed_in_at_ms = (int64_t)clock_epoch_ms();
-    end(flow, oauth_adopt(flow->oauth, &flow->record, &error) ? NULL : error.message);
+    end(flow, oauth_save_record(flow->oauth, &flow->record, &error) ? NULL : error.message);
 }
 
 /* The redirect */
@@ -115,10 +114,10 @@ static void take_redirect(struct sign_in *sign_in, struct span query)
     AUTO_FREE char *description = form_find(query, "error_description");
     sign_in->phase = REDEEMING;
     timer_stop(sign_in->timer);
-    /* The next sign-in can do without a scope that was refused, unless this was the first. */
+    /* The scopes that were asked for are settled, unless a person has denied the first sign-in. */
     if (flow->oauth->record.access_token || !span_is(span_of(error), "access_denied")) {
-        buf_free(&flow->oauth->demand.scope);
-        storage_save_demand(&flow->oauth->storage, &flow->oauth->demand);
+        buf_free(&flow->oauth->challenge.scope);
+        storage_save_challenge(&flow->oauth->storage, &flow->oauth->challenge);
     }
 
     if (!is_from_issuer(flow, query))
@@ -174,11 +173,8 @@ static void on_request(void *owner, struct http_exchange *exchange,
 static void write_link(struct sign_in *sign_in)
 {
     const struct flow *flow = &sign_in->flow;
-    struct sha256_ctx hash;
-    char digest[SHA256_DIGEST_SIZE];
-    sha256_init(&hash);
-    sha256_update(&hash, strlen(sign_in->verifier), (const uint8_t *)sign_in->verifier);
-    sha256_digest(&hash, sizeof digest, (uint8_t *)digest);
+    uint8_t digest[SHA256_DIGEST_SIZE];
+    sha256_of(span_of(sign_in->verifier), digest);
 
     struct buf *link = &sign_in->link;
     const char *endpoint = flow->server.authorization_url;
@@ -191,7 +187,7 @@ static void write_link(struct sign_in *sign_in)
     form_add(link, "resource", flow->record.resource);
     form_add(link, "state", sign_in->state);
     buf_append_text(link, "&code_challenge_method=S256&code_challenge=");
-    base64url_append(link, (struct span){digest, sizeof digest});
+    base64url_append(link, (struct span){(const char *)digest, sizeof digest});
 }
 
 static void on_client_found(struct flow *flow)
@@ -267,7 +263,7 @@ static void on_timer(void *owner)
 struct sign_in *sign_in_start(struct oauth *oauth, const struct sign_in_observer *observer,
                               void *owner, struct error *error)
 {
-    if (oauth->settings.grant != GRANT_AUTHORIZATION_CODE) {
+    if (!oauth_needs_person(&oauth->settings)) {
         error_as(error, ERROR_INVALID, "it gets its tokens by its \"grant\", without a person");
         return NULL;
     }

@@ -49,7 +49,7 @@ bool oauth_sign_out(struct oauth *oauth, struct error *error)
         revoke_next(flow);
     else
         end(flow, "out of memory");
-    buf_free(&oauth->demand.scope);
+    buf_free(&oauth->challenge.scope);
     oauth_reload(oauth);
     return true;
 }

@@ -2,12 +2,12 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <nettle/sha2.h>
 #include <sys/file.h>
 
 #include "base/emit.h"
 #include "base/file.h"
 #include "base/members.h"
+#include "base/sha256.h"
 #include "oauth/oauth.h"
 #include "oauth/syntax.h"
 
@@ -59,15 +59,9 @@ bool record_copy(struct oauth_record *to, const struct oauth_record *from)
 
 void storage_init(struct oauth_storage *storage, struct span key)
 {
-    struct sha256_ctx hash;
-    uint8_t digest[16];
-    sha256_init(&hash);
-    sha256_update(&hash, key.size, (const uint8_t *)key.data);
-    sha256_digest(&hash, sizeof digest, digest);
     AUTO_BUF struct buf name = {0};
     buf_append_text(&name, OAUTH_FOLDER "/");
-    for (size_t i = 0; i < sizeof digest; i++)
-        buf_printf(&name, "%02x", digest[i]);
+    sha256_append_hex(&name, key, SHA256_DIGEST_SIZE / 2);
     storage->stem = name.failed ? NULL : file_user_path(USER_STATE, buf_text(&name));
 }
 
@@ -109,21 +103,16 @@ static bool write_json(const struct oauth_storage *storage, const char *extensio
                                  : error_no_memory(error);
 }
 
-static void remember(struct oauth_storage *storage, const struct buf *json)
-{
-    buf_free(&storage->known);
-    buf_append(&storage->known, buf_span(json));
-}
-
 bool storage_reload(struct oauth_storage *storage, struct oauth_record *record)
 {
     AUTO_BUF struct buf json = {0};
     if (!read_json(storage, "json", &json) ||
         span_equals(buf_span(&json), buf_span(&storage->known)))
         return false;
-    remember(storage, &json);
     record_free(record);
     members_pick(buf_span(&json), record_rows, record);
+    buf_free(&storage->known);
+    storage->known = buf_move(&json);
     return true;
 }
 
@@ -134,39 +123,41 @@ bool storage_save(struct oauth_storage *storage, const struct oauth_record *reco
     write_record(&json, record);
     if (!write_json(storage, "json", &json, error))
         return false;
-    remember(storage, &json);
+    buf_free(&storage->known);
+    storage->known = buf_move(&json);
     return true;
 }
 
 bool storage_remove(const struct oauth_storage *storage, struct error *error)
 {
     AUTO_FREE char *tokens = path_of(storage, "json");
-    AUTO_FREE char *demand = path_of(storage, "challenge");
-    if (demand)
-        unlink(demand);
+    AUTO_FREE char *challenge = path_of(storage, "challenge");
+    if (challenge)
+        unlink(challenge);
     if (tokens && unlink(tokens) == 0)
         return true;
     return !tokens || errno == ENOENT ? error_as(error, ERROR_MISSING, "nobody is signed in")
                                       : error_errno(error, "cannot remove %s", tokens);
 }
 
-void storage_load_demand(const struct oauth_storage *storage, struct oauth_demand *demand)
+void storage_load_challenge(const struct oauth_storage *storage, struct saved_challenge *saved)
 {
     AUTO_BUF struct buf json = {0};
     if (!read_json(storage, "challenge", &json))
         return;
-    scope_add_json(&demand->scope, scan_member(buf_span(&json), "scope"));
-    if (!demand->metadata_url.size)
-        scan_string(scan_member(buf_span(&json), "metadataUrl"), &demand->metadata_url);
+    scope_add_json(&saved->scope, scan_member(buf_span(&json), "scope"));
+    if (!saved->metadata_url.size)
+        scan_string(scan_member(buf_span(&json), "metadataUrl"), &saved->metadata_url);
 }
 
-void storage_save_demand(const struct oauth_storage *storage, const struct oauth_demand *demand)
+void storage_save_challenge(const struct oauth_storage *storage,
+                            const struct saved_challenge *saved)
 {
     struct error ignored;
     AUTO_BUF struct buf json = {0};
     buf_append_char(&json, '{');
-    emit_string_field(&json, "metadataUrl", buf_span(&demand->metadata_url));
-    emit_string_field(&json, "scope", buf_span(&demand->scope));
+    emit_string_field(&json, "metadataUrl", buf_span(&saved->metadata_url));
+    emit_string_field(&json, "scope", buf_span(&saved->scope));
     buf_append_char(&json, '}');
     write_json(storage, "challenge", &json, &ignored);
 }

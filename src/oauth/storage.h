@@ -22,8 +22,8 @@ struct oauth_record {
     int64_t renew_at_ms;     /* since 1970; 0 if the token's lifetime is unknown */
 };
 
-/* What a resource's refusals have asked for. */
-struct oauth_demand {
+/* What a resource's WWW-Authenticate challenges have asked for, which the next sign-in needs. */
+struct saved_challenge {
     struct buf metadata_url, scope;
 };
 
@@ -43,9 +43,10 @@ MUST_USE bool storage_save(struct oauth_storage *storage, const struct oauth_rec
 /* To find no tokens is an ERROR_MISSING. */
 MUST_USE bool storage_remove(const struct oauth_storage *storage, struct error *error);
 
-/* Adds what other processes have noted. */
-void storage_load_demand(const struct oauth_storage *storage, struct oauth_demand *demand);
-void storage_save_demand(const struct oauth_storage *storage, const struct oauth_demand *demand);
+/* Adds what is on disk, which other processes may have written. */
+void storage_load_challenge(const struct oauth_storage *storage, struct saved_challenge *saved);
+void storage_save_challenge(const struct oauth_storage *storage,
+                            const struct saved_challenge *saved);
 
 /*
  * False while another process has the lock. Otherwise `*fd` holds it until it is closed, or is -1

@@ -14,8 +14,8 @@ enum {
 bool scope_add(struct buf *scope, const char *words)
 {
     size_t before = scope->size;
-    for (struct span rest = span_of(words); rest.size; rest = span_after(rest, 1)) {
-        struct span word = span_take_until(&rest, " ");
+    for (struct span rest = span_of(words); rest.size;) {
+        struct span word = span_take_field(&rest, " ");
         if (word.size && scope->size + word.size < MAX_SCOPE && !is_one_of(word, buf_text(scope)))
             buf_printf(scope, "%s%.*s", scope->size ? " " : "", SPAN_ARGS(word));
     }

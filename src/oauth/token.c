@@ -46,11 +46,7 @@ static void on_token(struct flow *flow, int status, struct span json)
     record->access_token = take_pointer(&token);
     record->renew_at_ms = renewal_time(scan_member(json, "expires_in"));
     /* A server that does not rotate the refresh token leaves it out. */
-    AUTO_FREE char *refresh_token = scan_text(scan_member(json, "refresh_token"));
-    if (refresh_token && *refresh_token) {
-        free(record->refresh_token);
-        record->refresh_token = take_pointer(&refresh_token);
-    }
+    MEMBERS_PICK(json, MEMBER("refresh_token", &record->refresh_token, .not_empty = true));
     flow->on_step(flow);
 }
 

@@ -157,6 +157,26 @@ test('a task of the modern era is polled, answered, and cancelled with its run',
   );
 });
 
+test('a task that its server has forgotten may have taken effect', async (t) => {
+  const scratch = new Scratch(t);
+  const config = { mcpServers: { s: scripted(scratch, 'modern').entry } };
+  const { error } = await scratch.run('s.forgotten()', { config });
+  assert.equal(error.name, 'ServerError');
+  assert.match(error.message, /may have taken effect.*no such task/);
+});
+
+test('a list of resources is whole, or else an error', async (t) => {
+  const scratch = new Scratch(t);
+  const { entry } = scripted(scratch, 'legacy');
+  const list = (PAGES) =>
+    scratch.run('(await hutch.resources("s")).map((r) => r.name)', {
+      config: { mcpServers: { s: { ...entry, env: { PAGES } } } },
+    });
+  assert.deepEqual((await list('numbered')).value, ['0', '1', '2']);
+  assert.deepEqual((await list('circular')).value, ['start', 'a', 'b']);
+  assert.match((await list('endless')).error.message, /over 1,000 pages/);
+});
+
 test('resources are listed and read, under the policy and the journal', async (t) => {
   const scratch = new Scratch(t);
   const server = scripted(scratch, 'legacy');
@@ -168,7 +188,13 @@ test('resources are listed and read, under the policy and the journal', async (t
     'mock://a',
     'mock://b',
   ]);
-  assert.deepEqual(await valueOf(gateway, 'Object.keys(s)'), ['asks', 'nags', 'fails', 'endless']);
+  assert.deepEqual(await valueOf(gateway, 'Object.keys(s)'), [
+    'asks',
+    'nags',
+    'fails',
+    'endless',
+    'forgotten',
+  ]);
   assert.match(allText(await gateway.execute('hutch.read("hidden", "mock://a")')), /is denied/);
   assert.match(allText(await gateway.execute('hutch.read("t", "a")')), /name: s, hidden, gated/);
   assert.match(await gateway.search('s'), /hutch.read\(namespace, uri\).*for: s\n/);

@@ -11,7 +11,7 @@ const question = {
   params: { message: 'Sure?', requestedSchema: { type: 'object', properties: {} } },
 };
 const capabilities = { tools: {}, resources: {}, prompts: {} };
-const tools = ['asks', 'nags', 'fails', 'endless'].map((name) => ({
+const tools = ['asks', 'nags', 'fails', 'endless', 'forgotten'].map((name) => ({
   name,
   inputSchema: { type: 'object' },
   annotations: { readOnlyHint: true },
@@ -28,6 +28,14 @@ function task(taskId) {
   return { status: 'completed', result: text(responses) };
 }
 
+const page = (name, nextCursor) => ({ resources: [{ name, uri: `mock://${name}` }], nextCursor });
+const pages = {
+  two: (cursor) => (cursor === undefined ? page('a', '') : page('b')),
+  numbered: (cursor = 0) => page(`${cursor}`, cursor < 2 ? cursor + 1 : undefined),
+  circular: (cursor = 'start') => page(cursor, cursor === 'a' ? 'b' : 'a'),
+  endless: (cursor = '') => page('x', `${Number(cursor) + 1}`),
+};
+
 const methods = {
   initialize: () => ({ protocolVersion: '2025-06-18', capabilities }),
   'server/discover': () => ({ supportedVersions: ['2026-07-28'], capabilities }),
@@ -38,7 +46,10 @@ const methods = {
     open = { name, id };
     send({ id: 'question', ...question });
   },
-  'tasks/get': ({ taskId }) => ({ taskId, pollIntervalMs: 1, ...task(taskId) }),
+  'tasks/get'({ taskId }, id) {
+    if (taskId !== 'forgotten') return { taskId, pollIntervalMs: 1, ...task(taskId) };
+    send({ id, error: { code: -32602, message: 'no such task' } });
+  },
   'tasks/update': ({ inputResponses }) => ((responses = inputResponses), {}),
   'prompts/list': () => ({ prompts }),
   'prompts/get'({ name }) {
@@ -46,10 +57,7 @@ const methods = {
     send({ method: 'notifications/prompts/list_changed' });
     return { messages: [] };
   },
-  'resources/list': ({ cursor }) =>
-    cursor === undefined
-      ? { resources: [{ name: 'a', uri: 'mock://a' }], nextCursor: '' }
-      : { resources: [{ name: 'b', uri: 'mock://b' }] },
+  'resources/list': ({ cursor }) => pages[process.env.PAGES ?? 'two'](cursor),
   'resources/read': ({ uri }) => ({ contents: [uri, 'more'].map((text) => ({ uri, text })) }),
 };
 

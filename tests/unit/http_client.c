@@ -63,10 +63,11 @@ static void on_connection(void *owner, int events)
     bench.connections++;
 }
 
-static bool allow_address(void *owner, const struct sockaddr *address)
+static bool allow_address(void *owner, struct address address)
 {
     (void)owner;
-    return bench.allowed && address->sa_family == AF_INET;
+    char text[INET6_ADDRSTRLEN];
+    return bench.allowed && strcmp(address_format(address, text), "127.0.0.1") == 0;
 }
 
 static void on_head(void *owner, const struct http_response *response)

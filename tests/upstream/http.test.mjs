@@ -255,6 +255,7 @@ describe('a remote server', { concurrency: 3 }, () => {
           .writeHead(500, json)
           .end(JSON.stringify({ jsonrpc: '2.0', id, error: { code: -32603, message: 'oops' } })),
       babbles: (response) => response.writeHead(200, json).end('{"jsonrpc":'),
+      points_on: (response) => response.writeHead(303, { location: '/done' }).end(),
       accepts: (response) => response.writeHead(202).end(),
       strays: (response) => response.writeHead(200, json).end(okFor(9999)),
     };

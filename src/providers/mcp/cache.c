@@ -1,53 +1,48 @@
 #include "providers/mcp/cache.h"
 
 #include <fcntl.h>
-#include <nettle/sha2.h>
 #include <sys/stat.h>
 
 #include "base/file.h"
 #include "base/scan.h"
+#include "base/sha256.h"
 #include "config/nesting.h"
 
 #define MAX_FILE (64 * MIB)
 
 /* With its NUL, so that no two entries give the same bytes. */
-static void hash_text(struct sha256_ctx *hash, const char *text)
+static void append_text(struct buf *key, const char *text)
 {
-    text = text ? text : "";
-    sha256_update(hash, strlen(text) + 1, (const uint8_t *)text);
+    buf_append(key, span_of(text));
+    buf_append_char(key, '\0');
 }
 
-/* Without the item that starts with `except`, unless that is NULL. */
-static void hash_list(struct sha256_ctx *hash, char *const *texts, const char *except)
+static void append_list(struct buf *key, char *const *texts)
 {
     for (; *texts; texts++) {
-        if (except && strncmp(*texts, except, strlen(except)) == 0)
+        /* This variable has the config's inode, which changes whenever an editor saves the file. */
+        if (span_starts_with(span_of(*texts), SPAN(NESTING_VARIABLE "=")))
             continue;
-        hash_text(hash, "item");
-        hash_text(hash, *texts);
+        append_text(key, "item");
+        append_text(key, *texts);
     }
-    hash_text(hash, "end");
+    append_text(key, "end");
 }
 
 struct cache_file *tool_cache_open(uv_loop_t *loop, const struct server_config *server)
 {
-    struct sha256_ctx hash;
-    sha256_init(&hash);
-    hash_text(&hash, server->name);
-    hash_list(&hash, server->argv, NULL);
-    /* That variable has the config's inode, which changes whenever an editor saves the file. */
-    hash_list(&hash, server->environment, NESTING_VARIABLE "=");
-    hash_text(&hash, server->folder);
-    hash_text(&hash, server->url);
-    hash_list(&hash, server->headers, NULL);
-    hash_text(&hash, server->protocol);
-    uint8_t digest[SHA256_DIGEST_SIZE];
-    sha256_digest(&hash, sizeof digest, digest);
+    AUTO_BUF struct buf key = {0};
+    append_text(&key, server->name);
+    append_list(&key, server->argv);
+    append_list(&key, server->environment);
+    append_text(&key, server->folder);
+    append_text(&key, server->url);
+    append_list(&key, server->headers);
+    append_text(&key, server->protocol);
 
-    AUTO_BUF struct buf name = {0};
+    AUTO_BUF struct buf name = {.failed = key.failed};
     buf_append_text(&name, "tools/");
-    for (size_t i = 0; i < sizeof digest; i++)
-        buf_printf(&name, "%02x", digest[i]);
+    sha256_append_hex(&name, buf_span(&key), SHA256_DIGEST_SIZE);
     buf_append_text(&name, ".json");
     AUTO_FREE char *path = name.failed ? NULL : file_user_path(USER_CACHE, buf_text(&name));
     return path ? cache_file_new(loop, path) : NULL;

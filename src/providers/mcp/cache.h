@@ -1,4 +1,5 @@
-/* Each server's last list of tools, on disk. It is only ever shown: see `provider.remembered`. */
+/* Each server's last list of tools, on disk. It is shown, but never called: see
+ * `provider.remembered`. */
 #pragma once
 
 #include "base/buf.h"

@@ -1,3 +1,4 @@
+/* Queues the calls to one server, sends each of their steps, and settles them. */
 #include <math.h>
 #include <stdio.h>
 
@@ -7,7 +8,6 @@
 #include "base/utf8.h"
 #include "catalog/observed.h"
 #include "mcp/content.h"
-#include "mcp/param_headers.h"
 #include "providers/mcp/explain.h"
 #include "providers/mcp/unwrap.h"
 #include "providers/mcp/upstream_call.h"
@@ -18,11 +18,11 @@ enum {
 };
 
 /* One tenant's calls to this server. */
-struct share {
+struct tenant_calls {
     struct list link;
     struct tenant_queue queue;
     size_t call_count;
-    char tenant[]; /* "" for none */
+    char name[]; /* "" for none */
 };
 
 static const char *const step_methods[] = {
@@ -37,33 +37,29 @@ static struct upstream_call *call_at(struct list *link)
     return CONTAINER_OF(link, struct upstream_call, link);
 }
 
-static void detach(struct upstream_call *record)
-{
-    record->upstream->sent_count -= record->is_sent;
-    record->is_sent = false;
-    list_remove(&record->link);
-}
-
-struct call *upstream_calls_forget(struct upstream_call *record)
+/* Frees the record, and returns its call for settling. */
+static struct call *forget(struct upstream_call *record)
 {
     struct call *call = record->call;
-    detach(record);
+    list_remove(&record->link);
     questions_drop(record->upstream, record);
     tasks_end(record, false);
     admission_leave(&record->upstream->admission, &record->ticket);
-    if (--record->share->call_count == 0) {
-        list_remove(&record->share->link);
-        free(record->share);
+    if (--record->tenant->call_count == 0) {
+        list_remove(&record->tenant->link);
+        free(record->tenant);
     }
     buf_free(&record->continuation);
-    buf_free(&record->pages.items);
+    texts_free(&record->pages.cursors);
+    buf_free(&record->listed);
     free(record);
     return call;
 }
 
 void upstream_calls_send_again(struct upstream_call *record)
 {
-    detach(record);
+    record->is_sent = false;
+    list_remove(&record->link);
     list_append(record->upstream->queued.next, &record->link);
 }
 
@@ -78,17 +74,17 @@ static void reject(struct upstream_call *record, bool sent, const char *problem)
                record->upstream->provider.name, problem);
     struct call_error error = {sent ? "ServerError" : "ServerUnavailable", buf_span(&message),
                                .is_in_doubt = sent};
-    call_reject(upstream_calls_forget(record), &error);
+    call_reject(forget(record), &error);
 }
 
-void upstream_calls_lose_sent(struct upstream *upstream)
+void upstream_calls_reject_sent(struct upstream *upstream)
 {
     while (!list_empty(&upstream->sent))
         reject(call_at(upstream->sent.next), true, upstream->provider.problem);
 }
 
-/* From a list of its own, since each rejection may queue another call. */
-void upstream_calls_refuse_queued(struct upstream *upstream)
+/* The calls move to a local list first, since each rejection may queue another. */
+void upstream_calls_reject_queued(struct upstream *upstream)
 {
     struct list refused, *link;
     list_init(&refused);
@@ -98,7 +94,8 @@ void upstream_calls_refuse_queued(struct upstream *upstream)
         reject(call_at(refused.next), false, upstream->provider.problem);
 }
 
-/* Servers like to quote the token that they refuse. Data that does so is left out whole. */
+/* A server often quotes the token that it refuses. `data` or `content` with a secret is left out.
+ */
 static void throw_with_content(struct upstream_call *record, struct span text, const char *code,
                                struct span data, struct span content)
 {
@@ -113,19 +110,12 @@ static void throw_with_content(struct upstream_call *record, struct span text, c
     config_redact(config, content, &blocks);
     if (content.size && span_equals(content, buf_span(&blocks)))
         error.content = content;
-    call_reject(upstream_calls_forget(record), &error);
+    call_reject(forget(record), &error);
 }
 
 void upstream_calls_throw(struct upstream_call *record, struct span message)
 {
     throw_with_content(record, message, NULL, SPAN_NONE, SPAN_NONE);
-}
-
-static int64_t code_of(struct span error)
-{
-    int64_t code = 0;
-    scan_integer(scan_member(error, "code"), &code);
-    return code;
 }
 
 /* A model reads only an error's message, and has to pass these links on to its user. */
@@ -144,10 +134,10 @@ void upstream_calls_throw_refusal(struct upstream_call *record, struct span mess
                                   struct span error)
 {
     char code[24];
-    snprintf(code, sizeof code, "%lld", (long long)code_of(error));
+    snprintf(code, sizeof code, "%lld", (long long)jsonrpc_error_code(error));
     AUTO_BUF struct buf text = {0};
     buf_append(&text, message);
-    if (code_of(error) == MCP_URL_REQUIRED)
+    if (jsonrpc_error_code(error) == MCP_URL_REQUIRED)
         append_required_links(&text, scan_member(error, "data"));
     throw_with_content(record, buf_span(&text), code, scan_member(error, "data"), SPAN_NONE);
 }
@@ -163,14 +153,19 @@ static void continue_call(struct upstream_call *record, const struct tool_result
         upstream_calls_throw(record, SPAN("the tool needs input, and does not say which"));
 }
 
+void upstream_calls_resolve(struct upstream_call *record, const struct buf *json)
+{
+    if (json->failed)
+        call_overflow(forget(record));
+    else
+        call_resolve(forget(record), (struct value){buf_span(json)});
+}
+
 static void resolve_whole(struct upstream_call *record, struct span result)
 {
     AUTO_BUF struct buf json = {0};
     mcp_copy_result(&json, result);
-    if (json.failed)
-        call_overflow(upstream_calls_forget(record));
-    else
-        call_resolve(upstream_calls_forget(record), (struct value){buf_span(&json)});
+    upstream_calls_resolve(record, &json);
 }
 
 static void resolve(struct upstream_call *record, struct span data, struct span content)
@@ -179,7 +174,7 @@ static void resolve(struct upstream_call *record, struct span data, struct span 
     struct observation *observation =
         observed_begin(record->upstream->provider.observed, call_request(call)->tenant,
                        call_tool(call), call_input(call).json);
-    call_resolve(upstream_calls_forget(record), (struct value){data, content});
+    call_resolve(forget(record), (struct value){data, content});
     if (observation)
         observed_finish(observation, data);
 }
@@ -192,7 +187,7 @@ static void settle(struct upstream_call *record, const struct tool_result *resul
     tool_result_extras(result, most > data.size ? most - data.size : 0, &extras);
     struct span content = extras.size ? buf_span(&extras) : SPAN_NONE;
     if (storage.failed || extras.failed) {
-        call_overflow(upstream_calls_forget(record));
+        call_overflow(forget(record));
     } else if (result->is_error) {
         tool_result_text(result, &storage);
         throw_with_content(record, buf_span(&storage), NULL, result->structured, content);
@@ -236,7 +231,7 @@ static void on_result(void *owner, struct span json)
     struct upstream_call *record = owner;
     struct upstream *upstream = record->upstream;
     record->pending = NULL;
-    upstream_trust(upstream);
+    upstream_note_answer(upstream);
     if (record->step == STEP_AWAIT_TASK)
         tasks_end(record, true);
     if (is_listing(record))
@@ -248,27 +243,47 @@ static void on_result(void *owner, struct span json)
     upstream_calls_dispatch(upstream);
 }
 
-static void on_refusal(struct upstream_call *record, const struct mcp_failure *failure)
-{
-    upstream_trust(record->upstream);
-    if (is_listing(record) && code_of(failure->error) == JSONRPC_METHOD_NOT_FOUND)
-        resources_take_page(record, SPAN_NONE);
-    else
-        upstream_calls_throw_refusal(record, failure->detail, failure->error);
-}
-
 static bool may_have_run(const struct mcp_failure *failure)
 {
-    bool turned_away = failure->fault == MCP_BAD_STATUS && failure->status < 500;
+    /* A 303 points to the outcome of a request that has been served. */
+    bool turned_away =
+        failure->fault == MCP_BAD_STATUS && failure->status < 500 && failure->status != 303;
     return !turned_away && failure->fault != MCP_UNREACHABLE && failure->fault != MCP_DENIED &&
            failure->fault != MCP_RESEND;
+}
+
+static void reject_for(struct upstream_call *record, const struct mcp_failure *failure)
+{
+    AUTO_BUF struct buf problem = {0};
+    explain_failure(record->upstream->config, failure, &problem);
+    reject(record, may_have_run(failure), buf_text(&problem));
+}
+
+/*
+ * Whether an error is about the task, which the server may have forgotten after its work was done.
+ * Only that of `tasks/result`, in the task's own session, is the tool's.
+ */
+static bool has_lost_task(const struct upstream_call *record)
+{
+    return record->task_id && (record->step != STEP_AWAIT_TASK || record->resent);
+}
+
+static void on_refusal(struct upstream_call *record, const struct mcp_failure *failure)
+{
+    upstream_note_answer(record->upstream);
+    if (is_listing(record) && jsonrpc_error_code(failure->error) == JSONRPC_METHOD_NOT_FOUND)
+        resources_take_page(record, SPAN_NONE);
+    else if (has_lost_task(record))
+        reject_for(record, failure);
+    else
+        upstream_calls_throw_refusal(record, failure->detail, failure->error);
 }
 
 /* The server has refused the call unread, since a tool's marks for headers have changed. */
 static bool has_stale_headers(const struct mcp_failure *failure)
 {
     return failure->fault == MCP_REFUSED && failure->status == 400 &&
-           code_of(failure->error) == MCP_HEADER_MISMATCH;
+           jsonrpc_error_code(failure->error) == MCP_HEADER_MISMATCH;
 }
 
 static void on_failure(void *owner, const struct mcp_failure *failure)
@@ -277,7 +292,7 @@ static void on_failure(void *owner, const struct mcp_failure *failure)
     struct upstream *upstream = record->upstream;
     record->pending = NULL;
     /* A new list brings the present schemas, or else shows that the session is lost. */
-    if (listing_may_tell_of_loss(failure) && upstream->provider.state == PROVIDER_UP)
+    if (mcp_may_have_lost_session(failure) && upstream->provider.state == PROVIDER_UP)
         listing_on_change(upstream);
     if ((failure->fault == MCP_RESEND || has_stale_headers(failure)) && !record->resent) {
         record->resent = true;
@@ -285,16 +300,14 @@ static void on_failure(void *owner, const struct mcp_failure *failure)
     } else if (failure->fault == MCP_REFUSED) {
         on_refusal(record, failure);
     } else if (failure->fault == MCP_TOO_LONG) {
-        call_overflow(upstream_calls_forget(record));
+        call_overflow(forget(record));
     } else {
-        AUTO_BUF struct buf problem = {0};
-        explain_failure(upstream->config, failure, &problem);
-        detach(record);
-        upstream_weigh(upstream, failure);
-        reject(record, may_have_run(failure), buf_text(&problem));
+        list_remove(&record->link);
+        upstream_note_failure(upstream, failure);
+        reject_for(record, failure);
     }
     if (upstream->unresponsive)
-        upstream_doubt(upstream);
+        upstream_check_health(upstream);
     upstream_calls_dispatch(upstream);
 }
 
@@ -324,8 +337,7 @@ static char *write_params(struct buf *members, const struct upstream_call *recor
                           const struct tool *tool)
 {
     struct span arguments = arguments_of(record->call);
-    buf_append(members, buf_span(&record->continuation));
-    members->failed |= record->continuation.failed;
+    buf_append_buf(members, &record->continuation);
     if (is_listing(record))
         return NULL;
     if (record->task_id) {
@@ -349,17 +361,18 @@ static bool send_call(struct upstream_call *record, const struct tool *tool, str
     struct mcp_client *client = record->upstream->client;
     AUTO_BUF struct buf members = {0};
     AUTO_FREE char *name = write_params(&members, record, tool);
-    AUTO_TEXTS struct texts headers = {0};
-    struct span schema = span_of(record->step == STEP_CALL_TOOL ? tool->input_schema : NULL);
-    if (name && mcp_client_needs_headers(client))
-        mcp_call_headers(&headers, name, schema, arguments_of(record->call));
-    if (members.failed || headers.failed)
+    if (members.failed)
         return error_no_memory(error);
 
     /* A result may come twice over, as structure and as escaped text. */
     mcp_client_allow_size(client, 3 * (size_t)call_request(record->call)->caps.max_output_bytes);
-    struct mcp_query query = {step_methods[record->step], buf_span(&members),
-                              (const char *const *)headers.items};
+    struct mcp_query query = {
+        .method = step_methods[record->step],
+        .members = buf_span(&members),
+        .name = name,
+        .schema = span_of(record->step == STEP_CALL_TOOL ? tool->input_schema : NULL),
+        .arguments = arguments_of(record->call),
+    };
     record->pending = mcp_client_ask(client, &query, &handler, record, error);
     return record->pending != NULL;
 }
@@ -371,7 +384,7 @@ static bool has_other_roots(const struct upstream_call *record)
            strcmp(call_run_state(record->call), record->upstream->provider.identity) != 0;
 }
 
-/* The run chose the tool, and approval was weighed, by a catalog that may since have changed. */
+/* The run chose the tool, and was gated for it, by a catalog that may since have changed. */
 static void dispatch(struct upstream_call *record)
 {
     struct upstream *upstream = record->upstream;
@@ -390,7 +403,6 @@ static void dispatch(struct upstream_call *record)
                                           "given it other roots; a new run can call it"));
     } else if (send_call(record, tool, &error)) {
         list_append(&upstream->sent, &record->link);
-        upstream->sent_count++;
         record->is_sent = true;
         questions_suspend(record);
     } else {
@@ -415,31 +427,31 @@ static void on_admitted(struct admission_ticket *ticket, const struct error *ref
     upstream_calls_dispatch(record->upstream);
 }
 
-/* With one more call counted. NULL if memory ran out. */
-static struct share *join_share(struct upstream *upstream, const char *tenant)
+/* Finds or makes the tenant's record, and counts one more call in it. NULL if memory ran out. */
+static struct tenant_calls *join_tenant(struct upstream *upstream, const char *given)
 {
-    const char *name = tenant ? tenant : "";
-    LIST_EACH(link, &upstream->shares) {
-        struct share *share = CONTAINER_OF(link, struct share, link);
-        if (strcmp(share->tenant, name) == 0) {
-            share->call_count++;
-            return share;
+    const char *name = given ? given : "";
+    LIST_EACH(link, &upstream->tenants) {
+        struct tenant_calls *tenant = CONTAINER_OF(link, struct tenant_calls, link);
+        if (strcmp(tenant->name, name) == 0) {
+            tenant->call_count++;
+            return tenant;
         }
     }
-    struct share *share = malloc(sizeof *share + strlen(name) + 1);
-    if (!share)
+    struct tenant_calls *tenant = malloc(sizeof *tenant + strlen(name) + 1);
+    if (!tenant)
         return NULL;
-    tenant_queue_init(&share->queue);
-    share->queue.may_take_all = !tenant;
-    share->call_count = 1;
-    memcpy(share->tenant, name, strlen(name) + 1);
-    list_append(&upstream->shares, &share->link);
-    return share;
+    tenant_queue_init(&tenant->queue);
+    tenant->queue.may_take_all = !given;
+    tenant->call_count = 1;
+    memcpy(tenant->name, name, strlen(name) + 1);
+    list_append(&upstream->tenants, &tenant->link);
+    return tenant;
 }
 
 bool upstream_calls_init(struct upstream *upstream)
 {
-    list_init(&upstream->shares);
+    list_init(&upstream->tenants);
     list_init(&upstream->waiting);
     list_init(&upstream->queued);
     list_init(&upstream->sent);
@@ -459,14 +471,14 @@ void upstream_calls_start(struct provider *provider, struct call *call)
     if (first_identity && !*first_identity)
         memcpy(first_identity, provider->identity, DIGEST_SIZE);
     struct upstream_call *record = first_identity ? malloc(sizeof *record) : NULL;
-    struct share *share = record ? join_share(upstream, call_request(call)->tenant) : NULL;
-    if (!share) {
+    struct tenant_calls *tenant = record ? join_tenant(upstream, call_request(call)->tenant) : NULL;
+    if (!tenant) {
         free(record);
         call_fail(call, "Error", "out of memory");
         return;
     }
     *record = (struct upstream_call){
-        .share = share,
+        .tenant = tenant,
         .ticket = {1, on_admitted},
         .upstream = upstream,
         .call = call,
@@ -474,8 +486,8 @@ void upstream_calls_start(struct provider *provider, struct call *call)
     };
     call_set_data(call, record);
     list_append(&upstream->waiting, &record->link);
-    if (upstream_expected(upstream))
-        admission_enter(&upstream->admission, &share->queue, &record->ticket);
+    if (upstream_request_connection(upstream))
+        admission_enter(&upstream->admission, &tenant->queue, &record->ticket);
     else
         reject(record, false, provider->problem);
 }
@@ -486,8 +498,8 @@ void upstream_calls_cancel(struct provider *provider, struct call *call)
     struct upstream_call *record = call_data(call);
     bool was_sent = record->is_sent;
     mcp_pending_cancel(record->pending);
-    upstream_calls_forget(record);
-    /* From the loop, by when the run has cancelled its queued calls too. */
+    forget(record);
+    /* The check comes from the loop, by when the run has cancelled its queued calls too. */
     if (was_sent)
         timer_start(upstream->after_cancel, 0);
 }

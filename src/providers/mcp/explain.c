@@ -13,7 +13,7 @@ enum {
 #define SEPARATOR " | "
 
 /* Leaves out stack frames, which are indented, and the lone brackets that close them. */
-static void list_telling_lines(const struct buf *text, struct texts *lines)
+static void list_message_lines(const struct buf *text, struct texts *lines)
 {
     for (size_t at = 0; at < text->size;) {
         struct span line = {text->data + at, strcspn(text->data + at, "\r\n")};
@@ -30,7 +30,7 @@ static void list_telling_lines(const struct buf *text, struct texts *lines)
 static void append_last_lines(struct buf *out, const struct buf *text)
 {
     AUTO_TEXTS struct texts lines = {0};
-    list_telling_lines(text, &lines);
+    list_message_lines(text, &lines);
     size_t first = lines.count;
     for (size_t size = out->size; first > 0; first--) {
         size += strlen(SEPARATOR) + strlen(lines.items[first - 1]);
@@ -46,7 +46,7 @@ void explain_failure(const struct config *config, const struct mcp_failure *fail
 {
     AUTO_BUF struct buf text = {0};
     config_redact(config, span_of(failure->summary), &text);
-    /* Secrets go before anything is cut, or half of one could stay. A web page says nothing. */
+    /* Secrets are redacted before any cut, which could leave half of one. HTML is left out. */
     if (failure->detail.size <= MAX_DETAIL && !span_starts_with(failure->detail, SPAN("<"))) {
         struct error ignored;
         AUTO_BUF struct buf json = {0}, detail = {0};

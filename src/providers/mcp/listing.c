@@ -1,3 +1,4 @@
+/* Lists a server's tools, and lists them again when they may have changed. */
 #include "base/clock.h"
 #include "base/emit.h"
 #include "base/log.h"
@@ -10,9 +11,6 @@
 
 enum {
     PAGE_MS = 60000,
-    MAX_PAGES = 1000,
-    MAX_BYTES = 32 * 1024 * 1024,
-    MAX_CURSOR = 16 * 1024,
     MAX_WARNINGS = 20,
     HOLD_MS = 3000, /* how long runs and calls wait for a list that is known to have changed */
     MAX_AGE_MS = 60000,
@@ -21,9 +19,9 @@ enum {
     MAX_RETRIES = 4,
 };
 
-static void request_page(struct upstream *upstream, struct span cursor);
+static void request_page(struct upstream *upstream, struct span members);
 
-static void leave_out(struct listing *listing, struct span tool, const char *problem)
+static void leave_out(struct tool_listing *listing, struct span tool, const char *problem)
 {
     struct span name = scan_member(tool, "name");
     if (!name.data)
@@ -48,8 +46,8 @@ static void log_warnings(const struct upstream *upstream)
 }
 
 /*
- * A list of tools starts with `[instructions, hasResources]`, if there is either to tell, so that
- * a list which is recalled from the cache says as much about its server as a fresh one.
+ * A list of tools starts with `[instructions, hasResources]`, if the server has either, so that
+ * a list which is read from the cache says as much about its server as a fresh one.
  */
 static void append_summary(struct buf *list, const struct upstream *upstream)
 {
@@ -80,8 +78,8 @@ static struct summary take_summary(struct scan_cursor *list)
     return summary;
 }
 
-/* One unsound tool costs only itself. NULL if memory ran out. */
-static struct catalog *make_catalog(struct listing *listing, struct span tools)
+/* An invalid tool is left out, with a warning. NULL if memory ran out. */
+static struct catalog *make_catalog(struct upstream *upstream, struct span tools)
 {
     struct catalog *catalog = catalog_new(NAMING_FLAT);
     if (!catalog)
@@ -93,12 +91,11 @@ static struct catalog *make_catalog(struct listing *listing, struct span tools)
     struct summary summary = take_summary(&at);
     while (has_memory && scan_next_item(&at, &tool)) {
         AUTO_FREE char *name = scan_text(scan_member(tool, "name"));
-        if (!server_config_offers(CONTAINER_OF(listing, struct upstream, listing)->server,
-                                  name ? name : "") ||
+        if (!server_config_offers(upstream->server, name ? name : "") ||
             catalog_add_mcp(catalog, tool, &error))
             continue;
         has_memory = error.kind == ERROR_INVALID;
-        leave_out(listing, tool, error.message);
+        leave_out(&upstream->listing, tool, error.message);
     }
     if (has_memory && scan_is_true(summary.has_resources))
         has_memory = resources_add_functions(catalog, &error);
@@ -108,13 +105,12 @@ static struct catalog *make_catalog(struct listing *listing, struct span tools)
     return NULL;
 }
 
-void listing_stop(struct listing *listing)
+void listing_stop(struct tool_listing *listing)
 {
-    mcp_pending_cancel(listing->pending);
-    listing->pending = NULL;
-    listing->pages = 0;
+    mcp_pending_cancel(take_pointer(&listing->pending));
     buf_free(&listing->tools);
-    texts_free(&listing->cursors);
+    texts_free(&listing->pages.cursors);
+    listing->pages = (struct mcp_pages){0};
     texts_free(&listing->warnings);
     timer_stop(listing->timer);
 }
@@ -123,7 +119,7 @@ static void on_failure(void *owner, const struct mcp_failure *failure);
 
 static void complete(struct upstream *upstream)
 {
-    struct listing *listing = &upstream->listing;
+    struct tool_listing *listing = &upstream->listing;
     if (listing->outdated && listing->streak < MAX_STREAK) {
         listing_start(upstream);
         return;
@@ -132,15 +128,14 @@ static void complete(struct upstream *upstream)
     bool changed = !span_equals(buf_span(&listing->tools), buf_span(&listing->known));
     struct catalog *catalog = NULL;
     if (changed || !upstream->provider.catalog) {
-        catalog = listing->tools.failed ? NULL : make_catalog(listing, buf_span(&listing->tools));
+        catalog = listing->tools.failed ? NULL : make_catalog(upstream, buf_span(&listing->tools));
         if (!catalog) {
             on_failure(upstream, &(struct mcp_failure){MCP_TOO_LONG, "out of memory"});
             return;
         }
         log_warnings(upstream);
         buf_free(&listing->known);
-        listing->known = listing->tools;
-        listing->tools = (struct buf){0};
+        listing->known = buf_move(&listing->tools);
     }
     if (changed && listing->cache)
         cache_file_write(listing->cache, buf_span(&listing->known));
@@ -152,23 +147,18 @@ static void complete(struct upstream *upstream)
     upstream_publish(upstream, catalog);
 }
 
-bool listing_may_tell_of_loss(const struct mcp_failure *failure)
-{
-    return failure->status >= 400 && failure->status <= 500 && failure->status != 429;
-}
-
 static void on_failure(void *owner, const struct mcp_failure *failure)
 {
     struct upstream *upstream = owner;
-    struct listing *listing = &upstream->listing;
+    struct tool_listing *listing = &upstream->listing;
     listing->pending = NULL;
     if (failure->fault == MCP_REFUSED && !mcp_client_offers(upstream->client, "tools") &&
-        listing->pages == 1) {
+        !listing->pages.cursors.count) {
         complete(upstream);
         return;
     }
-    /* A new connection may lead to another server, for which the old catalog cannot stand. */
-    bool is_gone = listing_may_tell_of_loss(failure) && upstream->sent_count == 0;
+    /* The last catalog is kept only on its own connection: a new one may lead to another server. */
+    bool is_gone = mcp_may_have_lost_session(failure) && list_empty(&upstream->sent);
     if (upstream->provider.state != PROVIDER_UP || is_gone) {
         struct error summary;
         struct mcp_failure worded = *failure;
@@ -182,50 +172,33 @@ static void on_failure(void *owner, const struct mcp_failure *failure)
     listing->ended_at = clock_steady_ms();
     if (++listing->failures <= MAX_RETRIES)
         timer_start(listing->timer, mcp_back_off_ms(listing->failures + 1));
-    upstream_weigh(upstream, failure);
+    upstream_note_failure(upstream, failure);
     if (upstream->client)
         upstream_publish(upstream, NULL);
 }
 
 static void add_tools(struct upstream *upstream, struct span tools)
 {
-    struct listing *listing = &upstream->listing;
+    struct tool_listing *listing = &upstream->listing;
     bool has_headers = mcp_client_needs_headers(upstream->client);
     struct error error;
     struct span tool;
     for (struct scan_cursor at = scan_enter(tools); scan_next_item(&at, &tool);) {
         if (has_headers && !mcp_param_headers_check(scan_member(tool, "inputSchema"), &error)) {
             leave_out(listing, tool, error.message);
-        } else if (scan_kind(tool) != SCAN_ARRAY) { /* which would pass for a summary */
+        } else if (scan_kind(tool) != SCAN_ARRAY) { /* an array would be read as a summary */
             emit_item(&listing->tools);
             scan_compact(tool, &listing->tools);
         }
     }
 }
 
-/* Notes the cursor, and says whether to follow it. An empty string is a cursor like any other. */
-static bool leads_on(struct listing *listing, struct span cursor)
-{
-    if (scan_kind(cursor) != SCAN_STRING && scan_kind(cursor) != SCAN_NUMBER)
-        return false;
-    if (texts_contain(&listing->cursors, cursor)) {
-        TEXTS_ADD(&listing->warnings, "its page cursor repeats, so tools may be missing");
-        return false;
-    }
-    if (listing->pages >= MAX_PAGES || listing->tools.size > MAX_BYTES ||
-        cursor.size > MAX_CURSOR) {
-        TEXTS_ADD(&listing->warnings, "its list of tools is too long, so the rest is left out");
-        return false;
-    }
-    texts_add(&listing->cursors, cursor);
-    return true;
-}
-
 static void on_page(void *owner, struct span result)
 {
     struct upstream *upstream = owner;
-    struct span tools = scan_member(result, "tools"), cursor = scan_member(result, "nextCursor");
-    upstream->listing.pending = NULL;
+    struct tool_listing *listing = &upstream->listing;
+    struct span tools = scan_member(result, "tools");
+    listing->pending = NULL;
     /* Go writes an empty list as null. A server that has no tools need not know the method. */
     if (scan_kind(tools) != SCAN_ARRAY && scan_kind(tools) != SCAN_NULL &&
         mcp_client_offers(upstream->client, "tools")) {
@@ -233,21 +206,24 @@ static void on_page(void *owner, struct span result)
         return;
     }
     add_tools(upstream, tools);
-    if (leads_on(&upstream->listing, cursor))
-        request_page(upstream, cursor);
-    else
-        complete(upstream);
+    AUTO_BUF struct buf members = {0};
+    if (mcp_pages_next(&listing->pages, result, &members)) {
+        request_page(upstream, buf_span(&members));
+        return;
+    }
+    if (listing->pages.repeats)
+        TEXTS_ADD(&listing->warnings, "its page cursor repeats, so tools may be missing");
+    else if (listing->pages.is_too_long)
+        TEXTS_ADD(&listing->warnings, "its list of tools is too long, so the rest is left out");
+    complete(upstream);
 }
 
-static void request_page(struct upstream *upstream, struct span cursor)
+static void request_page(struct upstream *upstream, struct span members)
 {
     static const struct mcp_reply_handler handler = {on_page, on_failure};
-    struct listing *listing = &upstream->listing;
-    AUTO_BUF struct buf members = {0};
-    emit_json_field(&members, "cursor", cursor);
-    struct mcp_query query = {"tools/list", buf_span(&members), .timeout_ms = PAGE_MS};
+    struct tool_listing *listing = &upstream->listing;
+    struct mcp_query query = {"tools/list", members, PAGE_MS};
     struct error error;
-    listing->pages++;
     listing->pending = mcp_client_ask(upstream->client, &query, &handler, upstream, &error);
     if (!listing->pending)
         on_failure(upstream, &(struct mcp_failure){MCP_UNREACHABLE, error.message});
@@ -255,7 +231,7 @@ static void request_page(struct upstream *upstream, struct span cursor)
 
 void listing_start(struct upstream *upstream)
 {
-    struct listing *listing = &upstream->listing;
+    struct tool_listing *listing = &upstream->listing;
     listing_stop(listing);
     if (upstream->provider.refreshing)
         timer_start(listing->timer, HOLD_MS);
@@ -268,7 +244,7 @@ void listing_start(struct upstream *upstream)
 
 void listing_on_change(struct upstream *upstream)
 {
-    struct listing *listing = &upstream->listing;
+    struct tool_listing *listing = &upstream->listing;
     if (listing->pending) {
         listing->outdated = true;
         return;
@@ -285,7 +261,7 @@ void listing_on_change(struct upstream *upstream)
 
 void listing_check_age(struct upstream *upstream)
 {
-    const struct listing *listing = &upstream->listing;
+    const struct tool_listing *listing = &upstream->listing;
     if (!listing->pending && !timer_running(listing->timer) &&
         clock_steady_ms() - listing->ended_at > MAX_AGE_MS)
         timer_start(listing->timer, 0);
@@ -300,33 +276,33 @@ static void on_timer(void *owner)
         upstream_publish(upstream, NULL);
 }
 
-static void recall(struct upstream *upstream)
+static void show_cached(struct upstream *upstream)
 {
     struct span known = buf_span(&upstream->listing.known);
     struct scan_cursor list = scan_enter(known);
     AUTO_BUF struct buf about = {0};
     scan_string(take_summary(&list).about, &about);
     upstream_set_about(upstream, buf_span(&about));
-    provider_remember(&upstream->provider, make_catalog(&upstream->listing, known));
+    provider_remember(&upstream->provider, make_catalog(upstream, known));
 }
 
 bool listing_init(struct upstream *upstream)
 {
-    struct listing *listing = &upstream->listing;
+    struct tool_listing *listing = &upstream->listing;
     listing->timer = timer_new(upstream->loop, on_timer, upstream);
     if (!listing->timer)
         return false;
     listing->cache =
         upstream->server->problem ? NULL : tool_cache_open(upstream->loop, upstream->server);
     if (listing->cache && tool_cache_read(listing->cache, &listing->known))
-        recall(upstream);
+        show_cached(upstream);
     else
         buf_free(&listing->known);
     listing_stop(listing);
     return true;
 }
 
-void listing_destroy(struct listing *listing)
+void listing_destroy(struct tool_listing *listing)
 {
     timer_free(listing->timer);
     buf_free(&listing->known);

@@ -1,4 +1,4 @@
-/* One MCP server of the config, as a provider. docs/servers.md describes its life. */
+/* One MCP server of the config, as a provider. docs/servers.md describes its behaviour. */
 #pragma once
 
 #include "config/config.h"

@@ -8,20 +8,11 @@
 /* Each level scans its bytes again, so deeper values are hashed as they are written. */
 #define MAX_HASH_DEPTH 16
 
-/* FNV-1a. A server that makes two values collide only hides a block of its own. */
-static uint64_t hash_bytes(uint64_t hash, const void *bytes, size_t size)
-{
-    for (size_t i = 0; i < size; i++)
-        hash = (hash ^ ((const unsigned char *)bytes)[i]) * UINT64_C(0x100000001b3);
-    return hash;
-}
-
+/* A server that makes two values collide only hides a block of its own. */
 static uint64_t hash_pair(uint64_t first, uint64_t second)
 {
-    unsigned char bytes[sizeof first + sizeof second];
-    memcpy(bytes, &first, sizeof first);
-    memcpy(bytes + sizeof first, &second, sizeof second);
-    return hash_bytes(UINT64_C(0xcbf29ce484222325), bytes, sizeof bytes);
+    uint64_t pair[] = {first, second};
+    return span_hash((struct span){(const char *)pair, sizeof pair});
 }
 
 static uint64_t hash_leaf(struct span json, enum scan_kind kind)
@@ -33,7 +24,7 @@ static uint64_t hash_leaf(struct span json, enum scan_kind kind)
         buf_append_bytes(&text, &number, sizeof number);
     else if (!scan_string(json, &text))
         scan_compact(json, &text);
-    return hash_bytes(hash_pair(kind, 0), text.data, text.size);
+    return hash_pair(kind, span_hash(buf_span(&text)));
 }
 
 /* Also appends the hash of each part near the top to `parts`, unless that is NULL. */

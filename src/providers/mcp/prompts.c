@@ -4,8 +4,6 @@
 #include "base/members.h"
 #include "base/utf8.h"
 #include "mcp/content.h"
-#include "mcp/pages.h"
-#include "mcp/param_headers.h"
 #include "providers/mcp/explain.h"
 #include "providers/mcp/upstream.h"
 
@@ -14,8 +12,8 @@ enum {
     MAX_NAME_SHOWN = 128,
 };
 
-/* What one server is asked. */
-struct part {
+/* One server's share of a query. */
+struct prompt_part {
     struct list link; /* in the upstream's `prompt_parts`, while it is open */
     struct prompt_query *query;
     struct upstream *upstream;
@@ -24,12 +22,13 @@ struct part {
     struct buf listed; /* the pages' items under their new names, each after a comma */
 };
 
+/* A client's `prompts/list`, which goes to every server, or `prompts/get`, which goes to one. */
 struct prompt_query {
     struct mcp_request *request;
     bool is_list;
     size_t holds; /* one for each open part, and one while they are being sent */
     size_t count;
-    struct part parts[];
+    struct prompt_part parts[];
 };
 
 /* NULL unless the provider is a connected server with prompts, which the policy lets through. */
@@ -59,10 +58,10 @@ uint64_t prompts_fingerprint(const struct run_request *rights)
 static void free_query(void *data)
 {
     struct prompt_query *query = data;
-    for (struct part *part = query->parts; part < query->parts + query->count; part++) {
+    for (struct prompt_part *part = query->parts; part < query->parts + query->count; part++) {
         list_remove(&part->link);
         mcp_pending_cancel(part->pending);
-        buf_free(&part->pages.items);
+        texts_free(&part->pages.cursors);
         buf_free(&part->listed);
     }
     free(query);
@@ -75,7 +74,7 @@ static void release(struct prompt_query *query)
     if (query->is_list) {
         AUTO_BUF struct buf items = {0}, result = {0};
         for (size_t at = 0; at < query->count; at++)
-            buf_append(&items, buf_span(&query->parts[at].listed));
+            buf_append_buf(&items, &query->parts[at].listed);
         buf_printf(&result, "{\"prompts\":[%s]}", buf_text(&items) + (items.size > 0));
         mcp_request_reply(query->request,
                           result.failed || items.failed ? SPAN_NONE : buf_span(&result));
@@ -83,7 +82,7 @@ static void release(struct prompt_query *query)
     free_query(query);
 }
 
-static void end_part(struct part *part)
+static void end_part(struct prompt_part *part)
 {
     part->pending = NULL;
     list_remove(&part->link);
@@ -92,11 +91,11 @@ static void end_part(struct part *part)
 
 static void on_failure(void *owner, const struct mcp_failure *failure)
 {
-    struct part *part = owner;
+    struct prompt_part *part = owner;
+    buf_free(&part->listed);
     if (!part->query->is_list) {
         AUTO_BUF struct buf problem = {0};
-        int64_t code = 0;
-        scan_integer(scan_member(failure->error, "code"), &code);
+        int64_t code = jsonrpc_error_code(failure->error);
         explain_failure(part->upstream->config, failure, &problem);
         mcp_request_fail(part->query->request,
                          code == JSONRPC_INVALID_PARAMS ? (int)code : JSONRPC_INTERNAL_ERROR,
@@ -105,14 +104,14 @@ static void on_failure(void *owner, const struct mcp_failure *failure)
     end_part(part);
 }
 
-void prompts_lose_sent(struct upstream *upstream)
+void prompts_fail_sent(struct upstream *upstream)
 {
     while (!list_empty(&upstream->prompt_parts))
-        on_failure(CONTAINER_OF(upstream->prompt_parts.next, struct part, link),
+        on_failure(CONTAINER_OF(upstream->prompt_parts.next, struct prompt_part, link),
                    &(struct mcp_failure){MCP_LOST, "the connection has ended"});
 }
 
-static void send_request(struct part *part, const struct mcp_query *query,
+static void send_request(struct prompt_part *part, const struct mcp_query *query,
                          const struct mcp_reply_handler *handler)
 {
     struct error error;
@@ -121,12 +120,10 @@ static void send_request(struct part *part, const struct mcp_query *query,
         on_failure(part, &(struct mcp_failure){MCP_UNREACHABLE, error.message});
 }
 
-static void rename_prompts(struct part *part)
+static void add_prompts(struct prompt_part *part, struct span list)
 {
-    AUTO_BUF struct buf list = {0};
     struct span prompt;
-    buf_printf(&list, "[%s]", buf_text(&part->pages.items));
-    for (struct scan_cursor at = scan_enter(buf_span(&list)); scan_next_item(&at, &prompt);) {
+    for (struct scan_cursor at = scan_enter(list); scan_next_item(&at, &prompt);) {
         AUTO_BUF struct buf name = {0};
         buf_printf(&name, "%s.", part->upstream->ident);
         if (!scan_string(scan_member(prompt, "name"), &name))
@@ -136,13 +133,11 @@ static void rename_prompts(struct part *part)
         mcp_copy_members(&part->listed, prompt, NAMES("name"));
         buf_append_char(&part->listed, '}');
     }
-    if (part->listed.failed)
-        buf_free(&part->listed);
 }
 
 static void on_page(void *owner, struct span result);
 
-static void request_page(struct part *part, struct span members)
+static void request_page(struct prompt_part *part, struct span members)
 {
     static const struct mcp_reply_handler handler = {on_page, on_failure};
     send_request(part, &(struct mcp_query){"prompts/list", members, .timeout_ms = LIST_MS},
@@ -151,19 +146,18 @@ static void request_page(struct part *part, struct span members)
 
 static void on_page(void *owner, struct span result)
 {
-    struct part *part = owner;
+    struct prompt_part *part = owner;
     AUTO_BUF struct buf members = {0};
-    if (mcp_pages_add(&part->pages, result, "prompts", &members)) {
+    add_prompts(part, scan_member(result, "prompts"));
+    if (mcp_pages_next(&part->pages, result, &members))
         request_page(part, buf_span(&members));
-        return;
-    }
-    rename_prompts(part);
-    end_part(part);
+    else
+        end_part(part);
 }
 
 static void on_prompt(void *owner, struct span result)
 {
-    struct part *part = owner;
+    struct prompt_part *part = owner;
     if (scan_kind(scan_member(result, "messages")) != SCAN_ARRAY) {
         on_failure(part, &(struct mcp_failure){MCP_MALFORMED, "its result has no \"messages\""});
         return;
@@ -174,24 +168,20 @@ static void on_prompt(void *owner, struct span result)
     end_part(part);
 }
 
-static void request_prompt(struct part *part, const char *name, struct span params)
+static void request_prompt(struct prompt_part *part, const char *name, struct span params)
 {
     static const struct mcp_reply_handler handler = {on_prompt, on_failure};
     AUTO_BUF struct buf members = {0};
-    AUTO_TEXTS struct texts headers = {0};
     emit_text_field(&members, "name", name);
     mcp_copy_members(&members, params, NAMES("name", "_meta"));
-    if (mcp_client_needs_headers(part->upstream->client))
-        mcp_call_headers(&headers, name, SPAN_NONE, SPAN_NONE);
-    struct mcp_query query = {"prompts/get", buf_span(&members),
-                              (const char *const *)headers.items};
-    send_request(part, &query, &handler);
+    send_request(part, &(struct mcp_query){"prompts/get", buf_span(&members), .name = name},
+                 &handler);
 }
 
-static struct part *add_part(struct prompt_query *query, struct upstream *upstream)
+static struct prompt_part *add_part(struct prompt_query *query, struct upstream *upstream)
 {
-    struct part *part = &query->parts[query->count++];
-    *part = (struct part){.query = query, .upstream = upstream};
+    struct prompt_part *part = &query->parts[query->count++];
+    *part = (struct prompt_part){.query = query, .upstream = upstream};
     list_append(&upstream->prompt_parts, &part->link);
     query->holds++;
     return part;

@@ -34,7 +34,7 @@ static struct question *question_at(struct list *link)
     return CONTAINER_OF(link, struct question, link);
 }
 
-static bool holds_up(const struct question *question, const struct upstream_call *record)
+static bool may_delay(const struct question *question, const struct upstream_call *record)
 {
     return !question->record || question->record == record;
 }
@@ -43,7 +43,7 @@ void questions_suspend(struct upstream_call *record)
 {
     bool is_asking = false;
     LIST_EACH(link, &record->upstream->questions.open)
-        is_asking |= question_at(link)->relayed.id && holds_up(question_at(link), record);
+        is_asking |= question_at(link)->relayed.id && may_delay(question_at(link), record);
     call_set_suspended(record->call, is_asking && !record->has_waited_enough);
 }
 
@@ -56,7 +56,6 @@ static void suspend_sent_calls(struct upstream *upstream)
 static void free_question(struct question *question)
 {
     list_remove(&question->link);
-    question->upstream->questions.count--;
     mcp_relayed_withdraw(&question->relayed);
     timer_free(question->timer);
     buf_free(&question->id);
@@ -105,8 +104,7 @@ static void answer(struct question *question, struct span result, struct span er
         error = SPAN("{\"code\":-32603,\"message\":\"no client has answered\"}");
     struct upstream *upstream = question->upstream;
     struct upstream_call *record = question->record;
-    AUTO_BUF struct buf id = question->id;
-    question->id = (struct buf){0};
+    AUTO_BUF struct buf id = buf_move(&question->id);
     free_question(question);
     suspend_sent_calls(upstream);
     if (record)
@@ -137,10 +135,10 @@ static void on_timer(void *owner)
         answer_roots(question);
         return;
     }
-    /* Or a server could keep a run's clock stopped for ever, with one question after another. */
+    /* The clock stops only once, or a server could hold a run with one question after another. */
     LIST_EACH(link, &question->upstream->sent) {
         struct upstream_call *record = CONTAINER_OF(link, struct upstream_call, link);
-        record->has_waited_enough |= question->relayed.id && holds_up(question, record);
+        record->has_waited_enough |= question->relayed.id && may_delay(question, record);
     }
     answer(question, SPAN_NONE, SPAN_NONE);
 }
@@ -158,12 +156,15 @@ static double time_to_answer(const struct question *question)
     return (double)caps->approval_timeout_ms;
 }
 
-/* Its answer comes from the loop. NULL if there is no room for it. */
+/* The answer always comes later, from the loop. NULL if too many are open, or memory ran out. */
 static struct question *open_question(struct upstream *upstream, struct upstream_call *record,
                                       struct span id, struct span method, struct span params)
 {
     struct questions *questions = &upstream->questions;
-    struct question *question = questions->count < MAX_QUESTIONS ? malloc(sizeof *question) : NULL;
+    size_t count = 0;
+    LIST_EACH(link, &questions->open)
+        count++;
+    struct question *question = count < MAX_QUESTIONS ? malloc(sizeof *question) : NULL;
     if (!question)
         return NULL;
     *question = (struct question){
@@ -175,7 +176,6 @@ static struct question *open_question(struct upstream *upstream, struct upstream
         .timer = timer_new(upstream->loop, on_timer, question),
     };
     list_append(&questions->open, &question->link);
-    questions->count++;
     buf_append(&question->id, id);
     if (!question->timer || question->id.failed) {
         free_question(question);
@@ -219,7 +219,7 @@ bool questions_take_request(void *owner, const struct jsonrpc_message *request)
     struct upstream *upstream = owner;
     struct question *question =
         open_question(upstream, NULL, request->id, request->method, request->params);
-    if (question && question->is_roots && upstream->sent_count == 0)
+    if (question && question->is_roots && list_empty(&upstream->sent))
         timer_start(upstream->questions.roots_timer, MCP_AWAIT_ROOTS_MS + ROOTS_APPLIED_MS);
     if (question && !question->is_roots && !question->relayed.id)
         free_question(take_pointer(&question));
@@ -279,7 +279,7 @@ static void on_relay_change(struct mcp_relay_watcher *watcher)
     update_roots(upstream, &have_changed);
     if (!upstream->client)
         return;
-    if (upstream_pace_handshake(upstream))
+    if (upstream_hold_or_begin(upstream))
         provider_start_late(&upstream->provider);
     bool is_asking = false;
     LIST_EACH(link, &upstream->questions.open) {
@@ -289,7 +289,7 @@ static void on_relay_change(struct mcp_relay_watcher *watcher)
         is_asking |= question->is_roots && !question->record;
     }
     if (have_changed && !is_asking && upstream->questions.has_given_roots) {
-        mcp_client_notify(upstream->client, "notifications/roots/list_changed");
+        mcp_client_notify(upstream->client, "notifications/roots/list_changed", NULL);
         timer_start(upstream->questions.roots_timer, ROOTS_ASKED_AGAIN_MS);
     }
 }

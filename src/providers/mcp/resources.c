@@ -2,6 +2,7 @@
  * `hutch.resources` and `hutch.read`. Each is a built-in function in the catalog of a server that
  * has resources, so the policy, the caps and the journal treat it as they do that server's tools.
  */
+#include "base/emit.h"
 #include "base/scan.h"
 #include "providers/mcp/upstream_call.h"
 
@@ -20,29 +21,37 @@ enum call_step resources_first_step(const struct tool *tool)
     return strcmp(tool->name, TOOL_READ_RESOURCE) == 0 ? STEP_READ_RESOURCE : STEP_LIST_RESOURCES;
 }
 
-static void resolve(struct upstream_call *record, const struct buf *json)
+static void append_objects(struct buf *listed, struct span list)
 {
-    struct call *call = upstream_calls_forget(record);
-    if (json->failed)
-        call_overflow(call);
-    else
-        call_resolve(call, (struct value){.json = buf_span(json)});
+    struct span item;
+    if (!listed->size)
+        buf_append_char(listed, '[');
+    for (struct scan_cursor at = scan_enter(list); scan_next_item(&at, &item);) {
+        if (scan_kind(item) == SCAN_OBJECT) {
+            emit_item(listed);
+            scan_compact(item, listed);
+        }
+    }
 }
 
 void resources_take_page(struct upstream_call *record, struct span result)
 {
     bool lists_templates = record->step == STEP_LIST_TEMPLATES;
+    append_objects(&record->listed,
+                   scan_member(result, lists_templates ? "resourceTemplates" : "resources"));
     buf_free(&record->continuation);
-    if (mcp_pages_add(&record->pages, result, lists_templates ? "resourceTemplates" : "resources",
-                      &record->continuation)) {
+    if (mcp_pages_next(&record->pages, result, &record->continuation)) {
         upstream_calls_send_again(record);
+    } else if (record->pages.is_too_long) {
+        upstream_calls_throw(record, SPAN("the server's list is over 1,000 pages or 32 MiB"));
     } else if (!lists_templates) {
+        texts_free(&record->pages.cursors);
         record->step = STEP_LIST_TEMPLATES;
         upstream_calls_send_again(record);
     } else {
-        AUTO_BUF struct buf json = {.failed = record->pages.items.failed};
-        buf_printf(&json, "[%s]", buf_text(&record->pages.items));
-        resolve(record, &json);
+        AUTO_BUF struct buf json = buf_move(&record->listed);
+        buf_append_char(&json, ']');
+        upstream_calls_resolve(record, &json);
     }
 }
 
@@ -55,5 +64,5 @@ void resources_take_contents(struct upstream_call *record, struct span result)
     }
     AUTO_BUF struct buf json = {0};
     scan_compact(contents, &json);
-    resolve(record, &json);
+    upstream_calls_resolve(record, &json);
 }

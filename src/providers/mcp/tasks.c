@@ -7,7 +7,6 @@
 #include "base/emit.h"
 #include "base/members.h"
 #include "base/timer.h"
-#include "mcp/param_headers.h"
 #include "providers/mcp/upstream_call.h"
 
 enum {
@@ -112,28 +111,14 @@ void tasks_advance(struct upstream_call *record, struct span result)
     }
 }
 
-static void ignore_result(void *owner, struct span result)
-{
-    (void)owner, (void)result;
-}
-
-static void ignore_failure(void *owner, const struct mcp_failure *failure)
-{
-    (void)owner, (void)failure;
-}
-
 static void cancel_task(struct mcp_client *client, const char *task_id)
 {
-    static const struct mcp_reply_handler handler = {ignore_result, ignore_failure};
+    static const struct mcp_reply_handler no_handler = {0};
     AUTO_BUF struct buf members = {0};
-    AUTO_TEXTS struct texts headers = {0};
     struct error ignored;
     emit_text_field(&members, "taskId", task_id);
-    if (mcp_client_needs_headers(client))
-        mcp_call_headers(&headers, task_id, SPAN_NONE, SPAN_NONE);
-    struct mcp_query query = {"tasks/cancel", buf_span(&members),
-                              (const char *const *)headers.items, CANCEL_MS};
-    mcp_client_ask(client, &query, &handler, NULL, &ignored);
+    struct mcp_query query = {"tasks/cancel", buf_span(&members), CANCEL_MS, task_id};
+    mcp_client_ask(client, &query, &no_handler, NULL, &ignored);
 }
 
 void tasks_end(struct upstream_call *record, bool has_ended)

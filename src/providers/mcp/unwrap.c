@@ -1,7 +1,7 @@
 #include "providers/mcp/unwrap.h"
 
 #include "base/emit.h"
-#include "base/scan.h"
+#include "base/members.h"
 #include "mcp/content.h"
 #include "providers/mcp/mirror.h"
 
@@ -11,23 +11,17 @@
 struct tool_result tool_result_read(struct span json)
 {
     struct tool_result result = {0};
-    struct span key, value;
-    for (struct scan_cursor at = scan_enter(json); scan_next_member(&at, &key, &value);) {
-        if (scan_kind(value) == SCAN_NULL) /* how some libraries leave a member out */
-            continue;
-        if (scan_is(key, "content"))
-            result.content = value;
-        else if (scan_is(key, "structuredContent") || scan_is(key, "toolResult"))
-            result.structured = value;
-        else if (scan_is(key, "isError"))
-            result.is_error = scan_is_true(value);
-        else if (scan_is(key, "resultType"))
-            result.type = value;
-        else if (scan_is(key, "inputRequests"))
-            result.input_requests = value;
-        else if (scan_is(key, "requestState"))
-            result.request_state = value;
-    }
+    struct span is_error = SPAN_NONE;
+    struct error ignored;
+    /* `toolResult` is the name of a structured result in the draft of 2024-10-07. */
+    if (!MEMBERS_READ(json, MEMBERS_LAST, &ignored, MEMBER("content", &result.content),
+                      MEMBER("structuredContent", &result.structured),
+                      MEMBER("toolResult", &result.structured), MEMBER("isError", &is_error),
+                      MEMBER("resultType", &result.type),
+                      MEMBER("inputRequests", &result.input_requests),
+                      MEMBER("requestState", &result.request_state)))
+        return result;
+    result.is_error = scan_is_true(is_error);
     result.needs_input = scan_is(result.type, "input_required");
     result.is_complete = !result.type.data || scan_is(result.type, "complete");
     return result;

@@ -13,9 +13,9 @@
 #include "providers/mcp/explain.h"
 
 enum {
-    SLOW_START_MS = 30000, /* then it counts as down, though it may still come up */
-    STABLE_MS = 10000,     /* a connection that lasts this long clears the back-off */
-    WORTH_WAITING_MS = 2000,
+    SLOW_START_MS = 30000,   /* then it counts as down, though it may still come up */
+    STABLE_MS = 10000,       /* a connection that lasts this long clears the back-off */
+    WORTH_WAITING_MS = 2000, /* a call waits for a reconnection that is due this soon */
     MAX_RETRY_AFTER_MS = 10 * 60 * 1000,
     MAX_ABOUT = 2048,
     MAX_UNASKED_TRIES = 5, /* after these, it is tried only when someone wants it */
@@ -29,14 +29,13 @@ static struct upstream *upstream_of(struct provider *provider)
 static void disconnect(struct upstream *upstream)
 {
     listing_stop(&upstream->listing);
-    mcp_client_close(upstream->client);
-    upstream->client = NULL;
+    mcp_client_close(take_pointer(&upstream->client));
     upstream->ping = NULL;
     upstream->unresponsive = false;
     timer_stop(upstream->timer);
     timer_stop(upstream->after_cancel);
     questions_reset(upstream);
-    prompts_lose_sent(upstream);
+    prompts_fail_sent(upstream);
 }
 
 static void report_down(struct upstream *upstream, const char *problem)
@@ -66,14 +65,14 @@ void upstream_fail(struct upstream *upstream, const struct mcp_failure *failure)
     report_down(upstream, buf_text(&problem));
     /* Calls that were never sent can wait for a restart, but not for a second one. */
     if (!was_up || delay > WORTH_WAITING_MS)
-        upstream_calls_refuse_queued(upstream);
-    upstream_calls_lose_sent(upstream);
+        upstream_calls_reject_queued(upstream);
+    upstream_calls_reject_sent(upstream);
 }
 
-void upstream_weigh(struct upstream *upstream, const struct mcp_failure *failure)
+void upstream_note_failure(struct upstream *upstream, const struct mcp_failure *failure)
 {
     bool is_general = failure->fault == MCP_DENIED || failure->fault == MCP_UNREACHABLE;
-    if (is_general && upstream->client && upstream->sent_count == 0)
+    if (is_general && upstream->client && list_empty(&upstream->sent))
         upstream_fail(upstream, failure);
 }
 
@@ -96,7 +95,9 @@ void upstream_set_about(struct upstream *upstream, struct span instructions)
 static void on_ready(void *owner)
 {
     struct upstream *upstream = owner;
-    upstream_set_about(upstream, mcp_client_instructions(upstream->client));
+    AUTO_BUF struct buf instructions = {0};
+    mcp_client_append_instructions(upstream->client, &instructions);
+    upstream_set_about(upstream, buf_span(&instructions));
     upstream->connected_at = clock_steady_ms();
     upstream->listing.streak = 0;
     listing_start(upstream);
@@ -136,7 +137,7 @@ static void on_notification(void *owner, const struct jsonrpc_message *notice)
     }
 }
 
-bool upstream_pace_handshake(struct upstream *upstream)
+bool upstream_hold_or_begin(struct upstream *upstream)
 {
     const struct mcp_relay *relay = upstream->questions.relay;
     bool is_held = relay && !relay->is_introduced;
@@ -167,9 +168,13 @@ static struct mcp_transport *open_transport(const struct upstream *upstream, str
 static void connect_now(struct upstream *upstream)
 {
     static const struct mcp_client_observer observer = {
-        on_ready,        on_renewing,       on_tools_changed,
-        on_closed,       questions_declare, questions_take_request,
-        on_notification,
+        .on_ready = on_ready,
+        .on_renewing = on_renewing,
+        .on_tools_changed = on_tools_changed,
+        .on_closed = on_closed,
+        .declare = questions_declare,
+        .on_request = questions_take_request,
+        .on_notification = on_notification,
     };
     struct span pinned = span_of(upstream->server->protocol);
     enum mcp_era_choice era = span_is(pinned, "legacy")   ? MCP_LEGACY_ONLY
@@ -182,7 +187,7 @@ static void connect_now(struct upstream *upstream)
         upstream->client = mcp_client_open(upstream->loop, transport, era, &upstream->credentials,
                                            &observer, upstream, &error);
     if (upstream->client)
-        upstream_pace_handshake(upstream);
+        upstream_hold_or_begin(upstream);
     else
         upstream_fail(upstream, &(struct mcp_failure){MCP_UNREACHABLE, error.message});
 }
@@ -210,7 +215,7 @@ static void on_timer(void *owner)
         destroy(upstream);
     } else if (upstream->client) {
         report_down(upstream, "it has not listed its tools within 30 seconds of starting");
-        upstream_calls_refuse_queued(upstream);
+        upstream_calls_reject_queued(upstream);
     } else {
         connect_now(upstream);
     }
@@ -239,7 +244,7 @@ static void notice_sign_in(struct upstream *upstream)
         on_signed_in(upstream);
 }
 
-bool upstream_expected(struct upstream *upstream)
+bool upstream_request_connection(struct upstream *upstream)
 {
     notice_sign_in(upstream);
     if (upstream->client || upstream->server->problem)
@@ -258,20 +263,21 @@ static void on_pong(void *owner, struct span result)
     ((struct upstream *)owner)->ping = NULL;
 }
 
-/* An error is an answer too. Calls that are under way may keep a server busy, so they end first. */
+/* Only silence counts: a server that answers a ping with an error is not stuck. */
 static void on_no_pong(void *owner, const struct mcp_failure *failure)
 {
     struct upstream *upstream = owner;
     upstream->ping = NULL;
     upstream->unresponsive = failure->fault == MCP_SILENT;
     if (upstream->unresponsive)
-        upstream_doubt(upstream);
+        upstream_check_health(upstream);
 }
 
-void upstream_doubt(struct upstream *upstream)
+void upstream_check_health(struct upstream *upstream)
 {
     static const struct mcp_reply_handler handler = {on_pong, on_no_pong};
-    if (upstream->unresponsive && upstream->sent_count == 0) {
+    /* Calls that are in flight may be what keeps the server busy, so they end first. */
+    if (upstream->unresponsive && list_empty(&upstream->sent)) {
         upstream_fail(upstream, &(struct mcp_failure){MCP_SILENT, "it stopped answering"});
     } else if (!upstream->unresponsive && !upstream->ping &&
                upstream->provider.state == PROVIDER_UP) {
@@ -286,13 +292,13 @@ void upstream_doubt(struct upstream *upstream)
 static void on_cancelled(void *owner)
 {
     struct upstream *upstream = owner;
-    if (upstream->sent_count == 0)
+    if (list_empty(&upstream->sent))
         questions_dismiss(upstream);
-    upstream_doubt(upstream);
+    upstream_check_health(upstream);
     upstream_calls_dispatch(upstream);
 }
 
-void upstream_trust(struct upstream *upstream)
+void upstream_note_answer(struct upstream *upstream)
 {
     mcp_pending_cancel(upstream->ping);
     upstream->ping = NULL;
@@ -308,7 +314,7 @@ static void on_wanted(struct provider *provider)
     if (provider->state == PROVIDER_UP)
         listing_check_age(upstream);
     else if (!upstream->client && clock_steady_ms() >= upstream->retry_at &&
-             upstream_expected(upstream))
+             upstream_request_connection(upstream))
         provider_restarting(provider);
 }
 
@@ -329,7 +335,7 @@ struct upstream *upstream_find(struct provider *provider)
     return provider->ops->close == close_upstream ? upstream_of(provider) : NULL;
 }
 
-/* Not by its environment or headers: a new token does not change what a tool returns. */
+/* The server's learned types. Its variables and headers do not count, as they hold its tokens. */
 static struct observed *open_observed(uv_loop_t *loop, const struct server_config *server)
 {
     AUTO_BUF struct buf identity = {0};

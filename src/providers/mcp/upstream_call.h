@@ -1,7 +1,6 @@
 /* One call to a server, shared by calls.c and the files that carry it through further requests. */
 #pragma once
 
-#include "mcp/pages.h"
 #include "providers/mcp/upstream.h"
 
 /* The request that the call sends next, or has sent. */
@@ -17,7 +16,7 @@ enum call_step {
 
 struct upstream_call {
     struct list link; /* in the upstream's `waiting`, `queued` or `sent` */
-    struct share *share;
+    struct tenant_calls *tenant;
     struct admission_ticket ticket;
     struct upstream *upstream;
     struct call *call;
@@ -25,7 +24,7 @@ struct upstream_call {
     struct mcp_pending *pending; /* NULL between steps */
     enum call_step step;
     struct buf continuation; /* members of the step's params that an earlier result asked for */
-    bool resent;
+    bool resent;             /* a step that the server turned away has been sent again */
 
     /* questions.c */
     unsigned rounds;
@@ -33,6 +32,7 @@ struct upstream_call {
 
     /* resources.c */
     struct mcp_pages pages;
+    struct buf listed; /* a JSON array, without its closing bracket */
 
     /* tasks.c */
     char *task_id;
@@ -46,20 +46,19 @@ struct upstream_call {
 void upstream_calls_send_again(struct upstream_call *record);
 /* Takes the result of `tools/call` or `resources/read`, however it came. */
 void upstream_calls_take_result(struct upstream_call *record, struct span json);
-/* Frees the record, and returns its call for settling. */
-struct call *upstream_calls_forget(struct upstream_call *record);
+/* Resolves the call with that JSON, or ends its run if writing it ran out of memory. */
+void upstream_calls_resolve(struct upstream_call *record, const struct buf *json);
+/* Rejects the call with a ToolError. */
 void upstream_calls_throw(struct upstream_call *record, struct span message);
 /* Throws a JSON-RPC error as a ToolError. */
 void upstream_calls_throw_refusal(struct upstream_call *record, struct span message,
                                   struct span error);
 
-/* Gets answers to a modern server's `inputRequests`, but for those in `asked_keys`, and sends them.
- */
+/* Has a modern server's `inputRequests` answered, but for `asked_keys`, and sends the answers. */
 void questions_ask(struct upstream_call *record, struct span requests);
-/* Stops the call's clock if a question may be holding it up, and else starts it. */
+/* Stops the call's clock if a question may be delaying it, and else starts it. */
 void questions_suspend(struct upstream_call *record);
-/* Withdraws the questions of one call; with NULL, those that the server sent as its own requests.
- */
+/* Withdraws the questions of one call; with NULL, those that are a legacy server's requests. */
 void questions_drop(struct upstream *upstream, const struct upstream_call *record);
 
 /* The first step of a call of that function. */

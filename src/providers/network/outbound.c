@@ -136,12 +136,10 @@ static bool set_url(struct outbound *outbound, const char *location, struct erro
                          : error_no_memory(error);
 }
 
-static bool allow_address(void *owner, const struct sockaddr *socket)
+static bool allow_address(void *owner, struct address address)
 {
     struct outbound *outbound = owner;
-    struct address address;
-    if (address_from_socket(socket, &address) &&
-        network_policy_admits(outbound->policy, &outbound->destination, address))
+    if (network_policy_admits(outbound->policy, &outbound->destination, address))
         return true;
     outbound->refused = address;
     return false;

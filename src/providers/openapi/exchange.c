@@ -139,12 +139,9 @@ static void on_end(void *owner, const struct http_failure *failure)
         finish(exchange, failure ? failure->message : NULL);
 }
 
-static bool allow_address(void *owner, const struct sockaddr *socket)
+static bool allow_address(void *owner, struct address address)
 {
     const char *permitted = ((const struct exchange *)owner)->options.network;
-    struct address address;
-    if (!address_from_socket(socket, &address))
-        return false;
     const char *network = address_restriction(address);
     return !network || (permitted && strcmp(network, permitted) == 0);
 }
