@@ -29,5 +29,5 @@ const rows = sources.map((file, index) => {
   data.push(`extern const char page_${index}[] __attribute__((visibility("hidden")));`);
   return `    {${quote(`/${name}`)}, ${quote(type)}, ${quote(tag)}, page_${index}, ${bytes.length}},`;
 });
-const table = ['const struct page embedded_pages[] = {', ...rows, '    {0},', '};', ''];
+const table = ['const struct embedded_page embedded_pages[] = {', ...rows, '    {0},', '};', ''];
 fs.writeFileSync(output, ['#include "front/http/pages.h"', ...data, ...table].join('\n'));

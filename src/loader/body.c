@@ -79,9 +79,9 @@ bool body_read_headers(struct span payload, struct texts *pairs)
     return true;
 }
 
-struct body body_of(const struct message *message)
+struct message_body body_of(const struct message *message)
 {
-    struct body body = {0};
+    struct message_body body = {0};
     struct span text = {0}, bytes = {0};
     size_t index = SIZE_MAX;
     MEMBERS_PICK(message->payload, MEMBER("text", &text), MEMBER("bytes", &bytes),

@@ -14,13 +14,13 @@ void body_emit_headers(struct buf *json, struct span lines, const char *omitted)
 MUST_USE bool body_read_headers(struct span payload, struct texts *pairs);
 
 /* The body of a request or a response. */
-struct body {
+struct message_body {
     struct span bytes;     /* the whole body, or else absent */
     struct object *stream; /* or NULL */
     struct buf text;       /* which `bytes` may point into: free it */
 };
 
-struct body body_of(const struct message *message);
+struct message_body body_of(const struct message *message);
 
 /* Bytes on their way to a worker. */
 struct body_source;
@@ -35,7 +35,7 @@ struct body_source_handler {
 struct body_source *body_source_new(const struct body_source_handler *handler, void *owner,
                                     struct object **stream);
 void body_source_write(struct body_source *source, struct span bytes);
-/* The owner's last call. `problem` is NULL if the body is whole. Takes NULL too. */
+/* The owner's last call. `problem` is NULL if the body is whole. NULL is ignored. */
 void body_source_end(struct body_source *source, const char *problem);
 
 /* Bytes on their way from a worker. `{0}` is a body that has ended. */

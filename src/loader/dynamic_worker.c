@@ -24,13 +24,14 @@ enum {
     MAX_START_CPU_MS = 5000,
     CPU_BETWEEN_INVOCATIONS_MS = 1000,
     CHECK_INTERVAL_MS = 1000,
-    /* A child is evicted for another's first request, which telling the holder would delay. */
+    /* An eviction makes room for another child's first request, so the holder is told after that.
+     */
     TELL_HOLDER_AFTER_MS = 2,
     MAX_WAIT_FOR_PROCESS_MS = 10000,
     MAX_KEPT_BY_STUBS_MS = 10 * 60 * 1000,
 };
 
-enum phase {
+enum dynamic_worker_phase {
     PHASE_COLD = 0,
     PHASE_STARTING = 1, /* it waits for a process, or its modules are running */
     PHASE_SERVING = 2,
@@ -54,14 +55,14 @@ enum stop_kind {
 
 struct dynamic_worker {
     struct object object;
-    struct slot slot;
+    struct loader_slot slot;
     struct peer peer;
     struct worker_plan *plan;
     struct worker_host *host;
     char name[64];
     char *failure; /* why it cannot start */
 
-    enum phase phase;
+    enum dynamic_worker_phase phase;
     const char *stop_reason; /* if set, the next check stops the worker */
     bool must_tell_holder;   /* of an eviction */
     size_t logged_bytes;
@@ -340,7 +341,7 @@ static void queue_start(struct dynamic_worker *worker)
         stop_soon(worker, "There is no memory for the worker.");
 }
 
-static void on_granted(struct slot *slot)
+static void on_granted(struct loader_slot *slot)
 {
     struct dynamic_worker *worker = CONTAINER_OF(slot, struct dynamic_worker, slot);
     struct error error;
@@ -372,25 +373,25 @@ static void on_request(struct object *object, struct request *request,
     if (was_cold)
         queue_start(worker);
     loader_mark_used(worker->peer.loader, &worker->slot);
-    incoming_invoke(worker->peer.incoming, request, message);
+    incoming_invoke(worker->peer.incoming, 0, request, message);
     if (was_cold)
         loader_request_process(worker->peer.loader, &worker->slot);
 }
 
 /* Eviction, and the worker's life as an object */
 
-static bool is_idle(struct slot *slot)
+static bool is_idle(struct loader_slot *slot)
 {
     const struct dynamic_worker *worker = CONTAINER_OF(slot, struct dynamic_worker, slot);
     return worker->phase == PHASE_SERVING && !has_invocations(worker);
 }
 
-static void evict(struct slot *slot, const char *why)
+static void evict(struct loader_slot *slot, const char *why)
 {
     stop(CONTAINER_OF(slot, struct dynamic_worker, slot), STOP_EVICTED, why);
 }
 
-static void destroy(struct slot *slot)
+static void destroy(struct loader_slot *slot)
 {
     struct dynamic_worker *worker = CONTAINER_OF(slot, struct dynamic_worker, slot);
     loader_remove(worker->peer.loader, slot);
@@ -467,7 +468,7 @@ struct object *dynamic_worker_new(struct loader *loader, const struct worker_pla
                                   struct error *error)
 {
     static const struct object_type type = {on_request, on_unreferenced};
-    static const struct slot_handler as_slot = {on_granted, is_idle, evict, destroy};
+    static const struct loader_slot_handler as_slot = {on_granted, is_idle, evict, destroy};
     static const struct peer_handler as_peer = {send_frame, backlog, on_opened, on_closed};
     static const struct worker_host_handler as_owner = {permissions, state_of, on_failed};
     struct dynamic_worker *worker = malloc(sizeof *worker);

@@ -39,7 +39,7 @@ struct incoming *incoming_new(struct peer *peer)
     return incoming;
 }
 
-/* The caller is to review the delivery's invocation. */
+/* The delivery's invocation may now be done: the caller is to free it if so. */
 static struct delivery end_delivery(struct request *request)
 {
     struct delivery delivery = *(struct delivery *)request->callee;
@@ -59,7 +59,7 @@ static void on_cancel(struct request *request)
     struct delivery delivery = end_delivery(request);
     struct peer *peer = delivery.incoming->peer;
     peer->handler->send(peer->owner, &(struct frame){FRAME_CANCEL, .id = request->entry.id});
-    invocation_review(delivery.invocation);
+    invocation_free_if_done(delivery.invocation);
 }
 
 static bool deliver(struct incoming *incoming, struct invocation *invocation, uint32_t export,
@@ -87,8 +87,8 @@ static bool deliver(struct incoming *incoming, struct invocation *invocation, ui
     return true;
 }
 
-static void invoke(struct incoming *incoming, uint32_t export, struct request *request,
-                   const struct message *message)
+void incoming_invoke(struct incoming *incoming, uint32_t export, struct request *request,
+                     const struct message *message)
 {
     struct error error;
     struct invocation *invocation = invocation_new(incoming->peer, request, &error);
@@ -96,12 +96,6 @@ static void invoke(struct incoming *incoming, uint32_t export, struct request *r
         return;
     invocation_leave(invocation);
     request_fail(request, "%s", error.message);
-}
-
-void incoming_invoke(struct incoming *incoming, struct request *request,
-                     const struct message *message)
-{
-    invoke(incoming, 0, request, message);
 }
 
 static void export_request(struct object *object, struct request *request,
@@ -112,7 +106,7 @@ static void export_request(struct object *object, struct request *request,
     if (!export->incoming)
         request_fail(request, "The worker that this stub belongs to has stopped.");
     else if (object->is_service)
-        invoke(export->incoming, export->id, request, message);
+        incoming_invoke(export->incoming, export->id, request, message);
     else if (!deliver(export->incoming, export->invocation, export->id, request, message, &error))
         request_fail(request, "%s", error.message);
 }
@@ -127,7 +121,7 @@ static void export_destroy(struct object *object)
         peer->handler->send(peer->owner, &(struct frame){FRAME_RELEASE, .target = export->id});
         if (export->invocation)
             export->invocation->exports--;
-        invocation_review(export->invocation);
+        invocation_free_if_done(export->invocation);
     }
     free(export);
 }
@@ -170,7 +164,7 @@ void incoming_answer(struct incoming *incoming, uint32_t id, const struct receiv
     struct request *request = request_of(table_find(&incoming->requests, id));
     if (!request)
         return;
-    invocation_review(end_delivery(request).invocation);
+    invocation_free_if_done(end_delivery(request).invocation);
     if (answer->refusal)
         request_fail(request, "%s", answer->refusal);
     else
@@ -180,18 +174,17 @@ void incoming_answer(struct incoming *incoming, uint32_t id, const struct receiv
 void incoming_fail_all(struct incoming *incoming, const char *why)
 {
     struct invocations *invocations = &incoming->peer->invocations;
-    /* First, so that no caller who is told can reach the peer again. */
+    /* The exports go first, so that a caller whose request fails cannot reach the peer again. */
     for (struct list *link; (link = list_shift(&incoming->exports));)
         CONTAINER_OF(link, struct exported, link)->incoming = NULL;
     incoming->export_count = 0;
-    /* So that nothing a caller does when it is told can free an invocation. */
+    /* Keeps every invocation open, so that no caller's callback can free one meanwhile. */
     LIST_EACH(link, &invocations->open)
         CONTAINER_OF(link, struct invocation, link)->left = false;
     for (struct request *request; (request = request_of(table_take_any(&incoming->requests)));) {
         end_delivery(request);
         request_fail(request, "%s", why);
     }
-    table_free(&incoming->requests);
     invocations_clear(invocations);
 }
 

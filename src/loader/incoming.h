@@ -11,8 +11,9 @@ struct object *incoming_export(struct incoming *incoming, uint32_t id, bool is_s
                                struct invocation *invocation);
 size_t incoming_export_count(const struct incoming *incoming);
 
-/* Begins an invocation of one of the peer's entrypoints, which the payload names. */
-void incoming_invoke(struct incoming *incoming, struct request *request,
+/* Begins an invocation of an exported service; for export 0, of the entrypoint that the payload
+ * names. */
+void incoming_invoke(struct incoming *incoming, uint32_t export, struct request *request,
                      const struct message *message);
 /* The invocation that a request is part of, or NULL. */
 struct invocation *incoming_invocation_of(const struct incoming *incoming, uint32_t id);

@@ -112,7 +112,8 @@ struct invocation *invocation_new(struct peer *peer, const struct request *reque
         error_no_memory(error);
         return NULL;
     }
-    /* Or else a worker could renew its limits by calling itself. */
+    /* A worker's call to itself is charged to the first invocation, or it would renew its limits.
+     */
     if (request->cause && request->cause->peer == peer) {
         invocation->payer = request->cause->payer;
         invocation->payer->dependents++;
@@ -140,7 +141,7 @@ static void invocation_free(struct invocation *invocation)
     free(invocation);
 }
 
-void invocation_review(struct invocation *invocation)
+void invocation_free_if_done(struct invocation *invocation)
 {
     while (invocation && !invocation->requests && !invocation->exports) {
         invocation->answered_at = clock_steady_ms();
@@ -156,7 +157,7 @@ void invocation_leave(struct invocation *invocation)
 {
     if (invocation)
         invocation->left = true;
-    invocation_review(invocation);
+    invocation_free_if_done(invocation);
 }
 
 struct invocation *invocations_oldest_active(const struct invocations *invocations)
@@ -203,5 +204,4 @@ void invocations_clear(struct invocations *invocations)
 {
     LIST_EACH(link, &invocations->open)
         invocation_free(CONTAINER_OF(link, struct invocation, link));
-    table_free(&invocations->ids);
 }

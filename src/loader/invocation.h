@@ -1,7 +1,6 @@
 /*
  * One call to an entrypoint, with all that the worker does for it. The limits hold for each. A call
- * from outside begins a call tree, and the invocations that it leads to, in any worker, belong to
- * that.
+ * from outside begins a call tree, to which all the invocations that it leads to belong.
  */
 #pragma once
 
@@ -13,7 +12,7 @@ struct invocation {
     struct table_entry entry;
     struct list link;
     struct peer *peer;
-    struct invocation *payer; /* itself, unless the worker called itself */
+    struct invocation *payer; /* whose limits it uses: itself, unless the worker called itself */
     struct tree_member *member;
     struct cpu_account cpu;
     double subrequests, max_subrequests;
@@ -23,7 +22,7 @@ struct invocation {
     double answered_at;
 };
 
-/* Those of one peer. */
+/* The invocations of one peer. */
 struct invocations {
     struct table ids;
     struct list open; /* the oldest first */
@@ -32,12 +31,12 @@ struct invocations {
 /* Whether the request may begin an invocation in that peer. */
 MUST_USE bool invocation_check(const struct peer *peer, const struct request *request,
                                struct error *error);
-/* Makes that check too. */
+/* NULL if invocation_check fails, or without memory. */
 struct invocation *invocation_new(struct peer *peer, const struct request *request,
                                   struct error *error);
 struct invocation *invocation_find(const struct peer *peer, uint32_t id);
-/* Both free the invocation if nothing keeps it open, and take NULL too. */
-void invocation_review(struct invocation *invocation);
+/* Both free the invocation if nothing keeps it open, and ignore NULL. */
+void invocation_free_if_done(struct invocation *invocation);
 void invocation_leave(struct invocation *invocation);
 
 /* The oldest that the worker has not left, or NULL. */

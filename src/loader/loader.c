@@ -13,18 +13,18 @@ struct loader {
     struct timer *admission_timer;
 };
 
-static struct slot *first_slot(const struct list *list)
+static struct loader_slot *first_slot(const struct list *list)
 {
-    return list_empty(list) ? NULL : CONTAINER_OF(list->next, struct slot, link);
+    return list_empty(list) ? NULL : CONTAINER_OF(list->next, struct loader_slot, link);
 }
 
-static void move_to(struct list *list, struct slot *slot)
+static void move_to(struct list *list, struct loader_slot *slot)
 {
     list_remove(&slot->link);
     list_append(list, &slot->link);
 }
 
-static void grant(struct loader *loader, struct slot *slot)
+static void grant(struct loader *loader, struct loader_slot *slot)
 {
     move_to(&loader->granted, slot);
     slot->is_granted = true;
@@ -32,10 +32,10 @@ static void grant(struct loader *loader, struct slot *slot)
     slot->handler->on_granted(slot);
 }
 
-static struct slot *find_idle_child(const struct loader *loader)
+static struct loader_slot *find_idle_child(const struct loader *loader)
 {
     LIST_EACH(link, &loader->granted) {
-        struct slot *slot = CONTAINER_OF(link, struct slot, link);
+        struct loader_slot *slot = CONTAINER_OF(link, struct loader_slot, link);
         if (slot->is_child && slot->handler->is_idle(slot))
             return slot;
     }
@@ -46,19 +46,20 @@ static struct slot *find_idle_child(const struct loader *loader)
 static void admit_waiting(void *owner)
 {
     struct loader *loader = owner;
-    for (struct slot *next; (next = first_slot(&loader->waiting));) {
+    for (struct loader_slot *next; (next = first_slot(&loader->waiting));) {
         bool is_full = loader->granted_children >= loader->context.options.max_children;
-        struct slot *evicted = is_full ? find_idle_child(loader) : NULL;
+        struct loader_slot *evicted = is_full ? find_idle_child(loader) : NULL;
         if (is_full && !evicted)
             return;
-        /* In this order, so that the new child is at work while the old one is stopped. */
+        /* The grant comes first, so that the new child starts while the evicted one is being
+         * stopped. */
         grant(loader, next);
         if (evicted)
             evicted->handler->evict(evicted, "The worker was evicted.");
     }
 }
 
-void loader_request_process(struct loader *loader, struct slot *slot)
+void loader_request_process(struct loader *loader, struct loader_slot *slot)
 {
     move_to(&loader->waiting, slot);
     if (slot->is_child)
@@ -67,7 +68,7 @@ void loader_request_process(struct loader *loader, struct slot *slot)
         grant(loader, slot);
 }
 
-void loader_return_process(struct loader *loader, struct slot *slot)
+void loader_return_process(struct loader *loader, struct loader_slot *slot)
 {
     loader->granted_children -= slot->is_granted && slot->is_child;
     slot->is_granted = false;
@@ -75,7 +76,7 @@ void loader_return_process(struct loader *loader, struct slot *slot)
     loader_note_idle(loader);
 }
 
-void loader_mark_used(struct loader *loader, struct slot *slot)
+void loader_mark_used(struct loader *loader, struct loader_slot *slot)
 {
     if (slot->is_granted)
         move_to(&loader->granted, slot);
@@ -87,7 +88,7 @@ void loader_note_idle(struct loader *loader)
         timer_start(loader->admission_timer, 0);
 }
 
-bool loader_add(struct loader *loader, struct slot *slot, struct error *error)
+bool loader_add(struct loader *loader, struct loader_slot *slot, struct error *error)
 {
     if (loader->worker_count >= MAX_WORKERS)
         return error_as(error, ERROR_BUSY, "too many workers are loaded");
@@ -96,14 +97,14 @@ bool loader_add(struct loader *loader, struct slot *slot, struct error *error)
     return true;
 }
 
-void loader_remove(struct loader *loader, struct slot *slot)
+void loader_remove(struct loader *loader, struct loader_slot *slot)
 {
     loader->worker_count--;
     loader->code_bytes -= slot->code_bytes;
     list_remove(&slot->link);
 }
 
-bool loader_reserve_code(struct loader *loader, struct slot *slot, size_t size)
+bool loader_reserve_code(struct loader *loader, struct loader_slot *slot, size_t size)
 {
     if (loader->code_bytes + size > MAX_CODE_BYTES)
         return false;
@@ -138,7 +139,7 @@ void loader_close(struct loader *loader)
 {
     if (!loader)
         return;
-    struct slot *slot;
+    struct loader_slot *slot;
     while ((slot = first_slot(&loader->waiting)) || (slot = first_slot(&loader->granted)))
         slot->handler->evict(slot, "hutch is closing.");
     while ((slot = first_slot(&loader->cold)))

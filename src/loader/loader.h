@@ -31,31 +31,31 @@ void loader_close(struct loader *loader);
 const struct loader_context *loader_context(const struct loader *loader);
 
 /* A worker's place in the loader. The worker embeds it, and sets the first two fields. */
-struct slot {
-    const struct slot_handler *handler;
+struct loader_slot {
+    const struct loader_slot_handler *handler;
     bool is_child;
     bool is_granted; /* it may have a process */
     size_t code_bytes;
     struct list link;
 };
 
-struct slot_handler {
-    void (*on_granted)(struct slot *slot);
-    bool (*is_idle)(struct slot *slot);
-    void (*evict)(struct slot *slot, const char *why); /* must call loader_return_process */
-    void (*destroy)(struct slot *slot);                /* must call loader_remove */
+struct loader_slot_handler {
+    void (*on_granted)(struct loader_slot *slot);
+    bool (*is_idle)(struct loader_slot *slot);
+    void (*evict)(struct loader_slot *slot, const char *why); /* must call loader_return_process */
+    void (*destroy)(struct loader_slot *slot);                /* must call loader_remove */
 };
 
-MUST_USE bool loader_add(struct loader *loader, struct slot *slot, struct error *error);
-void loader_remove(struct loader *loader, struct slot *slot);
+MUST_USE bool loader_add(struct loader *loader, struct loader_slot *slot, struct error *error);
+void loader_remove(struct loader *loader, struct loader_slot *slot);
 /* Counts the worker's code toward the total. False if there is no room for it. */
-MUST_USE bool loader_reserve_code(struct loader *loader, struct slot *slot, size_t size);
+MUST_USE bool loader_reserve_code(struct loader *loader, struct loader_slot *slot, size_t size);
 
 /* `on_granted` follows: at once for a parent, and for a child when there is room. */
-void loader_request_process(struct loader *loader, struct slot *slot);
+void loader_request_process(struct loader *loader, struct loader_slot *slot);
 /* Gives up the process, or the wait for one. */
-void loader_return_process(struct loader *loader, struct slot *slot);
+void loader_return_process(struct loader *loader, struct loader_slot *slot);
 /* Makes the worker the last to be evicted. */
-void loader_mark_used(struct loader *loader, struct slot *slot);
+void loader_mark_used(struct loader *loader, struct loader_slot *slot);
 /* Tells the loader that a worker has become idle, and so can make way for one that waits. */
 void loader_note_idle(struct loader *loader);

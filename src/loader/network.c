@@ -61,8 +61,7 @@ static void on_head(void *owner, const struct outbound_head *head)
     static const struct body_source_handler handler = {on_pause, fetch_free};
     struct fetch *fetch = owner;
     struct span headers = head->response->headers;
-    /* Headers that describe the body as it arrived would be wrong if the response were passed on.
-     */
+    /* The body is decoded or redacted here, so the headers about its original form are left out. */
     bool is_encoded = http_find_header(headers, "content-encoding").data;
     const char *omitted = head->is_redacted ? "content-length" : "";
     AUTO_BUF struct buf json = {0};
@@ -111,7 +110,7 @@ static void on_upload_end(struct body_sink *sink, const char *problem)
         http_transfer_end_body(outbound_transfer(fetch->outbound));
 }
 
-static bool start(struct fetch *fetch, struct span payload, const struct body *body,
+static bool start(struct fetch *fetch, struct span payload, const struct message_body *body,
                   struct error *error)
 {
     static const struct outbound_handler handler = {on_head, on_body, on_end, on_drained};
@@ -150,7 +149,7 @@ static void on_request(struct object *object, struct request *request,
     request->on_cancel = on_cancel;
 
     struct error error;
-    struct body body = body_of(message);
+    struct message_body body = body_of(message);
     if (!start(fetch, message->payload, &body, &error))
         on_end(fetch, error.message);
     else if (body.stream)

@@ -1,8 +1,6 @@
 #include "loader/object.h"
 
 #include <math.h>
-#include <stdarg.h>
-#include <stdio.h>
 
 #include "base/emit.h"
 #include "base/members.h"
@@ -23,7 +21,7 @@ void object_release(struct object *object)
 void object_request(struct object *object, struct request *request, const struct message *message)
 {
     request->on_cancel = NULL;
-    /* An answer that comes at once may take the caller's reference with it. */
+    /* If the answer comes at once, its callback may release the caller's reference. */
     object_retain(object);
     object->type->request(object, request, message);
     object_release(object);
@@ -52,15 +50,14 @@ void request_answer(struct request *request, const struct message *answer)
 
 void request_fail(struct request *request, const char *format, ...)
 {
-    char text[2048];
+    AUTO_BUF struct buf text = {0}, json = {0};
     va_list arguments;
     va_start(arguments, format);
-    vsnprintf(text, sizeof text, format, arguments);
+    buf_vprintf(&text, format, arguments);
     va_end(arguments);
 
-    AUTO_BUF struct buf json = {0};
     buf_append_text(&json, "{\"name\":\"Error\"");
-    emit_text_field(&json, "message", text);
+    emit_text_field(&json, "message", text.failed ? "out of memory" : buf_text(&text));
     buf_append_char(&json, '}');
     struct span payload =
         json.failed ? SPAN("{\"name\":\"Error\",\"message\":\"out of memory\"}") : buf_span(&json);

@@ -52,7 +52,7 @@ struct object_type {
 };
 
 struct object *object_retain(struct object *object);
-/* Takes NULL too. */
+/* NULL is ignored. */
 void object_release(struct object *object);
 void object_request(struct object *object, struct request *request, const struct message *message);
 /* A request whose answer nobody waits for. */

@@ -1,9 +1,10 @@
 #include "loader/outgoing.h"
 
 #define MAX_CHILD_BYTES (48 * MIB)
-/* Or children could get their parent stopped for what it has left unread, by answering at once. */
+/* Without this bound, children that answer together could get their parent stopped for its backlog.
+ */
 #define MAX_ANSWER_BACKLOG (128 * MIB)
-#define LIGHT_WEIGHT (64 * KIB)
+#define LIGHT_WEIGHT (64 * KIB) /* an answer up to this weight passes whatever the backlog */
 
 enum {
     MAX_CHILD_REQUESTS = 1 << 13,
@@ -31,7 +32,7 @@ struct outgoing *outgoing_new(struct peer *peer)
     return outgoing;
 }
 
-/* Cancels the request, unless it has been answered, and frees it. Takes NULL too. */
+/* Cancels the request, unless it has been answered, and frees it. NULL is ignored. */
 static void end_request(struct table_entry *entry)
 {
     if (!entry)
@@ -123,7 +124,6 @@ void outgoing_cancel_all(struct outgoing *outgoing)
 {
     while (outgoing->requests.count)
         end_request(table_take_any(&outgoing->requests));
-    table_free(&outgoing->requests);
 }
 
 bool outgoing_is_empty(const struct outgoing *outgoing)

@@ -6,7 +6,7 @@
 /* NULL without memory. Once it is empty, `free` disposes of it. */
 struct outgoing *outgoing_new(struct peer *peer);
 
-/* Passes the request on, or answers it with its refusal. `target` may be NULL only if it has one.
+/* Passes the request to `target`, or answers it with its refusal, in which case that may be NULL.
  */
 MUST_USE bool outgoing_start(struct outgoing *outgoing, uint32_t id, struct object *target,
                              const struct received *received, struct error *error);

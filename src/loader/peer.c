@@ -17,18 +17,18 @@ enum {
     PARENT_FACTOR = 64,
 };
 
-struct handle {
+struct peer_handle {
     struct table_entry entry;
     struct object *object;
 };
 
 static struct object *object_of(struct table_entry *entry)
 {
-    return entry ? CONTAINER_OF(entry, struct handle, entry)->object : NULL;
+    return entry ? CONTAINER_OF(entry, struct peer_handle, entry)->object : NULL;
 }
 
-/* Frees a handle that has been taken from its table, and returns its reference. Takes NULL too. */
-static struct object *unwrap(struct table_entry *entry)
+/* Frees a handle that has been taken from its table, and returns its reference. NULL is ignored. */
+static struct object *free_handle(struct table_entry *entry)
 {
     struct object *object = object_of(entry);
     free(entry); /* the handle's first member */
@@ -55,11 +55,9 @@ void peer_reset(struct peer *peer, const char *why)
     outgoing_cancel_all(peer->outgoing);
     incoming_fail_all(peer->incoming, why);
     while (peer->handles.count)
-        object_release(unwrap(table_take_any(&peer->handles)));
+        object_release(free_handle(table_take_any(&peer->handles)));
     while (peer->children.count)
-        unload(unwrap(table_take_any(&peer->children)));
-    table_free(&peer->handles);
-    table_free(&peer->children);
+        unload(free_handle(table_take_any(&peer->children)));
 }
 
 void peer_free(struct peer *peer)
@@ -86,14 +84,14 @@ static size_t max_weight(const struct peer *receiver)
                                         : peer_max_child_weight(receiver);
 }
 
-static size_t scaled(const struct peer *peer, size_t limit)
+static size_t limit_for(const struct peer *peer, size_t limit)
 {
     return peer->rank == PEER_CHILD ? limit : limit * PARENT_FACTOR;
 }
 
 static bool add_handle(struct peer *peer, struct object *object, struct buf *json)
 {
-    struct handle *handle = malloc(sizeof *handle);
+    struct peer_handle *handle = malloc(sizeof *handle);
     if (!handle || !table_add(&peer->handles, &handle->entry)) {
         free(handle);
         return false;
@@ -107,7 +105,7 @@ static bool add_handle(struct peer *peer, struct object *object, struct buf *jso
 bool peer_send(struct peer *peer, struct frame frame, uint32_t invocation,
                const struct message *message, struct error *error)
 {
-    if (peer->handles.count + message->object_count > scaled(peer, MAX_HANDLES))
+    if (peer->handles.count + message->object_count > limit_for(peer, MAX_HANDLES))
         return error_set(error, "The receiver holds too many stubs. Dispose of some.");
     if (message->weight > max_weight(peer))
         return error_set(error, "The message would take too much of its receiver's memory. "
@@ -145,7 +143,7 @@ static struct object *resolve(struct received *received, struct peer *peer, int6
     bool is_service = reference % 2 && peer->rank != PEER_CHILD;
     struct object *object = incoming_export(peer->incoming, (uint32_t)(-reference / 2), is_service,
                                             received->invocation);
-    if (!object || incoming_export_count(peer->incoming) > scaled(peer, MAX_EXPORTS))
+    if (!object || incoming_export_count(peer->incoming) > limit_for(peer, MAX_EXPORTS))
         received->refusal = "The worker has handed out too many stubs.";
     else if (!is_service && !received->invocation && peer->rank != PEER_HOST)
         received->refusal = "Only a service stub can be sent outside of a request.";
@@ -239,7 +237,7 @@ static bool load_child(struct peer *peer, uint32_t number, const struct received
     struct object *worker = dynamic_worker_new(peer->loader, &plan, error);
     if (!worker)
         return false;
-    struct handle *handle = malloc(sizeof *handle);
+    struct peer_handle *handle = malloc(sizeof *handle);
     if (handle && table_put(&peer->children, &handle->entry, number)) {
         handle->object = worker;
         return true;
@@ -278,10 +276,10 @@ bool peer_receive(struct peer *peer, const struct frame *frame, struct error *er
         outgoing_cancel(peer->outgoing, frame->id);
         return true;
     case FRAME_RELEASE:
-        object_release(unwrap(table_take(&peer->handles, frame->target)));
+        object_release(free_handle(table_take(&peer->handles, frame->target)));
         return true;
     case FRAME_UNLOAD:
-        unload(unwrap(table_take(&peer->children, frame->target)));
+        unload(free_handle(table_take(&peer->children, frame->target)));
         return true;
     case FRAME_LEAVE:
         invocation_leave(invocation_find(peer, frame->id));

@@ -1,64 +1,25 @@
 #include "loader/table.h"
 
-static size_t bucket_count(const struct table *table)
-{
-    return table->buckets ? (size_t)1 << table->bits : 0;
-}
+#include <search.h>
 
-static size_t bucket_of(const struct table *table, uint32_t id)
+static int compare_ids(const void *left, const void *right)
 {
-    return (id * 0x9E3779B1U) >> (32 - table->bits);
-}
-
-static struct table_entry **place_of(const struct table *table, uint32_t id)
-{
-    struct table_entry **place = &table->buckets[bucket_of(table, id)];
-    while (*place && (*place)->id != id)
-        place = &(*place)->next;
-    return place;
-}
-
-static void insert(struct table *table, struct table_entry *entry)
-{
-    size_t bucket = bucket_of(table, entry->id);
-    entry->next = table->buckets[bucket];
-    table->buckets[bucket] = entry;
-    table->count++;
-    if (bucket < table->first_in_use)
-        table->first_in_use = bucket;
-}
-
-static bool grow(struct table *table)
-{
-    struct table larger = {.bits = table->bits + 2, .last_id = table->last_id};
-    larger.buckets = calloc((size_t)1 << larger.bits, sizeof(struct table_entry *));
-    if (!larger.buckets)
-        return false;
-    for (struct table_entry *entry; (entry = table_take_any(table));)
-        insert(&larger, entry);
-    free(table->buckets);
-    *table = larger;
-    return true;
-}
-
-void table_free(struct table *table)
-{
-    free(table->buckets);
-    *table = (struct table){0};
+    const struct table_entry *a = left, *b = right;
+    return (a->id > b->id) - (a->id < b->id);
 }
 
 struct table_entry *table_find(const struct table *table, uint32_t id)
 {
-    return table->count ? *place_of(table, id) : NULL;
+    struct table_entry **node = tfind(&(struct table_entry){id}, &table->tree, compare_ids);
+    return node ? *node : NULL;
 }
 
 bool table_put(struct table *table, struct table_entry *entry, uint32_t id)
 {
-    if (table->count >= bucket_count(table) && !grow(table))
-        return false;
     entry->id = id;
-    insert(table, entry);
-    return true;
+    bool is_added = tsearch(entry, &table->tree, compare_ids);
+    table->count += is_added;
+    return is_added;
 }
 
 bool table_add(struct table *table, struct table_entry *entry)
@@ -69,26 +30,19 @@ bool table_add(struct table *table, struct table_entry *entry)
     return table_put(table, entry, table->last_id);
 }
 
-static struct table_entry *unlink_at(struct table *table, struct table_entry **place)
+struct table_entry *table_take(struct table *table, uint32_t id)
 {
-    struct table_entry *entry = *place;
+    struct table_entry *entry = table_find(table, id);
     if (entry) {
-        *place = entry->next;
+        tdelete(entry, &table->tree, compare_ids);
         table->count--;
     }
     return entry;
 }
 
-struct table_entry *table_take(struct table *table, uint32_t id)
-{
-    return table->count ? unlink_at(table, place_of(table, id)) : NULL;
-}
-
 struct table_entry *table_take_any(struct table *table)
 {
-    if (!table->count)
-        return NULL;
-    while (!table->buckets[table->first_in_use])
-        table->first_in_use++;
-    return unlink_at(table, &table->buckets[table->first_in_use]);
+    /* The tree is its root node, and a node starts with a pointer to its entry. */
+    struct table_entry **root = table->tree;
+    return root ? table_take(table, (*root)->id) : NULL;
 }

@@ -1,4 +1,5 @@
-/* An intrusive map from ids to entries, for ids that mostly count upwards. `{0}` is empty. */
+/* A map from ids to entries that their owners embed. `{0}` is empty, and an empty one holds no
+ * memory. */
 #pragma once
 
 #include <stdbool.h>
@@ -7,20 +8,14 @@
 #include "base/attributes.h"
 
 struct table_entry {
-    struct table_entry *next;
     uint32_t id;
 };
 
 struct table {
-    struct table_entry **buckets;
+    void *tree; /* of tsearch: it is balanced, so a peer cannot choose ids that make it slow */
     size_t count;
-    unsigned bits;
     uint32_t last_id;
-    size_t first_in_use; /* no earlier bucket has an entry */
 };
-
-/* The entries stay their owners'. */
-void table_free(struct table *table);
 
 struct table_entry *table_find(const struct table *table, uint32_t id);
 /* Under an id that is not in use. False without memory. */

@@ -66,14 +66,15 @@ static void write_batch(struct work_item *item)
 
 static void finish_batch(struct work_item *item);
 
-static void advance(void *owner)
+/* Hands the gathered lines to the work thread. When closing, and with none left, ends the thread.
+ */
+static void start_batch(void *owner)
 {
     struct audit *audit = owner;
     if (audit->is_writing)
         return;
     if (audit->gathered.size) {
-        audit->batch = audit->gathered;
-        audit->gathered = (struct buf){0};
+        audit->batch = buf_move(&audit->gathered);
         audit->written = 0;
         audit->is_writing = true;
         audit->item = (struct work_item){write_batch, finish_batch};
@@ -91,7 +92,7 @@ static void finish_batch(struct work_item *item)
     buf_free(&audit->batch);
     audit->is_writing = false;
     if (audit->is_closing)
-        advance(audit);
+        start_batch(audit);
     else if (audit->gathered.size)
         timer_start(audit->timer, GATHER_MS);
 }
@@ -124,7 +125,7 @@ struct audit *audit_open(uv_loop_t *loop, const char *target, struct error *erro
     if ((audit->fd = open_target(target)) < 0)
         error_as(error, ERROR_INVALID, "http: cannot write audit lines to %s: %s", target,
                  strerror(errno));
-    else if ((audit->timer = timer_new(loop, advance, audit)) || error_no_memory(error))
+    else if ((audit->timer = timer_new(loop, start_batch, audit)) || error_no_memory(error))
         audit->thread = work_thread_open(loop, destroy, audit, error);
     if (audit->thread)
         return audit;
@@ -138,7 +139,7 @@ void audit_close(struct audit *audit)
         return;
     audit->is_closing = true;
     timer_stop(audit->timer);
-    advance(audit);
+    start_batch(audit);
 }
 
 uint64_t audit_lines_lost(const struct audit *audit)

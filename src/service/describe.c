@@ -4,7 +4,7 @@
  */
 #include "base/texts.h"
 #include "catalog/declare.h"
-#include "service/internal.h"
+#include "service/methods.h"
 
 struct description {
     struct view view;

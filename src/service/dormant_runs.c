@@ -1,9 +1,6 @@
-/*
- * The runs that wait for an HTTP client's results, and keep their workers for a moment. Otherwise
- * each resume would replay all the calls before it.
- */
+#include "service/dormant_runs.h"
+
 #include "base/timer.h"
-#include "service/internal.h"
 
 #define DORMANT_MS 2000
 
@@ -12,7 +9,7 @@ static struct dormant_run *dormant_of(struct list *link)
     return CONTAINER_OF(link, struct dormant_run, link);
 }
 
-void dormant_runs_remove(struct dormant_run *dormant)
+static void free_record(struct dormant_run *dormant)
 {
     list_remove(&dormant->link);
     dormant->client->service->dormant_count--;
@@ -21,24 +18,24 @@ void dormant_runs_remove(struct dormant_run *dormant)
     free(dormant);
 }
 
-void dormant_runs_discard(void *dormant)
+static void discard(void *dormant)
 {
     run_discard(((struct dormant_run *)dormant)->run);
-    dormant_runs_remove(dormant);
+    free_record(dormant);
 }
 
 void dormant_runs_trim(struct service *service, size_t most)
 {
     LIST_EACH(link, &service->dormant_runs)
         if (service->dormant_count > most)
-            dormant_runs_discard(dormant_of(link));
+            discard(dormant_of(link));
 }
 
 void dormant_runs_add(const struct service_request *request)
 {
     struct service *service = request->client->service;
     struct dormant_run *dormant = malloc(sizeof *dormant);
-    struct timer *timer = dormant ? timer_new(service->loop, dormant_runs_discard, dormant) : NULL;
+    struct timer *timer = dormant ? timer_new(service->loop, discard, dormant) : NULL;
     if (!timer || !run_stay_dormant(request->run)) {
         timer_free(timer);
         free(dormant);
@@ -57,7 +54,22 @@ struct dormant_run *dormant_runs_find(const struct service_request *request)
 {
     LIST_EACH(link, &request->client->service->dormant_runs)
         if (dormant_of(link)->client == request->client &&
-            strcmp(run_id(dormant_of(link)->run), request->params.run_id) == 0)
+            strcmp(run_id(dormant_of(link)->run), request->params.id) == 0)
             return dormant_of(link);
+    return NULL;
+}
+
+struct run *dormant_runs_wake(struct service_request *request)
+{
+    struct dormant_run *dormant = dormant_runs_find(request);
+    if (!dormant)
+        return NULL;
+    struct run *run = dormant->run;
+    if (dormant->functions == request->functions &&
+        run_wake(run, &request->params.answers, &request->observer, request)) {
+        free_record(dormant);
+        return run;
+    }
+    discard(dormant);
     return NULL;
 }

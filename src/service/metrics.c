@@ -18,33 +18,33 @@ void histogram_add(struct histogram *histogram, double ms)
 }
 
 /* Writes one metric after another. */
-struct writer {
+struct metrics_writer {
     struct buf *out;
     const char *name, *label;
 };
 
-static void begin(struct writer *writer, const char *type, const char *name, const char *label,
-                  const char *help)
+static void begin(struct metrics_writer *writer, const char *type, const char *name,
+                  const char *label, const char *help)
 {
     writer->name = name;
     writer->label = label;
     buf_printf(writer->out, "# HELP hutch_%s %s\n# TYPE hutch_%s %s\n", name, help, name, type);
 }
 
-static void sample(const struct writer *writer, const char *label_value, uint64_t number)
+static void sample(const struct metrics_writer *writer, const char *label_value, uint64_t number)
 {
     buf_printf(writer->out, "hutch_%s{%s=\"%s\"} %" PRIu64 "\n", writer->name, writer->label,
                label_value, number);
 }
 
-static void single(struct writer *writer, const char *type, const char *name, uint64_t number,
-                   const char *help)
+static void single(struct metrics_writer *writer, const char *type, const char *name,
+                   uint64_t number, const char *help)
 {
     begin(writer, type, name, NULL, help);
     buf_printf(writer->out, "hutch_%s %" PRIu64 "\n", name, number);
 }
 
-static void histogram(struct writer *writer, const char *name, const struct histogram *data,
+static void histogram(struct metrics_writer *writer, const char *name, const struct histogram *data,
                       const char *help)
 {
     uint64_t total = 0;
@@ -60,7 +60,7 @@ static void histogram(struct writer *writer, const char *name, const struct hist
     buf_printf(writer->out, "hutch_%s_count %" PRIu64 "\n", name, total);
 }
 
-static void write_runs(struct writer *writer, const struct metrics *metrics)
+static void write_runs(struct metrics_writer *writer, const struct metrics *metrics)
 {
     begin(writer, "counter", "runs_total", "status", "Runs that ended or began to wait here.");
     for (enum run_status status = 0; status < COUNT_OF(metrics->runs); status++)
@@ -72,7 +72,7 @@ static void write_runs(struct writer *writer, const struct metrics *metrics)
               "From a run's start or resume to its result.");
 }
 
-static void write_pool(struct writer *writer, const struct service *service)
+static void write_pool(struct metrics_writer *writer, const struct service *service)
 {
     struct pool_stats pool = pool_stats(service->context.pool);
     begin(writer, "counter", "worker_starts_total", "kind",
@@ -91,7 +91,7 @@ static void write_pool(struct writer *writer, const struct service *service)
               "How long requests waited for their turn.");
 }
 
-static void write_upstreams(struct writer *writer, const struct service *service)
+static void write_upstreams(struct metrics_writer *writer, const struct service *service)
 {
     const struct metrics *metrics = &service->metrics;
     begin(writer, "counter", "upstream_calls_total", "outcome", "Calls that guests made.");
@@ -114,7 +114,7 @@ static void write_upstreams(struct writer *writer, const struct service *service
 
 void metrics_emit(struct buf *out, const struct service *service)
 {
-    struct writer writer = {out};
+    struct metrics_writer writer = {out};
     write_runs(&writer, &service->metrics);
     write_pool(&writer, service);
     write_upstreams(&writer, service);

@@ -1,6 +1,6 @@
 /* The one decoder of requests: which params each method takes, and from which fronts. */
 #include "base/members.h"
-#include "service/internal.h"
+#include "service/methods.h"
 
 #define MAX_ROWS 64
 
@@ -52,15 +52,15 @@ static const struct param {
     {RUN | RESUME, RPC, PARAM("events", events, .kind = SCAN_ARRAY)},
     {RUN | DESCRIBE, HTTP, PARAM("functions", functions)},
     {RUN | RESUME | DESCRIBE, RPC, PARAM("functions", functions)},
-    {ONE_RUN, RPC | MCP, PARAM("runId", run_id, .required = true)},
-    {RESUME, HTTP, PARAM("skip", skip_json)},
+    {ONE_RUN, RPC | MCP, PARAM("runId", id, .required = true)},
+    {RESUME, HTTP, MEMBER_OBJECT("skip", PARAM("calls", skip.calls), PARAM("logs", skip.logs))},
     {LIST, EMBEDDED, PARAM("status", status)},
     {LIST, EMBEDDED, PARAM("after", after)},
     {LIST, EMBEDDED, PARAM("limit", limit, .min = 1, .max = STORED_MAX_PAGE)},
     {RESERVE, HTTP, PARAM("client", client, .required = true, .not_empty = true)},
     {RESERVE, HTTP, PARAM("calls", calls, .required = true, .kind = SCAN_ARRAY)},
-    {REVOKE, RPC, PARAM("grant", grant, .required = true)},
-    {END_SESSION, RPC, PARAM("session", session, .required = true)},
+    {REVOKE, RPC, PARAM("grant", id, .required = true)},
+    {END_SESSION, RPC, PARAM("session", id, .required = true)},
     {ANY_METHOD, EMBEDDED, PARAM("tenant", tenant, .not_empty = true)},
 };
 
@@ -95,19 +95,11 @@ static bool read_approval(struct service_request *request, struct error *error)
     if (!request->params.approval.data)
         return true;
     bool is_known = approval_mode_read(request->params.approval, mode);
-    if (request->client->front != FRONT_HTTP)
+    if (!request_is_remote(request))
         return is_known ||
                error_as(error, ERROR_INVALID, "approval must be deny, pause, later or all");
     return (is_known && (*mode == APPROVAL_LATER || *mode == APPROVAL_DENY)) ||
            error_as(error, ERROR_INVALID, "approval must be later or deny");
-}
-
-static bool read_skip(struct service_params *given, struct error *error)
-{
-    return !given->skip_json.data ||
-           MEMBERS_READ(given->skip_json, MEMBERS_STRICT, error,
-                        MEMBER("calls", &given->skip.calls), MEMBER("logs", &given->skip.logs)) ||
-           error_wrap(error, "skip");
 }
 
 static bool read_regional(struct service_request *request, struct error *error)
@@ -118,39 +110,40 @@ static bool read_regional(struct service_request *request, struct error *error)
            (!given->locale || regional_set_locale(regional, given->locale, error));
 }
 
-void service_request_read(struct service_request *request, struct span json)
+/* Some models fill in every optional argument, with an empty string if need be. */
+static void drop_if_empty(char **param)
 {
-    struct service_params *given = &request->params;
-    struct error error;
-    if (request->has_failed)
-        return;
-    /* The answers borrow from the JSON, and may wait for their tenant's turn after it has gone. */
-    if (request->method == SERVICE_RESUME && request->client->front == FRONT_RPC) {
-        buf_append(&request->input, json);
-        json = json.data ? buf_span(&request->input) : json;
-    }
-    if ((request->input.failed && !error_no_memory(&error)) ||
-        !read_members(request, json, &error) || !read_approval(request, &error) ||
-        !read_regional(request, &error) || !read_skip(given, &error) ||
-        !caps_read(&request->settings.caps, given->caps, &error) ||
-        (takes_answers(request) && !answers_read(&given->answers, given->run_id, json, &error)))
-        service_request_fail(request, &error);
-    if (request->client->front == FRONT_HTTP)
-        caps_lower_to(&request->settings.caps, &request->client->defaults.caps);
-    /* Some models fill in every optional argument, with an empty string if need be. */
-    if (request->client->front == FRONT_MCP && given->retry_of && !*given->retry_of)
-        free(take_pointer(&given->retry_of));
-    if (request->client->front == FRONT_MCP && given->session && !*given->session)
-        free(take_pointer(&given->session));
+    if (*param && !**param)
+        free(take_pointer(param));
 }
 
-void service_request_set_subject(struct service_request *request, struct span id)
+static bool read_params(struct service_request *request, struct span json, struct error *error)
 {
     struct service_params *given = &request->params;
-    char **param = request->method == SERVICE_REVOKE_GRANTS ? &given->grant
-                   : request->method == SERVICE_END_SESSION ? &given->session
-                                                            : &given->run_id;
-    service_request_set(request, param, id);
+    /* The answers borrow from the JSON, and may wait for their tenant's turn after it has gone. */
+    if (json.data && request->method == SERVICE_RESUME && request->client->front == FRONT_RPC) {
+        buf_append(&request->json_copy, json);
+        json = buf_span(&request->json_copy);
+    }
+    if (request->json_copy.failed)
+        return error_no_memory(error);
+    if (!read_members(request, json, error) || !read_approval(request, error) ||
+        !read_regional(request, error) || !caps_read(&request->settings.caps, given->caps, error))
+        return false;
+    if (request_is_remote(request))
+        caps_lower_to(&request->settings.caps, &request->client->defaults.caps);
+    if (request->client->front == FRONT_MCP) {
+        drop_if_empty(&given->retry_of);
+        drop_if_empty(&given->session);
+    }
+    return !takes_answers(request) || answers_read(&given->answers, given->id, json, error);
+}
+
+void service_request_read(struct service_request *request, struct span json)
+{
+    struct error error;
+    if (!request->has_failed && !read_params(request, json, &error))
+        service_request_fail(request, &error);
 }
 
 void service_params_free(struct service_request *request)

@@ -1,17 +1,14 @@
-/* The methods that list, read and cancel runs, reserve their calls, and list and revoke grants. */
+/* The methods that need no worker: they read or mark runs, grants and sessions in the store. */
 #include "base/emit.h"
 #include "base/scan.h"
 #include "run/grants.h"
 #include "run/sessions/records.h"
-#include "service/internal.h"
+#include "service/dormant_runs.h"
+#include "service/methods.h"
+#include "service/recent.h"
 #include "service/rights.h"
 
 #define MAX_CLIENT_SIZE 64
-
-static const struct run_context *context_of(const struct service_request *request)
-{
-    return &request->client->service->context;
-}
 
 static struct stored_filter filter_of(const struct service_params *params)
 {
@@ -33,8 +30,8 @@ static void on_page(void *owner, const struct stored_page *page, const struct er
 bool query_list_runs(struct service_request *request, struct error *error)
 {
     struct stored_filter filter = filter_of(&request->params);
-    return stored_list(context_of(request), tenant_scope(request->tenant), &filter, on_page,
-                       request, error);
+    return stored_list(request_context(request), request_scope(request), &filter, on_page, request,
+                       error);
 }
 
 /* Whether the run lacks nothing but a resume, which the HTTP front would carry out itself. */
@@ -58,8 +55,11 @@ static void on_run(void *owner, const struct stored_run *run, const struct error
     if (request_refuse_if(request, error))
         return;
     request->is_unfinished = run->summary.state != STORED_ENDED;
-    stored_run_emit(&json, run);
-    if (request->client->front == FRONT_HTTP && !json.failed && is_resumable_by_http(run)) {
+    if (request->method == SERVICE_RESUME)
+        run_result_emit(&json, run->result);
+    else
+        stored_run_emit(&json, run);
+    if (request_is_remote(request) && !json.failed && is_resumable_by_http(run)) {
         buf_truncate(&json, json.size - 1); /* reopens the object */
         buf_append_text(&json, ",\"resumable\":true}");
     }
@@ -80,21 +80,27 @@ static bool reply_from_memory(struct service_request *request, const struct rece
 
 bool query_get_run(struct service_request *request, struct error *error)
 {
-    const char *id = request->params.run_id;
+    const char *id = request->params.id;
     return reply_from_memory(request, recent_find(request->tenant, id)) ||
-           stored_read(context_of(request), tenant_scope(request->tenant), id, on_run, request,
+           stored_read(request_context(request), request_scope(request), id, on_run, request,
                        error);
 }
 
 bool query_cancel_run(struct service_request *request, struct error *error)
 {
-    const char *id = request->params.run_id;
+    const char *id = request->params.id;
     const struct recent_run *record = recent_find(request->tenant, id);
     if (record && record->run)
         run_abort(record->run);
     return reply_from_memory(request, record) ||
-           stored_cancel(context_of(request), tenant_scope(request->tenant), id, on_run, request,
+           stored_cancel(request_context(request), request_scope(request), id, on_run, request,
                          error);
+}
+
+bool query_store_answers(struct service_request *request, struct error *error)
+{
+    return stored_answer(request_context(request), request_scope(request), request->params.id,
+                         &request->params.answers, on_run, request, error);
 }
 
 static void on_reserved(void *owner, const struct stored_calls *calls, const struct error *error)
@@ -106,7 +112,7 @@ static void on_reserved(void *owner, const struct stored_calls *calls, const str
     buf_append_text(&json, "{\"granted\":[");
     for (size_t at = 0; at < calls->count; at++) {
         char id[CALL_ID_SIZE];
-        call_id_format(id, request->params.run_id, calls->seqs[at]);
+        call_id_format(id, request->params.id, calls->seqs[at]);
         emit_text_item(&json, id);
     }
     buf_append_text(&json, "]}");
@@ -123,7 +129,7 @@ bool query_reserve_calls(struct service_request *request, struct error *error)
     struct span id;
     for (struct scan_cursor cursor = scan_enter(params->calls); scan_next_item(&cursor, &id);) {
         uint32_t seq;
-        if (!answers_read_call_id(id, params->run_id, &seq, error))
+        if (!answers_read_call_id(id, params->id, &seq, error))
             return false;
         buf_append_bytes(&seqs, &seq, sizeof seq);
     }
@@ -133,7 +139,7 @@ bool query_reserve_calls(struct service_request *request, struct error *error)
     const struct dormant_run *dormant = dormant_runs_find(request);
     if (dormant)
         calls.known = run_version_for(dormant->run, calls.seqs, calls.count);
-    return stored_reserve(context_of(request), tenant_scope(request->tenant), params->run_id,
+    return stored_reserve(request_context(request), request_scope(request), params->id,
                           buf_span(&params->client), calls, on_reserved, request, error);
 }
 
@@ -160,8 +166,7 @@ static void on_grants(void *owner, const struct stored_grant *grants, size_t cou
 
 bool query_list_grants(struct service_request *request, struct error *error)
 {
-    return grants_list(context_of(request), tenant_scope(request->tenant), on_grants, request,
-                       error);
+    return grants_list(request_context(request), request_scope(request), on_grants, request, error);
 }
 
 /* Revokes by id, so that "*" or a function's name reaches no grant that the client cannot list. */
@@ -169,7 +174,7 @@ static void revoke_listed(void *owner, const struct stored_grant *grants, size_t
                           const struct error *failure)
 {
     struct service_request *request = owner;
-    struct span which = span_of(request->params.grant);
+    struct span which = span_of(request->params.id);
     AUTO_BUF struct buf ids = {0};
     struct error error;
     if (request_refuse_if(request, failure))
@@ -181,7 +186,7 @@ static void revoke_listed(void *owner, const struct stored_grant *grants, size_t
             buf_printf(&ids, "%.*s ", SPAN_ARGS(id));
     }
     if (ids.failed ? !error_no_memory(&error)
-                   : !grants_revoke(context_of(request), tenant_scope(request->tenant),
+                   : !grants_revoke(request_context(request), request_scope(request),
                                     buf_span(&ids), on_grants, request, &error))
         request_refuse_if(request, &error);
 }
@@ -190,7 +195,7 @@ bool query_revoke_grants(struct service_request *request, struct error *error)
 {
     if (!request->client->may_decide)
         return error_as(error, ERROR_FORBIDDEN, "this token may not revoke grants");
-    return grants_list(context_of(request), tenant_scope(request->tenant), revoke_listed, request,
+    return grants_list(request_context(request), request_scope(request), revoke_listed, request,
                        error);
 }
 
@@ -205,12 +210,12 @@ static void on_sessions(void *request, struct span sessions, const struct error 
 
 bool query_list_sessions(struct service_request *request, struct error *error)
 {
-    return sessions_list(context_of(request), tenant_scope(request->tenant), on_sessions, request,
+    return sessions_list(request_context(request), request_scope(request), on_sessions, request,
                          error);
 }
 
 bool query_end_session(struct service_request *request, struct error *error)
 {
-    return sessions_end(context_of(request), tenant_scope(request->tenant).tenant,
-                        request->params.session, on_sessions, request, error);
+    return sessions_end(request_context(request), request->tenant->name, request->params.id,
+                        on_sessions, request, error);
 }

@@ -7,7 +7,7 @@
 #include "base/utf8.h"
 
 #define MAX_ENDED_PER_TENANT 200
-/* Of all the tenants that are not pinned, since there may be any number of those. */
+/* For all unpinned tenants together, since there may be any number of those. */
 #define MAX_ENDED_UNPINNED 1000
 #define MAX_KEPT_BYTES (64 * KIB)
 /* Roughly what a log entry or a call takes as JSON, besides its text. */
@@ -168,7 +168,7 @@ void recent_emit(struct buf *out, const struct recent_run *record)
     buf_append_char(out, '}');
 }
 
-/* The store's order. */
+/* The order in which the store lists runs. */
 static int newest_first(const void *left, const void *right)
 {
     const struct stored_summary *a = left, *b = right;

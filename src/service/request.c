@@ -1,6 +1,6 @@
 /* The life of a request, from its init to its last callback. */
 #include "base/scan.h"
-#include "service/internal.h"
+#include "service/methods.h"
 
 #define MAX_TENANT_SIZE 255
 
@@ -106,11 +106,6 @@ bool request_offload(struct service_request *request, void (*work)(struct servic
     return true;
 }
 
-void service_request_read_later(struct service_request *request, struct span text)
-{
-    request->unread_json = text;
-}
-
 static void read_unread_json(struct service_request *request)
 {
     struct error error;
@@ -206,7 +201,7 @@ void service_request_destroy(struct service_request *request)
     host_set_release(request->functions);
     free(request->providers);
     buf_free(&request->origin);
-    buf_free(&request->input);
+    buf_free(&request->json_copy);
     list_remove(&request->link);
     request->client = NULL;
     request->run = NULL;

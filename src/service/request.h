@@ -59,11 +59,12 @@ struct service_handler {
 /* The params that do not go straight into the run_request. It owns all but the spans. */
 struct service_params {
     struct buf code, client;
-    char *tenant, *run_id, *retry_of, *idempotency_key, *status, *after, *grant, *session;
+    char *id; /* of the run, the grant or the session that the method is about */
+    char *tenant, *session, *retry_of, *idempotency_key, *status, *after;
     char *time_zone, *locale;
     size_t limit;
     struct result_omissions skip;
-    struct span caps, approval, functions, events, calls, skip_json;
+    struct span caps, approval, functions, events, calls;
     struct answers answers;
 };
 
@@ -74,21 +75,24 @@ struct service_request {
     struct service_handler handler;
     struct host_set *functions; /* a reference; if NULL, `params.functions` lists them */
     struct api_patience patience;
+    /* Params that the submit is to validate and read, on a work thread if they are long. Borrowed.
+     */
+    struct span unread_json;
 
     /* A front may read these. */
-    const struct service_client *client;
+    struct list link;                    /* in the service's `requests` */
+    const struct service_client *client; /* NULL once the request is destroyed */
     enum service_method method;
     struct run *run;    /* from `on_started` until the last callback */
     bool is_unfinished; /* the reply is about a run that has not ended */
 
     /* The service's own. */
-    struct list link;
     struct tenant *tenant;
     struct admission_ticket ticket;
     struct run_observer observer;
     struct provider **providers;
-    struct buf origin, input;
-    struct span unread_json;
+    struct buf origin;
+    struct buf json_copy; /* what it still borrows of its params, while it waits for its turn */
     struct work_item work_item;
     void (*work)(struct service_request *request);
     bool (*after_work)(struct service_request *request, struct error *error);
@@ -103,24 +107,16 @@ void service_request_init(struct service_request *request, const struct service_
                           enum service_method method, const struct service_handler *handler);
 /*
  * Reads the params from a valid JSON object, which must last until the submit returns.
- * Set `params.run_id` first, if the JSON does not have it.
+ * Set `params.id` first, if the JSON does not have it.
  */
 void service_request_read(struct service_request *request, struct span json);
-/*
- * The same for text that has yet to be validated, and which lasts until the request ends. The
- * submit reads it, and does so on a work thread if it is long.
- */
-void service_request_read_later(struct service_request *request, struct span text);
 /* Copies text into one of the request's params. An absent span changes nothing. */
 void service_request_set(struct service_request *request, char **param, struct span text);
-/* The same for the param that says which run, grant or session the method is about. */
-void service_request_set_subject(struct service_request *request, struct span id);
 /* Makes the submit fail, unless an earlier step has failed already. */
 void service_request_fail(struct service_request *request, const struct error *error);
 
 void service_request_submit(struct service_request *request);
-/* Ends a run as aborted, and makes a describe reply at once. Other requests finish by themselves.
- */
+/* Ends a run as aborted, and makes a describe reply at once. A query finishes by itself. */
 void service_request_abort(struct service_request *request);
 /* For a client that has left: a run that has not begun is refused, and never begins. */
 void service_request_withdraw(struct service_request *request);

@@ -1,7 +1,11 @@
 /* The two methods that take a worker, run and resume: their admission, start and accounting. */
 #include "base/clock.h"
-#include "service/internal.h"
+#include "service/dormant_runs.h"
+#include "service/methods.h"
+#include "service/recent.h"
 #include "service/rights.h"
+
+static const struct error withdrawn = {.message = "the client left before its run began"};
 
 static struct service *service_of(const struct service_request *request)
 {
@@ -84,26 +88,9 @@ static void on_refused(void *owner, const struct error *error)
         request_refuse_if(request, error);
 }
 
-/* The dormant run that the request has woken, or NULL. One that it cannot wake is out of date. */
-static struct run *wake(struct service_request *request)
-{
-    struct dormant_run *dormant = dormant_runs_find(request);
-    if (!dormant)
-        return NULL;
-    struct run *run = dormant->run;
-    if (dormant->functions == request->functions &&
-        run_wake(run, &request->params.answers, &request->observer, request)) {
-        dormant_runs_remove(dormant);
-        return run;
-    }
-    dormant_runs_discard(dormant);
-    return NULL;
-}
-
 static void complete_settings(struct service_request *request)
 {
     struct run_request *settings = &request->settings;
-    bool is_http = request->client->front == FRONT_HTTP;
     request->observer = request->handler.observer;
     request->observer.on_done = on_done;
     request->observer.on_refused = on_refused;
@@ -113,23 +100,23 @@ static void complete_settings(struct service_request *request)
     settings->owner = request;
     if (request->tenant->name || request->tenant->is_pinned)
         settings->tenant_budget = &request->tenant->budget;
-    settings->may_stay_dormant = is_http && request->functions;
-    settings->refuses_without_worker = is_http;
+    settings->may_stay_dormant = request_is_remote(request) && request->functions;
+    settings->refuses_without_worker = request_is_remote(request);
 }
 
 static struct run *start_or_resume(struct service_request *request, struct error *error)
 {
     struct service *service = service_of(request);
-    struct run *run = request->method == SERVICE_RESUME ? wake(request) : NULL;
+    struct run *run = request->method == SERVICE_RESUME ? dormant_runs_wake(request) : NULL;
     request->is_waking = run != NULL;
     if (run)
         return run;
-    /* Dormant runs have only the workers that nobody needs. */
+    /* Dormant runs may keep only as many workers as no admitted run needs. */
     size_t places = service->admission.limits.places, used = service->admission.used;
     dormant_runs_trim(service, places > used ? places - used : 0);
     return request->method == SERVICE_RUN
                ? run_start(&service->context, &request->settings, error)
-               : run_resume(&service->context, &request->settings, request->params.run_id,
+               : run_resume(&service->context, &request->settings, request->params.id,
                             &request->params.answers, error);
 }
 
@@ -145,9 +132,10 @@ static bool launch(struct service_request *request)
         return false;
     /* The run has its own copies now. */
     buf_free(&params->code);
-    buf_free(&request->input);
-    /* Stored from its start, so that another process can read or cancel it. */
-    if (settings->keep && request->client->front == FRONT_HTTP)
+    buf_free(&request->json_copy);
+    /* A remote run with `keep` is stored from its start, so that another process can read or cancel
+     * it. */
+    if (settings->keep && request_is_remote(request))
         run_keep(request->run);
     if (request->handler.on_started)
         request->handler.on_started(request);
@@ -163,11 +151,6 @@ static void on_admitted(struct admission_ticket *ticket, const struct error *ref
     launch(request);
 }
 
-static bool refuse_as_withdrawn(struct error *error)
-{
-    return error_set(error, "the client left before its run began");
-}
-
 /*
  * Only tenants take turns. A sandbox's own runs go straight to the pool's queue, and the gateway's
  * runs under HTTP were admitted with the POST that brought them.
@@ -175,28 +158,33 @@ static bool refuse_as_withdrawn(struct error *error)
 static bool launch_in_turn(struct service_request *request, struct error *error)
 {
     if (request->is_withdrawn)
-        return refuse_as_withdrawn(error);
-    if (request->client->front != FRONT_HTTP && !request->params.tenant) {
+        return error_set(error, "%s", withdrawn.message);
+    if (!request_is_remote(request) && !request->params.tenant) {
         launch(request);
         return true;
     }
     struct span *input = &request->settings.input.json;
-    if (request->client->front != FRONT_HTTP && input->size) {
-        buf_append(&request->input, *input);
-        *input = buf_span(&request->input);
+    if (!request_is_remote(request) && input->size) {
+        buf_append(&request->json_copy, *input);
+        *input = buf_span(&request->json_copy);
     }
-    if (request->input.failed)
+    if (request->json_copy.failed)
         return error_no_memory(error);
     request->ticket = (struct admission_ticket){.places = 1, .on_verdict = on_admitted};
     admission_enter(&service_of(request)->admission, &request->tenant->queue, &request->ticket);
     return true;
 }
 
+static bool offer_and_launch(struct service_request *request, struct error *error)
+{
+    return request_offer_functions(request, error) && launch_in_turn(request, error);
+}
+
 bool runs_start(struct service_request *request, struct error *error)
 {
     const struct service_params *params = &request->params;
     struct origin origin = request->client->origin;
-    if (request->client->front == FRONT_HTTP)
+    if (request_is_remote(request))
         origin.functions = params->functions;
     origin_emit(&request->origin, &origin);
     if (request->origin.failed || params->code.failed)
@@ -206,23 +194,7 @@ bool runs_start(struct service_request *request, struct error *error)
     request->settings.retry_of = params->retry_of;
     request->settings.session = params->session;
     request->settings.idempotency_key = params->idempotency_key;
-    return request_offer_functions(request, error) && launch_in_turn(request, error);
-}
-
-static void on_answers_stored(void *owner, const struct stored_run *run, const struct error *error)
-{
-    struct service_request *request = owner;
-    struct buf json = {0};
-    if (request_refuse_if(request, error))
-        return;
-    request->is_unfinished = run->summary.state != STORED_ENDED;
-    run_result_emit(&json, run->result);
-    request_reply(request, &json);
-}
-
-static bool offer_and_launch(struct service_request *request, struct error *error)
-{
-    return request_offer_functions(request, error) && launch_in_turn(request, error);
+    return offer_and_launch(request, error);
 }
 
 static bool resume_stored(struct service_request *request, const struct stored_run *run,
@@ -231,13 +203,11 @@ static bool resume_stored(struct service_request *request, const struct stored_r
     struct origin origin = origin_read(run->origin);
     if (!rights_check_answers(request->client, &request->params.answers, run->result, error))
         return false;
-    if (request->client->front != FRONT_HTTP)
+    if (!request_is_remote(request))
         return offer_and_launch(request, error);
     /* Another front has other providers, so it must continue the run itself. */
     if (origin.front != FRONT_HTTP)
-        return stored_answer(&service_of(request)->context, tenant_scope(request->tenant),
-                             request->params.run_id, &request->params.answers, on_answers_stored,
-                             request, error);
+        return query_store_answers(request, error);
     if (origin.functions.size <= MAX_JSON_ON_LOOP) {
         request->params.functions = origin.functions;
         return offer_and_launch(request, error);
@@ -267,13 +237,13 @@ bool runs_resume(struct service_request *request, struct error *error)
     if (answers->count)
         qsort(answers->items, answers->count, sizeof *answers->items, compare_answers);
     bool must_check = rights_restrict_answers(request->client, answers);
-    /* An HTTP client does not send its functions again: the dormant run or the origin has them. */
+    /* A remote client does not send its functions again: the dormant run or the origin has them. */
     const struct dormant_run *dormant = dormant_runs_find(request);
     if (dormant && !must_check)
         request->functions = host_set_retain(dormant->functions);
-    else if (must_check || request->client->front == FRONT_HTTP)
-        return stored_read(&service_of(request)->context, tenant_scope(request->tenant),
-                           request->params.run_id, on_run_read, request, error);
+    else if (must_check || request_is_remote(request))
+        return stored_read(request_context(request), request_scope(request), request->params.id,
+                           on_run_read, request, error);
     return offer_and_launch(request, error);
 }
 
@@ -293,8 +263,7 @@ void runs_abort(struct service_request *request)
 
 void service_request_withdraw(struct service_request *request)
 {
-    struct error error;
     request->is_withdrawn = true;
-    if (admission_is_waiting(&request->ticket) && !refuse_as_withdrawn(&error))
-        request_refuse_if(request, &error);
+    if (admission_is_waiting(&request->ticket))
+        request_refuse_if(request, &withdrawn);
 }

@@ -1,4 +1,7 @@
-#include "service/internal.h"
+#include "service/service.h"
+
+#include "service/dormant_runs.h"
+#include "service/methods.h"
 
 #define QUEUE_TIMEOUT_MS 30000
 

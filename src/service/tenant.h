@@ -27,14 +27,10 @@ struct tenant {
 
 /* Finds or makes the tenant, with a reference for the caller. `name` may be NULL. */
 struct tenant *tenant_acquire(struct service *service, const char *name, struct error *error);
-/* The same for a server, whose tenants are known from its start and last until its end. */
+/* The same for a token's tenant, which is pinned: it is known from the start, and lasts to the end.
+ */
 struct tenant *tenant_pin(struct service *service, const char *name, struct error *error);
 /* NULL is ignored. */
 void tenant_release(struct tenant *tenant);
 /* For the service's end, when no request is left. */
 void tenants_free(struct service *service);
-
-static inline struct stored_scope tenant_scope(const struct tenant *tenant)
-{
-    return (struct stored_scope){tenant->name};
-}

@@ -98,7 +98,7 @@ int foreground_run(struct foreground *foreground, struct span code)
 int foreground_resume(struct foreground *foreground, const char *run_id)
 {
     begin_request(foreground, SERVICE_RESUME);
-    service_request_set_subject(&foreground->request, span_of(run_id));
+    service_request_set(&foreground->request, &foreground->request.params.id, span_of(run_id));
     return await_request(foreground);
 }
 
@@ -119,7 +119,8 @@ void foreground_end_session(struct foreground *foreground)
     static const struct service_handler handler = {{.on_refused = ignore_refusal},
                                                    .on_reply = ignore_reply};
     service_request_init(&foreground->request, &foreground->client, SERVICE_END_SESSION, &handler);
-    service_request_set_subject(&foreground->request, span_of(foreground->session));
+    service_request_set(&foreground->request, &foreground->request.params.id,
+                        span_of(foreground->session));
     await_request(foreground);
 }
 

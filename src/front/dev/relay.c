@@ -90,7 +90,7 @@ static void on_answer(struct request *request, const struct message *answer)
         relay_free(relay);
         return;
     }
-    struct body body = body_of(answer);
+    struct message_body body = body_of(answer);
     if (body.stream) {
         /* No response leaves before the request is whole, read or not. */
         relay->answered = true;

@@ -1,13 +1,16 @@
-#include "base/members.h"
+#include "front/gateway/gateway.h"
+
+#include "base/scan.h"
+#include "base/timer.h"
 #include "base/utf8.h"
 #include "catalog/lookup.h"
-#include "front/gateway/internal.h"
 #include "front/gateway/listing.h"
 #include "front/gateway/reply.h"
+#include "front/gateway/runs.h"
 #include "providers/mcp/direct.h"
 #include "providers/mcp/mcp.h"
 #include "providers/mcp/prompts.h"
-#include "run/api.h"
+#include "run/grants.h"
 
 #define LIST_PATIENCE ((struct api_patience){.most_ms = 3000, .straggler_ms = 3000})
 #define HANDSHAKE_PATIENCE ((struct api_patience){.most_ms = 2000, .straggler_ms = 2000})
@@ -19,15 +22,34 @@
 
 static const char *const own_tools[] = {"search", "execute", "resume", NULL};
 
+struct gateway_watcher {
+    struct provider_watcher watcher;
+    struct gateway *gateway;
+};
+
+struct gateway {
+    struct gateway_options options;
+    struct gateway_runs runs;
+    struct grant_set connection_grants;
+
+    struct timer *change_timer;       /* gathers changes to the providers */
+    uint64_t listing_hash;            /* of the last `tools/list` that was given or announced */
+    uint64_t prompts_hash;            /* the same for prompts; 0 until they are listed */
+    struct gateway_watcher *watchers; /* one for each provider, or NULL */
+
+    struct timer *reload_timer;
+    size_t query_count; /* of catalog queries, which may be watching providers */
+};
+
 /* A request that is answered from the catalogs, and so may have to wait for a server. */
 struct catalog_query {
     struct gateway *gateway;
     struct mcp_request *request;
     struct api_wait *wait;
-    void (*answer)(struct catalog_query *catalog_query);
-    struct buf query;     /* the words of a search, or the name of a direct tool */
+    void (*answer)(const struct catalog_query *query);
+    struct buf text;      /* the words of a search, or the name of a direct tool */
     struct buf arguments; /* JSON: of that tool, or of `prompts/get` */
-    size_t limit;
+    size_t limit;         /* of a search */
 };
 
 static struct direct direct_of(const struct gateway *gateway)
@@ -53,105 +75,105 @@ static void make_listing(const struct gateway *gateway, struct buf *listing)
             catalog_index_ahead(view.namespaces[at].catalog, gateway->options.client.service->loop);
 }
 
-static void free_catalog_query(struct catalog_query *catalog_query)
+static void free_catalog_query(struct catalog_query *query)
 {
-    catalog_query->gateway->query_count--;
-    buf_free(&catalog_query->query);
-    buf_free(&catalog_query->arguments);
-    free(catalog_query);
+    query->gateway->query_count--;
+    buf_free(&query->text);
+    buf_free(&query->arguments);
+    free(query);
 }
 
 static void cancel_catalog_query(void *data)
 {
-    struct catalog_query *catalog_query = data;
-    api_wait_cancel(catalog_query->wait);
-    free_catalog_query(catalog_query);
+    struct catalog_query *query = data;
+    api_wait_cancel(query->wait);
+    free_catalog_query(query);
 }
 
-static void answer_list(struct catalog_query *catalog_query)
+static void answer_list(const struct catalog_query *query)
 {
     AUTO_BUF struct buf listing = {0};
-    make_listing(catalog_query->gateway, &listing);
-    catalog_query->gateway->listing_hash = span_hash(buf_span(&listing));
-    reply_with(catalog_query->request, &listing);
+    make_listing(query->gateway, &listing);
+    query->gateway->listing_hash = span_hash(buf_span(&listing));
+    reply_with(query->request, &listing);
 }
 
-static void answer_search(struct catalog_query *catalog_query)
+static void answer_search(const struct catalog_query *query)
 {
     struct error error;
     AUTO_VIEW struct view view = {0};
     AUTO_BUF struct buf text = {0};
-    text.failed = !api_view(&catalog_query->gateway->options.client.defaults, &view, &error);
-    lookup_search(&text, &view, buf_span(&catalog_query->query), catalog_query->limit);
-    reply_text(catalog_query->request, &text);
+    text.failed = !api_view(&query->gateway->options.client.defaults, &view, &error);
+    lookup_search(&text, &view, buf_span(&query->text), query->limit);
+    reply_text(query->request, &text);
 }
 
-static void answer_introduction(struct catalog_query *catalog_query)
+static void answer_introduction(const struct catalog_query *query)
 {
     struct error error;
     AUTO_VIEW struct view view = {0};
     AUTO_BUF struct buf text = {0};
-    if (api_view(&catalog_query->gateway->options.client.defaults, &view, &error))
+    if (api_view(&query->gateway->options.client.defaults, &view, &error))
         listing_append_instructions(&text, &view);
-    mcp_request_introduce(catalog_query->request, buf_span(&text));
+    mcp_request_introduce(query->request, buf_span(&text));
 }
 
-static void answer_prompts(struct catalog_query *catalog_query)
+static void answer_prompts(const struct catalog_query *query)
 {
-    struct gateway *gateway = catalog_query->gateway;
+    struct gateway *gateway = query->gateway;
     const struct run_request *rights = &gateway->options.client.defaults;
-    if (!catalog_query->arguments.size)
+    if (!query->arguments.size)
         gateway->prompts_hash = prompts_fingerprint(rights);
-    prompts_serve(catalog_query->request, buf_span(&catalog_query->arguments), rights);
+    prompts_serve(query->request, buf_span(&query->arguments), rights);
 }
 
-static void answer_direct_call(struct catalog_query *catalog_query)
+static void answer_direct_call(const struct catalog_query *query)
 {
-    struct direct direct = direct_of(catalog_query->gateway);
-    struct span name = buf_span(&catalog_query->query);
+    struct direct direct = direct_of(query->gateway);
+    struct span name = buf_span(&query->text);
     AUTO_BUF struct buf program = {0};
     if (direct_write_program(&program, &direct, name))
-        gateway_run_start(catalog_query->gateway, catalog_query->request, SERVICE_RUN,
-                          buf_span(&program), buf_span(&catalog_query->arguments));
+        gateway_runs_start(&query->gateway->runs, query->request, SERVICE_RUN, buf_span(&program),
+                           buf_span(&query->arguments));
     else
-        mcp_request_fail(catalog_query->request, JSONRPC_INVALID_PARAMS,
+        mcp_request_fail(query->request, JSONRPC_INVALID_PARAMS,
                          "Unknown tool: %.*s. The tools are search, execute and resume.",
                          SPAN_ARGS(utf8_prefix(name, 128)));
 }
 
 static void on_catalogs_ready(void *owner)
 {
-    struct catalog_query *catalog_query = owner;
-    catalog_query->answer(catalog_query);
-    free_catalog_query(catalog_query);
+    struct catalog_query *query = owner;
+    query->answer(query);
+    free_catalog_query(query);
 }
 
 /* Takes the buffers of `draft`. */
 static void start_catalog_query(struct catalog_query draft, struct api_patience patience)
 {
-    bool is_whole = !draft.query.failed && !draft.arguments.failed;
-    struct catalog_query *catalog_query = is_whole ? malloc(sizeof *catalog_query) : NULL;
-    if (!catalog_query) {
+    bool is_whole = !draft.text.failed && !draft.arguments.failed;
+    struct catalog_query *query = is_whole ? malloc(sizeof *query) : NULL;
+    if (!query) {
         mcp_request_fail(draft.request, JSONRPC_INTERNAL_ERROR, "out of memory");
-        buf_free(&draft.query);
+        buf_free(&draft.text);
         buf_free(&draft.arguments);
         return;
     }
-    *catalog_query = draft;
+    *query = draft;
     draft.gateway->query_count++;
-    mcp_request_on_cancel(draft.request, cancel_catalog_query, catalog_query);
-    const struct gateway_options *options = &catalog_query->gateway->options;
-    catalog_query->wait = api_wait_start(options->client.service->loop, &options->client.defaults,
-                                         patience, on_catalogs_ready, catalog_query);
-    if (!catalog_query->wait)
-        on_catalogs_ready(catalog_query);
+    mcp_request_on_cancel(draft.request, cancel_catalog_query, query);
+    const struct gateway_options *options = &query->gateway->options;
+    query->wait = api_wait_start(options->client.service->loop, &options->client.defaults, patience,
+                                 on_catalogs_ready, query);
+    if (!query->wait)
+        on_catalogs_ready(query);
 }
 
 static void on_provider_change(struct provider_watcher *watcher)
 {
     struct gateway *gateway = CONTAINER_OF(watcher, struct gateway_watcher, watcher)->gateway;
-    if (!timer_running(gateway->timer))
-        timer_start(gateway->timer, CHANGE_DELAY_MS);
+    if (!timer_running(gateway->change_timer))
+        timer_start(gateway->change_timer, CHANGE_DELAY_MS);
 }
 
 /* Without memory for the watchers, the client only misses some notifications. */
@@ -187,7 +209,7 @@ static void follow_config(void *owner)
         unwatch_providers(gateway);
         supervisor_update_request(service->supervisor, &gateway->options.client.defaults);
         watch_providers(gateway);
-        timer_start(gateway->timer, CHANGE_DELAY_MS);
+        timer_start(gateway->change_timer, CHANGE_DELAY_MS);
     }
     if (list_empty(&service->requests) && !gateway->query_count)
         supervisor_release_old(service->supervisor);
@@ -222,7 +244,7 @@ static void search(struct gateway *gateway, struct mcp_request *request, struct 
     struct catalog_query draft = {.gateway = gateway, .request = request, .answer = answer_search};
     if (!lookup_read_limit(scan_member(arguments, "limit"), &draft.limit))
         reply_error(request, "`limit` must be a number, at least 1.");
-    else if (!scan_string(scan_member(arguments, "query"), &draft.query))
+    else if (!scan_string(scan_member(arguments, "query"), &draft.text))
         reply_error(request, "`query` must be a string.");
     else
         start_catalog_query(draft, API_SEARCH_PATIENCE);
@@ -233,27 +255,26 @@ static void call_directly(struct gateway *gateway, struct mcp_request *request,
 {
     struct catalog_query draft = {
         .gateway = gateway, .request = request, .answer = answer_direct_call};
-    buf_append(&draft.query, call->name);
+    buf_append(&draft.text, call->name);
     scan_compact(call->arguments, &draft.arguments);
     start_catalog_query(draft, direct_of(gateway).patterns ? API_SEARCH_PATIENCE : NO_PATIENCE);
 }
 
 static void serve_call(void *owner, struct mcp_request *request, const struct mcp_tool_call *call)
 {
-    follow_config(owner);
+    struct gateway *gateway = owner;
+    follow_config(gateway);
     bool executes = span_is(call->name, "execute");
     bool is_direct = !executes && !span_is(call->name, "resume");
     if (span_is(call->name, "search"))
-        search(owner, request, call->arguments);
-    else if (call->run_id.size)
-        gateway_run_rejoin(owner, request, call->run_id, is_direct);
-    else if (call->state.size || call->answer.size)
-        gateway_run_continue(owner, request, call, is_direct);
+        search(gateway, request, call->arguments);
+    else if (call->run_id.size || call->state.size || call->answer.size)
+        gateway_runs_continue(&gateway->runs, request, call, is_direct);
     else if (is_direct)
-        call_directly(owner, request, call);
+        call_directly(gateway, request, call);
     else
-        gateway_run_start(owner, request, executes ? SERVICE_RUN : SERVICE_RESUME, call->arguments,
-                          SPAN_NONE);
+        gateway_runs_start(&gateway->runs, request, executes ? SERVICE_RUN : SERVICE_RESUME,
+                           call->arguments, SPAN_NONE);
 }
 
 const struct mcp_service gateway_service = {
@@ -285,30 +306,27 @@ static void announce_changes(void *owner)
 
 struct gateway *gateway_open(const struct gateway_options *options, struct error *error)
 {
-    struct approval_form_key key;
-    if (!approval_form_key_make(&key, options->secret, options->client.defaults.tenant, error))
-        return NULL;
     uv_loop_t *loop = options->client.service->loop;
-    struct gateway *gateway = calloc(1, sizeof *gateway);
-    if (!gateway || !(gateway->timer = timer_new(loop, announce_changes, gateway)) ||
-        !(gateway->reload_timer = timer_new(loop, follow_config, gateway))) {
-        timer_free(gateway ? gateway->timer : NULL);
-        free(gateway);
+    struct gateway *gateway = malloc(sizeof *gateway);
+    if (!gateway) {
         error_no_memory(error);
         return NULL;
     }
-    gateway->options = *options;
-    gateway->options.client.front = FRONT_MCP; /* the origin still names the transport */
-    gateway->options.client.defaults.approval = APPROVAL_LATER;
+    *gateway = (struct gateway){.options = *options,
+                                .change_timer = timer_new(loop, announce_changes, gateway),
+                                .reload_timer = timer_new(loop, follow_config, gateway)};
+    struct service_client *client = &gateway->options.client;
+    client->front = FRONT_MCP; /* the origin still names the transport */
+    client->defaults.approval = APPROVAL_LATER;
     if (options->is_one_connection)
-        gateway->options.client.defaults.connection_grants = &gateway->connection_grants;
-    gateway->key = key;
-    if (options->relay) {
-        options->relay->loop = loop;
-        options->relay->on_question = gateway_run_offer_question;
-        options->relay->owner = gateway;
+        client->defaults.connection_grants = &gateway->connection_grants;
+    if (!((gateway->change_timer && gateway->reload_timer) || error_no_memory(error)) ||
+        !gateway_runs_init(&gateway->runs, &gateway->options, error)) {
+        timer_free(gateway->change_timer);
+        timer_free(gateway->reload_timer);
+        free(gateway);
+        return NULL;
     }
-    list_init(&gateway->runs);
     watch_providers(gateway);
     follow_config(gateway);
     return gateway;
@@ -320,8 +338,8 @@ void gateway_close(struct gateway *gateway)
         return;
     unwatch_providers(gateway);
     timer_free(gateway->reload_timer);
-    timer_free(gateway->timer);
-    gateway_run_abort_all(gateway);
+    timer_free(gateway->change_timer);
+    gateway_runs_abort_all(&gateway->runs);
     service_await_idle(gateway->options.client.service);
     grant_set_free(&gateway->connection_grants);
     free(gateway);

@@ -27,11 +27,10 @@ struct gateway_options {
     /* Optional, for a gateway that is its service's only client: it follows the config file. */
     struct reload *reload;
 
-    /* Optional, with one connection: the servers may ask its client. It must outlive the service.
-     */
+    /* Optional, with one connection: lets servers ask its client. It must outlive the service. */
     struct mcp_relay *relay;
 
-    /* Optional: that list would now be another. */
+    /* Optional: the list of tools, or of prompts, has changed. */
     void (*on_list_changed)(void *owner, enum mcp_list list);
     void *owner;
 };
@@ -40,6 +39,5 @@ struct gateway_options {
 extern const struct mcp_service gateway_service;
 
 struct gateway *gateway_open(const struct gateway_options *options, struct error *error);
-/* Free its mcp_servers first. Aborts its runs, and runs the loop until they end. NULL is ignored.
- */
+/* Free its mcp_servers first. It aborts its runs, and awaits their end. NULL is ignored. */
 void gateway_close(struct gateway *gateway);

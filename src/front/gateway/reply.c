@@ -1,8 +1,6 @@
 #include "front/gateway/reply.h"
 
 #include <inttypes.h>
-#include <stdarg.h>
-#include <stdio.h>
 
 #include "base/cut.h"
 #include "base/emit.h"
@@ -24,7 +22,7 @@
 #define INPUT_ROOM 200
 #define NOTE_ROOM 700
 
-enum part {
+enum reply_part {
     PART_MAIN,
     PART_UNREAD,
     PART_LOGS,
@@ -63,12 +61,12 @@ static void append_text_block(struct buf *out, struct buf *text)
     buf_append_char(out, '}');
 }
 
-/* Frees the reply. */
+/* Frees the reply's buffers. */
 static void send_reply(struct mcp_request *request, struct reply *reply)
 {
     AUTO_BUF struct buf json = {.failed = reply->media.blocks.failed};
     buf_append_text(&json, "{\"content\":[");
-    for (enum part part = 0; part < PART_COUNT; part++) {
+    for (enum reply_part part = 0; part < PART_COUNT; part++) {
         if (part == PART_MAIN || reply->parts[part].size)
             append_text_block(&json, &reply->parts[part]);
         json.failed = json.failed || reply->parts[part].failed;
@@ -87,15 +85,10 @@ void reply_text(struct mcp_request *request, const struct buf *text)
     send_reply(request, &reply);
 }
 
-void reply_error(struct mcp_request *request, const char *format, ...)
+void reply_error(struct mcp_request *request, const char *message)
 {
-    char text[sizeof(struct error)];
-    va_list arguments;
-    va_start(arguments, format);
-    vsnprintf(text, sizeof text, format, arguments);
-    va_end(arguments);
     struct reply reply = {.is_error = true};
-    buf_printf(&reply.parts[PART_MAIN], "Error: %s", text);
+    buf_printf(&reply.parts[PART_MAIN], "Error: %s", message);
     send_reply(request, &reply);
 }
 
@@ -343,7 +336,7 @@ void reply_result(struct mcp_request *request, const struct run_result *result,
     bool is_value_cut =
         result->status == RUN_OK && !value.failed &&
         (is_text ? cut_text : cut_json)(first, buf_span(&value), room - for_logs - for_unread);
-    room -= length_of(first, room - for_logs - for_unread - 1); /* which gives one more at most */
+    room -= length_of(first, room - for_logs - for_unread - 1); /* cut_length may give one more */
     bool is_cut = cut_text(&reply.parts[PART_LOGS], buf_span(&logs), room - for_unread);
     room -= length_of(&reply.parts[PART_LOGS], room);
     is_cut |= cut_text(&reply.parts[PART_UNREAD], buf_span(&unread), room);

@@ -8,7 +8,7 @@
 void reply_with(struct mcp_request *request, const struct buf *result);
 void reply_text(struct mcp_request *request, const struct buf *text);
 /* Sends a result with `isError`. A model gets to read that, but not a JSON-RPC error. */
-void reply_error(struct mcp_request *request, const char *format, ...) PRINTF_LIKE(2, 3);
+void reply_error(struct mcp_request *request, const char *message);
 
 struct reply_options {
     const char *approve_command; /* the member of gateway_options */

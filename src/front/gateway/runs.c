@@ -1,26 +1,23 @@
-/*
- * A call of `execute` or `resume`, and the run behind it. A gated call always leaves its run
- * pending in the store, and a person's answer resumes it. So legacy and modern clients, and a
- * decision made elsewhere, all take one path, and a run that waits holds no worker.
- */
+#include "front/gateway/runs.h"
+
 #include <math.h>
 
 #include "base/clock.h"
-#include "front/gateway/internal.h"
+#include "base/timer.h"
 #include "front/gateway/reply.h"
 
 #define HEARTBEAT_MS 5000
 #define PROGRESS_STEP 0.01
-/* If a person's answer leaves less of the client's patience than this, it starts afresh. */
+/* If a person's answer leaves less of the client's patience than this, the patience restarts. */
 #define LEAST_PATIENCE_MS 1000
 
 struct gateway_run {
     struct list link;
-    struct gateway *gateway;
+    struct gateway_runs *runs;
     struct mcp_request *request;    /* NULL once it is answered or cancelled */
     struct service_request service; /* it has no run while a person is being asked */
-    struct mcp_question
-        *elicitation; /* a legacy client's open form, which may outlast the request */
+    /* A legacy client's open form, which may outlast the request. */
+    struct mcp_question *elicitation;
     struct approval_form form;
     bool may_ask;
     bool is_direct; /* its value is a tool's result, and the client waits as long as it likes */
@@ -65,7 +62,7 @@ static double patience_left_ms(const struct gateway_run *run)
 
 static double form_left_ms(const struct gateway_run *run)
 {
-    double approval_ms = (double)run->gateway->options.client.defaults.caps.approval_timeout_ms;
+    double approval_ms = (double)run->runs->options->client.defaults.caps.approval_timeout_ms;
     return run->elicitation ? run->asked_ms + approval_ms - clock_steady_ms() : INFINITY;
 }
 
@@ -96,10 +93,10 @@ static void on_progress(void *owner, const struct call_record *call,
         report_progress(run, &named);
 }
 
-/* A run that has no request, and whose form about that run is still open. */
+/* The record whose form about that run is still open, though its request has been answered. */
 static struct gateway_run *find_asking_run(const struct gateway_run *run, const char *run_id)
 {
-    LIST_EACH(link, &run->gateway->runs) {
+    LIST_EACH(link, &run->runs->list) {
         struct gateway_run *other = CONTAINER_OF(link, struct gateway_run, link);
         if (other->elicitation && !other->request && strcmp(other->form.run_id, run_id) == 0)
             return other;
@@ -107,7 +104,7 @@ static struct gateway_run *find_asking_run(const struct gateway_run *run, const 
     return NULL;
 }
 
-/* Lets the request wait with a run or a form that is under way already. */
+/* Moves the request to a record whose run or form is under way already, and frees `run`. */
 static void hand_over(struct gateway_run *run, struct gateway_run *asking)
 {
     asking->is_direct = run->is_direct;
@@ -122,7 +119,7 @@ static void hand_over(struct gateway_run *run, struct gateway_run *asking)
 static bool ask_for_approval(struct gateway_run *run, const struct run_result *result,
                              struct gateway_run *asking)
 {
-    const struct gateway_options *options = &run->gateway->options;
+    const struct gateway_options *options = run->runs->options;
     AUTO_BUF struct buf question = {0}, state = {0};
     if (!run->may_ask || !mcp_request_can_elicit(run->request) ||
         !approval_form_make(&run->form, result, options->is_one_connection, &question))
@@ -133,7 +130,7 @@ static bool ask_for_approval(struct gateway_run *run, const struct run_result *r
     }
     if (mcp_is_modern(mcp_request_revision(run->request))) {
         double life_ms = (double)options->client.defaults.caps.approval_timeout_ms;
-        approval_form_seal(&run->form, &run->gateway->key, life_ms, &state);
+        approval_form_seal(&run->form, &run->runs->key, life_ms, &state);
         mcp_request_need_input(run->request, MCP_ELICIT, buf_span(&question), buf_span(&state));
         free_run(run);
         return true;
@@ -147,7 +144,7 @@ static bool ask_for_approval(struct gateway_run *run, const struct run_result *r
 static void on_done(void *owner, const struct run_result *result)
 {
     struct gateway_run *run = gateway_run_of(owner), *asking = find_asking_run(run, result->id);
-    const struct gateway_options *options = &run->gateway->options;
+    const struct gateway_options *options = run->runs->options;
     const struct service *service = options->client.service;
     service_request_destroy(&run->service);
     if (options->reload)
@@ -173,15 +170,15 @@ static void on_refused(void *owner, const struct error *error)
 {
     struct gateway_run *run = gateway_run_of(owner);
     if (run->request)
-        reply_error(run->request, "%s", error->message);
+        reply_error(run->request, error->message);
     free_run(run);
 }
 
 /* A modern client gets a server's question as the reply to its call, and the run goes on. */
-static void carry_question(void *owner)
+static void relay_question(void *owner)
 {
     struct gateway_run *run = gateway_run_of(owner);
-    struct mcp_relay *relay = run->gateway->options.relay;
+    struct mcp_relay *relay = run->runs->options->relay;
     if (relay && run->request && run->service.run &&
         mcp_relay_deliver(relay, run->request, run_id(run->service.run))) {
         run->request = NULL;
@@ -189,17 +186,33 @@ static void carry_question(void *owner)
     }
 }
 
-void gateway_run_offer_question(void *gateway)
+static void relay_questions(void *runs)
 {
-    LIST_EACH(link, &((struct gateway *)gateway)->runs)
-        carry_question(&CONTAINER_OF(link, struct gateway_run, link)->service);
+    LIST_EACH(link, &((struct gateway_runs *)runs)->list)
+        relay_question(&CONTAINER_OF(link, struct gateway_run, link)->service);
+}
+
+bool gateway_runs_init(struct gateway_runs *runs, const struct gateway_options *options,
+                       struct error *error)
+{
+    runs->options = options;
+    list_init(&runs->list);
+    if (!approval_form_key_make(&runs->key, options->secret, options->client.defaults.tenant,
+                                error))
+        return false;
+    if (options->relay) {
+        options->relay->loop = options->client.service->loop;
+        options->relay->on_question = relay_questions;
+        options->relay->owner = runs;
+    }
+    return true;
 }
 
 static struct service_request *begin_request(struct gateway_run *run, enum service_method method)
 {
     static const struct service_handler handler = {
-        {.on_progress = on_progress, .on_done = on_done, .on_refused = on_refused}, carry_question};
-    service_request_init(&run->service, &run->gateway->options.client, method, &handler);
+        {.on_progress = on_progress, .on_done = on_done, .on_refused = on_refused}, relay_question};
+    service_request_init(&run->service, &run->runs->options->client, method, &handler);
     set_timer(run);
     return &run->service;
 }
@@ -209,7 +222,7 @@ static void resume_with_answer(struct gateway_run *run, struct span answer)
     struct error error;
     struct service_request *request = begin_request(run, SERVICE_RESUME);
     struct answers *answers = &request->params.answers;
-    service_request_set(request, &request->params.run_id, span_of(run->form.run_id));
+    service_request_set(request, &request->params.id, span_of(run->form.run_id));
     if (!approval_form_read_answer(&run->form, answer, answers, &error))
         service_request_fail(request, &error);
     /* A person who dismissed the question is not asked it again. */
@@ -228,7 +241,7 @@ static void take_answer(void *data, struct span answer, struct span error)
     }
     double now = clock_steady_ms();
     if (run->deadline_ms < now + LEAST_PATIENCE_MS)
-        run->deadline_ms = now + run->gateway->options.patience_ms;
+        run->deadline_ms = now + run->runs->options->patience_ms;
     resume_with_answer(run, answer);
 }
 
@@ -253,41 +266,41 @@ static void on_timer(void *owner)
         set_timer(run);
 }
 
-void gateway_run_abort_all(struct gateway *gateway)
+void gateway_runs_abort_all(struct gateway_runs *runs)
 {
-    LIST_EACH(link, &gateway->runs)
+    LIST_EACH(link, &runs->list)
         cancel_run(CONTAINER_OF(link, struct gateway_run, link));
 }
 
 /* NULL if memory ran out, and the request has been failed. */
-static struct gateway_run *new_run(struct gateway *gateway, struct mcp_request *request,
+static struct gateway_run *new_run(struct gateway_runs *runs, struct mcp_request *request,
                                    bool is_direct)
 {
     struct gateway_run *run = malloc(sizeof *run);
     struct timer *timer =
-        run ? timer_new(gateway->options.client.service->loop, on_timer, run) : NULL;
+        run ? timer_new(runs->options->client.service->loop, on_timer, run) : NULL;
     if (!timer) {
         free(run);
         mcp_request_fail(request, JSONRPC_INTERNAL_ERROR, "out of memory");
         return NULL;
     }
     *run = (struct gateway_run){
-        .gateway = gateway,
+        .runs = runs,
         .request = request,
-        .may_ask = gateway->options.client.may_decide,
+        .may_ask = runs->options->client.may_decide,
         .timer = timer,
         .is_direct = is_direct,
-        .deadline_ms = is_direct ? INFINITY : clock_steady_ms() + gateway->options.patience_ms,
+        .deadline_ms = is_direct ? INFINITY : clock_steady_ms() + runs->options->patience_ms,
     };
-    list_append(&gateway->runs, &run->link);
+    list_append(&runs->list, &run->link);
     mcp_request_on_cancel(request, cancel_run, run);
     return run;
 }
 
-void gateway_run_start(struct gateway *gateway, struct mcp_request *request,
-                       enum service_method method, struct span arguments, struct span direct_input)
+void gateway_runs_start(struct gateway_runs *runs, struct mcp_request *request,
+                        enum service_method method, struct span arguments, struct span direct_input)
 {
-    struct gateway_run *run = new_run(gateway, request, direct_input.data != NULL);
+    struct gateway_run *run = new_run(runs, request, direct_input.data != NULL);
     if (!run)
         return;
     service_request_read(begin_request(run, method), arguments);
@@ -296,37 +309,35 @@ void gateway_run_start(struct gateway *gateway, struct mcp_request *request,
     service_request_submit(&run->service);
 }
 
-void gateway_run_rejoin(struct gateway *gateway, struct mcp_request *request, struct span run,
-                        bool is_direct)
+/* The client has answered a server's question, and goes on waiting for the run. */
+static void rejoin(struct gateway_run *waiter, struct span id)
 {
-    struct gateway_run *waiter = new_run(gateway, request, is_direct);
-    if (!waiter)
-        return;
-    LIST_EACH(link, &gateway->runs) {
+    LIST_EACH(link, &waiter->runs->list) {
         struct gateway_run *live = CONTAINER_OF(link, struct gateway_run, link);
-        if (!live->request && live->service.run && span_is(run, run_id(live->service.run))) {
+        if (!live->request && live->service.run && span_is(id, run_id(live->service.run))) {
             hand_over(waiter, live);
-            carry_question(&live->service);
+            relay_question(&live->service);
             return;
         }
     }
     struct service_request *resume = begin_request(waiter, SERVICE_RESUME);
-    service_request_set(resume, &resume->params.run_id, run);
+    service_request_set(resume, &resume->params.id, id);
     service_request_submit(resume);
 }
 
 /* The arguments are not read again: running the code a second time would repeat its effects. */
-void gateway_run_continue(struct gateway *gateway, struct mcp_request *request,
-                          const struct mcp_tool_call *call, bool is_direct)
+void gateway_runs_continue(struct gateway_runs *runs, struct mcp_request *request,
+                           const struct mcp_tool_call *call, bool is_direct)
 {
-    struct approval_form form;
-    if (!approval_form_unseal(&form, &gateway->key, call->state)) {
-        mcp_request_fail(request, JSONRPC_INVALID_PARAMS, "requestState is missing or damaged");
-        return;
-    }
-    struct gateway_run *run = new_run(gateway, request, is_direct);
+    struct gateway_run *run = new_run(runs, request, is_direct);
     if (!run)
         return;
-    run->form = form;
-    resume_with_answer(run, run->may_ask ? call->answer : SPAN_NONE);
+    if (call->run_id.size) {
+        rejoin(run, call->run_id);
+    } else if (approval_form_unseal(&run->form, &runs->key, call->state)) {
+        resume_with_answer(run, run->may_ask ? call->answer : SPAN_NONE);
+    } else {
+        mcp_request_fail(request, JSONRPC_INVALID_PARAMS, "requestState is missing or damaged");
+        free_run(run);
+    }
 }

@@ -1,7 +1,7 @@
 /* The routes that the service answers: from an HTTP request to a service request, and back. */
 #include "base/emit.h"
 #include "base/utf8.h"
-#include "front/http/request.h"
+#include "front/http/routes.h"
 
 #define SHOWN_PARAMETER_SIZE 64
 #define LONG_REPLY (256 * KIB)
@@ -67,7 +67,7 @@ static void on_done(void *owner, const struct run_result *result)
     AUTO_BUF struct buf head = {0}, value = {0}, tail = {0};
     if (result->status == RUN_OK && result->value.json.size > LONG_REPLY)
         value = run_take_value(request->service.run);
-    /* A long value that could not be taken is a stored run's. */
+    /* A stored run's value cannot be taken, so it is copied, and must fit the tenant's budget. */
     if (!value.size && refuse_if_over_budget(request, result->value.json.size))
         return;
     add_location(request, result->id);
@@ -136,7 +136,7 @@ static bool read_parameter(struct service_request *service, const char *name, co
     return true;
 }
 
-/* No value that is allowed has a character that would be escaped. */
+/* The query is not percent-decoded: no valid status, limit or cursor needs an escape. */
 static bool read_query(struct http_request *request, struct error *error)
 {
     AUTO_FREE char *query = span_dup(request->incoming->query);
@@ -159,15 +159,11 @@ static struct span idempotency_key_of(const struct http_request *request)
 /* A session's or a function's name may hold characters that clients escape, such as `:`. */
 static void read_path_id(struct http_request *request)
 {
-    if (!request->path_id.data)
-        return;
-    struct error error;
-    AUTO_FREE char *id = span_dup(request->path_id);
-    if (id ? http_unescape(id) || error_as(&error, ERROR_INVALID, "a path cannot hold %%00")
-           : error_no_memory(&error))
-        service_request_set_subject(&request->service, span_of(id));
-    else
-        service_request_fail(&request->service, &error);
+    static const struct error has_nul = {ERROR_INVALID, "a path cannot hold %00"};
+    struct service_request *service = &request->service;
+    service_request_set(service, &service->params.id, request->path_id);
+    if (service->params.id && !http_unescape(service->params.id))
+        service_request_fail(service, &has_nul);
 }
 
 void route_service(struct http_request *request)
@@ -190,8 +186,7 @@ void route_service(struct http_request *request)
     if (request->method == SERVICE_LIST_RUNS && !read_query(request, &error))
         service_request_fail(service, &error);
     if (strcmp(request->incoming->method, "POST") == 0)
-        service_request_read_later(service,
-                                   request->body.size ? buf_span(&request->body) : SPAN("{}"));
+        service->unread_json = request->body.size ? buf_span(&request->body) : SPAN("{}");
     request->on_gone = on_gone;
     service_request_submit(service);
 }

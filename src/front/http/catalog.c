@@ -2,7 +2,7 @@
 #include "base/emit.h"
 #include "base/utf8.h"
 #include "catalog/search.h"
-#include "front/http/request.h"
+#include "front/http/routes.h"
 #include "http/url.h"
 
 #define MAX_QUERY_SIZE 1024
@@ -35,7 +35,8 @@ static void emit_server(struct buf *out, const struct api_server *server, const 
     buf_append_char(out, '}');
 }
 
-/* Lets each server that is down try again, as a run would, so that a later reply has the news. */
+/* Lets each server that is down try again, as a run would, so that a later reply shows whether it
+ * is up. */
 static void ask_for_catalogs(const struct run_request *settings)
 {
     for (size_t at = 0; at < settings->provider_count; at++)

@@ -3,7 +3,7 @@
 #include <strings.h>
 
 #include "base/utf8.h"
-#include "front/http/request.h"
+#include "front/http/routes.h"
 
 #define SHOWN_HEADER_SIZE 128
 

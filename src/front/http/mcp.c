@@ -7,7 +7,7 @@
 #include "base/members.h"
 #include "base/timer.h"
 #include "front/gateway/gateway.h"
-#include "front/http/request.h"
+#include "front/http/routes.h"
 
 struct mcp_exchange {
     struct list link;
@@ -148,7 +148,7 @@ static void receive_body(struct mcp_exchange *exchange)
         timer_start(exchange->closer, 0);
 }
 
-static void on_verdict(struct admission_ticket *ticket, const struct error *refusal)
+static void on_admitted(struct admission_ticket *ticket, const struct error *refusal)
 {
     struct mcp_exchange *exchange = CONTAINER_OF(ticket, struct mcp_exchange, ticket);
     if (!refusal) {
@@ -194,7 +194,7 @@ void route_mcp(struct http_request *request)
         return;
     }
     request->on_gone = on_gone;
-    request->mcp->ticket = (struct admission_ticket){runs, on_verdict};
+    request->mcp->ticket = (struct admission_ticket){runs, on_admitted};
     if (runs)
         admission_enter(admission, &request->client->tenant->queue, &request->mcp->ticket);
     else

@@ -1,6 +1,6 @@
 #include "front/http/pages.h"
 
-#include "front/http/request.h"
+#include "front/http/routes.h"
 
 /* As in playground/build.mjs. Nothing may frame a page that has an Approve button. */
 #define PAGE_POLICY                                                                   \
@@ -13,12 +13,12 @@
 #define FRAME_POLICY "sandbox allow-scripts; frame-ancestors 'self'"
 
 /* "/runs" is "/runs.html", and a folder is its "index.html". */
-static const struct page *find_page(struct span path)
+static const struct embedded_page *find_page(struct span path)
 {
     if (!path.size)
         return NULL;
     const char *ending = path.data[path.size - 1] == '/' ? "index.html" : ".html";
-    for (const struct page *page = embedded_pages; page->path; page++) {
+    for (const struct embedded_page *page = embedded_pages; page->path; page++) {
         struct span name = span_of(page->path), rest = span_after(name, path.size);
         if (span_starts_with(name, path) && (!rest.size || span_is(rest, ending)))
             return page;
@@ -33,7 +33,7 @@ bool page_exists(struct span path)
 
 void route_page(struct http_request *request)
 {
-    const struct page *page = find_page(request->incoming->path);
+    const struct embedded_page *page = find_page(request->incoming->path);
     buf_printf(&request->headers,
                "ETag: %s\nCache-Control: no-cache\nReferrer-Policy: no-referrer\n"
                "Content-Security-Policy: %s\n",

@@ -3,7 +3,7 @@
 
 #include <stddef.h>
 
-struct page {
+struct embedded_page {
     const char *path; /* "/index.html" */
     const char *type;
     const char *tag; /* of its content, for ETag */
@@ -12,4 +12,4 @@ struct page {
 };
 
 /* Ends with a NULL path. */
-extern const struct page embedded_pages[];
+extern const struct embedded_page embedded_pages[];

@@ -1,8 +1,6 @@
 #include "front/http/request.h"
 
 #include <microhttpd.h>
-#include <stdarg.h>
-#include <stdio.h>
 
 #include "base/emit.h"
 #include "base/timer.h"
@@ -14,8 +12,7 @@
 
 struct buf http_request_take_body(struct http_request *request)
 {
-    struct buf body = request->body;
-    request->body = (struct buf){0};
+    struct buf body = buf_move(&request->body);
     if (body.size) {
         request->client->tenant->body_bytes -= body.size;
         budget_release(&request->client->tenant->budget, body.size);
@@ -189,14 +186,13 @@ void problem_emit(struct buf *out, int status, const char *detail)
 
 void http_request_refuse(struct http_request *request, int status, const char *format, ...)
 {
-    char detail[sizeof(struct error)];
+    AUTO_BUF struct buf detail = {0}, problem = {0};
     va_list arguments;
     va_start(arguments, format);
-    vsnprintf(detail, sizeof detail, format, arguments);
+    buf_vprintf(&detail, format, arguments);
     va_end(arguments);
 
-    AUTO_BUF struct buf problem = {0};
-    problem_emit(&problem, status, detail);
+    problem_emit(&problem, status, buf_text(&detail));
     if (http_request_is_streaming(request)) {
         http_request_send_event(request, "error", buf_span(&problem));
         http_request_end_events(request);

@@ -4,9 +4,14 @@
  */
 #pragma once
 
-#include "front/http/internal.h"
+#include "front/http/serve.h"
 
 #define TEXT_TYPE "text/plain; charset=utf-8"
+
+struct http_request;
+
+/* Serves a request that is whole and has passed the guards. */
+typedef void http_route(struct http_request *request);
 
 struct http_request {
     struct api_server *server;

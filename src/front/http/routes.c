@@ -1,4 +1,4 @@
-#include "front/http/request.h"
+#include "front/http/routes.h"
 
 #include "base/utf8.h"
 

@@ -5,7 +5,7 @@
 #include "base/random.h"
 #include "front/cli/commands.h"
 #include "front/gateway/gateway.h"
-#include "front/http/request.h"
+#include "front/http/routes.h"
 #include "store/store.h"
 
 #define DEFAULT_PORT 8080
@@ -58,8 +58,7 @@ static void on_store_tried(void *owner, const struct stored_page *page, const st
         log_notice("%s", error->message);
 }
 
-/* Otherwise a wrong URL would show, and old runs would go, only when a run first needs the store.
- */
+/* Opens the store at the start, so that a wrong URL is logged, and expired runs are deleted. */
 static void try_store(const struct run_context *context)
 {
     struct error error;

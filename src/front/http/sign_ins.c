@@ -2,7 +2,7 @@
 #include "base/emit.h"
 #include "base/members.h"
 #include "base/scan.h"
-#include "front/http/request.h"
+#include "front/http/routes.h"
 #include "oauth/sign_in.h"
 
 #define MAX_BODY_SIZE (64 * KIB)
@@ -133,7 +133,7 @@ static bool start_or_paste(struct http_request *request, struct error *error)
     if (!request->client->rights->may_approve)
         return error_as(error, ERROR_FORBIDDEN,
                         "this token may not approve, so it may not sign in");
-    if (request->server->is_draining) /* it began while the body was on its way */
+    if (request->server->is_draining) /* the drain began while the body was on its way */
         return error_as(error, ERROR_BUSY, "this server is shutting down");
     struct provider *provider = find_provider(request);
     if (!provider)

@@ -1,6 +1,6 @@
 /* The server's status, health and metrics. */
 #include "base/emit.h"
-#include "front/http/request.h"
+#include "front/http/routes.h"
 #include "store/store.h"
 
 #define LATENCY_WINDOW_MS 10000
@@ -51,7 +51,7 @@ void route_readiness(struct http_request *request)
         http_request_refuse(request, 503, "this server is shutting down");
     else if (!request->server->is_ready)
         http_request_refuse(request, 503, "the first worker is starting");
-    else if (judges_store && store_outage(store)) /* the reason names hosts, and needs no token */
+    else if (judges_store && store_outage(store)) /* its reason would name hosts to anyone */
         http_request_refuse(request, 503, "the store is out of reach: runs that need it fail");
     else
         route_health(request);
@@ -61,9 +61,6 @@ void route_metrics(struct http_request *request)
 {
     AUTO_BUF struct buf text = {0};
     metrics_emit(&text, request->server->main.service);
-    if (text.failed)
-        http_request_refuse(request, 503, "out of memory");
-    else
-        http_request_reply(request, 200, "text/plain; version=0.0.4; charset=utf-8",
-                           buf_span(&text));
+    http_request_reply_with(request, 200, "text/plain; version=0.0.4; charset=utf-8",
+                            BODY_PARTS(&text));
 }

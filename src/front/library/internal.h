@@ -45,9 +45,9 @@ struct hutch_run {
     atomic_size_t references;
     struct hutch *sandbox;
     struct hutch_functions *functions; /* may be NULL */
-    char *subject;                     /* the code, or the id of the run to resume */
+    enum service_method method;        /* the functions of query.c make runs of other methods too */
+    char *subject;                     /* the code, or the id that the method is about */
     char *options;
-    bool resumes;
     void *data;
     hutch_log_callback *on_log;
     hutch_approval_callback *on_approval;
@@ -65,7 +65,8 @@ struct hutch_run {
     _Atomic hutch_status status;
     bool done;
     char id[RUN_ID_SIZE];
-    char *value, *result;
+    char *value;
+    char *result; /* the run result, or a query's reply */
     hutch_error error;
 };
 
@@ -84,9 +85,6 @@ MUST_USE bool functions_claim(struct hutch_functions *functions, const struct hu
 extern const struct host_ops library_call_ops;
 
 /* run.c */
-/* `options` may be NULL, and must otherwise be a JSON object. */
-MUST_USE bool library_check_arguments(const hutch *sandbox, const char *subject,
-                                      const char *options, struct error *error);
 struct hutch_run *library_run_retain(struct hutch_run *run);
 void library_run_release(struct hutch_run *run);
 /* Delivers `done_item`. */
@@ -96,7 +94,3 @@ void library_run_deliver_outcome(struct mailbox_item *item);
 /* Delivers `start_item`. */
 void library_launch(struct mailbox_item *item);
 void library_refuse(struct hutch_run *run, const struct error *error);
-
-/* events.c: for a run's observer. */
-void library_on_log(void *owner, const struct log_entry *entry);
-void library_on_approval(void *owner, const struct call_record *const *calls, size_t count);

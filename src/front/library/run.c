@@ -29,21 +29,21 @@ void library_run_release(struct hutch_run *run)
     free(run);
 }
 
-bool library_check_arguments(const hutch *sandbox, const char *subject, const char *options,
-                             struct error *error)
+static bool check_arguments(const hutch *sandbox, const char *subject, const char *options,
+                            struct error *error)
 {
     if (!sandbox || !subject)
         return error_as(error, ERROR_INVALID, "the sandbox, the code or the id is NULL");
-    if (options && !scan_validate(span_of(options), 0, error))
+    if (!scan_validate(span_of(options), 0, error))
         return error_wrap(error, "the options");
-    return !options || scan_kind(span_of(options)) == SCAN_OBJECT ||
+    return scan_kind(span_of(options)) == SCAN_OBJECT ||
            error_as(error, ERROR_INVALID, "the options must be an object");
 }
 
 static hutch_run *new_run(hutch *sandbox, const char *subject, hutch_functions *functions,
                           const char *options, struct error *error)
 {
-    if (!library_check_arguments(sandbox, subject, options, error) ||
+    if (!check_arguments(sandbox, subject, options, error) ||
         !functions_claim(functions, sandbox, error))
         return NULL;
     struct hutch_run *run = malloc(sizeof *run);
@@ -56,6 +56,7 @@ static hutch_run *new_run(hutch *sandbox, const char *subject, hutch_functions *
         .references = 1,
         .sandbox = sandbox_retain(sandbox),
         .functions = functions,
+        .method = SERVICE_RUN,
         .subject = strdup(subject),
         .options = strdup(options),
         .status = HUTCH_RUNNING,
@@ -82,7 +83,7 @@ hutch_run *hutch_run_resume(hutch *sandbox, const char *run_id, hutch_functions 
 {
     struct hutch_run *run = hutch_run_new(sandbox, run_id, functions, answers, error);
     if (run)
-        run->resumes = true;
+        run->method = SERVICE_RESUME;
     return run;
 }
 
@@ -116,17 +117,14 @@ void library_run_deliver_outcome(struct mailbox_item *item)
     library_run_release(run);
 }
 
-/* The reference that this takes comes back with the outcome. */
+/* Takes a reference to the run, which library_run_deliver_outcome releases. */
 static void begin(struct hutch_run *run, struct mailbox *to_host)
 {
     struct hutch *sandbox = sandbox_retain(run->sandbox);
     run->to_host = to_host;
     library_run_retain(run);
-    if (!mailbox_post(&sandbox->to_loop, &run->start_item, library_launch)) {
-        struct error error;
-        error_set(&error, "the sandbox is closed");
-        library_refuse(run, &error);
-    }
+    if (!mailbox_post(&sandbox->to_loop, &run->start_item, library_launch))
+        library_refuse(run, &(struct error){.message = "the sandbox is closed"});
     sandbox_release(sandbox);
 }
 

@@ -7,7 +7,7 @@
 #include "front/library/internal.h"
 
 /* What hutch_open waits for. It lives on that thread's stack. */
-struct opening {
+struct startup {
     struct hutch *sandbox;
     sem_t finished;
     bool ok;
@@ -42,13 +42,11 @@ void sandbox_release(struct hutch *sandbox)
     mailbox_destroy(&sandbox->to_loop);
     mailbox_destroy(&sandbox->to_host);
     mailbox_free(sandbox->spare_mailbox);
-    if (sandbox->config)
-        config_free(sandbox->config);
+    config_free(sandbox->config);
     free(sandbox);
 }
 
-/* Aborts the runs, refuses the requests that are still in the mailbox, and lets the loop run dry.
- */
+/* Aborts the runs, refuses what is still in the mailbox, and lets the loop run dry. */
 static void shut_down(struct hutch *sandbox)
 {
     service_abort_all(sandbox->client.service);
@@ -94,13 +92,13 @@ static bool set_up(struct hutch *sandbox, struct error *error)
 /* Child processes die with the thread that started them, so all of them start from this one. */
 static void *run_loop(void *argument)
 {
-    struct opening *opening = argument;
-    struct hutch *sandbox = opening->sandbox;
+    struct startup *startup = argument;
+    struct hutch *sandbox = startup->sandbox;
     pthread_setname_np(pthread_self(), "hutch");
 
-    bool has_loop = loop_init(&sandbox->loop, &opening->error);
-    bool is_open = opening->ok = has_loop && set_up(sandbox, &opening->error);
-    sem_post(&opening->finished);
+    bool has_loop = loop_init(&sandbox->loop, &startup->error);
+    bool is_open = startup->ok = has_loop && set_up(sandbox, &startup->error);
+    sem_post(&startup->finished);
 
     while (is_open && !sandbox->is_closing)
         uv_run(&sandbox->loop, UV_RUN_DEFAULT);
@@ -109,21 +107,22 @@ static void *run_loop(void *argument)
     return NULL;
 }
 
-/* With every signal blocked: the host's handlers never run there, and SIGPIPE harms nobody. */
-static int start_thread(struct opening *opening)
+/* The thread blocks every signal, so the host's handlers never run on it, and SIGPIPE is harmless.
+ */
+static int start_thread(struct startup *startup)
 {
     sigset_t all, before;
     sigfillset(&all);
     pthread_sigmask(SIG_SETMASK, &all, &before);
-    int status = pthread_create(&opening->sandbox->thread, NULL, run_loop, opening);
+    int status = pthread_create(&startup->sandbox->thread, NULL, run_loop, startup);
     pthread_sigmask(SIG_SETMASK, &before, NULL);
     return status;
 }
 
-static bool open_sandbox(struct opening *opening, const char *config)
+static bool open_sandbox(struct startup *startup, const char *config)
 {
-    struct hutch *sandbox = opening->sandbox;
-    struct error *error = &opening->error;
+    struct hutch *sandbox = startup->sandbox;
+    struct error *error = &startup->error;
     bool has_inbox = mailbox_init(&sandbox->to_loop, error);
     if (!mailbox_init(&sandbox->to_host, error) || !has_inbox)
         return false;
@@ -133,33 +132,33 @@ static bool open_sandbox(struct opening *opening, const char *config)
     if (!sandbox->config)
         return false;
 
-    sem_init(&opening->finished, 0, 0);
-    int status = start_thread(opening);
-    while (status == 0 && sem_wait(&opening->finished) != 0)
+    sem_init(&startup->finished, 0, 0);
+    int status = start_thread(startup);
+    while (status == 0 && sem_wait(&startup->finished) != 0)
         continue;
-    sem_destroy(&opening->finished);
+    sem_destroy(&startup->finished);
     if (status != 0) {
         errno = status;
         return error_errno(error, "cannot start a thread");
     }
-    if (!opening->ok)
+    if (!startup->ok)
         pthread_join(sandbox->thread, NULL);
-    return opening->ok;
+    return startup->ok;
 }
 
 hutch *hutch_open(const char *config, hutch_error *error)
 {
-    struct opening opening = {.sandbox = calloc(1, sizeof(struct hutch))};
-    struct hutch *sandbox = opening.sandbox;
+    struct startup startup = {.sandbox = calloc(1, sizeof(struct hutch))};
+    struct hutch *sandbox = startup.sandbox;
     if (sandbox) {
         atomic_init(&sandbox->references, 1);
-        if (open_sandbox(&opening, config))
+        if (open_sandbox(&startup, config))
             return sandbox;
         sandbox_release(sandbox);
     } else {
-        error_no_memory(&opening.error);
+        error_no_memory(&startup.error);
     }
-    library_report(error, &opening.error);
+    library_report(error, &startup.error);
     return NULL;
 }
 

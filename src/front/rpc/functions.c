@@ -1,11 +1,9 @@
 /* The client's functions: the sets that it defines, the calls to them, and its replies. */
 #include "base/emit.h"
 #include "base/members.h"
-#include "front/rpc/internal.h"
+#include "front/rpc/rpc.h"
 
-enum {
-    MAX_SETS = 4096
-};
+#define MAX_SETS 4096
 
 struct named_set {
     struct list link;
@@ -16,7 +14,7 @@ struct named_set {
 static void send_call(void *owner, const struct host_function *function, struct call *call)
 {
     struct rpc *rpc = owner;
-    int64_t number = host_calls_add(&rpc->calls, call);
+    int64_t number = host_calls_add(&rpc->functions.calls, call);
     if (!number)
         return;
     const struct rpc_request *request =
@@ -66,15 +64,20 @@ static void reject(struct call *call, struct span error)
     call_reject_json(call, message, details);
 }
 
-void rpc_settle_call(struct rpc *rpc, const struct jsonrpc_message *reply)
+bool rpc_settle_call(struct rpc *rpc, const struct jsonrpc_message *reply, const char *problem)
 {
     int64_t number = 0;
     scan_integer(reply->id, &number);
-    struct call *call = host_calls_take(&rpc->calls, number);
-    if (call && reply->kind == JSONRPC_RESULT)
+    struct call *call = host_calls_take(&rpc->functions.calls, number);
+    if (!call)
+        return false;
+    if (problem)
+        call_fail(call, "Error", "the host's reply cannot be read: %s", problem);
+    else if (reply->kind == JSONRPC_RESULT)
         resolve(call, reply->result);
-    else if (call)
+    else
         reject(call, reply->error);
+    return true;
 }
 
 static const struct host_ops ops = {.call = send_call, .cancel = cancel_call};
@@ -86,26 +89,18 @@ bool rpc_define_modules(struct rpc *rpc, struct span modules, struct error *erro
     rpc->client.host_owner = rpc;
     if (scan_is_unset(modules))
         return true;
-    rpc->modules = host_set_new(&ops, rpc);
-    if (!rpc->modules)
+    rpc->functions.modules = host_set_new(&ops, rpc);
+    if (!rpc->functions.modules)
         return error_no_memory(error);
-    if (host_set_read_modules(rpc->modules, modules, error))
-        rpc->providers = host_set_offer(rpc->modules, &rpc->client.defaults, error);
-    return rpc->providers != NULL;
+    if (host_set_read_modules(rpc->functions.modules, modules, error))
+        rpc->functions.providers =
+            host_set_offer(rpc->functions.modules, &rpc->client.defaults, error);
+    return rpc->functions.providers != NULL;
 }
 
-static struct host_set *read_set(struct rpc *rpc, struct span list, struct error *error)
+static struct named_set *find_set(const struct rpc_functions *functions, struct span name)
 {
-    struct host_set *set = host_set_new(&ops, rpc);
-    if (set ? host_set_read(set, list, error) : error_no_memory(error))
-        return set;
-    host_set_release(set);
-    return NULL;
-}
-
-static struct named_set *find_set(struct rpc *rpc, struct span name)
-{
-    LIST_EACH(link, &rpc->sets) {
+    LIST_EACH(link, &functions->sets) {
         struct named_set *named = CONTAINER_OF(link, struct named_set, link);
         if (scan_is(name, named->name))
             return named;
@@ -113,64 +108,60 @@ static struct named_set *find_set(struct rpc *rpc, struct span name)
     return NULL;
 }
 
-static void free_set(struct named_set *named)
+static void free_set(struct rpc_functions *functions, struct named_set *named)
 {
     if (!named)
         return;
     list_remove(&named->link);
+    functions->set_count--;
     host_set_release(named->set);
     free(named->name);
     free(named);
 }
 
-static bool has_room_for_set(const struct rpc *rpc)
+bool rpc_define(struct rpc *rpc, struct span params, struct error *error)
 {
-    size_t count = 0;
-    LIST_EACH(link, &rpc->sets)
-        count++;
-    return count < MAX_SETS;
-}
-
-bool rpc_define(struct rpc *rpc, const struct jsonrpc_message *message, struct error *error)
-{
-    struct span name = SPAN_NONE, functions = SPAN_NONE;
-    MEMBERS_PICK(message->params, MEMBER("name", &name), MEMBER("functions", &functions));
-    /* First, so that a run sent behind a refused definition cannot get the earlier one. */
-    free_set(find_set(rpc, name));
-    if (!has_room_for_set(rpc))
+    struct rpc_functions *functions = &rpc->functions;
+    struct span name = SPAN_NONE, list = SPAN_NONE;
+    MEMBERS_PICK(params, MEMBER("name", &name), MEMBER("functions", &list));
+    /* The old set goes first, so that a run sent behind a refused definition cannot get it. */
+    free_set(functions, find_set(functions, name));
+    if (functions->set_count == MAX_SETS)
         return error_as(error, ERROR_INVALID, "there may be %d sets: forget some", MAX_SETS);
 
-    struct named_set *named = calloc(1, sizeof *named);
+    struct named_set *named = malloc(sizeof *named);
     if (!named)
         return error_no_memory(error);
-    list_append(&rpc->sets, &named->link);
-    named->name = scan_text(name);
-    if (named->name)
-        named->set = read_set(rpc, functions, error);
-    else
+    *named = (struct named_set){.name = scan_text(name), .set = host_set_new(&ops, rpc)};
+    list_append(&functions->sets, &named->link);
+    functions->set_count++;
+    if (!named->name)
         error_as(error, ERROR_INVALID, "name must be a string");
-    if (!named->set) {
-        free_set(named);
-        return false;
-    }
-    rpc_send_null(rpc, message->id);
-    return true;
+    else if (named->set ? host_set_read(named->set, list, error) : error_no_memory(error))
+        return true;
+    free_set(functions, named);
+    return false;
 }
 
-bool rpc_forget(struct rpc *rpc, const struct jsonrpc_message *message, struct error *error)
+bool rpc_forget(struct rpc *rpc, struct span params, struct error *error)
 {
     (void)error;
-    free_set(find_set(rpc, scan_member(message->params, "name")));
-    rpc_send_null(rpc, message->id);
+    free_set(&rpc->functions, find_set(&rpc->functions, scan_member(params, "name")));
     return true;
 }
 
-void rpc_forget_all(struct rpc *rpc)
+void rpc_functions_init(struct rpc_functions *functions)
 {
-    LIST_EACH(link, &rpc->sets)
-        free_set(CONTAINER_OF(link, struct named_set, link));
-    host_set_release(rpc->modules);
-    free(rpc->providers);
+    list_init(&functions->sets);
+    host_calls_init(&functions->calls);
+}
+
+void rpc_functions_destroy(struct rpc_functions *functions)
+{
+    LIST_EACH(link, &functions->sets)
+        free_set(functions, CONTAINER_OF(link, struct named_set, link));
+    host_set_release(functions->modules);
+    free(functions->providers);
 }
 
 void rpc_resolve_set(struct rpc *rpc, struct service_request *request)
@@ -179,7 +170,7 @@ void rpc_resolve_set(struct rpc *rpc, struct service_request *request)
     if (scan_kind(name) != SCAN_STRING)
         return;
     struct error error;
-    struct named_set *named = find_set(rpc, name);
+    struct named_set *named = find_set(&rpc->functions, name);
     if (named)
         request->functions = host_set_retain(named->set);
     else if (!error_as(&error, ERROR_INVALID, "no set of functions is named %.*s", SPAN_ARGS(name)))

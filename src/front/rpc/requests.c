@@ -1,7 +1,7 @@
 /* The requests that go to the service, and what the client is told while they are under way. */
 #include "base/emit.h"
 #include "base/scan.h"
-#include "front/rpc/internal.h"
+#include "front/rpc/rpc.h"
 
 /* How long a client that blocks on the describe channel waits for the servers' catalogs. */
 #define BLOCKED_CLIENT_PATIENCE_MS 5000
@@ -13,7 +13,6 @@ static struct rpc_request *request_of(void *owner)
 
 static void free_request(struct rpc_request *request)
 {
-    list_remove(&request->link);
     service_request_destroy(&request->service);
     buf_free(&request->id);
     free(request);
@@ -99,8 +98,10 @@ static void on_refused(void *owner, const struct error *error)
 
 static struct rpc_request *find_request(struct rpc *rpc, struct span id)
 {
-    LIST_EACH(link, &rpc->requests) {
-        struct rpc_request *request = CONTAINER_OF(link, struct rpc_request, link);
+    if (!rpc->main.service)
+        return NULL;
+    LIST_EACH(link, &rpc->main.service->requests) {
+        struct rpc_request *request = CONTAINER_OF(link, struct rpc_request, service.link);
         if (request->channel == rpc->channel && span_equals(buf_span(&request->id), id))
             return request;
     }
@@ -130,15 +131,12 @@ bool rpc_submit(struct rpc *rpc, struct channel *channel, enum service_method me
                                                     .on_done = on_done,
                                                     .on_refused = on_refused},
                                                    .on_reply = on_reply};
-    struct buf id = {0};
+    AUTO_BUF struct buf id = {0};
     buf_append(&id, message->id);
     struct rpc_request *request = id.failed ? NULL : malloc(sizeof *request);
-    if (!request) {
-        buf_free(&id);
+    if (!request)
         return error_no_memory(error);
-    }
-    *request = (struct rpc_request){.rpc = rpc, .channel = channel, .id = id};
-    list_append(&rpc->requests, &request->link);
+    *request = (struct rpc_request){.rpc = rpc, .channel = channel, .id = buf_move(&id)};
     service_request_init(&request->service, &rpc->client, method, &handler);
     service_request_read(&request->service, message->params);
     rpc_resolve_set(rpc, &request->service);
@@ -150,26 +148,23 @@ bool rpc_submit(struct rpc *rpc, struct channel *channel, enum service_method me
 }
 
 /* Here and in rpc_decide, a run that is not found has ended while the message was on its way. */
-bool rpc_cancel(struct rpc *rpc, const struct jsonrpc_message *message, struct error *error)
+bool rpc_cancel(struct rpc *rpc, struct span params, struct error *error)
 {
     (void)error;
-    struct rpc_request *request = find_request(rpc, scan_member(message->params, "run"));
+    struct rpc_request *request = find_request(rpc, scan_member(params, "run"));
     if (request)
         service_request_abort(&request->service);
-    rpc_send_null(rpc, message->id);
     return true;
 }
 
-bool rpc_decide(struct rpc *rpc, const struct jsonrpc_message *message, struct error *error)
+bool rpc_decide(struct rpc *rpc, struct span params, struct error *error)
 {
-    struct rpc_request *request = find_request(rpc, scan_member(message->params, "run"));
+    struct rpc_request *request = find_request(rpc, scan_member(params, "run"));
     struct run *run = request ? request->service.run : NULL;
     struct answers answers = {0};
-    bool ok = !run || answers_read(&answers, run_id(run), message->params, error);
+    bool ok = !run || answers_read(&answers, run_id(run), params, error);
     for (size_t index = 0; ok && index < answers.count; index++)
         run_decide(run, &answers.items[index]);
     answers_free(&answers);
-    if (ok)
-        rpc_send_null(rpc, message->id);
     return ok;
 }

@@ -6,7 +6,7 @@
 #include "base/log.h"
 #include "base/members.h"
 #include "front/cli/commands.h"
-#include "front/rpc/internal.h"
+#include "front/rpc/rpc.h"
 
 #define MAX_LINE (1024 * MIB)
 #define MAX_DESCRIBE_LINE (256 * MIB)
@@ -54,15 +54,6 @@ void rpc_send(struct rpc *rpc, struct channel *channel)
 void rpc_send_object(struct rpc *rpc)
 {
     buf_append_char(&rpc->out, '}');
-    rpc_send(rpc, rpc->channel);
-}
-
-void rpc_send_null(struct rpc *rpc, struct span id)
-{
-    if (!id.data)
-        return;
-    jsonrpc_begin_result(&rpc->out, id);
-    buf_append(&rpc->out, SPAN("null"));
     rpc_send(rpc, rpc->channel);
 }
 
@@ -115,7 +106,8 @@ static void on_describe_end(void *owner, int cause)
     (void)owner, (void)cause;
 }
 
-/* Only once the config is settled, so that no request can overtake `initialize`. */
+/* The describe channel opens only with the service, so no request on it can overtake `initialize`.
+ */
 static bool open_describe_channel(struct rpc *rpc, struct error *error)
 {
     static const struct channel_handler handler = {.on_line = on_describe_line,
@@ -139,24 +131,29 @@ static bool start_service(struct rpc *rpc, struct span params, struct error *err
            rpc_define_modules(rpc, modules, error) && open_describe_channel(rpc, error);
 }
 
-static bool initialize(struct rpc *rpc, const struct jsonrpc_message *message, struct error *error)
+static bool initialize(struct rpc *rpc, struct span params, struct error *error)
 {
     if (rpc->main.service)
         return error_as(error, ERROR_CONFLICT, "initialize must come first, and only once");
-    if (!start_service(rpc, message->params, error)) {
-        /* Requests sent behind it must not fall back on another config's servers and policy. */
-        rpc_stop(rpc);
-        return false;
-    }
-    jsonrpc_begin_result(&rpc->out, message->id);
-    buf_append_char(&rpc->out, '{');
-    emit_integer_field(&rpc->out, "protocol", PROTOCOL_VERSION);
-    emit_text_field(&rpc->out, "version", HUTCH_VERSION);
-    rpc_send_object(rpc);
-    return true;
+    if (start_service(rpc, params, error))
+        return true;
+    /* Requests sent behind it must not fall back on another config's servers and policy. */
+    rpc_stop(rpc);
+    return false;
 }
 
-static const struct method {
+static void send_result(struct rpc *rpc, struct span id, rpc_method *handled)
+{
+    jsonrpc_begin_result(&rpc->out, id);
+    if (handled == initialize)
+        buf_printf(&rpc->out, "{\"protocol\":%d,\"version\":\"" HUTCH_VERSION "\"}",
+                   PROTOCOL_VERSION);
+    else
+        buf_append_text(&rpc->out, "null");
+    rpc_send(rpc, rpc->channel);
+}
+
+static const struct named_method {
     const char *name;
     enum service_method service_method;
     rpc_method *handle; /* NULL for a method of the service */
@@ -179,7 +176,7 @@ static const struct method {
     {"workers", .handle = rpc_workers},
 };
 
-static bool invoke(struct rpc *rpc, const struct method *method,
+static bool invoke(struct rpc *rpc, const struct named_method *method,
                    const struct jsonrpc_message *message, struct error *error)
 {
     if (rpc->is_stopping)
@@ -191,13 +188,18 @@ static bool invoke(struct rpc *rpc, const struct method *method,
     bool needs_service = !method->handle || method->handle == rpc_workers;
     if (needs_service && !rpc->main.service && !start_service(rpc, SPAN_NONE, error))
         return false;
-    return method->handle ? method->handle(rpc, message, error)
-                          : rpc_submit(rpc, rpc->channel, method->service_method, message, error);
+    if (!method->handle)
+        return rpc_submit(rpc, rpc->channel, method->service_method, message, error);
+    if (!method->handle(rpc, message->params, error))
+        return false;
+    if (message->id.data)
+        send_result(rpc, message->id, method->handle);
+    return true;
 }
 
 static void dispatch(struct rpc *rpc, const struct jsonrpc_message *message)
 {
-    const struct method *method = methods, *end = methods + COUNT_OF(methods);
+    const struct named_method *method = methods, *end = methods + COUNT_OF(methods);
     while (method < end && !scan_is(message->method, method->name))
         method++;
 
@@ -219,13 +221,8 @@ static void dispatch(struct rpc *rpc, const struct jsonrpc_message *message)
 static void refuse_broken(struct rpc *rpc, const struct jsonrpc_message *message, int code,
                           const char *why)
 {
-    int64_t number = 0;
-    if (!message->method.data)
-        scan_integer(message->id, &number);
-    struct call *call = host_calls_take(&rpc->calls, number);
-    if (call)
-        call_fail(call, "Error", "the host's reply cannot be read: %s", why);
-    refuse(rpc, call ? SPAN_NONE : message->id, code, why);
+    bool is_reply = !message->method.data && rpc_settle_call(rpc, message, why);
+    refuse(rpc, is_reply ? SPAN_NONE : message->id, code, why);
 }
 
 static void on_line(void *owner, struct span line)
@@ -239,7 +236,7 @@ static void on_line(void *owner, struct span line)
     if (code)
         refuse_broken(rpc, &message, code, error.message);
     else if (message.kind == JSONRPC_RESULT || message.kind == JSONRPC_ERROR)
-        rpc_settle_call(rpc, &message);
+        rpc_settle_call(rpc, &message, NULL);
     else
         dispatch(rpc, &message);
 }
@@ -258,7 +255,7 @@ static void on_end(void *rpc, int cause)
         rpc_stop(rpc);
 }
 
-/* Before hutch has opened anything, so that the number can only be one of the client's. */
+/* Called before hutch has opened anything, so that the descriptor can only be the client's. */
 static bool read_describe_fd(const struct args *args, int *fd, struct error *error)
 {
     int64_t number = -1;
@@ -269,19 +266,18 @@ static bool read_describe_fd(const struct args *args, int *fd, struct error *err
            error_as(error, ERROR_INVALID, "--describe-fd %d is not open", *fd);
 }
 
-/* Until the input ends or a signal comes. Then it aborts the runs, and sends their results. */
+/* Serves until the input ends or a signal comes. Then it aborts the runs, and sends their results.
+ */
 static void serve(struct rpc *rpc)
 {
-    list_init(&rpc->sets);
-    list_init(&rpc->requests);
-    host_calls_init(&rpc->calls);
+    rpc_functions_init(&rpc->functions);
     rpc->main.stops_on_signal = true;
     main_loop_run(&rpc->main);
 
     rpc->is_stopping = true;
     service_abort_all(rpc->main.service);
     rpc_close_workers(rpc);
-    rpc_forget_all(rpc);
+    rpc_functions_destroy(&rpc->functions);
     channel_close_when_drained(rpc->channel);
     if (rpc->describe_channel)
         channel_close_when_drained(rpc->describe_channel);

@@ -2,10 +2,9 @@
 #include "base/base64.h"
 #include "base/emit.h"
 #include "base/members.h"
-#include "front/rpc/internal.h"
+#include "front/rpc/rpc.h"
 #include "loader/loader.h"
 #include "loader/network.h"
-#include "loader/peer.h"
 
 static void send_frame(void *owner, const struct frame *frame)
 {
@@ -51,21 +50,12 @@ static bool open_peer(struct rpc *rpc, struct error *error)
     /* The other half is left for runs. */
     options.max_children = rpc->config->pool.max > 1 ? rpc->config->pool.max / 2 : 1;
     options.child_memory_bytes = (size_t)rpc->config->caps.memory_mb * MIB;
-    struct peer *peer = rpc->workers = malloc(sizeof *peer);
-    if (!peer)
-        return error_no_memory(error);
+    struct peer *peer = &rpc->workers;
     *peer = (struct peer){NULL, &handler, rpc, PEER_HOST, NO_LIMITS};
-    if (!peer_init(peer)) {
-        peer_free(peer);
-        free(take_pointer(&rpc->workers));
-        return error_no_memory(error);
-    }
-    if ((peer->outbound = open_network(rpc, error)) &&
-        (peer->loader =
-             loader_open(&rpc->main.loop, rpc->main.service->context.pool, &options, error)))
-        return true;
-    rpc_close_workers(rpc);
-    return false;
+    if ((peer_init(peer) || error_no_memory(error)) && (peer->outbound = open_network(rpc, error)))
+        peer->loader =
+            loader_open(&rpc->main.loop, rpc->main.service->context.pool, &options, error);
+    return peer->loader;
 }
 
 static bool read_frame(struct span params, struct frame *frame, struct buf *bytes)
@@ -87,29 +77,26 @@ static bool read_frame(struct span params, struct frame *frame, struct buf *byte
     return !bytes->failed;
 }
 
-bool rpc_workers(struct rpc *rpc, const struct jsonrpc_message *message, struct error *error)
+bool rpc_workers(struct rpc *rpc, struct span params, struct error *error)
 {
     AUTO_BUF struct buf bytes = {0};
     struct frame frame = {0};
-    if (!read_frame(message->params, &frame, &bytes))
+    if (!read_frame(params, &frame, &bytes))
         return error_as(error, ERROR_INVALID, "the frame is malformed");
-    if ((!rpc->workers && !open_peer(rpc, error)) || !peer_receive(rpc->workers, &frame, error)) {
-        /* Otherwise the client would wait for ever for the frame's reply. */
-        rpc_stop(rpc);
-        return false;
-    }
-    rpc_send_null(rpc, message->id);
-    return true;
+    if ((rpc->workers.loader || open_peer(rpc, error)) &&
+        peer_receive(&rpc->workers, &frame, error))
+        return true;
+    /* Otherwise the client would wait for ever for the frame's reply. */
+    rpc_stop(rpc);
+    return false;
 }
 
 void rpc_close_workers(struct rpc *rpc)
 {
-    struct peer *peer = take_pointer(&rpc->workers);
-    if (!peer)
-        return;
-    peer_reset(peer, "The application has closed the sandbox.");
+    struct peer *peer = &rpc->workers;
+    if (peer->loader)
+        peer_reset(peer, "The application has closed the sandbox.");
     loader_close(peer->loader);
     object_release(peer->outbound);
     peer_free(peer);
-    free(peer);
 }

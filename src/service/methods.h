@@ -1,9 +1,8 @@
-/* What the files of the service share. */
+/* The methods of request.h, and the steps that they take with a request. */
 #pragma once
 
-#include "run/dormant.h"
-#include "service/recent.h"
 #include "service/request.h"
+#include "service/tenant.h"
 
 /* Longer JSON would hold up the other tenants, so it is read on a work thread. */
 #define MAX_JSON_ON_LOOP (64 * KIB)
@@ -11,10 +10,26 @@
 /* One step of a method. False if it has failed; otherwise a last callback will end the request. */
 typedef bool request_step(struct service_request *request, struct error *error);
 
-/* params.c */
-void service_params_free(struct service_request *request);
+/*
+ * A remote client shares the server with other tenants, and hutch cannot call it. So its runs take
+ * turns, its caps are bounded by the server's, and it answers its own functions by resuming the
+ * run.
+ */
+static inline bool request_is_remote(const struct service_request *request)
+{
+    return request->client->front == FRONT_HTTP;
+}
 
-/* request.c */
+static inline const struct run_context *request_context(const struct service_request *request)
+{
+    return &request->client->service->context;
+}
+
+static inline struct stored_scope request_scope(const struct service_request *request)
+{
+    return (struct stored_scope){request->tenant->name};
+}
+
 /* Takes the step, and ends the request if that or an earlier one has failed. */
 void request_continue(struct service_request *request, request_step *step);
 /* Calls `work` on the tenant's work thread, and then takes the step `after` on the loop. */
@@ -24,40 +39,24 @@ MUST_USE bool request_offload(struct service_request *request,
 /* Makes a set of the functions that the params list, unless that is done. For any thread. */
 void request_read_functions(struct service_request *request);
 /* Adds the request's functions to its providers. */
-MUST_USE bool request_offer_functions(struct service_request *request, struct error *error);
+request_step request_offer_functions;
 /* Ends the request with the reply, which it frees, or with an error if that buffer has failed. */
 void request_reply(struct service_request *request, struct buf *reply);
 /* If there is an error, ends the request with it and returns true. */
 bool request_refuse_if(struct service_request *request, const struct error *error);
+
+/* params.c */
+void service_params_free(struct service_request *request);
 
 /* runs.c */
 request_step runs_start, runs_resume;
 void runs_abort(struct service_request *request);
 extern const struct run_monitor service_run_monitor;
 
-/* dormant_runs.c */
-struct dormant_run {
-    struct list link;
-    struct run *run;
-    const struct service_client *client; /* only this one may wake it, since it has its policy */
-    struct host_set *functions;
-    struct timer *timer;
-};
-
-/* Inside `on_done`: keeps the request's run for a moment, if that can be done. */
-void dormant_runs_add(const struct service_request *request);
-/* The run that the request names, or NULL. */
-struct dormant_run *dormant_runs_find(const struct service_request *request);
-/* Frees the record of a run that has been woken. */
-void dormant_runs_remove(struct dormant_run *dormant);
-/* Takes a struct dormant_run, and frees it with its run. */
-void dormant_runs_discard(void *dormant);
-/* Discards the oldest, until no more than `most` are left. */
-void dormant_runs_trim(struct service *service, size_t most);
-
 /* queries.c */
-request_step query_list_runs, query_get_run, query_cancel_run, query_reserve_calls,
-    query_list_grants, query_revoke_grants, query_list_sessions, query_end_session;
+request_step query_list_runs, query_get_run, query_cancel_run, query_store_answers,
+    query_reserve_calls, query_list_grants, query_revoke_grants, query_list_sessions,
+    query_end_session;
 
 /* describe.c */
 request_step describe_start;
