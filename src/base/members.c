@@ -99,7 +99,9 @@ static enum read_outcome read_number(const struct member *row, struct span value
 
 static enum read_outcome parse_string(const struct member *row, struct span value, struct buf *text)
 {
-    if (!scan_string(value, text))
+    if (row->as_json)
+        buf_append(text, value);
+    else if (!scan_string(value, text))
         return VALUE_MISMATCH;
     if (text->failed)
         return VALUE_NO_MEMORY;

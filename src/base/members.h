@@ -56,6 +56,7 @@ struct member {
     bool not_empty;  /* a string, or each string of a list, must not be "" */
     bool truncates;  /* an integer accepts a fraction, and drops it */
     bool pairs;      /* a list is read from an object of strings, as name, value, name, value... */
+    bool as_json;    /* a `char *` or a buffer takes any value, as a copy of its JSON */
     bool keeps_null; /* a span takes null as a value like any other */
 };
 

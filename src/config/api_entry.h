@@ -1,11 +1,8 @@
-/* Reads one entry of `apis`. An API is a server whose tools an OpenAPI document lists. */
+/* For an entry of `apis`. An API is a server whose tools an OpenAPI document lists. */
 #pragma once
 
 #include "config/server.h"
 
-/* As server_config_read: a fault in the entry becomes its `problem`. */
-MUST_USE bool api_entry_read(struct server_config *api, const struct entry *entry,
-                             const struct server_context *context);
 /* Copies what is needed to read its document. The copy needs server_config_free even on failure. */
 MUST_USE bool api_entry_copy(struct server_config *copy, const struct server_config *api,
                              struct error *error);

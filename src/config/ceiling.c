@@ -10,37 +10,28 @@ static bool has_pattern(char *const *patterns, const char *pattern)
     return false;
 }
 
-static bool replace_patterns(char *const **patterns, struct texts *next)
-{
-    texts_free_array(*patterns);
-    return (*patterns = texts_release(next)) != NULL;
-}
-
 /* For `deny` and `require`: puts back the patterns that were removed. */
 static bool restore_patterns(char *const **patterns, char *const *ceiling, bool *was_cut)
 {
-    struct texts all = {0};
-    texts_add_list(&all, (const char *const *)*patterns);
+    struct texts all = texts_adopt(*patterns);
     for (; *ceiling; ceiling++) {
-        if (has_pattern(*patterns, *ceiling))
+        if (has_pattern(all.items, *ceiling))
             continue;
         texts_add(&all, span_of(*ceiling));
         *was_cut = true;
     }
-    return replace_patterns(patterns, &all);
+    return (*patterns = texts_release(&all)) != NULL;
 }
 
 /* For `allow`: drops the patterns that were added. */
 static bool drop_new_patterns(char *const **patterns, char *const *ceiling, bool *was_cut)
 {
-    struct texts kept = {0};
-    for (char *const *pattern = *patterns; *pattern; pattern++) {
-        if (has_pattern(ceiling, *pattern))
-            texts_add(&kept, span_of(*pattern));
-        else
-            *was_cut = true;
-    }
-    return replace_patterns(patterns, &kept);
+    AUTO_TEXTS struct texts asked = texts_adopt(*patterns), kept = {0};
+    for (size_t i = 0; i < asked.count; i++)
+        if (has_pattern(ceiling, asked.items[i]))
+            texts_add(&kept, span_of(asked.items[i]));
+    *was_cut |= kept.count < asked.count;
+    return (*patterns = texts_release(&kept)) != NULL;
 }
 
 static void drop_new_servers(struct config *config, const struct config *ceiling, bool *was_cut)

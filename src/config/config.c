@@ -1,42 +1,41 @@
 #include "config/config.h"
 
 #include <strings.h>
+#include <sys/stat.h>
 
 #include "base/file.h"
 #include "base/scan.h"
-#include "config/api_entry.h"
 #include "config/jsonc.h"
 #include "config/nesting.h"
-#include "config/paths.h"
 #include "config/restrictions.h"
 #include "config/server.h"
 #include "config/settings.h"
 
-/* What is gathered while the servers are read. */
-struct loader {
-    struct config *config;
-    struct server_context context;
-    struct buf rules; /* the restrictions that stand outside the entries */
-    struct texts skipped, denied, ask;
-};
-
 /* False if memory ran out. */
-static bool add_server(struct loader *loader, const struct entry *entry, bool is_api)
+static bool add_patterns(char *const **patterns, const struct texts *more)
 {
-    struct config *config = loader->config;
+    struct texts all = texts_adopt(*patterns);
+    texts_add_all(&all, more);
+    return (*patterns = texts_release(&all)) != NULL;
+}
+
+/* Adds the entry to the config's servers, or to `skipped`. False if memory ran out. */
+static bool add_server(struct config *config, const struct entry *entry,
+                       const struct buf *file_restrictions, struct texts *skipped)
+{
     struct error fault;
     AUTO_RESTRICTIONS struct restrictions restrictions = {entry->name};
     bool is_honoured = restrictions_read_entry(&restrictions, buf_span(&entry->json), &fault) &&
-                       restrictions_read_file(&restrictions, &loader->rules, &fault);
+                       restrictions_read_file(&restrictions, file_restrictions, &fault);
     if (restrictions.is_disabled) {
-        texts_printf(&loader->skipped, "%s: it is disabled", entry->name);
+        texts_printf(skipped, "%s: it is disabled", entry->name);
         return true;
     }
     struct server_config *server = &config->servers[config->server_count++];
-    if (!(is_api ? api_entry_read : server_config_read)(server, entry, &loader->context))
+    if (!server_config_read(server, entry, config))
         return false;
     if (nesting_is_gateway(server, config->path)) {
-        texts_printf(&loader->skipped, "%s: it would start this same gateway", entry->name);
+        texts_printf(skipped, "%s: it would start this same gateway", entry->name);
         texts_add(&config->gateways, span_of(entry->name));
         server_config_free(server);
         config->server_count--;
@@ -46,42 +45,26 @@ static bool add_server(struct loader *loader, const struct entry *entry, bool is
         free(server->problem);
         return (server->problem = strdup(fault.message)) != NULL;
     }
-    texts_add_all(&loader->denied, &restrictions.denied);
-    texts_add_all(&loader->ask, &restrictions.ask);
-    return !restrictions.is_limited || (server->only_tools = texts_release(&restrictions.only));
+    return add_patterns(&config->policy.deny, &restrictions.denied) &&
+           add_patterns(&config->policy.require, &restrictions.ask) &&
+           (!restrictions.is_limited || (server->only_tools = texts_release(&restrictions.only)));
 }
 
-/* Puts `more` after the patterns, which may be NULL. False if memory ran out. */
-static bool extend(char *const **patterns, const struct texts *more)
+/* False if memory ran out. */
+static bool add_servers(struct config *config, struct span root, const struct entries *entries)
 {
-    AUTO_TEXTS struct texts all = {0};
-    texts_add_list(&all, (const char *const *)*patterns);
-    texts_add_all(&all, more);
-    texts_free_array(*patterns);
-    return (*patterns = texts_release(&all)) != NULL;
-}
-
-/* The last `api_count` entries are APIs. False if memory ran out. */
-static bool read_servers(struct loader *loader, struct span root, const struct entries *entries,
-                         size_t api_count)
-{
-    struct config *config = loader->config;
-    AUTO_BUF struct buf chain = {0};
-    nesting_append_chain(&chain, config->path);
-    loader->context.chain = buf_text(&chain);
-    restrictions_find_in_file(root, &loader->rules);
-    restrictions_find_in_file(entries_project_section(root, "."), &loader->rules);
+    AUTO_BUF struct buf file_restrictions = {0};
+    struct texts skipped = {0};
+    restrictions_find_in_file(root, ".", &file_restrictions);
     config->servers = calloc(entries->count + 1, sizeof *config->servers);
-    bool is_read = !chain.failed && config->servers;
+    /* Adding no patterns makes each list exist. */
+    struct policy *policy = &config->policy;
+    const struct texts none = {0};
+    bool is_read = config->servers && add_patterns(&policy->deny, &none) &&
+                   add_patterns(&policy->require, &none) && add_patterns(&policy->allow, &none);
     for (size_t i = 0; is_read && i < entries->count; i++)
-        is_read = add_server(loader, &entries->items[i], i >= entries->count - api_count);
-    is_read = is_read && extend(&config->policy.deny, &loader->denied) &&
-              extend(&config->policy.require, &loader->ask) &&
-              extend(&config->policy.allow, &(struct texts){0});
-    config->skipped = texts_release(&loader->skipped);
-    buf_free(&loader->rules);
-    texts_free(&loader->denied);
-    texts_free(&loader->ask);
+        is_read = add_server(config, &entries->items[i], &file_restrictions, &skipped);
+    config->skipped = texts_release(&skipped);
     return is_read && config->skipped;
 }
 
@@ -120,8 +103,8 @@ static bool check_is_config(struct span root, struct error *error)
     AUTO_BUF struct buf places = {0}, sections = {0};
     for (size_t i = DIALECT_BARE; i-- > 0;)
         buf_printf(&places, "\"%s\", ", dialects[i].path);
-    for (size_t i = 0; settings_key(i); i++)
-        buf_printf(&sections, "%s\"%s\"", i ? ", " : "", settings_key(i));
+    for (size_t i = 0; settings_keys[i]; i++)
+        buf_printf(&sections, "%s\"%s\"", i ? ", " : "", settings_keys[i]);
     return error_as(error, ERROR_INVALID,
                     "there is nothing here that hutch knows. It looked for servers under %sthis "
                     "folder's entry of \"projects\" and the top level; and for its own sections %s",
@@ -132,25 +115,17 @@ static bool fill(struct config *config, struct span root, struct error *error)
 {
     if (scan_kind(root) != SCAN_OBJECT)
         return error_as(error, ERROR_INVALID, "a config must be a JSON object");
-    AUTO_TEXTS struct texts secrets = {0};
-    AUTO_ENTRIES struct entries entries = {0};
-    AUTO_LOCATION struct location location = {0};
-    if (!location_find(&location, config->folder, config->path))
+    if (!location_find(&config->location, config->folder, config->path))
         return error_no_memory(error);
-    struct variables variables = {!config->path, location.workspace, location.project, &secrets};
-    if (!settings_read(config, root, &variables, error) ||
-        !entries_find(root, location.is_gemini && config->path, &entries, error) ||
+    AUTO_ENTRIES struct entries entries = {0};
+    if (!settings_read(config, root, error) ||
+        !entries_find(root, config->location.is_gemini, &entries, error) ||
         (config->path && !entries.dialect && !check_is_config(root, error)))
         return false;
-    size_t server_count = entries.count;
     if (!entries_add_apis(root, &entries, error))
         return error_wrap(error, "apis");
-    struct loader loader = {config, {&location, .variables = variables}};
-    if (!read_servers(&loader, root, &entries, entries.count - server_count))
-        return error_no_memory(error);
-    for (size_t i = 0; i < secrets.count; i++)
-        redactor_add(&config->secrets, span_of(secrets.items[i]));
-    return (!secrets.failed && !config->secrets.patterns.failed && redact_problems(config)) ||
+    return (add_servers(config, root, &entries) && !config->secrets.patterns.failed &&
+            redact_problems(config)) ||
            error_no_memory(error);
 }
 
@@ -216,7 +191,9 @@ char *config_choose_path(const char *given, struct error *error)
 struct config *config_load(const char *given, struct error *error)
 {
     AUTO_FREE char *path = config_choose_path(given, error);
-    if (!named_path(given) && (!path || access(path, F_OK) != 0))
+    /* A link that leads nowhere is a config that has gone missing, and must not pass for none. */
+    struct stat info;
+    if (!named_path(given) && (!path || lstat(path, &info) != 0))
         return make(SPAN("{}"), ".", NULL, error);
     AUTO_BUF struct buf json = {0};
     if (path && config_is_toml(path))
@@ -254,6 +231,11 @@ char *config_resolve_path(const struct config *config, const char *path)
     return path_resolve(config->folder, path);
 }
 
+void config_redact(const struct config *config, struct span text, struct buf *out)
+{
+    redact_text(&config->secrets, text, out);
+}
+
 void config_free(struct config *config)
 {
     if (!config)
@@ -275,6 +257,7 @@ void config_free(struct config *config)
     free(config->packages);
     free(config->tokens);
     free(config->http);
+    location_free(&config->location);
     free(config->folder);
     free(config->path);
     free(config);

@@ -3,6 +3,7 @@
 
 #include "base/redactor.h"
 #include "base/texts.h"
+#include "config/paths.h"
 #include "pool/pool.h"
 #include "run/caps.h"
 #include "run/policy.h"
@@ -14,7 +15,7 @@ enum roots_choice {
     ROOTS_NEVER,
 };
 
-/* Lists of strings end with NULL, and are never NULL themselves; but only an API has an API's. */
+/* Each list of strings ends with NULL. Only `only_tools` may itself be NULL. */
 struct server_config {
     char *name;
     char *entry;   /* its JSON, before any variable is expanded */
@@ -34,9 +35,9 @@ struct server_config {
     /* For an entry of `apis`, whose `url` is its base URL, or NULL to use its document's. */
     bool is_api;
     char *spec;              /* the document's absolute path, or its URL */
-    int64_t spec_changed_ns; /* of that file, so that a reload can tell a new one */
-    char **credentials;      /* the name of a security scheme, its secret, and so on */
-    char **url_variables;    /* name, value, and so on */
+    int64_t spec_changed_ns; /* that file's change time, for a reload to compare */
+    char **credentials;      /* pairs of a security scheme's name and its secret */
+    char **url_variables;    /* pairs of a name and its value */
 
     char *protocol; /* "legacy" or "modern" to skip detection; else NULL */
     size_t max_in_flight, ping_timeout_ms;
@@ -45,7 +46,7 @@ struct server_config {
     char **only_tools; /* patterns of the tools that it offers; NULL for all */
 };
 
-/* Whether a running server for one can stand in for the other. */
+/* Whether the two describe the same server, so that a reload can keep it running. */
 bool server_config_equals(const struct server_config *a, const struct server_config *b);
 /* Whether servers get the variable from whoever started hutch, without an `env` entry. */
 bool server_config_is_ambient(struct span variable);
@@ -53,8 +54,9 @@ bool server_config_is_ambient(struct span variable);
 bool server_config_offers(const struct server_config *server, const char *tool);
 
 struct config {
-    char *path;                    /* absolute; NULL if there is no file */
-    char *folder;                  /* where relative paths start */
+    char *path;   /* absolute; NULL if there is no file */
+    char *folder; /* the file's; the relative paths of hutch's sections start here */
+    struct location location;
     struct server_config *servers; /* then the APIs; without the disabled ones */
     size_t server_count;
     char **skipped;        /* "name: why", for each entry that was left out */
@@ -62,8 +64,7 @@ struct config {
     struct caps caps;
     struct regional regional;
     struct policy policy;
-    char *const
-        *direct; /* patterns of the tools that the gateway also lists as they are; or NULL */
+    char *const *direct; /* patterns of the tools that the gateway lists directly; or NULL */
     struct pool_options pool;
     size_t tenant_memory_mb; /* the most that is held for one tenant; 0 for the default */
     char *store;             /* a path or a postgres:// URL; NULL for the default */
@@ -83,9 +84,9 @@ bool config_is_toml(const char *path);
 
 /* Reads the file that config_choose_path gives. Without one of the user's own, the defaults. */
 struct config *config_load(const char *given, struct error *error);
-/* The same from the file's content, as compact JSON. */
+/* Makes the config of the file at `path`, whose content is given as compact JSON. */
 struct config *config_from_file(const char *path, struct span json, struct error *error);
-/* The same from JSON that a program made, in which no variable is expanded. */
+/* Makes a config from JSON that a host program gave, in which no variable is expanded. */
 struct config *config_from_json(struct span json, const char *folder, struct error *error);
 void config_free(struct config *config);
 

@@ -9,7 +9,7 @@
 #define PROGRAM "import { parse } from 'hutch:formats'; export default (input) => parse(input);"
 #define POLL_MS 20
 
-struct conversion {
+struct parser_run {
     uv_loop_t loop;
     struct run *run; /* until it is done */
     const atomic_bool *cancelled;
@@ -21,7 +21,7 @@ struct conversion {
 
 static void on_done(void *owner, const struct run_result *result)
 {
-    struct conversion *conversion = owner;
+    struct parser_run *conversion = owner;
     if (result->status == RUN_OK) {
         buf_append(conversion->json, result->value.json);
         conversion->succeeded = !conversion->json->failed || error_no_memory(conversion->error);
@@ -36,14 +36,14 @@ static void on_done(void *owner, const struct run_result *result)
 
 static void on_poll(void *owner)
 {
-    struct conversion *conversion = owner;
+    struct parser_run *conversion = owner;
     if (conversion->cancelled && *conversion->cancelled)
         run_abort(conversion->run);
     else
         timer_start(conversion->poll, POLL_MS);
 }
 
-static void run_parser(struct conversion *conversion, const struct run_context *context,
+static void run_parser(struct parser_run *conversion, const struct run_context *context,
                        const char *format, struct span text)
 {
     static const struct run_observer observer = {.on_done = on_done};
@@ -75,7 +75,7 @@ static void run_parser(struct conversion *conversion, const struct run_context *
 bool convert_now(const char *format, struct span text, const atomic_bool *cancelled,
                  struct buf *json, struct error *error)
 {
-    struct conversion conversion = {.cancelled = cancelled, .json = json, .error = error};
+    struct parser_run conversion = {.cancelled = cancelled, .json = json, .error = error};
     uv_loop_t *loop = &conversion.loop;
     if (!loop_init(loop, error))
         return false;

@@ -22,6 +22,7 @@ enum name_kind {
     NAME_CREDENTIAL,
 };
 
+/* Judges a value by the name of its variable, header, flag or query parameter. */
 static enum name_kind classify(struct span name)
 {
     char lower[128] = "";
@@ -65,17 +66,7 @@ static void add_percent_encoded(struct redactor *redactor, struct span value)
     curl_free(decoded);
 }
 
-/* Returns what precedes the first of `stops`, and leaves `rest` just after that stop. */
-static struct span take_until(struct span *rest, const char *stops)
-{
-    struct span part = {rest->data, 0};
-    while (part.size < rest->size && !strchr(stops, rest->data[part.size]))
-        part.size++;
-    *rest = span_after(*rest, part.size + 1);
-    return part;
-}
-
-/* Whether it has a long run of letters and digits, as a generated token has. */
+/* Whether the word has a long run of letters and digits, as a generated token has. */
 static bool looks_random(struct span word)
 {
     if (memchr(word.data, '.', word.size) && !span_starts_with(word, SPAN("eyJ")))
@@ -98,7 +89,7 @@ static void add_basic_login(struct redactor *redactor, struct span encoded)
         redactor->patterns.failed |= login.failed;
         return;
     }
-    struct span password = buf_span(&login), user = take_until(&password, ":");
+    struct span password = buf_span(&login), user = span_take_field(&password, ":");
     add(redactor, password.size && !looks_random(user) ? password : user);
     add(redactor, password);
 }
@@ -109,10 +100,10 @@ static void add_url_password(struct redactor *redactor, struct span text)
     if (!scheme_end)
         return;
     struct span rest = span_between(scheme_end + 3, text.data + text.size);
-    struct span authority = take_until(&rest, "/ ");
+    struct span authority = span_take_field(&rest, "/ ");
     const char *at_sign = memrchr(authority.data, '@', authority.size);
     struct span password = span_between(authority.data, at_sign ? at_sign : authority.data);
-    take_until(&password, ":");
+    span_take_field(&password, ":");
     add_percent_encoded(redactor, password);
 }
 
@@ -121,8 +112,8 @@ static void add_within(struct redactor *redactor, struct span text, bool takes_r
 {
     add_url_password(redactor, text);
     for (struct span previous = {0}; text.size;) {
-        struct span word = take_until(&text, SEPARATORS);
-        struct span value = word, name = take_until(&value, "=");
+        struct span word = span_take_field(&text, SEPARATORS);
+        struct span value = word, name = span_take_field(&value, "=");
         if (is_one_of(previous, "Bearer bearer Basic Token token"))
             add(redactor, word);
         else if (classify(name) == NAME_CREDENTIAL)
@@ -130,7 +121,7 @@ static void add_within(struct redactor *redactor, struct span text, bool takes_r
         if (span_is(previous, "Basic"))
             add_basic_login(redactor, word);
         for (struct span rest = word; takes_random_words && rest.size;) {
-            struct span part = take_until(&rest, "/:=@");
+            struct span part = span_take_field(&rest, "/:=@");
             if (looks_random(part))
                 add(redactor, part);
         }
@@ -140,8 +131,7 @@ static void add_within(struct redactor *redactor, struct span text, bool takes_r
 
 static void add_named(struct redactor *redactor, enum name_kind kind, struct span value)
 {
-    AUTO_FREE char *path = span_starts_with(value, SPAN("/")) ? span_dup(value) : NULL;
-    if (kind == NAME_SETTING || (path && access(path, F_OK) == 0))
+    if (kind == NAME_SETTING || path_exists(value))
         return;
     if (kind == NAME_CREDENTIAL)
         add(redactor, value);
@@ -151,7 +141,7 @@ static void add_named(struct redactor *redactor, enum name_kind kind, struct spa
 void credentials_add_header(struct redactor *redactor, const char *header)
 {
     struct span value = span_of(header);
-    enum name_kind kind = classify(take_until(&value, ":"));
+    enum name_kind kind = classify(span_take_field(&value, ":"));
     value = span_after(value, strspn(value.data, " "));
     add_named(redactor,
               kind == NAME_PLAIN && value.size >= MIN_HEADER_SIZE ? NAME_CREDENTIAL : kind, value);
@@ -168,7 +158,7 @@ void credentials_add_server(struct redactor *redactor, const struct server_confi
     for (char *const *header = server->headers; header && *header; header++)
         credentials_add_header(redactor, *header);
     for (char *const *variable = server->environment; variable && *variable; variable++) {
-        struct span value = span_of(*variable), name = take_until(&value, "=");
+        struct span value = span_of(*variable), name = span_take_field(&value, "=");
         if (!is_one_of(name, "HOME PWD TMPDIR") && !span_starts_with(name, SPAN("HUTCH_")))
             add_named(redactor, classify(name), value);
     }

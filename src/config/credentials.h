@@ -10,7 +10,7 @@
 
 /* Takes a "Name: value" line. A header counts unless its name shows it to be a setting. */
 void credentials_add_header(struct redactor *redactor, const char *header);
-/* Takes a value that is known to be one, such as "Bearer TOKEN". */
+/* Takes a value that is known to be a credential, such as "Bearer TOKEN". */
 void credentials_add_secret(struct redactor *redactor, struct span value);
-/* Those in its headers, URL, environment and arguments. */
+/* Adds the credentials in the server's headers, URL, environment and arguments. */
 void credentials_add_server(struct redactor *redactor, const struct server_config *server);

@@ -17,7 +17,7 @@ const struct dialect dialects[DIALECT_COUNT] = {
 };
 
 /* How a client's value becomes hutch's. */
-enum conversion {
+enum alias_conversion {
     WHOLE,            /* as it is; the first alias that is given wins */
     TEXT,             /* the same, unless it is an object or an array */
     FIRST_ITEM,       /* of an array */
@@ -29,10 +29,10 @@ enum conversion {
     BEARER_VARIABLE,  /* "NAME" becomes {"Authorization": "Bearer ${NAME}"} */
 };
 
-/* The aliases of one key stand together. */
-static const struct alias {
+/* Where other clients keep each of hutch's keys. The rows for one key must be adjacent. */
+static const struct key_alias {
     const char *key, *path;
-    enum conversion conversion;
+    enum alias_conversion conversion;
 } aliases[] = {
     {"type", "type", WHOLE},
     {"type", "transportType", WHOLE},  /* Cline */
@@ -68,7 +68,7 @@ static const struct alias {
 /* Whether `value` says how to reach a server. */
 static bool has_transport(struct span value)
 {
-    for (const struct alias *alias = aliases; alias < aliases + COUNT_OF(aliases); alias++)
+    for (const struct key_alias *alias = aliases; alias < aliases + COUNT_OF(aliases); alias++)
         if (is_one_of(span_of(alias->key), "command url") && jsonc_find(value, alias->path).data)
             return true;
     return false;
@@ -129,7 +129,7 @@ static bool append_reference(struct buf *parts, struct span key, const char *pre
 }
 
 /* Adds the items or members that `value` stands for. False if it has the wrong type. */
-static bool append_parts(struct buf *parts, struct span value, enum conversion conversion)
+static bool append_parts(struct buf *parts, struct span value, enum alias_conversion conversion)
 {
     struct scan_cursor cursor = scan_enter(value);
     struct span key, item;
@@ -161,7 +161,7 @@ static bool append_parts(struct buf *parts, struct span value, enum conversion c
 }
 
 /* The value of an alias whose conversion gives a single one. */
-static struct span single_value(struct span value, enum conversion conversion)
+static struct span single_value(struct span value, enum alias_conversion conversion)
 {
     struct scan_cursor cursor = scan_enter(value);
     struct span first = SPAN_NONE;
@@ -171,8 +171,8 @@ static struct span single_value(struct span value, enum conversion conversion)
 }
 
 /* Writes the key of the aliases from `alias` up to `end`. */
-static void emit_aliased(struct span entry, const struct alias *alias, const struct alias *end,
-                         struct buf *out)
+static void emit_aliased(struct span entry, const struct key_alias *alias,
+                         const struct key_alias *end, struct buf *out)
 {
     const char *key = alias->key, *brackets = alias->conversion <= ITEMS ? "[]" : "{}";
     AUTO_BUF struct buf parts = {0};
@@ -217,8 +217,8 @@ void dialect_translate(struct span entry, bool is_gemini, struct buf *out)
         return;
     }
     buf_append_char(out, '{');
-    const struct alias *end = aliases + COUNT_OF(aliases);
-    for (const struct alias *first = aliases, *next = first; first < end; first = next) {
+    const struct key_alias *end = aliases + COUNT_OF(aliases);
+    for (const struct key_alias *first = aliases, *next = first; first < end; first = next) {
         while (next < end && strcmp(next->key, first->key) == 0)
             next++;
         emit_aliased(entry, first, next, out);
@@ -238,12 +238,8 @@ static void emit_pairs(struct buf *out, const char *key, const struct texts *pai
     if (!pairs->count)
         return;
     emit_json_field(out, key, SPAN("{"));
-    for (size_t i = 0; i + 1 < pairs->count; i += 2) {
-        emit_item(out);
-        emit_string(out, span_of(pairs->items[i]));
-        buf_append_char(out, ':');
-        emit_string(out, span_of(pairs->items[i + 1]));
-    }
+    for (size_t i = 0; i + 1 < pairs->count; i += 2)
+        emit_text_field(out, pairs->items[i], pairs->items[i + 1]);
     buf_append_char(out, '}');
 }
 
@@ -258,14 +254,8 @@ void dialect_emit_entry(const struct dialect *dialect, const struct new_entry *e
         emit_text_field(out, "type", entry->url ? "remote" : "local");
     else if (entry->argv.count)
         emit_text_field(out, "command", entry->argv.items[0]);
-    if (entry->argv.count > first) {
-        emit_json_field(out, has_list ? "command" : "args", SPAN("["));
-        for (size_t i = first; i < entry->argv.count; i++) {
-            emit_item(out);
-            emit_string(out, span_of(entry->argv.items[i]));
-        }
-        buf_append_char(out, ']');
-    }
+    if (entry->argv.count > first)
+        emit_texts_field(out, has_list ? "command" : "args", entry->argv.items + first);
     emit_text_field(out, "cwd", entry->cwd);
     emit_pairs(out, has_list ? "environment" : "env", &entry->env);
     emit_text_field(out, "url", entry->url);

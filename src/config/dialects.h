@@ -1,5 +1,4 @@
-/* The ways in which MCP clients write their servers, as tables. restrictions.h has their filters.
- */
+/* The ways in which MCP clients write their servers, as tables. */
 #pragma once
 
 #include "base/buf.h"

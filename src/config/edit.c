@@ -8,10 +8,18 @@
 #define BLANKS " \t"
 
 /* How the lines of a new value are indented. */
-struct layout {
+struct indentation {
     struct span margin; /* of its first line */
     struct span step;   /* for each level inside it */
 };
+
+/* Brings the JSON up to date with a change to the text. */
+static bool reparse(struct document *document, struct error *error)
+{
+    buf_truncate(&document->json, 0);
+    return document->text.failed ? error_no_memory(error)
+                                 : jsonc_parse(buf_span(&document->text), &document->json, error);
+}
 
 bool document_read(struct document *document, const char *path, struct error *error)
 {
@@ -19,9 +27,7 @@ bool document_read(struct document *document, const char *path, struct error *er
         return false;
     if (strspn(buf_text(&document->text), BLANKS "\n") == document->text.size)
         buf_append_text(&document->text, "{}\n");
-    if (document->text.failed)
-        return error_no_memory(error);
-    return (jsonc_parse(buf_span(&document->text), &document->json, error) &&
+    return (reparse(document, error) &&
             (scan_kind(buf_span(&document->json)) == SCAN_OBJECT ||
              error_as(error, ERROR_INVALID, "a config must be a JSON object"))) ||
            error_wrap(error, "%s", path ? path : "the new config");
@@ -31,15 +37,6 @@ void document_free(struct document *document)
 {
     buf_free(&document->text);
     buf_free(&document->json);
-}
-
-/* Takes `text` as the document's new one. */
-static bool commit(struct document *document, struct buf *text, struct error *error)
-{
-    document_free(document);
-    document->text = *text;
-    return text->failed ? error_no_memory(error)
-                        : jsonc_parse(buf_span(text), &document->json, error);
 }
 
 /* The place in the text that a pointer into the JSON stands for. */
@@ -71,7 +68,7 @@ static const char *comma_after(const struct document *document, const char *at)
     return *at == ',' ? at : NULL;
 }
 
-static void new_line(struct buf *out, struct layout layout, size_t depth)
+static void new_line(struct buf *out, struct indentation layout, size_t depth)
 {
     buf_printf(out, "\n%.*s", SPAN_ARGS(layout.margin));
     while (depth--)
@@ -79,7 +76,8 @@ static void new_line(struct buf *out, struct layout layout, size_t depth)
 }
 
 /* An object has a line for each member. An array, such as `args`, stays on one line. */
-static void append_indented(struct buf *out, struct span json, struct layout layout, size_t depth)
+static void append_indented(struct buf *out, struct span json, struct indentation layout,
+                            size_t depth)
 {
     struct scan_cursor cursor = scan_enter(json);
     struct span key = SPAN_NONE, item;
@@ -121,7 +119,7 @@ static bool insert(struct document *document, struct span container, const char 
     const char *first =
         in_text(document, scan_skip_space(container.data + 1, container.data + container.size));
     struct span outer = margin_at(document, open), inner = margin_at(document, first);
-    struct layout layout = {outer, SPAN("  ")};
+    struct indentation layout = {outer, SPAN("  ")};
     if (inner.size > outer.size)
         layout.step = span_after(inner, outer.size);
 
@@ -138,7 +136,9 @@ static bool insert(struct document *document, struct span container, const char 
     buf_append_text(&out, has_comma ? "," : "");
     new_line(&out, layout, 0);
     buf_append(&out, span_after(buf_span(&document->text), (size_t)(close - text)));
-    return commit(document, &out, error);
+    buf_free(&document->text);
+    document->text = out;
+    return reparse(document, error);
 }
 
 /* The value at `path`, without the blanks that the root has around it. */
@@ -190,15 +190,13 @@ static bool remove_member(struct document *document, struct span member, const c
         start = margin.data;
         end += strspn(end, BLANKS) + 1;
     }
-    struct buf out = {0};
-    buf_append(&out, buf_span(&document->text));
-    if (comma && own_comma && !out.failed)
-        buf_remove(&out, (size_t)(comma - text), 1);
-    if (!out.failed)
-        buf_remove(&out, (size_t)(start - text), (size_t)(end - start));
-    if (comma && !own_comma && !out.failed)
-        buf_remove(&out, (size_t)(comma - text), 1);
-    return commit(document, &out, error);
+    /* The later of the two goes first, so that the offset of the other stays right. */
+    if (comma && own_comma)
+        buf_remove(&document->text, (size_t)(comma - text), 1);
+    buf_remove(&document->text, (size_t)(start - text), (size_t)(end - start));
+    if (comma && !own_comma)
+        buf_remove(&document->text, (size_t)(comma - text), 1);
+    return reparse(document, error);
 }
 
 bool document_remove(struct document *document, const char *path, const char *key,

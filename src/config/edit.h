@@ -6,7 +6,7 @@
 
 struct document {
     struct buf text;
-    struct buf json; /* the same as valid JSON, byte for byte: see jsonc_parse */
+    struct buf json; /* the text as valid JSON, with each value at the same offset */
 };
 
 #define AUTO_DOCUMENT __attribute__((cleanup(document_free)))

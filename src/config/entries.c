@@ -1,11 +1,12 @@
 #include "config/entries.h"
 
+#include "base/array.h"
 #include "base/scan.h"
 #include "config/jsonc.h"
 
 #define MAX_SERVERS 1000
 
-struct finder {
+struct entry_finder {
     struct entries *entries;
     bool is_gemini, is_of_project;
     struct error *error;
@@ -35,18 +36,18 @@ static struct entry *append_entry(struct entries *entries, const char *name, str
         error_as(error, ERROR_INVALID, "there are more than %d servers", MAX_SERVERS);
         return NULL;
     }
-    struct entry *items = reallocarray(entries->items, entries->count + 1, sizeof *items);
-    if (items) {
-        entries->items = items;
-        items[entries->count] = (struct entry){strdup(name)};
-        if (items[entries->count].name)
-            return &items[entries->count++];
+    if (array_reserve(&entries->items, &entries->capacity, entries->count + 1,
+                      sizeof *entries->items)) {
+        struct entry *entry = &entries->items[entries->count++];
+        *entry = (struct entry){strdup(name)};
+        if (entry->name)
+            return entry;
     }
     error_no_memory(error);
     return NULL;
 }
 
-static bool add_entry(const struct finder *finder, const char *name, struct span json)
+static bool add_entry(const struct entry_finder *finder, const char *name, struct span json)
 {
     struct entry *entry = entries_get(finder->entries, name);
     if (!entry && !(entry = append_entry(finder->entries, name, finder->error)))
@@ -57,7 +58,8 @@ static bool add_entry(const struct finder *finder, const char *name, struct span
     return !entry->json.failed || error_no_memory(finder->error);
 }
 
-static bool add_map(const struct finder *finder, struct span root, const struct dialect *dialect)
+static bool add_map(const struct entry_finder *finder, struct span root,
+                    const struct dialect *dialect)
 {
     struct span map = dialect_find_map(dialect, root), quoted, json;
     if (!map.data)
@@ -86,7 +88,7 @@ struct span entries_project_section(struct span root, const char *folder)
 
 bool entries_find(struct span root, bool is_gemini, struct entries *entries, struct error *error)
 {
-    struct finder finder = {entries, is_gemini, .error = error};
+    struct entry_finder finder = {entries, is_gemini, .error = error};
     for (const struct dialect *dialect = dialects; dialect < dialects + DIALECT_BARE; dialect++)
         if (!add_map(&finder, root, dialect))
             return false;
@@ -112,6 +114,7 @@ bool entries_add_apis(struct span root, struct entries *entries, struct error *e
         struct entry *entry = append_entry(entries, name, error);
         if (!entry)
             return false;
+        entry->is_api = true;
         buf_append(&entry->json, value);
         if (entry->json.failed)
             return error_no_memory(error);

@@ -5,13 +5,14 @@
 
 struct entry {
     char *name;
-    struct buf json;    /* with hutch's own keys in place of the client's: see dialect_translate */
+    struct buf json; /* with hutch's own keys in place of the client's: see dialect_translate */
+    bool is_api;
     bool is_of_project; /* ~/.claude.json has it for the current folder alone */
 };
 
 struct entries {
     struct entry *items;
-    size_t count;
+    size_t count, capacity;
     const struct dialect *dialect; /* of the last map of servers found; NULL if there is none */
 };
 

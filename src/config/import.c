@@ -6,10 +6,10 @@
 #include "config/entries.h"
 #include "config/jsonc.h"
 #include "config/nesting.h"
-#include "config/paths.h"
 #include "config/restrictions.h"
 #include "config/settings.h"
 #include "config/text_file.h"
+#include "config/variables.h"
 
 /* The files in which Claude Code keeps rules for its servers. Relative ones are the project's. */
 static const char *const claude_files[] = {
@@ -28,7 +28,6 @@ struct importer {
     /* The source. */
     struct buf json;
     struct config *config;
-    struct location location;
     struct entries entries;
     bool is_toml;
 
@@ -53,22 +52,13 @@ static bool read_source(struct importer *importer, const char *source)
     }
     struct span root = buf_span(&importer->json);
     const struct config *config = importer->config = config_from_file(source, root, error);
-    return config &&
-           (location_find(&importer->location, config->folder, config->path) ||
-            error_no_memory(error)) &&
-           entries_find(root, importer->location.is_gemini, &importer->entries, error);
-}
-
-static void find_rules(struct importer *importer, struct span root, const char *project)
-{
-    restrictions_find_in_file(root, &importer->rules);
-    restrictions_find_in_file(entries_project_section(root, project), &importer->rules);
+    return config && entries_find(root, config->location.is_gemini, &importer->entries, error);
 }
 
 static bool read_rules(struct importer *importer)
 {
-    const char *path = importer->config->path, *project = importer->location.workspace;
-    find_rules(importer, buf_span(&importer->json), ".");
+    const char *path = importer->config->path, *project = importer->config->location.workspace;
+    restrictions_find_in_file(buf_span(&importer->json), ".", &importer->rules);
     if (!is_one_of(span_of(path_last_part(path)), ".mcp.json .claude.json"))
         return true;
     for (size_t i = 0; i < COUNT_OF(claude_files); i++) {
@@ -79,7 +69,7 @@ static bool read_rules(struct importer *importer)
             continue;
         if (!jsonc_read(file, &importer->settings[i], importer->error))
             return false;
-        find_rules(importer, buf_span(&importer->settings[i]), project);
+        restrictions_find_in_file(buf_span(&importer->settings[i]), project, &importer->rules);
     }
     return true;
 }
@@ -103,7 +93,9 @@ static bool add_patterns(struct importer *importer, const char *path, char *cons
     return true;
 }
 
-static void emit_pinned_path(struct buf *out, const char *key, struct span json, const char *folder)
+/* Makes a relative path absolute. One that starts with a variable or `~` stays as it is. */
+static void emit_absolute_path(struct buf *out, const char *key, struct span json,
+                               const char *folder)
 {
     AUTO_FREE char *path = scan_text(json);
     if (!path || strchr("${~", path[0])) {
@@ -122,11 +114,11 @@ static void emit_pinned_path(struct buf *out, const char *key, struct span json,
 static void emit_folder(const struct importer *importer, const struct entry *entry,
                         struct span json, struct buf *out)
 {
-    const struct location *location = &importer->location;
+    const struct location *location = &importer->config->location;
     struct span given = jsonc_member(json, "cwd");
     bool has_project = entry->is_of_project || !location->is_user_wide;
     if (given.data && !scan_is(given, "."))
-        emit_pinned_path(out, "cwd", given, location->project);
+        emit_absolute_path(out, "cwd", given, location->project);
     else if (has_project && !path_is_home(location->workspace))
         emit_text_field(out, "cwd", location->workspace);
     else
@@ -137,12 +129,12 @@ static void emit_folder(const struct importer *importer, const struct entry *ent
 static void emit_members(const struct importer *importer, const struct entry *entry,
                          struct buf *out)
 {
-    const struct location *location = &importer->location;
-    bool is_pinned = !location->is_user_wide && !path_is_home(location->project);
-    AUTO_BUF struct buf pinned = {0};
-    variables_pin(buf_span(&entry->json), location->project, is_pinned, &pinned);
-    out->failed |= pinned.failed;
-    struct span json = buf_span(&pinned), key, value;
+    const struct location *location = &importer->config->location;
+    bool has_own_project = !location->is_user_wide && !path_is_home(location->project);
+    AUTO_BUF struct buf resolved = {0};
+    variables_resolve_paths(buf_span(&entry->json), location->project, has_own_project, &resolved);
+    out->failed |= resolved.failed;
+    struct span json = buf_span(&resolved), key, value;
     buf_append_char(out, '{');
     for (struct scan_cursor cursor = scan_enter(json); scan_next_member(&cursor, &key, &value);) {
         if (scan_is(key, "cwd") || scan_is(key, "envFile"))
@@ -152,7 +144,7 @@ static void emit_members(const struct importer *importer, const struct entry *en
     }
     if (jsonc_member(json, "command").data)
         emit_folder(importer, entry, json, out);
-    emit_pinned_path(out, "envFile", jsonc_member(json, "envFile"), location->project);
+    emit_absolute_path(out, "envFile", jsonc_member(json, "envFile"), location->project);
 }
 
 /*
@@ -170,14 +162,8 @@ static bool copy_rules(struct importer *importer, const struct entry *entry, str
         outer.is_disabled = true;
     }
     emit_flag_field(out, "disabled", outer.is_disabled && !own.is_disabled);
-    if (outer.is_limited && !own.is_limited) {
-        emit_json_field(out, "includeTools", SPAN("["));
-        for (size_t i = 0; i < outer.only.count; i++) {
-            emit_item(out);
-            emit_string(out, span_of(outer.only.items[i]));
-        }
-        buf_append_char(out, ']');
-    }
+    if (outer.is_limited && !own.is_limited)
+        emit_texts_field(out, "includeTools", outer.only.items);
     for (size_t i = 0; i < outer.denied.count; i++)
         texts_printf(&importer->import->notes, "%s stays denied", outer.denied.items[i]);
     for (size_t i = 0; i < outer.ask.count; i++)
@@ -218,7 +204,8 @@ static bool copy_entry(struct importer *importer, const struct entry *entry, con
         texts_printf(&import->notes, "%s cannot start from here: %s", entry->name, server->problem);
     /* Codex and Gemini CLI keep most of their environment from the servers that they start. */
     if (server)
-        variables_list(buf_span(&entry->json), importer->is_toml || importer->location.is_gemini,
+        variables_list(buf_span(&entry->json),
+                       importer->is_toml || importer->config->location.is_gemini,
                        &importer->passed);
 
     if (scan_kind(buf_span(&entry->json)) != SCAN_OBJECT)
@@ -257,11 +244,11 @@ static bool copy_approval(struct importer *importer, struct span approval)
            add_patterns(importer, "approval.deny", deny.items);
 }
 
-/* hutch's own sections, which the source has if it was once a hutch config too. */
+/* Copies hutch's own sections, which the source has if it was once a hutch config too. */
 static bool copy_settings(struct importer *importer)
 {
     const char *key;
-    for (size_t i = 0, added = 0; (key = settings_key(i)); i++) {
+    for (size_t i = 0, added = 0; (key = settings_keys[i]); i++) {
         struct span section = jsonc_member(buf_span(&importer->json), key);
         if (!section.data)
             continue;
@@ -307,9 +294,9 @@ static bool write_client_entry(struct importer *importer)
     add_own_command(&entry.argv);
     TEXTS_ADD(&entry.argv, "mcp", "--config", importer->target);
     for (size_t i = 0; i < importer->passed.count; i++) {
-        const char *setting = importer->passed.items[i], *equals = strchrnul(setting, '=');
-        texts_add(&entry.env, span_between(setting, equals));
-        texts_add(&entry.env, span_of(equals + 1));
+        struct span setting = span_of(importer->passed.items[i]);
+        texts_add(&entry.env, span_take_field(&setting, "="));
+        texts_add(&entry.env, setting);
     }
     const struct dialect *dialect = importer->entries.dialect;
     struct buf *out = &importer->import->client_entry;
@@ -339,7 +326,6 @@ bool import_config(const char *source, const char *target, struct import *import
                   write_client_entry(&importer);
     buf_free(&importer.json);
     config_free(importer.config);
-    location_free(&importer.location);
     entries_free(&importer.entries);
     for (size_t i = 0; i < COUNT_OF(importer.settings); i++)
         buf_free(&importer.settings[i]);

@@ -10,7 +10,8 @@
  * line and column; it quotes nothing, as the file may hold secrets.
  */
 MUST_USE bool jsonc_parse(struct span text, struct buf *json, struct error *error);
-/* The same for a file, and without whitespace. No such file is an ERROR_MISSING. */
+/* Parses a file like jsonc_parse, and appends its JSON without whitespace. No such file is an
+ * ERROR_MISSING. */
 MUST_USE bool jsonc_read(const char *path, struct buf *json, struct error *error);
 
 /* The size of the comment that starts `rest`; 0 if there is none, or if it is never closed. */
@@ -18,7 +19,7 @@ size_t jsonc_comment_size(struct span rest);
 
 /* A member as JSON.parse finds it: the last with that key. Absent if there is none, or a null. */
 struct span jsonc_member(struct span object, const char *key);
-/* The same for a path of keys, such as "mcp.servers". The path "" gives the object itself. */
+/* jsonc_member for a path of keys, such as "mcp.servers". The path "" gives the object itself. */
 struct span jsonc_find(struct span object, const char *path);
 /* Whether a key is a comment, such as "//" or "_note": people write those where JSON is strict. */
 bool jsonc_is_comment_key(const char *key);

@@ -1,7 +1,6 @@
 #include "config/manage.h"
 
 #include <fcntl.h>
-#include <strings.h>
 #include <sys/file.h>
 #include <sys/stat.h>
 
@@ -9,7 +8,6 @@
 #include "config/config.h"
 #include "config/edit.h"
 #include "config/entries.h"
-#include "config/paths.h"
 #include "config/text_file.h"
 
 /* The lock is on the folder, because each change replaces the file. */
@@ -62,8 +60,7 @@ static bool is_relative_path(const char *word, bool is_command)
 
 static bool fill_entry(struct new_entry *entry, char *const *words, struct error *error)
 {
-    if (strncasecmp(words[0], "http://", strlen("http://")) == 0 ||
-        strncasecmp(words[0], "https://", strlen("https://")) == 0) {
+    if (path_is_url(words[0])) {
         entry->url = words[0];
         return !(words[1] || entry->cwd || entry->env.count) ||
                error_as(error, ERROR_INVALID, "a URL takes no arguments, --cwd or --env");

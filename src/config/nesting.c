@@ -4,12 +4,11 @@
 #include <sys/stat.h>
 
 #include "base/file.h"
-#include "config/paths.h"
 
 #define MAX_GATEWAYS_ABOVE 2
 #define MAX_ANCESTORS 256
 
-/* As a path, or as the package that `npx` is to run. */
+/* Whether the word names hutch, as a path or as the package that `npx` is to run. */
 static bool names_hutch(const struct server_config *server, const char *word)
 {
     const char *name = path_last_part(word);
@@ -49,7 +48,7 @@ bool nesting_is_gateway(const struct server_config *server, const char *path)
     return !named || path_same_file(whole, path);
 }
 
-static void append_link(struct buf *out, const char *path)
+static void append_file_id(struct buf *out, const char *path)
 {
     struct stat info;
     if (path && stat(path, &info) == 0)
@@ -58,14 +57,17 @@ static void append_link(struct buf *out, const char *path)
         buf_append_text(out, "[]");
 }
 
-void nesting_append_chain(struct buf *out, const char *path)
+void nesting_set_variable(struct texts *environment, const char *path)
 {
-    buf_append(out, span_of(getenv(NESTING_VARIABLE)));
-    append_link(out, path);
+    AUTO_BUF struct buf chain = {0};
+    buf_append(&chain, span_of(getenv(NESTING_VARIABLE)));
+    append_file_id(&chain, path);
+    environment->failed |= chain.failed;
+    texts_set(environment, SPAN(NESTING_VARIABLE), buf_span(&chain));
 }
 
-/* Returns the parent of `pid`, or 0. */
-static long inspect(long pid, bool *is_hutch)
+/* Returns the parent of `pid`, or 0, and says whether `pid` is a hutch. */
+static long read_process(long pid, bool *is_hutch)
 {
     char path[64];
     snprintf(path, sizeof path, "/proc/%ld/stat", pid);
@@ -86,7 +88,7 @@ static size_t count_hutch_ancestors(void)
     long pid = getppid();
     for (size_t step = 0; pid > 0 && step < MAX_ANCESTORS; step++) {
         bool is_hutch = false;
-        pid = inspect(pid, &is_hutch);
+        pid = read_process(pid, &is_hutch);
         count += is_hutch;
     }
     return count;
@@ -95,14 +97,14 @@ static size_t count_hutch_ancestors(void)
 const char *nesting_refusal(const char *path)
 {
     const char *chain = getenv(NESTING_VARIABLE);
-    AUTO_BUF struct buf link = {0};
-    append_link(&link, path);
-    if (chain && path && strstr(chain, buf_text(&link)))
+    AUTO_BUF struct buf id = {0};
+    append_file_id(&id, path);
+    if (chain && path && strstr(chain, buf_text(&id)))
         return "this hutch was started by another that already serves the same config";
-    size_t links = 0;
+    size_t gateways = 0;
     for (; chain && *chain; chain++)
-        links += *chain == '[';
-    if (links > MAX_GATEWAYS_ABOVE || count_hutch_ancestors() > MAX_GATEWAYS_ABOVE)
+        gateways += *chain == '[';
+    if (gateways > MAX_GATEWAYS_ABOVE || count_hutch_ancestors() > MAX_GATEWAYS_ABOVE)
         return "too many hutch gateways have started one another";
     return NULL;
 }

@@ -9,7 +9,7 @@
 /* Whether the server is `hutch mcp` with the config at `path`, or with none named. */
 bool nesting_is_gateway(const struct server_config *server, const char *path);
 
-/* Appends NESTING_VARIABLE's value for the servers of the config at `path`, which may be NULL. */
-void nesting_append_chain(struct buf *out, const char *path);
+/* Sets NESTING_VARIABLE for a server of the config at `path`, which may be NULL. */
+void nesting_set_variable(struct texts *environment, const char *path);
 /* Why this process, having been started by a gateway, must start no servers; or NULL. */
 const char *nesting_refusal(const char *path);

@@ -16,14 +16,9 @@ static bool has_authorization(const struct texts *headers)
     return false;
 }
 
-static bool is_false(struct span json)
-{
-    return scan_kind(json) == SCAN_BOOLEAN && !scan_is_true(json);
-}
-
 /* A value that expands to nothing, as "${SECRET:-}" may, is left out. */
 static bool expand_member(struct buf *out, const char *key, struct span value,
-                          struct variables *variables, struct error *error)
+                          const struct variables *variables, struct error *error)
 {
     AUTO_BUF struct buf raw = {0}, text = {0};
     if (!scan_string(value, &raw)) {
@@ -33,7 +28,7 @@ static bool expand_member(struct buf *out, const char *key, struct span value,
     if (!variables_expand(variables, buf_span(&raw), &text, error))
         return error_wrap(error, "\"oauth\"");
     if (is_one_of(span_of(key), "clientSecret CLIENT_SECRET privateKey"))
-        secrets_note(variables->secrets, SPAN("secret"), buf_span(&text));
+        secrets_note(&variables->config->secrets, SPAN("secret"), buf_span(&text));
     if (text.size)
         emit_string_field(out, key, buf_span(&text));
     out->failed |= raw.failed || text.failed;
@@ -41,13 +36,15 @@ static bool expand_member(struct buf *out, const char *key, struct span value,
 }
 
 bool oauth_entry_read(struct span entry, const char *url, const struct texts *headers,
-                      struct variables *variables, char **settings, struct error *error)
+                      const struct variables *variables, char **settings, struct error *error)
 {
-    struct span object = jsonc_member(entry, "oauth"), of_cursor = jsonc_member(entry, "auth");
-    if (!object.data && scan_member(of_cursor, "CLIENT_ID").data)
-        object = of_cursor;
+    struct span object = jsonc_member(entry, "oauth"), cursor_auth = jsonc_member(entry, "auth");
+    /* Cursor keeps a registered client under "auth". */
+    if (!object.data && scan_member(cursor_auth, "CLIENT_ID").data)
+        object = cursor_auth;
     /* OpenCode has the first of these switches, and Gemini CLI the second. */
-    if (is_false(object) || is_false(scan_member(object, "enabled")) || has_authorization(headers))
+    if (span_is(object, "false") || span_is(scan_member(object, "enabled"), "false") ||
+        has_authorization(headers))
         return true;
     if (scan_kind(object) > SCAN_BOOLEAN && scan_kind(object) != SCAN_OBJECT)
         return error_as(error, ERROR_INVALID, "\"oauth\" must be an object, or false");

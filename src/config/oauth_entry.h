@@ -9,4 +9,5 @@
  * an Authorization of their own.
  */
 MUST_USE bool oauth_entry_read(struct span entry, const char *url, const struct texts *headers,
-                               struct variables *variables, char **settings, struct error *error);
+                               const struct variables *variables, char **settings,
+                               struct error *error);

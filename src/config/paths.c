@@ -8,8 +8,9 @@
 
 /* The folders in which clients keep a project's settings; or, in the home folder, the user's. */
 #define SETTINGS_FOLDERS ".vscode .cursor .gemini .codex .zed .roo .copilot"
-/* Those under ~/.config. */
+/* The folders under ~/.config, and the names of the files, that are only ever the user's. */
 #define USER_FOLDERS "Claude zed opencode"
+#define USER_FILES ".claude.json claude_desktop_config.json cline_mcp_settings.json mcp_config.json"
 
 char *path_resolve(const char *folder, const char *path)
 {
@@ -58,15 +59,27 @@ bool path_is_home(const char *folder)
     return path_same_file(folder, getenv("HOME"));
 }
 
-/* Whether the file is one in which a client keeps the servers for all of the user's projects. */
-static bool is_client_wide(const char *project, const char *folder, const char *file)
+bool path_exists(struct span text)
+{
+    AUTO_FREE char *path = span_starts_with(text, SPAN("/")) ? span_dup(text) : NULL;
+    return path && access(path, F_OK) == 0;
+}
+
+bool path_is_url(const char *text)
+{
+    return strncasecmp(text, "http://", strlen("http://")) == 0 ||
+           strncasecmp(text, "https://", strlen("https://")) == 0;
+}
+
+/* Whether the file has the servers for all of the user's projects. */
+static bool is_user_wide(const char *project, const char *folder, const char *file)
 {
     AUTO_FREE char *parent = parent_of(folder);
     AUTO_FREE char *own = file_user_path(USER_CONFIG, "");
     AUTO_FREE char *user_folders = own ? parent_of(own) : NULL;
     AUTO_FREE char *vs_code_storage = path_resolve(folder, "globalStorage");
-    struct span name = span_of(file ? path_last_part(file) : "");
-    if (is_one_of(name, ".claude.json claude_desktop_config.json cline_mcp_settings.json"))
+    if (path_same_file(folder, own) ||
+        (file && is_one_of(span_of(path_last_part(file)), USER_FILES)))
         return true;
     if (is_one_of(span_of(path_last_part(folder)), USER_FOLDERS))
         return path_same_file(parent, user_folders);
@@ -81,10 +94,8 @@ bool location_find(struct location *location, const char *folder, const char *fi
     location->project = is_one_of(name, SETTINGS_FOLDERS) ? parent_of(folder) : strdup(folder);
     if (!location->project)
         return false;
-    AUTO_FREE char *own = file_user_path(USER_CONFIG, "");
-    location->is_user_wide =
-        path_same_file(folder, own) || is_client_wide(location->project, folder, file);
-    location->is_gemini = span_is(name, ".gemini");
+    location->is_user_wide = is_user_wide(location->project, folder, file);
+    location->is_gemini = file && span_is(name, ".gemini");
     char *current = location->is_user_wide ? realpath(".", NULL) : NULL;
     location->workspace = current ? current : strdup(location->project);
     return location->workspace != NULL;

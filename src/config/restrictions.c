@@ -1,12 +1,36 @@
-/* The restrictions inside a server's entry. restrictions_file.c has those around it. */
 #include "config/restrictions.h"
+
+#include <ctype.h>
 
 #include "base/members.h"
 #include "base/nearest.h"
+#include "config/entries.h"
 #include "config/jsonc.h"
-#include "config/restrictions_internal.h"
 
-typedef bool key_reader(struct restrictions *restrictions, struct span value, struct error *error);
+#define MAX_RULE_SIZE 512
+
+/* From the mildest to the strictest. */
+enum tool_verdict {
+    VERDICT_ALLOW,
+    VERDICT_ASK,
+    VERDICT_DENY,
+};
+
+/* A key that a config has, with its value. */
+struct restriction {
+    const struct restriction_key *key;
+    struct span value;
+};
+
+/* A row of entry_keys or file_keys. */
+struct restriction_key {
+    const char *name;
+    bool (*read)(struct restrictions *restrictions, const struct restriction *rule,
+                 struct error *error);
+    enum tool_verdict verdict; /* on what the value names. To allow some is to deny the rest */
+    /* The client's name for a tool is `before`, the server's name, `between`, and the tool's. */
+    const char *before, *between;
+};
 
 void restrictions_free(struct restrictions *restrictions)
 {
@@ -15,7 +39,9 @@ void restrictions_free(struct restrictions *restrictions)
     texts_free(&restrictions->ask);
 }
 
-void restrictions_add(struct restrictions *restrictions, enum verdict verdict, struct span tool)
+/* Records a verdict on the server's tools that match a pattern. To allow records nothing. */
+static void add_verdict(struct restrictions *restrictions, enum tool_verdict verdict,
+                        struct span tool)
 {
     if (verdict == VERDICT_ALLOW || !tool.size)
         return;
@@ -28,8 +54,9 @@ void restrictions_add(struct restrictions *restrictions, enum verdict verdict, s
         *mark = '*';
 }
 
-bool restrictions_limit(struct restrictions *restrictions, const struct texts *tools,
-                        struct error *error)
+/* Limits the server to these tools. A second limit is an error. */
+static bool limit_to(struct restrictions *restrictions, const struct texts *tools,
+                     struct error *error)
 {
     if (texts_contain(tools, SPAN("*")))
         return true;
@@ -40,17 +67,8 @@ bool restrictions_limit(struct restrictions *restrictions, const struct texts *t
     return true;
 }
 
-/* Without stray spaces, or the arguments that some clients allow, as in "query(select)". */
-static struct span plain_name(const char *text)
-{
-    text += strspn(text, " ");
-    struct span name = {text, strcspn(text, "(")};
-    while (name.size && name.data[name.size - 1] == ' ')
-        name.size--;
-    return name;
-}
-
-bool restrictions_read_names(struct span list, struct texts *names, struct error *error)
+/* Leaves out stray spaces, and the arguments that some clients allow, as in "query(select)". */
+static bool read_names(struct span list, struct texts *names, struct error *error)
 {
     bool fits = scan_kind(list) == SCAN_ARRAY;
     struct span item;
@@ -58,72 +76,101 @@ bool restrictions_read_names(struct span list, struct texts *names, struct error
         AUTO_FREE char *name = scan_text(item);
         fits = name && *name;
         if (fits)
-            texts_add(names, plain_name(name));
+            texts_add(names, span_trim((struct span){name, strcspn(name, "(")}, " "));
     }
     return (fits || error_as(error, ERROR_INVALID, "it must be a list of names")) &&
            (!names->failed || error_no_memory(error));
 }
 
-static bool read_only_list(struct restrictions *restrictions, struct span list, struct error *error)
+/* Tools */
+
+/* Most clients put _ for each character of a name that a model's API would refuse. */
+static bool is_same_letter(char in_rule, char in_name)
 {
-    AUTO_TEXTS struct texts tools = {0};
-    return scan_is(list, "*") || (restrictions_read_names(list, &tools, error) &&
-                                  restrictions_limit(restrictions, &tools, error));
+    return in_rule == in_name || in_rule == '?' ||
+           (in_rule == '_' && !isalnum((unsigned char)in_name) && in_name != '-');
 }
 
-static bool add_list(struct restrictions *restrictions, enum verdict verdict, struct span list,
-                     struct error *error)
+/*
+ * Adds what remains of `glob` once it has matched `prefix`. There can be several such remainders,
+ * as a star may end anywhere. `reached[i]` says that the first i characters match the prefix so
+ * far.
+ */
+static void add_remainders(const char *glob, const char *prefix, struct texts *remainders)
 {
-    AUTO_TEXTS struct texts tools = {0};
-    if (!restrictions_read_names(list, &tools, error))
+    size_t size = strlen(glob);
+    bool reached[MAX_RULE_SIZE + 1] = {true};
+    for (;; prefix++) {
+        for (size_t i = 0; i < size; i++)
+            reached[i + 1] |= reached[i] && glob[i] == '*';
+        if (!*prefix)
+            break;
+        for (size_t i = size + 1; i-- > 0;)
+            reached[i] = (reached[i] && glob[i] == '*') ||
+                         (i && reached[i - 1] && is_same_letter(glob[i - 1], *prefix));
+    }
+    /* The remainder that starts at a star covers the one just after it. */
+    for (size_t i = 0; i < size; i++)
+        if (reached[i] && !(i && reached[i - 1] && glob[i - 1] == '*'))
+            texts_add(remainders, span_of(glob + i));
+}
+
+/* Turns a glob of the client's tool names into patterns of this server's own. */
+static bool find_tools(const char *server, const struct restriction_key *key, const char *glob,
+                       struct texts *tools, struct error *error)
+{
+    if (strlen(glob) > MAX_RULE_SIZE)
+        return error_as(error, ERROR_INVALID, "a rule has more than %d bytes", MAX_RULE_SIZE);
+    AUTO_BUF struct buf prefix = {0};
+    if (key->before)
+        buf_printf(&prefix, "%s%s%s", key->before, server, key->between);
+    add_remainders(glob, buf_text(&prefix), tools);
+
+    /* Claude Code's "mcp__server" means all of that server's tools. */
+    size_t same = 0;
+    while (glob[same] && same < prefix.size && is_same_letter(glob[same], prefix.data[same]))
+        same++;
+    if (key->before && *key->before && !glob[same] && same + strlen(key->between) == prefix.size)
+        texts_add(tools, SPAN("*"));
+    return !(prefix.failed || tools->failed) || error_no_memory(error);
+}
+
+static bool read_tool_list(struct restrictions *restrictions, const struct restriction *rule,
+                           struct error *error)
+{
+    AUTO_TEXTS struct texts globs = {0}, tools = {0};
+    if (!read_names(rule->value, &globs, error))
         return false;
+    for (size_t i = 0; i < globs.count; i++)
+        if (!find_tools(restrictions->server, rule->key, globs.items[i], &tools, error))
+            return false;
     for (size_t i = 0; i < tools.count; i++)
-        restrictions_add(restrictions, verdict, span_of(tools.items[i]));
+        add_verdict(restrictions, rule->key->verdict, span_of(tools.items[i]));
     return true;
 }
 
-static bool read_deny_list(struct restrictions *restrictions, struct span list, struct error *error)
+static bool read_only_list(struct restrictions *restrictions, const struct restriction *rule,
+                           struct error *error)
 {
-    return add_list(restrictions, VERDICT_DENY, list, error);
-}
-
-static bool read_ask_list(struct restrictions *restrictions, struct span list, struct error *error)
-{
-    return add_list(restrictions, VERDICT_ASK, list, error);
-}
-
-/* Sets `is_disabled` if the switch is in the position `off`. People put booleans in quotes. */
-static bool read_switch(struct restrictions *restrictions, struct span value, bool off,
-                        struct error *error)
-{
-    bool is_true = is_one_of(value, "true \"true\"");
-    restrictions->is_disabled |= is_true ? off : !off && is_one_of(value, "false \"false\"");
-    return is_true || is_one_of(value, "false \"false\"") ||
-           error_as(error, ERROR_INVALID, "it must be true or false");
-}
-
-static bool read_disabled(struct restrictions *restrictions, struct span value, struct error *error)
-{
-    return read_switch(restrictions, value, true, error);
-}
-
-static bool read_enabled(struct restrictions *restrictions, struct span value, struct error *error)
-{
-    return read_switch(restrictions, value, false, error);
+    AUTO_TEXTS struct texts tools = {0};
+    return scan_is(rule->value, "*") ||
+           (read_names(rule->value, &tools, error) && limit_to(restrictions, &tools, error));
 }
 
 /* OpenClaw's {include, exclude}, or mcp-proxy's {mode, list}. */
-static bool read_filter(struct restrictions *restrictions, struct span filter, struct error *error)
+static bool read_filter(struct restrictions *restrictions, const struct restriction *rule,
+                        struct error *error)
 {
-    struct span include = SPAN_NONE, exclude = SPAN_NONE, list = SPAN_NONE;
+    struct restriction include = {rule->key}, exclude = {rule->key}, list = {rule->key};
     bool blocks = false;
-    if (!MEMBERS_READ(filter, MEMBERS_STRICT, error, MEMBER("include", &include),
-                      MEMBER("exclude", &exclude), MEMBER("list", &list),
+    if (!MEMBERS_READ(rule->value, MEMBERS_STRICT, error, MEMBER("include", &include.value),
+                      MEMBER("exclude", &exclude.value), MEMBER("list", &list.value),
                       MEMBER("mode", &blocks, .names = NAMES("allow", "block"))))
         return false;
-    return (!include.data || read_only_list(restrictions, include, error)) &&
-           (!exclude.data || read_deny_list(restrictions, exclude, error)) &&
-           (!list.data || (blocks ? read_deny_list : read_only_list)(restrictions, list, error));
+    return (!include.value.data || read_only_list(restrictions, &include, error)) &&
+           (!exclude.value.data || read_tool_list(restrictions, &exclude, error)) &&
+           (!list.value.data ||
+            (blocks ? read_tool_list : read_only_list)(restrictions, &list, error));
 }
 
 /* Of Codex's modes, "writes" spares read-only tools. No pattern can, so it asks about all. */
@@ -131,25 +178,26 @@ static bool add_codex_mode(struct restrictions *restrictions, struct span tool, 
                            struct error *error)
 {
     if (is_one_of(mode, "\"prompt\" \"writes\""))
-        restrictions_add(restrictions, VERDICT_ASK, tool);
+        add_verdict(restrictions, VERDICT_ASK, tool);
     else if (mode.data && !is_one_of(mode, "\"auto\" \"approve\""))
         return error_as(error, ERROR_INVALID, "hutch does not know this approval mode");
     return true;
 }
 
-static bool read_codex_mode(struct restrictions *restrictions, struct span mode,
+static bool read_codex_mode(struct restrictions *restrictions, const struct restriction *rule,
                             struct error *error)
 {
-    return add_codex_mode(restrictions, SPAN("*"), mode, error);
+    return add_codex_mode(restrictions, SPAN("*"), rule->value, error);
 }
 
 /* Copilot's list of tools, or Codex's settings for each tool. */
-static bool read_tools(struct restrictions *restrictions, struct span tools, struct error *error)
+static bool read_tools(struct restrictions *restrictions, const struct restriction *rule,
+                       struct error *error)
 {
-    if (scan_kind(tools) != SCAN_OBJECT)
-        return read_only_list(restrictions, tools, error);
+    if (scan_kind(rule->value) != SCAN_OBJECT)
+        return read_only_list(restrictions, rule, error);
     struct span key, value;
-    for (struct scan_cursor at = scan_enter(tools); scan_next_member(&at, &key, &value);) {
+    for (struct scan_cursor at = scan_enter(rule->value); scan_next_member(&at, &key, &value);) {
         AUTO_BUF struct buf tool = {0};
         struct span mode = SPAN_NONE, unused;
         bool enabled = true;
@@ -158,47 +206,163 @@ static bool read_tools(struct restrictions *restrictions, struct span tools, str
                           MEMBER("enabled", &enabled), MEMBER("output_token_limit", &unused)) ||
             !add_codex_mode(restrictions, buf_span(&tool), mode, error))
             return error_wrap(error, "%s", buf_text(&tool));
-        restrictions_add(restrictions, enabled ? VERDICT_ALLOW : VERDICT_DENY, buf_span(&tool));
+        add_verdict(restrictions, enabled ? VERDICT_ALLOW : VERDICT_DENY, buf_span(&tool));
         restrictions->denied.failed |= tool.failed;
     }
     return true;
 }
 
-static bool refuse(struct restrictions *restrictions, struct span value, struct error *error)
+/* An object holds verdicts by argument, which hutch cannot tell apart, so the strictest counts. */
+static enum tool_verdict verdict_of(struct span value)
+{
+    if (scan_kind(value) != SCAN_OBJECT) {
+        if (is_one_of(value, "true null [] \"allow\""))
+            return VERDICT_ALLOW;
+        return is_one_of(value, "\"ask\" \"confirm\"") ? VERDICT_ASK : VERDICT_DENY;
+    }
+    enum tool_verdict strictest = VERDICT_ALLOW;
+    struct span key, inner;
+    for (struct scan_cursor at = scan_enter(value); scan_next_member(&at, &key, &inner);) {
+        enum tool_verdict verdict =
+            scan_is(key, "always_allow") ? VERDICT_ALLOW : verdict_of(inner);
+        strictest = verdict > strictest ? verdict : strictest;
+    }
+    return strictest;
+}
+
+/*
+ * A map from globs to verdicts, in which the last match wins. After a rule that denies all of a
+ * server's tools, the milder rules therefore list the only ones that it offers.
+ */
+static bool read_verdicts(struct restrictions *restrictions, const struct restriction_key *key,
+                          struct span map, bool denies_all, struct error *error)
+{
+    AUTO_TEXTS struct texts exceptions = {0};
+    struct span quoted, value;
+    for (struct scan_cursor at = scan_enter(map); scan_next_member(&at, &quoted, &value);) {
+        AUTO_BUF struct buf glob = {0};
+        AUTO_TEXTS struct texts tools = {0};
+        scan_string(quoted, &glob);
+        tools.failed = glob.failed;
+        if (!find_tools(restrictions->server, key, buf_text(&glob), &tools, error))
+            return false;
+        enum tool_verdict verdict = verdict_of(value);
+        if (verdict == VERDICT_DENY && texts_contain(&tools, SPAN("*"))) {
+            denies_all = true;
+            texts_free(&exceptions);
+            continue;
+        }
+        if (verdict != VERDICT_DENY)
+            texts_add_all(&exceptions, &tools);
+        for (size_t i = 0; i < tools.count; i++)
+            add_verdict(restrictions, verdict, span_of(tools.items[i]));
+    }
+    if (denies_all && !exceptions.count)
+        add_verdict(restrictions, VERDICT_DENY, SPAN("*"));
+    return !denies_all || !exceptions.count || limit_to(restrictions, &exceptions, error);
+}
+
+static bool read_tool_map(struct restrictions *restrictions, const struct restriction *rule,
+                          struct error *error)
+{
+    if (is_one_of(rule->value, "\"ask\" \"deny\""))
+        add_verdict(restrictions, verdict_of(rule->value), SPAN("*"));
+    return scan_kind(rule->value) != SCAN_OBJECT ||
+           read_verdicts(restrictions, rule->key, rule->value, false, error);
+}
+
+static bool read_zed_profile(struct restrictions *restrictions, const struct restriction *rule,
+                             struct error *error)
+{
+    AUTO_FREE char *name = scan_text(jsonc_member(rule->value, "default_profile"));
+    struct span profiles = jsonc_member(rule->value, "profiles");
+    struct span profile = jsonc_member(profiles, name ? name : "write");
+    struct span server =
+        jsonc_member(jsonc_member(profile, "context_servers"), restrictions->server);
+    struct span tools = jsonc_member(server, "tools");
+    bool denies_all = span_is(jsonc_member(profile, "enable_all_context_servers"), "false");
+    return read_verdicts(restrictions, rule->key, tools, denies_all, error);
+}
+
+/* Whole servers */
+
+/* A switch whose verdict applies when it is on. People put booleans in quotes. */
+static bool read_switch(struct restrictions *restrictions, const struct restriction *rule,
+                        struct error *error)
+{
+    bool is_on = is_one_of(rule->value, "true \"true\"");
+    if (!is_on && !is_one_of(rule->value, "false \"false\""))
+        return error_as(error, ERROR_INVALID, "it must be true or false");
+    restrictions->is_disabled |= is_on == (rule->key->verdict == VERDICT_DENY);
+    return true;
+}
+
+/* An item of the list is a server's name, or Claude Code's {serverName}. */
+static bool read_server_list(struct restrictions *restrictions, const struct restriction *rule,
+                             struct error *error)
+{
+    bool fits = scan_kind(rule->value) == SCAN_ARRAY, is_listed = false;
+    struct span item;
+    for (struct scan_cursor at = scan_enter(rule->value); fits && scan_next_item(&at, &item);) {
+        struct span name = scan_kind(item) == SCAN_OBJECT ? jsonc_member(item, "serverName") : item;
+        fits = scan_kind(name) == SCAN_STRING;
+        is_listed |= scan_is(name, restrictions->server);
+    }
+    if (!fits)
+        return error_as(error, ERROR_INVALID, "hutch can honour only a list of servers' names");
+    restrictions->is_disabled |= is_listed == (rule->key->verdict == VERDICT_DENY);
+    return true;
+}
+
+/* To Gemini CLI, an empty list of allowed servers is no limit. */
+static bool read_optional_server_list(struct restrictions *restrictions,
+                                      const struct restriction *rule, struct error *error)
+{
+    return span_is(rule->value, "[]") || read_server_list(restrictions, rule, error);
+}
+
+static bool refuse(struct restrictions *restrictions, const struct restriction *rule,
+                   struct error *error)
 {
     (void)restrictions;
-    return is_one_of(value, "false \"local\"") ||
+    return is_one_of(rule->value, "false \"local\"") ||
            error_as(error, ERROR_INVALID,
                     "hutch cannot enforce this; remove the key to run the server without it");
 }
 
+/* In a server's entry */
+
+static bool read_nested_entry(struct restrictions *restrictions, const struct restriction *rule,
+                              struct error *error)
+{
+    return restrictions_read_entry(restrictions, rule->value, error);
+}
+
 /* Letter case, - and _ do not matter in a key, so `includeTools` stands for `include_tools` too. */
-static const struct {
-    const char *key;
-    key_reader *read; /* NULL for a key that only sounds like a restriction */
-} entry_keys[] = {
-    {"disabled", read_disabled},                      /* Cline, Roo Code, Kiro */
-    {"enabled", read_enabled},                        /* Codex, OpenCode, Zed */
-    {"isActive", read_enabled},                       /* Cherry Studio */
-    {"includeTools", read_only_list},                 /* Gemini CLI */
-    {"enabledTools", read_only_list},                 /* Codex */
-    {"allowedTools", read_only_list},                 /* gateways and proxies */
-    {"tools", read_tools},                            /* GitHub Copilot, Codex */
-    {"excludeTools", read_deny_list},                 /* Gemini CLI */
-    {"disabledTools", read_deny_list},                /* Codex, Roo Code, Cherry Studio */
-    {"blockedTools", read_deny_list},                 /* gateways and proxies */
-    {"toolFilter", read_filter},                      /* OpenClaw, mcp-proxy */
-    {"options", restrictions_read_entry},             /* where mcp-proxy has its filter */
-    {"disabledAutoApproveTools", read_ask_list},      /* Cherry Studio */
-    {"default_tools_approval_mode", read_codex_mode}, /* Codex */
-    {"sandboxEnabled", refuse},                       /* VS Code */
-    {"environment_id", refuse},                       /* Codex: it runs on another machine */
+static const struct restriction_key entry_keys[] = {
+    {"disabled", read_switch, VERDICT_DENY},                   /* Cline, Roo Code, Kiro */
+    {"enabled", read_switch, VERDICT_ALLOW},                   /* Codex, OpenCode, Zed */
+    {"isActive", read_switch, VERDICT_ALLOW},                  /* Cherry Studio */
+    {"includeTools", read_only_list},                          /* Gemini CLI */
+    {"enabledTools", read_only_list},                          /* Codex */
+    {"allowedTools", read_only_list},                          /* gateways and proxies */
+    {"tools", read_tools},                                     /* GitHub Copilot, Codex */
+    {"excludeTools", read_tool_list, VERDICT_DENY},            /* Gemini CLI */
+    {"disabledTools", read_tool_list, VERDICT_DENY},           /* Codex, Roo Code, Cherry Studio */
+    {"blockedTools", read_tool_list, VERDICT_DENY},            /* gateways and proxies */
+    {"toolFilter", read_filter, VERDICT_DENY},                 /* OpenClaw, mcp-proxy */
+    {"options", read_nested_entry},                            /* where mcp-proxy has its filter */
+    {"disabledAutoApproveTools", read_tool_list, VERDICT_ASK}, /* Cherry Studio */
+    {"default_tools_approval_mode", read_codex_mode},          /* Codex */
+    {"sandboxEnabled", refuse},                                /* VS Code */
+    {"environment_id", refuse}, /* Codex: it runs on another machine */
     {"readOnly", refuse},
-    {"alwaysAllow", NULL},
-    {"autoApprove", NULL},
-    {"autoApprovedTools", NULL},
-    {"directTools", NULL},
-    {"logEnabled", NULL},
+    /* These only sound like restrictions. */
+    {"alwaysAllow"},
+    {"autoApprove"},
+    {"autoApprovedTools"},
+    {"directTools"},
+    {"logEnabled"},
 };
 
 static bool sounds_like_restriction(const char *key)
@@ -212,7 +376,7 @@ static bool sounds_like_restriction(const char *key)
         if (strcasestr(key, words[i]))
             return true;
     for (size_t i = 0; i < COUNT_OF(entry_keys); i++)
-        if (entry_keys[i].read && nearest_distance(span_of(key), span_of(entry_keys[i].key)) == 1)
+        if (entry_keys[i].read && nearest_distance(span_of(key), span_of(entry_keys[i].name)) == 1)
             return true;
     return false;
 }
@@ -221,8 +385,10 @@ static bool read_key(struct restrictions *restrictions, const char *key, struct 
                      struct error *error)
 {
     for (size_t i = 0; i < COUNT_OF(entry_keys); i++)
-        if (nearest_distance(span_of(key), span_of(entry_keys[i].key)) == 0)
-            return !entry_keys[i].read || entry_keys[i].read(restrictions, value, error);
+        if (nearest_distance(span_of(key), span_of(entry_keys[i].name)) == 0)
+            return !entry_keys[i].read ||
+                   entry_keys[i].read(restrictions, &(struct restriction){&entry_keys[i], value},
+                                      error);
     return !sounds_like_restriction(key) ||
            error_as(error, ERROR_INVALID,
                     "hutch does not know this key, which reads like a restriction; "
@@ -235,7 +401,7 @@ bool restrictions_read_entry(struct restrictions *restrictions, struct span entr
     bool is_honoured = true;
     struct span quoted, value;
     struct scan_cursor at = scan_enter(scan_kind(entry) == SCAN_OBJECT ? entry : SPAN_NONE);
-    /* It reads on after a fault, since a later key may switch the server off. */
+    /* Reading goes on after a fault, since a later key may switch the server off. */
     while (scan_next_member(&at, &quoted, &value)) {
         AUTO_BUF struct buf key = {0};
         scan_string(quoted, &key);
@@ -246,4 +412,58 @@ bool restrictions_read_entry(struct restrictions *restrictions, struct span entr
             is_honoured = error_wrap(error, "\"%s\"", buf_text(&key));
     }
     return is_honoured;
+}
+
+/* Outside the entries. A name here is a path for jsonc_find. */
+
+static const struct restriction_key file_keys[] = {
+    /* Claude Code */
+    {"disabledMcpServers", read_server_list, VERDICT_DENY},
+    {"disabledMcpjsonServers", read_server_list, VERDICT_DENY},
+    {"deniedMcpServers", read_server_list, VERDICT_DENY},
+    {"allowedMcpServers", read_server_list, VERDICT_ALLOW},
+    {"permissions.deny", read_tool_list, VERDICT_DENY, "mcp__", "__"},
+    {"permissions.ask", read_tool_list, VERDICT_ASK, "mcp__", "__"},
+    /* Gemini CLI, whose keys and tool names have changed between releases */
+    {"mcp.allowed", read_optional_server_list, VERDICT_ALLOW},
+    {"allowMCPServers", read_optional_server_list, VERDICT_ALLOW},
+    {"mcp.excluded", read_server_list, VERDICT_DENY},
+    {"excludeMCPServers", read_server_list, VERDICT_DENY},
+    {"tools.exclude", read_tool_list, VERDICT_DENY, "mcp_", "_"},
+    {"tools.exclude", read_tool_list, VERDICT_DENY, "", "__"},
+    {"tools.exclude", read_tool_list, VERDICT_DENY},
+    {"excludeTools", read_tool_list, VERDICT_DENY, "", "__"},
+    {"excludeTools", read_tool_list, VERDICT_DENY},
+    /* OpenCode */
+    {"tools", read_tool_map, .before = "", "_"},
+    {"permission", read_tool_map, .before = "", "_"},
+    /* Zed */
+    {"agent.tool_permissions.tools", read_tool_map, .before = "mcp:", ":"},
+    {"agent", read_zed_profile},
+};
+
+static void find_keys(struct span object, struct buf *rules)
+{
+    for (const struct restriction_key *key = file_keys; key < file_keys + COUNT_OF(file_keys);
+         key++) {
+        struct restriction rule = {key, jsonc_find(object, key->name)};
+        if (rule.value.data)
+            buf_append_bytes(rules, &rule, sizeof rule);
+    }
+}
+
+void restrictions_find_in_file(struct span root, const char *project, struct buf *rules)
+{
+    find_keys(root, rules);
+    find_keys(entries_project_section(root, project), rules);
+}
+
+bool restrictions_read_file(struct restrictions *restrictions, const struct buf *rules,
+                            struct error *error)
+{
+    const struct restriction *rule = (const void *)rules->data;
+    for (size_t left = rules->size / sizeof *rule; left; left--, rule++)
+        if (!rule->key->read(restrictions, rule, error))
+            return error_wrap(error, "\"%s\"", rule->key->name);
+    return !rules->failed || error_no_memory(error);
 }

@@ -21,12 +21,15 @@ struct restrictions {
 
 void restrictions_free(struct restrictions *restrictions);
 
-/* Adds those in the server's own entry. An unknown key that reads like one is an error too. */
+/* Adds the restrictions in the server's entry. An unknown key that reads like one is an error. */
 MUST_USE bool restrictions_read_entry(struct restrictions *restrictions, struct span entry,
                                       struct error *error);
 
-/* Appends to `rules` the restrictions that stand outside the entries. They borrow from `root`. */
-void restrictions_find_in_file(struct span root, struct buf *rules);
-/* Adds those of them that concern the server. */
+/*
+ * Appends to `rules` the restrictions that stand outside the entries: at the top level, and in the
+ * section for the folder `project`. They borrow from `root`.
+ */
+void restrictions_find_in_file(struct span root, const char *project, struct buf *rules);
+/* Adds those of `rules` that concern the server. */
 MUST_USE bool restrictions_read_file(struct restrictions *restrictions, const struct buf *rules,
                                      struct error *error);

@@ -1,7 +1,7 @@
 #include "config/server.h"
 
+#include <ctype.h>
 #include <fnmatch.h>
-#include <strings.h>
 #include <sys/stat.h>
 
 #include "base/members.h"
@@ -9,56 +9,37 @@
 #include "config/nesting.h"
 #include "config/oauth_entry.h"
 #include "config/secrets.h"
+#include "http/client.h"
 
 #define DEFAULT_IN_FLIGHT 32
 #define DEFAULT_PING_TIMEOUT_MS 15000
 
 /* What a server gets of hutch's environment: the basics, then proxies and certificates. */
-static const char *const inherited[] = {
-    "HOME",
-    "LANG",
-    "LC_ALL",
-    "LOGNAME",
-    "PATH",
-    "SHELL",
-    "TERM",
-    "TMPDIR",
-    "TZ",
-    "USER",
-    "HTTP_PROXY",
-    "HTTPS_PROXY",
-    "ALL_PROXY",
-    "NO_PROXY",
-    "http_proxy",
-    "https_proxy",
-    "all_proxy",
-    "no_proxy",
-    "NODE_USE_ENV_PROXY",
-    "SSL_CERT_FILE",
-    "SSL_CERT_DIR",
-    "NODE_EXTRA_CA_CERTS",
-    "REQUESTS_CA_BUNDLE",
-    "CURL_CA_BUNDLE",
-};
+#define INHERITED_VARIABLES                                                                 \
+    "HOME LANG LC_ALL LOGNAME PATH SHELL TERM TMPDIR TZ USER "                              \
+    "HTTP_PROXY HTTPS_PROXY ALL_PROXY NO_PROXY http_proxy https_proxy all_proxy no_proxy "  \
+    "NODE_USE_ENV_PROXY SSL_CERT_FILE SSL_CERT_DIR NODE_EXTRA_CA_CERTS REQUESTS_CA_BUNDLE " \
+    "CURL_CA_BUNDLE"
 
-struct reader {
-    struct span json;
-    struct span type, command, args, cwd, env, env_file, url, headers_json; /* its members */
-    const struct server_context *context;
-    struct variables variables;
+struct entry_reader {
     struct server_config *server;
+    struct config *config;
+    struct variables variables;
     struct error *error;
-    struct texts from_file; /* the variables of envFile */
-    struct texts argv, environment, headers;
+    struct span json;
+    struct span type, command, args, cwd, env, env_file, url, headers; /* members of `json` */
+    struct texts file_variables;                                       /* those of envFile */
+    struct texts argv, environment, header_lines, credentials, url_variables; /* for `server` */
 };
 
-static bool refuse(struct reader *reader, const char *key, const char *rule)
+static bool refuse(struct entry_reader *reader, const char *key, const char *rule)
 {
     return error_as(reader->error, ERROR_INVALID, "\"%s\" %s", key, rule);
 }
 
 /* People leave the quotes off a port or a flag, so numbers and booleans count as their text. */
-static bool read_text(struct reader *reader, const char *key, struct span json, struct buf *out)
+static bool read_text(struct entry_reader *reader, const char *key, struct span json,
+                      struct buf *out)
 {
     enum scan_kind kind = scan_kind(json);
     if (kind == SCAN_NUMBER || kind == SCAN_BOOLEAN) {
@@ -72,7 +53,7 @@ static bool read_text(struct reader *reader, const char *key, struct span json, 
 }
 
 /* Leaves `path` alone if the entry has no such key. */
-static bool read_path(struct reader *reader, const char *key, struct span json, char **path)
+static bool read_path(struct entry_reader *reader, const char *key, struct span json, char **path)
 {
     if (!json.data || scan_is(json, ""))
         return true;
@@ -80,11 +61,11 @@ static bool read_path(struct reader *reader, const char *key, struct span json, 
     if (!read_text(reader, key, json, &text))
         return false;
     free(*path);
-    *path = path_resolve(reader->context->location->project, buf_text(&text));
+    *path = path_resolve(reader->config->location.project, buf_text(&text));
     return *path || error_no_memory(reader->error);
 }
 
-static bool read_folder(struct reader *reader)
+static bool read_folder(struct entry_reader *reader)
 {
     struct stat info;
     /* In a user-wide file, "." means where the client runs, and not the folder of its settings. */
@@ -97,22 +78,22 @@ static bool read_folder(struct reader *reader)
     return true;
 }
 
-static bool read_env_file(struct reader *reader)
+static bool read_env_file(struct entry_reader *reader)
 {
     AUTO_FREE char *path = NULL;
     if (!read_path(reader, "envFile", reader->env_file, &path))
         return false;
-    if (path && !env_file_read(path, &reader->from_file, reader->error))
+    if (path && !env_file_read(path, &reader->file_variables, reader->error))
         return error_wrap(reader->error, "\"envFile\"");
-    reader->variables.fallbacks = &reader->from_file;
+    reader->variables.fallbacks = &reader->file_variables;
     reader->variables.expands_bare = true;
     return true;
 }
 
 /* `value` is absent for a null. */
-typedef bool pair_handler(struct reader *reader, const char *name, struct span value);
+typedef bool pair_handler(struct entry_reader *reader, const char *name, struct span value);
 
-static bool read_pairs(struct reader *reader, const char *key, struct span object,
+static bool read_pairs(struct entry_reader *reader, const char *key, struct span object,
                        pair_handler *handle)
 {
     struct span quoted, json;
@@ -130,32 +111,36 @@ static bool read_pairs(struct reader *reader, const char *key, struct span objec
     return true;
 }
 
-static bool set_variable(struct reader *reader, const char *name, struct span value)
+static bool set_variable(struct entry_reader *reader, const char *name, struct span value)
 {
     if (strchr(name, '='))
         return refuse(reader, "env", "has a name with = in it");
-    secrets_note(reader->variables.secrets, span_of(name), value);
+    secrets_note(&reader->config->secrets, span_of(name), value);
     texts_set(&reader->environment, span_of(name), value);
     return true;
 }
 
-static bool read_environment(struct reader *reader)
+static bool read_environment(struct entry_reader *reader)
 {
-    for (size_t i = 0; i < COUNT_OF(inherited); i++) {
-        struct span value = span_of(getenv(inherited[i]));
-        secrets_note_url(reader->variables.secrets, value); /* a proxy's password */
-        texts_set(&reader->environment, span_of(inherited[i]), value);
+    for (struct span names = SPAN(INHERITED_VARIABLES); names.size;) {
+        AUTO_FREE char *name = span_dup(span_take_field(&names, " "));
+        if (!name)
+            return error_no_memory(reader->error);
+        struct span value = span_of(getenv(name));
+        secrets_note_url(&reader->config->secrets, value); /* a proxy's password */
+        texts_set(&reader->environment, span_of(name), value);
     }
-    for (size_t i = 0; i < reader->from_file.count; i++) {
-        const char *setting = reader->from_file.items[i], *equals = strchrnul(setting, '=');
-        secrets_note(reader->variables.secrets, span_between(setting, equals), span_of(equals + 1));
-        texts_set(&reader->environment, span_between(setting, equals), span_of(equals + 1));
+    for (size_t i = 0; i < reader->file_variables.count; i++) {
+        struct span value = span_of(reader->file_variables.items[i]);
+        struct span name = span_take_field(&value, "=");
+        secrets_note(&reader->config->secrets, name, value);
+        texts_set(&reader->environment, name, value);
     }
     if (!read_pairs(reader, "env", reader->env, set_variable))
         return false;
     /* In a command or its arguments, a $NAME may be meant for a shell. */
     reader->variables.expands_bare = false;
-    texts_set(&reader->environment, SPAN(NESTING_VARIABLE), span_of(reader->context->chain));
+    nesting_set_variable(&reader->environment, reader->config->path);
     return true;
 }
 
@@ -163,7 +148,7 @@ static bool read_environment(struct reader *reader)
  * A ${NAME} that the entry's own `env` defines is the server's to expand, as mcp-remote and shells
  * do. But if `env` merely passes ours on, the entry is Claude Code's, which would expand it.
  */
-static void find_deferred(const struct reader *reader, struct texts *deferred)
+static void find_deferred(const struct entry_reader *reader, struct texts *deferred)
 {
     struct span quoted, json;
     bool expands = memmem(reader->json.data, reader->json.size, "mcp-remote", strlen("mcp-remote"));
@@ -176,19 +161,22 @@ static void find_deferred(const struct reader *reader, struct texts *deferred)
     }
 }
 
-/* No shell stands between a client and its server, so hutch expands `~/` and `--flag=~/`. */
-static void add_argument(struct reader *reader, const char *text)
+/*
+ * No shell stands between a client and its server, so hutch expands `~/` and `--flag=~/`. In a
+ * config that has no file, it does so only for the command.
+ */
+static void add_argument(struct entry_reader *reader, const char *text)
 {
     const char *home = getenv("HOME"), *equals = text[0] == '-' ? strchr(text, '=') : NULL;
     const char *path = equals ? equals + 1 : text;
-    if (home && (!reader->variables.off || !reader->argv.count) && path[0] == '~' &&
+    if (home && (reader->config->path || !reader->argv.count) && path[0] == '~' &&
         (path[1] == '/' || !path[1]))
         texts_printf(&reader->argv, "%.*s%s%s", (int)(path - text), text, home, path + 1);
     else
         texts_add(&reader->argv, span_of(text));
 }
 
-static bool read_arguments(struct reader *reader)
+static bool read_arguments(struct entry_reader *reader)
 {
     struct span item;
     AUTO_TEXTS struct texts deferred = {0};
@@ -204,7 +192,7 @@ static bool read_arguments(struct reader *reader)
     return read;
 }
 
-static bool add_word(struct reader *reader, struct span word)
+static bool add_word(struct entry_reader *reader, struct span word)
 {
     AUTO_BUF struct buf text = {0};
     if (!variables_expand(&reader->variables, word, &text, reader->error))
@@ -213,8 +201,8 @@ static bool add_word(struct reader *reader, struct span word)
     return true;
 }
 
-/* Splits before it expands, so that no variable's value can add a word. */
-static bool add_words(struct reader *reader, const char *line)
+/* Splits the line before it expands the words, so that no variable's value can add a word. */
+static bool add_words(struct entry_reader *reader, const char *line)
 {
     while (*(line += strspn(line, " "))) {
         const char *close = strchr("\"'", *line) ? strchr(line + 1, *line) : NULL;
@@ -226,21 +214,13 @@ static bool add_words(struct reader *reader, const char *line)
     return true;
 }
 
-static struct span without_blanks(const char *text)
-{
-    struct span rest = span_of(text + strspn(text, " "));
-    while (rest.size && rest.data[rest.size - 1] == ' ')
-        rest.size--;
-    return rest;
-}
-
 /* Cursor lets `command` be a whole command line. It is one if no file has that name. */
-static bool read_command(struct reader *reader)
+static bool read_command(struct entry_reader *reader)
 {
     AUTO_FREE char *command = scan_text(reader->command);
     if (!command)
         return refuse(reader, "command", "must be a string");
-    if (!add_word(reader, without_blanks(command)))
+    if (!add_word(reader, span_trim(span_of(command), " ")))
         return false;
     if (reader->argv.failed)
         return error_no_memory(reader->error);
@@ -252,54 +232,63 @@ static bool read_command(struct reader *reader)
            (reader->argv.count || refuse(reader, "command", "is blank"));
 }
 
-static bool read_local(struct reader *reader)
+static bool read_local(struct entry_reader *reader)
 {
     bool read = read_folder(reader) && read_environment(reader) && read_command(reader) &&
                 read_arguments(reader);
-    secrets_note_arguments(reader->variables.secrets, &reader->argv);
+    secrets_note_arguments(&reader->config->secrets, &reader->argv);
     return read;
 }
 
-static bool has_control(const char *text)
+/* Checks a value that goes into an HTTP request, where a line break would start a new header. */
+static bool check_one_line(struct entry_reader *reader, const char *kind, const char *name,
+                           struct span value)
 {
-    for (; *text; text++)
-        if ((unsigned char)*text < ' ' && *text != '\t')
-            return true;
-    return false;
-}
-
-static bool add_header(struct reader *reader, const char *name, struct span value)
-{
-    if (!value.data)
-        return true;
-    secrets_note(reader->variables.secrets, span_of(name), value);
-    if (has_control(name) || strpbrk(name, ": \t"))
-        return refuse(reader, "headers", "has a name that HTTP does not allow");
-    if (has_control(value.data))
-        return error_as(reader->error, ERROR_INVALID,
-                        "the header %s holds a line break or a control character", name);
-    texts_printf(&reader->headers, "%s: %s", name, value.data);
+    for (size_t i = 0; i < value.size; i++)
+        if (iscntrl((unsigned char)value.data[i]) && value.data[i] != '\t')
+            return error_as(reader->error, ERROR_INVALID,
+                            "the %s %s holds a line break or a control character", kind, name);
+    secrets_note_url(&reader->config->secrets, value);
     return true;
 }
 
-static bool read_remote(struct reader *reader)
+static bool add_header(struct entry_reader *reader, const char *name, struct span value)
 {
-    AUTO_BUF struct buf url = {0};
-    if (!read_text(reader, "url", reader->url, &url))
-        return false;
-    secrets_note_url(reader->variables.secrets, buf_span(&url));
-    const char *text = buf_text(&url);
-    if (strncasecmp(text, "http://", strlen("http://")) != 0 &&
-        strncasecmp(text, "https://", strlen("https://")) != 0)
-        return refuse(reader, "url", "must start with http:// or https://");
-    reader->server->url = buf_take(&url);
-    reader->server->prefers_sse = scan_is(reader->type, "sse");
-    return read_pairs(reader, "headers", reader->headers_json, add_header) &&
-           oauth_entry_read(reader->json, reader->server->url, &reader->headers, &reader->variables,
-                            &reader->server->oauth, reader->error);
+    if (!value.data)
+        return true;
+    secrets_note(&reader->config->secrets, span_of(name), value);
+    if (!http_is_token(span_of(name)))
+        return refuse(reader, "headers", "has a name that HTTP does not allow");
+    texts_printf(&reader->header_lines, "%s: %s", name, value.data);
+    return check_one_line(reader, "header", name, value);
 }
 
-static bool read_members(struct reader *reader)
+static bool read_url(struct entry_reader *reader, const char *key)
+{
+    AUTO_BUF struct buf url = {0};
+    if (!read_text(reader, key, reader->url, &url) ||
+        !check_one_line(reader, "key", key, buf_span(&url)))
+        return false;
+    if (!path_is_url(buf_text(&url)))
+        return refuse(reader, key, "must start with http:// or https://");
+    reader->server->url = buf_take(&url);
+    return true;
+}
+
+static bool read_oauth(struct entry_reader *reader)
+{
+    return oauth_entry_read(reader->json, reader->server->url, &reader->header_lines,
+                            &reader->variables, &reader->server->oauth, reader->error);
+}
+
+static bool read_remote(struct entry_reader *reader)
+{
+    reader->server->prefers_sse = scan_is(reader->type, "sse");
+    return read_url(reader, "url") && read_pairs(reader, "headers", reader->headers, add_header) &&
+           read_oauth(reader);
+}
+
+static bool read_mcp_members(struct entry_reader *reader)
 {
     struct server_config *server = reader->server;
     struct span roots = SPAN_NONE;
@@ -308,7 +297,7 @@ static bool read_members(struct reader *reader)
         MEMBER("command", &reader->command), MEMBER("args", &reader->args, .kind = SCAN_ARRAY),
         MEMBER("cwd", &reader->cwd), MEMBER("env", &reader->env, .kind = SCAN_OBJECT),
         MEMBER("envFile", &reader->env_file), MEMBER("url", &reader->url),
-        MEMBER("headers", &reader->headers_json, .kind = SCAN_OBJECT),
+        MEMBER("headers", &reader->headers, .kind = SCAN_OBJECT),
         MEMBER("protocol", &server->protocol), MEMBER("checkInput", &server->check_input),
         MEMBER("maxInFlight", &server->max_in_flight, .min = 1, .max = 65536),
         MEMBER("pingTimeoutMs", &server->ping_timeout_ms, .min = 1, .max = INT32_MAX),
@@ -318,11 +307,11 @@ static bool read_members(struct reader *reader)
     return is_read;
 }
 
-static bool read_entry(struct reader *reader)
+static bool read_mcp_server(struct entry_reader *reader)
 {
     if (scan_kind(reader->json) != SCAN_OBJECT)
         return error_as(reader->error, ERROR_INVALID, "its entry must be an object");
-    if (!read_members(reader))
+    if (!read_mcp_members(reader))
         return false;
     const char *protocol = reader->server->protocol;
     if (protocol && !is_one_of(span_of(protocol), "legacy modern"))
@@ -337,28 +326,93 @@ static bool read_entry(struct reader *reader)
     return read_env_file(reader) && (is_local ? read_local(reader) : read_remote(reader));
 }
 
+static bool add_credential(struct entry_reader *reader, const char *name, struct span value)
+{
+    secrets_note(&reader->config->secrets, SPAN("secret"), value);
+    if (value.data)
+        TEXTS_ADD(&reader->credentials, name, value.data);
+    return check_one_line(reader, "credential", name, value);
+}
+
+static bool add_url_variable(struct entry_reader *reader, const char *name, struct span value)
+{
+    if (value.data)
+        TEXTS_ADD(&reader->url_variables, name, value.data);
+    return check_one_line(reader, "server variable", name, value);
+}
+
+static bool read_spec(struct entry_reader *reader, struct span json)
+{
+    struct server_config *api = reader->server;
+    AUTO_BUF struct buf text = {0};
+    if (!read_text(reader, "spec", json, &text) ||
+        !check_one_line(reader, "key", "spec", buf_span(&text)))
+        return false;
+    if (!text.size)
+        return refuse(reader, "spec", "must be a string that is not empty");
+    api->spec = path_is_url(buf_text(&text))
+                    ? buf_take(&text)
+                    : path_resolve(reader->config->location.project, buf_text(&text));
+    struct stat info;
+    if (api->spec && stat(api->spec, &info) == 0)
+        api->spec_changed_ns = info.st_ctim.tv_sec * INT64_C(1000000000) + info.st_ctim.tv_nsec;
+    return api->spec || error_no_memory(reader->error);
+}
+
+static bool read_api(struct entry_reader *reader)
+{
+    struct span spec = SPAN_NONE, url_variables = SPAN_NONE, credentials = SPAN_NONE;
+    struct span oauth = SPAN_NONE, restriction; /* restrictions.c reads those */
+    if (!MEMBERS_READ(reader->json, MEMBERS_STRICT, reader->error,
+                      MEMBER("spec", &spec, .required = true, .kind = SCAN_STRING),
+                      MEMBER("baseUrl", &reader->url, .kind = SCAN_STRING),
+                      MEMBER("serverVariables", &url_variables, .kind = SCAN_OBJECT),
+                      MEMBER("headers", &reader->headers, .kind = SCAN_OBJECT),
+                      MEMBER("credentials", &credentials, .kind = SCAN_OBJECT),
+                      MEMBER("oauth", &oauth), MEMBER("checkInput", &reader->server->check_input),
+                      MEMBER("disabled", &restriction), MEMBER("includeTools", &restriction),
+                      MEMBER("excludeTools", &restriction)) ||
+        !read_spec(reader, spec) ||
+        !read_pairs(reader, "serverVariables", url_variables, add_url_variable) ||
+        !read_pairs(reader, "credentials", credentials, add_credential))
+        return false;
+    reader->variables.expands_bare = true;
+    if ((reader->url.data && !read_url(reader, "baseUrl")) ||
+        !read_pairs(reader, "headers", reader->headers, add_header))
+        return false;
+    /* Unlike an MCP server, an API uses OAuth only if its entry asks: a 401 is otherwise a status.
+     */
+    if (!oauth.data || span_is(oauth, "false"))
+        return true;
+    return reader->url.data ? read_oauth(reader)
+                            : refuse(reader, "oauth",
+                                     "needs a \"baseUrl\", the one place that its tokens are for");
+}
+
 bool server_config_read(struct server_config *server, const struct entry *entry,
-                        const struct server_context *context)
+                        struct config *config)
 {
     *server = (struct server_config){.name = strdup(entry->name),
                                      .entry = strdup(buf_text(&entry->json)),
-                                     .folder = strdup(context->location->workspace),
+                                     .folder = strdup(config->location.workspace),
+                                     .is_api = entry->is_api,
                                      .max_in_flight = DEFAULT_IN_FLIGHT,
                                      .check_input = true,
                                      .ping_timeout_ms = DEFAULT_PING_TIMEOUT_MS};
     if (!server->name || !server->entry || !server->folder)
         return false;
     struct error error;
-    struct reader reader = {buf_span(&entry->json), .context = context, context->variables, server,
-                            &error};
-    bool usable = read_entry(&reader);
-    server->problem = usable ? NULL : strdup(error.message);
+    struct entry_reader reader = {server, config, {config}, &error, buf_span(&entry->json)};
+    bool is_usable = entry->is_api ? read_api(&reader) : read_mcp_server(&reader);
+    server->problem = is_usable ? NULL : strdup(error.message);
     server->argv = texts_release(&reader.argv);
     server->environment = texts_release(&reader.environment);
-    server->headers = texts_release(&reader.headers);
-    texts_free(&reader.from_file);
-    return (usable || server->problem) && server->folder && server->argv && server->environment &&
-           server->headers;
+    server->headers = texts_release(&reader.header_lines);
+    server->credentials = texts_release(&reader.credentials);
+    server->url_variables = texts_release(&reader.url_variables);
+    texts_free(&reader.file_variables);
+    return (is_usable || server->problem) && server->folder && server->argv &&
+           server->environment && server->headers && server->credentials && server->url_variables;
 }
 
 void server_config_free(struct server_config *server)
@@ -390,7 +444,7 @@ static bool are_same_lists(char *const *a, char *const *b)
     return a && b ? !*a && !*b : a == b;
 }
 
-/* The entry's text stands for every option. The rest can change while that stays the same. */
+/* Equal entries have equal options, but their variables, files and restrictions may differ. */
 bool server_config_equals(const struct server_config *a, const struct server_config *b)
 {
     return strcmp(a->entry, b->entry) == 0 && strcmp(a->folder, b->folder) == 0 &&
@@ -405,10 +459,7 @@ bool server_config_equals(const struct server_config *a, const struct server_con
 
 bool server_config_is_ambient(struct span variable)
 {
-    for (size_t i = 0; i < COUNT_OF(inherited); i++)
-        if (span_is(variable, inherited[i]))
-            return true;
-    return span_is(variable, NESTING_VARIABLE);
+    return is_one_of(variable, INHERITED_VARIABLES " " NESTING_VARIABLE);
 }
 
 bool server_config_offers(const struct server_config *server, const char *tool)

@@ -1,12 +1,27 @@
 #include "config/settings.h"
 
+#include "base/emit.h"
 #include "base/members.h"
 #include "base/nearest.h"
 #include "config/jsonc.h"
+#include "config/variables.h"
 
 #define MAX_WORKERS 4096
 #define MAX_QUEUE 1000000
 #define MAX_RETENTION_DAYS 36500
+
+const char *const settings_keys[] = {
+    "caps",    "approval",  "direct",  "pool",     "store",  "timeZone", "locale", "apis",
+    "network", "workspace", "modules", "packages", "tokens", "http",     NULL,
+};
+
+bool settings_has_key(const char *key)
+{
+    for (const char *const *known = settings_keys; *known; known++)
+        if (strcmp(key, *known) == 0)
+            return true;
+    return false;
+}
 
 static bool read_caps(struct config *config, struct span json, struct error *error)
 {
@@ -16,25 +31,6 @@ static bool read_caps(struct config *config, struct span json, struct error *err
     for (size_t i = 0; i < cap_count; i++)
         keys[i] = cap_table[i].key;
     return members_check_keys(json, keys, error) && caps_read(&config->caps, json, error);
-}
-
-static bool read_approval(struct config *config, struct span json, struct error *error)
-{
-    struct policy *policy = &config->policy;
-    return MEMBERS_READ(json, MEMBERS_STRICT, error,
-                        MEMBER("require", &policy->require, .not_empty = true),
-                        MEMBER("allow", &policy->allow, .not_empty = true),
-                        MEMBER("deny", &policy->deny, .not_empty = true));
-}
-
-static bool read_direct(struct config *config, struct span json, struct error *error)
-{
-    AUTO_BUF struct buf object = {0};
-    buf_printf(&object, "{\"direct\":%.*s}", SPAN_ARGS(json));
-    if (object.failed)
-        return error_no_memory(error);
-    return !json.data || MEMBERS_READ(buf_span(&object), MEMBERS_STRICT, error,
-                                      MEMBER("direct", &config->direct, .not_empty = true));
 }
 
 static bool read_pool(struct config *config, struct span json, struct error *error)
@@ -60,11 +56,21 @@ static bool read_pool(struct config *config, struct span json, struct error *err
     return true;
 }
 
-static bool read_store_location(struct config *config, struct span json, struct error *error)
+/* The section is a location, or an object that has one. */
+static bool read_store(struct config *config, struct span json, struct error *error)
 {
-    if (!json.data)
+    struct span location = scan_kind(json) == SCAN_OBJECT ? SPAN_NONE : json;
+    double days = -1;
+    if (!location.data && !MEMBERS_READ(json, MEMBERS_STRICT, error, MEMBER("location", &location),
+                                        MEMBER("retentionDays", &days, .max = MAX_RETENTION_DAYS)))
+        return false;
+    if (days == 0)
+        return error_as(error, ERROR_INVALID, "\"retentionDays\" must be above 0");
+    config->retention_days = days > 0 ? days : 0;
+    if (!location.data)
         return true;
-    AUTO_FREE char *text = scan_text(json);
+
+    AUTO_FREE char *text = scan_text(location);
     bool is_postgres = span_starts_with(span_of(text), SPAN("postgres://")) ||
                        span_starts_with(span_of(text), SPAN("postgresql://"));
     if (!text || !*text || (!is_postgres && strstr(text, "://")))
@@ -73,119 +79,75 @@ static bool read_store_location(struct config *config, struct span json, struct 
     return config->store || error_no_memory(error);
 }
 
-static bool read_store(struct config *config, struct span json, struct error *error)
+/* `sections` is an object with nothing but hutch's sections, their variables expanded. */
+static bool read_sections(struct config *config, struct span sections, struct error *error)
 {
-    if (scan_kind(json) != SCAN_OBJECT)
-        return read_store_location(config, json, error);
-    struct span location = SPAN_NONE;
-    double days = -1;
-    if (!MEMBERS_READ(json, MEMBERS_STRICT, error, MEMBER("location", &location),
-                      MEMBER("retentionDays", &days, .max = MAX_RETENTION_DAYS)))
+    struct policy *policy = &config->policy;
+    struct span caps = SPAN_NONE, pool = SPAN_NONE, store = SPAN_NONE, elsewhere;
+    if (!MEMBERS_READ(
+            sections, MEMBERS_STRICT, error, MEMBER("caps", &caps),
+            MEMBER_OBJECT("approval", MEMBER("require", &policy->require, .not_empty = true),
+                          MEMBER("allow", &policy->allow, .not_empty = true),
+                          MEMBER("deny", &policy->deny, .not_empty = true)),
+            MEMBER("direct", &config->direct, .not_empty = true), MEMBER("pool", &pool),
+            MEMBER("store", &store), MEMBER("timeZone", &elsewhere), MEMBER("locale", &elsewhere),
+            MEMBER("apis", &elsewhere), MEMBER("network", &config->network, .as_json = true),
+            MEMBER("workspace", &config->workspace, .as_json = true),
+            MEMBER("modules", &config->modules, .as_json = true),
+            MEMBER("packages", &config->packages, .as_json = true),
+            MEMBER("tokens", &config->tokens, .as_json = true),
+            MEMBER("http", &config->http, .as_json = true)))
         return false;
-    if (days == 0)
-        return error_as(error, ERROR_INVALID, "\"retentionDays\" must be above 0");
-    config->retention_days = days > 0 ? days : 0;
-    return read_store_location(config, location, error);
-}
-
-static bool read_time_zone(struct config *config, struct span json, struct error *error)
-{
-    AUTO_FREE char *name = scan_text(json);
-    return !json.data || regional_set_time_zone(&config->regional, name ? name : "", error);
-}
-
-static bool read_locale(struct config *config, struct span json, struct error *error)
-{
-    AUTO_FREE char *tag = scan_text(json);
-    return !json.data || regional_set_locale(&config->regional, tag ? tag : "", error);
-}
-
-static const struct section {
-    const char *key;
-    bool (*read)(struct config *config, struct span json, struct error *error);
-    size_t kept_at; /* without `read`: the member that keeps the JSON for its own reader; or 0 */
-} sections[] = {
-    {"caps", read_caps},
-    {"approval", read_approval},
-    {"direct", read_direct},
-    {"pool", read_pool},
-    {"store", read_store},
-    {"timeZone", read_time_zone},
-    {"locale", read_locale},
-    {"apis"}, /* read with the servers, since a fault in one entry spares the others */
-    {"network", NULL, offsetof(struct config, network)},
-    {"workspace", NULL, offsetof(struct config, workspace)},
-    {"modules", NULL, offsetof(struct config, modules)},
-    {"packages", NULL, offsetof(struct config, packages)},
-    {"tokens", NULL, offsetof(struct config, tokens)},
-    {"http", NULL, offsetof(struct config, http)},
-};
-
-const char *settings_key(size_t index)
-{
-    return index < COUNT_OF(sections) ? sections[index].key : NULL;
-}
-
-bool settings_has_key(const char *key)
-{
-    for (size_t i = 0; i < COUNT_OF(sections); i++)
-        if (strcmp(key, sections[i].key) == 0)
-            return true;
-    return false;
-}
-
-static bool read_section(struct config *config, const struct section *section, struct span json,
-                         const struct variables *variables, struct error *error)
-{
-    AUTO_BUF struct buf expanded = {0};
-    if (!section->read && !section->kept_at)
-        return true;
-    if (json.data && !variables_expand_json(variables, json, &expanded, error))
-        return false;
-    if (section->read)
-        return section->read(config, json.data ? buf_span(&expanded) : SPAN_NONE, error);
-    if (json.data)
-        *(char **)(void *)((char *)config + section->kept_at) = buf_take(&expanded);
-    return true;
+    return (read_caps(config, caps, error) || error_wrap(error, "caps")) &&
+           (read_pool(config, pool, error) || error_wrap(error, "pool")) &&
+           (read_store(config, store, error) || error_wrap(error, "store")) &&
+           regional_read(&config->regional, sections, error);
 }
 
 static bool check_spelling(const char *name, const char *key, struct error *error)
 {
-    /* Codex has "apps". */
-    if (strcmp(name, key) == 0 || strcmp(name, "apps") == 0 ||
-        nearest_distance(span_of(name), span_of(key)) > 1)
+    return nearest_distance(span_of(name), span_of(key)) > 1 ||
+           error_as(error, ERROR_INVALID, "unknown key \"%s\"; did you mean \"%s\"?", name, key);
+}
+
+/* Other clients' keys are ignored, but to ignore an "aproval" would lose its rules. */
+static bool check_other_key(const char *name, struct span value, struct error *error)
+{
+    /* Codex has "apps" and "mcp_servers". */
+    if (is_one_of(span_of(name), "mcpServers mcp_servers apps"))
         return true;
-    return error_as(error, ERROR_INVALID, "unknown key \"%s\"; did you mean \"%s\"?", name, key);
-}
-
-/* Other clients' keys are ignored, but an "aproval" or a second "approval" would lose rules. */
-static bool check_top_key(struct span root, const char *name, struct span value,
-                          struct error *error)
-{
-    /* A bare map of servers may well have one called "tools" or "https". */
+    /* A bare map of servers may well have one called "https". */
     bool is_server = jsonc_member(value, "command").data || jsonc_member(value, "url").data;
-    for (size_t i = 0; i < COUNT_OF(sections) && !is_server; i++) {
-        if (!check_spelling(name, sections[i].key, error))
+    for (const char *const *key = settings_keys; *key && !is_server; key++)
+        if (!check_spelling(name, *key, error))
             return false;
-        if (strcmp(name, sections[i].key) == 0 && scan_member(root, name).data != value.data)
-            return error_as(error, ERROR_INVALID, "\"%s\" is given twice", name);
-    }
-    return scan_kind(value) != SCAN_OBJECT || strcmp(name, "mcp_servers") == 0 ||
-           check_spelling(name, "mcpServers", error);
+    return scan_kind(value) != SCAN_OBJECT || check_spelling(name, "mcpServers", error);
 }
 
-bool settings_read(struct config *config, struct span root, const struct variables *variables,
-                   struct error *error)
+static bool expand_section(struct config *config, const char *name, struct span value,
+                           struct buf *sections, struct error *error)
 {
+    /* APIs are expanded one by one, as servers are, so that a fault in one spares the others. */
+    struct span json = strcmp(name, "apis") == 0 ? SPAN("null") : value;
+    emit_key(sections, name);
+    return variables_expand_json(config, json, sections, error) || error_wrap(error, "%s", name);
+}
+
+bool settings_read(struct config *config, struct span root, struct error *error)
+{
+    AUTO_BUF struct buf sections = {0};
     struct span key, value;
+    buf_append_char(&sections, '{');
     for (struct scan_cursor cursor = scan_enter(root); scan_next_member(&cursor, &key, &value);) {
-        AUTO_FREE char *name = scan_text(key);
-        if (name && !check_top_key(root, name, value, error))
+        AUTO_BUF struct buf text = {0};
+        scan_string(key, &text);
+        sections.failed |= text.failed;
+        const char *name = buf_text(&text);
+        if (settings_has_key(name) ? !expand_section(config, name, value, &sections, error)
+                                   : !check_other_key(name, value, error))
             return false;
     }
-    for (const struct section *section = sections; section < sections + COUNT_OF(sections);
-         section++)
-        if (!read_section(config, section, jsonc_member(root, section->key), variables, error))
-            return error_wrap(error, "%s", section->key);
-    return true;
+    buf_append_char(&sections, '}');
+    return sections.failed ? error_no_memory(error)
+                           : read_sections(config, buf_span(&sections), error);
 }

@@ -2,12 +2,10 @@
 #pragma once
 
 #include "config/config.h"
-#include "config/variables.h"
 
-/* The top-level key of each section in turn, then NULL. */
-const char *settings_key(size_t index);
+/* The top-level key of each section, then NULL. */
+extern const char *const settings_keys[];
 bool settings_has_key(const char *key);
 
-/* Fills in the config from `root`. */
-MUST_USE bool settings_read(struct config *config, struct span root,
-                            const struct variables *variables, struct error *error);
+/* Fills in the config from the sections of `root`, apart from `apis`. */
+MUST_USE bool settings_read(struct config *config, struct span root, struct error *error);

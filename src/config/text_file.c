@@ -47,6 +47,14 @@ bool text_file_read(const char *path, struct buf *text, struct error *error)
                     path, text_line_at(buf_span(text), offset));
 }
 
+/* Only root can give a file away. Anyone else keeps at least its group, whom the mode is about. */
+static bool restore_access(const char *path, const struct stat *old, struct error *error)
+{
+    uid_t owner = geteuid() == 0 ? old->st_uid : (uid_t)-1;
+    return (chown(path, owner, old->st_gid) == 0 && chmod(path, old->st_mode & ACCESSPERMS) == 0) ||
+           error_errno(error, "wrote %s, but cannot restore its owner and mode", path);
+}
+
 bool text_file_write(const char *path, struct span text, struct error *error)
 {
     AUTO_FREE char *real = realpath(path, NULL);
@@ -63,7 +71,5 @@ bool text_file_write(const char *path, struct span text, struct error *error)
         buf_append_char(&bytes, text.data[i]);
     }
     return (!bytes.failed || error_no_memory(error)) &&
-           file_replace(real, buf_span(&bytes), error) &&
-           (chmod(real, info.st_mode & ACCESSPERMS) == 0 ||
-            error_errno(error, "cannot set the mode of %s", real));
+           file_replace(real, buf_span(&bytes), error) && restore_access(real, &info, error);
 }

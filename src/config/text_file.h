@@ -1,5 +1,4 @@
-/* Text files as editors save them: UTF-8, with or without a byte order mark, and any line ending.
- */
+/* Text files as editors save them: UTF-8, perhaps with a byte order mark, and any line ending. */
 #pragma once
 
 #include "base/buf.h"
@@ -13,7 +12,7 @@ MUST_USE bool text_file_read(const char *path, struct buf *text, struct error *e
 
 /*
  * Replaces the file, or the one that a link at `path` leads to, in one step. An existing file keeps
- * its mode and its CRLF line endings; a new one is the owner's alone.
+ * its owner, its mode and its CRLF line endings; a new one is the owner's alone.
  */
 MUST_USE bool text_file_write(const char *path, struct span text, struct error *error);
 

@@ -4,7 +4,6 @@
 
 #include "base/emit.h"
 #include "base/scan.h"
-#include "config/paths.h"
 #include "config/secrets.h"
 #include "config/text_file.h"
 
@@ -12,7 +11,7 @@
 #define FOLDER_VARIABLES "workspaceFolder workspaceRoot cwd"
 
 /* ${source:name:-fallback}, in which only the name is required; or OpenCode's {source:name}. */
-struct reference {
+struct variable_reference {
     struct span source, name, fallback;
     size_t size;
 };
@@ -47,7 +46,7 @@ static struct span bare_name(struct span text)
     return is_identifier(name) ? name : SPAN("");
 }
 
-static bool parse_opencode_reference(struct span text, struct reference *reference)
+static bool parse_opencode_reference(struct span text, struct variable_reference *reference)
 {
     bool is_file = span_starts_with(text, SPAN("{file:"));
     if (!is_file && !span_starts_with(text, SPAN("{env:")))
@@ -57,17 +56,17 @@ static bool parse_opencode_reference(struct span text, struct reference *referen
     while (rest.size && !strchr("{}\"", rest.data[0]))
         rest = span_after(rest, 1);
     name.size -= rest.size;
-    *reference = (struct reference){source, name, .size = source.size + name.size + 3};
+    *reference = (struct variable_reference){source, name, .size = source.size + name.size + 3};
     return span_starts_with(rest, SPAN("}")) && (is_file ? name.size > 0 : is_identifier(name));
 }
 
 /* False for what is no client's syntax, such as a shell's ${1} or ${file%.txt}. */
-static bool parse_reference(struct span text, struct reference *reference)
+static bool parse_reference(struct span text, struct variable_reference *reference)
 {
     struct span name = span_starts_with(text, SPAN("${")) ? enclosed(text) : SPAN_NONE;
     if (!name.data)
         return parse_opencode_reference(text, reference);
-    *reference = (struct reference){.size = name.size + 3};
+    *reference = (struct variable_reference){.size = name.size + 3};
     const char *end = name.data + name.size, *dash = memmem(name.data, name.size, ":-", 2);
     if (dash) {
         reference->fallback = span_between(dash + 2, end);
@@ -81,19 +80,20 @@ static bool parse_reference(struct span text, struct reference *reference)
     return is_one_of(reference->source, "env input config command workspaceFolder");
 }
 
-static const char *predefined(const struct variables *variables, struct span name)
+/* The value of a variable that the editors define, such as ${userHome}; or NULL. */
+static const char *predefined(const char *workspace_folder, struct span name)
 {
     if (is_one_of(name, FOLDER_VARIABLES))
-        return variables->workspace_folder;
+        return workspace_folder;
     if (span_is(name, "workspaceFolderBasename"))
-        return path_last_part(variables->workspace_folder);
+        return path_last_part(workspace_folder);
     if (span_is(name, "pathSeparator") || span_is(name, "/"))
         return "/";
     return span_is(name, "userHome") ? getenv("HOME") : NULL;
 }
 
 /* VS Code does not share the answers to its prompts, so ${input:a-b} is HUTCH_INPUT_A_B. */
-static void append_environment_name(struct buf *out, const struct reference *reference)
+static void append_environment_name(struct buf *out, const struct variable_reference *reference)
 {
     if (!span_is(reference->source, "input")) {
         buf_append(out, reference->name);
@@ -112,16 +112,16 @@ static const char *look_up(const struct variables *variables, const struct buf *
     if (!value && variables->fallbacks)
         value = texts_get(variables->fallbacks, buf_span(name));
     if (value)
-        secrets_note(variables->secrets, buf_span(name), span_of(value));
+        secrets_note(&variables->config->secrets, buf_span(name), span_of(value));
     return value;
 }
 
-/* Without the line break at its end, as OpenCode reads it. */
+/* Appends the file's text without the line break at its end, as OpenCode does. */
 static bool append_file(const struct variables *variables, struct span name, struct buf *out,
                         struct error *error)
 {
     AUTO_FREE char *given = span_dup(name);
-    AUTO_FREE char *path = given ? path_resolve(variables->project, given) : NULL;
+    AUTO_FREE char *path = given ? path_resolve(variables->config->location.project, given) : NULL;
     AUTO_BUF struct buf text = {0};
     if (!path)
         return error_no_memory(error);
@@ -129,13 +129,14 @@ static bool append_file(const struct variables *variables, struct span name, str
         return false;
     while (text.size && isspace((unsigned char)text.data[text.size - 1]))
         buf_truncate(&text, text.size - 1);
-    secrets_note(variables->secrets, name, buf_span(&text));
+    secrets_note(&variables->config->secrets, name, buf_span(&text));
     buf_append(out, buf_span(&text));
     return true;
 }
 
-static bool append_value(const struct variables *variables, const struct reference *reference,
-                         struct buf *out, struct error *error)
+static bool append_value(const struct variables *variables,
+                         const struct variable_reference *reference, struct buf *out,
+                         struct error *error)
 {
     struct span source = reference->source;
     if (span_is(source, "file"))
@@ -145,7 +146,8 @@ static bool append_value(const struct variables *variables, const struct referen
                         SPAN_ARGS(source), SPAN_ARGS(reference->name));
     AUTO_BUF struct buf name = {0};
     append_environment_name(&name, reference);
-    const char *value = source.data ? NULL : predefined(variables, reference->name);
+    const char *value =
+        source.data ? NULL : predefined(variables->config->location.workspace, reference->name);
     if (!value)
         value = look_up(variables, &name);
     if (reference->fallback.data && (!value || !*value))
@@ -159,7 +161,8 @@ static bool append_value(const struct variables *variables, const struct referen
     return true;
 }
 
-static bool is_deferred(const struct variables *variables, const struct reference *reference)
+static bool is_deferred(const struct variables *variables,
+                        const struct variable_reference *reference)
 {
     return variables->deferred && !reference->source.data && !reference->fallback.data &&
            texts_get(variables->deferred, reference->name);
@@ -186,8 +189,8 @@ static size_t append_bare(const struct variables *variables, struct span text, s
 bool variables_expand(const struct variables *variables, struct span text, struct buf *out,
                       struct error *error)
 {
-    for (bool starts_word = true; text.size && !variables->off;) {
-        struct reference reference;
+    for (bool starts_word = true; text.size && variables->config->path;) {
+        struct variable_reference reference;
         bool may_be_bare = variables->expands_bare && starts_word && text.data[0] == '$';
         size_t used = may_be_bare ? append_bare(variables, text, out) : 0;
         if (span_starts_with(text, SPAN("$${"))) {
@@ -209,13 +212,12 @@ bool variables_expand(const struct variables *variables, struct span text, struc
 
 void variables_list(struct span json, bool all, struct texts *settings)
 {
-    const struct variables known = {.workspace_folder = ""};
     for (size_t used; json.size; json = span_after(json, used)) {
-        struct reference reference;
+        struct variable_reference reference;
         bool is_reference = parse_reference(json, &reference);
         used = is_reference && !reference.fallback.data ? reference.size : 1;
         if (!is_reference || (reference.source.size ? !is_one_of(reference.source, "env input")
-                                                    : !all || predefined(&known, reference.name)))
+                                                    : !all || predefined("", reference.name)))
             continue;
         AUTO_BUF struct buf name = {0};
         append_environment_name(&name, &reference);
@@ -238,7 +240,7 @@ void variables_add_braces(struct span json, struct buf *out)
     }
 }
 
-/* As the inside of a JSON string. */
+/* Appends `text` as the inside of a JSON string. */
 static void append_escaped(struct buf *out, const char *text)
 {
     size_t start = out->size;
@@ -249,11 +251,11 @@ static void append_escaped(struct buf *out, const char *text)
     buf_remove(out, start, 1);
 }
 
-void variables_pin(struct span json, const char *project, bool pins_workspace, struct buf *out)
+void variables_resolve_paths(struct span json, const char *project, bool resolves_workspace,
+                             struct buf *out)
 {
-    const struct variables variables = {.workspace_folder = project};
     for (size_t used; json.size; json = span_after(json, used)) {
-        struct reference reference;
+        struct variable_reference reference;
         bool is_reference = parse_reference(json, &reference);
         if (is_reference && span_is(reference.source, "file") &&
             !strchr("/~", reference.name.data[0])) {
@@ -261,9 +263,9 @@ void variables_pin(struct span json, const char *project, bool pins_workspace, s
             append_escaped(out, project);
             buf_append_char(out, '/');
             used = strlen("{file:");
-        } else if (is_reference && pins_workspace && !reference.source.data &&
+        } else if (is_reference && resolves_workspace && !reference.source.data &&
                    is_one_of(reference.name, FOLDER_VARIABLES " workspaceFolderBasename")) {
-            append_escaped(out, predefined(&variables, reference.name));
+            append_escaped(out, predefined(project, reference.name));
             used = reference.size;
         } else {
             buf_append_char(out, json.data[0]);
@@ -273,32 +275,31 @@ void variables_pin(struct span json, const char *project, bool pins_workspace, s
 }
 
 /* Where a value stands in a section. */
-struct place {
+struct value_place {
     struct span key;
     bool in_headers;
 };
 
-static bool expand_value(const struct variables *variables, struct span json, struct place place,
+static bool expand_value(struct config *config, struct span json, struct value_place place,
                          struct buf *out, struct error *error);
 
-static bool expand_string(const struct variables *variables, struct span json, struct place place,
+static bool expand_string(struct config *config, struct span json, struct value_place place,
                           struct buf *out, struct error *error)
 {
     AUTO_BUF struct buf text = {0}, expanded = {0};
     scan_string(json, &text);
     out->failed |= text.failed;
-    struct variables here = *variables;
-    here.expands_bare = place.in_headers;
-    if (!variables_expand(&here, buf_span(&text), &expanded, error))
+    struct variables variables = {config, .expands_bare = place.in_headers};
+    if (!variables_expand(&variables, buf_span(&text), &expanded, error))
         return false;
     if (place.in_headers || secrets_is_secret_name(place.key))
-        secrets_note(variables->secrets, place.key, buf_span(&expanded));
-    secrets_note_url(variables->secrets, buf_span(&expanded));
+        secrets_note(&config->secrets, place.key, buf_span(&expanded));
+    secrets_note_url(&config->secrets, buf_span(&expanded));
     emit_string(out, buf_span(&expanded));
     return true;
 }
 
-static bool expand_object(const struct variables *variables, struct span json, struct place place,
+static bool expand_object(struct config *config, struct span json, struct value_place place,
                           struct buf *out, struct error *error)
 {
     AUTO_TEXTS struct texts seen = {0};
@@ -312,28 +313,28 @@ static bool expand_object(const struct variables *variables, struct span json, s
         texts_add(&seen, buf_span(&name));
         emit_item(out);
         buf_printf(out, "%.*s:", SPAN_ARGS(key));
-        struct place inner = {buf_span(&name), span_is(place.key, "headers")};
-        if (!expand_value(variables, value, inner, out, error))
+        struct value_place inner = {buf_span(&name), span_is(place.key, "headers")};
+        if (!expand_value(config, value, inner, out, error))
             return false;
     }
     buf_append_char(out, '}');
     return true;
 }
 
-static bool expand_value(const struct variables *variables, struct span json, struct place place,
+static bool expand_value(struct config *config, struct span json, struct value_place place,
                          struct buf *out, struct error *error)
 {
     struct span item;
     switch (scan_kind(json)) {
     case SCAN_STRING:
-        return expand_string(variables, json, place, out, error);
+        return expand_string(config, json, place, out, error);
     case SCAN_OBJECT:
-        return expand_object(variables, json, place, out, error);
+        return expand_object(config, json, place, out, error);
     case SCAN_ARRAY:
         buf_append_char(out, '[');
         for (struct scan_cursor cursor = scan_enter(json); scan_next_item(&cursor, &item);) {
             emit_item(out);
-            if (!expand_value(variables, item, place, out, error))
+            if (!expand_value(config, item, place, out, error))
                 return false;
         }
         buf_append_char(out, ']');
@@ -344,9 +345,9 @@ static bool expand_value(const struct variables *variables, struct span json, st
     }
 }
 
-bool variables_expand_json(const struct variables *variables, struct span json, struct buf *out,
+bool variables_expand_json(struct config *config, struct span json, struct buf *out,
                            struct error *error)
 {
-    return expand_value(variables, json, (struct place){SPAN(""), false}, out, error) &&
+    return expand_value(config, json, (struct value_place){SPAN(""), false}, out, error) &&
            (!out->failed || error_no_memory(error));
 }

@@ -1,16 +1,12 @@
 /* Expands the variables of each MCP client's syntax: once, and with no shell. */
 #pragma once
 
-#include "base/buf.h"
-#include "base/error.h"
-#include "base/texts.h"
+#include "config/config.h"
 
 struct variables {
-    bool off; /* for JSON that a program made */
-    const char *workspace_folder;
-    const char *project;   /* where the path of a {file:…} starts */
-    struct texts *secrets; /* gets the values that were put in */
-    bool expands_bare;     /* $NAME counts too, if it starts a word and the variable is set */
+    /* Its secrets get each value that is put in. In a config with no file, nothing is expanded. */
+    struct config *config;
+    bool expands_bare; /* $NAME counts too, if it starts a word and the variable is set */
 
     /* Optional lists of "NAME=value". */
     const struct texts *fallbacks; /* for names that our own environment lacks */
@@ -24,17 +20,19 @@ MUST_USE bool variables_expand(const struct variables *variables, struct span te
  * Appends valid JSON with its strings expanded, and notes the secrets in it. Refuses a repeated
  * key, so that no reader can miss one.
  */
-MUST_USE bool variables_expand_json(const struct variables *variables, struct span json,
-                                    struct buf *out, struct error *error);
+MUST_USE bool variables_expand_json(struct config *config, struct span json, struct buf *out,
+                                    struct error *error);
 
-/* These three work on JSON text, and look up no value that could be a secret. */
+/* The functions below work on JSON text, and look up no value that could be a secret. */
 
 /*
  * Sets "NAME=reference" for each variable that a client would have to pass to hutch: those that
  * name a source, as ${input:…} does, or else all.
  */
 void variables_list(struct span json, bool all, struct texts *settings);
-/* Appends it with the paths of {file:…} made absolute, and optionally ${workspaceFolder} too. */
-void variables_pin(struct span json, const char *project, bool pins_workspace, struct buf *out);
-/* Appends it with ${NAME} for each $NAME that is in capitals or is set, as Gemini CLI reads it. */
+/* Appends `json` with the paths of {file:…} made absolute, and optionally ${workspaceFolder} too.
+ */
+void variables_resolve_paths(struct span json, const char *project, bool resolves_workspace,
+                             struct buf *out);
+/* Appends `json` with ${NAME} for each $NAME that is in capitals or is set, as in Gemini CLI. */
 void variables_add_braces(struct span json, struct buf *out);

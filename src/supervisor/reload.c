@@ -33,7 +33,8 @@ static bool needs_restart(const struct config *old, const struct config *new)
 {
     const struct pool_options *a = &old->pool, *b = &new->pool;
     return a->size != b->size || a->max != b->max || a->queue != b->queue ||
-           a->resets != b->resets || old->tenant_memory_mb != new->tenant_memory_mb ||
+           a->resets != b->resets || a->session_idle_ms != b->session_idle_ms ||
+           old->tenant_memory_mb != new->tenant_memory_mb ||
            old->retention_days != new->retention_days || !span_is(span_of(old->store), new->store);
 }
 
@@ -66,7 +67,7 @@ static void report_failure(struct reload *reload, const struct error *cause)
     log_notice("%s: %s", notice, cause->message);
     /* A cause may quote a variable or a file, which a program must not get to read in this way. */
     error_set(&reload->problem, "%s: %s", notice,
-              reload->is_untrusted ? "`hutch doctor` gives the cause" : cause->message);
+              reload->is_untrusted ? "hutch's log has the cause" : cause->message);
 }
 
 bool reload_check(struct reload *reload, struct supervisor *supervisor)

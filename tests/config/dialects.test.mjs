@@ -2,6 +2,7 @@
 import assert from 'node:assert/strict';
 import fs from 'node:fs';
 import { test } from 'node:test';
+import { document, setUp } from '../openapi/support.mjs';
 import { Scratch } from '../support/hutch.mjs';
 import { reporter, reportOf } from './support.mjs';
 
@@ -144,7 +145,12 @@ test('~/ is expanded in args, and a bare $NAME only where no shell could want it
 test('the servers of a user-wide file start in the current folder, not in the home folder', async (t) => {
   const scratch = new Scratch(t);
   const env = { HOME: scratch.path('home') };
-  for (const name of ['.claude.json', '.cursor/mcp.json', '.gemini/settings.json']) {
+  for (const name of [
+    '.claude.json',
+    '.cursor/mcp.json',
+    '.gemini/settings.json',
+    '.codeium/windsurf/mcp_config.json',
+  ]) {
     const file = scratch.write(`home/${name}`, { mcpServers: { s: reporter() } });
     await scratch.exec(['init', file, '--force'], { env });
     assert.equal(
@@ -163,4 +169,12 @@ test("the servers of hutch's own config start in the current folder, not beside 
     const file = scratch.write(OWN, { mcpServers: { s: { ...reporter(), ...more } } });
     assert.equal((await reportOf(scratch, file)).cwd, scratch.dir);
   }
+});
+
+test("$NAME is expanded in an API's headers, as in a server's", async (t) => {
+  const spec = document({ '/me': { get: { operationId: 'me' } } });
+  const entry = { headers: { Authorization: 'Bearer $SHOP_TOKEN' } };
+  const { value, server } = await setUp(t, spec, { entry });
+  await value('await shop.me()', { env: { SHOP_TOKEN: 'abc123' } });
+  assert.equal(server.requests[0].headers.authorization, 'Bearer abc123');
 });

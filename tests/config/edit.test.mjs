@@ -118,3 +118,16 @@ test('init merges servers and rules, once', async (t) => {
   await succeed(scratch, 'init', 'client.json', '--merge');
   assert.equal(fs.readFileSync(file, 'utf8'), merged);
 });
+
+test(
+  "root's edit leaves the file to its owner and group",
+  { skip: process.getuid() !== 0 && 'only root can give a file away' },
+  async (t) => {
+    const scratch = new Scratch(t);
+    const file = scratch.write('hutch.json', {});
+    fs.chownSync(file, 1234, 5678);
+    await succeed(scratch, 'add', 's', 'https://h/mcp', '--config', file);
+    const { uid, gid } = fs.statSync(file);
+    assert.deepEqual([uid, gid], [1234, 5678]);
+  },
+);

@@ -1,5 +1,6 @@
 // Finding a config, reading its text, and checking hutch's own sections.
 import assert from 'node:assert/strict';
+import fs from 'node:fs';
 import { test } from 'node:test';
 import { Scratch } from '../support/hutch.mjs';
 
@@ -111,4 +112,14 @@ test("the flag wins over the variable, and that over the user's own file", async
   const missing = await scratch.exec(['run', '-e', '1'], { env: { HUTCH_CONFIG: 'gone.json' } });
   assert.equal(missing.status, 2);
   assert.match(missing.stderr, /gone\.json: No such file/);
+});
+
+test("a broken link in place of the user's config is an error, not the defaults", async (t) => {
+  const scratch = new Scratch(t);
+  const own = scratch.write('config/hutch/config.json', {});
+  fs.rmSync(own);
+  fs.symlinkSync(scratch.path('moved.json'), own);
+  const { status, stderr } = await scratch.exec(['run', '-e', '1']);
+  assert.equal(status, 2);
+  assert.match(stderr, /cannot read .*config\.json/);
 });
