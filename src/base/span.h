@@ -60,11 +60,16 @@ static inline bool span_is_caseless(struct span span, const char *text)
            (!span.size || strncasecmp(span.data, text, span.size) == 0);
 }
 
+static inline bool byte_is_in(char byte, const char *set)
+{
+    return byte && strchr(set, byte);
+}
+
 /* Takes the bytes before the first of `stops`, or all of them, off the front of `*rest`. */
 static inline struct span span_take_until(struct span *rest, const char *stops)
 {
     struct span taken = {rest->data, 0};
-    while (taken.size < rest->size && !memchr(stops, rest->data[taken.size], strlen(stops)))
+    while (taken.size < rest->size && !byte_is_in(rest->data[taken.size], stops))
         taken.size++;
     *rest = span_after(*rest, taken.size);
     return taken;
@@ -89,9 +94,9 @@ static inline struct span span_take_field(struct span *rest, const char *stops)
 /* Without any of the bytes of `blanks` at either end. */
 static inline struct span span_trim(struct span span, const char *blanks)
 {
-    while (span.size && memchr(blanks, span.data[0], strlen(blanks)))
+    while (span.size && byte_is_in(span.data[0], blanks))
         span = span_after(span, 1);
-    while (span.size && memchr(blanks, span.data[span.size - 1], strlen(blanks)))
+    while (span.size && byte_is_in(span.data[span.size - 1], blanks))
         span.size--;
     return span;
 }
