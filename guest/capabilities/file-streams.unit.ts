@@ -1,5 +1,5 @@
 // fs.ReadStream and fs.WriteStream.
-import type { Done } from 'readable-stream/lib/stream.js';
+import type { Done, Readable, Writable } from 'readable-stream/lib/stream.js';
 import { Buffer } from '../node/buffer-class.unit.ts';
 import { Stream } from '../node/node-stream.unit.ts';
 import { concat } from '../web/bytes.ts';
@@ -14,50 +14,13 @@ interface StreamOptions extends Options {
   start?: number;
   end?: number;
   autoClose?: boolean;
+  decodeStrings?: boolean;
+  defaultEncoding?: string;
 }
 
 interface Chunk {
   chunk: string | Uint8Array;
   encoding: string;
-}
-
-/** The file of one stream, from its opening to its closing. */
-class Source {
-  readonly path: string | undefined;
-  file: OpenFile | undefined;
-  /** Undefined to read or write at the file's own position. */
-  position: number | undefined;
-  readonly #options: StreamOptions;
-  readonly #flags: number;
-
-  constructor(path: unknown, options: StreamOptions, usualFlags: string) {
-    this.#options = options;
-    this.#flags = flagsOf(options.flags ?? usualFlags);
-    if (OpenFile.isDescriptor(options.fd)) this.file = OpenFile.of(options.fd, 'open');
-    else this.path = pathOf(path);
-    if (options.start !== undefined) this.position = checkOffset('start', options.start);
-  }
-
-  open(stream: ReadStream | WriteStream, done: Done): void {
-    if (this.file) return done();
-    runAsync(OpenFile.open(this.path!, this.#flags, modeOf(this.#options.mode))).then((file) => {
-      this.file = file;
-      done();
-      stream.emit('open', file.fd);
-      stream.emit('ready');
-    }, done);
-  }
-
-  close(): void {
-    const { fd } = this.#options;
-    if (typeof fd === 'object' && fd) void fd.close();
-    this.file?.close();
-    this.file = undefined;
-  }
-
-  advance(count: number): void {
-    if (this.position !== undefined) this.position += count;
-  }
 }
 
 /** The stream reports an aborted signal as an event, once it is fully constructed. */
@@ -66,53 +29,94 @@ function streamOptionsOf(given?: StreamOptions | string): StreamOptions {
   return { ...optionsOf({ ...given, signal: undefined }), signal: given?.signal };
 }
 
-export class ReadStream extends Stream.Readable {
-  bytesRead = 0;
+/** The position is undefined to read or write at the file's own position. */
+const POSITION = Symbol('position');
+const FILE = Symbol('file');
+
+/** What both kinds of stream have: a file, from its opening to its closing. */
+interface FileStream {
   readonly path: string | undefined;
-  readonly #source: Source;
+  [FILE]: OpenFile | undefined;
+  [POSITION]: number | undefined;
+}
+
+function withFile<Base extends Readable | Writable>(
+  base: new (options: object) => Base,
+  usualFlags: string,
+): new (path: unknown, options: StreamOptions) => Base & FileStream {
+  return class extends (base as typeof Stream.Readable) implements FileStream {
+    readonly path: string | undefined;
+    [FILE]: OpenFile | undefined;
+    [POSITION]: number | undefined;
+    readonly #options: StreamOptions;
+    readonly #flags: number;
+
+    constructor(path: unknown, options: StreamOptions) {
+      // Bad arguments must throw before `super`, which schedules `_construct`.
+      const flags = flagsOf(options.flags ?? usualFlags);
+      const file = OpenFile.isDescriptor(options.fd) ? OpenFile.of(options.fd, 'open') : undefined;
+      const name = file ? undefined : pathOf(path);
+      const start = options.start === undefined ? undefined : checkOffset('start', options.start);
+      super({ ...options, signal: undefined, autoDestroy: options.autoClose !== false });
+      this.path = name;
+      this[FILE] = file;
+      this[POSITION] = start;
+      this.#options = options;
+      this.#flags = flags;
+      if (options.signal) Stream.addAbortSignal(options.signal, this);
+    }
+
+    get fd(): number | null {
+      return this[FILE]?.fd ?? null;
+    }
+    get pending(): boolean {
+      return !this[FILE];
+    }
+
+    _construct(done: Done): void {
+      if (this[FILE]) return done();
+      runAsync(OpenFile.open(this.path!, this.#flags, modeOf(this.#options.mode))).then((file) => {
+        this[FILE] = file;
+        done();
+        this.emit('open', file.fd);
+        this.emit('ready');
+      }, done);
+    }
+
+    _destroy(error: unknown, done: Done): void {
+      const { fd } = this.#options;
+      if (typeof fd === 'object' && fd) void fd.close();
+      this[FILE]?.close();
+      this[FILE] = undefined;
+      done(error);
+    }
+  } as never;
+}
+
+export class ReadStream extends withFile(Stream.Readable, 'r') {
+  bytesRead = 0;
   /** How many bytes are left up to the option `end`. */
-  #left = Infinity;
+  #left: number;
 
   constructor(path: unknown, given?: StreamOptions | string) {
     const options = streamOptionsOf(given);
-    const source = new Source(path, options, 'r');
     const { start = 0, end = Infinity } = options;
     if (end !== Infinity) checkOffset('start', start, checkOffset('end', end));
-    super({ ...options, signal: undefined, autoDestroy: options.autoClose !== false });
-    this.#source = source;
+    super(path, options);
     this.#left = end - start + 1;
-    this.path = source.path;
-    if (options.signal) Stream.addAbortSignal(options.signal, this);
-  }
-
-  get fd(): number | null {
-    return this.#source.file?.fd ?? null;
-  }
-  get pending(): boolean {
-    return !this.#source.file;
-  }
-
-  _construct(done: Done): void {
-    this.#source.open(this, done);
   }
 
   override _read(size: number): void {
-    const source = this.#source;
     if (this.#left === 0) return void this.push(null);
-    runAsync(source.file!.read(Math.min(size, this.#left), source.position)).then(
+    runAsync(this[FILE]!.read(Math.min(size, this.#left), this[POSITION])).then(
       (bytes) => {
-        source.advance(bytes.length);
+        if (this[POSITION] !== undefined) this[POSITION] += bytes.length;
         this.bytesRead += bytes.length;
         this.#left -= bytes.length;
         this.push(bytes.length ? Buffer.from(bytes.buffer) : null);
       },
       (error) => this.destroy(error),
     );
-  }
-
-  _destroy(error: unknown, done: Done): void {
-    this.#source.close();
-    done(error);
   }
 
   close(callback?: Done): void {
@@ -133,35 +137,12 @@ function join(chunks: Chunk[]): Content {
   );
 }
 
-export class WriteStream extends Stream.Writable {
+export class WriteStream extends withFile(Stream.Writable, 'w') {
   bytesWritten = 0;
-  readonly path: string | undefined;
-  readonly #source: Source;
 
   constructor(path: unknown, given?: StreamOptions | string) {
     const options = streamOptionsOf(given);
-    const source = new Source(path, options, 'w');
-    super({
-      ...options,
-      signal: undefined,
-      autoDestroy: options.autoClose !== false,
-      decodeStrings: false,
-      defaultEncoding: options.encoding ?? 'utf8',
-    });
-    this.#source = source;
-    this.path = source.path;
-    if (options.signal) Stream.addAbortSignal(options.signal, this);
-  }
-
-  get fd(): number | null {
-    return this.#source.file?.fd ?? null;
-  }
-  get pending(): boolean {
-    return !this.#source.file;
-  }
-
-  _construct(done: Done): void {
-    this.#source.open(this, done);
+    super(path, { ...options, decodeStrings: false, defaultEncoding: options.encoding ?? 'utf8' });
   }
 
   /**
@@ -181,17 +162,11 @@ export class WriteStream extends Stream.Writable {
   }
 
   _writev(chunks: Chunk[], done: Done): void {
-    const source = this.#source;
-    runAsync(source.file!.write(join(chunks), source.position)).then((count) => {
-      source.advance(count);
+    runAsync(this[FILE]!.write(join(chunks), this[POSITION])).then((count) => {
+      if (this[POSITION] !== undefined) this[POSITION] += count;
       this.bytesWritten += count;
       done();
     }, done);
-  }
-
-  _destroy(error: unknown, done: Done): void {
-    this.#source.close();
-    done(error);
   }
 
   close(callback?: Done): void {

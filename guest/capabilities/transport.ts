@@ -1,5 +1,6 @@
 // Carries `fetch` to the host: src/providers/network/fetch.c, or an SDK's handler.
 import { capability, type Capability } from '../core/core.unit.ts';
+import { function_flag } from '../../src/wire/numbers.ts';
 import { isStream, takeBody } from '../web/http/body.ts';
 import { signalOf, type Request } from '../web/http/request.ts';
 import { Headers, makeImmutable } from '../web/http/headers.unit.ts';
@@ -15,8 +16,6 @@ interface Reply {
   body?: Uint8Array;
 }
 
-/** TOOL_CLONES: such a provider takes a body inside the value, and not as the frame's bytes. */
-const CLONES = 8;
 const SAFE_METHODS = ['GET', 'HEAD', 'OPTIONS'];
 
 let lastAbortId = 0;
@@ -28,7 +27,8 @@ async function exchange(network: Capability, request: Request, abortId?: number)
   // The key is `ticket` because a replay compares these arguments with those in stored journals.
   const head = { url, method, redirect, ticket: abortId, headers };
   const content = takeBody(request);
-  const isInline = (network.functions[name]?.flags ?? 0) & CLONES;
+  // An SDK's handler takes the body inside the value, and not as the frame's bytes.
+  const isInline = (network.functions[name]?.flags ?? 0) & function_flag.FUNCTION_CLONES;
   const needsBytes = isStream(content) || (isInline && content !== null);
   const body = needsBytes
     ? new Uint8Array(await new Response(content).arrayBuffer())

@@ -6,7 +6,7 @@
 #include "config/config.h"
 #include "run/provider.h"
 
-/* What those providers share. It must outlive them, and the config must outlive it. */
+/* The state that these providers share. It must outlive them, and the config must outlive it. */
 struct capabilities;
 
 /* Takes a provider, even on failure. NULL is a failure whose error is set already. */

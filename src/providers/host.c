@@ -6,9 +6,7 @@
 #include "base/emit.h"
 #include "base/members.h"
 
-enum {
-    MAX_NAMESPACES = 4096
-};
+#define MAX_NAMESPACES 4096
 
 struct host_namespace {
     struct provider provider;
@@ -166,7 +164,6 @@ bool host_set_add_flat(struct host_set *set, const struct host_place *place,
     return add_function(set, place, NAMING_FLAT, spec, NULL, error);
 }
 
-/* The spec borrows from `options` and `description`. */
 static bool is_schema(struct span json)
 {
     return !json.data || scan_kind(json) == SCAN_OBJECT || scan_kind(json) == SCAN_BOOLEAN;
@@ -225,19 +222,6 @@ bool host_set_add(struct host_set *set, struct span name, struct span options, v
     return add_function(set, &place, NAMING_DOTTED, &spec, data, error);
 }
 
-/* A catalog keeps the first of two tools with one name, which may be the one without a gate. */
-static bool refuse_repeats(const struct host_namespace *space, struct error *error)
-{
-    const struct catalog *catalog = space->provider.catalog;
-    size_t kept = 0;
-    while (kept < catalog_count(catalog) && catalog_tool(catalog, kept)->position == kept)
-        kept++;
-    if (kept == function_count(space))
-        return true;
-    return error_as(error, ERROR_INVALID, "function %s is defined twice",
-                    functions_of(space)[kept].name);
-}
-
 bool host_set_seal(struct host_set *set, struct error *error)
 {
     set->sealed = true;
@@ -253,11 +237,19 @@ bool host_set_seal(struct host_set *set, struct error *error)
     return true;
 }
 
+/* A catalog keeps the first of two tools with one name, which may be the one without a gate. */
 bool host_set_check(const struct host_set *set, struct error *error)
 {
-    for (size_t index = 0; index < set->count; index++)
-        if (!refuse_repeats(set->spaces[index], error))
-            return false;
+    for (size_t index = 0; index < set->count; index++) {
+        const struct host_namespace *space = set->spaces[index];
+        const struct catalog *catalog = space->provider.catalog;
+        size_t kept = 0;
+        while (kept < catalog_count(catalog) && catalog_tool(catalog, kept)->position == kept)
+            kept++;
+        if (kept < function_count(space))
+            return error_as(error, ERROR_INVALID, "function %s is defined twice",
+                            functions_of(space)[kept].name);
+    }
     return true;
 }
 

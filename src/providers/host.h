@@ -15,7 +15,7 @@ struct host_function {
     const char *module; /* NULL for a function under `sdk`; else `name` is the export's */
 };
 
-/* As in provider_ops. */
+/* The set's owner answers the calls, by the rules of `call` and `cancel` in provider_ops. */
 struct host_ops {
     void (*call)(void *owner, const struct host_function *function, struct call *call);
     void (*cancel)(void *owner, struct call *call);
@@ -40,8 +40,8 @@ MUST_USE bool host_set_add(struct host_set *set, struct span name, struct span o
 MUST_USE bool host_set_read(struct host_set *set, struct span list, struct error *error);
 
 /*
- * The same for modules, from `[{name, description?, functions}]`. A name is `ws:` and a word, for
- * guests to import, or `fetch`, to answer the global of that name.
+ * As host_set_read, for modules: from `[{name, description?, functions}]`. A name is `ws:` and a
+ * word, for guests to import, or `fetch`, to answer the global of that name.
  */
 MUST_USE bool host_set_read_modules(struct host_set *set, struct span list, struct error *error);
 
@@ -67,5 +67,6 @@ MUST_USE bool host_set_check(const struct host_set *set, struct error *error);
 struct provider **host_set_offer(const struct host_set *set, struct run_request *request,
                                  struct error *error);
 
-/* The member `names`: each function's own name by its `fn`, for those where the two differ. */
+/* Emits the member `names`, which maps a call's `fn` to the function's name where the two differ.
+ */
 void host_set_emit_names(struct buf *out, const struct host_set *set);

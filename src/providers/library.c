@@ -8,7 +8,7 @@
 #define MAX_SOURCE_SIZE (32 * MIB)
 #define MAX_NAME_SIZE 200
 
-/* What a guest already means by these. Names with a colon are reserved as well. */
+/* The names of built-in modules. Those with a colon are reserved as well. */
 #define RESERVED_NAMES                                                                       \
     "hutch sdk fetch fs assert async_hooks buffer child_process crypto diagnostics_channel " \
     "events http https module net os path process querystring stream string_decoder timers " \
@@ -16,7 +16,7 @@
 
 struct library {
     struct module module;
-    char *name, *path, *description;
+    char *path, *description;
     struct buf source;
 };
 
@@ -45,7 +45,6 @@ static void close_library(struct provider *provider)
 {
     struct library *library = (struct library *)provider;
     members_free(setting_members, library);
-    free(library->name);
     module_close(provider);
 }
 
@@ -83,16 +82,11 @@ static bool load(struct library *library, const struct config *config, struct sp
 struct provider *library_open(const struct module_context *context, const char *name,
                               struct span settings, struct error *error)
 {
-    char *own_name = strdup(name);
-    struct library *library = module_new(sizeof *library, own_name, &library_ops, error);
-    if (!library) {
-        free(own_name);
+    struct library *library = module_new(sizeof *library, name, &library_ops, error);
+    if (!library)
         return NULL;
-    }
-    library->name = own_name;
     library->module.provider.is_inert = true;
-    bool ready = (own_name || error_no_memory(error)) && check_name(name, error) &&
-                 load(library, context->config, settings, error);
+    bool ready = check_name(name, error) && load(library, context->config, settings, error);
     buf_printf(&library->module.about, "A library: import from \"%s\". ", name);
     buf_append_text(&library->module.about, library->description ? library->description : "");
     return module_finish(&library->module, ready, functions, error);

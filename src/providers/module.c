@@ -4,11 +4,12 @@
 
 void *module_new(size_t size, const char *name, const struct provider_ops *ops, struct error *error)
 {
-    struct module *module = calloc(1, size);
+    struct module *module = calloc(1, size + strlen(name) + 1);
     if (!module) {
         error_no_memory(error);
         return NULL;
     }
+    name = memcpy((char *)module + size, name, strlen(name) + 1);
     module->provider =
         (struct provider){.ops = ops, .exposure = EXPOSE_AS_MODULE, .name = name, .ident = name};
     provider_init(&module->provider);

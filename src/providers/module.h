@@ -37,7 +37,7 @@ struct module {
 /* Lets a schema be written as plain JSON. */
 #define SCHEMA(...) #__VA_ARGS__
 
-/* A zeroed struct of `size` bytes that starts with a module. `name` is borrowed. */
+/* A zeroed struct of `size` bytes that starts with a module. `name` is copied. */
 void *module_new(size_t size, const char *name, const struct provider_ops *ops,
                  struct error *error);
 /* Ends an opening. If `is_ready`, it publishes the functions; on any failure it closes the module.

@@ -80,7 +80,7 @@ void results_free(struct results *results)
     free(results);
 }
 
-/* Keeps the newest values that fit beside `size` more bytes of that tenant's. */
+/* Drops the oldest values, until the tenant can add `size` bytes within both limits. */
 static void make_room(struct results *results, const char *tenant, size_t size)
 {
     size_t own = size, total = size;
@@ -129,7 +129,7 @@ struct span results_find(const struct results *results, const char *tenant, cons
     return SPAN_NONE;
 }
 
-/* Another tenant's run gets the same words as one that never was. */
+/* The error for another tenant's run is that for a run that does not exist. */
 static void on_read(void *owner, const struct stored_run *run, const struct error *error)
 {
     AUTO_FREE struct reading *reading = owner;

@@ -68,12 +68,23 @@ test("failures have Node's own codes and words", async (t) => {
     ['copyFileSync', 'folder/file', 'folder/file', 1],
     ['readlinkSync', 'folder/file'],
     ['accessSync', 'nothing'],
+    ['writeFileSync', 'new/', 'x'],
+    ['appendFileSync', 'folder/file/', 'x'],
+    ['appendFileSync', 'folder/file', 'x', { flag: 'ax' }],
+    ['copyFileSync', 'folder/file', 'new/'],
+    ['renameSync', 'folder/file', 'new/'],
+    ['readFileSync', 'folder/file/'],
+    ['unlinkSync', 'folder/file/'],
+    ['mkdirSync', 'made/'],
+    ['renameSync', 'made/', 'moved/'],
+    ['rmdirSync', 'moved/'],
     ['statSync', ''],
     ['statSync', 'a\0b'],
     ['statSync', 'n'.repeat(300)],
   ];
   const program = `${JSON.stringify(calls)}.map(([name, ...args]) => {
     try { fs[name](...args); } catch (error) { return [name, error.code]; }
+    return name;
   })`;
   const inNode = execFileSync(process.execPath, ['-p', `JSON.stringify(${program})`], {
     cwd: work.root,
@@ -202,6 +213,17 @@ test('nothing under .git changes, and no file becomes set-user-ID', async (t) =>
   assert.deepEqual([...new Set(codes)], ['EACCES']);
   assert.equal(work.read('repo/.git/config'), 'safe');
   assert.equal(fs.statSync(work.path('work/script')).mode & 0o7777, 0o755);
+});
+
+test('a file that an append makes gets the mode that was asked for', async (t) => {
+  const work = new Workspace(t);
+  await work.evaluate(`fs.appendFileSync('appended', 'x', { mode: 0o600 });
+    fs.appendFileSync('appended', 'y', { mode: 0o644 });
+    fs.writeSync(fs.openSync('opened', 'a', 0o600), 'xy');`);
+  for (const name of ['appended', 'opened']) {
+    assert.equal(fs.statSync(work.path('work', name)).mode & 0o777, 0o600);
+    assert.equal(work.read(name), 'xy');
+  }
 });
 
 test('--workspace and --read-only give a folder that cannot be changed', async (t) => {

@@ -165,7 +165,7 @@ static bool read_clone(struct jail_call *job)
         !jail_call_may_write(job))
         return false;
     job->subject = request->dir;
-    request->dir = path_fold(job->subject && *job->subject ? job->subject : ".", &job->fault);
+    request->dir = path_normalize(job->subject && *job->subject ? job->subject : ".", &job->fault);
     if (!request->dir)
         return false;
     TEXTS_ADD(&request->destinations, request->dir);

@@ -175,7 +175,7 @@ static bool may_return(const char *path)
            span_starts_with(top, SPAN("dev/"));
 }
 
-/* Each prefix of the path is checked, since folding a ".." would hide a link before it. */
+/* Each prefix of the path is checked, since dropping a ".." would hide a link before it. */
 static bool is_direct(int root, const char *start, const char *path, struct fault *fault)
 {
     if (strlen(path) >= PATH_MAX)
@@ -185,10 +185,10 @@ static bool is_direct(int root, const char *start, const char *path, struct faul
     const char *rest = path;
     for (struct span part; path_next_part(&rest, &part);) {
         buf_printf(&way, "/%.*s", SPAN_ARGS(part));
-        AUTO_FREE char *folded = path_fold(buf_text(&way), fault);
-        if (!folded)
+        AUTO_FREE char *clean = path_normalize(buf_text(&way), fault);
+        if (!clean)
             return fault->code == EACCES && !may_return(path);
-        AUTO_CLOSE int step = beneath_open(root, folded, O_PATH, fault);
+        AUTO_CLOSE int step = beneath_open(root, clean, O_PATH, fault);
         if (step < 0 && fault->code == ELOOP)
             return false;
     }

@@ -188,7 +188,7 @@ bool jail_call_enter(struct jail_call *job, const char *folder)
     folder = folder && *folder ? folder : GUEST_ROOT;
     if (!job->subject)
         job->subject = strdup(folder);
-    job->start_folder = path_fold(folder, fault);
+    job->start_folder = path_normalize(folder, fault);
     AUTO_CLOSE int root = job->start_folder ? beneath_open_root(job->workspace_folder, fault) : -1;
     AUTO_CLOSE int start =
         root < 0 ? -1 : beneath_open(root, job->start_folder, O_PATH | O_DIRECTORY, fault);

@@ -28,7 +28,7 @@ struct archive_cache {
     struct buf scope; /* all that an archive depends on besides its request and its stamps */
     char *key_path;   /* NULL to use no file */
 
-    /* The work thread's alone. */
+    /* Only the work thread uses these. */
     uint8_t key[ARCHIVE_KEY_SIZE];
     bool has_key;
     size_t written_bytes;
@@ -40,10 +40,10 @@ struct entry {
     char name[DIGEST_SIZE];
     struct buf request;
     struct list waiters;
-    bool was_unwanted; /* its link was told to give up, since it had no waiter then */
+    bool was_unwanted; /* it had no waiter at some point, so its linking was given up */
     size_t size;       /* of the archive, when it was last not busy */
 
-    /* While it is busy, these are the work thread's. */
+    /* While the entry is busy, only the work thread may use the archive and `encoded`. */
     bool is_busy;
     struct work_item item;
     struct archive archive; /* without an index if there is none */
@@ -152,7 +152,7 @@ static void on_linked(void *owner, struct archive *archive, const struct error *
 {
     struct entry *entry = owner;
     if (entry->was_unwanted && !entry->cache->is_closing) {
-        on_checked(&entry->item); /* a run that has come since must not get that link's failure */
+        on_checked(&entry->item); /* starts afresh, for any waiter that has come since */
         return;
     }
     if (!archive) {

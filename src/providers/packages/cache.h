@@ -15,13 +15,12 @@ struct archive_cache;
 /* End the wait early with list_remove(&waiter->link). */
 struct archive_waiter {
     struct list link;
-    /* Once, with one of the two, which is borrowed. It may come before archive_cache_get returns.
-     */
+    /* Called once, with an archive or an error, and perhaps from inside archive_cache_get. */
     void (*on_ready)(struct archive_waiter *waiter, const struct archive *archive,
                      const struct error *error);
 };
 
-/* Takes what the set owns. No file is used if `workspace_root`, which may be NULL, has the key. */
+/* Takes what the set owns. `workspace_root` may be NULL; if it has the key, no file is used. */
 struct archive_cache *archive_cache_open(uv_loop_t *loop, struct package_set *set,
                                          const char *worker_path, const char *workspace_root,
                                          struct error *error);

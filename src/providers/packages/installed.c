@@ -5,6 +5,7 @@
 
 #include "base/file.h"
 #include "base/scan.h"
+#include "base/utf8.h"
 #include "providers/packages/stamps.h"
 #include "providers/workspace/beneath.h"
 #include "providers/workspace/paths.h"
@@ -105,7 +106,7 @@ static bool search_upward(const char *start, const char *name, struct buf *place
     }
 }
 
-/* A package outside the project's own node_modules is told apart by its way from the project. */
+/* A package outside the project's node_modules gets a hash of its path from the project. */
 static char *name_for_guest(const char *project, const char *folder, const char *name)
 {
     AUTO_BUF struct buf way = {0}, result = {0};
@@ -119,7 +120,7 @@ static char *name_for_guest(const char *project, const char *folder, const char 
     return way.failed ? NULL : buf_take(&result);
 }
 
-/* What a program wrote would otherwise be run by later programs, and by other tenants'. */
+/* A package that one program could change would run its code in later ones, of any tenant. */
 static bool check_place(const struct package_set *set, const char *name, const char *place,
                         const char *folder, struct error *error)
 {
@@ -143,8 +144,7 @@ static bool read_manifest(struct package *package, struct buf *stamps, struct er
     struct buf *manifest = &package->manifest;
     if (!package_read(package, "package.json", manifest, stamps, error))
         return false;
-    if (span_starts_with(buf_span(manifest), SPAN("\xEF\xBB\xBF")))
-        buf_remove(manifest, 0, 3);
+    buf_remove(manifest, 0, manifest->size - utf8_without_bom(buf_span(manifest)).size);
     return scan_validate(buf_span(manifest), 0, error) ||
            error_wrap(error, "%s/package.json", package->guest_folder);
 }

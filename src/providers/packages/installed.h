@@ -19,7 +19,7 @@ struct package_set {
 
 struct package {
     char *folder;        /* without links */
-    char *guest_folder;  /* what a guest sees in its place: the same wherever the project stands */
+    char *guest_folder;  /* the path that guests see, which is the same on every machine */
     struct buf manifest; /* its package.json, which is valid */
 };
 
@@ -30,7 +30,7 @@ void package_free(struct package *package);
 bool package_name_is_valid(const char *name);
 
 /*
- * Both functions add to `stamps` what each file that they looked for was like, present or not.
+ * Both functions add a stamp (stamps.h) for each file that they look for, present or not.
  * What does not exist is an ERROR_MISSING. No message has a path of the host.
  */
 

@@ -13,14 +13,14 @@
 
 struct linker {
     struct module module;       /* what the linker's worker calls */
-    struct run_context context; /* its pool is opened for the first link */
+    struct run_context context; /* its pool is opened for the first job */
     const struct package_set *set;
     struct work_thread *thread;
     const char *worker_path;
-    struct list links;
+    struct list jobs;
 };
 
-struct link {
+struct link_job {
     struct list link;
     struct linker *linker;
     const struct link_handler *handler;
@@ -30,7 +30,7 @@ struct link {
     struct error error;
     bool has_failed;
 
-    /* The work thread's alone, until `ending` has passed through it, but for the index and code. */
+    /* Only the work thread uses `packages` and the archive's stamps, until `ending` is done. */
     struct archive archive;
     struct buf packages; /* of struct package: the worker names one by its position */
 };
@@ -38,7 +38,7 @@ struct link {
 /* A call of `find` or `read`, on its way through the work thread. */
 struct lookup {
     struct work_item item;
-    struct link *link;
+    struct link_job *job;
     struct call *call; /* not to be touched once the work item is cancelled */
     int64_t package;   /* a position, or -1 for none */
     char *name;
@@ -47,31 +47,31 @@ struct lookup {
     bool succeeded;
 };
 
-static size_t package_count(const struct link *link)
+static size_t package_count(const struct link_job *job)
 {
-    return link->packages.size / sizeof(struct package);
+    return job->packages.size / sizeof(struct package);
 }
 
-static struct package *package_at(const struct link *link, int64_t position)
+static struct package *package_at(const struct link_job *job, int64_t position)
 {
-    struct package *packages = (void *)link->packages.data;
-    return position >= 0 && (size_t)position < package_count(link) ? &packages[position] : NULL;
+    struct package *packages = (void *)job->packages.data;
+    return position >= 0 && (size_t)position < package_count(job) ? &packages[position] : NULL;
 }
 
 static void find_on_thread(struct work_item *item)
 {
     struct lookup *lookup = CONTAINER_OF(item, struct lookup, item);
-    struct link *link = lookup->link;
+    struct link_job *job = lookup->job;
     struct package found;
-    if (package_find(link->linker->set, package_at(link, lookup->package), lookup->name, &found,
-                     &link->archive.stamps, &lookup->error)) {
+    if (package_find(job->linker->set, package_at(job, lookup->package), lookup->name, &found,
+                     &job->archive.stamps, &lookup->error)) {
         buf_append_char(&lookup->json, '{');
-        emit_integer_field(&lookup->json, "position", (int64_t)package_count(link));
+        emit_integer_field(&lookup->json, "position", (int64_t)package_count(job));
         emit_text_field(&lookup->json, "folder", found.guest_folder);
         emit_json_field(&lookup->json, "manifest", buf_span(&found.manifest));
         buf_append_char(&lookup->json, '}');
-        buf_append_bytes(&link->packages, &found, sizeof found);
-        lookup->succeeded = !link->packages.failed || error_no_memory(&lookup->error);
+        buf_append_bytes(&job->packages, &found, sizeof found);
+        lookup->succeeded = !job->packages.failed || error_no_memory(&lookup->error);
     }
     if (!lookup->succeeded)
         package_free(&found);
@@ -80,13 +80,13 @@ static void find_on_thread(struct work_item *item)
 static void read_on_thread(struct work_item *item)
 {
     struct lookup *lookup = CONTAINER_OF(item, struct lookup, item);
-    const struct package *package = package_at(lookup->link, lookup->package);
+    const struct package *package = package_at(lookup->job, lookup->package);
     lookup->succeeded = package ? package_read(package, lookup->name, &lookup->content,
-                                               &lookup->link->archive.stamps, &lookup->error)
+                                               &lookup->job->archive.stamps, &lookup->error)
                                 : error_set(&lookup->error, "there is no such package");
 }
 
-/* What is missing is a result, since the archive may record it. Any other failure may pass. */
+/* A missing file is a result, which the archive records. Any other failure may be temporary. */
 static void answer_lookup(const struct lookup *lookup)
 {
     AUTO_BUF struct buf missing = {0};
@@ -115,8 +115,8 @@ static void on_lookup_done(struct work_item *item)
 static void start_lookup(struct module *module, struct call *call)
 {
     const struct linker *linker = (struct linker *)module;
-    struct link *link = call_request(call)->owner;
-    if (!link->handler->is_wanted(link->owner)) {
+    struct link_job *job = call_request(call)->owner;
+    if (!job->handler->is_wanted(job->owner)) {
         call_fail(call, "Error", "no run waits for this import any more");
         return;
     }
@@ -125,7 +125,7 @@ static void start_lookup(struct module *module, struct call *call)
         return;
     bool finds = strcmp(call_tool(call)->name, "find") == 0;
     *lookup = (struct lookup){
-        {finds ? find_on_thread : read_on_thread, on_lookup_done}, link, call, .package = -1};
+        {finds ? find_on_thread : read_on_thread, on_lookup_done}, job, call, .package = -1};
     if (MEMBERS_READ(call_input(call).json, MEMBERS_STRICT, &lookup->error,
                      MEMBER("package", &lookup->package),
                      MEMBER("name", &lookup->name, .required = true)))
@@ -138,46 +138,46 @@ static void start_lookup(struct module *module, struct call *call)
 static void take_code(struct module *module, struct call *call)
 {
     (void)module;
-    struct link *link = call_request(call)->owner;
+    struct link_job *job = call_request(call)->owner;
     struct span bytecode = call_input(call).bytes;
-    buf_append_bytes(&link->archive.code, &(uint32_t){(uint32_t)bytecode.size}, sizeof(uint32_t));
-    buf_append(&link->archive.code, bytecode);
-    if (link->archive.code.size > ARCHIVE_MAX_CODE)
+    buf_append_bytes(&job->archive.code, &(uint32_t){(uint32_t)bytecode.size}, sizeof(uint32_t));
+    buf_append(&job->archive.code, bytecode);
+    if (job->archive.code.size > ARCHIVE_MAX_CODE)
         call_fail(call, "RangeError", "it compiles to more than %zu MiB", ARCHIVE_MAX_CODE / MIB);
     else
         call_resolve(call, (struct value){0});
 }
 
-static void on_link_ended(struct work_item *item)
+static void on_job_ended(struct work_item *item)
 {
-    AUTO_FREE struct link *link = CONTAINER_OF(item, struct link, ending);
-    struct archive *archive = &link->archive;
-    list_remove(&link->link);
-    if (!link->has_failed &&
+    AUTO_FREE struct link_job *job = CONTAINER_OF(item, struct link_job, ending);
+    struct archive *archive = &job->archive;
+    list_remove(&job->link);
+    if (!job->has_failed &&
         (archive->stamps.failed || archive->index.failed || archive->code.failed))
-        link->has_failed = !error_no_memory(&link->error);
-    link->handler->on_done(link->owner, link->has_failed ? NULL : archive,
-                           link->has_failed ? &link->error : NULL);
+        job->has_failed = !error_no_memory(&job->error);
+    job->handler->on_done(job->owner, job->has_failed ? NULL : archive,
+                          job->has_failed ? &job->error : NULL);
     archive_free(archive);
 }
 
 static void free_packages(struct work_item *item)
 {
-    struct link *link = CONTAINER_OF(item, struct link, ending);
-    for (size_t i = 0; i < package_count(link); i++)
-        package_free(package_at(link, (int64_t)i));
-    buf_free(&link->packages);
+    struct link_job *job = CONTAINER_OF(item, struct link_job, ending);
+    for (size_t i = 0; i < package_count(job); i++)
+        package_free(package_at(job, (int64_t)i));
+    buf_free(&job->packages);
 }
 
-/* The link ends by way of the work thread, so that no lookup of its own is left there. */
+/* The job's end queues behind its lookups on the work thread, so none of them outlives it. */
 static void on_run_done(void *owner, const struct run_result *result)
 {
-    struct link *link = owner;
-    link->run = NULL;
-    link->has_failed = result->status != RUN_OK;
-    error_set(&link->error, "%s", buf_text(&result->error.message));
-    buf_append(&link->archive.index, result->value.json);
-    work_thread_add(link->linker->thread, &link->ending);
+    struct link_job *job = owner;
+    job->run = NULL;
+    job->has_failed = result->status != RUN_OK;
+    error_set(&job->error, "%s", buf_text(&result->error.message));
+    buf_append(&job->archive.index, result->value.json);
+    work_thread_add(job->linker->thread, &job->ending);
 }
 
 static bool open_pool(struct linker *linker, struct error *error)
@@ -194,29 +194,29 @@ bool linker_start(struct linker *linker, struct span request, const struct link_
     static const struct run_observer observer = {.on_done = on_run_done};
     if (!linker->context.pool && !open_pool(linker, error))
         return false;
-    struct link *link = malloc(sizeof *link);
-    if (!link)
+    struct link_job *job = malloc(sizeof *job);
+    if (!job)
         return error_no_memory(error);
-    *link =
-        (struct link){.linker = linker, handler, owner, .ending = {free_packages, on_link_ended}};
+    *job = (struct link_job){
+        .linker = linker, handler, owner, .ending = {free_packages, on_job_ended}};
     struct run_request run = {.code = SPAN(PROGRAM),
                               .input.json = request,
                               .caps = caps_default(),
                               .providers = &(struct provider *){&linker->module.provider},
                               .provider_count = 1,
                               .observer = &observer,
-                              .owner = link};
+                              .owner = job};
     run.caps.memory_mb = MAX_MEMORY_MB;
     run.caps.busy_ms = run.caps.timeout_ms;
     run.caps.max_output_bytes = 2 * run.caps.max_output_bytes;
-    link->run = run_start(&linker->context, &run, error);
-    if (!link->run) {
-        free(link);
+    job->run = run_start(&linker->context, &run, error);
+    if (!job->run) {
+        free(job);
         return false;
     }
     /* Bytecode suits only the engine that made it. */
-    stamps_add(&link->archive.stamps, linker->worker_path, NULL);
-    list_append(&linker->links, &link->link);
+    stamps_add(&job->archive.stamps, linker->worker_path, NULL);
+    list_append(&linker->jobs, &job->link);
     return true;
 }
 
@@ -238,16 +238,16 @@ struct linker *linker_open(uv_loop_t *loop, const struct package_set *set,
     linker->set = set;
     linker->thread = thread;
     linker->worker_path = worker_path;
-    list_init(&linker->links);
+    list_init(&linker->jobs);
     return module_finish(&linker->module, true, functions, error) ? linker : NULL;
 }
 
 void linker_abort(struct linker *linker)
 {
-    LIST_EACH(each, &linker->links) {
-        struct link *link = CONTAINER_OF(each, struct link, link);
-        if (link->run)
-            run_abort(link->run);
+    LIST_EACH(each, &linker->jobs) {
+        struct link_job *job = CONTAINER_OF(each, struct link_job, link);
+        if (job->run)
+            run_abort(job->run);
     }
 }
 

@@ -12,9 +12,9 @@
 struct linker;
 
 struct link_handler {
-    /* Asked now and then. A link that nobody waits for is given up. */
+    /* Asked now and then. Linking is given up once nobody waits for it. */
     bool (*is_wanted)(void *owner);
-    /* Once, from the loop, with one of the two. It may take the archive's buffers. */
+    /* Called once, from the loop, with an archive, whose buffers it may take, or an error. */
     void (*on_done)(void *owner, struct archive *archive, const struct error *error);
 };
 
@@ -22,9 +22,9 @@ struct link_handler {
 struct linker *linker_open(uv_loop_t *loop, const struct package_set *set,
                            struct work_thread *thread, const char *worker_path,
                            struct error *error);
-/* Ends every link soon, with an error. */
+/* Ends every job soon, with an error. */
 void linker_abort(struct linker *linker);
-/* Every link must be done. Takes NULL too. */
+/* Every job must be done. Takes NULL too. */
 void linker_close(struct linker *linker);
 
 /* `request` is the JSON of a `Request` of guest/packages/archive.ts. */

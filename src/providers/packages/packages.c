@@ -149,16 +149,16 @@ static bool read_set(struct package_set *set, const struct module_context *conte
     bool is_writable = workspace->root && !workspace->read_only;
     set->writable_root = is_writable ? strdup(workspace->root) : NULL;
     if (config->path)
-        texts_take(&set->private_paths, path_settle(config->path));
+        texts_take(&set->private_paths, path_canonical(config->path));
     if (config->store && !strstr(config->store, "://"))
-        texts_take(&set->private_paths, path_settle(config->store));
+        texts_take(&set->private_paths, path_canonical(config->store));
     return (set->folder && (set->writable_root || !is_writable) && !set->private_paths.failed) ||
            error_no_memory(error);
 }
 
 /* Adds the package to the names and to the model's description, with its major version. */
-static bool announce(struct packages *packages, const struct package_set *set, const char *name,
-                     struct error *error)
+static bool list_package(struct packages *packages, const struct package_set *set, const char *name,
+                         struct error *error)
 {
     if (!package_name_is_valid(name))
         return error_as(error, ERROR_INVALID,
@@ -184,13 +184,13 @@ static bool announce(struct packages *packages, const struct package_set *set, c
     return true;
 }
 
-static bool announce_all(struct packages *packages, const struct package_set *set,
-                         struct error *error)
+static bool list_packages(struct packages *packages, const struct package_set *set,
+                          struct error *error)
 {
     buf_append_text(&packages->module.about, "npm packages to import or require:");
     buf_append_char(&packages->names, '[');
     for (size_t i = 0; i < set->names.count; i++)
-        if (!announce(packages, set, set->names.items[i], error))
+        if (!list_package(packages, set, set->names.items[i], error))
             return false;
     buf_append_char(&packages->names, ']');
     buf_append_text(&packages->module.about, set->names.count ? "." : " none.");
@@ -215,7 +215,7 @@ struct provider *packages_open(const struct module_context *context, struct span
         return NULL;
     packages->module.provider.is_inert = true;
     struct package_set set = {0};
-    if (read_set(&set, context, section, error) && announce_all(packages, &set, error))
+    if (read_set(&set, context, section, error) && list_packages(packages, &set, error))
         packages->cache = archive_cache_open(context->loop, &set, context->config->pool.worker_path,
                                              context->workspace.root, error);
     package_set_free(&set);

@@ -1,4 +1,4 @@
-/* Records what files were like, in a buffer, to tell later whether any has changed. This blocks. */
+/* A stamp is a file's inode, size and ctime, kept to tell later whether it has changed. Blocks. */
 #pragma once
 
 #include "base/buf.h"

@@ -1,7 +1,7 @@
 /*
  * Blocking file work that the kernel keeps beneath a folder. No symbolic link is followed here, so
  * neither a link nor a race with a program that makes links can lead anywhere else. Paths are
- * clean and relative, as path_fold and resolve_path give them. A descriptor of -1 comes with a
+ * clean and relative, as path_normalize and resolve_path give them. A descriptor of -1 comes with a
  * fault.
  */
 #pragma once

@@ -1,8 +1,10 @@
 #include "providers/workspace/files.h"
 
+#include <fcntl.h>
+
 #include "base/members.h"
 #include "base/work_thread.h"
-#include "providers/workspace/operation.h"
+#include "providers/workspace/file_op.h"
 #include "providers/workspace/paths.h"
 #include "providers/workspace/repositories.h"
 #include "providers/workspace/resolve.h"
@@ -17,7 +19,7 @@ enum last_link {
 static const struct kind {
     const char *name;
     const char *action; /* the system call that Node names in its errors */
-    operation_work *work;
+    file_op_work *work;
     enum last_link last_link;
     enum path_change path_change, to_change; /* an operation that changes `to` needs that path */
     /*
@@ -26,24 +28,23 @@ static const struct kind {
      */
     bool is_durable;
 } kinds[] = {
-    {"readFile", "open", operation_read_file, FOLLOWS_LINK},
-    {"readdir", "scandir", operation_read_folder, FOLLOWS_LINK},
-    {"readlink", "readlink", operation_read_link, KEEPS_LINK},
-    {"stat", "stat", operation_stat, FOLLOWS_LINK},
-    {"lstat", "lstat", operation_lstat, KEEPS_LINK},
-    {"access", "access", operation_access, FOLLOWS_LINK},
-    {"writeFile", "open", operation_write_file, FOLLOWS_LINK, CHANGE_IN_PLACE},
-    {"appendFile", "open", operation_append_file, FOLLOWS_LINK, CHANGE_IN_PLACE,
+    {"readFile", "open", file_op_read_file, FOLLOWS_LINK},
+    {"readdir", "scandir", file_op_read_folder, FOLLOWS_LINK},
+    {"readlink", "readlink", file_op_read_link, KEEPS_LINK},
+    {"stat", "stat", file_op_stat, FOLLOWS_LINK},
+    {"lstat", "lstat", file_op_lstat, KEEPS_LINK},
+    {"access", "access", file_op_access, FOLLOWS_LINK},
+    {"writeFile", "open", file_op_write_file, FOLLOWS_LINK, CHANGE_IN_PLACE},
+    {"appendFile", "open", file_op_append_file, FOLLOWS_LINK, CHANGE_IN_PLACE, .is_durable = true},
+    {"copyFile", "copyfile", file_op_copy_file, FOLLOWS_LINK, CHANGE_NONE, CHANGE_IN_PLACE},
+    {"rename", "rename", file_op_rename, KEEPS_LINK, CHANGE_MOVES_AWAY, CHANGE_REPLACES,
      .is_durable = true},
-    {"copyFile", "copyfile", operation_copy_file, FOLLOWS_LINK, CHANGE_NONE, CHANGE_IN_PLACE},
-    {"rename", "rename", operation_rename, KEEPS_LINK, CHANGE_MOVES_AWAY, CHANGE_REPLACES,
-     .is_durable = true},
-    {"mkdir", "mkdir", operation_make_folder, KEEPS_LINK, CHANGE_IN_PLACE},
-    {"symlink", "symlink", operation_make_link, KEEPS_LINK, CHANGE_REPLACES},
-    {"chmod", "chmod", operation_chmod, FOLLOWS_LINK, CHANGE_IN_PLACE},
-    {"unlink", "unlink", operation_unlink, KEEPS_LINK, CHANGE_IN_PLACE},
-    {"rmdir", "rmdir", operation_remove_folder, KEEPS_LINK, CHANGE_IN_PLACE},
-    {"rm", "rm", operation_remove, KEEPS_LINK, CHANGE_IN_PLACE},
+    {"mkdir", "mkdir", file_op_make_folder, KEEPS_LINK, CHANGE_IN_PLACE},
+    {"symlink", "symlink", file_op_make_link, KEEPS_LINK, CHANGE_REPLACES},
+    {"chmod", "chmod", file_op_chmod, FOLLOWS_LINK, CHANGE_IN_PLACE},
+    {"unlink", "unlink", file_op_unlink, KEEPS_LINK, CHANGE_IN_PLACE},
+    {"rmdir", "rmdir", file_op_remove_folder, KEEPS_LINK, CHANGE_IN_PLACE},
+    {"rm", "rm", file_op_remove, KEEPS_LINK, CHANGE_IN_PLACE},
 };
 
 static bool writes(const struct kind *kind)
@@ -73,19 +74,19 @@ struct file_request {
     struct run_files *run_files;
     const struct kind *kind;
     char *given_path, *given_to;
-    struct operation operation;
+    struct file_op op;
 };
 
 static const struct member request_members[] = {
     MEMBER_OF(struct file_request, "path", given_path, .required = true),
     MEMBER_OF(struct file_request, "to", given_to),
-    MEMBER_OF(struct file_request, "target", operation.target),
-    MEMBER_OF(struct file_request, "recursive", operation.recursive),
-    MEMBER_OF(struct file_request, "force", operation.force),
-    MEMBER_OF(struct file_request, "exclusive", operation.exclusive),
-    MEMBER_OF(struct file_request, "mode", operation.mode),
-    MEMBER_OF(struct file_request, "position", operation.position),
-    MEMBER_OF(struct file_request, "length", operation.length),
+    MEMBER_OF(struct file_request, "target", op.target),
+    MEMBER_OF(struct file_request, "recursive", op.recursive),
+    MEMBER_OF(struct file_request, "force", op.force),
+    MEMBER_OF(struct file_request, "exclusive", op.exclusive),
+    MEMBER_OF(struct file_request, "mode", op.mode),
+    MEMBER_OF(struct file_request, "position", op.position),
+    MEMBER_OF(struct file_request, "length", op.length),
     {0},
 };
 
@@ -132,82 +133,102 @@ static void close_run_files(struct provider *provider, void *state)
 
 static void free_request(struct file_request *request)
 {
-    struct operation *operation = &request->operation;
+    struct file_op *op = &request->op;
     members_free(request_members, request);
-    free(operation->path);
-    free(operation->to);
-    buf_free(&operation->content);
-    buf_free(&operation->json);
-    buf_free(&operation->bytes);
+    free(op->path);
+    free(op->to);
+    buf_free(&op->content);
+    buf_free(&op->json);
+    buf_free(&op->bytes);
     free(request);
+}
+
+/*
+ * A path that ends with a slash names a folder, but its clean form has lost the slash. Unchecked,
+ * a file that is moved or copied to "backup/" would take that name, or replace a file that has it.
+ */
+static bool check_final_slash(struct file_request *request, const char *given, const char *path,
+                              enum path_change change)
+{
+    struct file_op *op = &request->op;
+    file_op_work *work = request->kind->work;
+    if (given[strlen(given) - 1] != '/' || work == file_op_make_folder)
+        return true;
+    if (change && request->kind->last_link == FOLLOWS_LINK && work != file_op_chmod)
+        return fault_set(&op->fault, EISDIR, NULL);
+    struct stat info;
+    const char *subject = work == file_op_rename ? op->path : path;
+    AUTO_CLOSE int fd = beneath_open(op->root, subject, O_PATH | O_NOFOLLOW, &(struct fault){0});
+    return fd < 0 || fstat(fd, &info) != 0 || !S_ISREG(info.st_mode) ||
+           fault_set(&op->fault, ENOTDIR, NULL);
 }
 
 /* A path that is changed must keep out of `.git` both as it was given and where its links lead. */
 static bool resolve_one(struct file_request *request, const char *given, enum path_change change,
                         char **path)
 {
-    struct operation *operation = &request->operation;
+    struct file_op *op = &request->op;
     struct run_files *run_files = request->run_files;
     bool follows = request->kind->last_link == FOLLOWS_LINK ||
-                   (request->kind->work == operation_make_folder && operation->recursive);
+                   (request->kind->work == file_op_make_folder && op->recursive);
     /* As with O_EXCL, a link counts as a file that exists, wherever it leads. */
     struct resolver resolver = {run_files->root, run_files->folder,
-                                follows && !(change && operation->exclusive)};
-    *path = resolve_path(&resolver, given ? given : "", &operation->fault);
-    operation->is_through_link = resolver.links_followed > 0;
-    if (!*path || !change)
-        return *path != NULL;
+                                follows && !(change && op->exclusive)};
+    *path = resolve_path(&resolver, given, &op->fault);
+    op->is_through_link = resolver.links_followed > 0;
+    if (!*path || !check_final_slash(request, given, *path, change))
+        return false;
+    if (!change)
+        return true;
     AUTO_FREE char *as_given =
-        operation->is_through_link ? path_fold(given, &(struct fault){0}) : NULL;
+        op->is_through_link ? path_normalize(given, &(struct fault){0}) : NULL;
     if (path_enters_git(*path) || (as_given && path_enters_git(as_given)))
-        return fault_set(&operation->fault, EACCES,
-                         "nothing under .git may be changed; use ws:git");
-    return repositories_allow(&run_files->repositories, *path, change, operation->cancelled,
-                              &operation->fault);
+        return fault_set(&op->fault, EACCES, "nothing under .git may be changed; use ws:git");
+    return repositories_allow(&run_files->repositories, *path, change, op->cancelled, &op->fault);
 }
 
 static void do_request(struct work_item *item)
 {
     struct file_request *request = CONTAINER_OF(item, struct file_request, item);
-    struct operation *operation = &request->operation;
+    struct file_op *op = &request->op;
     struct run_files *run_files = request->run_files;
     const struct kind *kind = request->kind;
     if (run_files->root < 0)
-        run_files->root = beneath_open_root(run_files->folder, &operation->fault);
-    operation->root = run_files->root;
-    operation->write_budget = &run_files->write_budget;
+        run_files->root = beneath_open_root(run_files->folder, &op->fault);
+    op->root = run_files->root;
+    op->write_budget = &run_files->write_budget;
     if (run_files->root >= 0 &&
-        resolve_one(request, request->given_path, kind->path_change, &operation->path) &&
-        (!kind->to_change ||
-         resolve_one(request, request->given_to, kind->to_change, &operation->to)) &&
-        kind->work(operation))
-        operation->fault = (struct fault){operation->json.failed ? ENOMEM : 0};
+        resolve_one(request, request->given_path, kind->path_change, &op->path) &&
+        (!kind->to_change || resolve_one(request, request->given_to ? request->given_to : "",
+                                         kind->to_change, &op->to)) &&
+        kind->work(op))
+        op->fault = (struct fault){op->json.failed ? ENOMEM : 0};
 }
 
 static void finish_request(struct work_item *item)
 {
     struct file_request *request = CONTAINER_OF(item, struct file_request, item);
-    const struct operation *operation = &request->operation;
-    struct span bytes = {operation->bytes.data, operation->bytes.size};
-    if (!item->cancelled && operation->fault.code)
-        fault_reject(&operation->fault, request->call, request->kind->action, request->given_path,
+    const struct file_op *op = &request->op;
+    struct span bytes = {op->bytes.data, op->bytes.size};
+    if (!item->cancelled && op->fault.code)
+        fault_reject(&op->fault, request->call, request->kind->action, request->given_path,
                      request->given_to);
     else if (!item->cancelled)
-        call_resolve(request->call, (struct value){buf_span(&operation->json), bytes});
+        call_resolve(request->call, (struct value){buf_span(&op->json), bytes});
     free_request(request);
 }
 
 /* Makes the checks that need no access to the disk, and copies the content to write. */
 static bool admit(const struct workspace *workspace, struct file_request *request)
 {
-    struct operation *operation = &request->operation;
-    struct fault *fault = &operation->fault;
-    if (request->kind->work == operation_make_link && !(operation->target && *operation->target))
+    struct file_op *op = &request->op;
+    struct fault *fault = &op->fault;
+    if (request->kind->work == file_op_make_link && !(op->target && *op->target))
         return fault_set(fault, ENOENT, NULL);
     if (writes(request->kind) && !workspace_is_writable(workspace, fault))
         return false;
-    buf_append(&operation->content, call_input(request->call).bytes);
-    return !operation->content.failed || fault_set(fault, ENOMEM, NULL);
+    buf_append(&op->content, call_input(request->call).bytes);
+    return !op->content.failed || fault_set(fault, ENOMEM, NULL);
 }
 
 static void start_request(struct module *module, struct call *call)
@@ -222,11 +243,11 @@ static void start_request(struct module *module, struct call *call)
         .call = call,
         .run_files = run_files_of(context, call, &error),
         .kind = &kinds[call_tool(call)->position],
-        .operation = {.mode = NO_MODE,
-                      .position = NO_OFFSET,
-                      .length = NO_OFFSET,
-                      .max_result = (size_t)call_request(call)->caps.max_output_bytes,
-                      .cancelled = &request->item.cancelled},
+        .op = {.mode = NO_MODE,
+               .position = NO_OFFSET,
+               .length = NO_OFFSET,
+               .max_result = (size_t)call_request(call)->caps.max_output_bytes,
+               .cancelled = &request->item.cancelled},
     };
     if (!request->run_files ||
         !members_read(call_input(call).json, request_members, request, MEMBERS_STRICT, &error)) {

@@ -23,28 +23,28 @@ void path_step(struct buf *absolute, struct span part)
     }
 }
 
-static bool fold(const char *given, struct buf *folded, struct fault *fault)
+static bool normalize(const char *given, struct buf *clean, struct fault *fault)
 {
     if (!*given)
         return fault_set(fault, ENOENT, NULL);
     if (strnlen(given, PATH_MAX) == PATH_MAX)
         return fault_set(fault, ENAMETOOLONG, NULL);
     if (*given != '/')
-        buf_append_text(folded, GUEST_ROOT);
+        buf_append_text(clean, GUEST_ROOT);
     for (struct span part; path_next_part(&given, &part);)
-        path_step(folded, part);
-    if (!path_contains(GUEST_ROOT, buf_text(folded)))
+        path_step(clean, part);
+    if (!path_contains(GUEST_ROOT, buf_text(clean)))
         return fault_set(fault, EACCES, "the path is outside " GUEST_ROOT);
-    if (folded->size == strlen(GUEST_ROOT))
-        buf_append_text(folded, "/.");
-    buf_remove(folded, 0, strlen(GUEST_ROOT "/"));
-    return !folded->failed || fault_set(fault, ENOMEM, NULL);
+    if (clean->size == strlen(GUEST_ROOT))
+        buf_append_text(clean, "/.");
+    buf_remove(clean, 0, strlen(GUEST_ROOT "/"));
+    return !clean->failed || fault_set(fault, ENOMEM, NULL);
 }
 
-char *path_fold(const char *given, struct fault *fault)
+char *path_normalize(const char *given, struct fault *fault)
 {
-    AUTO_BUF struct buf folded = {0};
-    return fold(given, &folded, fault) ? buf_take(&folded) : NULL;
+    AUTO_BUF struct buf clean = {0};
+    return normalize(given, &clean, fault) ? buf_take(&clean) : NULL;
 }
 
 bool path_enters_git(const char *path)
@@ -93,19 +93,19 @@ void path_follow(struct buf *absolute, const char *path,
     }
 }
 
-char *path_settle(const char *path)
+char *path_canonical(const char *path)
 {
-    AUTO_BUF struct buf settled = {0};
-    path_follow(&settled, path, NULL, NULL);
-    if (settled.size == 0)
-        buf_append_char(&settled, '/');
-    return buf_take(&settled);
+    AUTO_BUF struct buf canonical = {0};
+    path_follow(&canonical, path, NULL, NULL);
+    if (canonical.size == 0)
+        buf_append_char(&canonical, '/');
+    return buf_take(&canonical);
 }
 
 char *path_from_config(const struct config *config, const char *path)
 {
     AUTO_FREE char *absolute = config_resolve_path(config, path);
-    return absolute ? path_settle(absolute) : NULL;
+    return absolute ? path_canonical(absolute) : NULL;
 }
 
 void path_append_tenant(struct buf *path, const char *tenant)

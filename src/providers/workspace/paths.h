@@ -15,11 +15,11 @@ bool path_next_part(const char **path, struct span *part);
 void path_step(struct buf *absolute, struct span part);
 
 /*
- * Folds a guest's path into a clean one from the root, such as "src/a.js", or "." for the root
+ * Turns a guest's path into a clean one from the root, such as "src/a.js", or "." for the root
  * itself, for the caller to free. NULL if it leaves the root. This only makes for good errors:
  * beneath.h is what confines.
  */
-char *path_fold(const char *given, struct fault *fault);
+char *path_normalize(const char *given, struct fault *fault);
 
 /* Whether any part of the path is ".git", in any case, as on a file system that folds case. */
 bool path_enters_git(const char *path);
@@ -34,7 +34,7 @@ bool path_contains(const char *outer, const char *inner);
 void path_follow(struct buf *absolute, const char *path,
                  void (*on_link)(void *owner, const char *link), void *owner);
 /* An absolute path with the links resolved in as much of it as exists, for the caller to free. */
-char *path_settle(const char *path);
+char *path_canonical(const char *path);
 /* The same for a path that the config gives. */
 char *path_from_config(const struct config *config, const char *path);
 

@@ -73,23 +73,24 @@ static bool walk_path(struct walk *walk, const char *path, bool is_link_target)
 }
 
 /* One system call shows that most paths have no link in them. */
-static bool has_link(const struct resolver *resolver, const char *folded)
+static bool has_link(const struct resolver *resolver, const char *clean)
 {
     struct fault fault;
     int flags = O_PATH | (resolver->follows_last ? 0 : O_NOFOLLOW);
-    AUTO_CLOSE int fd = beneath_open(resolver->root, folded, flags, &fault);
+    AUTO_CLOSE int fd = beneath_open(resolver->root, clean, flags, &fault);
     return fd < 0 && fault.code == ELOOP;
 }
 
 char *resolve_path(struct resolver *resolver, const char *given, struct fault *fault)
 {
     resolver->links_followed = 0;
-    char *folded = path_fold(given, fault);
-    /* After a link, ".." means the parent of the link's target, which folding cannot know. */
-    bool climbs = strstr(given, "..") && (folded || fault->code == EACCES);
-    if (!climbs && !(folded && has_link(resolver, folded)))
-        return folded;
-    free(folded);
+    char *clean = path_normalize(given, fault);
+    /* After a link, ".." means the parent of the link's target, which the text alone cannot tell.
+     */
+    bool climbs = strstr(given, "..") && (clean || fault->code == EACCES);
+    if (!climbs && !(clean && has_link(resolver, clean)))
+        return clean;
+    free(clean);
 
     struct walk walk = {.resolver = resolver, .fault = fault};
     buf_append_text(&walk.reached, *given == '/' ? "" : GUEST_ROOT);
@@ -97,7 +98,7 @@ char *resolve_path(struct resolver *resolver, const char *given, struct fault *f
     buf_append_char(&walk.reached, '/');
     if (walk.reached.failed)
         walked = fault_set(fault, ENOMEM, NULL);
-    char *resolved = walked ? path_fold(buf_text(&walk.reached), fault) : NULL;
+    char *resolved = walked ? path_normalize(buf_text(&walk.reached), fault) : NULL;
     buf_free(&walk.reached);
     return resolved;
 }

@@ -45,10 +45,10 @@ bool workspace_reaches(const char *root, const char *path)
 {
     AUTO_FREE char *prefix = strdup(path);
     for (char *slash; prefix && (slash = strrchr(prefix, '/')); *slash = '\0') {
-        AUTO_FREE char *settled = path_settle(prefix);
-        if (!settled)
+        AUTO_FREE char *canonical = path_canonical(prefix);
+        if (!canonical)
             return true;
-        if (path_contains(root, settled) && !strstr(path + strlen(prefix), "/.."))
+        if (path_contains(root, canonical) && !strstr(path + strlen(prefix), "/.."))
             return true;
     }
     return !prefix || strcmp(root, "/") == 0;
@@ -64,7 +64,7 @@ bool workspace_exclude(struct workspace *workspace, const char *path, const char
                         "the workspace %s contains %s, %s, which guests must not reach: choose a "
                         "folder that does not",
                         workspace->root, what, path);
-    texts_take(&workspace->private_paths, path_settle(path));
+    texts_take(&workspace->private_paths, path_canonical(path));
     return !workspace->private_paths.failed || error_no_memory(error);
 }
 

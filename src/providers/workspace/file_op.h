@@ -9,7 +9,7 @@
 #define NO_MODE (-1)
 #define NO_OFFSET (-1)
 
-struct operation {
+struct file_op {
     /* The request. */
     char *path, *to; /* resolved; `to` is the second path of a rename or copy */
     char *target;    /* of a new link, as the guest gave it */
@@ -30,21 +30,27 @@ struct operation {
     struct fault fault;
 };
 
-typedef bool operation_work(struct operation *operation);
+/* The mode that was asked for, or else `usual`. Never set-user-ID: files belong to hutch's user. */
+static inline mode_t file_op_mode(const struct file_op *op, mode_t usual)
+{
+    return op->mode == NO_MODE ? usual : (mode_t)op->mode & 0777;
+}
+
+typedef bool file_op_work(struct file_op *op);
 
 /* reading.c */
-operation_work operation_read_file, operation_read_folder, operation_read_link;
-operation_work operation_stat, operation_lstat, operation_access;
+file_op_work file_op_read_file, file_op_read_folder, file_op_read_link;
+file_op_work file_op_stat, file_op_lstat, file_op_access;
 
 /* Adds the path as the guest would spell it to the result, if a link was followed to reach it. */
-void operation_emit_real_path(struct operation *operation, const char *key);
+void file_op_emit_real_path(struct file_op *op, const char *key);
 
 /*
  * writing.c: a file is replaced in one step, so a failed write leaves the old one whole. With a
- * position operation_write_file writes in place instead, and with a length it truncates.
+ * position file_op_write_file writes in place instead, and with a length it truncates.
  */
-operation_work operation_write_file, operation_append_file, operation_copy_file;
+file_op_work file_op_write_file, file_op_append_file, file_op_copy_file;
 
-/* arranging.c */
-operation_work operation_make_folder, operation_make_link, operation_rename, operation_chmod;
-operation_work operation_unlink, operation_remove_folder, operation_remove;
+/* entries.c */
+file_op_work file_op_make_folder, file_op_make_link, file_op_rename, file_op_chmod;
+file_op_work file_op_unlink, file_op_remove_folder, file_op_remove;
