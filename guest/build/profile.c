@@ -21,14 +21,18 @@
 
 static const char start_message[] =
     "{\"timeoutMs\":60000,\"cloneValue\":true,\"maxLogLines\":10,\"maxLogChars\":1000,"
-    "\"namespaces\":["
-    "{\"ident\":\"hutch\",\"module\":true},{\"ident\":\"shop\",\"tools\":[[0,8,\"find\"]]}]}";
+    "\"namespaces\":[{\"ident\":\"hutch\",\"module\":true},{\"ident\":\"shop\"}]}";
+static const char tools[] =
+    "[[0,12,\"find\",null,\"{\\\"type\\\":\\\"object\\\",\\\"properties\\\":"
+    "{\\\"page\\\":{\\\"type\\\":\\\"integer\\\",\\\"minimum\\\":1}}}\"],"
+    "[1,2,\"list\"]]";
 /* Blocks are laid out in the order of their first use, so what most programs do comes first. */
 static const char sample[] =
-    "const items = await shop.find({ page: 1 });\n"
+    "const items = await shop.list({ page: 1 });\n"
     "const names = items.filter((item) => item.name !== '').map((item) => item.name);\n"
     "const [total] = await Promise.all([items.reduce((sum, item) => sum + item.price, 0)]);\n"
     "for (const [key, value] of Object.entries(items[0])) console.log(`${key}:`, value);\n"
+    "await shop.find({ page: 1 });\n"
     "return { total: Math.round(total), names: [...new Set(names)].sort().join(', ') };";
 static const char answer[] = "[{\"name\":\"tea\",\"price\":2.5},{\"name\":\"jam\",\"price\":4}]";
 
@@ -72,10 +76,6 @@ void layout_begin(void)
     arena_place_with(place_alone);
 }
 
-void layout_touch(void)
-{
-}
-
 static void on_write(int signal, siginfo_t *info, void *context)
 {
     (void)signal;
@@ -109,21 +109,25 @@ static int open_channel(void)
     return ours;
 }
 
-static void handle(int channel, struct frame frame)
+static void put_frame(int channel, struct frame frame)
 {
     struct frame_header header = frame_header_of(&frame);
     if (!file_write_fd(channel, (struct span){(const char *)&header, sizeof header}) ||
         !file_write_fd(channel, frame.value.json) || !file_write_fd(channel, frame.value.bytes))
         fail("the channel is broken");
-    engine_handle_next_frame();
 }
 
 static void run_sample(void)
 {
     int channel = open_channel();
-    handle(channel,
-           (struct frame){FRAME_START, .value = {span_of(start_message), span_of(sample)}});
-    handle(channel, (struct frame){FRAME_SETTLE, .id = 1, .value.json = span_of(answer)});
+    put_frame(channel,
+              (struct frame){FRAME_START, .value = {span_of(start_message), span_of(sample)}});
+    put_frame(channel, (struct frame){FRAME_REPLY, .value.json = span_of(tools)});
+    engine_handle_next_frame();
+    for (uint32_t id = 1; id <= 2; id++) {
+        put_frame(channel, (struct frame){FRAME_SETTLE, .id = id, .value.json = span_of(answer)});
+        engine_handle_next_frame();
+    }
     if (!port_has_returned())
         fail("the sample program gave no value");
 }

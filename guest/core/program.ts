@@ -112,13 +112,14 @@ function compileBody(base: Program, isModule: boolean, ending?: Insertion): Star
     const evaluated = host.evaluate(program.source, file);
     return () => start(evaluated);
   }
+  // After a parenthesis, the engine would read the whole program once more, to look for an arrow.
   const opening = isModule
     ? 'export default async function () {'
-    : `(async function () {${directive}`;
+    : `0, async function () {${directive}`;
   const insertions: Insertion[] = [[0, opening]];
   if (ending) insertions.push(ending);
   if (!isModule) {
-    program = { code, outline, insertions, source: `${insert(code, insertions)}\n})` };
+    program = { code, outline, insertions, source: `${insert(code, insertions)}\n}` };
     const body = host.evaluate(program.source, PROGRAM_FILE) as () => Promise<unknown>;
     return () => body();
   }

@@ -18,13 +18,15 @@
 #define WHOLE_CHUNK_BLOCK (CHUNK - 2 * HEADER)
 /* Four bins for each doubling of the size, from MIN_BLOCK to CHUNK. */
 #define BIN_COUNT 64
-#define TOUCHED_AHEAD (48 * KIB)
+#define TOUCHED_AHEAD (32 * KIB)
+/* A larger boot heap, such as that of the TypeScript compiler, is not worth copying ahead. */
+#define MOST_TOUCHED_HEAP (512 * KIB)
 
 enum {
     IS_FREE = 1,
     FOLLOWS_FREE = 2, /* the word before this block is the size of a free one */
     IS_MAPPING = 4,
-    IS_PLACED = 8, /* by an arena_placer, and so never reused */
+    IS_PERMANENT = 8, /* part of the boot heap, and so never reused: see arena_end_boot */
 };
 
 struct block {
@@ -318,7 +320,7 @@ static struct block *allocate_in_chunk(size_t size)
 {
     struct block *block = arena.placer ? arena.placer(size) : NULL;
     if (block) {
-        block->header = size | IS_PLACED;
+        block->header = size | IS_PERMANENT;
         return block;
     }
     block = take_free_block(size);
@@ -349,7 +351,7 @@ void arena_free(void *memory)
         arena.low_memory_at = next_low_memory_mark();
     if (block->header & IS_MAPPING)
         unmap(block, size_of(block));
-    else if (!(block->header & IS_PLACED))
+    else if (!(block->header & IS_PERMANENT))
         release(block);
 }
 
@@ -366,7 +368,7 @@ static struct block *resize_block(struct block *block, size_t size)
 {
     if (block->header & IS_MAPPING)
         return size > MAX_BLOCK_IN_CHUNK ? map_block(block, size) : NULL;
-    if (arena.placer || block->header & IS_PLACED)
+    if (arena.placer || block->header & IS_PERMANENT)
         return NULL;
     if (size > size_of(block))
         return size <= MAX_BLOCK_IN_CHUNK && grow_in_place(block, size) ? block : NULL;
@@ -431,7 +433,9 @@ void arena_expect(size_t bytes)
 void arena_touch(void)
 {
     size_t ahead = (size_t)(arena.end - arena.top);
-    pages_touch(arena.top, arena.top + (ahead < TOUCHED_AHEAD ? ahead : TOUCHED_AHEAD));
+    /* Reference counts make a run write to pages all over the boot heap. */
+    char *start = held_bytes() <= MOST_TOUCHED_HEAP ? arena.first_chunk : arena.top;
+    pages_touch(start, arena.top + (ahead < TOUCHED_AHEAD ? ahead : TOUCHED_AHEAD));
 }
 
 void arena_place_with(arena_placer *placer)
@@ -445,4 +449,8 @@ void arena_end_boot(void)
     for (size_t i = 0; i < BIN_COUNT; i++)
         while (arena.bins[i])
             remove_from_bin(arena.bins[i]);
+    if (!arena.end)
+        return;
+    for (char *at = arena.end - CHUNK + HEADER; at < arena.top; at += size_of(block_at(at, 0)))
+        block_at(at, 0)->header |= IS_PERMANENT;
 }

@@ -40,12 +40,12 @@ char *arena_single_stretch(size_t *size);
 typedef void *arena_placer(size_t size);
 void arena_place_with(arena_placer *placer);
 /*
- * Before forks: ends arena_place_with, and gives up the free blocks, since to reuse one would cost
- * a worker a copy of its page.
+ * Before forks: ends arena_place_with. The blocks of the newest chunk are not reused from here on,
+ * whether they are free now or later, since that would cost a worker a copy of their pages.
  */
 void arena_end_boot(void);
 
 /* A hint that it is about to grow by that much. It may then no longer be a single stretch. */
 void arena_expect(size_t bytes);
-/* After a fork: takes the page faults of a small run's new blocks ahead of time. */
+/* After a fork: takes the page faults of a small run ahead of time. */
 void arena_touch(void);

@@ -16,6 +16,7 @@ struct confinement {
     pid_t supervisor;
     struct filter filter;
     struct isolation isolation; /* what this kernel allowed on top */
+    size_t mapped_bytes;        /* by the program and malloc, once the engine has booted */
 };
 
 MUST_USE bool confine_zygote(struct confinement *confinement, struct error *error);

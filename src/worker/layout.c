@@ -1,7 +1,6 @@
 #include "worker/layout.h"
 
 #include "worker/arena.h"
-#include "worker/pages.h"
 
 static char *room;
 static const struct busy_block *next = busy_blocks;
@@ -23,10 +22,4 @@ void layout_begin(void)
         return;
     room += ARENA_BLOCK_OFFSET;
     arena_place_with(place);
-}
-
-void layout_touch(void)
-{
-    if (room)
-        pages_touch(room, room + busy_bytes);
 }

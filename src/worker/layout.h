@@ -20,5 +20,3 @@ extern const size_t busy_bytes;
 
 /* Before the plain flavor's boot. Holds until arena_end_boot. */
 void layout_begin(void);
-/* After a fork: takes the page faults of the busy blocks ahead of time. */
-void layout_touch(void);

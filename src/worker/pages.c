@@ -28,10 +28,7 @@ static void merge_around(const char *address)
 
 void pages_merge_program(void)
 {
-    /* The engine's constants and libc's are linked right after ours, and may cross into the next
-     * page. */
     static const char a_constant[] = "";
     merge_around(_init);
     merge_around(a_constant);
-    merge_around((const char *)((uintptr_t)a_constant + HUGE_PAGE));
 }

@@ -9,7 +9,7 @@ void pages_touch(char *start, const char *end);
 
 /*
  * Asks the kernel to keep the code that most runs use in one huge page, and its constants in
- * two more. A fork does not inherit the mappings of a file, so each worker then takes three faults
- * for them rather than dozens. Few kernels can, and none while the file is newly written.
+ * another. A fork does not inherit the mappings of a file, so each worker then takes two faults for
+ * them rather than dozens. Few kernels can, and none while the file is newly written.
  */
 void pages_merge_program(void);

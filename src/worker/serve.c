@@ -1,27 +1,14 @@
 #include "worker/serve.h"
 
-#include <malloc.h>
-
 #include "base/clock.h"
 #include "worker/arena.h"
 #include "worker/clock.h"
 #include "worker/engine.h"
 #include "worker/entropy.h"
 #include "worker/image.h"
-#include "worker/layout.h"
 #include "worker/port.h"
 
-/* From the linker. */
-extern const char __executable_start[], _end[];
-
-static size_t mapped_bytes(void)
-{
-    struct mallinfo2 heap = mallinfo2();
-    return (size_t)((uintptr_t)_end - (uintptr_t)__executable_start) + heap.arena + heap.hblkhd +
-           arena_mapped();
-}
-
-static void await_setup(size_t mapped)
+static void await_setup(const struct confinement *confinement)
 {
     struct worker_setup setup;
     struct error error;
@@ -32,7 +19,7 @@ static void await_setup(size_t mapped)
     guest_clock_start(span_after(frame.value.bytes, sizeof setup), setup.reports_clock);
     port_consume();
 
-    if (!confine_run(&setup, mapped, &error))
+    if (!confine_run(&setup, confinement->mapped_bytes + arena_mapped(), &error))
         port_exit_broken(error.message);
     engine_limit_memory(setup.memory_bytes);
     entropy_seed(setup.seed);
@@ -57,11 +44,10 @@ static void report_ready(void)
     port_flush();
 }
 
-/* Returns only under reset isolation. Otherwise the supervisor kills the worker when the run is
- * over. */
-static void serve_until_restorable(size_t mapped)
+/* Returns only under reset isolation. Otherwise the supervisor kills the worker after its run. */
+static void serve_until_restorable(const struct confinement *confinement)
 {
-    await_setup(mapped);
+    await_setup(confinement);
     for (;;) {
         engine_handle_next_frame();
         if (port_has_returned() && image_can_restore())
@@ -75,7 +61,6 @@ _Noreturn void serve_as_worker(const struct confinement *confinement, int channe
 {
     struct error error;
     if (warms_up) {
-        layout_touch();
         arena_touch();
         port_warm_up();
     }
@@ -84,11 +69,10 @@ _Noreturn void serve_as_worker(const struct confinement *confinement, int channe
     /* The engine never runs in a worker before the filter is on. */
     if (warms_up)
         engine_warm_up();
-    size_t mapped = mapped_bytes();
 
     report_ready();
     for (;;) {
-        serve_until_restorable(mapped);
+        serve_until_restorable(confinement);
         /* Ready is sent with the value, before the restore, which takes only microseconds. */
         report_ready();
         image_restore();

@@ -1,5 +1,6 @@
 #include "worker/zygote.h"
 
+#include <malloc.h>
 #include <sched.h>
 #include <signal.h>
 #include <stdio.h>
@@ -15,6 +16,9 @@
 #include "worker/image.h"
 #include "worker/pages.h"
 #include "worker/serve.h"
+
+/* From the linker. */
+extern const char __executable_start[], _end[];
 
 static bool send_worker(pid_t pid, int channel, int pidfd)
 {
@@ -83,7 +87,12 @@ static bool prepare(enum flavor flavor, struct confinement *confinement, struct 
         return error_no_memory(error);
     tzset();
     pages_merge_program();
-    return confine_zygote(confinement, error) && engine_boot(flavor, error);
+    if (!confine_zygote(confinement, error) || !engine_boot(flavor, error))
+        return false;
+    struct mallinfo2 heap = mallinfo2();
+    confinement->mapped_bytes =
+        (uintptr_t)_end - (uintptr_t)__executable_start + heap.arena + heap.hblkhd;
+    return true;
 }
 
 int zygote_main(enum flavor flavor, bool keeps_image)
