@@ -21,11 +21,10 @@
 
 static const char start_message[] =
     "{\"timeoutMs\":60000,\"cloneValue\":true,\"maxLogLines\":10,\"maxLogChars\":1000,"
-    "\"namespaces\":[{\"ident\":\"hutch\",\"module\":true},{\"ident\":\"shop\"}]}";
-static const char tools[] =
-    "[[0,12,\"find\",null,\"{\\\"type\\\":\\\"object\\\",\\\"properties\\\":"
-    "{\\\"page\\\":{\\\"type\\\":\\\"integer\\\",\\\"minimum\\\":1}}}\"],"
-    "[1,2,\"list\"]]";
+    "\"namespaces\":[{\"ident\":\"hutch\",\"module\":true},"
+    "{\"ident\":\"shop\",\"tools\":[[0,8,\"list\"],[1,4,\"find\"]]}]}";
+static const char schema[] =
+    "{\"type\":\"object\",\"properties\":{\"page\":{\"type\":\"integer\"}}}";
 /* Blocks are laid out in the order of their first use, so what most programs do comes first. */
 static const char sample[] =
     "const items = await shop.list({ page: 1 });\n"
@@ -122,12 +121,11 @@ static void run_sample(void)
     int channel = open_channel();
     put_frame(channel,
               (struct frame){FRAME_START, .value = {span_of(start_message), span_of(sample)}});
-    put_frame(channel, (struct frame){FRAME_REPLY, .value.json = span_of(tools)});
-    engine_handle_next_frame();
-    for (uint32_t id = 1; id <= 2; id++) {
-        put_frame(channel, (struct frame){FRAME_SETTLE, .id = id, .value.json = span_of(answer)});
+    put_frame(channel, (struct frame){FRAME_SETTLE, .id = 1, .value.json = span_of(answer)});
+    put_frame(channel, (struct frame){FRAME_REPLY, .value.bytes = span_of(schema)});
+    put_frame(channel, (struct frame){FRAME_SETTLE, .id = 2, .value.json = span_of(answer)});
+    for (int turn = 0; turn < 3; turn++)
         engine_handle_next_frame();
-    }
     if (!port_has_returned())
         fail("the sample program gave no value");
 }

@@ -18,14 +18,8 @@ import { errors } from './errors.ts';
 import { defineLazy } from './globals.ts';
 import { host, type Bytes } from './host.ts';
 
-/** `name` is left out where it equals `ident`. A schema that is left out is fetched when needed. */
-export type ListedTool = [
-  index: number,
-  flags: number,
-  ident: string,
-  name?: string | null,
-  schema?: string,
-];
+/** `name` is left out where it equals `ident`. */
+export type ListedTool = [index: number, flags: number, ident: string, name?: string];
 
 /** As src/run/calls/functions.c writes it. A few small namespaces bring their tools along. */
 export interface NamespaceInfo {
@@ -88,7 +82,6 @@ const toTool = (namespace: string, listed: ListedTool): Tool => ({
   flags: listed[1],
   namespace,
   ident: listed[2],
-  schemaText: listed[4],
   schema: undefined,
 });
 
