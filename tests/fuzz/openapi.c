@@ -9,7 +9,7 @@
 #define BASE_URL "https://api.example/v1"
 
 /* Whatever the document and the argument say, the request stays under the base URL. */
-static void check_request(const struct api_request *request)
+static void check_request(const struct outgoing *request)
 {
     const char *url = buf_text(&request->url);
     REQUIRE(strlen(url) == request->url.size && !strpbrk(url, " #\r\n\\"));
@@ -31,10 +31,10 @@ static void call_each(const struct api *api, struct value argument)
 {
     for (size_t i = 0; i < api->operation_count; i++) {
         struct error error;
-        struct api_request request = {0};
+        struct outgoing request = {0};
         if (api_request_make(&request, api, &api->operations[i], argument, &error))
             check_request(&request);
-        api_request_free(&request);
+        outgoing_free(&request);
     }
 }
 

@@ -111,6 +111,9 @@ test('the policy holds for every redirect', async (t) => {
     listed.requests.filter(({ url }) => url === path).map((r) => `${r.method} ${r.body}`);
   assert.deepEqual([arrival('/kept'), arrival('/dropped')], [['POST x'], ['GET ']]);
   assert.equal(unlisted.requests.length, 0);
+
+  const withUser = `${listed.url}/?to=http://ada@${listed.host}/`;
+  assert.match(await fetching(t, [listed.host], `return text('${withUser}')`), /a user name/);
 });
 
 test('a loopback address must be listed itself, whatever name leads to it', async (t) => {

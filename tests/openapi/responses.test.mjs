@@ -121,7 +121,7 @@ test('redirects keep credentials and writes within the origin', async (t) => {
     '/moved': [301, '/new'],
     '/kept': [307, '/new'],
     '/see': [303, '/new'],
-    '/away': [307, `${other.url}/file`],
+    '/away': [307, `${other.url}/a file`],
     '/loop': [302, '/loop'],
   };
   const handle = (request, response) => {
@@ -145,8 +145,8 @@ test('redirects keep credentials and writes within the origin', async (t) => {
     302,
   ]);
   assert.deepEqual(
-    other.requests.map(({ method, headers }) => [method, headers['x-key']]),
-    [['GET', undefined]],
+    other.requests.map(({ method, url, headers }) => [method, url, headers['x-key']]),
+    [['GET', '/a%20file', undefined]],
   );
 });
 

@@ -11,10 +11,10 @@ struct fetcher {
     struct module module;
     struct network_policy policy;
     struct http_client *client;
-    struct list exchanges;
+    struct list fetches;
 };
 
-struct exchange {
+struct fetch_call {
     struct list link;
     struct call *call;
     int64_t abort_id; /* by which its run can abort it; 0 for none */
@@ -38,13 +38,13 @@ static const struct member option_members[] = {
     {0},
 };
 
-static void free_exchange(struct exchange *exchange)
+static void free_fetch(struct fetch_call *fetch)
 {
-    list_remove(&exchange->link);
-    outbound_free(exchange->outbound);
-    buf_free(&exchange->head);
-    buf_free(&exchange->body);
-    free(exchange);
+    list_remove(&fetch->link);
+    outbound_free(fetch->outbound);
+    buf_free(&fetch->head);
+    buf_free(&fetch->body);
+    free(fetch);
 }
 
 /* To `Headers`, each byte is one character. */
@@ -58,7 +58,7 @@ static void emit_byte_string(struct buf *json, struct span bytes)
 
 static void on_head(void *owner, const struct outbound_head *head)
 {
-    struct buf *json = &((struct exchange *)owner)->head;
+    struct buf *json = &((struct fetch_call *)owner)->head;
     buf_append_char(json, '{');
     emit_integer_field(json, "status", head->response->status);
     emit_key(json, "statusText");
@@ -79,99 +79,95 @@ static void on_head(void *owner, const struct outbound_head *head)
 
 static void on_body(void *owner, struct span bytes)
 {
-    struct exchange *exchange = owner;
-    if (exchange->body.size + bytes.size <=
-        (size_t)call_request(exchange->call)->caps.max_output_bytes) {
-        buf_append(&exchange->body, bytes);
+    struct fetch_call *fetch = owner;
+    if (fetch->body.size + bytes.size <= (size_t)call_request(fetch->call)->caps.max_output_bytes) {
+        buf_append(&fetch->body, bytes);
         return;
     }
-    call_overflow(exchange->call);
-    free_exchange(exchange);
+    call_overflow(fetch->call);
+    free_fetch(fetch);
 }
 
-static void reject(const struct exchange *exchange, const char *problem)
+static void reject(const struct fetch_call *fetch, const char *problem)
 {
     AUTO_BUF struct buf message = {0};
     buf_printf(&message, "fetch failed: %s", problem);
-    bool is_in_doubt = (call_tool(exchange->call)->flags & TOOL_DURABLE) && exchange->outbound &&
-                       outbound_was_sent(exchange->outbound);
-    call_reject(exchange->call,
+    bool is_in_doubt = (call_tool(fetch->call)->flags & TOOL_DURABLE) && fetch->outbound &&
+                       outbound_was_sent(fetch->outbound);
+    call_reject(fetch->call,
                 &(struct call_error){"TypeError", buf_span(&message), .is_in_doubt = is_in_doubt});
 }
 
 static void on_end(void *owner, const char *problem)
 {
-    struct exchange *exchange = owner;
-    if (exchange->head.failed || exchange->body.failed)
+    struct fetch_call *fetch = owner;
+    if (fetch->head.failed || fetch->body.failed)
         problem = "out of memory";
     if (problem)
-        reject(exchange, problem);
+        reject(fetch, problem);
     else
-        call_resolve(exchange->call,
-                     (struct value){buf_span(&exchange->head), buf_span(&exchange->body)});
-    free_exchange(exchange);
+        call_resolve(fetch->call, (struct value){buf_span(&fetch->head), buf_span(&fetch->body)});
+    free_fetch(fetch);
 }
 
 static const struct outbound_handler handler = {on_head, on_body, on_end};
 
-static bool send_request(struct fetcher *fetcher, struct exchange *exchange,
+static bool send_request(struct fetcher *fetcher, struct fetch_call *fetch,
                          const struct options *options, struct error *error)
 {
-    if (!(call_tool(exchange->call)->flags & TOOL_DURABLE) && !outbound_is_safe(options->method))
+    if (!(call_tool(fetch->call)->flags & TOOL_DURABLE) && !method_is_safe(options->method))
         return error_set(error, "only GET, HEAD and OPTIONS count as reading");
     struct span redirect = span_of(options->redirect);
     struct outbound_request request = {
         .method = options->method,
         .url = options->url,
         .headers = &options->headers,
-        .body = call_input(exchange->call).bytes,
+        .body = call_input(fetch->call).bytes,
         .redirect = span_is(redirect, "manual")  ? REDIRECT_MANUAL
                     : span_is(redirect, "error") ? REDIRECT_ERROR
                                                  : REDIRECT_FOLLOW,
     };
-    exchange->abort_id = options->abort_id;
-    exchange->outbound =
-        outbound_start(fetcher->client, &fetcher->policy, &request, &handler, exchange, error);
-    return exchange->outbound != NULL;
+    fetch->abort_id = options->abort_id;
+    fetch->outbound =
+        outbound_start(fetcher->client, &fetcher->policy, &request, &handler, fetch, error);
+    return fetch->outbound != NULL;
 }
 
 static void start_fetch(struct module *module, struct call *call)
 {
-    struct exchange *exchange = calloc(1, sizeof *exchange);
-    if (!exchange) {
+    struct fetch_call *fetch = calloc(1, sizeof *fetch);
+    if (!fetch) {
         call_fail(call, "TypeError", "fetch failed: out of memory");
         return;
     }
-    exchange->call = call;
-    list_append(&((struct fetcher *)module)->exchanges, &exchange->link);
-    call_set_data(call, exchange);
+    fetch->call = call;
+    list_append(&((struct fetcher *)module)->fetches, &fetch->link);
+    call_set_data(call, fetch);
     struct options options = {0};
     struct error error;
     if (!members_read(call_input(call).json, option_members, &options, MEMBERS_STRICT, &error) ||
-        !send_request((struct fetcher *)module, exchange, &options, &error))
-        on_end(exchange, error.message);
+        !send_request((struct fetcher *)module, fetch, &options, &error))
+        on_end(fetch, error.message);
     members_free(option_members, &options);
 }
 
-/* Without this, a request that the guest has aborted would keep its place among the calls in
- * flight. */
+/* Ends a request that the guest has aborted, which would otherwise count as a call in flight. */
 static void abort_fetch(struct module *module, struct call *call)
 {
     int64_t abort_id = 0;
     scan_integer(call_input(call).json, &abort_id);
-    LIST_EACH(link, &((struct fetcher *)module)->exchanges) {
-        struct exchange *exchange = CONTAINER_OF(link, struct exchange, link);
-        if (abort_id && exchange->abort_id == abort_id &&
-            call_request(exchange->call) == call_request(call)) {
-            on_end(exchange, "it was aborted");
+    LIST_EACH(link, &((struct fetcher *)module)->fetches) {
+        struct fetch_call *fetch = CONTAINER_OF(link, struct fetch_call, link);
+        if (abort_id && fetch->abort_id == abort_id &&
+            call_request(fetch->call) == call_request(call)) {
+            on_end(fetch, "it was aborted");
             break;
         }
     }
     call_resolve(call, (struct value){0});
 }
 
-/* `get` and `send` are two, so that a request with an effect is stored before it is sent, and can
- * need approval. */
+/* `send` is apart from `get`, so that a request with an effect can be stored and approved first. */
 static const struct module_function functions[] = {
     {"get", start_fetch, TOOL_READ_ONLY},
     {"send", start_fetch, TOOL_DURABLE},
@@ -182,7 +178,7 @@ static const struct module_function functions[] = {
 static void cancel_fetch(struct provider *provider, struct call *call)
 {
     (void)provider;
-    free_exchange(call_data(call));
+    free_fetch(call_data(call));
 }
 
 static void close_fetcher(struct provider *provider)
@@ -216,7 +212,7 @@ struct provider *fetch_open(uv_loop_t *loop, struct network_policy policy, struc
         network_policy_free(&policy);
         return NULL;
     }
-    list_init(&fetcher->exchanges);
+    list_init(&fetcher->fetches);
     fetcher->policy = policy;
     fetcher->client = http_client_new(loop);
     describe(fetcher);

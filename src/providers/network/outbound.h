@@ -5,7 +5,7 @@
  */
 #pragma once
 
-#include "http/client.h"
+#include "providers/network/outgoing.h"
 #include "providers/network/policy.h"
 
 struct outbound;
@@ -55,6 +55,3 @@ struct http_transfer *outbound_transfer(const struct outbound *outbound);
 
 /* After a failure: whether a server may have got the request even so. */
 bool outbound_was_sent(const struct outbound *outbound);
-
-/* Whether the method only reads, so that sending the request twice does no harm. */
-bool outbound_is_safe(const char *method);

@@ -2,10 +2,10 @@
 
 #include <ctype.h>
 #include <search.h>
-#include <strings.h>
 
 #include "base/members.h"
 #include "base/utf8.h"
+#include "providers/network/outgoing.h"
 #include "providers/openapi/reader.h"
 
 #define MAX_OPERATIONS 50000
@@ -21,30 +21,17 @@ static const struct {
 } methods[] = {{"get", "GET"},     {"head", "HEAD"}, {"options", "OPTIONS"}, {"post", "POST"},
                {"patch", "PATCH"}, {"put", "PUT"},   {"delete", "DELETE"}};
 
-/* Those that frame a request, name its host or could change its method; and those OpenAPI ignores.
+/* Headers that frame a request, name its host or could change its method, or that OpenAPI ignores.
  */
-static const char *const reserved_headers[] = {"Accept",
-                                               "Accept-Encoding",
-                                               "Authorization",
-                                               "Connection",
-                                               "Content-Length",
-                                               "Content-Type",
-                                               "Cookie",
-                                               "Expect",
-                                               "Host",
-                                               "Proxy-Authorization",
-                                               "TE",
-                                               "Transfer-Encoding",
-                                               "Upgrade",
-                                               "X-HTTP-Method",
-                                               "X-HTTP-Method-Override",
-                                               "X-Method-Override"};
+static const char reserved_headers[] =
+    "Accept Accept-Encoding Authorization Connection Content-Length Content-Type Cookie Expect "
+    "Host "
+    "Proxy-Authorization TE Transfer-Encoding Upgrade X-HTTP-Method X-HTTP-Method-Override "
+    "X-Method-Override";
 
-static bool is_same_name(enum parameter_location location, struct span a, struct span b)
+static bool is_same_name(enum parameter_location location, struct span a, const char *b)
 {
-    if (location != IN_HEADER || a.size != b.size || !a.size)
-        return span_equals(a, b);
-    return strncasecmp(a.data, b.data, a.size) == 0;
+    return location == IN_HEADER ? span_is_caseless(a, b) : span_is(a, b);
 }
 
 const struct parameter *parameters_find(const struct parameters *parameters,
@@ -52,8 +39,7 @@ const struct parameter *parameters_find(const struct parameters *parameters,
 {
     for (size_t i = 0; i < parameters->count; i++) {
         const struct parameter *parameter = &parameters->items[i];
-        if (parameter->location == location &&
-            is_same_name(location, span_of(parameter->name), name))
+        if (parameter->location == location && is_same_name(location, name, parameter->name))
             return parameter;
     }
     return NULL;
@@ -63,17 +49,10 @@ bool api_reserves(const struct api *api, enum parameter_location location, struc
 {
     for (size_t i = 0; i < api->credential_count; i++)
         if (api->credentials[i].location == location &&
-            is_same_name(location, span_of(api->credentials[i].name), name))
+            is_same_name(location, name, api->credentials[i].name))
             return true;
-    for (size_t i = 0; location == IN_HEADER && i < COUNT_OF(reserved_headers); i++)
-        if (is_same_name(location, span_of(reserved_headers[i]), name))
-            return true;
-    for (size_t i = 0; location == IN_HEADER && i < api->headers.count; i++) {
-        const char *header = api->headers.items[i];
-        if (is_same_name(location, (struct span){header, strcspn(header, ":")}, name))
-            return true;
-    }
-    return false;
+    return location == IN_HEADER &&
+           (token_is_one_of(name, reserved_headers) || headers_have(&api->headers, name));
 }
 
 /* Appends a struct operation_source for each operation of one Path Item. */
@@ -113,13 +92,15 @@ static int compare_texts(const void *a, const void *b)
     return strcmp(a, b);
 }
 
-/* Sets `*slot` to a copy of the name, unless the tree has it already. False if memory ran out. */
+/* Unless the tree has the name, adds a copy and points `*slot` at it. False if memory ran out. */
 static bool claim_name(void **taken, const struct buf *name, char **slot)
 {
     if (tfind(buf_text(name), taken, compare_texts))
         return !name->failed;
     *slot = name->failed ? NULL : strdup(buf_text(name));
-    return *slot && tsearch(*slot, taken, compare_texts);
+    if (*slot && !tsearch(*slot, taken, compare_texts))
+        free(take_pointer(slot));
+    return *slot != NULL;
 }
 
 /* GET /orders/{id} becomes get_orders_id. */
@@ -165,11 +146,6 @@ static bool name_operations(const struct operation_source *sources, size_t count
     return true;
 }
 
-static void keep_name(void *name)
-{
-    (void)name;
-}
-
 static bool read_operations(struct reader *reader, const struct operation_source *sources,
                             size_t count, struct error *error)
 {
@@ -183,18 +159,17 @@ static bool read_operations(struct reader *reader, const struct operation_source
         return error_no_memory(error);
     void *taken = NULL;
     bool is_read = name_operations(sources, count, names, &taken) || error_no_memory(error);
-    tdestroy(taken, keep_name);
 
     size_t share = ALL_SCHEMA_BYTES / count;
     reader->most_schema_bytes = share < MOST_SCHEMA_BYTES ? share : MOST_SCHEMA_BYTES;
-    for (size_t i = 0; i < count; i++) {
-        if (is_read && source->cancelled && *source->cancelled)
+    for (size_t i = 0; is_read && i < count; i++) {
+        if (source->cancelled && *source->cancelled)
             is_read = error_set(error, "it is no longer needed");
-        if (is_read && server_config_offers(source->entry, names[i]))
+        else if (server_config_offers(source->entry, names[i]))
             is_read = operation_read(reader, &sources[i], names[i],
                                      &api->operations[api->operation_count++], error);
-        free(names[i]);
     }
+    tdestroy(taken, free);
     return is_read && catalog_seal(api->catalog, error);
 }
 
@@ -226,9 +201,9 @@ static bool read_base_url(struct reader *reader, struct span servers, struct err
     if (given)
         return (*url = strdup(given)) || error_no_memory(error);
     /* Without servers, an API is at the root of the host that served its document. */
-    return servers_choose(reader, servers, url, error) &&
+    return servers_choose(reader->source, servers, url, error) &&
            (*url || !reader->source->url ||
-            servers_choose(reader, SPAN("[{\"url\":\"/\"}]"), url, error));
+            servers_choose(reader->source, SPAN("[{\"url\":\"/\"}]"), url, error));
 }
 
 static bool check_has_address(const struct api *api, struct error *error)

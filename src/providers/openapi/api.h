@@ -52,12 +52,12 @@ struct operation {
     char *base_url; /* if it has a server of its own; else NULL */
     char *problem;  /* if not NULL, why it cannot be called */
     struct parameters parameters;
-    uint32_t credentials; /* a bit for each of the API's that it takes */
+    uint32_t credentials; /* a bit for each of the API's credentials that it is sent with */
 
     enum media_kind body_kind;
     char *body_type;
     bool needs_body;
-    struct parameters fields; /* those of a form that are not sent in the default way */
+    struct parameters fields; /* the form's fields that are files, or have an encoding */
 
     enum media_kind response_kind;
     char *accept; /* or NULL */
@@ -91,7 +91,7 @@ struct api_source {
     const atomic_bool *cancelled; /* optional */
 };
 
-/* It takes time in the document's size, and touches no loop: call it on another thread. */
+/* A large document takes long, and this touches no loop, so call it on a work thread. */
 struct api *api_read(const struct api_source *source, struct error *error);
 void api_free(struct api *api);
 

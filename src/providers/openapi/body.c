@@ -132,7 +132,7 @@ static bool write_multipart(struct buf *out, struct buf *type, const struct oper
     return true;
 }
 
-bool body_write(struct api_request *request, const struct operation *operation, struct span json,
+bool body_write(struct outgoing *request, const struct operation *operation, struct span json,
                 struct error *error)
 {
     AUTO_BUF struct buf type = {0};
@@ -150,8 +150,8 @@ bool body_write(struct api_request *request, const struct operation *operation, 
     } else if (!write_multipart(&request->body, &type, operation, json, error)) {
         return false;
     }
-    api_request_add_header(request, "Content-Type",
-                           type.size ? buf_span(&type) : span_of(operation->body_type));
+    outgoing_add_header(request, "Content-Type",
+                        type.size ? buf_span(&type) : span_of(operation->body_type));
     request->has_body = true;
     request->body.failed |= type.failed;
     return true;

@@ -4,8 +4,7 @@
 #include "base/error.h"
 #include "base/scan.h"
 
-/* One value of the document. Its children are listed and sorted when a reference first needs one.
- */
+/* One value of the document. Its children are listed and sorted once a reference needs one. */
 struct node {
     char *key;
     struct span json;

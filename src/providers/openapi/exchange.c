@@ -1,16 +1,13 @@
 #include "providers/openapi/exchange.h"
 
-#include <strings.h>
-
 #include "http/address.h"
 #include "oauth/oauth.h"
-#include "providers/network/outbound.h"
 
 #define MAX_REDIRECTS 10
 
 struct exchange {
     struct exchange_options options;
-    struct api_request request; /* as the redirects so far have left it */
+    struct outgoing request; /* as the redirects so far have left it */
     exchange_handler *done;
     void *owner;
     struct oauth_waiter waiter;
@@ -56,49 +53,35 @@ static void on_token(struct oauth_waiter *waiter, const char *problem)
         send_again(exchange);
 }
 
-/* Keeps the headers that start so, or else all but those. */
-static void filter_headers(struct texts *headers, const char *start, bool keeps_matches)
-{
-    struct texts kept = {.failed = headers->failed};
-    for (size_t i = 0; i < headers->count; i++)
-        if ((strncasecmp(headers->items[i], start, strlen(start)) == 0) == keeps_matches)
-            TEXTS_ADD(&kept, headers->items[i]);
-    texts_free(headers);
-    *headers = kept;
-}
-
 /*
  * Points the request at the redirect's target, or returns false. A write is never sent to another
  * origin, and never turned into a read by a 301 or 302, which would report a success for nothing.
  */
 static bool take_redirect(struct exchange *exchange, const struct http_response *response)
 {
-    struct api_request *request = &exchange->request;
+    struct outgoing *request = &exchange->request;
     int status = response->status;
-    bool repeats = status == 307 || status == 308;
-    if ((!repeats && (status < 301 || status > 303)) || exchange->redirects++ == MAX_REDIRECTS)
+    struct span location = redirect_location(response);
+    bool only_reads = method_is_safe(request->method);
+    AUTO_FREE char *last_url = location.size ? strdup(buf_text(&request->url)) : NULL;
+    if (!last_url || exchange->redirects++ == MAX_REDIRECTS ||
+        !outgoing_point_at(request, location))
         return false;
-    struct span location = http_find_header(response->headers, "location");
-    AUTO_FREE char *target = http_resolve_url(buf_text(&request->url), location);
-    AUTO_FREE char *same = http_redirect_within_origin(buf_text(&request->url), span_of(target));
-    bool only_reads = outbound_is_safe(request->method);
-    if (!target || !(only_reads || status == 303 || (repeats && same)))
+    bool stays = url_is_same_origin(last_url, buf_text(&request->url));
+    if (!only_reads && status != 303 && !(stays && status >= 307))
         return false;
 
-    if (!same || (status == 303 && !only_reads)) {
-        request->method = only_reads ? request->method : "GET";
-        request->has_body = false;
-        filter_headers(&request->headers, "Content-Type:", false);
-        exchange->outcome.was_redirected |= status == 303;
+    if (!only_reads && status == 303) {
+        outgoing_become_get(request);
+        exchange->outcome.was_redirected = true;
     }
-    if (!same) {
-        filter_headers(&request->headers, "Accept:", true);
+    if (!stays) {
+        request->has_body = false;
+        headers_filter(&request->headers, "Accept", true);
         exchange->options.oauth = NULL;
         exchange->options.judges_address = true;
         exchange->options.network = response->network;
     }
-    buf_truncate(&request->url, 0);
-    buf_append_text(&request->url, target);
     return true;
 }
 
@@ -151,42 +134,35 @@ static bool send_hop(struct exchange *exchange, struct error *error)
     static const struct http_handler trusting = {NULL, on_head, on_body, on_end},
                                      judging = {allow_address, on_head, on_body, on_end};
     const struct exchange_options *options = &exchange->options;
-    const struct api_request *request = &exchange->request;
+    const struct outgoing *request = &exchange->request;
     if (oauth_must_wait(options->oauth, &exchange->waiter))
         return true;
     AUTO_TEXTS struct texts headers = {0};
     texts_add_all(&headers, &request->headers);
     if (oauth_header(options->oauth)) {
-        filter_headers(&headers, "Authorization:", false);
+        headers_filter(&headers, "Authorization", false);
         TEXTS_ADD(&headers, oauth_header(options->oauth));
     }
-    if (headers.failed || request->headers.failed || request->url.failed)
+    if (headers.failed || request->url.failed)
         return error_no_memory(error);
-    struct http_client_request hop = {
-        .method = request->method,
-        .url = buf_text(&request->url),
-        .headers = (const char *const *)headers.items,
-        .body = request->has_body ? buf_span(&request->body) : SPAN_NONE,
-        .keeps_proxy = true,
-        .decompress = true,
-        .at_most_once = !outbound_is_safe(request->method),
-    };
+    struct http_client_request hop = outgoing_hop(request, &headers);
+    hop.keeps_proxy = true;
     exchange->transfer = http_transfer_start(
         options->client, &hop, options->judges_address ? &judging : &trusting, exchange, error);
     return exchange->transfer != NULL;
 }
 
-struct exchange *exchange_start(const struct exchange_options *options, struct api_request *request,
+struct exchange *exchange_start(const struct exchange_options *options, struct outgoing *request,
                                 exchange_handler *done, void *owner, struct error *error)
 {
     struct exchange *exchange = malloc(sizeof *exchange);
     if (!exchange) {
-        api_request_free(request);
+        outgoing_free(request);
         error_no_memory(error);
         return NULL;
     }
     *exchange = (struct exchange){*options, *request, done, owner, {.on_ready = on_token}};
-    *request = (struct api_request){0};
+    *request = (struct outgoing){0};
     if (send_hop(exchange, error))
         return exchange;
     exchange_free(exchange);
@@ -199,7 +175,7 @@ void exchange_free(struct exchange *exchange)
         return;
     oauth_cancel(&exchange->waiter);
     http_transfer_free(exchange->transfer);
-    api_request_free(&exchange->request);
+    outgoing_free(&exchange->request);
     buf_free(&exchange->reason);
     buf_free(&exchange->content_type);
     buf_free(&exchange->body);

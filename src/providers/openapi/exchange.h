@@ -5,8 +5,7 @@
  */
 #pragma once
 
-#include "http/client.h"
-#include "providers/openapi/request.h"
+#include "providers/network/outgoing.h"
 
 struct exchange;
 struct oauth;
@@ -34,7 +33,7 @@ struct exchange_outcome {
 typedef void exchange_handler(void *owner, const struct exchange_outcome *outcome);
 
 /* Takes the request, even on failure. */
-struct exchange *exchange_start(const struct exchange_options *options, struct api_request *request,
+struct exchange *exchange_start(const struct exchange_options *options, struct outgoing *request,
                                 exchange_handler *done, void *owner, struct error *error);
 /* Needed after `done` too. Before it, this cancels the request. */
 void exchange_free(struct exchange *exchange);

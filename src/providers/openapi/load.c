@@ -132,10 +132,9 @@ static bool start_download(struct load *load, struct http_client *client, struct
     if (!load->timeout)
         return error_no_memory(error);
     timer_start(load->timeout, DOWNLOAD_TIMEOUT_MS);
-    struct api_request request = {"GET"};
+    struct outgoing request = {"GET"};
     buf_append_text(&request.url, entry->spec);
-    AUTO_FREE char *same = http_redirect_within_origin(entry->spec, span_of(entry->url));
-    if (same)
+    if (url_is_same_origin(entry->spec, entry->url))
         texts_add_list(&request.headers, (const char *const *)entry->headers);
     struct exchange_options options = {.client = client, .max_bytes = MAX_DOCUMENT_BYTES};
     load->download = exchange_start(&options, &request, on_downloaded, load, error);

@@ -22,7 +22,7 @@ struct media {
 
 /* `type` may have parameters, as a Content-Type does. */
 enum media_kind media_kind_of(struct span type);
-/* The entry that suits a program best. Of two alike, the first. */
+/* The entry of the most preferred kind. Of two of one kind, the first. */
 struct media media_choose(struct span content);
 /* Whether the text may be a header's value: it has no line break or other control character. */
 bool media_is_header_value(struct span text);

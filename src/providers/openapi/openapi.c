@@ -7,7 +7,9 @@
 #include "config/credentials.h"
 #include "oauth/oauth.h"
 #include "providers/identity.h"
+#include "providers/module.h"
 #include "providers/openapi/load.h"
+#include "providers/openapi/request.h"
 #include "providers/openapi/response.h"
 #include "run/run.h"
 
@@ -24,7 +26,7 @@ struct api_provider {
     struct timer *closing;
 
     struct load *load; /* while the document is on its way */
-    double retry_at;   /* when one that failed may be tried again */
+    double retry_at;   /* when a document that failed may be loaded again */
     struct api *api;
     const char *document_network;
 };
@@ -57,19 +59,17 @@ static void on_outcome(void *owner, const struct exchange_outcome *outcome)
 /* Whether the URL was chosen by a document from another server, and not by the user. */
 static bool is_foreign(const struct server_config *entry, const struct buf *url)
 {
-    if (entry->url || !api_entry_is_url(entry->spec))
-        return false;
-    AUTO_FREE char *same = http_redirect_within_origin(entry->spec, buf_span(url));
-    return !same;
+    return !entry->url && api_entry_is_url(entry->spec) &&
+           !url_is_same_origin(entry->spec, buf_text(url));
 }
 
 static bool send_call(struct api_call *record, struct error *error)
 {
     struct api_provider *owner = record->owner;
-    struct api_request request = {0};
+    struct outgoing request = {0};
     if (!api_request_make(&request, owner->api, record->operation, call_input(record->call),
                           error)) {
-        api_request_free(&request);
+        outgoing_free(&request);
         return false;
     }
     struct exchange_options options = {
@@ -87,13 +87,12 @@ static void start_call(struct provider *provider, struct call *call)
 {
     struct api_provider *owner = api_provider_of(provider);
     const struct tool *tool = call_tool(call);
-    struct api_call *record = malloc(sizeof *record);
+    struct api_call *record = module_new_record(call, sizeof *record);
+    if (!record)
+        return;
+    *record = (struct api_call){owner, call, &owner->api->operations[tool->position]};
     struct error error;
-    if (record) {
-        *record = (struct api_call){owner, call, &owner->api->operations[tool->position]};
-        call_set_data(call, record);
-    }
-    if (record ? send_call(record, &error) : error_no_memory(&error))
+    if (send_call(record, &error))
         return;
     free(record);
     bool is_invalid = error.kind == ERROR_INVALID;
@@ -184,7 +183,7 @@ static void destroy(void *data)
     free(owner);
 }
 
-/* A watcher may close it from inside provider_publish, so the memory goes later. */
+/* A watcher may close the provider from inside provider_publish, so it is freed from the loop. */
 static void close_provider(struct provider *provider)
 {
     struct api_provider *owner = api_provider_of(provider);
@@ -194,8 +193,7 @@ static void close_provider(struct provider *provider)
     timer_start(owner->closing, 0);
 }
 
-/* A run needs the identity before the document is read, so without a base URL its place stands in.
- */
+/* A run needs the identity before the document is read, so `spec` stands in for a base URL. */
 static bool identify(struct api_provider *owner)
 {
     const struct server_config *entry = owner->entry;

@@ -1,7 +1,7 @@
 /* Reads one Operation Object, and makes its tool. */
 #include "base/emit.h"
 #include "base/members.h"
-#include "providers/network/outbound.h"
+#include "providers/network/outgoing.h"
 #include "providers/openapi/reader.h"
 
 #define MAX_PATH_BYTES 2048
@@ -39,8 +39,8 @@ static bool read_server(struct reader *reader, struct operation *operation, stru
     char **url = &operation->base_url;
     if (reader->source->entry->url)
         return true;
-    return servers_choose(reader, own, url, error) &&
-           (*url || servers_choose(reader, inherited, url, error)) &&
+    return servers_choose(reader->source, own, url, error) &&
+           (*url || servers_choose(reader->source, inherited, url, error)) &&
            (*url || reader->api->base_url || error_as(error, ERROR_INVALID, "it has no server"));
 }
 
@@ -136,7 +136,8 @@ static void emit_response_schema(struct reader *reader, struct buf *out, struct 
         buf_append_text(out, SCHEMA_OF_BYTES);
 }
 
-/* Appends the schema of each response whose status starts so, and notes the best media type. */
+/* Appends the schema of each response whose status has that prefix, and notes the best media type.
+ */
 static size_t read_responses_like(struct reader *reader, struct span responses, struct span start,
                                   struct buf *out, struct media *best)
 {
@@ -197,7 +198,7 @@ static unsigned flags_of(const struct operation *operation)
 {
     bool takes_bytes =
         operation->body_kind == MEDIA_BYTES || operation->body_kind == MEDIA_MULTIPART;
-    return (outbound_is_safe(operation->method) ? TOOL_READ_ONLY : TOOL_GATED | TOOL_DURABLE) |
+    return (method_is_safe(operation->method) ? TOOL_READ_ONLY : TOOL_GATED | TOOL_DURABLE) |
            (takes_bytes ? TOOL_CLONES : 0);
 }
 

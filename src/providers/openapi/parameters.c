@@ -8,7 +8,7 @@
 #define MAX_NAME_BYTES 256
 #define MAX_BRANCH_DEPTH 8
 
-/* What a parameter has for its schema, by the same index. */
+/* The parts of a Parameter Object that go into the function's schema. */
 struct parameter_text {
     struct span schema, description;
 };
@@ -94,7 +94,7 @@ static bool may_be_set(const struct reader *reader, const struct operation *oper
            !api_reserves(reader->api, location, span_of(name));
 }
 
-/* Passes over one that the operation has already, which is how its own override its path's. */
+/* A parameter that is there already is skipped, so an operation's own override its path's. */
 static bool read_parameter(struct reader *reader, struct operation *operation, struct span json,
                            struct parameter_text *texts, struct error *error)
 {

@@ -1,4 +1,4 @@
-/* What the files behind api_read share. */
+/* The steps of api_read, which each read one part of the document into the API. */
 #pragma once
 
 #include "providers/openapi/api.h"
@@ -45,5 +45,5 @@ MUST_USE bool security_read(struct reader *reader, struct span schemes, struct e
 uint32_t security_choose(const struct api *api, struct span requirements);
 
 /* Sets `*url` to the first of `servers`, with its variables filled in, unless the list is empty. */
-MUST_USE bool servers_choose(const struct reader *reader, struct span servers, char **url,
+MUST_USE bool servers_choose(const struct api_source *source, struct span servers, char **url,
                              struct error *error);

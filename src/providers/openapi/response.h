@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/redactor.h"
+#include "providers/openapi/api.h"
 #include "providers/openapi/exchange.h"
 #include "run/provider.h"
 

@@ -8,7 +8,7 @@
 
 #define MAX_DEPTH 48
 #define MAX_NAME_BYTES 100
-/* With the references of the last one, this stays below what declarations can follow. */
+/* With the references in the last definition, this stays below what declarations can follow. */
 #define MAX_DEFINITIONS 256
 
 #define FILE_BRANCHES                                                              \
@@ -32,7 +32,8 @@ struct conversion {
     enum schema_use use;
 };
 
-/* What is not listed says nothing of a type, as `example`, `xml` and extensions do not. */
+/* Other keywords, such as `example`, `xml` and extensions, say nothing of a type and are dropped.
+ */
 static const char plain_keywords[] =
     "type description format enum const default nullable deprecated readOnly writeOnly title "
     "pattern minLength maxLength minItems maxItems uniqueItems multipleOf minProperties "
@@ -104,7 +105,7 @@ static void convert_reference(const struct conversion *conversion, struct span r
     struct schemas *schemas = conversion->schemas;
     struct node *node = document_find(schemas->document, ref);
     if (!node) {
-        /* Declarations warn of it. It is left out if it could come to mean a part of our own. */
+        /* Declarations warn of it. It is dropped if it could match a part of the new schema. */
         if (scan_kind(ref) == SCAN_STRING &&
             (ref.data[1] != '#' || span_starts_with(ref, SPAN("\"#/components/"))))
             emit_json_field(conversion->out, "$ref", ref);
@@ -273,7 +274,7 @@ static const struct definition *converted(struct schemas *schemas, size_t index)
     return definition_at(schemas, index);
 }
 
-/* A definition is known by its node in one schema, even if it was reached for two uses. */
+/* One schema has each node's definition once, even if it was reached for two uses. */
 static bool is_new_in_round(struct schemas *schemas, size_t index)
 {
     struct definition *first = definition_at(schemas, index - index % USE_COUNT);

@@ -17,7 +17,7 @@ static bool place_api_key(struct credential *credential, struct span scheme, str
            error_as(error, ERROR_INVALID, "it names no valid header, cookie or query parameter");
 }
 
-/* A token that was had elsewhere serves for OAuth and OpenID Connect. */
+/* For an OAuth or OpenID Connect scheme, the secret is a bearer token that was issued elsewhere. */
 static void append_authorization(struct buf *value, struct span scheme, const char *secret)
 {
     AUTO_FREE char *word = scan_text(scan_member(scheme, "scheme"));
@@ -61,14 +61,12 @@ static bool refuse_unknown(const char *name, struct span schemes, struct error *
                     known.size ? buf_text(&known) : "it has none");
 }
 
-/* Only a document that the user vouches for may say where the client's secret is sent. */
+/* Only a local document, or one from the API's own origin, may name the token endpoint. */
 static void find_oauth_endpoints(struct reader *reader, struct span schemes)
 {
     const struct api_source *source = reader->source;
     struct api *api = reader->api;
-    AUTO_FREE char *same =
-        source->url ? http_redirect_within_origin(source->url, span_of(api->base_url)) : NULL;
-    if (source->url && !same)
+    if (source->url && !url_is_same_origin(source->url, api->base_url))
         return;
     bool is_machine =
         scan_is(scan_member(span_of(source->entry->oauth), "grant"), "client_credentials");
@@ -107,8 +105,7 @@ bool security_read(struct reader *reader, struct span schemes, struct error *err
     return true;
 }
 
-/* The requirements are alternatives. If none can be met in full, the server judges what there is.
- */
+/* The requirements are alternatives. If none is met in full, each credential named is sent. */
 uint32_t security_choose(const struct api *api, struct span requirements)
 {
     if (scan_kind(requirements) != SCAN_ARRAY)

@@ -3,7 +3,7 @@
 #include <ctype.h>
 
 #define MAX_DEPTH 32
-/* What `allowReserved` lets through. It lacks the four that would end or change a value: & # + = */
+/* What `allowReserved` lets through. Not & # + =, which would end or change a value. */
 #define HARMLESS_RESERVED ":/?[]@!$'()*,;"
 
 /* The expansions of RFC 6570, and OpenAPI's additions to them. */
