@@ -25,6 +25,7 @@ export interface OpenCall {
   /** Made at the call, so that its stack shows the program's line. */
   error: Error;
   wantsBytes: boolean;
+  followers?: (() => void)[];
 }
 
 let open = newTable<OpenCall>();
@@ -93,6 +94,13 @@ export function call(
   });
 }
 
+/** Runs `step` once the latest call has settled, if that is open and in this namespace; else now. */
+export function afterLatestCall(namespace: string, step: () => void): void {
+  const latest = open[lastId];
+  if (latest?.tool.namespace !== namespace) return step();
+  (latest.followers ??= []).push(step);
+}
+
 export function callSync(tool: Tool, input: unknown, bytes?: Bytes): CallResult {
   if (isClosed) throw new Error('The run has ended');
   send(tool, frame_flag.FRAME_IS_BLOCKING, input, bytes);
@@ -109,7 +117,7 @@ function withContent(tool: Tool, outcome: unknown, { bytes }: Frame): unknown {
 }
 
 onFrame(frame_kind.FRAME_SETTLE, (frame) => {
-  const { tool, resolve, reject, error, wantsBytes } = open[frame.id]!;
+  const { tool, resolve, reject, error, wantsBytes, followers } = open[frame.id]!;
   delete open[frame.id];
   openCount--;
   try {
@@ -120,4 +128,5 @@ onFrame(frame_kind.FRAME_SETTLE, (frame) => {
   } catch (malformed) {
     reject(malformed);
   }
+  followers?.forEach((step) => host.enqueueJob(step));
 });

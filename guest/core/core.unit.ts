@@ -10,6 +10,7 @@ import { timers } from './timers.ts';
 import { toPlain } from './values.ts';
 
 export { defineHidden, defineVisible } from './builtins.ts';
+export { afterLatestCall } from './calls.ts';
 export { configureConsole, indentLogs, writeLog } from './console.ts';
 export { exitRun } from './ending.ts';
 export { errors, explainError } from './errors.ts';
@@ -17,7 +18,7 @@ export { defineLazy, defineLazyGlobals } from './globals.ts';
 export { host, type Frame } from './host.ts';
 export { isSurelyValid, resolveRef } from './input.ts';
 export { language, metaOf, type CompiledModule } from './language.ts';
-export { onFrame, onTurnEnd, onUncaught, reportUncaught } from './loop.ts';
+export { afterMicrotasks, onFrame, onTurnEnd, onUncaught, reportUncaught } from './loop.ts';
 export { addModuleSource, moduleContent, resolveModule, type ModuleSource } from './modules.ts';
 export {
   capability,

@@ -14,6 +14,7 @@ const mapDelete = unbind(rejections.delete);
 const mapForEach = unbind(rejections.forEach);
 let mayHaveRejections = false;
 let awaitedKind = 0;
+let deferred: (() => void)[] | undefined;
 
 export function onFrame(kind: number, handler: (frame: Frame) => void): void {
   handlers[kind] = handler;
@@ -44,10 +45,18 @@ function reportRejection(reason: unknown, promise: Promise<unknown>): void {
   handleUncaught(reason);
 }
 
+/** Runs the task in this turn, but only once no microtask is left. */
+export function afterMicrotasks(task: () => void): void {
+  (deferred ??= []).push(task);
+}
+
 function runMicrotasks(): void {
   for (;;) {
     try {
-      return host.runJobs();
+      host.runJobs();
+      if (!deferred) return;
+      deferred.forEach((task) => host.enqueueJob(task));
+      deferred = undefined;
     } catch (thrown) {
       handleUncaught(thrown);
     }

@@ -1,6 +1,6 @@
 // node:zlib: gzip and deflate, as functions and as streams.
 import type { Done } from 'readable-stream/lib/stream.js';
-import { timers } from '../core/core.unit.ts';
+import { afterLatestCall, afterMicrotasks, timers } from '../core/core.unit.ts';
 import { isBufferSource, utf8, viewOf, type ByteArray } from '../web/bytes.ts';
 import { Codec, crc32, FLUSH, STATUS, type Format, type Settings } from '../web/zlib.ts';
 import { Buffer } from './buffer-class.unit.ts';
@@ -103,6 +103,15 @@ class ZlibStream extends Stream.Transform {
     return this.#codec.bytesRead;
   }
 
+  /**
+   * In Node a chunk waits for the thread pool, behind the file operations. Packages rely on that
+   * pace: the unzipper of exceljs loses entries if it gets far ahead of the files that they go to.
+   */
+  #start(chunk: Uint8Array, flush: number, done: Done): void {
+    const step = (): void => this.#pump(this.#codec.process(chunk, flush), done);
+    afterMicrotasks(() => afterLatestCall('node:fs', step));
+  }
+
   #pump(chunks: Iterator<ByteArray>, done: Done): void {
     for (;;) {
       let step;
@@ -127,14 +136,11 @@ class ZlibStream extends Stream.Transform {
 
   _transform(chunk: Uint8Array, _encoding: string, done: Done): void {
     const flush = flushMarks.get(chunk) ?? this.#options.flush ?? FLUSH.Z_NO_FLUSH;
-    this.#pump(this.#codec.process(chunk, flush), done);
+    this.#start(chunk, flush, done);
   }
 
   _flush(done: Done): void {
-    this.#pump(
-      this.#codec.process(new Uint8Array(), this.#options.finishFlush ?? FLUSH.Z_FINISH),
-      done,
-    );
+    this.#start(new Uint8Array(), this.#options.finishFlush ?? FLUSH.Z_FINISH, done);
   }
 
   flush(kind?: number | Done, callback?: Done): void {

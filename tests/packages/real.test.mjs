@@ -132,4 +132,23 @@ test('real packages', async (t) => {
       return (await new Excel.Workbook().xlsx.readFile('out.xlsx')).getWorksheet('Rows').getCell('A2').value;`;
     assert.equal(await valueOf(code), 'rye');
   });
+
+  await t.test("exceljs's streaming reader gets every part of a workbook", async () => {
+    const code = `import Excel from 'exceljs';
+      const { WorkbookReader, WorkbookWriter } = Excel.stream.xlsx;
+      const writer = new WorkbookWriter({ filename: 'long.xlsx', useSharedStrings: true });
+      const sheet = writer.addWorksheet('Rows');
+      for (let n = 1; n <= 2000; n++) sheet.addRow([n, 'row ' + n]).commit();
+      await writer.commit();
+      const short = new Excel.Workbook();
+      short.addWorksheet('Rows').addRow([1, 'tea']);
+      await short.xlsx.writeFile('short.xlsx');
+      const last = {};
+      for (const file of ['long.xlsx', 'short.xlsx'])
+        for await (const rows of new WorkbookReader(file, {}))
+          for await (const row of rows) last[file] = row.values.slice(1);
+      return last;`;
+    const last = { 'long.xlsx': [2000, 'row 2000'], 'short.xlsx': [1, 'tea'] };
+    assert.deepEqual(await valueOf(code), last);
+  });
 });
