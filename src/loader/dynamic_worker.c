@@ -8,8 +8,6 @@
 #include "base/random.h"
 #include "base/timer.h"
 #include "base/utf8.h"
-#include "loader/incoming.h"
-#include "loader/outgoing.h"
 #include "loader/telemetry.h"
 #include "loader/weight.h"
 
@@ -151,7 +149,7 @@ static void tell_holder(struct dynamic_worker *worker)
 }
 
 /* Ends the process, and fails its requests with `why`. Not from inside a call to the peer. */
-static void stop(struct dynamic_worker *worker, enum stop_kind kind, const char *why)
+static void stop_worker(struct dynamic_worker *worker, enum stop_kind kind, const char *why)
 {
     static const char *const outcomes[] = {"canceled", "exceededCpu", "exceededMemory", "exception",
                                            "exception"};
@@ -185,7 +183,7 @@ static void on_failed(void *owner, enum worker_failure failure, const struct err
     const struct cpu_account *account = account_of(worker);
     struct error error;
     if (failure == WORKER_OUT_OF_MEMORY) {
-        stop(worker, STOP_MEMORY, "The worker exceeded its memory limit.");
+        stop_worker(worker, STOP_MEMORY, "The worker exceeded its memory limit.");
         return;
     }
     if (failure != WORKER_OUT_OF_CPU)
@@ -196,22 +194,22 @@ static void on_failed(void *owner, enum worker_failure failure, const struct err
     else
         error_set(&error, "The worker exceeded its CPU time limit %s.",
                   worker->phase == PHASE_STARTING ? "while it started" : "between requests");
-    stop(worker, failure == WORKER_OUT_OF_CPU ? STOP_CPU : STOP_CRASH, error.message);
+    stop_worker(worker, failure == WORKER_OUT_OF_CPU ? STOP_CPU : STOP_CRASH, error.message);
 }
 
 /* Frames from the worker */
 
-static void crash(struct dynamic_worker *worker, struct error *error)
+static void stop_as_crashed(struct dynamic_worker *worker, struct error *error)
 {
     error_wrap(error, "The worker crashed");
-    stop(worker, STOP_CRASH, error->message);
+    stop_worker(worker, STOP_CRASH, error->message);
 }
 
 static void on_rpc(void *owner, const struct frame *frame)
 {
     struct error error;
     if (!peer_receive(&((struct dynamic_worker *)owner)->peer, frame, &error))
-        crash(owner, &error);
+        stop_as_crashed(owner, &error);
 }
 
 static void on_answer(void *owner, const struct frame *frame)
@@ -238,7 +236,7 @@ static void on_leave(void *owner, const struct frame *frame)
         return;
     if (frame->value.json.size) {
         if (!weight_of(frame->value.json, SPAN_NONE, &weight, &error)) {
-            crash(worker, &error);
+            stop_as_crashed(worker, &error);
             return;
         }
         telemetry_trace(worker->plan, frame->value.json, weight, invocation->depth);
@@ -254,7 +252,7 @@ static void on_started(void *owner, const struct frame *frame)
     if (frame->flags & FRAME_IS_ERROR) {
         struct error error;
         error_set(&error, "Failed to start the worker: %.*s", SPAN_ARGS(frame->value.bytes));
-        stop(worker, STOP_START_FAILED, error.message);
+        stop_worker(worker, STOP_START_FAILED, error.message);
     } else if (worker_host_charge(worker->host)) {
         worker->phase = PHASE_SERVING;
         set_running(worker, worker->running);
@@ -288,11 +286,11 @@ static void on_log(void *owner, const struct frame *frame)
 static void on_idle(void *owner, const struct frame *frame)
 {
     struct dynamic_worker *worker = owner;
-    if (frame->target != FRAME_NEVER || !outgoing_is_empty(worker->peer.outgoing))
+    if (frame->target != FRAME_NEVER || worker->peer.outgoing.requests.count)
         return;
     if (worker->phase == PHASE_STARTING)
-        stop(worker, STOP_START_FAILED,
-             "Failed to start the worker: a top-level await can never settle.");
+        stop_worker(worker, STOP_START_FAILED,
+                    "Failed to start the worker: a top-level await can never settle.");
     else
         invocations_expire_stalled(&worker->peer.invocations);
 }
@@ -373,7 +371,7 @@ static void on_request(struct object *object, struct request *request,
     if (was_cold)
         queue_start(worker);
     loader_mark_used(worker->peer.loader, &worker->slot);
-    incoming_invoke(worker->peer.incoming, 0, request, message);
+    incoming_invoke(&worker->peer, 0, request, message);
     if (was_cold)
         loader_request_process(worker->peer.loader, &worker->slot);
 }
@@ -388,7 +386,7 @@ static bool is_idle(struct loader_slot *slot)
 
 static void evict(struct loader_slot *slot, const char *why)
 {
-    stop(CONTAINER_OF(slot, struct dynamic_worker, slot), STOP_EVICTED, why);
+    stop_worker(CONTAINER_OF(slot, struct dynamic_worker, slot), STOP_EVICTED, why);
 }
 
 static void destroy(struct loader_slot *slot)
@@ -398,7 +396,6 @@ static void destroy(struct loader_slot *slot)
     plan_free(worker->plan);
     worker_host_free(worker->host);
     timer_free(worker->check_timer);
-    peer_free(&worker->peer);
     free(worker->failure);
     free(worker);
 }
@@ -411,10 +408,10 @@ static bool is_unwanted(const struct dynamic_worker *worker, double unused_ms)
                             unused_ms > loader_context(worker->peer.loader)->options.idle_ms);
     /* Stubs keep their worker alive, but not for ever: the worker itself may be holding them. */
     return (is_child(worker) || !is_held) &&
-           incoming_unused_ms(worker->peer.incoming) > MAX_KEPT_BY_STUBS_MS;
+           incoming_unused_ms(&worker->peer) > MAX_KEPT_BY_STUBS_MS;
 }
 
-static void check(void *owner)
+static void check_worker(void *owner)
 {
     struct dynamic_worker *worker = owner;
     double unused_ms = clock_steady_ms() - worker->used_at;
@@ -426,13 +423,14 @@ static void check(void *owner)
     }
     timer_start(worker->check_timer, CHECK_INTERVAL_MS);
     if (!invocations_expire_lingering(&worker->peer.invocations))
-        stop(worker, STOP_CRASH, "The worker went on after its request had ended.");
+        stop_worker(worker, STOP_CRASH, "The worker went on after its request had ended.");
     else if (is_child(worker) && waits_for_process(worker) && unused_ms > MAX_WAIT_FOR_PROCESS_MS)
-        stop(worker, STOP_CRASH, "Too many workers are busy at once, so this one could not start.");
+        stop_worker(worker, STOP_CRASH,
+                    "Too many workers are busy at once, so this one could not start.");
     else if (worker->stop_reason)
-        stop(worker, STOP_CRASH, worker->stop_reason);
+        stop_worker(worker, STOP_CRASH, worker->stop_reason);
     else if (is_unwanted(worker, unused_ms))
-        stop(worker, STOP_EVICTED, "The worker was evicted.");
+        stop_worker(worker, STOP_EVICTED, "The worker was evicted.");
 }
 
 static void on_unreferenced(struct object *object)
@@ -483,14 +481,14 @@ struct object *dynamic_worker_new(struct loader *loader, const struct worker_pla
                  .self = &worker->object},
         .used_at = clock_steady_ms(),
     };
+    peer_init(&worker->peer);
     if (!loader_add(loader, &worker->slot, error)) {
         free(worker);
         return NULL;
     }
     worker->host = worker_host_new(loader_context(loader)->loop, loader_context(loader)->pool);
-    worker->check_timer = timer_new(loader_context(loader)->loop, check, worker);
-    if (!worker->host || !worker->check_timer || !peer_init(&worker->peer) ||
-        !adopt_plan(worker, *plan)) {
+    worker->check_timer = timer_new(loader_context(loader)->loop, check_worker, worker);
+    if (!worker->host || !worker->check_timer || !adopt_plan(worker, *plan)) {
         destroy(&worker->slot);
         error_no_memory(error);
         return NULL;

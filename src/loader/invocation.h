@@ -8,6 +8,8 @@
 #include "loader/object.h"
 #include "worker_host/worker_host.h"
 
+struct peer;
+
 struct invocation {
     struct table_entry entry;
     struct list link;

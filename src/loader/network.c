@@ -110,8 +110,8 @@ static void on_upload_end(struct body_sink *sink, const char *problem)
         http_transfer_end_body(outbound_transfer(fetch->outbound));
 }
 
-static bool start(struct fetch *fetch, struct span payload, const struct message_body *body,
-                  struct error *error)
+static bool start_fetch(struct fetch *fetch, struct span payload, const struct message_body *body,
+                        struct error *error)
 {
     static const struct outbound_handler handler = {on_head, on_body, on_end, on_drained};
     struct network *network = fetch->network;
@@ -150,7 +150,7 @@ static void on_request(struct object *object, struct request *request,
 
     struct error error;
     struct message_body body = body_of(message);
-    if (!start(fetch, message->payload, &body, &error))
+    if (!start_fetch(fetch, message->payload, &body, &error))
         on_end(fetch, error.message);
     else if (body.stream)
         body_sink_open(&fetch->upload, body.stream);

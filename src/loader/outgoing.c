@@ -1,5 +1,7 @@
 #include "loader/outgoing.h"
 
+#include "loader/peer.h"
+
 #define MAX_CHILD_BYTES (48 * MIB)
 /* Without this bound, children that answer together could get their parent stopped for its backlog.
  */
@@ -11,36 +13,22 @@ enum {
     MAX_REQUESTS = 1 << 18,
 };
 
-struct outgoing {
-    struct peer *peer;
-    struct table requests; /* of struct pending */
-    size_t bytes, weight;
-};
-
 struct pending {
     struct request request;
     struct table_entry entry;
-    struct outgoing *outgoing;
+    struct peer *peer;
     size_t size, weight;
 };
 
-struct outgoing *outgoing_new(struct peer *peer)
-{
-    struct outgoing *outgoing = malloc(sizeof *outgoing);
-    if (outgoing)
-        *outgoing = (struct outgoing){.peer = peer};
-    return outgoing;
-}
-
 /* Cancels the request, unless it has been answered, and frees it. NULL is ignored. */
-static void end_request(struct table_entry *entry)
+static void end_pending(struct table_entry *entry)
 {
     if (!entry)
         return;
     struct pending *pending = CONTAINER_OF(entry, struct pending, entry);
     request_cancel(&pending->request);
-    pending->outgoing->bytes -= pending->size;
-    pending->outgoing->weight -= pending->weight;
+    pending->peer->outgoing.bytes -= pending->size;
+    pending->peer->outgoing.weight -= pending->weight;
     free(pending);
 }
 
@@ -57,21 +45,21 @@ static void on_answer(struct request *request, const struct message *answer)
     struct pending *pending = CONTAINER_OF(request, struct pending, request);
     struct error error;
     /* A failure of our own has no objects and no weight, and is refused only for want of memory. */
-    if (!send_answer(pending->outgoing->peer, pending->entry.id, answer, &error) &&
+    if (!send_answer(pending->peer, pending->entry.id, answer, &error) &&
         (answer->object_count || answer->weight))
         request_fail(request, "%s", error.message);
     else
-        end_request(table_take(&pending->outgoing->requests, pending->entry.id));
+        end_pending(table_take(&pending->peer->outgoing.requests, pending->entry.id));
 }
 
-static bool is_overloaded(const struct outgoing *outgoing)
+static bool is_overloaded(const struct peer *peer)
 {
-    size_t count = outgoing->requests.count;
-    if (outgoing->peer->rank != PEER_CHILD)
+    size_t count = peer->outgoing.requests.count;
+    if (peer->rank != PEER_CHILD)
         return count > MAX_REQUESTS;
     /* A request that is too heavy by itself is refused with a better reason when it is sent. */
-    bool is_heavy = count > 1 && outgoing->weight > peer_max_child_weight(outgoing->peer);
-    return is_heavy || count > MAX_CHILD_REQUESTS || outgoing->bytes > MAX_CHILD_BYTES;
+    bool is_heavy = count > 1 && peer->outgoing.weight > peer_max_child_weight(peer);
+    return is_heavy || count > MAX_CHILD_REQUESTS || peer->outgoing.bytes > MAX_CHILD_BYTES;
 }
 
 static void pass_on(struct pending *pending, struct object *target, const struct received *received)
@@ -80,9 +68,9 @@ static void pass_on(struct pending *pending, struct object *target, const struct
     struct invocation *cause = received->invocation;
     if (received->refusal) {
         request_fail(request, "%s", received->refusal);
-    } else if (!cause && pending->outgoing->peer->rank != PEER_HOST) {
+    } else if (!cause && pending->peer->rank != PEER_HOST) {
         request_fail(request, "A worker can make calls only while it handles a request.");
-    } else if (is_overloaded(pending->outgoing)) {
+    } else if (is_overloaded(pending->peer)) {
         request_fail(request, "The worker has too many calls under way at once.");
     } else if (cause && target->is_service &&
                ++cause->payer->subrequests > cause->payer->max_subrequests) {
@@ -96,37 +84,32 @@ static void pass_on(struct pending *pending, struct object *target, const struct
     }
 }
 
-bool outgoing_start(struct outgoing *outgoing, uint32_t id, struct object *target,
+bool outgoing_start(struct peer *peer, uint32_t id, struct object *target,
                     const struct received *received, struct error *error)
 {
-    if (table_find(&outgoing->requests, id))
+    if (table_find(&peer->outgoing.requests, id))
         return error_set(error, "a request's id is in use");
     struct pending *pending = malloc(sizeof *pending);
     if (pending)
-        *pending = (struct pending){
-            {on_answer}, .outgoing = outgoing, received->size, received->message.weight};
-    if (!pending || !table_put(&outgoing->requests, &pending->entry, id)) {
+        *pending =
+            (struct pending){{on_answer}, .peer = peer, received->size, received->message.weight};
+    if (!pending || !table_put(&peer->outgoing.requests, &pending->entry, id)) {
         free(pending);
         return error_no_memory(error);
     }
-    outgoing->bytes += pending->size;
-    outgoing->weight += pending->weight;
+    peer->outgoing.bytes += pending->size;
+    peer->outgoing.weight += pending->weight;
     pass_on(pending, target, received);
     return true;
 }
 
-void outgoing_cancel(struct outgoing *outgoing, uint32_t id)
+void outgoing_cancel(struct peer *peer, uint32_t id)
 {
-    end_request(table_take(&outgoing->requests, id));
+    end_pending(table_take(&peer->outgoing.requests, id));
 }
 
-void outgoing_cancel_all(struct outgoing *outgoing)
+void outgoing_cancel_all(struct peer *peer)
 {
-    while (outgoing->requests.count)
-        end_request(table_take_any(&outgoing->requests));
-}
-
-bool outgoing_is_empty(const struct outgoing *outgoing)
-{
-    return outgoing->requests.count == 0;
+    while (peer->outgoing.requests.count)
+        end_pending(table_take_any(&peer->outgoing.requests));
 }

@@ -3,8 +3,6 @@
 #include "base/emit.h"
 #include "base/scan.h"
 #include "loader/dynamic_worker.h"
-#include "loader/incoming.h"
-#include "loader/outgoing.h"
 #include "loader/weight.h"
 
 #define MAX_MESSAGE_BYTES (32 * MIB)
@@ -42,28 +40,20 @@ static void unload(struct object *child)
     object_release(child);
 }
 
-bool peer_init(struct peer *peer)
+void peer_init(struct peer *peer)
 {
     list_init(&peer->invocations.open);
-    peer->outgoing = outgoing_new(peer);
-    peer->incoming = incoming_new(peer);
-    return peer->outgoing && peer->incoming;
+    list_init(&peer->incoming.exports);
 }
 
 void peer_reset(struct peer *peer, const char *why)
 {
-    outgoing_cancel_all(peer->outgoing);
-    incoming_fail_all(peer->incoming, why);
+    outgoing_cancel_all(peer);
+    incoming_fail_all(peer, why);
     while (peer->handles.count)
         object_release(free_handle(table_take_any(&peer->handles)));
     while (peer->children.count)
         unload(free_handle(table_take_any(&peer->children)));
-}
-
-void peer_free(struct peer *peer)
-{
-    free(peer->outgoing);
-    free(peer->incoming);
 }
 
 size_t peer_memory(const struct peer *peer)
@@ -132,7 +122,8 @@ bool peer_send(struct peer *peer, struct frame frame, uint32_t invocation,
 }
 
 /* NULL, with a refusal, if the object cannot be had. */
-static struct object *resolve(struct received *received, struct peer *peer, int64_t reference)
+static struct object *resolve_reference(struct received *received, struct peer *peer,
+                                        int64_t reference)
 {
     if (reference >= 0) {
         struct object *object = object_of(table_find(&peer->handles, (uint32_t)reference));
@@ -141,9 +132,9 @@ static struct object *resolve(struct received *received, struct peer *peer, int6
         return object_retain(object);
     }
     bool is_service = reference % 2 && peer->rank != PEER_CHILD;
-    struct object *object = incoming_export(peer->incoming, (uint32_t)(-reference / 2), is_service,
-                                            received->invocation);
-    if (!object || incoming_export_count(peer->incoming) > limit_for(peer, MAX_EXPORTS))
+    struct object *object =
+        incoming_export(peer, (uint32_t)(-reference / 2), is_service, received->invocation);
+    if (!object || peer->incoming.export_count > limit_for(peer, MAX_EXPORTS))
         received->refusal = "The worker has handed out too many stubs.";
     else if (!is_service && !received->invocation && peer->rank != PEER_HOST)
         received->refusal = "Only a service stub can be sent outside of a request.";
@@ -168,7 +159,7 @@ static bool read_references(struct received *received, struct peer *peer, struct
         if (!scan_integer(item, &reference) || reference > INT32_MAX ||
             reference < -(int64_t)UINT32_MAX)
             return false;
-        objects[received->message.object_count++] = resolve(received, peer, reference);
+        objects[received->message.object_count++] = resolve_reference(received, peer, reference);
     }
     return true;
 }
@@ -190,7 +181,7 @@ static bool received_read(struct received *received, struct peer *peer, const st
 
     /* What an answer exports belongs to the invocation of its request. */
     if (frame->kind == FRAME_ANSWER)
-        received->invocation = incoming_invocation_of(peer->incoming, frame->id);
+        received->invocation = incoming_invocation_of(peer, frame->id);
     if (!received->invocation)
         received->invocation = invocation_find(peer, (uint32_t)named);
     received->size = json.size + frame->value.bytes.size;
@@ -252,12 +243,12 @@ static bool receive_message(struct peer *peer, const struct frame *frame, struct
     struct received received = {0};
     bool is_valid = received_read(&received, peer, frame, error);
     if (is_valid && frame->kind == FRAME_ANSWER)
-        incoming_answer(peer->incoming, frame->id, &received);
+        incoming_answer(peer, frame->id, &received);
     else if (is_valid && frame->kind == FRAME_LOAD)
         is_valid = load_child(peer, frame->target, &received, error);
     else if (is_valid)
-        is_valid = outgoing_start(peer->outgoing, frame->id, find_target(peer, frame, &received),
-                                  &received, error);
+        is_valid =
+            outgoing_start(peer, frame->id, find_target(peer, frame, &received), &received, error);
     for (size_t i = 0; i < received.message.object_count; i++)
         object_release(received.message.objects[i]);
     free((void *)received.message.objects);
@@ -273,7 +264,7 @@ bool peer_receive(struct peer *peer, const struct frame *frame, struct error *er
     case FRAME_ANSWER:
         return receive_message(peer, frame, error);
     case FRAME_CANCEL:
-        outgoing_cancel(peer->outgoing, frame->id);
+        outgoing_cancel(peer, frame->id);
         return true;
     case FRAME_RELEASE:
         object_release(free_handle(table_take(&peer->handles, frame->target)));

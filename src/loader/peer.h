@@ -1,6 +1,7 @@
 /*
- * One party to the broker: a worker's process, or the SDK. A peer names an object only by a handle
- * in its own table, so it can reach nothing that it was not sent. None of its frames is trusted.
+ * One end of the broker's RPC: a worker's process, or the SDK. A peer names an object only by a
+ * handle in its own table, so it can reach nothing that it was not sent. None of its frames is
+ * trusted.
  *
  * A message's JSON is `[references, invocation, operation, payload, settings]`. The broker passes
  * the payload on unread, and rewrites the references. From a peer, each is one of its handles, or
@@ -9,7 +10,8 @@
  */
 #pragma once
 
-#include "loader/invocation.h"
+#include "loader/incoming.h"
+#include "loader/outgoing.h"
 #include "wire/frame.h"
 
 struct peer_handler {
@@ -38,8 +40,8 @@ struct peer {
 
     struct table handles, children; /* private to peer.c */
     struct invocations invocations;
-    struct outgoing *outgoing;
-    struct incoming *incoming;
+    struct outgoing outgoing;
+    struct incoming incoming;
 };
 
 /* A message from a peer. It holds a reference to each of its objects. */
@@ -51,12 +53,10 @@ struct received {
     const char *refusal; /* why it cannot be passed on, though it is well formed */
 };
 
-/* Set the fields above `handles` first. False without memory; call peer_free either way. */
-MUST_USE bool peer_init(struct peer *peer);
-/* For when the party has gone: tells its callers `why`, and leaves the peer as new. */
+/* Set the fields above `handles` first, and zero the rest. A peer that is new holds no memory. */
+void peer_init(struct peer *peer);
+/* For when the process or the SDK has gone: tells its callers `why`, and leaves the peer as new. */
 void peer_reset(struct peer *peer, const char *why);
-/* For a peer that is new, or has been reset. */
-void peer_free(struct peer *peer);
 
 /* The peer's memory limit. The SDK's is unknown, and is taken to be a parent's. */
 size_t peer_memory(const struct peer *peer);

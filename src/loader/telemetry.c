@@ -15,9 +15,7 @@ void telemetry_log(const char *name, const struct frame *frame)
     struct span text = frame->value.bytes;
     AUTO_BUF struct buf out = {0};
     do {
-        const char *end = text.size ? memchr(text.data, '\n', text.size) : NULL;
-        struct span line = end ? span_between(text.data, end) : text;
-        text = span_after(text, line.size + 1);
+        struct span line = span_take_field(&text, "\n");
         buf_append_char(&out, '[');
         utf8_append_visible(&out, span_of(name));
         buf_append_text(&out, "] ");

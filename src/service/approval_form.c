@@ -158,7 +158,7 @@ bool approval_form_is_open(const struct approval_form *form, const struct run_re
 }
 
 /* A field that is left out keeps its default. Anything in it but `true` is a refusal. */
-static bool allows(struct span content, const char *name)
+static bool is_ticked(struct span content, const char *name)
 {
     struct span value = scan_member(content, name);
     return !value.data || scan_is_true(value);
@@ -175,11 +175,11 @@ bool approval_form_read_answer(const struct approval_form *form, struct span ans
     MEMBERS_PICK(content, MEMBER("scope", &approval.scope, .names = approval_scope_names),
                  MEMBER("reason", &answers->reason), MEMBER("stop", &rejection.stops));
     rejection.reason = utf8_prefix(buf_span(&answers->reason), MAX_REASON_BYTES);
-    bool accepts = scan_is(action, "accept") && allows(content, "approve");
+    bool accepts = scan_is(action, "accept") && is_ticked(content, "approve");
     for (size_t at = 0; at < form->count; at++) {
         char name[FIELD_NAME_SIZE];
         name_field(name, form, at);
-        struct answer decision = accepts && allows(content, name) ? approval : rejection;
+        struct answer decision = accepts && is_ticked(content, name) ? approval : rejection;
         decision.seq = form->seqs[at];
         if (!answers_add(answers, decision, error))
             return false;
@@ -220,8 +220,7 @@ void approval_form_seal(const struct approval_form *form, const struct approval_
         buf_printf(&json, ",%" PRIu32, form->seqs[at]);
     buf_append_char(&json, ']');
     append_signature(state, key, buf_span(&json));
-    buf_append(state, buf_span(&json));
-    state->failed = state->failed || json.failed;
+    buf_append_buf(state, &json);
 }
 
 bool approval_form_unseal(struct approval_form *form, const struct approval_form_key *key,

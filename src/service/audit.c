@@ -97,7 +97,7 @@ static void finish_batch(struct work_item *item)
         timer_start(audit->timer, GATHER_MS);
 }
 
-static void destroy(void *owner)
+static void free_audit(void *owner)
 {
     struct audit *audit = owner;
     if (audit->fd >= 0)
@@ -126,10 +126,10 @@ struct audit *audit_open(uv_loop_t *loop, const char *target, struct error *erro
         error_as(error, ERROR_INVALID, "http: cannot write audit lines to %s: %s", target,
                  strerror(errno));
     else if ((audit->timer = timer_new(loop, start_batch, audit)) || error_no_memory(error))
-        audit->thread = work_thread_open(loop, destroy, audit, error);
+        audit->thread = work_thread_open(loop, free_audit, audit, error);
     if (audit->thread)
         return audit;
-    destroy(audit);
+    free_audit(audit);
     return NULL;
 }
 

@@ -13,8 +13,8 @@ struct description {
     struct buf text;
 };
 
-static void append_observed(const struct view *view, struct view_function function,
-                            struct buf *schema)
+static void append_copied_schema(const struct view *view, struct view_function function,
+                                 struct buf *schema)
 {
     const struct description *description = CONTAINER_OF(view, struct description, view);
     const struct buf *schemas = description->observed[function.space - view->namespaces];
@@ -68,7 +68,7 @@ static void declare(struct service_request *request)
     declare_view(&request->description->text, &request->description->view, NULL);
 }
 
-static bool reply(struct service_request *request, struct error *error)
+static bool reply_with_declarations(struct service_request *request, struct error *error)
 {
     (void)error;
     struct buf text = request->description->text;
@@ -86,8 +86,8 @@ static bool copy_and_declare(struct service_request *request, struct error *erro
         return error_no_memory(error);
     for (size_t index = 0; index < description->view.count; index++)
         copy_namespace(description, index);
-    description->view.observed = append_observed;
-    return request_offload(request, declare, reply, error);
+    description->view.observed = append_copied_schema;
+    return request_offload(request, declare, reply_with_declarations, error);
 }
 
 static void on_catalogs_ready(void *owner)

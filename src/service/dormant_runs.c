@@ -9,7 +9,7 @@ static struct dormant_run *dormant_of(struct list *link)
     return CONTAINER_OF(link, struct dormant_run, link);
 }
 
-static void free_record(struct dormant_run *dormant)
+static void free_dormant(struct dormant_run *dormant)
 {
     list_remove(&dormant->link);
     dormant->client->service->dormant_count--;
@@ -18,24 +18,24 @@ static void free_record(struct dormant_run *dormant)
     free(dormant);
 }
 
-static void discard(void *dormant)
+static void discard_run(void *dormant)
 {
     run_discard(((struct dormant_run *)dormant)->run);
-    free_record(dormant);
+    free_dormant(dormant);
 }
 
 void dormant_runs_trim(struct service *service, size_t most)
 {
     LIST_EACH(link, &service->dormant_runs)
         if (service->dormant_count > most)
-            discard(dormant_of(link));
+            discard_run(dormant_of(link));
 }
 
 void dormant_runs_add(const struct service_request *request)
 {
     struct service *service = request->client->service;
     struct dormant_run *dormant = malloc(sizeof *dormant);
-    struct timer *timer = dormant ? timer_new(service->loop, discard, dormant) : NULL;
+    struct timer *timer = dormant ? timer_new(service->loop, discard_run, dormant) : NULL;
     if (!timer || !run_stay_dormant(request->run)) {
         timer_free(timer);
         free(dormant);
@@ -67,9 +67,9 @@ struct run *dormant_runs_wake(struct service_request *request)
     struct run *run = dormant->run;
     if (dormant->functions == request->functions &&
         run_wake(run, &request->params.answers, &request->observer, request)) {
-        free_record(dormant);
+        free_dormant(dormant);
         return run;
     }
-    discard(dormant);
+    discard_run(dormant);
     return NULL;
 }

@@ -70,7 +70,7 @@ static bool takes_answers(const struct service_request *request)
     return request->method == SERVICE_RESUME && request->client->front != FRONT_MCP;
 }
 
-static bool read_members(struct service_request *request, struct span json, struct error *error)
+static bool read_table(struct service_request *request, struct span json, struct error *error)
 {
     static const char *const decision_keys[] = {DECISION_KEYS};
     int front = 1 << request->client->front;
@@ -89,7 +89,7 @@ static bool read_members(struct service_request *request, struct span json, stru
                         error);
 }
 
-static bool read_approval(struct service_request *request, struct error *error)
+static bool read_approval_mode(struct service_request *request, struct error *error)
 {
     enum approval_mode *mode = &request->settings.approval;
     if (!request->params.approval.data)
@@ -127,7 +127,7 @@ static bool read_params(struct service_request *request, struct span json, struc
     }
     if (request->json_copy.failed)
         return error_no_memory(error);
-    if (!read_members(request, json, error) || !read_approval(request, error) ||
+    if (!read_table(request, json, error) || !read_approval_mode(request, error) ||
         !read_regional(request, error) || !caps_read(&request->settings.caps, given->caps, error))
         return false;
     if (request_is_remote(request))

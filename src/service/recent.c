@@ -35,7 +35,7 @@ static void free_record(struct recent_run *record)
     free(record);
 }
 
-static void forget(struct recent_run *record)
+static void drop_record(struct recent_run *record)
 {
     struct tenant *tenant = record->tenant;
     free_record(record);
@@ -109,12 +109,12 @@ static void move_to_ended(struct recent_run *record)
     list_remove(&record->link);
     list_append(&tenant->ended, &record->link);
     if (++tenant->ended_count > MAX_ENDED_PER_TENANT)
-        forget(record_of(tenant->ended.next));
+        drop_record(record_of(tenant->ended.next));
     if (tenant->is_pinned)
         return;
     list_append(&service->ended_runs, &record->service_link);
     if (++service->ended_run_count > MAX_ENDED_UNPINNED)
-        forget(CONTAINER_OF(service->ended_runs.next, struct recent_run, service_link));
+        drop_record(CONTAINER_OF(service->ended_runs.next, struct recent_run, service_link));
 }
 
 double recent_end(struct recent_run *record, const struct run_result *result)
@@ -122,7 +122,7 @@ double recent_end(struct recent_run *record, const struct run_result *result)
     double now_ms = clock_steady_ms(), ms = now_ms - record->started_ms;
     add_latency(record->tenant, (struct latency_sample){now_ms, ms});
     if (recent_is_stored(record)) {
-        forget(record);
+        drop_record(record);
         return ms;
     }
     record->summary.state = STORED_ENDED;
@@ -186,8 +186,8 @@ static bool is_past(const struct stored_summary *summary, const char *cursor)
            (summary->created_ms == created_ms && strcmp(summary->id, rest + 1) < 0);
 }
 
-static void gather(struct buf *summaries, const struct list *records,
-                   const struct stored_filter *filter, const struct stored_page *page)
+static void gather_summaries(struct buf *summaries, const struct list *records,
+                             const struct stored_filter *filter, const struct stored_page *page)
 {
     LIST_EACH(link, records) {
         const struct stored_summary *summary = &record_of(link)->summary;
@@ -204,8 +204,8 @@ void recent_emit_page(struct buf *out, const struct tenant *tenant,
 {
     AUTO_BUF struct buf gathered = {0};
     buf_append_bytes(&gathered, page->runs, page->count * sizeof *page->runs);
-    gather(&gathered, &tenant->running, filter, page);
-    gather(&gathered, &tenant->ended, filter, page);
+    gather_summaries(&gathered, &tenant->running, filter, page);
+    gather_summaries(&gathered, &tenant->ended, filter, page);
     out->failed |= gathered.failed;
     struct stored_summary *runs = (void *)gathered.data;
     size_t count = gathered.size / sizeof *runs;

@@ -139,7 +139,7 @@ static bool start_method(struct service_request *request, struct error *error)
     return methods[request->method](request, error);
 }
 
-static bool begin(struct service_request *request, struct error *error)
+static bool enter_service(struct service_request *request, struct error *error)
 {
     struct service *service = request->client->service;
     if (service->is_closing)
@@ -162,7 +162,7 @@ static bool begin(struct service_request *request, struct error *error)
 
 void service_request_submit(struct service_request *request)
 {
-    request_continue(request, begin);
+    request_continue(request, enter_service);
 }
 
 bool request_refuse_if(struct service_request *request, const struct error *error)

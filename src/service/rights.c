@@ -1,7 +1,7 @@
 #include "service/rights.h"
 
 /* The configured provider that the function belongs to. NULL for one of a client's own. */
-static const struct provider *find_provider(const struct service_client *client, const char *fn)
+static const struct provider *provider_of(const struct service_client *client, const char *fn)
 {
     for (size_t at = 0; at < client->defaults.provider_count; at++) {
         const struct provider *provider = client->defaults.providers[at];
@@ -17,7 +17,7 @@ bool rights_cover_function(const struct service_client *client, const char *fn, 
     const struct policy tools = {.only = client->defaults.policy.only};
     if (!tools.only)
         return true;
-    const struct provider *provider = find_provider(client, fn);
+    const struct provider *provider = provider_of(client, fn);
     /* A client's own function has no target. One that has a target is of another config's server.
      */
     if (!provider)
@@ -43,11 +43,11 @@ bool rights_restrict_answers(const struct service_client *client, const struct a
     return false;
 }
 
-static bool check_call(const struct service_client *client, const struct call_record *call,
-                       struct error *error)
+static bool check_decision(const struct service_client *client, const struct call_record *call,
+                           struct error *error)
 {
     /* Calling an input invalid rejects the call, so only the function's own client may do that. */
-    if (!client->may_decide && (find_provider(client, call->fn) || span_of(call->target).size))
+    if (!client->may_decide && (provider_of(client, call->fn) || span_of(call->target).size))
         return error_as(error, ERROR_FORBIDDEN,
                         "this token may not reject call %u: %s is not a function of the client's",
                         call->seq, call->fn);
@@ -81,7 +81,7 @@ bool rights_check_answers(const struct service_client *client, const struct answ
         if (link == &run->calls || call_of(link)->seq != answer->seq)
             return error_as(error, ERROR_INVALID, "call %u of run %s does not wait for approval",
                             answer->seq, run->id);
-        if (!check_call(client, call_of(link), error))
+        if (!check_decision(client, call_of(link), error))
             return false;
     }
     return true;

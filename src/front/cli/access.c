@@ -31,7 +31,7 @@ static bool end_section(struct buf *out, char **section, struct error *error)
     return true;
 }
 
-static bool set_text(char **section, const char *key, const char *text, struct error *error)
+static bool set_section_text(char **section, const char *key, const char *text, struct error *error)
 {
     AUTO_BUF struct buf out = {0};
     begin_section(&out, *section, key);
@@ -46,7 +46,7 @@ static bool set_root(struct config *config, const char *folder, struct error *er
     if (!root)
         return error_as(error, ERROR_INVALID, "--workspace: cannot use %s: %s", folder,
                         strerror(errno));
-    return set_text(&config->workspace, "root", root, error);
+    return set_section_text(&config->workspace, "root", root, error);
 }
 
 /* Checked here, since an error from the provider would blame the config. */
@@ -86,7 +86,7 @@ bool access_apply_flags(const struct args *args, struct config *config, struct e
     if (folder && !set_root(config, folder, error))
         return false;
     if (args_flag(args, "read-only") && config->workspace &&
-        !set_text(&config->workspace, "access", "read-only", error))
+        !set_section_text(&config->workspace, "access", "read-only", error))
         return false;
     return !args_flag(args, "allow-net") || add_hosts(args, config, error);
 }

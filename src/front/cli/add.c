@@ -4,8 +4,8 @@
 #include "front/cli/commands.h"
 
 /* Adds the name and the value of each use of a flag, in which `separator` parts them. */
-static bool read_pairs(const struct args *args, const char *flag, char separator,
-                       struct texts *pairs, struct error *error)
+static bool read_flag_pairs(const struct args *args, const char *flag, char separator,
+                            struct texts *pairs, struct error *error)
 {
     for (size_t i = 0; i < args->flag_count; i++) {
         const char *text = args->flags[i].value, *middle = strchr(text, separator);
@@ -28,8 +28,8 @@ static int add_main(const struct args *args)
         return command_misused(args, "--cwd: there is no folder %s", folder);
     AUTO_NEW_ENTRY struct new_entry entry = {.cwd = cwd};
     AUTO_FREE char *path = config_choose_path(args_flag(args, "config"), &error);
-    if (!path || !read_pairs(args, "env", '=', &entry.env, &error) ||
-        !read_pairs(args, "header", ':', &entry.headers, &error) ||
+    if (!path || !read_flag_pairs(args, "env", '=', &entry.env, &error) ||
+        !read_flag_pairs(args, "header", ':', &entry.headers, &error) ||
         !manage_add(path, name, args->operands + 1, &entry, args_flag(args, "force"), &error))
         return command_fail(&error);
     log_notice("added %s to %s; `hutch doctor` checks it", name, path);

@@ -34,7 +34,7 @@ struct answer approval_prompt_read_answer(struct span line)
     return (struct answer){.kind = ANSWER_REJECT};
 }
 
-static void answer(void *owner, struct span line)
+static void decide_calls(void *owner, struct span line)
 {
     struct approval_prompt *prompt = owner;
     /* The open question is taken first, because the last decision may raise the next question. */
@@ -51,13 +51,13 @@ static void on_end(void *owner, int cause)
     (void)cause;
     struct approval_prompt *prompt = owner;
     prompt->hung_up = true;
-    answer(prompt, SPAN("no"));
+    decide_calls(prompt, SPAN("no"));
 }
 
 struct approval_prompt *approval_prompt_open(uv_loop_t *loop, struct error *error)
 {
     static const struct channel_handler handler = {
-        .on_line = answer, .on_long_line = answer, .max_line = 256, .on_end = on_end};
+        .on_line = decide_calls, .on_long_line = decide_calls, .max_line = 256, .on_end = on_end};
     AUTO_FREE struct approval_prompt *prompt = calloc(1, sizeof *prompt);
     int fd = prompt ? open("/dev/tty", O_RDWR | O_CLOEXEC | O_NOCTTY) : -1;
     if (fd < 0) {
@@ -98,7 +98,7 @@ void approval_prompt_show(struct approval_prompt *prompt, struct run *run,
     call_text_append_summary(&question, calls, count);
     buf_append_text(&question, approval_prompt_question(count));
     if (question.failed || prompt->hung_up) {
-        answer(prompt, SPAN("no"));
+        decide_calls(prompt, SPAN("no"));
         return;
     }
     /* What was typed before the question is no answer to it. */

@@ -28,7 +28,7 @@ static bool add_verdict(struct review *review, uint32_t seq, struct error *error
     return answers_add(&review->answers, review->verdict, error);
 }
 
-static bool read_scope(struct review *review, struct error *error)
+static bool read_scope_flag(struct review *review, struct error *error)
 {
     const char *word = args_flag(review->args, "scope");
     enum approval_scope *scope = &review->verdict.scope;
@@ -53,7 +53,8 @@ static bool read_operands(struct review *review, struct error *error)
     const char *id = args->operands[0];
     bool is_call_id = strlen(id) > RUN_ID_SIZE && id[RUN_ID_SIZE - 1] == '-';
     snprintf(review->id, is_call_id ? RUN_ID_SIZE : sizeof review->id, "%s", id);
-    if (!read_scope(review, error) || (is_call_id && !name_call(review, id + RUN_ID_SIZE, error)))
+    if (!read_scope_flag(review, error) ||
+        (is_call_id && !name_call(review, id + RUN_ID_SIZE, error)))
         return false;
     for (size_t i = 1; i < args->operand_count; i++)
         if (!name_call(review, args->operands[i], error))
@@ -61,7 +62,7 @@ static bool read_operands(struct review *review, struct error *error)
     return true;
 }
 
-static bool is_named(const struct review *review, uint32_t seq)
+static bool is_call_named(const struct review *review, uint32_t seq)
 {
     for (size_t i = 0; i < review->answers.count; i++)
         if (review->answers.items[i].seq == seq)
@@ -79,7 +80,7 @@ static bool choose_calls(struct review *review, const struct run_result *run, st
     bool takes_all = review->answers.count == 0;
     LIST_EACH(link, &run->calls) {
         const struct call_record *call = CONTAINER_OF(link, struct call_record, link);
-        if (call->wait != WAIT_APPROVAL || !(takes_all || is_named(review, call->seq)))
+        if (call->wait != WAIT_APPROVAL || !(takes_all || is_call_named(review, call->seq)))
             continue;
         review->has_required |= call->is_required;
         buf_append_bytes(waiting, &call, sizeof(struct call_record *));
@@ -118,8 +119,8 @@ static bool check_nothing_to_answer(const struct review *review, const struct st
 }
 
 /* The config that the run began with, unless --config names another. */
-static struct config *choose_config(const struct args *args, struct origin origin,
-                                    struct error *error)
+static struct config *choose_resume_config(const struct args *args, struct origin origin,
+                                           struct error *error)
 {
     struct config *own = args->config;
     AUTO_FREE char *path = scan_text(origin.config);
@@ -140,7 +141,7 @@ static bool prepare_resume(struct review *review, struct origin origin, struct e
 {
     if (origin.front != FRONT_CLI)
         return true;
-    struct config *config = review->config = choose_config(review->args, origin, error);
+    struct config *config = review->config = choose_resume_config(review->args, origin, error);
     if (!config)
         return error_wrap(error, "cannot use the config that the run began with");
     char *store = take_pointer(&review->args->config->store);
@@ -253,7 +254,7 @@ static void on_read(void *store, const struct stored_run *run, const struct erro
         store_command_finish(store, failure ? failure : &error);
 }
 
-static bool read_run(struct store_command *store, struct error *error)
+static bool query_run(struct store_command *store, struct error *error)
 {
     struct review *review = store->state;
     return read_operands(review, error) &&
@@ -277,7 +278,7 @@ static int resume_here(const struct review *review)
 static int review_run(const struct args *args, struct answer verdict)
 {
     struct review review = {.args = args, .verdict = verdict};
-    int status = store_command_run(args, read_run, &review);
+    int status = store_command_run(args, query_run, &review);
     if (status == EXIT_OK && review.config && !verdict.stops)
         status = resume_here(&review);
     answers_free(&review.answers);

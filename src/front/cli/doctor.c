@@ -26,7 +26,7 @@ struct doctor {
 
 /* The word that starts a finding's line. What is required and does not hold fails the whole check.
  */
-static const char *judge(struct doctor *doctor, bool holds, bool is_required)
+static const char *verdict_of(struct doctor *doctor, bool holds, bool is_required)
 {
     doctor->has_failed |= is_required && !holds;
     return holds ? "ok" : is_required ? "FAIL" : "off";
@@ -34,7 +34,7 @@ static const char *judge(struct doctor *doctor, bool holds, bool is_required)
 
 /* Names and problems come from servers, so they may hold a terminal's control codes. */
 PRINTF_LIKE(3, 4)
-static void add_line(struct doctor *doctor, const char *verdict, const char *format, ...)
+static void add_finding(struct doctor *doctor, const char *verdict, const char *format, ...)
 {
     AUTO_BUF struct buf line = {0};
     va_list arguments;
@@ -81,8 +81,8 @@ static void add_protection(struct doctor *doctor, struct span json)
                  MEMBER("required", &is_required), MEMBER("holds", &holds));
     emit_item(&doctor->json);
     buf_append(&doctor->json, json);
-    add_line(doctor, judge(doctor, holds, is_required), "%s: a worker %s%s%s", buf_text(&layer),
-             buf_text(&check), detail.size ? " - " : "", buf_text(&detail));
+    add_finding(doctor, verdict_of(doctor, holds, is_required), "%s: a worker %s%s%s",
+                buf_text(&layer), buf_text(&check), detail.size ? " - " : "", buf_text(&detail));
 }
 
 static void check_protections(struct doctor *doctor)
@@ -129,8 +129,8 @@ static void add_outcome(struct doctor *doctor, const char *name, const char *pro
     config_redact(doctor->config, span_of(problem), &shown);
     begin_outcome(doctor, name, problem ? buf_text(&shown) : NULL);
     buf_append_char(&doctor->json, '}');
-    add_line(doctor, judge(doctor, !problem, true), "%s%s%s", name, problem ? ": " : "",
-             buf_text(&shown));
+    add_finding(doctor, verdict_of(doctor, !problem, true), "%s%s%s", name, problem ? ": " : "",
+                buf_text(&shown));
 }
 
 static void on_run_done(void *owner, const struct run_result *result)
@@ -194,9 +194,9 @@ static void add_jail(struct doctor *doctor, const char *problem)
     emit_boolean_field(&doctor->json, "required", is_required);
     emit_text_field(&doctor->json, "problem", problem);
     buf_append_char(&doctor->json, '}');
-    add_line(doctor, judge(doctor, !problem, is_required),
-             "bubblewrap, for ws:container and ws:git%s%s", problem ? ": " : "",
-             problem ? problem : "");
+    add_finding(doctor, verdict_of(doctor, !problem, is_required),
+                "bubblewrap, for ws:container and ws:git%s%s", problem ? ": " : "",
+                problem ? problem : "");
 }
 
 static void check_parts(struct doctor *doctor)
@@ -233,10 +233,10 @@ static void add_working_server(struct doctor *doctor, const struct provider *pro
     emit_integer_field(&doctor->json, "needApproval", counts[POLICY_ASK]);
     emit_integer_field(&doctor->json, "denied", counts[POLICY_DENY]);
     buf_append_char(&doctor->json, '}');
-    add_line(doctor, "ok", "%s: %d tool%s (%d behind approval), %d denied", provider->name, tools,
-             tools == 1 ? "" : "s", counts[POLICY_ASK], counts[POLICY_DENY]);
+    add_finding(doctor, "ok", "%s: %d tool%s (%d behind approval), %d denied", provider->name,
+                tools, tools == 1 ? "" : "s", counts[POLICY_ASK], counts[POLICY_DENY]);
     if (gated.size)
-        add_line(doctor, "", "hutch asks before it calls: %s", buf_text(&gated));
+        add_finding(doctor, "", "hutch asks before it calls: %s", buf_text(&gated));
 }
 
 /* A server that is still starting has failed. */
@@ -260,7 +260,7 @@ static void check_servers(struct doctor *doctor)
     buf_append_char(&doctor->json, ']');
     emit_texts_field(&doctor->json, "skipped", config->skipped);
     for (char **note = config->skipped; *note; note++)
-        add_line(doctor, "skip", "%s", *note);
+        add_finding(doctor, "skip", "%s", *note);
 }
 
 static bool matches_a_tool(const struct supervisor *supervisor, char *pattern)
@@ -286,7 +286,7 @@ static void check_patterns(struct doctor *doctor)
             if (matches_a_tool(doctor->main.service->supervisor, *pattern))
                 continue;
             emit_text_item(&doctor->json, *pattern);
-            add_line(doctor, "warn", "no tool matches the approval pattern %s", *pattern);
+            add_finding(doctor, "warn", "no tool matches the approval pattern %s", *pattern);
         }
     }
     buf_append_char(&doctor->json, ']');

@@ -21,7 +21,7 @@ static bool prints_json(const struct foreground *foreground)
 static void on_log(void *owner, const struct log_entry *entry)
 {
     if (!prints_json(foreground_of(owner)))
-        report_log(entry);
+        report_log_entry(entry);
 }
 
 static void on_approval(void *owner, const struct call_record *const *calls, size_t count)
@@ -30,7 +30,7 @@ static void on_approval(void *owner, const struct call_record *const *calls, siz
     approval_prompt_show(foreground->prompt, foreground->request.run, calls, count);
 }
 
-static void finish(struct foreground *foreground, int status)
+static void end_with_status(struct foreground *foreground, int status)
 {
     foreground->status = status;
     approval_prompt_close(take_pointer(&foreground->prompt));
@@ -42,7 +42,8 @@ static void on_done(void *owner, const struct run_result *result)
 {
     struct foreground *foreground = foreground_of(owner);
     bool is_reported = !foreground->should_report || foreground->should_report(foreground, result);
-    finish(foreground, is_reported ? report_result(result, prints_json(foreground)) : EXIT_OK);
+    end_with_status(foreground,
+                    is_reported ? report_result(result, prints_json(foreground)) : EXIT_OK);
     if (result->status != RUN_PENDING || prints_json(foreground))
         return;
     AUTO_BUF struct buf flag = {0};
@@ -53,7 +54,7 @@ static void on_done(void *owner, const struct run_result *result)
 
 static void on_refused(void *owner, const struct error *error)
 {
-    finish(foreground_of(owner), command_fail(error));
+    end_with_status(foreground_of(owner), command_fail(error));
 }
 
 static int await_request(struct foreground *foreground)
@@ -105,13 +106,13 @@ int foreground_resume(struct foreground *foreground, const char *run_id)
 static void ignore_refusal(void *owner, const struct error *error)
 {
     (void)error;
-    finish(foreground_of(owner), EXIT_OK);
+    end_with_status(foreground_of(owner), EXIT_OK);
 }
 
 static void ignore_reply(void *owner, struct buf *reply)
 {
     (void)reply;
-    finish(foreground_of(owner), EXIT_OK);
+    end_with_status(foreground_of(owner), EXIT_OK);
 }
 
 void foreground_end_session(struct foreground *foreground)

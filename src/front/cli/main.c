@@ -9,7 +9,7 @@
 #define ADDRESS_OF_COMMAND(name) &command_##name,
 static const struct command *const commands[] = {EACH_COMMAND(ADDRESS_OF_COMMAND)};
 
-static int print_help(void)
+static int print_commands(void)
 {
     AUTO_BUF struct buf text = {0};
     buf_append_text(&text,
@@ -37,7 +37,7 @@ int main(int argc, char **argv)
 {
     prepare_process();
     if (argc < 2) {
-        print_help();
+        print_commands();
         return EXIT_USAGE;
     }
     struct span word = span_of(argv[1]);
@@ -47,7 +47,7 @@ int main(int argc, char **argv)
         argv[2] = help_flag;
     }
     if (span_is(word, "--help") || span_is(word, "-h") || span_is(word, "help"))
-        return print_help();
+        return print_commands();
     if (span_is(word, "--version") || span_is(word, "-V"))
         return puts("hutch " HUTCH_VERSION) < 0 ? EXIT_ERROR : EXIT_OK;
     for (size_t i = 0; i < COUNT_OF(commands); i++)

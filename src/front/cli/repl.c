@@ -15,7 +15,7 @@ struct repl {
 };
 
 /* The loop must go on meanwhile, for the servers and the signals. False after a signal. */
-static bool await_input(struct main_loop *main)
+static bool await_stdin(struct main_loop *main)
 {
     struct pollfd fds[] = {{STDIN_FILENO, POLLIN}, {uv_backend_fd(&main->loop), POLLIN}};
     do
@@ -32,7 +32,7 @@ static bool read_line(struct repl *repl)
     char byte = 0;
     if (isatty(STDIN_FILENO))
         fputs(start ? "... " : "> ", stderr);
-    if (!await_input(&repl->foreground.main))
+    if (!await_stdin(&repl->foreground.main))
         return false;
     while (byte != '\n' && read(STDIN_FILENO, &byte, 1) == 1)
         buf_append_char(&repl->code, byte);

@@ -15,17 +15,14 @@ static void append_guest_text(struct buf *out, struct span text, int fd)
         return;
     }
     while (text.size) {
-        size_t size = 0;
-        while (size < text.size && text.data[size] != '\n' && text.data[size] != '\t')
-            size++;
-        utf8_append_visible(out, (struct span){text.data, size});
-        if (size < text.size)
-            buf_append_char(out, text.data[size]);
-        text = span_after(text, size + 1);
+        utf8_append_visible(out, span_take_until(&text, "\n\t"));
+        if (text.size)
+            buf_append_char(out, *text.data);
+        text = span_after(text, 1);
     }
 }
 
-void report_log(const struct log_entry *entry)
+void report_log_entry(const struct log_entry *entry)
 {
     AUTO_BUF struct buf line = {0};
     append_guest_text(&line, entry->text, STDERR_FILENO);

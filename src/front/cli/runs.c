@@ -77,7 +77,7 @@ static void on_page(void *owner, const struct stored_page *page, const struct er
         log_notice("no stored runs");
 }
 
-static bool list_runs(struct store_command *store, struct error *error)
+static bool query_runs(struct store_command *store, struct error *error)
 {
     int64_t limit = 0;
     if (!args_number(store->args, "limit", 1, STORED_MAX_PAGE, &limit, error))
@@ -89,7 +89,7 @@ static bool list_runs(struct store_command *store, struct error *error)
 
 static int runs_main(const struct args *args)
 {
-    return store_command_run(args, list_runs, NULL);
+    return store_command_run(args, query_runs, NULL);
 }
 
 const struct command command_runs = {
@@ -123,7 +123,7 @@ static void on_cancelled(void *owner, const struct stored_run *run, const struct
     }
 }
 
-static bool cancel_run(struct store_command *store, struct error *error)
+static bool query_cancel(struct store_command *store, struct error *error)
 {
     return stored_cancel(&store->context, store->scope, store->args->operands[0], on_cancelled,
                          store, error);
@@ -131,7 +131,7 @@ static bool cancel_run(struct store_command *store, struct error *error)
 
 static int cancel_main(const struct args *args)
 {
-    return store_command_run(args, cancel_run, NULL);
+    return store_command_run(args, query_cancel, NULL);
 }
 
 const struct command command_cancel = {

@@ -11,12 +11,9 @@
 static void append_block(struct buf *out, struct span text)
 {
     while (text.size) {
-        const char *newline = memchr(text.data, '\n', text.size);
-        struct span line = newline ? span_between(text.data, newline) : text;
         buf_append_text(out, "  | ");
-        utf8_append_visible(out, line);
+        utf8_append_visible(out, span_take_field(&text, "\n"));
         buf_append_char(out, '\n');
-        text = span_after(text, line.size + 1);
     }
 }
 
@@ -42,7 +39,7 @@ static void append_heading(struct buf *out, const struct stored_summary *run)
     buf_append_char(out, '\n');
 }
 
-static const char *state_of(const struct call_record *call, enum stored_state state)
+static const char *call_state_name(const struct call_record *call, enum stored_state state)
 {
     if (call->wait != WAIT_NONE)
         return call->wait == WAIT_APPROVAL ? "needs approval" : "needs a result";
@@ -63,7 +60,7 @@ static void append_calls(struct buf *out, const struct stored_run *run)
         buf_append_text(out, "\nCalls:\n");
     LIST_EACH(link, &run->result->calls) {
         const struct call_record *call = CONTAINER_OF(link, struct call_record, link);
-        buf_printf(out, "%5u  %-15s  ", call->seq, state_of(call, run->summary.state));
+        buf_printf(out, "%5u  %-15s  ", call->seq, call_state_name(call, run->summary.state));
         call_text_append(out, call);
         buf_append_char(out, '\n');
         if (call->outcome == CALL_FAILED)
@@ -71,7 +68,7 @@ static void append_calls(struct buf *out, const struct stored_run *run)
     }
 }
 
-static void append_text(struct buf *out, const struct stored_run *run)
+static void append_run(struct buf *out, const struct stored_run *run)
 {
     const struct run_result *result = run->result;
     append_heading(out, &run->summary);
@@ -103,12 +100,12 @@ static void on_run(void *owner, const struct stored_run *run, const struct error
     if (!store_command_finish(store, error))
         return;
     AUTO_BUF struct buf out = {0};
-    (store->as_json ? stored_run_emit : append_text)(&out, run);
+    (store->as_json ? stored_run_emit : append_run)(&out, run);
     buf_append_text(&out, store->as_json ? "\n" : "");
     store->status = command_print(&out);
 }
 
-static bool read_run(struct store_command *store, struct error *error)
+static bool query_run(struct store_command *store, struct error *error)
 {
     return stored_read(&store->context, store->scope, store->args->operands[0], on_run, store,
                        error);
@@ -116,7 +113,7 @@ static bool read_run(struct store_command *store, struct error *error)
 
 static int show_main(const struct args *args)
 {
-    return store_command_run(args, read_run, NULL);
+    return store_command_run(args, query_run, NULL);
 }
 
 const struct command command_show = {

@@ -75,8 +75,7 @@ static void describe_execute(struct buf *out, const struct view *view,
     AUTO_BUF struct buf api = {0};
     if (!lookup_overview(&api, view, MAX_TEXT_LENGTH - out->size - sizeof index_heading))
         buf_append_text(out, index_heading);
-    buf_append(out, buf_span(&api));
-    out->failed |= api.failed;
+    buf_append_buf(out, &api);
 }
 
 void listing_append(struct buf *out, const struct view *view, const struct regional *regional)

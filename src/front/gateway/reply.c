@@ -9,6 +9,7 @@
 #include "front/gateway/value_shape.h"
 #include "mcp/content.h"
 #include "mcp/media.h"
+#include "providers/results.h"
 #include "run/leftovers.h"
 
 /* In characters. The value, the logs and the unread content share what the notes leave over. */
@@ -62,7 +63,7 @@ static void append_text_block(struct buf *out, struct buf *text)
 }
 
 /* Frees the reply's buffers. */
-static void send_reply(struct mcp_request *request, struct reply *reply)
+static void send_parts(struct mcp_request *request, struct reply *reply)
 {
     AUTO_BUF struct buf json = {.failed = reply->media.blocks.failed};
     buf_append_text(&json, "{\"content\":[");
@@ -82,14 +83,14 @@ void reply_text(struct mcp_request *request, const struct buf *text)
 {
     struct reply reply = {.parts[PART_MAIN].failed = text->failed};
     cut_text(&reply.parts[PART_MAIN], buf_span(text), REPLY_ROOM);
-    send_reply(request, &reply);
+    send_parts(request, &reply);
 }
 
 void reply_error(struct mcp_request *request, const char *message)
 {
     struct reply reply = {.is_error = true};
     buf_printf(&reply.parts[PART_MAIN], "Error: %s", message);
-    send_reply(request, &reply);
+    send_parts(request, &reply);
 }
 
 void reply_still_running(struct mcp_request *request, const char *run_id)
@@ -99,7 +100,7 @@ void reply_still_running(struct mcp_request *request, const char *run_id)
                "Run %s is still running. Do not execute it again: call resume with "
                "{\"runId\":\"%s\"} to wait for its outcome.",
                run_id, run_id);
-    send_reply(request, &reply);
+    send_parts(request, &reply);
 }
 
 void reply_still_asking(struct mcp_request *request, const char *run_id)
@@ -110,7 +111,7 @@ void reply_still_asking(struct mcp_request *request, const char *run_id)
                "for the user. Do not execute it again: call resume with {\"runId\":\"%s\"} to wait "
                "for their answer and the outcome.",
                run_id, run_id);
-    send_reply(request, &reply);
+    send_parts(request, &reply);
 }
 
 typedef bool call_test(const struct call_record *call);
@@ -282,7 +283,7 @@ static size_t length_of(const struct buf *text, size_t most)
 }
 
 static void write_cut_note(struct buf *out, const struct run_result *result, bool is_value_cut,
-                           const struct reply_options *options)
+                           const struct service_client *client)
 {
     buf_printf(out, "%sThis reply of run %s was cut to %d characters.", out->size ? "\n\n" : "",
                result->id, REPLY_ROOM);
@@ -291,8 +292,8 @@ static void write_cut_note(struct buf *out, const struct run_result *result, boo
         value_shape_append(out, result->value.json);
         buf_append_char(out, '.');
     }
-    if (is_value_cut &&
-        results_keep(options->results, options->tenant, result->id, result->value.json))
+    if (is_value_cut && results_keep(client->service->supervisor->results, client->defaults.tenant,
+                                     result->id, result->value.json))
         buf_printf(
             out,
             " In a later program, `await hutch.result(\"%s\")` gives all of it, with no call "
@@ -303,12 +304,11 @@ static void write_cut_note(struct buf *out, const struct run_result *result, boo
 }
 
 void reply_result(struct mcp_request *request, const struct run_result *result,
-                  const struct reply_options *options)
+                  const struct gateway_options *options, bool must_finish)
 {
     struct reply reply = {
         .media.takes_audio = mcp_request_revision(request) > MCP_2024_11_05,
-        .is_error =
-            result->status != RUN_OK && (options->must_finish || result->status != RUN_PENDING),
+        .is_error = result->status != RUN_OK && (must_finish || result->status != RUN_PENDING),
     };
     struct buf *first = &reply.parts[PART_MAIN], *notes = &reply.parts[PART_NOTES];
     AUTO_BUF struct buf value = {0}, logs = {0}, unread = {0};
@@ -327,8 +327,9 @@ void reply_result(struct mcp_request *request, const struct run_result *result,
         list_calls(notes, result, was_rejected, "Calls that were not approved:", CALLS_ROOM / 4);
     }
     list_dropped(notes, result);
-    if (*options->warning)
-        buf_printf(notes, "%sTell the user: %s", notes->size ? "\n\n" : "", options->warning);
+    if (options->reload && *options->reload->problem.message)
+        buf_printf(notes, "%sTell the user: %s", notes->size ? "\n\n" : "",
+                   options->reload->problem.message);
 
     size_t room = REPLY_ROOM - NOTE_ROOM - length_of(notes, REPLY_ROOM / 2);
     size_t for_logs = length_of(&logs, LEAST_LOG_ROOM);
@@ -342,6 +343,6 @@ void reply_result(struct mcp_request *request, const struct run_result *result,
     is_cut |= cut_text(&reply.parts[PART_UNREAD], buf_span(&unread), room);
     first->failed |= value.failed || unread.failed;
     if (is_cut || is_value_cut)
-        write_cut_note(notes, result, is_value_cut, options);
-    send_reply(request, &reply);
+        write_cut_note(notes, result, is_value_cut, &options->client);
+    send_parts(request, &reply);
 }

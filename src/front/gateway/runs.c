@@ -157,12 +157,7 @@ static void on_done(void *owner, const struct run_result *result)
     if (run->request && run->is_direct && result->status == RUN_OK)
         mcp_request_reply(run->request, result->value.json);
     else if (run->request)
-        reply_result(
-            run->request, result,
-            &(struct reply_options){options->approve_command,
-                                    options->reload ? options->reload->problem.message : "",
-                                    options->client.service->supervisor->results,
-                                    options->client.defaults.tenant, run->is_direct});
+        reply_result(run->request, result, options, run->is_direct);
     free_run(run);
 }
 
@@ -273,8 +268,8 @@ void gateway_runs_abort_all(struct gateway_runs *runs)
 }
 
 /* NULL if memory ran out, and the request has been failed. */
-static struct gateway_run *new_run(struct gateway_runs *runs, struct mcp_request *request,
-                                   bool is_direct)
+static struct gateway_run *new_gateway_run(struct gateway_runs *runs, struct mcp_request *request,
+                                           bool is_direct)
 {
     struct gateway_run *run = malloc(sizeof *run);
     struct timer *timer =
@@ -300,7 +295,7 @@ static struct gateway_run *new_run(struct gateway_runs *runs, struct mcp_request
 void gateway_runs_start(struct gateway_runs *runs, struct mcp_request *request,
                         enum service_method method, struct span arguments, struct span direct_input)
 {
-    struct gateway_run *run = new_run(runs, request, direct_input.data != NULL);
+    struct gateway_run *run = new_gateway_run(runs, request, direct_input.data != NULL);
     if (!run)
         return;
     service_request_read(begin_request(run, method), arguments);
@@ -329,7 +324,7 @@ static void rejoin(struct gateway_run *waiter, struct span id)
 void gateway_runs_continue(struct gateway_runs *runs, struct mcp_request *request,
                            const struct mcp_tool_call *call, bool is_direct)
 {
-    struct gateway_run *run = new_run(runs, request, is_direct);
+    struct gateway_run *run = new_gateway_run(runs, request, is_direct);
     if (!run)
         return;
     if (call->run_id.size) {

@@ -118,8 +118,8 @@ static void on_gone(struct http_request *request)
         service_request_abort(service);
 }
 
-static bool read_parameter(struct service_request *service, const char *name, const char *value,
-                           struct error *error)
+static bool read_list_parameter(struct service_request *service, const char *name,
+                                const char *value, struct error *error)
 {
     struct service_params *params = &service->params;
     if (strcmp(name, "limit") == 0) {
@@ -137,12 +137,12 @@ static bool read_parameter(struct service_request *service, const char *name, co
 }
 
 /* The query is not percent-decoded: no valid status, limit or cursor needs an escape. */
-static bool read_query(struct http_request *request, struct error *error)
+static bool read_list_query(struct http_request *request, struct error *error)
 {
     AUTO_FREE char *query = span_dup(request->incoming->query);
     for (char *rest = query, *value; (value = strsep(&rest, "&"));) {
         const char *name = strsep(&value, "=");
-        if (*name && !read_parameter(&request->service, name, value ? value : "", error))
+        if (*name && !read_list_parameter(&request->service, name, value ? value : "", error))
             return false;
     }
     return query || error_no_memory(error);
@@ -183,7 +183,7 @@ void route_service(struct http_request *request)
         service->settings.approval = APPROVAL_LATER;
     }
     struct error error;
-    if (request->method == SERVICE_LIST_RUNS && !read_query(request, &error))
+    if (request->method == SERVICE_LIST_RUNS && !read_list_query(request, &error))
         service_request_fail(service, &error);
     if (strcmp(request->incoming->method, "POST") == 0)
         service->unread_json = request->body.size ? buf_span(&request->body) : SPAN("{}");

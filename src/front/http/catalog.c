@@ -8,7 +8,7 @@
 #define MAX_QUERY_SIZE 1024
 #define SHOWN_DESCRIPTION_SIZE 500
 
-static const char *state_name(const struct provider *provider)
+static const char *server_state_name(const struct provider *provider)
 {
     if (provider->state == PROVIDER_UP)
         return "up";
@@ -27,7 +27,7 @@ static void emit_server(struct buf *out, const struct api_server *server, const 
     buf_append_char(out, '{');
     emit_text_field(out, "name", provider->name);
     emit_text_field(out, "namespace", provider->ident);
-    emit_text_field(out, "state", state_name(provider));
+    emit_text_field(out, "state", server_state_name(provider));
     emit_text_field(out, "problem", provider->problem[0] ? provider->problem : NULL);
     emit_text_field(out, "target", provider->target[0] ? provider->target : NULL);
     emit_integer_field(out, "tools", (int64_t)tools.count);

@@ -7,15 +7,10 @@
 
 #define SHOWN_HEADER_SIZE 128
 
-static bool same_in_any_case(struct span a, struct span b)
-{
-    return a.size && a.size == b.size && strncasecmp(a.data, b.data, a.size) == 0;
-}
-
-static bool is_listed(const struct texts *list, struct span text)
+static bool is_listed_origin(const struct texts *list, struct span text)
 {
     for (size_t at = 0; at < list->count; at++)
-        if (same_in_any_case(span_of(list->items[at]), text))
+        if (span_is_caseless(text, list->items[at]))
             return true;
     return false;
 }
@@ -31,12 +26,13 @@ static bool is_our_host(const struct api_server *server, struct span host)
            (!hosts->count && !http_server_is_loopback(server->http));
 }
 
-static bool is_same_origin(struct span origin, struct span host)
+static bool is_own_origin(struct span origin, struct span host)
 {
     struct span scheme =
         span_starts_with(origin, SPAN("https")) ? SPAN("https://") : SPAN("http://");
-    return span_starts_with(origin, scheme) &&
-           same_in_any_case(span_after(origin, scheme.size), host);
+    return host.size && span_starts_with(origin, scheme) &&
+           origin.size == scheme.size + host.size &&
+           strncasecmp(origin.data + scheme.size, host.data, host.size) == 0;
 }
 
 bool guard_host_and_origin(struct http_request *request)
@@ -49,9 +45,9 @@ bool guard_host_and_origin(struct http_request *request)
                             SPAN_ARGS(utf8_prefix(host, SHOWN_HEADER_SIZE)));
         return false;
     }
-    if (!origin.data || is_same_origin(origin, host))
+    if (!origin.data || is_own_origin(origin, host))
         return true;
-    if (!is_listed(&request->server->settings.origins, origin)) {
+    if (!is_listed_origin(&request->server->settings.origins, origin)) {
         http_request_refuse(request, 403, "the Origin \"%.*s\" is not in the config's http.origins",
                             SPAN_ARGS(utf8_prefix(origin, SHOWN_HEADER_SIZE)));
         return false;
@@ -65,12 +61,8 @@ bool guard_host_and_origin(struct http_request *request)
 
 static struct span bearer_token(struct span authorization)
 {
-    struct span scheme = SPAN("Bearer "), token = span_after(authorization, scheme.size);
-    if (!token.size || strncasecmp(authorization.data, scheme.data, scheme.size) != 0)
-        return SPAN("");
-    while (token.size && *token.data == ' ')
-        token = span_after(token, 1);
-    return token;
+    struct span scheme = span_take_field(&authorization, " ");
+    return span_is_caseless(scheme, "Bearer") ? span_trim(authorization, " ") : SPAN("");
 }
 
 /* NULL unless the token is one of the server's. It takes the same time for every token. */

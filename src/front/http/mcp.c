@@ -97,7 +97,7 @@ static bool open_gateway(struct api_client *client, struct error *error)
     return (client->gateway = gateway_open(&options, error));
 }
 
-static struct mcp_exchange *new_exchange(struct http_request *request, struct error *error)
+static struct mcp_exchange *open_mcp_exchange(struct http_request *request, struct error *error)
 {
     static const struct mcp_outlet outlet = {send_message, send_reply};
     struct api_client *client = request->client;
@@ -188,7 +188,7 @@ void route_mcp(struct http_request *request)
     if (runs > most)
         error_as(&error, ERROR_INVALID, "a batch may start %zu runs at most", most);
     else
-        request->mcp = new_exchange(request, &error);
+        request->mcp = open_mcp_exchange(request, &error);
     if (!request->mcp) {
         http_request_fail(request, &error);
         return;

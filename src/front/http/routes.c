@@ -48,10 +48,9 @@ static bool has_path(const struct route *route, struct http_request *request)
     if (!star)
         return span_is(path, route->path);
     struct span prefix = span_between(route->path, star), rest = span_after(path, prefix.size);
-    const char *slash = memchr(rest.data, '/', rest.size);
-    struct span id = slash ? span_between(rest.data, slash) : rest;
-    if (!span_starts_with(path, prefix) || !span_is(span_after(rest, id.size), star + 1) ||
-        id.size == 0 || id.size >= MAX_ID_SIZE)
+    struct span id = span_take_until(&rest, "/");
+    if (!span_starts_with(path, prefix) || !span_is(rest, star + 1) || id.size == 0 ||
+        id.size >= MAX_ID_SIZE)
         return false;
     request->path_id = id;
     return true;

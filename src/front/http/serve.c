@@ -130,7 +130,7 @@ static bool start_listening(struct api_server *server, const char *host, int por
     return server->http;
 }
 
-static bool configure(struct api_server *server, struct error *error)
+static bool apply_settings(struct api_server *server, struct error *error)
 {
     struct service *service = server->main.service;
     if (!http_settings_read(&server->settings, service->supervisor->config, error) ||
@@ -184,7 +184,7 @@ static int serve_main(const struct args *args)
         return command_fail(&error);
     server.main.stops_on_signal = true;
 
-    if (configure(&server, &error) &&
+    if (apply_settings(&server, &error) &&
         start_listening(&server, args_flag(args, "host"), (int)port, &error) &&
         lease_trial_worker(&server, &error)) {
         main_loop_run(&server.main);

@@ -16,7 +16,8 @@ struct server_sign_in {
     struct error failure;         /* its message is empty unless the sign-in failed */
 };
 
-static struct server_sign_in *find(const struct api_server *server, const struct provider *provider)
+static struct server_sign_in *latest_sign_in(const struct api_server *server,
+                                             const struct provider *provider)
 {
     struct server_sign_in *each = server->sign_ins;
     while (each && each->provider != provider)
@@ -24,7 +25,7 @@ static struct server_sign_in *find(const struct api_server *server, const struct
     return each;
 }
 
-static const char *state_name(struct oauth *oauth)
+static const char *sign_in_state_name(struct oauth *oauth)
 {
     if (oauth_needs_sign_in(oauth))
         return "needed";
@@ -36,8 +37,8 @@ void sign_ins_emit_fields(struct buf *out, const struct api_server *server,
 {
     if (!provider->oauth)
         return;
-    const char *state = state_name(provider->oauth);
-    const struct server_sign_in *latest = find(server, provider);
+    const char *state = sign_in_state_name(provider->oauth);
+    const struct server_sign_in *latest = latest_sign_in(server, provider);
     emit_text_field(out, "signIn", state);
     emit_flag_field(out, "isSigningIn", latest && latest->sign_in);
     if (latest && latest->failure.message[0] && strcmp(state, "done") != 0)
@@ -45,7 +46,7 @@ void sign_ins_emit_fields(struct buf *out, const struct api_server *server,
 }
 
 /* `link` is NULL once the sign-in has succeeded. */
-static void reply(struct server_sign_in *latest, const char *link)
+static void reply_with_link(struct server_sign_in *latest, const char *link)
 {
     AUTO_BUF struct buf json = {0};
     buf_append_char(&json, '{');
@@ -55,7 +56,7 @@ static void reply(struct server_sign_in *latest, const char *link)
         http_request_reply_json(take_pointer(&latest->request), 200, BODY_PARTS(&json));
 }
 
-static void stop(struct server_sign_in *latest, int status, const char *why)
+static void stop_sign_in(struct server_sign_in *latest, int status, const char *why)
 {
     sign_in_free(take_pointer(&latest->sign_in));
     if (latest->request)
@@ -64,7 +65,7 @@ static void stop(struct server_sign_in *latest, int status, const char *why)
 
 static void on_link(void *latest, const char *link)
 {
-    reply(latest, link);
+    reply_with_link(latest, link);
 }
 
 static void on_end(void *owner, const char *problem)
@@ -73,26 +74,27 @@ static void on_end(void *owner, const char *problem)
     if (problem)
         error_set(&latest->failure, "%s", problem);
     else
-        reply(latest, NULL);
-    stop(latest, 502, latest->failure.message);
+        reply_with_link(latest, NULL);
+    stop_sign_in(latest, 502, latest->failure.message);
 }
 
-static bool start(struct http_request *request, struct provider *provider, struct error *error)
+static bool start_sign_in(struct http_request *request, struct provider *provider,
+                          struct error *error)
 {
     static const struct sign_in_observer observer = {on_link, on_end};
     /* All tenants share the account, so none may swap one that works for an account of its own. */
-    if (strcmp(state_name(provider->oauth), "done") == 0)
+    if (strcmp(sign_in_state_name(provider->oauth), "done") == 0)
         return error_as(error, ERROR_CONFLICT,
                         "this server is signed in; `hutch logout` ends that");
     struct api_server *server = request->server;
-    struct server_sign_in *latest = find(server, provider);
+    struct server_sign_in *latest = latest_sign_in(server, provider);
     if (!latest) {
         if (!(latest = malloc(sizeof *latest)))
             return error_no_memory(error);
         *latest = (struct server_sign_in){.next = server->sign_ins, .provider = provider};
         server->sign_ins = latest;
     }
-    stop(latest, 409, "another sign-in has taken this one's place");
+    stop_sign_in(latest, 409, "another sign-in has taken this one's place");
     latest->failure = (struct error){0};
     if (!(latest->sign_in = sign_in_start(provider->oauth, &observer, latest, error)))
         return false;
@@ -100,10 +102,10 @@ static bool start(struct http_request *request, struct provider *provider, struc
     return true;
 }
 
-static bool paste(struct http_request *request, const struct provider *provider,
-                  const char *address, struct error *error)
+static bool paste_address(struct http_request *request, const struct provider *provider,
+                          const char *address, struct error *error)
 {
-    struct server_sign_in *latest = find(request->server, provider);
+    struct server_sign_in *latest = latest_sign_in(request->server, provider);
     if (!latest || !latest->sign_in || latest->request)
         return error_as(error, ERROR_CONFLICT, "no sign-in to this server waits for an address");
     if (!sign_in_paste(latest->sign_in, address, error))
@@ -113,7 +115,7 @@ static bool paste(struct http_request *request, const struct provider *provider,
 }
 
 /* NULL unless the path names a server that the token may see. */
-static struct provider *find_provider(const struct http_request *request)
+static struct provider *server_in_path(const struct http_request *request)
 {
     const struct run_request *settings = &request->client->client.defaults;
     AUTO_FREE char *name = span_dup(request->path_id);
@@ -135,7 +137,7 @@ static bool start_or_paste(struct http_request *request, struct error *error)
                         "this token may not approve, so it may not sign in");
     if (request->server->is_draining) /* the drain began while the body was on its way */
         return error_as(error, ERROR_BUSY, "this server is shutting down");
-    struct provider *provider = find_provider(request);
+    struct provider *provider = server_in_path(request);
     if (!provider)
         return error_as(error, ERROR_MISSING, "there is no such server");
     if (!provider->oauth)
@@ -149,7 +151,8 @@ static bool start_or_paste(struct http_request *request, struct error *error)
         error->kind = ERROR_INVALID;
         return error_wrap(error, "the body");
     }
-    return address ? paste(request, provider, address, error) : start(request, provider, error);
+    return address ? paste_address(request, provider, address, error)
+                   : start_sign_in(request, provider, error);
 }
 
 void route_sign_in(struct http_request *request)
@@ -164,7 +167,7 @@ void sign_ins_close(struct api_server *server)
     while (server->sign_ins) {
         struct server_sign_in *latest = server->sign_ins;
         server->sign_ins = latest->next;
-        stop(latest, 503, "this server is shutting down");
+        stop_sign_in(latest, 503, "this server is shutting down");
         free(latest);
     }
 }

@@ -41,7 +41,7 @@ static bool send_message(struct ipc *ipc, struct buf *message)
     return !message->failed;
 }
 
-static bool finish(struct ipc *ipc, struct buf *last_message)
+static bool send_last_message(struct ipc *ipc, struct buf *last_message)
 {
     ipc->finished = true;
     service_request_destroy(&ipc->request);
@@ -54,10 +54,10 @@ static void finish_with_error(struct ipc *ipc, struct span text)
     AUTO_BUF struct buf message = {0};
     begin_message(&message, "error");
     emit_string_field(&message, "error", text);
-    finish(ipc, &message);
+    send_last_message(ipc, &message);
 }
 
-static void give_up(struct ipc *ipc, const char *why)
+static void abort_with_fault(struct ipc *ipc, const char *why)
 {
     if (ipc->finished || ipc->fault.message[0])
         return;
@@ -93,7 +93,7 @@ static void on_done(void *owner, const struct run_result *result)
         begin_message(&message, "result");
         if (!result->returned_nothing)
             emit_json_field(&message, "data", result->value.json);
-        ipc->succeeded = finish(ipc, &message);
+        ipc->succeeded = send_last_message(ipc, &message);
     } else if (ipc->fault.message[0]) {
         finish_with_error(ipc, span_of(ipc->fault.message));
     } else {
@@ -212,7 +212,7 @@ static void on_line(void *owner, struct span line)
         return;
     if (!scan_validate(line, 0, &error)) {
         error_wrap(&error, "the parent's message is not JSON");
-        give_up(ipc, error.message);
+        abort_with_fault(ipc, error.message);
         return;
     }
     struct span type = scan_member(line, "type");
@@ -225,7 +225,7 @@ static void on_line(void *owner, struct span line)
 static void on_long_line(void *ipc, struct span start)
 {
     (void)start;
-    give_up(ipc, "the parent's message has more than 1 GiB");
+    abort_with_fault(ipc, "the parent's message has more than 1 GiB");
 }
 
 static void on_end(void *owner, int cause)
@@ -234,7 +234,8 @@ static void on_end(void *owner, int cause)
     bool can_still_write = !cause && ipc->node_fd < 0;
     ipc->input_ended = true;
     if (!ipc->request.run || !can_still_write) {
-        give_up(ipc, ipc->request.run ? "the parent has gone" : "the input ended before `execute`");
+        abort_with_fault(ipc, ipc->request.run ? "the parent has gone"
+                                               : "the input ended before `execute`");
         return;
     }
     struct call *call;
@@ -289,7 +290,7 @@ static bool serve(struct ipc *ipc, struct error *error)
     channel_write_line(ipc->channel, SPAN("{\"type\":\"ready\"}"));
     ipc->main.stops_on_signal = true;
     main_loop_run(&ipc->main);
-    give_up(ipc, "the worker was told to stop");
+    abort_with_fault(ipc, "the worker was told to stop");
     service_await_idle(ipc->main.service);
     channel_close_when_drained(ipc->channel);
     return true;

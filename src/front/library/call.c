@@ -25,7 +25,7 @@ static void free_call(struct hutch_call *call)
     free(call);
 }
 
-static void settle(struct mailbox_item *item)
+static void settle_on_loop(struct mailbox_item *item)
 {
     struct hutch_call *call = CONTAINER_OF(item, struct hutch_call, item);
     struct span answer = buf_span(&call->answer);
@@ -42,11 +42,11 @@ static void settle(struct mailbox_item *item)
     free_call(call);
 }
 
-static void send_answer(struct hutch_call *call)
+static void post_answer(struct hutch_call *call)
 {
     /* The loop may drop the last reference to the sandbox before mailbox_post has returned. */
     struct hutch *sandbox = sandbox_retain(call->run->sandbox);
-    if (!mailbox_post(&sandbox->to_loop, &call->item, settle))
+    if (!mailbox_post(&sandbox->to_loop, &call->item, settle_on_loop))
         free_call(call);
     sandbox_release(sandbox);
 }
@@ -60,7 +60,7 @@ void hutch_call_return(hutch_call *call, const char *json)
         return;
     }
     buf_append(&call->answer, span_of(json));
-    send_answer(call);
+    post_answer(call);
 }
 
 void hutch_call_throw(hutch_call *call, const char *message, const char *code)
@@ -68,10 +68,10 @@ void hutch_call_throw(hutch_call *call, const char *message, const char *code)
     call->threw = true;
     call->code = code ? strdup(code) : NULL;
     buf_append_text(&call->answer, message ? message : "the host function failed");
-    send_answer(call);
+    post_answer(call);
 }
 
-static void invoke(struct mailbox_item *item)
+static void call_host_function(struct mailbox_item *item)
 {
     struct hutch_call *call = CONTAINER_OF(item, struct hutch_call, item);
     const struct binding *binding = call->function->data;
@@ -97,7 +97,7 @@ static void start_call(void *owner, const struct host_function *function, struct
     handed->call = call;
     memcpy(handed->input, input.data, input.size);
     call_set_data(call, handed);
-    mailbox_post(run->to_host, &handed->item, invoke);
+    mailbox_post(run->to_host, &handed->item, call_host_function);
 }
 
 static void cancel_call(void *owner, struct call *call)

@@ -32,8 +32,8 @@ void hutch_functions_free(hutch_functions *functions)
     free(functions);
 }
 
-static bool add(struct hutch_functions *functions, const char *name, const char *options,
-                const struct binding *wanted, struct error *error)
+static bool add_function(struct hutch_functions *functions, const char *name, const char *options,
+                         const struct binding *wanted, struct error *error)
 {
     if (!functions || !name || !wanted->function)
         return error_as(error, ERROR_INVALID, "a function needs a set, a name and a callback");
@@ -61,7 +61,8 @@ bool hutch_functions_add(hutch_functions *functions, const char *name, const cha
 {
     struct error cause;
     struct binding binding = {.function = function, .data = data};
-    return add(functions, name, options, &binding, &cause) || library_report(error, &cause);
+    return add_function(functions, name, options, &binding, &cause) ||
+           library_report(error, &cause);
 }
 
 bool functions_claim(struct hutch_functions *functions, const struct hutch *sandbox,

@@ -141,7 +141,7 @@ static void on_reply(void *owner, struct buf *reply)
     post_outcome(run);
 }
 
-static void submit(struct hutch_run *run)
+static void submit_to_service(struct hutch_run *run)
 {
     static const struct error cannot_ask = {ERROR_INVALID,
                                             "the approval mode pause needs hutch_run_on_approval"};
@@ -170,7 +170,7 @@ void library_launch(struct mailbox_item *item)
 {
     struct hutch_run *run = CONTAINER_OF(item, struct hutch_run, start_item);
     if (!run->cancelled) {
-        submit(run);
+        submit_to_service(run);
         return;
     }
     run->outcome = HUTCH_ABORTED;

@@ -40,8 +40,8 @@ static bool check_arguments(const hutch *sandbox, const char *subject, const cha
            error_as(error, ERROR_INVALID, "the options must be an object");
 }
 
-static hutch_run *new_run(hutch *sandbox, const char *subject, hutch_functions *functions,
-                          const char *options, struct error *error)
+static hutch_run *new_hutch_run(hutch *sandbox, const char *subject, hutch_functions *functions,
+                                const char *options, struct error *error)
 {
     if (!check_arguments(sandbox, subject, options, error) ||
         !functions_claim(functions, sandbox, error))
@@ -72,7 +72,8 @@ hutch_run *hutch_run_new(hutch *sandbox, const char *code, hutch_functions *func
                          const char *options, hutch_error *error)
 {
     struct error cause;
-    struct hutch_run *run = new_run(sandbox, code, functions, options ? options : "{}", &cause);
+    struct hutch_run *run =
+        new_hutch_run(sandbox, code, functions, options ? options : "{}", &cause);
     if (!run)
         library_report(error, &cause);
     return run;
@@ -118,7 +119,7 @@ void library_run_deliver_outcome(struct mailbox_item *item)
 }
 
 /* Takes a reference to the run, which library_run_deliver_outcome releases. */
-static void begin(struct hutch_run *run, struct mailbox *to_host)
+static void post_start(struct hutch_run *run, struct mailbox *to_host)
 {
     struct hutch *sandbox = sandbox_retain(run->sandbox);
     run->to_host = to_host;
@@ -133,7 +134,7 @@ void hutch_run_start(hutch_run *run, hutch_done_callback *on_done)
     if (atomic_exchange(&run->begun, true))
         return;
     run->on_done = on_done;
-    begin(run, &run->sandbox->to_host);
+    post_start(run, &run->sandbox->to_host);
 }
 
 hutch_status hutch_run_wait(hutch_run *run)
@@ -149,7 +150,7 @@ hutch_status hutch_run_wait(hutch_run *run)
         run->status = HUTCH_REFUSED;
         return run->status;
     }
-    begin(run, mailbox);
+    post_start(run, mailbox);
     mailbox_deliver_until(mailbox, &run->done);
     mailbox_free(atomic_exchange(&run->sandbox->spare_mailbox, mailbox));
     return run->status;

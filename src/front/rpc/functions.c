@@ -44,7 +44,7 @@ static void cancel_call(void *owner, struct call *call)
     rpc_send_object(rpc);
 }
 
-static void resolve(struct call *call, struct span result)
+static void resolve_call(struct call *call, struct span result)
 {
     struct value value = {0};
     struct error error;
@@ -57,7 +57,7 @@ static void resolve(struct call *call, struct span result)
                   error.message);
 }
 
-static void reject(struct call *call, struct span error)
+static void reject_call(struct call *call, struct span error)
 {
     struct span message = SPAN_NONE, details = SPAN_NONE;
     MEMBERS_PICK(error, MEMBER("message", &message, .kind = SCAN_STRING), MEMBER("data", &details));
@@ -74,9 +74,9 @@ bool rpc_settle_call(struct rpc *rpc, const struct jsonrpc_message *reply, const
     if (problem)
         call_fail(call, "Error", "the host's reply cannot be read: %s", problem);
     else if (reply->kind == JSONRPC_RESULT)
-        resolve(call, reply->result);
+        resolve_call(call, reply->result);
     else
-        reject(call, reply->error);
+        reject_call(call, reply->error);
     return true;
 }
 

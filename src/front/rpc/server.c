@@ -25,7 +25,7 @@ void rpc_stop(struct rpc *rpc)
     main_loop_stop(&rpc->main);
 }
 
-static void give_up(struct rpc *rpc, const char *why)
+static void stop_with_failure(struct rpc *rpc, const char *why)
 {
     log_notice("closing: %s", why);
     rpc->has_failed = true;
@@ -38,7 +38,7 @@ static void send_output(struct rpc *rpc, struct channel *channel)
         channel_write_line(channel, buf_span(&rpc->out));
     } else if (!rpc->is_stopping) {
         /* A client that missed a message would wait for ever. */
-        give_up(rpc, rpc->out.failed ? "out of memory" : "the client does not read");
+        stop_with_failure(rpc, rpc->out.failed ? "out of memory" : "the client does not read");
     }
     if (rpc->out.failed || rpc->out.capacity > 2 * MIB)
         buf_free(&rpc->out);
@@ -57,7 +57,7 @@ void rpc_send_object(struct rpc *rpc)
     rpc_send(rpc, rpc->channel);
 }
 
-static void refuse(struct rpc *rpc, struct span id, int code, const char *message)
+static void send_protocol_error(struct rpc *rpc, struct span id, int code, const char *message)
 {
     jsonrpc_write_error(&rpc->out, id, code, message, SPAN_NONE);
     send_output(rpc, rpc->channel);
@@ -176,8 +176,8 @@ static const struct named_method {
     {"workers", .handle = rpc_workers},
 };
 
-static bool invoke(struct rpc *rpc, const struct named_method *method,
-                   const struct jsonrpc_message *message, struct error *error)
+static bool call_method(struct rpc *rpc, const struct named_method *method,
+                        const struct jsonrpc_message *message, struct error *error)
 {
     if (rpc->is_stopping)
         return error_set(error, "hutch is closing");
@@ -206,13 +206,13 @@ static void dispatch(struct rpc *rpc, const struct jsonrpc_message *message)
     struct error error;
     if (method == end)
         error_set(&error, "there is no method named %.*s", SPAN_ARGS(message->method));
-    else if (invoke(rpc, method, message, &error))
+    else if (call_method(rpc, method, message, &error))
         return;
 
     if (!message->id.data)
         log_notice("ignored a notification: %s", error.message);
     else if (method == end)
-        refuse(rpc, message->id, JSONRPC_METHOD_NOT_FOUND, error.message);
+        send_protocol_error(rpc, message->id, JSONRPC_METHOD_NOT_FOUND, error.message);
     else
         rpc_send_error(rpc, rpc->channel, message->id, &error);
 }
@@ -222,7 +222,7 @@ static void refuse_broken(struct rpc *rpc, const struct jsonrpc_message *message
                           const char *why)
 {
     bool is_reply = !message->method.data && rpc_settle_call(rpc, message, why);
-    refuse(rpc, is_reply ? SPAN_NONE : message->id, code, why);
+    send_protocol_error(rpc, is_reply ? SPAN_NONE : message->id, code, why);
 }
 
 static void on_line(void *owner, struct span line)
@@ -250,7 +250,7 @@ static void on_long_line(void *rpc, struct span start)
 static void on_end(void *rpc, int cause)
 {
     if (cause == ENOMEM)
-        give_up(rpc, "out of memory");
+        stop_with_failure(rpc, "out of memory");
     else
         rpc_stop(rpc);
 }

@@ -52,7 +52,8 @@ static bool open_peer(struct rpc *rpc, struct error *error)
     options.child_memory_bytes = (size_t)rpc->config->caps.memory_mb * MIB;
     struct peer *peer = &rpc->workers;
     *peer = (struct peer){NULL, &handler, rpc, PEER_HOST, NO_LIMITS};
-    if ((peer_init(peer) || error_no_memory(error)) && (peer->outbound = open_network(rpc, error)))
+    peer_init(peer);
+    if ((peer->outbound = open_network(rpc, error)))
         peer->loader =
             loader_open(&rpc->main.loop, rpc->main.service->context.pool, &options, error);
     return peer->loader;
@@ -98,5 +99,4 @@ void rpc_close_workers(struct rpc *rpc)
         peer_reset(peer, "The application has closed the sandbox.");
     loader_close(peer->loader);
     object_release(peer->outbound);
-    peer_free(peer);
 }

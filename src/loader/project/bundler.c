@@ -90,7 +90,8 @@ static bool make_temporary(struct bundler *bundler, struct error *error)
     return !paths->failed || error_no_memory(error);
 }
 
-static bool spawn(struct bundler *bundler, uv_loop_t *loop, const char *main, struct error *error)
+static bool spawn_esbuild(struct bundler *bundler, uv_loop_t *loop, const char *main,
+                          struct error *error)
 {
     /* Node's modules may also be imported without their prefix. */
     static const char *const externals[] = {"cloudflare:*", "node:*",         "assert", "buffer",
@@ -128,7 +129,7 @@ struct bundler *bundler_start(uv_loop_t *loop, const char *folder, const char *m
         *bundler = (struct bundler){NULL, sources, on_done, owner, strdup(folder), .messages = -1};
     if (!bundler || !bundler->folder)
         error_no_memory(error);
-    else if (make_temporary(bundler, error) && spawn(bundler, loop, main, error))
+    else if (make_temporary(bundler, error) && spawn_esbuild(bundler, loop, main, error))
         return bundler;
     bundler_free(bundler);
     return NULL;

@@ -41,11 +41,11 @@ static void release_worker(struct object **worker)
     object_release(take_pointer(worker));
 }
 
-static void log_lines(const char *text)
+static void log_lines(struct span text)
 {
-    for (size_t size; *text; text += size + (text[size] != '\0')) {
-        size = strcspn(text, "\n");
-        log_notice("%.*s", (int)size, text);
+    while (text.size) {
+        struct span line = span_take_field(&text, "\n");
+        log_notice("%.*s", SPAN_ARGS(line));
     }
 }
 
@@ -58,7 +58,7 @@ static void finish_load(struct project *project, const char *problem)
     project->serving = take_pointer(&project->starting);
 
     if (problem && !(project->is_retrying && span_is(buf_span(&project->problem), problem)))
-        log_lines(problem);
+        log_lines(span_of(problem));
     else if (!problem && !project->on_ready)
         log_notice("reloaded");
     buf_truncate(&project->problem, 0);
@@ -147,7 +147,7 @@ static void on_bundled(void *owner, struct span bundle, const char *problem)
     }
 }
 
-static void load(struct project *project)
+static void load_worker(struct project *project)
 {
     const struct wrangler *wrangler = &project->wrangler;
     struct error error;
@@ -169,14 +169,14 @@ static void load(struct project *project)
         finish_load(project, error.message);
 }
 
-static void reload(struct project *project)
+static void reload_project(struct project *project)
 {
     struct wrangler wrangler;
     struct error error;
     if (wrangler_read(project->config_path, &wrangler, &error)) {
         wrangler_free(&project->wrangler);
         project->wrangler = wrangler;
-        load(project);
+        load_worker(project);
     } else {
         wrangler_free(&wrangler);
         finish_load(project, error.message);
@@ -189,10 +189,10 @@ static void poll_sources(void *owner)
     timer_start(project->poll_timer, POLL_MS);
     if (sources_changed(&project->sources)) {
         project->is_retrying = false;
-        reload(project);
+        reload_project(project);
     } else if (project->is_stale || (project->polls_to_retry && --project->polls_to_retry == 0)) {
         project->is_retrying = !project->is_stale;
-        load(project);
+        load_worker(project);
     }
 }
 

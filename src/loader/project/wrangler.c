@@ -27,7 +27,7 @@ const char *wrangler_find(struct error *error)
     return NULL;
 }
 
-static char *beside(const char *path, const char *name)
+static char *path_beside(const char *path, const char *name)
 {
     const char *slash = strrchr(path, '/');
     AUTO_BUF struct buf joined = {0};
@@ -39,7 +39,7 @@ static char *beside(const char *path, const char *name)
 
 char *wrangler_secrets_path(const char *path)
 {
-    return beside(path, ".dev.vars");
+    return path_beside(path, ".dev.vars");
 }
 
 static void warn_of_the_rest(const char *path, struct span json)
@@ -60,11 +60,11 @@ static bool read_main(const char *path, const char *given, struct wrangler *wran
 {
     if (!given)
         return error_as(error, ERROR_INVALID, "main must name the Worker's entry module");
-    AUTO_FREE char *relative = beside(path, given);
+    AUTO_FREE char *relative = path_beside(path, given);
     AUTO_FREE char *main = relative ? realpath(relative, NULL) : NULL;
     if (!main)
         return error_as(error, ERROR_INVALID, "main: cannot use %s: %s", given, strerror(errno));
-    AUTO_FREE char *here = beside(path, ".");
+    AUTO_FREE char *here = path_beside(path, ".");
     char *folder = wrangler->folder = here ? realpath(here, NULL) : NULL;
     if (!folder)
         return error_errno(error, "cannot find its folder");
@@ -119,8 +119,8 @@ static bool read_vars(const char *path, struct span vars, struct wrangler *wrang
     return wrangler->vars || error_no_memory(error);
 }
 
-static bool read_members(const char *path, struct span json, struct wrangler *wrangler,
-                         struct error *error)
+static bool read_settings(const char *path, struct span json, struct wrangler *wrangler,
+                          struct error *error)
 {
     AUTO_FREE char *main = NULL;
     struct span loaders = SPAN_NONE, vars = SPAN_NONE;
@@ -147,7 +147,7 @@ bool wrangler_read(const char *path, struct wrangler *wrangler, struct error *er
     AUTO_BUF struct buf json = {0};
     if (!jsonc_read(path, &json, error))
         return false;
-    if (!read_members(path, buf_span(&json), wrangler, error))
+    if (!read_settings(path, buf_span(&json), wrangler, error))
         return error_wrap(error, "%s", path);
     warn_of_the_rest(path, buf_span(&json));
     return true;
