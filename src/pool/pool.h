@@ -57,7 +57,7 @@ struct lease *pool_lease(struct pool *pool, enum flavor flavor, const struct lea
                          void *owner, struct error *error);
 /*
  * Claims a worker from a pool that resets. The worker may have served earlier leases with the same
- * `reuse_key`, and after lease_release_clean it may serve later ones. Their setups must have the
+ * `reuse_key`, and after RELEASE_REUSABLE it may serve later ones. Their setups must have the
  * same limits.
  */
 struct lease *pool_lease_reusable(struct pool *pool, enum flavor flavor, const char *reuse_key,
@@ -66,15 +66,23 @@ struct lease *pool_lease_reusable(struct pool *pool, enum flavor flavor, const c
 bool pool_resets(const struct pool *pool);
 
 bool lease_is_ready(const struct lease *lease);
-/* Gives up the claim and destroys the worker. */
-void lease_release(struct lease *lease);
-/* Releases a lease that makes way for a new one. The kill is put off, so as not to delay that. */
-void lease_release_later(struct lease *lease);
-/* Releases a lease from the frame that brought a run's value. The worker may then be reused. */
-void lease_release_clean(struct lease *lease);
 
-/* For a ready lease. The frames go in one write, and the first ever sent is FRAME_SETUP. */
-void lease_send(struct lease *lease, const struct frame *frames, size_t count);
+enum worker_release {
+    RELEASE_BUSY,     /* the worker may be running code, so it is killed now */
+    RELEASE_IDLE,     /* it is killed within a millisecond */
+    RELEASE_EVICTED,  /* it is idle, and is killed after the worker that replaces it has started */
+    RELEASE_REUSABLE, /* from the frame with a run's value: it may be reset and used again */
+};
+
+void lease_release(struct lease *lease);
+/* Gives up the worker, or the wait for one. NULL is ignored. */
+void lease_release_as(struct lease *lease, enum worker_release how);
+
+/* The rest are for a lease that is ready. */
+
+/* Sends whole frames, in one write. The first frame that a worker gets is FRAME_SETUP. */
+void lease_send(struct lease *lease, const struct span *parts, size_t part_count,
+                size_t frame_count);
 /* Bytes sent that the worker has not read. */
 size_t lease_backlog(const struct lease *lease);
 /* Stops or resumes reading from the worker. Resume before the release. */
@@ -83,7 +91,5 @@ void lease_pause(struct lease *lease, bool paused);
 struct buf lease_take_input(struct lease *lease);
 /* The CPU time that the worker has used since it was ready, as the kernel counts it. */
 double lease_cpu_ms(const struct lease *lease);
-/* Kills the worker now. A release alone may let it live for a millisecond more. */
-void lease_kill(struct lease *lease);
-/* For a ready lease, and not from a callback: kills, then hands over the frames still unread. */
+/* Kills the worker, then hands over the frames that are still unread. Not from a callback. */
 void lease_kill_and_drain(struct lease *lease);

@@ -8,7 +8,6 @@
 #include "base/clock.h"
 
 #define MAX_BROKEN_BYTES 1024
-#define FRAMES_PER_WRITE 4
 
 static void kill_for(struct worker *worker, struct span problem)
 {
@@ -24,7 +23,7 @@ static bool admit(struct worker *worker, const struct frame_header *header)
         /* A reset worker must have read every frame, or the next run would get the rest. */
         return header->kind == FRAME_READY && frame_size(header) == sizeof *header &&
                header->id == worker->frames_sent;
-    return worker->user->admit(worker->user_owner, header);
+    return worker->lease->handler->admit(worker->lease->owner, header);
 }
 
 static void deliver(struct worker *worker, const struct frame *frame)
@@ -32,7 +31,7 @@ static void deliver(struct worker *worker, const struct frame *frame)
     if (frame->kind == FRAME_BROKEN) {
         kill_for(worker, frame->value.bytes.size ? frame->value.bytes : SPAN("it gave up"));
     } else if (worker->ready) {
-        worker->user->on_frame(worker->user_owner, frame);
+        worker->lease->handler->on_frame(worker->lease->owner, frame);
     } else {
         worker->ready = true;
         worker->has_written = false;
@@ -50,7 +49,7 @@ static size_t on_data(void *owner, struct span input)
     struct span rest = input;
     worker->has_written = worker->ready;
     for (struct frame_header header; !worker->problem[0] && frame_peek(rest, &header);) {
-        if (worker->ready && !worker->user)
+        if (worker->ready && !worker->lease)
             return input.size;
         if (!admit(worker, &header))
             kill_for(worker, SPAN("it sent a frame out of turn, or of a wrong size"));
@@ -133,37 +132,43 @@ void worker_close(struct worker *worker)
     free(worker);
 }
 
-void worker_await_restoration(struct worker *worker)
+bool worker_faulted(const struct worker *worker)
 {
-    worker->ready = false;
+    return worker->ending.signal != 0 && worker->ending.signal != SIGKILL;
 }
 
-void worker_send(struct worker *worker, const struct frame *frames, size_t count)
+/* What the owner of a lease may do with its worker */
+
+bool lease_is_ready(const struct lease *lease)
 {
-    struct frame_header headers[FRAMES_PER_WRITE];
-    struct span parts[FRAMES_PER_WRITE * 3];
-    size_t held = 0;
-    worker->frames_sent += (uint32_t)count;
-    for (size_t i = 0; i < count; i++) {
-        headers[held] = frame_header_of(&frames[i]);
-        parts[held * 3] = (struct span){(const char *)&headers[held], sizeof *headers};
-        parts[held * 3 + 1] = frames[i].value.json;
-        parts[held * 3 + 2] = frames[i].value.bytes;
-        if (++held == FRAMES_PER_WRITE || i + 1 == count) {
-            channel_write(worker->channel, parts, held * 3);
-            held = 0;
-        }
-    }
+    return lease->worker != NULL;
 }
 
-double worker_cpu_ms(const struct worker *worker)
+size_t lease_backlog(const struct lease *lease)
 {
+    return channel_backlog(lease->worker->channel);
+}
+
+void lease_pause(struct lease *lease, bool paused)
+{
+    channel_pause(lease->worker->channel, paused);
+}
+
+struct buf lease_take_input(struct lease *lease)
+{
+    return channel_take_input(lease->worker->channel);
+}
+
+double lease_cpu_ms(const struct lease *lease)
+{
+    const struct worker *worker = lease->worker;
     /* Once the worker is reaped, its pid and so its clock may be another process's. */
     double total = worker->exited ? 0 : clock_read_ms(worker->cpu_clock);
     return total > worker->cpu_ms_when_ready ? total - worker->cpu_ms_when_ready : 0;
 }
 
-bool worker_faulted(const struct worker *worker)
+void lease_kill_and_drain(struct lease *lease)
 {
-    return worker->ending.signal != 0 && worker->ending.signal != SIGKILL;
+    process_signal(lease->worker->process, SIGKILL);
+    channel_catch_up(lease->worker->channel);
 }

@@ -17,17 +17,22 @@ struct worker_handler {
     void (*on_gone)(struct worker *worker, enum lease_loss loss, const char *why);
 };
 
+struct lease {
+    struct list link; /* while it waits */
+    struct supply *supply;
+    struct worker *worker; /* NULL while it waits */
+    const struct lease_handler *handler;
+    void *owner;
+    char reuse_key[]; /* empty if the worker must be new, and is not to be used again */
+};
+
 struct worker {
     /* Set by the pool. */
     struct list link;
     struct supply *supply;
-    struct lease *lease;
+    struct lease *lease; /* which gets the worker's frames. Without one they are dropped */
     bool is_released;
     char *reuse_key; /* of the runs that it has served; NULL if it is new */
-
-    /* Who gets the worker's frames. Without a handler they are dropped. */
-    const struct lease_handler *user;
-    void *user_owner;
 
     const struct worker_handler *handler;
     struct process *process;
@@ -46,9 +51,5 @@ struct worker *worker_open(uv_loop_t *loop, pid_t pid, int channel, int pidfd,
 /* Kills the worker. Not from inside the handler of one of its frames. */
 void worker_close(struct worker *worker);
 
-void worker_send(struct worker *worker, const struct frame *frames, size_t count);
-/* Calls `on_ready` again if the worker's next frame says that it has restored its boot image. */
-void worker_await_restoration(struct worker *worker);
-double worker_cpu_ms(const struct worker *worker);
 /* Whether a fault or the seccomp filter ended the worker, as happens in an attempt to escape. */
 bool worker_faulted(const struct worker *worker);

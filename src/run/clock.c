@@ -4,14 +4,9 @@
 
 #include "base/clock.h"
 #include "base/timer.h"
+#include "run/internal.h"
 
-struct run_clock {
-    struct run *run;
-    struct timer *timer;
-    double started_at, deadline, paused_at;
-    unsigned pauses;
-};
-
+/* The steady clock's reading, which stands still during a pause. */
 static double own_time(const struct run_clock *clock)
 {
     return clock->pauses ? clock->paused_at : clock_steady_ms();
@@ -33,28 +28,18 @@ static void set_timer(struct run_clock *clock)
 /* The loop's timers may fire a little early. */
 static void on_timer(void *owner)
 {
-    struct run_clock *clock = owner;
-    if (run_clock_time_left(clock) > 0)
-        set_timer(clock);
+    struct run *run = owner;
+    if (run_clock_time_left(&run->clock) > 0)
+        set_timer(&run->clock);
     else
-        run_post(clock->run, EVENT_DEADLINE);
+        run_post(run, EVENT_DEADLINE);
 }
 
-struct run_clock *run_clock_new(struct run *run)
+bool run_clock_init(struct run *run)
 {
-    AUTO_FREE struct run_clock *clock = malloc(sizeof *clock);
-    if (!clock)
-        return NULL;
-    *clock = (struct run_clock){run, timer_new(run->context->loop, on_timer, clock),
-                                .started_at = clock_steady_ms()};
-    return clock->timer ? take_pointer(&clock) : NULL;
-}
-
-void run_clock_free(struct run_clock *clock)
-{
-    if (clock)
-        timer_free(clock->timer);
-    free(clock);
+    run->clock =
+        (struct run_clock){timer_new(run->context->loop, on_timer, run), clock_steady_ms()};
+    return run->clock.timer;
 }
 
 double run_clock_elapsed(const struct run_clock *clock)

@@ -1,15 +1,22 @@
 /* A run's wall clock, which stands still while a person is asked and while the run is replayed. */
 #pragma once
 
-#include "run/internal.h"
+#include <stdbool.h>
 
-/* It posts EVENT_DEADLINE when the time is up. NULL if memory ran out. */
-struct run_clock *run_clock_new(struct run *run);
-void run_clock_free(struct run_clock *clock);
+struct run;
+
+struct run_clock {
+    struct timer *timer; /* posts EVENT_DEADLINE when the time is up */
+    double started_at, deadline, paused_at;
+    unsigned pauses;
+};
+
+/* False if memory ran out. */
+bool run_clock_init(struct run *run);
 
 /* Milliseconds since the run began, with pauses but without the time that it spent in the store. */
 double run_clock_elapsed(const struct run_clock *clock);
-/* Moves that count on to `elapsed_ms`, if it is behind. */
+/* Moves the elapsed time on to `elapsed_ms`, if it is behind. */
 void run_clock_catch_up(struct run_clock *clock, double elapsed_ms);
 void run_clock_set_elapsed(struct run_clock *clock, double elapsed_ms);
 

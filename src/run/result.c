@@ -1,6 +1,5 @@
 #include "run/result.h"
 
-#include <inttypes.h>
 #include <stdio.h>
 
 #include "base/cut.h"
@@ -38,25 +37,6 @@ const char *call_decision_name(enum call_decision decision)
 {
     static const char *const names[] = {NULL, "approved", "rejected", "deferred", "replayed"};
     return names[decision];
-}
-
-void run_limit_describe(char *message, size_t size, enum run_limit limit, const struct caps *caps,
-                        const char *key)
-{
-    static const struct {
-        const char *key, *what, *unit;
-    } limits[] = {
-        [LIMIT_TIMEOUT] = {"timeoutMs", "The run took longer than", "ms"},
-        [LIMIT_BUSY] = {"busyMs", "The code used the CPU for longer than", "ms"},
-        [LIMIT_MEMORY] = {"memoryMb", "The run needed more than", "MiB of memory"},
-        [LIMIT_OPS] = {"maxOps", "The code tried to make more than", "calls"},
-        [LIMIT_INPUT] = {"maxInputBytes", "The code, or an input, is larger than", "bytes"},
-        [LIMIT_OUTPUT] = {"maxOutputBytes", "A call's result, or the value, is larger than",
-                          "bytes"},
-    };
-    const struct cap_info *cap = cap_find(span_of(key ? key : limits[limit].key));
-    snprintf(message, size, "%s %" PRId64 " %s (%s)", limits[limit].what, cap_get(caps, cap),
-             limits[limit].unit, cap->key);
 }
 
 void run_error_set(struct run_error *error, const char *name, const char *message)

@@ -117,9 +117,6 @@ const char *log_level_name(enum log_level level);
 const char *call_outcome_name(enum call_outcome outcome);
 /* NULL for DECISION_NONE. */
 const char *call_decision_name(enum call_decision decision);
-/* Words the excess of a limit. `key` names the cap, or is NULL for the limit's usual one. */
-void run_limit_describe(char *message, size_t size, enum run_limit limit, const struct caps *caps,
-                        const char *key);
 void run_error_set(struct run_error *error, const char *name, const char *message);
 /* From valid JSON, as run_error_emit writes it. Members of the wrong type are passed over. */
 void run_error_read(struct run_error *error, struct span json);

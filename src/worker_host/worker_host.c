@@ -117,40 +117,43 @@ size_t worker_host_backlog(const struct worker_host *host)
     return current->has_run_code ? lease_backlog(current->lease) : current->unread.size;
 }
 
+static void send_directly(struct lease *lease, const struct frame *frame)
+{
+    struct frame_header header = frame_header_of(frame);
+    struct span parts[] = {
+        {(const char *)&header, sizeof header}, frame->value.json, frame->value.bytes};
+    lease_send(lease, parts, COUNT_OF(parts), 1);
+}
+
+/* Until the worker runs code, each frame is kept for a worker that may have to replace it. */
+static bool keep_and_send(struct process_state *current, const struct frame *frames, size_t count)
+{
+    struct buf *unread = &current->unread;
+    size_t start = unread->size;
+    for (size_t i = 0; i < count; i++) {
+        struct frame_header header = frame_header_of(&frames[i]);
+        buf_reserve(unread, frame_size(&header));
+        buf_append_bytes(unread, &header, sizeof header);
+        buf_append(unread, frames[i].value.json);
+        buf_append(unread, frames[i].value.bytes);
+    }
+    struct span added = span_after(buf_span(unread), start);
+    if (current->has_worker && !unread->failed)
+        lease_send(current->lease, &added, 1, count);
+    return !unread->failed;
+}
+
 bool worker_host_send(struct worker_host *host, const struct frame *frames, size_t count)
 {
     struct process_state *current = &host->current;
-    if (worker_host_backlog(host) > host->max_backlog)
+    if (worker_host_backlog(host) > host->max_backlog ||
+        (!current->has_run_code && !keep_and_send(current, frames, count)))
         return false;
-    for (size_t i = 0; i < count && !current->has_run_code; i++) {
-        struct frame_header header = frame_header_of(&frames[i]);
-        buf_reserve(&current->unread, frame_size(&header));
-        buf_append_bytes(&current->unread, &header, sizeof header);
-        buf_append(&current->unread, frames[i].value.json);
-        buf_append(&current->unread, frames[i].value.bytes);
-    }
-    if (current->unread.failed)
-        return false;
-    if (current->has_worker)
-        lease_send(current->lease, frames, count);
+    for (size_t i = 0; i < count && current->has_run_code; i++)
+        send_directly(current->lease, &frames[i]);
     current->frames_sent += (uint32_t)count;
     current->is_idle = false;
     return true;
-}
-
-static void send_unread(const struct process_state *current)
-{
-    struct frame frames[4];
-    size_t count = 0;
-    struct span rest = buf_span(&current->unread);
-    for (struct frame_header header; frame_peek(rest, &header);) {
-        frames[count++] = frame_parse(rest, &header);
-        rest = span_after(rest, frame_size(&header));
-        if (count == COUNT_OF(frames) || !rest.size) {
-            lease_send(current->lease, frames, count);
-            count = 0;
-        }
-    }
 }
 
 static void on_tick_timer(void *owner)
@@ -236,7 +239,9 @@ static void on_ready(void *owner)
     struct process_state *current = &host->current;
     current->has_worker = true;
     current->cpu_charged_ms = 0;
-    send_unread(current);
+    struct span unread = buf_span(&current->unread);
+    if (unread.size)
+        lease_send(current->lease, &unread, 1, current->frames_sent);
     schedule_cpu_check(host);
 }
 
@@ -261,7 +266,7 @@ static bool take_lease(struct worker_host *host, struct error *error)
 static void replace_worker(struct worker_host *host, enum flavor flavor)
 {
     struct error error;
-    lease_release(host->current.lease);
+    lease_release_as(host->current.lease, RELEASE_IDLE);
     host->current.has_worker = false;
     host->current.flavor = flavor;
     if (!take_lease(host, &error))
@@ -289,25 +294,12 @@ bool worker_host_acquire(struct worker_host *host, enum flavor flavor, const cha
     return take_lease(host, error);
 }
 
-static void end_lease(struct lease *lease, enum worker_release how)
-{
-    if (how == RELEASE_BUSY)
-        lease_kill(lease);
-    if (how == RELEASE_REUSABLE)
-        lease_release_clean(lease);
-    else if (how == RELEASE_EVICTED)
-        lease_release_later(lease);
-    else
-        lease_release(lease);
-}
-
 void worker_host_release(struct worker_host *host, enum worker_release how)
 {
     struct process_state *current = &host->current;
     update_account(host);
     worker_host_pause(host, false);
-    if (current->lease)
-        end_lease(current->lease, how);
+    lease_release_as(current->lease, how);
     timer_stop(host->tick_timer);
     timer_stop(host->cpu_timer);
     buf_free(&current->unread);

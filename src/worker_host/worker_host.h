@@ -57,14 +57,6 @@ struct worker_usage {
     uint64_t peak_memory_bytes, logs_dropped;
 };
 
-enum worker_release {
-    RELEASE_BUSY,     /* it may be running code, so it is killed now */
-    RELEASE_IDLE,     /* it is killed within a millisecond */
-    RELEASE_EVICTED,  /* the same, but after the worker that takes its place has started */
-    RELEASE_REUSABLE, /* from the frame with a run's value: the pool may reset it and use it again
-                       */
-};
-
 /* NULL if memory ran out. */
 struct worker_host *worker_host_new(uv_loop_t *loop, struct pool *pool);
 /* Kills the worker, if there is one. Takes NULL too. */
@@ -94,8 +86,9 @@ void worker_host_release(struct worker_host *host, enum worker_release how);
 void worker_host_kill_and_drain(struct worker_host *host);
 
 /*
- * Sends the frames in one write, or queues them until there is a worker. A worker's first frame is
- * FRAME_SETUP. False if its backlog is too large or memory ran out. Never calls the owner.
+ * Sends the frames, or queues them until there is a worker. A worker's first frame is FRAME_SETUP,
+ * and those that come with it share its write. False if the worker's backlog is too large, or
+ * memory ran out. Never calls the owner.
  */
 MUST_USE bool worker_host_send(struct worker_host *host, const struct frame *frames, size_t count);
 /* Adds the CPU time since the last charge to the account. False if `on_failed` has been called. */
@@ -108,8 +101,7 @@ MUST_USE bool worker_host_charge(struct worker_host *host);
 void worker_host_rest(struct worker_host *host);
 /* Stops or resumes reading the worker's frames, if there is a worker. */
 void worker_host_pause(struct worker_host *host, bool paused);
-/* Inside a row's `handle`: hands over the memory that the frame is in. Free it only from the loop.
- */
+/* Inside a row's `handle`: hands over the frame's memory. Free it only from the loop. */
 struct buf worker_host_take_input(struct worker_host *host);
 
 bool worker_host_has_worker(const struct worker_host *host);

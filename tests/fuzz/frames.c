@@ -66,29 +66,30 @@ bool lease_is_ready(const struct lease *lease)
     return lease != NULL;
 }
 
-void lease_release(struct lease *lease)
+void lease_release_as(struct lease *lease, enum worker_release how)
 {
+    (void)how;
     if (lease)
         trial.lease = NULL;
     free(lease);
 }
 
-void lease_release_clean(struct lease *lease)
-{
-    lease_release(lease);
-}
-
-void lease_release_later(struct lease *lease)
-{
-    lease_release(lease);
-}
-
 /* A worker's decoder trusts what it is sent. */
-void lease_send(struct lease *lease, const struct frame *frames, size_t count)
+void lease_send(struct lease *lease, const struct span *parts, size_t part_count,
+                size_t frame_count)
 {
     REQUIRE(lease && lease == trial.lease);
-    for (size_t i = 0; i < count; i++)
-        REQUIRE(!frames[i].value.json.size || fuzz_is_json(frames[i].value.json, 0));
+    AUTO_BUF struct buf bytes = {0};
+    for (size_t i = 0; i < part_count; i++)
+        buf_append(&bytes, parts[i]);
+    struct span rest = buf_span(&bytes);
+    for (struct frame_header header; frame_peek(rest, &header); frame_count--) {
+        REQUIRE(rest.size >= frame_size(&header));
+        struct span json = frame_parse(rest, &header).value.json;
+        REQUIRE(!json.size || fuzz_is_json(json, 0));
+        rest = span_after(rest, frame_size(&header));
+    }
+    REQUIRE(!rest.size && !frame_count);
 }
 
 size_t lease_backlog(const struct lease *lease)
@@ -116,11 +117,6 @@ double lease_cpu_ms(const struct lease *lease)
 }
 
 void lease_kill_and_drain(struct lease *lease)
-{
-    REQUIRE(lease);
-}
-
-void lease_kill(struct lease *lease)
 {
     REQUIRE(lease);
 }

@@ -2,37 +2,16 @@
 
 #include "base/scan.h"
 #include "base/timer.h"
-#include "run/clock.h"
+#include "run/calls/call.h"
 #include "run/durability/answer_store.h"
-#include "run/durability/journal.h"
 #include "run/durability/persist.h"
 #include "run/durability/query.h"
-#include "run/grants.h"
-
-struct approvals {
-    struct run *run;
-    struct timer *timeout;    /* of the open question; NULL until there has been one */
-    struct buf allowed_tools; /* of const struct tool *: approved for the rest of the run */
-    struct grant_set stored_grants;
-    struct query *grants_query;
-    bool has_asked_for_grants;
-};
-
-struct approvals *approvals_new(struct run *run)
-{
-    struct approvals *approvals = malloc(sizeof *approvals);
-    if (approvals)
-        *approvals = (struct approvals){run};
-    return approvals;
-}
-
 void approvals_free(struct approvals *approvals)
 {
     timer_free(approvals->timeout);
     query_detach(approvals->grants_query);
     grant_set_free(&approvals->stored_grants);
     buf_free(&approvals->allowed_tools);
-    free(approvals);
 }
 
 static void approve(struct call *call)
@@ -53,18 +32,19 @@ static void reject(struct call *call, const char *why_not, struct span reason)
 
 /* Scopes and grants */
 
-static bool is_allowed_for_run(const struct approvals *approvals, const struct call *call)
+static bool is_allowed_for_run(const struct call *call)
 {
-    const struct tool *const *tools = (const void *)approvals->allowed_tools.data;
-    for (size_t i = 0; i < approvals->allowed_tools.size / sizeof(struct tool *); i++)
+    const struct buf *allowed = &call->run->approvals.allowed_tools;
+    const struct tool *const *tools = (const void *)allowed->data;
+    for (size_t i = 0; i < allowed->size / sizeof(struct tool *); i++)
         if (tools[i] == call->function.tool)
             return true;
-    return approvals->run->request.approval == APPROVAL_ALL;
+    return call->run->request.approval == APPROVAL_ALL;
 }
 
-void approvals_allow_for_run(struct approvals *approvals, const struct tool *tool)
+void approvals_allow_for_run(struct run *run, const struct tool *tool)
 {
-    buf_append_bytes(&approvals->allowed_tools, &tool, sizeof(struct tool *));
+    buf_append_bytes(&run->approvals.allowed_tools, &tool, sizeof(struct tool *));
 }
 
 /* False if no approval of the call may outlast the run. */
@@ -76,11 +56,11 @@ static bool make_grant_key(const struct call *call, struct grant_key *key)
            grant_key_make(key, request->tenant, function->provider, function->tool);
 }
 
-static bool has_grant(const struct approvals *approvals, const struct grant_key *key)
+/* A grant that has lapsed is revoked, so that it does not come back with the old schema. */
+static bool has_grant(const struct run *run, const struct grant_key *key)
 {
-    const struct run *run = approvals->run;
     struct error ignored;
-    enum grant_state state = grant_set_check(&approvals->stored_grants, key);
+    enum grant_state state = grant_set_check(&run->approvals.stored_grants, key);
     if (state == GRANT_LAPSED)
         grants_revoke(run->context, (struct stored_scope){run->request.tenant},
                       (struct span){key->subject, GRANT_ID_LENGTH}, NULL, NULL, &ignored);
@@ -93,25 +73,23 @@ static void on_grants(void *owner, const struct stored_grant *grants, size_t cou
                       const struct error *error)
 {
     (void)error;
-    struct approvals *approvals = owner;
-    approvals->grants_query = NULL;
+    struct run *run = owner;
+    run->approvals.grants_query = NULL;
     for (size_t i = 0; i < count; i++)
-        grant_set_add(&approvals->stored_grants, &grants[i].key);
-    run_post(approvals->run, EVENT_CALLS_CHANGED);
+        grant_set_add(&run->approvals.stored_grants, &grants[i].key);
+    run_post(run, EVENT_CALLS_CHANGED);
 }
 
-static void ask_for_grants(struct approvals *approvals)
+/* Reads the stored grants, once in a run. False until they have come. */
+static bool have_grants_been_read(struct run *run)
 {
-    const struct run *run = approvals->run;
+    struct approvals *approvals = &run->approvals;
     struct error ignored;
+    if (!approvals->has_asked_for_grants)
+        approvals->grants_query = grants_list(
+            run->context, (struct stored_scope){run->request.tenant}, on_grants, run, &ignored);
     approvals->has_asked_for_grants = true;
-    approvals->grants_query = grants_list(run->context, (struct stored_scope){run->request.tenant},
-                                          on_grants, approvals, &ignored);
-}
-
-bool approvals_are_reading_grants(const struct approvals *approvals)
-{
-    return approvals->grants_query != NULL;
+    return !approvals->grants_query;
 }
 
 /* Asking */
@@ -125,24 +103,22 @@ static void await_decision(struct call *call, const struct grant_key *key)
     call_move(call, later ? STAGE_DEFERRED : STAGE_GATED);
     AUTO_BUF struct buf description = {0};
     grant_describe(&description, &call->record, key);
-    journal_add_step(call->run->journal, &call->record, ENTRY_WAIT,
+    journal_add_step(call->run, &call->record, ENTRY_WAIT,
                      description.failed ? SPAN_NONE : buf_span(&description));
 }
 
-void approvals_gate(struct approvals *approvals, struct call *call)
+void approvals_gate(struct call *call)
 {
-    if (is_allowed_for_run(approvals, call)) {
+    if (is_allowed_for_run(call)) {
         approve(call);
         return;
     }
-    const struct run_request *request = &approvals->run->request;
+    const struct run_request *request = &call->run->request;
     struct grant_key key;
     bool can_be_granted = make_grant_key(call, &key);
-    if (can_be_granted && !approvals->has_asked_for_grants)
-        ask_for_grants(approvals);
-    if (can_be_granted && approvals_are_reading_grants(approvals))
+    if (can_be_granted && !have_grants_been_read(call->run))
         call_move(call, STAGE_LOOKUP);
-    else if (can_be_granted && has_grant(approvals, &key))
+    else if (can_be_granted && has_grant(call->run, &key))
         approve(call);
     else if (request->approval == APPROVAL_LATER || approvals_can_ask(request))
         await_decision(call, can_be_granted ? &key : NULL);
@@ -150,45 +126,8 @@ void approvals_gate(struct approvals *approvals, struct call *call)
         reject(call, "and this run has nobody to ask", SPAN_NONE);
 }
 
-static void on_timeout(void *owner)
-{
-    const struct run *run = ((struct approvals *)owner)->run;
-    for (struct call *call; !run_has_ended(run) && (call = calls_first(run->calls, STAGE_ASKED));) {
-        call->has_timed_out = true;
-        approvals_propose(call, (struct answer){.kind = ANSWER_REJECT});
-    }
-}
-
-void approvals_ask(struct approvals *approvals)
-{
-    struct run *run = approvals->run;
-    AUTO_BUF struct buf batch = {0};
-    LIST_EACH(link, calls_in(run->calls, STAGE_GATED)) {
-        const struct call_record *record = &call_at(link)->record;
-        buf_append_bytes(&batch, &record, sizeof(const struct call_record *));
-    }
-    if (!approvals->timeout)
-        approvals->timeout = timer_new(run->context->loop, on_timeout, approvals);
-    if (batch.failed || !approvals->timeout) {
-        run_overrule(run, RUN_ERROR, "SandboxUnavailable", "out of memory");
-        return;
-    }
-    LIST_EACH(link, calls_in(run->calls, STAGE_GATED))
-        call_move(call_at(link), STAGE_ASKED);
-    run_clock_pause(run->clock);
-    timer_start(approvals->timeout, (double)run->request.caps.approval_timeout_ms);
-    persist_now(run->persistence);
-    run->request.observer->on_approval(run->request.owner, (const void *)batch.data,
-                                       batch.size / sizeof(const struct call_record *));
-}
-
-void approvals_end_question(struct approvals *approvals)
-{
-    timer_stop(approvals->timeout);
-    run_clock_unpause(approvals->run->clock);
-}
-
-void approvals_propose(struct call *call, struct answer decision)
+/* EVENT_ANSWERS_READ follows, with the decision that stands. */
+static void propose(struct call *call, struct answer decision)
 {
     AUTO_BUF struct buf description = {0};
     struct grant_key key;
@@ -201,14 +140,63 @@ void approvals_propose(struct call *call, struct answer decision)
     persist_propose(call->run->persistence, &decision);
 }
 
+bool run_decide(struct run *run, const struct answer *decision)
+{
+    struct call *call = calls_find(run->calls, decision->seq);
+    if (run_has_ended(run) || !call || call->stage != STAGE_ASKED)
+        return false;
+    propose(call, *decision);
+    return true;
+}
+
+static void on_timeout(void *owner)
+{
+    const struct run *run = owner;
+    for (struct call *call; !run_has_ended(run) && (call = calls_first(run->calls, STAGE_ASKED));) {
+        call->has_timed_out = true;
+        propose(call, (struct answer){.kind = ANSWER_REJECT});
+    }
+}
+
+void approvals_ask(struct run *run)
+{
+    struct approvals *approvals = &run->approvals;
+    if (!calls_first(run->calls, STAGE_GATED) || calls_first(run->calls, STAGE_ASKED))
+        return;
+    AUTO_BUF struct buf batch = {0};
+    LIST_EACH(link, calls_in(run->calls, STAGE_GATED)) {
+        const struct call_record *record = &call_at(link)->record;
+        buf_append_bytes(&batch, &record, sizeof(const struct call_record *));
+    }
+    if (!approvals->timeout)
+        approvals->timeout = timer_new(run->context->loop, on_timeout, run);
+    if (batch.failed || !approvals->timeout) {
+        run_overrule(run, RUN_ERROR, "SandboxUnavailable", "out of memory");
+        return;
+    }
+    LIST_EACH(link, calls_in(run->calls, STAGE_GATED))
+        call_move(call_at(link), STAGE_ASKED);
+    run_clock_pause(&run->clock);
+    timer_start(approvals->timeout, (double)run->request.caps.approval_timeout_ms);
+    persist_now(run->persistence);
+    run->request.observer->on_approval(run->request.owner, (const void *)batch.data,
+                                       batch.size / sizeof(const struct call_record *));
+}
+
+void approvals_end_question(struct run *run)
+{
+    timer_stop(run->approvals.timeout);
+    run_clock_unpause(&run->clock);
+}
+
 /* Taking the answers that stand */
 
-static void take_approval(struct approvals *approvals, struct call *call, enum approval_scope scope)
+static void take_approval(struct call *call, enum approval_scope scope)
 {
-    struct grant_set *connection = approvals->run->request.connection_grants;
+    struct grant_set *connection = call->run->request.connection_grants;
     struct grant_key key;
     if (scope >= SCOPE_RUN)
-        approvals_allow_for_run(approvals, call->function.tool);
+        approvals_allow_for_run(call->run, call->function.tool);
     if (scope == SCOPE_CONNECTION && connection && make_grant_key(call, &key))
         grant_set_add(connection, &key);
     approve(call);
@@ -220,7 +208,7 @@ static void take_rejection(struct call *call, const struct entry *rejection)
     call->record.decision = DECISION_REJECTED;
     if (rejection->flags & ENTRY_STOPS) {
         answer_store_describe_stop(&text, call->record.fn, rejection);
-        run_overrule(call->run, RUN_ABORTED, "ApprovalRejected", buf_text(&text));
+        run_overrule(call->run, RUN_ABORTED, "ApprovalRejected", "%s", buf_text(&text));
     } else if (rejection->flags & ENTRY_IS_ERROR) {
         scan_string(rejection->value.json, &text);
         call_refuse_input(call, buf_span(&text));
@@ -232,10 +220,10 @@ static void take_rejection(struct call *call, const struct entry *rejection)
 
 static void take_client_result(struct call *call, const struct entry *result)
 {
-    call->record.outcome = CALL_UNFINISHED; /* the client was sent it, in effect */
+    call->record.outcome = CALL_UNFINISHED; /* as for a call that a provider was sent */
     call->record.ms = result->ms;
     /* The run was in the store while its client worked, so its clock is behind. */
-    run_clock_catch_up(call->run->clock, call->record.at_ms + result->ms);
+    run_clock_catch_up(&call->run->clock, call->record.at_ms + result->ms);
     if (result->flags & ENTRY_IS_ERROR)
         call_reject_json(call, scan_member(result->value.json, "message"), result->value.json);
     else
@@ -250,32 +238,36 @@ static struct call *find_answered(const struct calls *calls, const struct entry 
     return call && call->record.wait == wait ? call : NULL;
 }
 
-bool calls_have_answer(const struct calls *calls, struct span answers)
+bool approvals_have_new_answer(const struct run *run)
 {
+    struct span answers = persist_answers(run->persistence);
     for (struct entry answer; entry_take(&answers, &answer);)
-        if (find_answered(calls, &answer))
+        if (find_answered(run->calls, &answer))
             return true;
     return false;
 }
 
-/* Through the store, since another process may have rejected one of these calls meanwhile. */
-static void propose_allowed(struct approvals *approvals)
+/*
+ * Approves the waiting calls that a scope now covers. That goes through the store, since another
+ * process may have rejected one of them meanwhile.
+ */
+static void propose_allowed(struct run *run)
 {
     for (enum call_stage stage = STAGE_GATED; stage <= STAGE_DEFERRED; stage++) {
-        LIST_EACH(link, calls_in(approvals->run->calls, stage)) {
+        LIST_EACH(link, calls_in(run->calls, stage)) {
             struct call *call = call_at(link);
-            if (call->record.wait == WAIT_APPROVAL && is_allowed_for_run(approvals, call))
-                approvals_propose(call, (struct answer){.kind = ANSWER_APPROVE});
+            if (call->record.wait == WAIT_APPROVAL && is_allowed_for_run(call))
+                propose(call, (struct answer){.kind = ANSWER_APPROVE});
         }
     }
 }
 
 /* An approval only queues its call, so a rejection that stops the run keeps them all unsent. */
-void approvals_take_answers(struct approvals *approvals, struct span answers)
+void approvals_take_answers(struct run *run)
 {
-    const struct run *run = approvals->run;
+    struct span answers = persist_answers(run->persistence);
     for (struct entry answer; !run_has_ended(run) && entry_take(&answers, &answer);) {
-        /* A client has reserved it, and so may be making it. */
+        /* A client that has reserved a call may be making it. */
         if (answer.kind == ENTRY_RESERVATION && calls_await_client(run->calls, answer.call))
             calls_find(run->calls, answer.call)->record.outcome = CALL_UNFINISHED;
         struct call *call = find_answered(run->calls, &answer);
@@ -284,10 +276,10 @@ void approvals_take_answers(struct approvals *approvals, struct span answers)
         if (answer.flags & ENTRY_FROM_CLIENT)
             take_client_result(call, &answer);
         else if (answer.flags & ENTRY_APPROVED)
-            take_approval(approvals, call, answer.number);
+            take_approval(call, answer.number);
         else
             take_rejection(call, &answer);
     }
     if (!run_has_ended(run))
-        propose_allowed(approvals);
+        propose_allowed(run);
 }

@@ -5,23 +5,34 @@
  */
 #pragma once
 
-#include "run/calls/call.h"
+#include "run/grants.h"
 
-/* NULL if memory ran out. */
-struct approvals *approvals_new(struct run *run);
+struct approvals {
+    struct timer *timeout;    /* of the open question; NULL until there has been one */
+    struct buf allowed_tools; /* of const struct tool *: approved for the rest of the run */
+    struct grant_set stored_grants;
+    struct query *grants_query; /* while it is under way, gated calls wait in STAGE_LOOKUP */
+    bool has_asked_for_grants;
+};
+
 void approvals_free(struct approvals *approvals);
 
-/* Approves a gated call by a scope or a grant, or lets it wait, or rejects it, as the mode says. */
-void approvals_gate(struct approvals *approvals, struct call *call);
-/* While this holds, gated calls wait in STAGE_LOOKUP. EVENT_CALLS_CHANGED follows. */
-bool approvals_are_reading_grants(const struct approvals *approvals);
-void approvals_allow_for_run(struct approvals *approvals, const struct tool *tool);
+/* Whether gated calls are put to the observer, with the run's clock stopped. */
+static inline bool approvals_can_ask(const struct run_request *request)
+{
+    return request->approval == APPROVAL_PAUSE && request->observer->on_approval;
+}
 
-/* Puts the calls of STAGE_GATED to the observer, and stops the run's clock. */
-void approvals_ask(struct approvals *approvals);
-/* The last of those calls has left STAGE_ASKED. */
-void approvals_end_question(struct approvals *approvals);
-/* EVENT_ANSWERS_READ follows, with the decision that stands. */
-void approvals_propose(struct call *call, struct answer decision);
-/* As calls_take_answers. */
-void approvals_take_answers(struct approvals *approvals, struct span answers);
+/* Approves a gated call by a scope or a grant, or lets it wait, or rejects it, as the mode says. */
+void approvals_gate(struct call *call);
+void approvals_allow_for_run(struct run *run, const struct tool *tool);
+
+/* Puts the calls of STAGE_GATED to the observer as one batch, unless a batch is open. */
+void approvals_ask(struct run *run);
+/* The last call of that batch has left STAGE_ASKED. */
+void approvals_end_question(struct run *run);
+
+/* Acts on the answers that stand in the store. Those that were taken before are passed over. */
+void approvals_take_answers(struct run *run);
+/* Whether any of those answers is for a call that still waits. */
+bool approvals_have_new_answer(const struct run *run);

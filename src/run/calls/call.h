@@ -1,4 +1,4 @@
-/* One call and its stages, for the files of this folder alone. */
+/* One call: its storage, its stage, and what a provider does with it. For this folder alone. */
 #pragma once
 
 #include "run/calls/calls.h"
@@ -34,6 +34,20 @@ struct call {
     struct buf storage; /* the record's name and input */
 };
 
+/*
+ * Takes the draft, whose storage holds the function's name, and copies its input. NULL if the call
+ * does not fit in the run's memory.
+ */
+struct call *call_new(struct call draft);
+void call_free(struct call *call);
+/* For a call that has ended, and is kept only to be listed: the start of a long input will do. */
+void call_cut_long_input(struct call *call);
+void call_note_duration(struct call *call);
+/* Fails a call whose input does not fit its schema. */
+void call_refuse_input(struct call *call, struct span fault);
+
+/* The stages, which calls.c owns. */
+
 /* NULL if no call is in that stage. */
 struct call *calls_first(const struct calls *calls, enum call_stage stage);
 /* The calls of a stage, oldest first, linked by `stage_link`. */
@@ -44,8 +58,8 @@ struct call *calls_find(const struct calls *calls, uint32_t seq);
 void call_move(struct call *call, enum call_stage stage);
 /* Lets a call that needs no approval, or has it, go on to its provider or its client. */
 void call_release(struct call *call);
-/* Fails a call whose input does not fit its schema. */
-void call_refuse_input(struct call *call, struct span fault);
+/* Ends a call, and frees it unless the result lists it. */
+void call_close(struct call *call, enum call_outcome outcome);
 
 static inline struct call *call_at(struct list *stage_link)
 {

@@ -11,25 +11,12 @@
 struct calls *calls_new(struct run *run);
 void calls_free(struct calls *calls);
 
-/* Finds, in the journal, the calls of the run that this one retries. */
-MUST_USE bool calls_prepare_retry(struct calls *calls, bool check_identities, struct error *error);
 /* Brings back a call of a stored run. False if memory ran out. */
 MUST_USE bool calls_restore(struct calls *calls, const struct past_call *past);
 /* Takes a new call from the worker, and posts EVENT_CALLS_CHANGED. */
-void calls_accept(struct calls *calls, const struct call_request *request);
-
-/* These are for the run's event handlers. */
-
+void calls_accept(struct run *run, const struct call_request *request);
 /* Moves each call on as far as it can go. */
-void calls_advance(struct calls *calls);
-/* Puts the gated calls to the observer as one batch, unless a batch is open. */
-void calls_ask(struct calls *calls);
-/* `answers` are the run's ENTRY_ANSWERs. Those that were taken before are passed over. */
-void calls_take_answers(struct calls *calls, struct span answers);
-/* Whether any of them is for a call that still waits. */
-bool calls_have_answer(const struct calls *calls, struct span answers);
-/* Ends the run with a RetryConflict, in the state CALLS_HELD. */
-void calls_refuse_held(struct calls *calls);
+void calls_advance(struct run *run);
 
 enum calls_selection {
     CALLS_UNSENT, /* those that have not been given their turn to be sent */
@@ -40,12 +27,9 @@ enum calls_selection {
 /* Ends those calls without an answer. */
 void calls_abandon(struct calls *calls, enum calls_selection which);
 
-/* As run_decide. */
-bool calls_decide(struct calls *calls, const struct answer *decision);
-
 /* The first of these that describes an open call. */
 enum calls_state {
-    CALLS_UNDER_WAY,   /* it needs nobody's word to get further */
+    CALLS_UNDER_WAY,   /* it gets further without a person or a client */
     CALLS_WITH_PERSON, /* a person is being asked about it */
     CALLS_DEFERRED,    /* it waits for the run to be resumed */
     CALLS_HELD,        /* a retry holds it back */
@@ -61,7 +45,5 @@ bool calls_await_only_clients(const struct calls *calls);
 uint32_t calls_first_unanswered(const struct calls *calls);
 /* Whether a call cannot go on until a commit succeeds. */
 bool calls_await_commit(const struct calls *calls);
-/* Whether a retry of this run would have a call to take from it. */
-bool calls_can_be_retried(const struct calls *calls);
 /* When a call was last sent or settled; now, while one waits for a person or for the store. */
 double calls_last_activity(const struct calls *calls);

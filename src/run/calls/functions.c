@@ -1,17 +1,19 @@
 #include "run/calls/functions.h"
 
 #include "base/emit.h"
-#include "run/durability/journal.h"
 #include "run/execution/execution.h"
 
 /* This many functions may go with the start frame, which saves a small run a round trip. */
 #define LISTED_AT_START 16
+/* A larger schema is not checked, since the worker would pay for it out of the run's memory. */
+#define MAX_CHECKED_SCHEMA (1 * MIB)
 
 struct namespace_state {
     struct functions *functions;
     struct catalog *catalog; /* retained once it is open; NULL for a stand-in */
     size_t first_row, row_count;
-    bool is_open, is_listed; /* the second: to the present worker */
+    bool is_open;
+    bool is_listed; /* the present worker has been sent its list */
     struct provider_watcher watcher;
     void *provider_state;
 };
@@ -20,6 +22,8 @@ struct functions {
     struct run *run;
     struct buf rows; /* of struct function */
     struct provider **providers;
+    struct provider *code_provider; /* that has `code_request`, or NULL */
+    struct code_request code_request;
     uint32_t count;
     struct namespace_state spaces[];
 };
@@ -51,6 +55,7 @@ void functions_free(struct functions *functions)
 {
     if (!functions)
         return;
+    functions_cancel_code(functions);
     for (size_t i = 0; i < functions->count; i++) {
         struct namespace_state *space = &functions->spaces[i];
         struct provider *provider = functions->providers[i];
@@ -209,7 +214,7 @@ static void send_answer(struct run *run, bool is_error, const struct buf *json)
     if (json->failed)
         run_exceed(run, LIMIT_MEMORY);
     else
-        execution_answer_list(run->execution, is_error, (struct value){buf_span(json)});
+        execution_reply(run->execution, is_error, (struct value){buf_span(json)});
 }
 
 bool functions_send_list(struct functions *functions, uint32_t namespace)
@@ -229,7 +234,7 @@ static void refuse_list(struct functions *functions, uint32_t namespace)
     buf_printf(&text, "%s is unavailable: %s", provider->name, provider->problem);
     call_error_emit(&json, &(struct call_error){"ServerUnavailable", buf_span(&text)});
     if (!json.failed)
-        journal_add_for_replay(functions->run->journal,
+        journal_add_for_replay(functions->run,
                                (struct entry){ENTRY_LIST, ENTRY_IS_ERROR, .number = namespace,
                                               .value.json = buf_span(&json)});
     send_answer(functions->run, true, &json);
@@ -249,8 +254,9 @@ static void on_catalog(struct provider_watcher *watcher)
         refuse_list(functions, namespace);
 }
 
-void functions_request_list(struct functions *functions, uint32_t namespace)
+void functions_request_list(struct run *run, uint32_t namespace)
 {
+    struct functions *functions = run->functions;
     struct provider_watcher *watcher = &functions->spaces[namespace].watcher;
     watcher->on_change = on_catalog;
     if (functions_send_list(functions, namespace))
@@ -259,6 +265,50 @@ void functions_request_list(struct functions *functions, uint32_t namespace)
         provider_watch(functions->providers[namespace], watcher);
     else
         on_catalog(watcher);
+}
+
+void functions_send_schema(struct functions *functions, uint32_t index)
+{
+    const struct function *function = functions_get(functions, index);
+    struct span schema = span_of(function ? function->tool->input_schema : NULL);
+    struct value reply = {.bytes = schema.size > MAX_CHECKED_SCHEMA ? SPAN("true") : schema};
+    if (schema.data)
+        execution_reply(functions->run->execution, false, reply);
+    else
+        run_crash(functions->run, "the worker asked for a schema that it was not offered");
+}
+
+static void on_code(struct code_request *request, struct value code, const struct error *error)
+{
+    struct functions *functions = CONTAINER_OF(request, struct functions, code_request);
+    functions->code_provider = NULL;
+    if (error)
+        run_fail(functions->run, error->kind == ERROR_CONFLICT ? "ReplayMismatch" : "Error", "%s",
+                 error->message);
+    else
+        execution_reply(functions->run->execution, false, code);
+}
+
+void functions_request_code(struct functions *functions, uint32_t index, struct span json)
+{
+    const struct function *function = functions_get(functions, index);
+    if (function && function->is_absent) {
+        run_fail(functions->run, "ReplayMismatch",
+                 "The program imported a package, and the config no longer has \"packages\"");
+    } else if (!function || !function->provider->ops->load_code) {
+        run_crash(functions->run, "the worker asked for code that it was not offered");
+    } else {
+        functions->code_provider = function->provider;
+        functions->code_request = (struct code_request){on_code};
+        function->provider->ops->load_code(function->provider, &functions->code_request, json);
+    }
+}
+
+void functions_cancel_code(struct functions *functions)
+{
+    struct provider *provider = take_pointer(&functions->code_provider);
+    if (provider)
+        provider->ops->cancel_code(provider, &functions->code_request);
 }
 
 void *functions_provider_state(struct functions *functions, uint32_t namespace)

@@ -36,11 +36,16 @@ bool function_is_called_by(const struct function *function, const struct entry *
 void functions_emit_namespaces(struct functions *functions, bool with_lists, struct buf *out);
 /* Whether the namespace exists, and the present worker lacks its list. */
 bool functions_may_list(const struct functions *functions, uint32_t namespace);
-/* Opens the namespace once its provider has a catalog, and sends the worker its list or an error.
- */
-void functions_request_list(struct functions *functions, uint32_t namespace);
+/* Opens the namespace once its provider has a catalog, and sends the worker a list or an error. */
+void functions_request_list(struct run *run, uint32_t namespace);
 /* Sends the list of a namespace that is open. False if it is not. */
 bool functions_send_list(struct functions *functions, uint32_t namespace);
+
+/* Sends the worker the input schema of that row. */
+void functions_send_schema(struct functions *functions, uint32_t index);
+/* Sends the worker a package's code, once that row's provider has loaded it. `json` is valid. */
+void functions_request_code(struct functions *functions, uint32_t index, struct span json);
+void functions_cancel_code(struct functions *functions);
 
 /* For a stored run: opens a namespace with no rows, to which functions_add adds them in one go. */
 void functions_open(struct functions *functions, uint32_t namespace);

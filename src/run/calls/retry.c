@@ -1,7 +1,21 @@
 #include "run/calls/retry.h"
 
-bool retry_match(struct earlier *earlier, struct call *call)
+#include "run/calls/call.h"
+#include "run/journal/earlier.h"
+
+bool retry_prepare(struct run *run, bool check_identities, struct error *error)
 {
+    if (!earlier_open(&run->earlier, buf_span(&run->journal.entries), error))
+        return false;
+    for (size_t i = 0; check_identities && run->earlier && i < run->request.provider_count; i++)
+        if (!earlier_check_identity(run->earlier, run->request.providers[i], error))
+            return error_wrap(error, "the run cannot be retried with this config");
+    return true;
+}
+
+bool retry_match(struct call *call)
+{
+    struct earlier *earlier = call->run->earlier;
     char digest[DIGEST_SIZE];
     if (!earlier)
         return true;
@@ -14,9 +28,9 @@ bool retry_match(struct earlier *earlier, struct call *call)
     return true;
 }
 
-void retry_answer(struct earlier *earlier, struct call *call)
+void retry_answer(struct call *call)
 {
-    const struct entry *entry = earlier_reach(earlier, call->earlier);
+    const struct entry *entry = earlier_reach(call->run->earlier, call->earlier);
     if (entry->flags & ENTRY_UNKNOWN)
         call_fail(
             call, "OutcomeUnknown",
@@ -32,27 +46,33 @@ void retry_answer(struct earlier *earlier, struct call *call)
         call_resolve(call, entry->value);
 }
 
-bool retry_must_hold(const struct earlier *earlier, const struct call *call)
+bool retry_must_hold(const struct call *call)
 {
+    struct earlier *earlier = call->run->earlier;
     return earlier && !call->record.is_read_only &&
            earlier_progress(earlier, call->function.provider).ahead;
 }
 
-void retry_refuse(const struct earlier *earlier, const struct call *call, const char *deed)
+/* `conflict` follows the call's name in the message. */
+static void refuse(const struct call *call, const char *conflict)
 {
-    AUTO_BUF struct buf message = {0};
-    buf_printf(&message,
-               "%s %s, while %s already has effects of the failed run that this program has not "
-               "reached. Write a program for the rest of the work, and run it without retryOf. "
-               "These calls had taken effect:",
-               call->record.fn, deed, call->function.provider->name);
-    earlier_list_effects(earlier, &message);
-    run_overrule(call->run, RUN_ERROR, "RetryConflict", buf_text(&message));
+    AUTO_BUF struct buf effects = {0};
+    earlier_list_effects(call->run->earlier, &effects);
+    run_overrule(call->run, RUN_ERROR, "RetryConflict",
+                 "%s %s, while %s already has effects of the failed run that this program has not "
+                 "reached. Write a program for the rest of the work, and run it without retryOf. "
+                 "These calls had taken effect:%s",
+                 call->record.fn, conflict, call->function.provider->name, buf_text(&effects));
 }
 
-bool retry_accept_answer(const struct earlier *earlier, const struct call *call,
-                         struct value answer)
+void retry_refuse_held(struct run *run)
 {
+    refuse(calls_first(run->calls, STAGE_HELD), "is a new effect");
+}
+
+bool retry_accept_answer(const struct call *call, struct value answer)
+{
+    struct earlier *earlier = call->run->earlier;
     if (!earlier || !call->record.is_read_only || call->record.outcome == CALL_NOT_SENT)
         return true;
     struct earlier_progress progress = earlier_progress(earlier, call->function.provider);
@@ -60,6 +80,6 @@ bool retry_accept_answer(const struct earlier *earlier, const struct call *call,
     if (!progress.ahead ||
         (call->earlier ? earlier_has_answer(earlier, call->earlier, answer) : !progress.reached))
         return true;
-    retry_refuse(earlier, call, call->earlier ? "now gives another answer" : "is a new read");
+    refuse(call, call->earlier ? "now gives another answer" : "is a new read");
     return false;
 }

@@ -3,10 +3,9 @@
 #include <math.h>
 
 #include "base/timer.h"
-#include "run/calls/calls.h"
+#include "run/calls/retry.h"
 #include "run/durability/answer_store.h"
 #include "run/durability/claim.h"
-#include "run/durability/journal.h"
 #include "run/durability/persist.h"
 #include "run/durability/restore.h"
 #include "run/durability/run_lease.h"
@@ -106,13 +105,13 @@ static void on_catalogs(void *owner)
 
 static bool start_anew(struct run *run, struct claim *claim, struct error *error)
 {
-    journal_adopt(run->journal, &claim->earlier);
+    journal_adopt(run, &claim->earlier);
     if (claim->is_stored_first)
         persist_mark_stored(run->persistence, &(struct buf){0});
     if (run->session)
         session_set_row(run->session, &claim->session_row);
     claim_free(claim);
-    return calls_prepare_retry(run->calls, true, error) && run_launch(run, false, error);
+    return retry_prepare(run, true, error) && run_launch(run, false, error);
 }
 
 static bool follow_verdict(struct opening *opening, struct error *error)
@@ -184,35 +183,21 @@ void opening_free(struct opening *opening)
     free(opening);
 }
 
-static struct opening *keep_if(bool is_ready, struct opening *opening)
+static bool create_opening(struct run *run, const char *id, struct error *error)
 {
-    if (is_ready)
-        return opening;
-    opening_free(opening);
-    return NULL;
-}
-
-static struct opening *new_opening(struct run *run, const char *id, struct error *error)
-{
-    struct store *store = run->context->store;
-    struct opening *opening = store ? calloc(1, sizeof *opening) : NULL;
-    if (!opening) {
-        if (store)
-            error_no_memory(error);
-        else
-            error_as(error, ERROR_MISSING, "there is no store, so no run is kept");
-        return NULL;
-    }
+    if (!run->context->store)
+        return error_as(error, ERROR_MISSING, "there is no store, so no run is kept");
+    struct opening *opening = run->opening = calloc(1, sizeof *opening);
+    if (!opening)
+        return error_no_memory(error);
     opening->run = run;
     opening->poll_timer = timer_new(run->context->loop, submit_or_refuse, opening);
     opening->poll_ms = FIRST_POLL_MS;
     struct claim *claim = &opening->claim;
     claim->can_decide = run->request.approval == APPROVAL_ALL || approvals_can_ask(&run->request);
-    return keep_if(
-        (opening->poll_timer || error_no_memory(error)) &&
-            run_key_init(&claim->key, (struct stored_scope){run->request.tenant}, id, error) &&
-            run_lease_draw_fence(&claim->fence, error),
-        opening);
+    return (opening->poll_timer || error_no_memory(error)) &&
+           run_key_init(&claim->key, (struct stored_scope){run->request.tenant}, id, error) &&
+           run_lease_draw_fence(&claim->fence, error);
 }
 
 static bool describe_keyed_request(const struct run *run, struct claim *claim, struct error *error)
@@ -244,14 +229,16 @@ static bool join_session(struct opening *opening, struct error *error)
     return !session_await_first(run->session, submit_or_refuse, opening) || submit(opening, error);
 }
 
-static bool ask_to_start(struct opening *opening, struct error *error)
+bool opening_start(struct run *run, struct error *error)
 {
-    struct run *run = opening->run;
+    if (!create_opening(run, run->result.id, error))
+        return false;
+    struct opening *opening = run->opening;
     const struct run_request *request = &run->request;
     struct claim *claim = &opening->claim;
     struct stored_scope scope = {request->tenant};
     if ((request->retry_of && !run_key_init(&claim->retried, scope, request->retry_of, error)) ||
-        (request->idempotency_key && !describe_keyed_request(opening->run, claim, error)))
+        (request->idempotency_key && !describe_keyed_request(run, claim, error)))
         return false;
     claim->is_stored_first = request->idempotency_key || request->session;
     if (claim->is_stored_first) {
@@ -265,17 +252,10 @@ static bool ask_to_start(struct opening *opening, struct error *error)
     return request->session ? join_session(opening, error) : submit(opening, error);
 }
 
-struct opening *opening_start(struct run *run, struct error *error)
+bool opening_resume(struct run *run, const char *id, const struct answers *answers,
+                    struct error *error)
 {
-    struct opening *opening = new_opening(run, run->result.id, error);
-    return keep_if(opening && ask_to_start(opening, error), opening);
-}
-
-struct opening *opening_resume(struct run *run, const char *id, const struct answers *answers,
-                               struct error *error)
-{
-    struct opening *opening = new_opening(run, id, error);
-    return keep_if(opening && answer_store_encode_all(&opening->claim.answers, answers, error) &&
-                       ask_to_resume(opening, error),
-                   opening);
+    return create_opening(run, id, error) &&
+           answer_store_encode_all(&run->opening->claim.answers, answers, error) &&
+           ask_to_resume(run->opening, error);
 }

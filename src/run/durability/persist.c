@@ -2,9 +2,7 @@
 
 #include "base/log.h"
 #include "run/calls/calls.h"
-#include "run/clock.h"
 #include "run/durability/answer_store.h"
-#include "run/durability/journal.h"
 #include "run/durability/lists.h"
 #include "run/durability/run_lease.h"
 #include "run/journal/settings.h"
@@ -74,15 +72,15 @@ static uint32_t collect(void *owner, struct buf *entries)
         settings_append(entries, &run->request, run->seed);
     persistence->has_settings = true;
     collect_lists(persistence, entries);
-    struct span journal = journal_entries(run->journal);
+    struct span journal = buf_span(&run->journal.entries);
     buf_append(entries, span_after(journal, persistence->journal_size));
-    persistence->journal_size = journal_drop_if_full(run->journal) ? 0 : journal.size;
-    entries->failed |= journal_has_failed(run->journal);
+    persistence->journal_size = journal_drop_if_full(run) ? 0 : journal.size;
+    entries->failed |= run->journal.entries.failed;
 
     bool is_last = persistence->collection == COLLECT_OUTCOME;
     if (!is_last)
-        run_update_stats(run);
-    double used_ms = (double)run->request.caps.timeout_ms - run_clock_time_left(run->clock);
+        execution_update_stats(run->execution);
+    double used_ms = (double)run->request.caps.timeout_ms - run_clock_time_left(&run->clock);
     if (entries->size || is_last)
         history_append_usage(entries, &run->result.stats, used_ms);
     if (is_last && run->result.status != RUN_PENDING)
@@ -100,16 +98,8 @@ static void fail_closed(struct run *run, const struct commit_result *result)
     if (result->is_cancelled)
         end_as_cancelled(run);
     else
-        run_overrule(run, RUN_ERROR, result->is_lost ? "RunTakenOver" : "StoreFailure",
+        run_overrule(run, RUN_ERROR, result->is_lost ? "RunTakenOver" : "StoreFailure", "%s",
                      result->failure->message);
-}
-
-static void report_loss(struct run *run, const struct error *failure)
-{
-    AUTO_BUF struct buf message = {0};
-    buf_printf(&message, "The run ended as %s, and its calls were made, but it was not stored: %s",
-               run_status_name(run->result.status), failure->message);
-    run_overrule(run, RUN_ERROR, "StoreFailure", buf_text(&message));
 }
 
 static void on_last_failure(struct persistence *persistence, const struct commit_result *result)
@@ -120,7 +110,9 @@ static void on_last_failure(struct persistence *persistence, const struct commit
     if (result->is_lost || (has_outcome && run->result.status == RUN_PENDING))
         fail_closed(run, result);
     else if (has_outcome && !is_known && (persistence->was_told_to_keep || run->session))
-        report_loss(run, result->failure);
+        run_overrule(run, RUN_ERROR, "StoreFailure",
+                     "The run ended as %s, and its calls were made, but it was not stored: %s",
+                     run_status_name(run->result.status), result->failure->message);
     else if (!is_known)
         log_notice("run %s was not stored: %s", run->result.id, result->failure->message);
     if (run_lease_outlive_owner(persistence->lease, has_outcome ? run->result.status : RUN_PENDING))
@@ -188,18 +180,17 @@ bool persist_take_lease(struct persistence *persistence, int64_t fence, int64_t 
     return persistence->lease;
 }
 
-bool persist_has_lease(const struct persistence *persistence)
+bool run_is_stored(const struct run *run)
 {
-    return persistence->lease != NULL;
+    return run->persistence->lease != NULL;
 }
 
 void persist_mark_stored(struct persistence *persistence, struct buf *answers)
 {
     AUTO_BUF struct buf known = {0};
     collect_lists(persistence, &known);
-    persistence->journal_size = journal_entries(persistence->run->journal).size;
-    persistence->answers = *answers;
-    *answers = (struct buf){0};
+    persistence->journal_size = persistence->run->journal.entries.size;
+    persistence->answers = buf_move(answers);
 }
 
 void persist_begin(struct persistence *persistence)
@@ -215,7 +206,7 @@ static struct run_lease *need_lease(struct persistence *persistence)
     if (!persistence->lease && persistence->run->context->store &&
         !(run_lease_draw_fence(&fence, &error) &&
           persist_take_lease(persistence, fence, 0, &error)))
-        run_overrule(persistence->run, RUN_ERROR, "StoreFailure", error.message);
+        run_overrule(persistence->run, RUN_ERROR, "StoreFailure", "%s", error.message);
     return persistence->lease;
 }
 
@@ -256,8 +247,8 @@ static bool is_worth_keeping(const struct run *run)
 {
     enum run_status status = run->result.status;
     bool has_failed = status == RUN_ERROR || status == RUN_LIMIT;
-    return status == RUN_PENDING || run->request.keep ||
-           (has_failed && calls_can_be_retried(run->calls));
+    bool has_calls_for_retry = !list_empty(&run->result.calls) || run->earlier;
+    return status == RUN_PENDING || run->request.keep || (has_failed && has_calls_for_retry);
 }
 
 bool persist_finish(struct persistence *persistence, bool is_turned_away)
@@ -288,7 +279,10 @@ void persist_retake(struct persistence *persistence, const struct answers *resul
     }
 }
 
-struct run_version persist_version(const struct persistence *persistence)
+struct run_version run_version_for(const struct run *run, const uint32_t *seqs, size_t count)
 {
-    return run_lease_version(persistence->lease);
+    for (size_t i = 0; i < count; i++)
+        if (!calls_await_client(run->calls, seqs[i]) || (i && seqs[i - 1] >= seqs[i]))
+            return (struct run_version){0};
+    return run_lease_version(run->persistence->lease);
 }

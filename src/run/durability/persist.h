@@ -14,7 +14,6 @@ void persist_free(struct persistence *persistence);
 /* For a run that is in the store, and has been claimed with that fence. */
 MUST_USE bool persist_take_lease(struct persistence *persistence, int64_t fence, int64_t parts,
                                  struct error *error);
-bool persist_has_lease(const struct persistence *persistence);
 /* Says that the store has all of the journal so far, and takes the run's stored answers. */
 void persist_mark_stored(struct persistence *persistence, struct buf *answers);
 /* The run has been launched. Until now, a commit only renewed the lease. */
@@ -47,4 +46,3 @@ bool persist_finish(struct persistence *persistence, bool is_turned_away);
  */
 void persist_retake(struct persistence *persistence, const struct answers *results,
                     double waited_ms);
-struct run_version persist_version(const struct persistence *persistence);

@@ -2,8 +2,7 @@
 
 #include "run/api.h"
 #include "run/calls/calls.h"
-#include "run/clock.h"
-#include "run/durability/journal.h"
+#include "run/calls/retry.h"
 #include "run/durability/lists.h"
 #include "run/durability/persist.h"
 #include "run/journal/settings.h"
@@ -98,17 +97,17 @@ bool restore_functions(struct run *run, const struct history *history, struct er
 
 bool restore_progress(struct run *run, struct history *history, struct error *error)
 {
-    journal_adopt(run->journal, &history->journal);
-    if (!calls_prepare_retry(run->calls, false, error))
+    journal_adopt(run, &history->journal);
+    if (!retry_prepare(run, false, error))
         return false;
     for (size_t i = 0; i < history->call_count; i++)
         if (!calls_restore(run->calls, &history->calls[i]))
             return error_no_memory(error);
     for (size_t i = 0; i < history->log_count; i++)
-        execution_restore_log(run->execution, &history->logs[i]);
+        logs_keep(run, &history->logs[i]);
     run->result.stats = history->result.stats;
-    run_clock_catch_up(run->clock, history->result.stats.ms);
-    run_clock_set_time_left(run->clock, (double)run->request.caps.timeout_ms - history->used_ms);
+    run_clock_catch_up(&run->clock, history->result.stats.ms);
+    run_clock_set_time_left(&run->clock, (double)run->request.caps.timeout_ms - history->used_ms);
     persist_mark_stored(run->persistence, &history->answers);
     return true;
 }
@@ -122,8 +121,8 @@ bool restore_past_run(struct run *run, struct history *history, int64_t memory_m
     run->request.caps.busy_ms *= 2;
     run->request.caps.timeout_ms *= 2;
     run->request.caps.memory_mb = memory_mb;
-    journal_adopt(run->journal, &history->journal);
-    return lists_restore(run, journal_entries(run->journal), &run->restoration->stand_ins) ||
+    journal_adopt(run, &history->journal);
+    return lists_restore(run, buf_span(&run->journal.entries), &run->restoration->stand_ins) ||
            error_no_memory(error);
 }
 

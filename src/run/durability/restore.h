@@ -18,7 +18,7 @@ MUST_USE bool restore_functions(struct run *run, const struct history *history,
 /* Brings back the calls, logs and usage. Takes the history's journal and answers. */
 MUST_USE bool restore_progress(struct run *run, struct history *history, struct error *error);
 
-/* All that a run from run_new_past needs, with stand-ins for its providers. Takes the journal. */
+/* All that a past run of a session needs, with stand-ins for its providers. Takes the journal. */
 MUST_USE bool restore_past_run(struct run *run, struct history *history, int64_t memory_mb,
                                struct error *error);
 

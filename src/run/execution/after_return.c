@@ -5,82 +5,76 @@
 #include "base/clock.h"
 #include "base/timer.h"
 #include "run/calls/calls.h"
-#include "run/clock.h"
 
 /* How long open calls may all go unanswered once the program has returned or failed. */
 #define QUIET_MS 2000
 /* How soon to look again at a worker that is in the middle of a turn. */
 #define BUSY_RECHECK_MS 10
 
-struct after_return {
-    struct run *run;
-    struct timer *timer;
-    uint32_t calls_at_return;
-    double noted_at;
-    bool awaits_calls, has_given_up;
-};
-
 static void on_timer(void *run)
 {
     run_post(run, EVENT_MAY_BE_STALLED);
 }
 
-struct after_return *after_return_new(struct run *run, uint32_t call_count)
+void after_return_note(struct run *run, enum pending_work work)
 {
-    AUTO_FREE struct after_return *state = malloc(sizeof *state);
-    if (!state)
-        return NULL;
-    *state = (struct after_return){run, timer_new(run->context->loop, on_timer, run), call_count};
-    return state->timer ? take_pointer(&state) : NULL;
-}
-
-void after_return_free(struct after_return *state)
-{
-    if (state)
-        timer_free(state->timer);
-    free(state);
-}
-
-void after_return_note(struct after_return *state, enum pending_work work)
-{
+    struct after_return *state = &run->after_return;
+    if (!state->timer) {
+        state->timer = timer_new(run->context->loop, on_timer, run);
+        state->calls_at_return = execution_call_count(run->execution);
+    }
+    if (!state->timer) {
+        run_exceed(run, LIMIT_MEMORY);
+        return;
+    }
     state->noted_at = clock_steady_ms();
     state->awaits_calls = work != PENDING_TIMERS;
     timer_start(state->timer, QUIET_MS);
 }
 
-static double quiet_time_left(const struct after_return *state)
+static double quiet_time_left(const struct run *run)
 {
-    double active_at = fmax(state->noted_at, calls_last_activity(state->run->calls));
+    double active_at = fmax(run->after_return.noted_at, calls_last_activity(run->calls));
     return fmax(active_at + QUIET_MS - clock_steady_ms(), 0);
 }
 
-bool after_return_has_stalled(struct after_return *state, bool is_worker_idle)
+/* A call that waits for a resume is not dropped: the run ends as pending instead. */
+static void drop_work(struct run *run)
 {
-    if (!state || !state->awaits_calls || state->has_given_up)
-        return false;
-    double delay = fmax(quiet_time_left(state), is_worker_idle ? 0 : BUSY_RECHECK_MS);
+    if (calls_await_resume(run->calls)) {
+        run_end_as_pending(run);
+        return;
+    }
+    run->after_return.has_given_up = true;
+    run_clock_set_time_left(&run->clock, QUIET_MS);
+    journal_add_for_replay(run, (struct entry){ENTRY_FINISH});
+    execution_send(run->execution, &(struct frame){FRAME_FINISH});
+}
+
+void after_return_check_for_stall(struct run *run)
+{
+    const struct after_return *state = &run->after_return;
+    if (!state->awaits_calls || state->has_given_up)
+        return;
+    double delay =
+        fmax(quiet_time_left(run), execution_is_idle(run->execution) ? 0 : BUSY_RECHECK_MS);
     if (delay > 0)
         timer_start(state->timer, delay);
-    return delay <= 0;
+    else
+        drop_work(run);
 }
 
-bool after_return_only_waits(const struct after_return *state, uint32_t call_count)
+bool after_return_drop_if_only_waiting(struct run *run)
 {
-    return state && !state->has_given_up && call_count == state->calls_at_return;
-}
-
-bool after_return_give_up(struct after_return *state)
-{
-    if (calls_await_resume(state->run->calls)) {
-        run_end_as_pending(state->run);
+    const struct after_return *state = &run->after_return;
+    if (!state->timer || state->has_given_up ||
+        execution_call_count(run->execution) != state->calls_at_return)
         return false;
-    }
-    state->has_given_up = true;
-    run_clock_set_time_left(state->run->clock, QUIET_MS);
+    drop_work(run);
     return true;
 }
 
-double after_return_drain_ms(const struct after_return *state)
+double after_return_drain_ms(const struct run *run)
 {
-    return state && state->has_given_up ? quiet_time_left(state) : QUIET_MS;
+    return run->after_return.has_given_up ? quiet_time_left(run) : QUIET_MS;
 }

@@ -5,8 +5,7 @@
 #pragma once
 
 #include "run/calls/functions.h"
-
-struct worker_host;
+#include "worker_host/worker_host.h"
 
 /* A call as the worker made it, with a function that it was given and valid JSON. */
 struct call_request {
@@ -18,42 +17,32 @@ struct call_request {
 
 /* Who answers the program: the run's live parts, or a replay of the journal. */
 struct execution_listener {
-    void (*on_call)(void *owner, const struct call_request *request);
+    void (*on_call)(struct run *run, const struct call_request *request);
     /* The worker waits for this namespace's functions, which it has not been sent before. */
-    void (*on_list)(void *owner, uint32_t namespace);
+    void (*on_list)(struct run *run, uint32_t namespace);
     /* The worker has handled every frame, and waits for another. */
-    void (*on_idle)(void *owner);
-    void (*on_done)(void *owner, const struct frame *done);
+    void (*on_idle)(struct run *run);
+    void (*on_done)(struct run *run, const struct frame *done);
 };
 
 /* NULL if memory ran out. */
 struct execution *execution_new(struct run *run);
 void execution_free(struct execution *execution);
 
-void execution_listen(struct execution *execution, const struct execution_listener *listener,
-                      void *owner);
+void execution_listen(struct execution *execution, const struct execution_listener *listener);
 /* Takes a worker, and sends it the program. No frame comes before this returns. */
-MUST_USE bool execution_start(struct execution *execution, bool is_replay, struct error *error);
-
-enum worker_condition {
-    WORKER_MAY_BE_BUSY,
-    WORKER_IS_IDLE,
-    WORKER_HAS_RETURNED, /* so the pool may reset it, and use it again */
-};
-
+MUST_USE bool execution_start(struct execution *execution, struct error *error);
 /* Lets the worker go, if there is one. What is sent afterwards is dropped. */
-void execution_stop(struct execution *execution, enum worker_condition condition);
+void execution_stop(struct execution *execution, enum worker_release how);
+/* Kills the worker, keeps the log lines that it had written, and ends the run at its timeout. */
+void execution_time_out(struct execution *execution);
 
-/* Keeps a worker that waits for nothing but calls, and allows it no frame. False if it is not such.
+/* Keeps the worker of a pending run, and allows it no frame. False unless it waits only for calls.
  */
 bool execution_suspend(struct execution *execution);
 bool execution_is_suspended(const struct execution *execution);
 /* Ends the suspension. False if the worker has gone meanwhile. */
 bool execution_unsuspend(struct execution *execution);
-
-/* Inside `on_done`: moves a value that was compacted off the loop into `value`. False if it was
- * not. */
-bool execution_take_value(struct execution *execution, struct buf *value);
 
 /* In a session: whether the program has ended, and left its worker able to serve the next run. */
 bool execution_awaits_start(const struct execution *execution);
@@ -67,24 +56,19 @@ void execution_expect_journal(struct execution *execution, struct span journal);
 /* Gives the worker a call's result, or the JSON of its error. */
 void execution_answer_call(struct execution *execution, uint32_t seq, bool is_error,
                            struct value value);
-/* The same for the list that it waits for. */
-void execution_answer_list(struct execution *execution, bool is_error, struct value value);
-/* For a replay: sends a FRAME_TICK or a FRAME_FINISH again. */
-void execution_resend(struct execution *execution, enum frame_kind kind);
+/* Gives the worker the list, schema or code that it is blocked on, or the JSON of an error. */
+void execution_reply(struct execution *execution, bool is_error, struct value value);
+void execution_send(struct execution *execution, const struct frame *frame);
 
+/* Whether the worker has handled every frame, and waits for another. */
+bool execution_is_idle(const struct execution *execution);
 /* Whether the program can do nothing until a call settles or a timer fires. */
 bool execution_is_waiting(const struct execution *execution);
 /* Whether the program can do nothing at all until that call settles. */
 bool execution_is_blocked_on(const struct execution *execution, uint32_t seq);
 bool execution_has_timer(const struct execution *execution);
+/* The calls that the present worker has made for this run. */
+uint32_t execution_call_count(const struct execution *execution);
 
-/* For EVENT_MAY_BE_STALLED: see after_return.h. */
-void execution_check_for_stall(struct execution *execution);
-/* For EVENT_DEADLINE. */
-void execution_time_out(struct execution *execution);
-/* How long the calls that are open may take, now that the program is done. */
-double execution_drain_ms(const struct execution *execution);
-
-/* Adds a log line of a stored run to the result. */
-void execution_restore_log(struct execution *execution, const struct log_entry *entry);
+/* Brings the result's time, CPU time, memory and count of dropped logs up to date. */
 void execution_update_stats(struct execution *execution);

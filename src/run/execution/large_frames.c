@@ -8,42 +8,22 @@
 /* A frame is in memory twice for a moment: as it was read, and as it is kept. */
 #define COPIES 2
 
-struct large_frames {
-    struct run *run;
-    struct worker_host *host;
-    struct timer *retry; /* NULL until a frame has had to wait */
-    size_t wanted, charged;
-    struct value_check *check;
-};
-
-/* It outlives its run, if that ends while the thread is at work. */
+/* A check outlives its run, if that ends while the thread is at work. */
 struct value_check {
     uv_work_t work;
     struct large_frames *frames; /* NULL once the run is freed */
-    void (*on_valid)(void *owner, const struct frame *done);
-    void *owner;
+    void (*on_valid)(struct run *run, const struct frame *done);
     struct frame frame;
     struct buf input, compact;
     bool is_valid;
     struct error error;
 };
 
-struct large_frames *large_frames_new(struct run *run, struct worker_host *host)
-{
-    struct large_frames *frames = malloc(sizeof *frames);
-    if (frames)
-        *frames = (struct large_frames){run, host};
-    return frames;
-}
-
 void large_frames_free(struct large_frames *frames)
 {
-    if (!frames)
-        return;
     if (frames->check)
         frames->check->frames = NULL;
     timer_free(frames->retry);
-    free(frames);
 }
 
 static void try_to_charge(void *owner)
@@ -87,16 +67,18 @@ static void check_on_thread(uv_work_t *work)
         scan_compact(check->frame.value.json, &check->compact);
 }
 
-static void finish_check(struct large_frames *frames, struct value_check *check)
+static void finish_check(struct run *run, struct value_check *check)
 {
-    check->frame.value =
-        (struct value){buf_span(&check->compact), .tagged = check->frame.value.tagged};
-    if (!check->is_valid && !error_wrap(&check->error, "the worker sent a malformed frame"))
-        run_crash(frames->run, check->error.message);
-    else if (check->compact.failed)
-        run_exceed(frames->run, LIMIT_MEMORY);
-    else
-        check->on_valid(check->owner, &check->frame);
+    if (!check->is_valid) {
+        error_wrap(&check->error, "the worker sent a malformed frame");
+        run_crash(run, check->error.message);
+    } else if (check->compact.failed) {
+        run_exceed(run, LIMIT_MEMORY);
+    } else {
+        run->value = buf_move(&check->compact);
+        budget_charge(&run->budget, run->value.size);
+        check->on_valid(run, &check->frame);
+    }
 }
 
 static void on_checked(uv_work_t *work, int status)
@@ -105,7 +87,7 @@ static void on_checked(uv_work_t *work, int status)
     struct value_check *check = work->data;
     struct large_frames *frames = check->frames;
     if (frames && !run_has_ended(frames->run))
-        finish_check(frames, check);
+        finish_check(frames->run, check);
     if (frames)
         frames->check = NULL;
     buf_free(&check->input);
@@ -114,22 +96,12 @@ static void on_checked(uv_work_t *work, int status)
 }
 
 bool large_frames_check_value(struct large_frames *frames, const struct frame *done,
-                              void (*on_valid)(void *owner, const struct frame *done), void *owner)
+                              void (*on_valid)(struct run *run, const struct frame *done))
 {
     struct value_check *check = frames->check = malloc(sizeof *check);
     if (!check)
         return false;
-    *check = (struct value_check){{.data = check}, frames, on_valid,
-                                  owner,           *done,  worker_host_take_input(frames->host)};
-    return uv_queue_work(frames->run->context->loop, &check->work, check_on_thread, on_checked) ==
-           0;
-}
-
-bool large_frames_take_value(struct large_frames *frames, struct buf *value)
-{
-    if (!frames->check)
-        return false;
-    *value = frames->check->compact;
-    frames->check->compact = (struct buf){0};
-    return true;
+    *check = (struct value_check){
+        {.data = check}, frames, on_valid, *done, worker_host_take_input(frames->host)};
+    return !uv_queue_work(frames->run->context->loop, &check->work, check_on_thread, on_checked);
 }

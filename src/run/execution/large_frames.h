@@ -8,10 +8,14 @@
 
 #define LARGE_FRAME_BYTES (1 * MIB)
 
-struct worker_host;
+struct large_frames {
+    struct run *run;
+    struct worker_host *host;
+    struct timer *retry; /* NULL until a frame has had to wait */
+    size_t wanted, charged;
+    struct value_check *check; /* while a value is being checked */
+};
 
-/* NULL if memory ran out. */
-struct large_frames *large_frames_new(struct run *run, struct worker_host *host);
 void large_frames_free(struct large_frames *frames);
 
 /* A frame of that size has begun to arrive. Safe to repeat. */
@@ -21,11 +25,8 @@ void large_frames_settle(struct large_frames *frames);
 
 /*
  * From the handler of a FRAME_DONE: takes the frame's memory, and validates and compacts its JSON
- * on another thread. Then `on_valid` gets the frame, unless the run has ended. False if memory ran
- * out.
+ * on another thread. Unless the run has ended by then, the JSON becomes the run's `value`, and
+ * `on_valid` gets the frame. False if memory ran out.
  */
 MUST_USE bool large_frames_check_value(struct large_frames *frames, const struct frame *done,
-                                       void (*on_valid)(void *owner, const struct frame *done),
-                                       void *owner);
-/* Inside `on_valid`: moves the frame's JSON, which is compact, into `value`. Otherwise false. */
-bool large_frames_take_value(struct large_frames *frames, struct buf *value);
+                                       void (*on_valid)(struct run *run, const struct frame *done));

@@ -2,26 +2,16 @@
 
 #include "base/scan.h"
 #include "base/timer.h"
-#include "run/clock.h"
-#include "run/durability/journal.h"
 #include "run/execution/execution.h"
 
-struct replay {
-    struct run *run;
-    void (*on_end)(struct run *run);
-    struct timer *deadline; /* the run has paid for this work once, so the replay has its own */
-    bool to_the_end;
-    size_t at, end; /* offsets in the journal, which may grow and move */
-};
-
 /* The entry under the cursor, and the offset after it. At the end, one of no kind. */
-static struct entry peek(const struct replay *replay, size_t *next)
+static struct entry peek(const struct run *run, size_t *next)
 {
-    struct span journal = {journal_entries(replay->run->journal).data, replay->end};
-    struct span rest = span_after(journal, replay->at);
+    struct span journal = {run->journal.entries.data, run->replay.end};
+    struct span rest = span_after(journal, run->replay.at);
     struct entry entry = {0};
     entry_take(&rest, &entry);
-    *next = replay->end - rest.size;
+    *next = journal.size - rest.size;
     return entry;
 }
 
@@ -30,36 +20,46 @@ static bool is_failed_list(const struct entry *entry)
     return entry->kind == ENTRY_LIST && (entry->flags & ENTRY_IS_ERROR);
 }
 
-void replay_advance(struct replay *replay)
+static void finish(struct run *run)
 {
-    struct run *run = replay->run;
-    for (size_t next; !run_has_ended(run); replay->at = next) {
-        struct entry entry = peek(replay, &next);
-        if (!entry.kind && !replay->to_the_end)
-            replay->on_end(run);
+    timer_free(take_pointer(&run->replay.deadline));
+    run_clock_unpause(&run->clock);
+    run_catch_up(run);
+}
+
+/* From `offset` on, sends what the worker was sent, up to the next thing that it must do itself. */
+static void advance(struct run *run, size_t offset)
+{
+    while (!run_has_ended(run)) {
+        run->replay.at = offset;
+        struct entry entry = peek(run, &offset);
+        if (!entry.kind && !run->is_past)
+            finish(run);
         if (!entry.kind || entry.kind == ENTRY_CALL || is_failed_list(&entry))
             return;
         if (entry.kind == ENTRY_SETTLE)
             execution_answer_call(run->execution, entry.call, entry.flags & ENTRY_IS_ERROR,
                                   entry.value);
-        else if (entry.kind == ENTRY_TICK || entry.kind == ENTRY_FINISH)
-            execution_resend(run->execution, entry.kind == ENTRY_TICK ? FRAME_TICK : FRAME_FINISH);
+        else if (entry.kind == ENTRY_TICK)
+            execution_send(run->execution, &(struct frame){FRAME_TICK});
+        else if (entry.kind == ENTRY_FINISH)
+            execution_send(run->execution, &(struct frame){FRAME_FINISH});
     }
 }
 
-/* Ends the run. `deed` completes "the code ...". */
-static void diverge(const struct replay *replay, const char *deed)
+/* Ends the run. `action` completes the sentence "the code ...". */
+static void diverge(struct run *run, const char *action)
 {
     size_t next;
-    struct entry expected = peek(replay, &next);
+    struct entry expected = peek(run, &next);
     if (expected.kind == ENTRY_CALL)
-        run_fail(replay->run, "ReplayMismatch",
+        run_fail(run, "ReplayMismatch",
                  "On replay the code %s, where it had made call %u (%.*s). Nothing more was sent.",
-                 deed, expected.call, SPAN_ARGS(expected.name));
+                 action, expected.call, SPAN_ARGS(expected.name));
     else
-        run_fail(replay->run, "ReplayMismatch",
+        run_fail(run, "ReplayMismatch",
                  "On replay the code %s, which it had not done before. Nothing more was sent.",
-                 deed);
+                 action);
 }
 
 static bool is_same_input(struct value recorded, struct value input)
@@ -71,48 +71,42 @@ static bool is_same_input(struct value recorded, struct value input)
 }
 
 /* The recorded outcome stands, whatever fault the worker finds with the input by now. */
-static void on_call(void *owner, const struct call_request *request)
+static void on_call(struct run *run, const struct call_request *request)
 {
-    struct replay *replay = owner;
     size_t next;
-    struct entry entry = peek(replay, &next);
+    struct entry entry = peek(run, &next);
     if (entry.kind != ENTRY_CALL || entry.call != request->seq ||
-        !function_is_called_by(request->function, &entry)) {
-        diverge(replay, "called another function");
-    } else if (!is_same_input(entry.value, request->input)) {
-        diverge(replay, "passed other arguments");
-    } else {
-        replay->at = next;
-        replay_advance(replay);
-    }
-}
-
-static void on_list(void *owner, uint32_t namespace)
-{
-    struct replay *replay = owner;
-    size_t next;
-    struct entry entry = peek(replay, &next);
-    if (is_failed_list(&entry) && entry.number == namespace) {
-        execution_answer_list(replay->run->execution, true, entry.value);
-        replay->at = next;
-        replay_advance(replay);
-    } else if (!functions_send_list(replay->run->functions, namespace)) {
-        diverge(replay, "used another namespace");
-    }
-}
-
-static void on_idle(void *replay)
-{
-    diverge(replay, "came to a halt");
-}
-
-static void on_done(void *owner, const struct frame *done)
-{
-    struct replay *replay = owner;
-    if (replay->to_the_end && replay->at == replay->end && (done->flags & FRAME_AWAITS_START))
-        replay->on_end(replay->run);
+        !function_is_called_by(request->function, &entry))
+        diverge(run, "called another function");
+    else if (!is_same_input(entry.value, request->input))
+        diverge(run, "passed other arguments");
     else
-        diverge(replay, "ended");
+        advance(run, next);
+}
+
+static void on_list(struct run *run, uint32_t namespace)
+{
+    size_t next;
+    struct entry entry = peek(run, &next);
+    if (is_failed_list(&entry) && entry.number == namespace) {
+        execution_reply(run->execution, true, entry.value);
+        advance(run, next);
+    } else if (!functions_send_list(run->functions, namespace)) {
+        diverge(run, "used another namespace");
+    }
+}
+
+static void on_idle(struct run *run)
+{
+    diverge(run, "came to a halt");
+}
+
+static void on_done(struct run *run, const struct frame *done)
+{
+    if (run->is_past && run->replay.at == run->replay.end && (done->flags & FRAME_AWAITS_START))
+        finish(run);
+    else
+        diverge(run, "ended");
 }
 
 static void on_deadline(void *run)
@@ -120,26 +114,18 @@ static void on_deadline(void *run)
     run_exceed(run, LIMIT_TIMEOUT);
 }
 
-struct replay *replay_new(struct run *run, bool to_the_end, void (*on_end)(struct run *run))
+bool replay_start(struct run *run, struct error *error)
 {
     static const struct execution_listener listener = {on_call, on_list, on_idle, on_done};
-    AUTO_FREE struct replay *replay = malloc(sizeof *replay);
-    struct timer *deadline = replay ? timer_new(run->context->loop, on_deadline, run) : NULL;
-    if (!deadline)
-        return NULL;
-    *replay = (struct replay){run, on_end, deadline, to_the_end,
-                              .end = journal_entries(run->journal).size};
-    timer_start(deadline, (double)run->request.caps.timeout_ms);
-    run_clock_pause(run->clock);
-    execution_listen(run->execution, &listener, replay);
-    return take_pointer(&replay);
-}
-
-void replay_free(struct replay *replay)
-{
-    if (!replay)
-        return;
-    run_clock_unpause(replay->run->clock);
-    timer_free(replay->deadline);
-    free(replay);
+    run->replay = (struct replay){timer_new(run->context->loop, on_deadline, run),
+                                  .end = run->journal.entries.size};
+    if (!run->replay.deadline)
+        return error_no_memory(error);
+    timer_start(run->replay.deadline, (double)run->request.caps.timeout_ms);
+    run_clock_pause(&run->clock);
+    execution_listen(run->execution, &listener);
+    if (!execution_start(run->execution, error))
+        return false;
+    advance(run, 0);
+    return true;
 }

@@ -6,15 +6,18 @@
  */
 #pragma once
 
-#include "run/internal.h"
+#include "base/error.h"
+
+struct run;
+
+struct replay {
+    /* NULL outside a replay. The run has paid for this work once, so its own clock stands still. */
+    struct timer *deadline;
+    size_t at, end; /* offsets in the journal, which may grow and move */
+};
 
 /*
- * Takes over as the listener, and stops the run's clock until it is freed. `on_end` is called when
- * the worker has caught up, and may free it. With `to_the_end`, that is only once its program is
- * done too. NULL if memory ran out.
+ * Starts the run's worker, and calls run_catch_up when that has reached the end of the journal. A
+ * past run of a session must reach the end of its program too.
  */
-struct replay *replay_new(struct run *run, bool to_the_end, void (*on_end)(struct run *run));
-void replay_free(struct replay *replay);
-
-/* Sends what the worker was sent, up to the next thing that it must do itself. */
-void replay_advance(struct replay *replay);
+MUST_USE bool replay_start(struct run *run, struct error *error);

@@ -1,6 +1,5 @@
 #include "run/sessions/session.h"
 
-#include "run/durability/journal.h"
 #include "run/durability/query.h"
 #include "run/durability/restore.h"
 #include "run/execution/execution.h"
@@ -93,11 +92,11 @@ bool session_turn_of(const struct session *session, struct session_turn *turn)
         return false;
     const struct run *run = session->run;
     size_t bytes =
-        journal_entries(run->journal).size + run->request.code.size + run->request.input.json.size;
+        run->journal.entries.size + run->request.code.size + run->request.input.json.size;
     *turn = (struct session_turn){
         .key = session->key,
         .is_kept = is_kept(run),
-        .can_be_replayed = journal_can_be_replayed(run->journal),
+        .can_be_replayed = journal_can_be_replayed(run),
         .has_earlier_runs = session->row.run_count > 0,
         .bytes = (int64_t)bytes,
         .cpu_ms = (int64_t)run->result.stats.cpu_ms,
@@ -136,7 +135,7 @@ static void pass_later_readings(const struct session *session, struct run *first
     for (size_t i = 1; i < session->history.count; i++)
         execution_expect_journal(first->execution,
                                  buf_span(&session->history.runs[i].history.journal));
-    execution_expect_journal(first->execution, journal_entries(session->run->journal));
+    execution_expect_journal(first->execution, buf_span(&session->run->journal.entries));
 }
 
 static void on_past_run_done(void *owner, const struct run_result *result);
@@ -164,12 +163,14 @@ static void replay_next(struct session *session, struct worker_host *worker)
         return;
     }
     struct error error;
-    struct run *past = session->past_run = run_new_past(&session->past_context, &observer, session);
+    struct run_request request = {.observer = &observer, .owner = session};
+    struct run *past = session->past_run = run_new(&session->past_context, &request, &error);
     if (!past) {
         worker_host_free(worker);
         run_fail(run, "SandboxUnavailable", "out of memory");
         return;
     }
+    past->is_past = true;
     if (!worker) {
         session_workers_make_room(run->context->session_workers);
         pass_later_readings(session, past);
