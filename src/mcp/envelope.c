@@ -1,7 +1,7 @@
-#include "mcp/envelope.h"
-
+/* Finds the era of a client's request, and checks what that era requires of it. */
 #include "base/emit.h"
 #include "base/scan.h"
+#include "mcp/server_internal.h"
 
 bool mcp_can_elicit(struct span capabilities)
 {

@@ -1,5 +1,4 @@
-/* The responses of the HTTP transports: replies, streams, and the statuses that call for a retry.
- */
+/* The responses of the HTTP transports: replies, streams, and statuses that call for a retry. */
 #include <math.h>
 
 #include "base/clock.h"
@@ -53,8 +52,7 @@ static void fail_with(struct mcp_exchange *exchange, enum mcp_fault fault, const
                                                       .retry_after_ms = exchange->retry_after_ms});
 }
 
-/* Sends later requests to `location`, if it has the same origin: they carry the config's headers.
- */
+/* Sends later requests to `location`, but only on this origin: they carry the config's headers. */
 static bool follow_redirect(struct mcp_remote *remote, struct span location)
 {
     char *url = http_redirect_within_origin(remote->url, location);

@@ -6,17 +6,12 @@
 #include "base/members.h"
 #include "base/timer.h"
 #include "mcp/content.h"
-#include "mcp/envelope.h"
 #include "mcp/server_internal.h"
 
 #define SAMPLE "sampling/createMessage"
 
-/*
- * The `requestState`s of a modern client; the second is followed by the question's id, a space and
- * the run's id. Neither is signed: a client that forges one only answers its own question.
- */
+/* The `requestState` with which a modern client is asked for its roots. */
 #define ROOTS_STATE "roots"
-#define QUESTION_STATE "question "
 
 /* A legacy client's `tools/call` that waits for the client's roots. */
 struct held_call {
@@ -30,7 +25,6 @@ void mcp_relay_init(struct mcp_relay *relay)
 {
     *relay = (struct mcp_relay){0};
     list_init(&relay->watchers);
-    list_init(&relay->questions);
     list_init(&relay->held_calls);
 }
 
@@ -90,7 +84,7 @@ void mcp_relay_ask_roots(struct mcp_relay *relay)
         return;
     mcp_question_withdraw(relay->roots_question);
     relay->roots_question =
-        mcp_server_ask(relay->server, "roots/list", SPAN("{}"), take_roots, relay);
+        mcp_server_ask(relay->server, false, "roots/list", SPAN("{}"), take_roots, relay);
     relay->awaits_roots = true;
 }
 
@@ -131,18 +125,17 @@ static const char *find_offered(const struct mcp_relay *relay, struct span metho
 }
 
 /*
- * The client takes every question for hutch's own, so the text that a person reads names the
+ * To the client every question comes from hutch, so the text that a person reads names the
  * server. `includeContext` is dropped, since hutch's context is that of all the servers.
  */
-static void write_params(const struct mcp_relay *relay, struct mcp_relayed *relayed,
-                         const char *asker, struct span params)
+static void write_params(struct buf *out, const struct mcp_relay *relay, const char *asker,
+                         const char *method, struct span params)
 {
-    bool elicits = strcmp(relayed->method, MCP_ELICIT) == 0;
+    bool elicits = strcmp(method, MCP_ELICIT) == 0;
     const char *key = elicits ? "message" : "systemPrompt";
-    struct buf *out = &relayed->params;
     buf_append_char(out, '{');
     mcp_copy_members(out, params, NAMES("_meta", "includeContext", key));
-    if (elicits || strcmp(relayed->method, SAMPLE) == 0) {
+    if (elicits || strcmp(method, SAMPLE) == 0) {
         AUTO_BUF struct buf text = {0};
         buf_printf(&text,
                    elicits ? "The server \"%s\" asks:\n\n"
@@ -155,48 +148,26 @@ static void write_params(const struct mcp_relay *relay, struct mcp_relayed *rela
     /* Only the legacy era has this id, and there it is required. */
     if (elicits && !relay->is_modern && scan_is(scan_member(params, "mode"), "url") &&
         !scan_member(params, "elicitationId").data)
-        buf_printf(out, ",\"elicitationId\":\"hutch-%" PRId64 "\"", relayed->id);
+        buf_printf(out, ",\"elicitationId\":\"hutch-%" PRId64 "\"",
+                   relay->server->last_question_id + 1);
     buf_append_char(out, '}');
 }
 
-void mcp_relayed_withdraw(struct mcp_relayed *relayed)
+struct mcp_question *mcp_relay_ask(struct mcp_relay *relay, const char *asker, struct span method,
+                                   struct span params, mcp_answer_handler *on_answer, void *data)
 {
-    if (!relayed->id)
-        return;
-    relayed->id = 0;
-    list_remove(&relayed->link);
-    mcp_question_withdraw(take_pointer(&relayed->sent));
-    buf_free(&relayed->params);
-    buf_free(&relayed->run_id);
-}
-
-static void take_answer(void *data, struct span result, struct span error)
-{
-    struct mcp_relayed *relayed = data;
-    relayed->sent = NULL;
-    mcp_relayed_withdraw(relayed);
-    relayed->on_answer(relayed, scan_kind(result) == SCAN_OBJECT ? result : SPAN_NONE, error);
-}
-
-bool mcp_relay_ask(struct mcp_relay *relay, struct mcp_relayed *relayed, const char *asker,
-                   struct span method, struct span params)
-{
-    relayed->method = relay->server ? find_offered(relay, method, params) : NULL;
-    if (!relayed->method || scan_kind(params) != SCAN_OBJECT)
-        return false;
-    relayed->id = ++relay->last_id;
-    list_append(&relay->questions, &relayed->link);
-    write_params(relay, relayed, asker, params);
-    if (!relayed->params.failed && relay->is_modern) {
+    const char *name = relay->server ? find_offered(relay, method, params) : NULL;
+    if (!name || scan_kind(params) != SCAN_OBJECT)
+        return NULL;
+    AUTO_BUF struct buf relayed = {0};
+    write_params(&relayed, relay, asker, name, params);
+    if (relayed.failed)
+        return NULL;
+    struct mcp_question *question =
+        mcp_server_ask(relay->server, relay->is_modern, name, buf_span(&relayed), on_answer, data);
+    if (question && relay->is_modern)
         relay->on_question(relay->owner);
-        return true;
-    }
-    if (!relayed->params.failed)
-        relayed->sent = mcp_server_ask(relay->server, relayed->method, buf_span(&relayed->params),
-                                       take_answer, relayed);
-    if (!relayed->sent)
-        mcp_relayed_withdraw(relayed);
-    return relayed->sent != NULL;
+    return question;
 }
 
 void mcp_relay_complete(const struct mcp_relay *relay, struct span params)
@@ -207,47 +178,6 @@ void mcp_relay_complete(const struct mcp_relay *relay, struct span params)
     AUTO_BUF struct buf members = {0};
     mcp_copy_members(&members, params, NAMES("_meta"));
     mcp_server_notify(relay->server, "notifications/elicitation/complete", &members);
-}
-
-bool mcp_relay_deliver(struct mcp_relay *relay, struct mcp_request *request, const char *run_id)
-{
-    if (!mcp_is_modern(mcp_request_revision(request)))
-        return false;
-    LIST_EACH(link, &relay->questions) {
-        struct mcp_relayed *relayed = CONTAINER_OF(link, struct mcp_relayed, link);
-        /* A question is asked again only in its own run's `resume`, as the client has dropped it.
-         */
-        if (relayed->sent || (relayed->run_id.size && !span_is(buf_span(&relayed->run_id), run_id)))
-            continue;
-        AUTO_BUF struct buf state = {0};
-        buf_printf(&state, QUESTION_STATE "%" PRId64 " %s", relayed->id, run_id);
-        buf_truncate(&relayed->run_id, 0);
-        buf_append_text(&relayed->run_id, run_id);
-        mcp_request_need_input(request, relayed->method, buf_span(&relayed->params),
-                               buf_span(&state));
-        return true;
-    }
-    return false;
-}
-
-/* `state` is what follows QUESTION_STATE. An answer that comes too late is dropped. */
-static void take_modern_answer(struct mcp_relay *relay, struct span state,
-                               struct mcp_tool_call *call)
-{
-    const char *space = memchr(state.data, ' ', state.size);
-    int64_t id = 0;
-    if (!space || !scan_integer(span_between(state.data, space), &id))
-        return;
-    struct span answer = call->answer;
-    call->run_id = span_between(space + 1, state.data + state.size);
-    call->state = call->answer = SPAN_NONE;
-    LIST_EACH(link, &relay->questions) {
-        struct mcp_relayed *relayed = CONTAINER_OF(link, struct mcp_relayed, link);
-        if (relayed->id == id && !relayed->sent) {
-            take_answer(relayed, answer, SPAN_NONE);
-            return;
-        }
-    }
 }
 
 static void free_held_call(void *data)
@@ -295,14 +225,13 @@ bool mcp_relay_admit_call(struct mcp_relay *relay, struct mcp_request *request, 
     if (span_is(call->state, ROOTS_STATE)) {
         take_roots(relay, call->answer, SPAN_NONE);
         call->state = call->answer = SPAN_NONE;
-    } else if (span_starts_with(call->state, SPAN(QUESTION_STATE))) {
-        take_modern_answer(relay, span_after(call->state, strlen(QUESTION_STATE)), call);
-    } else if (relay->awaits_roots && !mcp_is_modern(request->peer.revision)) {
-        hold_call(relay, request, params);
-        return false;
-    } else if (relay->awaits_roots && !call->state.size) {
-        mcp_request_need_input(request, "roots/list", SPAN("{}"), SPAN(ROOTS_STATE));
-        return false;
     }
-    return true;
+    if (mcp_server_take_carried_answer(request->server, call) || !relay->awaits_roots ||
+        call->state.size)
+        return true;
+    if (mcp_is_modern(request->peer.revision))
+        mcp_request_need_input(request, "roots/list", SPAN("{}"), SPAN(ROOTS_STATE));
+    else
+        hold_call(relay, request, params);
+    return false;
 }

@@ -1,3 +1,4 @@
+/* A client's open request, and the messages that go back to the client. */
 #include <stdarg.h>
 #include <stdio.h>
 
@@ -9,7 +10,7 @@
     SPAN("{\"jsonrpc\":\"2.0\",\"id\":null,\"error\":{\"code\":" \
          "-32603,\"message\":\"out of memory\"}}")
 
-static void send_message(struct mcp_server *server, const struct buf *message)
+void mcp_server_send(struct mcp_server *server, const struct buf *message)
 {
     if (!message->failed && server->options.outlet)
         server->options.outlet->send(server->options.transport, buf_span(message));
@@ -19,7 +20,7 @@ void mcp_server_notify(struct mcp_server *server, const char *method, const stru
 {
     AUTO_BUF struct buf message = {0};
     jsonrpc_write_notification(&message, method, members);
-    send_message(server, &message);
+    mcp_server_send(server, &message);
 }
 
 void mcp_server_reply(struct mcp_server *server, struct mcp_batch *batch, const struct buf *message,
@@ -145,48 +146,6 @@ void mcp_request_need_input(struct mcp_request *request, const char *method, str
     emit_string_field(&result, "requestState", state);
     buf_append_char(&result, '}');
     end_with_result(request, "input_required", result.failed ? SPAN_NONE : buf_span(&result));
-}
-
-struct mcp_question *mcp_server_ask(struct mcp_server *server, const char *method,
-                                    struct span params, mcp_answer_handler *on_answer, void *data)
-{
-    AUTO_BUF struct buf message = {0};
-    jsonrpc_begin_request(&message, ++server->last_question_id, method);
-    buf_append(&message, params);
-    jsonrpc_end(&message);
-    struct mcp_question *question = message.failed ? NULL : malloc(sizeof *question);
-    if (!question)
-        return NULL;
-    *question = (struct mcp_question){
-        .server = server, .id = server->last_question_id, .on_answer = on_answer, .data = data};
-    list_append(&server->questions, &question->link);
-    send_message(server, &message);
-    return question;
-}
-
-struct mcp_question *mcp_request_elicit(struct mcp_request *request, struct span params,
-                                        mcp_answer_handler *on_answer, void *data)
-{
-    return mcp_server_ask(request->server, MCP_ELICIT, params, on_answer, data);
-}
-
-void mcp_question_withdraw(struct mcp_question *question)
-{
-    if (!question)
-        return;
-    AUTO_BUF struct buf members = {0};
-    emit_integer_field(&members, "requestId", question->id);
-    list_remove(&question->link);
-    mcp_server_notify(question->server, "notifications/cancelled", &members);
-    free(question);
-}
-
-void mcp_question_answer(struct mcp_question *question, struct span result, struct span error)
-{
-    struct mcp_question ended = *question;
-    list_remove(&question->link);
-    free(question);
-    ended.on_answer(ended.data, result, error);
 }
 
 void mcp_request_progress(struct mcp_request *request, double progress, double total,

@@ -1,6 +1,6 @@
+/* Reads a client's messages, and serves each method. */
 #include "base/emit.h"
 #include "base/members.h"
-#include "mcp/envelope.h"
 #include "mcp/relay.h"
 #include "mcp/server_internal.h"
 
@@ -34,9 +34,7 @@ void mcp_server_free(struct mcp_server *server)
         server->options.relay->server = NULL;
     while (!list_empty(&server->requests))
         mcp_request_cancel(CONTAINER_OF(server->requests.next, struct mcp_request, link));
-    while (!list_empty(&server->questions))
-        mcp_question_answer(CONTAINER_OF(server->questions.next, struct mcp_question, link),
-                            SPAN_NONE, SPAN_NONE);
+    mcp_server_end_questions(server);
     free(server);
 }
 
@@ -284,20 +282,6 @@ static void take_cancellation(struct mcp_server *server, struct span id)
     }
 }
 
-static void take_answer(struct mcp_server *server, const struct jsonrpc_message *message)
-{
-    int64_t id;
-    if (!scan_integer(message->id, &id))
-        return;
-    LIST_EACH(link, &server->questions) {
-        struct mcp_question *question = CONTAINER_OF(link, struct mcp_question, link);
-        if (question->id == id) {
-            mcp_question_answer(question, message->result, message->error);
-            return;
-        }
-    }
-}
-
 static void take_notification(struct mcp_server *server, const struct jsonrpc_message *notice)
 {
     if (scan_is(notice->method, "notifications/cancelled"))
@@ -319,7 +303,7 @@ static bool take_message(const struct message_source *source, struct span json)
     if (message.kind == JSONRPC_REQUEST)
         take_request(source, &message);
     else if (message.kind != JSONRPC_NOTIFICATION)
-        take_answer(source->server, &message);
+        mcp_server_take_answer(source->server, message.id, message.result, message.error);
     else
         take_notification(source->server, &message);
     return message.kind == JSONRPC_REQUEST;

@@ -13,7 +13,7 @@ struct mcp_relay;
 struct mcp_server;
 /* A request that the service has yet to answer. */
 struct mcp_request;
-/* A request of ours that a legacy client has yet to answer. */
+/* A request of ours that the client has yet to answer. */
 struct mcp_question;
 
 /* Every span lasts only for the callback. */
@@ -112,8 +112,13 @@ typedef void mcp_answer_handler(void *data, struct span result, struct span erro
  */
 struct mcp_question *mcp_request_elicit(struct mcp_request *request, struct span params,
                                         mcp_answer_handler *on_answer, void *data);
-/* Tells the client to close the form, and frees the question. NULL is ignored. */
+/* Frees the question, and tells a legacy client to close the form. NULL is ignored. */
 void mcp_question_withdraw(struct mcp_question *question);
+/*
+ * If a relayed question waits for a modern client, ends the request with it and returns true. The
+ * client then calls again, and the service finds `run_id` in that mcp_tool_call.
+ */
+bool mcp_request_carry_question(struct mcp_request *request, const char *run_id);
 
 /* These end the request. */
 

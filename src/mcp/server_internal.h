@@ -1,4 +1,4 @@
-/* Shared by server.c (a client's messages), request.c (what is sent back) and relay.c. */
+/* Shared by the files of the server half, which server.h and relay.h describe. */
 #pragma once
 
 #include "base/list.h"
@@ -37,21 +37,45 @@ struct mcp_request {
     void *data;
 };
 
-struct mcp_question {
-    struct list link;
-    struct mcp_server *server;
-    int64_t id;
-    mcp_answer_handler *on_answer;
-    void *data;
-};
+/* server.c */
 
-/* Sends a request to a legacy client. NULL if memory ran out. */
-struct mcp_question *mcp_server_ask(struct mcp_server *server, const char *method,
-                                    struct span params, mcp_answer_handler *on_answer, void *data);
-/* Frees the question, and gives its asker the answer. */
-void mcp_question_answer(struct mcp_question *question, struct span result, struct span error);
 /* Serves `tools/call`. */
 void mcp_serve_call(struct mcp_request *request, struct span params);
+
+/* envelope.c */
+
+struct mcp_refusal {
+    int code;
+    struct error error;
+    struct buf data; /* JSON, or empty; the caller frees it */
+};
+
+/*
+ * `meta` is the `_meta` of the request's params, and `routing` may be NULL. `peer` comes in as the
+ * handshake left it, and goes out as it holds for this request.
+ */
+MUST_USE bool mcp_envelope_read(const struct jsonrpc_message *request, struct span meta,
+                                const struct mcp_routing *routing, struct mcp_peer *peer,
+                                struct mcp_refusal *refusal);
+/* Whether a client with these capabilities can show a form. */
+bool mcp_can_elicit(struct span capabilities);
+/* Writes the member `key`: the revisions that a request may name in its `_meta`. */
+void mcp_emit_modern_revisions(struct buf *out, const char *key);
+
+/* question.c */
+
+/* `method` must be static. NULL if memory ran out. */
+struct mcp_question *mcp_server_ask(struct mcp_server *server, bool is_modern, const char *method,
+                                    struct span params, mcp_answer_handler *on_answer, void *data);
+/* Ends the question whose id is that JSON. An answer that comes too late is dropped. */
+void mcp_server_take_answer(struct mcp_server *server, struct span id, struct span result,
+                            struct span error);
+/* If a modern client's call answers a question, takes the answer out of it and returns true. */
+bool mcp_server_take_carried_answer(struct mcp_server *server, struct mcp_tool_call *call);
+/* Ends every question, with no answer. */
+void mcp_server_end_questions(struct mcp_server *server);
+
+/* relay.c */
 
 /* A legacy client has sent its handshake, or a modern one any request. */
 void mcp_relay_introduce(struct mcp_relay *relay, struct mcp_server *server, bool is_modern,
@@ -65,13 +89,16 @@ void mcp_relay_ask_roots(struct mcp_relay *relay);
 bool mcp_relay_admit_call(struct mcp_relay *relay, struct mcp_request *request, struct span params,
                           struct mcp_tool_call *call);
 
+/* request.c */
+
 /* NULL if memory ran out. `meta` is the `_meta` of its params. */
 struct mcp_request *mcp_request_new(struct mcp_server *server, struct mcp_batch *batch,
                                     struct span id, struct span meta);
 /* Ends the request with no reply, after calling its `cancel`. */
 void mcp_request_cancel(struct mcp_request *request);
-
-/* `members` are as for jsonrpc_write_notification. Without memory, nothing is sent. */
+/* Sends a notification or a request, unless writing it ran out of memory. */
+void mcp_server_send(struct mcp_server *server, const struct buf *message);
+/* `members` are as for jsonrpc_write_notification. */
 void mcp_server_notify(struct mcp_server *server, const char *method, const struct buf *members);
 /* Sends a whole reply, or adds it to `batch` unless that is NULL. */
 void mcp_server_reply(struct mcp_server *server, struct mcp_batch *batch, const struct buf *message,

@@ -130,8 +130,7 @@ static size_t on_errors(void *owner, struct span text)
     return text.size;
 }
 
-/* Fails the request that a line which is too long answers. `part` is the line's start or its end.
- */
+/* Fails the request whose reply is too long. `part` is the start or the end of that reply. */
 static void fail_long_reply(struct child *child, struct span part)
 {
     static const struct mcp_failure failure = {MCP_TOO_LONG, "it sent a reply that is too long"};

@@ -41,8 +41,7 @@ struct oauth_options {
     void *owner;
 };
 
-/* What the client knows of one HTTP request that needs a token. Set `on_ready`, and zero the rest.
- */
+/* The state of one HTTP request that needs a token. Set `on_ready`, and zero the rest. */
 struct oauth_waiter {
     /*
      * With a NULL `problem`, send the request. Otherwise it fails and has had no effect; a guest

@@ -14,6 +14,7 @@ void origin_emit(struct buf *out, const struct origin *origin)
         scan_compact(origin->functions, out);
     }
     emit_json_field(out, "config", origin->config);
+    emit_json_field(out, "folder", origin->folder);
     emit_json_field(out, "flags", origin->flags);
     buf_append_char(out, '}');
 }
@@ -23,6 +24,6 @@ struct origin origin_read(struct span json)
     struct origin origin = {0};
     MEMBERS_PICK(json, MEMBER("front", &origin.front, .names = front_names),
                  MEMBER("functions", &origin.functions), MEMBER("config", &origin.config),
-                 MEMBER("flags", &origin.flags));
+                 MEMBER("folder", &origin.folder), MEMBER("flags", &origin.flags));
     return origin;
 }

@@ -18,6 +18,7 @@ struct origin {
     enum front front;
     struct span functions; /* FRONT_HTTP: those that the client answers */
     struct span config;    /* FRONT_CLI: the config's path */
+    struct span folder;    /* FRONT_CLI: the working directory */
     struct span flags;     /* FRONT_CLI: the access flags, as [{name, value}] */
 };
 

@@ -22,8 +22,9 @@ static void on_answer(void *data, struct span answer, struct span error)
 /* The tool "wait" never answers, and "ask" asks the client first. */
 static void call_tool(void *owner, struct mcp_request *request, const struct mcp_tool_call *call)
 {
+    (void)owner;
     REQUIRE(scan_kind(call->arguments) == SCAN_OBJECT);
-    if (mcp_relay_deliver(owner, request, "run"))
+    if (mcp_request_carry_question(request, "run"))
         return;
     mcp_request_progress(request, 1, 2, call->name);
     if (span_is(call->name, "wait"))
@@ -84,26 +85,26 @@ static void on_question(void *owner)
     (void)owner;
 }
 
-static void on_relayed_answer(struct mcp_relayed *relayed, struct span result, struct span error)
+static void on_relayed_answer(void *question, struct span result, struct span error)
 {
-    REQUIRE(!relayed->id && (!result.data || scan_kind(result) == SCAN_OBJECT));
-    REQUIRE(!error.data || fuzz_is_json(error, 0));
+    REQUIRE(take_pointer(question) != NULL);
+    on_answer(NULL, result, error);
 }
 
-/* Takes the line for a server's request too. */
-static void relay_question(struct mcp_relay *relay, struct mcp_relayed *relayed, struct span line)
+/* Takes the line for a server's request too. check_message sees what the client is sent. */
+static void relay_question(struct mcp_relay *relay, struct mcp_question **question,
+                           struct span line)
 {
-    if (!relayed->id && fuzz_is_json(line, 0) &&
-        mcp_relay_ask(relay, relayed, "s", scan_member(line, "method"),
-                      scan_member(line, "params")))
-        REQUIRE(fuzz_is_json(buf_span(&relayed->params), 0));
+    if (!*question && fuzz_is_json(line, 0))
+        *question = mcp_relay_ask(relay, "s", scan_member(line, "method"),
+                                  scan_member(line, "params"), on_relayed_answer, question);
 }
 
 FUZZ_TARGET(input)
 {
     static const struct mcp_service service = {list_tools, call_tool, introduce, serve_prompts};
     static const struct mcp_outlet outlet = {check_message, check_reply};
-    struct mcp_relayed relayed = {on_relayed_answer};
+    struct mcp_question *relayed = NULL;
     struct mcp_relay relay;
     mcp_relay_init(&relay);
     relay.loop = uv_default_loop();
@@ -120,7 +121,7 @@ FUZZ_TARGET(input)
         uv_run(relay.loop, UV_RUN_NOWAIT);
     }
     mcp_server_free(server);
-    mcp_relayed_withdraw(&relayed);
+    REQUIRE(!relayed);
     mcp_relay_destroy(&relay);
     uv_run(relay.loop, UV_RUN_DEFAULT);
 }

@@ -91,3 +91,15 @@ test('a run that began in one project does not write to the next', async (t) => 
   assert.match(allText(await reply), /other roots; a new run can call it/);
   assert.equal(isWritten(second), false);
 });
+
+test('`hutch approve` in another folder finishes a run in its own project', async (t) => {
+  const { scratch, first, second, isWritten } = projects(t);
+  scratch.write('config/hutch/config.json', config);
+  const run = await scratch.exec(['run', '--approve', 'later', '--json', '-e', WRITE], {
+    cwd: first,
+  });
+  const { runId } = JSON.parse(run.stdout);
+  const { status, stderr } = await scratch.exec(['approve', '--yes', runId], { cwd: second });
+  assert.equal(status, 0, stderr);
+  assert.deepEqual([isWritten(first), isWritten(second)], [true, false]);
+});

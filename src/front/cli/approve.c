@@ -133,6 +133,10 @@ static struct config *choose_resume_config(const struct args *args, struct origi
         error_as(error, ERROR_INVALID, "it is %s; name it with --config if you trust it", path);
         return NULL;
     }
+    /* A user-wide config takes its project, and so its servers' roots, from the folder. */
+    AUTO_FREE char *folder = database_is_postgres(own->store) ? NULL : scan_text(origin.folder);
+    if (folder && chdir(folder) != 0)
+        log_notice("cannot enter %s, where the run began", folder);
     return config_load(path, error);
 }
 

@@ -158,11 +158,13 @@ bool foreground_open_for_code(struct foreground *foreground, const struct args *
                               struct error *error)
 {
     enum approval_mode approval;
-    AUTO_BUF struct buf path = {0}, flags = {0};
+    AUTO_BUF struct buf path = {0}, folder = {0}, flags = {0};
+    AUTO_FREE char *here = getcwd(NULL, 0);
+    emit_string(&folder, span_of(here));
     if (args->config->path)
         emit_string(&path, span_of(args->config->path));
     access_emit_flags(&flags, args);
-    if (path.failed || flags.failed)
+    if (path.failed || folder.failed || flags.failed)
         return error_no_memory(error);
     if (!access_apply_flags(args, args->config, error) ||
         !choose_approval(args_flag(args, "approve"), &approval, error) ||
@@ -170,8 +172,10 @@ bool foreground_open_for_code(struct foreground *foreground, const struct args *
         return false;
     foreground->approval = approval;
     foreground->client.origin =
-        (struct origin){FRONT_CLI, .config = {path.data, path.size}, .flags = buf_span(&flags)};
+        (struct origin){FRONT_CLI, .config = {path.data, path.size}, .folder = buf_span(&folder),
+                        .flags = buf_span(&flags)};
     foreground->config_path = buf_move(&path);
+    foreground->folder = buf_move(&folder);
     foreground->flags = buf_move(&flags);
     return true;
 }
@@ -180,5 +184,6 @@ void foreground_close(struct foreground *foreground)
 {
     main_loop_close(&foreground->main);
     buf_free(&foreground->config_path);
+    buf_free(&foreground->folder);
     buf_free(&foreground->flags);
 }

@@ -173,9 +173,8 @@ static void on_refused(void *owner, const struct error *error)
 static void relay_question(void *owner)
 {
     struct gateway_run *run = gateway_run_of(owner);
-    struct mcp_relay *relay = run->runs->options->relay;
-    if (relay && run->request && run->service.run &&
-        mcp_relay_deliver(relay, run->request, run_id(run->service.run))) {
+    if (run->request && run->service.run &&
+        mcp_request_carry_question(run->request, run_id(run->service.run))) {
         run->request = NULL;
         run_keep(run->service.run);
     }

@@ -94,8 +94,7 @@ void upstream_calls_reject_queued(struct upstream *upstream)
         reject(call_at(refused.next), false, upstream->provider.problem);
 }
 
-/* A server often quotes the token that it refuses. `data` or `content` with a secret is left out.
- */
+/* A server may quote the token that it refuses. `data` or `content` with a secret is left out. */
 static void throw_with_content(struct upstream_call *record, struct span text, const char *code,
                                struct span data, struct span content)
 {

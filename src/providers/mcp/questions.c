@@ -6,8 +6,6 @@
 #include "base/emit.h"
 #include "base/scan.h"
 #include "base/timer.h"
-#include "providers/identity.h"
-#include "providers/mcp/roots.h"
 #include "providers/mcp/upstream_call.h"
 #include "run/run.h"
 
@@ -25,8 +23,8 @@ struct question {
     struct upstream_call *record; /* NULL if it is a legacy server's request */
     struct buf id;                /* JSON: that request's id, or else its key in `inputRequests` */
     bool is_roots, is_elicitation;
-    struct mcp_relayed relayed;
-    struct timer *timer; /* gives the default answer */
+    struct mcp_question *relayed; /* NULL unless the gateway's client is being asked */
+    struct timer *timer;          /* gives the default answer */
 };
 
 static struct question *question_at(struct list *link)
@@ -43,7 +41,7 @@ void questions_suspend(struct upstream_call *record)
 {
     bool is_asking = false;
     LIST_EACH(link, &record->upstream->questions.open)
-        is_asking |= question_at(link)->relayed.id && may_delay(question_at(link), record);
+        is_asking |= question_at(link)->relayed && may_delay(question_at(link), record);
     call_set_suspended(record->call, is_asking && !record->has_waited_enough);
 }
 
@@ -56,7 +54,7 @@ static void suspend_sent_calls(struct upstream *upstream)
 static void free_question(struct question *question)
 {
     list_remove(&question->link);
-    mcp_relayed_withdraw(&question->relayed);
+    mcp_question_withdraw(question->relayed);
     timer_free(question->timer);
     buf_free(&question->id);
     free(question);
@@ -114,9 +112,11 @@ static void answer(struct question *question, struct span result, struct span er
     upstream_calls_dispatch(upstream);
 }
 
-static void on_answer(struct mcp_relayed *relayed, struct span result, struct span error)
+static void on_answer(void *data, struct span result, struct span error)
 {
-    answer(CONTAINER_OF(relayed, struct question, relayed), result, error);
+    struct question *question = data;
+    question->relayed = NULL;
+    answer(question, scan_kind(result) == SCAN_OBJECT ? result : SPAN_NONE, error);
 }
 
 static void answer_roots(struct question *question)
@@ -138,7 +138,7 @@ static void on_timer(void *owner)
     /* The clock stops only once, or a server could hold a run with one question after another. */
     LIST_EACH(link, &question->upstream->sent) {
         struct upstream_call *record = CONTAINER_OF(link, struct upstream_call, link);
-        record->has_waited_enough |= question->relayed.id && may_delay(question, record);
+        record->has_waited_enough |= question->relayed && may_delay(question, record);
     }
     answer(question, SPAN_NONE, SPAN_NONE);
 }
@@ -147,7 +147,7 @@ static double time_to_answer(const struct question *question)
 {
     const struct upstream *upstream = question->upstream;
     const struct mcp_relay *relay = upstream->questions.relay;
-    if (!question->relayed.id)
+    if (!question->relayed)
         return question->is_roots && relay && relay->awaits_roots ? MCP_AWAIT_ROOTS_MS : 0;
     const struct upstream_call *record = question->record;
     if (!record && !list_empty(&upstream->sent))
@@ -171,8 +171,7 @@ static struct question *open_question(struct upstream *upstream, struct upstream
         .upstream = upstream,
         .record = record,
         .is_roots = scan_is(method, "roots/list") && questions->offers_roots,
-        .is_elicitation = scan_is(method, "elicitation/create"),
-        .relayed.on_answer = on_answer,
+        .is_elicitation = scan_is(method, MCP_ELICIT),
         .timer = timer_new(upstream->loop, on_timer, question),
     };
     list_append(&questions->open, &question->link);
@@ -181,8 +180,10 @@ static struct question *open_question(struct upstream *upstream, struct upstream
         free_question(question);
         return NULL;
     }
-    if (questions->relay && mcp_relay_ask(questions->relay, &question->relayed,
-                                          upstream->provider.name, method, params))
+    if (questions->relay)
+        question->relayed = mcp_relay_ask(questions->relay, upstream->provider.name, method, params,
+                                          on_answer, question);
+    if (question->relayed)
         suspend_sent_calls(upstream);
     timer_start(question->timer, time_to_answer(question));
     return question;
@@ -221,7 +222,7 @@ bool questions_take_request(void *owner, const struct jsonrpc_message *request)
         open_question(upstream, NULL, request->id, request->method, request->params);
     if (question && question->is_roots && list_empty(&upstream->sent))
         timer_start(upstream->questions.roots_timer, MCP_AWAIT_ROOTS_MS + ROOTS_APPLIED_MS);
-    if (question && !question->is_roots && !question->relayed.id)
+    if (question && !question->is_roots && !question->relayed)
         free_question(take_pointer(&question));
     return question != NULL;
 }
@@ -252,31 +253,11 @@ void questions_declare(void *owner, bool is_modern, struct buf *out)
         emit_json_field(out, "extensions", SPAN("{\"io.modelcontextprotocol/tasks\":{}}"));
 }
 
-/*
- * A server may ask for its roots at any time, even in a call that has been approved. So they are
- * part of its identity from the start. False, with no change, if memory ran out.
- */
-static bool update_roots(struct upstream *upstream, bool *have_changed)
-{
-    struct questions *questions = &upstream->questions;
-    AUTO_BUF struct buf roots = {0}, words = {0};
-    if (questions->offers_roots)
-        roots_append(&roots, upstream->config, upstream->server, questions->relay);
-    roots_describe(&words, buf_span(&roots));
-    if (roots.failed || words.failed ||
-        !identity_assign(&upstream->provider, upstream->config, upstream->server, buf_span(&words)))
-        return false;
-    *have_changed = !span_equals(buf_span(&roots), buf_span(&questions->roots));
-    buf_free(&questions->roots);
-    questions->roots = buf_move(&roots);
-    return true;
-}
-
 static void on_relay_change(struct mcp_relay_watcher *watcher)
 {
     struct upstream *upstream = CONTAINER_OF(watcher, struct upstream, questions.watcher);
     bool have_changed = false;
-    update_roots(upstream, &have_changed);
+    roots_update(upstream, &have_changed);
     if (!upstream->client)
         return;
     if (upstream_hold_or_begin(upstream))
@@ -320,7 +301,7 @@ bool questions_init(struct upstream *upstream)
     list_init(&questions->watcher.link);
     list_init(&questions->open);
     bool have_changed;
-    return questions->roots_timer && update_roots(upstream, &have_changed);
+    return questions->roots_timer && roots_update(upstream, &have_changed);
 }
 
 void questions_reset(struct upstream *upstream)

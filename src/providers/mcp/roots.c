@@ -1,5 +1,4 @@
-#include "providers/mcp/roots.h"
-
+/* The folders that a server is told to work in. docs/servers.md has the rules. */
 #include <ctype.h>
 #include <sys/stat.h>
 
@@ -7,6 +6,8 @@
 #include "base/scan.h"
 #include "config/paths.h"
 #include "http/server.h"
+#include "providers/identity.h"
+#include "providers/mcp/upstream.h"
 
 /* Launchers such as uv and npm take the folder of the server's own code with these options. */
 #define PROGRAM_OPTIONS "--directory --project --prefix --from"
@@ -72,9 +73,10 @@ static void append_project(struct buf *out, const struct config *config)
         append_root(out, location.workspace);
 }
 
-void roots_append(struct buf *out, const struct config *config, const struct server_config *server,
-                  const struct mcp_relay *relay)
+static void append_result(struct buf *out, const struct upstream *upstream)
 {
+    const struct server_config *server = upstream->server;
+    const struct mcp_relay *relay = upstream->questions.relay;
     if (relay && relay->roots.size) {
         buf_printf(out, "{\"roots\":%s}", buf_text(&relay->roots));
         return;
@@ -82,11 +84,12 @@ void roots_append(struct buf *out, const struct config *config, const struct ser
     buf_append_text(out, "{\"roots\":[");
     /* The project's path means nothing to a server on another machine. */
     if (!server->url || url_is_loopback(server->url) || server->roots == ROOTS_ALWAYS)
-        append_project(out, config);
+        append_project(out, upstream->config);
     buf_append_text(out, "]}");
 }
 
-void roots_describe(struct buf *out, struct span result)
+/* Appends the paths in a result of `roots/list`, decoded, since clients differ in escaping. */
+static void describe(struct buf *out, struct span result)
 {
     struct span root, scheme = SPAN("file://");
     struct scan_cursor roots = scan_enter(scan_member(result, "roots"));
@@ -96,4 +99,20 @@ void roots_describe(struct buf *out, struct span result)
         buf_append_text(out, separator);
         buf_append(out, is_path ? span_after(span_of(uri), scheme.size) : root);
     }
+}
+
+bool roots_update(struct upstream *upstream, bool *have_changed)
+{
+    struct questions *questions = &upstream->questions;
+    AUTO_BUF struct buf roots = {0}, words = {0};
+    if (questions->offers_roots)
+        append_result(&roots, upstream);
+    describe(&words, buf_span(&roots));
+    if (roots.failed || words.failed ||
+        !identity_assign(&upstream->provider, upstream->config, upstream->server, buf_span(&words)))
+        return false;
+    *have_changed = !span_equals(buf_span(&roots), buf_span(&questions->roots));
+    buf_free(&questions->roots);
+    questions->roots = buf_move(&roots);
+    return true;
 }

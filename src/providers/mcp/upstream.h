@@ -73,8 +73,7 @@ void upstream_set_about(struct upstream *upstream, struct span instructions);
 bool upstream_hold_or_begin(struct upstream *upstream);
 /* Drops the connection, and tries again later. */
 void upstream_fail(struct upstream *upstream, const struct mcp_failure *failure);
-/* Calls upstream_fail if one request's failure concerns the connection, and no call is in flight.
- */
+/* Calls upstream_fail if a request's failure concerns the connection, and no call is in flight. */
 void upstream_note_failure(struct upstream *upstream, const struct mcp_failure *failure);
 /* Marks the server as up, with a new catalog or, for NULL, with its present one. */
 void upstream_publish(struct upstream *upstream, struct catalog *catalog);
@@ -111,11 +110,18 @@ void questions_declare(void *owner, bool is_modern, struct buf *out);
 bool questions_take_request(void *owner, const struct jsonrpc_message *request);
 /* The server no longer wants an answer to its request with that id. */
 void questions_take_cancellation(struct upstream *upstream, struct span id);
-/* Gives the server's requests their default answers, once no call is left that they could be for.
- */
+/* Gives the server's requests their default answers, when the calls that they were for are gone. */
 void questions_dismiss(struct upstream *upstream);
 /* The session has ended, and its requests with it. */
 void questions_reset(struct upstream *upstream);
+
+/* Whether the server is offered roots at all. */
+bool roots_are_offered(const struct server_config *server);
+/*
+ * Sets `questions.roots`, and the provider's identity. A server may ask for its roots at any time,
+ * even in a call that has been approved, so they count from the start. False if memory ran out.
+ */
+bool roots_update(struct upstream *upstream, bool *have_changed);
 
 /* Adds `hutch.resources` and `hutch.read`. */
 MUST_USE bool resources_add_functions(struct catalog *catalog, struct error *error);
