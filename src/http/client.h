@@ -9,6 +9,7 @@
 #include "base/error.h"
 #include "base/span.h"
 #include "http/address.h"
+#include "http/headers.h"
 #include "http/url.h"
 
 /* A pool of connections. */
@@ -23,7 +24,6 @@ struct http_client_request {
     const char *const *headers; /* "Name: value", ending with NULL; or NULL */
     struct span body;           /* absent for none */
     bool streams_body;          /* the body follows instead, by http_transfer_write */
-    bool direct;                /* ignore the environment's proxy, as loopback always does */
     bool keeps_proxy;           /* `allow_address` judges only what does not go by the proxy */
     bool decompress;            /* offer gzip and the like, and undo it */
     /* Fail, and do not send it again, if a connection that was reused dies without an answer. */
@@ -48,9 +48,9 @@ struct http_failure {
 /* What the callbacks are given lasts until they return. */
 struct http_handler {
     /*
-     * Optional, and implies `direct` unless `keeps_proxy` is set. Asked before each attempt to
-     * connect, and again before a connection, new or reused, carries the request. It must not call
-     * back into this module.
+     * Optional. Asked before each attempt to connect, and again before a connection, new or reused,
+     * carries the request. It must not call back into this module. With it, the environment's proxy
+     * is ignored unless `keeps_proxy` is set, as it always is for loopback.
      */
     bool (*allow_address)(void *owner, struct address address);
     void (*on_head)(void *owner, const struct http_response *response);
@@ -79,14 +79,6 @@ void http_transfer_free(struct http_transfer *transfer);
 /* Stops or resumes `on_body` and `on_end`. The server is held back meanwhile. */
 void http_transfer_pause(struct http_transfer *transfer, bool paused);
 
-/* For `streams_body`. The owner must bound the backlog. */
+/* For `streams_body`. The owner must bound what it writes before the next `on_drained`. */
 void http_transfer_write(struct http_transfer *transfer, struct span bytes);
 void http_transfer_end_body(struct http_transfer *transfer);
-size_t http_transfer_backlog(const struct http_transfer *transfer);
-
-/* Takes the next header off `headers`. The value comes without the spaces around it. */
-bool http_next_header(struct span *headers, struct span *name, struct span *value);
-/* The first header of that name, in any case; absent if there is none. */
-struct span http_find_header(struct span headers, const char *name);
-/* Whether `text` may be a method or a header's name. */
-bool http_is_token(struct span text);

@@ -9,6 +9,7 @@
 #include "base/clock.h"
 #include "base/timer.h"
 #include "base/watch.h"
+#include "http/address.h"
 #include "http/server_internal.h"
 
 enum {
@@ -341,10 +342,4 @@ bool http_host_is_allowed(struct span host, char *const *names)
     const char *last_dot = strrchr(name, '.');
     return address_parse(span_of(name), &address) ||
            strcasecmp(last_dot ? last_dot + 1 : name, "localhost") == 0;
-}
-
-bool http_unescape(char *segment)
-{
-    size_t size = MHD_http_unescape(segment);
-    return size == strlen(segment);
 }

@@ -10,7 +10,8 @@
 #include "base/buf.h"
 #include "base/error.h"
 #include "base/span.h"
-#include "http/client.h" /* for the header functions */
+#include "http/headers.h"
+#include "http/url.h"
 
 struct http_server;
 /*
@@ -107,6 +108,3 @@ void http_exchange_abort(struct http_exchange *exchange);
  * server on loopback answers.
  */
 bool http_host_is_allowed(struct span host, char *const *names);
-
-/* Decodes the %XX escapes of a path segment, in place. False if one of them is a NUL. */
-bool http_unescape(char *segment);

@@ -47,6 +47,11 @@ void http_transfer_finish(struct http_transfer *transfer, CURLcode outcome)
     schedule_delivery(transfer);
 }
 
+static size_t backlog(const struct http_transfer *transfer)
+{
+    return transfer->upload.size - transfer->uploaded;
+}
+
 static bool goes_by_proxy(const struct http_transfer *transfer)
 {
     long used = 0;
@@ -95,7 +100,7 @@ static size_t on_upload_wanted(char *room, size_t one, size_t size, void *data)
     struct http_transfer *transfer = data;
     if (transfer->upload.failed)
         return CURL_READFUNC_ABORT;
-    size_t left = http_transfer_backlog(transfer);
+    size_t left = backlog(transfer);
     if (left == 0) {
         transfer->upload_waits = !transfer->upload_ended;
         return transfer->upload_waits ? CURL_READFUNC_PAUSE : 0;
@@ -223,8 +228,8 @@ static bool deliver_next(struct http_transfer *transfer)
 
 static void resume_waiting(struct http_transfer *transfer)
 {
-    bool may_upload = transfer->upload_waits && (http_transfer_backlog(transfer) ||
-                                                 transfer->upload_ended || transfer->upload.failed);
+    bool may_upload = transfer->upload_waits &&
+                      (backlog(transfer) || transfer->upload_ended || transfer->upload.failed);
     bool may_download = transfer->download_waits && !transfer->paused;
     if (transfer->finished || (!may_upload && !may_download))
         return;
@@ -311,7 +316,7 @@ static bool set_connection(struct http_transfer *transfer,
                            const struct http_client_request *request, struct error *error)
 {
     CURL *easy = transfer->easy;
-    bool direct = request->direct || (transfer->handler->allow_address && !request->keeps_proxy) ||
+    bool direct = (transfer->handler->allow_address && !request->keeps_proxy) ||
                   url_is_loopback(request->url);
     if (direct && curl_easy_setopt(easy, CURLOPT_PROXY, "") != CURLE_OK)
         return error_no_memory(error);
@@ -425,9 +430,4 @@ void http_transfer_end_body(struct http_transfer *transfer)
 {
     transfer->upload_ended = true;
     schedule_delivery(transfer);
-}
-
-size_t http_transfer_backlog(const struct http_transfer *transfer)
-{
-    return transfer->upload.size - transfer->uploaded;
 }

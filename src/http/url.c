@@ -2,6 +2,7 @@
 
 #include <ctype.h>
 #include <curl/curl.h>
+#include <microhttpd.h>
 
 #include "base/texts.h"
 #include "http/address.h"
@@ -96,6 +97,12 @@ char *http_redirect_within_origin(const char *url, struct span location)
     return url_is_same_origin(url, target) ? take_pointer(&target) : NULL;
 }
 
+bool http_unescape(char *segment)
+{
+    size_t size = MHD_http_unescape(segment);
+    return size == strlen(segment);
+}
+
 void form_append_escaped(struct buf *out, const char *text)
 {
     char *escaped = curl_easy_escape(NULL, text, 0);
@@ -114,22 +121,18 @@ void form_add(struct buf *form, const char *name, const char *value)
 
 static char *unescape(struct span value)
 {
-    AUTO_FREE char *spaced = span_dup(value);
-    for (char *plus = spaced; plus && (plus = strchr(plus, '+'));)
+    AUTO_FREE char *text = span_dup(value);
+    for (char *plus = text; plus && (plus = strchr(plus, '+'));)
         *plus = ' ';
-    int size = 0;
-    char *text = spaced ? curl_easy_unescape(NULL, spaced, 0, &size) : NULL;
-    char *copy = text && strlen(text) == (size_t)size ? strdup(text) : NULL;
-    curl_free(text);
-    return copy;
+    return text && http_unescape(text) ? take_pointer(&text) : NULL;
 }
 
 char *form_find(struct span form, const char *name)
 {
-    for (; form.size; form = span_after(form, 1)) {
-        struct span field = span_take_until(&form, "&");
-        if (span_is(span_take_until(&field, "="), name))
-            return unescape(span_after(field, 1));
+    while (form.size) {
+        struct span field = span_take_field(&form, "&");
+        if (span_is(span_take_field(&field, "="), name))
+            return unescape(field);
     }
     return NULL;
 }

@@ -1,4 +1,4 @@
-/* URLs and forms, by libcurl's parser. Nothing here uses the network. */
+/* URLs and forms. Nothing here uses the network. */
 #pragma once
 
 #include "base/buf.h"
@@ -28,6 +28,9 @@ bool url_is_same_origin(const char *one, const char *other);
 char *http_resolve_url(const char *base, struct span reference);
 /* Where a Location leads, for the caller to free. NULL if that is not `url`'s own origin. */
 char *http_redirect_within_origin(const char *url, struct span location);
+
+/* Decodes the %XX escapes of a path segment, in place. False if one of them is a NUL. */
+bool http_unescape(char *segment);
 
 void form_append_escaped(struct buf *out, const char *text);
 /* Adds a field to a form or a query. A NULL or empty value leaves it out. */

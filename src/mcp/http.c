@@ -13,7 +13,7 @@ enum {
 
 static void free_remote(void *owner)
 {
-    struct mcp_remote *remote = owner;
+    struct remote *remote = owner;
     http_client_free(remote->http);
     timer_free(remote->timer);
     texts_free(&remote->headers);
@@ -22,9 +22,9 @@ static void free_remote(void *owner)
     free(remote);
 }
 
-static void free_exchange(struct mcp_exchange *exchange)
+static void free_exchange(struct remote_exchange *exchange)
 {
-    struct mcp_remote *remote = exchange->remote;
+    struct remote *remote = exchange->remote;
     list_remove(&exchange->link);
     timer_free(exchange->timer);
     buf_free(&exchange->message);
@@ -37,7 +37,7 @@ static void free_exchange(struct mcp_exchange *exchange)
         timer_start(remote->timer, 0);
 }
 
-void mcp_exchange_retire(struct mcp_exchange *exchange)
+void remote_exchange_retire(struct remote_exchange *exchange)
 {
     http_transfer_free(take_pointer(&exchange->transfer));
     oauth_cancel(&exchange->waiter);
@@ -45,7 +45,7 @@ void mcp_exchange_retire(struct mcp_exchange *exchange)
     timer_start(exchange->timer, 0);
 }
 
-void mcp_exchange_postpone(struct mcp_exchange *exchange, double delay_ms)
+void remote_exchange_postpone(struct remote_exchange *exchange, double delay_ms)
 {
     exchange->is_postponed = true;
     timer_start(exchange->timer, delay_ms);
@@ -57,9 +57,9 @@ static void add_header(struct texts *headers, const char *name, const char *valu
         texts_printf(headers, "%s: %s", name, value);
 }
 
-static void list_headers(const struct mcp_exchange *exchange, struct texts *headers)
+static void list_headers(const struct remote_exchange *exchange, struct texts *headers)
 {
-    const struct mcp_remote *remote = exchange->remote;
+    const struct remote *remote = exchange->remote;
     const char *authorization = oauth_header(remote->oauth);
     texts_add_all(headers, &remote->headers);
     texts_add_all(headers, &exchange->headers);
@@ -73,9 +73,9 @@ static void list_headers(const struct mcp_exchange *exchange, struct texts *head
     add_header(headers, "Last-Event-ID", buf_text(&exchange->events.last_id));
 }
 
-static bool start_request(struct mcp_exchange *exchange, struct error *error)
+static bool start_request(struct remote_exchange *exchange, struct error *error)
 {
-    const struct mcp_remote *remote = exchange->remote;
+    const struct remote *remote = exchange->remote;
     AUTO_TEXTS struct texts headers = {0};
     list_headers(exchange, &headers);
     if (headers.failed || exchange->headers.failed || exchange->message.failed)
@@ -96,22 +96,22 @@ static bool start_request(struct mcp_exchange *exchange, struct error *error)
     else if (exchange->purpose == FOR_STREAM && remote->uses_sse)
         timer_start(exchange->timer, SSE_HEAD_MS);
     exchange->transfer =
-        http_transfer_start(remote->http, &request, &mcp_exchange_handler, exchange, error);
+        http_transfer_start(remote->http, &request, &remote_exchange_handler, exchange, error);
     return exchange->transfer != NULL;
 }
 
 /* Sends the request now, or once the server's Retry-After has passed and the token is fresh. */
-static bool send_when_ready(struct mcp_exchange *exchange, struct error *error)
+static bool send_when_ready(struct remote_exchange *exchange, struct error *error)
 {
-    const struct mcp_remote *remote = exchange->remote;
+    const struct remote *remote = exchange->remote;
     double quiet_ms = remote->quiet_until - clock_steady_ms();
     if (quiet_ms <= 0)
         return oauth_must_wait(remote->oauth, &exchange->waiter) || start_request(exchange, error);
-    mcp_exchange_postpone(exchange, quiet_ms + 1);
+    remote_exchange_postpone(exchange, quiet_ms + 1);
     return true;
 }
 
-static void send_again(struct mcp_exchange *exchange)
+static void send_again(struct remote_exchange *exchange)
 {
     struct error error;
     exchange->is_postponed = false;
@@ -120,13 +120,14 @@ static void send_again(struct mcp_exchange *exchange)
         error_set(&error, "its stream broke, and could not be resumed");
     else if (send_when_ready(exchange, &error))
         return;
-    mcp_exchange_fail(exchange, &(struct mcp_failure){
-                                    exchange->resumed ? MCP_LOST : MCP_UNREACHABLE, error.message});
+    remote_exchange_fail(
+        exchange,
+        &(struct mcp_failure){exchange->resumed ? MCP_LOST : MCP_UNREACHABLE, error.message});
 }
 
 static void on_token_ready(struct oauth_waiter *waiter, const char *problem)
 {
-    struct mcp_exchange *exchange = CONTAINER_OF(waiter, struct mcp_exchange, waiter);
+    struct remote_exchange *exchange = CONTAINER_OF(waiter, struct remote_exchange, waiter);
     if (!problem) {
         send_again(exchange);
         return;
@@ -136,31 +137,31 @@ static void on_token_ready(struct oauth_waiter *waiter, const char *problem)
                            : exchange->status == 403 ? MCP_BAD_STATUS
                                                      : MCP_DENIED;
     struct span detail = fault == MCP_BAD_STATUS ? SPAN_NONE : buf_span(&exchange->body);
-    mcp_exchange_fail(exchange,
-                      &(struct mcp_failure){fault, problem, detail, .status = exchange->status});
+    remote_exchange_fail(exchange,
+                         &(struct mcp_failure){fault, problem, detail, .status = exchange->status});
 }
 
 static void on_exchange_timer(void *owner)
 {
-    struct mcp_exchange *exchange = owner;
+    struct remote_exchange *exchange = owner;
     if (exchange->retired)
         free_exchange(exchange);
     else if (exchange->is_postponed)
         send_again(exchange);
     else
-        mcp_exchange_fail(exchange, &(struct mcp_failure){MCP_SILENT, "it does not answer"});
+        remote_exchange_fail(exchange, &(struct mcp_failure){MCP_SILENT, "it does not answer"});
 }
 
-static struct mcp_exchange *new_exchange(struct mcp_remote *remote, enum exchange_purpose purpose,
-                                         enum mcp_revision revision, const char *method)
+static struct remote_exchange *new_exchange(struct remote *remote, enum exchange_purpose purpose,
+                                            enum mcp_revision revision, const char *method)
 {
-    struct mcp_exchange *exchange = malloc(sizeof *exchange);
+    struct remote_exchange *exchange = malloc(sizeof *exchange);
     struct timer *timer = exchange ? timer_new(remote->loop, on_exchange_timer, exchange) : NULL;
     if (!timer) {
         free(exchange);
         return NULL;
     }
-    *exchange = (struct mcp_exchange){
+    *exchange = (struct remote_exchange){
         .remote = remote,
         .purpose = purpose,
         .revision = revision,
@@ -174,17 +175,17 @@ static struct mcp_exchange *new_exchange(struct mcp_remote *remote, enum exchang
 }
 
 /* Takes what new_exchange gave, which may be NULL. */
-static bool begin(struct mcp_exchange *exchange, struct error *error)
+static bool begin(struct remote_exchange *exchange, struct error *error)
 {
     if (!exchange)
         return error_no_memory(error);
     if (send_when_ready(exchange, error))
         return true;
-    mcp_exchange_retire(exchange);
+    remote_exchange_retire(exchange);
     return false;
 }
 
-void mcp_remote_listen(struct mcp_remote *remote, enum mcp_revision revision)
+void remote_listen(struct remote *remote, enum mcp_revision revision)
 {
     struct error ignored;
     remote->revision = revision;
@@ -192,21 +193,21 @@ void mcp_remote_listen(struct mcp_remote *remote, enum mcp_revision revision)
         begin(new_exchange(remote, FOR_STREAM, revision, "GET"), &ignored);
 }
 
-static size_t count_one_way(const struct mcp_remote *remote)
+static size_t count_one_way(const struct remote *remote)
 {
     size_t count = 0;
     LIST_EACH(link, &remote->exchanges)
-        count += CONTAINER_OF(link, struct mcp_exchange, link)->purpose == FOR_NOTIFICATION;
+        count += CONTAINER_OF(link, struct remote_exchange, link)->purpose == FOR_NOTIFICATION;
     return count;
 }
 
 static bool post(struct mcp_transport *transport, const struct mcp_outgoing *message,
                  struct error *error)
 {
-    struct mcp_remote *remote = CONTAINER_OF(transport, struct mcp_remote, transport);
+    struct remote *remote = CONTAINER_OF(transport, struct remote, transport);
     if (!message->id && count_one_way(remote) >= MAX_ONE_WAY)
         return error_set(error, "too many messages are on their way");
-    struct mcp_exchange *exchange = new_exchange(
+    struct remote_exchange *exchange = new_exchange(
         remote, message->id ? FOR_REQUEST : FOR_NOTIFICATION, message->revision, "POST");
     if (!exchange)
         return error_no_memory(error);
@@ -225,9 +226,9 @@ static bool post(struct mcp_transport *transport, const struct mcp_outgoing *mes
 
 static void forget(struct mcp_transport *transport, int64_t id, bool answered)
 {
-    struct mcp_remote *remote = CONTAINER_OF(transport, struct mcp_remote, transport);
+    struct remote *remote = CONTAINER_OF(transport, struct remote, transport);
     LIST_EACH(link, &remote->exchanges) {
-        struct mcp_exchange *exchange = CONTAINER_OF(link, struct mcp_exchange, link);
+        struct remote_exchange *exchange = CONTAINER_OF(link, struct remote_exchange, link);
         if (exchange->id != id || exchange->retired)
             continue;
         exchange->purpose = FOR_NOTIFICATION;
@@ -235,13 +236,13 @@ static void forget(struct mcp_transport *transport, int64_t id, bool answered)
         if (answered && exchange->transfer)
             timer_start(exchange->timer, STREAM_END_MS);
         else
-            mcp_exchange_retire(exchange);
+            remote_exchange_retire(exchange);
     }
 }
 
 static bool try_sse(struct mcp_transport *transport, struct error *error)
 {
-    struct mcp_remote *remote = CONTAINER_OF(transport, struct mcp_remote, transport);
+    struct remote *remote = CONTAINER_OF(transport, struct remote, transport);
     remote->uses_sse = true;
     if (!begin(new_exchange(remote, FOR_STREAM, MCP_REVISION_UNKNOWN, "GET"), error))
         remote->uses_sse = false;
@@ -250,19 +251,19 @@ static bool try_sse(struct mcp_transport *transport, struct error *error)
 
 static void close_remote(struct mcp_transport *transport, bool was_ready)
 {
-    struct mcp_remote *remote = CONTAINER_OF(transport, struct mcp_remote, transport);
+    struct remote *remote = CONTAINER_OF(transport, struct remote, transport);
     struct error ignored;
     transport->events = NULL;
     if (was_ready && remote->session)
         begin(new_exchange(remote, FOR_NOTIFICATION, remote->revision, "DELETE"), &ignored);
     remote->oauth = NULL;
     LIST_EACH(link, &remote->exchanges) {
-        struct mcp_exchange *exchange = CONTAINER_OF(link, struct mcp_exchange, link);
+        struct remote_exchange *exchange = CONTAINER_OF(link, struct remote_exchange, link);
         if (was_ready && exchange->purpose == FOR_NOTIFICATION && exchange->transfer &&
             !exchange->status)
             timer_start(exchange->timer, CLOSING_MS);
         else
-            mcp_exchange_retire(exchange);
+            remote_exchange_retire(exchange);
     }
     if (list_empty(&remote->exchanges))
         timer_start(remote->timer, 0);
@@ -283,12 +284,12 @@ struct mcp_transport *mcp_http_open(uv_loop_t *loop, const struct mcp_http_optio
                                     struct error *error)
 {
     static const struct mcp_transport_ops ops = {post, close_remote, forget, try_sse};
-    struct mcp_remote *remote = malloc(sizeof *remote);
+    struct remote *remote = malloc(sizeof *remote);
     if (!remote) {
         error_no_memory(error);
         return NULL;
     }
-    *remote = (struct mcp_remote){
+    *remote = (struct remote){
         .transport = {.ops = &ops, .remote = true, .prefers_sse = options->prefers_sse},
         .loop = loop,
         .http = http_client_new(loop),

@@ -1,4 +1,4 @@
-/* Streamable HTTP and HTTP+SSE, shared by http.c and the other http_*.c files. */
+/* Streamable HTTP and HTTP+SSE, shared by http.c and http_response.c. */
 #pragma once
 
 #include "base/list.h"
@@ -8,7 +8,7 @@
 #include "mcp/transport.h"
 #include "oauth/oauth.h"
 
-struct mcp_remote {
+struct remote {
     struct mcp_transport transport;
     uv_loop_t *loop;
     struct http_client *http;
@@ -32,9 +32,9 @@ enum exchange_purpose {
 };
 
 /* One message's HTTP request, and those that resume its stream. Only its timer frees it. */
-struct mcp_exchange {
+struct remote_exchange {
     struct list link;
-    struct mcp_remote *remote;
+    struct remote *remote;
     enum exchange_purpose purpose;
     int64_t id;
     enum mcp_revision revision;
@@ -62,26 +62,13 @@ struct mcp_exchange {
     bool resumed, retired;
 };
 
-extern const struct http_handler mcp_exchange_handler;
+extern const struct http_handler remote_exchange_handler;
 
 /* Ends the exchange's HTTP request, and has the exchange freed from the loop. */
-void mcp_exchange_retire(struct mcp_exchange *exchange);
+void remote_exchange_retire(struct remote_exchange *exchange);
 /* Sends the exchange's request again, after that long. */
-void mcp_exchange_postpone(struct mcp_exchange *exchange, double delay_ms);
+void remote_exchange_postpone(struct remote_exchange *exchange, double delay_ms);
 /* Opens the stream for a legacy server's own messages. */
-void mcp_remote_listen(struct mcp_remote *remote, enum mcp_revision revision);
+void remote_listen(struct remote *remote, enum mcp_revision revision);
 /* Retires the exchange, and tells the client if it waits for that exchange. */
-void mcp_exchange_fail(struct mcp_exchange *exchange, const struct mcp_failure *failure);
-
-enum session_loss {
-    SESSION_KEPT,
-    SESSION_LOST,        /* the request may have had effects even so */
-    SESSION_LOST_UNREAD, /* the request was turned away, and may be sent again */
-};
-
-/* For a response that has ended, and is not a success. */
-enum session_loss mcp_status_ends_session(const struct mcp_exchange *exchange);
-/* For one message from the server, which may be invalid. */
-bool mcp_reply_ends_session(const struct mcp_exchange *exchange, struct span reply);
-/* Starts a new session, unless the exchange's has been replaced already. The owner may close us. */
-void mcp_exchange_drop_session(const struct mcp_exchange *exchange);
+void remote_exchange_fail(struct remote_exchange *exchange, const struct mcp_failure *failure);

@@ -5,6 +5,7 @@
 #include "base/scan.h"
 #include "base/timer.h"
 #include "mcp/http_internal.h"
+#include "mcp/session_loss.h"
 
 enum {
     MAX_ERROR_BODY = 64 * 1024,
@@ -21,16 +22,16 @@ static const char needs_token[] =
     "it wants a valid token (HTTP 401). Give it one in its config entry, as \"headers\": "
     "{\"Authorization\": \"Bearer ${TOKEN}\"}; to sign in by OAuth, have no such header";
 
-static bool succeeded(const struct mcp_exchange *exchange)
+static bool succeeded(const struct remote_exchange *exchange)
 {
     return exchange->status >= 200 && exchange->status < 300;
 }
 
-void mcp_exchange_fail(struct mcp_exchange *exchange, const struct mcp_failure *failure)
+void remote_exchange_fail(struct remote_exchange *exchange, const struct mcp_failure *failure)
 {
-    struct mcp_remote *remote = exchange->remote;
+    struct remote *remote = exchange->remote;
     struct mcp_transport *transport = &remote->transport;
-    mcp_exchange_retire(exchange);
+    remote_exchange_retire(exchange);
     if (!transport->events)
         return;
     if (exchange->purpose == FOR_REQUEST) {
@@ -40,20 +41,21 @@ void mcp_exchange_fail(struct mcp_exchange *exchange, const struct mcp_failure *
         transport->events->on_closed(transport->owner, failure);
     } else if (exchange->completes_handshake && exchange->generation == remote->generation) {
         /* Even if the server has refused the notification: the next request will show why. */
-        mcp_remote_listen(remote, exchange->revision);
+        remote_listen(remote, exchange->revision);
         transport->events->on_initialized(transport->owner);
     }
 }
 
-static void fail_with(struct mcp_exchange *exchange, enum mcp_fault fault, const char *summary)
+static void fail_with(struct remote_exchange *exchange, enum mcp_fault fault, const char *summary)
 {
-    mcp_exchange_fail(exchange, &(struct mcp_failure){fault, summary, buf_span(&exchange->body),
-                                                      .status = exchange->status,
-                                                      .retry_after_ms = exchange->retry_after_ms});
+    remote_exchange_fail(exchange,
+                         &(struct mcp_failure){fault, summary, buf_span(&exchange->body),
+                                               .status = exchange->status,
+                                               .retry_after_ms = exchange->retry_after_ms});
 }
 
 /* Sends later requests to `location`, but only on this origin: they carry the config's headers. */
-static bool follow_redirect(struct mcp_remote *remote, struct span location)
+static bool follow_redirect(struct remote *remote, struct span location)
 {
     char *url = http_redirect_within_origin(remote->url, location);
     if (url) {
@@ -64,9 +66,9 @@ static bool follow_redirect(struct mcp_remote *remote, struct span location)
 }
 
 /* The server has accepted the message, so it is never sent again: a stream goes on with a GET. */
-static void note_success(struct mcp_exchange *exchange, const struct http_response *response)
+static void note_success(struct remote_exchange *exchange, const struct http_response *response)
 {
-    const struct mcp_remote *remote = exchange->remote;
+    const struct remote *remote = exchange->remote;
     oauth_take_refusal(remote->oauth, &exchange->waiter, response);
     exchange->method = "GET";
     exchange->postponements = 0;
@@ -78,8 +80,8 @@ static void note_success(struct mcp_exchange *exchange, const struct http_respon
 
 static void on_head(void *owner, const struct http_response *response)
 {
-    struct mcp_exchange *exchange = owner;
-    struct mcp_remote *remote = exchange->remote;
+    struct remote_exchange *exchange = owner;
+    struct remote *remote = exchange->remote;
     struct span type = http_find_header(response->headers, "Content-Type");
     int status = exchange->status = response->status;
     exchange->is_stream = succeeded(exchange) &&
@@ -104,19 +106,44 @@ static void on_head(void *owner, const struct http_response *response)
         fail_with(exchange, MCP_MALFORMED, "it answered a notification");
 }
 
+static bool had_session(const struct remote_exchange *exchange)
+{
+    const struct remote *remote = exchange->remote;
+    return (remote->session || exchange->generation != remote->generation) &&
+           !exchange->opens_session;
+}
+
+/* Starts a new session, unless the exchange's has been replaced already. The owner may close us. */
+static void drop_session(const struct remote_exchange *exchange)
+{
+    struct remote *remote = exchange->remote;
+    if (!remote->transport.events || exchange->generation != remote->generation)
+        return;
+    free(remote->session);
+    remote->session = NULL;
+    remote->generation++;
+    LIST_EACH(link, &remote->exchanges) {
+        struct remote_exchange *other = CONTAINER_OF(link, struct remote_exchange, link);
+        if (other->purpose == FOR_STREAM)
+            remote_exchange_retire(other);
+    }
+    remote->transport.events->on_expired(remote->transport.owner);
+}
+
 /* The session is dropped first, so that the owner's next request waits for the new one. */
-static void deliver(const struct mcp_exchange *exchange, struct span message)
+static void deliver(const struct remote_exchange *exchange, struct span message)
 {
     const struct mcp_transport *transport = &exchange->remote->transport;
-    if (mcp_reply_ends_session(exchange, message))
-        mcp_exchange_drop_session(exchange);
+    if (exchange->purpose == FOR_REQUEST && had_session(exchange) &&
+        mcp_reply_ends_session(message))
+        drop_session(exchange);
     if (transport->events)
         transport->events->on_message(transport->owner, message);
 }
 
-static void take_endpoint(struct mcp_exchange *exchange, struct span location)
+static void take_endpoint(struct remote_exchange *exchange, struct span location)
 {
-    struct mcp_remote *remote = exchange->remote;
+    struct remote *remote = exchange->remote;
     if (!follow_redirect(remote, location)) {
         fail_with(exchange, MCP_MALFORMED, "it named an endpoint on another origin");
     } else if (!remote->has_endpoint) {
@@ -126,7 +153,7 @@ static void take_endpoint(struct mcp_exchange *exchange, struct span location)
     }
 }
 
-static void take_event(struct mcp_exchange *exchange, const struct sse_event *event)
+static void take_event(struct remote_exchange *exchange, const struct sse_event *event)
 {
     if (span_is(event->type, "message"))
         deliver(exchange, event->data);
@@ -137,7 +164,7 @@ static void take_event(struct mcp_exchange *exchange, const struct sse_event *ev
 
 static void on_body(void *owner, struct span bytes)
 {
-    struct mcp_exchange *exchange = owner;
+    struct remote_exchange *exchange = owner;
     const struct mcp_transport *transport = &exchange->remote->transport;
     if (exchange->is_stream) {
         struct sse_event event;
@@ -152,8 +179,8 @@ static void on_body(void *owner, struct span bytes)
     bool too_long = exchange->body.size > transport->max_message || exchange->body.failed ||
                     sse_held(&exchange->events) > transport->max_message;
     if (too_long && !exchange->retired)
-        mcp_exchange_fail(exchange,
-                          &(struct mcp_failure){MCP_TOO_LONG, "it sent a reply that is too long"});
+        remote_exchange_fail(
+            exchange, &(struct mcp_failure){MCP_TOO_LONG, "it sent a reply that is too long"});
 }
 
 /* A server may set the delay between polls, but we back off from one that sends no events. */
@@ -164,9 +191,9 @@ static double retry_delay_ms(long asked_ms, unsigned empty_polls)
 }
 
 /* A legacy stream that has ended goes on with a GET, which sends no message a second time. */
-static bool resume_later(struct mcp_exchange *exchange)
+static bool resume_later(struct remote_exchange *exchange)
 {
-    const struct mcp_remote *remote = exchange->remote;
+    const struct remote *remote = exchange->remote;
     bool may_resume =
         exchange->purpose == FOR_STREAM ||
         (exchange->purpose == FOR_REQUEST && exchange->events.last_id.size &&
@@ -176,7 +203,7 @@ static bool resume_later(struct mcp_exchange *exchange)
     double delay = retry_delay_ms(exchange->events.retry_ms, ++exchange->empty_polls);
     exchange->resumed = true;
     sse_restart(&exchange->events);
-    mcp_exchange_postpone(exchange, delay);
+    remote_exchange_postpone(exchange, delay);
     return true;
 }
 
@@ -184,9 +211,9 @@ static bool resume_later(struct mcp_exchange *exchange)
  * Waits as long as Retry-After asks. A 429 has turned the request away, but a 503 may have come
  * after a call took effect, so that call is not sent again.
  */
-static bool honour_retry_after(struct mcp_exchange *exchange)
+static bool honour_retry_after(struct remote_exchange *exchange)
 {
-    struct mcp_remote *remote = exchange->remote;
+    struct remote *remote = exchange->remote;
     if ((exchange->status != 429 && exchange->status != 503) || exchange->retry_after_ms < 0 ||
         exchange->retry_after_ms > MAX_RETRY_AFTER_MS)
         return false;
@@ -195,14 +222,14 @@ static bool honour_retry_after(struct mcp_exchange *exchange)
                         scan_is(scan_member(buf_span(&exchange->message), "method"), "tools/call");
     if (may_have_run || exchange->postponements == MAX_POSTPONEMENTS)
         return false;
-    mcp_exchange_postpone(exchange, mcp_back_off_ms(++exchange->postponements));
+    remote_exchange_postpone(exchange, mcp_back_off_ms(++exchange->postponements));
     return true;
 }
 
 /* Returns whether the exchange goes on, with another request or with a wait for a token. */
-static bool try_again(struct mcp_exchange *exchange)
+static bool try_again(struct remote_exchange *exchange)
 {
-    const struct mcp_remote *remote = exchange->remote;
+    const struct remote *remote = exchange->remote;
     struct http_response response = {exchange->status, .headers = buf_span(&exchange->head),
                                      .network = exchange->network};
     /* A server need not offer a stream of its own, and some refuse it with 401. */
@@ -215,14 +242,14 @@ static bool try_again(struct mcp_exchange *exchange)
     }
     if (exchange->moved && exchange->purpose == FOR_STREAM &&
         exchange->postponements++ < MAX_POSTPONEMENTS) {
-        mcp_exchange_postpone(exchange, 0);
+        remote_exchange_postpone(exchange, 0);
         return true;
     }
     return honour_retry_after(exchange) ||
            (exchange->resumed && exchange->status >= 500 && resume_later(exchange));
 }
 
-static void describe_status(const struct mcp_exchange *exchange, struct buf *out)
+static void describe_status(const struct remote_exchange *exchange, struct buf *out)
 {
     buf_printf(out, "it answered with HTTP status %d", exchange->status);
     if (exchange->status / 100 == 3 && exchange->status != 303 && !exchange->moved)
@@ -231,11 +258,17 @@ static void describe_status(const struct mcp_exchange *exchange, struct buf *out
         buf_printf(out, ", and asks for a wait of %.0f s", exchange->retry_after_ms / 1000);
 }
 
-static void end_with_status(struct mcp_exchange *exchange)
+static void end_with_status(struct remote_exchange *exchange)
 {
-    enum session_loss loss = mcp_status_ends_session(exchange);
+    /* To a first GET, 404 only means that the server has no such route. */
+    bool is_conclusive =
+        exchange->purpose == FOR_STREAM ? exchange->resumed : exchange->purpose == FOR_REQUEST;
+    enum session_loss loss = SESSION_KEPT;
+    if (is_conclusive && had_session(exchange))
+        loss =
+            mcp_status_ends_session(exchange->status, buf_span(&exchange->head), &exchange->body);
     if (loss != SESSION_KEPT)
-        mcp_exchange_drop_session(exchange);
+        drop_session(exchange);
     if (exchange->retired || (loss == SESSION_KEPT && try_again(exchange)))
         return;
 
@@ -251,10 +284,10 @@ static void end_with_status(struct mcp_exchange *exchange)
         fail_with(exchange, MCP_BAD_STATUS, buf_text(&summary));
 }
 
-static void end_with_document(struct mcp_exchange *exchange)
+static void end_with_document(struct remote_exchange *exchange)
 {
     if (exchange->purpose == FOR_REQUEST && exchange->remote->uses_sse) {
-        mcp_exchange_retire(exchange);
+        remote_exchange_retire(exchange);
         return;
     }
     if (exchange->purpose == FOR_REQUEST)
@@ -263,7 +296,7 @@ static void end_with_document(struct mcp_exchange *exchange)
         fail_with(exchange, MCP_MALFORMED, "its response is not a reply to the request");
 }
 
-static void end_with_lost_connection(struct mcp_exchange *exchange,
+static void end_with_lost_connection(struct remote_exchange *exchange,
                                      const struct http_failure *failure)
 {
     /* A GET that never became a stream is not worth repeating. */
@@ -273,13 +306,13 @@ static void end_with_lost_connection(struct mcp_exchange *exchange,
     bool sent = !failure || failure->sent || exchange->resumed;
     error_set(&summary, "%s: %s", sent ? "the connection to it broke" : "it cannot be reached",
               failure ? failure->message : "the stream ended early");
-    mcp_exchange_fail(exchange,
-                      &(struct mcp_failure){sent ? MCP_LOST : MCP_UNREACHABLE, summary.message});
+    remote_exchange_fail(exchange,
+                         &(struct mcp_failure){sent ? MCP_LOST : MCP_UNREACHABLE, summary.message});
 }
 
 static void on_end(void *owner, const struct http_failure *failure)
 {
-    struct mcp_exchange *exchange = owner;
+    struct remote_exchange *exchange = owner;
     http_transfer_free(take_pointer(&exchange->transfer));
     if (exchange->status && !succeeded(exchange))
         end_with_status(exchange);
@@ -289,7 +322,7 @@ static void on_end(void *owner, const struct http_failure *failure)
         end_with_document(exchange);
 }
 
-const struct http_handler mcp_exchange_handler = {
+const struct http_handler remote_exchange_handler = {
     .on_head = on_head,
     .on_body = on_body,
     .on_end = on_end,

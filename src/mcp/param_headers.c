@@ -3,7 +3,7 @@
 #include <strings.h>
 
 #include "base/scan.h"
-#include "http/client.h"
+#include "http/headers.h"
 #include "mcp/protocol.h"
 
 #define MARK "x-mcp-header"

@@ -3,7 +3,7 @@
 #include "base/base64.h"
 #include "base/scan.h"
 #include "base/texts.h"
-#include "http/client.h"
+#include "http/headers.h"
 
 enum {
     MAX_SCOPE = 8 * 1024

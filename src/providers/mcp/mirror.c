@@ -11,8 +11,10 @@
 /* A server that makes two values collide only hides a block of its own. */
 static uint64_t hash_pair(uint64_t first, uint64_t second)
 {
-    uint64_t pair[] = {first, second};
-    return span_hash((struct span){(const char *)pair, sizeof pair});
+    char bytes[sizeof first + sizeof second];
+    memcpy(bytes, &first, sizeof first);
+    memcpy(bytes + sizeof first, &second, sizeof second);
+    return span_hash((struct span){bytes, sizeof bytes});
 }
 
 static uint64_t hash_leaf(struct span json, enum scan_kind kind)

@@ -5,7 +5,7 @@
 #include "base/emit.h"
 #include "base/scan.h"
 #include "config/paths.h"
-#include "http/server.h"
+#include "http/url.h"
 #include "providers/identity.h"
 #include "providers/mcp/upstream.h"
 
@@ -63,14 +63,10 @@ static void append_root(struct buf *out, const char *folder)
 }
 
 /* A desktop client starts hutch in `/` or the home folder, and neither is a project. */
-static void append_project(struct buf *out, const struct config *config)
+static void append_project(struct buf *out, const char *project)
 {
-    AUTO_LOCATION struct location location = {0};
-    AUTO_FREE char *folder = config->path ? path_folder_of(config->path) : strdup(config->folder);
-    if (!folder || !location_find(&location, folder, config->path))
-        out->failed = true;
-    else if (!path_same_file(location.workspace, "/") && !path_is_home(location.workspace))
-        append_root(out, location.workspace);
+    if (!path_same_file(project, "/") && !path_is_home(project))
+        append_root(out, project);
 }
 
 static void append_result(struct buf *out, const struct upstream *upstream)
@@ -84,7 +80,7 @@ static void append_result(struct buf *out, const struct upstream *upstream)
     buf_append_text(out, "{\"roots\":[");
     /* The project's path means nothing to a server on another machine. */
     if (!server->url || url_is_loopback(server->url) || server->roots == ROOTS_ALWAYS)
-        append_project(out, upstream->config);
+        append_project(out, upstream->config->location.workspace);
     buf_append_text(out, "]}");
 }
 

@@ -1,5 +1,4 @@
-/* Headers: the part of client.h that does no I/O. */
-#include "http/client.h"
+#include "http/headers.h"
 
 bool http_next_header(struct span *headers, struct span *name, struct span *value)
 {
