@@ -63,7 +63,8 @@ static void end_input(struct channel *channel, int cause)
     if (channel->ended || channel->closed)
         return;
     channel->ended = true;
-    channel->handler->on_end(channel->owner, cause);
+    if (channel->handler->on_end)
+        channel->handler->on_end(channel->owner, cause);
 }
 
 static void deliver_line(struct channel *channel, struct span line)

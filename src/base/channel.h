@@ -21,7 +21,7 @@ struct channel_handler {
     /* Gets the start of a line longer than `max_line`. The rest of that line is skipped. */
     void (*on_long_line)(void *owner, struct span start);
     size_t max_line;
-    /* Once, when no more input will come. `cause` is 0, or the errno of a failed read or write. */
+    /* Optional: no more input will come. `cause` is 0, or the errno of a failed read or write. */
     void (*on_end)(void *owner, int cause);
     /* Optional: a backlog has been written out. */
     void (*on_drained)(void *owner);

@@ -6,7 +6,7 @@
 struct received;
 
 /* Part of a struct peer, which may read it. Only incoming.c changes it. */
-struct incoming {
+struct peer_incoming {
     struct table requests;
     size_t foreign_requests; /* those that the peer did not make itself */
     double foreign_ended_at;

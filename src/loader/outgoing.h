@@ -6,7 +6,7 @@
 struct received;
 
 /* Part of a struct peer, which may read it. Only outgoing.c changes it. */
-struct outgoing {
+struct peer_outgoing {
     struct table requests; /* of struct pending */
     size_t bytes, weight;
 };

@@ -40,8 +40,8 @@ struct peer {
 
     struct table handles, children; /* private to peer.c */
     struct invocations invocations;
-    struct outgoing outgoing;
-    struct incoming incoming;
+    struct peer_outgoing outgoing;
+    struct peer_incoming incoming;
 };
 
 /* A message from a peer. It holds a reference to each of its objects. */

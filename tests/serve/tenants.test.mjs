@@ -6,6 +6,7 @@ import { allText, connect } from '../gateway/client.mjs';
 import { listen } from '../support/browser.mjs';
 import { eventually, Scratch } from '../support/hutch.mjs';
 import { assertProblem, callIds, serve } from '../support/serve.mjs';
+import { mockServer } from '../support/servers.mjs';
 import { callsOf, serveShop, shopTools, tokens } from './support.mjs';
 
 test('only a token that may approve decides, and only for its tenant', async (t) => {
@@ -140,6 +141,32 @@ test('a token decides only the calls of its own tools', async (t) => {
   assert.equal(allText(await gateway.execute('await shop.refund(); return "done"')), 'done');
   const own = await narrow.run('await pay()', { functions: { pay: { approval: true } } });
   assert.equal((await narrow.resume(own.runId, { approve: callIds(own) })).pending[0].kind, 'call');
+  await server.stop();
+});
+
+test("a token's tools name a call as its server or its module does, and may be none", async (t) => {
+  const scratch = new Scratch(t);
+  const shop = mockServer(scratch, {
+    tools: { 'pay-all': { annotations: { destructiveHint: true } } },
+  });
+  const approver = (token, tools) => ({ token, tenant: 'a', approve: true, tools });
+  const config = {
+    mcpServers: { 'my-shop': shop.entry },
+    workspace: { root: new Scratch(t).dir },
+    approval: { require: ['node:fs.writeFile'] },
+    tokens: [approver('both', ['my-shop.pay-all', 'node:fs.*']), approver('none', [])],
+  };
+  const server = await serve(t, config, { scratch });
+  for (const code of [
+    'my_shop.pay_all()',
+    '(await import("node:fs/promises")).writeFile("a", "")',
+  ]) {
+    const waiting = await server.as('both').run(`await ${code}`);
+    const answers = { approve: callIds(waiting) };
+    assertProblem(await server.as('none').post(`/v1/runs/${waiting.runId}/resume`, answers), 403);
+    assert.equal((await server.as('both').resume(waiting.runId, answers)).status, 'ok');
+    assert.equal((await server.as('both').resume(waiting.runId, answers)).status, 'ok');
+  }
   await server.stop();
 });
 

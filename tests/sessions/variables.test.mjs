@@ -1,9 +1,10 @@
 // What a session's runs share, and what they do not.
 import assert from 'node:assert/strict';
+import { once } from 'node:events';
 import { test } from 'node:test';
 
 import { allText, connect } from '../gateway/client.mjs';
-import { Scratch } from '../support/hutch.mjs';
+import { eventually, Scratch } from '../support/hutch.mjs';
 import { setUp } from './support.mjs';
 
 /** Each is a session: programs, and then the value of the last. */
@@ -149,4 +150,20 @@ test('the gateway, `hutch run` and `hutch repl` use the same sessions', async (t
     listed.map(({ name }) => name),
     ['work'],
   );
+});
+
+test('`hutch repl` drops unfinished code whose run is refused, and ends with its input', async (t) => {
+  const scratch = new Scratch(t);
+  const repl = scratch.start(['repl', '--session', 'work']);
+  let refusals = 0;
+  repl.stderr.on('data', () => ++refusals > 10 && repl.kill('SIGKILL'));
+  repl.stdin.write('if (true) {\n');
+  await eventually(async () => /error/.test((await scratch.exec(['runs'])).stdout));
+  const waiting = await scratch.run('await (await import("node:fs/promises")).writeFile("a", "")', {
+    config: { workspace: { root: new Scratch(t).dir }, approval: { require: ['node:fs.*'] } },
+    flags: ['--session', 'work', '--approve', 'later'],
+  });
+  assert.equal(waiting.status, 'pending');
+  repl.stdin.end('}\n');
+  assert.deepEqual([(await once(repl, 'close'))[0], refusals], [0, 1]);
 });

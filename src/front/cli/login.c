@@ -56,19 +56,10 @@ static void on_pasted(void *owner, struct span line)
         log_notice("%s", error.message);
 }
 
-/* Without stdin, the sign-in can still end by the browser's redirect. */
-static void on_input_end(void *owner, int cause)
-{
-    (void)owner;
-    (void)cause;
-}
-
 static void on_link(void *owner, const char *link)
 {
-    static const struct channel_handler handler = {.on_line = on_pasted,
-                                                   .on_long_line = on_pasted,
-                                                   .max_line = MAX_PASTED,
-                                                   .on_end = on_input_end};
+    static const struct channel_handler handler = {
+        .on_line = on_pasted, .on_long_line = on_pasted, .max_line = MAX_PASTED};
     struct login *login = owner;
     struct error ignored;
     log_notice("sign in to %s at this link. If the browser is on another machine, it ends at a "

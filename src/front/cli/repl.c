@@ -57,7 +57,9 @@ static void read_and_run(struct repl *repl)
 {
     repl->foreground.should_report = should_report;
     while (read_line(repl)) {
-        if (repl->takes_more || repl->is_incomplete)
+        bool has_code = repl->takes_more || repl->is_incomplete;
+        repl->is_incomplete = false; /* a run that is refused has no result to say so */
+        if (has_code)
             foreground_run(&repl->foreground, buf_span(&repl->code));
         if (!repl->is_incomplete)
             buf_truncate(&repl->code, 0);

@@ -9,7 +9,7 @@
 #include "front/gateway/gateway.h"
 #include "front/http/routes.h"
 
-struct mcp_exchange {
+struct mcp_post {
     struct list link;
     struct http_request *request; /* NULL once it is answered */
     struct api_server *api;
@@ -19,38 +19,38 @@ struct mcp_exchange {
     bool takes_events, is_modern;
 };
 
-static struct mcp_exchange *exchange_of(struct list *link)
+static struct mcp_post *post_of(struct list *link)
 {
-    return CONTAINER_OF(link, struct mcp_exchange, link);
+    return CONTAINER_OF(link, struct mcp_post, link);
 }
 
-static void close_exchange(void *owner)
+static void close_post(void *owner)
 {
-    struct mcp_exchange *exchange = owner;
-    list_remove(&exchange->link);
-    mcp_server_free(exchange->server);
-    if (exchange->request && http_request_is_streaming(exchange->request))
-        http_request_end_events(exchange->request);
-    else if (exchange->request)
-        http_request_reply(exchange->request, 202, NULL, SPAN(""));
-    timer_free(exchange->closer);
-    admission_leave(&exchange->api->main.service->admission, &exchange->ticket);
-    api_server_end_request(exchange->api);
-    free(exchange);
+    struct mcp_post *post = owner;
+    list_remove(&post->link);
+    mcp_server_free(post->server);
+    if (post->request && http_request_is_streaming(post->request))
+        http_request_end_events(post->request);
+    else if (post->request)
+        http_request_reply(post->request, 202, NULL, SPAN(""));
+    timer_free(post->closer);
+    admission_leave(&post->api->main.service->admission, &post->ticket);
+    api_server_end_request(post->api);
+    free(post);
 }
 
 static void send_message(void *transport, struct span message)
 {
-    const struct mcp_exchange *exchange = transport;
-    if (exchange->request && exchange->takes_events)
-        http_request_send_event(exchange->request, "message", message);
+    const struct mcp_post *post = transport;
+    if (post->request && post->takes_events)
+        http_request_send_event(post->request, "message", message);
 }
 
 static void send_reply(void *transport, struct span message, int status)
 {
-    struct mcp_exchange *exchange = transport;
-    struct http_request *request = take_pointer(&exchange->request);
-    timer_start(exchange->closer, 0);
+    struct mcp_post *post = transport;
+    struct http_request *request = take_pointer(&post->request);
+    timer_start(post->closer, 0);
     if (http_request_is_streaming(request)) {
         http_request_send_event(request, "message", message);
         http_request_end_events(request);
@@ -62,25 +62,25 @@ static void send_reply(void *transport, struct span message, int status)
 /* A modern client cancels by leaving. A legacy client's run goes on, as its revision requires. */
 static void on_gone(struct http_request *request)
 {
-    struct mcp_exchange *exchange = request->mcp;
-    if (admission_is_waiting(&exchange->ticket))
-        close_exchange(exchange);
-    else if (exchange->is_modern)
-        timer_start(exchange->closer, 0);
+    struct mcp_post *post = request->mcp;
+    if (admission_is_waiting(&post->ticket))
+        close_post(post);
+    else if (post->is_modern)
+        timer_start(post->closer, 0);
 }
 
 static void on_list_changed(void *owner, enum mcp_list list)
 {
-    LIST_EACH(link, &((struct api_client *)owner)->mcp_exchanges)
-        mcp_server_list_changed(exchange_of(link)->server, list);
+    LIST_EACH(link, &((struct api_client *)owner)->mcp_posts)
+        mcp_server_list_changed(post_of(link)->server, list);
 }
 
 void mcp_end_subscriptions(struct api_client *client)
 {
-    LIST_EACH(link, &client->mcp_exchanges) {
-        struct mcp_exchange *exchange = exchange_of(link);
-        if (!mcp_server_busy(exchange->server) && !admission_is_waiting(&exchange->ticket))
-            timer_start(exchange->closer, 0);
+    LIST_EACH(link, &client->mcp_posts) {
+        struct mcp_post *post = post_of(link);
+        if (!mcp_server_busy(post->server) && !admission_is_waiting(&post->ticket))
+            timer_start(post->closer, 0);
     }
 }
 
@@ -97,33 +97,31 @@ static bool open_gateway(struct api_client *client, struct error *error)
     return (client->gateway = gateway_open(&options, error));
 }
 
-static struct mcp_exchange *open_mcp_exchange(struct http_request *request, struct error *error)
+static struct mcp_post *open_post(struct http_request *request, struct error *error)
 {
     static const struct mcp_outlet outlet = {send_message, send_reply};
     struct api_client *client = request->client;
     if (!client->gateway && !open_gateway(client, error))
         return NULL;
-    AUTO_FREE struct mcp_exchange *exchange = calloc(1, sizeof *exchange);
-    if (exchange) {
-        exchange->server = mcp_server_new(
-            &(struct mcp_server_options){&gateway_service, client->gateway, &outlet, exchange});
-        exchange->closer = exchange->server
-                               ? timer_new(&request->server->main.loop, close_exchange, exchange)
-                               : NULL;
-    }
-    if (!exchange || !exchange->closer) {
-        mcp_server_free(exchange ? exchange->server : NULL);
+    AUTO_FREE struct mcp_post *post = malloc(sizeof *post);
+    struct mcp_server_options options = {&gateway_service, client->gateway, &outlet, post};
+    struct mcp_server *server = post ? mcp_server_new(&options) : NULL;
+    struct timer *closer = server ? timer_new(&request->server->main.loop, close_post, post) : NULL;
+    if (!closer) {
+        mcp_server_free(server);
         error_no_memory(error);
         return NULL;
     }
-    exchange->request = request;
-    exchange->api = request->server;
-    exchange->api->open_requests++;
-    exchange->takes_events = http_request_accepts_events(request);
-    exchange->is_modern =
-        mcp_is_modern(mcp_revision_named(http_request_header(request, "MCP-Protocol-Version")));
-    list_append(&client->mcp_exchanges, &exchange->link);
-    return take_pointer(&exchange);
+    struct span revision = http_request_header(request, "MCP-Protocol-Version");
+    *post = (struct mcp_post){.request = request,
+                              .api = request->server,
+                              .server = server,
+                              .closer = closer,
+                              .takes_events = http_request_accepts_events(request),
+                              .is_modern = mcp_is_modern(mcp_revision_named(revision))};
+    request->server->open_requests++;
+    list_append(&client->mcp_posts, &post->link);
+    return take_pointer(&post);
 }
 
 static char *copy_header(const struct http_request *request, const char *name)
@@ -132,33 +130,33 @@ static char *copy_header(const struct http_request *request, const char *name)
     return value.data ? span_dup(value) : NULL;
 }
 
-static void receive_body(struct mcp_exchange *exchange)
+static void receive_body(struct mcp_post *post)
 {
-    struct http_request *request = exchange->request;
+    struct http_request *request = post->request;
     AUTO_FREE char *revision = copy_header(request, "MCP-Protocol-Version");
     AUTO_FREE char *method = copy_header(request, "Mcp-Method");
     AUTO_FREE char *name = copy_header(request, "Mcp-Name");
     /* The reply, which ends the request, may come while the body is still being read. */
     AUTO_BUF struct buf body = http_request_take_body(request);
-    bool is_due = mcp_server_receive(exchange->server, buf_span(&body),
+    bool is_due = mcp_server_receive(post->server, buf_span(&body),
                                      &(struct mcp_routing){revision, method, name});
     /* A reply that is due while the server is idle is a subscription, or was cancelled. */
-    bool listens = exchange->is_modern && exchange->takes_events && !exchange->api->is_draining;
-    if (!is_due || (!mcp_server_busy(exchange->server) && !listens))
-        timer_start(exchange->closer, 0);
+    bool listens = post->is_modern && post->takes_events && !post->api->is_draining;
+    if (!is_due || (!mcp_server_busy(post->server) && !listens))
+        timer_start(post->closer, 0);
 }
 
 static void on_admitted(struct admission_ticket *ticket, const struct error *refusal)
 {
-    struct mcp_exchange *exchange = CONTAINER_OF(ticket, struct mcp_exchange, ticket);
+    struct mcp_post *post = CONTAINER_OF(ticket, struct mcp_post, ticket);
     if (!refusal) {
-        histogram_add(&exchange->api->main.service->metrics.queue_time,
+        histogram_add(&post->api->main.service->metrics.queue_time,
                       clock_steady_ms() - ticket->since_ms);
-        receive_body(exchange);
+        receive_body(post);
         return;
     }
-    http_request_fail(take_pointer(&exchange->request), refusal);
-    close_exchange(exchange);
+    http_request_fail(take_pointer(&post->request), refusal);
+    close_post(post);
 }
 
 static bool takes_a_worker(struct span message)
@@ -188,7 +186,7 @@ void route_mcp(struct http_request *request)
     if (runs > most)
         error_as(&error, ERROR_INVALID, "a batch may start %zu runs at most", most);
     else
-        request->mcp = open_mcp_exchange(request, &error);
+        request->mcp = open_post(request, &error);
     if (!request->mcp) {
         http_request_fail(request, &error);
         return;

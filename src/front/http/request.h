@@ -24,7 +24,7 @@ struct http_request {
 
     /* The route's. */
     struct service_request service;
-    struct mcp_exchange *mcp;
+    struct mcp_post *mcp;
     void (*on_gone)(struct http_request *request); /* optional: the client has left */
 
     struct http_exchange *exchange;

@@ -43,7 +43,7 @@ static bool open_clients(struct api_server *server, struct error *error)
         each->client.may_decide = each->rights->may_approve;
         each->client.defaults.tenant = each->rights->tenant;
         each->client.defaults.policy.only = each->rights->tools;
-        list_init(&each->mcp_exchanges);
+        list_init(&each->mcp_posts);
         if (!(each->tenant = tenant_pin(server->main.service, each->rights->tenant, error)))
             return false;
     }

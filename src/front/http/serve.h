@@ -13,8 +13,8 @@ struct api_client {
     struct service_client client;
     const struct token_rights *rights;
     struct tenant *tenant;
-    struct gateway *gateway;   /* NULL until its first request to /mcp */
-    struct list mcp_exchanges; /* the open ones; mcp.c owns them */
+    struct gateway *gateway; /* NULL until its first request to /mcp */
+    struct list mcp_posts;   /* the open ones; mcp.c owns them */
 };
 
 struct api_server {
@@ -30,10 +30,10 @@ struct api_server {
     struct server_sign_in *sign_ins; /* a list that sign_ins.c owns */
 
     struct lease *trial;  /* until the first worker has proved that one can be made */
-    size_t open_requests; /* HTTP requests and MCP exchanges, which a drain waits for */
+    size_t open_requests; /* HTTP requests and MCP POSTs, which a drain waits for */
     bool is_ready, is_draining;
     int exit_status;
 };
 
-/* An HTTP request or an MCP exchange has ended. A drain waits for the last one. */
+/* An HTTP request or an MCP POST has ended. A drain waits for the last one. */
 void api_server_end_request(struct api_server *server);

@@ -100,20 +100,13 @@ static void on_long_describe_line(void *owner, struct span start)
     rpc_send_error(rpc, rpc->describe_channel, jsonrpc_salvage(start).id, &error);
 }
 
-/* Only the end of the main channel stops the server. */
-static void on_describe_end(void *owner, int cause)
-{
-    (void)owner, (void)cause;
-}
-
 /* The describe channel opens only with the service, so no request on it can overtake `initialize`.
  */
 static bool open_describe_channel(struct rpc *rpc, struct error *error)
 {
     static const struct channel_handler handler = {.on_line = on_describe_line,
                                                    .on_long_line = on_long_describe_line,
-                                                   .max_line = MAX_DESCRIBE_LINE,
-                                                   .on_end = on_describe_end};
+                                                   .max_line = MAX_DESCRIBE_LINE};
     int fd = take_fd(&rpc->describe_fd);
     return fd < 0 ||
            (rpc->describe_channel = channel_open(&rpc->main.loop, fd, fd, &handler, rpc, error));

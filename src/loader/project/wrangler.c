@@ -8,6 +8,7 @@
 #include "base/members.h"
 #include "config/env_file.h"
 #include "config/jsonc.h"
+#include "config/paths.h"
 
 #define USED_KEYS "name main compatibility_date compatibility_flags vars worker_loaders limits"
 /* These concern deployment or wrangler itself, so a Worker runs the same without them. */
@@ -27,19 +28,10 @@ const char *wrangler_find(struct error *error)
     return NULL;
 }
 
-static char *path_beside(const char *path, const char *name)
-{
-    const char *slash = strrchr(path, '/');
-    AUTO_BUF struct buf joined = {0};
-    if (slash && name[0] != '/')
-        buf_append(&joined, span_between(path, slash + 1));
-    buf_append_text(&joined, name);
-    return buf_take(&joined);
-}
-
 char *wrangler_secrets_path(const char *path)
 {
-    return path_beside(path, ".dev.vars");
+    AUTO_FREE char *folder = path_folder_of(path);
+    return folder ? path_resolve(folder, ".dev.vars") : NULL;
 }
 
 static void warn_of_the_rest(const char *path, struct span json)
@@ -60,15 +52,15 @@ static bool read_main(const char *path, const char *given, struct wrangler *wran
 {
     if (!given)
         return error_as(error, ERROR_INVALID, "main must name the Worker's entry module");
-    AUTO_FREE char *relative = path_beside(path, given);
-    AUTO_FREE char *main = relative ? realpath(relative, NULL) : NULL;
-    if (!main)
-        return error_as(error, ERROR_INVALID, "main: cannot use %s: %s", given, strerror(errno));
-    AUTO_FREE char *here = path_beside(path, ".");
-    char *folder = wrangler->folder = here ? realpath(here, NULL) : NULL;
+    char *folder = wrangler->folder = path_folder_of(path);
     if (!folder)
         return error_errno(error, "cannot find its folder");
+    AUTO_FREE char *named = path_resolve(folder, given);
+    AUTO_FREE char *main = named ? realpath(named, NULL) : NULL;
+    if (!main)
+        return error_as(error, ERROR_INVALID, "main: cannot use %s: %s", given, strerror(errno));
 
+    /* The project's folder is the deepest that holds both the config and the entry module. */
     size_t shared = 0;
     for (size_t i = 0; main[i] && (folder[i] == main[i] || !folder[i]); i++) {
         if (main[i] == '/')
