@@ -67,6 +67,5 @@ MUST_USE bool host_set_check(const struct host_set *set, struct error *error);
 struct provider **host_set_offer(const struct host_set *set, struct run_request *request,
                                  struct error *error);
 
-/* Emits the member `names`, which maps a call's `fn` to the function's name where the two differ.
- */
+/* Emits the member `names`: each function's name by its `fn`, where the two differ. */
 void host_set_emit_names(struct buf *out, const struct host_set *set);

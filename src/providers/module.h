@@ -40,8 +40,7 @@ struct module {
 /* A zeroed struct of `size` bytes that starts with a module. `name` is copied. */
 void *module_new(size_t size, const char *name, const struct provider_ops *ops,
                  struct error *error);
-/* Ends an opening. If `is_ready`, it publishes the functions; on any failure it closes the module.
- */
+/* Ends an opening: publishes the functions if `is_ready`, and closes the module on a failure. */
 struct provider *module_finish(struct module *module, bool is_ready,
                                const struct module_function *functions, struct error *error);
 /* The `close` of a module that owns nothing else, and the last step of any other's. */

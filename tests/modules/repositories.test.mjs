@@ -180,6 +180,25 @@ test('a bare repository keeps its config and hooks, and can be pushed to', async
   assert.equal(work.git('deep/bare.git', 'branch', '--list', 'side'), '  side\n');
 });
 
+test('a git folder is protected where a link or a file in the place of .git leads', async (t) => {
+  const work = open(t);
+  for (const name of ['linked', 'named']) {
+    work.repository(name, { 'a.txt': 'a' });
+    fs.renameSync(work.path('work', name, '.git'), work.path('work', `${name}-store`));
+  }
+  fs.symlinkSync('../linked-store', work.path('work/linked/.git'));
+  work.put('named/.git', 'gitdir: ../named-store\n');
+  await assertProtected(work, [
+    'linked-store/config',
+    'named-store/hooks/pre-commit',
+    'named/.git',
+  ]);
+  const exitCodes = await work.evaluate(`return [
+    await exec('rm linked/.git'), await cli('named', 'checkout', '-qb', 'next'),
+    await cli('named', 'commit', '-qm', 'Second', '--allow-empty')].map(({ exitCode }) => exitCode)`);
+  assert.deepEqual(exitCodes, [1, 0, 0]);
+});
+
 test('node:fs cannot put a bare repository together, in any order', async (t) => {
   const outcomes = await open(t).evaluate(`const outcomes = [];
     for (const names of ['HEAD objects/x refs/x', 'refs/x objects/x HEAD', 'HEAD commondir']) {
@@ -191,6 +210,14 @@ test('node:fs cannot put a bare repository together, in any order', async (t) =>
     }
     return outcomes;`);
   assert.deepEqual(outcomes, [{}, {}, 'EACCES', {}, {}, 'EACCES', {}, 'EACCES']);
+});
+
+test('a folder that only resembles a repository stays writable', async (t) => {
+  const work = open(t);
+  for (const name of ['objects/a', 'refs/a', 'config', 'commondir']) work.put(name, '');
+  const { exitCode } = await work.evaluate(`await fs.writeFile('config', 'a');
+    return exec('echo b >> config && rm commondir');`);
+  assert.deepEqual([exitCode, work.read('config'), work.has('hooks')], [0, 'ab\n', false]);
 });
 
 test('a config that includes itself, a FIFO or a device stops nothing', async (t) => {

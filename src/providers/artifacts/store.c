@@ -233,15 +233,14 @@ static void emit_state(int store, const char *name, const struct buf *record, st
 static bool describe(int store, const char *name, bool with_remote, struct buf *json,
                      struct fault *fault)
 {
-    static const char *const kept[] = {"id",     "name",     "description",
-                                       "source", "readOnly", "createdAt"};
     AUTO_BUF struct buf record = {0};
     if (!read_record(store, name, &record, fault))
         return false;
     emit_item(json);
-    buf_append_char(json, '{');
-    for (size_t i = 0; i < COUNT_OF(kept); i++)
-        emit_json_field(json, kept[i], scan_member(buf_span(&record), kept[i]));
+    scan_compact(buf_span(&record), json);
+    if (json->failed)
+        return fault_set(fault, ENOMEM, NULL);
+    buf_truncate(json, json->size - 1); /* reopens the object */
     emit_state(store, name, &record, json);
     if (with_remote) {
         emit_key(json, "remote");

@@ -77,14 +77,48 @@ static void mount_artifacts(struct jail_call *job, bool writable)
 
 /* status, diff and log see the workspace read-only, whatever a repository's config has them run. */
 
+static void add_status(const struct git_request *request, struct texts *argv)
+{
+    (void)request;
+    TEXTS_ADD(argv, "status", "--porcelain=v1", "-z", "--no-renames", "-uall");
+}
+
+static void add_diff(const struct git_request *request, struct texts *argv)
+{
+    TEXTS_ADD(argv, "diff", "--no-color", "--no-ext-diff", "--no-textconv", "--src-prefix=a/",
+              "--dst-prefix=b/", request->ref ? request->ref : "HEAD", request->to);
+    TEXTS_ADD(argv, "--");
+    texts_add_all(argv, &request->paths);
+}
+
+static void add_log(const struct git_request *request, struct texts *argv)
+{
+    TEXTS_ADD(argv, "log", "-z", "--date=raw", "--no-show-signature", "--encoding=UTF-8");
+    texts_printf(argv, "--format=%s", LOG_FORMAT);
+    if (request->depth)
+        texts_printf(argv, "--max-count=%lld", (long long)request->depth);
+    if (request->ref)
+        TEXTS_ADD(argv, request->ref, "--");
+    else /* A new repository has an empty history, not an error. */
+        TEXTS_ADD(argv, "--ignore-missing", "HEAD", "--");
+}
+
+/* In the order of `functions`, which starts with these. */
+static const struct {
+    const struct member *members;
+    void (*add_words)(const struct git_request *request, struct texts *argv);
+    void (*emit_result)(struct buf *json, struct span output);
+} queries[] = {
+    {status_members, add_status, parse_status},
+    {diff_members, add_diff, emit_string},
+    {log_members, add_log, parse_log},
+};
+
 static bool read_query(struct jail_call *job)
 {
     const struct git_request *request = (struct git_request *)job;
-    const char *name = call_tool(job->call)->name;
-    const struct member *members = strcmp(name, "diff") == 0  ? diff_members
-                                   : strcmp(name, "log") == 0 ? log_members
-                                                              : status_members;
-    if (!jail_call_read(job, call_input(job->call).json, members))
+    if (!jail_call_read(job, call_input(job->call).json,
+                        queries[call_tool(job->call)->position].members))
         return false;
     return !((request->ref && *request->ref == '-') || (request->to && *request->to == '-')) ||
            error_as(&job->error, ERROR_INVALID, "a ref cannot start with \"-\"");
@@ -95,65 +129,21 @@ static bool enter_dir(struct jail_call *job)
     return jail_call_enter(job, ((struct git_request *)job)->dir);
 }
 
-static bool run_status(struct jail_call *job)
-{
-    TEXTS_ADD(begin((struct git_request *)job, false), "status", "--porcelain=v1", "-z",
-              "--no-renames", "-uall");
-    return true;
-}
-
-static bool report_status(struct jail_call *job)
-{
-    parse_status(output_of(job), &job->result);
-    return true;
-}
-
-static const struct jail_step status_steps[] = {
-    {read_query}, {enter_dir, .blocks = true}, {run_status}, {git_succeeded}, {report_status}, {0}};
-
-static bool run_diff(struct jail_call *job)
+static bool run_query(struct jail_call *job)
 {
     struct git_request *request = (struct git_request *)job;
-    struct texts *argv = begin(request, false);
-    TEXTS_ADD(argv, "diff", "--no-color", "--no-ext-diff", "--no-textconv", "--src-prefix=a/",
-              "--dst-prefix=b/", request->ref ? request->ref : "HEAD", request->to);
-    TEXTS_ADD(argv, "--");
-    texts_add_all(argv, &request->paths);
+    queries[call_tool(job->call)->position].add_words(request, begin(request, false));
     return true;
 }
 
-static bool report_diff(struct jail_call *job)
+static bool report_query(struct jail_call *job)
 {
-    emit_string(&job->result, output_of(job));
+    queries[call_tool(job->call)->position].emit_result(&job->result, output_of(job));
     return true;
 }
 
-static const struct jail_step diff_steps[] = {
-    {read_query}, {enter_dir, .blocks = true}, {run_diff}, {git_succeeded}, {report_diff}, {0}};
-
-static bool run_log(struct jail_call *job)
-{
-    struct git_request *request = (struct git_request *)job;
-    struct texts *argv = begin(request, false);
-    TEXTS_ADD(argv, "log", "-z", "--date=raw", "--no-show-signature", "--encoding=UTF-8");
-    texts_printf(argv, "--format=%s", LOG_FORMAT);
-    if (request->depth > 0)
-        texts_printf(argv, "--max-count=%lld", (long long)request->depth);
-    if (request->ref)
-        TEXTS_ADD(argv, request->ref, "--");
-    else /* A new repository has an empty history, not an error. */
-        TEXTS_ADD(argv, "--ignore-missing", "HEAD", "--");
-    return true;
-}
-
-static bool report_log(struct jail_call *job)
-{
-    parse_log(output_of(job), &job->result);
-    return true;
-}
-
-static const struct jail_step log_steps[] = {
-    {read_query}, {enter_dir, .blocks = true}, {run_log}, {git_succeeded}, {report_log}, {0}};
+static const struct jail_step query_steps[] = {
+    {read_query}, {enter_dir, .blocks = true}, {run_query}, {git_succeeded}, {report_query}, {0}};
 
 /* clone */
 
@@ -179,7 +169,7 @@ static bool read_clone(struct jail_call *job)
 static bool check_clone_folder(struct jail_call *job)
 {
     struct git_request *request = (struct git_request *)job;
-    AUTO_REPOSITORIES struct repositories found = {job->workspace_folder};
+    AUTO_REPOSITORIES struct repositories found = {{job->workspace_folder}};
     return jail_call_enter(job, NULL) &&
            links_lock_and_check(job, &request->destinations, &request->link_lock) &&
            repositories_allow(&found, request->dir, CHANGE_REPLACES, &job->item.cancelled,
@@ -304,7 +294,7 @@ static const struct module_function functions[] = {
                 "path": {"type": "string"},
                 "index": {"enum": [" ", "A", "M", "D"]},
                 "worktree": {"enum": [" ", "A", "M", "D", "?"]}}}}),
-        status_steps,
+        query_steps,
     },
     {
         "diff", jail_call_start, TOOL_READ_ONLY,
@@ -315,7 +305,7 @@ static const struct module_function functions[] = {
             "to": {"type": "string"},
             "paths": {"type": "array", "items": {"type": "string"}}}}),
         SCHEMA({"type": "string"}),
-        diff_steps,
+        query_steps,
     },
     {
         "log", jail_call_start, TOOL_READ_ONLY, "Commits, newest first; at most `depth`.",
@@ -340,7 +330,7 @@ static const struct module_function functions[] = {
                     "email": {"type": "string"},
                     "timestamp": {"type": "number"},
                     "timezoneOffset": {"type": "number"}}}}}),
-        log_steps,
+        query_steps,
     },
     {
         "clone", jail_call_start, TOOL_DURABLE,

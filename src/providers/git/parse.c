@@ -18,7 +18,7 @@ static void emit_code(struct buf *json, const char *key, char code)
     emit_string_field(json, key, (struct span){is_known ? &code : "M", 1});
 }
 
-void parse_status(struct span output, struct buf *json)
+void parse_status(struct buf *json, struct span output)
 {
     buf_append_char(json, '[');
     while (output.size) {
@@ -59,7 +59,7 @@ static void emit_person(struct buf *json, const char *key, struct span *rest)
     buf_append_char(json, '}');
 }
 
-void parse_log(struct span output, struct buf *json)
+void parse_log(struct buf *json, struct span output)
 {
     buf_append_char(json, '[');
     while (output.size) {

@@ -85,8 +85,7 @@ MUST_USE bool jail_call_read(struct jail_call *job, struct span object,
                              const struct member *members);
 /* Refuses a read-only workspace. */
 MUST_USE bool jail_call_may_write(struct jail_call *job);
-/* Blocks. Makes sure that `folder`, a guest's path, is a folder of the workspace. NULL is the root.
- */
+/* Blocks. Checks that a guest's path, or the root if it is NULL, is a folder of the workspace. */
 MUST_USE bool jail_call_enter(struct jail_call *job, const char *folder);
 /* Blocks. Has the next command run with the config and hooks of repositories protected. */
 MUST_USE bool jail_call_protect(struct jail_call *job, enum repository_user user);

@@ -33,7 +33,7 @@ static const char *const system_paths[] = {
 static const char *const application_paths[] = {"/usr/src", "/usr/local/src", "/usr/local/etc",
                                                 "/usr/local/var", NULL};
 
-/* What every jail makes for itself. */
+/* The places that every jail mounts for itself, where nothing of the host's is shown. */
 static const char own_mounts[] = "/proc /dev /sys /tmp /workspace /artifacts /etc/passwd "
                                  "/etc/resolv.conf /etc/hosts";
 
@@ -122,7 +122,7 @@ static void show_system(struct mounts *mounts)
 {
     struct mounts narrower = {mounts->arguments};
     texts_add_all(&narrower.hidden, &mounts->hidden);
-    /* An empty folder hides nothing, and is not worth the many mounts that leaving it out takes. */
+    /* Hiding a folder takes a mount for each of its siblings, so an empty one is left in view. */
     for (const char *const *path = application_paths; *path; path++) {
         DIR *folder = opendir(*path);
         size_t entries = 0;

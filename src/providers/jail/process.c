@@ -64,8 +64,7 @@ struct jail_process {
     struct disk_room room_at_start;
     struct stream output, errors, status;
     struct timer *deadline, *usage_timer;
-    int awaited; /* how many of these are yet to come: bubblewrap's exit, and the end of each stream
-                  */
+    int awaited; /* the endings yet to come: bubblewrap's exit, and the end of each stream */
     bool exited; /* the command ran, and has an exit code */
     struct outcome outcome;
     struct error error;
@@ -266,7 +265,7 @@ static bool open_pipe(int *read_end, int *write_end, struct error *error)
     return true;
 }
 
-/* Datagrams have no end of file, which bubblewrap would take for our byte if we died. */
+/* Not a pipe: if hutch died, bubblewrap would take the end of file for the signal to start. */
 static bool open_gate(int *theirs, int *ours, struct error *error)
 {
     int ends[2];

@@ -48,7 +48,7 @@ static bool enter_and_mount(const struct remounts *remounts, const struct target
     return is_done;
 }
 
-/* A process with threads cannot enter a user namespace. A work thread blocks every signal. */
+/* A process with threads cannot enter a user namespace. No handler runs: signals are blocked. */
 __attribute__((noinline)) static int mount_from_child(const struct remounts *remounts,
                                                       const struct target *target)
 {

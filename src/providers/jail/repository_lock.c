@@ -146,15 +146,16 @@ static void plan_git_folder(struct repository_lock *lock, const char *folder)
 static bool plan_mounts(struct repository_lock *lock, const char *root, bool spares_dot_git,
                         const atomic_bool *cancelled, struct fault *fault)
 {
-    AUTO_REPOSITORIES struct repositories found = {root};
+    AUTO_REPOSITORIES struct repositories found = {{root}};
+    const struct git_paths *paths = &found.paths;
     if (!repositories_find_all(&found, cancelled, fault))
         return false;
-    for (size_t i = 0; i < found.git_folders.count; i++)
-        if (!(spares_dot_git && path_enters_git(found.git_folders.items[i])))
-            plan_git_folder(lock, found.git_folders.items[i]);
-    for (size_t i = 0; i < found.protected_paths.count; i++)
-        if (!(spares_dot_git && path_enters_git(found.protected_paths.items[i])))
-            plan_read_only(lock, found.protected_paths.items[i], SPAN(""));
+    for (size_t i = 0; i < paths->git_folders.count; i++)
+        if (!(spares_dot_git && path_enters_git(paths->git_folders.items[i])))
+            plan_git_folder(lock, paths->git_folders.items[i]);
+    for (size_t i = 0; i < paths->protected_paths.count; i++)
+        if (!(spares_dot_git && path_enters_git(paths->protected_paths.items[i])))
+            plan_read_only(lock, paths->protected_paths.items[i], SPAN(""));
     return !(lock->remounts.pinned.failed || lock->remounts.read_only.failed) ||
            fault_set(fault, ENOMEM, NULL);
 }
@@ -226,7 +227,7 @@ bool repository_lock_release(struct repository_lock *lock, struct fault *fault)
 {
     AUTO_CLOSE int folder = take_fd(&lock->folder);
     if (folder >= 0 && lock->init_pidfd >= 0) {
-        /* The first process ends last. Until then, another could yet make a `commondir`. */
+        /* Until the jail's first process has ended, another could still make a `commondir`. */
         syscall(SYS_pidfd_send_signal, lock->init_pidfd, SIGKILL, NULL, 0);
         poll(&(struct pollfd){lock->init_pidfd, POLLIN}, 1, -1);
     }

@@ -1,6 +1,6 @@
 /*
  * Keeps a jailed program from changing the config or the hooks of the workspace's repositories, by
- * mounting the paths of workspace/repositories.h read-only, as they are when the program starts.
+ * mounting the paths of workspace/git_paths.h read-only, as they are when the program starts.
  */
 #pragma once
 

@@ -18,7 +18,7 @@ enum {
     MAX_RESERVED_FILES = 10000,
 };
 
-/* `label` starts with a newline, which the kernel escapes in the one field that a process names. */
+/* `label` starts with a newline, so that no process can forge it in its own name. */
 static int64_t number_after(const char *status, const char *label)
 {
     const char *line = strstr(status, label);

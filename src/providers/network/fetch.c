@@ -22,22 +22,6 @@ struct fetch_call {
     struct buf head, body;
 };
 
-struct options {
-    char *url, *method, *redirect;
-    struct texts headers;
-    int64_t abort_id;
-};
-
-static const struct member option_members[] = {
-    MEMBER_OF(struct options, "url", url, .required = true),
-    MEMBER_OF(struct options, "method", method, .required = true),
-    MEMBER_OF(struct options, "headers", headers),
-    MEMBER_OF(struct options, "redirect", redirect),
-    /* Stored runs have this key in their calls, so it cannot be renamed. */
-    MEMBER_OF(struct options, "ticket", abort_id, .truncates = true),
-    {0},
-};
-
 static void free_fetch(struct fetch_call *fetch)
 {
     list_remove(&fetch->link);
@@ -112,22 +96,21 @@ static void on_end(void *owner, const char *problem)
 
 static const struct outbound_handler handler = {on_head, on_body, on_end};
 
-static bool send_request(struct fetcher *fetcher, struct fetch_call *fetch,
-                         const struct options *options, struct error *error)
+static bool send_request(struct fetcher *fetcher, struct fetch_call *fetch, struct error *error)
 {
-    if (!(call_tool(fetch->call)->flags & TOOL_DURABLE) && !method_is_safe(options->method))
+    AUTO_FREE char *url = NULL, *method = NULL;
+    AUTO_TEXTS struct texts headers = {0};
+    enum redirect_mode redirect = REDIRECT_FOLLOW;
+    struct value input = call_input(fetch->call);
+    if (!MEMBERS_READ(input.json, MEMBERS_STRICT, error, MEMBER("url", &url, .required = true),
+                      MEMBER("method", &method, .required = true), MEMBER("headers", &headers),
+                      MEMBER("redirect", &redirect, .names = NAMES("follow", "manual", "error")),
+                      /* Stored runs have this key in their calls, so it cannot be renamed. */
+                      MEMBER("ticket", &fetch->abort_id, .truncates = true)))
+        return false;
+    if (!(call_tool(fetch->call)->flags & TOOL_DURABLE) && !method_is_safe(method))
         return error_set(error, "only GET, HEAD and OPTIONS count as reading");
-    struct span redirect = span_of(options->redirect);
-    struct outbound_request request = {
-        .method = options->method,
-        .url = options->url,
-        .headers = &options->headers,
-        .body = call_input(fetch->call).bytes,
-        .redirect = span_is(redirect, "manual")  ? REDIRECT_MANUAL
-                    : span_is(redirect, "error") ? REDIRECT_ERROR
-                                                 : REDIRECT_FOLLOW,
-    };
-    fetch->abort_id = options->abort_id;
+    struct outbound_request request = {method, url, &headers, input.bytes, .redirect = redirect};
     fetch->outbound =
         outbound_start(fetcher->client, &fetcher->policy, &request, &handler, fetch, error);
     return fetch->outbound != NULL;
@@ -143,12 +126,9 @@ static void start_fetch(struct module *module, struct call *call)
     fetch->call = call;
     list_append(&((struct fetcher *)module)->fetches, &fetch->link);
     call_set_data(call, fetch);
-    struct options options = {0};
     struct error error;
-    if (!members_read(call_input(call).json, option_members, &options, MEMBERS_STRICT, &error) ||
-        !send_request((struct fetcher *)module, fetch, &options, &error))
+    if (!send_request((struct fetcher *)module, fetch, &error))
         on_end(fetch, error.message);
-    members_free(option_members, &options);
 }
 
 /* Ends a request that the guest has aborted, which would otherwise count as a call in flight. */

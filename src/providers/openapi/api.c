@@ -21,8 +21,7 @@ static const struct {
 } methods[] = {{"get", "GET"},     {"head", "HEAD"}, {"options", "OPTIONS"}, {"post", "POST"},
                {"patch", "PATCH"}, {"put", "PUT"},   {"delete", "DELETE"}};
 
-/* Headers that frame a request, name its host or could change its method, or that OpenAPI ignores.
- */
+/* Headers that frame a request, name its host, could change its method, or OpenAPI ignores. */
 static const char reserved_headers[] =
     "Accept Accept-Encoding Authorization Connection Content-Length Content-Type Cookie Expect "
     "Host "

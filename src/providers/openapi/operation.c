@@ -136,8 +136,7 @@ static void emit_response_schema(struct reader *reader, struct buf *out, struct 
         buf_append_text(out, SCHEMA_OF_BYTES);
 }
 
-/* Appends the schema of each response whose status has that prefix, and notes the best media type.
- */
+/* Appends the schema of each response with that status prefix, and notes the best media type. */
 static size_t read_responses_like(struct reader *reader, struct span responses, struct span start,
                                   struct buf *out, struct media *best)
 {

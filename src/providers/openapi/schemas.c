@@ -32,8 +32,7 @@ struct conversion {
     enum schema_use use;
 };
 
-/* Other keywords, such as `example`, `xml` and extensions, say nothing of a type and are dropped.
- */
+/* Other keywords, such as `example` and extensions, say nothing of a type and are dropped. */
 static const char plain_keywords[] =
     "type description format enum const default nullable deprecated readOnly writeOnly title "
     "pattern minLength maxLength minItems maxItems uniqueItems multipleOf minProperties "

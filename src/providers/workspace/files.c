@@ -119,7 +119,7 @@ static struct run_files *run_files_of(const struct module_context *context, stru
     };
     if (!run_files->thread)
         return NULL;
-    run_files->repositories.root = run_files->folder = take_pointer(&folder);
+    run_files->repositories.paths.root = run_files->folder = take_pointer(&folder);
     return *state = take_pointer(&run_files);
 }
 
@@ -152,7 +152,7 @@ static bool check_final_slash(struct file_request *request, const char *given, c
 {
     struct file_op *op = &request->op;
     file_op_work *work = request->kind->work;
-    if (given[strlen(given) - 1] != '/' || work == file_op_make_folder)
+    if (!span_is(span_of(strrchr(given, '/')), "/") || work == file_op_make_folder)
         return true;
     if (change && request->kind->last_link == FOLLOWS_LINK && work != file_op_chmod)
         return fault_set(&op->fault, EISDIR, NULL);

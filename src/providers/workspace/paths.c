@@ -2,6 +2,7 @@
 
 #include <ctype.h>
 #include <limits.h>
+#include <stdio.h>
 #include <strings.h>
 
 bool path_next_part(const char **path, struct span *part)
@@ -64,6 +65,14 @@ bool path_contains(const char *outer, const char *inner)
 {
     size_t size = strcmp(outer, "/") == 0 ? 0 : strlen(outer);
     return strncmp(outer, inner, size) == 0 && (inner[size] == '/' || inner[size] == '\0');
+}
+
+mode_t path_type(const char *folder, const char *name)
+{
+    char path[PATH_MAX];
+    struct stat info;
+    bool fits = snprintf(path, sizeof path, "%s/%s", folder, name) < PATH_MAX;
+    return fits && lstat(path, &info) == 0 ? info.st_mode & S_IFMT : 0;
 }
 
 void path_follow(struct buf *absolute, const char *path,

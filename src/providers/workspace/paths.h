@@ -1,6 +1,8 @@
 /* Paths as text: a guest's, which start at /workspace, and the host's own. */
 #pragma once
 
+#include <sys/stat.h>
+
 #include "base/buf.h"
 #include "config/config.h"
 #include "providers/workspace/fault.h"
@@ -27,6 +29,8 @@ bool path_enters_git(const char *path);
 /* Whether `inner` is `outer` or lies below it. Both are absolute and clean. */
 bool path_contains(const char *outer, const char *inner);
 
+/* The S_IFMT bits of the host's `folder/name`, or 0 if there is no such file. */
+mode_t path_type(const char *folder, const char *name);
 /*
  * Walks from `absolute`, a path of the host as path_step takes it, along `path`, and follows each
  * link as the kernel would. What is missing is taken as it is written. `on_link` may be NULL.

@@ -1,30 +1,20 @@
 /*
- * Finds the paths in a workspace from which the user's own git takes its config and its hooks. A
- * guest that changed one would have its code run later, unconfined. So node:fs refuses to change
- * them, and a jail mounts them read-only. All of this blocks, and changes nothing on the disk.
+ * Finds a workspace's repositories, and with them the paths of git_paths.h. node:fs refuses to
+ * change those paths, and a jail mounts them read-only. All of this blocks.
  */
 #pragma once
 
 #include <stdatomic.h>
 
-#include "base/texts.h"
+#include "base/buf.h"
 #include "providers/workspace/fault.h"
+#include "providers/workspace/git_paths.h"
 
-/* Set `root`, and zero the rest. Each listed path starts with a slash, which stands for `root`. */
+/* Set `paths.root`, and zero the rest. */
 struct repositories {
-    const char *root; /* the workspace on the host, without links */
-    /*
-     * Config files, hooks folders, and the links that lead to either. They need not exist, and the
-     * path of a folder ends with a slash.
-     */
-    struct texts protected_paths;
-    /* Each `.git` and bare repository, and in those, the folders of submodules and working trees.
-     */
-    struct texts git_folders;
-
-    /* Private. */
-    struct texts user_hooks; /* each core.hooksPath of the user's and the system's config */
-    struct texts examined;   /* the host's folders that are known to be or to have a repository */
+    struct git_paths paths;
+    struct texts examined;  /* the host's folders that are known to be or to have a repository */
+    struct buf last_parent; /* of the last path that repositories_allow was asked about */
     bool is_started;
 };
 

@@ -85,8 +85,7 @@ char *resolve_path(struct resolver *resolver, const char *given, struct fault *f
 {
     resolver->links_followed = 0;
     char *clean = path_normalize(given, fault);
-    /* After a link, ".." means the parent of the link's target, which the text alone cannot tell.
-     */
+    /* After a link, ".." means the parent of its target, which the text alone cannot tell. */
     bool climbs = strstr(given, "..") && (clean || fault->code == EACCES);
     if (!climbs && !(clean && has_link(resolver, clean)))
         return clean;

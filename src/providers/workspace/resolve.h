@@ -14,6 +14,5 @@ struct resolver {
     int links_followed; /* set by resolve_path */
 };
 
-/* A clean path from the root, as path_normalize gives, for the caller to free. It need not exist.
- */
+/* A path as path_normalize gives, for the caller to free. It need not exist. */
 char *resolve_path(struct resolver *resolver, const char *given, struct fault *fault);
