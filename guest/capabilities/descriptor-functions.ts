@@ -4,7 +4,7 @@ import { buffers, checkOffset, contentOf, flagsOf, invalid, modeOf, pathOf } fro
 import type { Stats } from './entries.ts';
 import { OpenFile } from './open-file.ts';
 import { describe, pathFunctions } from './path-functions.ts';
-import type { Steps } from './steps.ts';
+import { local, type Steps } from './steps.ts';
 
 interface Extent {
   offset?: unknown;
@@ -67,24 +67,16 @@ function* writev(fd: unknown, parts: Uint8Array[], position?: unknown): Steps<Tr
   return [yield* OpenFile.of(fd, 'write').write(whole, positionOf(position)), parts];
 }
 
-/** A function that needs nothing from the host. */
-function local(action: (fd: unknown) => void): (fd: unknown) => Steps {
-  // eslint-disable-next-line require-yield
-  return function* (fd) {
-    action(fd);
-  };
-}
-
 export const transferFunctions = { read, write, writev };
 
 export const descriptorFunctions = {
   *open(path: unknown, flags?: string | number | null, mode?: number | string): Steps<number> {
     return (yield* OpenFile.open(pathOf(path), flagsOf(flags ?? 'r'), modeOf(mode))).fd;
   },
-  close: local((fd) => OpenFile.of(fd, 'close').close()),
+  close: local((fd: unknown) => OpenFile.of(fd, 'close').close()),
   /** Each write has reached the host when it returns. As with `writeFile`, there is no fsync. */
-  fsync: local((fd) => OpenFile.of(fd, 'fsync')),
-  fdatasync: local((fd) => OpenFile.of(fd, 'fdatasync')),
+  fsync: local((fd: unknown) => void OpenFile.of(fd, 'fsync')),
+  fdatasync: local((fd: unknown) => void OpenFile.of(fd, 'fdatasync')),
   *fstat(fd: unknown): Steps<Stats> {
     return yield* describe('stat', OpenFile.of(fd, 'fstat').path);
   },

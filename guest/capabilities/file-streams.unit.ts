@@ -1,6 +1,7 @@
 // fs.ReadStream and fs.WriteStream.
 import type { Done, Readable, Writable } from 'readable-stream/lib/stream.js';
 import { Buffer } from '../node/buffer-class.unit.ts';
+import { adopting, asFunction } from '../node/inheritance.ts';
 import { Stream } from '../node/node-stream.unit.ts';
 import { concat } from '../web/bytes.ts';
 import { checkOffset, flagsOf, modeOf, optionsOf, pathOf, type Options } from './arguments.ts';
@@ -44,7 +45,7 @@ function withFile<Base extends Readable | Writable>(
   base: new (options: object) => Base,
   usualFlags: string,
 ): new (path: unknown, options: StreamOptions) => Base & FileStream {
-  return class extends (base as typeof Stream.Readable) implements FileStream {
+  return class extends adopting(base as typeof Stream.Readable) implements FileStream {
     readonly path: string | undefined;
     [FILE]: OpenFile | undefined;
     [POSITION]: number | undefined;
@@ -93,7 +94,7 @@ function withFile<Base extends Readable | Writable>(
   } as never;
 }
 
-export class ReadStream extends withFile(Stream.Readable, 'r') {
+class ReadStream extends withFile(Stream.Readable, 'r') {
   bytesRead = 0;
   /** How many bytes are left up to the option `end`. */
   #left: number;
@@ -137,7 +138,7 @@ function join(chunks: Chunk[]): Content {
   );
 }
 
-export class WriteStream extends withFile(Stream.Writable, 'w') {
+class WriteStream extends withFile(Stream.Writable, 'w') {
   bytesWritten = 0;
 
   constructor(path: unknown, given?: StreamOptions | string) {
@@ -177,3 +178,6 @@ export class WriteStream extends withFile(Stream.Writable, 'w') {
     this.end();
   }
 }
+
+const [CallableReadStream, CallableWriteStream] = [asFunction(ReadStream), asFunction(WriteStream)];
+export { CallableReadStream as ReadStream, CallableWriteStream as WriteStream };

@@ -3,10 +3,11 @@ import { defineLazy } from '../core/core.unit.ts';
 import { constants } from './arguments.ts';
 import { cp } from './copy.ts';
 import { descriptorFunctions, transferFunctions, type Transfer } from './descriptor-functions.ts';
+import { Dir } from './dir.ts';
 import { Dirent, Stats } from './entries.ts';
 import { FileHandle, fileStreams } from './file-handle.ts';
 import { pathFunctions } from './path-functions.ts';
-import { runAsync, runBlocking, type Steps } from './steps.ts';
+import { runAsync, runBlocking, withCallback, type FileFunction, type Steps } from './steps.ts';
 import { workspace } from './workspace.ts';
 
 // For the units that load later, which must share this one's classes and open files.
@@ -14,21 +15,8 @@ export { Dirent };
 export { OpenFile } from './open-file.ts';
 export { describe, list } from './path-functions.ts';
 
-type FileFunction<Result = unknown> = (...args: never[]) => Steps<Result>;
-type Callback = (error: unknown, ...results: unknown[]) => void;
-
 function* glob(patterns: unknown, options?: object): Steps<unknown[]> {
   return yield* loadUnit<typeof import('./glob.unit.ts')>('glob').glob(patterns, options);
-}
-
-/** Returns a promise if there is no callback. `spread` makes the callback's arguments. */
-function withCallback<Result>(steps: FileFunction<Result>, spread: (result: Result) => unknown[]) {
-  return (...args: never[]): Promise<Result> | undefined => {
-    const callback = typeof args.at(-1) === 'function' ? (args.pop()! as Callback) : undefined;
-    const result = runAsync(steps(...args));
-    if (!callback) return result;
-    result.then((value) => callback(null, ...spread(value)), callback);
-  };
 }
 
 function existsSync(path: unknown): boolean {
@@ -54,9 +42,14 @@ export const promises: Record<string, unknown> = {
 export const fs: Record<string, unknown> = {
   promises,
   constants,
+  Dir,
   Dirent,
   Stats,
   existsSync,
+  exists(path: unknown, callback: (exists: boolean) => void): void {
+    const exists = existsSync(path);
+    void Promise.resolve(exists).then(callback);
+  },
   createReadStream: (path: unknown, options?: object) =>
     new (fileStreams().ReadStream)(path, options),
   createWriteStream: (path: unknown, options?: object) =>
@@ -74,7 +67,7 @@ for (const [name, steps] of Object.entries<FileFunction>({
   ...descriptorFunctions,
   glob,
 })) {
-  fs[name] = withCallback(steps, (result) => [result]);
+  fs[name] = withCallback(steps);
   fs[`${name}Sync`] = (...args: never[]) => runBlocking(steps(...args));
 }
 
@@ -82,3 +75,5 @@ for (const [name, steps] of Object.entries<FileFunction<Transfer>>(transferFunct
   fs[name] = withCallback(steps, (transfer) => transfer);
   fs[`${name}Sync`] = (...args: never[]) => runBlocking(steps(...args))[0];
 }
+
+for (const name of ['realpath', 'realpathSync']) Object.assign(fs[name]!, { native: fs[name] });

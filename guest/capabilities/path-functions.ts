@@ -11,6 +11,7 @@ import {
   pathOf,
   type Options,
 } from './arguments.ts';
+import { Dir } from './dir.ts';
 import { Dirent, Stats, type RawStats } from './entries.ts';
 import { OpenFile } from './open-file.ts';
 import { ask, unless, waitFor, type Steps } from './steps.ts';
@@ -97,6 +98,14 @@ export const pathFunctions = {
       withFileTypes ? new Dirent(folder, name, mode) : encodeName(name, encoding),
     );
   },
+  *opendir(path: unknown, options?: Options): Steps<Dir> {
+    const folder = pathOf(path);
+    const entries = yield* list(folder, !!options?.recursive);
+    return new Dir(
+      folder,
+      entries.map(([name, mode]) => new Dirent(folder, name, mode)),
+    );
+  },
   *readlink(path: unknown, given?: Given): Steps<unknown> {
     const { value } = yield* ask<string>('readlink', { path: pathOf(path) });
     return encodeName(value, optionsOf(given).encoding);
@@ -134,6 +143,11 @@ export const pathFunctions = {
       recursive: !!recursive,
     });
     return recursive ? value : undefined;
+  },
+  *mkdtemp(prefix: unknown, given?: Given): Steps<unknown> {
+    const path = `${prefix}${Math.random().toString(36).slice(2, 8).padEnd(6, '0')}`;
+    yield* onPath('mkdir', path, { mode: 0o700 });
+    return encodeName(path, optionsOf(given).encoding);
   },
   *rename(path: unknown, to: unknown): Steps {
     yield* onPath('rename', path, { to: pathOf(to) });

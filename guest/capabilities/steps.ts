@@ -18,6 +18,9 @@ interface Reply<Value> {
 /** A promise can be yielded too, but only the asynchronous driver waits for it. */
 export type Steps<Result = void> = Generator<Request | Promise<unknown>, Result, unknown>;
 
+export type FileFunction<Result = unknown> = (...args: never[]) => Steps<Result>;
+type Callback = (error: unknown, ...results: unknown[]) => void;
+
 /** The host sends `errno` and `syscall` as data, and Node has them on the error itself. */
 function asNodeError(thrown: unknown): Error {
   const error = thrown as Error & { data?: object; code?: string; syscall?: string };
@@ -55,6 +58,16 @@ export function* unless<Result>(codes: string[], steps: Steps<Result>): Steps<Re
   }
 }
 
+/** A file function that needs nothing from the host. */
+export function local<Args extends unknown[], Result>(
+  action: (...args: Args) => Result,
+): (...args: Args) => Steps<Result> {
+  // eslint-disable-next-line require-yield
+  return function* (...args) {
+    return action(...args);
+  };
+}
+
 export function runBlocking<Result>(steps: Steps<Result>): Result {
   let step = steps.next();
   while (!step.done) {
@@ -89,4 +102,17 @@ export async function runAsync<Result>(steps: Steps<Result>): Promise<Result> {
     step = steps.next(reply);
   }
   return step.value;
+}
+
+/** Returns a promise if there is no callback. `spread` makes the callback's arguments. */
+export function withCallback<Result>(
+  steps: FileFunction<Result>,
+  spread = (result: Result): unknown[] => [result],
+): (...args: never[]) => Promise<Result> | undefined {
+  return (...args) => {
+    const callback = typeof args.at(-1) === 'function' ? (args.pop()! as Callback) : undefined;
+    const result = runAsync(steps(...args));
+    if (!callback) return result;
+    result.then((value) => callback(null, ...spread(value)), callback);
+  };
 }

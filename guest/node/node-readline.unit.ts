@@ -3,6 +3,7 @@ import type { Readable } from 'readable-stream/lib/stream.js';
 import type { AbortSignal } from '../web/abort.unit.ts';
 import { abortError, withCode, wrongType } from './errors.ts';
 import { EventQueue } from './event-iterator.ts';
+import { adopting, asFunction } from './inheritance.ts';
 import { events } from './node-events.unit.ts';
 import { StringDecoder } from './node-string-decoder.unit.ts';
 
@@ -30,7 +31,7 @@ function splitLines(text: string): string[] {
   );
 }
 
-class Interface extends events.EventEmitter {
+class Interface extends adopting(events.EventEmitter) {
   readonly input: Readable;
   readonly output: Output | undefined;
   readonly terminal = false;
@@ -188,7 +189,7 @@ const moduleFor = (
   Interface: typeof Interface;
   createInterface(given: Options | Readable, output?: Output): Interface;
 } => ({
-  Interface: Type,
+  Interface: asFunction(Type),
   createInterface: (given, output) => new Type(given, output),
 });
 

@@ -1,10 +1,11 @@
 // node:zlib: gzip and deflate, as functions and as streams.
 import type { Done } from 'readable-stream/lib/stream.js';
-import { afterLatestCall, afterMicrotasks, timers } from '../core/core.unit.ts';
+import { afterLatestCall, afterMicrotasks, defineHidden, timers } from '../core/core.unit.ts';
 import { isBufferSource, utf8, viewOf, type ByteArray } from '../web/bytes.ts';
 import { Codec, crc32, FLUSH, STATUS, type Format, type Settings } from '../web/zlib.ts';
 import { Buffer } from './buffer-class.unit.ts';
 import { checkFunction, checkInteger, checkNumber, withCode, wrongType } from './errors.ts';
+import { adopting, asFunction } from './inheritance.ts';
 import { Stream } from './node-stream.unit.ts';
 
 interface Options extends Settings {
@@ -87,7 +88,7 @@ function convert(codec: Codec, input: Uint8Array, options: Options = {}): unknow
 /** The empty chunks that `flush` writes, each with its kind of flush. */
 const flushMarks = new WeakMap<Uint8Array, number>();
 
-class ZlibStream extends Stream.Transform {
+class ZlibStream extends adopting(Stream.Transform) {
   readonly #codec: Codec;
   readonly #options: Options;
   /** The output that is left from a chunk, while the reader has no room for more. */
@@ -184,7 +185,7 @@ function exportsFor(name: string, kind: Kind): object {
 
   const verb = name[0].toLowerCase() + name.slice(1);
   return {
-    [name]: Named,
+    [name]: asFunction(Named),
     [`create${name}`]: (options?: Options) => new Named(options),
     [verb]: withCallback,
     [`${verb}Sync`]: (data: unknown, options?: Options | null) =>
@@ -201,6 +202,8 @@ const zlib: Record<string, unknown> = {
   crc32: (data: unknown, value = 0) =>
     crc32(toBytes('data', data), checkInteger('value', value, 0, 2 ** 32 - 1)),
 };
+// Older packages read the constants from the module itself.
+for (const [name, value] of Object.entries(constants)) defineHidden(zlib, name, value);
 for (const [name, kind] of Object.entries(KINDS)) Object.assign(zlib, exportsFor(name, kind));
 
 // Packages promisify these as they load, so the functions exist, and throw when they are called.

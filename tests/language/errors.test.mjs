@@ -35,6 +35,7 @@ test('an error names its cause, and its place in the text as given', (t) =>
     ['export default () => {\n  null.x\n}', 'TypeError', /'x'/, 2, 8],
     ['const o = { a: {} };\no.a.go(1)', 'TypeError', 'o.a.go is not a function', 2, 5],
     ['[1].map(String).sum()', 'TypeError', /map\(\.\.\.\)\.sum is not a function/, 1, 17],
+    ['class A {}\nA()', 'TypeError', "Class constructor A cannot be invoked without 'new'"],
     ['const n = 1; new n()', 'TypeError', 'n is not a constructor', 1, 14],
     ['[1].map(3)', 'TypeError', /argument of .*map is not a function/, 1],
     ['const r = {};\nfor (const x of r.items) {}', 'TypeError', 'r.items is not iterable', 2],

@@ -253,3 +253,38 @@ test('no link opens .git to a change, or lets a folder be copied into itself', a
     'hooks/kept',
   ]);
 });
+
+test('stream classes can be called, and inherited from, as plain functions', (t) =>
+  assertSameAsNode(
+    t,
+    { 'in.txt': 'tea\nrye' },
+    `const { Gzip, gunzipSync } = require('zlib');
+    function heirOf(Parent, argument) {
+      function Heir() { Parent.call(this, argument); }
+      require('util').inherits(Heir, Parent);
+      return new Heir();
+    }
+    const { pipeline } = require('stream/promises');
+    await pipeline(heirOf(fs.ReadStream, 'in.txt'), heirOf(Gzip), heirOf(fs.WriteStream, 'out.gz'));
+    const lines = [];
+    const input = fs.ReadStream('in.txt');
+    for await (const line of heirOf(require('readline').Interface, { input })) lines.push(line);
+    return [lines, input.constructor === fs.ReadStream, require('zlib').Z_MIN_CHUNK,
+      gunzipSync(fs.readFileSync('out.gz')).toString()];`,
+  ));
+
+test('opendir, mkdtemp, exists and realpath.native act as in Node', (t) =>
+  assertSameAsNode(
+    t,
+    { 'in/a.txt': 'a', 'in/deep/b.txt': 'b' },
+    `const names = [];
+    const dir = await fs.promises.opendir('in', { recursive: true });
+    for await (const entry of dir) names.push([entry.parentPath, entry.name, entry.isFile()]);
+    const deep = fs.opendirSync('in/deep');
+    const read = [deep.path, (await deep.read()).name, deep.readSync(), await deep.close()];
+    const made = [fs.mkdtempSync('tmp-'), await fs.promises.mkdtemp('tmp-')];
+    return [names.sort(), read, await fails(() => dir.read()), await fails(() => fs.opendirSync('no')),
+      made[0] !== made[1], made.map((name) => [name.length, fs.statSync(name).mode]),
+      await new Promise((resolve) => fs.exists('in/a.txt', resolve)),
+      fs.realpathSync.native('in/deep/..') === fs.realpathSync('in')];`,
+  ));
