@@ -12,7 +12,7 @@ static inline bool array_reserve(void *variable, size_t *capacity, size_t wanted
 {
     if (wanted <= *capacity)
         return true;
-    size_t grown = wanted < 8 ? 16 : wanted * 2;
+    size_t grown = wanted < 4 ? 8 : wanted * 2;
     void *items = reallocarray(*(void **)variable, grown, item_size);
     if (!items)
         return false;

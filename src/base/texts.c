@@ -116,11 +116,11 @@ struct texts texts_adopt(char *const *items)
 
 bool is_one_of(struct span text, const char *words)
 {
-    while (*words) {
-        size_t size = strcspn(words, " ");
-        if (span_equals(text, (struct span){words, size}))
+    if (!text.size || memchr(text.data, ' ', text.size))
+        return false;
+    const char *end = words + strlen(words);
+    for (const char *at = words; (at = memmem(at, (size_t)(end - at), text.data, text.size)); at++)
+        if ((at == words || at[-1] == ' ') && (at + text.size == end || at[text.size] == ' '))
             return true;
-        words += size + (words[size] == ' ');
-    }
     return false;
 }

@@ -23,7 +23,7 @@ static bool is_taken(const struct aliases *aliases, const char *name)
     return strcmp(name, "Record") == 0;
 }
 
-static char *free_name(const struct aliases *aliases, struct span hint)
+static char *unused_name(const struct aliases *aliases, struct span hint)
 {
     struct buf name = {0};
     append_type_name(&name, hint);
@@ -48,7 +48,7 @@ struct alias *aliases_get(struct aliases *aliases, uint64_t fingerprint, struct 
     if (!aliases->items || aliases->count == MAX_ALIASES)
         return NULL;
 
-    char *name = free_name(aliases, hint);
+    char *name = unused_name(aliases, hint);
     struct alias *alias = name ? malloc(sizeof *alias) : NULL;
     if (!alias) {
         free(name);

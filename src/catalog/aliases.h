@@ -22,7 +22,6 @@ struct aliases {
     struct buf text; /* a `type` statement for each that is written */
 };
 
-/* The alias with that fingerprint, or else a new one named after `hint`. NULL if there is no room.
- */
+/* The alias with that fingerprint, or a new one named after `hint`. NULL if there is no room. */
 struct alias *aliases_get(struct aliases *aliases, uint64_t fingerprint, struct span hint);
 void aliases_free(struct aliases *aliases);

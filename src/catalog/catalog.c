@@ -2,6 +2,7 @@
 
 #include <stdatomic.h>
 
+#include "base/array.h"
 #include "base/members.h"
 #include "catalog/index.h"
 
@@ -71,19 +72,6 @@ static char *place_optional(char **room, struct span text)
     return text.size ? place_text(room, text) : NULL;
 }
 
-static bool make_room(struct catalog *catalog)
-{
-    if (catalog->count < catalog->capacity)
-        return true;
-    size_t capacity = catalog->capacity ? catalog->capacity * 2 : 8;
-    struct tool *tools = reallocarray(catalog->tools, capacity, sizeof *tools);
-    if (!tools)
-        return false;
-    catalog->tools = tools;
-    catalog->capacity = capacity;
-    return true;
-}
-
 bool catalog_add(struct catalog *catalog, const struct tool_spec *spec, struct error *error)
 {
     struct span name = spec->name;
@@ -95,7 +83,9 @@ bool catalog_add(struct catalog *catalog, const struct tool_spec *spec, struct e
 
     size_t size = name.size + spec->description.size + spec->title.size + spec->input_schema.size +
                   spec->output_schema.size + spec->annotations.size + 6;
-    char *room = make_room(catalog) ? malloc(size) : NULL;
+    bool has_slot = array_reserve(&catalog->tools, &catalog->capacity, catalog->count + 1,
+                                  sizeof *catalog->tools);
+    char *room = has_slot ? malloc(size) : NULL;
     if (!room)
         return error_no_memory(error);
     struct tool *tool = &catalog->tools[catalog->count];
@@ -210,7 +200,7 @@ static void drop_repeats(struct catalog *catalog)
         sort_tools(catalog, catalog->by_name, compare_names);
 }
 
-static bool give_idents(struct catalog *catalog, struct error *error)
+static bool assign_idents(struct catalog *catalog, struct error *error)
 {
     AUTO_FREE const char **names = calloc(catalog->count + 1, sizeof *names);
     AUTO_FREE char **idents = calloc(catalog->count + 1, sizeof *idents);
@@ -234,7 +224,7 @@ bool catalog_seal(struct catalog *catalog, struct error *error)
         return error_no_memory(error);
     catalog->by_ident = catalog->by_name + catalog->count;
     drop_repeats(catalog);
-    if (!give_idents(catalog, error))
+    if (!assign_idents(catalog, error))
         return false;
     sort_tools(catalog, catalog->by_ident, compare_idents);
     return true;
@@ -255,12 +245,12 @@ const struct tool *catalog_tool(const struct catalog *catalog, size_t index)
     return &catalog->tools[index];
 }
 
-static int seek_name(const void *wanted, const void *slot)
+static int compare_to_name(const void *wanted, const void *slot)
 {
     return span_compare(*(const struct span *)wanted, span_of(tool_at(slot)->name));
 }
 
-static int seek_ident(const void *wanted, const void *slot)
+static int compare_to_ident(const void *wanted, const void *slot)
 {
     return span_compare(*(const struct span *)wanted, span_of(tool_at(slot)->ident));
 }
@@ -270,9 +260,9 @@ const struct tool *catalog_find(const struct catalog *catalog, struct span name)
     if (catalog->count == 0)
         return NULL;
     size_t size = sizeof(struct tool *);
-    const void *slot = bsearch(&name, catalog->by_name, catalog->count, size, seek_name);
+    const void *slot = bsearch(&name, catalog->by_name, catalog->count, size, compare_to_name);
     if (!slot)
-        slot = bsearch(&name, catalog->by_ident, catalog->count, size, seek_ident);
+        slot = bsearch(&name, catalog->by_ident, catalog->count, size, compare_to_ident);
     return slot ? tool_at(slot) : NULL;
 }
 
@@ -289,12 +279,12 @@ static void build_index(uv_work_t *work)
     catalog->indexing.index = index_build(catalog);
 }
 
-static void take_index(uv_work_t *work, int status)
+static void on_index_built(uv_work_t *work, int status)
 {
     (void)status;
     struct catalog *catalog = work->data;
     if (catalog->index)
-        index_free(catalog->indexing.index); /* a search could not wait */
+        index_free(catalog->indexing.index); /* a search has built its own meanwhile */
     else
         catalog->index = catalog->indexing.index;
     catalog_release(catalog);
@@ -306,6 +296,6 @@ void catalog_index_ahead(struct catalog *catalog, uv_loop_t *loop)
     if (catalog->index || work->data)
         return;
     work->data = catalog;
-    if (uv_queue_work(loop, work, build_index, take_index) == 0)
+    if (uv_queue_work(loop, work, build_index, on_index_built) == 0)
         catalog_retain(catalog);
 }

@@ -8,7 +8,7 @@
 #include "catalog/names.h"
 
 enum tool_flag {
-    TOOL_GATED = 1 << 0,       /* by its own account it needs approval */
+    TOOL_GATED = 1 << 0,       /* it needs approval, unless the policy allows it */
     TOOL_DURABLE = 1 << 1,     /* it may have an effect, so a call is stored before it is sent */
     TOOL_POSITIONAL = 1 << 2,  /* its input is the array of all its arguments */
     TOOL_CLONES = 1 << 3,      /* its input and result keep their structured-clone types */
@@ -70,7 +70,7 @@ const struct tool *catalog_tool(const struct catalog *catalog, size_t index);
 /* By the provider's own name, or else by identifier. NULL if there is none. */
 const struct tool *catalog_find(const struct catalog *catalog, struct span name);
 
-/* Built on first use, on the loop's thread. NULL if memory ran out. */
+/* The search index, which is built on first use, on the loop's thread. NULL if memory ran out. */
 const struct index *catalog_index(struct catalog *catalog);
-/* Has it built on the thread pool, so that the first search need not hold up the loop. */
+/* Builds the index on the thread pool, so that the first search need not hold up the loop. */
 void catalog_index_ahead(struct catalog *catalog, uv_loop_t *loop);

@@ -1,4 +1,4 @@
-/* Comments made from other people's text, which must not be able to end them. */
+/* Comments made from a server's text, which must not be able to end the comment. */
 #pragma once
 
 #include "base/buf.h"
@@ -8,6 +8,9 @@
  * bytes. With `keep_lines`, one newline stands for each run of space that had any.
  */
 void comment_append_tidy(struct buf *out, struct span text, size_t limit, bool keep_lines);
+
+/* Fills an empty `comment` with a schema's tidy description, and tags such as `@minimum`. */
+void comment_append_schema(struct buf *comment, struct span json, size_t limit, bool keep_lines);
 
 /* Appends tidy text as a JSDoc block on lines of its own. Empty text gives none. */
 void comment_append_block(struct buf *out, struct span tidy, unsigned level);

@@ -1,5 +1,6 @@
 #include "catalog/index.h"
 
+#include "base/array.h"
 #include "base/scan.h"
 #include "catalog/comment.h"
 #include "catalog/schema.h"
@@ -8,20 +9,18 @@
 #define MAX_FIELD_BYTES (4 * KIB)
 #define MAX_PARAMETER_DEPTH 4
 
-enum field {
+enum tool_field {
     FIELD_NAME,
     FIELD_TITLE,
     FIELD_SUMMARY,
     FIELD_DETAILS,
     FIELD_PARAMETERS,
-    FIELD_CHOICES,
+    FIELD_ENUM_VALUES,
     FIELD_PARAMETER_DETAILS,
     FIELD_COUNT,
 };
 
-/*
- * Field lengths are compared with a fixed typical length, so that scores compare across catalogs.
- */
+/* BM25F's parameters. The usual lengths are fixed, so that scores compare across catalogs. */
 static const struct {
     float weight, usual_words, length_bias;
 } fields[FIELD_COUNT] = {
@@ -30,36 +29,36 @@ static const struct {
     [FIELD_SUMMARY] = {1.2F, 8, 0.5F},
     [FIELD_DETAILS] = {0.6F, 25, 0.5F},
     [FIELD_PARAMETERS] = {0.5F, 8, 0.4F},
-    [FIELD_CHOICES] = {1.0F, 8, 0.3F},
+    [FIELD_ENUM_VALUES] = {1.0F, 8, 0.3F},
     [FIELD_PARAMETER_DETAILS] = {0.25F, 40, 0.5F},
 };
 
-struct slot {
+struct term_slot {
     term term;
     uint32_t first, count;
 };
 
 struct index {
-    struct slot *slots; /* open addressing, at most half full */
+    struct term_slot *slots; /* open addressing, at most half full */
     size_t slot_count, term_count;
     struct posting *postings; /* from 1, since 0 ends a chain */
     size_t posting_count, posting_capacity;
 };
 
-struct builder {
+struct index_builder {
     struct index *index;
-    struct splitter *splitter;
+    struct tokenizer *tokenizer;
     struct buf texts[FIELD_COUNT];
     uint32_t tool;
     bool failed;
 };
 
-static struct slot *find_slot(const struct index *index, term wanted)
+static struct term_slot *find_slot(const struct index *index, term wanted)
 {
     /* The table's address seeds the hash, so that a server cannot choose words that collide. */
     size_t at = (size_t)((wanted ^ (uintptr_t)index->slots) * 0x9E3779B97F4A7C15U >> 32);
     for (;; at++) {
-        struct slot *slot = &index->slots[at & (index->slot_count - 1)];
+        struct term_slot *slot = &index->slots[at & (index->slot_count - 1)];
         if (slot->term == wanted || slot->term == 0)
             return slot;
     }
@@ -69,7 +68,7 @@ static bool grow_slots(struct index *index)
 {
     struct index old = *index;
     size_t count = old.slot_count ? old.slot_count * 2 : 256;
-    struct slot *slots = calloc(count, sizeof *slots);
+    struct term_slot *slots = calloc(count, sizeof *slots);
     if (!slots)
         return false;
     index->slots = slots;
@@ -83,24 +82,19 @@ static bool grow_slots(struct index *index)
 
 static bool make_room(struct index *index)
 {
-    if (index->posting_count + 1 >= index->posting_capacity) {
-        size_t capacity = index->posting_capacity ? index->posting_capacity * 2 : 256;
-        struct posting *postings = reallocarray(index->postings, capacity, sizeof *postings);
-        if (!postings)
-            return false;
-        index->postings = postings;
-        index->posting_capacity = capacity;
-    }
-    return index->term_count * 2 < index->slot_count || grow_slots(index);
+    return array_reserve(&index->postings, &index->posting_capacity, index->posting_count + 2,
+                         sizeof *index->postings) &&
+           (index->term_count * 2 < index->slot_count || grow_slots(index));
 }
 
-static void post(struct builder *builder, term added, float frequency, float name_share)
+static void add_posting(struct index_builder *builder, term added, float frequency,
+                        float name_share)
 {
     struct index *index = builder->index;
     builder->failed = builder->failed || !make_room(index);
     if (builder->failed)
         return;
-    struct slot *slot = find_slot(index, added);
+    struct term_slot *slot = find_slot(index, added);
     if (!slot->term) {
         slot->term = added;
         index->term_count++;
@@ -114,11 +108,11 @@ static void post(struct builder *builder, term added, float frequency, float nam
     index->postings[slot->first].name_share += name_share;
 }
 
-static void post_field(struct builder *builder, enum field field)
+static void index_field(struct index_builder *builder, enum tool_field field)
 {
     struct word words[MAX_FIELD_WORDS];
-    size_t count =
-        splitter_split(builder->splitter, buf_span(&builder->texts[field]), words, COUNT_OF(words));
+    size_t count = tokenizer_split(builder->tokenizer, buf_span(&builder->texts[field]), words,
+                                   COUNT_OF(words));
     float length = 0, bias = fields[field].length_bias;
     for (size_t at = 0; at < count; at++)
         length += words[at].is_stop_word ? 0 : 1;
@@ -129,15 +123,15 @@ static void post_field(struct builder *builder, enum field field)
     for (size_t at = 0; at < count; at++) {
         if (words[at].is_stop_word) {
             if (is_name)
-                post(builder, words[at].stem, frequency, 0);
+                add_posting(builder, words[at].stem, frequency, 0);
             continue;
         }
-        post(builder, words[at].stem, frequency, is_name ? 1 / length : 0);
-        if (words[at].start && field <= FIELD_TITLE)
-            post(builder, words[at].start, frequency, 0);
+        add_posting(builder, words[at].stem, frequency, is_name ? 1 / length : 0);
+        if (words[at].prefix && field <= FIELD_TITLE)
+            add_posting(builder, words[at].prefix, frequency, 0);
         if (previous && field != FIELD_PARAMETER_DETAILS)
-            post(builder, term_of_pair(previous, words[at].stem), frequency,
-                 is_name ? 2 / length : 0);
+            add_posting(builder, term_of_pair(previous, words[at].stem), frequency,
+                        is_name ? 2 / length : 0);
         previous = words[at].stem;
     }
 }
@@ -148,16 +142,17 @@ static void gather_string(struct buf *text, struct span json)
         buf_append_char(text, ' ');
 }
 
-static void gather_parameters(struct builder *builder, struct span json, unsigned depth)
+static void gather_parameters(struct index_builder *builder, struct span json, unsigned depth)
 {
     if (!json.data || depth > MAX_PARAMETER_DEPTH)
         return;
     struct schema schema = schema_read(json);
     struct span key, value;
     gather_string(&builder->texts[FIELD_PARAMETER_DETAILS], schema.description);
-    gather_string(&builder->texts[FIELD_CHOICES], schema.constant);
-    for (struct scan_cursor cursor = scan_enter(schema.choices); scan_next_item(&cursor, &value);)
-        gather_string(&builder->texts[FIELD_CHOICES], value);
+    gather_string(&builder->texts[FIELD_ENUM_VALUES], schema.constant);
+    for (struct scan_cursor cursor = scan_enter(schema.enum_values);
+         scan_next_item(&cursor, &value);)
+        gather_string(&builder->texts[FIELD_ENUM_VALUES], value);
     struct scan_cursor members = scan_enter(schema.properties);
     while (scan_next_member(&members, &key, &value)) {
         gather_string(&builder->texts[FIELD_PARAMETERS], key);
@@ -170,7 +165,7 @@ static void gather_parameters(struct builder *builder, struct span json, unsigne
 }
 
 /* Indexes the definitions that `$ref`s point to, which describe a tool as inline schemas do. */
-static void gather_definitions(struct builder *builder, struct span json)
+static void gather_definitions(struct index_builder *builder, struct span json)
 {
     struct span definitions = scan_member(json, "$defs"), name, value;
     if (!definitions.data)
@@ -179,7 +174,7 @@ static void gather_definitions(struct builder *builder, struct span json)
         gather_parameters(builder, value, 1);
 }
 
-static void post_tool(struct builder *builder, const struct tool *tool)
+static void index_tool(struct index_builder *builder, const struct tool *tool)
 {
     struct span description = span_of(tool->description);
     struct span summary = comment_first_sentence(description);
@@ -190,8 +185,8 @@ static void post_tool(struct builder *builder, const struct tool *tool)
                span_between(summary.data + summary.size, description.data + description.size));
     gather_parameters(builder, span_of(tool->input_schema), 0);
     gather_definitions(builder, span_of(tool->input_schema));
-    for (enum field field = 0; field < FIELD_COUNT; field++) {
-        post_field(builder, field);
+    for (enum tool_field field = 0; field < FIELD_COUNT; field++) {
+        index_field(builder, field);
         builder->failed = builder->failed || builder->texts[field].failed;
         buf_truncate(&builder->texts[field], 0);
     }
@@ -199,15 +194,16 @@ static void post_tool(struct builder *builder, const struct tool *tool)
 
 struct index *index_build(const struct catalog *catalog)
 {
-    struct builder builder = {.index = calloc(1, sizeof(struct index)), .splitter = splitter_new()};
-    builder.failed = !builder.index || !builder.splitter || !make_room(builder.index);
+    struct index_builder builder = {.index = calloc(1, sizeof(struct index)),
+                                    .tokenizer = tokenizer_new()};
+    builder.failed = !builder.index || !builder.tokenizer || !make_room(builder.index);
     for (; !builder.failed && builder.tool < catalog_count(catalog); builder.tool++)
         if (!(catalog_tool(catalog, builder.tool)->flags & TOOL_BUILT_IN))
-            post_tool(&builder, catalog_tool(catalog, builder.tool));
+            index_tool(&builder, catalog_tool(catalog, builder.tool));
 
-    for (enum field field = 0; field < FIELD_COUNT; field++)
+    for (enum tool_field field = 0; field < FIELD_COUNT; field++)
         buf_free(&builder.texts[field]);
-    splitter_free(builder.splitter);
+    tokenizer_free(builder.tokenizer);
     if (!builder.failed)
         return builder.index;
     index_free(builder.index);

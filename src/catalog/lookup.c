@@ -20,6 +20,7 @@
 #define PURPOSE_BYTES 160
 #define LEAST_PURPOSE_BYTES 30
 
+/* The size of the text as a JSON string, which is how a client counts it. SIZE_MAX on failure. */
 static size_t quoted_size(const struct buf *text)
 {
     AUTO_BUF struct buf quoted = {0};
@@ -62,7 +63,7 @@ static void list_functions(struct buf *out, const struct selection *chosen)
     }
 }
 
-/* Tells of the resources of one namespace, or with NULL of them all, if there are any. */
+/* Says how to read the resources of one namespace, or with NULL of all, if there are any. */
 static void write_resources(struct buf *out, const struct view *view,
                             const struct view_namespace *only)
 {
@@ -97,7 +98,7 @@ static void describe_namespace(struct buf *out, const struct view *view,
     list_functions(out, &all);
 }
 
-/* Appends `text` if it fits in `*size`, and takes its share of that. */
+/* Appends `text` if it fits in `*size`, and subtracts its size from that. */
 static bool append_within(struct buf *out, const struct buf *text, size_t *size)
 {
     size_t needed = quoted_size(text);
@@ -109,10 +110,7 @@ static bool append_within(struct buf *out, const struct buf *text, size_t *size)
     return true;
 }
 
-/*
- * Describes the guest's built-ins, such as `fetch`, which have no functions that a search could
- * find.
- */
+/* Describes the guest's built-ins, such as `fetch`, which a search cannot find. */
 static void write_built_ins(struct buf *out, const struct view *view, size_t *size)
 {
     for (size_t at = 0; at < view->count; at++) {
@@ -194,7 +192,7 @@ static void describe_matches(struct buf *out, const struct view *view, struct sp
 {
     AUTO_SELECTION struct selection found = {0};
     struct search_hint hint = search_rank(view, query, limit, &found);
-    out->failed = out->failed || found.failed;
+    out->failed |= found.failed;
     if (found.count == 0) {
         buf_append_text(out, "// No function matches. Try other words, or a namespace's name.\n");
         lookup_overview(out, view, 3000);
@@ -249,7 +247,7 @@ void lookup_search_json(struct buf *out, const struct view *view, struct span qu
 {
     AUTO_SELECTION struct selection found = {0};
     search_rank(view, trim_query(query), limit, &found);
-    out->failed = out->failed || found.failed;
+    out->failed |= found.failed;
     buf_append_char(out, '[');
     for (size_t at = 0; at < found.count; at++) {
         AUTO_BUF struct buf path = {0};
@@ -333,8 +331,7 @@ bool lookup_overview(struct buf *out, const struct view *view, size_t size)
                 declare_within(&api, view, &all, DETAIL_FULL, DETAIL_BARE, size);
     if (!fits)
         lookup_index(&api, view, size);
-    buf_append(out, buf_span(&api));
-    out->failed |= api.failed;
+    buf_append_buf(out, &api);
     /* The notes also get the room that the functions have left over. */
     size_t used = quoted_size(&api);
     write_notes(out, view, noted + (used < size ? size - used : 0));

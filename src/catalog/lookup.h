@@ -1,4 +1,4 @@
-/* What a model is told of a view, within a budget: the same on every front. */
+/* The text of search results and overviews for a model, within a size limit, for every front. */
 #pragma once
 
 #include "catalog/view.h"
@@ -23,5 +23,5 @@ bool lookup_overview(struct buf *out, const struct view *view, size_t size);
 /* Appends only the index: a line for each namespace, with its main functions and its purpose. */
 void lookup_index(struct buf *out, const struct view *view, size_t size);
 
-/* Reads how many matches are wanted: a number from 1, in quotes or not, or else nothing. */
+/* Reads how many matches are wanted: a number from 1, in quotes or not; absent for the default. */
 MUST_USE bool lookup_read_limit(struct span json, size_t *limit);

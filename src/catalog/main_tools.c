@@ -6,36 +6,37 @@
 
 #define MAX_NAME_WORDS 6
 #define MAX_PICKS 64
-#define COUNTER_COUNT \
-    4096 /* two words may share a counter, which only makes them seem more usual */
+/* Two words may share a counter, which only makes them seem more usual. */
+#define COUNTER_COUNT 4096
 /* What is left of a word's weight once a picked name has it. */
 #define REPEAT_WEIGHT 0.4F
 
-struct candidate {
+struct main_candidate {
     struct view_function function;
     term stems[MAX_NAME_WORDS];
     float weights[MAX_NAME_WORDS];
     size_t word_count;
 };
 
-static void weigh_names(struct candidate *candidates, size_t count, struct splitter *splitter)
+static void weigh_names(struct main_candidate *candidates, size_t count,
+                        struct tokenizer *tokenizer)
 {
     unsigned uses[COUNTER_COUNT] = {0};
-    for (struct candidate *each = candidates; each < candidates + count; each++) {
+    for (struct main_candidate *each = candidates; each < candidates + count; each++) {
         struct word words[MAX_NAME_WORDS];
         each->word_count =
-            splitter_split(splitter, span_of(each->function.tool->name), words, MAX_NAME_WORDS);
+            tokenizer_split(tokenizer, span_of(each->function.tool->name), words, MAX_NAME_WORDS);
         for (size_t at = 0; at < each->word_count; at++) {
             each->stems[at] = words[at].stem;
             uses[(words[at].stem >> 24) % COUNTER_COUNT]++;
         }
     }
-    for (struct candidate *each = candidates; each < candidates + count; each++)
+    for (struct main_candidate *each = candidates; each < candidates + count; each++)
         for (size_t at = 0; at < each->word_count; at++)
             each->weights[at] = logf(2 + (float)uses[(each->stems[at] >> 24) % COUNTER_COUNT]);
 }
 
-static float worth_of(const struct candidate *candidate)
+static float score_of(const struct main_candidate *candidate)
 {
     float sum = 0;
     for (size_t at = 0; at < candidate->word_count; at++)
@@ -43,7 +44,8 @@ static float worth_of(const struct candidate *candidate)
     return sum / (float)(1 + candidate->word_count * candidate->word_count);
 }
 
-static void discount_shared_words(struct candidate *candidate, const struct candidate *picked)
+static void discount_shared_words(struct main_candidate *candidate,
+                                  const struct main_candidate *picked)
 {
     for (size_t at = 0; at < candidate->word_count; at++)
         for (size_t other = 0; other < picked->word_count; other++)
@@ -52,13 +54,13 @@ static void discount_shared_words(struct candidate *candidate, const struct cand
 }
 
 /* Moves the best candidate to the front, and keeps the order of the others. */
-static void pick_first(struct candidate *candidates, size_t count)
+static void pick_first(struct main_candidate *candidates, size_t count)
 {
     size_t best = 0;
     for (size_t at = 1; at < count; at++)
-        if (worth_of(&candidates[at]) > worth_of(&candidates[best]))
+        if (score_of(&candidates[at]) > score_of(&candidates[best]))
             best = at;
-    struct candidate picked = candidates[best];
+    struct main_candidate picked = candidates[best];
     memmove(candidates + 1, candidates, best * sizeof *candidates);
     candidates[0] = picked;
     for (size_t at = 1; at < count; at++)
@@ -70,16 +72,16 @@ void main_tools_first(struct selection *selection, size_t bytes)
     size_t count = selection->count;
     if (count < 2 || bytes == 0)
         return;
-    AUTO_FREE struct candidate *candidates = calloc(count, sizeof *candidates);
-    struct splitter *splitter = candidates ? splitter_new() : NULL;
-    if (!splitter) {
+    AUTO_FREE struct main_candidate *candidates = calloc(count, sizeof *candidates);
+    struct tokenizer *tokenizer = candidates ? tokenizer_new() : NULL;
+    if (!tokenizer) {
         selection->failed = true;
         return;
     }
     for (size_t at = 0; at < count; at++)
-        candidates[at] = (struct candidate){.function = selection->items[at]};
-    weigh_names(candidates, count, splitter);
-    splitter_free(splitter);
+        candidates[at] = (struct main_candidate){.function = selection->items[at]};
+    weigh_names(candidates, count, tokenizer);
+    tokenizer_free(tokenizer);
     for (size_t at = 0, used = 0; at < count && at < MAX_PICKS && used < bytes; at++) {
         pick_first(candidates + at, count - at);
         used += strlen(candidates[at].function.tool->ident);

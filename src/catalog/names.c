@@ -2,6 +2,7 @@
 
 #include <unictype.h>
 
+#include "base/texts.h"
 #include "base/utf8.h"
 
 #define MAX_SEGMENTS 16
@@ -105,32 +106,32 @@ void name_append_identifier(struct buf *out, struct span name, enum tool_naming 
     }
 }
 
-struct claim {
+struct named_ident {
     const char *name;
     char **ident;
 };
 
-static bool is_own_name(const struct claim *claim)
+static bool is_own_name(const struct named_ident *item)
 {
-    return strcmp(claim->name, *claim->ident) == 0;
+    return strcmp(item->name, *item->ident) == 0;
 }
 
-static int compare_claims(const void *first, const void *second)
+static int compare_idents(const void *first, const void *second)
 {
-    const struct claim *a = first, *b = second;
+    const struct named_ident *a = first, *b = second;
     int order = strcmp(*a->ident, *b->ident);
     return order ? order : strcmp(a->name, b->name);
 }
 
 /* The suffix depends on the name alone, so that no change to the list gives it to another tool. */
-static bool add_suffix(struct claim *claim, size_t round)
+static bool add_suffix(struct named_ident *item, size_t round)
 {
-    uint64_t hash = span_hash(span_of(claim->name));
-    struct buf marked = {0};
-    buf_printf(&marked, "%s_%04x", *claim->ident, (unsigned)(hash >> (16 * (round % 4)) & 0xFFFF));
-    free(*claim->ident);
-    *claim->ident = buf_take(&marked);
-    return *claim->ident != NULL;
+    uint64_t hash = span_hash(span_of(item->name));
+    struct buf suffixed = {0};
+    buf_printf(&suffixed, "%s_%04x", *item->ident, (unsigned)(hash >> (16 * (round % 4)) & 0xFFFF));
+    free(*item->ident);
+    *item->ident = buf_take(&suffixed);
+    return *item->ident != NULL;
 }
 
 /*
@@ -138,42 +139,39 @@ static bool add_suffix(struct claim *claim, size_t round)
  * Names whose hashes are equal would clash for ever, so late rounds leave the first of a group
  * alone.
  */
-static bool mark_clashes(struct claim *claims, size_t count, size_t round, bool *any)
+static bool suffix_clashes(struct named_ident *items, size_t count, size_t round, bool *has_clash)
 {
-    qsort(claims, count, sizeof *claims, compare_claims);
+    qsort(items, count, sizeof *items, compare_idents);
     for (size_t start = 0, end; start < count; start = end) {
-        bool owned = is_own_name(&claims[start]);
+        bool owned = is_own_name(&items[start]);
         for (end = start + 1; end < count; end++) {
-            if (strcmp(*claims[end].ident, *claims[start].ident) != 0)
+            if (strcmp(*items[end].ident, *items[start].ident) != 0)
                 break;
-            owned = owned || is_own_name(&claims[end]);
+            owned = owned || is_own_name(&items[end]);
         }
         if (end - start == 1)
             continue;
-        *any = true;
+        *has_clash = true;
         for (size_t index = round >= 4 && !owned ? start + 1 : start; index < end; index++)
-            if (!is_own_name(&claims[index]) && !add_suffix(&claims[index], round))
+            if (!is_own_name(&items[index]) && !add_suffix(&items[index], round))
                 return false;
     }
     return true;
 }
 
-static bool part_clashes(const char *const *names, size_t count, char **idents)
+static bool resolve_clashes(const char *const *names, size_t count, char **idents)
 {
-    AUTO_FREE struct claim *claims = calloc(count, sizeof *claims);
-    if (!claims)
+    AUTO_FREE struct named_ident *items = calloc(count, sizeof *items);
+    if (!items)
         return false;
     for (size_t index = 0; index < count; index++)
-        claims[index] = (struct claim){names[index], &idents[index]};
+        items[index] = (struct named_ident){names[index], &idents[index]};
     for (size_t round = 0;; round++) {
-        bool any = false;
-        if (!mark_clashes(claims, count, round, &any))
+        bool has_clash = false;
+        if (!suffix_clashes(items, count, round, &has_clash))
             return false;
-        /*
-         * Only equal names, which the caller must not give, could still clash after this many
-         * rounds.
-         */
-        if (!any || round > count + 4)
+        /* Only equal names, which the caller must not give, can clash for this many rounds. */
+        if (!has_clash || round > count + 4)
             return true;
     }
 }
@@ -181,15 +179,15 @@ static bool part_clashes(const char *const *names, size_t count, char **idents)
 bool names_assign(const char *const *names, size_t count, enum tool_naming naming, char **idents,
                   struct error *error)
 {
-    bool whole = true, changed = false;
+    bool has_all = true, changed = false;
     for (size_t index = 0; index < count; index++) {
         AUTO_BUF struct buf ident = {0};
         name_append_identifier(&ident, span_of(names[index]), naming);
         changed = changed || !span_is(buf_span(&ident), names[index]);
         idents[index] = ident.failed ? NULL : span_dup(buf_span(&ident));
-        whole = whole && idents[index];
+        has_all = has_all && idents[index];
     }
-    if (whole && (!changed || part_clashes(names, count, idents)))
+    if (has_all && (!changed || resolve_clashes(names, count, idents)))
         return true;
     for (size_t index = 0; index < count; index++) {
         free(idents[index]);
@@ -210,8 +208,7 @@ bool name_check_dotted(struct span name, struct error *error)
         if (part.size == 0)
             return error_as(error, ERROR_INVALID, "the function name \"%.*s\" has an empty part",
                             SPAN_ARGS(name));
-        if (span_is(part, "__proto__") || span_is(part, "constructor") ||
-            span_is(part, "prototype"))
+        if (is_one_of(part, "__proto__ constructor prototype"))
             return error_as(error, ERROR_INVALID,
                             "the function name \"%.*s\" has the forbidden part \"%.*s\"",
                             SPAN_ARGS(name), SPAN_ARGS(part));

@@ -1,5 +1,4 @@
-/* How the names of tools and namespaces become JavaScript identifiers. docs/catalog.md has the
- * rules. */
+/* Turns the names of tools and namespaces into identifiers, by the rules of docs/catalog.md. */
 #pragma once
 
 #include "base/buf.h"
@@ -10,7 +9,7 @@
 enum tool_naming {
     NAMING_FLAT,   /* any text becomes one identifier, as for MCP tools */
     NAMING_PATHS,  /* the same, but a slash becomes `_`, as for the operations of an API */
-    NAMING_DOTTED, /* dots part the name into a path, as for host functions */
+    NAMING_DOTTED, /* dots split the name into a path, as for host functions */
 };
 
 /* Whether `name` can follow a dot, as a reserved word can. */
@@ -18,7 +17,7 @@ bool name_is_member(struct span name);
 /* Whether `name` is a word that a variable should not have. */
 bool name_is_reserved(struct span name);
 
-/* Appends what `name` becomes when no other name is in its way. */
+/* Appends the identifier that `name` gets if it clashes with no other. */
 void name_append_identifier(struct buf *out, struct span name, enum tool_naming naming);
 
 /*

@@ -1,14 +1,13 @@
 #include "catalog/observed.h"
 
 #include <dirent.h>
-#include <nettle/sha2.h>
-#include <stdio.h>
 #include <strings.h>
 
 #include "base/cache_file.h"
 #include "base/file.h"
 #include "base/list.h"
 #include "base/scan.h"
+#include "base/sha256.h"
 #include "base/utf8.h"
 #include "catalog/comment.h"
 #include "catalog/shape.h"
@@ -22,8 +21,8 @@
 #define HASH_CHARS 24
 #define NAME_SIZE (HASH_CHARS + HASH_CHARS + sizeof ".json")
 #define SAMPLER_COUNT 256
-#define EAGER_LOOKS 3
-#define LONGEST_PAUSE_BITS 10
+#define EAGER_SAMPLES 3 /* that change nothing, before any result is skipped */
+#define MAX_SKIP_BITS 10
 /* Stands for the type of a tool whose results have the shape that its arguments ask for. */
 #define WITHDRAWN "{\"withdrawn\":true}"
 
@@ -35,7 +34,7 @@ struct sampler {
 };
 
 /* What one tenant has seen of one tool. */
-struct type {
+struct observed_type {
     struct list link;
     char name[NAME_SIZE]; /* of its file: the server's hash, then its own */
     struct buf schema;
@@ -45,7 +44,7 @@ struct type {
 struct observed {
     uv_loop_t *loop;
     char *folder;
-    char server_hash[HASH_CHARS + 1];
+    struct buf server_hash;
     struct list types;
     size_t type_count;
     struct sampler samplers[SAMPLER_COUNT];
@@ -54,37 +53,26 @@ struct observed {
 struct observation {
     struct observed *observed;
     struct sampler *sampler;
-    char name[NAME_SIZE];
-    struct buf input, about;
+    struct buf name, input, about;
 };
 
-static void write_hash(char text[static HASH_CHARS + 1], struct sha256_ctx *hash)
+/* The name of a type's file. A tool whose input schema has changed counts as a new tool. */
+static void append_name(struct buf *name, const struct observed *observed, const char *tenant,
+                        const struct tool *tool)
 {
-    uint8_t digest[HASH_CHARS / 2];
-    sha256_digest(hash, sizeof digest, digest);
-    for (size_t at = 0; at < sizeof digest; at++)
-        snprintf(text + 2 * at, 3, "%02x", digest[at]);
+    AUTO_BUF struct buf key = {0};
+    buf_printf(&key, "%s%c%s%c%s%c%s%c", tenant ? "tenant" : "", 0, tenant ? tenant : "", 0,
+               tool->name, 0, tool->input_schema ? tool->input_schema : "", 0);
+    buf_append_buf(name, &observed->server_hash);
+    sha256_append_hex(name, buf_span(&key), HASH_CHARS / 2);
+    buf_append_text(name, ".json");
+    name->failed |= key.failed;
 }
 
-/* A tool whose input has changed is taken for a new one. */
-static void write_name(char name[static NAME_SIZE], const struct observed *observed,
-                       const char *tenant, const struct tool *tool)
-{
-    struct sha256_ctx hash;
-    sha256_init(&hash);
-    const char *parts[] = {tenant ? "tenant" : "", tenant ? tenant : "", tool->name,
-                           tool->input_schema ? tool->input_schema : ""};
-    for (size_t at = 0; at < COUNT_OF(parts); at++)
-        sha256_update(&hash, strlen(parts[at]) + 1, (const uint8_t *)parts[at]);
-    char own_hash[HASH_CHARS + 1];
-    write_hash(own_hash, &hash);
-    snprintf(name, NAME_SIZE, "%s%s.json", observed->server_hash, own_hash);
-}
-
-static struct type *find_type(const struct observed *observed, const char *name)
+static struct observed_type *find_type(const struct observed *observed, const char *name)
 {
     LIST_EACH(link, &observed->types) {
-        struct type *type = CONTAINER_OF(link, struct type, link);
+        struct observed_type *type = CONTAINER_OF(link, struct observed_type, link);
         if (strcmp(type->name, name) == 0)
             return type;
     }
@@ -92,11 +80,11 @@ static struct type *find_type(const struct observed *observed, const char *name)
 }
 
 /* NULL if there is no room for it. */
-static struct type *add_type(struct observed *observed, const char name[static NAME_SIZE])
+static struct observed_type *add_type(struct observed *observed, const char name[static NAME_SIZE])
 {
     AUTO_BUF struct buf path = {0};
     buf_printf(&path, "%s/%s", observed->folder, name);
-    struct type *type = observed->type_count < MAX_TYPES ? calloc(1, sizeof *type) : NULL;
+    struct observed_type *type = observed->type_count < MAX_TYPES ? calloc(1, sizeof *type) : NULL;
     if (!type || path.failed || !(type->file = cache_file_new(observed->loop, buf_text(&path)))) {
         free(type);
         return NULL;
@@ -108,7 +96,7 @@ static struct type *add_type(struct observed *observed, const char name[static N
 }
 
 /* A damaged file counts as empty. */
-static void read_schema(struct type *type)
+static void read_schema(struct observed_type *type)
 {
     struct error ignored;
     AUTO_BUF struct buf text = {0};
@@ -124,8 +112,8 @@ static void read_types(struct observed *observed)
         return;
     for (const struct dirent *file; (file = readdir(files));) {
         bool is_ours = strlen(file->d_name) == NAME_SIZE - 1 &&
-                       memcmp(file->d_name, observed->server_hash, HASH_CHARS) == 0;
-        struct type *type = is_ours ? add_type(observed, file->d_name) : NULL;
+                       span_starts_with(span_of(file->d_name), buf_span(&observed->server_hash));
+        struct observed_type *type = is_ours ? add_type(observed, file->d_name) : NULL;
         if (type)
             read_schema(type);
     }
@@ -143,11 +131,9 @@ struct observed *observed_new(uv_loop_t *loop, struct span identity)
     observed->loop = loop;
     observed->folder = folder;
     list_init(&observed->types);
-    struct sha256_ctx hash;
-    sha256_init(&hash);
-    sha256_update(&hash, identity.size, (const uint8_t *)identity.data);
-    write_hash(observed->server_hash, &hash);
-    read_types(observed);
+    sha256_append_hex(&observed->server_hash, identity, HASH_CHARS / 2);
+    if (!observed->server_hash.failed)
+        read_types(observed);
     return observed;
 }
 
@@ -156,11 +142,12 @@ void observed_free(struct observed *observed)
     if (!observed)
         return;
     LIST_EACH(link, &observed->types) {
-        struct type *type = CONTAINER_OF(link, struct type, link);
+        struct observed_type *type = CONTAINER_OF(link, struct observed_type, link);
         cache_file_free(type->file);
         buf_free(&type->schema);
         free(type);
     }
+    buf_free(&observed->server_hash);
     free(observed->folder);
     free(observed);
 }
@@ -183,7 +170,7 @@ struct observation *observed_begin(struct observed *observed, const char *tenant
         return NULL;
     observation->sampler = sampler;
     observation->observed = observed;
-    write_name(observation->name, observed, tenant, tool);
+    append_name(&observation->name, observed, tenant, tool);
     buf_printf(&observation->about, "%s %.*s", tool->name,
                SPAN_ARGS(utf8_prefix(span_of(tool->description), KEPT_ABOUT_BYTES)));
     buf_append(&observation->input, utf8_prefix(input, KEPT_INPUT_BYTES));
@@ -235,10 +222,11 @@ static void widen(struct buf *out, struct span known, struct span result,
 /* Widens the type by the result. Returns whether it changed, and could be stored. */
 static bool learn(const struct observation *observation, struct span result)
 {
-    if (result.size == 0 || result.size > MAX_RESULT_BYTES || observation->input.failed)
+    if (result.size == 0 || result.size > MAX_RESULT_BYTES || observation->input.failed ||
+        observation->name.failed)
         return false;
-    struct type *type = find_type(observation->observed, observation->name);
-    if (!type && !(type = add_type(observation->observed, observation->name)))
+    struct observed_type *type = find_type(observation->observed, buf_text(&observation->name));
+    if (!type && !(type = add_type(observation->observed, buf_text(&observation->name))))
         return false;
     if (span_is(buf_span(&type->schema), WITHDRAWN))
         return false;
@@ -248,8 +236,7 @@ static bool learn(const struct observation *observation, struct span result)
         return false;
     cache_file_write(type->file, buf_span(&widened));
     buf_free(&type->schema);
-    type->schema = widened;
-    widened = (struct buf){0};
+    type->schema = buf_move(&widened);
     return true;
 }
 
@@ -260,10 +247,11 @@ void observed_finish(struct observation *observation, struct span result)
     struct sampler *sampler = observation->sampler;
     if (learn(observation, result))
         sampler->idle_samples = 0;
-    else if (sampler->idle_samples < EAGER_LOOKS + LONGEST_PAUSE_BITS)
+    else if (sampler->idle_samples < EAGER_SAMPLES + MAX_SKIP_BITS)
         sampler->idle_samples++;
     sampler->skip =
-        sampler->idle_samples > EAGER_LOOKS ? 1U << (sampler->idle_samples - EAGER_LOOKS) : 0;
+        sampler->idle_samples > EAGER_SAMPLES ? 1U << (sampler->idle_samples - EAGER_SAMPLES) : 0;
+    buf_free(&observation->name);
     buf_free(&observation->about);
     buf_free(&observation->input);
     free(observation);
@@ -274,9 +262,9 @@ void observed_append_schema(const struct observed *observed, const char *tenant,
 {
     if (!observed || list_empty(&observed->types))
         return;
-    char name[NAME_SIZE];
-    write_name(name, observed, tenant, tool);
-    const struct type *type = find_type(observed, name);
+    AUTO_BUF struct buf name = {0};
+    append_name(&name, observed, tenant, tool);
+    const struct observed_type *type = name.failed ? NULL : find_type(observed, buf_text(&name));
     if (type && !span_is(buf_span(&type->schema), WITHDRAWN))
         buf_append(schema, buf_span(&type->schema));
 }

@@ -25,10 +25,7 @@ void observed_free(struct observed *observed);
  */
 struct observation *observed_begin(struct observed *observed, const char *tenant,
                                    const struct tool *tool, struct span input);
-/*
- * Learns from the result, which is slow, so call it after the result is sent. Frees the
- * observation.
- */
+/* Learns from the result, and frees the observation. It is slow, so send the result first. */
 void observed_finish(struct observation *observation, struct span result);
 
 /* Appends the JSON Schema that was learned, if any. */

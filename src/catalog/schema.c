@@ -9,17 +9,13 @@
 #define MAX_REACHED 256
 #define MAX_SCOPE_DEPTH 32
 
-#define KEYWORD(key, member)                                         \
-    {                                                                \
-        SPAN_LITERAL("\"" key "\""), offsetof(struct schema, member) \
-    }
-#define SPAN_LITERAL(text)     \
-    {                          \
-        text, sizeof(text) - 1 \
-    }
+/* clang-format off */
+#define KEYWORD(key, field) {{"\"" key "\"", sizeof(key) + 1}, offsetof(struct schema, field)}
+/* clang-format on */
 
+/* Not a table for base/members.h: comparing keys by their size first is faster for so many rows. */
 static const struct {
-    struct span key;
+    struct span key; /* with its quotes */
     size_t offset;
 } keywords[] = {
     KEYWORD("type", type),
@@ -27,7 +23,7 @@ static const struct {
     KEYWORD("properties", properties),
     KEYWORD("required", required),
     KEYWORD("items", items),
-    KEYWORD("enum", choices),
+    KEYWORD("enum", enum_values),
     KEYWORD("$ref", ref),
     KEYWORD("const", constant),
     KEYWORD("anyOf", any_of),
@@ -42,7 +38,7 @@ static const struct {
     KEYWORD("minItems", min_items),
     KEYWORD("maxItems", max_items),
     KEYWORD("title", title),
-    KEYWORD("default", fallback),
+    KEYWORD("default", default_value),
     KEYWORD("format", format),
     KEYWORD("minimum", minimum),
     KEYWORD("maximum", maximum),
@@ -131,7 +127,7 @@ static struct span follow_step(struct span parent, const struct buf *step)
     return SPAN_NONE;
 }
 
-/* Leaves the last step in `step`. */
+/* Follows a JSON Pointer from `found`, and leaves its last step in `step`. */
 static struct span follow_pointer(struct schema_document *document, struct span found,
                                   const char *pointer, struct buf *step)
 {
@@ -206,28 +202,27 @@ static bool is_among(struct span wanted, const struct span *spans, size_t count)
 
 uint64_t schema_fingerprint(struct schema_document *document, struct span part)
 {
-    /*
-     * Uses at most a quarter of the remaining budget, so that some is left for the types
-     * themselves.
-     */
+    /* A quarter of the remaining budget, so that some is left to write the types with. */
     struct schema_document share = {document->root, document->budget / 4};
     document->budget -= share.budget;
 
     struct span refs[MAX_REACHED], ref;
     uint64_t fingerprint = 0;
     size_t count = 0;
-    bool whole = true;
+    bool is_complete = true;
     for (size_t next = 0;; part = schema_resolve(&share, refs[next++], NULL).json) {
         fingerprint = fingerprint * 31 + span_hash(part);
-        while (whole && part.data && (ref = take_ref(&part)).data) {
-            whole = count < MAX_REACHED && schema_spend(&share, count * 8);
-            if (whole && !is_among(ref, refs, count))
+        while (is_complete && part.data && (ref = take_ref(&part)).data) {
+            is_complete = count < MAX_REACHED && schema_spend(&share, count * 8);
+            if (is_complete && !is_among(ref, refs, count))
                 refs[count++] = ref;
         }
-        whole = whole && share.budget > 0;
-        if (!whole || next == count)
+        is_complete = is_complete && share.budget > 0;
+        if (!is_complete || next == count)
             break;
     }
     document->budget += share.budget;
-    return whole ? fingerprint : fingerprint ^ (uintptr_t)document->root.data ^ document->budget;
+    /* A schema that could not be followed to its end gets a fingerprint that no other shares. */
+    return is_complete ? fingerprint
+                       : fingerprint ^ (uintptr_t)document->root.data ^ document->budget;
 }

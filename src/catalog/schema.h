@@ -5,11 +5,11 @@
 
 /* The keywords that bear on a type or its comment. Each is JSON, or absent. */
 struct schema {
-    struct span type, ref, constant, choices, any_of, one_of, all_of, negated, nullable;
+    struct span type, ref, constant, enum_values, any_of, one_of, all_of, negated, nullable;
     struct span instance_of;
     struct span properties, required, additional_properties, pattern_properties;
     struct span items, prefix_items, additional_items, min_items, max_items;
-    struct span description, title, fallback, format, deprecated;
+    struct span description, title, default_value, format, deprecated;
     struct span minimum, maximum, exclusive_minimum, exclusive_maximum, multiple_of;
     struct span min_length, max_length, pattern, unique_items, min_properties, max_properties;
 };
@@ -20,7 +20,7 @@ struct schema schema_read(struct span json);
 /* Whether `type` is, or lists, that name. */
 bool schema_has_type(const struct schema *schema, const char *name);
 
-/* One whole schema. Work on it is paid from a budget that grows with its size, and no faster. */
+/* One whole schema, with a budget that keeps the work on it in proportion to its size. */
 struct schema_document {
     struct span root;
     size_t budget; /* bytes that may yet be read */

@@ -15,52 +15,53 @@ static const char *const type_names[] = {
 };
 
 /* The types that have been seen at one position in the values. NULL if nothing is known. */
-struct node {
+struct shape_node {
     unsigned kinds; /* a bit for each scan_kind */
-    struct node *items;
+    struct shape_node *items;
 
     bool is_map; /* its keys are data, so it has `values` and no `fields` from now on */
-    struct node *values, *fields;
+    struct shape_node *values, *fields;
     bool is_visited; /* by the present value */
 
     /* If the node is a field: its name, as a JSON string borrowed from the schema or the value. */
     struct span name;
     bool optional, present;
-    struct node *next;
+    struct shape_node *next;
 };
 
-struct tree {
+struct shape_tree {
     const struct key_clues *clues;
     bool has_other_record;
     size_t count;
-    struct node nodes[MAX_NODES];
+    struct shape_node nodes[MAX_NODES];
 };
 
-static bool has_kind(const struct node *node, enum scan_kind kind)
+static bool has_kind(const struct shape_node *node, enum scan_kind kind)
 {
     return node->kinds & 1U << kind;
 }
 
 /* The node in `slot`, made if there is room. */
-static struct node *node_at(struct tree *tree, struct node **slot)
+static struct shape_node *node_at(struct shape_tree *tree, struct shape_node **slot)
 {
     if (!*slot && tree->count < MAX_NODES) {
         *slot = &tree->nodes[tree->count++];
-        **slot = (struct node){0};
+        **slot = (struct shape_node){0};
     }
     return *slot;
 }
 
 /* Where the field of that name is, or would go. */
-static struct node **field_slot(struct node *node, struct span name)
+static struct shape_node **field_slot(struct shape_node *node, struct span name)
 {
-    struct node **slot = &node->fields;
+    struct shape_node **slot = &node->fields;
     while (*slot && !span_equals((*slot)->name, name))
         slot = &(*slot)->next;
     return slot;
 }
 
-static void read_known(struct tree *tree, struct node *node, struct span json, unsigned depth)
+static void read_known(struct shape_tree *tree, struct shape_node *node, struct span json,
+                       unsigned depth)
 {
     if (!node || depth > MAX_DEPTH)
         return;
@@ -75,7 +76,7 @@ static void read_known(struct tree *tree, struct node *node, struct span json, u
 
     struct span name, value;
     struct scan_cursor cursor = scan_enter(schema.properties);
-    for (struct node *field; scan_next_member(&cursor, &name, &value);) {
+    for (struct shape_node *field; scan_next_member(&cursor, &name, &value);) {
         if (scan_kind(name) != SCAN_STRING || !(field = node_at(tree, field_slot(node, name))))
             return;
         field->name = name;
@@ -85,8 +86,8 @@ static void read_known(struct tree *tree, struct node *node, struct span json, u
     }
 }
 
-/* Two records usually have a key in common. Two maps need not, but their values are alike. */
-static bool has_other_keys(struct node *node, struct span object)
+/* Whether the object shares no key with the node, but has values of the same kind, as maps do. */
+static bool has_other_keys(struct shape_node *node, struct span object)
 {
     struct span name, value;
     unsigned kinds = 0;
@@ -96,22 +97,22 @@ static bool has_other_keys(struct node *node, struct span object)
             return false;
         kinds |= 1U << scan_kind(value);
     }
-    for (const struct node *field = node->fields; field; field = field->next)
+    for (const struct shape_node *field = node->fields; field; field = field->next)
         if (field->kinds != kinds)
             return false;
     return node->fields != NULL;
 }
 
 /* Whether the object lacks known fields and brings new ones, as many in all as it shares. */
-static bool is_other_record(struct node *node, struct span object)
+static bool is_other_record(struct shape_node *node, struct span object)
 {
     size_t shared = 0, added = 0, missing = 0;
-    for (const struct node *field = node->fields; field; field = field->next)
+    for (const struct shape_node *field = node->fields; field; field = field->next)
         missing += !field->optional;
     struct span name, value;
     for (struct scan_cursor cursor = scan_enter(object);
          scan_next_member(&cursor, &name, &value);) {
-        const struct node *field = *field_slot(node, name);
+        const struct shape_node *field = *field_slot(node, name);
         shared += field != NULL;
         added += field == NULL;
         missing -= field && !field->optional && missing;
@@ -119,38 +120,42 @@ static bool is_other_record(struct node *node, struct span object)
     return missing && added && missing + added >= shared;
 }
 
-static size_t count_fields(const struct node *node)
+static size_t count_fields(const struct shape_node *node)
 {
     size_t count = 0;
-    for (const struct node *field = node->fields; field; field = field->next)
+    for (const struct shape_node *field = node->fields; field; field = field->next)
         count++;
     return count;
 }
 
-static void absorb(struct tree *tree, struct node *node, struct span value, unsigned depth);
+static void add_value(struct shape_tree *tree, struct shape_node *node, struct span value,
+                      unsigned depth);
 
-static void absorb_fields(struct tree *tree, struct node *node, struct span object, unsigned depth)
+static void add_fields(struct shape_tree *tree, struct shape_node *node, struct span object,
+                       unsigned depth)
 {
-    for (struct node *field = node->fields; field; field = field->next)
+    for (struct shape_node *field = node->fields; field; field = field->next)
         field->present = false;
     struct span name, value;
     for (struct scan_cursor cursor = scan_enter(object);
          scan_next_member(&cursor, &name, &value);) {
-        struct node *field = node_at(tree, field_slot(node, name));
+        struct shape_node *field = node_at(tree, field_slot(node, name));
         if (!field)
             continue;
         if (!field->name.data)
-            *field = (struct node){.name = name, .optional = has_kind(node, SCAN_OBJECT)};
+            *field = (struct shape_node){.name = name, .optional = has_kind(node, SCAN_OBJECT)};
         field->present = true;
-        absorb(tree, field, value, depth + 1);
+        add_value(tree, field, value, depth + 1);
     }
-    for (struct node *field = node->fields; field; field = field->next)
+    for (struct shape_node *field = node->fields; field; field = field->next)
         field->optional = field->optional || !field->present;
 }
 
-static void absorb_object(struct tree *tree, struct node *node, struct span object, unsigned depth)
+static void add_object(struct shape_tree *tree, struct shape_node *node, struct span object,
+                       unsigned depth)
 {
-    /* Only the first counts, since the items of one list may well differ. */
+    /* Only the first object at a position is compared, since the items of one list may well differ.
+     */
     if (!node->is_visited && depth <= MAX_ROW_DEPTH && is_other_record(node, object))
         tree->has_other_record = true;
     node->is_visited = true;
@@ -158,44 +163,45 @@ static void absorb_object(struct tree *tree, struct node *node, struct span obje
                    keys_are_data(object, tree->clues->request) || has_other_keys(node, object) ||
                    (!node->fields && keys_are_unfamiliar(object, tree->clues->about));
     if (!node->is_map) {
-        absorb_fields(tree, node, object, depth);
+        add_fields(tree, node, object, depth);
         return;
     }
     node->fields = NULL;
     struct span name, value;
     struct scan_cursor cursor = scan_enter(object);
     for (int left = SAMPLED_ITEMS; left > 0 && scan_next_member(&cursor, &name, &value); left--)
-        absorb(tree, node_at(tree, &node->values), value, depth + 1);
+        add_value(tree, node_at(tree, &node->values), value, depth + 1);
 }
 
-static void absorb(struct tree *tree, struct node *node, struct span value, unsigned depth)
+static void add_value(struct shape_tree *tree, struct shape_node *node, struct span value,
+                      unsigned depth)
 {
     if (!node)
         return;
     enum scan_kind kind = scan_kind(value);
     if (kind == SCAN_OBJECT && depth < MAX_DEPTH)
-        absorb_object(tree, node, value, depth);
+        add_object(tree, node, value, depth);
     if (kind == SCAN_ARRAY && depth < MAX_DEPTH) {
         struct span item;
         struct scan_cursor cursor = scan_enter(value);
         for (int left = SAMPLED_ITEMS; left > 0 && scan_next_item(&cursor, &item); left--)
-            absorb(tree, node_at(tree, &node->items), item, depth + 1);
+            add_value(tree, node_at(tree, &node->items), item, depth + 1);
     }
     node->kinds |= 1U << kind;
 }
 
-static void emit_node(struct buf *out, const struct node *node);
+static void emit_node(struct buf *out, const struct shape_node *node);
 
-static void emit_fields(struct buf *out, const struct node *fields)
+static void emit_fields(struct buf *out, const struct shape_node *fields)
 {
     buf_append_text(out, ",\"properties\":{");
-    for (const struct node *field = fields; field; field = field->next) {
+    for (const struct shape_node *field = fields; field; field = field->next) {
         emit_item(out);
         buf_printf(out, "%.*s:", SPAN_ARGS(field->name));
         emit_node(out, field);
     }
     buf_append_text(out, "},\"required\":[");
-    for (const struct node *field = fields; field; field = field->next) {
+    for (const struct shape_node *field = fields; field; field = field->next) {
         if (field->optional)
             continue;
         emit_item(out);
@@ -204,7 +210,7 @@ static void emit_fields(struct buf *out, const struct node *fields)
     buf_append_char(out, ']');
 }
 
-static void emit_node(struct buf *out, const struct node *node)
+static void emit_node(struct buf *out, const struct shape_node *node)
 {
     if (!node || !node->kinds) {
         buf_append_text(out, "{}");
@@ -234,7 +240,7 @@ static void emit_node(struct buf *out, const struct node *node)
 bool shape_widen(struct buf *schema, struct span known, struct span value,
                  const struct key_clues *clues)
 {
-    AUTO_FREE struct tree *tree = malloc(sizeof *tree);
+    AUTO_FREE struct shape_tree *tree = malloc(sizeof *tree);
     if (!tree) {
         schema->failed = true;
         return true;
@@ -242,9 +248,9 @@ bool shape_widen(struct buf *schema, struct span known, struct span value,
     tree->clues = clues;
     tree->has_other_record = false;
     tree->count = 0;
-    struct node *root = NULL;
+    struct shape_node *root = NULL;
     read_known(tree, node_at(tree, &root), known, 0);
-    absorb(tree, root, value, 0);
+    add_value(tree, root, value, 0);
     emit_node(schema, root);
     return !tree->has_other_record;
 }

@@ -135,29 +135,30 @@ static const char *const lines[] = {
     "size, space, large, big",
 };
 
-struct entry {
+struct synonym {
     term term;
     uint16_t line;
-    bool leads, is_reached;
+    bool is_source; /* in a query, it matches the line's targets */
+    bool is_target;
 };
 
-static struct entry entries[MAX_ENTRIES];
+static struct synonym entries[MAX_ENTRIES];
 static size_t entry_count;
 static pthread_once_t once = PTHREAD_ONCE_INIT;
 
-static void read_line(struct splitter *splitter, uint16_t line)
+static void read_line(struct tokenizer *tokenizer, uint16_t line)
 {
     const char *arrow = strchr(lines[line], '>');
     for (const char *at = lines[line]; *at && entry_count < MAX_ENTRIES; at += strspn(at, ",>")) {
         struct span phrase = {at, strcspn(at, ",>")};
         struct word words[2];
-        size_t count = splitter_split(splitter, phrase, words, COUNT_OF(words));
+        size_t count = tokenizer_split(tokenizer, phrase, words, COUNT_OF(words));
         if (count)
-            entries[entry_count++] = (struct entry){
+            entries[entry_count++] = (struct synonym){
                 .term = count == 1 ? words[0].stem : term_of_pair(words[0].stem, words[1].stem),
                 .line = line,
-                .leads = !arrow || at < arrow,
-                .is_reached = !arrow || at > arrow,
+                .is_source = !arrow || at < arrow,
+                .is_target = !arrow || at > arrow,
             };
         at += phrase.size;
     }
@@ -165,10 +166,10 @@ static void read_line(struct splitter *splitter, uint16_t line)
 
 static void read_lines(void)
 {
-    struct splitter *splitter = splitter_new();
-    for (size_t line = 0; splitter && line < COUNT_OF(lines); line++)
-        read_line(splitter, (uint16_t)line);
-    splitter_free(splitter);
+    struct tokenizer *tokenizer = tokenizer_new();
+    for (size_t line = 0; tokenizer && line < COUNT_OF(lines); line++)
+        read_line(tokenizer, (uint16_t)line);
+    tokenizer_free(tokenizer);
 }
 
 size_t thesaurus_find(term wanted, term *others, size_t capacity)
@@ -176,10 +177,10 @@ size_t thesaurus_find(term wanted, term *others, size_t capacity)
     pthread_once(&once, read_lines);
     size_t count = 0;
     for (size_t at = 0; at < entry_count; at++) {
-        if (entries[at].term != wanted || !entries[at].leads)
+        if (entries[at].term != wanted || !entries[at].is_source)
             continue;
-        for (const struct entry *other = entries; other < entries + entry_count; other++)
-            if (other->line == entries[at].line && other->is_reached && other->term != wanted &&
+        for (const struct synonym *other = entries; other < entries + entry_count; other++)
+            if (other->line == entries[at].line && other->is_target && other->term != wanted &&
                 count < capacity)
                 others[count++] = other->term;
     }

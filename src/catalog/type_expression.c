@@ -14,8 +14,8 @@ enum form form_unknown(struct buf *out)
 
 void type_expression_add(struct type_expression *expression, const struct buf *part, enum form form)
 {
-    expression->text.failed = expression->text.failed || part->failed;
-    expression->has_unknown = expression->has_unknown || form == FORM_UNKNOWN;
+    expression->text.failed |= part->failed;
+    expression->has_unknown |= form == FORM_UNKNOWN;
     if (form == FORM_UNKNOWN || span_equals(buf_span(part), buf_span(&expression->text)))
         return;
     if (expression->count == 1 && expression->form < expression->kind) {
@@ -32,7 +32,7 @@ void type_expression_add(struct type_expression *expression, const struct buf *p
 enum form type_expression_finish(struct type_expression *expression, struct buf *out)
 {
     AUTO_BUF struct buf text = expression->text;
-    out->failed = out->failed || text.failed;
+    out->failed |= text.failed;
     if (expression->has_unknown && (expression->kind == FORM_UNION || expression->count == 0))
         return form_unknown(out);
     if (expression->count == 0)

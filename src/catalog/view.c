@@ -1,18 +1,14 @@
 #include "catalog/view.h"
 
+#include "base/array.h"
+
 void selection_add(struct selection *selection, struct view_function function)
 {
-    if (selection->count == selection->capacity) {
-        size_t capacity = selection->capacity ? selection->capacity * 2 : 16;
-        struct view_function *items = reallocarray(selection->items, capacity, sizeof *items);
-        if (!items) {
-            selection->failed = true;
-            return;
-        }
-        selection->items = items;
-        selection->capacity = capacity;
-    }
-    selection->items[selection->count++] = function;
+    if (array_reserve(&selection->items, &selection->capacity, selection->count + 1,
+                      sizeof function))
+        selection->items[selection->count++] = function;
+    else
+        selection->failed = true;
 }
 
 void selection_free(struct selection *selection)

@@ -17,9 +17,9 @@ struct view_namespace {
     const char *about;       /* may be NULL */
     const char *problem;     /* if not NULL, why it cannot be used at present */
     struct catalog *catalog; /* NULL if its functions are not known */
-    bool is_starting;        /* that is its only problem */
+    bool is_starting;        /* its `problem` is only that it has yet to list its tools */
     bool is_module;          /* reached by an import or a built-in, and not under `sdk` */
-    const void *source;      /* for the view's own functions */
+    const void *source;      /* for the view's `judge` and `observed` */
 };
 
 struct view_function {
@@ -27,7 +27,7 @@ struct view_function {
     const struct tool *tool;
 };
 
-/* All is borrowed, so a view lasts only until control returns to the loop. */
+/* A view borrows all that it points to, so it lasts only until control returns to the loop. */
 struct view {
     struct view_namespace *namespaces;
     size_t count;

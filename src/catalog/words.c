@@ -5,24 +5,26 @@
 #include <unictype.h>
 #include <uninorm.h>
 
+#include "base/texts.h"
 #include "base/utf8.h"
 
 #define MAX_WORD_BYTES 48
-#define START_BYTES 4
+#define PREFIX_BYTES 4
 #define MEMO_SIZE 1024
 
-static const char glue[] =
-    " a about am an and any are as at be been by can could do does for from had has have how i if "
+static const char stop_words[] =
+    "a about am an and any are as at be been by can could do does for from had has have how i if "
     "in into is it its me my need of on or our please should so some that the their them then "
     "there these they this those to us want was we were what when where which who whom whose why "
-    "will with would you your ";
+    "will with would you your";
 
 enum letter_kind {
     LETTER_NONE,
     LETTER_LOWER,
     LETTER_UPPER,
     LETTER_DIGIT,
-    LETTER_ALONE, /* of a script with no spaces between words, so pairs of letters serve as words */
+    LETTER_UNSPACED, /* of a script with no spaces between words, so pairs of letters serve as words
+                      */
 };
 
 struct letter {
@@ -31,7 +33,7 @@ struct letter {
     size_t size;
 };
 
-struct splitter {
+struct tokenizer {
     struct sb_stemmer *stemmer;
     struct buf spelling;
     /* Stemming is the slow part, and a catalog uses the same words over and over. */
@@ -41,24 +43,24 @@ struct splitter {
     } memo[MEMO_SIZE];
 };
 
-struct splitter *splitter_new(void)
+struct tokenizer *tokenizer_new(void)
 {
-    struct splitter *splitter = calloc(1, sizeof *splitter);
+    struct tokenizer *tokenizer = calloc(1, sizeof *tokenizer);
     /* The buffer has room for the longest word, so splitting cannot fail. */
-    if (splitter && buf_reserve(&splitter->spelling, MAX_WORD_BYTES + sizeof(uint32_t)) &&
-        (splitter->stemmer = sb_stemmer_new("english", "UTF_8")))
-        return splitter;
-    splitter_free(splitter);
+    if (tokenizer && buf_reserve(&tokenizer->spelling, MAX_WORD_BYTES + sizeof(uint32_t)) &&
+        (tokenizer->stemmer = sb_stemmer_new("english", "UTF_8")))
+        return tokenizer;
+    tokenizer_free(tokenizer);
     return NULL;
 }
 
-void splitter_free(struct splitter *splitter)
+void tokenizer_free(struct tokenizer *tokenizer)
 {
-    if (!splitter)
+    if (!tokenizer)
         return;
-    sb_stemmer_delete(splitter->stemmer);
-    buf_free(&splitter->spelling);
-    free(splitter);
+    sb_stemmer_delete(tokenizer->stemmer);
+    buf_free(&tokenizer->spelling);
+    free(tokenizer);
 }
 
 static struct letter read_wide_letter(struct span text)
@@ -69,7 +71,7 @@ static struct letter read_wide_letter(struct span text)
         return (struct letter){0, LETTER_NONE, size ? size : 1};
     bool is_thai = letter >= 0x0E00 && letter <= 0x0E7F;
     if (is_thai || (letter >= 0x2E80 && letter <= 0xD7AF) || uc_is_property_ideographic(letter))
-        return (struct letter){letter, LETTER_ALONE, size};
+        return (struct letter){letter, LETTER_UNSPACED, size};
     while (uc_canonical_decomposition(letter, parts) > 0)
         letter = parts[0];
     return (struct letter){uc_tolower(letter), uc_is_upper(letter) ? LETTER_UPPER : LETTER_LOWER,
@@ -90,7 +92,7 @@ static struct letter read_letter(struct span text)
 }
 
 /* Whether `rest` starts with the s of "URLs". */
-static bool is_plural_mark(struct span rest)
+static bool is_plural_suffix(struct span rest)
 {
     return span_starts_with(rest, SPAN("s")) &&
            read_letter(span_after(rest, 1)).kind != LETTER_LOWER;
@@ -99,13 +101,13 @@ static bool is_plural_mark(struct span rest)
 /* Whether `next`, which `after` follows, belongs to the same word as a letter of kind `last`. */
 static bool continues(enum letter_kind last, struct letter next, struct span after)
 {
-    if (last == LETTER_ALONE || next.kind == LETTER_ALONE || next.kind == LETTER_NONE)
+    if (last == LETTER_UNSPACED || next.kind == LETTER_UNSPACED || next.kind == LETTER_NONE)
         return false;
     if (next.kind != LETTER_UPPER)
         return true;
     /* The S of "HTTPServer" starts a word. */
     return last != LETTER_LOWER &&
-           (read_letter(after).kind != LETTER_LOWER || is_plural_mark(after));
+           (read_letter(after).kind != LETTER_LOWER || is_plural_suffix(after));
 }
 
 /* Takes the word that starts `rest`, if one does, and else one character. */
@@ -117,8 +119,8 @@ static void take_spelling(struct span *rest, struct buf *spelling)
         if (spelling->size < MAX_WORD_BYTES)
             utf8_append(spelling, letter.folded);
         capitals = letter.kind == LETTER_UPPER ? capitals + 1 : 0;
-        if ((capitals > 1 && is_plural_mark(*rest)) ||
-            (span_starts_with(*rest, SPAN("'")) && is_plural_mark(span_after(*rest, 1)))) {
+        if ((capitals > 1 && is_plural_suffix(*rest)) ||
+            (span_starts_with(*rest, SPAN("'")) && is_plural_suffix(span_after(*rest, 1)))) {
             *rest = span_after(*rest, rest->data[0] == 's' ? 1 : 2);
             return;
         }
@@ -130,46 +132,37 @@ static void take_spelling(struct span *rest, struct buf *spelling)
     }
 }
 
-static bool is_stop_word(struct span spelling)
-{
-    for (const char *at = glue;
-         (at = memmem(at + 1, strlen(at + 1), spelling.data, spelling.size));)
-        if (at[-1] == ' ' && at[spelling.size] == ' ')
-            return true;
-    return false;
-}
-
-static struct word word_of(struct splitter *splitter, struct span spelling)
+static struct word word_of(struct tokenizer *tokenizer, struct span spelling)
 {
     const sb_symbol *stemmed =
-        sb_stemmer_stem(splitter->stemmer, (const sb_symbol *)spelling.data, (int)spelling.size);
+        sb_stemmer_stem(tokenizer->stemmer, (const sb_symbol *)spelling.data, (int)spelling.size);
     struct span stem = spelling;
     if (stemmed)
-        stem = (struct span){(const char *)stemmed, (size_t)sb_stemmer_length(splitter->stemmer)};
-    bool is_long = spelling.size >= START_BYTES;
+        stem = (struct span){(const char *)stemmed, (size_t)sb_stemmer_length(tokenizer->stemmer)};
+    bool is_long = spelling.size >= PREFIX_BYTES;
     return (struct word){
         .stem = span_hash(stem) | 1,
-        .start = is_long ? ~span_hash((struct span){spelling.data, START_BYTES}) | 1 : 0,
-        .is_stop_word = is_stop_word(spelling),
+        .prefix = is_long ? ~span_hash((struct span){spelling.data, PREFIX_BYTES}) | 1 : 0,
+        .is_stop_word = is_one_of(spelling, stop_words),
     };
 }
 
-size_t splitter_split(struct splitter *splitter, struct span text, struct word *words,
-                      size_t capacity)
+size_t tokenizer_split(struct tokenizer *tokenizer, struct span text, struct word *words,
+                       size_t capacity)
 {
     size_t count = 0;
     while (text.size && count < capacity) {
-        buf_truncate(&splitter->spelling, 0);
-        take_spelling(&text, &splitter->spelling);
-        if (splitter->spelling.size == 0)
+        buf_truncate(&tokenizer->spelling, 0);
+        take_spelling(&text, &tokenizer->spelling);
+        if (tokenizer->spelling.size == 0)
             continue;
-        uint64_t hash = span_hash(buf_span(&splitter->spelling));
+        uint64_t hash = span_hash(buf_span(&tokenizer->spelling));
         size_t slot = (hash >> 24) % MEMO_SIZE;
-        if (splitter->memo[slot].spelling != hash) {
-            splitter->memo[slot].spelling = hash;
-            splitter->memo[slot].word = word_of(splitter, buf_span(&splitter->spelling));
+        if (tokenizer->memo[slot].spelling != hash) {
+            tokenizer->memo[slot].spelling = hash;
+            tokenizer->memo[slot].word = word_of(tokenizer, buf_span(&tokenizer->spelling));
         }
-        words[count++] = splitter->memo[slot].word;
+        words[count++] = tokenizer->memo[slot].word;
     }
     return count;
 }

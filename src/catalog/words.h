@@ -8,19 +8,19 @@ typedef uint64_t term;
 
 struct word {
     term stem;
-    term start; /* its first letters, which an abbreviation or a misspelling may share; or 0 */
+    term prefix; /* its first letters, which an abbreviation or a misspelling may share; or 0 */
     bool is_stop_word; /* such as "the" or "of" */
 };
 
-struct splitter;
+struct tokenizer;
 
 /* NULL if memory ran out. */
-struct splitter *splitter_new(void);
-void splitter_free(struct splitter *splitter);
+struct tokenizer *tokenizer_new(void);
+void tokenizer_free(struct tokenizer *tokenizer);
 
 /* Stores the first `capacity` words of `text`, and returns how many there are. */
-size_t splitter_split(struct splitter *splitter, struct span text, struct word *words,
-                      size_t capacity);
+size_t tokenizer_split(struct tokenizer *tokenizer, struct span text, struct word *words,
+                       size_t capacity);
 
 static inline term term_of_pair(term first, term second)
 {
