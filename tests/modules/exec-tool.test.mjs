@@ -35,6 +35,14 @@ test('the exec tool', async (t) => {
     assert.match(stderr, /Error: no/);
   });
 
+  await t.test('names the work that a program left unfinished', async () => {
+    const tool = await createExecTool({ sandbox, backends: { js } });
+    const command = `setTimeout(() => math.double(1), 50_000); return 'saved'`;
+    const { result, stderr } = await tool.execute({ command });
+    assert.equal(result, 'saved');
+    assert.match(stderr, /Dropped when the run ended: .*timer/);
+  });
+
   await t.test('with a shell alone, takes no input, and keeps the end of long output', async () => {
     const tool = await createExecTool({ sandbox, backends: { sh }, maxLines: 2, maxBytes: 8 });
     assert.deepEqual(argumentsOf(tool), ['command', 'cwd', 'env']);

@@ -1,6 +1,7 @@
 /** An `Executor` for @cloudflare/codemode, so that its tools and servers run outside Workers. */
 import { describeThrown } from '../core/errors.ts';
 import type { Sandbox } from '../core/sandbox.ts';
+import { warningsOf } from '../core/tool-output.ts';
 import type { Caps, LogEntry, RunResult } from '../core/types.ts';
 import {
   Bridge,
@@ -32,8 +33,7 @@ function formatLog({ level, text }: LogEntry): string {
 }
 
 function toExecuteResult(run: RunResult<[unknown]>): ExecuteResult {
-  const logs = run.logs.map(formatLog);
-  for (const work of run.dropped ?? []) logs.push(`[warn] Dropped when the run ended: ${work}`);
+  const logs = [...run.logs.map(formatLog), ...warningsOf(run)];
   if (run.status === 'ok') return { result: run.value?.[0], logs };
   if (run.status === 'pending') return { result: undefined, error: 'Awaiting approval', logs };
   const timedOut = run.status === 'limit' && (run.limit === 'timeout' || run.limit === 'busy');

@@ -2,9 +2,9 @@
 import { MAX_REASON_BYTES, SCOPES } from '../core/approvals.ts';
 import { HutchError } from '../core/errors.ts';
 import type { Functions } from '../core/functions.ts';
+import { isLarger } from '../core/text.ts';
 import type { Decisions } from '../core/types.ts';
 import type { Call } from './call.ts';
-import { isLarger } from './json.ts';
 
 function findFormFault(decisions: Decisions): string | undefined {
   const { approve = [], reject = [], scope = 'call', reason = '', stop = false } = decisions;

@@ -1,14 +1,7 @@
 /** The engine for a page: it starts runs on its own Workers. */
 import type { CloneHooks } from '../../../guest/values/clone.ts';
 import { declareFunctions } from '../core/declarations/index.ts';
-import type {
-  Engine,
-  EngineRun,
-  Query,
-  ResumeRequest,
-  RunHost,
-  StartRequest,
-} from '../core/engine.ts';
+import type { Engine, EngineRun, Query, RunHost, RunRequest } from '../core/engine.ts';
 import { HutchError } from '../core/errors.ts';
 import type { Functions } from '../core/functions.ts';
 import { ABORTED } from '../core/outcomes.ts';
@@ -48,8 +41,10 @@ export class PageEngine implements Engine {
     this.#pool = new Pool(settings);
   }
 
-  run(request: StartRequest, host: RunHost): EngineRun {
-    const { tenant, retryOf, approval } = request;
+  run(request: RunRequest, host: RunHost): EngineRun {
+    const { tenant, approval } = request;
+    if ('runId' in request) return this.#history.find(request.runId, tenant).resume(request, host);
+    const { retryOf } = request;
     if (request.session !== undefined) throw noSessions();
     const repeated = this.#history.findRepeated(request);
     if (repeated) return repeated.resume({ runId: repeated.runId, approval }, host);
@@ -76,10 +71,6 @@ export class PageEngine implements Engine {
       this.#history.forget(run.runId);
       throw error;
     }
-  }
-
-  resume(request: ResumeRequest, host: RunHost): EngineRun {
-    return this.#history.find(request.runId, request.tenant).resume(request, host);
   }
 
   describe(functions: Functions): string {

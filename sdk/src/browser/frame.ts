@@ -97,7 +97,7 @@ export class FramedWorker {
     clearTimeout(timer);
     if (message.kind === 'ready') return;
     this.destroy();
-    const why = message.kind === 'failed' ? message.why : 'it spoke out of turn';
+    const why = message.kind === 'failed' ? message.why : 'it sent an unexpected message';
     throw new HutchError('SandboxUnavailable', `a confined Worker cannot start: ${why}. ${ADVICE}`);
   }
 }

@@ -34,9 +34,3 @@ function isAlike(a: unknown, b: unknown): boolean {
 /** The order of an object's keys does not count. */
 export const isSame = (a: Json, b: Json): boolean =>
   !a.tagged === !b.tagged && a.text?.length === b.text?.length && isAlike(valueOf(a), valueOf(b));
-
-/** Whether it takes more than that in UTF-8. Only a text near the limit is encoded. */
-export function isLarger(text: string | undefined, bytes: number): boolean {
-  if (text === undefined || text.length * 3 <= bytes) return false;
-  return text.length > bytes || new TextEncoder().encode(text).length > bytes;
-}

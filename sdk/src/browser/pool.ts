@@ -37,7 +37,7 @@ export class Pool {
     this.#serve();
   }
 
-  /** `isSuspect` if its Worker stopped answering: the warm ones may have shared its process. */
+  /** With `isSuspect`, the Worker has hung. The warm ones may share its process, so they go too. */
   release(lease: Lease, isSuspect: boolean): void {
     const worker = this.#granted.get(lease);
     if (!this.#granted.delete(lease) && !this.#waiting.delete(lease)) return;

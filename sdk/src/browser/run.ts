@@ -18,13 +18,14 @@ import type { FunctionSpec } from '../core/functions.ts';
 import { randomHex } from '../core/json.ts';
 import { ABORTED, exceeded, limited, type Failure } from '../core/outcomes.ts';
 import type { RunStatus } from '../core/records.ts';
+import { isLarger } from '../core/text.ts';
 import type { Caps, Limit, RunOutcome, RunResult } from '../core/types.ts';
 import { Broker, type BrokerOwner } from './broker.ts';
 import { toPending, toRecord } from './call.ts';
 import { checkDecisions } from './decisions.ts';
 import type { FramedWorker } from './frame.ts';
 import type { GrantTable } from './grants.ts';
-import { fieldsOf, isLarger, toJson, valueOf } from './json.ts';
+import { fieldsOf, toJson, valueOf } from './json.ts';
 import { Logs } from './logs.ts';
 import type { FromWorker, Json, ListedNamespace, Start, ToWorker } from './messages.ts';
 import { crashed, thrown } from './outcomes.ts';
@@ -115,7 +116,7 @@ export class Run implements BrokerOwner, Lease {
     this.#setup = { ...setup, retried: undefined };
     this.tenant = request.tenant;
     this.host = host;
-    this.mode = request.approval ?? 'deny';
+    this.mode = request.approval;
     this.#functions = guestNamesOf(host.functions);
     this.#broker = new Broker(this, grants, retried && retried.#broker);
     this.#logs = new Logs(this.caps);
@@ -357,7 +358,7 @@ export class Run implements BrokerOwner, Lease {
       case 'threw':
         return this.#drain(thrown(message.report));
       default:
-        throw new Error(message.kind === 'failed' ? message.why : 'it spoke out of turn');
+        throw new Error(message.kind === 'failed' ? message.why : 'it sent an unexpected message');
     }
   }
 

@@ -4,6 +4,7 @@ import type { ApprovalMode, Wire, WireDecisions } from './engine.ts';
 import { HutchError, checkKeys } from './errors.ts';
 import { stringifyJson } from './json.ts';
 import { unpackCall } from './result.ts';
+import { prefix } from './text.ts';
 import type { Approval, ApprovalRequest, ApprovalScope, Decision, PendingCall } from './types.ts';
 
 export const SCOPES: readonly ApprovalScope[] = ['call', 'run', 'connection', 'always'];
@@ -44,11 +45,9 @@ function toRequest(call: Wire<PendingCall>, hooks: CloneHooks): ApprovalRequest 
   return { ...unpackCall({ ...call }, hooks), display: displayCall(call.fn, call.input) };
 }
 
-/** As much of a reason as an engine takes. A long one must not cost the rejection its effect. */
+/** Cuts a reason to what an engine takes, since it would refuse a rejection with a longer one. */
 export function fitReason(reason: unknown): string | undefined {
-  if (typeof reason !== 'string') return undefined;
-  const { read } = new TextEncoder().encodeInto(reason, new Uint8Array(MAX_REASON_BYTES));
-  return reason.slice(0, read).toWellFormed();
+  return typeof reason === 'string' ? prefix(reason, MAX_REASON_BYTES).toWellFormed() : undefined;
 }
 
 /** Anything but a well-formed approval is a rejection. */

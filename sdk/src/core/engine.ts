@@ -26,7 +26,7 @@ export interface StartRequest extends Regional, TenantOption {
   input?: unknown;
   tagged?: boolean;
   caps?: Caps;
-  approval?: ApprovalMode;
+  approval: ApprovalMode;
   retryOf?: string;
   idempotencyKey?: string;
   session?: string;
@@ -42,6 +42,8 @@ export interface ResumeRequest extends WireDecisions, TenantOption {
   runId: string;
   approval?: ApprovalMode;
 }
+
+export type RunRequest = StartRequest | ResumeRequest;
 
 /** The methods of docs/rpc.md that read or change the records of runs, grants and sessions. */
 export type Query = TenantOption &
@@ -106,8 +108,8 @@ export interface Engine {
   readonly hooks: CloneHooks;
   /** Absent where there are no long-lived workers. */
   readonly loader?: WorkerLoader;
-  run(request: StartRequest, host: RunHost): EngineRun;
-  resume(request: ResumeRequest, host: RunHost): EngineRun;
+  /** Starts a run, or resumes the one that the request's `runId` names. */
+  run(request: RunRequest, host: RunHost): EngineRun;
   describe(functions: Functions, tenant: string | undefined): string;
   /** Gives that method's result, or rejects with a HutchError. */
   query(query: Query): Promise<unknown>;

@@ -54,7 +54,7 @@ export interface Grant {
 const TENANT_KEYS = new Set(['tenant']);
 const LIST_KEYS = new Set(['tenant', 'status', 'limit', 'after']);
 
-/** An engine would read `null` as no tenant, whose program gets every tenant's folder. */
+/** Refuses `null` too: an engine would read it as no tenant, which reaches every tenant's folder. */
 export function checkTenant(tenant: unknown): string | undefined {
   if (tenant === undefined) return undefined;
   if (typeof tenant === 'string' && tenant && tenant.isWellFormed()) return tenant;

@@ -1,7 +1,7 @@
 /// <reference lib="esnext.disposable" preserve="true" />
 import { checkApproval } from './approvals.ts';
 import { Caller } from './caller.ts';
-import type { ApprovalMode, Engine, EngineRun, Wire, WireDecisions } from './engine.ts';
+import type { ApprovalMode, Engine, EngineRun, RunRequest, Wire, WireDecisions } from './engine.ts';
 import { HutchError, checkKeys } from './errors.ts';
 import { defineFunctions, type FunctionMap, type Functions } from './functions.ts';
 import { randomHex } from './json.ts';
@@ -9,14 +9,7 @@ import type { WorkerLoader } from './loader.ts';
 import { Grants, Runs, checkString, checkTenant, readTenantOption } from './records.ts';
 import { localResult, unpackResult } from './result.ts';
 import { Session, Sessions } from './sessions.ts';
-import type {
-  PendingCall,
-  ResumeOptions,
-  RunOptions,
-  RunResult,
-  SharedRunOptions,
-  TenantOption,
-} from './types.ts';
+import type { PendingCall, ResumeOptions, RunOptions, RunResult, TenantOption } from './types.ts';
 import { pack } from './values.ts';
 
 const SHARED_KEYS = ['functions', 'approval', 'tenant', 'context', 'signal', 'onLog', 'onCall'];
@@ -35,10 +28,8 @@ const RUN_KEYS = new Set([
 const RESUME_KEYS = new Set(['approve', 'scope', 'reject', 'reason', 'stop', ...SHARED_KEYS]);
 
 /** In the mode 'deny' an engine asks nobody, so it would reject what a predicate lets through. */
-const engineMode = (
-  mode: ApprovalMode | undefined,
-  functions: Functions,
-): ApprovalMode | undefined => (mode === 'deny' && functions.hasPredicates ? 'pause' : mode);
+const engineMode = (mode: ApprovalMode, functions: Functions): ApprovalMode =>
+  mode === 'deny' && functions.hasPredicates ? 'pause' : mode;
 
 /** Runs programs, any number at once, each in a fresh worker. Make one with `createSandbox`. */
 export class Sandbox {
@@ -96,7 +87,7 @@ export class Sandbox {
       timeZone,
       locale,
     };
-    return this.#drive(caller, options, undefined, () => this.#engine.run(request, caller));
+    return this.#drive(request, caller, options.signal);
   }
 
   /** Continues a pending run, even one from another process. Safe to repeat. */
@@ -106,9 +97,10 @@ export class Sandbox {
     const tenant = checkTenant(options.tenant);
     const { approve, scope, reject, reason, stop } = options;
     const caller = new Caller(options, this.#engine.hooks, runId);
-    const approval = engineMode(checkApproval(options.approval), caller.functions);
+    const mode = checkApproval(options.approval);
+    const approval = mode && engineMode(mode, caller.functions);
     const request = { runId, approve, scope, reject, reason, stop, approval, tenant };
-    return this.#drive(caller, options, runId, () => this.#engine.resume(request, caller));
+    return this.#drive(request, caller, options.signal);
   }
 
   /** A handle on the session of that name, or on a new one. Disposing of the handle ends it. */
@@ -143,27 +135,24 @@ export class Sandbox {
   }
 
   /** Takes a run to its end, or to a wait that only a person can end. */
-  async #drive<T>(
-    caller: Caller,
-    { signal, tenant }: SharedRunOptions,
-    runId: string | undefined,
-    start: () => EngineRun,
-  ): Promise<RunResult<T>> {
+  async #drive<T>(first: RunRequest, caller: Caller, signal?: AbortSignal): Promise<RunResult<T>> {
     const engine = this.#openEngine();
+    const { tenant } = first;
     if (signal?.aborted) {
       const error = { name: 'AbortError', message: 'the run was aborted before it began' };
+      const runId = 'runId' in first ? first.runId : undefined;
       return localResult({ status: 'aborted', error }, runId) as RunResult<T>;
     }
     let run: EngineRun | undefined = undefined;
     const abort = (): void => run?.abort();
     signal?.addEventListener('abort', abort);
     try {
-      let result = await (run = start()).result;
+      let result = await (run = engine.run(first, caller)).result;
       while (result.status === 'pending') {
         const decisions = await decideWithoutPerson(caller, result.pending, signal);
         if (!decisions) break;
         const request = { ...decisions, runId: result.runId, tenant, approval: 'later' as const };
-        run = engine.resume(request, caller);
+        run = engine.run(request, caller);
         if (signal?.aborted) abort();
         result = await run.result;
       }

@@ -108,6 +108,14 @@ function describeLogs({ logs }: RunResult, maxChars: number): string[] {
   return (whole.length > maxChars ? [whole] : lines).map((text) => cut(text, maxChars));
 }
 
+/** For a tool whose output has only logs: a line for each piece of dropped work or unread content. */
+export function warningsOf({ dropped = [], unread = [] }: RunResult): string[] {
+  return [
+    ...dropped.map((work) => `[warn] Dropped when the run ended: ${work}`),
+    ...unread.flatMap(describeUnread).map((text) => `[warn] Not read: ${text}`),
+  ];
+}
+
 /** What a model needs of a run result. It is plain JSON, of a bounded size. */
 export function toToolOutput(result: RunResult, options: ToolOutputOptions = {}): ToolOutput {
   const { maxChars = 24_000 } = options;

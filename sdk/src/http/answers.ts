@@ -1,6 +1,7 @@
 /** Answers a run that is pending on a server: calls the host functions, and asks the person. */
 import type { Responder, RunHost, Wire, WireDecisions } from '../core/engine.ts';
 import { HutchError, type Thrown } from '../core/errors.ts';
+import { byteLength } from '../core/text.ts';
 import type { CallRecord, Caps, PendingCall, RunResult } from '../core/types.ts';
 import type { Packed } from '../core/values.ts';
 
@@ -27,8 +28,6 @@ const POLL_MS = 200;
 
 /** The state of a call that this client has made. */
 type Progress = Pick<CallRecord, 'ok' | 'ms' | 'error' | 'unfinished'>;
-
-const byteLength = (text: string): number => new TextEncoder().encode(text).length;
 
 export class Answers {
   /** By `seq`, each call that was given to its function. */

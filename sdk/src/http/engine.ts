@@ -1,14 +1,6 @@
 /** The engine for a `hutch serve`, from Node or from a page. */
 import type { CloneHooks } from '../../../guest/values/clone.ts';
-import type {
-  ApprovalMode,
-  Engine,
-  EngineRun,
-  Query,
-  ResumeRequest,
-  RunHost,
-  StartRequest,
-} from '../core/engine.ts';
+import type { Engine, EngineRun, Query, RunHost, RunRequest } from '../core/engine.ts';
 import { declareFunctions } from '../core/declarations/index.ts';
 import { HutchError, checkKeys } from '../core/errors.ts';
 import type { Functions } from '../core/functions.ts';
@@ -58,7 +50,7 @@ function lower(ceiling: Required<Caps>, caps: Caps): Required<Caps> {
   return Object.fromEntries(lowered) as Required<Caps>;
 }
 
-/** An id such as `..` would name another route. */
+/** Refuses an id such as `..`, which would name another route. */
 function checkRunId(runId: string): string {
   if (/^\w+$/.test(runId)) return runId;
   throw new HutchError('UnknownRun', `there is no run "${runId}"`);
@@ -126,22 +118,22 @@ export class ServerEngine implements Engine {
     this.#caps = caps;
   }
 
-  run({ tenant, idempotencyKey, ...request }: StartRequest, host: RunHost): EngineRun {
+  run({ tenant, approval, ...request }: RunRequest, host: RunHost): EngineRun {
     this.#checkTenant(tenant);
-    const given = Object.entries(request.caps ?? {}).filter(([, cap]) => cap !== undefined);
+    const asks = approval === 'pause';
+    if ('runId' in request) {
+      const { runId, ...decisions } = request;
+      const first = { body: JSON.stringify(decisions), runId: checkRunId(runId) };
+      return this.#start(host, asks, this.#caps, first);
+    }
+    const { idempotencyKey, ...params } = request;
+    const given = Object.entries(params.caps ?? {}).filter(([, cap]) => cap !== undefined);
     const caps: Caps = { ...this.#caps, ...Object.fromEntries(given) };
-    const { approval: mode = 'deny' } = request;
-    const fields = JSON.stringify({ ...request, caps, approval: mode === 'deny' ? mode : 'later' });
+    // A server asks nobody. It leaves the run pending, and this side asks.
+    const fields = JSON.stringify({ ...params, caps, approval: asks ? 'later' : approval });
     const { size, signature } = host.functions;
     const body = size ? `{"functions":${signature},${fields.slice(1)}` : fields;
-    return this.#start(host, mode, caps, { body, idempotencyKey });
-  }
-
-  resume({ runId, approval, tenant, ...decisions }: ResumeRequest, host: RunHost): EngineRun {
-    this.#checkTenant(tenant);
-    checkRunId(runId);
-    const body = JSON.stringify(decisions);
-    return this.#start(host, approval, this.#caps, { body, runId });
+    return this.#start(host, asks, caps, { body, idempotencyKey });
   }
 
   /** Declares the server's tools as they were last read, and reads them again for the next call. */
@@ -180,11 +172,10 @@ export class ServerEngine implements Engine {
 
   #start(
     host: RunHost,
-    mode: ApprovalMode | undefined,
+    asks: boolean,
     caps: Caps,
     first: Pick<Plan, 'body' | 'runId' | 'idempotencyKey'>,
   ): RemoteRun {
-    const asks = mode === 'pause';
     const { hasPredicates } = host.functions;
     if ((asks || hasPredicates) && !this.#status.approve) {
       const what = hasPredicates ? 'a function as `approval`' : "the approval mode 'pause'";

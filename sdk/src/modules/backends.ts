@@ -1,5 +1,5 @@
 /** A JavaScript program or a shell command, run to the same kind of result. */
-import { toToolOutput } from '../core/tool-output.ts';
+import { toToolOutput, warningsOf } from '../core/tool-output.ts';
 import type { Sandbox } from '../core/sandbox.ts';
 import type { LogEntry, RunOptions, RunResult } from '../core/types.ts';
 import type { BackendKind, CommandResult, ExecOptions, ExecResult } from './types.ts';
@@ -40,7 +40,12 @@ async function runJavaScript(
   }
   const caps = timeoutMs === undefined ? settings.caps : { ...settings.caps, timeoutMs };
   const run = await sandbox.run({ ...settings, code, input, caps, signal, clone: false });
-  const [stdout, stderr] = [streamOf(run.logs, false), streamOf(run.logs, true)];
+  const stdout = streamOf(run.logs, false);
+  const stderr =
+    streamOf(run.logs, true) +
+    warningsOf(run)
+      .map((line) => `${line}\n`)
+      .join('');
   if (run.status !== 'ok') return toFailure(run, stdout, stderr);
   // JSON has no BigInt, and the result is bound for a model.
   const asText = (_: string, item: unknown): unknown =>

@@ -1,4 +1,5 @@
-/** A guest's `fetch`, answered by the application's handler. guest/capabilities has the far end. */
+/** A guest's `fetch`, answered by the application's handler. The guest's side is in guest/capabilities. */
+import { pairsOf } from '../../../guest/workers/rpc/platform.ts';
 import type { DefinedModule } from '../core/engine.ts';
 import { DefinedFunction, type CallContext } from '../core/functions.ts';
 import { valueOf, type Sandboxes } from './services.ts';
@@ -32,10 +33,6 @@ const { status, statusText, headers } = response;
 const body = new Uint8Array(await response.arrayBuffer());
 return { status, statusText, headers: [...headers].flat(), body };`;
 
-function pairsOf(flat: string[]): [string, string][] {
-  return flat.flatMap((name, index) => (index % 2 ? [] : [[name, flat[index + 1]]]));
-}
-
 const without = (flat: string[], names: RegExp): string[] =>
   pairsOf(flat)
     .filter(([name]) => !names.test(name))
@@ -49,8 +46,8 @@ async function send(sandboxes: Sandboxes, request: Request): Promise<GuestRespon
   return valueOf(await sandbox.run<GuestResponse>({ code: SEND, input, signal }));
 }
 
-/** One hop. Its redirect is manual, so a handler that calls `fetch` will see the next one too. */
-async function ask(
+/** Sends one request to the handler. Redirects are manual, so that the handler sees each of them. */
+async function askHandler(
   handler: FetchHandler,
   sandboxes: Sandboxes,
   { url, method, headers, body }: GuestRequest,
@@ -69,7 +66,7 @@ async function ask(
   return { status, statusText, headers: [...answer.headers].flat(), body: bytes };
 }
 
-/** From the guest's own request, so that nothing which the handler added can follow. */
+/** The next request, made from the guest's own so that nothing which the handler added follows. */
 function redirect(request: GuestRequest, status: number, location: string): GuestRequest {
   if (request.redirect === 'error') throw new TypeError('the server redirected');
   const url = new URL(location, request.url);
@@ -86,7 +83,7 @@ function redirect(request: GuestRequest, status: number, location: string): Gues
 export function defineFetch(handler: FetchHandler, sandboxes: Sandboxes): DefinedModule {
   async function follow(request: GuestRequest, context: CallContext): Promise<object> {
     for (let hop = 0; hop <= MAX_REDIRECTS; hop++) {
-      const response = await ask(handler, sandboxes, request, context);
+      const response = await askHandler(handler, sandboxes, request, context);
       const location = pairsOf(response.headers).find(([name]) => name === 'location')?.[1];
       if (!location || !REDIRECTS.includes(response.status) || request.redirect === 'manual') {
         return { ...response, url: request.url, redirected: hop > 0 };

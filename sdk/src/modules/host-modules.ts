@@ -50,7 +50,7 @@ function toContext(call: CallContext, { root, access }: WorkspaceAccess): Module
   };
 }
 
-/** As it would leave as JSON, so that `undefined` is null or dropped. */
+/** The result as JSON would carry it, so that `undefined` is null or dropped. */
 function toJson(result: unknown): unknown {
   function replace(this: Record<string, unknown>, key: string, value: unknown): unknown {
     const original = this[key];

@@ -74,7 +74,7 @@ class Walk {
   }
 }
 
-/** By the rules of node:fs. No error names a path of the host, since a guest may read it. */
+/** Resolves a path as the guest's node:fs does. No error names a path of the host, since a guest may read it. */
 export async function resolvePath(
   root: string | undefined,
   given: string,

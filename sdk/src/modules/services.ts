@@ -58,7 +58,7 @@ function bindRuntime(sandboxes: Sandboxes, root: string | undefined): RuntimeSer
       const result = (backend === 'shell' ? sandboxes.trusted() : sandboxes.main()).then(
         (sandbox) => backends[backend](sandbox, source, { ...options, cwd, signal }, {}),
       );
-      // It is for the caller to ask.
+      // A failure reaches the caller through result(), and is no unhandled rejection without it.
       result.catch(() => {});
       return { result: () => result, kill: () => killer.abort() };
     },

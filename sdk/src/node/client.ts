@@ -1,6 +1,14 @@
 /** The methods of docs/rpc.md, for the life of one child process. */
 import { declareFunctions } from '../core/declarations/index.ts';
-import type { EngineRun, Query, Responder, RunHost, Wire, WireCall } from '../core/engine.ts';
+import type {
+  EngineRun,
+  Query,
+  Responder,
+  RunHost,
+  RunRequest,
+  Wire,
+  WireCall,
+} from '../core/engine.ts';
 import { HutchError, type HutchErrorName } from '../core/errors.ts';
 import type { Functions } from '../core/functions.ts';
 import type { CallRecord, LogEntry, PendingCall, RunResult } from '../core/types.ts';
@@ -78,7 +86,8 @@ export class Client {
     return !this.#failure && !this.#connection.isLost;
   }
 
-  start(method: 'run' | 'resume', request: object, host: RunHost): EngineRun {
+  run(request: RunRequest, host: RunHost): EngineRun {
+    const method = 'runId' in request ? 'resume' : 'run';
     const set = this.#define(host.functions);
     const events = host.events.length ? host.events : undefined;
     const params = JSON.stringify({ functions: set?.name, events, ...request });

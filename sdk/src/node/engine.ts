@@ -1,14 +1,7 @@
 /** The engine for Node: the hutch program as a child, started again whenever it has died. */
 import { Buffer } from 'node:buffer';
 import type { CloneHooks } from '../../../guest/values/clone.ts';
-import type {
-  Engine,
-  EngineRun,
-  Query,
-  ResumeRequest,
-  RunHost,
-  StartRequest,
-} from '../core/engine.ts';
+import type { Engine, EngineRun, Query, RunHost, RunRequest } from '../core/engine.ts';
 import type { Functions } from '../core/functions.ts';
 import type * as types from '../core/loader.ts';
 import { Client } from './client.ts';
@@ -41,12 +34,8 @@ export class ChildEngine implements Engine {
     this.#client = new Client(launch);
   }
 
-  run(request: StartRequest, host: RunHost): EngineRun {
-    return this.#liveClient().start('run', request, host);
-  }
-
-  resume(request: ResumeRequest, host: RunHost): EngineRun {
-    return this.#liveClient().start('resume', request, host);
+  run(request: RunRequest, host: RunHost): EngineRun {
+    return this.#liveClient().run(request, host);
   }
 
   describe(functions: Functions, tenant: string | undefined): string {

@@ -1,14 +1,7 @@
 /** The names that code written against @cloudflare/codemode's declarations expects. */
+import { RESERVED } from '../../core/declarations/names.ts';
 
-const RESERVED_WORDS = new Set(
-  `abstract arguments await boolean break byte case catch char class const continue debugger default
-  delete do double else enum eval export extends false final finally float for function goto if
-  implements import in instanceof int interface let long native new null package private protected
-  public return short static super switch synchronized this throw throws transient true try typeof
-  undefined var void volatile while with yield`.split(/\s+/),
-);
-
-/** The contract's, so that what works here also works on Workers, and then this executor's own. */
+/** The names that Cloudflare's executor reserves, so that code stays portable, and `__hutch`. */
 const TAKEN = new Set(
   `Promise setTimeout Error console WorkerEntrypoint CodeExecutor __dispatchers __connectors __logs
   __CODEMODE_BINARY_TAG __bytesToBase64 __base64ToBytes __encodeCodemodeValue __decodeCodemodeValue
@@ -18,7 +11,7 @@ const TAKEN = new Set(
 export function sanitizeToolName(name: string): string {
   const word = name.replace(/[-.\s]/g, '_').replace(/[^\w$]/g, '');
   if (word === '' || /^\d/.test(word)) return `_${word}`;
-  return RESERVED_WORDS.has(word) ? `${word}_` : word;
+  return RESERVED.has(word) ? `${word}_` : word;
 }
 
 /** These names are written into the program, so each must be a bare identifier. */

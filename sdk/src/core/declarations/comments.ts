@@ -1,21 +1,17 @@
-/** Comments made from other people's text, which must not be able to end them. */
+/** Comments made from a schema's text, which must not be able to end the comment. */
+import { byteLength, prefix } from '../text.ts';
 
 const INVISIBLE =
   /[\p{Cc}\p{Cs}\xad\u061c\u180e\u200b-\u200f\u2028-\u202e\u2060-\u206f\ufeff\ufff9-\ufffb\u{e0000}-\u{e01ef}]/gu;
 
-export const byteLength = (text: string): number => new TextEncoder().encode(text).length;
 export const indent = (level: number): string => '  '.repeat(level);
-
-/** As many whole characters as fit in that many bytes. */
-export const prefix = (text: string, bytes: number): string =>
-  text.slice(0, new TextEncoder().encodeInto(text, new Uint8Array(bytes)).read);
 
 function escape(character: string): string {
   const digits = character.codePointAt(0)!.toString(16);
   return digits.length > 4 ? `\\u{${digits}}` : `\\u${digits.padStart(4, '0')}`;
 }
 
-/** On one line, or on those that it had, with invisible characters shown, and cut to `limit` bytes. */
+/** The text with its spaces collapsed and its invisible characters shown, cut to `limit` bytes. */
 export function tidy(text: string, limit: number, keepLines = false): string {
   const whole = (keepLines ? text.split('\n') : [text])
     .map((line) =>

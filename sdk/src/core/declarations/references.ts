@@ -1,5 +1,5 @@
 /** Where a schema's `$ref`s lead, and the type aliases that stand for those parts. */
-import { prefix } from './comments.ts';
+import { prefix } from '../text.ts';
 import { RESERVED, toIdentifier } from './names.ts';
 
 export interface Alias {
@@ -78,13 +78,13 @@ export class Aliases {
 
   find(root: unknown, target: unknown, hint: string): Reference {
     const key = JSON.stringify(hint) + fingerprint(root, target);
-    const alias = this.#byFingerprint.get(key) ?? { name: this.#claim(hint), state: 'named' };
+    const alias = this.#byFingerprint.get(key) ?? { name: this.#unusedName(hint), state: 'named' };
     this.#byFingerprint.set(key, alias);
     return { target, alias };
   }
 
   /** A capital keeps a name clear of TypeScript's own, which are all in lower case. */
-  #claim(hint: string): string {
+  #unusedName(hint: string): string {
     const word = toIdentifier(prefix(hint, MAX_HINT_BYTES) || 'Root');
     const stem = word.replace(/^[a-z]/, (c) => c.toUpperCase()) + (RESERVED.has(word) ? '_' : '');
     let name = stem;

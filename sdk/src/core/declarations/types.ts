@@ -1,5 +1,6 @@
 /** JSON Schema to TypeScript. What cannot be said is `unknown`. */
-import { block, byteLength, indent, tidy } from './comments.ts';
+import { byteLength } from '../text.ts';
+import { block, indent, tidy } from './comments.ts';
 import { isIdentifier } from './names.ts';
 import { resolve, type Aliases, type Reference } from './references.ts';
 
@@ -26,7 +27,7 @@ interface Place {
   nesting: number;
   inAlias?: boolean;
   /** Within an alias and outside any object or array, where a cycle is an error. */
-  exposed?: boolean;
+  atAliasTop?: boolean;
 }
 
 const MAX_DEPTH = 24;
@@ -152,7 +153,7 @@ export class TypeWriter {
   #keywords(schema: Keywords, place: Place): Type {
     const saysMoreThanType =
       describesObject(schema) || describesArray(schema) || 'const' in schema || 'enum' in schema;
-    const parts = saysMoreThanType ? [this.#own(schema, place)] : [];
+    const parts = saysMoreThanType ? [this.#baseType(schema, place)] : [];
     if ('$ref' in schema) parts.push(this.#reference(schema, place));
     for (const key of ['allOf', 'anyOf', 'oneOf']) {
       if (!Array.isArray(schema[key])) continue;
@@ -162,18 +163,18 @@ export class TypeWriter {
       parts.push(join(types, key === 'allOf' ? Form.Intersection : Form.Union));
     }
     const combined = join(parts, Form.Intersection);
-    return combined === UNKNOWN && !saysMoreThanType ? this.#own(schema, place) : combined;
+    return combined === UNKNOWN && !saysMoreThanType ? this.#baseType(schema, place) : combined;
   }
 
   /** What `const`, `enum`, `instanceof` or `type` says. Without `type`, the other keywords imply one. */
-  #own(schema: Keywords, outer: Place): Type {
+  #baseType(schema: Keywords, outer: Place): Type {
     if ('const' in schema) return literal(schema.const);
     if (Array.isArray(schema.enum) && byteLength(JSON.stringify(schema.enum)) <= MAX_ENUM_BYTES) {
       return join(schema.enum.map(literal), Form.Union);
     }
     const instance = CLASSES.get(schema.instanceof);
     if (instance) return atom(instance);
-    const place = { ...outer, exposed: false };
+    const place = { ...outer, atAliasTop: false };
     const names: string[] = [];
     if ('type' in schema ? hasType(schema, 'object') : describesObject(schema)) {
       names.push(this.#object(schema, place));
@@ -241,7 +242,7 @@ export class TypeWriter {
     return `{ [key: string]: ${this.#commentedType(values, place).text} }`;
   }
 
-  /** An exposed reference is followed at once, so that a cycle of them is seen and cut. */
+  /** A reference outside any object or array is followed at once, so that a cycle of them is seen and cut. */
   #reference(holder: Keywords, place: Place): Type {
     const [target, name] = resolve(this.#root, holder);
     if (target !== undefined && !this.#references.has(target))
@@ -253,14 +254,14 @@ export class TypeWriter {
       return UNKNOWN;
     }
     const { alias } = reference;
-    if (place.exposed && alias.state === 'being written') return UNKNOWN;
-    if (place.exposed && alias.state === 'named') this.#writeAlias(reference, place.nesting);
+    if (place.atAliasTop && alias.state === 'being written') return UNKNOWN;
+    if (place.atAliasTop && alias.state === 'named') this.#writeAlias(reference, place.nesting);
     return atom(place.inAlias ? alias.name : `sdk.${alias.name}`);
   }
 
   #writeAlias({ alias, target }: Reference, nesting: number): void {
     alias.state = 'being written';
-    const place = { level: 1, depth: 0, nesting, inAlias: true, exposed: true };
+    const place = { level: 1, depth: 0, nesting, inAlias: true, atAliasTop: true };
     const { text } = this.#type(target, place);
     alias.state = 'written';
     this.#aliases.text += `${comment(target, 1)}  type ${alias.name} = ${text};\n`;
