@@ -22,8 +22,7 @@ enum {
     MAX_START_CPU_MS = 5000,
     CPU_BETWEEN_INVOCATIONS_MS = 1000,
     CHECK_INTERVAL_MS = 1000,
-    /* An eviction makes room for another child's first request, so the holder is told after that.
-     */
+    /* An eviction makes room for another child's first request, which is served first. */
     TELL_HOLDER_AFTER_MS = 2,
     MAX_WAIT_FOR_PROCESS_MS = 10000,
     MAX_KEPT_BY_STUBS_MS = 10 * 60 * 1000,

@@ -112,8 +112,7 @@ struct invocation *invocation_new(struct peer *peer, const struct request *reque
         error_no_memory(error);
         return NULL;
     }
-    /* A worker's call to itself is charged to the first invocation, or it would renew its limits.
-     */
+    /* A call to itself is charged to the first invocation, or a worker could renew its limits. */
     if (request->cause && request->cause->peer == peer) {
         invocation->payer = request->cause->payer;
         invocation->payer->dependents++;

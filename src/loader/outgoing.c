@@ -3,8 +3,7 @@
 #include "loader/peer.h"
 
 #define MAX_CHILD_BYTES (48 * MIB)
-/* Without this bound, children that answer together could get their parent stopped for its backlog.
- */
+/* Unbounded, children that answer together could get their parent stopped for its backlog. */
 #define MAX_ANSWER_BACKLOG (128 * MIB)
 #define LIGHT_WEIGHT (64 * KIB) /* an answer up to this weight passes whatever the backlog */
 

@@ -11,8 +11,7 @@ struct peer_outgoing {
     size_t bytes, weight;
 };
 
-/* Passes the request to `target`, or answers it with its refusal, in which case that may be NULL.
- */
+/* Passes the request to `target`, or answers with its refusal. Only then may `target` be NULL. */
 MUST_USE bool outgoing_start(struct peer *peer, uint32_t id, struct object *target,
                              const struct received *received, struct error *error);
 void outgoing_cancel(struct peer *peer, uint32_t id);

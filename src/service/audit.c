@@ -66,8 +66,7 @@ static void write_batch(struct work_item *item)
 
 static void finish_batch(struct work_item *item);
 
-/* Hands the gathered lines to the work thread. When closing, and with none left, ends the thread.
- */
+/* Hands the gathered lines to the work thread, or ends the thread if it is closing and has none. */
 static void start_batch(void *owner)
 {
     struct audit *audit = owner;

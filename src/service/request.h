@@ -75,8 +75,7 @@ struct service_request {
     struct service_handler handler;
     struct host_set *functions; /* a reference; if NULL, `params.functions` lists them */
     struct api_patience patience;
-    /* Params that the submit is to validate and read, on a work thread if they are long. Borrowed.
-     */
+    /* Borrowed params for the submit to validate and read, on a work thread if they are long. */
     struct span unread_json;
 
     /* A front may read these. */

@@ -18,8 +18,7 @@ bool rights_cover_function(const struct service_client *client, const char *fn, 
     if (!tools.only)
         return true;
     const struct provider *provider = provider_of(client, fn);
-    /* A client's own function has no target. One that has a target is of another config's server.
-     */
+    /* A client's own function has no target. With one, it is a server's that this config lacks. */
     if (!provider)
         return !target || !*target;
     struct span name = span_after(span_of(fn), strlen(provider->ident) + 1);
@@ -76,8 +75,7 @@ bool rights_check_answers(const struct service_client *client, const struct answ
             continue;
         while (link != &run->calls && call_of(link)->seq < answer->seq)
             link = link->next;
-        /* The run might make such a call before the answer is stored, so it cannot pass unchecked.
-         */
+        /* The run may yet make that call before the answer is stored, unchecked. */
         if (link == &run->calls || call_of(link)->seq != answer->seq)
             return error_as(error, ERROR_INVALID, "call %u of run %s does not wait for approval",
                             answer->seq, run->id);

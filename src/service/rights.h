@@ -9,8 +9,7 @@ bool rights_cover_function(const struct service_client *client, const char *fn, 
 
 /* Whether the answers must pass rights_check_answers, which needs the stored run. */
 bool rights_restrict_answers(const struct service_client *client, const struct answers *answers);
-/* An ERROR_FORBIDDEN if an answer decides a call that the client may not. Sort them by seq first.
- */
+/* An ERROR_FORBIDDEN if the client may not make one of the decisions. Sort them by seq first. */
 MUST_USE bool rights_check_answers(const struct service_client *client,
                                    const struct answers *answers, const struct run_result *run,
                                    struct error *error);

@@ -27,8 +27,7 @@ struct tenant {
 
 /* Finds or makes the tenant, with a reference for the caller. `name` may be NULL. */
 struct tenant *tenant_acquire(struct service *service, const char *name, struct error *error);
-/* The same for a token's tenant, which is pinned: it is known from the start, and lasts to the end.
- */
+/* The same for a token's tenant, which is pinned: it lasts from the server's start to its end. */
 struct tenant *tenant_pin(struct service *service, const char *name, struct error *error);
 /* NULL is ignored. */
 void tenant_release(struct tenant *tenant);

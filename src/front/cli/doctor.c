@@ -24,8 +24,7 @@ struct doctor {
     bool has_failed;
 };
 
-/* The word that starts a finding's line. What is required and does not hold fails the whole check.
- */
+/* The word that starts a finding's line. A required one that does not hold fails the command. */
 static const char *verdict_of(struct doctor *doctor, bool holds, bool is_required)
 {
     doctor->has_failed |= is_required && !holds;

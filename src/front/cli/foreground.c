@@ -158,32 +158,29 @@ bool foreground_open_for_code(struct foreground *foreground, const struct args *
                               struct error *error)
 {
     enum approval_mode approval;
-    AUTO_BUF struct buf path = {0}, folder = {0}, flags = {0};
-    AUTO_FREE char *here = getcwd(NULL, 0);
-    emit_string(&folder, span_of(here));
-    if (args->config->path)
-        emit_string(&path, span_of(args->config->path));
-    access_emit_flags(&flags, args);
-    if (path.failed || folder.failed || flags.failed)
+    AUTO_BUF struct buf origin = {0};
+    AUTO_FREE char *folder = getcwd(NULL, 0);
+    buf_append_char(&origin, '{');
+    emit_text_field(&origin, "config", args->config->path);
+    emit_text_field(&origin, "folder", folder);
+    emit_key(&origin, "flags");
+    access_emit_flags(&origin, args);
+    buf_append_char(&origin, '}');
+    if (origin.failed)
         return error_no_memory(error);
     if (!access_apply_flags(args, args->config, error) ||
         !choose_approval(args_flag(args, "approve"), &approval, error) ||
         !foreground_open(foreground, args, args->config, error))
         return false;
     foreground->approval = approval;
-    foreground->client.origin =
-        (struct origin){FRONT_CLI, .config = {path.data, path.size}, .folder = buf_span(&folder),
-                        .flags = buf_span(&flags)};
-    foreground->config_path = buf_move(&path);
-    foreground->folder = buf_move(&folder);
-    foreground->flags = buf_move(&flags);
+    foreground->origin = buf_move(&origin);
+    foreground->client.origin = origin_read(buf_span(&foreground->origin));
+    foreground->client.origin.front = FRONT_CLI;
     return true;
 }
 
 void foreground_close(struct foreground *foreground)
 {
     main_loop_close(&foreground->main);
-    buf_free(&foreground->config_path);
-    buf_free(&foreground->folder);
-    buf_free(&foreground->flags);
+    buf_free(&foreground->origin);
 }

@@ -14,7 +14,7 @@ struct foreground {
 
     const struct args *args;
     struct service_client client;
-    struct buf config_path, folder, flags; /* as JSON, for the runs' origin */
+    struct buf origin; /* the JSON that the client's origin borrows from */
     struct service_request request;
     struct approval_prompt *prompt;
     int status;

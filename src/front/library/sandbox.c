@@ -107,8 +107,7 @@ static void *run_loop(void *argument)
     return NULL;
 }
 
-/* The thread blocks every signal, so the host's handlers never run on it, and SIGPIPE is harmless.
- */
+/* The thread blocks all signals, so no handler of the host runs on it, and SIGPIPE is harmless. */
 static int start_thread(struct startup *startup)
 {
     sigset_t all, before;

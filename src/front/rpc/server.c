@@ -100,8 +100,7 @@ static void on_long_describe_line(void *owner, struct span start)
     rpc_send_error(rpc, rpc->describe_channel, jsonrpc_salvage(start).id, &error);
 }
 
-/* The describe channel opens only with the service, so no request on it can overtake `initialize`.
- */
+/* This channel opens only with the service, so no request on it can overtake `initialize`. */
 static bool open_describe_channel(struct rpc *rpc, struct error *error)
 {
     static const struct channel_handler handler = {.on_line = on_describe_line,
@@ -248,7 +247,7 @@ static void on_end(void *rpc, int cause)
         rpc_stop(rpc);
 }
 
-/* Called before hutch has opened anything, so that the descriptor can only be the client's. */
+/* Called before hutch opens anything, so that the descriptor can only be the client's. */
 static bool read_describe_fd(const struct args *args, int *fd, struct error *error)
 {
     int64_t number = -1;
