@@ -258,8 +258,7 @@ static bool read_describe_fd(const struct args *args, int *fd, struct error *err
            error_as(error, ERROR_INVALID, "--describe-fd %d is not open", *fd);
 }
 
-/* Serves until the input ends or a signal comes. Then it aborts the runs, and sends their results.
- */
+/* Serves until the input ends or a signal comes, then aborts the runs and sends their results. */
 static void serve(struct rpc *rpc)
 {
     rpc_functions_init(&rpc->functions);
