@@ -8,7 +8,7 @@ import { lazyUnit, type InputRules, type Schema } from './units.ts';
 export interface CheckedFunction {
   index: number;
   flags: number;
-  /** Fetched at the first call. */
+  schemaText: string | undefined;
   schema: Schema;
 }
 
@@ -127,7 +127,7 @@ function fetchSchema(index: number): string {
 /** Says what is wrong with the input, if anything is. `input` is JSON unless the function clones. */
 export function findInputFault(fn: CheckedFunction, input: unknown): string | undefined {
   try {
-    const root = (fn.schema ??= parseJson(fetchSchema(fn.index)));
+    const root = (fn.schema ??= parseJson(fn.schemaText ?? fetchSchema(fn.index)));
     // A JSON Schema can vouch only for JSON, and a Standard Schema may convert what it is given.
     const onlyKeys = (fn.flags & function_flag.FUNCTION_CLONES) !== 0;
     const isFull = !onlyKeys && (fn.flags & function_flag.FUNCTION_CHECKED_FULLY) !== 0;

@@ -18,8 +18,17 @@ import { errors } from './errors.ts';
 import { defineLazy } from './globals.ts';
 import { host, type Bytes } from './host.ts';
 
-/** `name` is left out where it equals `ident`. */
-export type ListedTool = [index: number, flags: number, ident: string, name?: string];
+/**
+ * `name` is left out where it equals `ident`. Only the browser back end sends `schema`, since its
+ * worker cannot block to fetch one.
+ */
+export type ListedTool = [
+  index: number,
+  flags: number,
+  ident: string,
+  name?: string | null,
+  schema?: string,
+];
 
 /** As src/run/calls/functions.c writes it. A few small namespaces bring their tools along. */
 export interface NamespaceInfo {
@@ -82,6 +91,7 @@ const toTool = (namespace: string, listed: ListedTool): Tool => ({
   flags: listed[1],
   namespace,
   ident: listed[2],
+  schemaText: listed[4],
   schema: undefined,
 });
 

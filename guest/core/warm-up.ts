@@ -1,6 +1,5 @@
 // What a worker does while it waits for its run, so that the engine's code is mapped by then.
 // A warm-up leaves nothing behind that a program could see.
-import { parseJson } from './builtins.ts';
 import { host, type Frame } from './host.ts';
 import { findInputFault } from './input.ts';
 import { forgetProgram, readProgram } from './program.ts';
@@ -16,8 +15,8 @@ const warmUps: ((frame: Frame) => void)[] = [
     host.decodeText(frame.bytes!);
     void readProgram(SAMPLE)!(host.throughJson(frame.value)).then(host.isPlain);
     forgetProgram();
-    const schema: unknown = parseJson('{"type":"object","properties":{"id":{"type":"string"}}}');
-    findInputFault({ index: 0, flags: 0, schema }, { id: 'x' });
+    const schemaText = '{"type":"object","properties":{"id":{"type":"string"}}}';
+    findInputFault({ index: 0, flags: 0, schemaText, schema: undefined }, { id: 'x' });
   },
 ];
 
