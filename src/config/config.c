@@ -20,7 +20,7 @@ static bool add_patterns(char *const **patterns, const struct texts *more)
 }
 
 /* Adds the entry to the config's servers, or to `skipped`. False if memory ran out. */
-static bool add_server(struct config *config, const struct entry *entry,
+static bool add_server(struct config *config, const struct config_entry *entry,
                        const struct buf *file_restrictions, struct texts *skipped)
 {
     struct error fault;

@@ -22,7 +22,7 @@ void entries_free(struct entries *entries)
     *entries = (struct entries){0};
 }
 
-struct entry *entries_get(const struct entries *entries, const char *name)
+struct config_entry *entries_get(const struct entries *entries, const char *name)
 {
     for (size_t i = 0; i < entries->count; i++)
         if (strcmp(entries->items[i].name, name) == 0)
@@ -30,7 +30,8 @@ struct entry *entries_get(const struct entries *entries, const char *name)
     return NULL;
 }
 
-static struct entry *append_entry(struct entries *entries, const char *name, struct error *error)
+static struct config_entry *append_entry(struct entries *entries, const char *name,
+                                         struct error *error)
 {
     if (entries->count == MAX_SERVERS) {
         error_as(error, ERROR_INVALID, "there are more than %d servers", MAX_SERVERS);
@@ -38,8 +39,8 @@ static struct entry *append_entry(struct entries *entries, const char *name, str
     }
     if (array_reserve(&entries->items, &entries->capacity, entries->count + 1,
                       sizeof *entries->items)) {
-        struct entry *entry = &entries->items[entries->count++];
-        *entry = (struct entry){strdup(name)};
+        struct config_entry *entry = &entries->items[entries->count++];
+        *entry = (struct config_entry){strdup(name)};
         if (entry->name)
             return entry;
     }
@@ -49,7 +50,7 @@ static struct entry *append_entry(struct entries *entries, const char *name, str
 
 static bool add_entry(const struct entry_finder *finder, const char *name, struct span json)
 {
-    struct entry *entry = entries_get(finder->entries, name);
+    struct config_entry *entry = entries_get(finder->entries, name);
     if (!entry && !(entry = append_entry(finder->entries, name, finder->error)))
         return false;
     buf_truncate(&entry->json, 0);
@@ -111,7 +112,7 @@ bool entries_add_apis(struct span root, struct entries *entries, struct error *e
             continue;
         if (entries_get(entries, name))
             return error_as(error, ERROR_INVALID, "a server or another API is named \"%s\"", name);
-        struct entry *entry = append_entry(entries, name, error);
+        struct config_entry *entry = append_entry(entries, name, error);
         if (!entry)
             return false;
         entry->is_api = true;

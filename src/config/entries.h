@@ -3,7 +3,7 @@
 
 #include "config/dialects.h"
 
-struct entry {
+struct config_entry {
     char *name;
     struct buf json; /* with hutch's own keys in place of the client's: see dialect_translate */
     bool is_api;
@@ -11,7 +11,7 @@ struct entry {
 };
 
 struct entries {
-    struct entry *items;
+    struct config_entry *items;
     size_t count, capacity;
     const struct dialect *dialect; /* of the last map of servers found; NULL if there is none */
 };
@@ -28,7 +28,7 @@ MUST_USE bool entries_find(struct span root, bool is_gemini, struct entries *ent
 MUST_USE bool entries_add_apis(struct span root, struct entries *entries, struct error *error);
 void entries_free(struct entries *entries);
 /* NULL if there is none by that name. */
-struct entry *entries_get(const struct entries *entries, const char *name);
+struct config_entry *entries_get(const struct entries *entries, const char *name);
 
 /* The part of ~/.claude.json that is about `folder`, or an absent span. */
 struct span entries_project_section(struct span root, const char *folder);

@@ -111,7 +111,7 @@ static void emit_absolute_path(struct buf *out, const char *key, struct span jso
  * Many servers may write anywhere under the folder that they start in. So the home folder is never
  * written for them, nor is any folder for a server that belongs to no project.
  */
-static void emit_folder(const struct importer *importer, const struct entry *entry,
+static void emit_folder(const struct importer *importer, const struct config_entry *entry,
                         struct span json, struct buf *out)
 {
     const struct location *location = &importer->config->location;
@@ -126,7 +126,7 @@ static void emit_folder(const struct importer *importer, const struct entry *ent
 }
 
 /* Writes the entry's members so that they mean the same from any folder, and leaves it open. */
-static void emit_members(const struct importer *importer, const struct entry *entry,
+static void emit_members(const struct importer *importer, const struct config_entry *entry,
                          struct buf *out)
 {
     const struct location *location = &importer->config->location;
@@ -151,7 +151,7 @@ static void emit_members(const struct importer *importer, const struct entry *en
  * An entry keeps its own restrictions. Those from outside it go into `out` as further members, or
  * into the config's `approval`.
  */
-static bool copy_rules(struct importer *importer, const struct entry *entry, struct buf *out)
+static bool copy_rules(struct importer *importer, const struct config_entry *entry, struct buf *out)
 {
     struct error fault;
     AUTO_RESTRICTIONS struct restrictions own = {entry->name};
@@ -190,7 +190,8 @@ static bool merge(struct importer *importer, const char *path, const char *key, 
     return document_add(config, path, key, json, importer->error);
 }
 
-static bool copy_entry(struct importer *importer, const struct entry *entry, const char *path)
+static bool copy_entry(struct importer *importer, const struct config_entry *entry,
+                       const char *path)
 {
     struct import *import = importer->import;
     const struct config *config = importer->config;

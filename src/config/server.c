@@ -389,7 +389,7 @@ static bool read_api(struct entry_reader *reader)
                                      "needs a \"baseUrl\", the one place that its tokens are for");
 }
 
-bool server_config_read(struct server_config *server, const struct entry *entry,
+bool server_config_read(struct server_config *server, const struct config_entry *entry,
                         struct config *config)
 {
     *server = (struct server_config){.name = strdup(entry->name),

@@ -8,6 +8,6 @@
  * A fault in the entry becomes the server's `problem`. The entry's secrets are added to the
  * config's. False only if memory ran out.
  */
-MUST_USE bool server_config_read(struct server_config *server, const struct entry *entry,
+MUST_USE bool server_config_read(struct server_config *server, const struct config_entry *entry,
                                  struct config *config);
 void server_config_free(struct server_config *server);

@@ -24,7 +24,7 @@ static const struct member setting_members[] = {
     {0},
 };
 
-struct execution {
+struct container_exec {
     struct jail_call job;
     char *script, *cwd;
     struct texts environment;
@@ -34,10 +34,10 @@ struct execution {
 };
 
 static const struct member option_members[] = {
-    MEMBER_OF(struct execution, "cwd", cwd),
-    MEMBER_OF(struct execution, "env", environment, .pairs = true),
-    MEMBER_OF(struct execution, "stdin", job.command.input),
-    MEMBER_OF(struct execution, "timeoutMs", timeout_ms, .truncates = true),
+    MEMBER_OF(struct container_exec, "cwd", cwd),
+    MEMBER_OF(struct container_exec, "env", environment, .pairs = true),
+    MEMBER_OF(struct container_exec, "stdin", job.command.input),
+    MEMBER_OF(struct container_exec, "timeoutMs", timeout_ms, .truncates = true),
     {0},
 };
 
@@ -90,7 +90,7 @@ static bool report(struct jail_call *job)
 
 static bool read_arguments(struct jail_call *job)
 {
-    struct execution *execution = (struct execution *)job;
+    struct container_exec *execution = (struct container_exec *)job;
     struct error *error = &job->error;
     if (!jail_call_may_write(job) ||
         !jail_call_read(job, module_argument(job->call, 1), option_members))
@@ -109,15 +109,15 @@ static bool read_arguments(struct jail_call *job)
 
 static bool enter_workspace(struct jail_call *job)
 {
-    return jail_call_enter(job, ((struct execution *)job)->cwd) &&
+    return jail_call_enter(job, ((struct container_exec *)job)->cwd) &&
            jail_call_protect(job, USER_COMMAND);
 }
 
 static bool run_script(struct jail_call *job)
 {
-    struct execution *execution = (struct execution *)job;
+    struct container_exec *execution = (struct container_exec *)job;
     const struct container *container = container_of_job(job);
-    struct command *command = &job->command;
+    struct jail_command *command = &job->command;
     execution->started_at = time(NULL);
     execution->clears_setgid = job->jail->is_setgid;
     /* A longer timeout needs no timer: the end of the run's own time cancels the call. */
@@ -140,7 +140,7 @@ static bool run_script(struct jail_call *job)
 
 static bool clear_setgid(struct jail_call *job)
 {
-    const struct execution *execution = (struct execution *)job;
+    const struct container_exec *execution = (struct container_exec *)job;
     if (execution->clears_setgid)
         setgid_clear_from_files(job->workspace_folder, execution->started_at);
     return true;
@@ -195,7 +195,7 @@ static void configure(struct jail_module *module)
 
 static void free_execution(struct jail_call *job)
 {
-    free(((struct execution *)job)->script);
+    free(((struct container_exec *)job)->script);
 }
 
 const struct jail_module_type container_module = {
@@ -204,7 +204,7 @@ const struct jail_module_type container_module = {
     .settings = setting_members,
     .configure = configure,
     .functions = functions,
-    .blank_record = &(const struct execution){.timeout_ms = NO_TIMEOUT},
-    .record_size = sizeof(struct execution),
+    .blank_record = &(const struct container_exec){.timeout_ms = NO_TIMEOUT},
+    .record_size = sizeof(struct container_exec),
     .free_record = free_execution,
 };

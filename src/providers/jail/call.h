@@ -15,7 +15,7 @@ struct jail_call {
     char *start_folder;     /* a clean path within it, set by jail_call_enter */
     struct work_item item;  /* a blocking step should look at its `cancelled` */
 
-    struct command command;        /* if a step gives it an `argv`, it runs before the next step */
+    struct jail_command command;   /* if a step gives it an `argv`, it runs before the next step */
     const struct outcome *outcome; /* of the last command */
     struct buf result;             /* JSON */
 

@@ -42,7 +42,7 @@ static bool try_jail(const struct jail *jail, struct error *error)
     if (!jail->program)
         return error_set(error, "there is no bwrap in PATH");
     struct probe probe = {.error = error};
-    struct command command = {.timeout_ms = TIMEOUT_MS, .max_output = KIB / 2};
+    struct jail_command command = {.timeout_ms = TIMEOUT_MS, .max_output = KIB / 2};
     TEXTS_ADD(&command.argv, "/bin/sh", "-c", PROOF);
     probe.process = jail_process_start(jail, &command, on_done, &probe, error);
     command_free(&command);

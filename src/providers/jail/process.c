@@ -72,7 +72,7 @@ struct jail_process {
     void *owner;
 };
 
-void command_free(struct command *command)
+void command_free(struct jail_command *command)
 {
     texts_free(&command->argv);
     texts_free(&command->arguments);
@@ -289,7 +289,7 @@ static bool open_stream(struct jail_process *process, struct stream *stream, str
     return stream->channel != NULL;
 }
 
-static bool open_arguments(const struct jail *jail, const struct command *command, int *fd,
+static bool open_arguments(const struct jail *jail, const struct jail_command *command, int *fd,
                            struct error *error)
 {
     AUTO_TEXTS struct texts all = {0};
@@ -308,7 +308,7 @@ static bool open_arguments(const struct jail *jail, const struct command *comman
     return open_sealed(buf_span(&joined), fd, error);
 }
 
-static bool open_descriptors(struct jail_process *process, const struct command *command,
+static bool open_descriptors(struct jail_process *process, const struct jail_command *command,
                              int fds[static FD_COUNT], struct error *error)
 {
     struct outcome *outcome = &process->outcome;
@@ -324,7 +324,8 @@ static bool open_descriptors(struct jail_process *process, const struct command 
            open_sealed(span_of(hosts), &fds[FD_HOSTS], error);
 }
 
-static bool launch(struct jail_process *process, const struct command *command, struct error *error)
+static bool launch(struct jail_process *process, const struct jail_command *command,
+                   struct error *error)
 {
     const struct jail *jail = process->jail;
     AUTO_TEXTS struct texts argv = {0};
@@ -355,7 +356,7 @@ static bool launch(struct jail_process *process, const struct command *command, 
     return process->bubblewrap != NULL;
 }
 
-struct jail_process *jail_process_start(const struct jail *jail, const struct command *command,
+struct jail_process *jail_process_start(const struct jail *jail, const struct jail_command *command,
                                         jail_process_callback *on_done, void *owner,
                                         struct error *error)
 {

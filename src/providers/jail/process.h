@@ -7,7 +7,7 @@
 
 struct jail_process;
 
-struct command {
+struct jail_command {
     struct texts argv;
     struct texts arguments; /* more for bubblewrap: mounts, variables, the folder to start in */
     struct buf input;
@@ -37,12 +37,12 @@ struct outcome {
 typedef void jail_process_callback(void *owner, const struct outcome *outcome);
 
 /* The jail must outlive the process; the command need not. */
-struct jail_process *jail_process_start(const struct jail *jail, const struct command *command,
+struct jail_process *jail_process_start(const struct jail *jail, const struct jail_command *command,
                                         jail_process_callback *on_done, void *owner,
                                         struct error *error);
 /* Kills whatever still runs. No callback follows. */
 void jail_process_free(struct jail_process *process);
 
-void command_free(struct command *command);
+void command_free(struct jail_command *command);
 /* "timeout", "memory", "processes" or "disk"; NULL for STOP_NONE. */
 const char *stop_cause_name(enum stop_cause cause);

@@ -70,7 +70,7 @@ static void list_path(struct span path, struct span item, struct buf *sources)
     }
 }
 
-static bool list_operations(struct reader *reader, struct span paths, struct buf *sources,
+static bool list_operations(struct api_reader *reader, struct span paths, struct buf *sources,
                             struct error *error)
 {
     struct span path, item;
@@ -145,7 +145,7 @@ static bool name_operations(const struct operation_source *sources, size_t count
     return true;
 }
 
-static bool read_operations(struct reader *reader, const struct operation_source *sources,
+static bool read_operations(struct api_reader *reader, const struct operation_source *sources,
                             size_t count, struct error *error)
 {
     if (count == 0)
@@ -193,7 +193,7 @@ static bool check_version(struct span version, struct span swagger, struct error
                                  : "it is not an OpenAPI 3 document: it has no such \"openapi\"");
 }
 
-static bool read_base_url(struct reader *reader, struct span servers, struct error *error)
+static bool read_base_url(struct api_reader *reader, struct span servers, struct error *error)
 {
     const char *given = reader->source->entry->url;
     char **url = &reader->api->base_url;
@@ -214,7 +214,7 @@ static bool check_has_address(const struct api *api, struct error *error)
            error_as(error, ERROR_INVALID, "it names no server, so the entry needs a \"baseUrl\"");
 }
 
-static bool read_document(struct reader *reader, struct error *error)
+static bool read_document(struct api_reader *reader, struct error *error)
 {
     struct span version = SPAN_NONE, swagger = SPAN_NONE, info = SPAN_NONE, servers = SPAN_NONE,
                 paths = SPAN_NONE, schemes = SPAN_NONE;
@@ -241,7 +241,7 @@ struct api *api_read(const struct api_source *source, struct error *error)
     }
     api->catalog = catalog_new(NAMING_PATHS);
     texts_add_list(&api->headers, (const char *const *)source->entry->headers);
-    struct reader reader = {source, api, document_open(source->json), {&reader.document}};
+    struct api_reader reader = {source, api, document_open(source->json), {&reader.document}};
     bool is_read = api->catalog && !api->headers.failed ? read_document(&reader, error)
                                                         : error_no_memory(error);
     schemas_free(&reader.schemas);

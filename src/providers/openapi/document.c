@@ -6,9 +6,9 @@
 #define MAX_POINTER_STEPS 32
 #define MAX_HOPS 32
 
-struct document document_open(struct span json)
+struct api_document document_open(struct span json)
 {
-    return (struct document){.root.json = json};
+    return (struct api_document){.root.json = json};
 }
 
 static void free_node(struct node *node)
@@ -19,12 +19,12 @@ static void free_node(struct node *node)
     free(node->key);
 }
 
-void document_close(struct document *document)
+void document_close(struct api_document *document)
 {
     free_node(&document->root);
 }
 
-bool document_spend(struct document *document, size_t bytes)
+bool document_spend(struct api_document *document, size_t bytes)
 {
     document->spent += bytes;
     if (document->spent > BUDGET && !document->fault)
@@ -32,7 +32,7 @@ bool document_spend(struct document *document, size_t bytes)
     return !document->fault;
 }
 
-bool document_check_memory(struct document *document, bool is_allocated)
+bool document_check_memory(struct api_document *document, bool is_allocated)
 {
     if (!is_allocated)
         document->fault = "out of memory";
@@ -45,7 +45,7 @@ static int compare_keys(const void *a, const void *b)
 }
 
 /* An array's items get their indexes as keys, which is how a pointer names them. */
-static void list_children(struct document *document, struct node *node)
+static void list_children(struct api_document *document, struct node *node)
 {
     AUTO_BUF struct buf children = {0};
     bool is_array = scan_kind(node->json) == SCAN_ARRAY;
@@ -72,7 +72,7 @@ static void list_children(struct document *document, struct node *node)
         qsort(node->children, node->child_count, sizeof *node, compare_keys);
 }
 
-static struct node *find_child(struct document *document, struct node *node, const char *key)
+static struct node *find_child(struct api_document *document, struct node *node, const char *key)
 {
     if (!node->is_listed)
         list_children(document, node);
@@ -82,7 +82,7 @@ static struct node *find_child(struct document *document, struct node *node, con
                : NULL;
 }
 
-struct node *document_find(struct document *document, struct span ref)
+struct node *document_find(struct api_document *document, struct span ref)
 {
     AUTO_FREE char *pointer = scan_text(ref);
     if (!span_starts_with(span_of(pointer), SPAN("#/")))
@@ -97,7 +97,7 @@ struct node *document_find(struct document *document, struct span ref)
     return node;
 }
 
-bool document_follow(struct document *document, struct span *json, struct error *error)
+bool document_follow(struct api_document *document, struct span *json, struct error *error)
 {
     for (int hops = 0; document_spend(document, json->size); hops++) {
         struct span ref = scan_member(*json, "$ref");

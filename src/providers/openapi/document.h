@@ -14,22 +14,23 @@ struct node {
     size_t definition; /* for schemas.c: 1 + its index there, or 0 */
 };
 
-struct document {
+struct api_document {
     struct node root;
     size_t spent;      /* bytes that were read through references, or written */
     const char *fault; /* why no more work is done on it; or NULL */
 };
 
 /* `json` is valid, and must outlive the document. */
-struct document document_open(struct span json);
-void document_close(struct document *document);
+struct api_document document_open(struct span json);
+void document_close(struct api_document *document);
 
 /* References can make a short document costly, so work is counted. False once it has a fault. */
-bool document_spend(struct document *document, size_t bytes);
+bool document_spend(struct api_document *document, size_t bytes);
 /* Gives the document a fault if `is_allocated` is false, and returns that. */
-bool document_check_memory(struct document *document, bool is_allocated);
+bool document_check_memory(struct api_document *document, bool is_allocated);
 
 /* What the JSON string `ref` points to. NULL if that is missing, or in another file. */
-struct node *document_find(struct document *document, struct span ref);
+struct node *document_find(struct api_document *document, struct span ref);
 /* Replaces a Reference Object with its target, and leaves any other value as it is. */
-MUST_USE bool document_follow(struct document *document, struct span *json, struct error *error);
+MUST_USE bool document_follow(struct api_document *document, struct span *json,
+                              struct error *error);

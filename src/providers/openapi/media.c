@@ -38,15 +38,15 @@ bool media_is_header_value(struct span text)
     return true;
 }
 
-struct media media_choose(struct span content)
+struct api_media media_choose(struct span content)
 {
-    struct media best = {MEDIA_NONE};
+    struct api_media best = {MEDIA_NONE};
     struct span key, value;
     for (struct scan_cursor at = scan_enter(content); scan_next_member(&at, &key, &value);) {
         AUTO_FREE char *type = scan_text(key);
         if (!type || strlen(type) >= sizeof best.type || !media_is_header_value(span_of(type)))
             continue;
-        struct media media = {media_kind_of(span_of(type))};
+        struct api_media media = {media_kind_of(span_of(type))};
         snprintf(media.type, sizeof media.type, "%s", type);
         MEMBERS_PICK(value, MEMBER("schema", &media.schema), MEMBER("encoding", &media.encoding));
         /* Generators write the range of all types where a handler takes or gives an object. */

@@ -33,7 +33,7 @@ static bool read_path(struct operation *operation, struct span json, struct erro
     return true;
 }
 
-static bool read_server(struct reader *reader, struct operation *operation, struct span own,
+static bool read_server(struct api_reader *reader, struct operation *operation, struct span own,
                         struct span inherited, struct error *error)
 {
     char **url = &operation->base_url;
@@ -45,7 +45,7 @@ static bool read_server(struct reader *reader, struct operation *operation, stru
 }
 
 /* The Content-Type of a request cannot be a range. */
-static const char *concrete_type(const struct media *media)
+static const char *concrete_type(const struct api_media *media)
 {
     if (!strchr(media->type, '*'))
         return media->type;
@@ -54,8 +54,8 @@ static const char *concrete_type(const struct media *media)
     return media->kind == MEDIA_TEXT ? "text/plain" : "application/octet-stream";
 }
 
-static void emit_body_schema(struct reader *reader, struct buf *out, const struct media *media,
-                             struct span description)
+static void emit_body_schema(struct api_reader *reader, struct buf *out,
+                             const struct api_media *media, struct span description)
 {
     struct span schema = media->kind == MEDIA_TEXT    ? SPAN(SCHEMA_OF_TEXT)
                          : media->kind == MEDIA_BYTES ? SPAN(SCHEMA_OF_TEXT_OR_BYTES)
@@ -74,7 +74,7 @@ static void emit_body_schema(struct reader *reader, struct buf *out, const struc
     buf_append_char(out, '}');
 }
 
-static bool read_body(struct reader *reader, struct operation *operation, struct span json,
+static bool read_body(struct api_reader *reader, struct operation *operation, struct span json,
                       struct argument_schema *schema, struct error *error)
 {
     struct span content = SPAN_NONE, description = SPAN_NONE;
@@ -82,7 +82,7 @@ static bool read_body(struct reader *reader, struct operation *operation, struct
         return error_wrap(error, "its body");
     MEMBERS_PICK(json, MEMBER("content", &content), MEMBER("required", &operation->needs_body),
                  MEMBER("description", &description, .kind = SCAN_STRING));
-    struct media media = media_choose(content);
+    struct api_media media = media_choose(content);
     operation->body_kind = media.kind;
     operation->needs_body &= media.kind != MEDIA_NONE;
     if (media.kind == MEDIA_NONE)
@@ -95,7 +95,7 @@ static bool read_body(struct reader *reader, struct operation *operation, struct
                                 : error_no_memory(error);
 }
 
-static bool read_request(struct reader *reader, const struct operation_source *source,
+static bool read_request(struct api_reader *reader, const struct operation_source *source,
                          const struct operation_members *members, struct operation *operation,
                          struct buf *out, struct error *error)
 {
@@ -119,8 +119,8 @@ static bool read_request(struct reader *reader, const struct operation_source *s
     return is_read;
 }
 
-static void emit_response_schema(struct reader *reader, struct buf *out, struct span status,
-                                 const struct media *media)
+static void emit_response_schema(struct api_reader *reader, struct buf *out, struct span status,
+                                 const struct api_media *media)
 {
     emit_item(out);
     if (media->kind == MEDIA_JSON)
@@ -137,8 +137,8 @@ static void emit_response_schema(struct reader *reader, struct buf *out, struct 
 }
 
 /* Appends the schema of each response with that status prefix, and notes the best media type. */
-static size_t read_responses_like(struct reader *reader, struct span responses, struct span start,
-                                  struct buf *out, struct media *best)
+static size_t read_responses_like(struct api_reader *reader, struct span responses,
+                                  struct span start, struct buf *out, struct api_media *best)
 {
     size_t count = 0;
     struct span status, response;
@@ -148,7 +148,8 @@ static size_t read_responses_like(struct reader *reader, struct span responses, 
         if (!span_starts_with(status, start))
             continue;
         bool is_found = document_follow(&reader->document, &response, &ignored);
-        struct media media = media_choose(is_found ? scan_member(response, "content") : SPAN_NONE);
+        struct api_media media =
+            media_choose(is_found ? scan_member(response, "content") : SPAN_NONE);
         emit_response_schema(reader, out, status, &media);
         *best = media.kind < best->kind ? media : *best;
         count++;
@@ -157,10 +158,10 @@ static size_t read_responses_like(struct reader *reader, struct span responses, 
 }
 
 /* Leaves `out` empty if the document does not say what a success gives. */
-static void read_responses(struct reader *reader, struct operation *operation,
+static void read_responses(struct api_reader *reader, struct operation *operation,
                            struct span responses, struct buf *out)
 {
-    struct media best = {MEDIA_NONE};
+    struct api_media best = {MEDIA_NONE};
     buf_append_text(out, "{\"anyOf\":[");
     bool is_known = read_responses_like(reader, responses, SPAN("\"2"), out, &best) ||
                     read_responses_like(reader, responses, SPAN("\"default\""), out, &best);
@@ -201,8 +202,8 @@ static unsigned flags_of(const struct operation *operation)
            (takes_bytes ? TOOL_CLONES : 0);
 }
 
-bool operation_read(struct reader *reader, const struct operation_source *source, const char *name,
-                    struct operation *operation, struct error *error)
+bool operation_read(struct api_reader *reader, const struct operation_source *source,
+                    const char *name, struct operation *operation, struct error *error)
 {
     struct operation_members members = {.security = reader->security};
     MEMBERS_PICK(source->json, MEMBER("parameters", &members.parameters, .kind = SCAN_ARRAY),

@@ -85,7 +85,7 @@ static bool has_placeholder(const char *path, const char *name)
     return strstr(path, buf_text(&placeholder));
 }
 
-static bool may_be_set(const struct reader *reader, const struct operation *operation,
+static bool may_be_set(const struct api_reader *reader, const struct operation *operation,
                        enum parameter_location location, const char *name)
 {
     if (location == IN_PATH)
@@ -95,7 +95,7 @@ static bool may_be_set(const struct reader *reader, const struct operation *oper
 }
 
 /* A parameter that is there already is skipped, so an operation's own override its path's. */
-static bool read_parameter(struct reader *reader, struct operation *operation, struct span json,
+static bool read_parameter(struct api_reader *reader, struct operation *operation, struct span json,
                            struct parameter_text *texts, struct error *error)
 {
     AUTO_FREE char *name = NULL;
@@ -119,7 +119,7 @@ static bool read_parameter(struct reader *reader, struct operation *operation, s
     MEMBERS_PICK(json, MEMBER("schema", &text->schema), MEMBER("content", &content),
                  MEMBER("description", &text->description, .kind = SCAN_STRING));
     parameter->is_required |= scan_is_true(scan_member(json, "required"));
-    struct media media = media_choose(content);
+    struct api_media media = media_choose(content);
     parameter->is_json = media.kind == MEDIA_JSON;
     text->schema = text->schema.data ? text->schema : media.schema;
     return true;
@@ -170,7 +170,7 @@ static bool give_keys(struct operation *operation, struct error *error)
     return true;
 }
 
-bool parameters_read(struct reader *reader, struct operation *operation, struct span own,
+bool parameters_read(struct api_reader *reader, struct operation *operation, struct span own,
                      struct span inherited, struct argument_schema *schema, struct error *error)
 {
     struct parameter_text texts[MAX_PARAMETERS] = {0};
@@ -207,13 +207,13 @@ static struct parameter *field_named(struct parameters *fields, struct span quot
 }
 
 /* Follows references. One that leads nowhere gives an absent span, as for any unknown schema. */
-static struct span target_of(struct reader *reader, struct span schema)
+static struct span target_of(struct api_reader *reader, struct span schema)
 {
     struct error ignored;
     return document_follow(&reader->document, &schema, &ignored) ? schema : SPAN_NONE;
 }
 
-static bool holds_files(struct reader *reader, struct span schema, unsigned depth)
+static bool holds_files(struct api_reader *reader, struct span schema, unsigned depth)
 {
     schema = depth < MAX_BRANCH_DEPTH ? target_of(reader, schema) : SPAN_NONE;
     struct span branch;
@@ -225,7 +225,7 @@ static bool holds_files(struct reader *reader, struct span schema, unsigned dept
                            holds_files(reader, scan_member(schema, "items"), depth + 1));
 }
 
-static bool find_files(struct reader *reader, struct parameters *fields, struct span schema,
+static bool find_files(struct api_reader *reader, struct parameters *fields, struct span schema,
                        unsigned depth, struct error *error)
 {
     schema = depth < MAX_BRANCH_DEPTH ? target_of(reader, schema) : SPAN_NONE;
@@ -247,8 +247,8 @@ static bool find_files(struct reader *reader, struct parameters *fields, struct 
     return true;
 }
 
-bool parameters_read_fields(struct reader *reader, struct operation *operation,
-                            const struct media *media, struct error *error)
+bool parameters_read_fields(struct api_reader *reader, struct operation *operation,
+                            const struct api_media *media, struct error *error)
 {
     struct span key, encoding;
     struct scan_cursor at = scan_enter(media->encoding);

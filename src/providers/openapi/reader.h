@@ -4,10 +4,10 @@
 #include "providers/openapi/api.h"
 #include "providers/openapi/schemas.h"
 
-struct reader {
+struct api_reader {
     const struct api_source *source;
     struct api *api;
-    struct document document;
+    struct api_document document;
     struct schemas schemas;
     struct span security;     /* the document's own list of requirements */
     size_t most_schema_bytes; /* for each schema of each function */
@@ -26,21 +26,21 @@ struct argument_schema {
 };
 
 /* Fills in the operation's parameters, and appends each to the schema. */
-MUST_USE bool parameters_read(struct reader *reader, struct operation *operation, struct span own,
-                              struct span inherited, struct argument_schema *schema,
-                              struct error *error);
+MUST_USE bool parameters_read(struct api_reader *reader, struct operation *operation,
+                              struct span own, struct span inherited,
+                              struct argument_schema *schema, struct error *error);
 /* The fields of a form that have an encoding of their own, or are files. */
-MUST_USE bool parameters_read_fields(struct reader *reader, struct operation *operation,
-                                     const struct media *media, struct error *error);
+MUST_USE bool parameters_read_fields(struct api_reader *reader, struct operation *operation,
+                                     const struct api_media *media, struct error *error);
 void parameters_free(struct parameters *parameters);
 
 /* Adds its tool to the catalog. A fault in it becomes its `problem`, and not a failure. */
-MUST_USE bool operation_read(struct reader *reader, const struct operation_source *source,
+MUST_USE bool operation_read(struct api_reader *reader, const struct operation_source *source,
                              const char *name, struct operation *operation, struct error *error);
 void operation_free(struct operation *operation);
 
 /* Places the config's credentials, and finds the endpoints of OAuth. */
-MUST_USE bool security_read(struct reader *reader, struct span schemes, struct error *error);
+MUST_USE bool security_read(struct api_reader *reader, struct span schemes, struct error *error);
 /* The credentials that a list of Security Requirements asks for. The list may be absent. */
 uint32_t security_choose(const struct api *api, struct span requirements);
 

@@ -152,7 +152,7 @@ static void find_one_way_properties(const struct conversion *conversion, struct 
                                     struct buf *names)
 {
     const char *flag = conversion->use == USE_RESPONSE ? "writeOnly" : "readOnly";
-    struct document *document = conversion->schemas->document;
+    struct api_document *document = conversion->schemas->document;
     struct span key, value;
     for (struct scan_cursor at = scan_enter(properties); scan_next_member(&at, &key, &value);) {
         const struct node *target = document_find(document, scan_member(value, "$ref"));

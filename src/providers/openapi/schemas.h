@@ -19,7 +19,7 @@ enum schema_use {
 
 /* Set `document`, and zero the rest. A failure becomes the document's fault. */
 struct schemas {
-    struct document *document;
+    struct api_document *document;
     struct buf definitions; /* each is converted once, and kept */
     struct buf reached;     /* the references written since the last schemas_emit_definitions */
     size_t round;

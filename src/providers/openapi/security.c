@@ -62,7 +62,7 @@ static bool refuse_unknown(const char *name, struct span schemes, struct error *
 }
 
 /* Only a local document, or one from the API's own origin, may name the token endpoint. */
-static void find_oauth_endpoints(struct reader *reader, struct span schemes)
+static void find_oauth_endpoints(struct api_reader *reader, struct span schemes)
 {
     const struct api_source *source = reader->source;
     struct api *api = reader->api;
@@ -85,7 +85,7 @@ static void find_oauth_endpoints(struct reader *reader, struct span schemes)
     }
 }
 
-bool security_read(struct reader *reader, struct span schemes, struct error *error)
+bool security_read(struct api_reader *reader, struct span schemes, struct error *error)
 {
     struct api *api = reader->api;
     for (char *const *pair = reader->source->entry->credentials; *pair; pair += 2) {

@@ -34,7 +34,7 @@ struct archive_cache {
     size_t written_bytes;
 };
 
-struct entry {
+struct cached_archive {
     struct list link;
     struct archive_cache *cache;
     char name[DIGEST_SIZE];
@@ -51,7 +51,7 @@ struct entry {
     struct buf encoded;     /* what is to be written there */
 };
 
-static void free_entry(struct entry *entry)
+static void free_entry(struct cached_archive *entry)
 {
     list_remove(&entry->link);
     archive_free(&entry->archive);
@@ -64,7 +64,7 @@ static void free_cache(void *owner)
 {
     struct archive_cache *cache = owner;
     LIST_EACH(link, &cache->entries)
-        free_entry(CONTAINER_OF(link, struct entry, link));
+        free_entry(CONTAINER_OF(link, struct cached_archive, link));
     linker_close(cache->linker);
     package_set_free(&cache->set);
     buf_free(&cache->scope);
@@ -77,7 +77,7 @@ static void evict(struct archive_cache *cache)
 {
     size_t bytes = 0, count = 0;
     for (struct list *link = cache->entries.previous; link != &cache->entries;) {
-        struct entry *entry = CONTAINER_OF(link, struct entry, link);
+        struct cached_archive *entry = CONTAINER_OF(link, struct cached_archive, link);
         link = link->previous;
         bytes += entry->size;
         if (++count > 1 && !entry->is_busy && (bytes > MAX_MEMORY_BYTES || count > MAX_ENTRIES))
@@ -86,7 +86,7 @@ static void evict(struct archive_cache *cache)
 }
 
 /* Answers the waiters with the archive, or with `error` if that is given. */
-static void finish(struct entry *entry, const struct error *error)
+static void finish(struct cached_archive *entry, const struct error *error)
 {
     struct archive_cache *cache = entry->cache;
     for (struct list *link; (link = list_shift(&entry->waiters));) {
@@ -100,7 +100,7 @@ static void finish(struct entry *entry, const struct error *error)
         work_thread_close(cache->thread);
 }
 
-static void work_on(struct entry *entry, void (*work)(struct work_item *item),
+static void work_on(struct cached_archive *entry, void (*work)(struct work_item *item),
                     void (*on_done)(struct work_item *item))
 {
     entry->item = (struct work_item){work, on_done};
@@ -108,7 +108,7 @@ static void work_on(struct entry *entry, void (*work)(struct work_item *item),
 }
 
 /* On the work thread. */
-static bool may_use_file(const struct entry *entry)
+static bool may_use_file(const struct cached_archive *entry)
 {
     struct archive_cache *cache = entry->cache;
     if (entry->path && !cache->has_key)
@@ -118,7 +118,7 @@ static bool may_use_file(const struct entry *entry)
 
 static void encode_on_thread(struct work_item *item)
 {
-    struct entry *entry = CONTAINER_OF(item, struct entry, item);
+    struct cached_archive *entry = CONTAINER_OF(item, struct cached_archive, item);
     struct archive_cache *cache = entry->cache;
     if (!may_use_file(entry) || cache->written_bytes > MAX_WRITTEN_BYTES)
         return;
@@ -128,7 +128,7 @@ static void encode_on_thread(struct work_item *item)
 
 static void on_encoded(struct work_item *item)
 {
-    struct entry *entry = CONTAINER_OF(item, struct entry, item);
+    struct cached_archive *entry = CONTAINER_OF(item, struct cached_archive, item);
     struct cache_file *file = entry->encoded.size && !entry->encoded.failed
                                   ? cache_file_new(entry->cache->loop, entry->path)
                                   : NULL;
@@ -141,7 +141,7 @@ static void on_encoded(struct work_item *item)
 
 static bool is_wanted(void *owner)
 {
-    struct entry *entry = owner;
+    struct cached_archive *entry = owner;
     entry->was_unwanted |= list_empty(&entry->waiters);
     return !list_empty(&entry->waiters);
 }
@@ -150,7 +150,7 @@ static void on_checked(struct work_item *item);
 
 static void on_linked(void *owner, struct archive *archive, const struct error *error)
 {
-    struct entry *entry = owner;
+    struct cached_archive *entry = owner;
     if (entry->was_unwanted && !entry->cache->is_closing) {
         on_checked(&entry->item); /* starts afresh, for any waiter that has come since */
         return;
@@ -166,7 +166,7 @@ static void on_linked(void *owner, struct archive *archive, const struct error *
 
 static void check_on_thread(struct work_item *item)
 {
-    struct entry *entry = CONTAINER_OF(item, struct entry, item);
+    struct cached_archive *entry = CONTAINER_OF(item, struct cached_archive, item);
     struct archive *archive = &entry->archive;
     bool exists = archive->index.size ||
                   (may_use_file(entry) && archive_read(archive, entry->path, entry->cache->key));
@@ -177,7 +177,7 @@ static void check_on_thread(struct work_item *item)
 static void on_checked(struct work_item *item)
 {
     static const struct link_handler handler = {is_wanted, on_linked};
-    struct entry *entry = CONTAINER_OF(item, struct entry, item);
+    struct cached_archive *entry = CONTAINER_OF(item, struct cached_archive, item);
     struct error error;
     entry->was_unwanted = false;
     if (entry->archive.index.size || !is_wanted(entry))
@@ -187,12 +187,13 @@ static void on_checked(struct work_item *item)
         finish(entry, &error);
 }
 
-static struct entry *add_entry(struct archive_cache *cache, const char *name, struct span request)
+static struct cached_archive *add_entry(struct archive_cache *cache, const char *name,
+                                        struct span request)
 {
-    struct entry *entry = malloc(sizeof *entry);
+    struct cached_archive *entry = malloc(sizeof *entry);
     if (!entry)
         return NULL;
-    *entry = (struct entry){.cache = cache};
+    *entry = (struct cached_archive){.cache = cache};
     memcpy(entry->name, name, DIGEST_SIZE);
     list_init(&entry->waiters);
     list_append(&cache->entries, &entry->link);
@@ -208,13 +209,13 @@ static struct entry *add_entry(struct archive_cache *cache, const char *name, st
 }
 
 /* NULL if memory ran out. */
-static struct entry *entry_for(struct archive_cache *cache, struct span request)
+static struct cached_archive *entry_for(struct archive_cache *cache, struct span request)
 {
     char name[DIGEST_SIZE];
     if (!digest_of(buf_span(&cache->scope), (struct value){request}, name))
         return NULL;
     LIST_EACH(link, &cache->entries) {
-        struct entry *entry = CONTAINER_OF(link, struct entry, link);
+        struct cached_archive *entry = CONTAINER_OF(link, struct cached_archive, link);
         if (strcmp(entry->name, name) == 0) {
             list_remove(link);
             list_append(&cache->entries, link);
@@ -227,7 +228,7 @@ static struct entry *entry_for(struct archive_cache *cache, struct span request)
 void archive_cache_get(struct archive_cache *cache, struct span request, struct span known_digest,
                        struct archive_waiter *waiter)
 {
-    struct entry *entry = entry_for(cache, request);
+    struct cached_archive *entry = entry_for(cache, request);
     list_init(&waiter->link);
     if (!entry) {
         struct error error;

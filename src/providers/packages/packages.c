@@ -13,14 +13,14 @@ struct packages {
 };
 
 /* A call of `resolve`, or a worker's request for the code. */
-struct import {
+struct package_import {
     struct archive_waiter waiter;
     struct call *call;
     struct code_request *request;
     struct buf digest, specifier;
 };
 
-static void free_import(struct import *import)
+static void free_import(struct package_import *import)
 {
     list_remove(&import->waiter.link);
     buf_free(&import->digest);
@@ -36,7 +36,7 @@ static void give_names(struct module *module, struct call *call)
 static void on_resolved(struct archive_waiter *waiter, const struct archive *archive,
                         const struct error *error)
 {
-    struct import *import = CONTAINER_OF(waiter, struct import, waiter);
+    struct package_import *import = CONTAINER_OF(waiter, struct package_import, waiter);
     if (archive)
         call_resolve(import->call, (struct value){archive_digest(archive)});
     else
@@ -56,10 +56,10 @@ static void resolve(struct module *module, struct call *call)
         call_fail(call, "Error", "the name is too long");
         return;
     }
-    struct import *import = module_new_record(call, sizeof *import);
+    struct package_import *import = module_new_record(call, sizeof *import);
     if (!import)
         return;
-    *import = (struct import){{.on_ready = on_resolved}, .call = call};
+    *import = (struct package_import){{.on_ready = on_resolved}, .call = call};
     archive_cache_get(((struct packages *)module)->cache, request, SPAN_NONE, &import->waiter);
 }
 
@@ -72,7 +72,7 @@ static void cancel_resolve(struct provider *provider, struct call *call)
 static void on_loaded(struct archive_waiter *waiter, const struct archive *archive,
                       const struct error *cause)
 {
-    struct import *import = CONTAINER_OF(waiter, struct import, waiter);
+    struct package_import *import = CONTAINER_OF(waiter, struct package_import, waiter);
     struct code_request *request = import->request;
     struct error error;
     bool is_same = archive && span_equals(archive_digest(archive), buf_span(&import->digest));
@@ -96,14 +96,14 @@ static void load_code(struct provider *provider, struct code_request *request, s
 {
     struct span wanted = SPAN_NONE, digest = SPAN_NONE;
     MEMBERS_PICK(json, MEMBER("request", &wanted), MEMBER("digest", &digest));
-    struct import *import = is_request(wanted) ? malloc(sizeof *import) : NULL;
+    struct package_import *import = is_request(wanted) ? malloc(sizeof *import) : NULL;
     if (!import) {
         struct error error;
         error_set(&error, "A package's code cannot be loaded");
         request->on_code(request, (struct value){0}, &error);
         return;
     }
-    *import = (struct import){{.on_ready = on_loaded}, .request = request};
+    *import = (struct package_import){{.on_ready = on_loaded}, .request = request};
     buf_append(&import->digest, digest);
     buf_append(&import->specifier, scan_member(wanted, "specifier"));
     request->data = import;
