@@ -312,12 +312,21 @@ static bool set_body(struct http_transfer *transfer, const struct http_client_re
            error_no_memory(error);
 }
 
+static bool is_loopback(CURLU *url)
+{
+    char *host = NULL;
+    curl_url_get(url, CURLUPART_HOST, &host, 0);
+    const char *network = host ? host_restriction(host) : NULL;
+    curl_free(host);
+    return span_is(span_of(network), "loopback");
+}
+
 static bool set_connection(struct http_transfer *transfer,
                            const struct http_client_request *request, struct error *error)
 {
     CURL *easy = transfer->easy;
-    bool direct = (transfer->handler->allow_address && !request->keeps_proxy) ||
-                  url_is_loopback(request->url);
+    bool direct =
+        (transfer->handler->allow_address && !request->keeps_proxy) || is_loopback(transfer->url);
     if (direct && curl_easy_setopt(easy, CURLOPT_PROXY, "") != CURLE_OK)
         return error_no_memory(error);
     curl_easy_setopt(easy, CURLOPT_CAINFO, authorities_file());

@@ -56,19 +56,19 @@ void url_free(struct url *url)
     free(url->path);
 }
 
-const char *url_restriction(const struct url *url)
+const char *host_restriction(const char *host)
 {
     struct address address;
-    if (address_parse(span_of(url->host), &address))
+    if (address_parse(span_of(host), &address))
         return address_restriction(address);
-    const char *dot = strrchr(url->host, '.');
-    return strcmp(dot ? dot + 1 : url->host, "localhost") == 0 ? "loopback" : NULL;
+    const char *dot = strrchr(host, '.');
+    return strcasecmp(dot ? dot + 1 : host, "localhost") == 0 ? "loopback" : NULL;
 }
 
 bool url_is_loopback(const char *text)
 {
     AUTO_URL struct url url = {0};
-    return url_parse(&url, text) && span_is(span_of(url_restriction(&url)), "loopback");
+    return url_parse(&url, text) && span_is(span_of(host_restriction(url.host)), "loopback");
 }
 
 bool url_is_same_origin(const char *one, const char *other)

@@ -17,8 +17,8 @@ struct url {
 /* `text` may be NULL. Free `url` after a failure too. */
 MUST_USE bool url_parse(struct url *url, const char *text);
 void url_free(struct url *url);
-/* As address_restriction, if the host shows its network without a lookup; else NULL. */
-const char *url_restriction(const struct url *url);
+/* As address_restriction, if a URL's host shows its network without a lookup; else NULL. */
+const char *host_restriction(const char *host);
 /* Whether the URL's host is `localhost`, a name below it, or a loopback address. */
 bool url_is_loopback(const char *text);
 /* False if either is NULL or invalid. */

@@ -71,7 +71,7 @@ bool flow_may_open(const struct flow *flow, const char *url)
     if (!url_parse(&target, url))
         return false;
     /* The browser looks a name up for itself, so one with plain HTTP is taken to be nearby. */
-    const char *network = url_restriction(&target);
+    const char *network = host_restriction(target.host);
     bool is_nearby = !network && !target.is_secure && flow->oauth->network[0];
     return is_nearby || admits(flow->oauth, &target, network);
 }
@@ -194,7 +194,7 @@ void flow_send(struct flow *flow, const struct flow_request *request, flow_reply
     bool is_checked =
         request->content_type || strcmp(flow->target.origin, flow->oauth->url.origin) != 0;
     /* A proxy looks names up for itself, so what a host shows of its address is checked here. */
-    const char *network = url_restriction(&flow->target);
+    const char *network = host_restriction(flow->target.host);
     struct error error;
     if (is_checked && network && !admits(flow->oauth, &flow->target, network))
         fail_forbidden(flow);

@@ -260,7 +260,7 @@ bool oauth_must_wait(struct oauth *oauth, struct oauth_waiter *waiter)
 
 void oauth_note_network(struct oauth *oauth, const struct http_response *response)
 {
-    const char *network = response->network ? response->network : url_restriction(&oauth->url);
+    const char *network = response->network ? response->network : host_restriction(oauth->url.host);
     snprintf(oauth->network, sizeof oauth->network, "%s", network ? network : "");
 }
 

@@ -53,7 +53,7 @@ void base64url_append(struct buf *out, struct span bytes)
 
 static void skip_all(struct span *rest, const char *bytes)
 {
-    while (rest->size && memchr(bytes, rest->data[0], strlen(bytes)))
+    while (rest->size && rest->data[0] && strchr(bytes, rest->data[0]))
         *rest = span_after(*rest, 1);
 }
 

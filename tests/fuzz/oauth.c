@@ -36,7 +36,7 @@ static void try_url(const char *text)
     if (!url_parse(&url, text))
         return;
     REQUIRE(!strchr(url.origin, '@') && (!url.path[0] || url.path[0] == '/'));
-    url_restriction(&url);
+    host_restriction(url.host);
 }
 
 FUZZ_TARGET(input)

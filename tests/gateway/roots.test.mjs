@@ -9,6 +9,7 @@ import { ListRootsRequestSchema } from '@modelcontextprotocol/sdk/types.js';
 
 import { eventually, Scratch } from '../support/hutch.mjs';
 import { referenceServer } from '../support/servers.mjs';
+import { bodyOf, listen } from '../upstream/support.mjs';
 import { allText, connect, runIdIn } from './client.mjs';
 
 const WRITE = 'await files.write_file({ path: "new.txt", content: "x" })';
@@ -73,6 +74,13 @@ test("a call waits for the client's roots", async (t) => {
   assert.match(stdout, /with the roots [^"]*my first/);
 });
 
+test('a client that never lists its roots is served all the same', async (t) => {
+  const gateway = await connect(t, new Scratch(t), { roots: () => [] });
+  gateway.client.setRequestHandler(ListRootsRequestSchema, () => new Promise(() => {}));
+  await gateway.client.sendRootsListChanged();
+  assert.equal(allText(await gateway.execute('1 + 1')), '2');
+});
+
 test('a run that began in one project does not write to the next', async (t) => {
   const { scratch, first, second, isWritten } = projects(t);
   let project = first;
@@ -102,4 +110,32 @@ test('`hutch approve` in another folder finishes a run in its own project', asyn
   const { status, stderr } = await scratch.exec(['approve', '--yes', runId], { cwd: second });
   assert.equal(status, 0, stderr);
   assert.deepEqual([isWritten(first), isWritten(second)], [true, false]);
+});
+
+test("a server on another machine is not told the project's path, unless its entry says so", async (t) => {
+  const scratch = new Scratch(t);
+  // It is also the proxy by which its name is reached, so nothing leaves this machine.
+  const local = await listen(t, async (request, response) => {
+    const { id, method, params } = JSON.parse(await bodyOf(request));
+    const answered = params.inputResponses?.q;
+    const result = {
+      supportedVersions: ['2026-07-28'],
+      tools: [{ name: 'roots', annotations: { readOnlyHint: true } }],
+      resultType: method === 'tools/call' && !answered ? 'input_required' : 'complete',
+      inputRequests: { q: { method: 'roots/list' } },
+      structuredContent: answered,
+    };
+    response.writeHead(200, { 'content-type': 'application/json' });
+    response.end(JSON.stringify({ jsonrpc: '2.0', id, result }));
+  });
+  const given = (s) =>
+    scratch.value('(await s.roots()).roots.map((root) => root.uri)', {
+      config: { mcpServers: { s } },
+      env: { http_proxy: new URL(local).origin, no_proxy: '', HOME: scratch.path('home') },
+    });
+  const url = 'http://mcp.invalid/mcp';
+  const project = [pathToFileURL(scratch.path('.')).href];
+  assert.deepEqual(await given({ url }), []);
+  assert.deepEqual(await given({ url, roots: true }), project);
+  assert.deepEqual(await given({ url: local }), project);
 });
