@@ -10,14 +10,15 @@ enum alias_state {
 };
 
 struct alias {
-    char *name;
+    struct alias *next;
     uint64_t fingerprint;
     enum alias_state state;
+    char name[];
 };
 
 /* `{0}` is an empty set. */
 struct aliases {
-    struct alias **items;
+    struct alias *first;
     size_t count;
     struct buf text; /* a `type` statement for each that is written */
 };

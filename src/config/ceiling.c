@@ -1,7 +1,5 @@
 #include "config/ceiling.h"
 
-#include "config/server.h"
-
 static bool has_pattern(char *const *patterns, const char *pattern)
 {
     for (; *patterns; patterns++)

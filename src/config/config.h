@@ -46,6 +46,12 @@ struct server_config {
     char **only_tools; /* patterns of the tools that it offers; NULL for all */
 };
 
+/* Copies what is needed to read an API's document. Free the copy even after a failure. */
+MUST_USE bool server_config_copy_api(struct server_config *copy, const struct server_config *api,
+                                     struct error *error);
+void server_config_free(struct server_config *server);
+/* The path of an API's document. NULL if that is a URL, or the entry is no API that can be used. */
+const char *server_config_spec_file(const struct server_config *server);
 /* Whether the two describe the same server, so that a reload can keep it running. */
 bool server_config_equals(const struct server_config *a, const struct server_config *b);
 /* Whether servers get the variable from whoever started hutch, without an `env` entry. */

@@ -14,14 +14,14 @@ struct indentation {
 };
 
 /* Brings the JSON up to date with a change to the text. */
-static bool reparse(struct document *document, struct error *error)
+static bool reparse(struct jsonc_document *document, struct error *error)
 {
     buf_truncate(&document->json, 0);
     return document->text.failed ? error_no_memory(error)
                                  : jsonc_parse(buf_span(&document->text), &document->json, error);
 }
 
-bool document_read(struct document *document, const char *path, struct error *error)
+bool document_read(struct jsonc_document *document, const char *path, struct error *error)
 {
     if (path && !text_file_read(path, &document->text, error) && error->kind != ERROR_MISSING)
         return false;
@@ -33,32 +33,32 @@ bool document_read(struct document *document, const char *path, struct error *er
            error_wrap(error, "%s", path ? path : "the new config");
 }
 
-void document_free(struct document *document)
+void document_free(struct jsonc_document *document)
 {
     buf_free(&document->text);
     buf_free(&document->json);
 }
 
 /* The place in the text that a pointer into the JSON stands for. */
-static const char *in_text(const struct document *document, const char *in_json)
+static const char *in_text(const struct jsonc_document *document, const char *in_json)
 {
     return document->text.data + (in_json - document->json.data);
 }
 
-static const char *line_start(const struct document *document, const char *at)
+static const char *line_start(const struct jsonc_document *document, const char *at)
 {
     const char *end = memrchr(document->text.data, '\n', (size_t)(at - document->text.data));
     return end ? end + 1 : document->text.data;
 }
 
-static struct span margin_at(const struct document *document, const char *at)
+static struct span margin_at(const struct jsonc_document *document, const char *at)
 {
     const char *start = line_start(document, at);
     return (struct span){start, strspn(start, BLANKS)};
 }
 
 /* The comma that follows a value which ends at `at`, or NULL. Only comments can come between. */
-static const char *comma_after(const struct document *document, const char *at)
+static const char *comma_after(const struct jsonc_document *document, const char *at)
 {
     const char *end = document->text.data + document->text.size;
     for (size_t size = 1; size; at += size) {
@@ -103,7 +103,7 @@ static void append_indented(struct buf *out, struct span json, struct indentatio
 }
 
 /* The new member goes on a line of its own, after any comments that follow the last one. */
-static bool insert(struct document *document, struct span container, const char *key,
+static bool insert(struct jsonc_document *document, struct span container, const char *key,
                    struct span json, struct error *error)
 {
     struct span last = SPAN_NONE;
@@ -142,15 +142,15 @@ static bool insert(struct document *document, struct span container, const char 
 }
 
 /* The value at `path`, without the blanks that the root has around it. */
-static struct span find(const struct document *document, const char *path)
+static struct span find(const struct jsonc_document *document, const char *path)
 {
     struct scan_cursor cursor = {document->json.data, document->json.data + document->json.size};
     struct span root = SPAN_NONE;
     return scan_next_item(&cursor, &root) ? jsonc_find(root, path) : SPAN_NONE;
 }
 
-bool document_add(struct document *document, const char *path, const char *key, struct span json,
-                  struct error *error)
+bool document_add(struct jsonc_document *document, const char *path, const char *key,
+                  struct span json, struct error *error)
 {
     if (!find(document, path).data) {
         const char *dot = strrchr(path, '.'), *name = dot ? dot + 1 : path;
@@ -173,7 +173,7 @@ bool document_add(struct document *document, const char *path, const char *key, 
  * Removes a member and one comma: its own, or else that of the member which ends at `previous`.
  * A line that is left blank goes too.
  */
-static bool remove_member(struct document *document, struct span member, const char *previous,
+static bool remove_member(struct jsonc_document *document, struct span member, const char *previous,
                           struct error *error)
 {
     const char *text = document->text.data;
@@ -199,7 +199,7 @@ static bool remove_member(struct document *document, struct span member, const c
     return reparse(document, error);
 }
 
-bool document_remove(struct document *document, const char *path, const char *key,
+bool document_remove(struct jsonc_document *document, const char *path, const char *key,
                      struct error *error)
 {
     for (;;) {

@@ -21,7 +21,7 @@ static const char *const claude_files[] = {
 };
 
 struct importer {
-    struct import *import;
+    struct config_import *import;
     const char *target;
     struct error *error;
 
@@ -77,7 +77,7 @@ static bool read_rules(struct importer *importer)
 /* Adds the items of `patterns` that the list at `path` lacks. */
 static bool add_patterns(struct importer *importer, const char *path, char *const *patterns)
 {
-    struct document *config = &importer->import->config;
+    struct jsonc_document *config = &importer->import->config;
     for (; patterns && *patterns; patterns++) {
         struct scan_cursor cursor = scan_enter(jsonc_find(buf_span(&config->json), path));
         bool is_there = false;
@@ -177,7 +177,7 @@ static bool copy_rules(struct importer *importer, const struct config_entry *ent
 static bool merge(struct importer *importer, const char *path, const char *key, struct span json,
                   size_t *added)
 {
-    struct document *config = &importer->import->config;
+    struct jsonc_document *config = &importer->import->config;
     struct span present = jsonc_member(jsonc_find(buf_span(&config->json), path), key);
     AUTO_BUF struct buf compact = {0};
     scan_compact(present, &compact);
@@ -193,7 +193,7 @@ static bool merge(struct importer *importer, const char *path, const char *key, 
 static bool copy_entry(struct importer *importer, const struct config_entry *entry,
                        const char *path)
 {
-    struct import *import = importer->import;
+    struct config_import *import = importer->import;
     const struct config *config = importer->config;
     const struct server_config *server = config_find_server(config, entry->name);
     if (server ? nesting_is_gateway(server, importer->target)
@@ -222,7 +222,7 @@ static bool copy_entry(struct importer *importer, const struct config_entry *ent
 
 static bool copy_servers(struct importer *importer)
 {
-    struct document *config = &importer->import->config;
+    struct jsonc_document *config = &importer->import->config;
     AUTO_ENTRIES struct entries present = {0};
     if (!entries_find(buf_span(&config->json), false, &present, importer->error))
         return false;
@@ -302,7 +302,7 @@ static bool write_client_entry(struct importer *importer)
     const struct dialect *dialect = importer->entries.dialect;
     struct buf *out = &importer->import->client_entry;
     AUTO_BUF struct buf json = {0};
-    AUTO_DOCUMENT struct document shown = {0};
+    AUTO_DOCUMENT struct jsonc_document shown = {0};
     dialect_emit_entry(dialect, &entry, &json);
     if (json.failed || importer->passed.failed)
         return error_no_memory(importer->error);
@@ -316,7 +316,7 @@ static bool write_client_entry(struct importer *importer)
     return !(out->failed || importer->import->notes.failed) || error_no_memory(importer->error);
 }
 
-bool import_config(const char *source, const char *target, struct import *import,
+bool import_config(const char *source, const char *target, struct config_import *import,
                    struct error *error)
 {
     struct importer importer = {import, target, error};
@@ -335,7 +335,7 @@ bool import_config(const char *source, const char *target, struct import *import
     return copied;
 }
 
-void import_free(struct import *import)
+void import_free(struct config_import *import)
 {
     document_free(&import->config);
     buf_free(&import->client_entry);

@@ -23,7 +23,7 @@ int manage_lock(const char *path, struct error *error)
     return -1;
 }
 
-static bool read_servers(const char *path, struct document *document, struct entries *entries,
+static bool read_servers(const char *path, struct jsonc_document *document, struct entries *entries,
                          struct error *error)
 {
     if (config_is_toml(path))
@@ -34,7 +34,7 @@ static bool read_servers(const char *path, struct document *document, struct ent
 }
 
 /* A file may have several maps of servers, and the name may be in more than one. */
-static bool remove_everywhere(struct document *document, const struct entries *entries,
+static bool remove_everywhere(struct jsonc_document *document, const struct entries *entries,
                               const char *name, struct error *error)
 {
     if (entries_get(entries, name)->is_of_project)
@@ -78,7 +78,7 @@ static bool fill_entry(struct new_entry *entry, char *const *words, struct error
 bool manage_add(const char *path, const char *name, char *const *words, struct new_entry *entry,
                 bool may_replace, struct error *error)
 {
-    AUTO_DOCUMENT struct document document = {0};
+    AUTO_DOCUMENT struct jsonc_document document = {0};
     AUTO_ENTRIES struct entries entries = {0};
     if (!*name || !*words[0])
         return error_as(error, ERROR_INVALID, "neither the name nor the command may be empty");
@@ -102,7 +102,7 @@ bool manage_add(const char *path, const char *name, char *const *words, struct n
 
 bool manage_remove(const char *path, const char *name, struct error *error)
 {
-    AUTO_DOCUMENT struct document document = {0};
+    AUTO_DOCUMENT struct jsonc_document document = {0};
     AUTO_ENTRIES struct entries entries = {0};
     AUTO_CLOSE int lock = manage_lock(path, error);
     if (lock < 0 || !read_servers(path, &document, &entries, error))

@@ -27,8 +27,6 @@ struct location {
     bool is_gemini;    /* it is Gemini CLI's, in which a bare $NAME is a variable everywhere */
 };
 
-#define AUTO_LOCATION __attribute__((cleanup(location_free)))
-
 /* `folder` is absolute, and `file` may be NULL. False if memory ran out. */
 MUST_USE bool location_find(struct location *location, const char *folder, const char *file);
 void location_free(struct location *location);

@@ -1,7 +1,6 @@
 #include "config/server.h"
 
 #include <ctype.h>
-#include <fnmatch.h>
 #include <sys/stat.h>
 
 #include "base/members.h"
@@ -415,57 +414,7 @@ bool server_config_read(struct server_config *server, const struct config_entry 
            server->environment && server->headers && server->credentials && server->url_variables;
 }
 
-void server_config_free(struct server_config *server)
-{
-    free(server->name);
-    free(server->entry);
-    free(server->problem);
-    texts_free_array(server->argv);
-    texts_free_array(server->environment);
-    free(server->folder);
-    free(server->url);
-    free(server->oauth);
-    texts_free_array(server->headers);
-    free(server->spec);
-    texts_free_array(server->credentials);
-    texts_free_array(server->url_variables);
-    free(server->protocol);
-    texts_free_array(server->only_tools);
-}
-
-/* NESTING_VARIABLE is passed over: it changes whenever the config file is replaced. */
-static bool are_same_lists(char *const *a, char *const *b)
-{
-    struct span chain = SPAN(NESTING_VARIABLE "=");
-    for (; a && b && *a && *b; a++, b++)
-        if (strcmp(*a, *b) != 0 &&
-            !(span_starts_with(span_of(*a), chain) && span_starts_with(span_of(*b), chain)))
-            return false;
-    return a && b ? !*a && !*b : a == b;
-}
-
-/* Equal entries have equal options, but their variables, files and restrictions may differ. */
-bool server_config_equals(const struct server_config *a, const struct server_config *b)
-{
-    return strcmp(a->entry, b->entry) == 0 && strcmp(a->folder, b->folder) == 0 &&
-           a->is_api == b->is_api && a->spec_changed_ns == b->spec_changed_ns &&
-           span_is(span_of(a->spec), b->spec) && are_same_lists(a->credentials, b->credentials) &&
-           are_same_lists(a->url_variables, b->url_variables) &&
-           span_is(span_of(a->problem), b->problem) && span_is(span_of(a->url), b->url) &&
-           span_is(span_of(a->oauth), b->oauth) && are_same_lists(a->argv, b->argv) &&
-           are_same_lists(a->environment, b->environment) &&
-           are_same_lists(a->headers, b->headers) && are_same_lists(a->only_tools, b->only_tools);
-}
-
 bool server_config_is_ambient(struct span variable)
 {
     return is_one_of(variable, INHERITED_VARIABLES " " NESTING_VARIABLE);
-}
-
-bool server_config_offers(const struct server_config *server, const char *tool)
-{
-    for (char *const *pattern = server->only_tools; pattern && *pattern; pattern++)
-        if (strcmp(*pattern, tool) == 0 || fnmatch(*pattern, tool, FNM_NOESCAPE) == 0)
-            return true;
-    return !server->only_tools;
 }

@@ -10,4 +10,3 @@
  */
 MUST_USE bool server_config_read(struct server_config *server, const struct config_entry *entry,
                                  struct config *config);
-void server_config_free(struct server_config *server);

@@ -1,7 +1,6 @@
 #include "supervisor/supervisor.h"
 
 #include "base/buf.h"
-#include "config/api_entry.h"
 #include "providers/capabilities.h"
 #include "providers/discovery.h"
 #include "providers/mcp/mcp.h"
@@ -142,9 +141,9 @@ static bool add_others(const struct supervisor *supervisor, struct generation *g
 static bool has_new_api_file(const struct config *old, const struct config *new)
 {
     for (size_t i = 0; i < new->server_count; i++) {
-        const char *file = api_entry_file(&new->servers[i]);
+        const char *file = server_config_spec_file(&new->servers[i]);
         const struct server_config *same = config_find_server(old, new->servers[i].name);
-        if (file && !(same && span_is(span_of(file), api_entry_file(same))))
+        if (file && !(same && span_is(span_of(file), server_config_spec_file(same))))
             return true;
     }
     return false;

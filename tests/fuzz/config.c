@@ -55,7 +55,7 @@ static void check_and_free(struct config *config, const struct error *error)
 static void check_edits(void)
 {
     struct error error;
-    AUTO_DOCUMENT struct document document = {0};
+    AUTO_DOCUMENT struct jsonc_document document = {0};
     AUTO_BUF struct buf before = {0}, after = {0};
     if (!document_read(&document, CONFIG_PATH, &error))
         return;
@@ -81,7 +81,7 @@ FUZZ_TARGET(input)
     struct error error = {0};
     check_and_free(config_load(CONFIG_PATH, &error), &error);
     check_and_free(config_from_json(config_file, "/", &error), &error);
-    AUTO_IMPORT struct import import = {0};
+    AUTO_IMPORT struct config_import import = {0};
     REQUIRE(document_read(&import.config, NULL, &error));
     if (import_config(CONFIG_PATH, "/nowhere/config.json", &import, &error))
         REQUIRE(fuzz_is_json(buf_span(&import.config.json), 0));

@@ -41,7 +41,7 @@ static bool may_write(const struct args *args, const char *target, struct error 
 }
 
 /* To a person, "today" is the day where they are. A zone that the config has already is kept. */
-static bool add_time_zone(struct import *import, struct error *error)
+static bool add_time_zone(struct config_import *import, struct error *error)
 {
     struct regional regional = {0};
     if (jsonc_member(buf_span(&import->config.json), "timeZone").data)
@@ -61,7 +61,7 @@ static int init_main(const struct args *args)
     struct error error;
     const char *source = args->operands[0];
     bool merges = args_flag(args, "merge");
-    AUTO_IMPORT struct import import = {0};
+    AUTO_IMPORT struct config_import import = {0};
     AUTO_FREE char *target = choose_target(args, &error);
     AUTO_CLOSE int lock = target ? manage_lock(target, &error) : -1;
     if (lock < 0 || !may_write(args, target, &error) ||

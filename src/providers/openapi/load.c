@@ -3,10 +3,8 @@
 #include "base/timer.h"
 #include "base/utf8.h"
 #include "base/work_thread.h"
-#include "config/api_entry.h"
 #include "config/convert.h"
 #include "config/jsonc.h"
-#include "config/server.h"
 #include "config/text_file.h"
 #include "providers/openapi/exchange.h"
 
@@ -66,7 +64,7 @@ static bool convert_to_json(struct load *load, struct buf *json)
 static void read_document(struct work_item *item)
 {
     struct load *load = CONTAINER_OF(item, struct load, item);
-    const char *spec = load->entry.spec, *url = api_entry_is_url(spec) ? spec : NULL;
+    const char *spec = load->entry.spec, *url = path_is_url(spec) ? spec : NULL;
     if (!url && !text_file_read(spec, &load->text, &load->error))
         return;
     AUTO_BUF struct buf json = {0};
@@ -151,9 +149,9 @@ struct load *load_start(uv_loop_t *loop, struct http_client *client,
         return NULL;
     }
     *load = (struct load){loop, done, owner, .item = {read_document, on_read}};
-    if (api_entry_copy(&load->entry, entry, error) &&
-        (api_entry_is_url(entry->spec) ? start_download(load, client, error)
-                                       : start_reading(load, error)))
+    if (server_config_copy_api(&load->entry, entry, error) &&
+        (path_is_url(entry->spec) ? start_download(load, client, error)
+                                  : start_reading(load, error)))
         return load;
     free_load(load);
     return NULL;

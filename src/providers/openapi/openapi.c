@@ -3,7 +3,6 @@
 #include "base/clock.h"
 #include "base/log.h"
 #include "base/timer.h"
-#include "config/api_entry.h"
 #include "config/credentials.h"
 #include "oauth/oauth.h"
 #include "providers/identity.h"
@@ -59,7 +58,7 @@ static void on_outcome(void *owner, const struct exchange_outcome *outcome)
 /* Whether the URL was chosen by a document from another server, and not by the user. */
 static bool is_foreign(const struct server_config *entry, const struct buf *url)
 {
-    return !entry->url && api_entry_is_url(entry->spec) &&
+    return !entry->url && path_is_url(entry->spec) &&
            !url_is_same_origin(entry->spec, buf_text(url));
 }
 

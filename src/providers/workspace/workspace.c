@@ -6,7 +6,6 @@
 
 #include "base/file.h"
 #include "base/members.h"
-#include "config/api_entry.h"
 #include "oauth/oauth.h"
 #include "providers/workspace/beneath.h"
 #include "providers/workspace/paths.h"
@@ -73,7 +72,7 @@ static bool exclude_api_documents(struct workspace *workspace, const struct conf
                                   struct error *error)
 {
     for (size_t i = 0; i < config->server_count && !workspace->read_only; i++)
-        if (!workspace_exclude(workspace, api_entry_file(&config->servers[i]),
+        if (!workspace_exclude(workspace, server_config_spec_file(&config->servers[i]),
                                "the document of an API", error))
             return false;
     return true;
