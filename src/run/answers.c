@@ -1,5 +1,6 @@
 #include "run/answers.h"
 
+#include "base/array.h"
 #include "base/members.h"
 #include "base/utf8.h"
 
@@ -31,14 +32,8 @@ bool answers_add(struct answers *answers, struct answer answer, struct error *er
     if (answer.reason.size > MAX_REASON_BYTES)
         return error_as(error, ERROR_INVALID, "a reason may have %d bytes at most",
                         MAX_REASON_BYTES);
-    if (answers->count == answers->capacity) {
-        size_t capacity = answers->capacity ? answers->capacity * 2 : 8;
-        struct answer *items = reallocarray(answers->items, capacity, sizeof *items);
-        if (!items)
-            return error_no_memory(error);
-        answers->items = items;
-        answers->capacity = capacity;
-    }
+    if (!array_reserve(&answers->items, &answers->capacity, answers->count + 1, sizeof answer))
+        return error_no_memory(error);
     answers->items[answers->count++] = answer;
     return true;
 }
@@ -65,14 +60,20 @@ bool answers_read_call_id(struct span json, const char *run_id, uint32_t *seq, s
                     SPAN_ARGS(shown), run_id);
 }
 
-/* Adds `answer` for each of the calls. */
+/* Adds the answer for the call whose id is that JSON. */
+static bool add_for(struct answers *answers, const char *run_id, struct span id,
+                    struct answer answer, struct error *error)
+{
+    return answers_read_call_id(id, run_id, &answer.seq, error) &&
+           answers_add(answers, answer, error);
+}
+
 static bool read_decisions(struct answers *answers, const char *run_id, struct span ids,
                            struct answer answer, struct error *error)
 {
     struct span id;
     for (struct scan_cursor cursor = scan_enter(ids); scan_next_item(&cursor, &id);)
-        if (!answers_read_call_id(id, run_id, &answer.seq, error) ||
-            !answers_add(answers, answer, error))
+        if (!add_for(answers, run_id, id, answer, error))
             return false;
     return true;
 }
@@ -87,8 +88,7 @@ static bool read_invalid(struct answers *answers, const char *run_id, struct spa
         if (scan_kind(*why) != SCAN_STRING || why->size > MAX_REASON_BYTES)
             return error_as(error, ERROR_INVALID, "invalid must hold strings of %d bytes at most",
                             MAX_REASON_BYTES);
-        if (!answers_read_call_id(id, run_id, &answer.seq, error) ||
-            !answers_add(answers, answer, error))
+        if (!add_for(answers, run_id, id, answer, error))
             return false;
     }
     return true;
@@ -111,8 +111,7 @@ static bool read_result(struct answers *answers, const char *run_id, struct span
         answer.kind = ANSWER_ERROR;
         answer.value = (struct value){thrown};
     }
-    return answers_read_call_id(id, run_id, &answer.seq, error) &&
-           answers_add(answers, answer, error);
+    return add_for(answers, run_id, id, answer, error);
 }
 
 static bool read_results(struct answers *answers, const char *run_id, struct span results,
@@ -130,8 +129,7 @@ static bool read_results(struct answers *answers, const char *run_id, struct spa
         return error_as(error, ERROR_INVALID, "results must be an array or an object");
     while (scan_next_member(&cursor, &id, &item)) {
         struct answer answer = {.kind = ANSWER_RESULT, .value.json = item};
-        if (!answers_read_call_id(id, run_id, &answer.seq, error) ||
-            !answers_add(answers, answer, error))
+        if (!add_for(answers, run_id, id, answer, error))
             return false;
     }
     return true;

@@ -9,7 +9,7 @@ enum answer_kind {
     ANSWER_REJECT,
     ANSWER_INVALID, /* the client's own schema refuses the input, so nobody need be asked */
     ANSWER_RESULT,  /* of a client-side function */
-    ANSWER_ERROR, /* the same, but it threw: the value is {"message", "name"?, "code"?, "data"?} */
+    ANSWER_ERROR,   /* that such a function threw: the value is {message, name?, code?, data?} */
 };
 
 /* What happens to a call that needs approval. */
@@ -20,7 +20,7 @@ enum approval_mode {
     APPROVAL_LATER, /* the run ends as pending */
 };
 
-/* By mode, and then NULL. */
+/* Indexed by mode, and ending with NULL. */
 extern const char *const approval_mode_names[];
 /* False, with `mode` left alone, unless the JSON is the name of one. */
 bool approval_mode_read(struct span json, enum approval_mode *mode);
@@ -33,7 +33,7 @@ enum approval_scope {
     SCOPE_ALWAYS,     /* and in all the tenant's runs, until the grant is revoked or lapses */
 };
 
-/* By scope, and then NULL. */
+/* Indexed by scope, and ending with NULL. */
 extern const char *const approval_scope_names[];
 
 #define MAX_REASON_BYTES 2000
@@ -47,6 +47,12 @@ struct answer {
     struct span reason;        /* of a rejection: borrowed text, for the program's error */
     bool stops;                /* a rejection that also ends the run */
 };
+
+/* Whether it is a client's result or error, and so no decision. */
+static inline bool answer_is_result(const struct answer *answer)
+{
+    return answer->kind == ANSWER_RESULT || answer->kind == ANSWER_ERROR;
+}
 
 /* `{0}` is an empty list. */
 struct answers {
@@ -74,5 +80,5 @@ MUST_USE bool answers_read(struct answers *answers, const char *run_id, struct s
 /* The seq in a call's id, which is given as JSON. One of another run is an ERROR_INVALID. */
 MUST_USE bool answers_read_call_id(struct span json, const char *run_id, uint32_t *seq,
                                    struct error *error);
-/* Whether any of them takes the right to approve. */
+/* Whether any answer is an approval or a rejection, which need the right to decide. */
 bool answers_decide(const struct answers *answers);

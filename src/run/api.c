@@ -4,7 +4,6 @@
 
 #include "base/clock.h"
 #include "base/timer.h"
-#include "catalog/declare.h"
 #include "catalog/observed.h"
 
 static enum view_access judge(const struct view *view, struct view_function function)
@@ -34,12 +33,12 @@ static struct view_namespace namespace_of(const struct provider *provider)
         .is_module = provider->exposure == EXPOSE_AS_MODULE,
         .source = provider,
     };
-    /* Until a new try has brought a catalog, the last one's failure says more than "starting". */
+    /* While a provider restarts without a catalog, its last failure says more than "starting". */
     bool has_failed = provider->state == PROVIDER_DOWN || (!space.catalog && provider->problem[0]);
     space.is_starting = !has_failed && !space.catalog;
     if (has_failed || space.is_starting)
         space.problem = has_failed ? provider->problem : "it is still starting";
-    /* The other modules serve the guest's built-ins, and no program calls their functions. */
+    /* A module outside `ws:` serves the guest's built-ins, and no program calls its functions. */
     if (space.is_module && !span_starts_with(span_of(provider->name), SPAN("ws:")))
         space.catalog = NULL;
     return space;
@@ -63,17 +62,8 @@ void api_view_free(struct view *view)
     *view = (struct view){0};
 }
 
-bool api_declare(const struct run_request *request, struct buf *out, struct error *error)
-{
-    AUTO_VIEW struct view view = {0};
-    if (!api_view(request, &view, error))
-        return false;
-    declare_view(out, &view, NULL);
-    return !out->failed || error_no_memory(error);
-}
-
 struct awaited {
-    struct provider_watcher watcher; /* in no list once its provider has spoken */
+    struct provider_watcher watcher; /* in no list once its provider has a catalog or has failed */
     const struct provider *provider;
     struct api_wait *wait;
 };
@@ -89,7 +79,7 @@ struct api_wait {
     struct awaited awaited[];
 };
 
-/* Since when there has been something to show. */
+/* When the first of the request's namespaces got its catalog; infinity if none has one. */
 static double first_catalog_ms(const struct run_request *request)
 {
     double first = INFINITY;
@@ -168,7 +158,6 @@ void api_wait_cancel(struct api_wait *wait)
         return;
     for (size_t at = 0; at < wait->count; at++)
         list_remove(&wait->awaited[at].watcher.link);
-    if (wait->timer)
-        timer_free(wait->timer);
+    timer_free(wait->timer);
     free(wait);
 }

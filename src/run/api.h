@@ -13,13 +13,10 @@
 MUST_USE bool api_view(const struct run_request *request, struct view *view, struct error *error);
 void api_view_free(struct view *view);
 
-/* Appends a .d.ts file of everything that the run can call. */
-MUST_USE bool api_declare(const struct run_request *request, struct buf *out, struct error *error);
-
 /* How long a provider has to list its tools. Its time runs from its own start, by default. */
 struct api_patience {
     double most_ms;
-    double straggler_ms; /* the most once another namespace has its catalog */
+    double straggler_ms; /* the most, once another namespace has its catalog */
     bool needs_fresh;    /* a catalog remembered from an earlier process will not do */
     bool counts_from_now;
 };

@@ -22,7 +22,7 @@ void run_discard(struct run *run);
 MUST_USE bool run_wake(struct run *run, const struct answers *answers,
                        const struct run_observer *observer, void *owner);
 
-/* Which state of a stored run a dormant one knows. */
+/* Identifies the stored state that a dormant run matches: each commit changes one of the two. */
 struct run_version {
     int64_t fence, parts;
 };

@@ -32,8 +32,8 @@ struct lifecycle {
     size_t queued;
     struct timer *queue_timer, *park_timer;
 
-    bool is_resumed;     /* it came from the store, and has yet to do anything new */
-    bool is_turned_away; /* it ended before it did anything, so nothing is added to its journal */
+    bool is_resumed;  /* it came from the store, and has yet to do anything new */
+    bool never_began; /* it ended before it did anything, so its journal gets nothing new */
     double dormant_since;
 
     /* What the owner gets in place of the run's own result, if either. */
@@ -204,7 +204,7 @@ void run_keep(struct run *run)
 void run_end(struct run *run, enum run_status status)
 {
     run->result.status = status;
-    life_of(run)->is_turned_away |= phase_of(run) == OPENING;
+    life_of(run)->never_began |= phase_of(run) == OPENING;
     bool keeps_worker = status == RUN_PENDING && run->request.may_stay_dormant && !run->session &&
                         phase_of(run) == RUNNING && calls_await_only_clients(run->calls);
     if (!enter(run, ENDED))
@@ -226,7 +226,7 @@ void run_refuse(struct run *run, const struct error *error)
     if (run->request.observer->on_refused && !life->refusal &&
         (life->refusal = malloc(sizeof *error)))
         *life->refusal = *error;
-    life->is_turned_away = true;
+    life->never_began = true;
     bool is_our_fault = error->kind == ERROR_BUSY || error->kind == ERROR_FAILED;
     run_overrule(run, RUN_ERROR, is_our_fault ? "SandboxUnavailable" : "InvalidRun", "%s",
                  error->message);
@@ -272,8 +272,8 @@ static bool are_awaited_results(const struct run *run, const struct answers *ans
     for (size_t i = 0; i < answers->count; i++) {
         const struct answer *answer = &answers->items[i];
         /* In rising order, so that none comes twice. */
-        if ((answer->kind != ANSWER_RESULT && answer->kind != ANSWER_ERROR) ||
-            !calls_await_client(run->calls, answer->seq) || (i && answer[-1].seq >= answer->seq))
+        if (!answer_is_result(answer) || !calls_await_client(run->calls, answer->seq) ||
+            (i && answer[-1].seq >= answer->seq))
             return false;
     }
     return answers->count > 0;
@@ -362,11 +362,11 @@ static void finish(struct run *run)
 static void store_outcome(struct run *run)
 {
     struct lifecycle *life = life_of(run);
-    if (!life->is_turned_away)
+    if (!life->never_began)
         calls_abandon(run->calls,
                       run->result.status == RUN_PENDING ? CALLS_NOT_DEFERRED : CALLS_ALL);
     execution_update_stats(run->execution);
-    if (!persist_finish(run->persistence, life->is_turned_away))
+    if (!persist_finish(run->persistence, life->never_began))
         finish(run);
 }
 
@@ -428,7 +428,7 @@ static void deliver(struct run *run)
     const struct lifecycle *life = life_of(run);
     const struct run_request *request = &run->request;
     /* Calls are still open if the run was pending, and could not be stored. */
-    if (!life->is_turned_away && run->result.status != RUN_PENDING)
+    if (!life->never_began && run->result.status != RUN_PENDING)
         calls_abandon(run->calls, CALLS_ALL);
     if (run->monitor_data)
         run->context->monitor->on_end(run->monitor_data, &run->result);

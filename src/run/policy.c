@@ -60,7 +60,7 @@ static char *composed(const char *text)
 }
 
 /* What a list of patterns does to a tool that it matches. */
-enum effect {
+enum pattern_effect {
     RESTRICTS,
     PERMITS,
     PERMITS_BY_NAME, /* only a pattern without a star counts */
@@ -68,7 +68,7 @@ enum effect {
 
 /* An é is one character or two, and nobody who writes a pattern can see which. */
 static bool matches_in_any_form(const char *pattern, const char *space, const char *function,
-                                enum effect effect)
+                                enum pattern_effect effect)
 {
     struct full_name name = {span_of(space), span_of(function)};
     if (effect == PERMITS_BY_NAME && strchr(pattern, '*'))
@@ -86,7 +86,7 @@ static bool matches_in_any_form(const char *pattern, const char *space, const ch
 }
 
 static bool any_matches(char *const *patterns, const struct provider *provider,
-                        const struct tool *tool, enum effect effect)
+                        const struct tool *tool, enum pattern_effect effect)
 {
     /* A program spells a built-in function without its server, and so may a restriction. */
     bool matches_alone = tool->flags & TOOL_BUILT_IN && effect == RESTRICTS;
@@ -107,7 +107,10 @@ bool policy_matches(char *const *patterns, const struct provider *provider, cons
     return any_matches(patterns, provider, tool, PERMITS);
 }
 
-/* A client's own functions give it nothing that it lacks. A namespace has only those, or none. */
+/*
+ * A token's `only` does not restrict the functions that its client carries out itself. A namespace
+ * has either only such functions or none, so its first tool tells.
+ */
 static bool is_subject_to_only(const struct provider *provider)
 {
     const struct catalog *catalog = provider->catalog;
@@ -126,7 +129,7 @@ static enum policy_rule judge_alone(const struct policy *policy, const struct pr
         return POLICY_ASK;
     if (!(tool->flags & TOOL_GATED))
         return POLICY_FREE;
-    enum effect effect = tool->flags & TOOL_INTERACTIVE ? PERMITS_BY_NAME : PERMITS;
+    enum pattern_effect effect = tool->flags & TOOL_INTERACTIVE ? PERMITS_BY_NAME : PERMITS;
     return any_matches(policy->allow, provider, tool, effect) ? POLICY_FREE : POLICY_ASK;
 }
 
@@ -150,7 +153,7 @@ enum policy_rule policy_judge(const struct policy *policy, const struct provider
     return strictest;
 }
 
-/* Judges by the pattern's text before its first star, so it errs toward yes. */
+/* Whether the pattern may match a function of the namespace, by its text before the first star. */
 static bool may_reach(const char *pattern, struct span space)
 {
     struct span fixed = {pattern, strcspn(pattern, "*")};

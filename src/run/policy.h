@@ -10,7 +10,7 @@ struct policy {
     char *const *require;
     char *const *allow;
     char *const *deny;
-    /* If not NULL, what it does not match is denied, but for a client's own and inert ones. */
+    /* If not NULL, all else is denied, except client-side functions and inert providers. */
     char *const *only;
     const struct policy *also; /* if not NULL it holds too, and the stricter of the two wins */
 };

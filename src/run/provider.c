@@ -20,9 +20,7 @@ void provider_destroy(struct provider *provider)
 {
     while (list_shift(&provider->watchers))
         continue;
-    if (provider->catalog)
-        catalog_release(provider->catalog);
-    provider->catalog = NULL;
+    catalog_release(take_pointer(&provider->catalog));
     provider_remember(provider, NULL);
 }
 
@@ -30,12 +28,11 @@ void provider_remember(struct provider *provider, struct catalog *catalog)
 {
     if (!provider->catalog)
         provider->since_ms = clock_steady_ms();
-    if (provider->remembered)
-        catalog_release(provider->remembered);
+    catalog_release(provider->remembered);
     provider->remembered = catalog;
 }
 
-/* From a list of its own, so that a watcher may add or remove any other. */
+/* The watchers are first moved to another list, so that a callback may add or remove any. */
 static void tell_watchers(struct provider *provider)
 {
     struct list untold, *link;
@@ -52,10 +49,9 @@ static void tell_watchers(struct provider *provider)
 
 void provider_publish(struct provider *provider, struct catalog *catalog)
 {
-    if (catalog && provider->catalog)
-        catalog_release(provider->catalog);
     if (catalog) {
-        provider_remember(provider, NULL); /* while it can still tell a first catalog */
+        catalog_release(provider->catalog);
+        provider_remember(provider, NULL); /* first, so that it notes the time of a first catalog */
         provider->catalog = catalog;
     }
     provider->state = PROVIDER_UP;

@@ -14,8 +14,7 @@ struct oauth;
 struct observed;
 struct provider;
 
-/* A worker's wait for code that is too large for a journal, and so is asked for again in a replay.
- */
+/* A worker's request for a package's code. That is too large to journal, so a replay asks again. */
 struct code_request {
     /* Once, now or later, with one of the two. ERROR_CONFLICT if the code is no longer the same. */
     void (*on_code)(struct code_request *request, struct value code, const struct error *error);
@@ -93,15 +92,15 @@ void provider_destroy(struct provider *provider);
  */
 MUST_USE bool provider_identify(struct provider *provider, struct span exact, struct span shown);
 
-/* It is up, with this sealed catalog, whose reference it takes. NULL keeps the present one. */
+/* Marks it as up, and takes the reference to a sealed catalog. NULL keeps the present catalog. */
 void provider_publish(struct provider *provider, struct catalog *catalog);
-/* It is down, and keeps its catalog. Guests and models will read `problem`: no secrets. */
+/* Marks it as down, with its catalog kept. Guests and models will read `problem`: no secrets. */
 void provider_fail(struct provider *provider, const char *problem);
-/* Its start was held back, so the time that it has to list its tools runs from now. */
+/* For a provider whose start was delayed: its time to list its tools counts from now. */
 void provider_start_late(struct provider *provider);
-/* It is starting again. Without a catalog, those who need one will wait. */
+/* Marks it as starting again. If it has no catalog, runs that need one will wait. */
 void provider_restarting(struct provider *provider);
-/* Its catalog has changed. Those who need it will wait, so publish or fail within seconds. */
+/* Marks its catalog as out of date. Runs that need it wait, so publish or fail within seconds. */
 void provider_refreshing(struct provider *provider);
 /* Sets `remembered`, taking the reference. */
 void provider_remember(struct provider *provider, struct catalog *catalog);
@@ -155,7 +154,7 @@ struct call_error {
     int status;          /* of an HTTP response; or 0 */
 };
 
-/* As the guest gets it, but for its `content`. */
+/* Appends the error as the guest gets it, without its `content`. */
 void call_error_emit(struct buf *json, const struct call_error *error);
 
 struct call_progress {
@@ -169,8 +168,7 @@ struct call_progress {
 /* The JSON must be valid. Both parts are copied. */
 void call_resolve(struct call *call, struct value result);
 void call_reject(struct call *call, const struct call_error *error);
-/* call_reject with a host's error: a JSON string, and {name?, code?, path?, data?}. Either may be
- * absent. */
+/* call_reject with a host's error: an optional JSON string, and {name?, code?, path?, data?}. */
 void call_reject_json(struct call *call, struct span message, struct span details);
 /* call_reject with a name and a formatted message. */
 void call_fail(struct call *call, const char *name, const char *format, ...) PRINTF_LIKE(3, 4);

@@ -196,8 +196,8 @@ void run_stats_emit(struct buf *out, const struct run_stats *stats)
     buf_append_char(out, '}');
 }
 
-static void emit_fields(struct buf *out, const struct run_result *result,
-                        struct result_omissions omitted)
+void run_result_emit_fields(struct buf *out, const struct run_result *result,
+                            struct result_omissions omitted)
 {
     if (result->status == RUN_OK) {
         if (!omitted.value)
@@ -216,18 +216,13 @@ static void emit_fields(struct buf *out, const struct run_result *result,
     run_stats_emit(out, &result->stats);
 }
 
-void run_result_emit_fields(struct buf *out, const struct run_result *result)
-{
-    emit_fields(out, result, (struct result_omissions){0});
-}
-
 void run_result_emit_open(struct buf *out, const struct run_result *result,
                           struct result_omissions omitted)
 {
     buf_append_char(out, '{');
     emit_text_field(out, "runId", result->id);
     emit_text_field(out, "status", run_status_name(result->status));
-    emit_fields(out, result, omitted);
+    run_result_emit_fields(out, result, omitted);
 }
 
 void run_result_emit(struct buf *out, const struct run_result *result)

@@ -82,7 +82,7 @@ struct call_record {
     double ms;         /* how long it was in flight */
 };
 
-/* Whether it is in a run result's list of calls. */
+/* Whether the call is in its run result's list. */
 static inline bool call_record_is_listed(const struct call_record *call)
 {
     return !list_empty(&call->link);
@@ -135,7 +135,8 @@ struct result_omissions {
 void run_result_emit_open(struct buf *out, const struct run_result *result,
                           struct result_omissions omitted);
 /* The members that follow `runId` and `status`, for an object that the caller has opened. */
-void run_result_emit_fields(struct buf *out, const struct run_result *result);
+void run_result_emit_fields(struct buf *out, const struct run_result *result,
+                            struct result_omissions omitted);
 void run_error_emit(struct buf *out, const struct run_error *error);
 void run_stats_emit(struct buf *out, const struct run_stats *stats);
 void log_entry_emit(struct buf *out, const struct log_entry *entry);

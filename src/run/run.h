@@ -20,11 +20,11 @@ struct store;
 struct run_request;
 
 /*
- * Hears of each stretch of a run that this process carries out, whichever front began it. A stored
- * result that is only reported is not one. It may not call into the run.
+ * Follows each start and each resume that this process carries out, whichever front asked for it,
+ * but not a stored result that is only reported. It may not call into the run.
  */
 struct run_monitor {
-    /* Returns what the other two are given, or NULL to hear no more. All lasts until `on_end`. */
+    /* Returns `watch`, or NULL not to follow the run. Its arguments last until `on_end`. */
     void *(*on_start)(void *owner, struct run *run, const struct run_request *request);
     void (*on_call)(void *watch, const struct call_record *call);
     void (*on_end)(void *watch, const struct run_result *result);
@@ -121,7 +121,7 @@ const char *run_id(const struct run *run);
 
 /* Ends it as aborted, unless it is ending already. `on_done` follows, from the loop. */
 void run_abort(struct run *run);
-/* False if that call does not wait for approval. */
+/* False if the observer is not being asked about that call, or the answer is no decision. */
 bool run_decide(struct run *run, const struct answer *decision);
 /* From now on it is stored, as if its request had `keep`: for a run whose client stops waiting. */
 void run_keep(struct run *run);

@@ -264,6 +264,6 @@ void stored_run_emit(struct buf *out, const struct stored_run *run)
     if (run->input.json.size)
         emit_json_field(out, "input", run->input.json);
     emit_flag_field(out, "inputTagged", run->input.tagged);
-    run_result_emit_fields(out, run->result);
+    run_result_emit_fields(out, run->result, (struct result_omissions){0});
     buf_append_char(out, '}');
 }

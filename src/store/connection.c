@@ -5,9 +5,9 @@
 #include "base/clock.h"
 #include "store/rows.h"
 
-/* Long enough for a database to restart. A server that never answered is more likely misnamed. */
-#define PATIENCE_MS 15000
-#define FIRST_PATIENCE_MS 2500
+/* Long enough for a database to restart. One that has never answered is more likely misnamed. */
+#define RETRY_FOR_MS 15000
+#define FIRST_RETRY_FOR_MS 2500
 
 bool connection_flush(struct connection *connection, struct error *error)
 {
@@ -24,12 +24,12 @@ void connection_close(struct connection *connection)
     connection->database = NULL;
 }
 
-bool connection_has_patience(const struct connection *connection, const struct store_job *job)
+bool connection_may_retry(const struct connection *connection, const struct store_job *job)
 {
     bool is_unproven = !connection->has_connected && database_is_postgres(connection->location);
     double since = connection->down_since > 0 ? fmin(connection->down_since, job->submitted_ms)
                                               : job->submitted_ms;
-    return clock_steady_ms() - since < (is_unproven ? FIRST_PATIENCE_MS : PATIENCE_MS);
+    return clock_steady_ms() - since < (is_unproven ? FIRST_RETRY_FOR_MS : RETRY_FOR_MS);
 }
 
 static bool connect_for(struct connection *connection, struct list *jobs, struct error *error)
@@ -51,7 +51,7 @@ static bool connect_for(struct connection *connection, struct list *jobs, struct
     return true;
 }
 
-/* A failure here is left for the jobs to meet and report. */
+/* Deletes expired runs when that is due. The jobs will meet any failure too, and report it. */
 static void sweep(struct connection *connection)
 {
     struct error ignored;
@@ -131,7 +131,7 @@ void connection_attempt(struct connection *connection, struct list *jobs)
             ok = transact(connection, link, link->next, &error);
         set_outcome(connection, store_job_of(link), ok, &error);
     }
-    if (connection->database && connection->database->is_stand_in) {
+    if (connection->database && connection->database->is_in_memory) {
         connection_close(connection);
         connection->has_connected = false;
     }

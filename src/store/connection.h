@@ -22,6 +22,6 @@ static inline struct store_job *store_job_of(struct list *link)
 /* Tries each job of the list, in one commit if it can, and sets its `failed` and `error`. */
 void connection_attempt(struct connection *connection, struct list *jobs);
 /* False once the job has waited too long, or the database has been down for that long. */
-bool connection_has_patience(const struct connection *connection, const struct store_job *job);
+bool connection_may_retry(const struct connection *connection, const struct store_job *job);
 bool connection_flush(struct connection *connection, struct error *error);
 void connection_close(struct connection *connection);

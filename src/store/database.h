@@ -5,7 +5,7 @@
  *   {bytes}  the column type for raw bytes
  *   {lock}   ends a SELECT whose rows no one else may change before the transaction ends
  *
- * A failure that may pass, such as a lost connection, is an ERROR_BUSY.
+ * A transient failure, such as a lost connection, is an ERROR_BUSY.
  */
 #pragma once
 
@@ -65,8 +65,8 @@ struct database_driver {
 /* Each driver's connection starts with this. */
 struct database {
     const struct database_driver *driver;
-    int64_t holder;        /* this process; others can tell by it whether we still live */
-    bool is_stand_in;      /* empty, and in memory, since the file does not exist */
+    int64_t holder;        /* this process's id, by which others can tell whether it lives */
+    bool is_in_memory;     /* an empty database, since the file does not exist */
     int64_t retention_ms;  /* how long a run or a session is kept after its last change */
     double reconnected_at; /* on the steady clock; 0 if this is the process's first connection */
     struct buf cache;      /* of prepared statements */

@@ -15,8 +15,7 @@
 #define INT4_OID 23
 #define READ_ONLY_STATE "25006"
 
-/* A server that is silent for this long is given up, in time to renew a lease on a new connection.
- */
+/* A silent server is given up soon enough to renew a lease on a new connection. */
 #define SILENCE_MS 4000
 /* A live holder whose connection was cut has a new one within this time of its last renewal. */
 #define RECONNECT_MS 1000
@@ -42,11 +41,11 @@ static struct postgres *postgres_of(struct database *database)
 }
 
 /* By the class of its SQLSTATE: connections, deadlocks, shutdowns and timeouts, a standby. */
-static bool may_pass(const char *state)
+static bool is_transient(const char *state)
 {
-    static const char *const passing[] = {"08", "40", "57", "55P03", READ_ONLY_STATE, "25P03"};
-    for (size_t i = 0; i < COUNT_OF(passing); i++)
-        if (span_starts_with(span_of(state), span_of(passing[i])))
+    static const char *const transient[] = {"08", "40", "57", "55P03", READ_ONLY_STATE, "25P03"};
+    for (size_t i = 0; i < COUNT_OF(transient); i++)
+        if (span_starts_with(span_of(state), span_of(transient[i])))
             return true;
     return false;
 }
@@ -83,7 +82,7 @@ static bool check(struct postgres *postgres, const PGresult *result, struct erro
     const char *message = PQresultErrorField(result, PG_DIAG_MESSAGE_PRIMARY);
     const char *state = PQresultErrorField(result, PG_DIAG_SQLSTATE);
     postgres->is_abandoned = span_is(span_of(state), READ_ONLY_STATE);
-    bool is_busy = PQstatus(postgres->connection) != CONNECTION_OK || may_pass(state);
+    bool is_busy = PQstatus(postgres->connection) != CONNECTION_OK || is_transient(state);
     return fail_with(is_busy ? ERROR_BUSY : ERROR_FAILED,
                      message ? message : PQerrorMessage(postgres->connection), error);
 }
@@ -203,9 +202,8 @@ static bool has_lapsed(struct database *database, int64_t holder, int64_t renewe
     double reconnected_at = database->reconnected_at;
     struct statement query = {
         "SELECT 1 FROM (SELECT greatest({now} - $5,"
-        "  CAST(extract(epoch FROM pg_postmaster_start_time()) * 1000 AS BIGINT)) AS back) AS "
-        "server"
-        " WHERE {now} - greatest($2, back) > $3 OR ($2 > back AND {now} - $2 > $6"
+        "  CAST(extract(epoch FROM pg_postmaster_start_time()) * 1000 AS BIGINT)) AS back)"
+        " AS server WHERE {now} - greatest($2, back) > $3 OR ($2 > back AND {now} - $2 > $6"
         "  AND CAST($1 AS BIGINT) <> $4 AND pg_try_advisory_xact_lock($1))",
         {SQL_INTEGER(holder), SQL_INTEGER(renewed_ms), SQL_INTEGER(LEASE_MS),
          SQL_INTEGER(database->holder),
@@ -291,6 +289,7 @@ static bool connect_to(struct postgres *postgres, const char *url, struct error 
     return true;
 }
 
+/* Sets the connection up, and takes the lock that shows that this holder lives. */
 static bool announce(struct database *database, struct error *error)
 {
     /*
@@ -305,6 +304,7 @@ static bool announce(struct database *database, struct error *error)
         " pg_advisory_lock_shared($1)",
         {SQL_INTEGER(database->holder)},
     };
+    /* An earlier connection of ours that the server still has may hold rows locked. */
     struct statement end_earlier = {
         "SELECT pg_terminate_backend(pid) FROM pg_locks WHERE locktype = 'advisory'"
         " AND mode = 'ShareLock' AND objsubid = 1 AND pid <> pg_backend_pid()"

@@ -168,14 +168,14 @@ bool rows_read_answers(struct database *database, const char *id, uint32_t first
     return select_bytes(database, query, entries, error);
 }
 
-struct listing {
+struct row_page {
     struct run_row *rows;
     size_t count;
 };
 
 static void add_to_listing(void *owner, const struct cell *cells)
 {
-    struct listing *listing = owner;
+    struct row_page *listing = owner;
     read_run(&listing->rows[listing->count++], cells);
 }
 
@@ -186,7 +186,7 @@ static void add_to_listing(void *owner, const struct cell *cells)
 bool rows_list(struct database *database, const struct row_filter *filter, struct run_row *rows,
                size_t *count, struct error *error)
 {
-    struct listing listing = {rows, 0};
+    struct row_page listing = {rows, 0};
     /* Two statements, so that a tenant's page can come from the index. */
     struct statement query = {
         filter->tenant ? SELECT_RUN "WHERE tenant = $1" PAGE

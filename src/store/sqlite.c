@@ -27,8 +27,8 @@ static struct sqlite *sqlite_of(struct database *database)
 static bool fail(const struct sqlite *sqlite, struct error *error)
 {
     int code = sqlite3_errcode(sqlite->handle);
-    bool may_pass = code == SQLITE_BUSY || code == SQLITE_PROTOCOL;
-    return error_as(error, may_pass ? ERROR_BUSY : ERROR_FAILED, "%s",
+    bool is_transient = code == SQLITE_BUSY || code == SQLITE_PROTOCOL;
+    return error_as(error, is_transient ? ERROR_BUSY : ERROR_FAILED, "%s",
                     sqlite3_errmsg(sqlite->handle));
 }
 
@@ -107,7 +107,7 @@ static bool flush(struct database *database, struct error *error)
     sqlite3_file *log = NULL;
     int code = sqlite3_file_control(sqlite_of(database)->handle, "main",
                                     SQLITE_FCNTL_JOURNAL_POINTER, (void *)&log);
-    if (code == SQLITE_OK && !database->is_stand_in)
+    if (code == SQLITE_OK && !database->is_in_memory)
         code = log && log->pMethods ? log->pMethods->xSync(log, SQLITE_SYNC_NORMAL) : SQLITE_IOERR;
     return code == SQLITE_OK || error_set(error, "%s", sqlite3_errstr(code));
 }
@@ -156,6 +156,7 @@ static bool make_private(const char *path, struct error *error)
     return true;
 }
 
+/* Takes the lock that shows that this holder lives. */
 static bool announce(struct sqlite *sqlite, struct error *error)
 {
     /* SQLite's own name for the file has its links resolved, so every process agrees on it. */
@@ -191,11 +192,11 @@ struct database *sqlite_open(const char *path, int64_t holder, bool create, stru
         error_no_memory(error);
         return NULL;
     }
-    bool is_stand_in = !create && access(path, F_OK) != 0 && errno == ENOENT;
-    *sqlite = (struct sqlite){.database = {&driver, holder, is_stand_in}, .holders_fd = -1};
-    if (is_stand_in ? connect_to(sqlite, ":memory:", error)
-                    : make_private(path, error) && connect_to(sqlite, path, error) &&
-                          announce(sqlite, error))
+    bool is_in_memory = !create && access(path, F_OK) != 0 && errno == ENOENT;
+    *sqlite = (struct sqlite){.database = {&driver, holder, is_in_memory}, .holders_fd = -1};
+    if (is_in_memory ? connect_to(sqlite, ":memory:", error)
+                     : make_private(path, error) && connect_to(sqlite, path, error) &&
+                           announce(sqlite, error))
         return &sqlite->database;
     close_sqlite(&sqlite->database);
     return NULL;

@@ -31,7 +31,7 @@ struct store {
     struct work_item item;
     struct list group;
     struct connection connection;
-    bool must_pause;
+    bool must_pause; /* before the next attempt, because the last one failed */
 
     struct timer *flush_timer, *upkeep_timer;
     bool is_flush_due;
@@ -129,17 +129,17 @@ static void finish_item(struct work_item *item)
     advance(store);
 }
 
-static bool has_patience(const struct store *store, const struct store_job *job)
+static bool may_retry(const struct store *store, const struct store_job *job)
 {
-    return !store->is_closing && connection_has_patience(&store->connection, job);
+    return !store->is_closing && connection_may_retry(&store->connection, job);
 }
 
-/* To try each of them in turn could take seconds apiece. */
-static void fail_impatient_jobs(struct store *store)
+/* In an outage, queued jobs that may not be retried fail at once: a try could take seconds. */
+static void fail_overdue_jobs(struct store *store)
 {
     LIST_EACH(link, &store->queued) {
         struct store_job *job = store_job_of(link);
-        if (has_patience(store, job))
+        if (may_retry(store, job))
             continue;
         job->failed = true;
         job->error = store->outage;
@@ -155,12 +155,12 @@ static void finish_group(struct work_item *item)
     if (store->is_down) {
         store->outage = store_job_of(store->group.next)->error;
         if (store->outage.kind == ERROR_BUSY)
-            fail_impatient_jobs(store);
+            fail_overdue_jobs(store);
     }
     while (!list_empty(&store->group)) {
         struct store_job *job = store_job_of(list_shift(&store->group));
         struct error error = job->error; /* `done` may free the job */
-        if (job->failed && error.kind == ERROR_BUSY && has_patience(store, job)) {
+        if (job->failed && error.kind == ERROR_BUSY && may_retry(store, job)) {
             store->must_pause = true;
             list_append(&store->queued, &job->link);
             continue;
@@ -261,7 +261,7 @@ static bool start(struct store *store, struct error *error)
     if (!make_timer(store, &store->flush_timer, on_flush_due) ||
         !make_timer(store, &store->upkeep_timer, on_upkeep_due))
         return error_no_memory(error);
-    uint64_t holder;
+    uint64_t holder = 0;
     if (!random_fill(&holder, sizeof holder, error))
         return false;
     store->connection.holder = (int64_t)(holder >> 2); /* it is also an offset in a file */

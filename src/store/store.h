@@ -23,7 +23,7 @@ struct store *store_open(uv_loop_t *loop, const struct store_options *options, s
 /* Jobs that were submitted still finish, and the loop then runs dry. NULL is ignored. */
 void store_close(struct store *store);
 
-/* From its first job on, an idle store is tried each second, so that store_outage stays true. */
+/* From its first job on, an idle store is tried each second, which keeps store_outage current. */
 void store_watch(struct store *store);
 /* Why the database is out of reach, or NULL if it answered last time. */
 const char *store_outage(const struct store *store);
@@ -34,7 +34,7 @@ enum job_access {
     JOB_READS,
     JOB_CHANGES, /* at most one run, which exists */
     JOB_HOLDS,   /* writes only a run of its own, so it may share a commit with others that do */
-    JOB_CREATES,
+    JOB_CREATES, /* as JOB_HOLDS, and it makes a SQLite file that does not exist yet */
 };
 
 struct store_job {
@@ -53,7 +53,7 @@ struct store_job {
      */
     bool may_flush_later;
 
-    /* The store's own. */
+    /* Private to the store. */
     struct list link;
     double submitted_ms;
     bool failed;

@@ -38,7 +38,8 @@ static bool needs_restart(const struct config *old, const struct config *new)
            old->retention_days != new->retention_days || !span_is(span_of(old->store), new->store);
 }
 
-static bool take_up(struct reload *reload, struct supervisor *supervisor, struct error *error)
+static bool load_and_apply(struct reload *reload, struct supervisor *supervisor,
+                           struct error *error)
 {
     /* Without this check, the loss of the user's own file would bring in the defaults. */
     if (!reload->seen.st_ino)
@@ -79,7 +80,7 @@ bool reload_check(struct reload *reload, struct supervisor *supervisor)
     reload->seen = now;
     reload->is_untrusted |= supervisor->may_be_writing;
     struct error error;
-    if (!take_up(reload, supervisor, &error)) {
+    if (!load_and_apply(reload, supervisor, &error)) {
         report_failure(reload, &error);
         return false;
     }

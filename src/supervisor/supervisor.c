@@ -137,7 +137,7 @@ static bool add_others(const struct supervisor *supervisor, struct generation *g
     return true;
 }
 
-/* A workspace is checked against each document's file, so a new one needs a new check. */
+/* A workspace must not hold an API's document, so a new document's file needs a new check. */
 static bool has_new_api_file(const struct config *old, const struct config *new)
 {
     for (size_t i = 0; i < new->server_count; i++) {

@@ -47,7 +47,8 @@ static void fail(struct worker_host *host, enum worker_failure failure, const ch
     struct error error;
     error_set(&error, "%s", why);
     worker_host_release(host, RELEASE_BUSY);
-    host->handler->on_failed(host->owner, failure, &error);
+    if (host->handler->on_failed)
+        host->handler->on_failed(host->owner, failure, &error);
 }
 
 /* CPU time */
@@ -174,7 +175,8 @@ static bool admit(void *owner, const struct frame_header *header)
         return false;
     const struct frame_permission *row = &host->handler->permissions[header->kind];
     size_t size = frame_size(header) - sizeof *header;
-    return (row->states & host->handler->state(host->owner)) &&
+    unsigned state = host->handler->state ? host->handler->state(host->owner) : UINT_MAX;
+    return (row->states & state) &&
            (row->fits ? row->fits(host->owner, header) : size <= row->max_size);
 }
 
@@ -364,24 +366,12 @@ struct buf worker_host_take_input(struct worker_host *host)
     return lease_take_input(host->current.lease);
 }
 
-static unsigned any_state(void *owner)
-{
-    (void)owner;
-    return UINT_MAX;
-}
-
-static void ignore_failure(void *owner, enum worker_failure failure, const struct error *why)
-{
-    (void)owner;
-    (void)failure;
-    (void)why;
-}
-
+/* A resting worker has no owner, and so no state and nobody to tell of its failure. */
 void worker_host_rest(struct worker_host *host)
 {
     static const struct frame_permission permissions[FRAME_KIND_COUNT] = {
         [FRAME_IDLE] = {UINT_MAX}, [FRAME_USAGE] = {UINT_MAX}};
-    static const struct worker_host_handler handler = {permissions, any_state, ignore_failure};
+    static const struct worker_host_handler handler = {permissions};
     update_account(host);
     timer_stop(host->tick_timer);
     worker_host_pause(host, false);

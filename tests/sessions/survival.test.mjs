@@ -79,6 +79,12 @@ for (const kind of kinds) {
   });
 }
 
+test("a later run's calls are held against the session's memoryMb, and not its own", async (t) => {
+  const { value } = await setUp(t);
+  await value("const text = 'x'.repeat(3e6)");
+  assert.equal(await value('(await shop.list(text)).length', { caps: { memoryMb: 2 } }), 3);
+});
+
 test("a session's first run is synced to the disk before it answers", async (t) => {
   const { store, shop } = await setUp(t);
   const env = { FAIL_SYNC: store.scratch.path('bad-disk') };

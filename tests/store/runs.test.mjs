@@ -256,6 +256,33 @@ for (const kind of kinds) {
   });
 }
 
+test('`decide` with a result in place of a decision leaves the question open', async (t) => {
+  const host = (await openStore(t, 'sqlite')).start(new Shop());
+  host.onMessage = ({ method, params }) => {
+    if (method !== 'approval') return;
+    const { callId } = params.calls[0];
+    host.send({ method: 'decide', params: { run: params.run, results: { [callId]: 7 } } });
+    host.send({ method: 'decide', params: { run: params.run, approve: [callId] } });
+  };
+  const result = await host.run('shop.pay(1)', { approval: 'pause', caps: { timeoutMs: 5000 } });
+  assert.deepEqual(result.error ?? result.value, { done: 1 });
+});
+
+test('a retry that is refused for its server is refused again under its idempotency key', async (t) => {
+  const [store, shop] = [await openStore(t, 'sqlite'), new Shop()];
+  const start = (name) => {
+    const mail = mockServer(store.scratch, { tools: { send: {} } }).entry;
+    const config = { store: store.location, mcpServers: { mail } };
+    return store.start(shop, store.scratch.write(name, config));
+  };
+  const failed = await start('first.json').run('await mail.send(); throw 1');
+  const other = start('second.json');
+  for (const round of ['first', 'repeated']) {
+    const retry = other.run('mail.send()', { retryOf: failed.runId, idempotencyKey: 'key' });
+    await assert.rejects(retry, /cannot be retried with this config/, round);
+  }
+});
+
 test('on PostgreSQL: tenants, idempotency keys, listing and client-side functions', async (t) => {
   const { scratch, location } = await openStore(t, 'postgres');
   const env = { HUTCH_TEST_STORE: location, HUTCH_WORKER: testProgram('../hutch-worker') };

@@ -143,7 +143,7 @@ static void propose(struct call *call, struct answer decision)
 bool run_decide(struct run *run, const struct answer *decision)
 {
     struct call *call = calls_find(run->calls, decision->seq);
-    if (run_has_ended(run) || !call || call->stage != STAGE_ASKED)
+    if (run_has_ended(run) || !call || call->stage != STAGE_ASKED || answer_is_result(decision))
         return false;
     propose(call, *decision);
     return true;

@@ -5,7 +5,7 @@
 #include "run/durability/answer_store.h"
 #include "run/journal/earlier.h"
 
-void claim_free(struct claim *claim)
+void claim_free(struct run_claim *claim)
 {
     run_key_free(&claim->key);
     run_key_free(&claim->retried);
@@ -17,7 +17,7 @@ void claim_free(struct claim *claim)
     snapshot_free(&claim->snapshot);
 }
 
-static bool read_retried(struct claim *claim, struct database *database, struct error *error)
+static bool read_retried(struct run_claim *claim, struct database *database, struct error *error)
 {
     struct snapshot *snapshot = &claim->snapshot;
     if (!snapshot_find(snapshot, database, &claim->retried, false, error))
@@ -33,7 +33,7 @@ static bool read_retried(struct claim *claim, struct database *database, struct 
     return !claim->earlier.failed || error_no_memory(error);
 }
 
-static bool store_new_run(struct claim *claim, struct database *database, struct error *error)
+static bool store_new_run(struct run_claim *claim, struct database *database, struct error *error)
 {
     struct run_row *row = &claim->snapshot.row;
     struct new_run run = {
@@ -57,7 +57,7 @@ static bool store_new_run(struct claim *claim, struct database *database, struct
             rows_update(database, row, error));
 }
 
-static bool take_turn(struct claim *claim, struct database *database, struct error *error)
+static bool take_turn(struct run_claim *claim, struct database *database, struct error *error)
 {
     bool must_wait;
     if (!session_take_turn(database, &claim->session, &claim->key, &claim->session_row, &must_wait,
@@ -72,7 +72,7 @@ static bool take_turn(struct claim *claim, struct database *database, struct err
 
 bool claim_start(void *data, struct database *database, struct error *error)
 {
-    struct claim *claim = data;
+    struct run_claim *claim = data;
     claim->verdict = VERDICT_START;
     return (!claim->retried.id[0] || read_retried(claim, database, error)) &&
            (!claim->is_stored_first || store_new_run(claim, database, error)) &&
@@ -81,7 +81,7 @@ bool claim_start(void *data, struct database *database, struct error *error)
 }
 
 /* Whether a replay would only end up waiting for the same calls again. */
-static bool still_waits(const struct claim *claim)
+static bool still_waits(const struct run_claim *claim)
 {
     const struct history *history = &claim->snapshot.history;
     bool waits = false;
@@ -96,7 +96,7 @@ static bool still_waits(const struct claim *claim)
 }
 
 /* For a run that nobody holds. */
-static bool take_run(struct claim *claim, struct database *database, struct error *error)
+static bool take_run(struct run_claim *claim, struct database *database, struct error *error)
 {
     struct snapshot *snapshot = &claim->snapshot;
     const struct past_call *unknown = history_find_unknown(&snapshot->history);
@@ -116,8 +116,9 @@ static bool take_run(struct claim *claim, struct database *database, struct erro
     return rows_update(database, &snapshot->row, error);
 }
 
-/* A client's result is stored even so, since it tells of a call that has been made. */
-static bool hold_back_decisions(struct claim *claim, struct database *database, struct error *error)
+/* Stores only the clients' results: each tells of a call that has been made, whatever follows. */
+static bool hold_back_decisions(struct run_claim *claim, struct database *database,
+                                struct error *error)
 {
     struct span staged = answer_store_staged(&claim->snapshot);
     for (struct entry answer; entry_take(&staged, &answer);)
@@ -137,11 +138,11 @@ static bool has_decision(struct span answers)
 
 bool claim_resume(void *data, struct database *database, struct error *error)
 {
-    struct claim *claim = data;
+    struct run_claim *claim = data;
     struct snapshot *snapshot = &claim->snapshot;
     if (!snapshot_find(snapshot, database, &claim->key, true, error))
         return false;
-    /* It is ours already if an earlier try of this job did get through. */
+    /* The run has our fence already if an earlier try of this job was committed. */
     bool is_theirs = snapshot->state == STORED_RUNNING && snapshot->row.fence != claim->fence;
     claim->verdict = is_theirs ? VERDICT_WAIT : VERDICT_REPORT;
     if (is_theirs && !claim->answers.size)
@@ -160,7 +161,7 @@ bool claim_resume(void *data, struct database *database, struct error *error)
 
 bool claim_store_decisions(void *data, struct database *database, struct error *error)
 {
-    struct claim *claim = data;
+    struct run_claim *claim = data;
     struct snapshot *snapshot = &claim->snapshot;
     claim->has_unstored_decision = false;
     if (!snapshot_find(snapshot, database, &claim->key, true, error))

@@ -5,7 +5,7 @@
 #include "run/sessions/records.h"
 #include "store/store.h"
 
-enum verdict {
+enum claim_verdict {
     VERDICT_START,    /* a new run; with `is_stored_first`, it is stored and ours */
     VERDICT_FOLLOW,   /* its key belongs to the run in the snapshot, so resume that */
     VERDICT_WAIT,     /* another holder is running it, or another run of its session */
@@ -13,14 +13,14 @@ enum verdict {
     VERDICT_CONTINUE, /* it is ours, and the snapshot has its journal */
 };
 
-struct claim {
+struct run_claim {
     struct store_job job; /* its `data` is the claim */
     struct run_key key;
     int64_t fence;
 
     /* To go on with a stored run. */
     struct buf answers;         /* encoded */
-    bool can_decide;            /* the run would not just wait for approval again */
+    bool can_decide;            /* this process can ask a person, or approves every call */
     bool has_unstored_decision; /* of a run that is ours: it waits for claim_store_decisions */
 
     /* To start one. */
@@ -31,7 +31,7 @@ struct claim {
     struct session_row session_row;
     char fingerprint[DIGEST_SIZE];
 
-    enum verdict verdict;
+    enum claim_verdict verdict;
     struct snapshot snapshot;
     struct buf earlier; /* the ENTRY_EARLIERs that the retried run leaves to this one */
 };
@@ -47,4 +47,4 @@ MUST_USE bool claim_start(void *data, struct database *database, struct error *e
 MUST_USE bool claim_resume(void *data, struct database *database, struct error *error);
 /* Stores them, unless a contrary decision has come meanwhile, which is an ERROR_CONFLICT. */
 MUST_USE bool claim_store_decisions(void *data, struct database *database, struct error *error);
-void claim_free(struct claim *claim);
+void claim_free(struct run_claim *claim);

@@ -36,37 +36,31 @@ bool lists_append(struct buf *entries, const struct functions *functions, uint32
 /* A stored namespace or function, which takes the place of the real one if that has gone. */
 struct stand_in {
     struct stand_in *next;
-    struct tool tool;          /* it owns the names, of a namespace too */
+    struct tool tool;          /* owns the names, which for a namespace are its only use */
     struct provider *provider; /* NULL for a function */
     bool is_module, gives_content, was_gated;
 };
 
-static void free_stand_in(struct stand_in *stand_in)
+void stand_ins_free(struct stand_in **stand_ins)
 {
-    if (stand_in->provider)
-        provider_destroy(stand_in->provider);
-    free(stand_in->provider);
-    free(stand_in->tool.name);
-    free(stand_in->tool.ident);
-    free(stand_in);
-}
-
-void stand_ins_free(struct stand_ins *stand_ins)
-{
-    for (struct stand_in *each; (each = stand_ins->first);) {
-        stand_ins->first = each->next;
-        free_stand_in(each);
+    for (struct stand_in *each; (each = *stand_ins); free(each)) {
+        *stand_ins = each->next;
+        if (each->provider)
+            provider_destroy(each->provider);
+        free(each->provider);
+        free(each->tool.name);
+        free(each->tool.ident);
     }
 }
 
-/* NULL if memory ran out. */
-static struct stand_in *read_stand_in(struct stand_ins *stand_ins, struct span stored)
+/* Adds one to the list, from its stored JSON. NULL if memory ran out. */
+static struct stand_in *read_stand_in(struct stand_in **stand_ins, struct span stored)
 {
     struct stand_in *stand_in = calloc(1, sizeof *stand_in);
     if (!stand_in)
         return NULL;
-    stand_in->next = stand_ins->first;
-    stand_ins->first = stand_in;
+    stand_in->next = *stand_ins;
+    *stand_ins = stand_in;
     struct tool *tool = &stand_in->tool;
     bool is_positional = false, clones = false;
     MEMBERS_PICK(stored, MEMBER("name", &tool->name), MEMBER("ident", &tool->ident),
@@ -113,7 +107,7 @@ static bool has_called(const struct history *history, size_t namespace)
 }
 
 bool lists_restore_namespaces(struct run *run, struct span stored, const struct history *history,
-                              struct stand_ins *stand_ins, struct error *error)
+                              struct stand_in **stand_ins, struct error *error)
 {
     AUTO_BUF struct buf providers = {0};
     size_t count = 0;
@@ -169,7 +163,7 @@ bool lists_is_list(const struct run *run, const struct entry *entry)
            entry->number < run->request.provider_count;
 }
 
-bool lists_restore(struct run *run, struct span journal, struct stand_ins *stand_ins)
+bool lists_restore(struct run *run, struct span journal, struct stand_in **stand_ins)
 {
     const struct function *rows;
     size_t count;

@@ -11,21 +11,19 @@
 /* Appends the ENTRY_LIST of a namespace. False, with nothing appended, if it is not open. */
 bool lists_append(struct buf *entries, const struct functions *functions, uint32_t namespace);
 
-/* It must outlive the run's table of functions. `{0}` is an empty one. */
-struct stand_ins {
-    struct stand_in *first;
-};
+/* A linked list, NULL when empty. It must outlive the run's table of functions. */
+struct stand_in;
 
-void stand_ins_free(struct stand_ins *stand_ins);
+void stand_ins_free(struct stand_in **stand_ins);
 
 /*
  * Replaces the run's table of functions by an empty one with the stored namespaces. Refuses a
  * provider that the run has called, and whose identity is now another.
  */
 MUST_USE bool lists_restore_namespaces(struct run *run, struct span stored,
-                                       const struct history *history, struct stand_ins *stand_ins,
+                                       const struct history *history, struct stand_in **stand_ins,
                                        struct error *error);
 /* Whether the entry is the list of functions of one of the run's namespaces. */
 bool lists_is_list(const struct run *run, const struct entry *entry);
 /* Adds the rows of each list in the journal. False if memory ran out. */
-MUST_USE bool lists_restore(struct run *run, struct span journal, struct stand_ins *stand_ins);
+MUST_USE bool lists_restore(struct run *run, struct span journal, struct stand_in **stand_ins);

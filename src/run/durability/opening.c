@@ -17,14 +17,14 @@
 #define MAX_KEY_SIZE 255
 
 struct opening {
-    struct run *run;    /* NULL if it was freed while `is_with_store` */
-    struct claim claim; /* the store thread's, while `is_with_store` */
+    struct run *run;        /* NULL if it was freed while `is_with_store` */
+    struct run_claim claim; /* the store thread's, while `is_with_store` */
     bool is_with_store, is_aborted;
     struct timer *poll_timer; /* while another holder has the run, or its session's turn */
     double poll_ms;
 };
 
-static void on_verdict(void *claim, const struct error *failure);
+static void on_verdict(void *data, const struct error *failure);
 
 static bool submit(struct opening *opening, struct error *error)
 {
@@ -42,7 +42,7 @@ static void submit_or_refuse(void *owner)
 }
 
 /* Takes the claim back from the store. NULL if its run has ended meanwhile. */
-static struct opening *take_back(struct claim *claim)
+static struct opening *take_back(struct run_claim *claim)
 {
     struct opening *opening = CONTAINER_OF(claim, struct opening, claim);
     opening->is_with_store = false;
@@ -103,7 +103,7 @@ static void on_catalogs(void *owner)
         launch_restored(opening);
 }
 
-static bool start_anew(struct run *run, struct claim *claim, struct error *error)
+static bool start_anew(struct run *run, struct run_claim *claim, struct error *error)
 {
     journal_adopt(run, &claim->earlier);
     if (claim->is_stored_first)
@@ -116,7 +116,7 @@ static bool start_anew(struct run *run, struct claim *claim, struct error *error
 
 static bool follow_verdict(struct opening *opening, struct error *error)
 {
-    struct claim *claim = &opening->claim;
+    struct run_claim *claim = &opening->claim;
     switch (claim->verdict) {
     case VERDICT_START:
         return start_anew(opening->run, claim, error);
@@ -142,7 +142,7 @@ static bool follow_verdict(struct opening *opening, struct error *error)
 
 static void on_verdict(void *data, const struct error *failure)
 {
-    struct claim *claim = data;
+    struct run_claim *claim = data;
     struct opening *opening = take_back(claim);
     if (!opening)
         return;
@@ -193,14 +193,15 @@ static bool create_opening(struct run *run, const char *id, struct error *error)
     opening->run = run;
     opening->poll_timer = timer_new(run->context->loop, submit_or_refuse, opening);
     opening->poll_ms = FIRST_POLL_MS;
-    struct claim *claim = &opening->claim;
+    struct run_claim *claim = &opening->claim;
     claim->can_decide = run->request.approval == APPROVAL_ALL || approvals_can_ask(&run->request);
     return (opening->poll_timer || error_no_memory(error)) &&
            run_key_init(&claim->key, (struct stored_scope){run->request.tenant}, id, error) &&
            run_lease_draw_fence(&claim->fence, error);
 }
 
-static bool describe_keyed_request(const struct run *run, struct claim *claim, struct error *error)
+static bool describe_keyed_request(const struct run *run, struct run_claim *claim,
+                                   struct error *error)
 {
     const struct run_request *request = &run->request;
     size_t size = strlen(request->idempotency_key);
@@ -235,7 +236,7 @@ bool opening_start(struct run *run, struct error *error)
         return false;
     struct opening *opening = run->opening;
     const struct run_request *request = &run->request;
-    struct claim *claim = &opening->claim;
+    struct run_claim *claim = &opening->claim;
     struct stored_scope scope = {request->tenant};
     if ((request->retry_of && !run_key_init(&claim->retried, scope, request->retry_of, error)) ||
         (request->idempotency_key && !describe_keyed_request(run, claim, error)))

@@ -12,7 +12,7 @@
 #define SOON_MS 2
 
 enum collection {
-    COLLECT_NOTHING, /* the run is still opening, or was turned away */
+    COLLECT_NOTHING, /* the run is still opening, or has ended without beginning */
     COLLECT_PROGRESS,
     COLLECT_OUTCOME,
 };
@@ -23,7 +23,7 @@ struct persistence {
     enum collection collection;
     struct buf answers;
     bool is_retaking;
-    bool was_told_to_keep; /* by the request itself, so its owner must hear of a failure */
+    bool was_told_to_keep; /* the request had `keep`, so a failure to store is its error */
 
     /* What the store has, or has been sent. */
     bool has_settings;
@@ -106,14 +106,14 @@ static void on_last_failure(struct persistence *persistence, const struct commit
 {
     struct run *run = persistence->run;
     bool has_outcome = persistence->collection == COLLECT_OUTCOME;
-    bool is_known = span_is(buf_span(&run->result.error.name), "StoreFailure");
+    bool is_reported = span_is(buf_span(&run->result.error.name), "StoreFailure");
     if (result->is_lost || (has_outcome && run->result.status == RUN_PENDING))
         fail_closed(run, result);
-    else if (has_outcome && !is_known && (persistence->was_told_to_keep || run->session))
+    else if (has_outcome && !is_reported && (persistence->was_told_to_keep || run->session))
         run_overrule(run, RUN_ERROR, "StoreFailure",
                      "The run ended as %s, and its calls were made, but it was not stored: %s",
                      run_status_name(run->result.status), result->failure->message);
-    else if (!is_known)
+    else if (!is_reported)
         log_notice("run %s was not stored: %s", run->result.id, result->failure->message);
     if (run_lease_outlive_owner(persistence->lease, has_outcome ? run->result.status : RUN_PENDING))
         persistence->lease = NULL;
@@ -130,16 +130,11 @@ static void on_last_commit(struct persistence *persistence, const struct commit_
     run_post(run, EVENT_STORED);
 }
 
-static void on_retaken(struct persistence *persistence, const struct commit_result *result)
+static void keep_answers(struct persistence *persistence, struct span answers, enum run_event event)
 {
-    persistence->is_retaking = false;
-    if (result->failure) {
-        run_refuse(persistence->run, result->failure);
-        return;
-    }
     buf_free(&persistence->answers);
-    buf_append(&persistence->answers, result->answers);
-    run_post(persistence->run, EVENT_WOKEN);
+    buf_append(&persistence->answers, answers);
+    run_post(persistence->run, event);
 }
 
 static void on_commit(void *owner, const struct commit_result *result)
@@ -151,7 +146,11 @@ static void on_commit(void *owner, const struct commit_result *result)
     } else if (run_has_ended(run)) {
         return;
     } else if (persistence->is_retaking) {
-        on_retaken(persistence, result);
+        persistence->is_retaking = false;
+        if (result->failure)
+            run_refuse(run, result->failure);
+        else
+            keep_answers(persistence, result->answers, EVENT_WOKEN);
     } else if (result->failure) {
         /* A run that only reads has no need of the store, and goes on without it. */
         if (result->is_lost || calls_await_commit(run->calls))
@@ -159,9 +158,7 @@ static void on_commit(void *owner, const struct commit_result *result)
     } else if (result->is_cancelled) {
         run_abort(run);
     } else if (result->answers.data) {
-        buf_free(&persistence->answers);
-        buf_append(&persistence->answers, result->answers);
-        run_post(run, EVENT_ANSWERS_READ);
+        keep_answers(persistence, result->answers, EVENT_ANSWERS_READ);
     } else {
         run_post(run, EVENT_CALLS_CHANGED);
     }
@@ -171,12 +168,9 @@ bool persist_take_lease(struct persistence *persistence, int64_t fence, int64_t 
                         struct error *error)
 {
     static const struct run_lease_handler handler = {collect, on_commit};
-    const struct run *run = persistence->run;
-    struct run_lease_claim claim = {run->result.id, run->request.tenant, run->request.code, fence,
-                                    parts};
     persistence->has_settings = parts > 0;
-    persistence->lease = run_lease_new(run->context->loop, run->context->store, &claim, &handler,
-                                       persistence, error);
+    persistence->lease =
+        run_lease_new(persistence->run, fence, parts, &handler, persistence, error);
     return persistence->lease;
 }
 
@@ -251,17 +245,17 @@ static bool is_worth_keeping(const struct run *run)
     return status == RUN_PENDING || run->request.keep || (has_failed && has_calls_for_retry);
 }
 
-bool persist_finish(struct persistence *persistence, bool is_turned_away)
+bool persist_finish(struct persistence *persistence, bool never_began)
 {
     const struct run *run = persistence->run;
-    if (!is_turned_away && is_worth_keeping(run))
+    if (!never_began && is_worth_keeping(run))
         need_lease(persistence);
     if (!persistence->lease)
         return false;
-    persistence->collection = is_turned_away ? COLLECT_NOTHING : COLLECT_OUTCOME;
+    persistence->collection = never_began ? COLLECT_NOTHING : COLLECT_OUTCOME;
     struct session_turn turn;
-    bool ends_turn = !is_turned_away && session_turn_of(run->session, &turn);
-    run_lease_release(persistence->lease, is_turned_away ? RUN_PENDING : run->result.status,
+    bool ends_turn = !never_began && session_turn_of(run->session, &turn);
+    run_lease_release(persistence->lease, never_began ? RUN_PENDING : run->result.status,
                       ends_turn ? &turn : NULL);
     return true;
 }

@@ -35,10 +35,10 @@ void persist_propose(struct persistence *persistence, const struct answer *decis
 struct span persist_answers(const struct persistence *persistence);
 
 /*
- * For a run that has ended. One that `is_turned_away` is left in the store as it was. True if a
+ * For a run that has ended. One that `never_began` goes back to pending, unchanged. True if a
  * last commit is under way, and EVENT_STORED will follow.
  */
-bool persist_finish(struct persistence *persistence, bool is_turned_away);
+bool persist_finish(struct persistence *persistence, bool never_began);
 
 /*
  * For a dormant run: stores the results, and marks the run as running again. `waited_ms` is the

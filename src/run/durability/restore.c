@@ -7,11 +7,11 @@
 #include "run/durability/persist.h"
 #include "run/journal/settings.h"
 
-#define CATALOG_PATIENCE_MS 30000
+#define CATALOG_TIMEOUT_MS 30000
 
 struct restoration {
     struct settings settings;
-    struct stand_ins stand_ins;
+    struct stand_in *stand_ins;
 
     struct buf used_providers;
     struct run_request awaited; /* with only those */
@@ -46,7 +46,7 @@ static void on_catalogs(void *owner)
 void restore_await_catalogs(struct run *run, const struct history *history,
                             void (*on_ready)(void *owner), void *owner)
 {
-    static const struct api_patience patience = {CATALOG_PATIENCE_MS, CATALOG_PATIENCE_MS,
+    static const struct api_patience patience = {CATALOG_TIMEOUT_MS, CATALOG_TIMEOUT_MS,
                                                  .needs_fresh = true, .counts_from_now = true};
     struct restoration *restoration = run->restoration;
     struct buf *used = &restoration->used_providers;
@@ -98,7 +98,8 @@ bool restore_functions(struct run *run, const struct history *history, struct er
 bool restore_progress(struct run *run, struct history *history, struct error *error)
 {
     journal_adopt(run, &history->journal);
-    if (!retry_prepare(run, false, error))
+    /* A retry that has made no call may be one that was refused for its providers' identities. */
+    if (!retry_prepare(run, history->call_count == 0, error))
         return false;
     for (size_t i = 0; i < history->call_count; i++)
         if (!calls_restore(run->calls, &history->calls[i]))

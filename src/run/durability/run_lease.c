@@ -7,9 +7,10 @@
 #include "base/timer.h"
 #include "base/utf8.h"
 #include "run/durability/answer_store.h"
+#include "run/internal.h"
 #include "run/sessions/records.h"
 
-/* How soon a holder hears of a cancellation, or of an answer from another process. */
+/* A holder commits this often, to learn of a cancellation or an answer from another process. */
 #define LISTEN_EVERY_MS 400
 #define RENEW_AFTER_MS (LISTEN_EVERY_MS / 2)
 
@@ -19,7 +20,7 @@ struct commit {
     struct buf entries, proposals;
     uint32_t first_unanswered; /* 0 if no answers are wanted */
     bool retakes;
-    const char *status; /* NULL but for the last */
+    const char *status; /* NULL except in the last commit */
 
     struct snapshot snapshot;
     struct buf answers;
@@ -106,7 +107,9 @@ static bool overlap(struct span answers, struct span proposals)
     return false;
 }
 
-/* A run that is no longer pending, under our own fence, was retaken by an earlier try of this job.
+/*
+ * A dormant run is lost if another process has stored a result for one of the proposed calls. If it
+ * is no longer pending, yet has our fence, an earlier try of this commit has retaken it.
  */
 static bool check_retake(struct run_lease *lease, struct database *database, struct error *error)
 {
@@ -253,7 +256,7 @@ static bool start_commit(struct run_lease *lease, struct error *error)
     return store_submit(lease->store, &commit->job, error);
 }
 
-/* Frees the lease once the store has the outcome, or never will. */
+/* For a lease without an owner: commits again, or frees it once there is nothing more to try. */
 static void continue_alone(struct run_lease *lease)
 {
     bool lacks_last = !lease->commit.status || lease->late_entries.size;
@@ -272,8 +275,7 @@ static void on_timer(void *owner)
         report_failure(lease);
 }
 
-struct run_lease *run_lease_new(uv_loop_t *loop, struct store *store,
-                                const struct run_lease_claim *claim,
+struct run_lease *run_lease_new(const struct run *run, int64_t fence, int64_t parts,
                                 const struct run_lease_handler *handler, void *owner,
                                 struct error *error)
 {
@@ -283,17 +285,18 @@ struct run_lease *run_lease_new(uv_loop_t *loop, struct store *store,
         return NULL;
     }
     *lease = (struct run_lease){
-        .store = store,
+        .store = run->context->store,
         .handler = handler,
         .owner = owner,
-        .timer = timer_new(loop, on_timer, lease),
-        .fence = claim->fence,
-        .parts = claim->parts,
+        .timer = timer_new(run->context->loop, on_timer, lease),
+        .fence = fence,
+        .parts = parts,
         .due_at = clock_steady_ms() + LISTEN_EVERY_MS,
     };
-    buf_append(&lease->preview, run_lease_preview(claim->code));
+    buf_append(&lease->preview, run_lease_preview(run->request.code));
+    struct stored_scope scope = {run->request.tenant};
     if (!(lease->timer || error_no_memory(error)) ||
-        !run_key_init(&lease->key, (struct stored_scope){claim->tenant}, claim->id, error)) {
+        !run_key_init(&lease->key, scope, run->result.id, error)) {
         run_lease_free(lease);
         return NULL;
     }

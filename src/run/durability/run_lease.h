@@ -1,6 +1,6 @@
 /*
  * A process's lease on one running run: it writes the journal, one commit at a time, renews
- * itself, and brings back what others have said about the run.
+ * itself, and brings back the answers and the cancellation that other processes have stored.
  */
 #pragma once
 
@@ -15,42 +15,31 @@ struct commit_result {
     bool is_lost;                /* it failed because the run is no longer this process's */
     bool is_cancelled;           /* with `is_lost`: the store already has the run as aborted */
     bool is_last;                /* the outcome of run_lease_release */
-    struct span answers; /* the run's answers and reservations, from the call that was asked for */
+    struct span answers; /* answers and reservations, from the seq that `collect` returned */
 };
 
 /* Called from the loop only. */
 struct run_lease_handler {
-    /* Appends what is new for the journal. Returns the first seq whose answer it waits for, or 0.
-     */
+    /* Appends the journal's new entries. Returns the first seq that awaits an answer, or 0. */
     uint32_t (*collect)(void *owner, struct buf *entries);
     /* After each commit. The owner may free the lease only after the last one. */
     void (*on_commit)(void *owner, const struct commit_result *result);
-};
-
-/* A run as it is, or will be, in the store. A lease copies it. */
-struct run_lease_claim {
-    const char *id, *tenant;
-    struct span code;
-    int64_t fence;
-    int64_t parts; /* 0 if the first commit is to create the run */
 };
 
 MUST_USE bool run_lease_draw_fence(int64_t *fence, struct error *error);
 /* The start of the code, as listings show it. */
 struct span run_lease_preview(struct span code);
 
-struct run_lease *run_lease_new(uv_loop_t *loop, struct store *store,
-                                const struct run_lease_claim *claim,
+/* `parts` counts those of the run's journal in the store: with 0, the first commit creates it. */
+struct run_lease *run_lease_new(const struct run *run, int64_t fence, int64_t parts,
                                 const struct run_lease_handler *handler, void *owner,
                                 struct error *error);
 void run_lease_free(struct run_lease *lease);
 
-/* Asks for a commit within `delay_ms`. Returns the number of the one that will have all there is to
- * collect. */
+/* Asks for a commit within `delay_ms`, and returns its number. */
 uint64_t run_lease_commit(struct run_lease *lease, double delay_ms);
 bool run_lease_has_committed(const struct run_lease *lease, uint64_t number);
-/* Offers an answer. The commit's result tells which one stands, since someone else's may be first.
- */
+/* Offers an answer. Another process's may be first, so the commit's result tells which stands. */
 void run_lease_propose(struct run_lease *lease, const struct answer *answer);
 /* Commits for the last time, and leaves the run with that status. `turn` may be NULL. */
 void run_lease_release(struct run_lease *lease, enum run_status status,

@@ -101,8 +101,8 @@ bool snapshot_end(struct snapshot *snapshot, struct database *database, enum run
 }
 
 /*
- * The code is not told of an unknown outcome by an exception, which a loop of tries would answer by
- * making the call again.
+ * An unknown outcome ends the run. If it were an exception, a retry loop in the program would make
+ * the call again.
  */
 bool snapshot_end_as_unknown(struct snapshot *snapshot, struct database *database,
                              const struct past_call *call, struct error *error)

@@ -5,7 +5,7 @@
 #include "run/stored.h"
 #include "store/rows.h"
 
-/* Which run a job is about, copied so that the job depends on no one. */
+/* Which run a job is about. It is a copy, so the job may outlive whoever submitted it. */
 struct run_key {
     char id[RUN_ID_SIZE];
     char *tenant; /* "" outside the server; NULL for any */
@@ -41,7 +41,7 @@ MUST_USE bool snapshot_load_answers(struct snapshot *snapshot, struct database *
 MUST_USE bool snapshot_end(struct snapshot *snapshot, struct database *database,
                            enum run_status status, const char *name, const char *message,
                            struct error *error);
-/* The same, because that call may or may not have taken effect. */
+/* Ends such a run with OutcomeUnknown, because that call may or may not have taken effect. */
 MUST_USE bool snapshot_end_as_unknown(struct snapshot *snapshot, struct database *database,
                                       const struct past_call *call, struct error *error);
 MUST_USE bool snapshot_abort(struct snapshot *snapshot, struct database *database,

@@ -8,7 +8,7 @@
 /* Deeper than this, text is taken as it stands, which keeps the work linear in its size. */
 #define SORTED_DEPTH 16
 
-struct member {
+struct key_value {
     struct span key, value;
 };
 
@@ -20,7 +20,8 @@ static void add(struct sha256_ctx *hash, struct span bytes)
 
 static int compare_members(const void *left, const void *right)
 {
-    return span_compare(((const struct member *)left)->key, ((const struct member *)right)->key);
+    return span_compare(((const struct key_value *)left)->key,
+                        ((const struct key_value *)right)->key);
 }
 
 static bool add_json(struct sha256_ctx *hash, struct span json, int depth);
@@ -28,11 +29,11 @@ static bool add_json(struct sha256_ctx *hash, struct span json, int depth);
 static bool add_object(struct sha256_ctx *hash, struct span json, int depth)
 {
     AUTO_BUF struct buf list = {0};
-    struct member member;
+    struct key_value member;
     for (struct scan_cursor at = scan_enter(json);
          scan_next_member(&at, &member.key, &member.value);)
         buf_append_bytes(&list, &member, sizeof member);
-    struct member *members = (struct member *)(void *)list.data;
+    struct key_value *members = (struct key_value *)(void *)list.data;
     size_t count = list.size / sizeof member;
     if (count)
         qsort(members, count, sizeof member, compare_members);

@@ -9,7 +9,7 @@
 #define SHOWN_INPUT_SIZE 200
 #define MAX_LIST_SIZE 4000
 
-/* A module's answer with a body is known by that alone: a response's headers change each time. */
+/* Only the bytes of a module's answer count, if it has any: a response's headers always change. */
 static bool digest_answer(struct span namespace, struct value answer,
                           char digest[static DIGEST_SIZE])
 {
@@ -81,15 +81,18 @@ static void collect_own(const struct history *history, struct buf *entries)
 struct earlier_call {
     struct entry entry;
     struct span description; /* the JSON after the digest; may be empty */
-    struct server *server;
+    struct earlier_server *server;
     bool is_reached;
-    size_t used_up; /* in the first of a digest: how many of that digest need no further look */
+    size_t used_up; /* in a digest's first call: how many calls with it the retry has passed */
 };
 
-/* The providers that act on one thing, such as the files and the container of a workspace. */
-struct server {
+/*
+ * A provider that the failed run called. Those with one identity act on one thing, such as the
+ * files and the container of a workspace, so earlier_progress adds up their progress.
+ */
+struct earlier_server {
     struct list link;
-    struct span namespace, name, identity; /* JSON: the first is an item of the run's settings */
+    struct span namespace, name, identity; /* JSON, from the failed run's settings */
     struct earlier_progress progress;
 };
 
@@ -118,18 +121,18 @@ void earlier_collect(const struct history *history, struct buf *entries)
 }
 
 /* NULL if memory ran out. */
-static struct server *server_for(struct earlier *earlier, struct span description)
+static struct earlier_server *find_or_add_server(struct earlier *earlier, struct span description)
 {
-    struct server wanted = {.namespace = scan_member(description, "namespace")};
+    struct earlier_server wanted = {.namespace = scan_member(description, "namespace")};
     MEMBERS_PICK(wanted.namespace, MEMBER("name", &wanted.name),
                  MEMBER("identity", &wanted.identity));
     LIST_EACH(link, &earlier->servers) {
-        struct server *server = CONTAINER_OF(link, struct server, link);
+        struct earlier_server *server = CONTAINER_OF(link, struct earlier_server, link);
         if (span_equals(server->name, wanted.name) &&
             span_equals(server->identity, wanted.identity))
             return server;
     }
-    struct server *server = malloc(sizeof *server);
+    struct earlier_server *server = malloc(sizeof *server);
     if (server) {
         *server = wanted;
         list_append(&earlier->servers, &server->link);
@@ -159,7 +162,7 @@ static bool index_calls(struct earlier *earlier)
         call->description = span_after(call->entry.name, DIGEST_LENGTH);
         if (!scan_validate(call->description, SCAN_ANY_BYTES, &ignored))
             call->description = SPAN_NONE;
-        if (!(call->server = server_for(earlier, call->description)))
+        if (!(call->server = find_or_add_server(earlier, call->description)))
             return false;
         call->server->progress.ahead += !(call->entry.flags & ENTRY_READ_ONLY);
     }
@@ -202,7 +205,7 @@ void earlier_free(struct earlier *earlier)
     if (!earlier)
         return;
     LIST_EACH(link, &earlier->servers)
-        free(CONTAINER_OF(link, struct server, link));
+        free(CONTAINER_OF(link, struct earlier_server, link));
     buf_free(&earlier->entries);
     free(earlier->calls);
     free(earlier->by_digest);
@@ -213,7 +216,7 @@ bool earlier_check_identity(const struct earlier *earlier, const struct provider
                             struct error *error)
 {
     LIST_EACH(link, &earlier->servers) {
-        const struct server *server = CONTAINER_OF(link, struct server, link);
+        const struct earlier_server *server = CONTAINER_OF(link, struct earlier_server, link);
         if (scan_is(server->name, provider->name) &&
             !settings_check_identity(server->namespace, provider, error))
             return false;
@@ -277,7 +280,7 @@ struct earlier_progress earlier_progress(const struct earlier *earlier,
 {
     struct earlier_progress total = {0};
     LIST_EACH(link, &earlier->servers) {
-        const struct server *server = CONTAINER_OF(link, struct server, link);
+        const struct earlier_server *server = CONTAINER_OF(link, struct earlier_server, link);
         if (scan_is(server->name, provider->name) ||
             scan_is(server->identity, provider->identity)) {
             total.reached += server->progress.reached;

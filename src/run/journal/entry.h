@@ -29,7 +29,7 @@ enum entry_kind {
     /* What the supervisor did. */
     ENTRY_WAIT = 'W',   /* a call waits for approval, or with ENTRY_FROM_CLIENT for its result */
     ENTRY_SEND = 'D',   /* a call is about to be sent */
-    ENTRY_RECALL = 'Z', /* and then it was not */
+    ENTRY_RECALL = 'Z', /* a call that has an ENTRY_SEND was not sent after all */
     ENTRY_FULL = 'X',   /* from here on only effects are recorded, so the run cannot be replayed */
     ENTRY_USAGE = 'U',  /* json: the stats so far; number: the ms that count toward the timeout */
     ENTRY_END = 'E',    /* name: the status; the value, or in json the error and the limit;
@@ -51,7 +51,7 @@ enum entry_flag {
     ENTRY_REPLAYED = 1 << 7,
     ENTRY_VALUE_LOST = 1 << 8, /* it succeeded, but the journal had no room for its result */
     ENTRY_UNKNOWN = 1 << 9,    /* it was sent, and may or may not have taken effect */
-    ENTRY_IS_LISTED = 1 << 10, /* in the run result */
+    ENTRY_IS_LISTED = 1 << 10, /* the run result lists the call */
     ENTRY_READ_ONLY = 1 << 11, /* the call is known to change nothing */
     ENTRY_STOPS = 1 << 12,     /* the rejection also ends the run */
     ENTRY_INPUT_CUT = 1 << 13, /* the journal was full, and has only the start of the input */

@@ -19,7 +19,7 @@ struct past_call {
     struct span question; /* the JSON of its wait for approval: see grant_describe */
     struct entry answers[WAIT_KINDS], reservation;
 
-    struct call_record record; /* if it is listed, or has no outcome */
+    struct call_record record; /* whole only if the call is listed, or has no outcome */
     char *fn, *error, *target;
 };
 
@@ -32,7 +32,7 @@ struct history {
     size_t call_count;
     struct log_entry *logs;
     size_t log_count;
-    double used_ms; /* of its timeout */
+    double used_ms; /* of the run's timeoutMs */
     bool is_full, has_ended;
     struct run_result result; /* RUN_PENDING until it has ended */
 };
@@ -50,10 +50,10 @@ const struct past_call *history_find_unknown(const struct history *history);
 /* The call's last wait, if the journal shows nothing of it after that. */
 enum call_wait past_call_open_wait(const struct past_call *call);
 
-/* The same, if it has no answer yet. */
+/* As past_call_open_wait, but WAIT_NONE if that wait has its answer. */
 enum call_wait past_call_unanswered_wait(const struct past_call *call);
 
-/* To its provider, or to the client that reserved it. */
+/* Whether the call went to its provider, or to a client that reserved it. */
 static inline bool past_call_was_sent(const struct past_call *call)
 {
     return call->sent.kind || call->reservation.kind;
@@ -64,6 +64,6 @@ static inline int wait_kind_of(const struct entry *entry)
     return entry->flags & ENTRY_FROM_CLIENT ? FOR_CLIENT : FOR_APPROVAL;
 }
 
-/* The entries from which history_parse gets a result's stats, and its end. */
+/* These append the ENTRY_USAGE and the ENTRY_END that history_parse reads. */
 void history_append_usage(struct buf *journal, const struct run_stats *stats, double used_ms);
 void history_append_end(struct buf *journal, const struct run_result *result);

@@ -5,16 +5,11 @@
 #include "base/members.h"
 #include "base/texts.h"
 
+/* An absent list differs from an empty one, which for `only` permits nothing. */
 static void emit_patterns(struct buf *out, const char *key, char *const *patterns)
 {
-    if (!patterns)
-        return;
-    emit_json_field(out, key, SPAN("["));
-    for (; *patterns; patterns++) {
-        emit_item(out);
-        emit_string(out, span_of(*patterns));
-    }
-    buf_append_char(out, ']');
+    if (patterns)
+        emit_texts_field(out, key, patterns);
 }
 
 static void emit_policy(struct buf *out, const struct policy *policy)

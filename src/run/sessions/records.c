@@ -67,9 +67,8 @@ static bool create_row(struct database *database, const struct session_key *key,
         "SELECT count(*) FROM hutch_sessions WHERE tenant = $1 AND lost <> '" ROW_EXPIRED "'",
         {SQL_TEXT(tenant)}};
     struct statement insert = {
-        "INSERT INTO hutch_sessions (id, tenant, name, created_ms, updated_ms, expires_ms, "
-        "memory_mb,"
-        " run_count, journal_bytes, cpu_ms, current_run, last_run, lost)"
+        "INSERT INTO hutch_sessions (id, tenant, name, created_ms, updated_ms, expires_ms,"
+        " memory_mb, run_count, journal_bytes, cpu_ms, current_run, last_run, lost)"
         " VALUES ($1, $2, $3, {now}, {now}, {now}, 0, 0, 0, 0, '', '', '') ON CONFLICT DO NOTHING",
         {SQL_TEXT(key->id), SQL_TEXT(tenant), SQL_TEXT(key->name)},
     };
@@ -96,8 +95,10 @@ static bool has_waiting_call(const struct history *history)
 static bool take_turn_from(struct snapshot *run, struct database *database,
                            const struct run_key *key, bool *must_wait, struct error *error)
 {
-    /* It is locked only once it is known not to be running: its own commits lock it, then the
-     * session. */
+    /*
+     * We hold the session's lock, and a running run's commit locks the run and then the session. To
+     * avoid a deadlock, the run is first read without a lock, and locked only if it is not running.
+     */
     for (int lock = 0; lock <= 1; lock++) {
         if (!snapshot_find(run, database, key, lock, error))
             return error->kind == ERROR_MISSING;

@@ -13,7 +13,7 @@
 #define MAX_SESSION_BYTES (256 * MIB)
 #define MAX_SESSION_CPU_MS 60000
 
-/* Which session a job is about, copied so that the job depends on no one. */
+/* Which session a job is about. */
 struct session_key {
     char id[DIGEST_SIZE]; /* of the tenant and the name; "" for no session */
     char name[129];
@@ -26,7 +26,7 @@ MUST_USE bool session_key_init(struct session_key *key, const char *tenant, cons
 struct session_row {
     bool exists;
     char current_run[RUN_ID_SIZE]; /* whose turn it is; "" if nobody's */
-    char last_run[RUN_ID_SIZE];    /* the last that changed it; "" if it is empty */
+    char last_run[RUN_ID_SIZE];    /* the last run that it kept; "" if there is none */
     int64_t memory_mb, run_count, bytes, cpu_ms;
     char lost[160]; /* why it cannot be rebuilt; "" if it can */
 };
@@ -42,8 +42,8 @@ struct session_turn {
 /* These two are for a job on the store's thread, and are safe to repeat. */
 
 /*
- * Makes it the run's turn, and the session with `row->memory_mb` if there is none. Sets
- * `*must_wait` instead while another run has the turn. One that waits for an answer is an
+ * Gives the run the turn, and fills `row`. A new session is made with `row->memory_mb`. While
+ * another run has the turn, this sets `*must_wait`; if that run is pending, it is an
  * ERROR_CONFLICT.
  */
 MUST_USE bool session_take_turn(struct database *database, const struct session_key *key,
@@ -74,7 +74,6 @@ struct query *session_load(const struct run_context *context, const struct sessi
 
 struct query *sessions_list(const struct run_context *context, struct stored_scope scope,
                             sessions_callback *done, void *owner, struct error *error);
-/* Deletes the tenant's session, and gives it as a list. If there is none, it is an ERROR_MISSING.
- */
+/* Deletes the tenant's session, and gives it as a list of one. ERROR_MISSING if there is none. */
 struct query *sessions_end(const struct run_context *context, const char *tenant, const char *name,
                            sessions_callback *done, void *owner, struct error *error);

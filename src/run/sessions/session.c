@@ -10,8 +10,6 @@ struct session {
     struct session_key key;
     struct session_row row;
     struct session_waiter waiter;
-    void (*on_first)(void *owner);
-    void *first_owner;
     void (*on_ready)(struct run *run);
 
     /* While it is rebuilt. */
@@ -22,13 +20,6 @@ struct session {
     struct run *past_run;
 };
 
-static void on_first(struct session_waiter *waiter)
-{
-    struct session *session = CONTAINER_OF(waiter, struct session, waiter);
-    if (session->on_first && !run_has_ended(session->run))
-        session->on_first(session->first_owner);
-}
-
 struct session *session_new(struct run *run, struct error *error)
 {
     const struct run_context *context = run->context;
@@ -37,8 +28,7 @@ struct session *session_new(struct run *run, struct error *error)
         error_no_memory(error);
         return NULL;
     }
-    *session = (struct session){run, .waiter.on_first = on_first,
-                                .past_context = {context->loop, context->pool}};
+    *session = (struct session){run, .past_context = {context->loop, context->pool}};
     if (!session_key_init(&session->key, run->request.tenant, run->request.session, error) ||
         !session_waiter_join(&session->waiter, context->session_workers, session->key.id, error))
         return NULL;
@@ -75,8 +65,8 @@ const struct session_key *session_key_of(const struct session *session)
 
 bool session_await_first(struct session *session, void (*callback)(void *owner), void *owner)
 {
-    session->on_first = callback;
-    session->first_owner = owner;
+    session->waiter.on_first = callback;
+    session->waiter.owner = owner;
     return session_waiter_is_first(&session->waiter);
 }
 
@@ -84,6 +74,7 @@ void session_set_row(struct session *session, const struct session_row *row)
 {
     session->row = *row;
     session->run->request.caps.memory_mb = row->memory_mb;
+    session->run->budget.limit = (size_t)row->memory_mb * MIB;
 }
 
 bool session_turn_of(const struct session *session, struct session_turn *turn)
@@ -117,7 +108,7 @@ static void lose(const struct session *session, const char *why)
              name, why, name);
 }
 
-/* Takes the worker. False if the run has ended. */
+/* Gives the worker, if there is one, to the borrower. False if that has ended the session's run. */
 static bool lend_worker(const struct session *session, struct run *borrower,
                         struct worker_host *worker)
 {
@@ -128,8 +119,7 @@ static bool lend_worker(const struct session *session, struct run *borrower,
     return false;
 }
 
-/* A worker is given all the clock's past readings when it starts: of each run that it will replay.
- */
+/* A worker's setup has the clock readings of every run that it will replay. */
 static void pass_later_readings(const struct session *session, struct run *first)
 {
     for (size_t i = 1; i < session->history.count; i++)
@@ -229,8 +219,7 @@ void session_prepare(struct session *session, void (*on_ready)(struct run *run))
     const struct session_row *row = &session->row;
     struct error error;
     session->on_ready = on_ready;
-    /* A resumed run has no row yet, and takes no warm worker: that lacks the run's clock readings.
-     */
+    /* A resumed run has no row yet, so it takes no warm worker, which would lack its readings. */
     struct worker_host *worker = session_waiter_take_worker(&session->waiter, row->last_run);
     if (worker || (row->exists && !row->run_count))
         replay_next(session, worker);

@@ -145,7 +145,8 @@ void session_waiter_leave(struct session_waiter *waiter)
     slot->waiter_count--;
     if (was_first && !list_empty(&slot->waiters)) {
         struct session_waiter *next = CONTAINER_OF(slot->waiters.next, struct session_waiter, link);
-        next->on_first(next);
+        if (next->on_first)
+            next->on_first(next->owner);
     }
     free_if_unused(slot);
 }

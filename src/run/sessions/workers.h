@@ -14,7 +14,8 @@ struct session_waiter {
     struct list link;
     struct session_slot *slot; /* NULL unless it is in a queue */
     /* It has become the first. Called from inside session_waiter_leave. */
-    void (*on_first)(struct session_waiter *waiter);
+    void (*on_first)(void *owner); /* may be NULL */
+    void *owner;
 };
 
 /* NULL if memory ran out. */
@@ -22,20 +23,18 @@ struct session_workers *session_workers_new(uv_loop_t *loop, struct pool *pool,
                                             const struct pool_options *options);
 /* No run may be left. NULL is ignored, here and by the next two. */
 void session_workers_free(struct session_workers *workers);
-/* For one who is about to take a worker: ends the longest idle one of these, if the pool is full.
- */
+/* Call it before taking a worker. If the pool is full, it ends the longest idle session's. */
 void session_workers_make_room(struct session_workers *workers);
 void session_workers_drop(struct session_workers *workers, const char *session_id);
 
-/* A queue that is as long as the pool's may be is an ERROR_BUSY. */
+/* ERROR_BUSY if more runs wait for the session than `pool.queue` allows. */
 MUST_USE bool session_waiter_join(struct session_waiter *waiter, struct session_workers *workers,
                                   const char *session_id, struct error *error);
 bool session_waiter_is_first(const struct session_waiter *waiter);
 /* Safe to repeat. */
 void session_waiter_leave(struct session_waiter *waiter);
 
-/* The session's worker, if it is alive and `last_run` is the last that it served. Otherwise NULL.
- */
+/* The session's worker, if it is alive and `last_run` is the last run that it served; or NULL. */
 struct worker_host *session_waiter_take_worker(struct session_waiter *waiter, const char *last_run);
 /* Takes a resting worker, which has just served that run. */
 void session_waiter_give_worker(struct session_waiter *waiter, struct worker_host *host,
