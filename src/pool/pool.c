@@ -400,15 +400,8 @@ static void serve(struct lease *lease)
     maintain_soon(supply, MAINTAIN_AFTER_LEASE_MS);
 }
 
-struct lease *pool_lease(struct pool *pool, enum flavor flavor, const struct lease_handler *handler,
-                         void *owner, struct error *error)
-{
-    return pool_lease_reusable(pool, flavor, "", handler, owner, error);
-}
-
-struct lease *pool_lease_reusable(struct pool *pool, enum flavor flavor, const char *reuse_key,
-                                  const struct lease_handler *handler, void *owner,
-                                  struct error *error)
+struct lease *pool_lease(struct pool *pool, enum flavor flavor, const char *reuse_key,
+                         const struct lease_handler *handler, void *owner, struct error *error)
 {
     if (pool->stats.leased + pool_stats(pool).waiting >= pool->options.max + pool->options.queue) {
         pool->stats.refusals++;
@@ -449,12 +442,7 @@ static void take_back(struct lease *lease, enum worker_release how)
     maintain_soon(lease->supply, MAINTAIN_AFTER_RELEASE_MS);
 }
 
-void lease_release(struct lease *lease)
-{
-    lease_release_as(lease, RELEASE_IDLE);
-}
-
-void lease_release_as(struct lease *lease, enum worker_release how)
+void lease_release(struct lease *lease, enum worker_release how)
 {
     if (!lease)
         return;

@@ -18,7 +18,7 @@ struct pool_options {
     size_t session_idle_ms;  /* how long a session keeps its worker between runs */
     const char *worker_path; /* NULL to look beside this program or library */
     uint8_t niceness;        /* how much lower a worker's CPU priority is than ours */
-    bool resets;             /* `isolation: "reset"`: see pool_lease_reusable */
+    bool resets;             /* `isolation: "reset"`: see pool_lease */
 };
 
 #define POOL_DEFAULTS \
@@ -52,17 +52,15 @@ struct lease_handler {
     void (*on_lost)(void *owner, enum lease_loss loss, const char *why);
 };
 
-/* Claims a worker. NULL with ERROR_BUSY if the queue is full. */
-struct lease *pool_lease(struct pool *pool, enum flavor flavor, const struct lease_handler *handler,
-                         void *owner, struct error *error);
 /*
- * Claims a worker from a pool that resets. The worker may have served earlier leases with the same
- * `reuse_key`, and after RELEASE_REUSABLE it may serve later ones. Their setups must have the
- * same limits.
+ * Claims a worker. NULL with ERROR_BUSY if the queue is full.
+ *
+ * `reuse_key` is "" for a new worker that is not to be used again. In a pool that resets, the
+ * worker may have served earlier leases with the same key, and after RELEASE_REUSABLE it may serve
+ * later ones. Their setups must have the same limits.
  */
-struct lease *pool_lease_reusable(struct pool *pool, enum flavor flavor, const char *reuse_key,
-                                  const struct lease_handler *handler, void *owner,
-                                  struct error *error);
+struct lease *pool_lease(struct pool *pool, enum flavor flavor, const char *reuse_key,
+                         const struct lease_handler *handler, void *owner, struct error *error);
 bool pool_resets(const struct pool *pool);
 
 bool lease_is_ready(const struct lease *lease);
@@ -74,9 +72,8 @@ enum worker_release {
     RELEASE_REUSABLE, /* from the frame with a run's value: it may be reset and used again */
 };
 
-void lease_release(struct lease *lease);
 /* Gives up the worker, or the wait for one. NULL is ignored. */
-void lease_release_as(struct lease *lease, enum worker_release how);
+void lease_release(struct lease *lease, enum worker_release how);
 
 /* The rest are for a lease that is ready. */
 

@@ -254,8 +254,7 @@ static bool take_lease(struct worker_host *host, struct error *error)
     static const struct lease_handler handler = {on_ready, admit, on_frame, on_lost};
     struct process_state *current = &host->current;
     const char *reuse_key = current->reuse_key ? current->reuse_key : "";
-    current->lease =
-        pool_lease_reusable(host->pool, current->flavor, reuse_key, &handler, host, error);
+    current->lease = pool_lease(host->pool, current->flavor, reuse_key, &handler, host, error);
     if (!current->lease) {
         worker_host_release(host, RELEASE_IDLE);
         return false;
@@ -268,7 +267,7 @@ static bool take_lease(struct worker_host *host, struct error *error)
 static void replace_worker(struct worker_host *host, enum flavor flavor)
 {
     struct error error;
-    lease_release_as(host->current.lease, RELEASE_IDLE);
+    lease_release(host->current.lease, RELEASE_IDLE);
     host->current.has_worker = false;
     host->current.flavor = flavor;
     if (!take_lease(host, &error))
@@ -301,7 +300,7 @@ void worker_host_release(struct worker_host *host, enum worker_release how)
     struct process_state *current = &host->current;
     update_account(host);
     worker_host_pause(host, false);
-    lease_release_as(current->lease, how);
+    lease_release(current->lease, how);
     timer_stop(host->tick_timer);
     timer_stop(host->cpu_timer);
     buf_free(&current->unread);

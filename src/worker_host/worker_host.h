@@ -74,7 +74,7 @@ void worker_host_attach(struct worker_host *host, const struct worker_host_handl
  */
 void worker_host_set_account(struct worker_host *host, struct cpu_account *account);
 
-/* Needs an owner and an account, and no worker. For `reuse_key`, or "", see pool_lease_reusable. */
+/* Needs an owner and an account, and no worker. For `reuse_key`, or "", see pool_lease. */
 MUST_USE bool worker_host_acquire(struct worker_host *host, enum flavor flavor,
                                   const char *reuse_key, struct error *error);
 /* Charges the account, gives up the worker or the wait for one, and drops queued frames. */

@@ -48,9 +48,8 @@ bool pool_resets(const struct pool *pool)
     return false;
 }
 
-struct lease *pool_lease_reusable(struct pool *pool, enum flavor flavor, const char *reuse_key,
-                                  const struct lease_handler *handler, void *owner,
-                                  struct error *error)
+struct lease *pool_lease(struct pool *pool, enum flavor flavor, const char *reuse_key,
+                         const struct lease_handler *handler, void *owner, struct error *error)
 {
     (void)pool;
     (void)reuse_key;
@@ -66,7 +65,7 @@ bool lease_is_ready(const struct lease *lease)
     return lease != NULL;
 }
 
-void lease_release_as(struct lease *lease, enum worker_release how)
+void lease_release(struct lease *lease, enum worker_release how)
 {
     (void)how;
     if (lease)

@@ -35,7 +35,7 @@ static void on_lost(void *owner, enum lease_loss loss, const char *why)
     struct asker *asker = owner;
     assert_int_equal(loss, LOSS_NO_WORKER);
     assert_contains(why, "/no/such/worker");
-    lease_release(asker->lease);
+    lease_release(asker->lease, RELEASE_IDLE);
     if (--asker->refusals_wanted)
         ask(asker);
 }
@@ -44,7 +44,7 @@ static void ask(struct asker *asker)
 {
     static const struct lease_handler handler = {.on_lost = on_lost};
     struct error error;
-    asker->lease = pool_lease(asker->pool, FLAVOR_PLAIN, &handler, asker, &error);
+    asker->lease = pool_lease(asker->pool, FLAVOR_PLAIN, "", &handler, asker, &error);
     assert_non_null(asker->lease);
 }
 
@@ -95,11 +95,11 @@ TEST(a_lease_outlasts_a_short_time_in_which_no_worker_can_be_made)
     struct error error;
     struct timer *timer = timer_new(&loop, install_worker, path);
     timer_start(timer, 100);
-    struct lease *lease = pool_lease(pool, FLAVOR_PLAIN, &handler, NULL, &error);
+    struct lease *lease = pool_lease(pool, FLAVOR_PLAIN, "", &handler, NULL, &error);
     while (!lease_is_ready(lease))
         uv_run(&loop, UV_RUN_ONCE);
 
-    lease_release(lease);
+    lease_release(lease, RELEASE_IDLE);
     timer_free(timer);
     close_all(pool, &loop);
     assert_true(unlink(path) == 0 && rmdir(folder) == 0);

@@ -71,7 +71,7 @@ static void on_trial_ready(void *owner)
 {
     struct api_server *server = owner;
     const char *url = http_server_url(server->http);
-    lease_release(take_pointer(&server->trial));
+    lease_release(take_pointer(&server->trial), RELEASE_IDLE);
     server->is_ready = true;
     /* In one write, so that whoever waits for the first line has the second too. */
     if (server->anonymous)
@@ -88,7 +88,7 @@ static void on_trial_lost(void *owner, enum lease_loss loss, const char *why)
 {
     (void)loss;
     struct api_server *server = owner;
-    lease_release(take_pointer(&server->trial));
+    lease_release(take_pointer(&server->trial), RELEASE_IDLE);
     log_notice("%s", why);
     server->exit_status = EXIT_ERROR;
     main_loop_stop(&server->main);
@@ -100,7 +100,7 @@ static bool lease_trial_worker(struct api_server *server, struct error *error)
     /* The pool is new, so the lease has to wait; and it is released before any frame can come. */
     static const struct lease_handler handler = {on_trial_ready, .on_lost = on_trial_lost};
     struct service *service = server->main.service;
-    server->trial = pool_lease(service->context.pool, FLAVOR_PLAIN, &handler, server, error);
+    server->trial = pool_lease(service->context.pool, FLAVOR_PLAIN, "", &handler, server, error);
     service->metrics.uncounted_cold_starts = pool_stats(service->context.pool).cold_starts;
     return server->trial;
 }
@@ -158,7 +158,7 @@ static void drain(struct api_server *server)
     if (server->exit_status == EXIT_OK)
         log_notice("finishing the runs that were accepted; a second signal ends them");
     server->is_draining = true;
-    lease_release(take_pointer(&server->trial));
+    lease_release(take_pointer(&server->trial), RELEASE_IDLE);
     for (size_t at = 0; at < server->settings.token_count; at++)
         mcp_end_subscriptions(&server->clients[at]);
     sign_ins_close(server);
