@@ -1,4 +1,4 @@
-/* Shared by client.c (requests), client_receive.c (replies) and client_open.c (the handshake). */
+/* Shared by client.c (requests and replies) and client_open.c (the handshake). */
 #pragma once
 
 #include "base/list.h"
@@ -37,29 +37,9 @@ struct mcp_client {
     int64_t last_suspect_id;
 };
 
-struct mcp_pending {
-    struct list link;
-    struct mcp_client *client;
-    int64_t id;
-    const struct mcp_reply_handler *handler;
-    void *owner;
-    struct timer *timer; /* NULL until it needs one */
-    struct buf problem;  /* what is wrong with a malformed message that had its id; or empty */
-};
-
 /* Writes the member `key`: our capabilities. */
 void mcp_client_declare(const struct mcp_client *client, bool is_modern, struct buf *out,
                         const char *key);
-
-/* NULL if no such request is open. */
-struct mcp_pending *mcp_pending_find(struct mcp_client *client, int64_t id);
-void mcp_pending_resolve(struct mcp_pending *pending, struct span result);
-void mcp_pending_fail(struct mcp_pending *pending, const struct mcp_failure *failure);
-/* Fails the request shortly, unless the message was only noise and a valid reply follows. */
-void mcp_pending_note_malformed(struct mcp_pending *pending, const char *problem);
-
-/* Notes a reply with an unreadable id. Its request is known once the others have been answered. */
-void mcp_client_lose_reply(struct mcp_client *client);
 
 /* Calls `report` with the failure, redacted. */
 void mcp_report_failure(const struct mcp_client *client, struct mcp_failure failure,
