@@ -93,13 +93,13 @@ void secrets_note(struct redactor *secrets, struct span name, struct span value)
 void secrets_note_arguments(struct redactor *secrets, const struct texts *argv)
 {
     for (size_t i = 1; i < argv->count; i++) {
-        struct span argument = span_of(argv->items[i]), before = span_of(argv->items[i - 1]);
-        struct span value = argument, name = span_take_field(&value, "=:");
-        secrets_note_url(secrets, argument);
+        const char *before = argv->items[i - 1], *argument = argv->items[i];
+        struct span value = span_of(argument), name = span_take_field(&value, "=:");
+        secrets_note_url(secrets, span_of(argument));
         if (secrets_is_secret_name(name))
-            secrets_note(secrets, name, span_after(value, strspn(value.data, " ")));
-        if (before.data[0] == '-' && !strchr(before.data, '=') && argument.data[0] != '-' &&
-            secrets_is_secret_name(before))
-            secrets_note(secrets, before, argument);
+            secrets_note(secrets, name, span_trim(value, " "));
+        if (before[0] == '-' && !strchr(before, '=') && argument[0] != '-' &&
+            secrets_is_secret_name(span_of(before)))
+            secrets_note(secrets, span_of(before), span_of(argument));
     }
 }

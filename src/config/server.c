@@ -239,7 +239,10 @@ static bool read_local(struct entry_reader *reader)
     return read;
 }
 
-/* Checks a value that goes into an HTTP request, where a line break would start a new header. */
+/*
+ * Checks a value that goes into an HTTP request, where a line break would start a new header. Also
+ * notes the credentials of any URL in it.
+ */
 static bool check_one_line(struct entry_reader *reader, const char *kind, const char *name,
                            struct span value)
 {
@@ -358,6 +361,17 @@ static bool read_spec(struct entry_reader *reader, struct span json)
     return api->spec || error_no_memory(reader->error);
 }
 
+/* Unlike an MCP server, an API uses OAuth only if its entry asks: a 401 is otherwise a status. */
+static bool read_api_oauth(struct entry_reader *reader, struct span oauth)
+{
+    if (!oauth.data || span_is(oauth, "false"))
+        return true;
+    if (!reader->server->url)
+        return refuse(reader, "oauth",
+                      "needs a \"baseUrl\", the one place that its tokens are for");
+    return read_oauth(reader);
+}
+
 static bool read_api(struct entry_reader *reader)
 {
     struct span spec = SPAN_NONE, url_variables = SPAN_NONE, credentials = SPAN_NONE;
@@ -376,16 +390,9 @@ static bool read_api(struct entry_reader *reader)
         !read_pairs(reader, "credentials", credentials, add_credential))
         return false;
     reader->variables.expands_bare = true;
-    if ((reader->url.data && !read_url(reader, "baseUrl")) ||
-        !read_pairs(reader, "headers", reader->headers, add_header))
-        return false;
-    /* Unlike an MCP server, an API uses OAuth only if its entry asks: a 401 is otherwise a status.
-     */
-    if (!oauth.data || span_is(oauth, "false"))
-        return true;
-    return reader->url.data ? read_oauth(reader)
-                            : refuse(reader, "oauth",
-                                     "needs a \"baseUrl\", the one place that its tokens are for");
+    return (!reader->url.data || read_url(reader, "baseUrl")) &&
+           read_pairs(reader, "headers", reader->headers, add_header) &&
+           read_api_oauth(reader, oauth);
 }
 
 bool server_config_read(struct server_config *server, const struct config_entry *entry,

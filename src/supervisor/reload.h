@@ -1,9 +1,10 @@
 /*
  * Notices that the config file has changed, and puts the new one in force.
  *
- * A program may be able to write that file through one of its tools. So a change that comes while
- * such a tool may be at work is untrusted, and can only restrict. So are all later changes, which
- * carry the first one along, until the file asks for no more than is in force.
+ * A program may be able to write that file through one of its tools. So a change is untrusted if it
+ * comes while a tool that can write may be at work, and only its restrictions are taken up. Later
+ * versions of the file may still hold that change, so they are untrusted too, until one of them
+ * allows no more than the config in force does.
  */
 #pragma once
 
@@ -23,7 +24,7 @@ struct reload {
     struct stat seen;          /* the file when it was last read; zero if there was none */
     struct error problem;      /* why the file is not in force; an empty message if it is */
     bool is_untrusted;         /* a program may have written some of the file */
-    bool has_unanswered_write; /* a server may still be carrying it out, after its run has ended */
+    bool has_unanswered_write; /* a call that can write got no answer, and may still take effect */
 };
 
 /* Loads the first config. `path` is the file that `load` reads, and is borrowed. */

@@ -76,6 +76,19 @@ TEST(only_a_near_name_is_suggested)
     assert_int_equal(nearest_distance(SPAN("dney"), SPAN("deny")), 1);
 }
 
+TEST(a_list_of_words_matches_only_whole_words)
+{
+    const char *words = "allow deny denyAll a";
+    assert_true(is_one_of(SPAN("allow"), words));
+    assert_true(is_one_of(SPAN("denyAll"), words));
+    assert_true(is_one_of(SPAN("a"), words));
+    assert_false(is_one_of(SPAN("low"), words));
+    assert_false(is_one_of(SPAN("den"), words));
+    assert_false(is_one_of(SPAN("allow deny"), words));
+    assert_false(is_one_of(SPAN("a\0"), words));
+    assert_false(is_one_of(SPAN_NONE, words));
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -84,6 +97,7 @@ int main(void)
         cmocka_unit_test(secrets_are_found_wherever_they_stand),
         cmocka_unit_test(overlapping_secrets_leave_nothing),
         cmocka_unit_test(only_a_near_name_is_suggested),
+        cmocka_unit_test(a_list_of_words_matches_only_whole_words),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
