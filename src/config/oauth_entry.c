@@ -43,7 +43,7 @@ bool oauth_entry_read(struct span entry, const char *url, const struct texts *he
     if (!object.data && scan_member(cursor_auth, "CLIENT_ID").data)
         object = cursor_auth;
     /* OpenCode has the first of these switches, and Gemini CLI the second. */
-    if (span_is(object, "false") || span_is(scan_member(object, "enabled"), "false") ||
+    if (is_one_of(object, "false") || is_one_of(scan_member(object, "enabled"), "false") ||
         has_authorization(headers))
         return true;
     if (scan_kind(object) > SCAN_BOOLEAN && scan_kind(object) != SCAN_OBJECT)
