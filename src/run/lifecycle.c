@@ -306,8 +306,7 @@ static void take_answers(struct run *run)
     }
 }
 
-/* The store has taken the answers, and the run is ours again. Its worker may have died meanwhile.
- */
+/* The store has taken the answers, and the run is ours again. Its worker may have died since. */
 static void finish_waking(struct run *run)
 {
     run_clock_unpause(&run->clock);

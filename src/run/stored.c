@@ -50,8 +50,7 @@ static bool answer_run(void *data, struct database *database, struct error *erro
     if (!read_run(query, database, error) ||
         !answer_store_stage(snapshot, database, buf_span(&query->answers), error))
         return false;
-    /* A new answer extends a pending run's retention. A running run's time is its holder's lease.
-     */
+    /* A new answer extends a pending run's retention. Only its holder may renew a running run. */
     bool renews = snapshot->state == STORED_PENDING && answer_store_staged(snapshot).size;
     return answer_store_write(snapshot, database, error) &&
            (!renews || (rows_update(database, &snapshot->row, error) &&

@@ -1,5 +1,4 @@
-/* One job on the store for a front or a run, from its submission to the callback with its result.
- */
+/* One job on the store for a front or a run, from its submission to its callback. */
 #pragma once
 
 #include "run/durability/snapshot.h"

@@ -19,8 +19,7 @@ struct after_return {
     bool awaits_calls, has_given_up;
 };
 
-/* Takes the worker's report of what is left. While that is calls, EVENT_MAY_BE_STALLED will come.
- */
+/* Takes the worker's report of the work that is left. EVENT_MAY_BE_STALLED follows. */
 void after_return_note(struct run *run, enum pending_work work);
 /* Drops the work if it has stalled. Otherwise EVENT_MAY_BE_STALLED will come again. */
 void after_return_check_for_stall(struct run *run);

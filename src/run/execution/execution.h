@@ -37,8 +37,7 @@ void execution_stop(struct execution *execution, enum worker_release how);
 /* Kills the worker, keeps the log lines that it had written, and ends the run at its timeout. */
 void execution_time_out(struct execution *execution);
 
-/* Keeps the worker of a pending run, and allows it no frame. False unless it waits only for calls.
- */
+/* Keeps a pending run's worker, and allows it no frame. False unless it waits only for calls. */
 bool execution_suspend(struct execution *execution);
 bool execution_is_suspended(const struct execution *execution);
 /* Ends the suspension. False if the worker has gone meanwhile. */
