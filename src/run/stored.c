@@ -239,9 +239,8 @@ struct query *stored_list(const struct run_context *context, struct stored_scope
 
 /* JSON */
 
-static void emit_heading(struct buf *out, const struct stored_summary *summary)
+void stored_heading_emit(struct buf *out, const struct stored_summary *summary)
 {
-    buf_append_char(out, '{');
     emit_text_field(out, "runId", summary->id);
     emit_text_field(out, "status", summary->status);
     emit_text_field(out, "tenant", summary->tenant);
@@ -249,20 +248,27 @@ static void emit_heading(struct buf *out, const struct stored_summary *summary)
     emit_time_field(out, "updatedAt", summary->updated_ms);
 }
 
+void stored_details_emit(struct buf *out, const struct stored_run *run)
+{
+    emit_string_field(out, "code", run->code);
+    if (run->input.json.size)
+        emit_json_field(out, "input", run->input.json);
+    emit_flag_field(out, "inputTagged", run->input.tagged);
+    run_result_emit_fields(out, run->result, (struct result_omissions){0});
+}
+
 void stored_summary_emit(struct buf *out, const struct stored_summary *summary)
 {
-    emit_heading(out, summary);
+    buf_append_char(out, '{');
+    stored_heading_emit(out, summary);
     emit_string_field(out, "preview", summary->preview);
     buf_append_char(out, '}');
 }
 
 void stored_run_emit(struct buf *out, const struct stored_run *run)
 {
-    emit_heading(out, &run->summary);
-    emit_string_field(out, "code", run->code);
-    if (run->input.json.size)
-        emit_json_field(out, "input", run->input.json);
-    emit_flag_field(out, "inputTagged", run->input.tagged);
-    run_result_emit_fields(out, run->result, (struct result_omissions){0});
+    buf_append_char(out, '{');
+    stored_heading_emit(out, &run->summary);
+    stored_details_emit(out, run);
     buf_append_char(out, '}');
 }

@@ -127,3 +127,6 @@ struct query *stored_list(const struct run_context *context, struct stored_scope
 void stored_summary_emit(struct buf *out, const struct stored_summary *summary);
 /* A run result with the summary's status, and tenant?, createdAt, updatedAt, code and input. */
 void stored_run_emit(struct buf *out, const struct stored_run *run);
+/* The members of stored_run_emit's object, in two parts: up to `updatedAt`, and the rest. */
+void stored_heading_emit(struct buf *out, const struct stored_summary *summary);
+void stored_details_emit(struct buf *out, const struct stored_run *run);

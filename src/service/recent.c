@@ -31,7 +31,7 @@ static void free_record(struct recent_run *record)
         record->tenant->ended_count--;
     list_remove(&record->link);
     list_remove(&record->service_link);
-    buf_free(&record->json);
+    buf_free(&record->details);
     free(record);
 }
 
@@ -131,7 +131,7 @@ double recent_end(struct recent_run *record, const struct run_result *result)
     struct stored_run whole = {record->summary, record->request->code,
                                .input = record->request->input, .result = result};
     if (estimate_size(&whole) <= MAX_KEPT_BYTES)
-        stored_run_emit(&record->json, &whole);
+        stored_details_emit(&record->details, &whole);
     move_to_ended(record);
     return ms;
 }
@@ -158,13 +158,15 @@ bool recent_is_stored(const struct recent_run *record)
 
 void recent_emit(struct buf *out, const struct recent_run *record)
 {
-    if (record->json.size && !record->json.failed) {
-        buf_append(out, buf_span(&record->json));
-        return;
+    buf_append_char(out, '{');
+    stored_heading_emit(out, &record->summary);
+    if (record->details.size && !record->details.failed) {
+        emit_item(out);
+        buf_append(out, buf_span(&record->details));
+    } else {
+        emit_string_field(out, "preview", record->summary.preview);
+        emit_boolean_field(out, "truncated", true);
     }
-    stored_summary_emit(out, &record->summary);
-    buf_truncate(out, out->size - strlen("}"));
-    emit_boolean_field(out, "truncated", true);
     buf_append_char(out, '}');
 }
 

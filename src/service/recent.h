@@ -18,7 +18,8 @@ struct recent_run {
     const struct run_request *request;
     double started_ms;
 
-    struct buf json; /* once it has ended */
+    /* Once it has ended. The heading waits for a reader, since its dates are slow to format. */
+    struct buf details;
 };
 
 /* NULL if memory ran out. */
