@@ -89,7 +89,8 @@ void mailbox_deliver(struct mailbox *mailbox)
 void mailbox_deliver_until(struct mailbox *mailbox, const bool *done)
 {
     while (!*done) {
-        spin_start(&mailbox->spin);
+        /* The answer may have to wake both the loop's thread and a worker. */
+        spin_start(&mailbox->spin, 2 * SPIN_MS);
         while (!mailbox->has_items && spin_continue(&mailbox->spin))
             continue;
         /* If a signal interrupts the poll, the loop repeats it. */

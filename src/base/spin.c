@@ -4,7 +4,6 @@
 
 #include "base/clock.h"
 
-#define SPIN_MS 0.25
 /*
  * A yield that takes this long has lost the core to a busy process. Sleeping is then faster, since
  * the kernel schedules a woken process at once.
@@ -12,10 +11,10 @@
 #define LOST_CORE_MS 1.5
 #define BACKOFF_MS 100
 
-bool spin_start(struct spin *spin)
+bool spin_start(struct spin *spin, double ms)
 {
     double now = clock_steady_ms();
-    spin->until = now < spin->backoff_until ? 0 : now + SPIN_MS;
+    spin->until = now < spin->backoff_until ? 0 : now + ms;
     return spin->until > 0;
 }
 

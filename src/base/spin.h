@@ -12,7 +12,10 @@ struct spin {
     double backoff_until; /* no spin starts before this, because the cores are busy */
 };
 
-/* Starts, or extends, a spin of a quarter of a millisecond. False if the machine is too busy. */
-bool spin_start(struct spin *spin);
+/* How long to spin for the answer of a process that is awake. */
+#define SPIN_MS 0.25
+
+/* Starts, or extends, a spin. False if the machine is too busy. */
+bool spin_start(struct spin *spin, double ms);
 /* Yields the core to any other process. False once it is time to sleep. */
 bool spin_continue(struct spin *spin);

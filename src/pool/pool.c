@@ -472,7 +472,7 @@ void lease_send(struct lease *lease, const struct span *parts, size_t part_count
     struct pool *pool = lease->supply->pool;
     lease->worker->frames_sent += (uint32_t)frame_count;
     channel_write(lease->worker->channel, parts, part_count);
-    if (!is_saturated(pool) && spin_start(&pool->spin))
+    if (!is_saturated(pool) && spin_start(&pool->spin, SPIN_MS))
         uv_idle_start(&pool->spinner, on_spin);
 }
 

@@ -99,7 +99,7 @@ static void await_input(void)
 {
     if (port.consumed && port.spins_left) {
         port.spins_left--;
-        for (spin_start(&port.spin); spin_continue(&port.spin);)
+        for (spin_start(&port.spin, SPIN_MS); spin_continue(&port.spin);)
             if (has_input_within(&(struct timespec){0}))
                 return;
         /* Answers take longer than a spin, so further spins would only waste CPU time. */

@@ -118,9 +118,10 @@ static void on_done(void *owner, const struct run_result *result)
     run->result = buf_take(&json);
     run->outcome = statuses[result->status];
     memcpy(run->id, result->id, sizeof run->id);
-    keep_message(run, buf_span(&result->error.message));
     if (result->status == RUN_OK)
         run->value = span_dup(result->value.json.size ? result->value.json : SPAN("null"));
+    else
+        keep_message(run, buf_span(&result->error.message));
     if (!run->result || (result->status == RUN_OK && !run->value)) {
         run->outcome = HUTCH_LIMIT;
         keep_message(run, SPAN("the host has no memory for the result"));
