@@ -5,7 +5,8 @@ sources_in(worker_sources worker)
 list(FILTER worker_sources EXCLUDE REGEX "/worker/(main|layout)\\.c$")
 add_library(worker_core OBJECT ${worker_sources} ${unit_table})
 # libc is named early so that its code lies beside the engine's, and not behind ICU's.
-set(worker_libraries worker_base quickjs m c seccomp nettle z icu)
+set(worker_libraries worker_base quickjs m c seccomp nettle z ${built_libraries}/lib/libada.a icu)
+target_include_directories(worker_core SYSTEM PRIVATE ${built_libraries}/include)
 target_link_libraries(worker_core PRIVATE ${worker_libraries})
 target_link_options(worker_core PUBLIC -static-pie LINKER:--wrap=gettimeofday)
 

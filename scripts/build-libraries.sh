@@ -5,12 +5,13 @@
 #
 # Debian's own archives of libcurl, libmicrohttpd and libpq need Kerberos or p11-kit, which cannot be
 # linked statically. Those of libuv and nghttp2 cannot go into a shared library. Its SQLite is older
-# than 3.51.3, which mended a rare corruption of the WAL.
+# than 3.51.3, which mended a rare corruption of the WAL. Debian 12 and 13 do not have ada.
 set -euo pipefail
 cd "$(dirname "$0")/.."
 
 # One library a line: the name of its recipe below, its suite and its source package.
 LIBRARIES='
+ada forky ada-url
 nghttp2 trixie nghttp2
 curl trixie curl
 microhttpd trixie libmicrohttpd
@@ -21,6 +22,15 @@ zones forky icu
 '
 
 # A recipe runs in the unpacked source, and leaves its result in $prefix/include and $prefix/lib.
+
+# <iostream> is left out by its include guard, or each worker would carry C++'s streams and locales.
+build_ada() {
+  # shellcheck disable=SC2086 # CFLAGS holds several words.
+  $CC $CFLAGS -std=c++20 -DNDEBUG -DADA_INCLUDE_URL_PATTERN=0 -D_GLIBCXX_IOSTREAM -include ostream \
+    -Iinclude -Isrc -c src/ada.cpp
+  ar rcs "$prefix/lib/libada.a" ada.o
+  cp include/ada_c.h "$prefix/include"
+}
 
 build_nghttp2() {
   cmake -B out -G Ninja "${cmake_cross[@]}" -DENABLE_LIB_ONLY=ON -DENABLE_DOC=OFF -DBUILD_TESTING=OFF \

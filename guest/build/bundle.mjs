@@ -23,7 +23,6 @@ const keepUnitsApart = {
 
 /** What a package gets in place of a dependency that is heavy, or that only Node has. */
 const STAND_INS = {
-  tr46: './web/url/lazy-idna.ts',
   'node:path': './node/path-for-packages.ts',
   'node:querystring': 'unenv/node/querystring',
   'abort-controller': './node/stream-imports.ts',

@@ -1,4 +1,5 @@
 // node:url: the URL classes, file URLs, and Node's legacy parser, which loads when it is called.
+import { parser } from '../web/url/parser.ts';
 import { URL, URLSearchParams } from '../web/url/url.unit.ts';
 import { checkString, withCode, wrongType } from './errors.ts';
 
@@ -26,9 +27,7 @@ function domainToASCII(domain: string): string {
   return url.hostname;
 }
 
-const domainToUnicode = (domain: string): string =>
-  loadUnit<typeof import('../web/url/idna.unit.ts')>('idna').toUnicode(domainToASCII(domain))
-    .domain;
+const domainToUnicode = (domain: string): string => parser.toUnicode(domainToASCII(domain));
 
 function format(url: unknown, options?: { unicode?: boolean }): unknown {
   const text = legacy('format')(url, { ...options, unicode: false }) as string;

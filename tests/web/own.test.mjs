@@ -74,16 +74,24 @@ test("a listener's exception fails the run", async (t) => {
 test('heavy units load only for what needs them', async (t) => {
   const scratch = new Scratch(t);
   const memoryOf = async (code) => (await scratch.run(code)).stats.memoryBytes;
-  const [ascii, unicode, text, stream] = await Promise.all(
-    [
-      'new URL("HTTP://a.test/../")',
-      'new URL("http://ü.test")',
-      'await new Response("a").text()',
-      'new Response("a").body.locked',
-    ].map(memoryOf),
+  const [text, stream] = await Promise.all(
+    ['await new Response("a").text()', 'new Response("a").body.locked'].map(memoryOf),
   );
-  assert.ok(unicode - ascii > 500_000, `${ascii} and ${unicode}`);
   assert.ok(stream - text > 100_000, `${text} and ${stream}`);
+});
+
+test('the URLs of a large log are parsed under the default caps', async (t) => {
+  const code = `let pages = 0;
+    for (let n = 0; n < 200_000; n++)
+      pages += new URL(\`https://h\${n}.test/orders/\${n}?page=2\`).search === '?page=2';
+    return pages`;
+  assert.equal(await new Scratch(t).value(code), 200_000);
+});
+
+test('a URL that outgrows the memory cap ends at that limit', async (t) => {
+  const code = `new URL('https://a.test/' + 'é'.repeat(6e6))`;
+  const { limit } = await new Scratch(t).run(code, { flags: ['--memory-mb', '32'] });
+  assert.equal(limit, 'memory');
 });
 
 test('Headers and URLSearchParams leave with their entries', async (t) => {

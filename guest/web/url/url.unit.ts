@@ -1,24 +1,21 @@
-// URL and URLSearchParams, on the parser of whatwg-url. That package's own classes are not used:
-// they write the query anew for every parameter that is added, and their errors lack Node's codes.
-import * as standard from 'whatwg-url/lib/url-state-machine.js';
+// URL and URLSearchParams.
 import { defineInterface, requireArguments, showing, toWellFormed } from '../idl.ts';
+import { Field, parser, type Fields } from './parser.ts';
 import { bindToQuery, URLSearchParams } from './search-params.ts';
 
 export { URLSearchParams };
 
-type UrlRecord = standard.UrlRecord;
 type Input = [input: string | URL, base?: string | URL];
 
-function tryParse(args: Input): UrlRecord | null {
+function tryParse(args: Input): Fields | undefined {
   requireArguments(args, 1);
   const input = toWellFormed(args[0]);
-  const baseURL = args[1] === undefined ? undefined : standard.basicURLParse(toWellFormed(args[1]));
-  return baseURL === null ? null : standard.basicURLParse(input, { baseURL });
+  return parser.parse(input, args[1] === undefined ? undefined : toWellFormed(args[1]));
 }
 
-function mustParse(args: Input): UrlRecord {
-  const record = tryParse(args);
-  if (record) return record;
+function mustParse(args: Input): Fields {
+  const fields = tryParse(args);
+  if (fields) return fields;
   const base = args[1] !== undefined && { base: `${args[1]}` };
   throw Object.assign(
     new TypeError('Invalid URL'),
@@ -27,127 +24,117 @@ function mustParse(args: Input): UrlRecord {
   );
 }
 
-/** The record that `URL.parse` hands to the constructor, so that the input is parsed only once. */
-let parsedAhead: UrlRecord | null = null;
+/** What `URL.parse` hands to the constructor, so that the input is parsed only once. */
+let parsedAhead: Fields | undefined;
 
 export class URL {
-  #record: UrlRecord;
+  #fields: Fields;
   #params: URLSearchParams | undefined;
   /** The query is written when it is next read, so that many appends take linear time. */
   #paramsChanged = false;
 
   constructor(...args: Input) {
-    this.#record = parsedAhead ?? mustParse(args);
-    parsedAhead = null;
+    this.#fields = parsedAhead ?? mustParse(args);
+    parsedAhead = undefined;
   }
 
   static canParse(...args: Input): boolean {
-    return tryParse(args) !== null;
+    return tryParse(args) !== undefined;
   }
 
   static parse(...args: Input): URL | null {
     parsedAhead = tryParse(args);
-    return parsedAhead && new URL(...args);
+    return parsedAhead ? new URL(...args) : null;
   }
 
-  /** The record, with its query brought up to date. */
-  get #current(): UrlRecord {
-    if (this.#paramsChanged) this.#record.query = `${this.#params}` || null;
+  /** The fields, with the query brought up to date. */
+  get #current(): Fields {
+    if (this.#paramsChanged) this.#set(Field.Search, `${this.#params}`);
     this.#paramsChanged = false;
-    return this.#record;
+    return this.#fields;
   }
 
   #bindParams(): void {
     this.#paramsChanged = false;
     if (!this.#params) return;
-    bindToQuery(this.#params, `?${this.#record.query ?? ''}`, () => (this.#paramsChanged = true));
+    bindToQuery(this.#params, this.#fields[Field.Search], () => (this.#paramsChanged = true));
   }
 
-  /** Parses one component into the record, starting in that state of the standard's parser. */
-  #parseInto(stateOverride: string, input: string): void {
-    standard.basicURLParse(toWellFormed(input), { url: this.#record, stateOverride });
-  }
-
-  get #hasAuthority(): boolean {
-    return !standard.cannotHaveAUsernamePasswordPort(this.#record);
+  #set(field: Exclude<Field, Field.Origin>, value: string): void {
+    const text = toWellFormed(value);
+    this.#fields = parser.update(this.#fields[Field.Href], field, text) ?? this.#fields;
   }
 
   toString(): string {
-    return standard.serializeURL(this.#current);
+    return this.#current[Field.Href];
   }
 
   get href(): string {
-    return standard.serializeURL(this.#current);
+    return this.#current[Field.Href];
   }
   set href(value: string) {
-    this.#record = mustParse([value]);
+    this.#fields = mustParse([value]);
     this.#bindParams();
   }
 
   get origin(): string {
-    return standard.serializeURLOrigin(this.#record);
+    return this.#fields[Field.Origin];
   }
 
   get protocol(): string {
-    return `${this.#record.scheme}:`;
+    return this.#fields[Field.Protocol];
   }
   set protocol(value: string) {
-    this.#parseInto('scheme start', `${value}:`);
+    this.#set(Field.Protocol, value);
   }
 
   get username(): string {
-    return this.#record.username;
+    return this.#fields[Field.Username];
   }
   set username(value: string) {
-    if (this.#hasAuthority) standard.setTheUsername(this.#record, toWellFormed(value));
+    this.#set(Field.Username, value);
   }
 
   get password(): string {
-    return this.#record.password;
+    return this.#fields[Field.Password];
   }
   set password(value: string) {
-    if (this.#hasAuthority) standard.setThePassword(this.#record, toWellFormed(value));
+    this.#set(Field.Password, value);
   }
 
   get host(): string {
-    return this.#record.port === null ? this.hostname : `${this.hostname}:${this.#record.port}`;
+    return this.#fields[Field.Host];
   }
   set host(value: string) {
-    if (!standard.hasAnOpaquePath(this.#record)) this.#parseInto('host', value);
+    this.#set(Field.Host, value);
   }
 
   get hostname(): string {
-    return this.#record.host === null ? '' : standard.serializeHost(this.#record.host);
+    return this.#fields[Field.Hostname];
   }
   set hostname(value: string) {
-    if (!standard.hasAnOpaquePath(this.#record)) this.#parseInto('hostname', value);
+    this.#set(Field.Hostname, value);
   }
 
   get port(): string {
-    return `${this.#record.port ?? ''}`;
+    return this.#fields[Field.Port];
   }
   set port(value: string) {
-    if (!this.#hasAuthority) return;
-    if (`${value}`) this.#parseInto('port', value);
-    else this.#record.port = null;
+    this.#set(Field.Port, value);
   }
 
   get pathname(): string {
-    return standard.serializePath(this.#record);
+    return this.#fields[Field.Pathname];
   }
   set pathname(value: string) {
-    if (standard.hasAnOpaquePath(this.#record)) return;
-    this.#record.path = [];
-    this.#parseInto('path start', value);
+    this.#set(Field.Pathname, value);
   }
 
   get search(): string {
-    return this.#current.query ? `?${this.#record.query}` : '';
+    return this.#current[Field.Search];
   }
   set search(value: string) {
-    const text = `${value}`;
-    this.#record.query = text ? '' : null;
-    if (text) this.#parseInto('query', text.replace(/^\?/, ''));
+    this.#set(Field.Search, value);
     this.#bindParams();
   }
 
@@ -160,16 +147,14 @@ export class URL {
   }
 
   get hash(): string {
-    return this.#record.fragment ? `#${this.#record.fragment}` : '';
+    return this.#fields[Field.Hash];
   }
   set hash(value: string) {
-    const text = `${value}`;
-    this.#record.fragment = text ? '' : null;
-    if (text) this.#parseInto('fragment', text.replace(/^#/, ''));
+    this.#set(Field.Hash, value);
   }
 
   toJSON(): string {
-    return standard.serializeURL(this.#current);
+    return this.#current[Field.Href];
   }
 }
 defineInterface(

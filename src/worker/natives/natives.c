@@ -3,7 +3,8 @@
 static const struct native_group *const groups[] = {
     &natives_brands,      &natives_bytecode,  &natives_bytes,     &natives_converters,
     &natives_hashes,      &natives_host,      &natives_intl_date, &natives_intl_locale,
-    &natives_intl_number, &natives_intl_text, &natives_language,  &natives_zlib,
+    &natives_intl_number, &natives_intl_text, &natives_language,  &natives_url,
+    &natives_zlib,
 };
 
 JSValue natives_load(JSContext *js, NATIVE_ARGUMENTS)

@@ -22,7 +22,7 @@ struct native_group {
 
 extern const struct native_group natives_brands, natives_bytecode, natives_bytes,
     natives_converters;
-extern const struct native_group natives_hashes, natives_zlib;
+extern const struct native_group natives_hashes, natives_url, natives_zlib;
 extern const struct native_group natives_host;
 extern const struct native_group natives_intl_date, natives_intl_locale, natives_intl_number,
     natives_intl_text;
