@@ -18,20 +18,20 @@ function isWithinEdits(a: string, b: string, edits: number): boolean {
 }
 
 function isTypoOf(key: string, name: string): boolean {
+  const length = Math.max(key.length, name.length);
+  if (length < 4 || !isWithinEdits(key, name, length >= 12 ? 2 : 1)) return false;
   // `line2` is no misspelling of `line1`.
   if (key.replace(/\d/g, '') === name.replace(/\d/g, '')) return false;
-  const length = Math.max(key.length, name.length);
   // One changed letter makes another word of a short one, but a swap rarely does.
-  if (length === 4 && [...key].sort().join() !== [...name].sort().join()) return false;
-  return length >= 4 && isWithinEdits(key, name, length >= 12 ? 2 : 1);
+  return length > 4 || [...key].sort().join() === [...name].sort().join();
 }
 
 /** A key beside the real one is taken for a slip only if they differ in case and separators alone. */
 function findMeant(key: string, names: string[], object: object): string | undefined {
-  const folded = fold(key);
+  const [folded, foldedNames] = [fold(key), names.map(fold)];
   return (
-    names.find((name) => fold(name) === folded) ??
-    names.find((name) => !Object.hasOwn(object, name) && isTypoOf(folded, fold(name)))
+    names[foldedNames.indexOf(folded)] ??
+    names.find((name, at) => !Object.hasOwn(object, name) && isTypoOf(folded, foldedNames[at]))
   );
 }
 
