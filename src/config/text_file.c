@@ -47,12 +47,19 @@ bool text_file_read(const char *path, struct buf *text, struct error *error)
                     path, text_line_at(buf_span(text), offset));
 }
 
-/* Only root can give a file away. Anyone else keeps at least its group, whom the mode is about. */
+/*
+ * Only root can give a file away, and anyone else can give it only a group of their own. If the
+ * group cannot be kept, the file's new group must not get the rights of the old one.
+ */
 static bool restore_access(const char *path, const struct stat *old, struct error *error)
 {
     uid_t owner = geteuid() == 0 ? old->st_uid : (uid_t)-1;
-    return (chown(path, owner, old->st_gid) == 0 && chmod(path, old->st_mode & ACCESSPERMS) == 0) ||
-           error_errno(error, "wrote %s, but cannot restore its owner and mode", path);
+    struct stat now;
+    bool keeps_group = chown(path, owner, old->st_gid) == 0 ||
+                       (stat(path, &now) == 0 && now.st_gid == old->st_gid);
+    mode_t kept_bits = keeps_group ? ACCESSPERMS : S_IRWXU | S_IRWXO;
+    return chmod(path, old->st_mode & kept_bits) == 0 ||
+           error_errno(error, "wrote %s, but cannot restore its mode", path);
 }
 
 bool text_file_write(const char *path, struct span text, struct error *error)

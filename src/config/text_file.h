@@ -12,7 +12,8 @@ MUST_USE bool text_file_read(const char *path, struct buf *text, struct error *e
 
 /*
  * Replaces the file, or the one that a link at `path` leads to, in one step. An existing file keeps
- * its owner, its mode and its CRLF line endings; a new one is the owner's alone.
+ * its CRLF line endings, and its owner, group and mode as far as this user may set them. A new one
+ * is the owner's alone.
  */
 MUST_USE bool text_file_write(const char *path, struct span text, struct error *error);
 

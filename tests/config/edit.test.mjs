@@ -3,7 +3,7 @@ import assert from 'node:assert/strict';
 import fs from 'node:fs';
 import path from 'node:path';
 import { test } from 'node:test';
-import { Scratch } from '../support/hutch.mjs';
+import { program, Scratch } from '../support/hutch.mjs';
 import { reporter, reportOf } from './support.mjs';
 
 const OWN = 'config/hutch/config.json';
@@ -57,6 +57,24 @@ test('comments, layout, line endings, mode and links are kept', async (t) => {
   assert.equal(fs.readFileSync(file, 'utf8'), crlf(MINE));
   assert.equal(fs.statSync(file).mode & 0o777, 0o640);
 });
+
+test(
+  "a file whose group is not the user's keeps its mode, without the group's rights",
+  { skip: process.getuid() !== 0 && 'only root can act as another user' },
+  async (t) => {
+    const NOBODY = 65534;
+    const scratch = new Scratch(t);
+    const file = scratch.write('hutch.json', MINE);
+    const command = scratch.path('hutch');
+    fs.copyFileSync(program, command);
+    for (const each of [scratch.dir, file]) fs.chownSync(each, NOBODY, 0);
+    fs.chmodSync(file, 0o644);
+    const args = ['add', 'b', 'https://h/mcp', '--config', file];
+    const { status, stderr } = await scratch.exec(args, { command, uid: NOBODY, gid: NOBODY });
+    assert.equal(status, 0, stderr);
+    assert.equal(fs.statSync(file).mode & 0o777, 0o604);
+  },
+);
 
 test("a client's file is edited in its own dialect", async (t) => {
   const scratch = new Scratch(t);
