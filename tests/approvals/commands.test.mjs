@@ -163,6 +163,20 @@ test('the hint names the config when that moves the store', async (t) => {
   assert.equal((await hutch('approve', '-y', '--config', named, runId)).status, 0);
 });
 
+test('approve with --config goes on in the folder where the run began', async (t) => {
+  const scratch = new Scratch(t);
+  const { entry } = mockServer(scratch, { tools });
+  const file = scratch.write('config/hutch/config.json', { mcpServers: { s: entry } });
+  fs.mkdirSync(scratch.path('project'));
+  const { runId } = await scratch.run('await s.wipe(); return "done"', {
+    flags: ['--config', file, '--approve', 'later'],
+    cwd: scratch.path('project'),
+  });
+  const named = ['--config', 'config/hutch/config.json'];
+  const { stdout, stderr } = await scratch.exec(['approve', '-y', ...named, runId]);
+  assert.equal(stdout, 'done\n', stderr);
+});
+
 test('approve reads its config once, so that may come from a pipe', async (t) => {
   const { scratch, config, defer } = setUp(t);
   const { runId } = await defer('await s.wipe(); return "done"');

@@ -1,5 +1,6 @@
 /* hutch approve, and hutch reject */
 #include <stdio.h>
+#include <sys/stat.h>
 #include <termios.h>
 
 #include "base/file.h"
@@ -118,6 +119,28 @@ static bool check_nothing_to_answer(const struct review *review, const struct st
                      run->summary.status);
 }
 
+/*
+ * A user-wide config takes its project, and so its servers' roots, from the working directory. A
+ * folder from PostgreSQL is not entered, since others than this user may be able to write there.
+ */
+static bool enter_run_folder(const struct config *own, struct origin origin)
+{
+    AUTO_FREE char *folder = database_is_postgres(own->store) ? NULL : scan_text(origin.folder);
+    bool has_entered = folder && chdir(folder) == 0;
+    if (folder && !has_entered)
+        log_notice("cannot enter %s, where the run began", folder);
+    return has_entered;
+}
+
+/* The config of --config, as it reads in the run's folder. A pipe cannot be read a second time. */
+static struct config *reload_in_run_folder(struct config *own, struct origin origin,
+                                           struct error *error)
+{
+    struct stat info;
+    bool is_file = own->path && stat(own->path, &info) == 0 && S_ISREG(info.st_mode);
+    return enter_run_folder(own, origin) && is_file ? config_load(own->path, error) : own;
+}
+
 /* The config that the run began with, unless --config names another. */
 static struct config *choose_resume_config(const struct args *args, struct origin origin,
                                            struct error *error)
@@ -125,7 +148,7 @@ static struct config *choose_resume_config(const struct args *args, struct origi
     struct config *own = args->config;
     AUTO_FREE char *path = scan_text(origin.config);
     if (args_flag(args, "config"))
-        return own;
+        return reload_in_run_folder(own, origin, error);
     if (!path)
         return config_from_json(SPAN("{}"), own->folder, error);
     /* A config starts programs, and others than this user may be able to write to a database. */
@@ -133,10 +156,7 @@ static struct config *choose_resume_config(const struct args *args, struct origi
         error_as(error, ERROR_INVALID, "it is %s; name it with --config if you trust it", path);
         return NULL;
     }
-    /* A user-wide config takes its project, and so its servers' roots, from the folder. */
-    AUTO_FREE char *folder = database_is_postgres(own->store) ? NULL : scan_text(origin.folder);
-    if (folder && chdir(folder) != 0)
-        log_notice("cannot enter %s, where the run began", folder);
+    enter_run_folder(own, origin);
     return config_load(path, error);
 }
 
