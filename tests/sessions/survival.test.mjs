@@ -76,6 +76,18 @@ for (const kind of kinds) {
       await start().value('const a = 1');
       assert.equal(await start().value('a'), 1);
     });
+
+    test('an empty one that has expired is new to the limit on sessions', async (t) => {
+      const { store, run } = await setUp(t, { kind });
+      assert.equal((await run('for (;;);', { caps: { busyMs: 20 } })).status, 'limit');
+      await store.sql(`UPDATE hutch_sessions SET lost = 'expired';
+        WITH RECURSIVE numbers (n) AS (SELECT 1 UNION ALL SELECT n + 1 FROM numbers WHERE n < 1000)
+        INSERT INTO hutch_sessions (id, tenant, name, created_ms, updated_ms, expires_ms, memory_mb,
+          run_count, journal_bytes, cpu_ms, current_run, last_run, lost)
+        SELECT 's' || n, tenant, 's' || n, 0, 0, expires_ms, 0, 0, 0, 0, '', '', ''
+        FROM numbers, hutch_sessions`);
+      await assert.rejects(run('1'), { code: CONFLICT, message: /1000 sessions already/ });
+    });
   });
 }
 

@@ -60,27 +60,32 @@ static bool write_row(struct database *database, const char *id, const struct se
     return database_run(database, &update, error);
 }
 
-static bool create_row(struct database *database, const struct session_key *key, const char *tenant,
-                       struct error *error)
+/* Expired sessions do not count against MAX_SESSIONS. */
+static bool check_room(struct database *database, const char *tenant, struct error *error)
 {
     struct statement count = {
         "SELECT count(*) FROM hutch_sessions WHERE tenant = $1 AND lost <> '" ROW_EXPIRED "'",
         {SQL_TEXT(tenant)}};
+    int64_t present = 0;
+    if (!database_get(database, count, &present, error))
+        return false;
+    return present < MAX_SESSIONS ||
+           error_as(
+               error, ERROR_CONFLICT,
+               "there are %d sessions already, which is the most: end some, or use one of them",
+               MAX_SESSIONS);
+}
+
+static bool create_row(struct database *database, const struct session_key *key, const char *tenant,
+                       struct error *error)
+{
     struct statement insert = {
         "INSERT INTO hutch_sessions (id, tenant, name, created_ms, updated_ms, expires_ms,"
         " memory_mb, run_count, journal_bytes, cpu_ms, current_run, last_run, lost)"
         " VALUES ($1, $2, $3, {now}, {now}, {now}, 0, 0, 0, 0, '', '', '') ON CONFLICT DO NOTHING",
         {SQL_TEXT(key->id), SQL_TEXT(tenant), SQL_TEXT(key->name)},
     };
-    int64_t present = 0;
-    if (!database_get(database, count, &present, error))
-        return false;
-    if (present >= MAX_SESSIONS)
-        return error_as(
-            error, ERROR_CONFLICT,
-            "there are %d sessions already, which is the most: end some, or use one of them",
-            MAX_SESSIONS);
-    return database_run(database, &insert, error);
+    return check_room(database, tenant, error) && database_run(database, &insert, error);
 }
 
 static bool has_waiting_call(const struct history *history)
@@ -142,6 +147,8 @@ bool session_take_turn(struct database *database, const struct session_key *key,
     }
     memcpy(stored.current_run, run->id, RUN_ID_SIZE);
     if (!stored.run_count) {
+        if (strcmp(stored.lost, ROW_EXPIRED) == 0 && !check_room(database, run->tenant, error))
+            return false;
         stored.memory_mb = row->memory_mb;
         stored.lost[0] = '\0'; /* an empty session that has expired has lost nothing */
     }
