@@ -337,7 +337,11 @@ void reply_result(struct mcp_request *request, const struct run_result *result,
     bool is_value_cut =
         result->status == RUN_OK && !value.failed &&
         (is_text ? cut_text : cut_json)(first, buf_span(&value), room - for_logs - for_unread);
-    room -= length_of(first, room - for_logs - for_unread - 1); /* cut_length may give one more */
+    room -= length_of(first, room);
+    /* The longest report of a failure leaves less than the least rooms, but still some thousands.
+     */
+    if (for_unread > room / 2)
+        for_unread = room / 2;
     bool is_cut = cut_text(&reply.parts[PART_LOGS], buf_span(&logs), room - for_unread);
     room -= length_of(&reply.parts[PART_LOGS], room);
     is_cut |= cut_text(&reply.parts[PART_UNREAD], buf_span(&unread), room);
