@@ -155,7 +155,7 @@ static void on_grants(void *owner, const struct stored_grant *grants, size_t cou
         return;
     buf_append_text(&json, "{\"grants\":[");
     for (size_t at = 0; at < count; at++) {
-        if (!rights_cover_function(request->client, grants[at].fn, grants[at].target))
+        if (!rights_cover_function(request->client, grants[at].fn))
             continue;
         emit_item(&json);
         grant_emit(&json, &grants[at]);
@@ -182,7 +182,7 @@ static void revoke_listed(void *owner, const struct stored_grant *grants, size_t
     for (const struct stored_grant *grant = grants; grant < grants + count; grant++) {
         struct span id = {grant->key.subject, GRANT_ID_LENGTH};
         if ((span_is(which, "*") || span_is(which, grant->fn) || span_equals(which, id)) &&
-            rights_cover_function(request->client, grant->fn, grant->target))
+            rights_cover_function(request->client, grant->fn))
             buf_printf(&ids, "%.*s ", SPAN_ARGS(id));
     }
     if (ids.failed ? !error_no_memory(&error)

@@ -117,7 +117,7 @@ void service_request_fail(struct service_request *request, const struct error *e
 void service_request_submit(struct service_request *request);
 /* Ends a run as aborted, and makes a describe reply at once. A query finishes by itself. */
 void service_request_abort(struct service_request *request);
-/* For a client that has left: a run that has not begun is refused, and never begins. */
+/* For a client that has left: a run that has not begun never does, but its decisions are stored. */
 void service_request_withdraw(struct service_request *request);
 /* Safe to repeat, and on a zeroed request. */
 void service_request_destroy(struct service_request *request);

@@ -1,6 +1,8 @@
 #include "service/rights.h"
 
-/* The configured provider that the function belongs to. NULL for one of a client's own. */
+#include "service/origin.h"
+
+/* The configured provider that the function belongs to. NULL if this config has none. */
 static const struct provider *provider_of(const struct service_client *client, const char *fn)
 {
     for (size_t at = 0; at < client->defaults.provider_count; at++) {
@@ -12,15 +14,14 @@ static const struct provider *provider_of(const struct service_client *client, c
     return NULL;
 }
 
-bool rights_cover_function(const struct service_client *client, const char *fn, const char *target)
+bool rights_cover_function(const struct service_client *client, const char *fn)
 {
     const struct policy tools = {.only = client->defaults.policy.only};
     if (!tools.only)
         return true;
     const struct provider *provider = provider_of(client, fn);
-    /* A client's own function has no target. With one, it is a server's that this config lacks. */
     if (!provider)
-        return !target || !*target;
+        return false;
     struct span name = span_after(span_of(fn), strlen(provider->ident) + 1);
     const struct catalog *catalog = provider_known_catalog(provider);
     const struct tool *tool = catalog ? catalog_find(catalog, name) : NULL;
@@ -42,15 +43,34 @@ bool rights_restrict_answers(const struct service_client *client, const struct a
     return false;
 }
 
-static bool check_decision(const struct service_client *client, const struct call_record *call,
+/*
+ * Whether an HTTP client brought the function with its run. A host function of another front has no
+ * target either. A function that has one is a server's, which this config may lack.
+ */
+static bool is_clients_own(const struct service_client *client, const struct stored_run *run,
+                           const struct call_record *call)
+{
+    return origin_read(run->origin).front == FRONT_HTTP && !provider_of(client, call->fn) &&
+           !span_of(call->target).size;
+}
+
+static bool check_decision(const struct service_client *client, const struct stored_run *run,
+                           const struct call_record *call, const struct answer *answer,
                            struct error *error)
 {
+    /* A stored grant would also cover the host function of that name in another front's runs. */
+    if (is_clients_own(client, run, call))
+        return answer->kind != ANSWER_APPROVE || answer->scope != SCOPE_ALWAYS ||
+               rights_cover_function(client, call->fn) ||
+               error_as(error, ERROR_FORBIDDEN,
+                        "a token with tools may not approve %s always: use the scope run",
+                        call->fn);
     /* Calling an input invalid rejects the call, so only the function's own client may do that. */
-    if (!client->may_decide && (provider_of(client, call->fn) || span_of(call->target).size))
+    if (!client->may_decide)
         return error_as(error, ERROR_FORBIDDEN,
                         "this token may not reject call %u: %s is not a function of the client's",
                         call->seq, call->fn);
-    return rights_cover_function(client, call->fn, call->target) ||
+    return rights_cover_function(client, call->fn) ||
            error_as(error, ERROR_FORBIDDEN,
                     "this token may not approve or reject call %u: its tools do not include %s",
                     call->seq, call->fn);
@@ -62,8 +82,9 @@ static const struct call_record *call_of(struct list *link)
 }
 
 bool rights_check_answers(const struct service_client *client, const struct answers *answers,
-                          const struct run_result *run, struct error *error)
+                          const struct stored_run *stored, struct error *error)
 {
+    const struct run_result *run = stored->result;
     if (!rights_restrict_answers(client, answers))
         return true;
     if (!client->may_decide && answers_decide(answers))
@@ -79,7 +100,7 @@ bool rights_check_answers(const struct service_client *client, const struct answ
         if (link == &run->calls || call_of(link)->seq != answer->seq)
             return error_as(error, ERROR_INVALID, "call %u of run %s does not wait for approval",
                             answer->seq, run->id);
-        if (!check_decision(client, call_of(link), error))
+        if (!check_decision(client, stored, call_of(link), answer, error))
             return false;
     }
     return true;

@@ -4,12 +4,12 @@
 #include "run/stored.h"
 #include "service/request.h"
 
-/* `fn` and `target` are as a call or a grant has them. `target` may be NULL. */
-bool rights_cover_function(const struct service_client *client, const char *fn, const char *target);
+/* A client with `tools` covers only functions of configured providers, and so no host function. */
+bool rights_cover_function(const struct service_client *client, const char *fn);
 
 /* Whether the answers must pass rights_check_answers, which needs the stored run. */
 bool rights_restrict_answers(const struct service_client *client, const struct answers *answers);
 /* An ERROR_FORBIDDEN if the client may not make one of the decisions. Sort them by seq first. */
 MUST_USE bool rights_check_answers(const struct service_client *client,
-                                   const struct answers *answers, const struct run_result *run,
+                                   const struct answers *answers, const struct stored_run *stored,
                                    struct error *error);

@@ -151,14 +151,34 @@ static void on_admitted(struct admission_ticket *ticket, const struct error *ref
     launch(request);
 }
 
+/* The run never begins, so it needs no admission. A resume still stores its decisions. */
+static void launch_and_abort(struct service_request *request)
+{
+    admission_leave(&service_of(request)->admission, &request->ticket);
+    if (launch(request))
+        run_abort(request->run);
+}
+
+/* A person's decision is kept even if the client that brought it has left. */
+static void end_withdrawn(struct service_request *request)
+{
+    if (answers_decide(&request->params.answers))
+        launch_and_abort(request);
+    else
+        request_refuse_if(request, &withdrawn);
+}
+
 /*
- * Only tenants take turns. A sandbox's own runs go straight to the pool's queue, and the gateway's
- * runs under HTTP were admitted with the POST that brought them.
+ * Admission shares the workers fairly among tenants, so only a request of the HTTP API, or one that
+ * names a tenant, waits for it. Any other goes straight to the pool's queue: it is a local
+ * caller's, or it came to /mcp, where the POST that brought it has been admitted already.
  */
 static bool launch_in_turn(struct service_request *request, struct error *error)
 {
-    if (request->is_withdrawn)
-        return error_set(error, "%s", withdrawn.message);
+    if (request->is_withdrawn) {
+        end_withdrawn(request);
+        return true;
+    }
     if (!request_is_remote(request) && !request->params.tenant) {
         launch(request);
         return true;
@@ -201,7 +221,7 @@ static bool resume_stored(struct service_request *request, const struct stored_r
                           struct error *error)
 {
     struct origin origin = origin_read(run->origin);
-    if (!rights_check_answers(request->client, &request->params.answers, run->result, error))
+    if (!rights_check_answers(request->client, &request->params.answers, run, error))
         return false;
     if (!request_is_remote(request))
         return offer_and_launch(request, error);
@@ -250,12 +270,9 @@ bool runs_resume(struct service_request *request, struct error *error)
 void runs_abort(struct service_request *request)
 {
     /* A request in the queue is started and aborted at once, so that it ends in a run result. */
-    if (admission_is_waiting(&request->ticket)) {
-        admission_leave(&service_of(request)->admission, &request->ticket);
-        if (!launch(request))
-            return;
-    }
-    if (request->run)
+    if (admission_is_waiting(&request->ticket))
+        launch_and_abort(request);
+    else if (request->run)
         run_abort(request->run);
     else
         request->is_withdrawn = true;
@@ -265,5 +282,5 @@ void service_request_withdraw(struct service_request *request)
 {
     request->is_withdrawn = true;
     if (admission_is_waiting(&request->ticket))
-        request_refuse_if(request, &withdrawn);
+        end_withdrawn(request);
 }

@@ -1,13 +1,15 @@
 // Tokens, what each may do and see, and who is kept out.
 import assert from 'node:assert/strict';
+import { once } from 'node:events';
 import fs from 'node:fs';
+import { createInterface } from 'node:readline';
 import { test } from 'node:test';
 import { allText, connect } from '../gateway/client.mjs';
 import { listen } from '../support/browser.mjs';
 import { eventually, Scratch } from '../support/hutch.mjs';
 import { assertProblem, callIds, serve } from '../support/serve.mjs';
 import { mockServer } from '../support/servers.mjs';
-import { callsOf, serveShop, shopTools, tokens } from './support.mjs';
+import { BUSY, callsOf, linger, QUEUED, serveShop, shopTools, tokens } from './support.mjs';
 
 test('only a token that may approve decides, and only for its tenant', async (t) => {
   const { server, shop, agent, person, stranger } = await serveShop(t);
@@ -141,6 +143,52 @@ test('a token decides only the calls of its own tools', async (t) => {
   assert.equal(allText(await gateway.execute('await shop.refund(); return "done"')), 'done');
   const own = await narrow.run('await pay()', { functions: { pay: { approval: true } } });
   assert.equal((await narrow.resume(own.runId, { approve: callIds(own) })).pending[0].kind, 'call');
+  await server.stop();
+});
+
+test("another front's host function is not an HTTP client's own", async (t) => {
+  const { server, agent, person } = await serveShop(t, { tokens: narrowTokens }, gatedTools);
+  const narrow = server.as('narrow');
+  const code = 'await users.remove()';
+  const functions = [{ name: 'users.remove', approval: true }];
+  const params = { code, functions, tenant: 'a', approval: 'later' };
+  const rpc = server.scratch.start(['rpc']);
+  rpc.stdin.write(`${JSON.stringify({ jsonrpc: '2.0', id: 1, method: 'run', params })}\n`);
+  const [line] = await once(createInterface({ input: rpc.stdout }), 'line');
+  const waiting = JSON.parse(line).result;
+  const [call] = callIds(waiting);
+  const resume = `/v1/runs/${waiting.runId}/resume`;
+  assertProblem(await narrow.post(resume, { approve: [call] }), 403, /users\.remove/);
+  assertProblem(await agent.post(resume, { invalid: { [call]: 'no' } }), 403, /users\.remove/);
+
+  const own = await narrow.run(code, { functions: { 'users.remove': { approval: true } } });
+  const always = { approve: callIds(own), scope: 'always' };
+  assertProblem(await narrow.post(`/v1/runs/${own.runId}/resume`, always), 403, /scope run/);
+
+  assert.equal((await person.post(resume, { approve: [call], scope: 'always' })).status, 202);
+  assert.deepEqual((await narrow.get('/v1/grants')).body.grants, []);
+  assertProblem(await narrow.send('DELETE', '/v1/grants/*'), 404);
+  assert.equal((await person.get('/v1/grants')).body.grants.length, 1);
+  await server.stop();
+});
+
+test('a decision is kept if its client leaves before the run is resumed', async (t) => {
+  const { server, shop, agent, person } = await serveShop(t, { pool: { max: 1 } });
+  const waiting = await agent.run('await shop.cancel(); return "done"');
+  const other = linger(agent);
+  await server.untilMetric(BUSY, 1);
+  const leaving = new AbortController();
+  const decision = { approve: callIds(waiting) };
+  const sent = person.post(`/v1/runs/${waiting.runId}/resume`, decision, {
+    signal: leaving.signal,
+  });
+  await server.untilMetric(QUEUED, 1);
+  leaving.abort();
+  await assert.rejects(sent);
+  await eventually(async () => (await agent.get(`/v1/runs/${waiting.runId}`)).body.resumable);
+  assert.deepEqual(callsOf(shop, 'cancel'), []);
+  other.leave();
+  assert.equal((await agent.resume(waiting.runId)).value, 'done');
   await server.stop();
 });
 
