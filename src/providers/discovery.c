@@ -45,7 +45,7 @@ static void answer(void *owner)
 static void start_search(struct module *module, struct call *call)
 {
     struct api_wait *wait = api_wait_start(((struct discovery *)module)->loop, call_request(call),
-                                           API_SEARCH_PATIENCE, answer, call);
+                                           API_SEARCH_TIMEOUTS, answer, call);
     call_set_data(call, wait);
     if (!wait)
         answer(call);

@@ -70,7 +70,7 @@ struct awaited {
 
 struct api_wait {
     const struct run_request *request;
-    struct api_patience patience;
+    struct api_timeouts timeouts;
     struct timer *timer;
     void (*on_ready)(void *owner);
     void *owner;
@@ -96,10 +96,10 @@ static double time_left_ms(const struct api_wait *wait)
 {
     double first = first_catalog_ms(wait->request), now = clock_steady_ms(), end = now;
     for (const struct awaited *each = wait->awaited; each < wait->awaited + wait->count; each++) {
-        double start = wait->patience.counts_from_now ? wait->started_ms : each->provider->since_ms;
+        double start = wait->timeouts.counts_from_now ? wait->started_ms : each->provider->since_ms;
         if (!list_empty(&each->watcher.link))
-            end = fmax(end, fmin(start + wait->patience.most_ms,
-                                 fmax(start, first) + wait->patience.straggler_ms));
+            end = fmax(end, fmin(start + wait->timeouts.most_ms,
+                                 fmax(start, first) + wait->timeouts.straggler_ms));
     }
     return end - now;
 }
@@ -123,17 +123,17 @@ static void on_timer(void *owner)
 static bool is_awaited(const struct api_wait *wait, struct provider *provider)
 {
     return !policy_hides(&wait->request->policy, provider) && provider_must_wait(provider) &&
-           (wait->patience.needs_fresh || provider->catalog || !provider->remembered);
+           (wait->timeouts.needs_fresh || provider->catalog || !provider->remembered);
 }
 
 struct api_wait *api_wait_start(uv_loop_t *loop, const struct run_request *request,
-                                struct api_patience patience, void (*on_ready)(void *owner),
+                                struct api_timeouts timeouts, void (*on_ready)(void *owner),
                                 void *owner)
 {
     struct api_wait *wait = malloc(sizeof *wait + request->provider_count * sizeof *wait->awaited);
     if (!wait)
         return NULL;
-    *wait = (struct api_wait){request,  patience, timer_new(loop, on_timer, wait),
+    *wait = (struct api_wait){request,  timeouts, timer_new(loop, on_timer, wait),
                               on_ready, owner,    clock_steady_ms()};
     for (size_t at = 0; wait->timer && at < request->provider_count; at++) {
         struct provider *provider = request->providers[at];

@@ -14,14 +14,14 @@ MUST_USE bool api_view(const struct run_request *request, struct view *view, str
 void api_view_free(struct view *view);
 
 /* How long a provider has to list its tools. Its time runs from its own start, by default. */
-struct api_patience {
+struct api_timeouts {
     double most_ms;
     double straggler_ms; /* the most, once another namespace has its catalog */
     bool needs_fresh;    /* a catalog remembered from an earlier process will not do */
     bool counts_from_now;
 };
 
-#define API_SEARCH_PATIENCE ((struct api_patience){.most_ms = 10000, .straggler_ms = 1500})
+#define API_SEARCH_TIMEOUTS ((struct api_timeouts){.most_ms = 10000, .straggler_ms = 1500})
 
 struct api_wait;
 
@@ -31,7 +31,7 @@ struct api_wait;
  * with: go ahead at once. The request must outlive the wait.
  */
 struct api_wait *api_wait_start(uv_loop_t *loop, const struct run_request *request,
-                                struct api_patience patience, void (*on_ready)(void *owner),
+                                struct api_timeouts timeouts, void (*on_ready)(void *owner),
                                 void *owner);
 /* No callback follows. */
 void api_wait_cancel(struct api_wait *wait);

@@ -42,6 +42,11 @@ bool run_clock_init(struct run *run)
     return run->clock.timer;
 }
 
+void run_clock_free(struct run_clock *clock)
+{
+    timer_free(clock->timer);
+}
+
 double run_clock_elapsed(const struct run_clock *clock)
 {
     return clock_steady_ms() - clock->started_at;

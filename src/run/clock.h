@@ -13,6 +13,7 @@ struct run_clock {
 
 /* False if memory ran out. */
 bool run_clock_init(struct run *run);
+void run_clock_free(struct run_clock *clock);
 
 /* Milliseconds since the run began, with pauses but without the time that it spent in the store. */
 double run_clock_elapsed(const struct run_clock *clock);

@@ -1,15 +1,19 @@
 /*
  * What the parts of a run share. lifecycle.c owns the phase and the event queue. The work is done
- * by the parts in these folders, and each part's state is used only by its own file:
+ * by the parts in these folders, and each part's state is used only by that part's code:
  *
  *   execution/   the worker: its frames, its logs, and its replay
  *   calls/       each call, from the guest through approval to its provider and back
  *   durability/  the journal, and its way to and from the store
  *   sessions/    the run's turn in its session, and the worker that has the session's variables
  *
- * A callback from outside (a frame, a provider's answer, a commit, a timer, a decision) only
- * changes its part's state and posts an event. What follows from it is done when the loop drains
- * the queue, so no part is ever re-entered. docs/internals.md has the diagrams.
+ * A callback from outside (a frame, a provider's answer, a commit, a timer, a decision) does what
+ * cannot wait, and posts an event for the rest, which is done when the loop drains the queue. So
+ * handlers of events never nest. A provider's answer, though, may come from inside its `call`, and
+ * sends the frame, writes the journal, closes the call and can end the run. After calling a
+ * provider, assume neither that the call exists nor that the run goes on.
+ *
+ * docs/internals.md has the diagrams.
  */
 #pragma once
 
@@ -33,7 +37,7 @@ struct run {
     uint8_t seed[WORKER_SEED_SIZE];
     struct budget budget; /* what the supervisor holds for the run, against memoryMb */
     void *monitor_data;   /* NULL if the monitor does not follow this run */
-    bool is_past;         /* it is an earlier run of a session, and is only replayed */
+    bool is_replay_only;  /* it is an earlier run of a session, replayed for its variables */
 
     struct run_clock clock;
     struct execution *execution;

@@ -11,6 +11,7 @@
 /* How long a run that waits for a person keeps its worker. */
 #define PARK_AFTER_MS 2000
 
+/* The order matters: run_has_outcome tests for DRAINING or later, and run_has_ended for ENDED. */
 enum run_phase {
     OPENING,    /* the store has yet to say whether, and from where, the run goes */
     WAKING,     /* it was dormant, and the store has yet to say whether it is still ours */
@@ -128,10 +129,13 @@ static void go_live(struct run *run)
     execution_listen(run->execution, &live);
 }
 
-/* This is no event, since the worker's next frame may be in the same read. */
+/*
+ * Switches from the replay to live calls at once, and not through the event queue: the worker's
+ * first new frame may have come in the same read, and is handled before the queue is drained.
+ */
 void run_catch_up(struct run *run)
 {
-    if (run->is_past) {
+    if (run->is_replay_only) {
         run_end(run, RUN_OK);
         return;
     }
@@ -184,7 +188,7 @@ static bool start_in_session(struct run *run, struct error *error)
 bool run_launch(struct run *run, bool is_resumed, struct error *error)
 {
     life_of(run)->is_resumed = is_resumed;
-    bool needs_session = run->request.session && !run->is_past;
+    bool needs_session = run->request.session && !run->is_replay_only;
     if (!(needs_session ? start_in_session : start_program)(run, error))
         return false;
     persist_begin(run->persistence);
@@ -209,7 +213,7 @@ void run_end(struct run *run, enum run_status status)
                         phase_of(run) == RUNNING && calls_await_only_clients(run->calls);
     if (!enter(run, ENDED))
         return;
-    if (!keeps_worker || !execution_suspend(run->execution))
+    if (!keeps_worker || !execution_make_dormant(run->execution))
         execution_stop(run->execution, RELEASE_BUSY);
     run_post(run, EVENT_ENDED);
 }
@@ -256,7 +260,7 @@ void run_abort(struct run *run)
 
 bool run_stay_dormant(struct run *run)
 {
-    if (run->result.status != RUN_PENDING || !execution_is_suspended(run->execution) ||
+    if (run->result.status != RUN_PENDING || !execution_is_dormant(run->execution) ||
         !run_is_stored(run) || !enter(run, DORMANT))
         return false;
     run_clock_pause(&run->clock);
@@ -311,7 +315,7 @@ static void finish_waking(struct run *run)
 {
     run_clock_unpause(&run->clock);
     run_tell_monitor(run);
-    if (execution_unsuspend(run->execution)) {
+    if (execution_wake(run->execution)) {
         go_live(run);
         take_answers(run);
     } else {
@@ -378,7 +382,7 @@ static const struct {
     [EVENT_CALLS_CHANGED]  = {IN(RUNNING) | IN(DRAINING),              calls_advance},
     [EVENT_ANSWERS_READ]   = {IN(RUNNING) | IN(DRAINING) | IN(PARKED), take_answers},
     [EVENT_WOKEN]          = {IN(WAKING),                              finish_waking},
-    [EVENT_WORKER_WAITS]   = {0,                                       NULL /* only `review` */},
+    [EVENT_WORKER_WAITS]   = {0,                                       NULL /* only `act_if_idle` */},
     [EVENT_PROGRAM_THREW]  = {IN(DRAINING),                            abandon_unsent_calls},
     [EVENT_MAY_BE_STALLED] = {IN(RUNNING),                             after_return_check_for_stall},
     [EVENT_PARK_DUE]       = {IN(RUNNING),                             park},
@@ -389,7 +393,7 @@ static const struct {
 /* clang-format on */
 
 /* Once the queue is empty: if nothing is under way, asks a person or ends the run. */
-static void review(struct run *run)
+static void act_if_idle(struct run *run)
 {
     struct timer *park_timer = life_of(run)->park_timer;
     if (!is_at_rest(run))
@@ -451,7 +455,7 @@ static void drain(void *owner)
         if (handlers[event].phases & IN(life->phase))
             handlers[event].handle(&life->run);
         if (!life->queued)
-            review(&life->run);
+            act_if_idle(&life->run);
     }
     timer_stop(life->queue_timer);
     if (life->phase == DONE)

@@ -38,7 +38,7 @@ void run_fail(struct run *run, const char *name, const char *format, ...)
 
 void run_end_as_pending(struct run *run)
 {
-    if (!run->journal.is_full) {
+    if (!journal_is_full(run)) {
         run_end(run, RUN_PENDING);
         return;
     }

@@ -1,7 +1,6 @@
 /* A run's creation, and what its owner may ask of it. */
 #include "base/random.h"
 #include "base/scan.h"
-#include "base/timer.h"
 #include "run/calls/calls.h"
 #include "run/dormant.h"
 #include "run/durability/opening.h"
@@ -56,11 +55,11 @@ void run_discard(struct run *run)
     restore_free(run->restoration);
     opening_free(run->opening);
     logs_free(run);
-    timer_free(run->clock.timer);
-    timer_free(run->after_return.timer);
-    timer_free(run->replay.deadline);
+    run_clock_free(&run->clock);
+    after_return_free(&run->after_return);
+    replay_free(&run->replay);
     run_error_free(&run->result.error);
-    buf_free(&run->journal.entries);
+    journal_free(&run->journal);
     buf_free(&run->copies);
     buf_free(&run->value);
     budget_release(&run->budget, run->budget.used);

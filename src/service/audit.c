@@ -13,7 +13,7 @@
 
 #define GATHER_MS 20
 #define MAX_BACKLOG (16 * MIB)
-#define READER_PATIENCE_MS 1000
+#define READER_TIMEOUT_MS 1000
 
 struct audit {
     int fd;
@@ -38,7 +38,7 @@ static struct audit *audit_of(struct work_item *item)
 static bool await_reader(struct audit *audit)
 {
     struct pollfd room = {audit->fd, POLLOUT};
-    while (poll(&room, 1, READER_PATIENCE_MS) <= 0)
+    while (poll(&room, 1, READER_TIMEOUT_MS) <= 0)
         if (audit->is_closing)
             return false;
     return true;

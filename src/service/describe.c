@@ -102,7 +102,7 @@ bool describe_start(struct service_request *request, struct error *error)
     if (!request_offer_functions(request, error))
         return false;
     request->wait = api_wait_start(request->client->service->loop, &request->settings,
-                                   request->patience, on_catalogs_ready, request);
+                                   request->catalog_timeouts, on_catalogs_ready, request);
     return request->wait || copy_and_declare(request, error);
 }
 

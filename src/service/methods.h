@@ -49,8 +49,8 @@ bool request_refuse_if(struct service_request *request, const struct error *erro
 void service_params_free(struct service_request *request);
 
 /* runs.c */
-request_step runs_start, runs_resume;
-void runs_abort(struct service_request *request);
+request_step request_start_run, request_resume_run;
+void request_abort_run(struct service_request *request);
 extern const struct run_monitor service_run_monitor;
 
 /* queries.c */

@@ -21,7 +21,7 @@ void service_request_init(struct service_request *request, const struct service_
     *request = (struct service_request){
         .settings = client->defaults,
         .handler = *handler,
-        .patience = API_SEARCH_PATIENCE,
+        .catalog_timeouts = API_SEARCH_TIMEOUTS,
         .client = client,
         .method = method,
     };
@@ -124,8 +124,8 @@ static void read_unread_json(struct service_request *request)
 static bool start_method(struct service_request *request, struct error *error)
 {
     static request_step *const methods[] = {
-        [SERVICE_RUN] = runs_start,
-        [SERVICE_RESUME] = runs_resume,
+        [SERVICE_RUN] = request_start_run,
+        [SERVICE_RESUME] = request_resume_run,
         [SERVICE_DESCRIBE] = describe_start,
         [SERVICE_LIST_RUNS] = query_list_runs,
         [SERVICE_GET_RUN] = query_get_run,
@@ -186,7 +186,7 @@ void service_request_abort(struct service_request *request)
     if (request->wait)
         describe_stop_waiting(request);
     else
-        runs_abort(request);
+        request_abort_run(request);
 }
 
 void service_request_destroy(struct service_request *request)

@@ -74,7 +74,7 @@ struct service_request {
     struct run_request settings;
     struct service_handler handler;
     struct host_set *functions; /* a reference; if NULL, `params.functions` lists them */
-    struct api_patience patience;
+    struct api_timeouts catalog_timeouts;
     /* Borrowed params for the submit to validate and read, on a work thread if they are long. */
     struct span unread_json;
 

@@ -200,7 +200,7 @@ static bool offer_and_launch(struct service_request *request, struct error *erro
     return request_offer_functions(request, error) && launch_in_turn(request, error);
 }
 
-bool runs_start(struct service_request *request, struct error *error)
+bool request_start_run(struct service_request *request, struct error *error)
 {
     const struct service_params *params = &request->params;
     struct origin origin = request->client->origin;
@@ -251,7 +251,7 @@ static int compare_answers(const void *left, const void *right)
     return (a->seq > b->seq) - (a->seq < b->seq);
 }
 
-bool runs_resume(struct service_request *request, struct error *error)
+bool request_resume_run(struct service_request *request, struct error *error)
 {
     struct answers *answers = &request->params.answers;
     if (answers->count)
@@ -267,7 +267,7 @@ bool runs_resume(struct service_request *request, struct error *error)
     return offer_and_launch(request, error);
 }
 
-void runs_abort(struct service_request *request)
+void request_abort_run(struct service_request *request)
 {
     /* A request in the queue is started and aborted at once, so that it ends in a run result. */
     if (admission_is_waiting(&request->ticket))

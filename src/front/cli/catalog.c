@@ -62,8 +62,8 @@ static bool write_live(struct buf *out, struct config *config, view_writer *writ
     config->pool.size = 0; /* nothing will run */
     if (!main_loop_open(&main, config, error))
         return false;
-    struct api_patience patience = {.most_ms = 30000, .straggler_ms = 10000, .needs_fresh = true};
-    struct run_request request = main_loop_await_servers(&main, patience);
+    struct api_timeouts timeouts = {.most_ms = 30000, .straggler_ms = 10000, .needs_fresh = true};
+    struct run_request request = main_loop_await_servers(&main, timeouts);
     AUTO_VIEW struct view view = {0};
     bool has_view = api_view(&request, &view, error);
     if (has_view)

@@ -309,7 +309,7 @@ static bool check_all(struct doctor *doctor, double wait_ms, struct error *error
     check_parts(doctor);
     add_jail(doctor, has_jail ? NULL : jail_error.message);
     main_loop_await_servers(&doctor->main,
-                            (struct api_patience){wait_ms, wait_ms, .needs_fresh = true});
+                            (struct api_timeouts){wait_ms, wait_ms, .needs_fresh = true});
     check_servers(doctor);
     check_patterns(doctor);
     main_loop_close(&doctor->main);

@@ -63,10 +63,10 @@ void main_loop_close(struct main_loop *main)
     uv_loop_close(&main->loop);
 }
 
-struct run_request main_loop_await_servers(struct main_loop *main, struct api_patience patience)
+struct run_request main_loop_await_servers(struct main_loop *main, struct api_timeouts timeouts)
 {
     struct run_request request = supervisor_request(main->service->supervisor);
-    if (api_wait_start(&main->loop, &request, patience, main_loop_stop, main))
+    if (api_wait_start(&main->loop, &request, timeouts, main_loop_stop, main))
         main_loop_run(main);
     return request;
 }

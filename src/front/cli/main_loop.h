@@ -27,7 +27,7 @@ void main_loop_stop(void *main);
 void main_loop_close(struct main_loop *main);
 
 /* Runs the loop until the servers have listed their tools. Returns the config's run request. */
-struct run_request main_loop_await_servers(struct main_loop *main, struct api_patience patience);
+struct run_request main_loop_await_servers(struct main_loop *main, struct api_timeouts timeouts);
 /* A channel on copies of stdin and stdout, so that closing it frees no standard number. */
 struct channel *main_loop_open_stdio(struct main_loop *main, const struct channel_handler *handler,
                                      void *owner, struct error *error);

@@ -12,11 +12,11 @@
 #include "providers/mcp/prompts.h"
 #include "run/grants.h"
 
-#define LIST_PATIENCE ((struct api_patience){.most_ms = 3000, .straggler_ms = 3000})
-#define HANDSHAKE_PATIENCE ((struct api_patience){.most_ms = 2000, .straggler_ms = 2000})
-#define PROMPT_PATIENCE \
-    ((struct api_patience){.most_ms = 10000, .straggler_ms = 3000, .needs_fresh = true})
-#define NO_PATIENCE ((struct api_patience){0})
+#define LIST_TIMEOUTS ((struct api_timeouts){.most_ms = 3000, .straggler_ms = 3000})
+#define HANDSHAKE_TIMEOUTS ((struct api_timeouts){.most_ms = 2000, .straggler_ms = 2000})
+#define PROMPT_TIMEOUTS \
+    ((struct api_timeouts){.most_ms = 10000, .straggler_ms = 3000, .needs_fresh = true})
+#define NO_WAIT ((struct api_timeouts){0})
 /* Servers that come up together are announced together. */
 #define CHANGE_DELAY_MS 100
 
@@ -149,7 +149,7 @@ static void on_catalogs_ready(void *owner)
 }
 
 /* Takes the buffers of `draft`. */
-static void start_catalog_query(struct catalog_query draft, struct api_patience patience)
+static void start_catalog_query(struct catalog_query draft, struct api_timeouts timeouts)
 {
     bool is_whole = !draft.text.failed && !draft.arguments.failed;
     struct catalog_query *query = is_whole ? malloc(sizeof *query) : NULL;
@@ -163,7 +163,7 @@ static void start_catalog_query(struct catalog_query draft, struct api_patience 
     draft.gateway->query_count++;
     mcp_request_on_cancel(draft.request, cancel_catalog_query, query);
     const struct gateway_options *options = &query->gateway->options;
-    query->wait = api_wait_start(options->client.service->loop, &options->client.defaults, patience,
+    query->wait = api_wait_start(options->client.service->loop, &options->client.defaults, timeouts,
                                  on_catalogs_ready, query);
     if (!query->wait)
         on_catalogs_ready(query);
@@ -221,14 +221,14 @@ static void list_tools(void *owner, struct mcp_request *request)
     follow_config(owner);
     start_catalog_query(
         (struct catalog_query){.gateway = owner, .request = request, .answer = answer_list},
-        LIST_PATIENCE);
+        LIST_TIMEOUTS);
 }
 
 static void introduce(void *owner, struct mcp_request *request)
 {
     start_catalog_query(
         (struct catalog_query){.gateway = owner, .request = request, .answer = answer_introduction},
-        HANDSHAKE_PATIENCE);
+        HANDSHAKE_TIMEOUTS);
 }
 
 static void serve_prompts(void *owner, struct mcp_request *request, struct span params)
@@ -236,7 +236,7 @@ static void serve_prompts(void *owner, struct mcp_request *request, struct span 
     struct catalog_query draft = {.gateway = owner, .request = request, .answer = answer_prompts};
     follow_config(owner);
     buf_append(&draft.arguments, params);
-    start_catalog_query(draft, PROMPT_PATIENCE);
+    start_catalog_query(draft, PROMPT_TIMEOUTS);
 }
 
 static void search(struct gateway *gateway, struct mcp_request *request, struct span arguments)
@@ -247,7 +247,7 @@ static void search(struct gateway *gateway, struct mcp_request *request, struct 
     else if (!scan_string(scan_member(arguments, "query"), &draft.text))
         reply_error(request, "`query` must be a string.");
     else
-        start_catalog_query(draft, API_SEARCH_PATIENCE);
+        start_catalog_query(draft, API_SEARCH_TIMEOUTS);
 }
 
 static void call_directly(struct gateway *gateway, struct mcp_request *request,
@@ -257,7 +257,7 @@ static void call_directly(struct gateway *gateway, struct mcp_request *request,
         .gateway = gateway, .request = request, .answer = answer_direct_call};
     buf_append(&draft.text, call->name);
     scan_compact(call->arguments, &draft.arguments);
-    start_catalog_query(draft, direct_of(gateway).patterns ? API_SEARCH_PATIENCE : NO_PATIENCE);
+    start_catalog_query(draft, direct_of(gateway).patterns ? API_SEARCH_TIMEOUTS : NO_WAIT);
 }
 
 static void serve_call(void *owner, struct mcp_request *request, const struct mcp_tool_call *call)

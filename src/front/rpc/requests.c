@@ -4,7 +4,7 @@
 #include "front/rpc/rpc.h"
 
 /* How long a client that blocks on the describe channel waits for the servers' catalogs. */
-#define BLOCKED_CLIENT_PATIENCE_MS 5000
+#define BLOCKING_DESCRIBE_TIMEOUT_MS 5000
 
 static struct rpc_request *request_of(void *owner)
 {
@@ -142,7 +142,7 @@ bool rpc_submit(struct rpc *rpc, struct channel *channel, enum service_method me
     rpc_resolve_set(rpc, &request->service);
     read_events(request);
     if (channel == rpc->describe_channel)
-        request->service.patience.most_ms = BLOCKED_CLIENT_PATIENCE_MS;
+        request->service.catalog_timeouts.most_ms = BLOCKING_DESCRIBE_TIMEOUT_MS;
     service_request_submit(&request->service);
     return true;
 }

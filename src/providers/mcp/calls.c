@@ -278,7 +278,11 @@ static void on_refusal(struct upstream_call *record, const struct mcp_failure *f
         upstream_calls_throw_refusal(record, failure->detail, failure->error);
 }
 
-/* The server has refused the call unread, since a tool's marks for headers have changed. */
+/*
+ * Whether the server refused the call, without running it, because its HTTP headers did not match
+ * its arguments. The `x-mcp-header` marks in the tool's schema have then changed since we listed
+ * it.
+ */
 static bool has_stale_headers(const struct mcp_failure *failure)
 {
     return failure->fault == MCP_REFUSED && failure->status == 400 &&
@@ -376,7 +380,10 @@ static bool send_call(struct upstream_call *record, const struct tool *tool, str
     return record->pending != NULL;
 }
 
-/* The run's state is the identity that the server had at the run's first call of it. */
+/*
+ * Whether a call that may write would reach a server whose roots have changed during the run. The
+ * roots are part of its identity, and call_run_state is the identity at the run's first call of it.
+ */
 static bool has_other_roots(const struct upstream_call *record)
 {
     return !record->task_id && !(call_tool(record->call)->flags & TOOL_READ_ONLY) &&

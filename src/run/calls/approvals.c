@@ -17,7 +17,7 @@ void approvals_free(struct approvals *approvals)
 static void approve(struct call *call)
 {
     call->record.decision = DECISION_APPROVED;
-    call_release(call);
+    call_forward(call);
 }
 
 static void reject(struct call *call, const char *why_not, struct span reason)
@@ -40,6 +40,11 @@ static bool is_allowed_for_run(const struct call *call)
         if (tools[i] == call->function.tool)
             return true;
     return call->run->request.approval == APPROVAL_ALL;
+}
+
+bool approvals_await_grants(const struct run *run)
+{
+    return run->approvals.grants_query != NULL;
 }
 
 void approvals_allow_for_run(struct run *run, const struct tool *tool)

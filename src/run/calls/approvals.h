@@ -25,6 +25,8 @@ static inline bool approvals_can_ask(const struct run_request *request)
 
 /* Approves a gated call by a scope or a grant, or lets it wait, or rejects it, as the mode says. */
 void approvals_gate(struct call *call);
+/* Whether the stored grants are being read. */
+bool approvals_await_grants(const struct run *run);
 void approvals_allow_for_run(struct run *run, const struct tool *tool);
 
 /* Puts the calls of STAGE_GATED to the observer as one batch, unless a batch is open. */

@@ -143,12 +143,12 @@ static void record_outcome(const struct call *call, unsigned entry_flags, struct
         persist_soon(call->run->persistence);
 }
 
-static void answer_guest(struct call *call, unsigned entry_flags, struct value value)
+static void settle_in_guest(struct call *call, unsigned entry_flags, struct value value)
 {
     call_note_duration(call);
     if (!retry_accept_answer(call, value))
         return;
-    execution_answer_call(call->run->execution, call->record.seq, entry_flags & ENTRY_IS_ERROR,
+    execution_settle_call(call->run->execution, call->record.seq, entry_flags & ENTRY_IS_ERROR,
                           value);
     /* Afterwards, so that the worker need not wait for a large result to be copied. */
     record_outcome(call, entry_flags, value);
@@ -168,7 +168,7 @@ void call_resolve(struct call *call, struct value result)
         call_overflow(call);
         return;
     }
-    answer_guest(call, 0, result);
+    settle_in_guest(call, 0, result);
     call_close(call, CALL_SUCCEEDED);
 }
 
@@ -180,8 +180,8 @@ void call_reject(struct call *call, const struct call_error *error)
         !json.failed && json.size <= (size_t)call->run->request.caps.max_output_bytes + 4 * KIB;
     if (!fits)
         run_exceed(call->run, json.failed ? LIMIT_MEMORY : LIMIT_OUTPUT);
-    answer_guest(call, ENTRY_IS_ERROR | (error->is_in_doubt ? ENTRY_UNKNOWN : 0),
-                 (struct value){fits ? buf_span(&json) : SPAN_NONE, error->content});
+    settle_in_guest(call, ENTRY_IS_ERROR | (error->is_in_doubt ? ENTRY_UNKNOWN : 0),
+                    (struct value){fits ? buf_span(&json) : SPAN_NONE, error->content});
     call->record.is_in_doubt = error->is_in_doubt;
     call->record.error = call->error = span_dup(utf8_prefix(error->message, MAX_RECORDED_ERROR));
     call_close(call, call->record.outcome == CALL_NOT_SENT ? CALL_NOT_SENT : CALL_FAILED);

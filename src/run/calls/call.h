@@ -3,6 +3,10 @@
 
 #include "run/calls/calls.h"
 
+/*
+ * The order matters. To call_move and calls_abandon, a call has its turn from STAGE_STORING on. To
+ * calls_first_unanswered, it waits for an answer from STAGE_GATED to STAGE_DECIDED.
+ */
 enum call_stage {
     STAGE_NEW,       /* has passed the caps, and has yet to be routed */
     STAGE_HELD,      /* a retry's new effect, until the retry has reached the recorded ones */
@@ -57,7 +61,7 @@ struct call *calls_find(const struct calls *calls, uint32_t seq);
 
 void call_move(struct call *call, enum call_stage stage);
 /* Lets a call that needs no approval, or has it, go on to its provider or its client. */
-void call_release(struct call *call);
+void call_forward(struct call *call);
 /* Ends a call, and frees it unless the result lists it. */
 void call_close(struct call *call, enum call_outcome outcome);
 

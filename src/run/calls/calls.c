@@ -167,7 +167,7 @@ bool calls_restore(struct calls *calls, const struct past_call *past)
 
 /* The way to the provider */
 
-void call_release(struct call *call)
+void call_forward(struct call *call)
 {
     bool for_client = call->function.tool->flags & TOOL_CLIENT_SIDE;
     call->record.wait = for_client ? WAIT_CLIENT : WAIT_NONE;
@@ -188,7 +188,7 @@ static void route(struct call *call)
     else if (call->function.is_gated && call->record.decision != DECISION_APPROVED)
         approvals_gate(call);
     else
-        call_release(call);
+        call_forward(call);
 }
 
 /* A call that may have an effect is stored first: were we to die, it must not be sent twice. */
@@ -200,7 +200,7 @@ static void give_turn(struct call *call)
         call->commit = persist_now(call->run->persistence);
 }
 
-static void send_call(struct calls *calls, struct call *call)
+static void hand_to_provider(struct calls *calls, struct call *call)
 {
     call_move(call, STAGE_IN_FLIGHT);
     call->record.outcome = CALL_UNFINISHED;
@@ -223,12 +223,12 @@ static bool take_step(struct calls *calls)
     const struct run *run = calls->run;
     struct call *call = calls_first(calls, STAGE_STORING);
     if (call && persist_has_committed(run->persistence, call->commit))
-        send_call(calls, call);
+        hand_to_provider(calls, call);
     else if ((call = calls_first(calls, STAGE_QUEUED)) &&
              (calls->turns_taken < (size_t)run->request.caps.max_concurrent_ops ||
               is_blocking(call)))
         give_turn(call);
-    else if ((call = calls_first(calls, STAGE_LOOKUP)) && !run->approvals.grants_query)
+    else if ((call = calls_first(calls, STAGE_LOOKUP)) && !approvals_await_grants(run))
         approvals_gate(call);
     else if ((call = calls_first(calls, STAGE_NEW)))
         route(call);
@@ -293,7 +293,7 @@ void calls_abandon(struct calls *calls, enum calls_selection which)
             if (stage == STAGE_IN_FLIGHT && provider->ops->cancel)
                 provider->ops->cancel(provider, call);
             if (stage == STAGE_STORING)
-                journal_add_step(calls->run, &call->record, ENTRY_RECALL, SPAN_NONE);
+                journal_add_step(calls->run, &call->record, ENTRY_NOT_SENT, SPAN_NONE);
             call_note_duration(call);
             call_close(call, call->record.outcome);
         }

@@ -5,7 +5,7 @@
 
 bool retry_prepare(struct run *run, bool check_identities, struct error *error)
 {
-    if (!earlier_open(&run->earlier, buf_span(&run->journal.entries), error))
+    if (!earlier_open(&run->earlier, journal_entries(run), error))
         return false;
     for (size_t i = 0; check_identities && run->earlier && i < run->request.provider_count; i++)
         if (!earlier_check_identity(run->earlier, run->request.providers[i], error))

@@ -16,7 +16,7 @@ void journal_adopt(struct run *run, struct buf *entries)
 bool journal_drop_if_full(struct run *run)
 {
     struct buf *entries = &run->journal.entries;
-    if (!run->journal.is_full || entries->failed || run->replay.deadline)
+    if (!run->journal.is_full || entries->failed || replay_is_active(run))
         return false;
     /* The entries still count against the run, since whoever reads it loads its whole journal. */
     struct budget *budget = &run->budget;
@@ -24,6 +24,26 @@ bool journal_drop_if_full(struct run *run)
     budget->limit -= entries->size < budget->limit ? entries->size : budget->limit;
     buf_free(entries);
     return true;
+}
+
+void journal_free(struct journal *journal)
+{
+    buf_free(&journal->entries);
+}
+
+struct span journal_entries(const struct run *run)
+{
+    return buf_span(&run->journal.entries);
+}
+
+bool journal_is_full(const struct run *run)
+{
+    return run->journal.is_full;
+}
+
+bool journal_has_failed(const struct run *run)
+{
+    return run->journal.entries.failed;
 }
 
 size_t journal_limit(const struct run *run)

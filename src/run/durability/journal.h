@@ -19,11 +19,18 @@ struct journal {
 void journal_adopt(struct run *run, struct buf *entries);
 /* Frees a full journal's entries, once the store has been sent them. Returns whether it did. */
 bool journal_drop_if_full(struct run *run);
+void journal_free(struct journal *journal);
+
+/* The span lasts until the next entry is added. */
+struct span journal_entries(const struct run *run);
+bool journal_is_full(const struct run *run);
+/* Whether an entry has been lost for lack of memory. */
+bool journal_has_failed(const struct run *run);
 size_t journal_limit(const struct run *run);
 bool journal_can_be_replayed(const struct run *run);
 
 void journal_add_call(struct run *run, const struct call_record *call, uint32_t namespace);
-/* An ENTRY_WAIT, ENTRY_SEND or ENTRY_RECALL. */
+/* An ENTRY_WAIT, ENTRY_SEND or ENTRY_NOT_SENT. */
 void journal_add_step(struct run *run, const struct call_record *call, enum entry_kind kind,
                       struct span json);
 /* `earlier` is the call's number in the record of a retried run, or 0. */

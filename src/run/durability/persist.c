@@ -72,10 +72,10 @@ static uint32_t collect(void *owner, struct buf *entries)
         settings_append(entries, &run->request, run->seed);
     persistence->has_settings = true;
     collect_lists(persistence, entries);
-    struct span journal = buf_span(&run->journal.entries);
+    struct span journal = journal_entries(run);
     buf_append(entries, span_after(journal, persistence->journal_size));
     persistence->journal_size = journal_drop_if_full(run) ? 0 : journal.size;
-    entries->failed |= run->journal.entries.failed;
+    entries->failed |= journal_has_failed(run);
 
     bool is_last = persistence->collection == COLLECT_OUTCOME;
     if (!is_last)
@@ -183,7 +183,7 @@ void persist_mark_stored(struct persistence *persistence, struct buf *answers)
 {
     AUTO_BUF struct buf known = {0};
     collect_lists(persistence, &known);
-    persistence->journal_size = persistence->run->journal.entries.size;
+    persistence->journal_size = journal_entries(persistence->run).size;
     persistence->answers = buf_move(answers);
 }
 

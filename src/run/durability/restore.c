@@ -46,7 +46,7 @@ static void on_catalogs(void *owner)
 void restore_await_catalogs(struct run *run, const struct history *history,
                             void (*on_ready)(void *owner), void *owner)
 {
-    static const struct api_patience patience = {CATALOG_TIMEOUT_MS, CATALOG_TIMEOUT_MS,
+    static const struct api_timeouts timeouts = {CATALOG_TIMEOUT_MS, CATALOG_TIMEOUT_MS,
                                                  .needs_fresh = true, .counts_from_now = true};
     struct restoration *restoration = run->restoration;
     struct buf *used = &restoration->used_providers;
@@ -59,7 +59,7 @@ void restore_await_catalogs(struct run *run, const struct history *history,
     restoration->awaited.provider_count = used->size / sizeof(struct provider *);
     restoration->on_ready = on_ready;
     restoration->owner = owner;
-    restoration->wait = api_wait_start(run->context->loop, &restoration->awaited, patience,
+    restoration->wait = api_wait_start(run->context->loop, &restoration->awaited, timeouts,
                                        on_catalogs, restoration);
     if (!restoration->wait)
         on_ready(owner);
@@ -98,7 +98,10 @@ bool restore_functions(struct run *run, const struct history *history, struct er
 bool restore_progress(struct run *run, struct history *history, struct error *error)
 {
     journal_adopt(run, &history->journal);
-    /* A retry that has made no call may be one that was refused for its providers' identities. */
+    /*
+     * A retry is refused if a provider has changed since the run that it retries. It may have been
+     * stored before that check, so one that has made no call is checked again when it is resumed.
+     */
     if (!retry_prepare(run, history->call_count == 0, error))
         return false;
     for (size_t i = 0; i < history->call_count; i++)
@@ -123,7 +126,7 @@ bool restore_past_run(struct run *run, struct history *history, int64_t memory_m
     run->request.caps.timeout_ms *= 2;
     run->request.caps.memory_mb = memory_mb;
     journal_adopt(run, &history->journal);
-    return lists_restore(run, buf_span(&run->journal.entries), &run->restoration->stand_ins) ||
+    return lists_restore(run, journal_entries(run), &run->restoration->stand_ins) ||
            error_no_memory(error);
 }
 

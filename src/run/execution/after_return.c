@@ -78,3 +78,13 @@ double after_return_drain_ms(const struct run *run)
 {
     return run->after_return.has_given_up ? quiet_time_left(run) : QUIET_MS;
 }
+
+bool after_return_has_begun(const struct run *run)
+{
+    return run->after_return.timer != NULL;
+}
+
+void after_return_free(struct after_return *after_return)
+{
+    timer_free(after_return->timer);
+}

@@ -27,3 +27,6 @@ void after_return_check_for_stall(struct run *run);
 bool after_return_drop_if_only_waiting(struct run *run);
 /* How long the calls that are still open may take, once the worker is done. */
 double after_return_drain_ms(const struct run *run);
+/* Whether the program has returned with work left. */
+bool after_return_has_begun(const struct run *run);
+void after_return_free(struct after_return *after_return);

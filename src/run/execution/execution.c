@@ -17,8 +17,8 @@
 enum worker_state {
     STOPPED = 0,
     ACTIVE = 1,
-    BLOCKED = 2,   /* it waits for a FRAME_REPLY, and may send nothing that the program asks for */
-    SUSPENDED = 4, /* its run is pending */
+    BLOCKED = 2, /* it waits for a FRAME_REPLY, and may send nothing that the program asks for */
+    DORMANT = 4, /* its run is pending */
 };
 
 struct execution {
@@ -27,7 +27,7 @@ struct execution {
     struct cpu_account cpu;
     const struct execution_listener *listener;
 
-    enum worker_state state, state_before_suspension;
+    enum worker_state state, state_before_dormancy;
     size_t charged_backlog;
     struct buf call_ids;  /* of uint32_t: by seq, the id that the worker gave each call */
     uint32_t blocked_seq; /* while BLOCKED: the call, or 0 for a list or for code */
@@ -58,7 +58,7 @@ static void charge_backlog(struct execution *execution)
 
 void execution_send(struct execution *execution, const struct frame *frame)
 {
-    if (execution->state == STOPPED || execution->state == SUSPENDED)
+    if (execution->state == STOPPED || execution->state == DORMANT)
         return;
     charge_backlog(execution);
     if (execution->charged_backlog && !run_reserve_memory(execution->run, 0))
@@ -76,7 +76,7 @@ void execution_reply(struct execution *execution, bool is_error, struct value va
                    &(struct frame){FRAME_REPLY, is_error ? FRAME_IS_ERROR : 0, .value = value});
 }
 
-void execution_answer_call(struct execution *execution, uint32_t seq, bool is_error,
+void execution_settle_call(struct execution *execution, uint32_t seq, bool is_error,
                            struct value value)
 {
     if (seq < 1 || seq > execution_call_count(execution))
@@ -300,7 +300,7 @@ static const struct frame_permission permissions[FRAME_KIND_COUNT] = {
     [FRAME_CLOCK]         = {ACTIVE, FRAME_MAX_CLOCK,    on_clock},
     /* The worker host handles these itself. */
     [FRAME_NEEDS_FLAVOR]  = {ACTIVE},
-    [FRAME_USAGE]         = {ACTIVE | BLOCKED | SUSPENDED},
+    [FRAME_USAGE]         = {ACTIVE | BLOCKED | DORMANT},
     [FRAME_OUT_OF_MEMORY] = {ACTIVE | BLOCKED},
 };
 /* clang-format on */
@@ -315,7 +315,7 @@ static unsigned state_of(void *owner)
 static void on_failed(void *owner, enum worker_failure failure, const struct error *why)
 {
     struct run *run = ((struct execution *)owner)->run;
-    if (execution_is_suspended(owner))
+    if (execution_is_dormant(owner))
         return; /* a replay will take its place */
     if (failure == WORKER_UNAVAILABLE)
         run_lack_worker(run, why);
@@ -342,7 +342,7 @@ bool execution_start(struct execution *execution, struct error *error)
     struct run *run = execution->run;
     execution->cpu = (struct cpu_account){.limit_ms = (double)run->request.caps.busy_ms};
     buf_truncate(&execution->call_ids, 0);
-    run->logs.to_skip = run->logs.lines;
+    logs_skip_repeats(run);
     worker_host_attach(execution->host, &handler, execution,
                        (size_t)run->request.caps.memory_mb * MIB);
     worker_host_set_account(execution->host, &execution->cpu);
@@ -382,25 +382,25 @@ void execution_stop(struct execution *execution, enum worker_release how)
 }
 
 /* A timer would have to stand still while the run is pending, which only a replay can arrange. */
-bool execution_suspend(struct execution *execution)
+bool execution_make_dormant(struct execution *execution)
 {
     if (!execution_is_waiting(execution) || execution_has_timer(execution) ||
-        execution->run->after_return.timer || !worker_host_charge(execution->host))
+        after_return_has_begun(execution->run) || !worker_host_charge(execution->host))
         return false;
-    execution->state_before_suspension = execution->state;
-    execution->state = SUSPENDED;
+    execution->state_before_dormancy = execution->state;
+    execution->state = DORMANT;
     return true;
 }
 
-bool execution_is_suspended(const struct execution *execution)
+bool execution_is_dormant(const struct execution *execution)
 {
-    return execution->state == SUSPENDED;
+    return execution->state == DORMANT;
 }
 
-bool execution_unsuspend(struct execution *execution)
+bool execution_wake(struct execution *execution)
 {
     bool has_worker = worker_host_has_worker(execution->host);
-    execution->state = has_worker ? execution->state_before_suspension : STOPPED;
+    execution->state = has_worker ? execution->state_before_dormancy : STOPPED;
     return has_worker;
 }
 
@@ -467,5 +467,6 @@ void execution_update_stats(struct execution *execution)
     stats->cpu_ms = fmax(stats->cpu_ms, execution->cpu.used_ms);
     if (usage.peak_memory_bytes)
         stats->memory_bytes = usage.peak_memory_bytes;
-    stats->logs_dropped = run->logs.dropped + usage.logs_dropped - execution->logs_dropped_before;
+    stats->logs_dropped =
+        logs_dropped_count(run) + usage.logs_dropped - execution->logs_dropped_before;
 }

@@ -38,10 +38,10 @@ void execution_stop(struct execution *execution, enum worker_release how);
 void execution_time_out(struct execution *execution);
 
 /* Keeps a pending run's worker, and allows it no frame. False unless it waits only for calls. */
-bool execution_suspend(struct execution *execution);
-bool execution_is_suspended(const struct execution *execution);
-/* Ends the suspension. False if the worker has gone meanwhile. */
-bool execution_unsuspend(struct execution *execution);
+bool execution_make_dormant(struct execution *execution);
+bool execution_is_dormant(const struct execution *execution);
+/* Ends the dormancy. False if the worker has gone meanwhile. */
+bool execution_wake(struct execution *execution);
 
 /* In a session: whether the program has ended, and left its worker able to serve the next run. */
 bool execution_awaits_start(const struct execution *execution);
@@ -53,7 +53,7 @@ MUST_USE bool execution_adopt_worker(struct execution *execution, struct worker_
 void execution_expect_journal(struct execution *execution, struct span journal);
 
 /* Gives the worker a call's result, or the JSON of its error. */
-void execution_answer_call(struct execution *execution, uint32_t seq, bool is_error,
+void execution_settle_call(struct execution *execution, uint32_t seq, bool is_error,
                            struct value value);
 /* Gives the worker the list, schema or code that it is blocked on, or the JSON of an error. */
 void execution_reply(struct execution *execution, bool is_error, struct value value);

@@ -58,6 +58,16 @@ void logs_add(struct run *run, enum log_level level, struct span text, struct sp
         run->request.observer->on_log(run->request.owner, kept);
 }
 
+void logs_skip_repeats(struct run *run)
+{
+    run->logs.to_skip = run->logs.lines;
+}
+
+size_t logs_dropped_count(const struct run *run)
+{
+    return run->logs.dropped;
+}
+
 void logs_free(struct run *run)
 {
     LIST_EACH(link, &run->result.logs) {

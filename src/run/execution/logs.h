@@ -15,5 +15,8 @@ struct logs {
 void logs_add(struct run *run, enum log_level level, struct span text, struct span arguments);
 /* Adds a copy of the entry to the result alone. NULL if it is dropped. */
 const struct log_entry *logs_keep(struct run *run, const struct log_entry *entry);
+/* For a new worker, whose replay writes the lines so far a second time. */
+void logs_skip_repeats(struct run *run);
+size_t logs_dropped_count(const struct run *run);
 /* Frees the entries of the result's list. */
 void logs_free(struct run *run);

@@ -7,7 +7,7 @@
 /* The entry under the cursor, and the offset after it. At the end, one of no kind. */
 static struct entry peek(const struct run *run, size_t *next)
 {
-    struct span journal = {run->journal.entries.data, run->replay.end};
+    struct span journal = {journal_entries(run).data, run->replay.end};
     struct span rest = span_after(journal, run->replay.at);
     struct entry entry = {0};
     entry_take(&rest, &entry);
@@ -33,12 +33,12 @@ static void advance(struct run *run, size_t offset)
     while (!run_has_ended(run)) {
         run->replay.at = offset;
         struct entry entry = peek(run, &offset);
-        if (!entry.kind && !run->is_past)
+        if (!entry.kind && !run->is_replay_only)
             finish(run);
         if (!entry.kind || entry.kind == ENTRY_CALL || is_failed_list(&entry))
             return;
         if (entry.kind == ENTRY_SETTLE)
-            execution_answer_call(run->execution, entry.call, entry.flags & ENTRY_IS_ERROR,
+            execution_settle_call(run->execution, entry.call, entry.flags & ENTRY_IS_ERROR,
                                   entry.value);
         else if (entry.kind == ENTRY_TICK)
             execution_send(run->execution, &(struct frame){FRAME_TICK});
@@ -103,7 +103,8 @@ static void on_idle(struct run *run)
 
 static void on_done(struct run *run, const struct frame *done)
 {
-    if (run->is_past && run->replay.at == run->replay.end && (done->flags & FRAME_AWAITS_START))
+    if (run->is_replay_only && run->replay.at == run->replay.end &&
+        (done->flags & FRAME_AWAITS_START))
         finish(run);
     else
         diverge(run, "ended");
@@ -118,7 +119,7 @@ bool replay_start(struct run *run, struct error *error)
 {
     static const struct execution_listener listener = {on_call, on_list, on_idle, on_done};
     run->replay = (struct replay){timer_new(run->context->loop, on_deadline, run),
-                                  .end = run->journal.entries.size};
+                                  .end = journal_entries(run).size};
     if (!run->replay.deadline)
         return error_no_memory(error);
     timer_start(run->replay.deadline, (double)run->request.caps.timeout_ms);
@@ -128,4 +129,14 @@ bool replay_start(struct run *run, struct error *error)
         return false;
     advance(run, 0);
     return true;
+}
+
+bool replay_is_active(const struct run *run)
+{
+    return run->replay.deadline != NULL;
+}
+
+void replay_free(struct replay *replay)
+{
+    timer_free(replay->deadline);
 }

@@ -21,3 +21,5 @@ struct replay {
  * past run of a session must reach the end of its program too.
  */
 MUST_USE bool replay_start(struct run *run, struct error *error);
+bool replay_is_active(const struct run *run);
+void replay_free(struct replay *replay);

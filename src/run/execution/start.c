@@ -24,8 +24,11 @@ static void emit_start_message(struct run *run, struct buf *out)
     emit_integer_field(out, "maxLogLines", request->caps.max_log_lines);
     emit_integer_field(out, "maxLogChars", request->caps.max_log_chars);
     emit_key(out, "namespaces");
-    /* A replay asks for each list, since the program may have found its provider down. */
-    functions_emit_namespaces(run->functions, !run->replay.deadline, out);
+    /*
+     * In a replay, no namespace's list of functions is sent ahead. The guest asks for each, and
+     * gets the journal's answer, which is an error if the provider was down the first time.
+     */
+    functions_emit_namespaces(run->functions, !replay_is_active(run), out);
     buf_append_char(out, '}');
 }
 
@@ -49,7 +52,7 @@ static void append_setup(const struct run *run, struct buf *out)
     };
     memcpy(setup.seed, run->seed, sizeof setup.seed);
     buf_append_bytes(out, &setup, sizeof setup);
-    start_append_readings(out, buf_span(&run->journal.entries));
+    start_append_readings(out, journal_entries(run));
 }
 
 static bool acquire_worker(const struct run *run, struct worker_host *host, struct error *error)

@@ -27,13 +27,13 @@ enum entry_kind {
     ENTRY_TICK = 'T',   /* timers that were due could fire */
 
     /* What the supervisor did. */
-    ENTRY_WAIT = 'W',   /* a call waits for approval, or with ENTRY_FROM_CLIENT for its result */
-    ENTRY_SEND = 'D',   /* a call is about to be sent */
-    ENTRY_RECALL = 'Z', /* a call that has an ENTRY_SEND was not sent after all */
-    ENTRY_FULL = 'X',   /* from here on only effects are recorded, so the run cannot be replayed */
-    ENTRY_USAGE = 'U',  /* json: the stats so far; number: the ms that count toward the timeout */
-    ENTRY_END = 'E',    /* name: the status; the value, or in json the error and the limit;
-                           bytes: the result's leftovers */
+    ENTRY_WAIT = 'W',     /* a call waits for approval, or with ENTRY_FROM_CLIENT for its result */
+    ENTRY_SEND = 'D',     /* a call is about to be sent */
+    ENTRY_NOT_SENT = 'Z', /* a call that has an ENTRY_SEND was not sent after all */
+    ENTRY_FULL = 'X',  /* from here on only effects are recorded, so the run cannot be replayed */
+    ENTRY_USAGE = 'U', /* json: the stats so far; number: the ms that count toward the timeout */
+    ENTRY_END = 'E',   /* name: the status; the value, or in json the error and the limit;
+                          bytes: the result's leftovers */
 
     /* Kept beside the journal, since others than the run's holder write them. */
     ENTRY_ANSWER = 'A',      /* a call's decision, or with ENTRY_FROM_CLIENT its result */

@@ -168,7 +168,7 @@ static bool read_entry(struct history *history, const struct entry *entry)
         return read_call(history, entry);
     case ENTRY_WAIT:
     case ENTRY_SEND:
-    case ENTRY_RECALL:
+    case ENTRY_NOT_SENT:
     case ENTRY_SETTLE:
         return read_call_event(history, entry);
     case ENTRY_LOG:

@@ -83,7 +83,7 @@ bool session_turn_of(const struct session *session, struct session_turn *turn)
         return false;
     const struct run *run = session->run;
     size_t bytes =
-        run->journal.entries.size + run->request.code.size + run->request.input.json.size;
+        journal_entries(run).size + run->request.code.size + run->request.input.json.size;
     *turn = (struct session_turn){
         .key = session->key,
         .is_kept = is_kept(run),
@@ -125,7 +125,7 @@ static void pass_later_readings(const struct session *session, struct run *first
     for (size_t i = 1; i < session->history.count; i++)
         execution_expect_journal(first->execution,
                                  buf_span(&session->history.runs[i].history.journal));
-    execution_expect_journal(first->execution, buf_span(&session->run->journal.entries));
+    execution_expect_journal(first->execution, journal_entries(session->run));
 }
 
 static void on_past_run_done(void *owner, const struct run_result *result);
@@ -160,7 +160,7 @@ static void replay_next(struct session *session, struct worker_host *worker)
         run_fail(run, "SandboxUnavailable", "out of memory");
         return;
     }
-    past->is_past = true;
+    past->is_replay_only = true;
     if (!worker) {
         session_workers_make_room(run->context->session_workers);
         pass_later_readings(session, past);
