@@ -87,12 +87,12 @@ void port_send(const struct frame *frame)
  * each time the supervisor reads our output. And a worker that is killed in read still consumes its
  * input, while the supervisor relies on unread input to know that no code has started.
  */
-static bool has_input_within(const struct timespec *patience)
+static bool has_input_within(const struct timespec *timeout)
 {
     fd_set readable;
     FD_ZERO(&readable);
     FD_SET(WORKER_FD, &readable);
-    return pselect(WORKER_FD + 1, &readable, NULL, NULL, patience, NULL) != 0;
+    return pselect(WORKER_FD + 1, &readable, NULL, NULL, timeout, NULL) != 0;
 }
 
 static void await_input(void)

@@ -5,19 +5,10 @@ import fs from 'node:fs';
 import path from 'node:path';
 import { test } from 'node:test';
 import { program } from '../support/hutch.mjs';
-import { Workspace } from './support.mjs';
+import { asOrdinaryUser, Workspace } from './support.mjs';
 
 const isRoot = process.getuid() === 0;
-const NOBODY = 65534;
 const open = (t) => new Workspace(t, { 'ws:container': {}, 'ws:git': {} });
-
-/** Gives the scratch folder to another user, and returns the options that run hutch as that user. */
-async function asOrdinaryUser(work) {
-  for (const name of ['hutch', 'hutch-worker'])
-    fs.copyFileSync(path.join(path.dirname(program), name), work.path(name));
-  await work.exec(['-R', `${NOBODY}:${NOBODY}`, work.dir], { command: 'chown' });
-  return { command: work.path('hutch'), uid: NOBODY, gid: NOBODY };
-}
 
 /** Those of the commands that succeed. */
 function succeeding(work, commands, options) {

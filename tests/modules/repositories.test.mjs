@@ -4,7 +4,7 @@ import assert from 'node:assert/strict';
 import fs from 'node:fs';
 import path from 'node:path';
 import { test } from 'node:test';
-import { Workspace } from './support.mjs';
+import { asOrdinaryUser, Workspace } from './support.mjs';
 
 const open = (t) => new Workspace(t, { 'ws:container': {}, 'ws:git': {} });
 
@@ -144,7 +144,7 @@ test('ws:git checks out other files, but writes no hook', async (t) => {
   await work.evaluate(`await cli('.', 'mv', 'a.txt', '.githooks/post-merge');
     for (const stdin of ${JSON.stringify(patches)}) await git.cli({ argv: ['apply'], stdin });
     return cli('.', 'checkout', '-b', 'tracking', '--track', 'other');`);
-  assert.deepEqual(fs.readdirSync(work.path('work/.githooks')), []);
+  assert.equal(work.has('.githooks'), false);
   assert.deepEqual(['bare.git/hooks/update', 'b.txt', 'c.txt'].map(work.has, work), [
     false,
     true,
@@ -225,4 +225,58 @@ test('a config that includes itself, a FIFO or a device stops nothing', async (t
   const work = withConfig(t, `[core]\nhooksPath = hooks\n[include]\n${includes.join('')}`);
   await work.exec([work.path('work/fifo')], { command: 'mkfifo' });
   await assertProtected(work, ['hooks/pre-commit']);
+});
+
+test("a folder's mode cannot hide a config or a hook", async (t) => {
+  const work = withConfig(t, '[core]\nhooksPath = tools/hooks\n');
+  work.put('scripts/check', 'true');
+  fs.mkdirSync(work.path('work/tools/hooks'), { recursive: true });
+  fs.symlinkSync('../../scripts/check', work.path('work/tools/hooks/pre-commit'));
+  const options = process.getuid() === 0 ? await asOrdinaryUser(work) : {};
+  for (const folder of ['.git', 'tools']) {
+    await work.evaluate(`await exec('chmod 000 ${folder}')`, options);
+    const codes = await work.evaluate(
+      `return [await fails(() => fs.writeFile('scripts/check', 'planted')),
+        await fails(() => exec('echo planted > scripts/check'))]`,
+      options,
+    );
+    fs.chmodSync(work.path('work', folder), 0o755);
+    assert.deepEqual([...codes, work.read('scripts/check')], ['EACCES', 'EACCES', 'true']);
+  }
+});
+
+test('a checkout that must leave a hook as it is does not report success', async (t) => {
+  const work = open(t);
+  work.repository('.', { '.githooks/pre-push': 'old' });
+  work.git('.', 'checkout', '-qb', 'other');
+  work.put('.githooks/pre-push', 'new');
+  work.git('.', 'commit', '-qam', 'Second');
+  work.git('.', 'config', 'core.hooksPath', '.githooks');
+  const { exitCode, stderr } = await work.evaluate(`return cli('.', 'checkout', 'main')`);
+  assert.deepEqual([exitCode, work.read('.githooks/pre-push')], [1, 'new']);
+  assert.match(stderr, /pre-push.*Read-only/);
+});
+
+test('what is made for the mounts is neither committed nor left behind', async (t) => {
+  const work = withConfig(t, '[include]\npath = ../etc/missing\n');
+  work.git('.', 'clone', '-q', '--bare', '--template=', '.', 'fixture.git');
+  await assertProtected(work, ['fixture.git/config', 'fixture.git/hooks/update']);
+  await work.evaluate(`await exec('git add -A')`);
+  assert.match(work.git('.', 'ls-files'), /fixture.git\/HEAD/);
+  assert.doesNotMatch(work.git('.', 'ls-files', 'fixture.git'), /commondir/);
+  assert.deepEqual(['etc', 'fixture.git/hooks'].map(work.has, work), [false, false]);
+});
+
+test('working trees in and around a bare repository can be used', async (t) => {
+  const work = open(t);
+  work.repository('first', { 'a.txt': 'a' });
+  work.git('.', 'clone', '-q', '--bare', 'first', 'bare');
+  work.git('bare', 'worktree', 'add', '-q', 'main');
+  work.git('.', 'clone', '-q', '--bare', 'first', 'around/.bare');
+  work.put('around/.git', 'gitdir: ./.bare\n');
+  await assertProtected(work, ['bare/config', 'bare/main/.git', 'around/.bare/config']);
+  const outcomes = await work.evaluate(`await fs.writeFile('bare/main/b.txt', 'b');
+    return [await fails(() => fs.writeFile('bare/refs/b', '')),
+      (await exec('git branch next', { cwd: 'around' })).exitCode]`);
+  assert.deepEqual([...outcomes, work.read('bare/main/b.txt')], ['EACCES', 0, 'b']);
 });

@@ -5,7 +5,8 @@ import { once } from 'node:events';
 import fs from 'node:fs';
 import http from 'node:http';
 import https from 'node:https';
-import { Scratch } from '../support/hutch.mjs';
+import path from 'node:path';
+import { program, Scratch } from '../support/hutch.mjs';
 
 export const SECRET = 'the-marker-was-read';
 
@@ -20,6 +21,16 @@ const BINDINGS = {
   'ws:container': `const { exec } = await import('ws:container');`,
   'ws:artifacts': `const artifacts = await import('ws:artifacts');`,
 };
+
+const NOBODY = 65534;
+
+/** Gives the scratch folder to another user, and returns the options that run hutch as that user. */
+export async function asOrdinaryUser(work) {
+  for (const name of ['hutch', 'hutch-worker'])
+    fs.copyFileSync(path.join(path.dirname(program), name), work.path(name));
+  await work.exec(['-R', `${NOBODY}:${NOBODY}`, work.dir], { command: 'chown' });
+  return { command: work.path('hutch'), uid: NOBODY, gid: NOBODY };
+}
 
 export class Workspace extends Scratch {
   constructor(t, modules = {}) {

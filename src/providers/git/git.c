@@ -273,10 +273,16 @@ static bool run_cli(struct jail_call *job)
 static bool report_cli(struct jail_call *job)
 {
     const struct outcome *outcome = job->outcome;
+    struct span errors = tail_excerpt(&outcome->errors, SIZE_MAX).text;
+    struct span refusal = SPAN(": Read-only file system");
+    /* A checkout that could not write a protected file moves HEAD all the same, and exits with 0.
+     */
+    bool left_files = outcome->exit_code == 0 && errors.size &&
+                      memmem(errors.data, errors.size, refusal.data, refusal.size);
     buf_append_char(&job->result, '{');
     emit_string_field(&job->result, "stdout", output_of(job));
-    emit_string_field(&job->result, "stderr", tail_excerpt(&outcome->errors, SIZE_MAX).text);
-    emit_integer_field(&job->result, "exitCode", outcome->exit_code);
+    emit_string_field(&job->result, "stderr", errors);
+    emit_integer_field(&job->result, "exitCode", left_files ? 1 : outcome->exit_code);
     buf_append_char(&job->result, '}');
     return true;
 }

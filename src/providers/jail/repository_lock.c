@@ -36,6 +36,7 @@ struct repository_lock {
     struct work_thread *thread;
     struct remounts remounts;
     struct texts placeholders;
+    struct texts made; /* the protected paths that were missing, and their folders, outer first */
 
     int init_proc, init_pidfd, gate; /* of the jail, or -1 */
     int apply_error;
@@ -85,12 +86,13 @@ static void make_file(int folder, const char *name, struct span content)
 }
 
 /* Makes a missing file with `content`, or without that a folder. Gives its S_IFMT bits, or 0. */
-static mode_t ensure_exists(int root, const char *path, struct span content)
+static mode_t ensure_exists(struct repository_lock *lock, const char *path, struct span content)
 {
     const char *name;
     struct stat info;
-    AUTO_CLOSE int parent = beneath_open_parent(root, path, &name, &(struct fault){0});
+    AUTO_CLOSE int parent = beneath_open_parent(lock->folder, path, &name, &(struct fault){0});
     if (parent >= 0 && fstatat(parent, name, &info, AT_SYMLINK_NOFOLLOW) != 0) {
+        TEXTS_ADD(&lock->made, path);
         if (content.data)
             make_file(parent, name, content);
         else
@@ -119,7 +121,7 @@ static void plan_read_only(struct repository_lock *lock, const char *path, struc
         if (place.size > 1)
             add_once(&lock->remounts.pinned, buf_span(&place));
         path_step(&place, part);
-        type = ensure_exists(lock->folder, buf_text(&place), *path ? SPAN_NONE : content);
+        type = ensure_exists(lock, buf_text(&place), *path ? SPAN_NONE : content);
         if (!type)
             path_step(&place, SPAN(".."));
     }
@@ -143,6 +145,14 @@ static void plan_git_folder(struct repository_lock *lock, const char *folder)
     }
 }
 
+static bool needs_own_mount(const struct git_paths *paths, const char *path, bool spares_dot_git)
+{
+    for (size_t i = 0; i < paths->tracked_folders.count; i++)
+        if (span_starts_with(span_of(path), span_of(paths->tracked_folders.items[i])))
+            return false;
+    return !(spares_dot_git && path_enters_git(path));
+}
+
 static bool plan_mounts(struct repository_lock *lock, const char *root, bool spares_dot_git,
                         const atomic_bool *cancelled, struct fault *fault)
 {
@@ -150,11 +160,13 @@ static bool plan_mounts(struct repository_lock *lock, const char *root, bool spa
     const struct git_paths *paths = &found.paths;
     if (!repositories_find_all(&found, cancelled, fault))
         return false;
+    for (size_t i = 0; i < paths->tracked_folders.count; i++)
+        plan_read_only(lock, paths->tracked_folders.items[i], SPAN_NONE);
     for (size_t i = 0; i < paths->git_folders.count; i++)
-        if (!(spares_dot_git && path_enters_git(paths->git_folders.items[i])))
+        if (needs_own_mount(paths, paths->git_folders.items[i], spares_dot_git))
             plan_git_folder(lock, paths->git_folders.items[i]);
     for (size_t i = 0; i < paths->protected_paths.count; i++)
-        if (!(spares_dot_git && path_enters_git(paths->protected_paths.items[i])))
+        if (needs_own_mount(paths, paths->protected_paths.items[i], spares_dot_git))
             plan_read_only(lock, paths->protected_paths.items[i], SPAN(""));
     return !(lock->remounts.pinned.failed || lock->remounts.read_only.failed) ||
            fault_set(fault, ENOMEM, NULL);
@@ -223,6 +235,31 @@ static void remove_placeholder(int root, const char *path)
         unlinkat(parent, name, 0);
 }
 
+static void remove_if_empty(int root, const char *path)
+{
+    const char *name;
+    struct stat info;
+    AUTO_CLOSE int parent = beneath_open_parent(root, path, &name, &(struct fault){0});
+    if (parent >= 0 && fstatat(parent, name, &info, AT_SYMLINK_NOFOLLOW) == 0 &&
+        (S_ISDIR(info.st_mode) || (S_ISREG(info.st_mode) && info.st_size == 0)))
+        unlinkat(parent, name, S_ISDIR(info.st_mode) ? AT_REMOVEDIR : 0);
+}
+
+/* Removes what was made for the mounts, unless another jail may have mounts on it. */
+static void tidy_up(const struct repository_lock *lock, int folder)
+{
+    if (!set_side(folder, SIDE_RESTRICTED, F_UNLCK) || !try_to_become_replacer(folder))
+        return;
+    for (size_t i = 0; i < lock->placeholders.count; i++)
+        remove_placeholder(folder, lock->placeholders.items[i]);
+    /* A checkout is a replacer, and has mounts too. With both sides taken, no jail can start. */
+    if (!lock->made.count || !set_side(folder, SIDE_RESTRICTED, F_RDLCK) ||
+        has_others_on(folder, SIDE_REPLACING))
+        return;
+    for (size_t i = lock->made.count; i-- > 0;)
+        remove_if_empty(folder, lock->made.items[i]);
+}
+
 bool repository_lock_release(struct repository_lock *lock, struct fault *fault)
 {
     AUTO_CLOSE int folder = take_fd(&lock->folder);
@@ -231,9 +268,8 @@ bool repository_lock_release(struct repository_lock *lock, struct fault *fault)
         syscall(SYS_pidfd_send_signal, lock->init_pidfd, SIGKILL, NULL, 0);
         poll(&(struct pollfd){lock->init_pidfd, POLLIN}, 1, -1);
     }
-    if (folder >= 0 && set_side(folder, SIDE_RESTRICTED, F_UNLCK) && try_to_become_replacer(folder))
-        for (size_t i = 0; i < lock->placeholders.count; i++)
-            remove_placeholder(folder, lock->placeholders.items[i]);
+    if (folder >= 0)
+        tidy_up(lock, folder);
     return !lock->apply_error ||
            fault_set(fault, lock->apply_error,
                      "cannot protect the workspace's git repositories, which needs Linux 5.12");
@@ -254,6 +290,7 @@ static void destroy(struct work_item *item)
     texts_free(&lock->remounts.pinned);
     texts_free(&lock->remounts.read_only);
     texts_free(&lock->placeholders);
+    texts_free(&lock->made);
     free(lock);
 }
 

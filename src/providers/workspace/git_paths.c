@@ -17,6 +17,7 @@ void git_paths_free(struct git_paths *found)
 {
     texts_free(&found->protected_paths);
     texts_free(&found->git_folders);
+    texts_free(&found->tracked_folders);
     texts_free(&found->user_hooks);
 }
 
@@ -41,6 +42,27 @@ static void add_path(struct git_paths *found, struct texts *list, const char *pa
 void git_paths_protect(struct git_paths *found, const char *path, const char *ending)
 {
     add_path(found, &found->protected_paths, path, ending);
+}
+
+void git_paths_add_tracked_folder(struct git_paths *found, const char *git_folder)
+{
+    AUTO_BUF struct buf entry = {0};
+    buf_printf(&entry, "%s/", git_folder + strlen(found->root));
+    if (!texts_contain(&found->git_folders, buf_span(&entry)))
+        add_path(found, &found->tracked_folders, git_folder, "/");
+}
+
+/* Whether the path is, or lies in, a folder of the workspace that we own and may not search. */
+static bool is_obscured(const struct git_paths *found, const char *path)
+{
+    AUTO_BUF struct buf place = {0};
+    struct stat info;
+    buf_printf(&place, "%s/.", path);
+    if (!path_contains(found->root, path) || lstat(buf_text(&place), &info) == 0 || errno != EACCES)
+        return false;
+    while (place.size && lstat(buf_text(&place), &info) != 0)
+        path_step(&place, SPAN(".."));
+    return info.st_uid == geteuid();
 }
 
 struct reader {
@@ -69,6 +91,7 @@ static struct buf follow(struct reader *reader, const char *folder, const char *
     }
     path_follow(&path, name, protect_link, reader->found);
     reader->found->failed |= path.failed;
+    reader->found->is_obscured |= is_obscured(reader->found, buf_text(&path));
     return path;
 }
 
@@ -193,7 +216,7 @@ void git_paths_add_working_tree(struct git_paths *found, const char *tree)
     AUTO_BUF struct buf git_folder = named.size ? buf_move(&named) : follow(&reader, tree, ".git");
     if (path_type(buf_text(&git_folder), ".") == S_IFDIR)
         git_paths_add_repository(found, buf_text(&git_folder), tree);
-    else /* It cannot be searched, or leads nowhere. */
+    else /* It is another user's, or leads nowhere. */
         git_paths_protect(found, tree, "/.git");
 }
 

@@ -24,6 +24,27 @@ static bool is_bare_repository(const char *folder)
             (path_type(folder, "config") == S_IFREG && path_type(folder, "hooks")));
 }
 
+/* The innermost known working tree that has the host's `path` below it, or "". */
+static const char *tree_above(const struct repositories *found, const char *path)
+{
+    const char *innermost = "";
+    for (size_t i = 0; i < found->examined.count; i++) {
+        const char *tree = found->examined.items[i];
+        if (path_contains(tree, path) && strcmp(tree, path) != 0 &&
+            strlen(tree) > strlen(innermost) && path_type(tree, ".git"))
+            innermost = tree;
+    }
+    return innermost;
+}
+
+/* Whether a bare repository is mere content of a working tree, as a test's fixture is. */
+static bool may_be_tracked(const struct repositories *found, const char *folder)
+{
+    const char *tree = tree_above(found, folder);
+    return *tree && path_contains(found->paths.root, tree) && !path_type(folder, "index") &&
+           !path_type(folder, "worktrees");
+}
+
 static void examine(struct repositories *found, const char *folder)
 {
     bool is_tree = path_type(folder, ".git"), is_bare = is_bare_repository(folder);
@@ -32,6 +53,8 @@ static void examine(struct repositories *found, const char *folder)
     TEXTS_ADD(&found->examined, folder);
     if (is_tree)
         git_paths_add_working_tree(&found->paths, folder);
+    if (is_bare && may_be_tracked(found, folder))
+        git_paths_add_tracked_folder(&found->paths, folder);
     if (is_bare)
         git_paths_add_repository(&found->paths, folder, folder);
 }
@@ -113,6 +136,10 @@ static bool check_complete(const struct repositories *found, const atomic_bool *
         return fault_set(fault, ECANCELED, NULL);
     if (found->paths.failed)
         return fault_set(fault, EIO, "cannot read the workspace's git repositories");
+    if (found->paths.is_obscured)
+        return fault_set(fault, EACCES,
+                         "git's hooks or config lie in a folder that its owner may not search; "
+                         "`chmod -R u+X` on the workspace mends that");
     return !git_paths_is_full(&found->paths) ||
            fault_set(fault, EMFILE, "the workspace has too many git repositories to protect");
 }
@@ -169,13 +196,26 @@ static bool check_may_move(const struct repositories *known, const char *folder,
     return check_complete(&found, cancelled, fault);
 }
 
-static bool check_unprotected(const struct repositories *found, const char *path,
+/* The files of a linked working tree that lies in a git folder are not part of that folder. */
+static bool is_in_git_folder(const struct repositories *found, const char *place)
+{
+    const char *path = place + strlen(found->paths.root);
+    for (size_t i = 0; i < found->paths.git_folders.count; i++) {
+        const char *folder = found->paths.git_folders.items[i];
+        if (covers(folder, path) && !covers(path, folder) &&
+            strlen(tree_above(found, place)) < strlen(found->paths.root) + strlen(folder))
+            return true;
+    }
+    return false;
+}
+
+/* `place` is a path of the host. */
+static bool check_unprotected(const struct repositories *found, const char *place,
                               enum path_change change, struct fault *fault)
 {
-    for (size_t i = 0; i < found->paths.git_folders.count; i++)
-        if (covers(found->paths.git_folders.items[i], path) &&
-            !covers(path, found->paths.git_folders.items[i]))
-            return fault_set(fault, EACCES, "nothing in a git repository's folder may be changed");
+    const char *path = place + strlen(found->paths.root);
+    if (is_in_git_folder(found, place))
+        return fault_set(fault, EACCES, "nothing in a git repository's folder may be changed");
     for (size_t i = 0; i < found->paths.protected_paths.count; i++) {
         const char *entry = found->paths.protected_paths.items[i];
         if (covers(entry, path) ||
@@ -214,6 +254,6 @@ bool repositories_allow(struct repositories *found, const char *path, enum path_
         return fault_set(fault, EACCES, "only ws:git may make or change a git repository");
     found->paths.failed |= place.failed;
     return check_complete(found, cancelled, fault) &&
-           check_unprotected(found, place.data + strlen(found->paths.root), change, fault) &&
+           check_unprotected(found, place.data, change, fault) &&
            (change != CHANGE_MOVES_AWAY || check_may_move(found, place.data, cancelled, fault));
 }
