@@ -2,7 +2,6 @@
 // set-group-ID file, or fill the disk.
 import assert from 'node:assert/strict';
 import fs from 'node:fs';
-import path from 'node:path';
 import { test } from 'node:test';
 import { program } from '../support/hutch.mjs';
 import { asOrdinaryUser, Workspace } from './support.mjs';
