@@ -1,7 +1,7 @@
 // fs.ReadStream and fs.WriteStream.
 import type { Done, Readable, Writable } from 'readable-stream/lib/stream.js';
 import { Buffer } from '../node/buffer-class.unit.ts';
-import { adopting, asFunction } from '../node/inheritance.ts';
+import { callableBase, asFunction } from '../node/inheritance.ts';
 import { Stream } from '../node/node-stream.unit.ts';
 import { concat } from '../web/bytes.ts';
 import { checkOffset, flagsOf, modeOf, optionsOf, pathOf, type Options } from './arguments.ts';
@@ -45,7 +45,7 @@ function withFile<Base extends Readable | Writable>(
   base: new (options: object) => Base,
   usualFlags: string,
 ): new (path: unknown, options: StreamOptions) => Base & FileStream {
-  return class extends adopting(base as typeof Stream.Readable) implements FileStream {
+  return class extends callableBase(base as typeof Stream.Readable) implements FileStream {
     readonly path: string | undefined;
     [FILE]: OpenFile | undefined;
     [POSITION]: number | undefined;

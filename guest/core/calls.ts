@@ -4,7 +4,7 @@ import { defineHidden, defineVisible, Error, keys, newTable, Promise } from './b
 import { attachContent } from './content.ts';
 import { host, type Bytes, type Frame } from './host.ts';
 import { findInputFault, type CheckedFunction } from './input.ts';
-import { onFrame } from './loop.ts';
+import { enqueueAll, onFrame } from './loop.ts';
 import { sendCloned, untag } from './values.ts';
 
 /** A function of this run's table. */
@@ -25,7 +25,8 @@ export interface OpenCall {
   /** Made at the call, so that its stack shows the program's line. */
   error: Error;
   wantsBytes: boolean;
-  followers?: (() => void)[];
+  /** The tasks that `afterLatestCall` has queued behind this call. */
+  laterTasks: (() => void)[] | undefined;
 }
 
 let open = newTable<OpenCall>();
@@ -89,16 +90,23 @@ export function call(
   const error = new Error();
   return new Promise((resolve, reject) => {
     if (isClosed) return;
-    open[send(tool, 0, input, bytes)] = { tool, resolve, reject, error, wantsBytes };
+    open[send(tool, 0, input, bytes)] = {
+      tool,
+      resolve,
+      reject,
+      error,
+      wantsBytes,
+      laterTasks: undefined,
+    };
     openCount++;
   });
 }
 
-/** Runs `step` once the latest call has settled, if that is open and in this namespace; else now. */
-export function afterLatestCall(namespace: string, step: () => void): void {
+/** Runs `task` once the latest call has settled, if that is open and in this namespace; else now. */
+export function afterLatestCall(namespace: string, task: () => void): void {
   const latest = open[lastId];
-  if (latest?.tool.namespace !== namespace) return step();
-  (latest.followers ??= []).push(step);
+  if (latest?.tool.namespace !== namespace) return task();
+  (latest.laterTasks ??= []).push(task);
 }
 
 export function callSync(tool: Tool, input: unknown, bytes?: Bytes): CallResult {
@@ -117,7 +125,7 @@ function withContent(tool: Tool, outcome: unknown, { bytes }: Frame): unknown {
 }
 
 onFrame(frame_kind.FRAME_SETTLE, (frame) => {
-  const { tool, resolve, reject, error, wantsBytes, followers } = open[frame.id]!;
+  const { tool, resolve, reject, error, wantsBytes, laterTasks } = open[frame.id]!;
   delete open[frame.id];
   openCount--;
   try {
@@ -128,5 +136,5 @@ onFrame(frame_kind.FRAME_SETTLE, (frame) => {
   } catch (malformed) {
     reject(malformed);
   }
-  followers?.forEach((step) => host.enqueueJob(step));
+  if (laterTasks) enqueueAll(laterTasks);
 });

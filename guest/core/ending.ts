@@ -7,6 +7,7 @@ import { describeError } from './errors.ts';
 import { host } from './host.ts';
 import { ignoreFramesUntil } from './loop.ts';
 import { hasTimer, liveTimers, unscheduleAll, type Timer } from './timer-queue.ts';
+import { Timeout } from './timers.ts';
 import { lazyUnit, type ErrorReport } from './units.ts';
 import { sendCloned } from './values.ts';
 
@@ -83,7 +84,7 @@ export function fail(thrown: unknown): void {
 
 export function noteReturn(value: unknown): void {
   // A program whose last statement is `setTimeout(...)` does not mean that as its value.
-  returned = { value: hasTimer((timer) => timer.handle === value) ? undefined : value };
+  returned = { value: value instanceof Timeout ? undefined : value };
 }
 
 /** Sends the value now, and drops whatever work is left. */

@@ -14,6 +14,7 @@ const mapDelete = unbind(rejections.delete);
 const mapForEach = unbind(rejections.forEach);
 let mayHaveRejections = false;
 let awaitedKind = 0;
+/** The tasks that wait for the microtask queue to empty. */
 let deferred: (() => void)[] | undefined;
 
 export function onFrame(kind: number, handler: (frame: Frame) => void): void {
@@ -45,6 +46,11 @@ function reportRejection(reason: unknown, promise: Promise<unknown>): void {
   handleUncaught(reason);
 }
 
+/** Queues each task as a microtask, by index, since a program may have replaced `forEach`. */
+export function enqueueAll(tasks: (() => void)[]): void {
+  for (let i = 0; i < tasks.length; i++) host.enqueueJob(tasks[i]);
+}
+
 /** Runs the task in this turn, but only once no microtask is left. */
 export function afterMicrotasks(task: () => void): void {
   (deferred ??= []).push(task);
@@ -55,7 +61,7 @@ function runMicrotasks(): void {
     try {
       host.runJobs();
       if (!deferred) return;
-      deferred.forEach((task) => host.enqueueJob(task));
+      enqueueAll(deferred);
       deferred = undefined;
     } catch (thrown) {
       handleUncaught(thrown);

@@ -7,18 +7,21 @@ type Constructor = new (...args: any[]) => object;
 /** On `new.target`: the object to initialise, in place of a new one. */
 const INSTANCE = Symbol();
 
-/** For the `extends` clause of a class that is given to `asFunction`. `Base` is a plain function. */
-export function adopting<Base extends Constructor>(Base: Base): Base {
-  function Adopting(this: object, ...args: unknown[]): object {
+/**
+ * A base class that can initialise an existing object, for the `extends` clause of a class that is
+ * given to `asFunction`. `Base` is a plain function.
+ */
+export function callableBase<Base extends Constructor>(Base: Base): Base {
+  function CallableBase(this: object, ...args: unknown[]): object {
     const instance = (new.target as { [INSTANCE]?: object })[INSTANCE] ?? this;
     Reflect.apply(Base, instance, args);
     return instance;
   }
-  Adopting.prototype = Base.prototype;
-  return Object.setPrototypeOf(Adopting, Base);
+  CallableBase.prototype = Base.prototype;
+  return Object.setPrototypeOf(CallableBase, Base);
 }
 
-/** The class, which may now also be called: on an heir's instance, or to make a new one. */
+/** The class, which may now also be called: on an instance of a subclass, or to make a new one. */
 export function asFunction<Class extends Constructor>(Class: Class): Class {
   const callable = new Proxy(Class, {
     apply(_class, self: unknown, args: unknown[]): object {

@@ -3,7 +3,7 @@ import type { Readable } from 'readable-stream/lib/stream.js';
 import type { AbortSignal } from '../web/abort.unit.ts';
 import { abortError, withCode, wrongType } from './errors.ts';
 import { EventQueue } from './event-iterator.ts';
-import { adopting, asFunction } from './inheritance.ts';
+import { callableBase, asFunction } from './inheritance.ts';
 import { events } from './node-events.unit.ts';
 import { StringDecoder } from './node-string-decoder.unit.ts';
 
@@ -31,7 +31,7 @@ function splitLines(text: string): string[] {
   );
 }
 
-class Interface extends adopting(events.EventEmitter) {
+class Interface extends callableBase(events.EventEmitter) {
   readonly input: Readable;
   readonly output: Output | undefined;
   readonly terminal = false;

@@ -5,7 +5,7 @@ import { isBufferSource, utf8, viewOf, type ByteArray } from '../web/bytes.ts';
 import { Codec, crc32, FLUSH, STATUS, type Format, type Settings } from '../web/zlib.ts';
 import { Buffer } from './buffer-class.unit.ts';
 import { checkFunction, checkInteger, checkNumber, withCode, wrongType } from './errors.ts';
-import { adopting, asFunction } from './inheritance.ts';
+import { callableBase, asFunction } from './inheritance.ts';
 import { Stream } from './node-stream.unit.ts';
 
 interface Options extends Settings {
@@ -88,7 +88,7 @@ function convert(codec: Codec, input: Uint8Array, options: Options = {}): unknow
 /** The empty chunks that `flush` writes, each with its kind of flush. */
 const flushMarks = new WeakMap<Uint8Array, number>();
 
-class ZlibStream extends adopting(Stream.Transform) {
+class ZlibStream extends callableBase(Stream.Transform) {
   readonly #codec: Codec;
   readonly #options: Options;
   /** The output that is left from a chunk, while the reader has no room for more. */

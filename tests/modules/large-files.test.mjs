@@ -259,16 +259,16 @@ test('stream classes can be called, and inherited from, as plain functions', (t)
     t,
     { 'in.txt': 'tea\nrye' },
     `const { Gzip, gunzipSync } = require('zlib');
-    function heirOf(Parent, argument) {
-      function Heir() { Parent.call(this, argument); }
-      require('util').inherits(Heir, Parent);
-      return new Heir();
+    function subclassInstance(Parent, argument) {
+      function Subclass() { Parent.call(this, argument); }
+      require('util').inherits(Subclass, Parent);
+      return new Subclass();
     }
     const { pipeline } = require('stream/promises');
-    await pipeline(heirOf(fs.ReadStream, 'in.txt'), heirOf(Gzip), heirOf(fs.WriteStream, 'out.gz'));
+    await pipeline(subclassInstance(fs.ReadStream, 'in.txt'), subclassInstance(Gzip), subclassInstance(fs.WriteStream, 'out.gz'));
     const lines = [];
     const input = fs.ReadStream('in.txt');
-    for await (const line of heirOf(require('readline').Interface, { input })) lines.push(line);
+    for await (const line of subclassInstance(require('readline').Interface, { input })) lines.push(line);
     return [lines, input.constructor === fs.ReadStream, require('zlib').Z_MIN_CHUNK,
       gunzipSync(fs.readFileSync('out.gz')).toString()];`,
   ));
@@ -288,3 +288,15 @@ test('opendir, mkdtemp, exists and realpath.native act as in Node', (t) =>
       await new Promise((resolve) => fs.exists('in/a.txt', resolve)),
       fs.realpathSync.native('in/deep/..') === fs.realpathSync('in')];`,
   ));
+
+test('calls and zlib streams work in a program that has changed the prototypes', async (t) => {
+  const size = await new Workspace(t).evaluate(`const gzip = require('zlib').createGzip();
+    await fs.promises.writeFile('a', 'tea');
+    Object.prototype.laterTasks = [() => { throw new Error('inherited'); }];
+    const writing = fs.promises.appendFile('a', 'pot');
+    const written = new Promise((resolve) => gzip.write('rye', resolve));
+    Array.prototype.forEach = () => { throw new Error('replaced'); };
+    await Promise.all([writing, written]);
+    return (await fs.promises.readFile('a')).length;`);
+  assert.equal(size, 6);
+});

@@ -275,8 +275,7 @@ static bool report_cli(struct jail_call *job)
     const struct outcome *outcome = job->outcome;
     struct span errors = tail_excerpt(&outcome->errors, SIZE_MAX).text;
     struct span refusal = SPAN(": Read-only file system");
-    /* A checkout that could not write a protected file moves HEAD all the same, and exits with 0.
-     */
+    /* git's checkout exits with 0 even if it could not write a protected file. */
     bool left_files = outcome->exit_code == 0 && errors.size &&
                       memmem(errors.data, errors.size, refusal.data, refusal.size);
     buf_append_char(&job->result, '{');

@@ -36,7 +36,7 @@ struct repository_lock {
     struct work_thread *thread;
     struct remounts remounts;
     struct texts placeholders;
-    struct texts made; /* the protected paths that were missing, and their folders, outer first */
+    struct texts mount_points; /* the missing files and folders that were made, outer first */
 
     int init_proc, init_pidfd, gate; /* of the jail, or -1 */
     int apply_error;
@@ -92,7 +92,7 @@ static mode_t ensure_exists(struct repository_lock *lock, const char *path, stru
     struct stat info;
     AUTO_CLOSE int parent = beneath_open_parent(lock->folder, path, &name, &(struct fault){0});
     if (parent >= 0 && fstatat(parent, name, &info, AT_SYMLINK_NOFOLLOW) != 0) {
-        TEXTS_ADD(&lock->made, path);
+        TEXTS_ADD(&lock->mount_points, path);
         if (content.data)
             make_file(parent, name, content);
         else
@@ -147,8 +147,8 @@ static void plan_git_folder(struct repository_lock *lock, const char *folder)
 
 static bool needs_own_mount(const struct git_paths *paths, const char *path, bool spares_dot_git)
 {
-    for (size_t i = 0; i < paths->tracked_folders.count; i++)
-        if (span_starts_with(span_of(path), span_of(paths->tracked_folders.items[i])))
+    for (size_t i = 0; i < paths->nested_bare_folders.count; i++)
+        if (span_starts_with(span_of(path), span_of(paths->nested_bare_folders.items[i])))
             return false;
     return !(spares_dot_git && path_enters_git(path));
 }
@@ -160,8 +160,8 @@ static bool plan_mounts(struct repository_lock *lock, const char *root, bool spa
     const struct git_paths *paths = &found.paths;
     if (!repositories_find_all(&found, cancelled, fault))
         return false;
-    for (size_t i = 0; i < paths->tracked_folders.count; i++)
-        plan_read_only(lock, paths->tracked_folders.items[i], SPAN_NONE);
+    for (size_t i = 0; i < paths->nested_bare_folders.count; i++)
+        plan_read_only(lock, paths->nested_bare_folders.items[i], SPAN_NONE);
     for (size_t i = 0; i < paths->git_folders.count; i++)
         if (needs_own_mount(paths, paths->git_folders.items[i], spares_dot_git))
             plan_git_folder(lock, paths->git_folders.items[i]);
@@ -246,18 +246,18 @@ static void remove_if_empty(int root, const char *path)
 }
 
 /* Removes what was made for the mounts, unless another jail may have mounts on it. */
-static void tidy_up(const struct repository_lock *lock, int folder)
+static void remove_mount_points(const struct repository_lock *lock, int folder)
 {
     if (!set_side(folder, SIDE_RESTRICTED, F_UNLCK) || !try_to_become_replacer(folder))
         return;
     for (size_t i = 0; i < lock->placeholders.count; i++)
         remove_placeholder(folder, lock->placeholders.items[i]);
     /* A checkout is a replacer, and has mounts too. With both sides taken, no jail can start. */
-    if (!lock->made.count || !set_side(folder, SIDE_RESTRICTED, F_RDLCK) ||
+    if (!lock->mount_points.count || !set_side(folder, SIDE_RESTRICTED, F_RDLCK) ||
         has_others_on(folder, SIDE_REPLACING))
         return;
-    for (size_t i = lock->made.count; i-- > 0;)
-        remove_if_empty(folder, lock->made.items[i]);
+    for (size_t i = lock->mount_points.count; i-- > 0;)
+        remove_if_empty(folder, lock->mount_points.items[i]);
 }
 
 bool repository_lock_release(struct repository_lock *lock, struct fault *fault)
@@ -269,7 +269,7 @@ bool repository_lock_release(struct repository_lock *lock, struct fault *fault)
         poll(&(struct pollfd){lock->init_pidfd, POLLIN}, 1, -1);
     }
     if (folder >= 0)
-        tidy_up(lock, folder);
+        remove_mount_points(lock, folder);
     return !lock->apply_error ||
            fault_set(fault, lock->apply_error,
                      "cannot protect the workspace's git repositories, which needs Linux 5.12");
@@ -290,7 +290,7 @@ static void destroy(struct work_item *item)
     texts_free(&lock->remounts.pinned);
     texts_free(&lock->remounts.read_only);
     texts_free(&lock->placeholders);
-    texts_free(&lock->made);
+    texts_free(&lock->mount_points);
     free(lock);
 }
 

@@ -17,7 +17,7 @@ void git_paths_free(struct git_paths *found)
 {
     texts_free(&found->protected_paths);
     texts_free(&found->git_folders);
-    texts_free(&found->tracked_folders);
+    texts_free(&found->nested_bare_folders);
     texts_free(&found->user_hooks);
 }
 
@@ -44,16 +44,16 @@ void git_paths_protect(struct git_paths *found, const char *path, const char *en
     add_path(found, &found->protected_paths, path, ending);
 }
 
-void git_paths_add_tracked_folder(struct git_paths *found, const char *git_folder)
+void git_paths_add_nested_bare_folder(struct git_paths *found, const char *git_folder)
 {
     AUTO_BUF struct buf entry = {0};
     buf_printf(&entry, "%s/", git_folder + strlen(found->root));
     if (!texts_contain(&found->git_folders, buf_span(&entry)))
-        add_path(found, &found->tracked_folders, git_folder, "/");
+        add_path(found, &found->nested_bare_folders, git_folder, "/");
 }
 
 /* Whether the path is, or lies in, a folder of the workspace that we own and may not search. */
-static bool is_obscured(const struct git_paths *found, const char *path)
+static bool is_in_unsearchable_folder(const struct git_paths *found, const char *path)
 {
     AUTO_BUF struct buf place = {0};
     struct stat info;
@@ -91,7 +91,8 @@ static struct buf follow(struct reader *reader, const char *folder, const char *
     }
     path_follow(&path, name, protect_link, reader->found);
     reader->found->failed |= path.failed;
-    reader->found->is_obscured |= is_obscured(reader->found, buf_text(&path));
+    reader->found->met_unsearchable_folder |=
+        is_in_unsearchable_folder(reader->found, buf_text(&path));
     return path;
 }
 
@@ -216,7 +217,7 @@ void git_paths_add_working_tree(struct git_paths *found, const char *tree)
     AUTO_BUF struct buf git_folder = named.size ? buf_move(&named) : follow(&reader, tree, ".git");
     if (path_type(buf_text(&git_folder), ".") == S_IFDIR)
         git_paths_add_repository(found, buf_text(&git_folder), tree);
-    else /* It is another user's, or leads nowhere. */
+    else /* The `.git` is another user's, or leads nowhere. */
         git_paths_protect(found, tree, "/.git");
 }
 

@@ -18,10 +18,11 @@ struct git_paths {
     /* Each `.git` and bare repository, and the folders of their submodules and working trees. */
     struct texts git_folders;
     /* The bare repositories in a working tree. A file made in one could be committed. */
-    struct texts tracked_folders;
+    struct texts nested_bare_folders;
     struct texts user_hooks; /* each core.hooksPath of the user's and the system's config */
-    bool failed;      /* for lack of memory or descriptors, so the lists may lack something */
-    bool is_obscured; /* the same, since a folder's mode hides a path, and a guest can change it */
+    bool failed; /* for lack of memory or descriptors, so the lists may lack something */
+    /* The lists may lack a path, since it lies in a folder whose mode a guest may have changed. */
+    bool met_unsearchable_folder;
 };
 
 void git_paths_free(struct git_paths *found);
@@ -34,7 +35,7 @@ void git_paths_protect(struct git_paths *found, const char *path, const char *en
 void git_paths_add_user_configs(struct git_paths *found);
 /* `tree` has a `.git`: the git folder, a link to it, or a file that names it. */
 void git_paths_add_working_tree(struct git_paths *found, const char *tree);
-/* For a bare repository in a working tree. It does nothing if a `.git` has led there. */
-void git_paths_add_tracked_folder(struct git_paths *found, const char *git_folder);
+/* Lists a bare repository that lies in a working tree, unless it is the git folder of one. */
+void git_paths_add_nested_bare_folder(struct git_paths *found, const char *git_folder);
 /* `tree` is the folder in which the hooks run, or NULL if that is unknown. */
 void git_paths_add_repository(struct git_paths *found, const char *git_folder, const char *tree);

@@ -54,7 +54,7 @@ static void examine(struct repositories *found, const char *folder)
     if (is_tree)
         git_paths_add_working_tree(&found->paths, folder);
     if (is_bare && may_be_tracked(found, folder))
-        git_paths_add_tracked_folder(&found->paths, folder);
+        git_paths_add_nested_bare_folder(&found->paths, folder);
     if (is_bare)
         git_paths_add_repository(&found->paths, folder, folder);
 }
@@ -136,7 +136,7 @@ static bool check_complete(const struct repositories *found, const atomic_bool *
         return fault_set(fault, ECANCELED, NULL);
     if (found->paths.failed)
         return fault_set(fault, EIO, "cannot read the workspace's git repositories");
-    if (found->paths.is_obscured)
+    if (found->paths.met_unsearchable_folder)
         return fault_set(fault, EACCES,
                          "git's hooks or config lie in a folder that its owner may not search; "
                          "`chmod -R u+X` on the workspace mends that");

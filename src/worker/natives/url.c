@@ -4,8 +4,14 @@
 #include "worker/natives/natives.h"
 #include "worker/port.h"
 
-/* C++'s std::set_new_handler. Without a handler, a lack of memory would end in a crash. */
+/* C++'s std::set_new_handler. */
 void *set_new_handler(void (*handler)(void)) __asm__("_ZSt15set_new_handlerPFvvE");
+
+/* ada allocates with C++'s `new`, whose failure would otherwise end the worker as a crash. */
+__attribute__((constructor)) static void handle_failed_new(void)
+{
+    set_new_handler(port_exit_out_of_memory);
+}
 
 static bool set_search(ada_url url, const char *text, size_t size)
 {
@@ -19,7 +25,7 @@ static bool set_hash(ada_url url, const char *text, size_t size)
     return true;
 }
 
-/* In the order of `Field`, whose last member is the origin. */
+/* In the order of parser.ts's `Field`. Its last member, the origin, has no setter and no row. */
 static const struct url_field {
     ada_string (*get)(ada_url url);
     bool (*set)(ada_url url, const char *text, size_t size);
@@ -31,11 +37,10 @@ static const struct url_field {
     {ada_get_search, set_search},         {ada_get_hash, set_hash},
 };
 
-/* Every function here reads its strings before it calls ada. `data` is NULL if it threw. */
+/* The value as UTF-8, for JS_FreeCString. `data` is NULL if the conversion threw. */
 static struct span read_text(JSContext *js, JSValueConst value)
 {
     struct span text = {0};
-    set_new_handler(port_exit_out_of_memory);
     text.data = JS_ToCStringLen(js, &text.size, value);
     return text;
 }
